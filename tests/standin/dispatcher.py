@@ -1,0 +1,82 @@
+"""The ways into the command tree (RCON, the console, a player), and how each is answered."""
+
+import re
+from typing import TYPE_CHECKING
+
+from .commands import parse_command
+from .player import Player
+from .reader import CommandError, CommandSyntaxError, UnknownCommandError
+from .source import CONSOLE, Source
+
+if TYPE_CHECKING:
+    from .game import Game
+
+_SPIGOT_UNKNOWN = 'Unknown command. Type "/help" for help.'
+
+
+class Dispatcher:
+    def __init__(self, game: "Game") -> None:
+        self._game = game
+
+    def from_rcon(self, command: str) -> str:
+        game = self._game
+        lines: list[str] = []
+        source = Source(game, "Rcon", lines.append, game.is_on("broadcast-rcon-to-ops"))
+        if error := self._perform(source, command.removeprefix("/")):
+            game.reject(command, error.message)
+        return "".join(line + game.flavor.reply_line_end for line in lines)
+
+    def from_test(self, command: str) -> str:
+        lines: list[str] = []
+        if error := self._perform(Source(self._game, CONSOLE, lines.append), command):
+            self._game.reject(command, error.message)
+        return "\n".join(lines)
+
+    def from_console(self, command: str) -> None:
+        game = self._game
+        source = Source(game, CONSOLE, game.log_system_chat, game.is_on("broadcast-console-to-ops"))
+        self._perform(source, command.removeprefix("/"))
+
+    def from_player(self, player: Player, command: str) -> str:
+        game = self._game
+        if game.flavor.is_bukkit and self._logs_player_commands():
+            game.log.write(f"{player.name} issued server command: /{command}")
+        lines: list[str] = []
+        source = Source(game, player.name, lines.append, True, game.op_level(player))
+        self._perform(source.as_entity(player).at_entity(player), command)
+        return "\n".join(lines)
+
+    def _logs_player_commands(self) -> bool:
+        settings = (self._game.folder.path / "spigot.yml").read_text("utf-8-sig")
+        return not re.search(r"(?m)^\s+log:\s*false\b", settings)
+
+    def _perform(self, source: Source, command: str) -> CommandSyntaxError | None:
+        game = self._game
+        with game.lock:
+            try:
+                action = parse_command(self._as_bukkit_passes_it(command), source)
+            except CommandSyntaxError as error:
+                for line in self._explain(error):
+                    source.reply(line)
+                return error
+            try:
+                action(source)
+            except CommandError as error:
+                source.reply(str(error))
+            return None
+
+    def _as_bukkit_passes_it(self, command: str) -> str:
+        flavor = self._game.flavor
+        if not flavor.is_bukkit:
+            return command
+        if flavor.name == "spigot" or not self._game.version.since(1, 21, 6):
+            command = re.sub(" {2,}", " ", command).strip(" ")
+        return command.removeprefix("minecraft:")
+
+    def _explain(self, error: CommandSyntaxError) -> list[str]:
+        flavor = self._game.flavor.name
+        if flavor == "spigot" and isinstance(error, UnknownCommandError):
+            return [_SPIGOT_UNKNOWN]
+        if flavor == "paper":
+            return [f"{error.message}\n{error.context}"]
+        return [error.message, error.context]

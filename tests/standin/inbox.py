@@ -1,0 +1,47 @@
+"""The messages that one player has been sent, for a test to wait on."""
+
+import re
+import threading
+
+from .message import Message
+
+
+class Inbox:
+    def __init__(self, owner: str) -> None:
+        self.messages: list[Message] = []
+        self._owner = owner
+        self._consumed = 0
+        self._arrival = threading.Condition()
+
+    def add(self, message: Message) -> None:
+        with self._arrival:
+            self.messages.append(message)
+            self._arrival.notify_all()
+
+    def clear(self) -> None:
+        with self._arrival:
+            self.messages.clear()
+            self._consumed = 0
+
+    def wait_for(self, wanted: str | re.Pattern[str], timeout: float) -> Message:
+        __tracebackhide__ = True
+
+        def take_match() -> Message | None:
+            for index in range(self._consumed, len(self.messages)):
+                text = self.messages[index].text
+                if wanted in text if isinstance(wanted, str) else wanted.search(text):
+                    self._consumed = index + 1
+                    return self.messages[index]
+            return None
+
+        with self._arrival:
+            if message := self._arrival.wait_for(take_match, timeout):
+                return message
+            arrived = "".join(
+                f"\n  {message.text!r}{' (already consumed)' if index < self._consumed else ''}"
+                for index, message in enumerate(self.messages)
+            )
+        raise AssertionError(
+            f"{self._owner} got no message matching {wanted!r} within {timeout} s. "
+            f"What did arrive:{arrived or ' nothing'}"
+        )

@@ -1,0 +1,67 @@
+"""A chat line as a player's client shows it."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+ANSI_COLORS = {
+    "black": 30,
+    "dark_blue": 34,
+    "dark_green": 32,
+    "dark_aqua": 36,
+    "dark_red": 31,
+    "dark_purple": 35,
+    "gold": 33,
+    "gray": 37,
+    "dark_gray": 90,
+    "blue": 94,
+    "green": 92,
+    "aqua": 96,
+    "red": 91,
+    "light_purple": 95,
+    "yellow": 93,
+    "white": 97,
+}
+_ANSI_FORMATS = {"bold": 1, "italic": 3, "underlined": 4, "strikethrough": 9}
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class Span(NamedTuple):
+    """A run of text, with all that it inherits already applied."""
+
+    text: str = ""
+    color: str | None = None
+    bold: bool = False
+    italic: bool = False
+    underlined: bool = False
+    strikethrough: bool = False
+    obfuscated: bool = False
+    click: tuple[str, str] | None = None  # The action and its value.
+    hover: str | None = None
+
+    def ansi(self) -> str:
+        codes = [code for name, code in _ANSI_FORMATS.items() if getattr(self, name)]
+        if self.color in ANSI_COLORS:
+            codes.append(ANSI_COLORS[self.color])
+        elif self.color:
+            codes += [38, 2, *bytes.fromhex(self.color[1:])]
+        # A client draws control characters as boxes; a terminal would obey them.
+        text = _CONTROL.sub("\ufffd", self.text)
+        return f"\x1b[{';'.join(map(str, codes))}m{text}\x1b[0m" if codes else text
+
+
+@dataclass(frozen=True)
+class Message:
+    spans: list[Span]
+    received_at: float = field(default_factory=time.perf_counter)
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+    def ansi(self) -> str:
+        return "".join(span.ansi() for span in self.spans)
+
+    def __repr__(self) -> str:
+        return f"Message({self.text!r})"

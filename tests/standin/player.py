@@ -1,0 +1,84 @@
+"""A player: an entity to commands, and to a test the hands on a keyboard."""
+
+import hashlib
+import re
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from .entity import Entity
+from .inbox import Inbox
+from .logfile import MAIN_THREAD
+from .message import Message
+
+if TYPE_CHECKING:
+    from .game import Game
+
+MAX_CHAT_LENGTH = 256
+_NOT_IN_CHAT = re.compile(r"[\x00-\x1f\x7f§]")
+
+
+def account_uuid(name: str, online_mode: bool) -> str:
+    """The real offline UUID; online, one that is made up but the same on every run."""
+    seed, version = ("Account", 4) if online_mode else ("OfflinePlayer", 3)
+    digest = hashlib.md5(f"{seed}:{name}".encode(), usedforsecurity=False).digest()
+    return str(UUID(bytes=digest, version=version))
+
+
+class Player(Entity):
+    def __init__(self, game: "Game", name: str, display: str | None = None) -> None:
+        super().__init__("minecraft:player", account_uuid(name, game.is_on("online-mode")))
+        self.name = name
+        self.display = display or name
+        self.inbox = Inbox(name)
+        self.action_bars: list[Message] = []
+        self.titles: list[Message] = []
+        self._game = game
+
+    def __repr__(self) -> str:
+        return f"Player({self.name!r})"
+
+    @property
+    def display_name(self) -> str:
+        return self.display
+
+    @property
+    def online(self) -> bool:
+        return self._game.players.get(self.uuid) is self
+
+    @property
+    def messages(self) -> list[Message]:
+        """What others' commands have shown this player. Chat, joins and leaves are left out."""
+        return self.inbox.messages
+
+    def chat(self, text: str) -> None:
+        self._check_online()
+        if len(text.encode("utf-16-le")) // 2 > MAX_CHAT_LENGTH or _NOT_IN_CHAT.search(text):
+            raise ValueError(f"No client can send this as chat: {text!r}")
+        game = self._game
+        mark = "" if game.is_on("online-mode") else "[Not Secure] "
+        thread = "Async Chat Thread - #0" if game.flavor.is_bukkit else MAIN_THREAD
+        game.log.write(f"{mark}<{self.display}> {text}", thread)
+
+    def command(self, command: str) -> str:
+        """Type a slash command. Returns the server's own feedback, which `messages` leaves out."""
+        self._check_online()
+        if _NOT_IN_CHAT.search(command):
+            raise ValueError(f"No client can send this as a command: {command!r}")
+        return self._game.dispatcher.from_player(self, command.removeprefix("/"))
+
+    def leave(self, reason: str = "Disconnected") -> None:
+        self._check_online()
+        self._game.disconnect(self, reason)
+
+    def wait_for(self, wanted: str | re.Pattern[str], timeout: float = 10) -> Message:
+        """The next unconsumed message that matches. It and all before it are consumed."""
+        __tracebackhide__ = True
+        return self.inbox.wait_for(wanted, timeout)
+
+    def next_message(self, timeout: float = 10) -> Message:
+        __tracebackhide__ = True
+        return self.inbox.wait_for("", timeout)
+
+    def _check_online(self) -> None:
+        if not self.online:
+            raise RuntimeError(f"{self.name} is not online. Use the player that join() returns.")

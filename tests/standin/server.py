@@ -1,0 +1,199 @@
+"""The stand-in server, as a test sees it."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal, Self
+
+from .flavors import FLAVORS
+from .folder import ServerFolder
+from .game import Game
+from .logfile import MAIN_THREAD
+from .message import Message
+from .player import Player
+from .rcon import LOOPBACK, Fault, RconListener
+from .versions import Version
+
+
+class Server:
+    """A Minecraft server in `folder`. Creating one only lays out its files."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        flavor: str = "vanilla",
+        version: str = "1.21.1",
+        properties: Mapping[str, str] | None = None,
+        echo: Callable[[str], None] | None = None,
+    ) -> None:
+        self.folder = Path(folder)
+        self.flavor = flavor
+        self.version = version
+        self.running = False
+        self.rcon_commands: list[str] = []
+        self.rcon_fault: Callable[[str], Fault | None] | None = None
+        self.on_message: Callable[[Player, Message], None] | None = None
+        self._files = ServerFolder(self.folder, FLAVORS[flavor], Version.parse(version))
+        self._files.lay_out(properties or {})
+        self._game = Game(self._files, FLAVORS[flavor], Version.parse(version), self._report)
+        self._game.log.echo = echo
+        self._rcon: RconListener | None = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def world(self) -> Path:
+        return self.folder / self._game.properties["level-name"]
+
+    @property
+    def log_path(self) -> Path:
+        return self._game.log.path
+
+    @property
+    def rcon_port(self) -> int:
+        return int(self._game.properties["rcon.port"])
+
+    @property
+    def rcon_password(self) -> str:
+        return self._game.properties["rcon.password"]
+
+    @property
+    def rejected(self) -> list[tuple[str, str]]:
+        """Each malformed packet, command, component or datapack file, and what was wrong."""
+        return self._game.rejected
+
+    # Starting and stopping
+
+    def start(self) -> None:
+        if self.running:
+            raise RuntimeError("The server is running already.")
+        game = self._game
+        game.properties = self._files.read_properties()
+        game.ops = self._files.read_ops()
+        self._files.write_properties(game.properties)
+        self._files.create_world(game.properties)
+        game.log.open()
+        self.running = True
+        self._log_start_up()
+        if game.flavor.name == "paper":
+            self._start_rcon()
+            self._log_done()
+        else:
+            self._log_done()  # So RCON is not yet listening when this line appears.
+            self._start_rcon()
+
+    def stop(self) -> None:
+        if not self.running:
+            return
+        game = self._game
+        self._stop_rcon()
+        with game.lock:
+            self.running = False
+            game.log_system_chat("Stopping the server")
+            self.log("Stopping server")
+            self.log("Saving players")
+            for player in list(game.players.values()):
+                game.disconnect(player, "Server closed")
+            self.log("Saving worlds")
+            self.log("ThreadedAnvilChunkStorage: All dimensions are saved")
+            game.log.close()
+
+    # Players
+
+    def join(self, name: str, op: int = 0, display: str | None = None) -> Player:
+        """Bring a player online. One who is an op already stays one."""
+        if not self.running:
+            raise RuntimeError("Nobody can join a server that is not running.")
+        player = Player(self._game, name, display)
+        if op:
+            self.op(player, op)
+        self._game.connect(player)
+        return player
+
+    def player(self, name: str) -> Player:
+        if player := self._game.player_named(name):
+            return player
+        raise LookupError(f"{name} is not online.")
+
+    def op(self, player: Player, level: int = 4) -> None:
+        self._game.set_op_level(player, level)
+
+    def deop(self, player: Player) -> None:
+        self._game.set_op_level(player, 0)
+
+    # Commands
+
+    def console(self, command: str) -> None:
+        """Type at the server's console. The feedback goes to the log."""
+        if command == "stop":
+            self.stop()
+        else:
+            self._game.dispatcher.from_console(command)
+
+    def run(self, command: str) -> str:
+        """Run a command with the console's rights, and return its feedback without logging it."""
+        return self._game.dispatcher.from_test(command)
+
+    def drop_rcon(self) -> None:
+        """Hang up on every RCON client, and keep listening."""
+        if self._rcon:
+            self._rcon.drop_clients()
+
+    # The log
+
+    def log(self, message: str, thread: str = MAIN_THREAD, level: str = "INFO") -> None:
+        self._game.log.write(message, thread, level)
+
+    def write_log(self, raw: bytes) -> None:
+        self._game.log.write_bytes(raw)
+
+    def rotate_log(self, how: Literal["rename", "truncate"] = "rename") -> None:
+        self._game.log.rotate(how)
+
+    def _log_start_up(self) -> None:
+        game = self._game
+        self._log_setup(f"Starting minecraft server version {self.version}")
+        self._log_setup("Loading properties")
+        if game.flavor.banner:
+            self._log_setup(game.flavor.banner.format(version=self.version))
+        self._log_setup("Default game type: SURVIVAL")
+        address = f"{game.properties['server-ip'] or '*'}:{game.properties['server-port']}"
+        self._log_setup(f"Starting Minecraft server on {address}")
+        if not game.is_on("online-mode"):
+            self._log_setup("**** SERVER IS RUNNING IN OFFLINE/INSECURE MODE!", "WARN")
+        self._log_setup(f'Preparing level "{game.properties["level-name"]}"')
+
+    def _log_done(self) -> None:
+        self._log_setup('Done (1.234s)! For help, type "help"')
+
+    def _log_setup(self, message: str, level: str = "INFO") -> None:
+        self._game.log.write(message, level=level, logger="dedicated.DedicatedServer")
+
+    def _start_rcon(self) -> None:
+        if not self._game.is_on("enable-rcon"):
+            return
+        self._log_setup("Starting remote control listener")
+        if not self.rcon_password:
+            self._log_setup("No rcon password set in server.properties, rcon disabled!", "WARN")
+            return
+        self._rcon = RconListener(self._game, self._game.dispatcher.from_rcon, self._receive)
+        self._log_setup("Thread RCON Listener started")
+        self._log_setup(f"RCON running on {LOOPBACK}:{self.rcon_port}")
+
+    def _stop_rcon(self) -> None:
+        if self._rcon:
+            self._rcon.close()
+            self._rcon = None
+
+    def _receive(self, command: str) -> Fault | None:
+        self.rcon_commands.append(command)
+        return self.rcon_fault(command) if self.rcon_fault else None
+
+    def _report(self, player: Player, message: Message) -> None:
+        if self.on_message:
+            self.on_message(player, message)
