@@ -1,0 +1,70 @@
+"""AI and store errors: the latest in memory for admins, and all of them on disk in batches."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from bridge.common.errors import StoreError
+from bridge.common.files import cause, write_whole
+from bridge.common.text import safe_to_show
+from bridge.common.wording import shorten
+
+Area = Literal["ai", "db"]
+
+_HELD = 1000  # For each area; also the size of a batch that is written early.
+_MOST_UNWRITTEN = 10 * _HELD
+
+
+class LoggedError(msgspec.Struct, frozen=True):
+    time: datetime
+    area: Area
+    type: str
+    subject: str
+    """The model or the file."""
+    message: str
+
+
+class ErrorLog:
+    """Safe to use from any thread: the store writes off the event loop."""
+
+    def __init__(self, on_batch_full: Callable[[], object] = lambda: None) -> None:
+        self.held: dict[Area, deque[LoggedError]] = {
+            "ai": deque(maxlen=_HELD),
+            "db": deque(maxlen=_HELD),
+        }
+        self._unwritten: deque[LoggedError] = deque(maxlen=_MOST_UNWRITTEN)
+        self._on_batch_full = on_batch_full
+        self._flushing = threading.Lock()
+
+    def add(self, area: Area, type_: str, subject: str, message: str) -> None:
+        message = shorten(safe_to_show(message), 500)
+        error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)
+        self.held[area].append(error)
+        self._unwritten.append(error)
+        if len(self._unwritten) % _HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
+            self._on_batch_full()
+
+    def flush(self, folder: Path, keep_files: int) -> int:
+        """Write what is due to a new file, drop the oldest files, and return how many were due."""
+        with self._flushing:
+            batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
+            if not batch:
+                return 0
+            path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
+            try:
+                write_whole(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
+                batch, written = [], len(batch)
+                for old in sorted(folder.glob("errors-*.json"))[:-keep_files]:
+                    old.unlink()
+            except OSError as error:
+                self._unwritten.extendleft(reversed(batch))
+                raise StoreError(
+                    f"Cannot write the error log in {folder}: {cause(error)}. The errors stay in "
+                    "memory; check the folder's permissions and the disk's free space."
+                ) from None
+            return written

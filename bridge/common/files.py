@@ -1,0 +1,60 @@
+"""Writes a file so that a kill or a full disk leaves the old one or the new one."""
+
+import errno
+import os
+import stat
+import sys
+from pathlib import Path
+
+
+def write_whole(path: Path, data: bytes, *, private: bool = False) -> os.stat_result:
+    """Replace the file's content, keeping its mode and owner, and return its new status.
+
+    Callers see to it that only one of them writes a given file at a time: the draft's name
+    is fixed, so that kills cannot pile drafts up.
+    """
+    if path.is_symlink():
+        path = path.resolve()
+    try:
+        before = path.stat()
+    except FileNotFoundError:
+        before = None
+        make_folder(path.parent)
+    # A rename would go through, against the plain wish of whoever protected the file.
+    if before and not before.st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, "The file is read-only", str(path))
+
+    mode = 0o600 if private else stat.S_IMODE(before.st_mode) if before else 0o666
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            written = os.fstat(file.fileno())
+        if before and stat.S_IMODE(written.st_mode) != mode:
+            draft.chmod(mode)  # The umask took something away.
+        give_to_owner(draft, written, before or path.parent.stat())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    return written
+
+
+def make_folder(path: Path, *, private: bool = False) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(0o700 if private else 0o777, exist_ok=True)
+        give_to_owner(path, path.stat(), path.parent.stat())
+
+
+def give_to_owner(path: Path, now: os.stat_result, like: os.stat_result) -> None:
+    """Keep `sudo dbwapi ...` from leaving files that the server's own account cannot use."""
+    if sys.platform != "win32" and now.st_uid == 0 and like.st_uid != 0:
+        os.chown(path, like.st_uid, like.st_gid)
+
+
+def cause(error: OSError) -> str:
+    return error.strerror or str(error)

@@ -1,0 +1,23 @@
+"""Where things are under a server folder."""
+
+from pathlib import Path
+
+
+class Paths:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.properties = root / "server.properties"
+        self.ops = root / "ops.json"
+        self.user_cache = root / "usercache.json"
+        self.log = root / "logs" / "latest.log"
+
+        self.config = root / "config"
+        self.settings = self.config / "aidbwapi_core-common.toml"
+        self.key_names = self.config / "aidbwapi_core-keynames.json"
+        self.plugins = self.config / "aidbwapi_plugins"
+
+        self.private = root / ".aidbwapi"
+        self.lock = self.private / "lock"
+        self.control = self.private / "control.json"
+        self.state = self.private / "state.sqlite3"
+        self.audit = self.private / "audit.log"

@@ -1,0 +1,53 @@
+"""Background tasks that are neither lost nor left running."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from bridge.common.errors import BridgeError
+
+log = logging.getLogger(__name__)
+
+
+class Tasks:
+    """Unlike a TaskGroup, one task's failure is logged and leaves the others running."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[object]] = set()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    async def finish(self, seconds: float) -> None:
+        """Give the tasks this long to end by themselves."""
+        if self._running:
+            await asyncio.wait(self._running, timeout=seconds)
+
+    async def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await self.finish(seconds=2)  # Bounded: a plugin may swallow its cancellation.
+
+    def _finished(self, task: asyncio.Task[object]) -> None:
+        self._running.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, BridgeError):
+            log.warning("%s", error)
+        elif error:
+            log.error("This is a bug in the bridge. Please report it.", exc_info=error)
+
+
+async def wait_for_event(event: asyncio.Event, seconds: float | None) -> None:
+    """Sleep until the event is set or the time is up, and leave the event clear."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    event.clear()

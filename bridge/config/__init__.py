@@ -1,0 +1,1 @@
+"""The settings file and the key names file: typed, checked and saved."""

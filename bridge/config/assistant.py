@@ -1,0 +1,91 @@
+"""The `[[triggers]]` and `[[actions]]` sections of the settings file."""
+
+import math
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from bridge.common.text import Color
+from bridge.config.decoding import Strict
+
+Limit = Annotated[int, Meta(ge=-1, le=2**53)]
+"""A count, or -1 for no limit."""
+_OpLevel = Annotated[int, Meta(ge=0, le=4)]
+_Cooldown = Annotated[float, Meta(ge=0, le=31 * 86_400)]
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
+_COMMAND_WORD = re.compile(r"[\w.:/+-]+")
+
+
+class Trigger(Strict, frozen=True):
+    prefix: str
+    system: str = "You help players on a Minecraft server. Answer briefly, in the player's language."
+    name: str = ""
+    color: Color = "aqua"
+    models: tuple[str, ...] = ()
+    public: bool = False
+
+    permission_level: _OpLevel = 0
+    players: tuple[str, ...] = ()
+
+    memory: Annotated[int, Meta(ge=0, le=50)] = 6
+    knowledge: bool = True
+    tools: bool = True
+
+    cooldown_seconds: _Cooldown = 5
+    player_daily_limit: Limit = 50
+    server_daily_limit: Limit = 1000
+    player_daily_tokens: Limit = -1
+    server_daily_tokens: Limit = -1
+
+    def __post_init__(self) -> None:
+        if not self.prefix or self.prefix.casefold().lstrip("!/") == "dbwapi":
+            raise ValueError('prefix must be a word of its own, such as "!ai"')
+
+
+class Parameter(Strict, frozen=True):
+    """One value that the model picks. There is no free text: text could change the command."""
+
+    type: Literal["int", "number", "bool", "choice", "player"]
+    description: str = ""
+    min: float | None = None
+    max: float | None = None
+    choices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.type in ("int", "number"):
+            if self.min is None or self.max is None or not math.isfinite(self.max - self.min):
+                raise ValueError("a number needs both min and max")
+            if self.min > self.max:
+                raise ValueError("min is above max")
+        if self.type == "choice" and not (
+            self.choices and all(map(_COMMAND_WORD.fullmatch, self.choices))
+        ):
+            raise ValueError('choices must list single words, such as ["clear", "rain"]')
+
+
+class Action(Strict, frozen=True):
+    name: str
+    description: str
+    command: str
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    triggers: tuple[str, ...] = ()
+
+    permission_level: _OpLevel = 2
+    players: tuple[str, ...] = ()
+
+    cooldown_seconds: _Cooldown = 60
+    player_daily_limit: Limit = 10
+    server_daily_limit: Limit = 100
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", self.name):
+            raise ValueError("name must be English letters, digits and _, such as give_bread")
+        if not self.command or not self.command.isprintable():
+            raise ValueError("command must be one line")
+        if "player" in self.parameters:
+            raise ValueError("{player} is always the asker. Give the parameter another name")
+        used = set(PLACEHOLDER.findall(self.command)) - {"player"}
+        for name in sorted(used ^ self.parameters.keys()):
+            raise ValueError(f"{{{name}}} must be both in command and under parameters")

@@ -1,0 +1,148 @@
+"""The key names file: endpoints, their keys and their models."""
+
+import os
+import re
+import zoneinfo
+from dataclasses import dataclass
+from dataclasses import field as dataclass_field
+from datetime import UTC, tzinfo
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from bridge.common.secrets import Secret, mask
+from bridge.common.wording import did_you_mean
+from bridge.config.assistant import Limit
+from bridge.config.decoding import Strict
+from bridge.config.urls import check_url, endpoint, url_secrets
+
+UNLIMITED = -1
+
+
+class ModelEntry(Strict, frozen=True):
+    name: str
+    priority: Annotated[int, Meta(ge=-(2**31), le=2**32)] = 0
+    daily_limit: Limit = UNLIMITED
+    minute_limit: Limit = UNLIMITED
+    enabled: bool = True
+    params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        if not (self.name.isprintable() and 0 < len(self.name) <= 200):
+            raise ValueError("a model's name is 1 to 200 characters, as its provider spells it")
+        for taken in sorted({"model", "messages", "stream"} & set(self.params or ())):
+            raise ValueError(f"params cannot set {taken}: the bridge does. Remove it")
+
+
+class KeyEntry(Strict, frozen=True):
+    api_url: str
+    api_key: str | None = ""
+    reset_timezone: str | msgspec.UnsetType = msgspec.UNSET
+    models: tuple[ModelEntry, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_url(self.api_url)
+        if key_variable(self.api_key or "") is None and not _is_sendable(self.key_as_typed):
+            raise ValueError(
+                "apiKey has a character that no key has, such as a line break or a curly quote. "
+                "Copy it again from the provider"
+            )
+        self.timezone()
+        names = [model.name for model in self.models]
+        if len(set(names)) < len(names):
+            twin = next(name for name in names if names.count(name) > 1)
+            raise ValueError(f"the model {twin} is there twice. Keep one")
+
+    def __repr__(self) -> str:
+        return f"KeyEntry({self.shown_key})"
+
+    @property
+    def key_as_typed(self) -> str:
+        return clean_key(self.api_key or "")
+
+    @property
+    def shown_key(self) -> str:
+        return show_key(self.key_as_typed) if self.key_as_typed else "none"
+
+    def timezone(self) -> tzinfo:
+        if not self.reset_timezone:
+            return UTC
+        try:
+            return zoneinfo.ZoneInfo(self.reset_timezone)
+        except (KeyError, ValueError, OSError):
+            zones = {zone.casefold(): zone for zone in zoneinfo.available_timezones()}
+        if zone := zones.get(self.reset_timezone.casefold()):
+            return zoneinfo.ZoneInfo(zone)
+        hint = did_you_mean(self.reset_timezone, zones.values())
+        raise ValueError(f"resetTimezone is not a time zone such as America/Los_Angeles.{hint}")
+
+
+class KeyNames(Strict, frozen=True):
+    key_names: dict[str, KeyEntry] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in self.key_names:
+            if not (name.isprintable() and name.strip() == name and 0 < len(name) <= 64):
+                raise ValueError("a key name is 1 to 64 characters, with no space at its ends")
+            if "." in name:
+                raise ValueError(
+                    "a key name cannot hold a dot, which parts it from the model's name. "
+                    "Use - or _ instead"
+                )
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    """A key name, ready for use."""
+
+    name: str
+    url: str = dataclass_field(repr=False)
+    key: Secret
+    timezone: tzinfo
+    problem: str | None
+    """Why it cannot be used, if it cannot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    id: str
+    provider: Provider
+    entry: ModelEntry
+
+
+def make_provider(name: str, entry: KeyEntry) -> Provider:
+    key, problem = entry.key_as_typed, None
+    if (variable := key_variable(key)) is not None:
+        key = clean_key(os.environ.get(variable, ""))
+        if not key or not _is_sendable(key):
+            fault = "does not hold a key" if key else "is not set"
+            problem = (
+                f"The environment variable {variable}, which holds the key of {name}, {fault}. "
+                "Set it where the bridge starts, and restart the bridge."
+            )
+    for secret in url_secrets(entry.api_url):
+        Secret(secret)  # So that it is scrubbed wherever it turns up.
+    return Provider(name, endpoint(entry.api_url), Secret(key), entry.timezone(), problem)
+
+
+def clean_key(pasted: str) -> str:
+    """Drop what gets copied along with a key."""
+    return re.sub(r"(?i)^(authorization:\s*)?bearer\s+", "", pasted.strip().strip("\"'\ufeff\u200b"))
+
+
+def key_variable(key: str) -> str | None:
+    """Return NAME for `env:NAME`."""
+    found = re.fullmatch(r"(?is)env\s*:(.*)", clean_key(key))
+    return found[1].strip() if found else None
+
+
+def show_key(key: str) -> str:
+    return key if key_variable(key) is not None else mask(clean_key(key))
+
+
+def _is_sendable(key: str) -> bool:
+    return key.isascii() and key.isprintable() and key == key.strip() and len(key) <= 8000
