@@ -1,12 +1,13 @@
 """The ways into the command tree (RCON, the console, a player), and how each is answered."""
 
+import contextlib
 import re
 from typing import TYPE_CHECKING
 
-from .commands import parse_command
+from .commands.registry import parse_command
 from .player import Player
 from .reader import CommandError, CommandSyntaxError, UnknownCommandError
-from .source import CONSOLE, Source
+from .source import CONSOLE, FunctionReturn, Source
 
 if TYPE_CHECKING:
     from .game import Game
@@ -34,7 +35,8 @@ class Dispatcher:
 
     def from_console(self, command: str) -> None:
         game = self._game
-        source = Source(game, CONSOLE, game.log_system_chat, game.is_on("broadcast-console-to-ops"))
+        informs_ops = game.is_on("broadcast-console-to-ops")
+        source = Source(game, CONSOLE, game.log_system_chat, informs_ops, sender=CONSOLE)
         self._perform(source, command.removeprefix("/"))
 
     def from_player(self, player: Player, command: str) -> str:
@@ -42,7 +44,7 @@ class Dispatcher:
         if game.flavor.is_bukkit and self._logs_player_commands():
             game.log.write(f"{player.name} issued server command: /{command}")
         lines: list[str] = []
-        source = Source(game, player.name, lines.append, True, game.op_level(player))
+        source = Source(game, player.name, lines.append, True, game.op_level(player), player.uuid)
         self._perform(source.as_entity(player).at_entity(player), command)
         return "\n".join(lines)
 
@@ -54,15 +56,17 @@ class Dispatcher:
         game = self._game
         with game.lock:
             try:
-                action = parse_command(self._as_bukkit_passes_it(command), source)
+                text = self._as_bukkit_passes_it(command)
+                action = parse_command(text, game.version, source.permission)
             except CommandSyntaxError as error:
                 for line in self._explain(error):
                     source.reply(line)
                 return error
             try:
-                action(source)
+                with contextlib.suppress(FunctionReturn):
+                    action(source)
             except CommandError as error:
-                source.reply(str(error))
+                source.report(error)
             return None
 
     def _as_bukkit_passes_it(self, command: str) -> str:

@@ -3,15 +3,23 @@
 import itertools
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
+from .advancements import on_click
+from .datapacks import Datapacks
 from .dispatcher import Dispatcher
+from .entity import Entity
 from .flavors import Flavor
 from .folder import ServerFolder
+from .functions import FunctionRunner
 from .logfile import LogFile
 from .message import Message, Span
+from .nbt import Long
 from .player import Player
 from .source import CONSOLE, Source
+from .ticker import Ticker
 from .versions import Version
+from .world import World
 
 
 class Game:
@@ -21,6 +29,7 @@ class Game:
         flavor: Flavor,
         version: Version,
         on_message: Callable[[Player, Message], None],
+        ticking: bool,
     ) -> None:
         self.folder = folder
         self.flavor = flavor
@@ -32,14 +41,37 @@ class Game:
         self.ops = folder.read_ops()
         self.players: dict[str, Player] = {}
         self.rejected: list[tuple[str, str]] = []
+        self.world = World.load(self.world_folder)
+        self.packs = Datapacks(self)
+        self.functions = FunctionRunner(self)
+        self.ticker = Ticker(self, is_automatic=ticking)
         self._on_message = on_message
         self._entity_ids = itertools.count(41)
+
+    @property
+    def world_folder(self) -> Path:
+        return self.folder.path / self.properties["level-name"]
 
     def is_on(self, key: str) -> bool:
         return self.properties[key].lower() == "true"
 
     def reject(self, command: str, why: str) -> None:
         self.rejected.append((command, why))
+
+    def load_packs(self) -> None:
+        with self.lock:
+            self.packs = Datapacks(self)
+            self.packs.load()
+            self.ticker.on_packs_loaded()
+
+    def save(self) -> None:
+        with self.lock:
+            for player in self.players.values():
+                self.world.player_records[player.uuid] = player.record()
+            self.world.save(self.world_folder)
+
+    def entity(self, uuid: str) -> Entity | None:
+        return self.players.get(uuid) or self.world.entities.get(uuid)
 
     def player_named(self, name: str) -> Player | None:
         wanted = name.lower()
@@ -65,6 +97,7 @@ class Game:
             if twin := self.players.get(player.uuid):
                 self.disconnect(twin, "You logged in from another location")
             self.folder.remember_user(player.name, player.uuid)
+            vars(player).update(self.world.player_records.pop(player.uuid, {}))
             self.players[player.uuid] = player
             if self.is_on("online-mode") or self.flavor.is_bukkit:
                 self.log.write(
@@ -83,11 +116,19 @@ class Game:
     def disconnect(self, player: Player, reason: str) -> None:
         with self.lock:
             del self.players[player.uuid]
+            self.world.player_records[player.uuid] = player.record()
             self.log.write(
                 f"{player.name} lost connection: {reason}",
                 logger="network.ServerGamePacketListenerImpl",
             )
             self.log_system_chat(f"{player.display} left the game")
+
+    def click(self, player: Player, entity: Entity) -> None:
+        with self.lock:
+            if entity.kind == "minecraft:interaction":
+                click = {"player": player.uuid_tag, "timestamp": Long(self.world.game_time)}
+                entity.other_nbt["interaction"] = click
+            on_click(Source(self, player.name).as_entity(player).at_entity(player), player, entity)
 
     def show(self, player: Player, spans: list[Span]) -> None:
         message = Message(spans)
@@ -99,10 +140,12 @@ class Game:
 
     def inform_ops(self, source: Source, feedback: str) -> None:
         text = f"[{source.name}: {feedback}]"
-        for player in self.players.values():
-            if player.uuid in self.ops and player is not source.entity:
-                self.show(player, [Span(text, color="gray", italic=True)])
-        if source.name != CONSOLE:  # Its own feedback is in the log already.
+        if "send_command_feedback" not in self.world.rules_off:
+            for player in self.players.values():
+                if player.uuid in self.ops and player.uuid != source.sender:
+                    self.show(player, [Span(text, color="gray", italic=True)])
+        # The console's own feedback is in the log already.
+        if source.sender != CONSOLE and "log_admin_commands" not in self.world.rules_off:
             self.log_system_chat(text)
 
     def _log_login(self, player: Player) -> None:

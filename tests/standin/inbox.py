@@ -18,11 +18,6 @@ class Inbox:
             self.messages.append(message)
             self._arrival.notify_all()
 
-    def clear(self) -> None:
-        with self._arrival:
-            self.messages.clear()
-            self._consumed = 0
-
     def wait_for(self, wanted: str | re.Pattern[str], timeout: float) -> Message:
         __tracebackhide__ = True
 

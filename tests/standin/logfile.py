@@ -82,7 +82,7 @@ class LogFile:
             archive.unlink()
 
     def _free_archive_path(self) -> Path:
-        taken = set(os.listdir(self.path.parent))
+        taken = {file.name for file in self.path.parent.iterdir()}
         today = date.today()
         names = (f"{today}-{number}.log" for number in itertools.count(1))
         return self.path.with_name(next(name for name in names if f"{name}.gz" not in taken))

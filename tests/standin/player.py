@@ -1,20 +1,37 @@
 """A player: an entity to commands, and to a test the hands on a keyboard."""
 
+import copy
 import hashlib
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from .entity import Entity
+from .entity import PLAYER, Entity
 from .inbox import Inbox
+from .items import EQUIPMENT_SLOTS, MAIN_SLOTS, Item
 from .logfile import MAIN_THREAD
 from .message import Message
+from .nbt import Byte, Compound, Float
+from .versions import Version
 
 if TYPE_CHECKING:
     from .game import Game
 
 MAX_CHAT_LENGTH = 256
-_NOT_IN_CHAT = re.compile(r"[\x00-\x1f\x7f§]")
+NOT_IN_CHAT = re.compile(r"[\x00-\x1f\x7f§]")
+
+_SAVED = (
+    "advancements",
+    "dimension",
+    "effects",
+    "food_level",
+    "health",
+    "inventory",
+    "position",
+    "selected_slot",
+    "tags",
+    "xp_level",
+)
 
 
 def account_uuid(name: str, online_mode: bool) -> str:
@@ -26,9 +43,13 @@ def account_uuid(name: str, online_mode: bool) -> str:
 
 class Player(Entity):
     def __init__(self, game: "Game", name: str, display: str | None = None) -> None:
-        super().__init__("minecraft:player", account_uuid(name, game.is_on("online-mode")))
+        super().__init__(PLAYER, account_uuid(name, game.is_on("online-mode")))
         self.name = name
         self.display = display or name
+        self.health = 20.0
+        self.food_level = 20
+        self.xp_level = 0
+        self.advancements: set[str] = set()
         self.inbox = Inbox(name)
         self.action_bars: list[Message] = []
         self.titles: list[Message] = []
@@ -42,6 +63,20 @@ class Player(Entity):
         return self.display
 
     @property
+    def score_holder(self) -> str:
+        return self.name
+
+    @property
+    def held(self) -> Item | None:
+        return self.inventory.get(self.selected_slot)
+
+    @held.setter
+    def held(self, item: Item | str | None) -> None:
+        self.inventory.pop(self.selected_slot, None)
+        if item:
+            self.inventory[self.selected_slot] = Item(item) if isinstance(item, str) else item
+
+    @property
     def online(self) -> bool:
         return self._game.players.get(self.uuid) is self
 
@@ -52,7 +87,7 @@ class Player(Entity):
 
     def chat(self, text: str) -> None:
         self._check_online()
-        if len(text.encode("utf-16-le")) // 2 > MAX_CHAT_LENGTH or _NOT_IN_CHAT.search(text):
+        if len(text.encode("utf-16-le")) // 2 > MAX_CHAT_LENGTH or NOT_IN_CHAT.search(text):
             raise ValueError(f"No client can send this as chat: {text!r}")
         game = self._game
         mark = "" if game.is_on("online-mode") else "[Not Secure] "
@@ -62,9 +97,14 @@ class Player(Entity):
     def command(self, command: str) -> str:
         """Type a slash command. Returns the server's own feedback, which `messages` leaves out."""
         self._check_online()
-        if _NOT_IN_CHAT.search(command):
+        if NOT_IN_CHAT.search(command):
             raise ValueError(f"No client can send this as a command: {command!r}")
         return self._game.dispatcher.from_player(self, command.removeprefix("/"))
+
+    def interact(self, entity: Entity) -> None:
+        """Right-click an entity."""
+        self._check_online()
+        self._game.click(self, entity)
 
     def leave(self, reason: str = "Disconnected") -> None:
         self._check_online()
@@ -78,6 +118,29 @@ class Player(Entity):
     def next_message(self, timeout: float = 10) -> Message:
         __tracebackhide__ = True
         return self.inbox.wait_for("", timeout)
+
+    def to_nbt(self, version: Version) -> Compound:
+        nbt = super().to_nbt(version) | {
+            "Dimension": self.dimension,
+            "Health": Float(self.health),
+            "foodLevel": self.food_level,
+            "XpLevel": self.xp_level,
+            "playerGameType": 0,
+            "SelectedItemSlot": self.selected_slot,
+        }
+        if self.held:
+            nbt["SelectedItem"] = self.held.to_nbt()
+        stacks = {slot: item.to_nbt() for slot, item in sorted(self.inventory.items())}
+        if version.since(1, 21, 5):  # Armour and the off hand left the inventory.
+            if worn := {part: stacks[i] for part, i in EQUIPMENT_SLOTS.items() if i in stacks}:
+                nbt["equipment"] = worn
+            stacks = {slot: stack for slot, stack in stacks.items() if slot in MAIN_SLOTS}
+        nbt["Inventory"] = [stack | {"Slot": Byte(slot)} for slot, stack in stacks.items()]
+        return nbt
+
+    def record(self) -> dict[str, Any]:
+        """What the world keeps of a player between visits."""
+        return {name: copy.deepcopy(getattr(self, name)) for name in _SAVED}
 
     def _check_online(self) -> None:
         if not self.online:

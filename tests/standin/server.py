@@ -3,16 +3,22 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
+from .entity import Entity
 from .flavors import FLAVORS
 from .folder import ServerFolder
 from .game import Game
 from .logfile import MAIN_THREAD
 from .message import Message
+from .nbt import plain
 from .player import Player
 from .rcon import LOOPBACK, Fault, RconListener
+from .reader import Reader, namespaced
+from .source import CONSOLE, Source
+from .targets import read_entities
 from .versions import Version
+from .world import World
 
 
 class Server:
@@ -24,6 +30,8 @@ class Server:
         flavor: str = "vanilla",
         version: str = "1.21.1",
         properties: Mapping[str, str] | None = None,
+        *,
+        ticking: bool = True,
         echo: Callable[[str], None] | None = None,
     ) -> None:
         self.folder = Path(folder)
@@ -33,9 +41,10 @@ class Server:
         self.rcon_commands: list[str] = []
         self.rcon_fault: Callable[[str], Fault | None] | None = None
         self.on_message: Callable[[Player, Message], None] | None = None
-        self._files = ServerFolder(self.folder, FLAVORS[flavor], Version.parse(version))
+        kind, release = FLAVORS[flavor], Version.parse(version)
+        self._files = ServerFolder(self.folder, kind, release)
         self._files.lay_out(properties or {})
-        self._game = Game(self._files, FLAVORS[flavor], Version.parse(version), self._report)
+        self._game = Game(self._files, kind, release, self._report, ticking)
         self._game.log.echo = echo
         self._rcon: RconListener | None = None
 
@@ -48,7 +57,7 @@ class Server:
 
     @property
     def world(self) -> Path:
-        return self.folder / self._game.properties["level-name"]
+        return self._game.world_folder
 
     @property
     def log_path(self) -> Path:
@@ -80,6 +89,10 @@ class Server:
         game.log.open()
         self.running = True
         self._log_start_up()
+        game.world = World.load(self.world)
+        game.load_packs()
+        if game.packs.names:
+            game.ticker.tick()  # The first tick, with its load functions, precedes any command.
         if game.flavor.name == "paper":
             self._start_rcon()
             self._log_done()
@@ -91,24 +104,50 @@ class Server:
         if not self.running:
             return
         game = self._game
-        self._stop_rcon()
+        self._halt()
         with game.lock:
-            self.running = False
             game.log_system_chat("Stopping the server")
             self.log("Stopping server")
             self.log("Saving players")
             for player in list(game.players.values()):
                 game.disconnect(player, "Server closed")
             self.log("Saving worlds")
+            game.save()
             self.log("ThreadedAnvilChunkStorage: All dimensions are saved")
             game.log.close()
+
+    def crash(self) -> None:
+        """Die without a word in the log, losing all since the last save."""
+        self._halt()
+        self._game.players.clear()
+        self._game.world = World.load(self.world)
+        self._game.log.close()
+
+    # The world
+
+    def save(self) -> None:
+        self._game.save()
+
+    def tick(self, count: int = 1) -> None:
+        self._check_running()
+        for _ in range(count):
+            self._game.ticker.tick()
+
+    def storage(self, name: str) -> dict[str, Any]:
+        """A copy of one command storage, in plain Python values."""
+        with self._game.lock:
+            return dict(plain(self._game.world.storage.get(namespaced(name), {})))
+
+    def entities(self, selector: str = "@e[type=!player]") -> list[Entity]:
+        game = self._game
+        with game.lock:
+            return read_entities(Reader(selector, game.version)).find(Source(game, CONSOLE))
 
     # Players
 
     def join(self, name: str, op: int = 0, display: str | None = None) -> Player:
         """Bring a player online. One who is an op already stays one."""
-        if not self.running:
-            raise RuntimeError("Nobody can join a server that is not running.")
+        self._check_running()
         player = Player(self._game, name, display)
         if op:
             self.op(player, op)
@@ -137,6 +176,7 @@ class Server:
 
     def run(self, command: str) -> str:
         """Run a command with the console's rights, and return its feedback without logging it."""
+        self._check_running()
         return self._game.dispatcher.from_test(command)
 
     def drop_rcon(self) -> None:
@@ -185,10 +225,16 @@ class Server:
         self._log_setup("Thread RCON Listener started")
         self._log_setup(f"RCON running on {LOOPBACK}:{self.rcon_port}")
 
-    def _stop_rcon(self) -> None:
+    def _halt(self) -> None:
+        self.running = False
         if self._rcon:
             self._rcon.close()
             self._rcon = None
+        self._game.ticker.stop()
+
+    def _check_running(self) -> None:
+        if not self.running:
+            raise RuntimeError("The server is not running.")
 
     def _receive(self, command: str) -> Fault | None:
         self.rcon_commands.append(command)

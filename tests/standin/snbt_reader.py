@@ -7,10 +7,12 @@ import sys
 from .nbt import BITS, Byte, ByteArray, Compound, Float, IntArray, Long, LongArray, Short, Tag, wrap
 from .reader import Reader
 
-MAX_DEPTH = 200  # The game's is 512, which Python's own stack would not survive.
+MAX_DEPTH = 100  # The game's is 512, which Python's own stack would not survive.
 
 _ARRAYS = {f"{array.letter};": array for array in (ByteArray, IntArray, LongArray)}
 _ARRAY_PREFIX = re.compile(r"[BIL];")
+# A short cut for what most of a tellraw is. Benchmarks time the bridge through this reader.
+_PLAIN_ENTRY = re.compile(r'"(\w+)":(?:"([^"\\]*)")?')
 _INTEGER_KINDS = {"b": Byte, "s": Short, "": int, "i": int, "l": Long}
 _INTEGER = re.compile(r"([-+]?(?:0|[1-9][0-9]*))([bsl]?)")
 _MODERN_INTEGER = re.compile(r"([-+]?(?:0x[0-9a-f_]+|0b[01_]+|0|[1-9][0-9_]*))([bsil]?)")
@@ -39,6 +41,9 @@ def read_tag(reader: Reader, depth: int = 0) -> Tag:
 
 
 def _read_entry(reader: Reader, depth: int) -> tuple[str, Tag]:
+    if plain := _PLAIN_ENTRY.match(reader.text, reader.cursor):
+        reader.cursor = plain.end()
+        return plain[1], read_tag(reader, depth) if plain[2] is None else plain[2]
     key = _read_string(reader) if reader.at_quote() else reader.word()
     if not key:
         raise reader.error("Expected key")

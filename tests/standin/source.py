@@ -4,11 +4,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .entity import OVERWORLD, SPAWN, Entity, Position
+from .reader import CommandError
 
 if TYPE_CHECKING:
     from .game import Game
 
 CONSOLE = "Server"
+
+
+class FunctionReturn(BaseException):
+    """Unwinds from `return` to the function that it ends. Not an error."""
+
+    def __init__(self, succeeded: bool, value: int) -> None:
+        self.succeeded = succeeded
+        self.value = value
 
 
 class Source(NamedTuple):
@@ -17,13 +26,19 @@ class Source(NamedTuple):
     output: Callable[[str], None] | None = None  # None inside a function, where all is silent.
     informs_ops: bool = False
     permission: int = 4
+    sender: str = ""  # The console, or a player's UUID. `execute as` changes only `name`.
     entity: Entity | None = None
     position: Position = SPAWN
     dimension: str = OVERWORLD
+    is_returning: bool = False  # Under `return run`, where only the first result counts.
 
     def reply(self, text: str) -> None:
         if self.output:
             self.output(text)
+
+    def report(self, error: CommandError) -> None:
+        if error.args:
+            self.reply(str(error))
 
     def announce(self, text: str) -> None:
         """Feedback on a change, which ops and the log are shown too."""

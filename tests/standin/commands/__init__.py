@@ -1,6 +1,15 @@
 """The commands that the stand-in knows. Importing a module here registers its commands."""
 
-from . import chat, execute
-from .registry import parse_command
+from . import blocks, chat, data, entities, environment, execute, inventory, packs, scores
 
-__all__ = ["chat", "execute", "parse_command"]
+__all__ = [
+    "blocks",
+    "chat",
+    "data",
+    "entities",
+    "environment",
+    "execute",
+    "inventory",
+    "packs",
+    "scores",
+]

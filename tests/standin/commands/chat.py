@@ -1,12 +1,17 @@
 """Commands that show text, and `list`."""
 
+import re
+from collections.abc import Callable
+
 from ..components import read_component, render
 from ..message import Message, Span
-from ..player import Player
+from ..player import MAX_CHAT_LENGTH, Player
 from ..reader import Reader
 from ..source import Action, Source
-from ..targets import read_players
+from ..targets import Selector, describe, read_entities, read_players
 from .registry import command
+
+_UP_TO_SELECTOR = re.compile(r"(?:[^@]|@(?![aenprs]))*")
 
 
 @command("tellraw")
@@ -34,7 +39,7 @@ def title(reader: Reader) -> Action:
             shown = player.action_bars if place == "actionbar" else player.titles
             shown.append(Message(render(component, source)))
         what = "actionbar title" if place == "actionbar" else place
-        source.announce(f"Showing new {what} for {name_players(players)}")
+        source.announce(f"Showing new {what} for {describe(players, 'players')}")
         return len(players)
 
     return run
@@ -42,8 +47,8 @@ def title(reader: Reader) -> Action:
 
 @command("say")
 def say(reader: Reader) -> Action:
-    text = reader.next(Reader.rest)
-    return lambda source: _broadcast(source, f"[{source.name}] {text}")
+    message = reader.next(_read_message)
+    return lambda source: _broadcast(source, f"[{source.name}] {message(source)}")
 
 
 @command("me", permission=0)
@@ -66,8 +71,20 @@ def list_players(reader: Reader) -> Action:
     return run
 
 
-def name_players(players: list[Player]) -> str:
-    return players[0].display if len(players) == 1 else f"{len(players)} players"
+def _read_message(reader: Reader) -> Callable[[Source], str]:
+    """The rest of the line, in which a selector stands for the names that it finds."""
+    if len(reader.text) - reader.cursor > MAX_CHAT_LENGTH:
+        raise reader.error(f"Chat message was too long (maximum {MAX_CHAT_LENGTH} characters)")
+    parts: list[str | Selector] = []
+    while reader.has_more:
+        parts.append(reader.take(_UP_TO_SELECTOR) or read_entities(reader))
+
+    def resolve(part: str | Selector, source: Source) -> str:
+        if isinstance(part, str):
+            return part
+        return ", ".join(entity.display_name for entity in part.find(source))
+
+    return lambda source: "".join(resolve(part, source) for part in parts)
 
 
 def _broadcast(source: Source, text: str) -> int:

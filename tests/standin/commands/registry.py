@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from ..reader import Reader, UnknownCommandError
-from ..source import Action, Source
+from ..source import Action
+from ..versions import Version
 
 Parser = Callable[[Reader], Action]
 
@@ -18,9 +19,9 @@ def command(*names: str, permission: int = 2) -> Callable[[Parser], Parser]:
     return register
 
 
-def parse_command(text: str, source: Source) -> Action:
-    reader = Reader(text, source.game.version)
-    action = read_command(reader, source.permission)
+def parse_command(text: str, version: Version, permission: int = 2) -> Action:
+    reader = Reader(text, version)
+    action = read_command(reader, permission)
     reader.expect_end()
     return action
 
