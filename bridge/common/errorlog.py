@@ -41,6 +41,10 @@ class ErrorLog:
         self._on_batch_full = on_batch_full
         self._flushing = threading.Lock()
 
+    @property
+    def has_unwritten(self) -> bool:
+        return bool(self._unwritten)
+
     def add(self, area: Area, type_: str, subject: str, message: str) -> None:
         message = shorten(safe_to_show(message), 500)
         error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from bridge.common.errors import ConfigError
+
 
 class Paths:
     def __init__(self, root: Path) -> None:
@@ -21,3 +23,10 @@ class Paths:
         self.control = self.private / "control.json"
         self.state = self.private / "state.sqlite3"
         self.audit = self.private / "audit.log"
+
+    def check_is_server(self) -> None:
+        if not self.properties.is_file():
+            raise ConfigError(
+                f"{self.root} is not a Minecraft server's folder: it has no server.properties. Go "
+                "to that folder, or name it with --server. A new server must be started once first."
+            )

@@ -5,6 +5,7 @@ import re
 MASK = "****"
 _PIECE = 12  # Providers echo keys in part: this many characters in a row give one away.
 _WORD_LENGTH = 9
+_KEY_LIKE = re.compile(r"^(?![0-9-]+$)[A-Za-z0-9_-]{16}|://.*[@?]")
 
 
 class Secret:
@@ -57,7 +58,7 @@ def mask_possible_keys(command: str) -> str:
     for place, index in enumerate(typed):
         # In `keyname add groq URL KEY`, all after the name is suspect.
         is_late = about_keys is not None and place > about_keys + 2
-        if is_late or (len(words[index]) >= 16 and "." not in words[index][:12]):
+        if is_late or _KEY_LIKE.search(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)
 

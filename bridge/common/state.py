@@ -56,7 +56,9 @@ class State:
 
     def sections(self) -> list[str]:
         with self._database_lock:
-            return [name for (name,) in self._database.execute("SELECT DISTINCT section FROM records")]
+            return [
+                name for (name,) in self._database.execute("SELECT DISTINCT section FROM records")
+            ]
 
     def put(self, section: str, key: str, record: object) -> None:
         self._queue(section, key, msgspec.json.encode(record))

@@ -20,7 +20,9 @@ _COMMAND_WORD = re.compile(r"[\w.:/+-]+")
 
 class Trigger(Strict, frozen=True):
     prefix: str
-    system: str = "You help players on a Minecraft server. Answer briefly, in the player's language."
+    system: str = (
+        "You help players on a Minecraft server. Answer briefly, in the player's language."
+    )
     name: str = ""
     color: Color = "aqua"
     models: tuple[str, ...] = ()

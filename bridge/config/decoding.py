@@ -1,6 +1,5 @@
 """Turns a file as people save it into typed values, or into an error that says what to mend."""
 
-import functools
 import json
 import re
 import tomllib
@@ -78,7 +77,7 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
 
 def convert(raw: object, kind: type[T]) -> T:
     """Check parsed data against a type. Raises ValueError, worded for whoever wrote the data."""
-    tidied = _tidy(raw, _describe(kind), "")
+    tidied = _tidy(raw, inspect.type_info(kind), "")
     try:
         return msgspec.convert(tidied, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -98,11 +97,6 @@ def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def same_key(key: str) -> str:
     """Return the form in which `Debug_Logging ` and `debugLogging` are one key."""
     return re.sub(r"[\s_-]", "", key).casefold()
-
-
-@functools.cache
-def _describe(kind: type) -> inspect.Type:
-    return inspect.type_info(kind)
 
 
 def _tidy(raw: object, kind: inspect.Type, where: str) -> object:

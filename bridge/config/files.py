@@ -47,7 +47,7 @@ class Config:
     def warnings(self) -> list[str]:
         found = [provider.problem for provider in self.providers.values() if provider.problem]
         found += [
-            f"The trigger {trigger.prefix} prefers {name}, which is not a model. See dbwapi model list."
+            f"The trigger {trigger.prefix} prefers {name}, which is not in dbwapi model list."
             for trigger in self.settings.triggers
             for name in trigger.models
             if not self.find_models(name)

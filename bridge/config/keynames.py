@@ -131,7 +131,9 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
 
 def clean_key(pasted: str) -> str:
     """Drop what gets copied along with a key."""
-    return re.sub(r"(?i)^(authorization:\s*)?bearer\s+", "", pasted.strip().strip("\"'\ufeff\u200b"))
+    return re.sub(
+        r"(?i)^(authorization:\s*)?bearer\s+", "", pasted.strip().strip("\"'\ufeff\u200b")
+    )
 
 
 def key_variable(key: str) -> str | None:

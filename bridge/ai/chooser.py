@@ -1,0 +1,74 @@
+"""Picks the model to try next."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+
+from bridge.ai.health import Condition, Health
+from bridge.config.keynames import Model
+
+PROBE_SECONDS = 5
+_ROUNDS = 100
+
+
+class Chooser:
+    def __init__(self, health: Health, clock: Callable[[], float], random: Random) -> None:
+        self._health = health
+        self._clock = clock
+        self._random = random
+        self._picks = itertools.count(1)
+        self._last_pick: dict[str, int] = {}
+        self._last_probe = -math.inf
+        self._probes: Counter[str] = Counter()
+
+    def choose(
+        self, untried: Iterable[Model], preferred: Sequence[str], curve_factor: float
+    ) -> Model | None:
+        def rank(model: Model) -> tuple[int, int, int]:
+            place = preferred.index(model.id) if model.id in preferred else len(preferred)
+            # Among equals, the one that has waited longest for a turn goes first.
+            return place, model.entry.priority, self._last_pick.get(model.id, 0)
+
+        ready, in_outage = [], []
+        for model in sorted(untried, key=rank):
+            condition = self._health.standing(model).condition
+            if condition is Condition.READY:
+                if self._is_lucky(model, curve_factor):
+                    return self._take(model)
+                ready.append(model)
+            elif condition is Condition.OUTAGE:
+                in_outage.append(model)
+        if ready:
+            later_rounds = (model for _ in range(_ROUNDS - 1) for model in ready)
+            lucky = (model for model in later_rounds if self._is_lucky(model, curve_factor))
+            return self._take(next(lucky, ready[0]))
+        return self._probe(in_outage)
+
+    def rest_probes(self, model: Model) -> None:
+        """Count the pause from a probe's end, or a provider that hangs would stall the queue."""
+        if model.id in self._probes:
+            self._last_probe = self._clock()
+
+    def recovered(self, model: Model) -> None:
+        if model.id in self._probes:
+            self._probes.clear()
+
+    def _is_lucky(self, model: Model, curve_factor: float) -> bool:
+        points = self._health.penalty_points(model)
+        return not points or self._random.random() >= points / (points + curve_factor)
+
+    def _take(self, model: Model) -> Model:
+        self._last_pick[model.id] = next(self._picks)
+        self._probes.pop(model.id, None)
+        return model
+
+    def _probe(self, in_outage: list[Model]) -> Model | None:
+        if not in_outage or 0 <= self._clock() - self._last_probe < PROBE_SECONDS:
+            return None
+        # The best goes first, but one that stays down must not keep the others from a try.
+        model = min(in_outage, key=lambda model: self._probes[model.id])
+        self._probes[model.id] += 1
+        self._last_probe = self._clock()
+        return model

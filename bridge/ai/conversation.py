@@ -1,0 +1,123 @@
+"""The rounds that one question can take: running tools, and asking again for the right shape."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from bridge.ai.messages import Answer, Asker, Message, Request
+from bridge.ai.service import Ai, OnTurn
+from bridge.ai.shapes import Shape
+from bridge.common.errors import AiError, AiErrorKind, BridgeError
+from bridge.common.wording import shorten
+
+MAX_TOOL_ROUNDS = 3
+MAX_CALLS_A_ROUND = 8
+SHAPE_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Something that the model may call while it answers."""
+
+    name: str
+    description: str
+    run: Callable[..., Awaitable[object]]
+    """Gets the checked arguments, if there are `parameters`. The model reads what it returns."""
+    parameters: object = None
+    """A type with fields, such as a dataclass, or a JSON Schema of an object."""
+
+    def describe(self) -> dict[str, Any]:
+        schema = Shape(self.parameters).schema if self.parameters else {"type": "object"}
+        parameters = {"properties": {}, **schema}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass
+class Conversation:
+    ai: Ai
+    asker: Asker
+    messages: list[Message]
+    models: Sequence[str] = ()
+    tools: Sequence[Tool] = ()
+    on_turn: OnTurn | None = None
+    _rounds: int = 0
+
+    async def text(self) -> Answer:
+        question_length = len(self.messages)
+        tools = [tool.describe() for tool in self.tools]
+        results: list[str] = []
+        for _ in range(MAX_TOOL_ROUNDS):
+            try:
+                answer = await self._ask(tools)
+            except AiError as error:
+                if not (results and error.kind is AiErrorKind.BAD_REQUEST):
+                    raise
+                break  # This model cannot read tool calls, perhaps because another made them.
+            if not answer.tool_calls:
+                return answer
+            calls = answer.tool_calls[:MAX_CALLS_A_ROUND]
+            self.messages.append({**answer.as_message(), "tool_calls": calls})
+            for call in calls:
+                result = await self._run_tool(call["function"])
+                results.append(f"{call['function']['name']}: {result}")
+                self.messages.append(
+                    {"role": "tool", "tool_call_id": call["id"], "content": result}
+                )
+        # Now it has to answer in words, from what it has found out.
+        found = "\n".join(["Answer now, using these results of your tool calls:", *results])
+        self.messages[question_length:] = [
+            {"role": "assistant", "content": "Let me check."},
+            {"role": "user", "content": found},
+        ]
+        return await self._ask([])
+
+    async def shaped(self, shape: Shape) -> Any:
+        self.messages = with_system(self.messages, shape.instruction)
+        for _ in range(SHAPE_TRIES):
+            answer = await self.text()
+            try:
+                return shape.read(answer.text)
+            except ValueError as error:
+                problem = shorten(str(error), 300)
+            self.messages += [
+                {"role": "assistant", "content": shorten(answer.text, 4000)},
+                {"role": "user", "content": f"That does not fit: {problem}. {shape.instruction}"},
+            ]
+        raise AiError(
+            AiErrorKind.ALL_FAILED,
+            f"No answer fitted the shape in {SHAPE_TRIES} tries; {answer.model} ended with: "
+            f"{problem}. Try a simpler shape or a stronger model.",
+        )
+
+    async def _ask(self, tools: list[dict[str, Any]]) -> Answer:
+        request = Request(self.messages, self.models, tools=tools, tools_are_optional=True)
+        is_follow_up, self._rounds = self._rounds > 0, self._rounds + 1
+        on_turn = None if is_follow_up else self.on_turn
+        return await self.ai.ask(request, self.asker, on_turn=on_turn, is_follow_up=is_follow_up)
+
+    async def _run_tool(self, function: Mapping[str, str]) -> str:
+        tool = next((tool for tool in self.tools if tool.name == function["name"]), None)
+        if tool is None:
+            return "There is no such tool."
+        try:
+            arguments = (
+                [Shape(tool.parameters).read(function["arguments"])] if tool.parameters else []
+            )
+        except ValueError as error:
+            return f"Not done. The arguments do not fit: {shorten(str(error), 300)}"
+        try:
+            result = await tool.run(*arguments)
+        except BridgeError:
+            return "That is not available right now."  # The cause names paths and hosts.
+        return result if isinstance(result, str) else msgspec.json.encode(result).decode()
+
+
+def with_system(messages: Sequence[Message], text: str) -> list[Message]:
+    """Add to the system prompt. Some models take only one, and only at the start."""
+    first = messages[0]
+    if first.get("role") == "system" and isinstance(first.get("content"), str):
+        return [{**first, "content": f"{first['content']}\n\n{text}"}, *messages[1:]]
+    return [{"role": "system", "content": text}, *messages]

@@ -1,0 +1,145 @@
+"""Tries one model after another until a request is answered."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+import msgspec
+
+from bridge.ai.chooser import PROBE_SECONDS, Chooser
+from bridge.ai.health import Condition, Health
+from bridge.ai.messages import Answer, Request, Tokens
+from bridge.ai.outcomes import DISABLING, OUTAGES, Outcome, Result
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import AiError, AiErrorKind
+from bridge.config.files import NO_MODELS_ADVICE, Config
+from bridge.config.keynames import Model, Provider
+
+log = logging.getLogger(__name__)
+
+Send = Callable[[Provider, bytes, float], Awaitable[Result]]
+
+_FINAL = {Outcome.REFUSED: AiErrorKind.REFUSED, Outcome.BAD_REQUEST: AiErrorKind.BAD_REQUEST}
+_MISFITS = {Outcome.TOO_LARGE, Outcome.UNSUPPORTED}
+_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
+_REASONS_SHOWN = 5
+
+
+class Failover:
+    def __init__(
+        self, config: Config, health: Health, chooser: Chooser, errors: ErrorLog, send: Send
+    ) -> None:
+        self._config = config
+        self._health = health
+        self._chooser = chooser
+        self._errors = errors
+        self._send = send
+        self._without_tools: set[str] = set()
+        config.on_change.append(self._without_tools.clear)
+        self.on_disabled: list[Callable[[Model, str], object]] = []
+
+    async def answer(self, request: Request) -> Answer:
+        tried: dict[str, Result] = {}
+        dropped_tools: set[str] = set()
+        while model := self._next_model(request, tried):
+            offers_tools = bool(request.tools) and not (
+                request.tools_are_optional and model.id in self._without_tools | dropped_tools
+            )
+            body = _body(request, model, offers_tools)
+            result = await self._call(model, body, offers_tools)
+            if result.outcome is Outcome.OK:
+                tokens = result.tokens or Tokens(len(body) // 4, len(result.text.encode()) // 4 + 1)
+                return Answer(result.text, model.id, result.tool_calls, tokens, result.is_cut_short)
+            if offers_tools and request.tools_are_optional and _blames_tools(result):
+                dropped_tools.add(model.id)
+                if re.search(r"(?i)support|requires|tool.choice", result.detail):
+                    self._without_tools.add(model.id)  # Not one botched call: it never can.
+                continue
+            self._report(model, result)
+            if kind := _FINAL.get(result.outcome):
+                raise AiError(kind, f"{model.id}: {result.detail}.", model=model.id)
+            tried[model.id] = result
+        raise self._why_not(request, tried)
+
+    def _candidates(self, request: Request) -> list[Model]:
+        models = self._config.models.values()
+        return [model for model in models if request.failover or model.id in request.models]
+
+    def _next_model(self, request: Request, tried: dict[str, Result]) -> Model | None:
+        untried = (model for model in self._candidates(request) if model.id not in tried)
+        curve_factor = self._config.settings.penalty_curve_factor
+        return self._chooser.choose(untried, request.models, curve_factor)
+
+    async def _call(self, model: Model, body: bytes, offers_tools: bool) -> Result:
+        self._health.count_request(model)
+        settings = self._config.settings
+        result = await self._send(model.provider, body, settings.request_timeout_seconds)
+        if result.tool_calls and not offers_tools:
+            result = replace(result, tool_calls=())
+            if not result.text:
+                result = Result(Outcome.EMPTY, "It called a tool, though it was offered none")
+        # A verdict on a key or address that an admin has since replaced says nothing of the new.
+        if self._config.providers.get(model.provider.name) == model.provider:
+            self._health.learn(model, result, settings)
+        if result.outcome in OUTAGES:
+            self._chooser.rest_probes(model)
+        else:
+            self._chooser.recovered(model)
+        return result
+
+    def _report(self, model: Model, result: Result) -> None:
+        self._errors.add("ai", result.outcome.name, model.id, result.detail)
+        log.warning("%s: %s (%s).", model.id, result.outcome.words, result.detail)
+        standing = self._health.standing(model)
+        if result.outcome in DISABLING and standing.condition is Condition.DISABLED:
+            for listener in self.on_disabled:
+                listener(model, standing.reason)
+
+    def _why_not(self, request: Request, tried: dict[str, Result]) -> AiError:
+        standings = {model.id: self._health.standing(model) for model in self._candidates(request)}
+        if not standings:
+            return AiError(AiErrorKind.NO_MODELS, NO_MODELS_ADVICE)
+        reasons = {name: standing.reason for name, standing in standings.items()}
+        reasons |= {name: f"{r.outcome.words} ({r.detail})" for name, r in tried.items()}
+        summary = "; ".join(f"{n}: {why}" for n, why in list(reasons.items())[:_REASONS_SHOWN])
+        summary = f"{summary.rstrip('.')}. See dbwapi model list."
+
+        in_service = {n: s for n, s in standings.items() if s.condition is not Condition.DISABLED}
+        if not in_service and not tried:
+            return AiError(AiErrorKind.NO_MODELS, f"Every model is disabled. {summary}")
+        waits = {
+            name: standing.seconds_left
+            for name, standing in in_service.items()
+            if standing.condition is Condition.LIMITED
+            or (name in tried and tried[name].outcome is Outcome.RATE_LIMITED)
+        }
+        if waits and waits.keys() == in_service.keys():
+            message = f"Every model is at a limit. {summary}"
+            return AiError(AiErrorKind.RATE_LIMITED, message, retry_after=min(waits.values()))
+
+        # These are the asker's doing, so they name a model and count against the asker.
+        spent = next((n for n, r in tried.items() if r.outcome in {*_MISFITS, Outcome.EMPTY}), None)
+        if in_service and all(n in tried and tried[n].outcome in _MISFITS for n in in_service):
+            message = f"No model can take this request. {summary}"
+            return AiError(AiErrorKind.BAD_REQUEST, message, model=spent)
+        retry_after = PROBE_SECONDS if in_service else None
+        message = f"No model answered. {summary}"
+        return AiError(AiErrorKind.ALL_FAILED, message, retry_after=retry_after, model=spent)
+
+
+def _blames_tools(result: Result) -> bool:
+    names_them = any(word in result.detail.lower() for word in ("tool", "function"))
+    return result.outcome is Outcome.UNSUPPORTED or (
+        result.outcome is Outcome.BAD_REQUEST and names_them
+    )
+
+
+def _body(request: Request, model: Model, offers_tools: bool) -> bytes:
+    body = {**request.params, **(model.entry.params or {})}
+    body |= {"model": model.entry.name, "messages": request.messages}
+    if offers_tools:
+        body["tools"] = request.tools
+    else:
+        body = {key: value for key, value in body.items() if key not in _TOOL_PARAMS}
+    return msgspec.json.encode(body)

@@ -1,0 +1,59 @@
+"""How one call to a provider can end, and what each ending costs the model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Any, NamedTuple
+
+from bridge.ai.messages import Tokens
+from bridge.config.settings import Settings
+
+
+class Outcome(StrEnum):
+    OK = auto()
+    EMPTY = auto()
+    TOO_LARGE = auto()
+    UNSUPPORTED = auto()  # This model takes no tools, or no images.
+    REFUSED = auto()
+    BAD_REQUEST = auto()
+    RATE_LIMITED = auto()
+    OUT_OF_QUOTA = auto()
+    BAD_KEY = auto()
+    UNKNOWN_MODEL = auto()
+    SERVER_ERROR = auto()
+    TIMED_OUT = auto()
+    UNREACHABLE = auto()
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    outcome: Outcome
+    detail: str = ""
+    """The provider's own words, for admins."""
+    wait_seconds: float | None = None
+    resets_daily: bool = False
+    text: str = ""
+    tool_calls: Sequence[Mapping[str, Any]] = ()
+    tokens: Tokens | None = None
+    is_cut_short: bool = False
+
+
+class Penalty(NamedTuple):
+    points: int
+    wait: Callable[[Settings], float]
+
+
+LIMITS = {
+    Outcome.RATE_LIMITED: Penalty(1, lambda settings: settings.rate_limit_seconds),
+    Outcome.OUT_OF_QUOTA: Penalty(1, lambda _: 3600),
+}
+OUTAGES = {
+    Outcome.SERVER_ERROR: Penalty(5, lambda settings: settings.server_error_seconds),
+    Outcome.TIMED_OUT: Penalty(7, lambda settings: settings.timeout_cooldown_seconds),
+    Outcome.UNREACHABLE: Penalty(7, lambda settings: settings.connection_failure_seconds),
+}
+DISABLING = {Outcome.BAD_KEY, Outcome.UNKNOWN_MODEL}

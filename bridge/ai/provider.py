@@ -1,0 +1,88 @@
+"""Calls a provider over HTTP, in bounded time and memory."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+import httpx
+
+from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.replies import classify
+from bridge.common.secrets import scrub
+from bridge.common.version import VERSION
+from bridge.common.wording import shorten
+from bridge.config.keynames import Provider
+
+MAX_REPLY_BYTES = 2 * 2**20
+
+_HEADERS = {
+    "Content-Type": "application/json",
+    "User-Agent": f"aidbwapi-bridge/{VERSION}",
+    # A few compressed kilobytes can unpack to gigabytes.
+    "Accept-Encoding": "identity",
+}
+# A proxy named in the environment cannot reach this machine's own model server.
+_NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+
+
+class Response(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+class HttpClient:
+    """One pool of connections. Redirects are never followed: the key would go along."""
+
+    def __init__(self) -> None:
+        self._client = httpx.AsyncClient(headers=_HEADERS, timeout=None, mounts=_NO_PROXY)
+
+    async def complete(self, provider: Provider, body: bytes, seconds: float) -> Result:
+        response = await self.send("POST", provider.url, bearer(provider), body, seconds)
+        if isinstance(response, Response):
+            result = classify(response.status, response.headers, response.body, time.time(), body)
+        else:
+            result = response
+        if result.outcome is Outcome.OK:
+            return replace(result, text=scrub(result.text))
+        # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
+        detail = provider.key.scrub_echo(" ".join(result.detail[:2000].split()))
+        return replace(result, detail=shorten(detail, 300).rstrip("."))
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str],
+        body: bytes | None,
+        seconds: float,
+        max_bytes: int = MAX_REPLY_BYTES,
+    ) -> Response | Result:
+        """Return the whole response, or a Result that says why there is none."""
+        received = bytearray()
+        try:
+            # httpx's own time-outs are for each read, so a dripped reply would outlast them.
+            async with (
+                asyncio.timeout(seconds),
+                self._client.stream(method, url, headers=headers, content=body) as response,
+            ):
+                async for chunk in response.aiter_raw():
+                    received += chunk
+                    if len(received) > max_bytes:
+                        return Result(
+                            Outcome.SERVER_ERROR, f"The reply is over {max_bytes:,} bytes"
+                        )
+        except TimeoutError:
+            return Result(Outcome.TIMED_OUT, f"No whole answer in {seconds:g} s")
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+            why = str(error) or type(error).__name__
+            return Result(Outcome.UNREACHABLE, f"{why}. Check apiUrl, and that the provider is up")
+        return Response(response.status_code, response.headers, bytes(received))
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def bearer(provider: Provider) -> dict[str, str]:
+    return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}

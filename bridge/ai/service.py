@@ -1,0 +1,133 @@
+"""The one way in for AI requests."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from bridge.ai.chooser import Chooser
+from bridge.ai.failover import Failover, Send
+from bridge.ai.health import Health
+from bridge.ai.messages import Answer, Asker, Request
+from bridge.ai.outcomes import Result
+from bridge.ai.turns import Turns
+from bridge.ai.usage import Tally, Usage
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import AiError
+from bridge.common.state import State
+from bridge.config.files import Config
+from bridge.config.keynames import Provider
+
+if TYPE_CHECKING:
+    from bridge.ai.provider import HttpClient
+
+OnTurn = Callable[[], object]
+
+
+@dataclass
+class _Job:
+    """One request, and all who wait for its answer."""
+
+    task: asyncio.Task[Answer] = field(init=False)
+    callers: int = 0
+    has_turn: bool = False
+    on_turn: list[OnTurn] = field(default_factory=list)
+
+
+class Ai:
+    def __init__(
+        self,
+        config: Config,
+        state: State,
+        errors: ErrorLog,
+        clock: Callable[[], float] = time.time,
+        random: Random | None = None,
+        send: Send | None = None,
+    ) -> None:
+        self.health = Health(state, clock)
+        self.usage = Usage(state, clock)
+        self.turns = Turns(lambda: config.settings.max_concurrent_requests)
+        chooser = Chooser(self.health, clock, random or Random())
+        self.failover = Failover(config, self.health, chooser, errors, send or self._send)
+        self._jobs: dict[bytes, _Job] = {}
+        self._http: HttpClient | None = None
+        config.on_change.append(self.turns.admit)
+
+    async def ask(
+        self,
+        request: Request,
+        asker: Asker,
+        *,
+        on_turn: OnTurn | None = None,
+        is_follow_up: bool = False,
+    ) -> Answer:
+        """Queue the request, and return its answer or raise AiError.
+
+        `on_turn` is called when its wait in the queue ends. A follow-up, such as a tool's
+        result, adds its tokens to the asker's usage but is not counted as another request.
+        """
+        requests = 0 if is_follow_up else 1
+        try:
+            answer = await self._share(request, asker, on_turn)
+        except AiError as error:
+            if error.model:
+                self.usage.add(asker, error.model, Tally(requests))
+            raise
+        tokens = 0 if answer.is_shared else answer.tokens.total
+        self.usage.add(asker, answer.model, Tally(requests, tokens))
+        return answer
+
+    def connect(self) -> "HttpClient":
+        """Make the HTTP client. It takes a moment, which most shell commands can save."""
+        if self._http is None:
+            from bridge.ai.provider import HttpClient
+
+            self._http = HttpClient()
+        return self._http
+
+    async def close(self) -> None:
+        tasks = [job.task for job in self._jobs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self._http:
+            await self._http.close()
+
+    async def _share(self, request: Request, asker: Asker, on_turn: OnTurn | None) -> Answer:
+        identity = request.encode()
+        job = self._jobs.get(identity)
+        is_shared = job is not None
+        if job is None:
+            job = self._jobs[identity] = _Job()
+            job.task = asyncio.create_task(self._run(job, identity, asker.lane))
+        if on_turn and job.has_turn:
+            on_turn()
+        elif on_turn:
+            job.on_turn.append(on_turn)
+        job.callers += 1
+        try:
+            answer = await asyncio.shield(job.task)
+        finally:
+            job.callers -= 1
+            if not job.callers:
+                del self._jobs[identity]
+                job.task.cancel()  # Does nothing if it is done; else nobody wants it any more.
+        return msgspec.structs.replace(answer, is_shared=True) if is_shared else answer
+
+    async def _run(self, job: _Job, identity: bytes, lane: str) -> Answer:
+        await self.turns.take(lane, len(identity))
+        try:
+            job.has_turn = True
+            for on_turn in job.on_turn:
+                asyncio.get_running_loop().call_soon(on_turn)
+            # Decoded afresh, since the caller may have changed its lists during the wait.
+            return await self.failover.answer(msgspec.json.decode(identity, type=Request))
+        finally:
+            self.turns.release()
+
+    async def _send(self, provider: Provider, body: bytes, seconds: float) -> Result:
+        return await self.connect().complete(provider, body, seconds)

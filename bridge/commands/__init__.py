@@ -1,0 +1,1 @@
+"""The `/dbwapi` tree: who may run what, and a file for each group of commands."""

@@ -1,0 +1,52 @@
+"""One-time codes. A log line can be faked, but only the real sender is shown the code."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from bridge.common.errors import BridgeError
+from bridge.common.text import Reply
+
+LIFE_SECONDS = 60
+_TRIES = 3
+
+Work = Callable[[], Awaitable[Reply]]
+
+
+@dataclass
+class _Waiting:
+    code: str
+    work: Work
+    expires: float
+    tries_left: int = _TRIES
+
+
+class Confirmations:
+    """Each sender has at most one thing waiting: a newer one takes its place."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._waiting: dict[str, _Waiting] = {}
+
+    def hold(self, identity: str, work: Work) -> str:
+        now = self._clock()
+        self._waiting = {who: held for who, held in self._waiting.items() if held.expires > now}
+        code = str(100_000 + secrets.randbelow(900_000))
+        self._waiting[identity] = _Waiting(code, work, now + LIFE_SECONDS)
+        return code
+
+    def release(self, identity: str, code: str) -> Work:
+        held = self._waiting.pop(identity, None)
+        if held is None or held.expires <= self._clock():
+            raise BridgeError(
+                f"Nothing is waiting for you to confirm. A code lasts {LIFE_SECONDS} s and works "
+                "once; ask again for a new one."
+            )
+        if secrets.compare_digest(held.code.encode(), code.encode(errors="replace")):
+            return held.work
+        held.tries_left -= 1
+        if not held.tries_left:
+            raise BridgeError("That is the third wrong code, so it is cancelled. Start again.")
+        self._waiting[identity] = held
+        raise BridgeError(f"That code is wrong. Tries left: {held.tries_left}.")

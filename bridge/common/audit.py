@@ -1,0 +1,42 @@
+"""The record of who changed what, and of each action that the assistant took."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from pathlib import Path
+
+from bridge.common.files import cause, write_whole
+from bridge.common.text import safe_to_show
+
+log = logging.getLogger(__name__)
+
+_MAX_BYTES = 2**20
+
+
+class Audit:
+    """Writes to the daemon's output and to a file, of which one older megabyte is kept too."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._writer = ThreadPoolExecutor(1, "audit")
+
+    def record(self, text: str) -> None:
+        line = safe_to_show(text).replace("\n", " ")
+        log.info("%s", line)
+        self._writer.submit(self._append, f"{datetime.now():%Y-%m-%d %H:%M:%S} {line}\n")
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _append(self, line: str) -> None:
+        try:
+            if self._path.exists() and self._path.stat().st_size > _MAX_BYTES:
+                self._path.replace(self._path.with_suffix(".old.log"))
+            if not self._path.exists():
+                write_whole(self._path, b"", private=True)
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write(line)
+        except OSError as error:
+            log.warning(
+                "Cannot write %s: %s. Check the disk's free space.", self._path, cause(error)
+            )

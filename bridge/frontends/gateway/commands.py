@@ -1,0 +1,3 @@
+from bridge.commands.call import Group
+
+COMMANDS = Group()

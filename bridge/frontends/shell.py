@@ -1,0 +1,89 @@
+"""Serves `dbwapi ...` typed in a shell, on a loopback port that needs the folder's token."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any
+
+import msgspec
+
+from bridge.commands.call import ROOT, Sender, Way
+from bridge.commands.runner import Runner
+from bridge.common.errors import BridgeError
+from bridge.common.files import cause, write_whole
+from bridge.common.paths import Paths
+from bridge.common.secrets import scrub
+from bridge.common.tasks import Tasks
+from bridge.common.text import Reply
+from bridge.frontends.shell_client import HOST
+from bridge.frontends.terminal import render
+
+_MAX_REQUEST_BYTES = 4 * 2**20
+_REQUEST_SECONDS = 5
+
+
+class ShellRequest(msgspec.Struct):
+    words: list[str]
+    style: str = "plain"
+    """`plain`, `color`, `json`, or `complete` for what could finish the last word."""
+
+
+async def respond(runner: Runner, request: ShellRequest) -> dict[str, Any]:
+    if request.style == "complete":
+        line = f"{runner.tree.join([ROOT, *request.words[:-1]])} {request.words[-1]}"
+        return {"status": 0, "output": "\n".join(runner.suggest(line).words)}
+    reply = await runner.run(Sender(Way.SHELL), runner.tree.join([ROOT, *request.words]))
+    return as_response(reply, request.style)
+
+
+def as_response(reply: Reply, style: str) -> dict[str, Any]:
+    if style == "json":
+        whole = {"ok": not reply.status, "message": reply.text, "data": reply.data}
+        output = scrub(json.dumps(whole, indent=2, default=str))
+    else:
+        output = render(reply.spans, in_color=style == "color")
+    return {"status": int(reply.status), "output": output}
+
+
+@contextlib.asynccontextmanager
+async def serve_shells(paths: Paths, runner: Runner) -> AsyncIterator[None]:
+    greeting, token, visits = secrets.token_hex(16), secrets.token_hex(16), Tasks()
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        not_ours = (
+            OSError,
+            ValueError,
+            TypeError,
+            LookupError,
+            RecursionError,
+            msgspec.MsgspecError,
+        )
+        with contextlib.closing(writer), contextlib.suppress(*not_ours):
+            writer.write(f"{greeting}\n".encode())
+            async with asyncio.timeout(_REQUEST_SECONDS):
+                received = json.loads(await reader.readline())
+            if secrets.compare_digest(received["token"], token):
+                response = await respond(runner, msgspec.convert(received, ShellRequest))
+                writer.write(json.dumps(response).encode() + b"\n")
+                await writer.drain()
+
+    def visit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        visits.start(serve(reader, writer))
+
+    try:
+        server = await asyncio.start_server(visit, HOST, 0, limit=_MAX_REQUEST_BYTES)
+        channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
+        write_whole(paths.control, json.dumps(channel).encode(), private=True)
+    except OSError as error:
+        raise BridgeError(
+            f"Cannot open the control channel, {paths.control}: {cause(error)}. Check the "
+            "folder's permissions and the disk's free space."
+        ) from None
+    try:
+        yield
+    finally:
+        paths.control.unlink(missing_ok=True)
+        server.close()
+        await visits.cancel()

@@ -1,0 +1,44 @@
+"""The shell's end of the control channel. It imports little, so that a command answers at once."""
+
+import json
+import os
+import socket
+import sys
+from typing import Any
+
+from bridge.common.errors import BridgeError
+from bridge.common.paths import Paths
+
+HOST = "127.0.0.1"
+_GREETING_SECONDS = 3
+
+
+def wants_color() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the daemon's response, or None if no daemon answers on this folder's channel."""
+    try:
+        channel = json.loads(paths.control.read_bytes())
+        connection = socket.create_connection((HOST, channel["port"]), _GREETING_SECONDS)
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    with connection, connection.makefile("rb") as reader:
+        try:
+            # After a kill the file stays, and another program may have the port. It gets no key.
+            if reader.readline(200).strip() != channel["greeting"].encode():
+                return None
+        except OSError:
+            return None
+        connection.settimeout(None)
+        try:
+            connection.sendall(json.dumps({"token": channel["token"], **request}).encode() + b"\n")
+            response: dict[str, Any] = json.loads(reader.readline())
+        except (OSError, ValueError):
+            raise BridgeError(
+                "The bridge stopped before it answered. Check whether the command took effect."
+            ) from None
+        return response

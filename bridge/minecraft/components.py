@@ -1,0 +1,117 @@
+"""Renders spans as text components, in commands that each fit one RCON packet."""
+
+import bisect
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from bridge.common.text import Span, safe_to_show
+from bridge.minecraft.connection import MAX_COMMAND_BYTES
+
+_MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
+_FLAGS = ("bold", "italic", "underlined", "strikethrough")
+_JOINER = "\u200d"
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def commands(head: str, spans: Iterable[Span]) -> Iterator[str]:
+    """Yield `head` with a component, as often as it takes to show all of the text.
+
+    The component is plain JSON, which is also the SNBT that servers read from 1.21.5 on.
+    """
+    # The first, empty part keeps the others from inheriting a style.
+    start, end = f'{head} [""', "]"
+    room = MAX_COMMAND_BYTES - len(f"{start}{end}".encode())
+    for parts in _messages(_lines(spans), room):
+        yield f"{start}{parts}{end}"
+
+
+def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    line: list[Span] = []
+    for span in spans:
+        first, *others = safe_to_show(span.text).split("\n")
+        if first:
+            line.append(span._replace(text=first))
+        for text in others:
+            yield line
+            line = [span._replace(text=text)] if text else []
+    yield line
+
+
+def _messages(lines: Iterable[list[Span]], room: int) -> Iterator[str]:
+    """Each message starts a new line in chat, so break where the text does, if it fits."""
+    message: str | None = None
+    for line in lines:
+        whole = "".join(map(_part, line))
+        if message is not None:
+            longer = f'{message},"\\n"{whole}'
+            if _size(longer) <= room:
+                message = longer
+                continue
+            yield message
+        *full, message = [whole] if _size(whole) <= room else _wrap(line, room)
+        yield from full
+    yield message or ""
+
+
+def _wrap(line: list[Span], room: int) -> list[str]:
+    messages = [""]
+    for span in line:
+        text = span.text
+        while text:
+            cut = _cut(span, text, room - _size(messages[-1]), must_cut=not messages[-1])
+            if cut:
+                messages[-1] += _part(span._replace(text=text[:cut]))
+            if text := text[cut:]:
+                messages.append("")
+    return messages
+
+
+def _cut(span: Span, text: str, room: int, *, must_cut: bool) -> int:
+    """Return how much of the text to put in this room. 0 leaves it all for the next message."""
+    fits = bisect.bisect_right(
+        range(1, min(len(text), room) + 1),
+        room,
+        key=lambda length: _size(_part(span._replace(text=text[:length]))),
+    )
+    if fits == len(text):
+        return fits
+    after_space = text.rfind(" ", 0, fits) + 1
+    if after_space > fits // 2:
+        return after_space
+    whole = next((at for at in range(fits, 0, -1) if not _belong_together(text, at)), 0)
+    return whole or (fits if must_cut else 0)
+
+
+def _belong_together(text: str, at: int) -> bool:
+    """Whether a cut here would part an accent from its letter, or an emoji's pieces."""
+    before, after = text[at - 1], text[at]
+    is_skin_tone = "\U0001f3fb" <= after <= "\U0001f3ff"
+    return _JOINER in (before, after) or is_skin_tone or unicodedata.category(after)[0] == "M"
+
+
+def _part(span: Span) -> str:
+    part: dict[str, object] = {"text": span.text}
+    if span.color:
+        part["color"] = span.color
+    part |= {flag: True for flag in _FLAGS if getattr(span, flag)}
+    if span.suggest and _is_typable(span.suggest):
+        # A server ignores the keys of the other era, before or since 1.21.5.
+        part["clickEvent"] = {"action": "suggest_command", "value": span.suggest}
+        part["click_event"] = {"action": "suggest_command", "command": span.suggest}
+    return "," + _keep_spaces(_encode(part))
+
+
+def _is_typable(text: str) -> bool:
+    fits = _size(_keep_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
+    return text.isprintable() and safe_to_show(text) == text and fits
+
+
+def _keep_spaces(encoded: str) -> str:
+    """Paper collapses runs of spaces in a command, even within quotes."""
+    return re.sub(r"(?<= ) ", r"\\u0020", encoded) if "  " in encoded else encoded
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

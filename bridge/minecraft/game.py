@@ -1,0 +1,121 @@
+"""The running server: what it is like, who is on it, and how to speak to them."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Iterable
+from weakref import WeakValueDictionary
+
+from bridge.common.errors import BridgeError, RconError, RconLostError
+from bridge.common.paths import Paths
+from bridge.common.tasks import wait_for_event
+from bridge.common.text import Span
+from bridge.minecraft import components
+from bridge.minecraft.players import Player, op_levels, read_entries
+from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.rcon import Rcon
+from bridge.minecraft.roster import Roster
+
+log = logging.getLogger(__name__)
+
+_DELIVERY_SECONDS = 30  # How long a message waits for RCON to come back.
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
+
+
+class Game:
+    def __init__(self, paths: Paths, overrides: Overrides) -> None:
+        self._paths = paths
+        self._conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._should_connect = asyncio.Event()
+        self._has_logged_like_bukkit = False
+        self.properties = Properties(paths)
+        """As of the server's last start. It does not see later edits, so neither do we."""
+        self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
+        # The file is only a hint: it outlives a move to another kind of server.
+        self.roster = Roster(self.rcon, (paths.root / "bukkit.yml").exists)
+
+    @property
+    def is_bukkit(self) -> bool:
+        """Whether this is Paper, Spigot or one of their kin, which log slash commands."""
+        return self._has_logged_like_bukkit or self.roster.takes_prefix
+
+    def note_bukkit_line(self) -> None:
+        self._has_logged_like_bukkit = True
+
+    def server_started(self) -> None:
+        self._has_logged_like_bukkit = False
+        self.properties = Properties(self._paths)
+
+    def connect_soon(self) -> None:
+        self._should_connect.set()
+
+    async def op_level(self, player: Player) -> int:
+        return (await op_levels(self._paths.ops)).get(player.uuid, 0)
+
+    async def find_player(self, name_or_uuid: str) -> Player:
+        """Find someone who is online, or who has been."""
+        known = [*self.roster.online.values()]
+        cached = await read_entries(self._paths.user_cache)
+        known += [Player(entry.name, entry.uuid.lower()) for entry in cached]
+        for player in known:
+            if name_or_uuid.casefold() in (player.name.casefold(), player.uuid):
+                return player
+        try:
+            return Player(name_or_uuid, str(uuid.UUID(name_or_uuid)))
+        except ValueError:
+            raise BridgeError(
+                f"No player {name_or_uuid[:40]} has been on this server lately. Give their UUID."
+            ) from None
+
+    async def tell(
+        self, player: Player | None, spans: Iterable[Span], *, urgent: bool = False
+    ) -> None:
+        """Show text in one player's chat, or everyone's, waiting a while if RCON is down."""
+        head = f"execute as {player.uuid} run tellraw @s" if player else "tellraw @a"
+        deadline = time.monotonic() + _DELIVERY_SECONDS
+        # One at a time for each reader: long answers stay whole, and a flood holds up no one else.
+        async with self._conversations.setdefault(head, asyncio.Lock()):
+            for command in components.commands(head, spans):
+                await self._deliver(command, urgent, deadline)
+
+    async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
+        head = f"execute as {player.uuid} run title @s actionbar"
+        await self.rcon.run(next(components.commands(head, spans)))
+
+    async def keep_connected(self) -> None:
+        """Connect now and whenever asked, saying once what is in the way."""
+        last_problem, pause = "", _FIRST_PAUSE_SECONDS
+        while True:
+            connections = self.rcon.connections
+            try:
+                await self.roster.refresh()
+            except RconError as error:
+                if str(error) != last_problem:
+                    log.warning("%s", error)
+                last_problem = str(error)
+                await wait_for_event(self._should_connect, pause)
+                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+            else:
+                if self.rcon.connections != connections or last_problem:
+                    log.info("Connected to the server over RCON.")
+                last_problem, pause = "", _FIRST_PAUSE_SECONDS
+                await wait_for_event(self._should_connect, None)
+
+    async def _deliver(self, command: str, urgent: bool, deadline: float) -> None:
+        while True:
+            try:
+                # A line shown twice does less harm than an answer that never comes.
+                reply = await self.rcon.run(command, urgent=urgent, may_repeat=True)
+            except RconLostError as error:
+                log.warning("%s", error)
+                return
+            except RconError:
+                self.connect_soon()
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+            else:
+                if "<--[HERE]" in reply:
+                    log.warning("The server did not take a chat message: %.200s", reply)
+                return

@@ -1,0 +1,46 @@
+"""Players, and what `ops.json` and `usercache.json` say of them."""
+
+import asyncio
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from bridge.common.errors import ConfigError
+from bridge.config.decoding import decode, read_bytes
+
+_TRIES = 4
+_PAUSE_SECONDS = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    name: str
+    """The account's name, not a nickname."""
+    uuid: str
+
+
+class Entry(msgspec.Struct, frozen=True):
+    uuid: str = ""
+    name: str = ""
+    level: int = 0
+
+
+async def read_entries(path: Path) -> tuple[Entry, ...]:
+    """Read the file as it stands now. The server rewrites it in place, so half is tried again."""
+    for _ in range(_TRIES - 1):
+        try:
+            return _entries(path, read_bytes(path))
+        except ConfigError:
+            await asyncio.sleep(_PAUSE_SECONDS)
+    return _entries(path, read_bytes(path))
+
+
+async def op_levels(path: Path) -> dict[str, int]:
+    return {entry.uuid.lower(): entry.level for entry in await read_entries(path)}
+
+
+@functools.lru_cache(maxsize=2)
+def _entries(path: Path, data: bytes | None) -> tuple[Entry, ...]:
+    return () if data is None else decode(path, data, tuple[Entry, ...])

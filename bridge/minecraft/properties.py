@@ -1,0 +1,94 @@
+"""What `server.properties` says, so that nothing has to be typed twice."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import javaproperties
+
+from bridge.common.errors import ConfigError
+from bridge.common.paths import Paths
+from bridge.common.secrets import Secret
+from bridge.config.decoding import read_bytes
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """For when the bridge sees the server from elsewhere, such as another container."""
+
+    rcon_host: str | None = None
+    rcon_port: int | None = None
+    rcon_password: Secret | None = None
+    log: Path | None = None
+
+
+@dataclass(frozen=True)
+class RconLogin:
+    host: str
+    port: int
+    password: Secret
+
+    @property
+    def address(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Properties:
+    def __init__(self, paths: Paths) -> None:
+        """Read the file now. With no file, every value is the server's default."""
+        self._paths = paths
+        self.text = (read_bytes(paths.properties) or b"").decode("utf-8-sig", "surrogateescape")
+        try:
+            self._exact: dict[str, str] = javaproperties.loads(self.text)
+        except ValueError:
+            raise ConfigError(
+                f"Cannot load {paths.properties}: a \\u there is not followed by four hex digits. "
+                "Write a backslash as \\\\."
+            ) from None
+        self._folded = {key.casefold(): value for key, value in self._exact.items()}
+        Secret(self.get("rcon.password"))  # Scrubbed from the start, even if RCON is off.
+
+    def get(self, key: str, default: str = "") -> str:
+        return self._raw(key).strip() or default
+
+    def flag(self, key: str, *, default: bool) -> bool:
+        return self.get(key, str(default)).casefold() == "true"
+
+    @property
+    def world(self) -> Path:
+        # The server keeps a space at the end of the name, so a folder may really have one.
+        as_written = self._paths.root / self._raw("level-name")
+        if self.get("level-name") and as_written.is_dir():
+            return as_written
+        return self._paths.root / self.get("level-name", "world")
+
+    @property
+    def checks_accounts(self) -> bool:
+        return self.flag("online-mode", default=True)
+
+    @property
+    def broadcasts_rcon(self) -> bool:
+        return self.flag("broadcast-rcon-to-ops", default=True)
+
+    def rcon_login(self, overrides: Overrides) -> RconLogin:
+        """Raises ConfigError if, by this file, nobody can log in."""
+        password = overrides.rcon_password or Secret(self._raw("rcon.password"))
+        is_on = self.flag("enable-rcon", default=False) and password.reveal().strip()
+        if not is_on and not overrides.rcon_password:
+            raise ConfigError(
+                "RCON is off, so the bridge cannot answer anyone. Run dbwapi init, or set "
+                f"enable-rcon=true and an rcon.password in {self._paths.properties}. Then restart "
+                "the server."
+            )
+        port = str(overrides.rcon_port or self.get("rcon.port", "25575"))
+        if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 2**16):
+            raise ConfigError(
+                f"rcon.port in {self._paths.properties} is not a port. Set it to a number from 1 "
+                "to 65535, such as 25575, and restart the server."
+            )
+        host = overrides.rcon_host or self.get("rcon.ip") or self.get("server-ip")
+        return RconLogin(
+            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, int(port), password
+        )
+
+    def _raw(self, key: str) -> str:
+        return self._exact.get(key, self._folded.get(key, ""))

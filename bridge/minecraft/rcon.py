@@ -1,0 +1,138 @@
+"""Runs server commands one at a time on a worker thread, connecting again whenever it must."""
+
+import asyncio
+import contextlib
+import itertools
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bridge.common.errors import BridgeError, RconError, RconLostError
+from bridge.common.files import cause
+from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPasswordError
+from bridge.minecraft.properties import RconLogin
+
+TIMEOUT_SECONDS = 10
+_RETRY_SECONDS = 0.25
+
+
+class _Job(NamedTuple):
+    is_routine: bool
+    number: int
+    command: str = ""
+    may_repeat: bool = False
+    reply: asyncio.Future[str] | None = None
+    """None stops the worker."""
+
+
+class Rcon:
+    def __init__(self, login: Callable[[], RconLogin], timeout: float = TIMEOUT_SECONDS) -> None:
+        self._login = login
+        self._timeout = timeout
+        self._jobs: queue.PriorityQueue[_Job] = queue.PriorityQueue()
+        self._numbers = itertools.count()
+        self._worker = threading.Thread(target=self._work, name="rcon", daemon=True)
+        self._connection: Connection | None = None
+        self._last_failure = (0.0, "")
+        self.connections = 0
+        """How many have been made. When it changes, the server may have restarted."""
+
+    async def run(self, command: str, *, urgent: bool = False, may_repeat: bool = False) -> str:
+        """Return the server's reply.
+
+        If the line drops with no sign of a reply, the command may or may not have run. It is
+        sent once more only if `may_repeat` says that running it twice is harmless.
+        """
+        if (size := len(command.encode(errors="replace"))) > MAX_COMMAND_BYTES:
+            raise RconError(
+                f"That command is {size:,} bytes; RCON takes {MAX_COMMAND_BYTES:,}. Split it up."
+            )
+        if self._worker.ident is None:
+            self._worker.start()
+        reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._jobs.put(_Job(not urgent, next(self._numbers), command, may_repeat, reply))
+        return await reply
+
+    def close(self) -> None:
+        self._jobs.put(_Job(is_routine=False, number=-1))
+
+    def _work(self) -> None:
+        while (job := self._jobs.get()).reply is not None:
+            if job.reply.cancelled():
+                continue
+            outcome: str | Exception
+            try:
+                outcome = self._exchange(job.command, job.may_repeat)
+            except Exception as error:  # The caller gets it; this thread must go on.
+                outcome = error
+            with contextlib.suppress(RuntimeError):  # The loop closed while we waited.
+                job.reply.get_loop().call_soon_threadsafe(_settle, job.reply, outcome)
+        self._disconnect()
+
+    def _exchange(self, command: str, may_repeat: bool) -> str:
+        if not (self._connection and self._connection.is_alive()):
+            self._disconnect()
+            self._connection = self._connect()
+        try:
+            return self._connection.command(command)
+        except OSError as error:
+            # After a time-out the command is most likely still in the server's queue.
+            has_run = self._connection.reply_has_begun or isinstance(error, TimeoutError)
+            self._disconnect()
+            if may_repeat and not has_run:
+                return self._exchange(command, may_repeat=False)
+            raise RconLostError(
+                f"The server's reply over RCON was lost ({cause(error)}), so the command may or "
+                "may not have run. The bridge reconnects by itself."
+            ) from None
+
+    def _connect(self) -> Connection:
+        failed_at, problem = self._last_failure
+        # Else each of a hundred waiting commands would sit out a time-out of its own.
+        if problem and time.monotonic() - failed_at < _RETRY_SECONDS:
+            raise RconError(problem)
+        try:
+            connection = log_in(self._login(), self._timeout)
+        except BridgeError as error:
+            self._last_failure = time.monotonic(), str(error)
+            raise RconError(str(error)) from None
+        self.connections += 1
+        return connection
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+
+def log_in(login: RconLogin, timeout: float) -> Connection:
+    as_written = login.password.reveal()
+    # A space after the password is part of it only if it was there when the server started.
+    for password in dict.fromkeys([as_written, as_written.strip()]):
+        connection = Connection(login.host, login.port, password, timeout)
+        try:
+            connection.connect()
+        except WrongPasswordError:
+            continue
+        except (OSError, UnicodeError) as error:
+            why = cause(error) if isinstance(error, OSError) else "that is no host name"
+            raise RconError(
+                f"Cannot reach RCON at {login.address}: {why}. Start the server; if it is "
+                "running, restart it, since it reads enable-rcon and rcon.port only at start-up."
+            ) from None
+        return connection
+    raise RconError(
+        f"The server at {login.address} refused the RCON password. It reads rcon.password only "
+        "at start-up: if you changed it in server.properties, restart the server."
+    )
+
+
+def _settle(reply: asyncio.Future[str], outcome: str | Exception) -> None:
+    if reply.done():
+        return
+    if isinstance(outcome, Exception):
+        reply.set_exception(outcome)
+    else:
+        reply.set_result(outcome)

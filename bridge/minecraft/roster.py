@@ -1,0 +1,64 @@
+"""Who is online, by the server's own list: the log can be faked, and `usercache.json` is stale."""
+
+import re
+from collections.abc import Callable
+
+from bridge.common.errors import RconError
+from bridge.minecraft.loglines import strip_formatting
+from bridge.minecraft.players import Player
+from bridge.minecraft.rcon import Rcon
+
+# On Paper and Spigot a plugin may have taken over `list`. Elsewhere the prefix is an error.
+_PREFIXED, _PLAIN = "minecraft:list uuids", "list uuids"
+_LIST = re.compile(r"There are \d+ of a max of \d+ players online:(.*)", re.DOTALL)
+_ENTRY = re.compile(r"\s*(.+?) \(([0-9a-fA-F-]{36})\),?")
+
+
+class Roster:
+    def __init__(self, rcon: Rcon, may_be_bukkit: Callable[[], bool]) -> None:
+        self._rcon = rcon
+        self._may_be_bukkit = may_be_bukkit
+        self._listed_on = 0  # Which connection.
+        self._is_known = False
+        self.online: dict[str, Player] = {}
+        """By account name, as of the last refresh."""
+        self.takes_prefix = False
+        self.on_join: list[Callable[[Player], object]] = []
+        self.on_leave: list[Callable[[Player], object]] = []
+
+    @property
+    def is_stale(self) -> bool:
+        return self._listed_on != self._rcon.connections or not self._listed_on
+
+    async def refresh(self) -> dict[str, Player]:
+        tries_prefix = self._may_be_bukkit() if self.is_stale else self.takes_prefix
+        for command in (_PREFIXED, _PLAIN) if tries_prefix else (_PLAIN, _PREFIXED):
+            reply = await self._rcon.run(command, urgent=True, may_repeat=True)
+            if found := _LIST.search(strip_formatting(reply)):
+                self._listed_on, self.takes_prefix = self._rcon.connections, command == _PREFIXED
+                entries = _ENTRY.findall(found[1])
+                self._update({name: Player(name, uuid.lower()) for name, uuid in entries})
+                return self.online
+        raise RconError(
+            "The server's answer to `list uuids` is not a list of players, so the bridge cannot "
+            "tell who is speaking. Turn off the mod or plugin that replaces `list`."
+        )
+
+    def clear(self) -> None:
+        """The server has stopped or restarted."""
+        self._update({})
+        self._listed_on = 0
+
+    def _update(self, now_online: dict[str, Player]) -> None:
+        before, self.online = self.online, now_online
+        # Those who were there before the daemon did not join just now.
+        if not self._is_known:
+            self._is_known = True
+            return
+        for listeners, players, others in (
+            (self.on_leave, before, now_online),
+            (self.on_join, now_online, before),
+        ):
+            for player in (p for name, p in players.items() if others.get(name) != p):
+                for listener in listeners:
+                    listener(player)

@@ -1,0 +1,77 @@
+"""Cuts the log's bytes into lines, and drops those that cannot matter without parsing them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bridge.minecraft.loglines import strip_formatting
+
+log = logging.getLogger(__name__)
+
+MAX_LINE_BYTES = 64 * 1024
+
+
+class Line(NamedTuple):
+    text: str
+    text_before: str
+    """The line before it, whether or not that one was kept."""
+
+
+class Sieve:
+    def __init__(self) -> None:
+        self._unfinished = b""
+        self._is_skipping = False
+        self._last_line = ""
+
+    def skip_to_next_line(self) -> None:
+        self._unfinished, self._is_skipping = b"", True
+
+    def start_new_file(self) -> None:
+        self._unfinished, self._is_skipping = b"", False
+
+    def feed(self, chunk: bytes, words: Sequence[str] | None) -> list[Line]:
+        """Return each finished line that holds one of the case-folded words; with None, all."""
+        if self._is_skipping:
+            _, newline, chunk = chunk.partition(b"\n")
+            self._is_skipping, self._last_line = not newline, ""
+        finished, newline, self._unfinished = (self._unfinished + chunk).rpartition(b"\n")
+        if len(self._unfinished) > MAX_LINE_BYTES:
+            _report_long_line()
+            self.skip_to_next_line()
+        if not newline:
+            return []
+
+        text = finished.decode(errors="replace")
+        # Not splitlines(): players can type U+2028, and it must not start a line of their own.
+        lines = [self._last_line, *text.split("\n")]
+        self._last_line = lines[-1]
+        numbers = range(1, len(lines)) if words is None else _numbers_holding(text, words)
+        kept = []
+        for number in numbers:
+            if len(lines[number]) > MAX_LINE_BYTES:
+                _report_long_line()
+            else:
+                kept.append(Line(lines[number], lines[number - 1]))
+        return kept
+
+
+def _numbers_holding(text: str, words: Sequence[str]) -> Iterator[int]:
+    """Searching the whole text for each word is far quicker than looking at each line."""
+    folded = strip_formatting(text).casefold()
+    line_ends = set()
+    for word in words:
+        end = 0
+        while (start := folded.find(word, end)) >= 0:
+            end = folded.find("\n", start) % (len(folded) + 1)  # The last line ends with the text.
+            line_ends.add(end)
+    number, counted = 1, 0
+    for end in sorted(line_ends):
+        number, counted = number + folded.count("\n", counted, end), end
+        yield number
+
+
+def _report_long_line() -> None:
+    log.warning(
+        "A line of the server's log is too long (over 64 KiB) and was passed over. If it was "
+        "meant for the bridge, send a shorter one."
+    )

@@ -1,0 +1,105 @@
+"""Reads SNBT as servers print it, before and since 1.21.5, into plain Python values."""
+
+import re
+from typing import Any
+
+MAX_DEPTH = 128  # The server itself stops printing at 64.
+
+_SPACE = re.compile(r"\s*")
+_BARE = re.compile(r"[0-9A-Za-z_.+-]+")
+_QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "s": " ", "t": "\t"}
+_ARRAY_TYPE = re.compile(r"[BIL];")
+_INTEGER = re.compile(r"([+-]?[0-9]{1,19})[bBsSlL]?")
+_DECIMAL = re.compile(r"([+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)[fFdD]?")
+
+
+class CutShortError(ValueError):
+    """The server printed `<...>` for the end of a long list, or for deep nesting."""
+
+
+def parse(text: str) -> Any:
+    """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError."""
+    reader = _Reader(text)
+    value = reader.value(MAX_DEPTH)
+    if reader.peek():
+        raise reader.unexpected()
+    return value
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._at = 0
+
+    def peek(self) -> str:
+        self._match(_SPACE)
+        return self._text[self._at : self._at + 1]
+
+    def unexpected(self) -> ValueError:
+        if self._text.startswith("<...>", self._at):
+            return CutShortError("the server cut it short: a list is too long or nested too deep")
+        return ValueError(f"it is not SNBT at character {self._at}")
+
+    def value(self, depth_left: int) -> Any:
+        if self.peek() in ("{", "[") and not depth_left:
+            raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+        if self._take("{"):
+            return self._compound(depth_left - 1)
+        if self._take("["):
+            return self._list(depth_left - 1)
+        if self.peek() in ('"', "'"):
+            return self._string()
+        word = self._string()
+        if found := _INTEGER.fullmatch(word):
+            return int(found[1])
+        if found := _DECIMAL.fullmatch(word):
+            return float(found[1])
+        return {"true": 1, "false": 0}.get(word, word)
+
+    def _compound(self, depth_left: int) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        while not self._take("}"):
+            if found:
+                self._expect(",")
+            key = self._string()
+            self._expect(":")
+            found[key] = self.value(depth_left)
+        return found
+
+    def _list(self, depth_left: int) -> list[Any]:
+        self._match(_ARRAY_TYPE)
+        found: list[Any] = []
+        while not self._take("]"):
+            if found:
+                self._expect(",")
+            found.append(self.value(depth_left))
+        return found
+
+    def _string(self) -> str:
+        self.peek()
+        if found := self._match(_QUOTED):
+            return _ESCAPE.sub(_unescape, found[1] or found[2] or "")
+        if found := self._match(_BARE):
+            return found[0]
+        raise self.unexpected()
+
+    def _take(self, mark: str) -> bool:
+        is_there = self.peek() == mark
+        self._at += is_there
+        return is_there
+
+    def _expect(self, mark: str) -> None:
+        if not self._take(mark):
+            raise self.unexpected()
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self._text, self._at):
+            self._at = found.end()
+        return found
+
+
+def _unescape(found: re.Match[str]) -> str:
+    escape = found[1]
+    return chr(int(escape[1:], 16)) if len(escape) > 1 else _ESCAPED.get(escape, escape)

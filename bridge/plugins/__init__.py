@@ -1,0 +1,1 @@
+"""The API that plugins are given, and their loading."""

@@ -1,0 +1,213 @@
+"""The object that a plugin's `setup` is given."""
+
+import asyncio
+import contextlib
+import dataclasses
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bridge.ai.conversation import Tool
+from bridge.ai.messages import Asker
+from bridge.commands import access
+from bridge.commands.call import Call, Command, Effect, Sender, Way
+from bridge.commands.confirmations import Confirmations
+from bridge.common.errors import BridgeError, RconError
+from bridge.common.files import make_folder
+from bridge.common.tasks import Tasks
+from bridge.common.text import Part, Reply, as_spans
+from bridge.core import Core
+from bridge.minecraft import snbt
+from bridge.minecraft.players import Player
+from bridge.parser.arguments import ArgumentType
+from bridge.plugins.chat import Chat, tell
+from bridge.plugins.guard import Guard, PluginError, waiting_for_bridge
+from bridge.plugins.registry import Moment, Registry
+from bridge.plugins.services import Services
+
+ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
+PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
+AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
+
+
+@dataclasses.dataclass
+class Plugin:
+    """What the loader keeps of a plugin."""
+
+    name: str
+    guard: Guard
+    is_loaded: bool = False
+    background: Tasks = dataclasses.field(default_factory=Tasks)
+    on_unload: list[Callable[[], object]] = dataclasses.field(default_factory=list)
+
+
+class Bridge(Services):
+    """Handlers may be plain functions or `async` ones. Raise BridgeError in one to refuse."""
+
+    def __init__(
+        self, core: Core, plugin: Plugin, registry: Registry, confirmations: Confirmations
+    ) -> None:
+        super().__init__(core, plugin.name)
+        self._plugin = plugin
+        self._registry = registry
+        self._confirmations = confirmations
+        self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
+        """Writes to the daemon's output."""
+
+    def trigger(self, prefix: str) -> Callable[[ChatHandler], ChatHandler]:
+        """Call the handler with a Chat for each chat line that starts with the prefix."""
+
+        def register(handler: ChatHandler) -> ChatHandler:
+            async def run(chat: Chat) -> None:
+                try:
+                    asker = Asker(prefix, chat.player.uuid, chat.player.name)
+                    await self._call(handler, chat, asker=asker)
+                except BridgeError as error:
+                    await chat.explain(error)
+
+            self._registry.add_trigger(self._name, prefix, run)
+            return handler
+
+        return register
+
+    def command(
+        self, usage: str, summary: str = "", effect: Effect = Effect.ADJUST, **types: ArgumentType
+    ) -> Callable[[AnyHandler], AnyHandler]:
+        """Add `/dbwapi <usage>` for admins, such as `guild rank <name> (up|down) [steps]`.
+
+        The handler gets the Sender, then the arguments, and returns text, a Reply or nothing.
+        """
+
+        def register(handler: AnyHandler) -> AnyHandler:
+            async def run(call: Call, *values: object) -> Reply:
+                return _as_reply(await self._call(handler, call.sender, *values))
+
+            self._registry.add_command(self._name, Command(usage, summary, run, effect, types))
+            return handler
+
+        return register
+
+    def on_join(self, handler: PlayerHandler) -> PlayerHandler:
+        return self._listen("join", handler)
+
+    def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
+        return self._listen("leave", handler)
+
+    def on_unload(self, handler: AnyHandler) -> AnyHandler:
+        """Call the handler before a reload, and when the bridge stops."""
+        self._plugin.on_unload.append(handler)
+        return handler
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        """Run work in the background, with no time limit, until the plugin is unloaded."""
+
+        async def run() -> None:
+            with contextlib.suppress(PluginError):
+                await self._plugin.guard.call(lambda: work, seconds=None)
+
+        task = self._plugin.background.start(run())
+        task.add_done_callback(lambda _: _close_if_unstarted(work))
+        return task
+
+    async def tell(self, player: Player, *parts: Part) -> None:
+        await tell(self._core, player, Reply.ok(*parts))
+
+    async def broadcast(self, *parts: Part) -> None:
+        await tell(self._core, None, Reply.ok(*parts))
+
+    async def show_action_bar(self, player: Player, *parts: Part) -> None:
+        """Show a short text above the hotbar, for about three seconds, if the server is there."""
+        with waiting_for_bridge(), contextlib.suppress(RconError):
+            await self._core.game.show_action_bar(player, as_spans(parts))
+
+    @property
+    def ops_see_commands(self) -> bool:
+        """Whether the server tells its ops of each command that changes or shows something."""
+        return self._core.game.properties.broadcasts_rcon
+
+    async def run_command(self, command: str) -> str:
+        """Run a server command with full rights, once, and return its reply. Raises RconError.
+
+        Never put text from a player or a model in one.
+        """
+        with waiting_for_bridge():
+            return await self._core.game.rcon.run(command.removeprefix("/"))
+
+    async def player_data(self, player: Player, path: str) -> Any:
+        """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
+        reply = await self.run_command(f"data get entity {player.uuid} {path}")
+        _, found, text = reply.partition(" has the following entity data: ")
+        try:
+            return snbt.parse(text.strip()) if found else None
+        except ValueError as error:
+            raise RconError(f"Cannot read the server's answer about {path}: {error}") from None
+
+    async def online_players(self) -> list[Player]:
+        with waiting_for_bridge():
+            return list((await self._core.game.roster.refresh()).values())
+
+    async def find_player(self, name_or_uuid: str) -> Player:
+        """Find someone who is or has been on the server, or raise BridgeError."""
+        return await self._core.game.find_player(name_or_uuid)
+
+    async def op_level(self, player: Player) -> int:
+        return await self._core.game.op_level(player)
+
+    async def confirm(
+        self, player: Player, what: str, work: Callable[[], Awaitable[object]]
+    ) -> None:
+        """Show the player a one-time code, and do the work only if they send it back.
+
+        A chat line can be faked, so use this before acting on the strength of who spoke.
+        """
+        await access.check_is_really_there(self._core, player)
+
+        async def confirmed() -> Reply:
+            await access.check_is_really_there(self._core, player)
+            return _as_reply(await self._call(work))
+
+        sender = Sender(Way.SLASH if self._core.game.is_bukkit else Way.CHAT, player)
+        code = self._confirmations.hold(sender.identity, confirmed)
+        await tell(self._core, player, access.ask_to_confirm(sender, what, code))
+
+    def audit(self, text: str) -> None:
+        """Add a line to the record of changes, `.aidbwapi/audit.log`."""
+        self._core.audit.record(text)
+
+    def private_folder(self) -> Path:
+        """Return a folder for this plugin's own files, outside the world and for its owner only."""
+        folder = self._core.paths.private / "plugins" / self._name
+        make_folder(folder, private=True)
+        return folder
+
+    def _listen(self, moment: Moment, handler: PlayerHandler) -> PlayerHandler:
+        async def run(player: Player) -> None:
+            with contextlib.suppress(PluginError):
+                await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
+
+        self._registry.by_plugin[self._name].listeners.append((moment, run))
+        return handler
+
+    def _guarded(self, tool: Tool) -> Tool:
+        return dataclasses.replace(tool, run=partial(self._call, tool.run))
+
+    async def _call(
+        self, code: Callable[..., object], *arguments: object, asker: Asker | None = None
+    ) -> Any:
+        seconds = self.settings.plugin_timeout_seconds
+        return await self._plugin.guard.call(code, *arguments, seconds=seconds, asker=asker)
+
+
+def _as_reply(result: object) -> Reply:
+    if isinstance(result, Reply):
+        return result
+    return Reply.ok("Done." if result is None else str(result))
+
+
+def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
+    """Else Python warns that it was never awaited."""
+    if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
+        work.close()

@@ -1,0 +1,132 @@
+"""Runs a plugin's code so that raising or hanging harms nothing else, and says where it did."""
+
+import asyncio
+import contextlib
+import inspect
+import logging
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bridge.ai.messages import Asker
+from bridge.common.errors import AiError, BridgeError
+from bridge.common.tasks import Tasks
+from bridge.common.wording import shorten
+
+log = logging.getLogger(__name__)
+
+
+class PluginError(BridgeError):
+    """A plugin's code failed. It has been reported already."""
+
+
+@dataclass
+class _Run:
+    """One call of a plugin's code."""
+
+    asker: Asker | None
+    clock_started: float = field(default_factory=time.monotonic)
+    waits: int = 0
+
+
+_current_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+
+
+def current_asker() -> Asker | None:
+    run = _current_run.get()
+    return run.asker if run else None
+
+
+@contextlib.contextmanager
+def waiting_for_bridge() -> Iterator[None]:
+    """A plugin that waits for the AI or for RCON is not hanging: those have their own limits."""
+    run = _current_run.get() or _Run(None)
+    run.waits += 1
+    try:
+        yield
+    finally:
+        run.waits -= 1
+        run.clock_started = time.monotonic()
+
+
+class Guard:
+    def __init__(self, path: Path, tasks: Tasks) -> None:
+        """`path` is the plugin's file, or its folder."""
+        self._path = path
+        self._tasks = tasks
+        self.failures = 0
+        self.last_failure = ""
+
+    async def call(
+        self,
+        code: Callable[..., object],
+        *arguments: object,
+        seconds: float | None,
+        asker: Asker | None = None,
+    ) -> Any:
+        """Return what the code returns, awaited if need be, or raise BridgeError."""
+        run = _Run(asker or current_asker())
+        task = self._tasks.start(self._catching(run, code, arguments))
+        try:
+            left = seconds
+            while not (await asyncio.wait([task], timeout=left))[0]:
+                assert seconds, "with no limit, the wait ends only when the task does"
+                left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
+                if left <= 0:
+                    what = f"timed out: still waiting after {seconds:g} s, so it was stopped"
+                    raise self._report(_waiting_at(task), what)
+        finally:
+            task.cancel()
+        if task.cancelled():
+            raise self._report([], "was cancelled")
+        if isinstance(outcome := task.result(), _Raised):
+            raise outcome.error
+        return outcome
+
+    async def _catching(
+        self, run: _Run, code: Callable[..., object], arguments: tuple[object, ...]
+    ) -> object:
+        _current_run.set(run)
+        try:
+            result = code(*arguments)
+            return await result if inspect.isawaitable(result) else result
+        except PluginError as error:
+            return _Raised(error)
+        except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
+            # A failed AI request, or a refusal raised on purpose, is no fault of the plugin.
+            is_expected = isinstance(error, AiError) or type(error) is BridgeError
+            return _Raised(error if is_expected else self.report(error))
+
+    def report(self, error: BaseException) -> PluginError:
+        places = [(f.filename, f.lineno or 0) for f in traceback.extract_tb(error.__traceback__)]
+        what = str(error)
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno or 0))
+            what = error.msg
+        return self._report(places, f"{type(error).__name__}: {shorten(what, 400)}")
+
+    def _report(self, places: list[tuple[str, int]], what: str) -> PluginError:
+        own = [(file, line) for file, line in places if Path(file).is_relative_to(self._path)]
+        where = f"{Path(own[-1][0]).name}, line {own[-1][1]}" if own else self._path.name
+        self.failures += 1
+        self.last_failure = f"{where}: {what}"
+        log.warning("Plugin %s", self.last_failure)
+        return PluginError(f"Plugin {self.last_failure}")
+
+
+@dataclass(frozen=True)
+class _Raised:
+    error: BaseException
+
+
+def _waiting_at(task: asyncio.Task[object]) -> list[tuple[str, int]]:
+    places = []
+    awaited: Any = task.get_coro()
+    while frame := getattr(awaited, "cr_frame", None):
+        places.append((frame.f_code.co_filename, frame.f_lineno))
+        awaited = awaited.cr_await
+    return places

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Installs the outside programs that the full test suite and the demo use, from conda-forge,
+# PyPI, npm and huggingface.co. Needs micromamba and about 4 GB. What is there already is kept.
+set -euo pipefail
+
+scripts=$(cd "$(dirname "$0")" && pwd)
+peers=${DBWAPI_PEERS:-$HOME/.cache/aidbwapi-bridge}
+mkdir -p "$peers"
+cd "$peers"
+
+conda_env() {
+  micromamba create --quiet --yes --prefix "$peers/$1" --override-channels -c conda-forge "${@:2}"
+}
+
+install_llama() {
+  conda_env llama llama.cpp
+}
+
+install_model() {
+  python3 -m venv model
+  model/bin/pip install --quiet gguf huggingface_hub numpy
+  model/bin/python "$scripts/make_model.py" model/smol.gguf
+}
+
+install_mecha() {
+  conda_env mecha python=3.14 pip  # Older Pythons get a mecha that stops at older versions.
+  mecha/bin/python -m pip install --quiet mecha==0.107.0
+}
+
+install_node() {
+  conda_env node nodejs=22
+  PATH="$peers/node/bin:$PATH" npm install --silent --prefix node/packages \
+    mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat
+}
+
+for name in llama model mecha node; do
+  if [ ! -e "$name.done" ]; then
+    echo "Installing $name into $peers"
+    rm -rf "${peers:?}/$name"
+    "install_$name"
+    touch "$name.done"
+  fi
+done
+
+if ! command -v javac >/dev/null; then
+  apt-get update -qq && apt-get install -qq --yes default-jdk-headless
+fi

@@ -1,0 +1,82 @@
+import contextlib
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness import Daemon
+from tests.mock_provider import MockProvider
+from tests.standin import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so a skip there is a check that silently did not run."""
+    report = yield
+    if report.skipped and os.environ.get("DBWAPI_TESTS_MUST_RUN"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, though every test must run: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def make_server(tmp_path, cleanup):
+    """Start a stand-in that keeps RCON's feedback out of ops' chat, as `dbwapi init` arranges."""
+
+    def make(flavor="vanilla", version="1.21.1", *, start=True, folder="server", **options):
+        properties = {"broadcast-rcon-to-ops": "false", **options.pop("properties", {})}
+        server = Server(tmp_path / folder, flavor, version, properties=properties, **options)
+        cleanup.callback(lambda: server.running and server.stop())
+        if start:
+            server.start()
+        return server
+
+    return make
+
+
+@pytest.fixture
+def server(make_server):
+    return make_server()
+
+
+@pytest.fixture
+def make_provider(cleanup):
+    return lambda: cleanup.enter_context(contextlib.closing(MockProvider()))
+
+
+@pytest.fixture
+def provider(make_provider):
+    return make_provider()
+
+
+@pytest.fixture
+def start_daemon(cleanup):
+    """Start `dbwapi run` and wait until it is ready. It must never print a traceback."""
+
+    def finish(daemon):
+        daemon.kill()
+        assert "Traceback" not in daemon.output, daemon.output
+
+    def start(server, *arguments, wait=True, **options):
+        daemon = Daemon(server.folder, *arguments, **options)
+        cleanup.callback(finish, daemon)
+        if wait:
+            daemon.wait_for("is ready")
+        return daemon
+
+    return start

@@ -1,0 +1,151 @@
+"""Runs the installed `dbwapi` as a user would, and writes the files that a user would."""
+
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import threading
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+DBWAPI = shutil.which("dbwapi", path=sysconfig.get_path("scripts"))
+KEY = "sk-planted-0123456789abcdefghij"
+
+NO_COOLDOWN = '[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\n'
+
+
+def cases(name):
+    lines = (ROOT / "tests" / "cases" / f"{name}.jsonl").read_bytes().splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def eventually(check, timeout=20):
+    """Return the first true value of `check()`."""
+    deadline = time.monotonic() + timeout
+    while not (found := check()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.01)
+    return found
+
+
+def settings_path(folder):
+    return folder / "config" / "aidbwapi_core-common.toml"
+
+
+def keys_path(folder):
+    return folder / "config" / "aidbwapi_core-keynames.json"
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def write_settings(folder, toml):
+    write(settings_path(folder), toml)
+
+
+def write_keys(folder, **key_names):
+    """Each is a whole entry, or a URL, which gets `KEY` and one model `m` in this order."""
+    entries = {
+        name: {"apiUrl": entry, "apiKey": KEY, "models": [{"name": "m", "priority": priority}]}
+        if isinstance(entry, str)
+        else entry
+        for priority, (name, entry) in enumerate(key_names.items())
+    }
+    write(keys_path(folder), json.dumps({"keyNames": entries}))
+
+
+def write_plugin(folder, name, source):
+    return write(folder / "config" / "aidbwapi_plugins" / f"{name}.py", source)
+
+
+def environment(**more):
+    return {**os.environ, "PYTHONUTF8": "1", **more}
+
+
+def shell(folder, *words, stdin="", env=None, program=DBWAPI):
+    """Run one `dbwapi` command. Whatever happens, it must show no traceback."""
+    done = subprocess.run(
+        [program, "--server", str(folder), *words],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=environment(**env or {}),
+        timeout=90,
+        check=False,
+    )
+    assert "Traceback" not in done.stdout + done.stderr, done.stdout + done.stderr
+    return done
+
+
+def shell_data(folder, *words):
+    """Run a command that must succeed, and return what `--json` gives as its data."""
+    done = shell(folder, *words, "--json")
+    assert done.returncode == 0, done.stdout
+    return json.loads(done.stdout)["data"]
+
+
+class Daemon:
+    """`dbwapi run` as a process. `output` is all that it has printed."""
+
+    def __init__(self, folder, *arguments, env=None, program=DBWAPI):
+        self.process = subprocess.Popen(
+            [program, "--server", str(folder), "run", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            env=environment(**env or {}),
+        )
+        self._lines = []
+        self._lines_seen = 0
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    @property
+    def output(self):
+        return "".join(self._lines)
+
+    def wait_for(self, text, timeout=30):
+        """Return the next line that holds the text, passing over those before it."""
+
+        def next_match():
+            has_ended = not self._reader.is_alive()
+            while self._lines_seen < len(self._lines):
+                self._lines_seen += 1
+                if text in (line := self._lines[self._lines_seen - 1]):
+                    return line
+            assert not has_ended
+            return None
+
+        try:
+            return eventually(next_match, timeout)
+        except AssertionError:
+            raise AssertionError(f"{text!r} is not in the output:\n{self.output}") from None
+
+    def type(self, line):
+        self.process.stdin.write(f"{line}\n")
+        self.process.stdin.flush()
+
+    def stop(self):
+        self.process.terminate()
+        return self.wait()
+
+    def kill(self):
+        self.process.kill()
+        self.wait()
+
+    def wait(self):
+        code = self.process.wait(30)
+        self._reader.join()
+        self.process.stdin.close()
+        return code
+
+    def _read(self):
+        with self.process.stdout as output:
+            for line in output:
+                self._lines.append(line)

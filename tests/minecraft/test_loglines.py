@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridge.minecraft import loglines
+from bridge.minecraft.sieve import Sieve
+from tests.harness import cases
+
+ONLINE = {"Steve", "Alex", ".BedrockBob"}
+MAIN = "[12:00:01] [Server thread/INFO]: "
+CHAT_THREAD = "[12:00:01] [Async Chat Thread - #3/INFO]: "
+
+
+def events(*lines, patterns=()):
+    """Return `(kind, player, text)` for each line that means something."""
+    found = []
+    for line in Sieve().feed("".join(f"{line}\n" for line in lines).encode(), None):
+        match loglines.parse(line.text, line.text_before, patterns):
+            case loglines.ChatLine(readings):
+                known = [(loglines.author(name, ONLINE), text) for name, text in readings]
+                found += [("chat", name, text) for name, text in known if name][:1]
+            case loglines.SlashCommand(name, text):
+                found.append(("command", name, text))
+            case loglines.ConsoleCommand(text):
+                found.append(("console", None, text))
+            case loglines.Presence(name, has_joined):
+                found.append(("join" if has_joined else "leave", name, None))
+    return found
+
+
+@pytest.mark.parametrize("case", cases("log-lines"), ids=lambda case: case["id"])
+def test_each_servers_lines_mean_what_they_should(case):
+    expected = tuple(case["expect"].values())
+
+    assert events(*case["lines"]) == ([] if expected[0] == "none" else [expected])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Steve: !ai a: b > c",
+        "[VIP] Steve » !ai a: b > c",
+        "[Not Secure] [G] [Lv: 3] Steve > !ai a: b > c",
+        "Mod | Steve >> !ai a: b > c",
+        "[world] <Steve> !ai a: b > c",
+        "<Steve>: !ai a: b > c",
+        "§x§f§f§0§0§0§0★Steve★ §8➜ §7!ai a: b > c",
+        "(Admin)Steve : !ai a: b > c",
+        "[Alex] Steve: !ai a: b > c",
+    ],
+)
+def test_chat_plugins_formats_count_on_the_chat_thread(message):
+    assert events(CHAT_THREAD + message) == [("chat", "Steve", "!ai a: b > c")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        MAIN + "Steve: !ai hi",
+        CHAT_THREAD + "* Steve waves: !ai hi",
+        CHAT_THREAD + "[DiscordSRV] Chat: Steve: !ai hi",
+        CHAT_THREAD + "~Nick: Steve: !ai hi",
+        CHAT_THREAD + "<~Nick> Steve: !ai hi",
+    ],
+)
+def test_lookalikes_of_those_formats_are_nobodys_chat(line):
+    assert events(line) == []
+
+
+def test_a_pattern_from_the_settings_covers_another_format_and_logger():
+    line = "[12:00:01] [Server thread/INFO] (StyledChat) [VIP] Steve says !ai hi"
+
+    assert events(line) == []
+    assert events(line, patterns=[r"(?P<player>.+?) says (?P<text>.*)"]) == [
+        ("chat", "Steve", "!ai hi")
+    ]
+
+
+def test_a_loose_pattern_does_not_take_ordinary_chat_from_its_author():
+    found = events(MAIN + "<Alex> Steve: !ai hi", patterns=[r".*?(?P<player>\w+): (?P<text>.*)"])
+
+    assert found == [("chat", "Alex", "Steve: !ai hi")]
+
+
+@pytest.mark.parametrize("address", ["/[2001:db8::1]:5", "IP hidden", "<ip address withheld>"])
+def test_a_join_counts_however_the_address_is_shown(address):
+    line = f"{MAIN}Steve[{address}] logged in with entity id 4 at (0, 0, 0)"
+
+    assert events(line) == [("join", "Steve", None)]
+
+
+FORGERIES = st.sampled_from(
+    ["<Steve> ", MAIN, "Steve issued server command: /", "> ", "]: ", "<--[HERE]", "\u2028", "\x85"]
+)
+TYPABLE = st.characters(min_codepoint=32, exclude_characters="§\x7f", codec="utf-8")
+
+
+@given(st.lists(FORGERIES | st.text(TYPABLE)).map("".join), st.sampled_from([MAIN, CHAT_THREAD]))
+def test_whatever_a_player_types_stays_their_own_chat(typed, header):
+    error = MAIN + "Unknown or incomplete command, see below for error"
+
+    assert events(error, f"{header}<Alex> {typed}") == [("chat", "Alex", typed)]
+
+
+@given(st.text(), st.text(), st.sampled_from(["", MAIN, CHAT_THREAD]))
+def test_any_line_at_all_gets_a_verdict(text, text_before, header):
+    assert isinstance(loglines.parse(header + text, text_before), loglines.Event)

@@ -1,0 +1,15 @@
+"""Finds the outside programs that check our work. `scripts/install_peers.sh` installs them."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
+
+
+def peer(path):
+    """Return the file, or skip the test, naming what is missing."""
+    if not (FOLDER / path).exists():
+        pytest.skip(f"needs {path}: run scripts/install_peers.sh")
+    return FOLDER / path
