@@ -36,11 +36,10 @@ async def serving(app: App, overrides: Overrides) -> AsyncIterator[None]:
     chat = ChatFrontend(core, app.runner, app.plugins)
     log_path = overrides.log or core.paths.log
     with contextlib.closing(Follower(log_path, chat.words)) as follower:
-        async with serve_shells(core.paths, app.runner):
+        async with serve_shells(core.paths, app.runner), gateway.serve(core):
             frontends.start(chat.follow(follower))
             frontends.start(core.game.keep_connected())
             frontends.start(datapack.serve(core))
-            frontends.start(gateway.serve(core))
             log.info("AI DataBase wAPI bridge %s is ready, following %s", VERSION, log_path)
             try:
                 yield

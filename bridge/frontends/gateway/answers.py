@@ -1,0 +1,111 @@
+"""`/v1/chat/completions` and `/v1/models`: answers in OpenAI's format."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from bridge.ai.messages import Answer, Asker
+from bridge.ai.outcomes import Outcome
+from bridge.common.errors import AiError
+from bridge.common.secrets import scrub
+from bridge.core import Core
+from bridge.frontends.gateway import refusals
+from bridge.frontends.gateway.questions import AUTO, Question, read_question
+from bridge.frontends.gateway.refusals import RefusalError
+from bridge.frontends.gateway.visits import Visit
+from bridge.store.values import MAX_DEPTH
+
+Json = dict[str, Any]
+
+
+async def complete(core: Core, visit: Visit) -> object:
+    question = read_question(await visit.read_json())
+    answer = await _ask(core, question, Asker(f"gateway:{visit.client}"))
+    head = {
+        "id": f"chatcmpl-{secrets.token_hex(12)}",
+        "created": int(time.time()),
+        "model": answer.model,
+    }
+    if not question.stream:
+        choice = _choice(_finish_reason(answer), message=_message(answer))
+        return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(answer)}
+    # Sent only once the answer is whole: until then it may fail over, or end in an error status.
+    head["object"] = "chat.completion.chunk"
+    chunks = [msgspec.json.encode(head | chunk) for chunk in _chunks(answer, question)]
+    return web.Response(
+        body=b"".join(b"data: %b\n\n" % data for data in (*chunks, b"[DONE]")),
+        content_type="text/event-stream",
+        charset="utf-8",
+    )
+
+
+async def list_models(core: Core, _: Visit) -> object:
+    return {"object": "list", "data": [_model(name) for name in (AUTO, *core.config.models)]}
+
+
+async def describe_model(core: Core, name: str, _: Visit) -> object:
+    if name != AUTO and not core.config.find_models(name):
+        message = f"There is no such model. See /v1/models, or use {AUTO}."
+        raise RefusalError(HTTPStatus.NOT_FOUND, "model_not_found", message)
+    return _model(name)
+
+
+async def _ask(core: Core, question: Question, asker: Asker) -> Answer:
+    try:
+        return await core.ai.ask(question.as_request(core.config), asker)
+    except AiError as error:
+        if error.model and refusals.misfit(error) is Outcome.EMPTY:
+            return Answer("", error.model)  # As from OpenAI. A 5xx would be read as an outage.
+        raise refusals.for_failure(error, has_tools=bool(question.tools)) from None
+
+
+def _chunks(answer: Answer, question: Question) -> Iterator[Json]:
+    delta = _message(answer)
+    for index, call in enumerate(delta.get("tool_calls", ())):
+        call["index"] = index
+    wants_usage = bool(question.stream_options and question.stream_options.include_usage)
+    no_usage_yet = {"usage": None} if wants_usage else {}
+    yield {"choices": [_choice(None, delta=delta)], **no_usage_yet}
+    yield {"choices": [_choice(_finish_reason(answer), delta={})], **no_usage_yet}
+    if wants_usage:
+        yield {"choices": [], "usage": _usage(answer)}
+
+
+def _message(answer: Answer) -> Json:
+    message: Json = {"role": "assistant", "content": answer.text, "refusal": None}
+    if answer.tool_calls:
+        message |= {"content": answer.text or None, "tool_calls": _scrubbed(answer.tool_calls)}
+    return message
+
+
+def _scrubbed(data: Any, depth_left: int = MAX_DEPTH) -> Any:
+    """A provider can echo its key anywhere in a tool call. The text is scrubbed already."""
+    if not depth_left:
+        return None
+    if isinstance(data, dict):
+        return {scrub(key): _scrubbed(item, depth_left - 1) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        return [_scrubbed(item, depth_left - 1) for item in data]
+    return scrub(data) if isinstance(data, str) else data
+
+
+def _choice(finish_reason: str | None, **content: Json) -> Json:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _finish_reason(answer: Answer) -> str:
+    return "length" if answer.is_cut_short else "tool_calls" if answer.tool_calls else "stop"
+
+
+def _usage(answer: Answer) -> Json:
+    prompt, completion = tokens = answer.tokens
+    return {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": tokens.total}
+
+
+def _model(name: str) -> Json:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "aidbwapi"}

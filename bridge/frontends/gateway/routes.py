@@ -1,0 +1,102 @@
+"""Checks a request's token, and only then looks at what it asks for."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from http import HTTPStatus
+
+import msgspec
+from aiohttp import web
+
+from bridge.core import Core
+from bridge.frontends.gateway import answers, refusals
+from bridge.frontends.gateway.clients import clients_of
+from bridge.frontends.gateway.refusals import RefusalError
+from bridge.frontends.gateway.storage import Place, Storage
+from bridge.frontends.gateway.visits import Visit, Visits
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Visit], Awaitable[object]]
+"""Returns JSON, or a Response for anything else."""
+
+
+class Routes:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._clients = clients_of(core)
+        self._storage = Storage(core)
+        self._visits = Visits()
+
+    async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            async with self._visits.admit(self._client(request), request) as visit:
+                result = await self._handler(request)(visit)
+                return result if isinstance(result, web.Response) else _json(result)
+        except RefusalError as error:
+            refusal = error
+        except Exception:
+            log.exception("This is a bug in the bridge. Please report it.")
+            message = "That failed because of a bug. The bridge's output has the details."
+            refusal = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", message)
+        log.debug("The gateway answered %s with %d: %s", request.remote, refusal.status, refusal)
+        response = _json(refusal.body, refusal.status, refusal.headers)
+        if not request.content.is_eof():
+            response.force_close()
+        return response
+
+    def turn_away(self, client: str) -> None:
+        self._visits.end_all(client)
+
+    def close(self) -> None:
+        self._storage.close()
+
+    def _client(self, request: web.BaseRequest) -> str:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        client = self._clients.holder_of(token.strip())
+        if client is None or scheme.lower() != "bearer":
+            raise refusals.bad_token()
+        return client
+
+    def _handler(self, request: web.BaseRequest) -> Handler:
+        # Empty parts are dropped, since mods join a base URL and a path carelessly.
+        methods = self._methods([part for part in request.rel_url.parts[1:] if part])
+        if not methods:
+            message = "There is no such path. Use /v1/chat/completions, /v1/models or /v1/store."
+            raise RefusalError(HTTPStatus.NOT_FOUND, "unknown_url", message)
+        if request.method not in methods:
+            allowed = ", ".join(methods)
+            message = f"This path takes only {allowed}."
+            raise RefusalError(
+                HTTPStatus.METHOD_NOT_ALLOWED, "wrong_method", message, {"Allow": allowed}
+            )
+        return methods[request.method]
+
+    def _methods(self, path: list[str]) -> Mapping[str, Handler]:
+        match path:
+            case ["v1", "chat", "completions"]:
+                return {"POST": partial(answers.complete, self._core)}
+            case ["v1", "models"]:
+                return {"GET": partial(answers.list_models, self._core)}
+            case ["v1", "models", *name]:
+                return {"GET": partial(answers.describe_model, self._core, "/".join(name))}
+            case ["v1", "store"]:
+                return {"GET": self._storage.list_categories}
+            case ["v1", "store", category, "global", *key]:
+                return self._store_methods(Place(category, None), key)
+            case ["v1", "store", category, "players", player, *key]:
+                return self._store_methods(Place(category, player), key)
+        return {}
+
+    def _store_methods(self, place: Place, rest: list[str]) -> Mapping[str, Handler]:
+        storage = self._storage
+        if not rest:
+            return {"GET": partial(storage.list_keys, place)}
+        methods = {"GET": storage.get, "PUT": storage.set, "DELETE": storage.delete}
+        return {name: partial(method, place, "/".join(rest)) for name, method in methods.items()}
+
+
+def _json(
+    data: object, status: int = HTTPStatus.OK, headers: Mapping[str, str] | None = None
+) -> web.Response:
+    return web.json_response(body=msgspec.json.encode(data), status=status, headers=headers)

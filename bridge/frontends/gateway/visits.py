@@ -1,0 +1,108 @@
+"""One token's requests in progress, and their bodies, in bounded time and memory."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from aiohttp import HttpVersion11, web
+from aiohttp.http import HttpProcessingError
+
+from bridge.common.errors import StoreError
+from bridge.common.wording import shorten
+from bridge.config.decoding import refuse_repeats
+from bridge.frontends.gateway import refusals
+from bridge.frontends.gateway.refusals import RefusalError
+from bridge.store.values import MAX_DEPTH, checked_copy
+
+MAX_BODY_BYTES = 2**20
+BODY_SECONDS = 10
+# For each token. Identical requests share one place in the AI queue, so its bound is not enough.
+MAX_VISITS = 128
+MAX_VISITS_BYTES = 8 * 2**20
+
+
+@dataclass(eq=False)
+class Visit:
+    client: str
+    request: web.BaseRequest
+    of_client: set["Visit"]
+    """All that this token has in progress."""
+    ending: asyncio.Timeout
+    size: int = 0
+
+    async def read_json(self) -> Any:
+        """Return the body, held to the store's rules for a value, which also suit a provider."""
+        try:
+            parsed = json.loads(await self._read(), object_pairs_hook=refuse_repeats)
+            return checked_copy(parsed, "the body")
+        except RecursionError:
+            problem = f"The body is nested over {MAX_DEPTH} deep. Flatten it."
+        except ValueError as error:
+            problem = f"The body is not JSON: {shorten(str(error), 200)}. Send JSON, in UTF-8."
+        except StoreError as error:
+            problem = str(error)
+        raise refusals.bad_request(problem)
+
+    async def _read(self) -> bytearray:
+        request, body = self.request, bytearray()
+        _check_size(request.content_length or 0)
+        if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+            message = "A compressed body is not taken. Send plain JSON."
+            raise RefusalError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "compressed_body", message)
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                if "Expect" in request.headers and request.version == HttpVersion11:
+                    await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+                async for chunk in request.content.iter_any():
+                    body += chunk
+                    self.size = len(body)
+                    _check_size(self.size)
+                    if sum(visit.size for visit in self.of_client) > MAX_VISITS_BYTES:
+                        raise _too_many(f"{MAX_VISITS_BYTES:,} bytes of requests")
+        except TimeoutError:
+            message = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
+            raise RefusalError(HTTPStatus.REQUEST_TIMEOUT, "slow_body", message) from None
+        except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
+            raise refusals.bad_request("The body was cut short. Send it again.") from None
+        return body
+
+
+class Visits:
+    def __init__(self) -> None:
+        self._by_client: dict[str, set[Visit]] = {}
+
+    @contextlib.asynccontextmanager
+    async def admit(self, client: str, request: web.BaseRequest) -> AsyncIterator[Visit]:
+        of_client = self._by_client.setdefault(client, set())
+        if len(of_client) >= MAX_VISITS:
+            raise _too_many(f"{MAX_VISITS} requests")
+        visit = Visit(client, request, of_client, asyncio.timeout(None))
+        of_client.add(visit)
+        try:
+            async with visit.ending:
+                yield visit
+        except TimeoutError:
+            raise refusals.bad_token() from None
+        finally:
+            of_client.remove(visit)
+
+    def end_all(self, client: str) -> None:
+        """Answer them as a removed token is answered, wherever each is waiting."""
+        for visit in self._by_client.pop(client, ()):
+            visit.ending.reschedule(0)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise refusals.too_large(f"The body is over {MAX_BODY_BYTES:,} bytes. Send less.")
+
+
+def _too_many(limit: str) -> RefusalError:
+    message = f"A token may have {limit} in progress. Wait for some to be answered."
+    return RefusalError(
+        HTTPStatus.TOO_MANY_REQUESTS, "too_many_requests", message, refusals.retry_after()
+    )
