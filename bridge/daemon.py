@@ -1,33 +1,163 @@
-"""The life of `dbwapi run`: its output, its console and its signals."""
+"""The life of `dbwapi run`: the bridge, its console, its signals, and perhaps the server."""
 
 import asyncio
+import contextlib
 import logging
+import os
 import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
 
-from bridge.app import open_app
+from bridge.app import App, open_app
+from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
-from bridge.frontends.console import run_console
-from bridge.frontends.terminal import LogHandler
+from bridge.common.tasks import Tasks, wait_for_event
+from bridge.common.text import safe_to_show
+from bridge.core import FolderBusyError
+from bridge.frontends.console import Console
+from bridge.frontends.keyboard import reading_input
+from bridge.frontends.server_process import ServerProcess
+from bridge.frontends.terminal import start_logging, write_line
 from bridge.minecraft.properties import Overrides
 from bridge.serving import serving
 
 log = logging.getLogger(__name__)
 
+_BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.1
+_LOOK_SECONDS = 0.5
 
-async def run_daemon(paths: Paths, overrides: Overrides) -> None:
-    """Serve until Ctrl-C or SIGTERM."""
-    logging.basicConfig(handlers=[LogHandler()], format="%(message)s")
-    stopping = _stop_on_signals()
-    async with open_app(paths, overrides) as app, serving(app, overrides):
-        app.core.tasks.start(run_console(app.runner))
-        await stopping.wait()
+
+async def run_daemon(
+    paths: Paths, overrides: Overrides, server_command: Sequence[str] = (), *, plain: bool = False
+) -> int:
+    """Serve until Ctrl-C, SIGTERM or the end of the server we started. Return the exit code."""
+    start_logging()
+    logging.getLogger("bridge").setLevel(logging.INFO)
+    server = ServerProcess(server_command, paths.root) if server_command else None
+    daemon = _Daemon(paths, overrides, server, plain=plain)
+    _on_stop_signals(daemon.stop)
+    code = await (daemon.run_with(server) if server else daemon.run_alone())
     log.info("Stopped.")
+    return code
 
 
-def _stop_on_signals() -> asyncio.Event:
-    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-    # Not add_signal_handler, which Windows lacks.
-    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-        if number := getattr(signal, name, None):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
-    return stopping
+class _Daemon:
+    def __init__(
+        self, paths: Paths, overrides: Overrides, server: ServerProcess | None, *, plain: bool
+    ) -> None:
+        self._paths = paths
+        self._overrides = overrides
+        self._server = server
+        self._stopping = asyncio.Event()
+        self._parts = contextlib.AsyncExitStack()
+        self._console = Console(server.type if server else None, self._run_program)
+        self._input = reading_input(
+            self._console, paths.private / "history", self.stop, plain=plain
+        )
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._server and self._server.has_started:
+            self._server.stop()
+
+    async def run_alone(self) -> int:
+        async with self._parts:
+            await self._start_bridge()
+            async with self._input, contextlib.aclosing(self._console):
+                await self._stopping.wait()
+        return 0
+
+    async def run_with(self, server: ServerProcess) -> int:
+        """The server runs even if the bridge cannot: our slip must not lock players out."""
+        async with self._parts:
+            is_new = not self._paths.properties.is_file()
+            if is_new:
+                log.info("This server is new. The bridge starts once it has a server.properties.")
+            # Before the server, so that its whole log is followed.
+            is_up = not is_new and await self._try_to_start_bridge()
+            if self._stopping.is_set():
+                return 0
+            await server.start()
+            if self._stopping.is_set():  # The signal came while it was being started.
+                server.stop()
+            retrying = Tasks()
+            if not is_up:
+                retrying.start(self._start_bridge_later(is_new=is_new))
+            async with self._input, contextlib.aclosing(self._console):
+                code = await server.exit_code()
+                await retrying.cancel()
+        return code
+
+    async def _start_bridge(self) -> None:
+        async with contextlib.AsyncExitStack() as parts:
+            app = await self._open_app(parts)
+            await parts.enter_async_context(serving(app, self._overrides))
+            self._parts.push_async_exit(parts.pop_all())
+        self._console.connect(app.runner)
+
+    async def _open_app(self, parts: contextlib.AsyncExitStack) -> App:
+        for _ in range(_BUSY_TRIES - 1):
+            with contextlib.suppress(FolderBusyError):  # A shell's command holds it for a moment.
+                return await parts.enter_async_context(open_app(self._paths, self._overrides))
+            await asyncio.sleep(_BUSY_PAUSE_SECONDS)
+        return await parts.enter_async_context(open_app(self._paths, self._overrides))
+
+    async def _try_to_start_bridge(self) -> bool:
+        try:
+            await self._start_bridge()
+        except FolderBusyError:
+            raise
+        except BridgeError as error:
+            log.warning("%s", error)
+            log.warning("The server runs without the bridge. Mend that, then type: dbwapi reload")
+            self._console.drop_waiting()
+            return False
+        return True
+
+    async def _start_bridge_later(self, *, is_new: bool) -> None:
+        while not self._paths.properties.is_file():
+            await asyncio.sleep(_LOOK_SECONDS)
+        is_up = is_new and await self._try_to_start_bridge()
+        while not is_up:
+            await wait_for_event(self._console.is_wanted, None)
+            is_up = await self._try_to_start_bridge()
+
+    async def _run_program(self, words: list[str]) -> None:
+        """Run `dbwapi init` or `dbwapi doctor` for someone whose panel has no shell."""
+        given = self._overrides
+        shared = {
+            "DBWAPI_SERVER": self._paths.root,
+            "DBWAPI_RCON_HOST": given.rcon_host,
+            "DBWAPI_RCON_PORT": given.rcon_port,
+            "DBWAPI_RCON_PASSWORD": given.rcon_password and given.rcon_password.reveal(),
+            "DBWAPI_LOG": given.log,
+            "PYTHONIOENCODING": "utf-8",
+        }
+        program = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "bridge", *words),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=os.environ | {name: str(value) for name, value in shared.items() if value},
+        )
+        try:
+            output, _ = await program.communicate()
+        finally:
+            if program.returncode is None:
+                program.terminate()
+                await program.wait()
+        write_line(safe_to_show(output.decode(errors="replace").rstrip()))
+
+
+def _on_stop_signals(stop: Callable[[], object]) -> None:
+    loop = asyncio.get_running_loop()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        is_under_nohup = name == "SIGHUP" and number and signal.getsignal(number) is signal.SIG_IGN
+        if not number or is_under_nohup:
+            continue
+        if sys.platform == "win32":  # Which lacks add_signal_handler.
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        else:
+            loop.add_signal_handler(number, stop)

@@ -1,35 +1,102 @@
-"""The bridge's own console."""
+"""The bridge's own console: whose each line is, and what it does."""
 
 import asyncio
-import contextlib
-import sys
-import threading
-from collections.abc import AsyncIterator
+import re
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from bridge.commands.call import ROOT, Sender, Way
+from bridge.commands.call import ROOT, Effect, Sender, Way
 from bridge.commands.runner import Runner
+from bridge.commands.syntax import holds_key, without_secrets
+from bridge.common.secrets import mask_possible_keys, scrub
+from bridge.common.tasks import Tasks
 from bridge.frontends.terminal import show
+from bridge.parser.tree import Suggestions
+
+_OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|aidb)(?:\s+|$)", re.IGNORECASE)
+_OPTIONAL_SLASH = re.compile(r"\s*/?")
+_PROGRAM_WORDS = ("doctor", "init")
 
 
-async def run_console(runner: Runner) -> None:
-    """Run each line of standard input. Its end is not the daemon's: a service has none."""
-    async for line in _piped_lines():
-        if typed := line.strip().removeprefix("/"):
-            whole = typed if typed.partition(" ")[0] == ROOT else f"{ROOT} {typed}"
-            show(await runner.run(Sender(Way.CONSOLE), whole))
+class Console:
+    def __init__(
+        self,
+        to_server: Callable[[str], object] | None,
+        run_program: Callable[[list[str]], Coroutine[Any, Any, object]],
+    ) -> None:
+        """With no server to pass lines to, all are ours, and `dbwapi` may be left off."""
+        self._to_server = to_server
+        self._run_program = run_program
+        self._waiting: asyncio.Queue[str] = asyncio.Queue()
+        self._tasks = Tasks()
+        self._runner: Runner | None = None
+        self.is_wanted = asyncio.Event()
+        """Set when a command is waiting for a bridge that has not started."""
+
+    def connect(self, runner: Runner) -> None:
+        self._runner = runner
+        self._tasks.start(self._run_in_order(runner))
+
+    def drop_waiting(self) -> None:
+        while not self._waiting.empty():
+            self._waiting.get_nowait()
+        self.is_wanted.clear()
+
+    async def aclose(self) -> None:
+        await self._tasks.cancel()
+
+    def take(self, line: str) -> None:
+        """Returns at once, however long the command takes."""
+        start = self._start_of_words(line)
+        if start is None:
+            if self._to_server and line.strip():
+                self._to_server(line.rstrip("\r\n"))
+        elif (words := line[start:].split()) and words[0] in _PROGRAM_WORDS:
+            self._tasks.start(self._run_program(words))
+        elif line.strip():
+            self._waiting.put_nowait(f"{ROOT} {line[start:]}".strip())
+            self.is_wanted.set()
+
+    def suggest(self, typed: str) -> Suggestions:
+        start = self._start_of_words(typed)
+        if typed.strip() and ROOT.startswith(typed) and (self._to_server or len(typed) > 2):
+            return Suggestions(0, [f"{ROOT} "])
+        if start is None or not self._runner:
+            return Suggestions(0, [] if typed else [f"{ROOT} "])
+        head = f"{ROOT} "
+        at, words = self._runner.suggest(head + typed[start:])
+        own = [word for word in _PROGRAM_WORDS if word.startswith(typed[start:])]
+        return Suggestions(start + max(0, at - len(head)), sorted(words + own))
+
+    def masked(self, line: str) -> str:
+        """Return the line as it may stay on the screen."""
+        start = self._start_of_words(line)
+        if start is None or not self._runner:
+            return scrub(line if start is None else mask_possible_keys(line))
+        parse = self._runner.tree.parse(f"{ROOT} {line[start:]}".strip())
+        return scrub(line[:start] + without_secrets(parse).removeprefix(ROOT).lstrip())
+
+    def may_hold_key(self, line: str) -> bool:
+        """Errs towards yes: a key may be in the wrong place, or on a line by itself."""
+        words = line[self._start_of_words(line) or 0 :].strip()
+        if self._runner and holds_key(self._runner.tree.parse(f"{ROOT} {words}")):
+            return True
+        return scrub(mask_possible_keys(words)) != words
+
+    def _start_of_words(self, line: str) -> int | None:
+        """Return where the words after `dbwapi` begin, or None if the line is the server's."""
+        found = _OUR_WORD.match(line) or (None if self._to_server else _OPTIONAL_SLASH.match(line))
+        return found.end() if found else None
+
+    async def _run_in_order(self, runner: Runner) -> None:
+        """A change is finished before the next line begins. A look, such as `ai test`, is not."""
+        while True:
+            line = await self._waiting.get()
+            running = self._tasks.start(_run(runner, line))
+            command = runner.tree.parse(line).command
+            is_change = command and command.effect is not Effect.SHOW
+            await asyncio.wait([running], timeout=None if is_change else 0)
 
 
-async def _piped_lines() -> AsyncIterator[str]:
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[bytes] = asyncio.Queue()
-
-    def read() -> None:
-        # Unbuffered, since Python aborts if a thread holds the buffer's lock at exit.
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
-            for line in open(sys.stdin.fileno(), "rb", buffering=0, closefd=False):  # noqa: SIM115
-                loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    if sys.stdin:
-        threading.Thread(target=read, name="console", daemon=True).start()
-    while True:
-        yield (await lines.get()).decode(errors="replace")
+async def _run(runner: Runner, line: str) -> None:
+    show(await runner.run(Sender(Way.CONSOLE), line))

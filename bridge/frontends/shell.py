@@ -14,11 +14,9 @@ from bridge.commands.runner import Runner
 from bridge.common.errors import BridgeError
 from bridge.common.files import cause, write_whole
 from bridge.common.paths import Paths
-from bridge.common.secrets import scrub
 from bridge.common.tasks import Tasks
-from bridge.common.text import Reply
 from bridge.frontends.shell_client import HOST
-from bridge.frontends.terminal import render
+from bridge.frontends.terminal import render, render_json
 
 _MAX_REQUEST_BYTES = 4 * 2**20
 _REQUEST_SECONDS = 5
@@ -32,18 +30,15 @@ class ShellRequest(msgspec.Struct):
 
 async def respond(runner: Runner, request: ShellRequest) -> dict[str, Any]:
     if request.style == "complete":
-        line = f"{runner.tree.join([ROOT, *request.words[:-1]])} {request.words[-1]}"
-        return {"status": 0, "output": "\n".join(runner.suggest(line).words)}
+        *finished, begun = request.words
+        # All that can follow, since a shell wants a word back even when it is whole already.
+        following = runner.suggest(f"{runner.tree.join([ROOT, *finished])} ").words
+        return {"status": 0, "output": "\n".join(w for w in following if w.startswith(begun))}
     reply = await runner.run(Sender(Way.SHELL), runner.tree.join([ROOT, *request.words]))
-    return as_response(reply, request.style)
-
-
-def as_response(reply: Reply, style: str) -> dict[str, Any]:
-    if style == "json":
-        whole = {"ok": not reply.status, "message": reply.text, "data": reply.data}
-        output = scrub(json.dumps(whole, indent=2, default=str))
+    if request.style == "json":
+        output = render_json(reply)
     else:
-        output = render(reply.spans, in_color=style == "color")
+        output = render(reply.spans, in_color=request.style == "color")
     return {"status": int(reply.status), "output": output}
 
 

@@ -13,10 +13,10 @@ HOST = "127.0.0.1"
 _GREETING_SECONDS = 3
 
 
-def wants_color() -> bool:
-    return (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+def wants_color(*, to_stderr: bool = False) -> bool:
+    stream = sys.stderr if to_stderr else sys.stdout
+    is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return bool(stream and stream.isatty() and not is_refused)
 
 
 def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:

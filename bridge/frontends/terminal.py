@@ -1,11 +1,14 @@
 """Renders spans, and the daemon's own log, for a terminal."""
 
+import contextlib
+import json
 import logging
 import time
 from collections.abc import Iterable
 
 import click
 
+from bridge.common.secrets import scrub
 from bridge.common.text import Color, Reply, Span, safe_to_show
 from bridge.frontends.shell_client import wants_color
 
@@ -33,21 +36,40 @@ def render(spans: Iterable[Span], *, in_color: bool) -> str:
     return "".join(_styled(span) if in_color else safe_to_show(span.text) for span in spans)
 
 
-def show(reply: Reply) -> None:
-    click.echo(render(reply.spans, in_color=wants_color()))
+def render_json(reply: Reply) -> str:
+    whole = {"ok": not reply.status, "message": reply.text, "data": reply.data}
+    return scrub(json.dumps(whole, indent=2, default=str))
+
+
+def show(reply: Reply, *, as_json: bool = False) -> None:
+    write_line(render_json(reply) if as_json else render(reply.spans, in_color=True))
+
+
+def write_line(text: str, *, to_stderr: bool = False) -> None:
+    """Colours are dropped where they are not wanted."""
+    # Nobody may be reading the output any more, or its disk may be full. Chat must go on.
+    with contextlib.suppress(OSError):
+        click.echo(text, err=to_stderr, color=wants_color(to_stderr=to_stderr))
+
+
+def start_logging(*, to_stderr: bool = False) -> None:
+    logging.basicConfig(handlers=[LogHandler(to_stderr=to_stderr)], format="%(message)s")
+    logging.captureWarnings(True)
 
 
 class LogHandler(logging.Handler):
     """Everything logged goes through here, tracebacks too, so that no secret gets out."""
+
+    def __init__(self, *, to_stderr: bool = False) -> None:
+        super().__init__()
+        self._to_stderr = to_stderr
 
     def emit(self, record: logging.LogRecord) -> None:
         color: Color | None = "red" if record.levelno >= logging.WARNING else None
         when = time.strftime("%H:%M:%S ", time.localtime(record.created))
         try:
             spans = [Span(when, "gray"), Span(self.format(record), color)]
-            click.echo(render(spans, in_color=wants_color()))
-        except OSError:
-            pass  # Nobody reads the output any more, or its disk is full. Chat must go on.
+            write_line(render(spans, in_color=True), to_stderr=self._to_stderr)
         except Exception:
             self.handleError(record)
 

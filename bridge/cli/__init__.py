@@ -1,0 +1,41 @@
+"""The `dbwapi` program.
+
+Imports wait until they are needed, so that a command to a running daemon answers at once.
+"""
+
+import sys
+from itertools import takewhile
+
+import click
+
+from bridge.cli.program import program
+from bridge.common.errors import BridgeError
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
+    # Looked for here, since a mistake may stop click before it gets that far.
+    as_json = "--json" in takewhile(lambda word: word != "--", sys.argv)
+    try:
+        # Left to itself on Windows, click would expand the * and ~ in a key or a server's command.
+        status = program(prog_name="dbwapi", standalone_mode=False, windows_expand_args=False)
+    except click.Abort:
+        status = _INTERRUPTED
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "dbwapi"
+        message = f"{error.format_message()} See {command} --help."
+        status = _report(message, error.exit_code, as_json=as_json)
+    except BridgeError as error:
+        status = _report(str(error), 1, as_json=as_json)
+    sys.exit(status)
+
+
+def _report(message: str, status: int, *, as_json: bool) -> int:
+    from bridge.common.text import Reply, Status
+    from bridge.frontends.terminal import show
+
+    show(Reply.error(message, status=Status(status)), as_json=as_json)
+    return status

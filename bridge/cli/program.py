@@ -1,0 +1,128 @@
+"""The program's own commands. Any other words go to the `/dbwapi` tree."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from bridge.cli.options import Options, json_option, pass_options, shared_options
+from bridge.cli.words import completions, send
+from bridge.common.version import VERSION
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_EPILOG = """\b
+Any other words are a /dbwapi command, whether the bridge is running or not:
+  dbwapi status
+  dbwapi model list
+  dbwapi help          lists them all
+
+New here? In the server's folder, run dbwapi init and then dbwapi run."""
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # In the order that a newcomer needs them.
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in self.commands:
+            return super().resolve_command(ctx, args)
+        return "", send, args
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        return super().shell_complete(ctx, incomplete) + completions(ctx, [], incomplete)
+
+
+@click.group(
+    cls=_Program,
+    invoke_without_command=True,
+    epilog=_EPILOG,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@shared_options(from_environment=True)
+@json_option
+@click.version_option(VERSION, message="AI DataBase wAPI bridge %(version)s")
+@click.pass_context
+def program(ctx: click.Context) -> None:
+    """AI with failover and a JSON store for an unmodified Minecraft server."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+@program.command()
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing: take each question's default.")
+@click.option("--url", metavar="URL", help="The address of an OpenAI-compatible provider.")
+@click.option("--model", metavar="NAME", help="A model, as that provider spells it.")
+@click.option("--key-env", metavar="NAME", help="The environment variable that holds its key.")
+@click.option("--datapack/--no-datapack", default=None, help="Install the datapack, or do not.")
+@click.option("--aliases/--no-aliases", default=None, help="Likewise, for Paper's /dbwapi and /ai.")
+@shared_options()
+@pass_options
+def init(
+    options: Options,
+    yes: bool,
+    url: str | None,
+    model: str | None,
+    key_env: str | None,
+    datapack: bool | None,
+    aliases: bool | None,
+) -> None:
+    """Set up RCON and an AI provider. Safe to run again."""
+    from bridge.setup.init import Wishes, run_init
+
+    if yes and (url or model or key_env) and not (url and model):
+        raise click.UsageError("With --yes, a provider needs both --url and --model.")
+    wishes = Wishes(yes, url, model, key_env, datapack, aliases)
+    run_init(options.paths, options.overrides(), wishes)
+
+
+@program.command(context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--plain", is_flag=True, envvar="DBWAPI_PLAIN", help="No prompt or Tab, as for a web panel."
+)
+@shared_options()
+@click.argument("server_command", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
+@pass_options
+def run(options: Options, plain: bool, server_command: tuple[str, ...]) -> int:
+    """Start the bridge, and the server too if you give its command.
+
+    \b
+      dbwapi run
+      dbwapi run -- java -jar server.jar nogui
+    """
+    import asyncio
+
+    from bridge.daemon import run_daemon
+
+    return asyncio.run(run_daemon(options.paths, options.overrides(), server_command, plain=plain))
+
+
+@program.command()
+@shared_options()
+@json_option
+@pass_options
+def doctor(options: Options) -> int:
+    """Check every link, and say how to mend what is broken.
+
+    Each model is sent one short request. The output is safe to paste in public.
+    """
+    from bridge.setup.doctor import run_doctor
+
+    return run_doctor(options.paths, options.overrides, as_json=options.json)
+
+
+@program.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> int:
+    """Print the script that makes Tab work in your shell.
+
+    \b
+      bash, in ~/.bashrc:    eval "$(dbwapi completion bash)"
+      zsh, in ~/.zshrc:      eval "$(dbwapi completion zsh)"
+      fish, in config.fish:  dbwapi completion fish | source
+    """
+    from click.shell_completion import shell_complete
+
+    return shell_complete(program, {}, "dbwapi", "_DBWAPI_COMPLETE", f"{shell}_source")

@@ -1,0 +1,69 @@
+"""Takes a shell's words to the `/dbwapi` tree, to be run or completed."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bridge.cli.options import Options, json_option, pass_options, shared_options
+from bridge.common.errors import BridgeError
+from bridge.frontends.shell_client import ask_daemon, wants_color
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+
+def completions(ctx: click.Context, words: Sequence[str], begun: str) -> "list[CompletionItem]":
+    from click.shell_completion import CompletionItem
+
+    request = {"words": [*words, begun], "style": "complete"}
+    try:
+        found = _respond(ctx.ensure_object(Options), request)["output"].splitlines()
+    except BridgeError:
+        return []  # A message would land in the middle of the line being typed.
+    return [CompletionItem(word) for word in found]
+
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.option("--help", "wants_help", is_flag=True)
+@shared_options()
+@json_option
+@click.argument(
+    "words",
+    nargs=-1,
+    type=click.UNPROCESSED,
+    shell_complete=lambda ctx, _, begun: completions(ctx, ctx.params["words"] or [], begun),
+)
+@pass_options
+def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
+    if wants_help or "-h" in words:
+        typed = ["help", *(word for word in words if word != "-h")]
+    else:
+        typed = _with_key(list(words))
+    style = "json" if options.json else "color" if wants_color() else "plain"
+    response = _respond(options, {"words": typed, "style": style})
+    click.echo(response["output"])
+    return int(response["status"])
+
+
+def _with_key(words: list[str]) -> list[str]:
+    """Ask for a key that was left out, so that it stays off the screen and out of the history."""
+    is_needed = words[:2] == ["keyname", "setkey"] and len(words) == 3
+    is_optional = words[:2] == ["keyname", "add"] and len(words) == 4
+    if not (sys.stdin and (is_needed or is_optional)):
+        return words
+    if sys.stdin.isatty():
+        question = "API key (not shown; Enter for none)" if is_optional else "API key (not shown)"
+        key = click.prompt(question, "", hide_input=True, show_default=False, err=True)
+    else:
+        key = sys.stdin.readline() if is_needed else ""
+    return [*words, key.strip()] if key.strip() else words
+
+
+def _respond(options: Options, request: dict[str, Any]) -> dict[str, Any]:
+    if response := ask_daemon(options.paths, request):
+        return response
+    from bridge.alone import respond_alone
+
+    return respond_alone(options.paths, options.overrides(), request)

@@ -1,0 +1,1 @@
+"""`dbwapi init` and `dbwapi doctor`."""

@@ -1,0 +1,71 @@
+"""Asks a provider directly, so that a trial costs no model any penalty points."""
+
+import contextlib
+import re
+import time
+
+import msgspec
+
+from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.provider import HttpClient, Response, bearer
+from bridge.ai.replies import classify
+from bridge.commands.ai import TEST_PROMPT
+from bridge.common.wording import shorten
+from bridge.config.keynames import ModelEntry, Provider
+from bridge.config.urls import endpoint, origin
+from bridge.setup.presets import ANTHROPIC
+
+_LIST_SECONDS = 15
+_LIST_BYTES = 8 * 2**20
+_NOT_FOR_CHAT = re.compile(
+    r"(?i)embed|whisper|tts|transcribe|dall-e|imagen?\b|moderation|guard|rerank|audio|realtime|veo"
+)
+
+
+class _Listed(msgspec.Struct):
+    id: str
+
+
+class _Listing(msgspec.Struct):
+    data: list[_Listed] | None
+
+
+async def list_models(provider: Provider) -> list[str] | Result:
+    """Return the names, with chat models first, or a Result that says why there are none."""
+    url, headers = endpoint(provider.url, "/models"), listing_headers(provider)
+    async with contextlib.AsyncExitStack() as stack:
+        response = await _client(stack).send("GET", url, headers, None, _LIST_SECONDS, _LIST_BYTES)
+    if isinstance(response, Response):
+        with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
+            listed = msgspec.json.decode(response.body, type=_Listing).data or []
+            names = {m.id.removeprefix("models/") for m in listed if m.id.isprintable()} - {""}
+            return sorted(names, key=lambda name: (bool(_NOT_FOR_CHAT.search(name)), name.lower()))
+        response = classify(response.status, response.headers, response.body, time.time())
+    detail = provider.key.scrub_echo(" ".join(response.detail[:2000].split()))
+    return Result(response.outcome, shorten(detail, 300).rstrip("."))
+
+
+def listing_headers(provider: Provider) -> dict[str, str]:
+    if origin(provider.url) == origin(ANTHROPIC.url):
+        return {"x-api-key": provider.key.reveal(), "anthropic-version": "2023-06-01"}
+    return bearer(provider)
+
+
+async def try_model(provider: Provider, model: ModelEntry, seconds: float) -> tuple[Result, float]:
+    """Send one short prompt. Return how that ended, and the seconds that it took."""
+    body = {**(model.params or {}), "model": model.name, "messages": TEST_PROMPT}
+    async with contextlib.AsyncExitStack() as stack:
+        client, started = _client(stack), time.monotonic()
+        result = await client.complete(provider, msgspec.json.encode(body), seconds)
+        return result, time.monotonic() - started
+
+
+def why_not(result: Result) -> str:
+    detail = f" ({result.detail})" if result.detail and result.outcome is not Outcome.OK else ""
+    return result.outcome.words + detail
+
+
+def _client(stack: contextlib.AsyncExitStack) -> HttpClient:
+    client = HttpClient()
+    stack.push_async_callback(client.close)
+    return client
