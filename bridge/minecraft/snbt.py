@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 MAX_DEPTH = 128  # The server itself stops printing at 64.
+TYPED = "$nbt"
+"""The one key of a dict that stands for a tag which JSON has no type for: `{"$nbt": "5L"}`."""
 
 _SPACE = re.compile(r"\s*")
 _BARE = re.compile(r"[0-9A-Za-z_.+-]+")
@@ -13,24 +15,39 @@ _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "s": " ", "t": "\t"}
 _ARRAY_TYPE = re.compile(r"[BIL];")
 _INTEGER = re.compile(r"([+-]?[0-9]{1,19})[bBsSlL]?")
 _DECIMAL = re.compile(r"([+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)[fFdD]?")
+_TYPED_LITERAL = re.compile(
+    r"-?[0-9]{1,19}[bsL]|-?[0-9]++\.[0-9]++(?:E-?[0-9]++)?f"
+    r"|\[[BIL];(?:-?[0-9]{1,19}[bBL]?(?:,-?[0-9]{1,19}[bBL]?)*+)?\]"
+)
 
 
 class CutShortError(ValueError):
     """The server printed `<...>` for the end of a long list, or for deep nesting."""
 
 
-def parse(text: str) -> Any:
-    """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError."""
-    reader = _Reader(text)
+def parse(text: str, *, keep_types: bool = False) -> Any:
+    """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError.
+
+    With `keep_types`, `0b` and `1b` are booleans, and any other byte, short, long, float or array
+    is a TYPED dict.
+    """
+    reader = _Reader(text, keep_types)
     value = reader.value(MAX_DEPTH)
     if reader.peek():
         raise reader.unexpected()
     return value
 
 
+def typed_literal(value: object) -> str | None:
+    """Return the SNBT of a TYPED dict. It is checked: it may come from a file edited by hand."""
+    text = value.get(TYPED) if isinstance(value, dict) and len(value) == 1 else None
+    return text if isinstance(text, str) and _TYPED_LITERAL.fullmatch(text) else None
+
+
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, keep_types: bool) -> None:
         self._text = text
+        self._keep_types = keep_types
         self._at = 0
 
     def peek(self) -> str:
@@ -43,6 +60,11 @@ class _Reader:
         return ValueError(f"it is not SNBT at character {self._at}")
 
     def value(self, depth_left: int) -> Any:
+        start = self._at
+        value = self._plain_value(depth_left)
+        return _with_type(self._text[start : self._at], value) if self._keep_types else value
+
+    def _plain_value(self, depth_left: int) -> Any:
         if self.peek() in ("{", "[") and not depth_left:
             raise ValueError(f"it is nested over {MAX_DEPTH} deep")
         if self._take("{"):
@@ -98,6 +120,15 @@ class _Reader:
         if found := pattern.match(self._text, self._at):
             self._at = found.end()
         return found
+
+
+def _with_type(source: str, value: Any) -> Any:
+    if isinstance(value, str | dict):
+        return value
+    literal = "".join(source.split())
+    if literal in ("0b", "1b", "false", "true"):
+        return bool(value)
+    return {TYPED: literal} if _TYPED_LITERAL.fullmatch(literal) else value
 
 
 def _unescape(found: re.Match[str]) -> str:

@@ -1,12 +1,14 @@
-"""`scoreboard` and `trigger`."""
+"""`scoreboard`, `trigger` and `random`."""
 
 import operator
+import random
 from collections.abc import Callable
 
+from ..arguments import read_range
 from ..components import read_component
 from ..nbt import wrap
 from ..player import Player
-from ..reader import INT_MIN, CommandError, Reader
+from ..reader import INT_MAX, INT_MIN, CommandError, Reader
 from ..scoreboard import Objective
 from ..source import Action, Source
 from ..targets import read_score_holder, read_score_holders
@@ -54,6 +56,24 @@ def trigger(reader: Reader) -> Action:
         notes = {None: "", "add": f" (added {amount} to value)", "set": f" (set value to {amount})"}
         source.announce(f"Triggered [{name}]{notes[verb]}")
         return objective.scores[holder]
+
+    return run
+
+
+@command("random", permission=0)
+def random_value(reader: Reader) -> Action:
+    reader.choice("value")
+    low, high = reader.next(read_range)
+
+    def run(source: Source) -> int:
+        first, last = int(max(low, INT_MIN)), int(min(high, INT_MAX))
+        if first == last:
+            raise CommandError("The range of the random value must be at least 2")
+        if last - first >= INT_MAX:
+            raise CommandError(f"The range of the random value must be at most {INT_MAX - 1}")
+        value = random.randint(first, last)  # With no sequence named, a save does not keep it.
+        source.reply(f"Randomized value: {value}")
+        return value
 
     return run
 

@@ -1,0 +1,83 @@
+"""Answers `aidbwapi:register`, `get`, `set` and `delete`."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+
+from bridge.common.errors import StoreError
+from bridge.common.wording import shorten
+from bridge.core import Core
+from bridge.frontends.datapack import categories, mailbox
+from bridge.frontends.datapack.messages import (
+    STORE_ERROR,
+    Assignment,
+    Lookup,
+    Register,
+    RequestError,
+    Response,
+    Ticket,
+    checked,
+    success,
+    uuid_text,
+)
+from bridge.store.store import PACK_PREFIX
+
+
+async def perform(core: Core, ticket: Ticket, request: object) -> Response:
+    if ticket.kind == "register":
+        return _register(core, checked(request, Register))
+    place = checked(request, Assignment if ticket.kind == "set" else Lookup)
+    category = core.store.categories.get(PACK_PREFIX + place.category)
+    if category is None:
+        raise RequestError(
+            f"No category {shorten(place.category, 64)} is registered. Run aidbwapi:register first."
+        )
+    owner = _owner(ticket, place)
+    db: Any = category.player_db if owner else category.global_db
+    address = (owner, place.key) if owner else (place.key,)
+    try:
+        if isinstance(place, Assignment):
+            await asyncio.to_thread(lambda: db.set(*address, _storable(ticket, place.value)))
+            return Response(success())
+        if ticket.kind == "delete":
+            return Response(success(found=await asyncio.to_thread(db.delete, *address)))
+        return _found(await asyncio.to_thread(db.get, *address))
+    except StoreError as error:
+        message = "The store could not do that. The bridge's output tells an admin why."
+        raise RequestError(message, STORE_ERROR) from error
+
+
+def _register(core: Core, request: Register) -> Response:
+    try:
+        categories.register(core, request.category)
+    except StoreError as error:
+        raise RequestError(str(error)) from None
+    return Response(success())
+
+
+def _owner(ticket: Ticket, place: Lookup) -> str:
+    """Return the UUID of the player whose value it is, or nothing for a global one."""
+    if isinstance(place.player, tuple):
+        return uuid_text(place.player)
+    if place.player and not ticket.player:
+        raise RequestError(
+            "The request has player:true, but no player ran it. Use execute as, or give a UUID."
+        )
+    return ticket.player_uuid if place.player else ""
+
+
+def _storable(ticket: Ticket, value: object) -> object:
+    """Refuse now what could not be given back later."""
+    if value is msgspec.UNSET:
+        raise RequestError("The request has no value. To remove one, run aidbwapi:delete.")
+    mailbox.check_sendable(ticket, _found(value))
+    return value
+
+
+def _found(value: object) -> Response:
+    if value is None:
+        return Response(success(found=False))
+    if isinstance(value, str):
+        return Response(success(found=True), value, ("text", "value"))
+    return Response(success(found=True, value=value))
