@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.harness import Daemon
+from tests.harness import NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider
 from tests.standin import Server
 
@@ -78,5 +78,17 @@ def start_daemon(cleanup):
         if wait:
             daemon.wait_for("is ready")
         return daemon
+
+    return start
+
+
+@pytest.fixture
+def start_bridge(server, provider, start_daemon):
+    """Start the daemon on `server`, with `provider` as the model `main.m`."""
+
+    def start(settings=NO_COOLDOWN):
+        write_settings(server.folder, settings)
+        write_keys(server.folder, main=provider.url)
+        return start_daemon(server)
 
     return start

@@ -149,3 +149,20 @@ class Daemon:
         with self.process.stdout as output:
             for line in output:
                 self._lines.append(line)
+
+
+def say(player, text):
+    """Type in chat, or run a slash command, and return the text of the next message."""
+    player.command(text) if text.startswith("/") else player.chat(text)
+    return player.next_message().text
+
+
+def confirm(player):
+    """Click the last link that the player was shown, send it, and return the reply."""
+    links = [span.click[1] for message in player.messages for span in message.spans if span.click]
+    return say(player, links[-1])
+
+
+def all_text_under(folder, *left_out):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name not in left_out)
+    return "".join(path.read_bytes().decode(errors="replace") for path in files)

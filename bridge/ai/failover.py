@@ -32,7 +32,7 @@ class Failover:
     ) -> None:
         self._config = config
         self._health = health
-        self._chooser = chooser
+        self.chooser = chooser
         self._errors = errors
         self._send = send
         self._without_tools: set[str] = set()
@@ -69,7 +69,7 @@ class Failover:
     def _next_model(self, request: Request, tried: dict[str, Result]) -> Model | None:
         untried = (model for model in self._candidates(request) if model.id not in tried)
         curve_factor = self._config.settings.penalty_curve_factor
-        return self._chooser.choose(untried, request.models, curve_factor)
+        return self.chooser.choose(untried, request.models, curve_factor)
 
     async def _call(self, model: Model, body: bytes, offers_tools: bool) -> Result:
         self._health.count_request(model)
@@ -83,9 +83,9 @@ class Failover:
         if self._config.providers.get(model.provider.name) == model.provider:
             self._health.learn(model, result, settings)
         if result.outcome in OUTAGES:
-            self._chooser.rest_probes(model)
+            self.chooser.rest_probes(model)
         else:
-            self._chooser.recovered(model)
+            self.chooser.recovered(model)
         return result
 
     def _report(self, model: Model, result: Result) -> None:

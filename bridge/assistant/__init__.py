@@ -1,12 +1,23 @@
 """The assistant behind `[[triggers]]`: a built-in plugin, on the public API alone."""
 
-from bridge import Bridge, Chat, Trigger
+from bridge import Bridge, Effect, Reply, Sender, Span
+from bridge.assistant.actions import Actions
+from bridge.assistant.knowledge import Knowledge
+from bridge.assistant.memory import Memory
+from bridge.assistant.persona import Persona
+from bridge.assistant.progress import Progress
 
 
 def setup(bridge: Bridge) -> None:
+    category = bridge.register_category("assistant")
+    memory = Memory(category.player_db, bridge.log)
+    bridge.on_unload(memory.finish_writing)
+    shared = memory, Knowledge(bridge), Actions(bridge, category.global_db), Progress(bridge)
     for trigger in bridge.settings.triggers:
+        bridge.trigger(trigger.prefix)(Persona(bridge, trigger, *shared).hear)
 
-        async def answer(chat: Chat, trigger: Trigger = trigger) -> None:
-            await chat.reply(await bridge.request_ai(chat.text, system=trigger.system))
-
-        bridge.trigger(trigger.prefix)(answer)
+    @bridge.command("ai forget <player>", "Erase a player's conversations", Effect.RISKY)
+    async def forget(sender: Sender, name_or_uuid: str) -> Reply:
+        player = await bridge.find_player(name_or_uuid)
+        await memory.forget(player)
+        return Reply.ok("Erased the conversations of ", Span(player.name, "yellow"), ".")

@@ -1,7 +1,7 @@
 """The `[[triggers]]` and `[[actions]]` sections of the settings file."""
 
-import math
 import re
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -12,9 +12,10 @@ from bridge.config.decoding import Strict
 Limit = Annotated[int, Meta(ge=-1, le=2**53)]
 """A count, or -1 for no limit."""
 _OpLevel = Annotated[int, Meta(ge=0, le=4)]
+_Bound = Annotated[float, Meta(ge=-(2**31), le=2**31)]
 _Cooldown = Annotated[float, Meta(ge=0, le=31 * 86_400)]
 
-PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _COMMAND_WORD = re.compile(r"[\w.:/+-]+")
 
 
@@ -24,7 +25,7 @@ class Trigger(Strict, frozen=True):
         "You help players on a Minecraft server. Answer briefly, in the player's language."
     )
     name: str = ""
-    color: Color = "aqua"
+    color: Color | None = None
     models: tuple[str, ...] = ()
     public: bool = False
 
@@ -51,13 +52,13 @@ class Parameter(Strict, frozen=True):
 
     type: Literal["int", "number", "bool", "choice", "player"]
     description: str = ""
-    min: float | None = None
-    max: float | None = None
+    min: _Bound | None = None
+    max: _Bound | None = None
     choices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.type in ("int", "number"):
-            if self.min is None or self.max is None or not math.isfinite(self.max - self.min):
+            if self.min is None or self.max is None:
                 raise ValueError("a number needs both min and max")
             if self.min > self.max:
                 raise ValueError("min is above max")
@@ -88,6 +89,9 @@ class Action(Strict, frozen=True):
             raise ValueError("command must be one line")
         if "player" in self.parameters:
             raise ValueError("{player} is always the asker. Give the parameter another name")
-        used = set(PLACEHOLDER.findall(self.command)) - {"player"}
+        used = set(_PLACEHOLDER.findall(self.command)) - {"player"}
         for name in sorted(used ^ self.parameters.keys()):
             raise ValueError(f"{{{name}}} must be both in command and under parameters")
+
+    def command_with(self, words: Mapping[str, str]) -> str:
+        return _PLACEHOLDER.sub(lambda found: words[found[1]], self.command)

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,8 +58,8 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
     try:
         text = data.decode("utf-8-sig")
         if path.suffix == ".toml":
-            return convert(tomllib.loads(text), kind)
-        return convert(json.loads(text, object_pairs_hook=refuse_repeats), kind)
+            return _convert(tomllib.loads(text), kind)
+        return _convert(json.loads(text, object_pairs_hook=refuse_repeats), kind)
     except UnicodeDecodeError:
         problem = "it is not UTF-8 text. In your editor, save it with the encoding UTF-8"
     except json.JSONDecodeError as error:
@@ -75,9 +75,10 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
     raise ConfigError(f"Cannot load {path}: {problem}{end} The file is left as it is; mend it.")
 
 
-def convert(raw: object, kind: type[T]) -> T:
-    """Check parsed data against a type. Raises ValueError, worded for whoever wrote the data."""
-    tidied = _tidy(raw, inspect.type_info(kind), "")
+def _convert(raw: object, kind: type[T]) -> T:
+    described = inspect.type_info(kind)
+    fields = described.fields if isinstance(described, inspect.StructType) else ()
+    tidied = _tidy(raw, described, "", {same_key(field.encode_name) for field in fields})
     try:
         return msgspec.convert(tidied, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -99,39 +100,45 @@ def same_key(key: str) -> str:
     return re.sub(r"[\s_-]", "", key).casefold()
 
 
-def _tidy(raw: object, kind: inspect.Type, where: str) -> object:
+def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str]) -> object:
     match kind, raw:
         case inspect.StructType(), dict():
-            return _tidy_struct(raw, kind, where)
+            return _tidy_struct(raw, kind, where, top_keys)
         case inspect.DictType(value_type=inner), dict():
             pairs = [(key.strip(), value) for key, value in raw.items()]
             return {
-                key: _tidy(value, inner, f"{where}.{key}")
+                key: _tidy(value, inner, f"{where}.{key}", top_keys)
                 for key, value in refuse_repeats(pairs).items()
             }
         case inspect.CollectionType(item_type=inner), list():
-            return [_tidy(item, inner, f"{where}[{index}]") for index, item in enumerate(raw)]
+            return [
+                _tidy(item, inner, f"{where}[{index}]", top_keys) for index, item in enumerate(raw)
+            ]
         case inspect.LiteralType(values=choices), str():
             for choice in choices:
                 if same_key(str(choice)) == same_key(raw):
                     return choice
             raise _MistakeError(f"{where[1:]} must be one of {', '.join(map(str, choices))}")
         case inspect.UnionType(types=[inner, inspect.NoneType()]), _:
-            return _tidy(raw, inner, where)
+            return _tidy(raw, inner, where, top_keys)
         case inspect.AnyType(), _:
             return raw
     return raw.strip() if isinstance(raw, str) else raw
 
 
-def _tidy_struct(raw: Mapping[str, object], kind: inspect.StructType, where: str) -> object:
+def _tidy_struct(
+    raw: Mapping[str, object], kind: inspect.StructType, where: str, top_keys: Container[str]
+) -> object:
     fields = {same_key(field.encode_name): field for field in kind.fields}
     pairs = []
     for key, value in raw.items():
         if field := fields.get(same_key(key)):
             name = field.encode_name
-            pairs.append((name, _tidy(value, field.type, f"{where}.{name}")))
+            pairs.append((name, _tidy(value, field.type, f"{where}.{name}", top_keys)))
         elif kind.forbid_unknown_fields:
-            raise _MistakeError(_unknown_key(key, [f.encode_name for f in kind.fields], where))
+            raise _MistakeError(
+                _unknown_key(key, [f.encode_name for f in kind.fields], where, top_keys)
+            )
     # Converted here, where the names of the enclosing keys are still known.
     try:
         return msgspec.convert(refuse_repeats(pairs), kind.cls, strict=False)
@@ -139,14 +146,13 @@ def _tidy_struct(raw: Mapping[str, object], kind: inspect.StructType, where: str
         raise _MistakeError(_in_plain_words(str(error), where)) from None
 
 
-def _unknown_key(key: str, known: list[str], where: str) -> str:
-    hint = did_you_mean(key, known)
-    shown = key if hint else mask_possible_keys(key)
-    if not hint:
-        hint = f" The keys there are {', '.join(known)}."
-    if where.endswith("]") and not where.startswith(".keyNames"):
-        hint = f" A setting for the whole bridge goes above the first [section].{hint}"
-    return f"unknown key {shown}{f' in {where[1:]}' if where else ''}.{hint}"
+def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str]) -> str:
+    place = f" in {where[1:]}" if where else ""
+    if same_key(key) in top_keys:  # A line added at the end of a TOML file joins the last section.
+        return f"unknown key {key}{place}. Move it above the first [section]"
+    if hint := did_you_mean(key, known):
+        return f"unknown key {key}{place}.{hint}"
+    return f"unknown key {mask_possible_keys(key)}{place}. The keys there are {', '.join(known)}"
 
 
 def _in_plain_words(message: str, where: str) -> str:

@@ -112,6 +112,10 @@ class Bridge(Services):
         task.add_done_callback(lambda _: _close_if_unstarted(work))
         return task
 
+    def unhurried(self) -> contextlib.AbstractContextManager[None]:
+        """Time spent inside `with bridge.unhurried():` does not count as hanging."""
+        return waiting_for_bridge()
+
     async def tell(self, player: Player, *parts: Part) -> None:
         await tell(self._core, player, Reply.ok(*parts))
 

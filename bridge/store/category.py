@@ -15,7 +15,7 @@ from bridge.store.values import SCALARS, checked_copy
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 _GLOBAL = "global"
-_LOCKS = 16
+_LOCKS = 64
 
 
 class _Files:

@@ -1,0 +1,42 @@
+"""Finds the passages of the admin's files that bear on a question."""
+
+import asyncio
+import sqlite3
+from typing import TYPE_CHECKING
+
+from bridge import Bridge
+from bridge.assistant.knowledge.passages import Passage as Passage
+
+if TYPE_CHECKING:
+    from bridge.assistant.knowledge.index import Index
+
+
+class Knowledge:
+    """The folder is checked at each question: an edit counts at once, and idling is free."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._folder = bridge.folder / "config" / "aidbwapi_knowledge"
+        self._index: Index | None = None
+        self._searching = asyncio.Lock()
+
+    async def search(self, question: str) -> list[Passage]:
+        if not self._folder.is_dir():
+            return []
+        async with self._searching:
+            with self._bridge.unhurried():  # The first search of many megabytes takes seconds.
+                return await asyncio.to_thread(self._search, question)
+
+    def _search(self, question: str) -> list[Passage]:
+        from bridge.assistant.knowledge.index import Index  # Most servers never need a stemmer.
+
+        try:
+            if self._index is None:
+                path = self._bridge.private_folder() / "knowledge-1.sqlite3"
+                self._index = Index(self._folder, path, self._bridge.log)
+            return self._index.search(question)
+        except (OSError, sqlite3.Error) as error:
+            self._bridge.log.warning(
+                "Cannot search %s: %s. Check the disk's free space.", self._folder, error
+            )
+            return []

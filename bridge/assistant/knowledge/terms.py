@@ -1,0 +1,62 @@
+"""Turns text into the terms that are indexed and searched for, in English, Russian and Japanese."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer  # type: ignore[import-not-found]
+
+_KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30faー", "\u3041-\u3096"
+_HANGUL = "\uac00-\ud7af"
+_RUN = re.compile(
+    rf"(?P<kanji>[{_KANJI}]+)|(?P<spelt>[{_KATAKANA}]+|[{_HANGUL}]+)|(?P<kana>[{_HIRAGANA}]+)"
+    rf"|[^\W_{_KANJI}{_KATAKANA}{_HIRAGANA}{_HANGUL}]+"
+)
+# Words that fit any passage. Without this list every question would cite a source.
+_STOP_WORDS = frozenset(
+    """
+    a about after all also am an and any anyone anything are as at be been but by can cant could d
+    did do does doesn don dont for from get go got had has have hello here hey hi how i if im in
+    into is isn it its just know ll lol m make many me much my need no not of ok okay on or our
+    please pls plz re s should so some t tell than thank thanks that the their them then there they
+    this to u up us ve want was we were what whats when where which who why will with would you your
+    а бы был в вам вас весь во вот все вы где да для до его ее если есть же за здесь зачем и из или
+    их к как какая какие какой когда кто куда ли меня мне мной мог могу мое может можно мои мой моя
+    мы на надо нас не нет но ну нужно о об он она они от по подскажи пожалуйста почему привет при с
+    сколько со так там то тут ты у хочу чем что чтобы это этот я
+    """.split()  # noqa: SIM905
+)
+_KANA_GRAMMAR = re.compile(
+    "ください|について|ですか|ますか|ません|ました|どうやって|でしょう|こんにちは|ありがとう|いくら|いくつ|"
+    "られる|される|できる|できま|している|してい|して|した|する|です|ます|ない|たい|から|まで|ので|って|"
+    "どこ|どう|どれ|なに|なん|いつ|だれ|これ|それ|あれ|この|その|こと|もの|ある|あり|いる|いい|たら|"
+    "[はがをにへとでもやのかねよ]"
+)
+
+
+class Terms:
+    """Not for two threads at once: the stemmers keep a cache."""
+
+    def __init__(self) -> None:
+        self._english = Stemmer.Stemmer("english")
+        self._russian = Stemmer.Stemmer("russian")
+
+    def of(self, text: str) -> Iterator[str]:
+        folded = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+        for found in _RUN.finditer(folded):
+            run = found[0]
+            # These scripts have no spaces, so overlapping pairs of characters stand in for words.
+            if found.lastgroup == "kanji":
+                yield from run
+                yield from _pairs(run)
+            elif found.lastgroup == "spelt":
+                yield from _pairs(run)
+            elif found.lastgroup == "kana":
+                for word in _KANA_GRAMMAR.split(run):
+                    yield from _pairs(word) if len(word) >= 3 else ()
+            elif run not in _STOP_WORDS:
+                yield (self._english if run.isascii() else self._russian).stemWord(run)
+
+
+def _pairs(run: str) -> Iterator[str]:
+    return (run[at : at + 2] for at in range(len(run) - 1))

@@ -1,0 +1,89 @@
+"""One trigger: takes a player's question through to the answer in chat."""
+
+from bridge import Bridge, BridgeError, Chat, Player, Span, Trigger
+from bridge.assistant import markdown, sight
+from bridge.assistant.actions import Actions
+from bridge.assistant.allowance import Allowance, is_allowed
+from bridge.assistant.knowledge import Knowledge, Passage
+from bridge.assistant.memory import Memory
+from bridge.assistant.pages import Pages
+from bridge.assistant.progress import Progress
+
+_NOTES = (
+    "Notes from this server's admins follow. Where they bear on the question, answer from them."
+)
+
+
+class Persona:
+    def __init__(
+        self,
+        bridge: Bridge,
+        trigger: Trigger,
+        memory: Memory,
+        knowledge: Knowledge,
+        actions: Actions,
+        progress: Progress,
+    ) -> None:
+        self._bridge = bridge
+        self._trigger = trigger
+        self._memory = memory
+        self._knowledge = knowledge
+        self._actions = actions
+        self._progress = progress
+        self._allowance = Allowance(bridge, trigger)
+        self._pages = Pages()
+
+    async def hear(self, chat: Chat) -> None:
+        match chat.text.casefold():
+            case "":
+                example = Span(f"{chat.prefix} how do I tame a wolf?", "yellow")
+                await chat.reply("Put your question after the prefix: ", example)
+            case "more":
+                await chat.reply(*self._pages.turn(chat.player, chat.prefix))
+            case "forget":
+                self._pages.keep([chat.player], [])
+                await self._memory.forget(chat.player)
+                await chat.reply("All your conversations with the AI are erased.")
+            case _:
+                if not await is_allowed(self._bridge, chat.player, self._trigger):
+                    raise BridgeError(f"You do not have permission to use {chat.prefix}.")
+                with self._allowance.spend(chat.player):
+                    answer, passages = await self._ask(chat)
+                await self._show(chat, answer, passages)
+
+    async def _ask(self, chat: Chat) -> tuple[str, list[Passage]]:
+        bridge, trigger, player = self._bridge, self._trigger, chat.player
+        with self._progress.waiting(player) as on_turn:
+            history = await self._memory.recall(player, trigger)
+            passages = await self._knowledge.search(chat.text) if trigger.knowledge else []
+            system = await sight.fill_in(trigger.system, bridge, player)
+            if passages:
+                notes = (f"[{passage.source}]\n{passage.text}" for passage in passages)
+                system = "\n\n".join([system, _NOTES, *notes]).strip()
+            tools = sight.tools(bridge, None if trigger.public else player) if trigger.tools else []
+            answer = await bridge.request_ai(
+                [*history.messages, {"role": "user", "content": chat.text}],
+                system=system,
+                model=[name for name in trigger.models if bridge.has_model(name)],
+                tools=tools + await self._actions.tools(player, trigger),
+                on_turn=on_turn,
+            )
+        await self._memory.remember(history, chat.text, answer)
+        return answer, passages
+
+    async def _show(self, chat: Chat, answer: str, passages: list[Passage]) -> None:
+        trigger, body = self._trigger, markdown.to_spans(answer)
+        if trigger.color and not trigger.name:
+            body = [span._replace(color=span.color or trigger.color) for span in body]
+        sources = ", ".join(dict.fromkeys(passage.source for passage in passages))
+        footer = [Span(f"\nSource: {sources}", "gray")] if sources else []
+        readers = await self._bridge.online_players() if trigger.public else [chat.player]
+        page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)
+        await (self._bridge.broadcast(*page) if trigger.public else chat.reply(*page))
+
+    def _label(self, asker: Player) -> list[Span]:
+        trigger = self._trigger
+        label = [Span(trigger.name, trigger.color or "aqua")] if trigger.name else []
+        if trigger.public:
+            label += [Span(" to " if label else "To "), Span(asker.name, "yellow")]
+        return [*label, Span(": ")] if label else []

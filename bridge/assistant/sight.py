@@ -1,0 +1,110 @@
+"""What the model may see of the game. No tool takes an argument, so none can be aimed at
+another player."""
+
+import math
+import re
+from collections import Counter
+from functools import partial
+from typing import Any
+
+from bridge import Bridge, BridgeError, Player, RconError, Tool
+
+_PLACEHOLDER = re.compile(r"\{\s*(player|dimension|time)\s*}", re.IGNORECASE)
+_DAY_TICKS = 24_000
+_PARTS_OF_DAY = {
+    6000: "morning",
+    12_000: "afternoon",
+    13_000: "sunset",
+    23_000: "night",
+    _DAY_TICKS: "sunrise",
+}
+
+
+def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
+    """With no asker, as for a public answer, only what every player can see."""
+    found = [
+        Tool("get_online_players", "List the players who are online.", partial(_online, bridge)),
+        Tool("get_time_and_weather", "Get the game's time and weather.", partial(_sky, bridge)),
+    ]
+    if asker:
+        status = "Get the asking player's position, dimension, health, food and held item."
+        found += [
+            Tool("get_my_status", status, partial(_status, bridge, asker)),
+            Tool(
+                "get_my_inventory",
+                "List the asking player's items.",
+                partial(_items, bridge, asker),
+            ),
+        ]
+    return found
+
+
+async def fill_in(prompt: str, bridge: Bridge, player: Player) -> str:
+    """Fill in `{player}`, `{dimension}` and `{time}`, asking the server only for those used."""
+    wanted = {name.lower() for name in _PLACEHOLDER.findall(prompt)}
+    facts = {"player": player.name}
+    try:
+        if "dimension" in wanted:
+            facts["dimension"] = _plain(await bridge.player_data(player, "Dimension") or "unknown")
+        if "time" in wanted:
+            facts["time"] = await _time(bridge)
+    except RconError as error:
+        bridge.log.warning("%s", error)
+    return _PLACEHOLDER.sub(lambda found: facts.get(found[1].lower(), "unknown"), prompt)
+
+
+async def _online(bridge: Bridge) -> list[str]:
+    return sorted(player.name for player in await bridge.online_players())
+
+
+async def _sky(bridge: Bridge) -> dict[str, str]:
+    weather = "clear"
+    for key, name in (("raining", "rain"), ("thundering", "thunderstorm")):
+        # 26.3 renamed `condition` to `type`, and each version ignores the other.
+        check = f'{{condition:"weather_check",type:"weather_check",{key}:true}}'
+        reply = await bridge.run_command(f"execute if predicate {check}")
+        if not reply.startswith("Test "):
+            weather = "unknown"
+        if not reply.startswith("Test passed"):
+            break
+        weather = name
+    return {"time": await _time(bridge), "weather": weather}
+
+
+async def _time(bridge: Bridge) -> str:
+    # Through `execute`, since on Paper a plugin may have taken over `time`.
+    for query, answer in (("daytime", r"time is (\d+)"), ("day", r"is at (\d+) tick")):  # 26.1 on.
+        if found := re.search(answer, await bridge.run_command(f"execute run time query {query}")):
+            ticks = int(found[1]) % _DAY_TICKS
+            hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)
+            part = next(name for end, name in _PARTS_OF_DAY.items() if ticks < end)
+            return f"{hours:02}:{minutes:02} ({part})"
+    return "unknown"
+
+
+async def _status(bridge: Bridge, player: Player) -> dict[str, object]:
+    read = partial(bridge.player_data, player)
+    position, held = await read("Pos"), await read("SelectedItem.id")
+    if position is None:
+        raise BridgeError("The player has left.")
+    return {
+        "position": dict(zip("xyz", map(math.floor, position), strict=True)),
+        "dimension": _plain(await read("Dimension")),
+        "health (2 is one heart)": await read("Health"),
+        "food (20 is full)": await read("foodLevel"),
+        "holding": _plain(held or "nothing"),
+    }
+
+
+async def _items(bridge: Bridge, player: Player) -> dict[str, int]:
+    """Kinds and counts only: names and books are other players' words."""
+    stacks: list[dict[str, Any]] = await bridge.player_data(player, "Inventory") or []
+    worn = await bridge.player_data(player, "equipment") or {}  # Apart since 1.21.5.
+    counts: Counter[str] = Counter()
+    for stack in (*stacks, *worn.values()):
+        counts[_plain(stack["id"])] += stack.get("count", 1)
+    return dict(counts)
+
+
+def _plain(name: object) -> str:
+    return str(name).removeprefix("minecraft:")

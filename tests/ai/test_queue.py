@@ -1,0 +1,116 @@
+import asyncio
+
+import pytest
+
+from bridge.ai.turns import MAX_WAITING
+from bridge.common.errors import AiError
+
+
+@pytest.fixture(autouse=True)
+async def held_provider(rig, provider):
+    provider.hold()
+    await rig.start(only=provider.url)
+
+
+async def start(rig, *texts, by="test"):
+    tasks = [asyncio.create_task(rig.ask(text, by)) for text in texts]
+    for _ in range(3):  # Enough turns of the loop for each to reach the queue.
+        await asyncio.sleep(0)
+    return tasks
+
+
+async def until(check):
+    async with asyncio.timeout(20):
+        while not check():
+            await asyncio.sleep(0.01)
+
+
+async def test_requesters_take_turns(rig, provider):
+    tasks = await start(rig, "a1", "a2", "a3", "a4", by="a") + await start(rig, "b1", "b2", by="b")
+    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (1, 5)
+
+    provider.release()
+    await asyncio.gather(*tasks)
+
+    assert [request.last_text for request in provider.requests] == [
+        "a1",
+        "a2",
+        "b1",
+        "a3",
+        "b2",
+        "a4",
+    ]
+
+
+async def test_identical_requests_are_sent_once_and_their_tokens_counted_once(rig, provider):
+    tasks = await start(rig, "same", "other", by="a") + await start(rig, "same", "other", by="b")
+
+    provider.release()
+    answers = await asyncio.gather(*tasks)
+
+    assert [answer.text for answer in answers] == ["You said: same", "You said: other"] * 2
+    assert len(provider.requests) == 2
+    assert (rig.ai.usage.today("a"), rig.ai.usage.today("b")) == ((2, 20), (2, 0))
+
+
+async def test_one_caller_giving_up_does_not_cost_the_other_the_answer(rig, provider):
+    quitter, stayer = await start(rig, "same", "same")
+
+    quitter.cancel()
+    provider.release()
+
+    assert (await stayer).text == "You said: same"
+
+
+async def test_a_request_that_nobody_waits_for_is_never_sent(rig, provider):
+    first, abandoned, last = await start(rig, "first", "abandoned", "last")
+
+    abandoned.cancel()
+    await until(lambda: rig.ai.turns.waiting == 1)
+    provider.release()
+    await asyncio.gather(first, last)
+
+    assert [request.last_text for request in provider.requests] == ["first", "last"]
+    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (0, 0)
+
+
+async def test_in_a_full_queue_the_flooder_loses_a_place_and_the_newcomer_gets_it(rig, provider):
+    flood = await start(rig, *map(str, range(MAX_WAITING + 2)), by="flooder")
+    (newcomer,) = await start(rig, "me too", by="newcomer")
+
+    for refused in flood[-2:]:
+        with pytest.raises(AiError) as caught:
+            await refused
+        assert caught.value.kind == "QUEUE_FULL"
+    provider.release()
+    await newcomer
+
+    assert provider.requests[2].last_text == "me too"
+    for task in flood:
+        task.cancel()
+
+
+async def test_more_can_be_in_flight_if_the_settings_say_so(rig, provider):
+    await rig.start("maxConcurrentRequests = 3", only=provider.url)
+
+    tasks = await start(rig, *"abcde")
+    await until(lambda: len(provider.requests) == 3)
+
+    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (3, 2)
+    provider.release()
+    await asyncio.gather(*tasks)
+
+
+async def test_usage_starts_afresh_each_day_and_is_kept_for_thirty(rig, provider):
+    provider.release()
+    await rig.ask()
+    await rig.restart()
+    assert rig.ai.usage.today("test") == (1, 10)
+
+    rig.clock.advance(29 * 86_400)
+    assert rig.ai.usage.today("test") == (0, 0)
+    assert [row.tally for row in rig.ai.usage.rows(days_ago=29)] == [(1, 10)]
+
+    rig.clock.advance(86_400)
+    rig.ai.usage.today("test")
+    assert rig.ai.usage.rows(days_ago=30) == []

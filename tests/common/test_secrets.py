@@ -1,0 +1,45 @@
+import pytest
+
+from bridge.common.secrets import Secret, mask, mask_possible_keys, scrub
+from bridge.common.text import safe_to_show
+
+
+@pytest.mark.parametrize(("key", "shown"), [("abcde", "abcd****"), ("abcd", "****"), ("a", "****")])
+def test_a_key_shows_at_most_its_first_four_characters(key, shown):
+    assert mask(key) == f"{Secret(key)}" == shown
+
+
+@pytest.mark.parametrize("secret", ["gsk_Zq81LmNo0pXyT4vB7", "Tr0ub4", "correct horse battery"])
+def test_a_known_secret_is_starred_out_wherever_it_stands(secret):
+    Secret(secret)
+
+    assert scrub(f"a {secret}, ({secret}){secret}") == "a ****, (****)****"
+
+
+def test_a_secret_cannot_be_smuggled_past_in_pieces_that_chat_would_join():
+    Secret("gsk_Wd93KkPq2sUuV6")
+
+    assert safe_to_show("gsk_Wd93§rKkPq2s\0UuV6") == "****"
+
+
+def test_a_plain_word_used_as_a_key_is_hidden_only_in_what_its_provider_echoes():
+    key = Secret("ollama")
+
+    assert scrub("ask ollama") == "ask ollama"
+    assert key.scrub_echo("Bad key: ollama") == "Bad key: ****"
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("dbwapi keyname setky groq short1", "dbwapi keyname setky groq shor****"),
+        ("dbwapi gsk_0123456789abcdef", "dbwapi gsk_****"),
+        ("dbwapi x https://me:pw@example.com", "dbwapi x http****"),
+        (
+            "dbwapi model inf groq.llama-3.3-70b-versatile",
+            "dbwapi model inf groq.llama-3.3-70b-versatile",
+        ),
+    ],
+)
+def test_what_may_be_a_key_in_a_mistyped_command_is_masked(typed, shown):
+    assert mask_possible_keys(typed) == shown

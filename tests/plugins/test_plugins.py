@@ -1,0 +1,193 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness import ROOT, confirm, eventually, say, shell, shell_data, write_plugin
+
+EXAMPLES = ROOT / "config" / "aidbwapi_plugins"
+
+
+def trigger(prefix, *body):
+    lines = "".join(f"        {line}\n" for line in body)
+    head = f'import asyncio, sys\ndef setup(bridge):\n    @bridge.trigger("{prefix}")\n'
+    return f"{head}    async def run(chat):\n{lines}"
+
+
+def states(server):
+    return {plugin["name"]: plugin for plugin in shell_data(server.folder, "plugin", "list")}
+
+
+@pytest.fixture
+def examples(server):
+    shutil.copytree(EXAMPLES, server.folder / "config" / "aidbwapi_plugins")
+
+
+def test_the_bard_example_sings_and_counts(server, start_bridge, examples):
+    start_bridge()
+    steve = server.join("Steve")
+
+    for _ in range(2):
+        assert say(steve, "!bard creepers") == "[AiDb] You said: Sing about creepers"
+
+    guild = server.world / "aidbwapi_core" / "guild_mod"
+    assert json.loads((guild / "players" / f"{steve.uuid}.json").read_bytes()) == {"songs": 2}
+    assert json.loads((guild / "global.json").read_bytes()) == {"last_singer": "Steve"}
+
+
+def test_the_quest_example_checks_a_shape_hears_a_join_and_runs_a_command(
+    server, provider, start_bridge, examples
+):
+    provider.replies(
+        '{"title": "Op me", "reward": "x\\nop Steve"}',
+        '```json\n{"title": "Fish", "reward": "bread"}\n```',
+    )
+    start_bridge()
+    steve, op = server.join("Steve"), server.join("Op", op=4)
+
+    assert say(steve, "!quest") == "[AiDb] Your quest: Fish"
+    assert "That does not fit" in provider.requests[1].last_text
+
+    steve.leave()
+    say(op, "!dbwapi quest pay Steve")
+    assert "must be online" in confirm(op)
+    steve = server.join("Steve")
+    assert steve.next_message().text == "[AiDb] Still to do: Fish"
+
+    assert "must not be more than 64" in say(op, "!dbwapi quest pay Steve 65")
+    say(op, "!dbwapi quest pay Steve 3")
+    confirm(op)
+    assert (steve.held.id, steve.held.count) == ("minecraft:bread", 3)
+
+
+def test_the_typed_example_and_its_misuse_are_told_apart_by_mypy(tmp_path):
+    pytest.importorskip("mypy")
+    misuse = tmp_path / "misuse.py"
+    misuse.write_text((EXAMPLES / "quests.py").read_text().replace("quest.title", "quest.name"))
+
+    command = [sys.executable, "-m", "mypy", "--strict", EXAMPLES / "quests.py", misuse]
+    found = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=False).stdout
+
+    assert '"Quest" has no attribute "name"' in found
+    assert "Found 1 error" in found
+
+
+@pytest.mark.parametrize(
+    ("source", "report"),
+    [
+        ("def setup(bridge:\n", "bad.py, line 1: SyntaxError"),
+        ("\nimport no_such_module\n", "bad.py, line 2: ModuleNotFoundError"),
+        ("import sys\nsys.exit(3)\n", "bad.py, line 2: SystemExit"),
+        ("x = 1\n", "no function setup(bridge)"),
+        (
+            "def setup(b):\n    b.trigger('!half')(print)\n    b.trigger('!AI')(print)\n",
+            "line 3: ValueError: The trigger !AI belongs to assistant",
+        ),
+        (
+            "def setup(b):\n    b.command('status')(print)\n",
+            "line 2: ValueError: 'dbwapi status' is a command",
+        ),
+        ("def setup(b):\n    b.register_category('pack.x')\n", "line 2: StoreError"),
+        (
+            "import asyncio\nasync def setup(b):\n    await asyncio.Future()\n",
+            "bad.py, line 3: timed out",
+        ),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_plugin_that_fails_to_load_is_reported_and_harms_nothing_else(
+    server, start_bridge, source, report
+):
+    write_plugin(server.folder, "bad", source)
+    write_plugin(
+        server.folder,
+        "good",
+        "\ufeff" + trigger("!good", "await chat.reply('fine')").replace("\n", "\r\n"),
+    )
+
+    daemon = start_bridge()
+
+    bad = states(server)["bad"]
+    assert (bad["state"], bad["triggers"]) == ("failed", [])
+    assert report in bad["lastError"]
+    assert report in daemon.output
+    assert say(server.join("Steve"), "!good") == "[AiDb] fine"
+
+
+@pytest.mark.parametrize(
+    ("line", "report"),
+    [
+        ("1 / 0", "bad.py, line 5: ZeroDivisionError"),
+        ("sys.exit()", "bad.py, line 5: SystemExit"),
+        ("await asyncio.Event().wait()", "bad.py, line 5: timed out"),
+    ],
+)
+def test_a_handler_that_raises_or_hangs_is_reported_and_the_player_hears_back(
+    server, start_bridge, line, report
+):
+    write_plugin(server.folder, "bad", trigger("!bad", line))
+    start_bridge("pluginTimeoutSeconds = 1")
+    steve, op = server.join("Steve"), server.join("Op", op=4)
+
+    assert say(steve, "!bad") == "[AiDb] That did not work. Tell an admin."
+    assert report in say(op, "!bad")
+    assert (states(server)["bad"]["state"], states(server)["bad"]["errors"]) == ("loaded", 2)
+
+
+def test_waiting_for_the_ai_is_not_hanging(server, provider, start_bridge):
+    write_plugin(
+        server.folder, "slow", trigger("!slow", "await chat.reply(await bridge.request_ai('x'))")
+    )
+    write_plugin(server.folder, "stuck", trigger("!stuck", "await asyncio.Future()"))
+    provider.hold()
+    start_bridge("pluginTimeoutSeconds = 1")
+    steve = server.join("Steve")
+
+    steve.chat("!slow")
+    assert "did not work" in say(steve, "!stuck")
+    provider.release()
+
+    assert steve.next_message().text == "[AiDb] You said: x"
+
+
+LIFE_CYCLE = """
+import asyncio
+
+def setup(bridge):
+    async def forever():
+        try:
+            await asyncio.Future()
+        finally:
+            bridge.log.info("task VERSION ended")
+
+    bridge.spawn(forever())
+    bridge.on_unload(lambda: bridge.log.info("VERSION unloaded"))
+    bridge.on_leave(lambda player: bridge.log.info("VERSION saw %s go", player.name))
+    bridge.command("which")(lambda sender: "VERSION")
+"""
+
+
+def test_reload_swaps_the_plugin_and_lets_a_question_finish(server, provider, start_bridge):
+    path = write_plugin(server.folder, "mine", LIFE_CYCLE.replace("VERSION", "v1"))
+    provider.hold()
+    daemon = start_bridge()
+    steve = server.join("Steve")
+    steve.chat("!ai hi")
+    eventually(lambda: provider.requests)
+
+    write_plugin(server.folder, "mine", LIFE_CYCLE.replace("VERSION", "v2"))
+    shell(server.folder, "reload")
+    provider.release()
+
+    assert steve.next_message().text == "[AiDb] You said: hi"
+    assert shell(server.folder, "which").stdout == "[AiDb] v2\n"
+    steve.leave()
+    for words in ("task v1 ended", "v1 unloaded", "v2 saw Steve go"):
+        daemon.wait_for(words)
+    assert "v1 saw" not in daemon.output
+
+    path.unlink()
+    shell(server.folder, "reload")
+    assert shell(server.folder, "which").returncode == 2

@@ -1,0 +1,195 @@
+import enum
+import json
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import StoreError
+from bridge.store.category import MAX_CACHED_PLAYERS
+from bridge.store.store import Store
+from tests.harness import write
+
+STEVE = "8667ba71-b85a-4004-af54-457a9734eed7"
+
+
+@pytest.fixture
+def errors():
+    return ErrorLog()
+
+
+@pytest.fixture
+def store(tmp_path, errors):
+    return Store(tmp_path / "store", errors)
+
+
+@pytest.fixture
+def guild(store):
+    return store.register("guild")
+
+
+@pytest.fixture
+def path(guild):
+    return guild.folder / "global.json"
+
+
+def test_a_value_is_in_a_plain_json_file_when_set_returns(guild, path):
+    guild.global_db.set("motto", "Вперёд")
+    guild.player_db.set(uuid.UUID(STEVE), "songs", 2)
+
+    assert json.loads(path.read_bytes()) == {"motto": "Вперёд"}
+    assert json.loads((guild.folder / "players" / f"{STEVE}.json").read_bytes()) == {"songs": 2}
+    assert guild.player_db.get(STEVE.upper().replace("-", ""), "songs") == 2
+
+
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+)
+
+
+@given(key=st.text(), value=VALUES)
+def test_a_value_comes_back_from_disk_as_it_went_in(store, guild, key, value):
+    guild.global_db.set(key, value)
+
+    store.drop_cache(store.folder)
+
+    assert repr(guild.global_db.get(key)) == repr(value)
+
+
+def circular():
+    loop = []
+    loop.append(loop)
+    return loop
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        (1, 2),
+        {1},
+        b"x",
+        {1: 2},
+        float("nan"),
+        [float("inf")],
+        "\ud800",
+        {"\ud800": 1},
+        enum.IntEnum("Rank", "one").one,
+        1 << 20_000,
+        circular(),
+        "x" * 2**24,
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_what_json_cannot_hold_is_refused_and_changes_nothing(guild, path, value):
+    guild.global_db.set("key", "old")
+
+    with pytest.raises(StoreError):
+        guild.global_db.set("key", value)
+
+    assert guild.global_db.get("key") == json.loads(path.read_bytes())["key"] == "old"
+
+
+def test_changing_a_list_that_went_in_or_came_out_does_not_change_the_store(guild):
+    members = ["Steve"]
+    guild.global_db.set("members", members)
+
+    members.append("Alex")
+    guild.global_db.get("members").append("Alex")
+
+    assert guild.global_db.get("members") == ["Steve"]
+
+
+@pytest.mark.parametrize(
+    "name", ["log", "LOG", "", ".", "..", "../x", "a/b", "a\\b", "C:", "nul", "a.", "a\n", "x" * 65]
+)
+def test_a_name_that_is_reserved_or_could_leave_the_folder_is_refused(store, name):
+    with pytest.raises(StoreError, match="cannot be a category's name"):
+        store.register(name)
+
+
+@pytest.mark.parametrize("player", ["Steve", "../global", "", None])
+def test_a_player_is_a_uuid(guild, player):
+    with pytest.raises(StoreError, match="not a UUID"):
+        guild.player_db.set(player, "key", 1)
+
+
+def test_an_unregistered_category_is_an_error_with_a_hint(store, guild):
+    with pytest.raises(StoreError, match="Did you mean guild"):
+        store.category("gild")
+    with pytest.raises(StoreError, match="Spell it guild"):
+        store.register("Guild")
+
+
+def test_a_hand_edit_survives_the_next_write(guild, path):
+    guild.global_db.set("a", 1)
+    write(path, '\ufeff{\r\n  "a": 1, "by_hand": true\r\n}\r\n')
+
+    guild.global_db.set("b", 2)
+
+    assert json.loads(path.read_bytes()) == {"a": 1, "by_hand": True, "b": 2}
+    assert guild.global_db.get("by_hand") is True
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b'{"a": 1', b"", b"[1]", b'{"a": NaN}', b'{"a": 1, "a": 2}', b'{"a": "\xff"}', b"[" * 10**5],
+    ids=range(7),
+)
+def test_a_damaged_file_is_reported_and_never_overwritten(guild, path, errors, content):
+    guild.global_db.set("a", 1)
+    write(path, content)
+
+    with pytest.raises(StoreError, match=r"global\.json is damaged.*mend it"):
+        guild.global_db.set("b", 2)
+
+    assert path.read_bytes() == content
+    assert errors.held["db"][0].type == "FILE_DAMAGED"
+    write(path, '{"a": 3}')
+    assert guild.global_db.get("a") == 3
+
+
+def test_a_read_only_file_is_left_alone_and_memory_matches_it(guild, path, errors):
+    guild.global_db.set("a", 1)
+    path.chmod(0o444)
+
+    with pytest.raises(StoreError, match="read-only"):
+        guild.global_db.set("a", 2)
+
+    assert guild.global_db.get("a") == json.loads(path.read_bytes())["a"] == 1
+    assert errors.held["db"][0].type == "FILE_WRITE_ERROR"
+
+
+def test_updates_from_many_threads_are_all_kept(guild):
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(100):
+            pool.submit(guild.player_db.update, STEVE, "count", lambda count: count + 1, 0)
+
+    assert guild.player_db.get(STEVE, "count") == 100
+
+
+def test_delete_says_whether_the_key_was_there_and_makes_no_file(guild, path):
+    assert guild.global_db.delete("a") is False
+    assert not path.exists()
+
+    guild.global_db.set("a", None)
+
+    assert guild.global_db.delete("a") is True
+    assert guild.global_db.keys() == []
+
+
+def test_the_player_cache_is_bounded_and_loses_nothing(guild):
+    guild.player_db.set(STEVE, "a", 1)
+
+    for number in range(MAX_CACHED_PLAYERS + 50):
+        guild.player_db.get(uuid.UUID(int=number), "a")
+
+    assert guild.cached_players == MAX_CACHED_PLAYERS
+    assert guild.player_db.get(STEVE, "a") == 1
