@@ -23,6 +23,7 @@ BODY_SECONDS = 10
 # For each token. Identical requests share one place in the AI queue, so its bound is not enough.
 MAX_VISITS = 128
 MAX_VISITS_BYTES = 8 * 2**20
+_QUICK_BYTES = 16 * 1024
 
 
 @dataclass(eq=False)
@@ -36,16 +37,9 @@ class Visit:
 
     async def read_json(self) -> Any:
         """Return the body, held to the store's rules for a value, which also suit a provider."""
-        try:
-            parsed = json.loads(await self._read(), object_pairs_hook=refuse_repeats)
-            return checked_copy(parsed, "the body")
-        except RecursionError:
-            problem = f"The body is nested over {MAX_DEPTH} deep. Flatten it."
-        except ValueError as error:
-            problem = f"The body is not JSON: {shorten(str(error), 200)}. Send JSON, in UTF-8."
-        except StoreError as error:
-            problem = str(error)
-        raise refusals.bad_request(problem)
+        body = await self._read()
+        # A megabyte of tiny items takes long enough to check that chat would notice.
+        return _parse(body) if len(body) < _QUICK_BYTES else await asyncio.to_thread(_parse, body)
 
     async def _read(self) -> bytearray:
         request, body = self.request, bytearray()
@@ -94,6 +88,18 @@ class Visits:
         """Answer them as a removed token is answered, wherever each is waiting."""
         for visit in self._by_client.pop(client, ()):
             visit.ending.reschedule(0)
+
+
+def _parse(body: bytearray) -> Any:
+    try:
+        return checked_copy(json.loads(body, object_pairs_hook=refuse_repeats), "the body")
+    except RecursionError:
+        problem = f"The body is nested over {MAX_DEPTH} deep. Flatten it."
+    except ValueError as error:
+        problem = f"The body is not JSON in UTF-8: {shorten(str(error), 200)}."
+    except StoreError as error:
+        problem = str(error)
+    raise refusals.bad_request(problem)
 
 
 def _check_size(size: int) -> None:
