@@ -217,3 +217,13 @@ def test_weather_is_read_by_a_predicate_whose_key_changed(
     server.run("weather thunder")
     assert server.run(is_raining % key) == "Test passed"
     assert server.run(is_raining % other).startswith("Failed to parse structure")
+
+
+def test_a_random_value_lies_in_a_range_of_a_size_that_the_game_allows(start: Start) -> None:
+    server = start()
+
+    replies = {server.run("random value 1..2") for _ in range(64)}
+
+    assert replies == {"Randomized value: 1", "Randomized value: 2"}
+    assert server.run("random value 3").endswith("at least 2")
+    assert server.run("random value 0..").endswith("at most 2147483646")

@@ -23,6 +23,8 @@ from bridge.frontends.datapack.messages import (
 )
 from bridge.store.store import PACK_PREFIX
 
+MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.
+
 
 async def perform(core: Core, ticket: Ticket, request: object) -> Response:
     if ticket.kind == "register":
@@ -42,7 +44,7 @@ async def perform(core: Core, ticket: Ticket, request: object) -> Response:
             return Response(success())
         if ticket.kind == "delete":
             return Response(success(found=await asyncio.to_thread(db.delete, *address)))
-        return _found(await asyncio.to_thread(db.get, *address))
+        return await asyncio.to_thread(lambda: _found(ticket, db.get(*address)))
     except StoreError as error:
         message = "The store could not do that. The bridge's output tells an admin why."
         raise RequestError(message, STORE_ERROR) from error
@@ -68,16 +70,19 @@ def _owner(ticket: Ticket, place: Lookup) -> str:
 
 
 def _storable(ticket: Ticket, value: object) -> object:
-    """Refuse now what could not be given back later."""
     if value is msgspec.UNSET:
         raise RequestError("The request has no value. To remove one, run aidbwapi:delete.")
-    mailbox.check_sendable(ticket, _found(value))
+    _found(ticket, value)  # Refuses now what could not be given back later.
     return value
 
 
-def _found(value: object) -> Response:
+def _found(ticket: Ticket, value: object) -> Response:
     if value is None:
         return Response(success(found=False))
+    if len(msgspec.json.encode(value)) > MAX_VALUE_BYTES:
+        raise RequestError(f"That value is over {MAX_VALUE_BYTES:,} bytes. Split it among keys.")
     if isinstance(value, str):
         return Response(success(found=True), value, ("text", "value"))
-    return Response(success(found=True, value=value))
+    response = Response(success(found=True, value=value))
+    mailbox.check_sendable(ticket, response)
+    return response

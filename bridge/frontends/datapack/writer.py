@@ -92,7 +92,8 @@ class Writer:
     def _quoted(self, text: str) -> str:
         quoted = _plainly_quoted(text)
         if self.is_modern:
-            return _NEEDS_ESCAPE.sub(lambda found: f"\\x{ord(found[0]):02x}", quoted)
+            quoted = quoted.replace("\n", "\\n")
+            return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
         if self._loses_spaces:
             quoted = _LATER_SPACE.sub("\N{NO-BREAK SPACE}", quoted)
         # Other control characters, newlines too, go as they are. A NUL would end the packet.
