@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the outside programs that the full test suite and the demo use, from conda-forge,
+# Installs the outside programs that the full test suite uses, from conda-forge,
 # PyPI, npm and huggingface.co. Needs micromamba and about 4 GB. What is there already is kept.
 set -euo pipefail
 
@@ -10,16 +10,6 @@ cd "$peers"
 
 conda_env() {
   micromamba create --quiet --yes --prefix "$peers/$1" --override-channels -c conda-forge "${@:2}"
-}
-
-install_llama() {
-  conda_env llama llama.cpp
-}
-
-install_model() {
-  python3 -m venv model
-  model/bin/pip install --quiet gguf huggingface_hub numpy
-  model/bin/python "$scripts/make_model.py" model/smol.gguf
 }
 
 install_mecha() {
@@ -33,7 +23,9 @@ install_node() {
     mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat
 }
 
-for name in llama model mecha node; do
+python3 "$scripts/local_model.py"
+
+for name in mecha node; do
   if [ ! -e "$name.done" ]; then
     echo "Installing $name into $peers"
     rm -rf "${peers:?}/$name"

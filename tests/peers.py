@@ -1,11 +1,8 @@
 """Finds the outside programs that check our work. `scripts/install_peers.sh` installs them."""
 
-import os
-from pathlib import Path
-
 import pytest
 
-FOLDER = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
+from scripts.local_model import CACHE as FOLDER
 
 
 def peer(path):

@@ -58,7 +58,8 @@ class Failover:
                 continue
             self._report(model, result)
             if kind := _FINAL.get(result.outcome):
-                raise AiError(kind, f"{model.id}: {result.detail}.", model=model.id)
+                message = f"{model.id}: {result.detail}."
+                raise AiError(kind, message, model=model.id, outcome=result.outcome)
             tried[model.id] = result
         raise self._why_not(request, tried)
 
@@ -118,14 +119,16 @@ class Failover:
             message = f"Every model is at a limit. {summary}"
             return AiError(AiErrorKind.RATE_LIMITED, message, retry_after=min(waits.values()))
 
-        # These are the asker's doing, so they name a model and count against the asker.
-        spent = next((n for n, r in tried.items() if r.outcome in {*_MISFITS, Outcome.EMPTY}), None)
+        kind, lead = AiErrorKind.ALL_FAILED, "No model answered."
         if in_service and all(n in tried and tried[n].outcome in _MISFITS for n in in_service):
-            message = f"No model can take this request. {summary}"
-            return AiError(AiErrorKind.BAD_REQUEST, message, model=spent)
-        retry_after = PROBE_SECONDS if in_service else None
-        message = f"No model answered. {summary}"
-        return AiError(AiErrorKind.ALL_FAILED, message, retry_after=retry_after, model=spent)
+            kind, lead = AiErrorKind.BAD_REQUEST, "No model can take this request."
+        # These are the asker's doing, so they name a model and count against the asker.
+        spent = (
+            (n, r.outcome) for n, r in tried.items() if r.outcome in {*_MISFITS, Outcome.EMPTY}
+        )
+        model, outcome = next(spent, (None, None))
+        wait = PROBE_SECONDS if in_service and kind is AiErrorKind.ALL_FAILED else None
+        return AiError(kind, f"{lead} {summary}", retry_after=wait, model=model, outcome=outcome)
 
 
 def _blames_tools(result: Result) -> bool:

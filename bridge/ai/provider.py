@@ -9,7 +9,6 @@ import httpx
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.replies import classify
-from bridge.common.secrets import scrub
 from bridge.common.version import VERSION
 from bridge.common.wording import shorten
 from bridge.config.keynames import Provider
@@ -45,7 +44,7 @@ class HttpClient:
         else:
             result = response
         if result.outcome is Outcome.OK:
-            return replace(result, text=scrub(result.text))
+            return result
         # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
         detail = provider.key.scrub_echo(" ".join(result.detail[:2000].split()))
         return replace(result, detail=shorten(detail, 300).rstrip("."))

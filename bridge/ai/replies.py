@@ -7,11 +7,10 @@ from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
-import msgspec
-
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import LIMITS, Outcome, Result
 from bridge.ai.waits import asked_wait
+from bridge.common.secrets import scrub
 
 _REFUSED = (
     "content_filter", "content_policy", "invalid_prompt", "usage guidelines", "request blocked",
@@ -147,7 +146,7 @@ def _read_completion(parsed: Mapping[str, Any] | None) -> Result:
         return Result(Outcome.EMPTY, f"The answer has no text{advice}")
     return Result(
         Outcome.OK,
-        text=text,
+        text=scrub(text),
         tool_calls=calls,
         tokens=_tokens(_mapping(parsed.get("usage"))),
         is_cut_short=finish == "length",
@@ -183,12 +182,19 @@ def _tool_calls(raw: object) -> list[Mapping[str, Any]]:
                 "type": "function",
                 "function": {"name": name, "arguments": as_text},
             }
-            try:
-                msgspec.json.encode(whole)
-            except (UnicodeEncodeError, RecursionError):
-                continue  # It could not be sent back.
-            calls.append(whole)
+            calls.append(_cleaned(whole, depth_left=32))
     return calls
+
+
+def _cleaned(data: Any, depth_left: int) -> Any:
+    """A provider can echo its key anywhere in a tool call."""
+    if isinstance(data, dict | list) and not depth_left:
+        return None
+    if isinstance(data, dict):
+        return {scrub(_text(key)): _cleaned(item, depth_left - 1) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_cleaned(item, depth_left - 1) for item in data]
+    return scrub(_text(data)) if isinstance(data, str) else data
 
 
 def _tokens(usage: Mapping[str, Any]) -> Tokens | None:

@@ -4,7 +4,7 @@ from bridge import Bridge, BridgeError, Chat, Player, Span, Trigger
 from bridge.assistant import markdown, sight
 from bridge.assistant.actions import Actions
 from bridge.assistant.allowance import Allowance, is_allowed
-from bridge.assistant.knowledge import Knowledge, Passage
+from bridge.assistant.knowledge import Knowledge, Passage, as_notes
 from bridge.assistant.memory import Memory
 from bridge.assistant.pages import Pages
 from bridge.assistant.progress import Progress
@@ -58,9 +58,10 @@ class Persona:
             passages = await self._knowledge.search(chat.text) if trigger.knowledge else []
             system = await sight.fill_in(trigger.system, bridge, player)
             if passages:
-                notes = (f"[{passage.source}]\n{passage.text}" for passage in passages)
-                system = "\n\n".join([system, _NOTES, *notes]).strip()
+                system = f"{system}\n\n{_NOTES}\n\n{as_notes(passages)}".strip()
             tools = sight.tools(bridge, None if trigger.public else player) if trigger.tools else []
+            if trigger.tools and trigger.knowledge:
+                tools += self._knowledge.tools(passages)
             answer = await bridge.request_ai(
                 [*history.messages, {"role": "user", "content": chat.text}],
                 system=system,
@@ -76,7 +77,7 @@ class Persona:
         if trigger.color and not trigger.name:
             body = [span._replace(color=span.color or trigger.color) for span in body]
         sources = ", ".join(dict.fromkeys(passage.source for passage in passages))
-        footer = [Span(f"\nSource: {sources}", "gray")] if sources else []
+        footer = [Span(f"\nSources checked: {sources}", "gray")] if sources else []
         readers = await self._bridge.online_players() if trigger.public else [chat.player]
         page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)
         await (self._bridge.broadcast(*page) if trigger.public else chat.reply(*page))

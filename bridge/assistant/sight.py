@@ -72,8 +72,9 @@ async def _sky(bridge: Bridge) -> dict[str, str]:
 
 
 async def _time(bridge: Bridge) -> str:
-    # Through `execute`, since on Paper a plugin may have taken over `time`.
-    for query, answer in (("daytime", r"time is (\d+)"), ("day", r"is at (\d+) tick")):  # 26.1 on.
+    # From 26.1 `day` gives the time of day, and `daytime` is gone. Through `execute`, since on
+    # Paper a plugin may have taken over `time`.
+    for query, answer in (("day", r"is at (\d+) tick"), ("daytime", r"time is (\d+)")):
         if found := re.search(answer, await bridge.run_command(f"execute run time query {query}")):
             ticks = int(found[1]) % _DAY_TICKS
             hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)

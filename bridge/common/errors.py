@@ -62,6 +62,7 @@ class AiError(BridgeError):
         *,
         retry_after: float | None = None,
         model: str | None = None,
+        outcome: str | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -69,6 +70,8 @@ class AiError(BridgeError):
         """Seconds until asking again may work, if known."""
         self.model = model
         """The model that took the request, if the request itself was why it gave no answer."""
+        self.outcome = outcome
+        """What that model made of it, such as `too_large` or `empty`."""
 
     @property
     def plain_words(self) -> str:

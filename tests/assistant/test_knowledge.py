@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from bridge.assistant.knowledge import passages
 from bridge.assistant.knowledge.index import Index
 from tests.harness import ROOT, say, write
+from tests.mock_provider import completion
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
 
     assert (
         say(steve, "!ai what if someone griefs?")
-        == "[AiDb] Answer.\nSource: rules.md (Griefing and stealing)"
+        == "[AiDb] Answer.\nSources checked: rules.md (Griefing and stealing)"
     )
     assert "ban of 7 days" in notes()
     assert "arena" not in notes()
@@ -51,11 +52,24 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
     assert "ban of 9 days" in notes()
 
 
+def test_a_model_can_search_again_in_its_own_words(server, provider, start_bridge):
+    write(server.folder / "config" / "aidbwapi_knowledge" / "a.txt", "The border is at 9000.")
+    provider.replies(completion(calls=[("search_server_notes", {"keywords": "border"})]), "9000.")
+    start_bridge()
+
+    answer = say(server.join("Steve"), "!ai how big is the map")
+
+    assert answer == "[AiDb] 9000.\nSources checked: a.txt"
+    assert provider.requests[1].last_text == "[a.txt]\nThe border is at 9000."
+
+
 @pytest.mark.parametrize(
     ("question", "source"),
     [
         ("can i claim my house", "a.md (Claims)"),
         ("как заприватить СВОЮ ТЕРРИТОРИЮ", "a.md (Приват)"),
+        ("xray?", "a.md (Cheats)"),
+        ("where do i tp", "a.md (Travel)"),
         ("где елки", "a.md (Праздник)"),
         ("土地を守るには？", "a.md (保護)"),
         ("ｼｮｯﾌﾟはどこ", "a.md (買い物)"),
@@ -64,6 +78,8 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
 def test_words_are_found_in_any_form_in_three_languages(folder, search, question, source):
     sections = {
         "Claims": "Claiming land protects it.",
+        "Cheats": "No X-ray.",
+        "Travel": "Teleporting is free.",
         "Приват": "Территории защищают золотой лопатой.",
         "Праздник": "Ёлка стоит на площади.",
         "保護": "金のシャベルで土地を保護できます。",

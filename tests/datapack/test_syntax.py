@@ -70,8 +70,6 @@ def commands_of_a_busy_day(author, provider):
     eventually(lambda: steve.action_bars)
     provider.release()
     steve.wait_for("done")
-    # The assistant asks the time in the old way first, and 26.1 has no such timeline.
-    author.server.rejected[:] = [r for r in author.server.rejected if "query daytime" not in r[0]]
     return list(dict.fromkeys(author.server.rcon_commands))
 
 

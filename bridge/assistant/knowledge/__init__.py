@@ -2,13 +2,23 @@
 
 import asyncio
 import sqlite3
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bridge import Bridge
+from bridge import Bridge, Tool
 from bridge.assistant.knowledge.passages import Passage as Passage
 
 if TYPE_CHECKING:
     from bridge.assistant.knowledge.index import Index
+
+
+@dataclass
+class _Query:
+    keywords: str
+
+
+def as_notes(passages: list[Passage]) -> str:
+    return "\n\n".join(f"[{passage.source}]\n{passage.text}" for passage in passages)
 
 
 class Knowledge:
@@ -26,6 +36,17 @@ class Knowledge:
         async with self._searching:
             with self._bridge.unhurried():  # The first search of many megabytes takes seconds.
                 return await asyncio.to_thread(self._search, question)
+
+    def tools(self, sent: list[Passage]) -> list[Tool]:
+        """Players seldom use the admin's words, but a model can guess them. Adds to `sent`."""
+
+        async def search(query: _Query) -> str:
+            found = await self.search(query.keywords)
+            sent.extend(found)
+            return as_notes(found) or "Nothing found. Try other words."
+
+        about = "Search this server's rules and guides, in other words than the player's."
+        return [Tool("search_server_notes", about, search, _Query)] if self._folder.is_dir() else []
 
     def _search(self, question: str) -> list[Passage]:
         from bridge.assistant.knowledge.index import Index  # Most servers never need a stemmer.

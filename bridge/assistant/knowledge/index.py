@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bridge.assistant.knowledge import passages
 from bridge.assistant.knowledge.passages import Passage
-from bridge.assistant.knowledge.terms import Terms
+from bridge.assistant.knowledge.terms import Terms, beginnings
 
 MAX_FILES = 5000
 MAX_FILE_BYTES = 16 * 2**20
@@ -16,6 +16,7 @@ MAX_TOTAL_BYTES = 64 * 2**20
 MOST_PASSAGES = 3
 
 _SUFFIXES = (".md", ".markdown", ".txt")
+_LONGEST_QUESTION = 2000
 _MOST_TERMS = 48
 _MOST_MATCHES = 5000  # Ranking takes time for each, and the commonest terms tell the least.
 _LEAST_SHARE_OF_BEST = 0.5
@@ -61,9 +62,8 @@ class Index:
         return self._find(question)
 
     def _find(self, question: str) -> list[Passage]:
-        asked = list(dict.fromkeys(self._terms.of(question)))[:_MOST_TERMS]
-        counting = "SELECT doc, term FROM terms WHERE term = ?"
-        known = sorted(row for term in asked for row in self._database.execute(counting, [term]))
+        asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
+        known = sorted({match for term in asked for match in self._known_forms(term)})
         wanted: list[str] = []
         matches = 0
         for count, term in known:
@@ -79,6 +79,14 @@ class Index:
         ).fetchall()
         least = ranked[0][1] * _LEAST_SHARE_OF_BEST
         return [self._passage(row) for row, score in ranked if score >= least]
+
+    def _known_forms(self, term: str) -> list[tuple[int, str]]:
+        """Return the term, or else its kin, each after the number of passages that have it."""
+        exact = self._database.execute("SELECT doc, term FROM terms WHERE term = ?", [term])
+        kin = "SELECT doc, term FROM terms WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 3"
+        return exact.fetchall() or [
+            row for start in beginnings(term) for row in self._database.execute(kin, [start])
+        ]
 
     def _passage(self, row: int) -> Passage:
         query = "SELECT json FROM passages WHERE rowid = ?"

@@ -12,6 +12,8 @@ _RUN = re.compile(
     rf"(?P<kanji>[{_KANJI}]+)|(?P<spelt>[{_KATAKANA}]+|[{_HANGUL}]+)|(?P<kana>[{_HIRAGANA}]+)"
     rf"|[^\W_{_KANJI}{_KATAKANA}{_HIRAGANA}{_HANGUL}]+"
 )
+_HYPHENATED = re.compile(r"(?<![a-zа-я])[a-zа-я]++-[a-zа-я]+")
+_RUSSIAN_PREFIX = re.compile("^(за|по|вы|от|пере|раз|при)")
 # Words that fit any passage. Without this list every question would cite a source.
 _STOP_WORDS = frozenset(
     """
@@ -26,6 +28,14 @@ _STOP_WORDS = frozenset(
     сколько со так там то тут ты у хочу чем что чтобы это этот я
     """.split()  # noqa: SIM905
 )
+# How players shorten the game's own words. Both forms are kept, in files and questions alike.
+_SLANG = {
+    "tp": "teleport", "tpa": "teleport", "xp": "experience", "exp": "experience",
+    "inv": "inventory", "keepinv": "keep inventory", "pvp": "fight", "afk": "idle",
+    "mats": "materials", "dupe": "duplication", "stole": "steal", "stolen": "steal",
+    "тп": "телепорт", "пвп": "pvp бой", "афк": "afk", "флай": "fly полет", "ад": "нижний мир",
+    "незер": "нижний мир", "энд": "край", "шмот": "вещи", "акк": "аккаунт", "инв": "инвентарь",
+}  # fmt: skip
 _KANA_GRAMMAR = re.compile(
     "ください|について|ですか|ますか|ません|ました|どうやって|でしょう|こんにちは|ありがとう|いくら|いくつ|"
     "られる|される|できる|できま|している|してい|して|した|する|です|ます|ない|たい|から|まで|ので|って|"
@@ -55,7 +65,19 @@ class Terms:
                 for word in _KANA_GRAMMAR.split(run):
                     yield from _pairs(word) if len(word) >= 3 else ()
             elif run not in _STOP_WORDS:
-                yield (self._english if run.isascii() else self._russian).stemWord(run)
+                yield from map(self._stem, [run, *_SLANG.get(run, "").split()])
+        for word in _HYPHENATED.findall(folded) if "-" in folded else ():
+            yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
+
+    def _stem(self, word: str) -> str:
+        stem: str = (self._english if word.isascii() else self._russian).stemWord(word)
+        return stem
+
+
+def beginnings(term: str) -> list[str]:
+    """For a term that no passage has: what a kindred word, or the whole word, may begin with."""
+    roots = [term, _RUSSIAN_PREFIX.sub("", term)]
+    return [root[:5] for root in dict.fromkeys(roots) if len(root) >= 4]
 
 
 def _pairs(run: str) -> Iterator[str]:

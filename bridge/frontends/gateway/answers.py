@@ -12,13 +12,11 @@ from aiohttp import web
 from bridge.ai.messages import Answer, Asker
 from bridge.ai.outcomes import Outcome
 from bridge.common.errors import AiError
-from bridge.common.secrets import scrub
 from bridge.core import Core
 from bridge.frontends.gateway import refusals
 from bridge.frontends.gateway.questions import AUTO, Question, read_question
 from bridge.frontends.gateway.refusals import RefusalError
 from bridge.frontends.gateway.visits import Visit
-from bridge.store.values import MAX_DEPTH
 
 Json = dict[str, Any]
 
@@ -59,7 +57,7 @@ async def _ask(core: Core, question: Question, asker: Asker) -> Answer:
     try:
         return await core.ai.ask(question.as_request(core.config), asker)
     except AiError as error:
-        if error.model and refusals.misfit(error) is Outcome.EMPTY:
+        if error.model and error.outcome == Outcome.EMPTY:
             return Answer("", error.model)  # As from OpenAI. A 5xx would be read as an outage.
         raise refusals.for_failure(error, has_tools=bool(question.tools)) from None
 
@@ -79,19 +77,8 @@ def _chunks(answer: Answer, question: Question) -> Iterator[Json]:
 def _message(answer: Answer) -> Json:
     message: Json = {"role": "assistant", "content": answer.text, "refusal": None}
     if answer.tool_calls:
-        message |= {"content": answer.text or None, "tool_calls": _scrubbed(answer.tool_calls)}
+        message |= {"content": answer.text or None, "tool_calls": answer.tool_calls}
     return message
-
-
-def _scrubbed(data: Any, depth_left: int = MAX_DEPTH) -> Any:
-    """A provider can echo its key anywhere in a tool call. The text is scrubbed already."""
-    if not depth_left:
-        return None
-    if isinstance(data, dict):
-        return {scrub(key): _scrubbed(item, depth_left - 1) for key, item in data.items()}
-    if isinstance(data, list | tuple):
-        return [_scrubbed(item, depth_left - 1) for item in data]
-    return scrub(data) if isinstance(data, str) else data
 
 
 def _choice(finish_reason: str | None, **content: Json) -> Json:

@@ -63,14 +63,6 @@ def retry_after(seconds: float | None = None) -> dict[str, str]:
     return {"Retry-After": str(math.ceil(seconds or RETRY_SECONDS))}
 
 
-def misfit(error: AiError) -> Outcome | None:
-    """Return how the request failed to suit the model that the error names, if that was why."""
-    for outcome in (Outcome.TOO_LARGE, Outcome.UNSUPPORTED, Outcome.EMPTY):
-        if f"{error.model}: {outcome.words} (" in str(error):
-            return outcome
-    return Outcome.EMPTY if error.model and error.kind is AiErrorKind.ALL_FAILED else None
-
-
 def for_failure(error: AiError, *, has_tools: bool) -> RefusalError:
     if error.kind is AiErrorKind.REFUSED:
         return RefusalError(HTTPStatus.BAD_REQUEST, "content_filter", error.plain_words)
@@ -80,11 +72,11 @@ def for_failure(error: AiError, *, has_tools: bool) -> RefusalError:
         )
     if error.model is None:
         return too_large(f"The prompt is over {MAX_REQUEST_BYTES:,} bytes. Shorten it.")
-    if misfit(error) is Outcome.TOO_LARGE:
+    if error.outcome == Outcome.TOO_LARGE:
         return too_large("The prompt is too large for the models here. Shorten it.")
     # Where tools are named, another bridge asks again without them.
     extras = "tools or images" if has_tools else "images"
-    if misfit(error) is Outcome.UNSUPPORTED:
+    if error.outcome == Outcome.UNSUPPORTED:
         message = f"This input is not supported by the models here. Try it with no {extras}."
         return RefusalError(HTTPStatus.BAD_REQUEST, "unsupported_input", message)
     return bad_request(
