@@ -58,7 +58,10 @@ async def rehearse(paths: Paths, *requests: ShellRequest) -> list[dict[str, Any]
         if paths.properties.is_file():  # Else these are some other program's files.
             _copy_files(paths, copy)
             copy.config, copy.plugins = paths.config, paths.plugins
-        return await _respond_to_each(copy, Overrides(), *requests)
+        try:
+            return await _respond_to_each(copy, Overrides(), *requests)
+        except BridgeError as error:  # It is the original that needs mending.
+            raise BridgeError(str(error).replace(folder, str(paths.root))) from None
 
 
 def _copy_files(paths: Paths, copy: Paths) -> None:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from bridge.app import App, open_app
-from bridge.common.errors import BridgeError
+from bridge.common.errors import BridgeError, RconError
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, wait_for_event
 from bridge.common.text import safe_to_show
@@ -19,6 +19,7 @@ from bridge.frontends.console import Console
 from bridge.frontends.keyboard import reading_input
 from bridge.frontends.server_process import ServerProcess
 from bridge.frontends.terminal import start_logging, write_line
+from bridge.minecraft.game import Game
 from bridge.minecraft.properties import Overrides
 from bridge.serving import serving
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.1
 _LOOK_SECONDS = 0.5
+_RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 
 
 async def run_daemon(
@@ -36,7 +38,9 @@ async def run_daemon(
     logging.getLogger("bridge").setLevel(logging.INFO)
     server = ServerProcess(server_command, paths.root) if server_command else None
     daemon = _Daemon(paths, overrides, server, plain=plain)
-    _on_stop_signals(daemon.stop)
+    _on_signal("SIGINT", daemon.interrupt)
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        _on_signal(name, daemon.stop)
     code = await (daemon.run_with(server) if server else daemon.run_alone())
     log.info("Stopped.")
     return code
@@ -51,15 +55,21 @@ class _Daemon:
         self._server = server
         self._stopping = asyncio.Event()
         self._parts = contextlib.AsyncExitStack()
+        self._tasks = Tasks()
         self._console = Console(server.type if server else None, self._run_program)
         self._input = reading_input(
-            self._console, paths.private / "history", self.stop, plain=plain
+            self._console, paths.private / "history", self.interrupt, plain=plain
         )
 
     def stop(self) -> None:
         self._stopping.set()
         if self._server and self._server.has_started:
             self._server.stop()
+
+    def interrupt(self) -> None:
+        self._stopping.set()
+        if self._server and self._server.has_started:
+            self._server.interrupt()
 
     async def run_alone(self) -> int:
         async with self._parts:
@@ -81,12 +91,11 @@ class _Daemon:
             await server.start()
             if self._stopping.is_set():  # The signal came while it was being started.
                 server.stop()
-            retrying = Tasks()
             if not is_up:
-                retrying.start(self._start_bridge_later(is_new=is_new))
+                self._tasks.start(self._start_bridge_later(is_new=is_new))
             async with self._input, contextlib.aclosing(self._console):
                 code = await server.exit_code()
-                await retrying.cancel()
+                await self._tasks.cancel()
         return code
 
     async def _start_bridge(self) -> None:
@@ -95,6 +104,29 @@ class _Daemon:
             await parts.enter_async_context(serving(app, self._overrides))
             self._parts.push_async_exit(parts.pop_all())
         self._console.connect(app.runner)
+        if self._server:
+            self._hush_rcon_while_down(self._server, app.core.game)
+
+    def _hush_rcon_while_down(self, server: ServerProcess, game: Game) -> None:
+        """That a server cannot be reached while it starts or stops is not worth a warning."""
+        is_starting = not server.has_loaded.is_set()
+
+        def is_news(record: logging.LogRecord) -> bool:
+            is_down = server.is_stopping or (is_starting and not game.rcon.connections)
+            return not (is_down and any(isinstance(arg, RconError) for arg in record.args or ()))
+
+        async def check_once_loaded() -> None:
+            nonlocal is_starting
+            await server.has_loaded.wait()
+            await asyncio.sleep(_RCON_OPENS_SECONDS)
+            is_starting = False
+            if not game.rcon.connections:
+                await game.roster.refresh()  # What it raises is logged.
+
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(is_news)
+        if is_starting:
+            self._tasks.start(check_once_loaded())
 
     async def _open_app(self, parts: contextlib.AsyncExitStack) -> App:
         for _ in range(_BUSY_TRIES - 1):
@@ -150,14 +182,11 @@ class _Daemon:
         write_line(safe_to_show(output.decode(errors="replace").rstrip()))
 
 
-def _on_stop_signals(stop: Callable[[], object]) -> None:
-    loop = asyncio.get_running_loop()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        number = getattr(signal, name, None)
-        is_under_nohup = name == "SIGHUP" and number and signal.getsignal(number) is signal.SIG_IGN
-        if not number or is_under_nohup:
-            continue
-        if sys.platform == "win32":  # Which lacks add_signal_handler.
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
-        else:
-            loop.add_signal_handler(number, stop)
+def _on_signal(name: str, handle: Callable[[], object]) -> None:
+    loop, number = asyncio.get_running_loop(), getattr(signal, name, None)
+    if not number or (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):
+        return  # This system has none, or nohup is at work.
+    if sys.platform == "win32":  # Which lacks add_signal_handler.
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(handle))
+    else:
+        loop.add_signal_handler(number, handle)

@@ -30,6 +30,9 @@ def main() -> None:
         status = _report(message, error.exit_code, as_json=as_json)
     except BridgeError as error:
         status = _report(str(error), 1, as_json=as_json)
+    except PermissionError as error:
+        message = f"This account may not use {error.filename}. Run dbwapi as the server's account."
+        status = _report(message, 1, as_json=as_json)
     sys.exit(status)
 
 

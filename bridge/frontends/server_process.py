@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _LONGEST_LINE_BYTES = 64 * 1024
 _LAST_WORDS_SECONDS = 2  # Something that the server started may hold its output open for ever.
+_HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
+_IS_STOPPING = re.compile(r"(?m)^[^<>\n]{0,150}]: Stopping server\W*$")
 
 # In a group of its own it does not get the terminal's Ctrl-C, and can be told to stop instead.
 _OWN_GROUP: dict[str, Any]
@@ -38,9 +41,12 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._folder = folder
         self._transport: asyncio.SubprocessTransport | None = None
         self._unfinished_line = b""
-        self._times_asked_to_stop = 0
+        self._was_told_to_stop = False
+        self._interruptions = 0
         self._output_ended = asyncio.Event()
         self._has_exited = asyncio.Event()
+        self.has_loaded = asyncio.Event()
+        self.is_stopping = False
 
     @property
     def has_started(self) -> bool:
@@ -69,14 +75,19 @@ class ServerProcess(asyncio.SubprocessProtocol):
             log.warning("The server is not reading its console, so it did not get that line.")
 
     def stop(self) -> None:
-        """There is no time limit, since a large world takes long to save. The third call kills."""
-        self._times_asked_to_stop += 1
-        if self._times_asked_to_stop == 1:
+        """There is no time limit, since a large world takes long to save."""
+        if not self._was_told_to_stop:
+            self._was_told_to_stop = self.is_stopping = True
             log.info("Stopping the server.")
             self.type("stop")
-        elif self._times_asked_to_stop == 2:
+
+    def interrupt(self) -> None:
+        """Only a person's third Ctrl-C kills: a closing window sends several other signals."""
+        self._interruptions += 1
+        self.stop()
+        if self._interruptions == 2:
             log.warning("Still waiting. One more Ctrl-C kills the server, and loses unsaved play.")
-        elif self._transport and not self._has_exited.is_set():
+        elif self._interruptions > 2 and self._transport and not self._has_exited.is_set():
             _kill_with_children(self._transport.get_pid())
 
     async def exit_code(self) -> int:
@@ -91,7 +102,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
         if newline:
-            _relay(lines)
+            self._relay(lines)
         if len(self._unfinished_line) > _LONGEST_LINE_BYTES:
             self._relay_unfinished_line()
 
@@ -105,12 +116,16 @@ class ServerProcess(asyncio.SubprocessProtocol):
 
     def _relay_unfinished_line(self) -> None:
         if self._unfinished_line:
-            _relay(self._unfinished_line)
+            self._relay(self._unfinished_line)
         self._unfinished_line = b""
 
-
-def _relay(lines: bytes) -> None:
-    write_line(scrub(lines.decode(errors="replace").replace("\r", "")))
+    def _relay(self, lines: bytes) -> None:
+        text = lines.decode(errors="replace").replace("\r", "")
+        write_line(scrub(text))
+        if _HAS_LOADED.search(text):
+            self.has_loaded.set()
+        if _IS_STOPPING.search(text):
+            self.is_stopping = True
 
 
 def _find_program(name: str, folder: Path) -> str:

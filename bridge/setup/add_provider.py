@@ -200,7 +200,7 @@ def _try(paths: Paths, draft: _Draft) -> bool:
     result, seconds = asyncio.run(probes.try_model(draft.provider, model, timeout))
     if result.outcome is Outcome.OK:
         said = shorten(" ".join(result.text.split()), 200)
-        done(value(draft.id), f" answered in {seconds:.1f} s: {said}")
+        done(value(draft.id), f" answered in {seconds:.2f} s: {said}")
     else:
         warn(f"{draft.id} did not answer: {probes.why_not(result)}.")
     return result.outcome is Outcome.OK

@@ -78,7 +78,7 @@ async def _check_model(
         # A service has variables that this shell has not.
         answer = await asyncio.to_thread(patient.ask_bridge, "ai", "test", model_id)
         if answer and answer["ok"]:
-            return fine(f"{model_id} answered the bridge in {answer['data']['seconds']:.1f} s.")
+            return fine(f"{model_id} answered the bridge in {answer['data']['seconds']:.2f} s.")
         return broken(answer["message"] if answer else f"{model_id}: {provider.problem}")
 
     timeout = patient.settings.request_timeout_seconds
@@ -94,7 +94,7 @@ async def _check_model(
         return broken(f"{model_id} answers now, but the bridge has it disabled: {why}.", enable)
     if not standing:
         return broken(f"{model_id} answers, but the bridge has not loaded it.", "dbwapi reload")
-    return fine(f"{model_id} answered in {seconds:.1f} s.")
+    return fine(f"{model_id} answered in {seconds:.2f} s.")
 
 
 def plugins(patient: Patient) -> Iterator[Finding]:

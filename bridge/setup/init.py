@@ -197,8 +197,8 @@ class _Init:
 
     def _mention_restart(self) -> bool:
         if self._restart_for:
-            what = " and ".join(self._restart_for)
-            say(Span("Restart the server", bold=True), f" if it is running, so it reads {what}.")
+            what = ", ".join(self._restart_for)
+            say(Span("Restart the server", bold=True), f" if it is running, to take up: {what}.")
         return bool(self._restart_for)
 
     def _check_connection(self) -> None:
