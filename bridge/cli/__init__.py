@@ -3,6 +3,7 @@
 Imports wait until they are needed, so that a command to a running daemon answers at once.
 """
 
+import os
 import sys
 from itertools import takewhile
 
@@ -15,6 +16,7 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115 - It was closed.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
     # Looked for here, since a mistake may stop click before it gets that far.
@@ -25,7 +27,7 @@ def main() -> None:
     except click.Abort:
         status = _INTERRUPTED
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "dbwapi"
+        command = error.ctx.command_path.strip() if error.ctx else "dbwapi"
         message = f"{error.format_message()} See {command} --help."
         status = _report(message, error.exit_code, as_json=as_json)
     except BridgeError as error:

@@ -13,6 +13,8 @@ from bridge.frontends.shell_client import ask_daemon, wants_color
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+_BAD_SYNTAX = 2
+
 
 def completions(ctx: click.Context, words: Sequence[str], begun: str) -> "list[CompletionItem]":
     from click.shell_completion import CompletionItem
@@ -44,14 +46,24 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     style = "json" if options.json else "color" if wants_color() else "plain"
     response = _respond(options, {"words": typed, "style": style})
     click.echo(response["output"])
+    if response["status"] == _BAD_SYNTAX and not options.json:
+        _point_to_own_command(words[0])
     return int(response["status"])
+
+
+def _point_to_own_command(word: str) -> None:
+    """The tree does not know `init`, `run` or `doctor`, so it cannot say that one is misspelt."""
+    from difflib import get_close_matches
+
+    for nearest in get_close_matches(word.lower(), ["init", "run", "doctor"], n=1, cutoff=0.65):
+        click.echo(f"Did you mean dbwapi {nearest}?")
 
 
 def _with_key(words: list[str]) -> list[str]:
     """Ask for a key that was left out, so that it stays off the screen and out of the history."""
     is_needed = words[:2] == ["keyname", "setkey"] and len(words) == 3
     is_optional = words[:2] == ["keyname", "add"] and len(words) == 4
-    if not (sys.stdin and (is_needed or is_optional)):
+    if not (is_needed or is_optional):
         return words
     if sys.stdin.isatty():
         question = "API key (not shown; Enter for none)" if is_optional else "API key (not shown)"

@@ -28,7 +28,7 @@ async def reading_input(
 
 
 def _is_someone_there() -> bool:
-    if not (sys.stdin and sys.stdout and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
         return False
     try:
         is_in_front = sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
@@ -51,5 +51,4 @@ def _start_reading_lines(console: Console) -> None:
     if sys.platform != "win32":
         # Else a background job that reads its terminal is frozen. Now the read just fails.
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-    if sys.stdin:
-        threading.Thread(target=read, name="console", daemon=True).start()
+    threading.Thread(target=read, name="console", daemon=True).start()

@@ -139,9 +139,10 @@ def _find_program(name: str, folder: Path) -> str:
             f"Cannot start {name}: it is not a program. Give the whole command, as in: "
             "dbwapi run -- java -jar server.jar nogui, or: dbwapi run -- sh run.sh"
         )
-    raise BridgeError(
-        f"Cannot start the server: there is no program {name}. Install it, or give its full path."
-    )
+    advice = "Install it, or give its full path."
+    if " -" in name:
+        advice = "Take away the quotes around the command."
+    raise BridgeError(f"Cannot start the server: there is no program {name}. {advice}")
 
 
 def _kill_with_children(pid: int) -> None:

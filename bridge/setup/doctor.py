@@ -74,12 +74,15 @@ def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple
         given = Overrides()
     patient = Patient(paths, given)
     hosts |= patient.hosts
+    obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
         try:
             for finding in check(patient):
                 yield link, public(finding)
         except (BridgeError, OSError) as error:
-            yield link, public(_as_finding(error))
+            if str(error) not in obstacles:
+                yield link, public(_as_finding(error))
+            obstacles.add(str(error))
 
 
 def _as_finding(error: BridgeError | OSError) -> Finding:

@@ -77,7 +77,7 @@ class _Init:
             self._set_up_datapack()
         except click.Abort:
             say("\nStopped. Each step marked ✓ is saved, and nothing else was changed.")
-            if not (sys.stdin and sys.stdin.isatty()):
+            if not sys.stdin.isatty():
                 say("There is no terminal to ask in. To agree to it all: dbwapi init --yes")
             self._mention_restart()
             raise

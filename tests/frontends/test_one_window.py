@@ -120,7 +120,8 @@ def test_only_a_third_ctrl_c_kills_a_server_that_will_not_stop(server, start_bot
 
 
 @pytest.mark.parametrize(
-    ("program", "complaint"), [("jaba", "no program jaba"), ("eula.txt", "not a program")]
+    ("program", "complaint"),
+    [("jaba", "no program jaba"), ("java -jar x.jar", "quotes"), ("eula.txt", "not a program")],
 )
 def test_what_cannot_be_started_is_named(server, program, complaint):
     done = shell(server.folder, "run", "--", program)

@@ -51,6 +51,18 @@ def test_json_goes_anywhere_and_covers_errors(server, words, code, message):
     assert message in answer["message"]
 
 
+def test_a_misspelt_command_of_the_programs_own_is_recognised(server):
+    assert "Did you mean dbwapi doctor?" in shell(server.folder, "docter").stdout
+
+
+def test_closed_input_is_the_same_as_none(server):
+    command = ["sh", "-c", '"$0" init <&-', DBWAPI]
+
+    done = subprocess.run(command, cwd=server.folder, capture_output=True, text=True, check=False)
+
+    assert (done.returncode, done.stderr) == (130, "")
+
+
 def test_a_broken_file_is_an_error_in_json_too(server):
     write_settings(server.folder, "[")
 

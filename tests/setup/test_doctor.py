@@ -124,6 +124,12 @@ def test_a_damaged_state_file_is_named_where_it_is(server):
     assert "<server>/.aidbwapi/state.sqlite3" in examine(server)[1]["Models"]
 
 
+def test_a_file_that_stops_several_checks_is_reported_once(server):
+    write(server.folder / "server.properties", r"motd=C:\users")
+
+    assert shell(server.folder, "doctor").stdout.count("four hex digits") == 1
+
+
 def test_a_folder_with_no_server_is_the_one_finding(tmp_path):
     done = shell(tmp_path, "doctor")
 
