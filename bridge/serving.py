@@ -1,6 +1,7 @@
 """Starts the frontends of a running daemon, and stops them."""
 
 import contextlib
+import gc
 import logging
 from collections.abc import AsyncIterator
 
@@ -40,6 +41,7 @@ async def serving(app: App, overrides: Overrides) -> AsyncIterator[None]:
             frontends.start(chat.follow(follower))
             frontends.start(core.game.keep_connected())
             frontends.start(datapack.serve(core))
+            gc.freeze()  # Else each full collection pauses chat to look over all that was imported.
             log.info("AI DataBase wAPI bridge %s is ready, following %s", VERSION, log_path)
             try:
                 yield

@@ -1,5 +1,6 @@
 """Gives the other scripts a virtual environment with the project in it, made on first use."""
 
+import compileall
 import hashlib
 import os
 import signal
@@ -36,6 +37,7 @@ def _install(requirement: str) -> None:
         if not any(_PYTHON.parent.glob("pip*")):
             venv.create(_FOLDER, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([_PYTHON, "-m", "pip", "install", "-q", "-e", requirement], check=True)
+        compileall.compile_dir(ROOT / "bridge", quiet=1)  # pip does so only for a wheel.
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(
             f"The set-up failed: {error}\nCheck the network, and on Debian or Ubuntu that "

@@ -1,10 +1,14 @@
 """Calls a provider over HTTP, in bounded time and memory."""
 
 import asyncio
+import contextlib
+import functools
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import anyio
 import httpx
 
 from bridge.ai.outcomes import Outcome, Result
@@ -16,6 +20,7 @@ from bridge.config.keynames import Provider
 MAX_REPLY_BYTES = 2 * 2**20
 
 _HEADERS = {
+    "Accept": "application/json",
     "Content-Type": "application/json",
     "User-Agent": f"aidbwapi-bridge/{VERSION}",
     # A few compressed kilobytes can unpack to gigabytes.
@@ -23,6 +28,7 @@ _HEADERS = {
 }
 # A proxy named in the environment cannot reach this machine's own model server.
 _NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+_parsed = functools.lru_cache(httpx.URL)
 
 
 class Response(NamedTuple):
@@ -35,7 +41,8 @@ class HttpClient:
     """One pool of connections. Redirects are never followed: the key would go along."""
 
     def __init__(self) -> None:
-        self._client = httpx.AsyncClient(headers=_HEADERS, timeout=None, mounts=_NO_PROXY)
+        self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY)
+        anyio.current_time()  # Loads httpx's async back end now, not during the first request.
 
     async def complete(self, provider: Provider, body: bytes, seconds: float) -> Result:
         response = await self.send("POST", provider.url, bearer(provider), body, seconds)
@@ -64,7 +71,7 @@ class HttpClient:
             # httpx's own time-outs are for each read, so a dripped reply would outlast them.
             async with (
                 asyncio.timeout(seconds),
-                self._client.stream(method, url, headers=headers, content=body) as response,
+                self._stream(method, url, headers, body) as response,
             ):
                 async for chunk in response.aiter_raw():
                     received += chunk
@@ -78,6 +85,15 @@ class HttpClient:
             why = str(error) or type(error).__name__
             return Result(Outcome.UNREACHABLE, f"{why}. Check apiUrl, and that the provider is up")
         return Response(response.status_code, response.headers, bytes(received))
+
+    @contextlib.asynccontextmanager
+    async def _stream(
+        self, method: str, url: str, headers: dict[str, str], body: bytes | None
+    ) -> AsyncIterator[httpx.Response]:
+        # Not client.stream(), which would pass one key's cookies on with another's request.
+        request = httpx.Request(method, _parsed(url), headers=_HEADERS | headers, content=body)
+        async with contextlib.aclosing(await self._client.send(request, stream=True)) as response:
+            yield response
 
     async def close(self) -> None:
         await self._client.aclose()

@@ -1,6 +1,7 @@
 """The one way in for AI requests."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -84,6 +85,8 @@ class Ai:
     def connect(self) -> "HttpClient":
         """Make the HTTP client. It takes a moment, which most shell commands can save."""
         if self._http is None:
+            # Else httpx loads its own command line, and with it megabytes of rich and pygments.
+            sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
             from bridge.ai.provider import HttpClient
 
             self._http = HttpClient()

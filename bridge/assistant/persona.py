@@ -76,7 +76,7 @@ class Persona:
         trigger, body = self._trigger, markdown.to_spans(answer)
         if trigger.color and not trigger.name:
             body = [span._replace(color=span.color or trigger.color) for span in body]
-        sources = ", ".join(dict.fromkeys(passage.source for passage in passages))
+        sources = ", ".join(self._knowledge.sources(passages, chat.text, answer))
         footer = [Span(f"\nSources checked: {sources}", "gray")] if sources else []
         readers = await self._bridge.online_players() if trigger.public else [chat.player]
         page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
+import queue
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _FORMAT = 1
+_ROWS_A_STATEMENT = 300
 # Exclusive locking lets WAL work without shared memory, which network and Docker mounts lack.
 _SETTINGS = """
 PRAGMA locking_mode = EXCLUSIVE;
@@ -40,12 +41,15 @@ class State:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database = _open(path)
-        self._writer = ThreadPoolExecutor(1, "state")
         self._unwritten: dict[tuple[str, str], bytes | None] = {}
         self._unwritten_lock = threading.Lock()
         self._database_lock = threading.Lock()
         self._write_is_due = False
         self._is_failing = False
+        # A bare thread: an executor's futures would add a tenth to each AI request's overhead.
+        self._keep_going: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._keep_writing, name="state", daemon=True)
+        self._writer.start()
 
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
         with self._database_lock, self._unwritten_lock:
@@ -68,12 +72,13 @@ class State:
 
     async def flush(self) -> None:
         """Return once everything put so far is written, or raise if it cannot be."""
-        if problem := await asyncio.wrap_future(self._writer.submit(self._write)):
+        if problem := await asyncio.to_thread(self._write):
             raise BridgeError(problem)
 
     def close(self) -> None:
-        self._writer.submit(self._write)
-        self._writer.shutdown()
+        self._keep_going.put(False)
+        self._writer.join()
+        self._write()
         self._database.close()
 
     def _queue(self, section: str, key: str, data: bytes | None) -> None:
@@ -81,16 +86,18 @@ class State:
             self._unwritten[section, key] = data
             if not self._write_is_due:
                 self._write_is_due = True
-                self._writer.submit(self._write)
+                self._keep_going.put(True)
+
+    def _keep_writing(self) -> None:
+        while self._keep_going.get():
+            self._write()
 
     def _write(self) -> str | None:
         with self._database_lock:
             with self._unwritten_lock:
                 batch, self._unwritten, self._write_is_due = self._unwritten, {}, False
             try:
-                with self._database:
-                    for place, data in batch.items():
-                        self._write_record(place, data)
+                self._write_batch(batch)
             except sqlite3.Error as error:
                 with self._unwritten_lock:
                     self._unwritten = batch | self._unwritten
@@ -102,18 +109,23 @@ class State:
         self._is_failing = False
         return None
 
-    def _write_record(self, place: tuple[str, str], data: bytes | None) -> None:
-        if data is None:
-            self._database.execute("DELETE FROM records WHERE section = ? AND key = ?", place)
-        else:
-            self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", (*place, data))
+    def _write_batch(self, batch: dict[tuple[str, str], bytes | None]) -> None:
+        # Few statements: each one takes the interpreter's lock from the event loop again.
+        rows = [(*place, data) for place, data in batch.items()]
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            part = rows[start : start + _ROWS_A_STATEMENT]
+            statement = "REPLACE INTO records VALUES " + ", ".join(["(?, ?, ?)"] * len(part))
+            self._database.execute(statement, [field for row in part for field in row])
+        if None in batch.values():
+            gone = [place for place, data in batch.items() if data is None]
+            self._database.executemany("DELETE FROM records WHERE section = ? AND key = ?", gone)
 
 
 def _open(path: Path) -> sqlite3.Connection:
     try:
         if not path.exists():
             write_whole(path, b"", private=True)
-        database = sqlite3.connect(path, check_same_thread=False)
+        database = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
         try:
             database.executescript(_SETTINGS)
             (found,) = database.execute("PRAGMA user_version").fetchone()

@@ -45,9 +45,11 @@ class Tasks:
             log.error("This is a bug in the bridge. Please report it.", exc_info=error)
 
 
-async def wait_for_event(event: asyncio.Event, seconds: float | None) -> None:
-    """Sleep until the event is set or the time is up, and leave the event clear."""
+async def wait_for_event(event: asyncio.Event, seconds: float | None) -> bool:
+    """Sleep until the event is set or the time is up. Clear it, and return whether it was set."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+    was_set = event.is_set()
     event.clear()
+    return was_set

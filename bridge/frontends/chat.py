@@ -1,9 +1,12 @@
 """Acts on the server's log: commands, triggers, joins and leaves, starts and stops."""
 
 import asyncio
+import contextlib
 import logging
 import re
-from collections.abc import Coroutine, Sequence
+from collections import deque
+from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any
 
 from bridge.commands.call import ROOT, Sender, Way
@@ -31,7 +34,8 @@ CONSOLE_WORD = "aidb"
 
 _COMMAND_IN_CHAT = re.compile(rf"\s*[!/]{ROOT}(?!\S)", re.IGNORECASE)
 _COMMAND = re.compile(rf"/?(?:{ROOT}|{CONSOLE_WORD})(?!\S)", re.IGNORECASE)
-_WORDS = [ROOT, CONSOLE_WORD, *loglines.MARKERS]
+_WORDS = [ROOT, *loglines.MARKERS]
+_Work = Callable[[], Coroutine[Any, Any, object]]
 _LOOK_UP_TRIES, _LOOK_UP_PAUSE_SECONDS = 10, 0.3
 
 
@@ -42,6 +46,7 @@ class ChatFrontend:
         self._runner = runner
         self._plugins = plugins
         self._room = asyncio.Semaphore(MAX_IN_PROGRESS)
+        self._triggers_due: deque[_Work] = deque()
         self.in_progress = Tasks()
 
     def words(self) -> list[str] | None:
@@ -66,11 +71,13 @@ class ChatFrontend:
             case loglines.SlashCommand(name, text):
                 await self._handle_player(line, [Reading(name, text)], Way.SLASH)
             case loglines.ConsoleCommand(text) if found := _COMMAND.match(text):
-                await self._start(self._run_for_console(ROOT + text[found.end() :]))
+                await self._start(partial(self._run_for_console, ROOT + text[found.end() :]))
             case loglines.ConsoleCommand():
                 _pass_over(line, "it is another program's console command")
             case loglines.Presence():
-                await self._game.roster.refresh()
+                # If the server is going down, the next connection reads the list anyway.
+                with contextlib.suppress(RconError):
+                    await self._game.roster.refresh()
             case loglines.PassedOver(why):
                 _pass_over(line, why)
             case Phase.STARTING:
@@ -98,12 +105,16 @@ class ChatFrontend:
             )
         player, text = spoken
         if found := command.match(text):
-            await self._start(self._run_for_player(Sender(way, player), ROOT + text[found.end() :]))
+            await self._start(
+                partial(self._run_for_player, Sender(way, player), ROOT + text[found.end() :])
+            )
         elif trigger := registry.match(text, is_slash=is_slash):
             chat = Chat(player, trigger.text, trigger.prefix, self._core)
             too_long = f"That is too long. Keep it within {MAX_TRIGGER_LENGTH:,} characters."
             fits = len(chat.text) <= MAX_TRIGGER_LENGTH
-            await self._start(trigger.handler(chat) if fits else chat.refuse(too_long))
+            await self._start_in_turn(
+                partial(trigger.handler, chat) if fits else partial(chat.refuse, too_long)
+            )
         else:
             _pass_over(line, "it starts with no trigger")
         return None
@@ -126,9 +137,28 @@ class ChatFrontend:
         await roster.refresh()
         return first_known()
 
-    async def _start(self, work: Coroutine[Any, Any, object]) -> None:
+    async def _start(self, work: _Work) -> None:
         await self._room.acquire()
-        self.in_progress.start(work).add_done_callback(lambda _: self._room.release())
+        self._launch(work)
+
+    async def _start_in_turn(self, work: _Work) -> None:
+        """One for each turn of the loop, so that a flood of triggers holds up no command."""
+        await self._room.acquire()
+        self._triggers_due.append(work)
+        if len(self._triggers_due) == 1:
+            self._launch_next_trigger()
+
+    def _launch_next_trigger(self) -> None:
+        def move_on() -> None:
+            self._triggers_due.popleft()
+            if self._triggers_due:
+                self._launch_next_trigger()
+
+        self._launch(self._triggers_due[0])
+        asyncio.get_running_loop().call_soon(move_on)
+
+    def _launch(self, work: _Work) -> None:
+        self.in_progress.start(work()).add_done_callback(lambda _: self._room.release())
 
     async def _run_for_player(self, sender: Sender, line: str) -> None:
         reply = await self._runner.run(sender, line)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 64 * 1024
 NEW_FILE = b""
 """Yielded between the last chunk of one file and the first of the next."""
 

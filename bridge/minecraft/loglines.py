@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 MAX_MESSAGE_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
+MAX_DISPLAY_NAME_LENGTH = 256
 
 _FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
 _HEADER = re.compile(
@@ -33,9 +34,9 @@ _BETWEEN_WORDS = re.compile(r"[\s|<>]|[^\w\x00-\x7f]")
 
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
-    "done (", "stopping server",
+    "done (", "stopping server", "issued server command", _HERE.lower(),
 )  # fmt: skip
-"""Each line about a join, a leave or the server itself holds one of these, in lower case."""
+"""Each line that means something, other than chat, holds one of these, in lower case."""
 
 
 class Reading(NamedTuple):
@@ -113,6 +114,8 @@ def author(display_name: str, online: Container[str]) -> str | None:
     """Return the one online account that a display name such as `[VIP] Steve` can mean."""
     if display_name in online:
         return display_name
+    if len(display_name) > MAX_DISPLAY_NAME_LENGTH:  # Tags that never close take quadratic time.
+        return None
     words = _BETWEEN_WORDS.split(_TAG.sub(" ", display_name))
     names = {word for word in words if word in online}
     return names.pop() if len(names) == 1 else None

@@ -42,10 +42,12 @@ class Sieve:
             return []
 
         text = finished.decode(errors="replace")
+        line_before, self._last_line = self._last_line, text[text.rfind("\n") + 1 :]
+        numbers = (
+            range(1, text.count("\n") + 2) if words is None else [*_numbers_holding(text, words)]
+        )
         # Not splitlines(): players can type U+2028, and it must not start a line of their own.
-        lines = [self._last_line, *text.split("\n")]
-        self._last_line = lines[-1]
-        numbers = range(1, len(lines)) if words is None else _numbers_holding(text, words)
+        lines = [line_before, *text.split("\n")] if numbers else []
         kept = []
         for number in numbers:
             if len(lines[number]) > MAX_LINE_BYTES:

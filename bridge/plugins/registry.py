@@ -43,7 +43,7 @@ class Registry:
         self.by_plugin: dict[str, Additions] = {}
         self.tree: Tree[Command] = grow_tree(own_commands)
         self.words: list[str] = []
-        """Each line of the log that is for a trigger holds one of these, once case-folded."""
+        """Each chat line that is for a trigger holds one of these, once case-folded."""
 
     def add_trigger(self, plugin: str, prefix: str, handler: TriggerHandler) -> None:
         if not prefix.strip() or not prefix.isprintable() or prefix.casefold().lstrip("!/") == ROOT:
@@ -92,8 +92,7 @@ class Registry:
             (prefix, _pattern(prefix), _pattern(word) if (word := _slash_word(prefix)) else None)
             for prefix in longest_first
         ]
-        slashed = [f"/{word}" for word in map(_slash_word, longest_first) if word]
-        self.words = [word.casefold() for word in longest_first + slashed]
+        self.words = [prefix.casefold() for prefix in longest_first]
 
 
 def _slash_word(prefix: str) -> str:

@@ -3,8 +3,10 @@
 import threading
 import uuid
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
@@ -15,7 +17,6 @@ from bridge.store.values import SCALARS, checked_copy
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 _GLOBAL = "global"
-_LOCKS = 64
 
 
 class _Files:
@@ -25,20 +26,19 @@ class _Files:
         self.folder = folder
         self.cached: dict[str, Document] = {}
         self._errors = errors
-        # Several locks, so that a slow write seldom holds up the use of another file.
-        self._file_locks = [threading.RLock() for _ in range(_LOCKS)]
+        self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._cache_lock = threading.Lock()
         self._cached_bytes = 0
 
     def read(self, name: str) -> Values:
         if known := self.cached.get(name):
             return known.values
-        with self._file_locks[hash(name) % _LOCKS]:
+        with self._lock_for(name):
             folder = self.folder
             return self._keep(folder, name, document.load(folder / f"{name}.json", self._errors))
 
     def change(self, name: str, edit: Callable[[Values], object]) -> None:
-        with self._file_locks[hash(name) % _LOCKS]:
+        with self._lock_for(name):
             folder, known = self.folder, self.cached.get(name)
             try:
                 saved = document.change(folder / f"{name}.json", known, edit, self._errors)
@@ -51,6 +51,11 @@ class _Files:
         with self._cache_lock:
             self.folder, self._cached_bytes = folder, 0
             self.cached.clear()
+
+    def _lock_for(self, name: str) -> AbstractContextManager[object]:
+        """One for each file, so that a slow write holds up no other."""
+        with self._cache_lock:
+            return self._file_locks.setdefault(name, threading.RLock())
 
     def _keep(self, folder: Path, name: str, new: Document | None) -> Values:
         with self._cache_lock:

@@ -52,6 +52,26 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
     assert "ban of 9 days" in notes()
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_named"),
+    [
+        ("Dark oak stairs and deepslate tiles both suit spruce, with lanterns below.", False),
+        ("Any roof will do, but auctions for houses close on Sunday at noon in town.", True),
+    ],
+)
+def test_a_passage_that_matched_by_chance_is_named_only_if_the_answer_uses_it(
+    server, provider, start_bridge, answer, is_named
+):
+    notes = "The auction house in town closes on Sunday at noon."
+    write(server.folder / "config" / "aidbwapi_knowledge" / "a.txt", notes)
+    provider.replies(answer)
+    start_bridge()
+
+    shown = say(server.join("Steve"), "!ai what roof goes well with a spruce house")
+
+    assert shown.endswith("a.txt") == is_named
+
+
 def test_a_model_can_search_again_in_its_own_words(server, provider, start_bridge):
     write(server.folder / "config" / "aidbwapi_knowledge" / "a.txt", "The border is at 9000.")
     provider.replies(completion(calls=[("search_server_notes", {"keywords": "border"})]), "9000.")

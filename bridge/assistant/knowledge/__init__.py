@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from bridge.assistant.knowledge.index import Index
 
 
+_ANSWER_SAMPLE = 2000
+_TOO_FEW_TO_TELL = 6
+
+
 @dataclass
 class _Query:
     keywords: str
@@ -47,6 +51,24 @@ class Knowledge:
 
         about = "Search this server's rules and guides, in other words than the player's."
         return [Tool("search_server_notes", about, search, _Query)] if self._folder.is_dir() else []
+
+    def sources(self, sent: list[Passage], question: str, answer: str) -> list[str]:
+        """Name what was sent, except what matched by chance and was plainly not used."""
+        if not sent:
+            return []
+        from bridge.assistant.knowledge.terms import Terms
+
+        terms = Terms()
+        asked = set(terms.of(question))
+        told = set(terms.of(answer[:_ANSWER_SAMPLE])) - asked
+
+        def may_have_been_used(passage: Passage) -> bool:
+            own = set(terms.of(" ".join([*passage.headings, passage.text])))
+            is_on_topic = len(asked & own) * 2 >= len(asked)
+            is_echoed = len(told & own) >= min(4, len(told) / 5)
+            return is_on_topic or is_echoed or len(told) < _TOO_FEW_TO_TELL
+
+        return list(dict.fromkeys(p.source for p in sent if may_have_been_used(p)))
 
     def _search(self, question: str) -> list[Passage]:
         from bridge.assistant.knowledge.index import Index  # Most servers never need a stemmer.

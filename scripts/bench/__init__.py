@@ -1,0 +1,1 @@
+"""The benchmark. Each module measures one thing, and yields rows for the table."""
