@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_LENGTH = 20_000  # Longer text is shown as it is.
+MAX_BRACKETS = 500  # So is text with more: the parser looks far ahead from each for a link.
+MAX_DEPTH = 7  # And lists or quotes that are nested deeper on one line.
 
-_MAY_BE_MARKDOWN = re.compile(r"[*_`~]|]\(|^\s*(?:[#>+-]|\d+[.)] )", re.MULTILINE)
+_MAY_BE_MARKDOWN = re.compile(r"[*_`~]|]\(|^[^\S\n]*+(?:[#>+-]|\d+[.)] )", re.MULTILINE)
 # The parser drops whatever lies deeper than it goes.
-_TOO_DEEP = re.compile(r"^(?:\s*+(?:>|[*+-]\s|\d+[.)]\s)){8}|^[\s>]{32}", re.MULTILINE)
+_TOO_DEEP = re.compile(
+    rf"^(?:\s*+(?:>|[*+-]\s|\d+[.)]\s)){{{MAX_DEPTH + 1}}}|^[\s>]{{32}}", re.MULTILINE
+)
 _STYLES: dict[str, Callable[[Span], Span]] = {
     "strong_open": lambda span: span._replace(bold=True),
     "em_open": lambda span: span._replace(italic=True),
@@ -24,7 +28,8 @@ _STYLES: dict[str, Callable[[Span], Span]] = {
 
 
 def to_spans(text: str) -> list[Span]:
-    if len(text) > MAX_LENGTH or not _MAY_BE_MARKDOWN.search(text) or _TOO_DEEP.search(text):
+    is_too_much = len(text) > MAX_LENGTH or text.count("[") > MAX_BRACKETS
+    if is_too_much or not _MAY_BE_MARKDOWN.search(text) or _TOO_DEEP.search(text):
         return [Span(text)]
     spans = [span for line in _lines(_parser().parse(text)) for span in (Span("\n"), *line)]
     return [span for span in spans[1:] if span.text] or [Span(text)]

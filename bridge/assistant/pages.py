@@ -1,5 +1,7 @@
 """Cuts a long answer into pages that fit the chat window, and keeps the rest for `more`."""
 
+import bisect
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,12 +45,13 @@ class Pages:
 
 def split(answer: Page) -> list[Page]:
     text = "".join(span.text for span in answer)
+    offsets = [0, *itertools.accumulate(len(span.text) for span in answer)]
     pages: list[Page] = []
     start = 0
     while start < len(text) and len(pages) < MAX_PAGES:
         end = _page_end(text, start)
         # A new page starts a new line by itself.
-        pages.append(list(_slice(answer, start, end - (text[end - 1] == "\n"))))
+        pages.append(list(_slice(answer, offsets, start, end - (text[end - 1] == "\n"))))
         start = end
     if start < len(text):
         pages[-1].append(Span(f"\nThe answer was cut at {MAX_PAGES} pages.", "red"))
@@ -70,12 +73,12 @@ def _page_end(text: str, start: int) -> int:
     return end
 
 
-def _slice(spans: Page, start: int, end: int) -> Iterator[Span]:
-    at = 0
-    for span in spans:
-        if text := span.text[max(0, start - at) : max(0, end - at)]:
+def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Span]:
+    """`offsets` has the place in the text where each span begins."""
+    for index in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, end)):
+        span, at = spans[index], offsets[index]
+        if text := span.text[max(0, start - at) : end - at]:
             yield span._replace(text=text)
-        at += len(span.text)
 
 
 def _more(rest: Sequence[Page], prefix: str) -> Page:

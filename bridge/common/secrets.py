@@ -1,11 +1,13 @@
 """Keeps keys and passwords out of everything the bridge shows or writes."""
 
+import heapq
 import re
+from collections.abc import Iterator
 
 MASK = "****"
 _PIECE = 12  # Providers echo keys in part: this many characters in a row give one away.
 _WORD_LENGTH = 9
-_KEY_LIKE = re.compile(r"^(?![0-9-]+$)[A-Za-z0-9_-]{16}|://.*[@?]")
+_KEY_LIKE = re.compile(r"(?![0-9-]+$)[A-Za-z0-9_-]{16}|(?>.*?://).*[@?]", re.DOTALL)
 
 
 class Secret:
@@ -35,7 +37,7 @@ class Secret:
     def scrub_echo(self, text: str) -> str:
         """Scrub the words of a server that was sent this secret, and so may quote even a
         short one, or its own masking of it, such as `sk-ab***wxyz`."""
-        text = re.sub(r"[\w-]+(?:\*{2,}|\.{3})[\w-]+", MASK, scrub(text))
+        text = re.sub(r"(?<![\w-])[\w-]++(?:\*{2,}+|\.{3})[\w-]+", MASK, scrub(text))
         if not self._value:
             return text
         return re.sub(rf"(?<![A-Za-z0-9]){re.escape(self._value)}(?![A-Za-z0-9])", MASK, text)
@@ -58,7 +60,7 @@ def mask_possible_keys(command: str) -> str:
     for place, index in enumerate(typed):
         # In `keyname add groq URL KEY`, all after the name is suspect.
         is_late = about_keys is not None and place > about_keys + 2
-        if is_late or _KEY_LIKE.search(words[index]):
+        if is_late or _KEY_LIKE.match(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)
 
@@ -87,18 +89,20 @@ class _Scrubber:
 
     def _scrub_run(self, found: re.Match[str]) -> str:
         run = found[0]
-        hits = sorted(
-            (start, start + size)
-            for size, pieces in self._pieces.items()
-            for start in range(len(run) - size + 1)
-            if run[start : start + size] in pieces
-        )
+        # Merged as they come: a run that is all keys has a hit at nearly every character.
+        hits = heapq.merge(*(_hits(run, size, pieces) for size, pieces in self._pieces.items()))
         kept, done = [], -1
         for start, end in hits:
             if start > done:
                 kept.append(run[max(done, 0) : start] + MASK)
             done = max(done, end)
         return "".join(kept) + run[max(done, 0) :]
+
+
+def _hits(run: str, size: int, pieces: set[str]) -> Iterator[tuple[int, int]]:
+    for start in range(len(run) - size + 1):
+        if run[start : start + size] in pieces:
+            yield start, start + size
 
 
 _scrubber = _Scrubber()

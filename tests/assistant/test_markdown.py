@@ -97,3 +97,17 @@ def test_pages_hold_the_whole_answer_in_order(runs):
         return [(letter, span.bold) for span in spans for letter in span.text if letter != "\n"]
 
     assert letters(span for page in pages.split(answer) for span in page) == letters(answer)
+
+
+def test_text_full_of_brackets_is_shown_as_it_is():
+    text = "**a** " + "[" * 501
+
+    assert to_spans(text) == [Span(text)]
+
+
+def test_an_answer_of_a_great_many_spans_is_cut_into_pages_that_keep_their_styles():
+    spans = [Span("a", bold=True), Span(""), Span("b\n")] * 1_000_000
+
+    first, second, *_ = pages.split(spans)
+
+    assert first == second == [Span("a", bold=True), Span("b\n")] * 15 + [spans[0], Span("b")]

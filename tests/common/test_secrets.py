@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from bridge.common.secrets import Secret, mask, mask_possible_keys, scrub
@@ -43,3 +45,19 @@ def test_a_plain_word_used_as_a_key_is_hidden_only_in_what_its_provider_echoes()
 )
 def test_what_may_be_a_key_in_a_mistyped_command_is_masked(typed, shown):
     assert mask_possible_keys(typed) == shown
+
+
+@pytest.mark.parametrize("unit", ["://", "a"])
+def test_a_huge_word_is_checked_for_keys_without_hanging(unit):
+    word = "." + unit * 2_000_000
+
+    assert mask_possible_keys(word) == Secret("").scrub_echo(word) == word
+
+
+def test_text_that_is_all_keys_is_scrubbed_in_little_memory(cleanup):
+    text = Secret("gsk_Hh55JjKk0oPpQq7").reveal() * 10_000
+    tracemalloc.start()
+    cleanup.callback(tracemalloc.stop)
+
+    assert scrub(text) == "****"
+    assert tracemalloc.get_traced_memory()[1] < 4 * len(text)

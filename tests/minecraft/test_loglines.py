@@ -105,3 +105,8 @@ def test_whatever_a_player_types_stays_their_own_chat(typed, header):
 @given(st.text(), st.text(), st.sampled_from(["", MAIN, CHAT_THREAD]))
 def test_any_line_at_all_gets_a_verdict(text, text_before, header):
     assert isinstance(loglines.parse(header + text, text_before), loglines.Event)
+
+
+@pytest.mark.parametrize("opening", "[({【")
+def test_a_huge_display_name_of_tags_that_never_close_is_nobody(opening):
+    assert loglines.author(f"Steve {opening * 2_000_000}", {"Steve"}) is None
