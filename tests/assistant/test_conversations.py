@@ -1,6 +1,8 @@
 """Personas, memory, limits, paging and the action bar."""
 
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ from tests.harness import (
     shell,
     shell_data,
     write_keys,
+    write_plugin,
     write_settings,
 )
 from tests.mock_provider import completion, failure
@@ -207,3 +210,18 @@ def test_the_action_bar_shows_waiting_then_answering_then_nothing(server, provid
     provider.release()
 
     eventually(lambda: alex.action_bars[-1].text == steve.action_bars[-1].text == "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_reloads_leave_no_threads_behind(server, start_bridge):
+    # With the garbage collector off, only what is let go of on purpose is freed.
+    write_plugin(server.folder, "hoard", "import gc\ndef setup(bridge): gc.disable()")
+    daemon, steve = start_bridge(), server.join("Steve", op=4)
+
+    process, threads = Path(f"/proc/{daemon.process.pid}"), []
+    for _ in range(20):
+        say(steve, "!ai Hello")
+        say(steve, "!dbwapi reload")
+        threads.append(len(list(process.glob("task/*"))))
+
+    assert threads[-1] - threads[0] < 10  # The pools may have grown by a few.
