@@ -8,9 +8,13 @@ from bridge.common.text import Reply, faint, value
 from bridge.common.wording import count
 from bridge.parser.arguments import Integer
 
+MAX_SHOWN = 50
+
 
 def add_error_commands(group: Group, area: Area, label: str) -> None:
-    @group.add(f"{area} errors [count]", f"Show the latest {label} errors", count=Integer(1, 50))
+    @group.add(
+        f"{area} errors [count]", f"Show the latest {label} errors", count=Integer(1, MAX_SHOWN)
+    )
     async def show(call: Call, most: int = 10) -> Reply:
         held = list(call.core.errors.held[area])
         if not held:

@@ -16,6 +16,8 @@ from bridge.common.wording import shorten
 
 Area = Literal["ai", "db"]
 
+MAX_MESSAGE_LENGTH = 500
+
 _HELD = 1000  # For each area; also the size of a batch that is written early.
 _MOST_UNWRITTEN = 10 * _HELD
 
@@ -46,7 +48,7 @@ class ErrorLog:
         return bool(self._unwritten)
 
     def add(self, area: Area, type_: str, subject: str, message: str) -> None:
-        message = shorten(safe_to_show(message), 500)
+        message = shorten(safe_to_show(message), MAX_MESSAGE_LENGTH)
         error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)
         self.held[area].append(error)
         self._unwritten.append(error)

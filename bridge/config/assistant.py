@@ -9,6 +9,8 @@ from msgspec import Meta, field
 from bridge.common.text import Color
 from bridge.config.decoding import Strict
 
+MAX_ACTION_NAME_LENGTH = 48
+
 Limit = Annotated[int, Meta(ge=-1, le=2**53)]
 """A count, or -1 for no limit."""
 _OpLevel = Annotated[int, Meta(ge=0, le=4)]
@@ -83,8 +85,12 @@ class Action(Strict, frozen=True):
     server_daily_limit: Limit = 100
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", self.name):
-            raise ValueError("name must be English letters, digits and _, such as give_bread")
+        fits = len(self.name) <= MAX_ACTION_NAME_LENGTH
+        if not (fits and re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", self.name)):
+            raise ValueError(
+                f"name must be up to {MAX_ACTION_NAME_LENGTH} English letters, digits and _, such "
+                "as give_bread"
+            )
         if not self.command or not self.command.isprintable():
             raise ValueError("command must be one line")
         if "player" in self.parameters:

@@ -18,6 +18,9 @@ from bridge.config.decoding import Strict
 from bridge.config.urls import check_url, endpoint, url_secrets
 
 UNLIMITED = -1
+MAX_KEY_NAME_LENGTH = 64
+MAX_MODEL_NAME_LENGTH = 200
+MAX_KEY_LENGTH = 8000
 
 
 class ModelEntry(Strict, frozen=True):
@@ -29,8 +32,11 @@ class ModelEntry(Strict, frozen=True):
     params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
-        if not (self.name.isprintable() and 0 < len(self.name) <= 200):
-            raise ValueError("a model's name is 1 to 200 characters, as its provider spells it")
+        if not (self.name.isprintable() and 0 < len(self.name) <= MAX_MODEL_NAME_LENGTH):
+            raise ValueError(
+                f"a model's name is 1 to {MAX_MODEL_NAME_LENGTH} characters, as its provider "
+                "spells it"
+            )
         for taken in sorted({"model", "messages", "stream"} & set(self.params or ())):
             raise ValueError(f"params cannot set {taken}: the bridge does. Remove it")
 
@@ -83,8 +89,12 @@ class KeyNames(Strict, frozen=True):
 
     def __post_init__(self) -> None:
         for name in self.key_names:
-            if not (name.isprintable() and name.strip() == name and 0 < len(name) <= 64):
-                raise ValueError("a key name is 1 to 64 characters, with no space at its ends")
+            fits = 0 < len(name) <= MAX_KEY_NAME_LENGTH
+            if not (fits and name.isprintable() and name.strip() == name):
+                raise ValueError(
+                    f"a key name is 1 to {MAX_KEY_NAME_LENGTH} characters, with no space at its "
+                    "ends"
+                )
             if "." in name:
                 raise ValueError(
                     "a key name cannot hold a dot, which parts it from the model's name. "
@@ -147,4 +157,4 @@ def show_key(key: str) -> str:
 
 
 def _is_sendable(key: str) -> bool:
-    return key.isascii() and key.isprintable() and key == key.strip() and len(key) <= 8000
+    return key.isascii() and key.isprintable() and key == key.strip() and len(key) <= MAX_KEY_LENGTH

@@ -4,6 +4,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from bridge.common.secrets import MASK
 
+MAX_URL_LENGTH = 2000
+
 _COMPLETIONS = "/chat/completions"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -46,7 +48,7 @@ def endpoint(url: str, path: str = _COMPLETIONS) -> str:
 
 
 def _split(url: str) -> SplitResult | None:
-    if " " in url or not url.isprintable() or len(url) > 2000:
+    if " " in url or not url.isprintable() or len(url) > MAX_URL_LENGTH:
         return None
     try:
         parts = urlsplit(url)

@@ -14,6 +14,11 @@ from bridge.common.wording import did_you_mean, shorten
 
 T = TypeVar("T", bound=msgspec.Struct)
 
+MAX_CHOICE_LENGTH = 200
+MAX_FIELDS = 32
+MAX_FIELD_NAME_LENGTH = 32
+MAX_KEY_LENGTH = 256
+
 BAD_REQUEST = AiErrorKind.BAD_REQUEST.value
 STORE_ERROR = "STORE_ERROR"
 PLAYER_LEFT = "PLAYER_LEFT"
@@ -23,9 +28,11 @@ _Int = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 _Uuid = tuple[_Int, _Int, _Int, _Int]
 # Commands cannot join strings without a macro, so the bridge joins a list of them.
 _Text = str | list[str | int | float]
-_Choices = Annotated[list[Annotated[str, Meta(min_length=1, max_length=200)]], Meta(min_length=1)]
-_FieldName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_]{1,32}\Z")]
+_Choice = Annotated[str, Meta(min_length=1, max_length=MAX_CHOICE_LENGTH)]
+_Choices = Annotated[list[_Choice], Meta(min_length=1)]
+_FieldName = Annotated[str, Meta(pattern=rf"^[A-Za-z0-9_]{{1,{MAX_FIELD_NAME_LENGTH}}}\Z")]
 _FieldType = Literal["string", "int", "double", "boolean"] | _Choices
+_Fields = Annotated[dict[_FieldName, _FieldType], Meta(min_length=1, max_length=MAX_FIELDS)]
 
 
 class Ticket(msgspec.Struct, frozen=True):
@@ -54,7 +61,7 @@ class Ask(_Request):
     prompt: _Text
     system: _Text = ""
     choices: _Choices | None = None
-    fields: Annotated[dict[_FieldName, _FieldType], Meta(min_length=1, max_length=32)] | None = None
+    fields: _Fields | None = None
 
 
 class Register(_Request):
@@ -62,7 +69,7 @@ class Register(_Request):
 
 
 class Lookup(Register):
-    key: Annotated[str, Meta(max_length=256)]
+    key: Annotated[str, Meta(max_length=MAX_KEY_LENGTH)]
     player: Literal[0, 1] | _Uuid = 0
     """True for the player who runs the function."""
 

@@ -13,6 +13,7 @@ from bridge.parser.arguments import Token
 from bridge.store.store import PACK_PREFIX, check_name
 
 COMMANDS = Group()
+MAX_NAME_LENGTH = 32
 
 _NAME = Token(suggest=lambda call: clients_of(call.core).by_name)
 _CATEGORY = Token(suggest=lambda call: call.core.store.categories)
@@ -40,8 +41,10 @@ def _guard_add(call: Call, name: str) -> None:
             "A token is shown only in a shell or the bridge's console, where no log keeps it. Run "
             "dbwapi gateway add there."
         )
-    if not re.fullmatch(r"[\w.-]{1,32}", name):
-        raise BridgeError("A token's name is up to 32 letters, digits, _, . and -, such as lobby.")
+    if not (len(name) <= MAX_NAME_LENGTH and re.fullmatch(r"[\w.-]+", name)):
+        raise BridgeError(
+            f"A token's name is up to {MAX_NAME_LENGTH} letters, digits, _, . and -, such as lobby."
+        )
     if name in clients_of(call.core).by_name:
         raise BridgeError(
             f"There is a token named {name} already. Choose another name, or to replace it, first "

@@ -18,10 +18,12 @@ AUTO = "auto"
 MAX_ANSWER_TOKENS = 8192
 MAX_MESSAGES = 2048
 MAX_TOOLS = 128
+MAX_STOPS = 16
+MAX_NAME_LENGTH = 128
 
 _LIMIT_NAMES = {"max_tokens", "max_completion_tokens"}
 
-_Name = Annotated[str, Meta(min_length=1, max_length=128)]
+_Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 _Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 
@@ -134,7 +136,7 @@ class _Params(Struct, kw_only=True):
     frequency_penalty: _Penalty | None = None
     presence_penalty: _Penalty | None = None
     seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
-    stop: str | Annotated[list[str], Meta(max_length=16)] | None = None
+    stop: str | Annotated[list[str], Meta(max_length=MAX_STOPS)] | None = None
     max_tokens: int | None = None
     max_completion_tokens: int | None = None
     response_format: _Format | None = None
