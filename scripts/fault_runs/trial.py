@@ -1,0 +1,40 @@
+"""What each run is given, and how it fails."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import TypeVar
+
+T = TypeVar("T")
+
+RUNS = ("kills", "full-disk", "rotations", "rcon", "providers", "limits", "fuzz", "soak")
+LINUX_ONLY = frozenset(RUNS) - {"rotations", "fuzz"}
+"""They look into /proc, or set limits on another process."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    random: Random
+    is_short: bool
+    folder: Path
+    """Empty, and deleted afterwards."""
+    cleanup: ExitStack
+
+    def size(self, *, full: T, short: T) -> T:
+        return short if self.is_short else full
+
+
+def check(holds: object, problem: str) -> None:
+    """Unlike `assert`, this still checks under `python -O`."""
+    if not holds:
+        raise AssertionError(problem)
+
+
+def wait_until(holds: Callable[[], object], what: str, seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds():
+        check(time.monotonic() < deadline, f"waited {seconds:g} s in vain for {what}")
+        time.sleep(0.003)

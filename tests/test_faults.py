@@ -1,0 +1,27 @@
+"""The short form of each run of `scripts/faults.py`."""
+
+import subprocess
+import sys
+
+import pytest
+
+from scripts.fault_runs.trial import LINUX_ONLY, RUNS
+from tests.harness import ROOT, environment
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_nothing_is_lost(name):
+    if name in LINUX_ONLY and sys.platform != "linux":
+        pytest.skip(f"the run {name} needs Linux")
+
+    done = subprocess.run(
+        [sys.executable, "-m", "scripts.fault_runs", "--short", name],
+        cwd=ROOT,
+        env=environment(),
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.split()[:2] == [name, "ok"]
