@@ -78,7 +78,7 @@ class LogFile:
                     yield self._take(chunk)
                 if len(chunk) < CHUNK_BYTES:
                     return
-        yield from self._read_on(self._held)
+        yield from self._read_held()
 
     def close(self) -> None:
         self._hold(None)
@@ -99,7 +99,7 @@ class LogFile:
 
     def _finish_rotated_file(self) -> Iterator[bytes]:
         if self._held and not self._is_latest(self._held):
-            yield from self._read_on(self._held)
+            yield from self._read_held()
         self._hold(None)
         if archive := self._archive_of(self._place):
             self._last_archive = archive
@@ -123,6 +123,12 @@ class LogFile:
                         self._hold(None)
                         return chunk
         return b""
+
+    def _read_held(self) -> Iterator[bytes]:
+        """Read on in the file that was the log. If we had read none of it, it may have been
+        truncated unseen, so then the archives, which have all of it in order, go first."""
+        if self._place.offset or not self._first_archived_chunk():
+            yield from self._read_on(self._held)
 
     def _read_on(self, file: _Readable | None) -> Iterator[bytes]:
         if file and _holds(file, self._place):

@@ -69,6 +69,16 @@ def test_each_line_is_read_once_whenever_the_log_rotates(make_log, steps):
     assert read == written
 
 
+def test_an_empty_log_that_is_truncated_and_then_renamed_unseen_is_read_in_order(make_log):
+    log = make_log(before=b"")
+
+    for how in ("truncate", "truncate", "rename"):
+        log.append(b"before rotation %d\n" % log.rotations)
+        log.rotate(how)
+
+    assert log.read() == b"".join(b"before rotation %d\n" % number for number in range(3))
+
+
 def test_a_log_that_does_not_exist_yet_is_read_from_its_start(make_log):
     log = make_log(before=None)
     assert log.read() == b""
