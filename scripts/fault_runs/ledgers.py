@@ -141,8 +141,9 @@ class _State(Ledger):
             with contextlib.closing(sqlite3.connect(Path(scratch, self.path.name))) as database:
                 verdict = database.execute("PRAGMA integrity_check").fetchall()
                 check(verdict == [("ok",)], f"{self.path.name} is damaged: {verdict}")
-                tokens = database.execute("SELECT key FROM records WHERE section = 'gateway'")
-                return {name for (name,) in tokens}
+                query = "SELECT key, value FROM records WHERE section = 'gateway'"
+                # A record with no value is one whose deletion is half done.
+                return {name for name, value in database.execute(query) if value}
 
     def _in_memory(self) -> object:
         return {token["name"] for token in self._rig.must("gateway", "list").data["tokens"]}
