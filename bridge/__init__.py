@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bridge.common.errors import AiErrorKind as AiErrorKind
     from bridge.common.errors import BridgeError as BridgeError
     from bridge.common.errors import ConfigError as ConfigError
+    from bridge.common.errors import DeniedError as DeniedError
     from bridge.common.errors import RconError as RconError
     from bridge.common.errors import StoreError as StoreError
     from bridge.common.text import Color as Color
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from bridge.plugins.services import Services as Services
     from bridge.plugins.services import open_bridge as open_bridge
     from bridge.store.category import Category as Category
-    from bridge.store.category import GlobalDb as GlobalDb
+    from bridge.store.category import Db as Db
     from bridge.store.category import PlayerDb as PlayerDb
 
 # Imported on first use: every `dbwapi` command passes through here, and most need none of it.
@@ -46,6 +47,7 @@ _HOMES = {
         "AiErrorKind",
         "BridgeError",
         "ConfigError",
+        "DeniedError",
         "RconError",
         "StoreError",
     ],
@@ -58,7 +60,7 @@ _HOMES = {
     "plugins.api": ["Bridge"],
     "plugins.chat": ["Chat"],
     "plugins.services": ["Services", "open_bridge"],
-    "store.category": ["Category", "GlobalDb", "PlayerDb"],
+    "store.category": ["Category", "Db", "PlayerDb"],
 }
 
 if not TYPE_CHECKING:

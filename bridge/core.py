@@ -86,7 +86,7 @@ class Core:
                 self.flush_soon()
 
         self.config.on_change.append(restart_wait_if_changed)
-        self.tasks.start(self._keep_flushing())
+        self.tasks.keep_running(self._keep_flushing)
         try:
             yield
         finally:

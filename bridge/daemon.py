@@ -10,16 +10,14 @@ import sys
 from collections.abc import Callable, Sequence
 
 from bridge.app import App, open_app
-from bridge.common.errors import BridgeError, RconError
 from bridge.common.paths import Paths
-from bridge.common.tasks import Tasks, wait_for_event
+from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
 from bridge.core import FolderBusyError
 from bridge.frontends.console import Console
 from bridge.frontends.keyboard import reading_input
 from bridge.frontends.server_process import ServerProcess
-from bridge.frontends.terminal import start_logging, write_line
-from bridge.minecraft.game import Game
+from bridge.frontends.terminal import start_logging, write_line, writing_in_background
 from bridge.minecraft.properties import Overrides
 from bridge.serving import serving
 
@@ -27,7 +25,6 @@ log = logging.getLogger(__name__)
 
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.1
 _LOOK_SECONDS = 0.5
-_RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 
 
 async def run_daemon(
@@ -41,8 +38,9 @@ async def run_daemon(
     _on_signal("SIGINT", daemon.interrupt)
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         _on_signal(name, daemon.stop)
-    code = await (daemon.run_with(server) if server else daemon.run_alone())
-    log.info("Stopped.")
+    with writing_in_background():
+        code = await (daemon.run_with(server) if server else daemon.run_alone())
+        log.info("Stopped.")
     return code
 
 
@@ -104,29 +102,8 @@ class _Daemon:
             await parts.enter_async_context(serving(app, self._overrides))
             self._parts.push_async_exit(parts.pop_all())
         self._console.connect(app.runner)
-        if self._server:
-            self._hush_rcon_while_down(self._server, app.core.game)
-
-    def _hush_rcon_while_down(self, server: ServerProcess, game: Game) -> None:
-        """That a server cannot be reached while it starts or stops is not worth a warning."""
-        is_starting = not server.has_loaded.is_set()
-
-        def is_news(record: logging.LogRecord) -> bool:
-            is_down = server.is_stopping or (is_starting and not game.rcon.connections)
-            return not (is_down and any(isinstance(arg, RconError) for arg in record.args or ()))
-
-        async def check_once_loaded() -> None:
-            nonlocal is_starting
-            await server.has_loaded.wait()
-            await asyncio.sleep(_RCON_OPENS_SECONDS)
-            is_starting = False
-            if not game.rcon.connections:
-                await game.roster.refresh()  # What it raises is logged.
-
-        for handler in logging.getLogger().handlers:
-            handler.addFilter(is_news)
-        if is_starting:
-            self._tasks.start(check_once_loaded())
+        if self._server and not self._server.has_loaded:
+            app.core.game.expect_down()
 
     async def _open_app(self, parts: contextlib.AsyncExitStack) -> App:
         for _ in range(_BUSY_TRIES - 1):
@@ -140,8 +117,8 @@ class _Daemon:
             await self._start_bridge()
         except FolderBusyError:
             raise
-        except BridgeError as error:
-            log.warning("%s", error)
+        except Exception as error:
+            report(error)
             log.warning("The server runs without the bridge. Mend that, then type: dbwapi reload")
             self._console.drop_waiting()
             return False

@@ -38,17 +38,18 @@ async def serving(app: App, overrides: Overrides) -> AsyncIterator[None]:
     log_path = overrides.log or core.paths.log
     with contextlib.closing(Follower(log_path, chat.words)) as follower:
         async with serve_shells(core.paths, app.runner), gateway.serve(core):
-            frontends.start(chat.follow(follower))
-            frontends.start(core.game.keep_connected())
-            frontends.start(datapack.serve(core))
+            frontends.keep_running(lambda: chat.follow(follower))
+            frontends.keep_running(core.game.keep_connected)
+            frontends.keep_running(lambda: datapack.serve(core))
             gc.freeze()  # Else each full collection pauses chat to look over all that was imported.
             log.info("AI DataBase wAPI bridge %s is ready, following %s", VERSION, log_path)
             try:
                 yield
             finally:
                 await frontends.cancel()
-                await chat.in_progress.finish(_LAST_ANSWERS_SECONDS)
-                await chat.in_progress.cancel()
+                core.ai.stop()  # So that whoever is waiting for an answer is told.
+                await chat.launcher.in_progress.finish(_LAST_ANSWERS_SECONDS)
+                await chat.launcher.in_progress.cancel()
 
 
 def _set_log_level(app: App) -> None:

@@ -132,7 +132,9 @@ class Failover:
 
 
 def _blames_tools(result: Result) -> bool:
-    names_them = any(word in result.detail.lower() for word in ("tool", "function"))
+    # With tools, DeepSeek wants its earlier reasoning sent back, and we keep none.
+    words = ("tool", "function", "reasoning_content")
+    names_them = any(word in result.detail.lower() for word in words)
     return result.outcome is Outcome.UNSUPPORTED or (
         result.outcome is Outcome.BAD_REQUEST and names_them
     )

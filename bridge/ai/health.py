@@ -10,7 +10,8 @@ import msgspec
 
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
 from bridge.common.state import State
-from bridge.config.keynames import UNLIMITED, Model
+from bridge.config.decoding import UNLIMITED
+from bridge.config.keynames import Model
 from bridge.config.settings import Settings
 
 _SECTION = "models"

@@ -13,6 +13,7 @@ import httpx
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.replies import classify
+from bridge.common.errors import ConfigError
 from bridge.common.version import VERSION
 from bridge.common.wording import shorten
 from bridge.config.keynames import Provider
@@ -28,6 +29,7 @@ _HEADERS = {
 }
 # A proxy named in the environment cannot reach this machine's own model server.
 _NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
+_PROXIES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY"
 _parsed = functools.lru_cache(httpx.URL)
 
 
@@ -41,7 +43,15 @@ class HttpClient:
     """One pool of connections. Redirects are never followed: the key would go along."""
 
     def __init__(self) -> None:
-        self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY)
+        try:
+            self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY)
+        except (OSError, ValueError, httpx.InvalidURL) as error:
+            # Not the error's words: a proxy's address may hold a password.
+            culprits = "SSL_CERT_FILE or SSL_CERT_DIR" if isinstance(error, OSError) else _PROXIES
+            raise ConfigError(
+                f"The environment variable {culprits} holds something that cannot be used. Mend "
+                "or unset it, and start again."
+            ) from None
         anyio.current_time()  # Loads httpx's async back end now, not during the first request.
 
     async def complete(self, provider: Provider, body: bytes, seconds: float) -> Result:
@@ -50,11 +60,7 @@ class HttpClient:
             result = classify(response.status, response.headers, response.body, time.time(), body)
         else:
             result = response
-        if result.outcome is Outcome.OK:
-            return result
-        # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
-        detail = provider.key.scrub_echo(" ".join(result.detail[:2000].split()))
-        return replace(result, detail=shorten(detail, 300).rstrip("."))
+        return result if result.outcome is Outcome.OK else without_key(result, provider)
 
     async def send(
         self,
@@ -101,3 +107,9 @@ class HttpClient:
 
 def bearer(provider: Provider) -> dict[str, str]:
     return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}
+
+
+def without_key(failure: Result, provider: Provider) -> Result:
+    # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
+    detail = provider.key.scrub_echo(" ".join(failure.detail[:2000].split()))
+    return replace(failure, detail=shorten(detail, 300).rstrip("."))

@@ -21,7 +21,11 @@ _OUT_OF_QUOTA = (
     "key limit exceeded",
 )  # fmt: skip
 _PER_DAY = ("per day", "per-day", "perday")
-_BAD_KEY = ("api_key_invalid", "valid api key", "incorrect api key")
+# The last three come as 400s from Gemini and Groq, but only an admin can mend them.
+_BAD_KEY = (
+    "api_key_invalid", "valid api key", "incorrect api key", "location is not supported",
+    "organization_restricted", "model_terms_required",
+)  # fmt: skip
 _UNKNOWN_MODEL = (
     "model_not_found", "model_decommissioned", "invalid_model", "not a valid model",
     "model not exist", "supported api model names",
@@ -61,7 +65,7 @@ class _Failure:
     def __init__(self, status: int, error: Mapping[str, Any] | None, sent: bytes) -> None:
         self._is_json = error is not None
         self._error = error or {}
-        self._sent = sent.lower()
+        self._sent = sent.decode(errors="replace").casefold()
         self.metadata = _mapping(self._error.get("metadata"))
         self.message = _text(self._error.get("message"))
         code = self._error.get("code")
@@ -91,11 +95,13 @@ class _Failure:
         return next((outcome for outcome, applies in rules if applies), Outcome.SERVER_ERROR)
 
     def _mentions(self, phrases: tuple[str, ...]) -> bool:
-        return any(phrase in self._labels or phrase in self.message.lower() for phrase in phrases)
+        return any(
+            phrase in self._labels or phrase in self.message.casefold() for phrase in phrases
+        )
 
     def says(self, phrases: tuple[str, ...]) -> bool:
         """For words that would sideline the model: they must not be an echo of the prompt."""
-        unsent = tuple(phrase for phrase in phrases if phrase.encode() not in self._sent)
+        unsent = tuple(phrase for phrase in phrases if phrase not in self._sent)
         return self._mentions(unsent) or any(phrase in self._labels for phrase in phrases)
 
     def details(self, name: str) -> list[str]:

@@ -1,7 +1,6 @@
 """The one way in for AI requests."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from bridge.ai.outcomes import Result
 from bridge.ai.turns import Turns
 from bridge.ai.usage import Tally, Usage
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import AiError
+from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.state import State
 from bridge.config.files import Config
 from bridge.config.keynames import Provider
@@ -55,6 +54,7 @@ class Ai:
         chooser = Chooser(self.health, clock, random or Random())
         self.failover = Failover(config, self.health, chooser, errors, send or self._send)
         self._jobs: dict[bytes, _Job] = {}
+        self._has_stopped = False
         self._http: HttpClient | None = None
         config.on_change.append(self.turns.admit)
 
@@ -85,22 +85,26 @@ class Ai:
     def connect(self) -> "HttpClient":
         """Make the HTTP client. It takes a moment, which most shell commands can save."""
         if self._http is None:
-            # Else httpx loads its own command line, and with it megabytes of rich and pygments.
-            sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
             from bridge.ai.provider import HttpClient
 
             self._http = HttpClient()
         return self._http
 
+    def stop(self) -> None:
+        """Fail the requests that are out, and any that come later."""
+        self._has_stopped = True
+        for job in self._jobs.values():
+            job.task.cancel()
+
     async def close(self) -> None:
-        tasks = [job.task for job in self._jobs.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        self.stop()
+        await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
         if self._http:
             await self._http.close()
 
     async def _share(self, request: Request, asker: Asker, on_turn: OnTurn | None) -> Answer:
+        if self._has_stopped:
+            raise _stopped()
         identity = request.encode()
         job = self._jobs.get(identity)
         is_shared = job is not None
@@ -113,12 +117,15 @@ class Ai:
             job.on_turn.append(on_turn)
         job.callers += 1
         try:
-            answer = await asyncio.shield(job.task)
+            await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
         finally:
             job.callers -= 1
             if not job.callers:
                 del self._jobs[identity]
                 job.task.cancel()  # Does nothing if it is done; else nobody wants it any more.
+        if job.task.cancelled():
+            raise _stopped()
+        answer = job.task.result()
         return msgspec.structs.replace(answer, is_shared=True) if is_shared else answer
 
     async def _run(self, job: _Job, identity: bytes, lane: str) -> Answer:
@@ -134,3 +141,7 @@ class Ai:
 
     async def _send(self, provider: Provider, body: bytes, seconds: float) -> Result:
         return await self.connect().complete(provider, body, seconds)
+
+
+def _stopped() -> AiError:
+    return AiError(AiErrorKind.ALL_FAILED, "The bridge is stopping. Ask again once it is back.")

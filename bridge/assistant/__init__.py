@@ -9,8 +9,8 @@ from bridge.assistant.progress import Progress
 
 
 def setup(bridge: Bridge) -> None:
-    category = bridge.register_category("assistant")
-    memory = Memory(category.player_db, bridge.log)
+    category = bridge.register_category("assistant", private=True)
+    memory = bridge.keep("memory", lambda: Memory(category.player_db, bridge.log))
     bridge.on_unload(memory.finish_writing)
     shared = memory, Knowledge(bridge), Actions(bridge, category.global_db), Progress(bridge)
     for trigger in bridge.settings.triggers:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from bridge import Action, Bridge, BridgeError, GlobalDb, Parameter, Player, Tool, Trigger, duration
+from bridge import Action, Bridge, Db, DeniedError, Parameter, Player, Tool, Trigger, duration
 from bridge.assistant.allowance import is_allowed, is_used_up
 
 # An offline-mode server lets someone join as `@a`. Floodgate's prefix is `.` or `*`.
@@ -26,7 +26,7 @@ class _Uses(msgspec.Struct):
 
 
 class Actions:
-    def __init__(self, bridge: Bridge, db: GlobalDb) -> None:
+    def __init__(self, bridge: Bridge, db: Db) -> None:
         self._bridge = bridge
         self._db = db
 
@@ -37,7 +37,7 @@ class Actions:
             Tool(
                 action.name,
                 action.description,
-                partial(self._pick, action, player, picked),
+                partial(self._pick, action, trigger, player, picked),
                 _shape(action),
             )
             for action in self._bridge.settings.actions
@@ -46,22 +46,26 @@ class Actions:
             if await is_allowed(self._bridge, player, action)
         ]
 
-    async def _pick(self, action: Action, player: Player, picked: list[Action], values: Any) -> str:
+    async def _pick(
+        self, action: Action, trigger: Trigger, player: Player, picked: list[Action], values: Any
+    ) -> str:
         """Returns what the model is told."""
         try:
-            if action in picked or (_is_restricted(action) and any(map(_is_restricted, picked))):
-                raise BridgeError("One question cannot do that more than once.")
+            needs_confirm = _is_restricted(action, trigger)
+            # A second code would cancel the first.
+            if action in picked or (
+                needs_confirm and any(_is_restricted(a, trigger) for a in picked)
+            ):
+                raise DeniedError("One question cannot do that more than once.")
             words = await self._words(action, player, msgspec.structs.asdict(values))
             picked.append(action)
-            run = partial(self._run, action, player, words)
-            if not _is_restricted(action):
+            run = partial(self._run, action, trigger, player, words)
+            if not needs_confirm:
                 await self._bridge.tell(player, await run())
                 return "Done."
             await self._bridge.confirm(player, _in_words(action, words), run)
             return "Not done yet: the player has been asked to confirm it in chat."
-        except BridgeError as error:
-            if type(error) is not BridgeError:
-                raise
+        except DeniedError as error:
             self._bridge.audit(f"Action {action.name} for {player.name} was refused: {error}")
             return f"Not done. {error}"
 
@@ -78,22 +82,27 @@ class Actions:
             words |= {name: online.get(words[name].casefold(), "") for name in names}
         words["player"] = player.name
         if not all(_PLAIN_NAME.fullmatch(words[name]) for name in (*names, "player")):
-            raise BridgeError("That needs the plain account name of an online player.")
+            raise DeniedError("That needs the plain account name of an online player.")
         return words
 
-    async def _run(self, action: Action, player: Player, words: dict[str, str]) -> str:
+    async def _run(
+        self, action: Action, trigger: Trigger, player: Player, words: dict[str, str]
+    ) -> str:
         # Checked again: a `deop` or a reload may have come before the player confirmed.
         is_declared = action in self._bridge.settings.actions
-        if not (is_declared and await is_allowed(self._bridge, player, action)):
-            raise BridgeError("You may no longer ask for that.")
+        allowed = [await is_allowed(self._bridge, player, rule) for rule in (action, trigger)]
+        if not (is_declared and all(allowed)):
+            raise DeniedError("You may no longer ask for that.")
         count = partial(self._count_use, action, player)
         await asyncio.to_thread(self._db.update, f"action {action.name}", count, {})
         command = action.command_with(words)
         self._bridge.audit(f"Action {action.name} for {player.name}: {command}")
         reply = await self._bridge.run_command(command)
+        if reply:
+            self._bridge.audit(f"The server answered: {reply[:300]}")
         if "<--[HERE]" in reply:
             self._bridge.log.warning("Mend the command of the action %s: %s", action.name, reply)
-            raise BridgeError("The server did not accept that action's command. Tell an admin.")
+            raise DeniedError("The server did not accept that action's command. Tell an admin.")
         return f"Done: {_in_words(action, words)}"
 
     def _count_use(self, action: Action, player: Player, stored: object) -> object:
@@ -105,16 +114,16 @@ class Actions:
             everyones, action.server_daily_limit
         ):
             wait = self._bridge.seconds_left_today()
-            raise BridgeError(f"That action is at today's limit. Try again in {duration(wait)}.")
+            raise DeniedError(f"That action is at today's limit. Try again in {duration(wait)}.")
         if player.uuid in uses.last:
             wait = uses.last[player.uuid] + action.cooldown_seconds - now
-            raise BridgeError(f"That action was used a moment ago. Try again in {duration(wait)}.")
+            raise DeniedError(f"That action was used a moment ago. Try again in {duration(wait)}.")
         uses.today[player.uuid], uses.last[player.uuid] = own + 1, now
         return msgspec.to_builtins(uses)
 
 
-def _is_restricted(action: Action) -> bool:
-    return bool(action.permission_level or action.players)
+def _is_restricted(action: Action, trigger: Trigger) -> bool:
+    return any(rule.permission_level or rule.players for rule in (action, trigger))
 
 
 def _in_words(action: Action, words: dict[str, str]) -> str:
@@ -144,6 +153,9 @@ def _type(parameter: Parameter) -> Any:
         case "bool":
             return Annotated[bool, about()]
         case "choice":
-            return Annotated[Literal[parameter.choices], about()]
+            # Gemini wants a type beside the choices.
+            return Annotated[
+                Literal[parameter.choices], about(extra_json_schema={"type": "string"})
+            ]
         case "player":
             return Annotated[str, about(max_length=64)]

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from bridge import Action, Bridge, BridgeError, Player, Trigger, duration
+from bridge import Action, Bridge, DeniedError, Player, Trigger, duration
 
 
 async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> bool:
@@ -26,12 +26,12 @@ class Allowance:
     def __init__(self, bridge: Bridge, trigger: Trigger) -> None:
         self._bridge = bridge
         self._trigger = trigger
-        self._rests_until: dict[str, float] = {}
-        self._unanswered: Counter[str] = Counter()
+        self._asked_at = bridge.keep(f"cool-downs of {trigger.prefix}", dict[str, float])
+        self._unanswered = bridge.keep(f"questions to {trigger.prefix}", Counter[str])
 
     @contextlib.contextmanager
     def spend(self, player: Player) -> Iterator[None]:
-        """Hold a place in the day's count while a question is out, or raise BridgeError."""
+        """Hold a place in the day's count while a question is out, or raise DeniedError."""
         self._check_the_day(player)
         self._start_cooldown(player)
         self._unanswered[player.uuid] += 1
@@ -57,15 +57,13 @@ class Allowance:
         ):
             if is_used_up(used + unanswered, limit):
                 wait = duration(self._bridge.seconds_left_today())
-                raise BridgeError(f"{who} reached today's limit of questions. Try again in {wait}.")
+                raise DeniedError(f"{who} reached today's limit of questions. Try again in {wait}.")
 
     def _start_cooldown(self, player: Player) -> None:
-        now = time.monotonic()
-        self._rests_until = {
-            uuid: until for uuid, until in self._rests_until.items() if until > now
-        }
-        if until := self._rests_until.get(player.uuid):
-            raise BridgeError(
-                f"Wait a little between questions. Try again in {duration(until - now)}."
-            )
-        self._rests_until[player.uuid] = now + self._trigger.cooldown_seconds
+        now, cooldown = time.monotonic(), self._trigger.cooldown_seconds
+        for rested in [uuid for uuid, at in self._asked_at.items() if now - at >= cooldown]:
+            del self._asked_at[rested]
+        if player.uuid in self._asked_at:
+            wait = duration(self._asked_at[player.uuid] + cooldown - now)
+            raise DeniedError(f"Wait a little between questions. Try again in {wait}.")
+        self._asked_at[player.uuid] = now

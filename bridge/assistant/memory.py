@@ -16,10 +16,6 @@ MAX_HISTORY_LENGTH = 6000
 
 Exchange = tuple[str, str]
 
-# A thread of its own keeps the writes in order, and a slow disk out of everyone's way. It is
-# shared, since each reload makes a new Memory, and the old one may still have answers to keep.
-_writer = ThreadPoolExecutor(1, "memory")
-
 
 @dataclass(eq=False)
 class History:
@@ -44,6 +40,8 @@ class Memory:
     def __init__(self, db: PlayerDb, log: logging.Logger) -> None:
         self._db = db
         self._log = log
+        # A thread of its own keeps the writes in order, and a slow disk out of everyone's way.
+        self._writer = ThreadPoolExecutor(1, "memory")
         self._unwritten: dict[tuple[str, str], list[Exchange]] = {}
         self._in_use: WeakSet[History] = WeakSet()
 
@@ -90,7 +88,7 @@ class Memory:
         await self._in_turn(lambda: None)
 
     def _in_turn(self, write: Callable[[], None]) -> asyncio.Future[None]:
-        return asyncio.wrap_future(_writer.submit(write))
+        return asyncio.wrap_future(self._writer.submit(write))
 
     async def _read(self, history: History) -> list[Exchange]:
         place = history.player.uuid, history.key

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from bridge import BridgeError, Player, Span
+from bridge import DeniedError, Player, Span
 
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
@@ -29,7 +29,7 @@ class Pages:
 
     def turn(self, reader: Player, prefix: str) -> Page:
         if reader.uuid not in self._unread:
-            raise BridgeError("There is no more to show. Ask a new question.")
+            raise DeniedError("There is no more to show. Ask a new question.")
         page, *rest = self._unread[reader.uuid]
         self.keep([reader], rest)
         return page + _more(rest, prefix)

@@ -1,6 +1,6 @@
 """One trigger: takes a player's question through to the answer in chat."""
 
-from bridge import Bridge, BridgeError, Chat, Player, Span, Trigger
+from bridge import Bridge, Chat, DeniedError, Player, Span, Trigger
 from bridge.assistant import markdown, sight
 from bridge.assistant.actions import Actions
 from bridge.assistant.allowance import Allowance, is_allowed
@@ -31,7 +31,7 @@ class Persona:
         self._actions = actions
         self._progress = progress
         self._allowance = Allowance(bridge, trigger)
-        self._pages = Pages()
+        self._pages = bridge.keep(f"pages of {trigger.prefix}", Pages)
 
     async def hear(self, chat: Chat) -> None:
         match chat.text.casefold():
@@ -46,7 +46,7 @@ class Persona:
                 await chat.reply("All your conversations with the AI are erased.")
             case _:
                 if not await is_allowed(self._bridge, chat.player, self._trigger):
-                    raise BridgeError(f"You do not have permission to use {chat.prefix}.")
+                    raise DeniedError(f"You do not have permission to use {chat.prefix}.")
                 with self._allowance.spend(chat.player):
                     answer, passages = await self._ask(chat)
                 await self._show(chat, answer, passages)

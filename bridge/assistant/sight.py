@@ -7,7 +7,7 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from bridge import Bridge, BridgeError, Player, RconError, Tool
+from bridge import Bridge, DeniedError, Player, RconError, Tool
 
 _PLACEHOLDER = re.compile(r"\{\s*(player|dimension|time)\s*}", re.IGNORECASE)
 _DAY_TICKS = 24_000
@@ -72,10 +72,11 @@ async def _sky(bridge: Bridge) -> dict[str, str]:
 
 
 async def _time(bridge: Bridge) -> str:
-    # From 26.1 `day` gives the time of day, and `daytime` is gone. Through `execute`, since on
-    # Paper a plugin may have taken over `time`.
+    # From 26.1 `day` gives the time of day, and `daytime` is gone.
     for query, answer in (("day", r"is at (\d+) tick"), ("daytime", r"time is (\d+)")):
-        if found := re.search(answer, await bridge.run_command(f"execute run time query {query}")):
+        if found := re.search(
+            answer, await bridge.run_command(f"time query {query}", vanilla=True)
+        ):
             ticks = int(found[1]) % _DAY_TICKS
             hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)
             part = next(name for end, name in _PARTS_OF_DAY.items() if ticks < end)
@@ -87,7 +88,7 @@ async def _status(bridge: Bridge, player: Player) -> dict[str, object]:
     read = partial(bridge.player_data, player)
     position, held = await read("Pos"), await read("SelectedItem.id")
     if position is None:
-        raise BridgeError("The player has left.")
+        raise DeniedError("The player has left.")
     return {
         "position": dict(zip("xyz", map(math.floor, position), strict=True)),
         "dimension": _plain(await read("Dimension")),

@@ -19,6 +19,8 @@ def main() -> None:
     sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115 - It was closed.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
+    # Else httpx loads its own command line, and with it megabytes of rich and pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     # Looked for here, since a mistake may stop click before it gets that far.
     as_json = "--json" in takewhile(lambda word: word != "--", sys.argv)
     try:

@@ -1,8 +1,8 @@
-"""Who may do what. Each check raises BridgeError with the reason."""
+"""Who may do what. Each check raises DeniedError with the reason."""
 
 from bridge.commands.call import Effect, Sender, Way
 from bridge.commands.confirmations import LIFE_SECONDS
-from bridge.common.errors import BridgeError
+from bridge.common.errors import DeniedError
 from bridge.common.text import Reply, value
 from bridge.core import Core
 from bridge.minecraft.players import Player
@@ -12,10 +12,10 @@ async def check_is_admin(core: Core, sender: Sender) -> None:
     if sender.player is None:
         return
     if sender.way is Way.CHAT and core.game.is_bukkit:
-        raise BridgeError("On this server, type /dbwapi rather than !dbwapi: chat can be faked.")
+        raise DeniedError("On this server, type /dbwapi rather than !dbwapi: chat can be faked.")
     if not await is_admin(core, sender.player):
         level = core.config.settings.command_permission_level
-        raise BridgeError(f"You do not have permission. That needs op level {level}; ask an admin.")
+        raise DeniedError(f"You do not have permission. That needs op level {level}; ask an admin.")
 
 
 async def is_admin(core: Core, player: Player) -> bool:
@@ -26,12 +26,12 @@ async def is_admin(core: Core, player: Player) -> bool:
 async def check_is_really_there(core: Core, player: Player) -> None:
     """For anything that changes something on the strength of who the player is."""
     if not (core.game.properties.checks_accounts or core.config.settings.trust_offline_ops):
-        raise BridgeError(
+        raise DeniedError(
             "With online-mode=false anyone can join under any name, so changes from the game are "
             "refused. Use dbwapi in a shell, or set trustOfflineOps if a proxy checks accounts."
         )
     if player not in (await core.game.roster.refresh()).values():
-        raise BridgeError(f"{player.name} is not online, so nothing was changed.")
+        raise DeniedError(f"{player.name} is not online, so nothing was changed.")
 
 
 def needs_confirming(core: Core, sender: Sender, effect: Effect) -> bool:

@@ -13,6 +13,8 @@ from bridge.parser.arguments import ArgumentType, Token
 from bridge.parser.tree import Tree
 
 ROOT = "dbwapi"
+CONSOLE_WORD = "aidb"
+"""Works in the server's console where an alias in commands.yml has taken `dbwapi`."""
 
 Handler = Callable[..., Awaitable[Reply]]
 H = TypeVar("H", bound=Handler)

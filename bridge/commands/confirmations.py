@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bridge.common.errors import BridgeError
+from bridge.common.errors import DeniedError
 from bridge.common.text import Reply
 
 LIFE_SECONDS = 60
@@ -39,7 +39,7 @@ class Confirmations:
     def release(self, identity: str, code: str) -> Work:
         held = self._waiting.pop(identity, None)
         if held is None or held.expires <= self._clock():
-            raise BridgeError(
+            raise DeniedError(
                 f"Nothing is waiting for you to confirm. A code lasts {LIFE_SECONDS} s and works "
                 "once; ask again for a new one."
             )
@@ -47,6 +47,6 @@ class Confirmations:
             return held.work
         held.tries_left -= 1
         if not held.tries_left:
-            raise BridgeError("That is the third wrong code, so it is cancelled. Start again.")
+            raise DeniedError("That is the third wrong code, so it is cancelled. Start again.")
         self._waiting[identity] = held
-        raise BridgeError(f"That code is wrong. Tries left: {held.tries_left}.")
+        raise DeniedError(f"That code is wrong. Tries left: {held.tries_left}.")

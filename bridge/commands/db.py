@@ -2,9 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from bridge.commands.call import Call, Effect, Group
 from bridge.commands.error_history import add_error_commands
@@ -14,7 +13,7 @@ from bridge.common.wording import count, did_you_mean, shorten
 from bridge.config.decoding import refuse_repeats
 from bridge.parser.arguments import Rest, Token
 from bridge.parser.reader import quote
-from bridge.store.category import GlobalDb, PlayerDb
+from bridge.store.category import Db
 
 COMMANDS = Group()
 
@@ -23,17 +22,9 @@ _PLAYER = Token(suggest=lambda call: call.core.game.roster.online)
 _CHAT_LENGTH = 2000
 
 
-class _Place:
-    """A category's global values, or one player's, behind one set of calls."""
-
-    def __init__(self, label: str, db: GlobalDb | PlayerDb, *player: str) -> None:
-        self.label = label
-
-        def off_the_loop(method: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
-            return lambda *arguments: asyncio.to_thread(method, *player, *arguments)
-
-        self.keys, self.get = off_the_loop(db.keys), off_the_loop(db.get)
-        self.set, self.delete = off_the_loop(db.set), off_the_loop(db.delete)
+class _Place(NamedTuple):
+    label: str
+    db: Db
 
 
 @COMMANDS.add("db list", "List the categories")
@@ -79,6 +70,8 @@ async def get_global(call: Call, name: str, key: str | None = None) -> Reply:
     player=_PLAYER,
 )
 async def get_for_player(call: Call, name: str, player: str, key: str | None = None) -> Reply:
+    if call.sender.player and call.core.store.category(name).is_private:
+        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
     return await _get(call, await _of_player(call, name, player), key)
 
 
@@ -130,17 +123,17 @@ def _global(call: Call, name: str) -> _Place:
 
 async def _of_player(call: Call, name: str, typed: str) -> _Place:
     db, player = call.core.store.category(name).player_db, await call.core.game.find_player(typed)
-    return _Place(f"{name}, for {player.name}", db, player.uuid)
+    return _Place(f"{name}, for {player.name}", db.of(player.uuid))
 
 
 async def _get(call: Call, place: _Place, key: str | None) -> Reply:
-    keys = await place.keys()
+    keys = await asyncio.to_thread(place.db.keys)
     if key is None:
         listed = value(_fit(call, ", ".join(keys)) or "none")
         return Reply.ok(f"Keys in {place.label}: ", listed, data={"keys": keys})
     if key not in keys:
         raise _no_such_key(place, key, keys)
-    stored = await place.get(key)
+    stored = await asyncio.to_thread(place.db.get, key)
     return Reply.ok(value(key), " = ", value(_as_json(call, stored)), data={"value": stored})
 
 
@@ -154,15 +147,15 @@ async def _set(call: Call, place: _Place, key: str, typed: str) -> Reply:
                 "to store it as text."
             ) from None
         stored = typed
-    await place.set(key, stored)
+    await asyncio.to_thread(place.db.set, key, stored)
     return Reply.ok(
         "Set ", value(key), " to ", value(_as_json(call, stored)), f" in {place.label}."
     )
 
 
 async def _delete(place: _Place, key: str) -> Reply:
-    if not await place.delete(key):
-        raise _no_such_key(place, key, await place.keys())
+    if not await asyncio.to_thread(place.db.delete, key):
+        raise _no_such_key(place, key, await asyncio.to_thread(place.db.keys))
     return Reply.ok("Deleted ", value(key), f" from {place.label}.")
 
 

@@ -11,7 +11,8 @@ from bridge.commands.lookups import MODEL, known_key_name, known_model
 from bridge.common.errors import BridgeError
 from bridge.common.text import Reply, value
 from bridge.common.wording import count
-from bridge.config.keynames import UNLIMITED, KeyEntry, ModelEntry
+from bridge.config.decoding import UNLIMITED
+from bridge.config.keynames import KeyEntry, ModelEntry
 from bridge.parser.arguments import Boolean, Integer, Token
 from bridge.parser.reader import quote
 

@@ -6,8 +6,9 @@ from bridge.ai.health import Condition, Standing
 from bridge.commands.call import Call
 from bridge.common.text import Color, Part, Reply, Span, bar, faint, value
 from bridge.common.wording import duration, shorten
+from bridge.config.decoding import UNLIMITED
 from bridge.config.files import NO_MODELS_ADVICE
-from bridge.config.keynames import UNLIMITED, Model
+from bridge.config.keynames import Model
 from bridge.parser.reader import quote
 
 _COLORS: dict[Condition, Color] = {

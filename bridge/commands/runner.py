@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Callable
 
 from bridge.commands import access, ai, config, db, general, keyname, model
@@ -10,12 +9,11 @@ from bridge.commands.call import Call, Command, Effect, Sender, Way
 from bridge.commands.confirmations import Confirmations
 from bridge.commands.syntax import holds_key, syntax_error, without_secrets
 from bridge.common.errors import AiError, BridgeError
+from bridge.common.tasks import report
 from bridge.common.text import Reply, Status
 from bridge.common.wording import shorten
 from bridge.core import Core
 from bridge.parser.tree import Parse, Suggestions, Tree
-
-log = logging.getLogger(__name__)
 
 MAX_LINE_LENGTH = 32_767
 
@@ -62,8 +60,8 @@ class Runner:
             reply = Reply.error(f"{error.kind}: {error}")
         except BridgeError as error:
             reply = Reply.error(str(error))
-        except Exception:
-            log.exception("This is a bug in the bridge. Please report it.")
+        except Exception as error:
+            report(error)
             reply = Reply.error(
                 "That failed because of a bug. The bridge's output has the details."
             )
@@ -104,7 +102,10 @@ class Runner:
                     sender.identity, lambda: self._change(call, parse, command, is_confirmed=True)
                 )
                 return access.ask_to_confirm(sender, shown, code)
-            reply = await command.handler(call, *parse.values)
-        ending = "" if reply.status is Status.OK else " (it failed)"
-        self._core.audit.record(f"From {sender}: {shown}{ending}")
-        return reply
+            ending = " (it failed)"  # Logged all the same: it may have changed something first.
+            try:
+                reply = await command.handler(call, *parse.values)
+                ending = ending if reply.status else ""
+            finally:
+                self._core.audit.record(f"From {sender}: {shown}{ending}")
+            return reply

@@ -1,6 +1,7 @@
 """Every error the bridge raises on purpose. Each message names the cause and the next step.
 
 BridgeError
+├── DeniedError          a "no", in words that any player may see
 ├── ConfigError          a settings file, or one of the server's own
 ├── StoreError           a category, a value or a store file
 ├── RconError            the server could not be asked; the command did not run
@@ -15,6 +16,10 @@ from bridge.common.wording import duration
 
 class BridgeError(Exception):
     """A failure that a user can mend. It is shown as a message, never as a traceback."""
+
+
+class DeniedError(BridgeError):
+    pass
 
 
 class ConfigError(BridgeError):

@@ -1,10 +1,14 @@
 """Writes a file so that a kill or a full disk leaves the old one or the new one."""
 
+import contextlib
 import errno
 import os
 import stat
 import sys
+import time
 from pathlib import Path
+
+_BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
 
 
 def write_whole(path: Path, data: bytes, *, private: bool = False) -> os.stat_result:
@@ -36,11 +40,21 @@ def write_whole(path: Path, data: bytes, *, private: bool = False) -> os.stat_re
         if before and stat.S_IMODE(written.st_mode) != mode:
             draft.chmod(mode)  # The umask took something away.
         give_to_owner(draft, written, before or path.parent.stat())
-        draft.replace(path)
+        _replace(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
     return written
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # Windows refuses while anything has either file open, such as a virus scanner or a backup.
+    for _ in range(_BUSY_TRIES if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(_BUSY_PAUSE_SECONDS)
+    draft.replace(path)
 
 
 def make_folder(path: Path, *, private: bool = False) -> None:

@@ -78,7 +78,7 @@ class _Scrubber:
             return
         size = min(len(secret), _PIECE)
         pieces = {secret[start : start + size] for start in range(len(secret) - size + 1)}
-        # Replaced, not changed: other threads may be scrubbing a log line.
+        # A new dict, since another thread may be going through the old one.
         self._pieces = {**self._pieces, size: self._pieces.get(size, set())}
         self._pieces[size] |= pieces
         has_spaces = any(map(str.isspace, secret)) or self._suspects.pattern.startswith(".")

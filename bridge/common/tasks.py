@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from bridge.common.errors import BridgeError
 
 log = logging.getLogger(__name__)
+
+_RESTART_SECONDS = 2
 
 
 class Tasks:
@@ -26,6 +28,19 @@ class Tasks:
         task.add_done_callback(self._finished)
         return task
 
+    def keep_running(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        """For work that the daemon is deaf without: if it fails, it starts again."""
+
+        async def again_and_again() -> None:
+            while True:
+                try:
+                    await work()
+                except Exception as error:
+                    report(error)
+                await asyncio.sleep(_RESTART_SECONDS)
+
+        self.start(again_and_again())
+
     async def finish(self, seconds: float) -> None:
         """Give the tasks this long to end by themselves."""
         if self._running:
@@ -38,11 +53,16 @@ class Tasks:
 
     def _finished(self, task: asyncio.Task[object]) -> None:
         self._running.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, BridgeError):
-            log.warning("%s", error)
-        elif error:
-            log.error("This is a bug in the bridge. Please report it.", exc_info=error)
+        if not task.cancelled() and (error := task.exception()):
+            report(error)
+
+
+def report(error: BaseException) -> None:
+    """Log a failure that has nobody to be raised to."""
+    if isinstance(error, BridgeError):
+        log.warning("%s", error)
+    else:
+        log.error("This is a bug in the bridge. Please report it.", exc_info=error)
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float | None) -> bool:

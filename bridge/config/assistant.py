@@ -7,18 +7,22 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from bridge.common.text import Color
-from bridge.config.decoding import Strict
+from bridge.config.decoding import Limit, Strict
 
 MAX_ACTION_NAME_LENGTH = 48
 
-Limit = Annotated[int, Meta(ge=-1, le=2**53)]
-"""A count, or -1 for no limit."""
 _OpLevel = Annotated[int, Meta(ge=0, le=4)]
 _Bound = Annotated[float, Meta(ge=-(2**31), le=2**31)]
 _Cooldown = Annotated[float, Meta(ge=0, le=31 * 86_400)]
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _COMMAND_WORD = re.compile(r"[\w.:/+-]+")
+
+
+def check_prefix(prefix: str) -> None:
+    word = prefix.strip().casefold()
+    if not word or not word.isprintable() or word.lstrip("!/") == "dbwapi":
+        raise ValueError('a trigger\'s prefix must be a word of its own, such as "!ai"')
 
 
 class Trigger(Strict, frozen=True):
@@ -45,8 +49,7 @@ class Trigger(Strict, frozen=True):
     server_daily_tokens: Limit = -1
 
     def __post_init__(self) -> None:
-        if not self.prefix or self.prefix.casefold().lstrip("!/") == "dbwapi":
-            raise ValueError('prefix must be a word of its own, such as "!ai"')
+        check_prefix(self.prefix)
 
 
 class Parameter(Strict, frozen=True):

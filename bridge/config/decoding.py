@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -17,6 +17,9 @@ from bridge.common.wording import did_you_mean
 
 T = TypeVar("T")
 MAX_FILE_BYTES = 4 * 2**20
+
+UNLIMITED = -1
+Limit = Annotated[int, msgspec.Meta(ge=UNLIMITED, le=2**53)]
 
 _TYPE_WORDS = {
     "int": "a whole number",
@@ -42,7 +45,9 @@ def read_bytes(path: Path) -> bytes | None:
         with path.open("rb") as file:
             size = file.seek(0, 2)
             if size > MAX_FILE_BYTES:
-                raise ConfigError(f"{path} is over 4 MiB. Put back a copy of the right file.")
+                raise ConfigError(
+                    f"{path} is over {MAX_FILE_BYTES >> 20} MiB. Put back a copy of the right file."
+                )
             file.seek(0)
             return file.read()
     except FileNotFoundError:

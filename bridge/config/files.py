@@ -6,6 +6,8 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import structs
+
 from bridge.common.errors import ConfigError
 from bridge.common.files import cause, write_whole
 from bridge.common.paths import Paths
@@ -72,9 +74,10 @@ class Config:
             before = read_bytes(path) or default_file()
             decode(path, before, Settings)
             after = _with_setting(before, key, value)
-            settings = decode(path, after, Settings)
             await asyncio.to_thread(_save, path, after)
-            self.settings = settings
+            # Only this one: hand edits wait for `reload`, which puts them in force everywhere.
+            (name,) = (f.name for f in structs.fields(Settings) if f.encode_name == key)
+            self.settings = structs.replace(self.settings, **{name: value})
         self._changed()
 
     async def edit_key_names(self, edit: Callable[[dict[str, KeyEntry]], object]) -> None:

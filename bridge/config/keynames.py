@@ -13,11 +13,11 @@ from msgspec import Meta, field
 
 from bridge.common.secrets import Secret, mask
 from bridge.common.wording import did_you_mean
-from bridge.config.assistant import Limit
-from bridge.config.decoding import Strict
+from bridge.config.decoding import UNLIMITED, Limit, Strict
 from bridge.config.urls import check_url, endpoint, url_secrets
 
-UNLIMITED = -1
+_AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
+_BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
 MAX_KEY_NAME_LENGTH = 64
 MAX_MODEL_NAME_LENGTH = 200
 MAX_KEY_LENGTH = 8000
@@ -140,10 +140,9 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
 
 
 def clean_key(pasted: str) -> str:
-    """Drop what gets copied along with a key."""
-    return re.sub(
-        r"(?i)^(authorization:\s*)?bearer\s+", "", pasted.strip().strip("\"'\ufeff\u200b")
-    )
+    """Drop all that gets copied along with a key. Cleaning again changes nothing, so a check
+    for `env:` sees what will be used."""
+    return _BEFORE_KEY.sub("", pasted).rstrip(_AROUND_KEY)
 
 
 def key_variable(key: str) -> str | None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from bridge.config.assistant import Action, Limit, Trigger
-from bridge.config.decoding import Strict
+from bridge.config.assistant import Action, Trigger
+from bridge.config.decoding import Limit, Strict
 
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 

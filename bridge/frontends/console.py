@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from bridge.commands.call import ROOT, Effect, Sender, Way
+from bridge.commands.call import CONSOLE_WORD, ROOT, Effect, Sender, Way
 from bridge.commands.runner import Runner
 from bridge.commands.syntax import holds_key, without_secrets
 from bridge.common.secrets import mask_possible_keys, scrub
@@ -13,7 +13,7 @@ from bridge.common.tasks import Tasks
 from bridge.frontends.terminal import show
 from bridge.parser.tree import Suggestions
 
-_OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|aidb)(?:\s+|$)", re.IGNORECASE)
+_OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
 _PROGRAM_WORDS = ("doctor", "init")
 

@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 _LONGEST_LINE_BYTES = 64 * 1024
 _LAST_WORDS_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
-_IS_STOPPING = re.compile(r"(?m)^[^<>\n]{0,150}]: Stopping server\W*$")
 
 # In a group of its own it does not get the terminal's Ctrl-C, and can be told to stop instead.
 _OWN_GROUP: dict[str, Any]
@@ -45,8 +44,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._interruptions = 0
         self._output_ended = asyncio.Event()
         self._has_exited = asyncio.Event()
-        self.has_loaded = asyncio.Event()
-        self.is_stopping = False
+        self.has_loaded = False
 
     @property
     def has_started(self) -> bool:
@@ -77,7 +75,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def stop(self) -> None:
         """There is no time limit, since a large world takes long to save."""
         if not self._was_told_to_stop:
-            self._was_told_to_stop = self.is_stopping = True
+            self._was_told_to_stop = True
             log.info("Stopping the server.")
             self.type("stop")
 
@@ -123,9 +121,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
         text = lines.decode(errors="replace").replace("\r", "")
         write_line(scrub(text))
         if _HAS_LOADED.search(text):
-            self.has_loaded.set()
-        if _IS_STOPPING.search(text):
-            self.is_stopping = True
+            self.has_loaded = True
 
 
 def _find_program(name: str, folder: Path) -> str:

@@ -47,21 +47,10 @@ async def serve_shells(paths: Paths, runner: Runner) -> AsyncIterator[None]:
     greeting, token, visits = secrets.token_hex(16), secrets.token_hex(16), Tasks()
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        not_ours = (
-            OSError,
-            ValueError,
-            TypeError,
-            LookupError,
-            RecursionError,
-            msgspec.MsgspecError,
-        )
-        with contextlib.closing(writer), contextlib.suppress(*not_ours):
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             writer.write(f"{greeting}\n".encode())
-            async with asyncio.timeout(_REQUEST_SECONDS):
-                received = json.loads(await reader.readline())
-            if secrets.compare_digest(received["token"], token):
-                response = await respond(runner, msgspec.convert(received, ShellRequest))
-                writer.write(json.dumps(response).encode() + b"\n")
+            if request := await _read_request(reader, token):
+                writer.write(json.dumps(await respond(runner, request)).encode() + b"\n")
                 await writer.drain()
 
     def visit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -82,3 +71,15 @@ async def serve_shells(paths: Paths, runner: Runner) -> AsyncIterator[None]:
         paths.control.unlink(missing_ok=True)
         server.close()
         await visits.cancel()
+
+
+async def _read_request(reader: asyncio.StreamReader, token: str) -> ShellRequest | None:
+    """Anything on this machine can connect, and may send anything."""
+    try:
+        async with asyncio.timeout(_REQUEST_SECONDS):
+            received = json.loads(await reader.readline())
+        if secrets.compare_digest(received["token"], token):
+            return msgspec.convert(received, ShellRequest)
+    except (OSError, ValueError, TypeError, LookupError, RecursionError, msgspec.MsgspecError):
+        pass
+    return None

@@ -10,6 +10,7 @@ import click
 
 from bridge.common.secrets import scrub
 from bridge.common.text import Color, Reply, Span, safe_to_show
+from bridge.frontends.backlog import Backlog
 from bridge.frontends.shell_client import wants_color
 
 _ANSI: dict[Color, str] = {
@@ -47,9 +48,19 @@ def show(reply: Reply, *, as_json: bool = False) -> None:
 
 def write_line(text: str, *, to_stderr: bool = False) -> None:
     """Colours are dropped where they are not wanted."""
-    # Nobody may be reading the output any more, or its disk may be full. Chat must go on.
-    with contextlib.suppress(OSError):
+    if _backlog.is_in_use and not to_stderr:
+        _backlog.add(text)
+    else:
+        _write_now(text, to_stderr=to_stderr)
+
+
+def _write_now(text: str, *, to_stderr: bool = False) -> None:
+    with contextlib.suppress(OSError):  # Its reader may have gone, or its disk be full.
         click.echo(text, err=to_stderr, color=wants_color(to_stderr=to_stderr))
+
+
+_backlog = Backlog(_write_now)
+writing_in_background = _backlog.in_use
 
 
 def start_logging(*, to_stderr: bool = False) -> None:

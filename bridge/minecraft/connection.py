@@ -1,7 +1,6 @@
 """One blocking RCON connection: mcrcon, with its faults mended."""
 
 import itertools
-import select
 import socket
 import struct
 import time
@@ -51,7 +50,14 @@ class Connection(MCRcon):
 
     def is_alive(self) -> bool:
         """Between commands, anything to read is the end of the line or a stray reply."""
-        return not select.select([self.socket], [], [], 0)[0]
+        self.socket.setblocking(False)
+        try:
+            self.socket.recv(1, socket.MSG_PEEK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        finally:
+            self.socket.settimeout(self.timeout)
+        return False
 
     def close(self) -> None:
         self.disconnect()  # type: ignore[no-untyped-call]

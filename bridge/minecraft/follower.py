@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
@@ -14,19 +15,20 @@ from bridge.minecraft.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 1  # Some mounts send no events.
+# Some mounts send no events, and Windows and macOS may hold them back while a writer has the file.
+_LOOK_SECONDS = 1 if sys.platform == "linux" else 0.1
 
 
 class Follower:
     def __init__(self, path: Path, words: Callable[[], Sequence[str] | None]) -> None:
         """Mark the log's end. `words` gives what a line must hold to be worth a look."""
         try:
-            self._file = LogFile(path)
+            self.file = LogFile(path)
         except OSError as error:
             raise ConfigError(_unreadable(path, error)) from None
         self._words = words
         self._sieve = Sieve()
-        if self._file.is_mid_line:
+        if self.file.is_mid_line:
             self._sieve.skip_to_next_line()
         self._has_changed = asyncio.Event()
         self._watcher = Watcher(path.parent, self._has_changed.set)
@@ -36,7 +38,7 @@ class Follower:
         is_failing = False
         while True:
             try:
-                for chunk in self._file.read():
+                for chunk in self.file.read():
                     if chunk == NEW_FILE:
                         self._sieve.start_new_file()
                     for line in self._sieve.feed(chunk, self._words()):
@@ -46,14 +48,14 @@ class Follower:
                 is_failing = False
             except OSError as error:
                 if not is_failing:
-                    log.warning("%s", _unreadable(self._file.path, error))
+                    log.warning("%s", _unreadable(self.file.path, error))
                 is_failing = True
             if not await wait_for_event(self._has_changed, _LOOK_SECONDS):
                 self._watcher.keep_watching()
 
     def close(self) -> None:
         self._watcher.stop()
-        self._file.close()
+        self.file.close()
 
 
 def _unreadable(path: Path, error: OSError) -> str:

@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
+import math
+import re
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from weakref import WeakValueDictionary
 
-from bridge.common.errors import BridgeError, RconError, RconLostError
+from bridge.common.errors import DeniedError, RconError, RconLostError
 from bridge.common.paths import Paths
 from bridge.common.tasks import wait_for_event
 from bridge.common.text import Span
 from bridge.minecraft import components
+from bridge.minecraft.loglines import Reading
 from bridge.minecraft.players import Player, op_levels, read_entries
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
@@ -20,15 +23,19 @@ from bridge.minecraft.roster import Roster
 log = logging.getLogger(__name__)
 
 _DELIVERY_SECONDS = 30  # How long a message waits for RCON to come back.
+_SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
+_RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 
 
 class Game:
     def __init__(self, paths: Paths, overrides: Overrides) -> None:
         self._paths = paths
-        self._conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._speaking_to: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._looking_up = asyncio.Lock()
         self._should_connect = asyncio.Event()
         self._has_logged_like_bukkit = False
+        self._quiet_until = 0.0
         self.properties = Properties(paths)
         """As of the server's last start. It does not see later edits, so neither do we."""
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
@@ -47,6 +54,14 @@ class Game:
         self._has_logged_like_bukkit = False
         self.properties = Properties(self._paths)
 
+    def expect_down(self) -> None:
+        """That a server cannot be reached while it starts or stops is not worth a warning."""
+        self._quiet_until = math.inf
+
+    def expect_up(self) -> None:
+        self._quiet_until = time.monotonic() + _RCON_OPENS_SECONDS
+        self.connect_soon()
+
     def connect_soon(self) -> None:
         self._should_connect.set()
 
@@ -64,7 +79,7 @@ class Game:
         try:
             return Player(name_or_uuid, str(uuid.UUID(name_or_uuid)))
         except ValueError:
-            raise BridgeError(
+            raise DeniedError(
                 f"No player {name_or_uuid[:40]} has been on this server lately. Give their UUID."
             ) from None
 
@@ -72,11 +87,10 @@ class Game:
         self, player: Player | None, spans: Iterable[Span], *, urgent: bool = False
     ) -> None:
         """Show text in one player's chat, or everyone's, waiting a while if RCON is down."""
-        head = f"execute as {player.uuid} run tellraw @s" if player else "tellraw @a"
         deadline = time.monotonic() + _DELIVERY_SECONDS
         # One at a time for each reader: long answers stay whole, and a flood holds up no one else.
-        async with self._conversations.setdefault(head, asyncio.Lock()):
-            for command in components.commands(head, spans):
+        async with self._speaking_to.setdefault(player.uuid if player else "", asyncio.Lock()):
+            for command in components.commands(self._tellraw_to(player), spans):
                 await self._deliver(command, urgent, deadline)
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
@@ -91,9 +105,9 @@ class Game:
             try:
                 await self.roster.refresh()
             except RconError as error:
-                if str(error) != last_problem:
+                if str(error) != last_problem and time.monotonic() > self._quiet_until:
+                    last_problem = str(error)
                     log.warning("%s", error)
-                last_problem = str(error)
                 await wait_for_event(self._should_connect, pause)
                 pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
             else:
@@ -101,6 +115,35 @@ class Game:
                     log.info("Connected to the server over RCON.")
                 last_problem, pause = "", _FIRST_PAUSE_SECONDS
                 await wait_for_event(self._should_connect, None)
+
+    async def identify(self, readings: Sequence[Reading]) -> tuple[Player, str] | None:
+        """Return who spoke and what they said, waiting as long as a message would for RCON."""
+        deadline = time.monotonic() + _DELIVERY_SECONDS
+        async with self._looking_up:  # In order, and with only one of them asking.
+            while self.roster.is_stale or not self.roster.first_author(readings):
+                try:
+                    await self.roster.refresh()
+                    break
+                except RconError as error:
+                    await self._pause_or_give_up(error, deadline)
+            return self.roster.first_author(readings)
+
+    def _tellraw_to(self, player: Player | None) -> str:
+        if player is None:
+            return "tellraw @a"
+        # A UUID finds nobody who is on the death screen. A name does, but in any letter case.
+        namesakes = [
+            p for p in self.roster.online.values() if p.name.lower() == player.name.lower()
+        ]
+        if namesakes == [player] and _SELECTABLE_NAME.fullmatch(player.name):
+            return f"tellraw {player.name}"
+        return f"execute as {player.uuid} run tellraw @s"
+
+    async def _pause_or_give_up(self, error: RconError, deadline: float) -> None:
+        self.connect_soon()
+        if time.monotonic() > deadline:
+            raise error
+        await asyncio.sleep(_FIRST_PAUSE_SECONDS)
 
     async def _deliver(self, command: str, urgent: bool, deadline: float) -> None:
         while True:
@@ -110,11 +153,8 @@ class Game:
             except RconLostError as error:
                 log.warning("%s", error)
                 return
-            except RconError:
-                self.connect_soon()
-                if time.monotonic() > deadline:
-                    raise
-                await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+            except RconError as error:
+                await self._pause_or_give_up(error, deadline)
             else:
                 if "<--[HERE]" in reply:
                     log.warning("The server did not take a chat message: %.200s", reply)

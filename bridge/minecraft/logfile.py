@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -44,6 +44,8 @@ class LogFile:
     def __init__(self, path: Path) -> None:
         """Start at the end: what was logged before now is never read."""
         self.path = path
+        self.may_be_restored = False
+        """Set when another file takes the log's place, and the old one is in no archive."""
         self._place = self._end_of_last_file = _Place()
         self._held: BinaryIO | None = None
         self._last_archive: _ArchiveId = ("", 0)
@@ -101,14 +103,22 @@ class LogFile:
         if self._held and not self._is_latest(self._held):
             yield from self._read_held()
         self._hold(None)
-        if archive := self._archive_of(self._place):
-            self._last_archive = archive
+        new = self._new_archives()
+        archive = self._archive_of(self._place)
+        if new and self._place.offset and not archive:
+            # They cannot be later logs if ours is not among them. NeoForge names its newest
+            # archive 1, and renames the older ones upward.
+            self._last_archive = new[-1]
+            archive = self._archive_of(self._place, among=[(new[-1][0], 1)])
+        if archive:
+            self._last_archive = max(self._last_archive, archive)
             if file := self._open_archive(archive):
                 with file:
                     yield from self._read_on(file)
             self._end_of_last_file = _Place()
         elif self._place.offset:
             self._end_of_last_file = self._place
+            self.may_be_restored = True
         self._place = _Place()
         yield NEW_FILE
 
@@ -139,8 +149,8 @@ class LogFile:
         self._place = self._place.after(chunk)
         return chunk
 
-    def _archive_of(self, place: _Place) -> _ArchiveId | None:
-        for archive in self._new_archives() if place.offset else ():
+    def _archive_of(self, place: _Place, among: Sequence[_ArchiveId] = ()) -> _ArchiveId | None:
+        for archive in (among or self._new_archives()) if place.offset else ():
             if file := self._open_archive(archive):
                 with file:
                     if _holds(file, place):

@@ -1,10 +1,10 @@
 """Who is online, by the server's own list: the log can be faked, and `usercache.json` is stale."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bridge.common.errors import RconError
-from bridge.minecraft.loglines import strip_formatting
+from bridge.minecraft.loglines import Presence, Reading, author, strip_formatting
 from bridge.minecraft.players import Player
 from bridge.minecraft.rcon import Rcon
 
@@ -43,6 +43,17 @@ class Roster:
             "The server's answer to `list uuids` is not a list of players, so the bridge cannot "
             "tell who is speaking. Turn off the mod or plugin that replaces `list`."
         )
+
+    def note(self, change: Presence) -> None:
+        """A join needs the list for its UUID. A leave is taken at once, or a player who comes
+        straight back would seem never to have left."""
+        self._listed_on = 0
+        if not change.has_joined and change.player_name in self.online:
+            self._update({n: p for n, p in self.online.items() if n != change.player_name})
+
+    def first_author(self, readings: Iterable[Reading]) -> tuple[Player, str] | None:
+        authors = ((author(name, self.online), text) for name, text in readings)
+        return next(((self.online[name], text) for name, text in authors if name), None)
 
     def clear(self) -> None:
         """The server has stopped or restarted."""

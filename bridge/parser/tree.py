@@ -53,10 +53,6 @@ class Parse(Generic[C]):
     error: ParseError | None
 
     @property
-    def arguments(self) -> dict[str, object]:
-        return {step.node.name: step.value for step in self.steps if step.node.type}
-
-    @property
     def values(self) -> list[object]:
         """The arguments and the choices made, in the order typed."""
         return [step.value for step in self.steps if step.node.type or step.node.is_choice]

@@ -28,6 +28,7 @@ from bridge.plugins.guard import Guard, PluginError, waiting_for_bridge
 from bridge.plugins.registry import Moment, Registry
 from bridge.plugins.services import Services
 
+T = TypeVar("T")
 ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
 PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
 AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
@@ -39,13 +40,15 @@ class Plugin:
 
     name: str
     guard: Guard
+    kept: dict[str, Any]
     is_loaded: bool = False
+    has_stopped: bool = False
     background: Tasks = dataclasses.field(default_factory=Tasks)
     on_unload: list[Callable[[], object]] = dataclasses.field(default_factory=list)
 
 
 class Bridge(Services):
-    """Handlers may be plain functions or `async` ones. Raise BridgeError in one to refuse."""
+    """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
 
     def __init__(
         self, core: Core, plugin: Plugin, registry: Registry, confirmations: Confirmations
@@ -101,6 +104,13 @@ class Bridge(Services):
         self._plugin.on_unload.append(handler)
         return handler
 
+    def keep(self, name: str, make: Callable[[], T]) -> T:
+        """Return what `make` made under this name, even before a reload. It is not saved."""
+        if name not in self._plugin.kept:
+            self._plugin.kept[name] = make()
+        kept: T = self._plugin.kept[name]
+        return kept
+
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
         """Run work in the background, with no time limit, until the plugin is unloaded."""
 
@@ -110,6 +120,8 @@ class Bridge(Services):
 
         task = self._plugin.background.start(run())
         task.add_done_callback(lambda _: _close_if_unstarted(work))
+        if self._plugin.has_stopped:  # A handler may outlive the reload of its plugin.
+            task.cancel()
         return task
 
     def unhurried(self) -> contextlib.AbstractContextManager[None]:
@@ -132,13 +144,16 @@ class Bridge(Services):
         """Whether the server tells its ops of each command that changes or shows something."""
         return self._core.game.properties.broadcasts_rcon
 
-    async def run_command(self, command: str) -> str:
+    async def run_command(self, command: str, *, vanilla: bool = False) -> str:
         """Run a server command with full rights, once, and return its reply. Raises RconError.
 
-        Never put text from a player or a model in one.
+        `vanilla` gets past a Paper or Spigot plugin that has taken over the game's command.
+        Never put text from a player or a model in a command.
         """
+        game = self._core.game
+        namespace = "minecraft:" if vanilla and game.roster.takes_prefix else ""
         with waiting_for_bridge():
-            return await self._core.game.rcon.run(command.removeprefix("/"))
+            return await game.rcon.run(namespace + command.removeprefix("/"))
 
     async def player_data(self, player: Player, path: str) -> Any:
         """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
@@ -154,7 +169,7 @@ class Bridge(Services):
             return list((await self._core.game.roster.refresh()).values())
 
     async def find_player(self, name_or_uuid: str) -> Player:
-        """Find someone who is or has been on the server, or raise BridgeError."""
+        """Find someone who is or has been on the server, or raise DeniedError."""
         return await self._core.game.find_player(name_or_uuid)
 
     async def op_level(self, player: Player) -> int:

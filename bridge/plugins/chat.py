@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bridge.commands.access import is_admin
-from bridge.common.errors import AiError, BridgeError
+from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.text import Part, Reply
 from bridge.common.wording import shorten
 from bridge.core import Core
@@ -34,7 +34,7 @@ class Chat:
         """Say in plain words that it failed. Only an admin is shown the details."""
         if isinstance(error, AiError):
             reply, details = Reply.error(error.plain_words), f"{error.kind}: {error}"
-        elif type(error) is BridgeError:
+        elif isinstance(error, DeniedError):
             reply, details = Reply.error(str(error)), ""
         else:
             reply, details = Reply.error("That did not work. Tell an admin."), str(error)

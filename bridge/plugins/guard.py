@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.ai.messages import Asker
-from bridge.common.errors import AiError, BridgeError
+from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.tasks import Tasks
 from bridge.common.wording import shorten
 
@@ -98,7 +98,7 @@ class Guard:
             return _Raised(error)
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
             # A failed AI request, or a refusal raised on purpose, is no fault of the plugin.
-            is_expected = isinstance(error, AiError) or type(error) is BridgeError
+            is_expected = isinstance(error, AiError | DeniedError)
             return _Raised(error if is_expected else self.report(error))
 
     def report(self, error: BaseException) -> PluginError:

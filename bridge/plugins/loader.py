@@ -5,13 +5,15 @@ import contextlib
 import importlib
 import logging
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from bridge.commands.call import Call, Command, Effect, Group
+from bridge.commands.call import Call, Command, Group
 from bridge.commands.confirmations import Confirmations
-from bridge.common.errors import BridgeError, ConfigError
+from bridge.common.errors import BridgeError
 from bridge.common.tasks import Tasks
 from bridge.common.text import Part, Reply, Span, faint, value
 from bridge.common.wording import count
@@ -40,10 +42,9 @@ class Plugins:
         self._built_in = built_in
         self._plugins: list[Plugin] = []
         self._reloading = asyncio.Lock()
-        own = Group()
-        own.add("reload", "Reread both config files and the plugins", Effect.ADJUST)(self._reload)
-        own.add("plugin list", "Show each plugin's state")(self._list)
-        self._own_commands = [*commands, *own]
+        self._kept: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self._own_commands = Group(commands)
+        self._own_commands.add("plugin list", "Show each plugin's state")(self._list)
         self.handlers = Tasks()
         """The plugins' code that is running. A reload lets it finish."""
         self.registry = Registry([])
@@ -61,6 +62,12 @@ class Plugins:
             plugins.append(await self._set_up(name, path, registry, lambda p=path: _import(p)))
         self._plugins, self.registry = plugins, registry
 
+    async def reload(self) -> list[Plugin]:
+        async with self._reloading:
+            await self.unload()
+            await self.load()
+        return self._plugins
+
     async def unload(self) -> None:
         for plugin in self._plugins:
             await _stop(plugin)
@@ -68,7 +75,7 @@ class Plugins:
     async def _set_up(
         self, name: str, path: Path, registry: Registry, get_module: Callable[..., ModuleType]
     ) -> Plugin:
-        plugin = Plugin(name, Guard(path, self.handlers))
+        plugin = Plugin(name, Guard(path, self.handlers), self._kept[name])
         registry.by_plugin[name] = Additions()
         bridge = Bridge(self._core, plugin, registry, self._confirmations)
 
@@ -91,25 +98,6 @@ class Plugins:
     def _announce(self, moment: Moment, player: Player) -> None:
         for listener in self.registry.listeners(moment):
             self.handlers.start(listener(player))
-
-    async def _reload(self, call: Call) -> Reply:
-        config, problems = self._core.config, []
-        try:
-            await config.reload()
-        except ConfigError as error:
-            problems.append(f"{error} The last good values stay in force.")
-        self._core.drop_store_cache()
-        async with self._reloading:
-            await self.unload()
-            await self.load()
-        failed = [f"Plugin {p.guard.last_failure}" for p in self._plugins if not p.is_loaded]
-        if problems:
-            return Reply.error(problems[0]).warn(*failed)
-        return Reply.ok(
-            "Reloaded ", value(count(len(config.key_names), "key name")),
-            ", ", value(count(len(config.models), "model")),
-            " and ", value(count(len(self._plugins) - len(failed), "plugin")), ".",
-        ).warn(*failed, *config.warnings())  # fmt: skip
 
     async def _list(self, call: Call) -> Reply:
         lines: list[list[Part]] = []
@@ -135,6 +123,7 @@ class Plugins:
 
 
 async def _stop(plugin: Plugin) -> None:
+    plugin.has_stopped = True
     await plugin.background.cancel()
     while plugin.on_unload:
         with contextlib.suppress(BridgeError):  # The guard has reported it.

@@ -5,7 +5,8 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from bridge.commands.call import ROOT, Command, grow_tree
+from bridge.commands.call import Command, grow_tree
+from bridge.config.assistant import check_prefix
 from bridge.minecraft.players import Player
 from bridge.parser.tree import Tree
 from bridge.plugins.chat import Chat
@@ -46,10 +47,7 @@ class Registry:
         """Each chat line that is for a trigger holds one of these, once case-folded."""
 
     def add_trigger(self, plugin: str, prefix: str, handler: TriggerHandler) -> None:
-        if not prefix.strip() or not prefix.isprintable() or prefix.casefold().lstrip("!/") == ROOT:
-            raise ValueError(
-                f"{prefix!r} cannot be a trigger. Use a word of its own, such as '!bard'."
-            )
+        check_prefix(prefix)
         for owner, additions in self.by_plugin.items():
             if prefix.strip().casefold() in map(str.casefold, additions.triggers):
                 raise ValueError(f"The trigger {prefix} belongs to {owner}. Choose another.")

@@ -46,11 +46,14 @@ class Services:
         """The settings in force, with `requestTimeoutSeconds` as `request_timeout_seconds`."""
         return self._core.config.settings
 
-    def register_category(self, name: str) -> Category:
-        """Return the category of that name, which need not be new."""
+    def register_category(self, name: str, *, private: bool = False) -> Category:
+        """Return the category, which need not be new. If it is private, not even an op can read
+        its players' values from the game."""
         if str(name).casefold().startswith(PACK_PREFIX):
             raise StoreError(f"Names that start with {PACK_PREFIX} are datapacks'. Choose another.")
-        return self._core.store.register(name)
+        category = self._core.store.register(name)
+        category.is_private |= private
+        return category
 
     def has_model(self, name: str) -> bool:
         return bool(self._core.config.find_models(name))

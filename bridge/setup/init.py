@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import click
 
+from bridge.commands.call import CONSOLE_WORD
 from bridge.common.errors import BridgeError, ConfigError
 from bridge.common.paths import Paths
 from bridge.common.text import Span, faint, value
-from bridge.frontends.chat import CONSOLE_WORD
 from bridge.frontends.datapack import install as datapack
 from bridge.frontends.shell_client import ask_daemon
 from bridge.minecraft.properties import Overrides, Properties

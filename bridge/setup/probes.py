@@ -7,10 +7,9 @@ import time
 import msgspec
 
 from bridge.ai.outcomes import Outcome, Result
-from bridge.ai.provider import HttpClient, Response, bearer
+from bridge.ai.provider import HttpClient, Response, bearer, without_key
 from bridge.ai.replies import classify
 from bridge.commands.ai import TEST_PROMPT
-from bridge.common.wording import shorten
 from bridge.config.keynames import ModelEntry, Provider
 from bridge.config.urls import endpoint, origin
 from bridge.setup.presets import ANTHROPIC
@@ -41,8 +40,7 @@ async def list_models(provider: Provider) -> list[str] | Result:
             names = {m.id.removeprefix("models/") for m in listed if m.id.isprintable()} - {""}
             return sorted(names, key=lambda name: (bool(_NOT_FOR_CHAT.search(name)), name.lower()))
         response = classify(response.status, response.headers, response.body, time.time())
-    detail = provider.key.scrub_echo(" ".join(response.detail[:2000].split()))
-    return Result(response.outcome, shorten(detail, 300).rstrip("."))
+    return without_key(response, provider)
 
 
 def listing_headers(provider: Provider) -> dict[str, str]:

@@ -16,11 +16,10 @@ from bridge.store.values import SCALARS, checked_copy
 
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
-_GLOBAL = "global"
 
 
 class _Files:
-    """The JSON files of one folder, with those used last held in memory."""
+    """The JSON files of one folder, with those loaded or written last held in memory."""
 
     def __init__(self, folder: Path, errors: ErrorLog) -> None:
         self.folder = folder
@@ -29,6 +28,7 @@ class _Files:
         self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._cache_lock = threading.Lock()
         self._cached_bytes = 0
+        self._changing: set[str] = set()
 
     def read(self, name: str) -> Values:
         if known := self.cached.get(name):
@@ -39,12 +39,19 @@ class _Files:
 
     def change(self, name: str, edit: Callable[[Values], object]) -> None:
         with self._lock_for(name):
+            if name in self._changing:  # The outer change would write over it.
+                raise StoreError(
+                    "An update's function cannot write to the same file. Do that after."
+                )
             folder, known = self.folder, self.cached.get(name)
+            self._changing.add(name)
             try:
                 saved = document.change(folder / f"{name}.json", known, edit, self._errors)
             except StoreError:
                 self._keep(folder, name, None)  # The next read sees what the disk has.
                 raise
+            finally:
+                self._changing.remove(name)
             self._keep(folder, name, saved)
 
     def forget(self, folder: Path) -> None:
@@ -70,11 +77,26 @@ class _Files:
                 self.cached[name] = new
         return new.values if new else {}
 
-    def set(self, name: str, key: str, value: Any) -> None:
-        pair = {_checked_key(key): checked_copy(value)}
-        self.change(name, lambda values: values.update(pair))
 
-    def update(self, name: str, key: str, compute: Callable[[Any], Any], default: Any) -> Any:
+class Db:
+    """One file's values. A write returns once it is on disk, or raises StoreError."""
+
+    def __init__(self, files: _Files, name: str) -> None:
+        self._files = files
+        self._cached = files.cached
+        self._name = name
+
+    def get(self, key: str, default: Any = None) -> Any:
+        known = self._cached.get(self._name)
+        value = (known[0] if known else self._files.read(self._name)).get(key, default)
+        return value if type(value) in SCALARS or value is default else checked_copy(value)
+
+    def set(self, key: str, value: Any) -> None:
+        pair = {_checked_key(key): checked_copy(value)}
+        self._files.change(self._name, lambda values: values.update(pair))
+
+    def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
+        """Store and return `compute(old value)`, with no other write in between."""
         result = None
 
         def edit(values: Values) -> None:
@@ -82,10 +104,11 @@ class _Files:
             result = compute(checked_copy(values[key]) if key in values else default)
             values[_checked_key(key)] = checked_copy(result)
 
-        self.change(name, edit)
+        self._files.change(self._name, edit)
         return result
 
-    def delete(self, name: str, key: str) -> bool:
+    def delete(self, key: str) -> bool:
+        """Return whether the key was there."""
         was_there = False
 
         def edit(values: Values) -> None:
@@ -93,70 +116,54 @@ class _Files:
             was_there = key in values
             values.pop(key, None)
 
-        self.change(name, edit)
+        self._files.change(self._name, edit)
         return was_there
 
-
-class GlobalDb:
-    """Values that belong to no player. A write returns once it is on disk, or raises StoreError."""
-
-    def __init__(self, files: _Files) -> None:
-        self._files = files
-        self._cached = files.cached
-
-    def get(self, key: str, default: Any = None) -> Any:
-        known = self._cached.get(_GLOBAL)
-        value = (known[0] if known else self._files.read(_GLOBAL)).get(key, default)
-        return value if type(value) in SCALARS or value is default else checked_copy(value)
-
-    def set(self, key: str, value: Any) -> None:
-        self._files.set(_GLOBAL, key, value)
-
-    def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
-        """Store and return `compute(old value)`, with no other write in between."""
-        return self._files.update(_GLOBAL, key, compute, default)
-
-    def delete(self, key: str) -> bool:
-        """Return whether the key was there."""
-        return self._files.delete(_GLOBAL, key)
-
     def keys(self) -> list[str]:
-        return list(self._files.read(_GLOBAL))
+        return list(self._files.read(self._name))
 
 
 class PlayerDb:
-    """Values for each player, by UUID. The methods are those of GlobalDb."""
+    """A Db for each player, by UUID."""
 
     def __init__(self, files: _Files) -> None:
         self._files = files
         self._cached: dict[Any, Document] = files.cached
 
+    def of(self, player: str | uuid.UUID) -> Db:
+        # A name in the cache has been checked already.
+        return Db(self._files, str(player) if player in self._cached else _file_name(player))
+
     def get(self, player: str | uuid.UUID, key: str, default: Any = None) -> Any:
-        known = self._cached.get(player)
-        value = (known[0] if known else self._files.read(_file_name(player))).get(key, default)
-        return value if type(value) in SCALARS or value is default else checked_copy(value)
+        if (known := self._cached.get(player)) and type(
+            value := known[0].get(key, default)
+        ) in SCALARS:
+            return value
+        return self.of(player).get(key, default)
 
     def set(self, player: str | uuid.UUID, key: str, value: Any) -> None:
-        self._files.set(_file_name(player), key, value)
+        self.of(player).set(key, value)
 
     def update(
         self, player: str | uuid.UUID, key: str, compute: Callable[[Any], Any], default: Any = None
     ) -> Any:
-        return self._files.update(_file_name(player), key, compute, default)
+        return self.of(player).update(key, compute, default)
 
     def delete(self, player: str | uuid.UUID, key: str) -> bool:
-        return self._files.delete(_file_name(player), key)
+        return self.of(player).delete(key)
 
     def keys(self, player: str | uuid.UUID) -> list[str]:
-        return list(self._files.read(_file_name(player)))
+        return self.of(player).keys()
 
 
 class Category:
     def __init__(self, name: str, store_folder: Path, errors: ErrorLog) -> None:
         self.name = name
+        self.is_private = False
+        """If so, `db get` shows players' values only outside the game."""
         self._global_files = _Files(store_folder / name, errors)
         self._player_files = _Files(store_folder / name / "players", errors)
-        self.global_db = GlobalDb(self._global_files)
+        self.global_db = Db(self._global_files, "global")
         self.player_db = PlayerDb(self._player_files)
 
     @property
@@ -166,6 +173,10 @@ class Category:
     @property
     def cached_players(self) -> int:
         return len(self._player_files.cached)
+
+    def db(self, player: str | uuid.UUID | None) -> Db:
+        """Return one player's values, or else the global ones."""
+        return self.player_db.of(player) if player else self.global_db
 
     def drop_cache(self, store_folder: Path) -> None:
         self._global_files.forget(store_folder / self.name)

@@ -34,7 +34,7 @@ def load(path: Path, errors: ErrorLog) -> Document:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
             if status.st_size > MAX_FILE_BYTES:
-                raise ValueError("it is over 16 MiB")
+                raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
             values = json.loads(file.read(), object_pairs_hook=refuse_repeats)
         if not isinstance(values, dict):
             raise ValueError("it is not one JSON object in { }")
@@ -67,7 +67,7 @@ def change(
         return known
     data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
     if len(data) > MAX_FILE_BYTES:
-        raise StoreError(f"That would take {path} over 16 MiB. Delete something, or store less.")
+        raise StoreError(f"That would take {path} over {MAX_FILE_BYTES >> 20} MiB. Store less.")
     try:
         return Document(values, _stamp(write_whole(path, data)))
     except OSError as error:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from bridge import Bridge, BridgeError, Chat, Effect, Integer, Player, Sender, Span
+from bridge import Bridge, Chat, DeniedError, Effect, Integer, Player, Sender, Span
 
 
 @dataclass
@@ -34,7 +34,7 @@ def setup(bridge: Bridge) -> None:
         player = await bridge.find_player(name)
         quest = quests.get(player.uuid, "open")
         if not quest or player not in await bridge.online_players():
-            raise BridgeError(f"{player.name} must be online, with an open quest.")
+            raise DeniedError(f"{player.name} must be online, with an open quest.")
         await asyncio.to_thread(quests.delete, player.uuid, "open")
         # The reward was checked against a fixed list, so it is safe in a command.
         return await bridge.run_command(

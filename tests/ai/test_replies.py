@@ -24,12 +24,25 @@ def test_each_providers_replies_mean_what_they_should(case):
     assert result.wait_seconds == pytest.approx(case["expect"]["wait_s"])
 
 
-@pytest.mark.parametrize("words", ["Incorrect API key", "model_not_found", "credit balance"])
+@pytest.mark.parametrize(
+    "words", ["Incorrect API key", "valid api \u212aey", "model_not_found", "credit balance"]
+)
 def test_an_error_that_quotes_the_prompt_harms_no_model(words):
     error = {"error": {"message": f"Cannot parse the input: {words}"}}
 
     assert verdict(400, error).outcome is not Outcome.BAD_REQUEST
     assert verdict(400, error, sent=words.encode()).outcome is Outcome.BAD_REQUEST
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"message": "User location is not supported for the API use."},
+        {"code": "organization_restricted"},
+    ],
+)
+def test_a_400_about_the_account_fails_over(error):
+    assert verdict(400, {"error": error}).outcome is Outcome.BAD_KEY
 
 
 def test_a_prompt_cannot_turn_its_own_refusal_into_a_bad_key():

@@ -91,6 +91,7 @@ def test_forget_erases_from_disk_even_an_answer_on_its_way(server, provider, sta
     steve.chat("!ai by the swamp hut")
     eventually(lambda: len(provider.requests) == 2)
 
+    shell(server.folder, "reload")
     assert "erased" in say(steve, "!ai Forget")
     provider.release()
     steve.wait_for("swamp hut")
@@ -100,11 +101,12 @@ def test_forget_erases_from_disk_even_an_answer_on_its_way(server, provider, sta
     assert "swamp" not in all_text_under(server.folder, "latest.log")
 
 
-def test_an_admin_can_erase_anyones_history(server, start_bridge):
+def test_an_admin_can_erase_anyones_history_but_not_read_it_in_the_game(server, start_bridge):
     start_bridge()
     steve, op = server.join("Steve"), server.join("Op", op=4)
     say(steve, "!ai swamp")
     steve.leave()
+    assert "private to each player" in say(op, "!dbwapi db get assistant player Steve !ai")
 
     say(op, "!dbwapi ai forget steve")
 
@@ -133,6 +135,7 @@ def test_the_cool_down_is_each_players_own(server, start_bridge):
     start_bridge('[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 100')
     steve, alex = server.join("Steve"), server.join("Alex")
     say(steve, "!ai one")
+    shell(server.folder, "reload")
 
     assert re.search(r"Try again in \d+ s", say(steve, "!ai two"))
     assert say(alex, "!ai three") == "[AiDb] You said: three"
@@ -189,6 +192,7 @@ def test_a_long_answer_is_paged_with_a_clickable_more(server, provider, start_br
     steve, alex = server.join("Steve"), server.join("Alex")
 
     pages = [say(steve, "!ai talk")]
+    shell(server.folder, "reload")
     assert "no more" in say(alex, "!ai more")
     while pages[-1].endswith("[more]"):
         pages.append(confirm(steve))

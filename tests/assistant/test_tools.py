@@ -51,7 +51,7 @@ def changes(server):
     return [
         command
         for command in server.rcon_commands
-        if not command.startswith(("list", "execute as"))
+        if not command.startswith(("list", "tellraw", "execute as"))
     ]
 
 
@@ -145,6 +145,15 @@ def test_an_action_not_open_to_all_needs_confirm_and_has_its_cool_down(server, s
     assert ask_and_confirm() == "[AiDb] Done: Make it rain"
     assert "Try again in" in ask_and_confirm()
     assert changes(server) == ["weather rain"]
+
+
+def test_an_open_action_of_a_persona_for_ops_needs_confirm_too(server, start_bridge):
+    start_bridge(ACTIONS.replace('prefix = "!ai"', 'prefix = "!ai"\npermissionLevel = 2'))
+    op = server.join("Steve", op=2)
+
+    assert "asked to confirm" in have_it_call(op, ["feed", BREAD])[0]
+    assert changes(server) == []
+    assert confirm(op).startswith("[AiDb] Done: Give food")
 
 
 def test_without_account_checks_a_restricted_action_is_refused(make_server, provider, start_daemon):

@@ -151,6 +151,7 @@ def test_a_key_in_a_slash_command_is_taken_with_a_warning_and_never_shown(paper)
     [
         "setkey main env:HOME",
         'add x https://example.com "Bearer ENV:HOME"',
+        'add x https://example.com "Bearer Bearer  bearer env:HOME"',
         "seturl main https://example.com/v1",
         "seturl main http://127.0.0.1:1/v1",
     ],

@@ -2,10 +2,13 @@ import json
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 from bridge.config.files import Config
+from bridge.config.keynames import clean_key, key_variable
 from bridge.config.settings import Settings
 from tests.harness import KEY, ROOT, keys_path, settings_path, write, write_keys, write_settings
 
@@ -195,6 +198,36 @@ async def test_key_names_are_never_saved_over_a_hand_edit(tmp_path, config):
         await config.edit_key_names(dict.clear)
 
     assert keys_path(tmp_path).read_bytes() == edited
+
+
+DEBRIS = [
+    "Bearer ",
+    "bearer\t",
+    "Authorization:",
+    '"',
+    "'",
+    " ",
+    "\x1f",
+    "\u2003",
+    "\ufeff",
+    "env:",
+    "A",
+]
+
+
+@given(st.lists(st.sampled_from(DEBRIS)).map("".join))
+def test_a_key_that_is_not_a_variable_as_typed_does_not_become_one_on_its_way_to_disk(typed):
+    saved = clean_key(typed).strip()
+
+    assert (key_variable(typed) is None) == (key_variable(clean_key(saved)) is None)
+
+
+async def test_saving_one_setting_puts_no_other_hand_edit_in_force(tmp_path, config):
+    write_settings(tmp_path, "maxLogFiles = 3")
+
+    await config.save_setting("debugLogging", True)
+
+    assert (config.settings.debug_logging, config.settings.max_log_files) == (True, 20)
 
 
 def test_nothing_that_holds_a_key_prints_it(tmp_path, config):

@@ -17,7 +17,7 @@ MACRO_SAMPLES = {"id": "[I;1,2]", "stamp": "3", "callback": "mypack:on_answer"}
 TOOLS = ["get_online_players", "get_time_and_weather", "get_my_status", "get_my_inventory"]
 KINDS = [
     "list uuids",
-    "tellraw @s",
+    "tellraw Steve",
     "suggest_command",
     "title @s actionbar",
     "data get entity",

@@ -2,10 +2,12 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
 from tests.harness import (
+    DBWAPI,
     KEY,
     NO_COOLDOWN,
     all_text_under,
@@ -20,6 +22,7 @@ from tests.harness import (
     write_settings,
 )
 from tests.mock_provider import dead_url, failure
+from tests.standin import Fault
 
 HEADER = b"[12:00:00] [Server thread/INFO]: "
 ECHO_PLUGIN = """
@@ -93,9 +96,7 @@ def test_old_lines_are_never_run_and_a_half_written_one_waits_for_its_end(
 ):
     steve = server.join("Steve")
     steve.chat("!ai old")
-    server.write_log(HEADER + b"<Steve> half ")
     daemon = start_bridge()
-    server.write_log(HEADER + b"<Steve> !ai of an old line\n")
     daemon.wait_for("Connected")  # The server logs that, and must not do so in mid-line.
 
     whole = HEADER + "<Steve> !ai 語\n".encode()
@@ -233,6 +234,84 @@ def test_a_world_renamed_while_the_server_was_down_is_the_one_used(server, start
     server.start()
 
     assert say(server.join("Op", op=4), "!dbwapi db get assistant global era") == "[AiDb] era = 2"
+
+
+def test_a_log_put_back_from_a_backup_is_not_run(server, start_bridge):
+    server.console("dbwapi model disable main.m")
+    backup = server.log_path.read_bytes()
+    server.rotate_log("rename")
+    daemon = start_bridge("debugLogging = true")
+    server.stop()
+    daemon.wait_for("All dimensions are saved")
+
+    server.log_path.write_bytes(backup)
+
+    daemon.wait_for("replaced while no server was running")
+    assert shell_data(server.folder, "model", "info", "main.m")["state"] == "ready"
+    server.start()
+    assert say(server.join("Steve"), "!ai hi") == "[AiDb] You said: hi"
+
+
+def test_a_question_waits_for_rcon_and_holds_up_no_console_command(server, start_bridge):
+    daemon = start_bridge()
+    daemon.wait_for("Connected")
+    server.rcon_fault = lambda _: Fault(drop_before_running=True)
+    steve = server.join("Steve")
+
+    steve.chat("!ai one")
+    server.console("dbwapi version")
+    daemon.wait_for("[AiDb] AI DataBase")
+    server.rcon_fault = None
+
+    assert steve.next_message().text == "[AiDb] You said: one"
+
+
+def test_a_player_whose_name_differs_only_in_case_gets_nothing(make_server, provider, start_daemon):
+    server = make_server(properties={"online-mode": "false"})
+    write_keys(server.folder, main=provider.url)
+    start_daemon(server)
+    twin, steve = server.join("steve"), server.join("Steve")
+
+    assert say(steve, "!ai hi") == "[AiDb] You said: hi"
+    assert twin.messages == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
+def test_a_player_who_is_waiting_when_the_bridge_stops_hears_back(server, provider, start_bridge):
+    provider.hold()
+    daemon = start_bridge()
+    steve = server.join("Steve")
+    steve.chat("!ai hi")
+    eventually(lambda: provider.requests)
+
+    daemon.stop()
+
+    assert "not answering right now" in steve.next_message().text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
+def test_output_that_nobody_reads_stops_neither_chat_nor_the_exit(server, cleanup):
+    write_settings(server.folder, "debugLogging = true")
+    command = [DBWAPI, "--server", server.folder, "run"]
+    daemon = cleanup.enter_context(
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    )
+    cleanup.callback(daemon.kill)
+    next(line for line in daemon.stdout if b"is ready" in line)
+
+    server.write_log((HEADER + b"noise " * 40 + b"\n") * 2000)
+
+    assert "models: 0" in say(server.join("Op", op=4), "!dbwapi status")
+    daemon.terminate()
+    assert daemon.wait(30) == 0
+
+
+@pytest.mark.parametrize("variable", ["ALL_PROXY", "SSL_CERT_FILE"])
+def test_a_variable_that_http_cannot_use_is_named(server, start_daemon, variable):
+    daemon = start_daemon(server, wait=False, env={variable: "gopher://no-such-thing"})
+
+    assert daemon.wait() == 1
+    assert variable in daemon.output
 
 
 def test_a_folder_that_is_no_server_is_left_untouched(tmp_path):

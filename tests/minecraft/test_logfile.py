@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import shutil
 
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.minecraft import logfile
+from bridge.minecraft.follower import Follower
 from bridge.minecraft.logfile import LogFile
 from bridge.minecraft.sieve import Sieve
 from tests.harness import write
@@ -77,6 +79,29 @@ def test_an_empty_log_that_is_truncated_and_then_renamed_unseen_is_read_in_order
         log.rotate(how)
 
     assert log.read() == b"".join(b"before rotation %d\n" % number for number in range(3))
+
+
+def test_archives_that_are_renamed_upward_as_on_neoforge_are_not_read_again(make_log):
+    log = make_log()
+    for run in range(4):
+        log.append(b"last of %d\n" % run)
+        for number in range(run, 0, -1):
+            older = log.path.with_name(f"2030-01-01-{number}.log.gz")
+            older.rename(older.with_name(f"2030-01-01-{number + 1}.log.gz"))
+        log.rotations = 0
+        log.rotate("rename")
+        log.append(b"first after %d\n" % run)
+
+        assert log.read() == b"last of %d\nfirst after %d\n" % (run, run)
+
+
+async def test_the_rest_of_a_line_begun_before_the_start_is_no_line_of_its_own(tmp_path):
+    path = write(tmp_path / "latest.log", "<Alex> ")
+    with contextlib.closing(Follower(path, lambda: None)) as follower:
+        with path.open("ab") as file:
+            file.write(b"forged\nnew\n")
+
+        assert (await anext(follower.lines())).text == "new"
 
 
 def test_a_log_that_does_not_exist_yet_is_read_from_its_start(make_log):

@@ -58,7 +58,7 @@ def test_a_good_line_gives_brigadiers_path_and_arguments(tree, case):
 
     assert parse.error is None
     assert [step.node.name for step in parse.steps] == case["path"]
-    assert parse.arguments == case["args"]
+    assert {step.node.name: step.value for step in parse.steps if step.node.type} == case["args"]
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if "error" in c], ids=lambda c: c["input"])

@@ -175,6 +175,14 @@ def test_updates_from_many_threads_are_all_kept(guild):
     assert guild.player_db.get(STEVE, "count") == 100
 
 
+def test_a_write_inside_an_update_is_refused_rather_than_lost(guild):
+    with pytest.raises(StoreError, match="same file"):
+        guild.global_db.update("a", lambda _: guild.global_db.set("b", 1))
+
+    guild.global_db.set("b", 1)
+    assert guild.global_db.keys() == ["b"]
+
+
 def test_delete_says_whether_the_key_was_there_and_makes_no_file(guild, path):
     assert guild.global_db.delete("a") is False
     assert not path.exists()

@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 16 * 2**20
 MAX_TOTAL_BYTES = 64 * 2**20
 MOST_PASSAGES = 3
 
+_SIZE_RULE = f"a file may be {MAX_FILE_BYTES >> 20} MiB, and all together {MAX_TOTAL_BYTES >> 20}"
 _SUFFIXES = (".md", ".markdown", ".txt")
 _LONGEST_QUESTION = 2000
 _MOST_TERMS = 48
@@ -109,7 +110,7 @@ class Index:
             for name, stamp in sorted(stamps.items()):
                 size = int(stamp.partition(" ")[0])
                 if size > MAX_FILE_BYTES or total + size > MAX_TOTAL_BYTES:
-                    self._leave_out(name, "a file may be 16 MiB, and all together 64 MiB. Trim it")
+                    self._leave_out(name, f"{_SIZE_RULE}. Trim it")
                     continue
                 total += size
                 if name not in indexed:

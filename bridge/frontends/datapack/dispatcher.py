@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, RconError, RconLostError
-from bridge.common.tasks import Tasks, wait_for_event
+from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
 from bridge.core import Core
 from bridge.frontends.datapack import asking, mailbox, storing
@@ -156,7 +156,7 @@ class Dispatcher:
         except (RequestError, AiError) as error:
             response = self._failure(ticket, error)
         except Exception as error:  # Unanswered, it would hold its place in the queue for ever.
-            log.exception("This is a bug in the bridge. Please report it.")
+            report(error)
             response = failure(AiError(AiErrorKind.ALL_FAILED, str(error)))
         self._keep(ticket, callback, response)
 

@@ -1,7 +1,6 @@
 """Answers `aidbwapi:register`, `get`, `set` and `delete`."""
 
 import asyncio
-from typing import Any
 
 import msgspec
 
@@ -35,16 +34,14 @@ async def perform(core: Core, ticket: Ticket, request: object) -> Response:
         raise RequestError(
             f"No category {shorten(place.category, 64)} is registered. Run aidbwapi:register first."
         )
-    owner = _owner(ticket, place)
-    db: Any = category.player_db if owner else category.global_db
-    address = (owner, place.key) if owner else (place.key,)
+    db = category.db(_owner(ticket, place))
     try:
         if isinstance(place, Assignment):
-            await asyncio.to_thread(lambda: db.set(*address, _storable(ticket, place.value)))
+            await asyncio.to_thread(lambda: db.set(place.key, _storable(ticket, place.value)))
             return Response(success())
         if ticket.kind == "delete":
-            return Response(success(found=await asyncio.to_thread(db.delete, *address)))
-        return await asyncio.to_thread(lambda: _found(ticket, db.get(*address)))
+            return Response(success(found=await asyncio.to_thread(db.delete, place.key)))
+        return await asyncio.to_thread(lambda: _found(ticket, db.get(place.key)))
     except StoreError as error:
         message = "The store could not do that. The bridge's output tells an admin why."
         raise RequestError(message, STORE_ERROR) from error

@@ -8,6 +8,7 @@ from http import HTTPStatus
 import msgspec
 from aiohttp import web
 
+from bridge.common.tasks import report
 from bridge.core import Core
 from bridge.frontends.gateway import answers, refusals
 from bridge.frontends.gateway.clients import clients_of
@@ -35,8 +36,8 @@ class Routes:
                 return result if isinstance(result, web.Response) else _json(result)
         except RefusalError as error:
             refusal = error
-        except Exception:
-            log.exception("This is a bug in the bridge. Please report it.")
+        except Exception as error:
+            report(error)
             message = "That failed because of a bug. The bridge's output has the details."
             refusal = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", message)
         log.debug("The gateway answered %s with %d: %s", request.remote, refusal.status, refusal)

@@ -16,6 +16,7 @@ from bridge.frontends.gateway import refusals
 from bridge.frontends.gateway.clients import clients_of
 from bridge.frontends.gateway.refusals import RefusalError
 from bridge.frontends.gateway.visits import Visit
+from bridge.store.category import Db
 from bridge.store.values import checked_copy
 
 log = logging.getLogger(__name__)
@@ -41,20 +42,20 @@ class Storage:
         return {"categories": self._granted(visit)}
 
     async def list_keys(self, place: Place, visit: Visit) -> object:
-        return {"keys": await self._use(visit, place, lambda db: db.keys)}
+        return {"keys": await self._use(visit, place, Db.keys)}
 
     async def get(self, place: Place, key: str, visit: Visit) -> object:
-        stored = await self._use(visit, place, lambda db: db.get, _checked(key), _MISSING)
+        stored = await self._use(visit, place, Db.get, _checked(key), _MISSING)
         if stored is _MISSING:
             raise _no_such_key()
         return stored
 
     async def set(self, place: Place, key: str, visit: Visit) -> object:
-        await self._use(visit, place, lambda db: db.set, _checked(key), await visit.read_json())
+        await self._use(visit, place, Db.set, _checked(key), await visit.read_json())
         return web.Response(status=HTTPStatus.NO_CONTENT)
 
     async def delete(self, place: Place, key: str, visit: Visit) -> object:
-        if not await self._use(visit, place, lambda db: db.delete, _checked(key)):
+        if not await self._use(visit, place, Db.delete, _checked(key)):
             raise _no_such_key()
         return web.Response(status=HTTPStatus.NO_CONTENT)
 
@@ -67,9 +68,9 @@ class Storage:
         return self._clients.by_name[visit.client].categories
 
     async def _use(
-        self, visit: Visit, place: Place, method: Callable[[Any], Any], *arguments: object
+        self, visit: Visit, place: Place, method: Callable[..., Any], *arguments: object
     ) -> Any:
-        """Call one of the methods that GlobalDb and PlayerDb share, off the loop."""
+        """Call one of Db's methods, off the loop."""
         if place.category not in self._granted(visit):
             raise RefusalError(
                 HTTPStatus.FORBIDDEN,
@@ -78,12 +79,9 @@ class Storage:
                 f"{visit.client} <category>.",
             )
         try:
-            category = self._store.category(place.category)
-            if place.player is None:
-                call = method(category.global_db)
-            else:
-                call, arguments = method(category.player_db), (_uuid(place.player), *arguments)
-            return await asyncio.wrap_future(self._threads.submit(call, *arguments))
+            player = None if place.player is None else _uuid(place.player)
+            db = self._store.category(place.category).db(player)
+            return await asyncio.wrap_future(self._threads.submit(method, db, *arguments))
         except StoreError as error:  # Its words name paths on this machine.
             log.warning("%s", error)
             raise RefusalError(
