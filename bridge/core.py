@@ -23,7 +23,7 @@ from bridge.store.store import LOG_FOLDER, Store
 
 log = logging.getLogger(__name__)
 
-_STORE_FOLDER = "aidbwapi_core"
+STORE_FOLDER = "aidbwapi_core"
 
 
 class FolderBusyError(BridgeError):
@@ -74,7 +74,7 @@ class Core:
             log.warning("%s", error)
 
     def _store_folder(self) -> Path:
-        return self.game.properties.world / _STORE_FOLDER
+        return self.game.properties.world / STORE_FOLDER
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -86,11 +86,12 @@ class Conversation:
                 {"role": "assistant", "content": shorten(answer.text, 4000)},
                 {"role": "user", "content": f"That does not fit: {problem}. {shape.instruction}"},
             ]
-        raise AiError(
-            AiErrorKind.ALL_FAILED,
+        message = (
             f"No answer fitted the shape in {SHAPE_TRIES} tries; {answer.model} ended with: "
-            f"{problem}. Try a simpler shape or a stronger model.",
+            f"{problem}. Try a simpler shape or a stronger model."
         )
+        self.ai.errors.add("ai", "WRONG_SHAPE", answer.model, message)
+        raise AiError(AiErrorKind.ALL_FAILED, message)
 
     async def _ask(self, tools: list[dict[str, Any]]) -> Answer:
         request = Request(self.messages, self.models, tools=tools, tools_are_optional=True)

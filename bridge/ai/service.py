@@ -48,6 +48,7 @@ class Ai:
         random: Random | None = None,
         send: Send | None = None,
     ) -> None:
+        self.errors = errors
         self.health = Health(state, clock)
         self.usage = Usage(state, clock)
         self.turns = Turns(lambda: config.settings.max_concurrent_requests)

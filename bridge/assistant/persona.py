@@ -34,7 +34,7 @@ class Persona:
         self._pages = bridge.keep(f"pages of {trigger.prefix}", Pages)
 
     async def hear(self, chat: Chat) -> None:
-        match chat.text.casefold():
+        match chat.text.casefold().strip(" .!。！"):
             case "":
                 example = Span(f"{chat.prefix} how do I tame a wolf?", "yellow")
                 await chat.reply("Put your question after the prefix: ", example)
@@ -55,7 +55,10 @@ class Persona:
         bridge, trigger, player = self._bridge, self._trigger, chat.player
         with self._progress.waiting(player) as on_turn:
             history = await self._memory.recall(player, trigger)
-            passages = await self._knowledge.search(chat.text) if trigger.knowledge else []
+            passages = []
+            if trigger.knowledge:
+                before = history.exchanges[-1][0] if history.exchanges else ""
+                passages = await self._knowledge.search_in_context(chat.text, before)
             system = await sight.fill_in(trigger.system, bridge, player)
             if passages:
                 system = f"{system}\n\n{_NOTES}\n\n{as_notes(passages)}".strip()

@@ -37,7 +37,10 @@ async def show_help(call: Call, topic: str = "") -> Reply:
     words = topic.lstrip("/!").removeprefix(ROOT).split()
     steps = call.tree.parse(" ".join([ROOT, *words])).steps
     if words and len(steps) == 1:
-        raise BridgeError("There is no such command. See dbwapi help for those that there are.")
+        raise BridgeError(
+            "There is no such command here. See dbwapi help; for init, run and doctor, see "
+            "dbwapi --help in a shell."
+        )
     commands = list(dict.fromkeys(steps[-1].node.commands()))
     data = [{"usage": command.usage, "summary": command.summary} for command in commands]
     if words or not call.sender.player:

@@ -50,7 +50,7 @@ def bar(used: float, whole: float) -> list[Span]:
 
 
 def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
-    return tuple(Span(part) if isinstance(part, str) else part for part in parts)
+    return tuple(part if isinstance(part, Span) else Span(str(part)) for part in parts)
 
 
 def safe_to_show(text: str) -> str:

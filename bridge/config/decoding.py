@@ -64,6 +64,8 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
         text = data.decode("utf-8-sig")
         if path.suffix == ".toml":
             return _convert(tomllib.loads(text), kind)
+        if not text.strip():
+            raise _MistakeError("it is empty. Put back a copy, or delete it to start afresh")
         return _convert(json.loads(text, object_pairs_hook=refuse_repeats), kind)
     except UnicodeDecodeError:
         problem = "it is not UTF-8 text. In your editor, save it with the encoding UTF-8"
@@ -119,6 +121,17 @@ def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str])
             return [
                 _tidy(item, inner, f"{where}[{index}]", top_keys) for index, item in enumerate(raw)
             ]
+        case inspect.CollectionType(item_type=inspect.StructType()), dict() if (
+            where.count(".") == 1
+        ):
+            raise _MistakeError(f"write [[{where[1:]}]], with two brackets, above each one")
+        case inspect.FloatType(
+            ge=float() | int() as low, le=float() | int() as high
+        ), int() | float():
+            if not low <= raw <= high:
+                raise _MistakeError(
+                    f"{where[1:]} is {raw}, but must be from {low:.12g} to {high:.12g}"
+                )
         case inspect.LiteralType(values=choices), str():
             for choice in choices:
                 if same_key(str(choice)) == same_key(raw):

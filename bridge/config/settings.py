@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from bridge.common.wording import did_you_mean
 from bridge.config.assistant import Action, Trigger
 from bridge.config.decoding import Limit, Strict
 
@@ -52,6 +53,13 @@ class Settings(Strict, frozen=True):
             _check_chat_pattern(pattern, f"chatPatterns[{index}]")
         _refuse_twins("triggers", "prefix", [trigger.prefix for trigger in self.triggers])
         _refuse_twins("actions", "name", [action.name for action in self.actions])
+        prefixes = [trigger.prefix.casefold() for trigger in self.triggers]
+        for action in self.actions:
+            for prefix in (p for p in action.triggers if p.casefold() not in prefixes):
+                hint = did_you_mean(prefix, prefixes)
+                raise ValueError(
+                    f"the action {action.name} is for {prefix}, which is no trigger.{hint}"
+                )
 
 
 def default_file() -> bytes:

@@ -10,11 +10,14 @@ from bridge.commands.runner import Runner
 from bridge.commands.syntax import holds_key, without_secrets
 from bridge.common.secrets import mask_possible_keys, scrub
 from bridge.common.tasks import Tasks
+from bridge.common.text import Reply
 from bridge.frontends.terminal import show
 from bridge.parser.tree import Suggestions
 
 _OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
+_SETS_KEY = re.compile(r"(?i)^\s*(\S+\s+)?/?key_?names?\s+(add|set_?key)\s")
+_WAYS_OUT = ("stop", "exit", "quit")
 _PROGRAM_WORDS = ("doctor", "init")
 
 
@@ -48,9 +51,17 @@ class Console:
     def take(self, line: str) -> None:
         """Returns at once, however long the command takes."""
         start = self._start_of_words(line)
-        if start is None:
+        if start is None and _SETS_KEY.search(line):
+            show(
+                Reply.error(
+                    "The server would log that key, so it was not sent. Start the line with dbwapi."
+                )
+            )
+        elif start is None:
             if self._to_server and line.strip():
                 self._to_server(line.rstrip("\r\n"))
+        elif line[start:].strip().lower() in _WAYS_OUT:
+            show(Reply.ok("To stop, press Ctrl-C."))
         elif (words := line[start:].split()) and words[0] in _PROGRAM_WORDS:
             self._tasks.start(self._run_program(words))
         elif line.strip():
@@ -72,7 +83,9 @@ class Console:
         """Return the line as it may stay on the screen."""
         start = self._start_of_words(line)
         if start is None or not self._runner:
-            return scrub(line if start is None else mask_possible_keys(line))
+            return scrub(
+                mask_possible_keys(line) if start is not None or _SETS_KEY.search(line) else line
+            )
         parse = self._runner.tree.parse(f"{ROOT} {line[start:]}".strip())
         return scrub(line[:start] + without_secrets(parse).removeprefix(ROOT).lstrip())
 

@@ -1,5 +1,6 @@
 """What `server.properties` says, so that nothing has to be typed twice."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,12 @@ class Properties:
                 "Write a backslash as \\\\."
             ) from None
         self._folded = {key.casefold(): value for key, value in self._exact.items()}
+        try:
+            os.fsencode(self._raw("level-name"))
+        except UnicodeEncodeError:
+            raise ConfigError(
+                "This system's locale cannot spell the world's name. Start with LC_ALL=C.UTF-8."
+            ) from None
         Secret(self.get("rcon.password"))  # Scrubbed from the start, even if RCON is off.
 
     def get(self, key: str, default: str = "") -> str:

@@ -62,6 +62,8 @@ class Bridge(Services):
 
     def trigger(self, prefix: str) -> Callable[[ChatHandler], ChatHandler]:
         """Call the handler with a Chat for each chat line that starts with the prefix."""
+        if not isinstance(prefix, str):
+            raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
 
         def register(handler: ChatHandler) -> ChatHandler:
             async def run(chat: Chat) -> None:
@@ -129,6 +131,8 @@ class Bridge(Services):
         return waiting_for_bridge()
 
     async def tell(self, player: Player, *parts: Part) -> None:
+        if not isinstance(player, Player):
+            raise TypeError("tell needs a Player. Get one with await bridge.find_player(name)")
         await tell(self._core, player, Reply.ok(*parts))
 
     async def broadcast(self, *parts: Part) -> None:

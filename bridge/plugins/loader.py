@@ -131,8 +131,13 @@ async def _stop(plugin: Plugin) -> None:
 
 
 def _plugin_files(folder: Path) -> list[Path]:
-    found = (path for path in folder.glob("*") if path.suffix.lower() == ".py")
-    return sorted(path for path in found if not path.name.startswith(("_", ".")))
+    visible = sorted(path for path in folder.glob("*") if not path.name.startswith(("_", ".")))
+    for path in visible:
+        if path.name.lower().endswith(".py.txt") or (path / "__init__.py").exists():
+            log.warning(
+                "%s is not loaded. A plugin is one file, with a name that ends in .py.", path
+            )
+    return [path for path in visible if path.suffix.lower() == ".py"]
 
 
 def _import(path: Path) -> ModuleType:

@@ -16,7 +16,7 @@ Listener = Callable[[Player], Coroutine[Any, Any, object]]
 TriggerHandler = Callable[[Chat], Coroutine[Any, Any, object]]
 
 # Chinese, Japanese and Korean keyboards run the question straight on from the prefix.
-_AFTER_WORD = r"(?=$|\s|[,:]\s|[\u3001-\ud7af\uff01-\uffef])[,:]?"
+_AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])[,:]?"
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Registry:
             (prefix, _pattern(prefix), _pattern(word) if (word := _slash_word(prefix)) else None)
             for prefix in longest_first
         ]
-        self.words = [prefix.casefold() for prefix in longest_first]
+        self.words = [form.casefold() for prefix in longest_first for form in _spellings(prefix)]
 
 
 def _slash_word(prefix: str) -> str:
@@ -99,4 +99,9 @@ def _slash_word(prefix: str) -> str:
 
 def _pattern(prefix: str) -> re.Pattern[str]:
     ending = _AFTER_WORD if prefix[-1].isalnum() else ""
-    return re.compile(rf"\s*{re.escape(prefix)}{ending}", re.IGNORECASE)
+    spellings = "|".join(map(re.escape, _spellings(prefix)))
+    return re.compile(rf"\s*(?:{spellings}){ending}", re.IGNORECASE)
+
+
+def _spellings(prefix: str) -> set[str]:
+    return {prefix, prefix.replace("!", "！")}  # As a Japanese or Chinese keyboard gives it.

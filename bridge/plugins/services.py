@@ -1,6 +1,7 @@
 """AI and the store: the part of the API that needs no server."""
 
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,8 @@ from bridge.minecraft.players import Player
 from bridge.plugins.guard import current_asker, waiting_for_bridge
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Prompt = str | Sequence[Message]
@@ -40,6 +43,10 @@ class Services:
     def folder(self) -> Path:
         """The server folder."""
         return self._core.paths.root
+
+    @property
+    def config_folder(self) -> Path:
+        return self._core.paths.config
 
     @property
     def settings(self) -> Settings:
@@ -121,7 +128,7 @@ class Services:
         for name in names:
             if not self.has_model(name):
                 hint = did_you_mean(name, config.models) or " See dbwapi model list."
-                raise AiError(AiErrorKind.NO_MODELS, f"There is no model {name}.{hint}")
+                log.warning("%s prefers %s, which is not a model.%s", self._name, name, hint)
         return [model.id for name in names for model in config.find_models(name)]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
@@ -81,7 +82,13 @@ def add_by_asking(paths: Paths, url: str | None, model: str | None, key_env: str
     draft = _ask_key_name(preset, read_key_names(paths), key_env)
     draft.model = model.strip() if model else _ask_model(preset, draft)
     while not (has_answered := _try(paths, draft)):
-        ways_on = ["Keep it anyway", "Pick another model", "Type the key again", "Leave it out"]
+        ways_on = [
+            "Keep it anyway",
+            "Pick another model",
+            "Type the key again",
+            "Change the address",
+            "Leave it out",
+        ]
         match choose("What now?", ways_on, default=0):
             case 0:
                 break
@@ -89,6 +96,8 @@ def add_by_asking(paths: Paths, url: str | None, model: str | None, key_env: str
                 draft.model = _ask_model(preset, draft)
             case 2:
                 draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+            case 3:
+                draft = _at_another_address(paths, draft)
             case _:
                 return
     _save(paths, draft)
@@ -180,7 +189,11 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         listed = asyncio.run(probes.list_models(draft.provider))
         if not isinstance(listed, Result):
             return listed
-        warn(f"It gave no list: {probes.why_not(listed)}.")
+        is_lost = listed.outcome is Outcome.UNKNOWN_MODEL  # A 404, with no model named yet.
+        why = "there is none at that address" if is_lost else probes.why_not(listed)
+        warn(f"It gave no list: {why}.")
+        if is_lost and _add_missing_version(draft):
+            continue
         if listed.outcome is not Outcome.BAD_KEY:
             break
         # Some keys may chat but not list.
@@ -188,6 +201,22 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
             break
         draft.entry = replace(draft.entry, api_key=_ask_key(preset))
     return []
+
+
+def _add_missing_version(draft: _Draft) -> bool:
+    """A local server shows its address without the /v1 that its API is under."""
+    parts = urlsplit(draft.entry.api_url)
+    if parts.path.strip("/") or draft.entry.models:
+        return False
+    draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
+    return True
+
+
+def _at_another_address(paths: Paths, draft: _Draft) -> _Draft:
+    """Under a key name of its own, so that no model that is set up moves with it."""
+    moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, read_key_names(paths))
+    moved.model = draft.model
+    return moved
 
 
 def _try(paths: Paths, draft: _Draft) -> bool:

@@ -14,9 +14,9 @@ from bridge.minecraft.properties import Overrides
 from bridge.setup import bridge_checks, server_checks
 from bridge.setup.dialog import say
 from bridge.setup.findings import Finding, Verdict, broken, for_public
-from bridge.setup.patient import Patient
+from bridge.setup.survey import Survey
 
-_CHECKS: dict[str, Callable[[Patient], Iterator[Finding]]] = {
+_CHECKS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "Folder": server_checks.folder,
     "Log": server_checks.log,
     "RCON": server_checks.rcon,
@@ -26,6 +26,8 @@ _CHECKS: dict[str, Callable[[Patient], Iterator[Finding]]] = {
     "Permissions": server_checks.permissions,
     "Keys": bridge_checks.keys,
     "Models": bridge_checks.models,
+    "Knowledge": bridge_checks.knowledge,
+    "Store": bridge_checks.store,
     "Datapack": server_checks.datapack,
     "Plugins": bridge_checks.plugins,
     "Bridge": bridge_checks.daemon,
@@ -72,12 +74,12 @@ def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple
     except BridgeError as error:
         yield "RCON", public(_as_finding(error))
         given = Overrides()
-    patient = Patient(paths, given)
-    hosts |= patient.hosts
+    survey = Survey(paths, given)
+    hosts |= survey.hosts
     obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
         try:
-            for finding in check(patient):
+            for finding in check(survey):
                 yield link, public(finding)
         except (BridgeError, OSError) as error:
             if str(error) not in obstacles:

@@ -78,7 +78,7 @@ class _Init:
         except click.Abort:
             say("\nStopped. Each step marked ✓ is saved, and nothing else was changed.")
             if not sys.stdin.isatty():
-                say("There is no terminal to ask in. To agree to it all: dbwapi init --yes")
+                say("It cannot ask here. Run it in a shell, or agree to it all: dbwapi init --yes")
             self._mention_restart()
             raise
         self._say_what_is_next()

@@ -92,7 +92,7 @@ def test_forget_erases_from_disk_even_an_answer_on_its_way(server, provider, sta
     eventually(lambda: len(provider.requests) == 2)
 
     shell(server.folder, "reload")
-    assert "erased" in say(steve, "!ai Forget")
+    assert "erased" in say(steve, "！ai,Forget.")
     provider.release()
     steve.wait_for("swamp hut")
 

@@ -45,6 +45,8 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
     )
     assert "ban of 7 days" in notes()
     assert "arena" not in notes()
+    say(steve, "!ai for how long?")
+    assert "ban of 7 days" in notes()
     assert say(steve, "!ai how do I tame a wolf?") == "[AiDb] Answer."
 
     write(folder / "rules.md", (folder / "rules.md").read_text().replace("7 days", "9 days"))

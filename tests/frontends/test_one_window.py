@@ -44,6 +44,9 @@ def test_one_window_serves_both_and_keeps_a_key_from_the_server(server, provider
 
     daemon.type(f"dbwapi keyname add a {provider.url} {KEY}\n/DBWAPI model add a.m")
     daemon.wait_for("Added a.m")
+    for slip in ("keyname setkey a", "dbwpai keyname add b http://localhost"):
+        daemon.type(f"{slip} {KEY}")
+        daemon.wait_for("Start the line with dbwapi")
     daemon.type("standin join Steve\nstandin chat Steve !ai ping")
     daemon.wait_for("You said:")
     daemon.process.send_signal(signal.SIGTERM)
@@ -52,7 +55,7 @@ def test_one_window_serves_both_and_keeps_a_key_from_the_server(server, provider
     assert "All dimensions are saved" in daemon.output
     assert "Cannot reach RCON" not in daemon.output
     assert "dbwapi" not in server.log_path.read_text().lower()
-    assert KEY not in daemon.output
+    assert KEY not in daemon.output + server.log_path.read_text()
 
 
 def test_on_a_terminal_output_spares_the_line_and_ctrl_c_sends_stop(cleanup, server, provider):

@@ -7,7 +7,7 @@ import pytest
 
 import bridge
 from bridge import AiError, BridgeError, Tool, open_bridge
-from tests.harness import write_keys
+from tests.harness import all_text_under, write_keys
 from tests.mock_provider import completion, dead_url, failure
 
 
@@ -42,7 +42,10 @@ async def test_values_outlive_the_program(tmp_path):
 async def test_messages_a_system_prompt_and_a_model_are_passed_on(services, provider):
     history = [{"role": "user", "content": "half \ud83d"}]
 
-    assert await services.request_ai(history, system="Be brief", model="up.m") == "You said: half ?"
+    assert (
+        await services.request_ai(history, system="Be brief", model=["gone", "up.m"])
+        == "You said: half ?"
+    )
     assert provider.requests[0].body["messages"][0] == {"role": "system", "content": "Be brief"}
     assert services.usage_today("library") == (1, 10)
 
@@ -54,7 +57,6 @@ async def test_messages_a_system_prompt_and_a_model_are_passed_on(services, prov
         (["hi"], {}, "BAD_REQUEST"),
         ([{"role": "user", "content": object()}], {}, "BAD_REQUEST"),
         ("hi", {"shape": {"$ref": "other.json"}}, "BAD_REQUEST"),
-        ("hi", {"model": "nope"}, "NO_MODELS"),
     ],
 )
 async def test_a_mistake_is_a_typed_error_and_sends_nothing(
@@ -88,13 +90,16 @@ async def test_an_answer_that_does_not_fit_is_asked_for_again(
     assert services.usage_today("library") == (1, 20)
 
 
-async def test_an_answer_that_never_fits_is_an_error_after_three_tries(services, provider):
+async def test_an_answer_that_never_fits_is_a_logged_error_after_three_tries(tmp_path, provider):
+    write_keys(tmp_path, up=provider.url)
     provider.replies("no JSON here")
 
-    with pytest.raises(AiError, match="No answer fitted"):
-        await services.request_ai("hi", shape=Item)
+    async with open_bridge(tmp_path) as services:
+        with pytest.raises(AiError, match="No answer fitted"):
+            await services.request_ai("hi", shape=Item)
 
     assert len(provider.requests) == 3
+    assert "WRONG_SHAPE" in all_text_under(tmp_path / "world")
 
 
 async def price(item):

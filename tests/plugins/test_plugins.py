@@ -80,6 +80,7 @@ def test_the_typed_example_and_its_misuse_are_told_apart_by_mypy(tmp_path):
         ("def setup(bridge:\n", "bad.py, line 1: SyntaxError"),
         ("\nimport no_such_module\n", "bad.py, line 2: ModuleNotFoundError"),
         ("import sys\nsys.exit(3)\n", "bad.py, line 2: SystemExit"),
+        ("def setup(b):\n    b.trigger(print)\n", "line 2: TypeError: give the trigger its prefix"),
         ("x = 1\n", "no function setup(bridge)"),
         (
             "def setup(b):\n    b.trigger('!half')(print)\n    b.trigger('!AI')(print)\n",

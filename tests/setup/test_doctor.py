@@ -37,6 +37,20 @@ def test_a_sound_set_up_passes_and_is_left_as_it_was(server, provider, snapshot)
     assert snapshot(server.folder) == before
 
 
+def test_it_finds_what_would_otherwise_fail_in_silence(server, provider):
+    write_private_keys(server, a=provider.url)
+    write_settings(server.folder, '[[triggers]]\nprefix = "/ask"')
+    write(server.folder / "config" / "aidbwapi_knowledge" / "rules.txt", "é".encode("cp1252"))
+    write(server.world / "aidbwapi_core" / "guild" / "global.json", '{"hand":')
+
+    code, faults = examine(server)
+
+    assert code == 1
+    assert "Make the prefix !ask" in faults["Settings"]
+    assert "rules.txt is left out: it is not UTF-8" in faults["Knowledge"]
+    assert "global.json is damaged" in faults["Store"]
+
+
 def test_it_goes_on_past_each_broken_link(new_server, snapshot):
     server = new_server("paper")
     server.log_path.unlink()

@@ -6,7 +6,7 @@ from bridge.common.paths import Paths
 from bridge.setup import presets
 from bridge.setup.add_provider import add_unasked
 from tests.harness import KEY, keys_path, shell, shell_data, write, write_keys
-from tests.mock_provider import dead_url
+from tests.mock_provider import completion, dead_url
 from tests.terminal import CTRL_C, CTRL_D, dbwapi_on_terminal
 
 
@@ -59,6 +59,31 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     steve = server.join("Steve")
     steve.chat("!ai hello")
     steve.wait_for("Hello there")
+
+
+def test_a_wrong_address_can_be_changed_and_a_missing_v1_is_added(cleanup, server, provider):
+    def only_under_v1(request):
+        if request.path == "/v1/models":
+            return 200, {}, {"data": [{"id": "m"}]}
+        return completion("Hello") if request.path.startswith("/v1/") else (404, {}, b"")
+
+    provider.behaviour = only_under_v1
+    init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
+    init.answer("Which provider?", "13")
+    init.answer("Its address", provider.url.removesuffix("/v1"))
+    init.answer("API key", "")
+    init.answer("Which model?", "1")
+    init.answer("Add a second provider", "y")
+    init.answer("Which provider?", "13")
+    init.answer("Its address", dead_url())
+    init.answer("API key", "")
+    init.answer("The model's name", "spare")
+    init.answer("What now?", "change")
+    init.answer("Its address", provider.url)
+    init.answer("Add another?", "")
+
+    assert init.exit_code() == 0
+    assert {entry["apiUrl"] for entry in saved_keys(server.folder).values()} == {provider.url}
 
 
 @pytest.mark.parametrize("key", [CTRL_C, CTRL_D])

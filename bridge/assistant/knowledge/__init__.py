@@ -5,13 +5,14 @@ import sqlite3
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bridge import Bridge, Tool
+from bridge import Bridge, Reply, Sender, Span, Tool
 from bridge.assistant.knowledge.passages import Passage as Passage
 
 if TYPE_CHECKING:
     from bridge.assistant.knowledge.index import Index
 
 
+_FILES_SHOWN = 50
 _ANSWER_SAMPLE = 2000
 _TOO_FEW_TO_TELL = 6
 
@@ -30,7 +31,7 @@ class Knowledge:
 
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
-        self._folder = bridge.folder / "config" / "aidbwapi_knowledge"
+        self._folder = bridge.config_folder / "aidbwapi_knowledge"
         self._index: Index | None = None
         self._searching = asyncio.Lock()
 
@@ -40,6 +41,24 @@ class Knowledge:
         async with self._searching:
             with self._bridge.unhurried():  # The first search of many megabytes takes seconds.
                 return await asyncio.to_thread(self._search, question)
+
+    async def search_in_context(self, question: str, question_before: str) -> list[Passage]:
+        """A bare follow-up, such as "for how long?", is about what was asked before it."""
+        found = await self.search(question)
+        if found or not (self._index and question_before and question.endswith(("?", "？"))):
+            return found
+        from bridge.assistant.knowledge.terms import Terms
+
+        return await self.search(question_before) if len(set(Terms().of(question))) <= 1 else []
+
+    async def list_files(self, sender: Sender) -> Reply:
+        await self.search("")  # Brings the index up to date.
+        files = self._index.files() if self._index and self._folder.is_dir() else {}
+        data = [{"name": name, "problem": problem} for name, problem in files.items()]
+        return Reply.ok(f"Files in {self._folder}: {len(files)}", data=data).lines(
+            [Span(f"{name} is left out: {problem}.", "red") if problem else Span(name, "yellow")]
+            for name, problem in sorted(files.items(), key=lambda file: not file[1])[:_FILES_SHOWN]
+        )
 
     def tools(self, sent: list[Passage]) -> list[Tool]:
         """Players seldom use the admin's words, but a model can guess them. Adds to `sent`."""

@@ -16,6 +16,7 @@ MAX_TOTAL_BYTES = 64 * 2**20
 MOST_PASSAGES = 3
 
 _SIZE_RULE = f"a file may be {MAX_FILE_BYTES >> 20} MiB, and all together {MAX_TOTAL_BYTES >> 20}"
+_REST = "the rest"
 _SUFFIXES = (".md", ".markdown", ".txt")
 _LONGEST_QUESTION = 2000
 _MOST_TERMS = 48
@@ -41,6 +42,7 @@ class Index:
         self._terms = Terms()
         self._database = sqlite3.connect(path, timeout=60, check_same_thread=False)
         self._stamps: dict[str, str] | None = None
+        self._left_out: dict[str, str] = {}
 
     def search(self, question: str) -> list[Passage]:
         """Bring the index up to date, and return the best passages, if any fit."""
@@ -61,6 +63,10 @@ class Index:
         self._stamps = None
         self._update()
         return self._find(question)
+
+    def files(self) -> dict[str, str | None]:
+        """Return each file's name, with the reason if it is left out."""
+        return dict.fromkeys(sorted(self._stamps or ())) | self._left_out
 
     def _find(self, question: str) -> list[Passage]:
         asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
@@ -98,6 +104,7 @@ class Index:
         stamps = self._stamp_files()
         if stamps == self._stamps:
             return
+        self._left_out = {name: why for name, why in self._left_out.items() if name == _REST}
         self._database.executescript(_SCHEMA)
         with self._database:
             self._database.execute("BEGIN IMMEDIATE")
@@ -138,6 +145,7 @@ class Index:
 
     def _stamp_files(self) -> dict[str, str]:
         stamps = {}
+        self._left_out.pop(_REST, None)
         for parent, folders, names in os.walk(self._folder):
             folders[:] = [name for name in folders if not name.startswith(".")]
             inner = Path(parent).relative_to(self._folder)
@@ -150,9 +158,10 @@ class Index:
                     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
                     stamps[(inner / name).as_posix()] = stamp
             if len(stamps) > MAX_FILES:
-                self._leave_out("the rest", f"there are over {MAX_FILES:,} files. Join some")
+                self._leave_out(_REST, f"there are over {MAX_FILES:,} files. Join some")
                 return dict(sorted(stamps.items())[:MAX_FILES])
         return stamps
 
     def _leave_out(self, name: str, why: str) -> None:
+        self._left_out[name] = why
         self._log.warning("In %s, %s is left out: %s.", self._folder, name, why)

@@ -24,7 +24,7 @@ from bridge.setup.server_kind import identify
 _API_KEY = re.compile(r'(?i)"\s*api[\W_]?key\s*"\s*:\s*"([^"\n]+)')
 
 
-class Patient:
+class Survey:
     """A file that does not load counts as a default one here. Its own check reports it."""
 
     def __init__(self, paths: Paths, overrides: Overrides) -> None:
@@ -61,7 +61,7 @@ class Patient:
 
     @cached_property
     def _rehearsed(self) -> dict[str, Any]:
-        groups = ["model", "plugin"]
+        groups = ["model", "plugin", "knowledge"]
         requests = [ShellRequest([group, "list"], "json") for group in groups]
         responses = asyncio.run(rehearse(self.paths, *requests))
         return {g: json.loads(r["output"]) for g, r in zip(groups, responses, strict=True)}
