@@ -6,6 +6,7 @@ import functools
 import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
 
 import anyio
@@ -43,8 +44,9 @@ class HttpClient:
     """One pool of connections. Redirects are never followed: the key would go along."""
 
     def __init__(self) -> None:
+        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
         try:
-            self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY)
+            self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY, cookies=no_cookies)
         except (OSError, ValueError, httpx.InvalidURL) as error:
             # Not the error's words: a proxy's address may hold a password.
             culprits = "SSL_CERT_FILE or SSL_CERT_DIR" if isinstance(error, OSError) else _PROXIES
@@ -96,7 +98,7 @@ class HttpClient:
     async def _stream(
         self, method: str, url: str, headers: dict[str, str], body: bytes | None
     ) -> AsyncIterator[httpx.Response]:
-        # Not client.stream(), which would pass one key's cookies on with another's request.
+        # Not client.stream(), which would parse the address again for each request.
         request = httpx.Request(method, _parsed(url), headers=_HEADERS | headers, content=body)
         async with contextlib.aclosing(await self._client.send(request, stream=True)) as response:
             yield response

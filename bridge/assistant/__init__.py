@@ -13,6 +13,7 @@ def setup(bridge: Bridge) -> None:
     memory = bridge.keep("memory", lambda: Memory(category.player_db, bridge.log))
     bridge.on_unload(memory.finish_writing)
     knowledge = Knowledge(bridge)
+    bridge.on_unload(knowledge.close)
     shared = memory, knowledge, Actions(bridge, category.global_db), Progress(bridge)
     for trigger in bridge.settings.triggers:
         bridge.trigger(trigger.prefix)(Persona(bridge, trigger, *shared).hear)

@@ -14,6 +14,8 @@ from bridge.common.text import Reply
 from bridge.frontends.terminal import show
 from bridge.parser.tree import Suggestions
 
+MAX_WAITING_LINES = 10_000
+
 _OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
 _SETS_KEY = re.compile(r"(?i)^\s*(\S+\s+)?/?key_?names?\s+(add|set_?key)\s")
@@ -64,6 +66,12 @@ class Console:
             show(Reply.ok("To stop, press Ctrl-C."))
         elif (words := line[start:].split()) and words[0] in _PROGRAM_WORDS:
             self._tasks.start(self._run_program(words))
+        elif self._waiting.qsize() >= MAX_WAITING_LINES:
+            show(
+                Reply.error(
+                    "Too many commands are waiting, so that one was not run. Send it again."
+                )
+            )
         elif line.strip():
             self._waiting.put_nowait(f"{ROOT} {line[start:]}".strip())
             self.is_wanted.set()

@@ -2,14 +2,21 @@
 
 import asyncio
 import contextlib
+import io
+import logging
 import os
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 from bridge.frontends.console import Console
+
+log = logging.getLogger(__name__)
+
+MAX_TYPED_BYTES = 128 * 1024
 
 
 @contextlib.asynccontextmanager
@@ -42,13 +49,30 @@ def _is_someone_there() -> bool:
 def _start_reading_lines(console: Console) -> None:
     loop = asyncio.get_running_loop()
 
+    async def take(line: bytes) -> None:
+        console.take(line.decode("utf-8-sig", "replace"))
+
     def read() -> None:
         # Unbuffered, since Python aborts if a thread holds the buffer's lock at exit.
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
-            for line in open(sys.stdin.fileno(), "rb", buffering=0, closefd=False):  # noqa: SIM115
-                loop.call_soon_threadsafe(console.take, line.decode("utf-8-sig", "replace"))
+        with (
+            contextlib.suppress(OSError, ValueError, RuntimeError, CancelledError),
+            open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin,
+        ):
+            for line in _whole_lines(stdin):
+                asyncio.run_coroutine_threadsafe(take(line), loop).result()
 
     if sys.platform != "win32":
         # Else a background job that reads its terminal is frozen. Now the read just fails.
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
     threading.Thread(target=read, name="console", daemon=True).start()
+
+
+def _whole_lines(stream: io.RawIOBase) -> Iterator[bytes]:
+    is_too_long = False
+    while piece := stream.readline(MAX_TYPED_BYTES):
+        is_cut = len(piece) == MAX_TYPED_BYTES and not piece.endswith(b"\n")
+        if is_cut and not is_too_long:
+            log.warning("That line is too long, and was passed over. Send a shorter one.")
+        elif not is_too_long:
+            yield piece
+        is_too_long = is_cut

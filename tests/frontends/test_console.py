@@ -96,6 +96,16 @@ def test_piped_changes_run_in_order_and_the_end_of_input_stops_nothing(server, s
     assert daemon.stop() == 0
 
 
+def test_no_piece_of_an_endless_piped_line_is_run(server, start_daemon):
+    daemon = start_daemon(server)
+
+    daemon.type(" " * 300_000 + "config debug true\nversion")
+
+    daemon.wait_for("too long")
+    daemon.wait_for("[AiDb] AI DataBase")
+    assert shell_data(server.folder, "config", "show")["debugLogging"] is False
+
+
 def test_a_background_job_is_not_frozen_by_its_terminal(cleanup, server):
     bash = Terminal("bash", "--norc", cwd=server.folder)
     cleanup.callback(bash.close)

@@ -51,6 +51,12 @@ class Knowledge:
 
         return await self.search(question_before) if len(set(Terms().of(question))) <= 1 else []
 
+    def close(self) -> None:
+        """A question that is still out opens the index again."""
+        if self._index and not self._searching.locked():
+            self._index.close()
+            self._index = None
+
     async def list_files(self, sender: Sender) -> Reply:
         await self.search("")  # Brings the index up to date.
         files = self._index.files() if self._index and self._folder.is_dir() else {}

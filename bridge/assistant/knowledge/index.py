@@ -64,6 +64,9 @@ class Index:
         self._update()
         return self._find(question)
 
+    def close(self) -> None:
+        self._database.close()
+
     def files(self) -> dict[str, str | None]:
         """Return each file's name, with the reason if it is left out."""
         return dict.fromkeys(sorted(self._stamps or ())) | self._left_out
