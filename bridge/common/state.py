@@ -5,6 +5,7 @@ import logging
 import queue
 import sqlite3
 import threading
+import time
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _FORMAT = 1
+_FLOOD_STREAK, _BATCH_SECONDS = 20, 0.01
 _ROWS_A_STATEMENT = 300
 # Exclusive locking lets WAL work without shared memory, which network and Docker mounts lack.
 _SETTINGS = """
@@ -89,8 +91,13 @@ class State:
                 self._keep_going.put(True)
 
     def _keep_writing(self) -> None:
+        streak, last_write = 0, 0.0
         while self._keep_going.get():
             self._write()
+            streak = streak + 1 if time.monotonic() - last_write < _BATCH_SECONDS else 0
+            if streak > _FLOOD_STREAK:  # In a flood, let changes gather rather than chase each.
+                time.sleep(_BATCH_SECONDS)
+            last_write = time.monotonic()
 
     def _write(self) -> str | None:
         with self._database_lock:

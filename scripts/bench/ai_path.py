@@ -13,7 +13,7 @@ from scripts.bench.measuring import Row
 from tests.harness import write_keys
 from tests.mock_provider import MockProvider, completion
 
-_ROUNDS = 7
+_ROUNDS = 11
 
 
 def measure(peers: str | None) -> Iterator[Row]:
