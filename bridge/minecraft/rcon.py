@@ -82,7 +82,9 @@ class Rcon:
             has_run = self._connection.reply_has_begun or isinstance(error, TimeoutError)
             self._disconnect()
             if may_repeat and not has_run:
-                return self._exchange(command, may_repeat=False)
+                # Now or never: to the caller, a failure to connect would mean it was never sent.
+                with contextlib.suppress(RconError):
+                    return self._exchange(command, may_repeat=False)
             raise RconLostError(
                 f"The server's reply over RCON was lost ({cause(error)}), so the command may or "
                 "may not have run. The bridge reconnects by itself."
@@ -96,7 +98,8 @@ class Rcon:
         try:
             connection = log_in(self._login(), self._timeout)
         except BridgeError as error:
-            self._last_failure = time.monotonic(), str(error)
+            if not isinstance(error.__cause__, ConnectionError):  # A refusal costs nothing.
+                self._last_failure = time.monotonic(), str(error)
             raise RconError(str(error)) from None
         self.connections += 1
         return connection
@@ -121,7 +124,7 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
             raise RconError(
                 f"Cannot reach RCON at {login.address}: {why}. Start the server; if it is "
                 "running, restart it, since it reads enable-rcon and rcon.port only at start-up."
-            ) from None
+            ) from error
         return connection
     raise RconError(
         f"The server at {login.address} refused the RCON password. It reads rcon.password only "

@@ -75,6 +75,25 @@ async def test_a_harmless_command_is_sent_again_if_the_line_drops_first(server, 
     assert (await rcon.run("list", may_repeat=True)).startswith("There are 0")
 
 
+async def test_a_command_that_may_have_run_is_lost_if_it_cannot_be_repeated_at_once(server, rcon):
+    await rcon.run("list")
+    edit_properties(server, "rcon.password=", "rcon.password=x")
+    fail_once(server, Fault(cut_at=0))
+
+    with pytest.raises(RconLostError):
+        await rcon.run("list", may_repeat=True)
+
+
+async def test_a_server_that_has_just_come_up_is_reached_at_once(server, rcon):
+    server.stop()
+    with pytest.raises(RconError):
+        await rcon.run("list")
+
+    server.start()
+
+    assert (await rcon.run("list")).startswith("There are 0")
+
+
 async def test_a_command_too_long_for_a_packet_is_refused_and_the_longest_is_not(server, rcon):
     assert "Unknown or incomplete command" in await rcon.run("x" * 1446)
 
