@@ -84,7 +84,9 @@ class Guard:
         if task.cancelled():
             raise self._report([], "was cancelled")
         if isinstance(outcome := task.result(), _Raised):
-            raise outcome.error
+            # Taken out, or error and traceback would form a cycle, and a flood of refusals
+            # would leave enough garbage for its collection to pause chat.
+            raise outcome.errors.pop()
         return outcome
 
     async def _catching(
@@ -118,9 +120,9 @@ class Guard:
         return PluginError(f"Plugin {self.last_failure}")
 
 
-@dataclass(frozen=True)
 class _Raised:
-    error: BaseException
+    def __init__(self, error: BaseException) -> None:
+        self.errors = [error]
 
 
 def _waiting_at(task: asyncio.Task[object]) -> list[tuple[str, int]]:
