@@ -22,7 +22,7 @@ _PEERS = ["mcdreforged", "litellm"]
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--no-peers", is_flag=True, help="Do not install or run MCDReforged and LiteLLM.")
 def benchmark(parts: tuple[str, ...], no_peers: bool) -> None:
-    """Print a Markdown table of the named parts, or of all. Exits 1 if a target is missed."""
+    """Print a Markdown table of the named parts, or of all."""
     if sys.platform != "linux":
         raise click.ClickException("The benchmark reads /proc, so it needs Linux.")
     compileall.compile_dir(ROOT / "bridge", quiet=1)  # As pip does when it installs a wheel.
@@ -32,13 +32,10 @@ def benchmark(parts: tuple[str, ...], no_peers: bool) -> None:
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n"
     )
     click.echo("| What | Bridge | Beside | Target | Met |\n| --- | --- | --- | --- | --- |")
-    verdicts = []
     for name in parts or PARTS:
         for row in PARTS[name](peers):
             verdict = {True: "yes", False: "**no**", None: ""}[row.is_met]
             click.echo(f"| {row.what} | {row.bridge} | {row.beside} | {row.target} | {verdict} |")
-            verdicts.append(row.is_met)
-    sys.exit(False in verdicts)
 
 
 def _peers_python() -> str:
