@@ -14,6 +14,7 @@ from bridge.config.decoding import refuse_repeats
 from bridge.parser.arguments import Rest, Token
 from bridge.parser.reader import quote
 from bridge.store.category import Db
+from bridge.store.values import MAX_DEPTH
 
 COMMANDS = Group()
 
@@ -140,8 +141,11 @@ async def _get(call: Call, place: _Place, key: str | None) -> Reply:
 async def _set(call: Call, place: _Place, key: str, typed: str) -> Reply:
     try:
         stored = json.loads(typed, object_pairs_hook=refuse_repeats)
-    except (ValueError, RecursionError) as error:
-        if typed.lstrip().startswith(("{", "[", '"')):
+    except RecursionError:
+        raise BridgeError(f"The value is nested over {MAX_DEPTH} deep. Flatten it.") from None
+    except ValueError as error:
+        is_prose = isinstance(error, json.JSONDecodeError) and typed.lstrip()[:1] not in '{["'
+        if not is_prose:
             raise BridgeError(
                 f"That starts like JSON but is not: {error}. Mend it, or put it in double quotes "
                 "to store it as text."

@@ -153,7 +153,7 @@ EXCESSES = [
     Excess("a large value", _shell("store", 17, _MIB), "over 16 MiB"),
     Excess("a value of many items", _shell("store", 3_000_000, 0), "too many items"),
     Excess("a deep value", _shell(*_SET, _nested(65)), "nested over 64"),
-    Excess("a very deep value", _shell(*_SET, _nested(16_000)), "recursion"),
+    Excess("a very deep value", _shell(*_SET, _nested(16_000)), "nested over 64"),
     Excess("a large number", _shell(*_SET, "9" * 2000), "too large a number"),
     Excess("a large store file", lambda t: t.load_player_file(b" " * 17 * _MIB), "over 16 MiB"),
     Excess("a deep store file", lambda t: t.load_player_file(b"[" * _MIB), "nested too deeply"),

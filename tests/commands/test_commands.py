@@ -161,6 +161,7 @@ def test_values_are_set_got_and_deleted(admin, server):
     assert admin(f"db get guild player {steve.uuid} rank") == "[AiDb] rank = 2"
     assert admin.data("db info guild")["globalKeys"] == ["key"]
     assert "starts like JSON" in admin("db set guild global key {oops", code=1)
+    assert "starts like JSON" in admin("db set guild global key", "9" * 5000, code=1)
     assert "No category nope" in admin("db set nope global key 1", code=1)
     admin("db delete guild player Steve rank")
     assert "no key rank" in admin("db get guild player Steve rank", code=1)
