@@ -75,7 +75,9 @@ def watch_with_watchdog(folder: Path, on_change: Callable[[], object]) -> Stop:
 
 def watch_with_inotify(folder: Path, on_change: Callable[[], object]) -> Stop:
     """On Linux the loop can wait on the kernel itself. watchdog would pass each event through
-    four threads, which is a quarter of the time from log line to reply."""
+    four threads, which shows in the time from log line to reply."""
+    if sys.platform != "linux":
+        raise OSError("inotify is Linux's alone")
     loop, libc = asyncio.get_running_loop(), ctypes.CDLL(None, use_errno=True)
     events = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
     mask = _IN_MODIFY | _IN_MOVED_TO | _IN_CREATE

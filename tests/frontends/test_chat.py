@@ -124,7 +124,8 @@ def test_it_starts_before_the_server_and_outlives_rotations_and_restarts(
             server.rotate_log(how)
             assert steve.next_message().text == f"[AiDb] You said: before {how} {run}"
         server.drop_rcon()
-        assert say(steve, "!ai after") == "[AiDb] You said: after"
+        steve.chat("!ai after")
+        steve.wait_for("You said: after")  # The drop may have made the last answer show twice.
         server.stop()
 
     assert len(provider.requests) == 6
