@@ -13,6 +13,7 @@ from bridge import Message, Player, PlayerDb, StoreError, Trigger
 
 MAX_ANSWER_LENGTH = 2000
 MAX_HISTORY_LENGTH = 6000
+_WRITE_SECONDS = 0.03
 
 Exchange = tuple[str, str]
 
@@ -54,7 +55,7 @@ class Memory:
         return history
 
     async def remember(self, history: History, question: str, answer: str) -> None:
-        """Returns before it is on disk."""
+        """Waits a moment for the write, so that it outlives a kill, but not for a slow disk."""
         # Read again: another of the player's questions may have been answered meanwhile.
         earlier = await self._read(history)
         if history.is_forgotten or not history.most:
@@ -70,7 +71,9 @@ class Memory:
                 self._log.warning("%s", error)
 
         stored = [list(exchange) for exchange in exchanges]
-        self._in_turn(lambda: self._db.set(*place, stored)).add_done_callback(on_written)
+        write = self._in_turn(lambda: self._db.set(*place, stored))
+        write.add_done_callback(on_written)
+        await asyncio.wait([write], timeout=_WRITE_SECONDS)
 
     async def forget(self, player: Player) -> None:
         """Erase it all, with the answers still on their way. Raises StoreError if it cannot."""

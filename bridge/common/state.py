@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _FORMAT = 1
+_SETTLE_SECONDS = 0.03
 _FLOOD_STREAK, _BATCH_SECONDS = 20, 0.01
 _ROWS_A_STATEMENT = 300
 # Exclusive locking lets WAL work without shared memory, which network and Docker mounts lack.
@@ -76,6 +77,13 @@ class State:
         """Return once everything put so far is written, or raise if it cannot be."""
         if problem := await asyncio.to_thread(self._write):
             raise BridgeError(problem)
+
+    async def settle(self) -> None:
+        """Give the writer a moment, so that a kill cannot undo what someone is about to be told.
+        A slow disk is not waited for."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while (self._unwritten or self._database_lock.locked()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
 
     def close(self) -> None:
         self._keep_going.put(False)

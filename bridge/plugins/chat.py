@@ -51,4 +51,5 @@ async def tell(core: Core, player: Player | None, reply: Reply) -> None:
             f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
         )
     with waiting_for_bridge():
+        await core.state.settle()
         await core.game.tell(player, reply.spans)
