@@ -7,23 +7,27 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
+from pathlib import Path
 
-from bridge.app import App, open_app
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
-from bridge.core import FolderBusyError
-from bridge.frontends.console import Console
-from bridge.frontends.keyboard import reading_input
-from bridge.frontends.server_process import ServerProcess
-from bridge.frontends.terminal import start_logging, write_line, writing_in_background
+from bridge.common.version import VERSION
+from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping
+from bridge.features import build_host
+from bridge.host import FolderBusyError, Host
+from bridge.minecraft.follower import Follower
 from bridge.minecraft.properties import Overrides
-from bridge.serving import serving
+from bridge.terminal.console import Console
+from bridge.terminal.control import serve_shells
+from bridge.terminal.output import start_logging, write_line, writing_in_background
+from bridge.terminal.server_process import ServerProcess
+from bridge.terminal.stdin import reading_input
 
 log = logging.getLogger(__name__)
 
-_BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.1
 _LOOK_SECONDS = 0.5
 
 
@@ -39,9 +43,39 @@ async def run_daemon(
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         _on_signal(name, daemon.stop)
     with writing_in_background():
-        code = await (daemon.run_with(server) if server else daemon.run_alone())
+        code = await (daemon.run_with_server(server) if server else daemon.run_without_server())
         log.info("Stopped.")
     return code
+
+
+@contextlib.asynccontextmanager
+async def running(host: Host, log_path: Path) -> AsyncIterator[None]:
+    """Open the host, start what its features have declared, and stop it all again."""
+
+    def set_log_level(_event: object = None) -> None:
+        # Only our own: httpx would log each URL, query and all.
+        level = logging.DEBUG if host.config.settings.debug_logging else logging.INFO
+        logging.getLogger("bridge").setLevel(level)
+
+    async with host.open(), serve_shells(host.paths, host.commands):
+        set_log_level()
+        host.on(ConfigChanged, set_log_level)
+        host.ai.connect()  # Now, so that the first player to ask does not wait for it.
+        for warning in host.warnings():
+            log.warning("%s", warning)
+        tasks = Tasks()
+        with contextlib.closing(Follower(log_path, host.log_reader.words)) as follower:
+            try:
+                await host.events.emit_and_wait(DaemonStarted())
+                tasks.keep_running(partial(host.log_reader.read, follower))
+                for work in host.background_work:
+                    tasks.keep_running(work)
+                log.info("AI DataBase wAPI bridge %s is ready, following %s", VERSION, log_path)
+                yield
+            finally:
+                await tasks.cancel()
+                host.ai.stop()  # So that whoever is waiting for an answer is told.
+                await host.events.emit_and_wait(DaemonStopping())
 
 
 class _Daemon:
@@ -69,14 +103,14 @@ class _Daemon:
         if self._server and self._server.has_started:
             self._server.interrupt()
 
-    async def run_alone(self) -> int:
+    async def run_without_server(self) -> int:
         async with self._parts:
             await self._start_bridge()
             async with self._input, contextlib.aclosing(self._console):
                 await self._stopping.wait()
         return 0
 
-    async def run_with(self, server: ServerProcess) -> int:
+    async def run_with_server(self, server: ServerProcess) -> int:
         """The server runs even if the bridge cannot: our slip must not lock players out."""
         async with self._parts:
             is_new = not self._paths.properties.is_file()
@@ -97,20 +131,11 @@ class _Daemon:
         return code
 
     async def _start_bridge(self) -> None:
-        async with contextlib.AsyncExitStack() as parts:
-            app = await self._open_app(parts)
-            await parts.enter_async_context(serving(app, self._overrides))
-            self._parts.push_async_exit(parts.pop_all())
-        self._console.connect(app.runner)
+        host = build_host(self._paths, self._overrides, is_daemon=True)
+        await self._parts.enter_async_context(running(host, self._overrides.log or self._paths.log))
+        self._console.connect(host.commands)
         if self._server and not self._server.has_loaded:
-            app.core.game.expect_down()
-
-    async def _open_app(self, parts: contextlib.AsyncExitStack) -> App:
-        for _ in range(_BUSY_TRIES - 1):
-            with contextlib.suppress(FolderBusyError):  # A shell's command holds it for a moment.
-                return await parts.enter_async_context(open_app(self._paths, self._overrides))
-            await asyncio.sleep(_BUSY_PAUSE_SECONDS)
-        return await parts.enter_async_context(open_app(self._paths, self._overrides))
+            host.game.expect_down()
 
     async def _try_to_start_bridge(self) -> bool:
         try:

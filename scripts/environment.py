@@ -27,6 +27,12 @@ def run_module(module: str, *arguments: str, extras: str = "") -> NoReturn:
     sys.exit(subprocess.call(command))
 
 
+def run_rig(name: str) -> NoReturn:
+    """Run one of `tests/rigs/` with this script's arguments."""
+    os.environ["PYTHONPATH"] = str(ROOT)
+    run_module(f"tests.rigs.{name}", *sys.argv[1:])
+
+
 def _install(requirement: str) -> None:
     wanted = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes())
     stamp = _FOLDER / f"installed-{wanted.hexdigest()[:16]}"

@@ -3,7 +3,7 @@
 # PyPI, npm and huggingface.co. Needs micromamba and about 4 GB. What is there already is kept.
 set -euo pipefail
 
-scripts=$(cd "$(dirname "$0")" && pwd)
+root=$(cd "$(dirname "$0")/.." && pwd)
 peers=${DBWAPI_PEERS:-$HOME/.cache/aidbwapi-bridge}
 mkdir -p "$peers"
 cd "$peers"
@@ -23,7 +23,7 @@ install_node() {
     mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat
 }
 
-python3 "$scripts/local_model.py"
+python3 "$root/tests/rigs/local_model.py"
 
 for name in mecha node; do
   if [ ! -e "$name.done" ]; then

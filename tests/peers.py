@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.local_model import CACHE as FOLDER
+from tests.rigs.local_model import CACHE as FOLDER
 
 
 def peer(path):

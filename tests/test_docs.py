@@ -6,11 +6,10 @@ import msgspec
 import pytest
 
 from bridge.common.paths import Paths
-from bridge.config.assistant import Action, Trigger
-from bridge.config.files import Config
-from bridge.config.settings import Settings
-from scripts import make_command_doc
+from bridge.features import build_host
+from bridge.features.assistant.settings import Action, Trigger
 from tests.harness import ROOT, write_settings
+from tests.rigs import command_table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,12 +19,16 @@ def text_of(name):
 
 
 async def test_the_command_table_is_the_trees():
-    assert text_of("commands.md") == await make_command_doc.page_as_it_should_be()
+    assert text_of("commands.md") == await command_table.page_as_it_should_be()
 
 
 @pytest.mark.parametrize(
     ("kind", "page"),
-    [(Settings, "settings.md"), (Trigger, "assistant.md"), (Action, "assistant.md")],
+    [
+        (type(build_host(Paths(ROOT)).config.settings), "settings.md"),
+        (Trigger, "assistant.md"),
+        (Action, "assistant.md"),
+    ],
 )
 def test_every_setting_is_described(kind, page):
     keys = [field.encode_name for field in msgspec.structs.fields(kind)]
@@ -35,7 +38,7 @@ def test_every_setting_is_described(kind, page):
 
 def test_the_assistants_examples_load(tmp_path):
     write_settings(tmp_path, "".join(re.findall(r"(?s)```toml\n(.*?)```", text_of("assistant.md"))))
-    config = Config(Paths(tmp_path))
+    config = build_host(Paths(tmp_path)).config
 
     config.load()
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from scripts.fault_runs.trial import LINUX_ONLY, RUNS
 from tests.harness import ROOT, environment
+from tests.rigs.faults.trial import LINUX_ONLY, RUNS
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -15,7 +15,7 @@ def test_nothing_is_lost(name):
         pytest.skip(f"the run {name} needs Linux")
 
     done = subprocess.run(
-        [sys.executable, "-m", "scripts.fault_runs", "--short", name],
+        [sys.executable, "-m", "tests.rigs.faults", "--short", name],
         cwd=ROOT,
         env=environment(),
         capture_output=True,

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
-from bridge.ai.health import Condition, Health
+from bridge.ai.health import Health, ModelState
 from bridge.config.keynames import Model
 
 PROBE_SECONDS = 5
@@ -33,12 +33,12 @@ class Chooser:
 
         ready, in_outage = [], []
         for model in sorted(untried, key=rank):
-            condition = self._health.standing(model).condition
-            if condition is Condition.READY:
+            state = self._health.status(model).state
+            if state is ModelState.READY:
                 if self._is_lucky(model, curve_factor):
                     return self._take(model)
                 ready.append(model)
-            elif condition is Condition.OUTAGE:
+            elif state is ModelState.OUTAGE:
                 in_outage.append(model)
         if ready:
             later_rounds = (model for _ in range(_ROUNDS - 1) for model in ready)

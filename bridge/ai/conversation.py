@@ -2,15 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from bridge.ai.messages import Answer, Asker, Message, Request
+from bridge.ai.messages import Answer, Message, Request
+from bridge.ai.schemas import Schema
 from bridge.ai.service import Ai, OnTurn
-from bridge.ai.shapes import Shape
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
+from bridge.common.i18n import _
 from bridge.common.wording import shorten
+from bridge.ledger.ledger import Reservation
+from bridge.ledger.records import Limit
 
 MAX_TOOL_ROUNDS = 3
 MAX_CALLS_A_ROUND = 8
@@ -26,11 +30,14 @@ class Tool:
     run: Callable[..., Awaitable[object]]
     """Gets the checked arguments, if there are `parameters`. The model reads what it returns."""
     parameters: object = None
-    """A type with fields, such as a dataclass, or a JSON Schema of an object."""
+    """A type with fields, such as a dataclass, a dict of Fields, or an object's JSON Schema."""
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        return Schema(self.parameters) if self.parameters else None
 
     def describe(self) -> dict[str, Any]:
-        schema = Shape(self.parameters).schema if self.parameters else {"type": "object"}
-        parameters = {"properties": {}, **schema}
+        parameters = {"properties": {}, **(self.schema.json if self.schema else {"type": "object"})}
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
 
@@ -38,18 +45,19 @@ class Tool:
 @dataclass
 class Conversation:
     ai: Ai
-    asker: Asker
+    reservation: Reservation
     messages: list[Message]
     models: Sequence[str] = ()
     tools: Sequence[Tool] = ()
     on_turn: OnTurn | None = None
-    _rounds: int = 0
+    limits_per_try: Sequence[Limit] = ()
+    """Each round is counted against these, so that asking again cannot exceed them."""
 
     async def text(self) -> Answer:
         question_length = len(self.messages)
         tools = [tool.describe() for tool in self.tools]
         results: list[str] = []
-        for _ in range(MAX_TOOL_ROUNDS):
+        for _try in range(MAX_TOOL_ROUNDS):
             try:
                 answer = await self._ask(tools)
             except AiError as error:
@@ -74,39 +82,40 @@ class Conversation:
         ]
         return await self._ask([])
 
-    async def shaped(self, shape: Shape) -> Any:
-        self.messages = with_system(self.messages, shape.instruction)
-        for _ in range(SHAPE_TRIES):
+    async def structured(self, schema: Schema) -> Any:
+        self.messages = with_system(self.messages, schema.instruction)
+        for _try in range(SHAPE_TRIES):
             answer = await self.text()
             try:
-                return shape.read(answer.text)
+                return schema.read(answer.text)
             except ValueError as error:
                 problem = shorten(str(error), 300)
             self.messages += [
                 {"role": "assistant", "content": shorten(answer.text, 4000)},
-                {"role": "user", "content": f"That does not fit: {problem}. {shape.instruction}"},
+                {"role": "user", "content": f"That does not fit: {problem}. {schema.instruction}"},
             ]
-        message = (
-            f"No answer fitted the shape in {SHAPE_TRIES} tries; {answer.model} ended with: "
-            f"{problem}. Try a simpler shape or a stronger model."
+        message = _(
+            "No answer fitted the shape in {tries} tries; {model} ended with: {problem}. Try a "
+            "simpler shape or a stronger model.",
+            tries=SHAPE_TRIES,
+            model=answer.model,
+            problem=problem,
         )
         self.ai.errors.add("ai", "WRONG_SHAPE", answer.model, message)
         raise AiError(AiErrorKind.ALL_FAILED, message)
 
     async def _ask(self, tools: list[dict[str, Any]]) -> Answer:
         request = Request(self.messages, self.models, tools=tools, tools_are_optional=True)
-        is_follow_up, self._rounds = self._rounds > 0, self._rounds + 1
-        on_turn = None if is_follow_up else self.on_turn
-        return await self.ai.ask(request, self.asker, on_turn=on_turn, is_follow_up=is_follow_up)
+        self.ai.ledger.spend(self.limits_per_try)
+        on_turn, self.on_turn = self.on_turn, None  # Only the first round's wait is told of.
+        return await self.ai.ask(request, self.reservation, on_turn)
 
     async def _run_tool(self, function: Mapping[str, str]) -> str:
         tool = next((tool for tool in self.tools if tool.name == function["name"]), None)
         if tool is None:
             return "There is no such tool."
         try:
-            arguments = (
-                [Shape(tool.parameters).read(function["arguments"])] if tool.parameters else []
-            )
+            arguments = [tool.schema.read(function["arguments"])] if tool.schema else []
         except ValueError as error:
             return f"Not done. The arguments do not fit: {shorten(str(error), 300)}"
         try:
@@ -116,8 +125,10 @@ class Conversation:
         return result if isinstance(result, str) else msgspec.json.encode(result).decode()
 
 
-def with_system(messages: Sequence[Message], text: str) -> list[Message]:
+def with_system(messages: Sequence[Message], text: str | None) -> list[Message]:
     """Add to the system prompt. Some models take only one, and only at the start."""
+    if not text:
+        return [*messages]
     first = messages[0]
     if first.get("role") == "system" and isinstance(first.get("content"), str):
         return [{**first, "content": f"{first['content']}\n\n{text}"}, *messages[1:]]

@@ -3,18 +3,21 @@
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
 from bridge.ai.chooser import PROBE_SECONDS, Chooser
-from bridge.ai.health import Condition, Health
+from bridge.ai.health import Health, ModelState, model_limits
 from bridge.ai.messages import Answer, Request, Tokens
 from bridge.ai.outcomes import DISABLING, OUTAGES, Outcome, Result
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.i18n import _
 from bridge.config.files import NO_MODELS_ADVICE, Config
 from bridge.config.keynames import Model, Provider
+from bridge.events import ConfigChanged, EventBus, ModelDisabled
+from bridge.ledger.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
@@ -26,18 +29,19 @@ _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _REASONS_SHOWN = 5
 
 
+@dataclass
 class Failover:
-    def __init__(
-        self, config: Config, health: Health, chooser: Chooser, errors: ErrorLog, send: Send
-    ) -> None:
-        self._config = config
-        self._health = health
-        self.chooser = chooser
-        self._errors = errors
-        self._send = send
-        self._without_tools: set[str] = set()
-        config.on_change.append(self._without_tools.clear)
-        self.on_disabled: list[Callable[[Model, str], object]] = []
+    config: Config
+    health: Health
+    chooser: Chooser
+    ledger: Ledger
+    errors: ErrorLog
+    events: EventBus
+    send: Send
+    _without_tools: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.events.on(ConfigChanged, lambda _event: self._without_tools.clear())
 
     async def answer(self, request: Request) -> Answer:
         tried: dict[str, Result] = {}
@@ -64,25 +68,25 @@ class Failover:
         raise self._why_not(request, tried)
 
     def _candidates(self, request: Request) -> list[Model]:
-        models = self._config.models.values()
+        models = self.config.models.values()
         return [model for model in models if request.failover or model.id in request.models]
 
     def _next_model(self, request: Request, tried: dict[str, Result]) -> Model | None:
         untried = (model for model in self._candidates(request) if model.id not in tried)
-        curve_factor = self._config.settings.penalty_curve_factor
+        curve_factor = self.config.settings.penalty_curve_factor
         return self.chooser.choose(untried, request.models, curve_factor)
 
     async def _call(self, model: Model, body: bytes, offers_tools: bool) -> Result:
-        self._health.count_request(model)
-        settings = self._config.settings
-        result = await self._send(model.provider, body, settings.request_timeout_seconds)
+        self.ledger.spend(model_limits(model))
+        settings = self.config.settings
+        result = await self.send(model.provider, body, settings.request_timeout_seconds)
         if result.tool_calls and not offers_tools:
             result = replace(result, tool_calls=())
             if not result.text:
-                result = Result(Outcome.EMPTY, "It called a tool, though it was offered none")
+                result = Result(Outcome.EMPTY, _("It called a tool, though it was offered none"))
         # A verdict on a key or address that an admin has since replaced says nothing of the new.
-        if self._config.providers.get(model.provider.name) == model.provider:
-            self._health.learn(model, result, settings)
+        if self.config.providers.get(model.provider.name) == model.provider:
+            self.health.learn(model, result, settings)
         if result.outcome in OUTAGES:
             self.chooser.rest_probes(model)
         else:
@@ -90,38 +94,39 @@ class Failover:
         return result
 
     def _report(self, model: Model, result: Result) -> None:
-        self._errors.add("ai", result.outcome.name, model.id, result.detail)
+        self.errors.add("ai", result.outcome.name, model.id, result.detail)
         log.warning("%s: %s (%s).", model.id, result.outcome.words, result.detail)
-        standing = self._health.standing(model)
-        if result.outcome in DISABLING and standing.condition is Condition.DISABLED:
-            for listener in self.on_disabled:
-                listener(model, standing.reason)
+        status = self.health.status(model)
+        if result.outcome in DISABLING and status.state is ModelState.DISABLED:
+            self.events.emit(ModelDisabled(model.id, status.reason))
 
     def _why_not(self, request: Request, tried: dict[str, Result]) -> AiError:
-        standings = {model.id: self._health.standing(model) for model in self._candidates(request)}
-        if not standings:
-            return AiError(AiErrorKind.NO_MODELS, NO_MODELS_ADVICE)
-        reasons = {name: standing.reason for name, standing in standings.items()}
+        statuses = {model.id: self.health.status(model) for model in self._candidates(request)}
+        if not statuses:
+            return AiError(AiErrorKind.NO_MODELS, _(NO_MODELS_ADVICE))
+        reasons = {name: status.reason for name, status in statuses.items()}
         reasons |= {name: f"{r.outcome.words} ({r.detail})" for name, r in tried.items()}
         summary = "; ".join(f"{n}: {why}" for n, why in list(reasons.items())[:_REASONS_SHOWN])
-        summary = f"{summary.rstrip('.')}. See dbwapi model list."
+        summary = _("{reasons}. See dbwapi model list.", reasons=summary.rstrip("."))
 
-        in_service = {n: s for n, s in standings.items() if s.condition is not Condition.DISABLED}
+        in_service = {n: s for n, s in statuses.items() if s.state is not ModelState.DISABLED}
         if not in_service and not tried:
-            return AiError(AiErrorKind.NO_MODELS, f"Every model is disabled. {summary}")
+            return AiError(
+                AiErrorKind.NO_MODELS, _("Every model is disabled. {summary}", summary=summary)
+            )
         waits = {
-            name: standing.seconds_left
-            for name, standing in in_service.items()
-            if standing.condition is Condition.LIMITED
+            name: status.seconds_left
+            for name, status in in_service.items()
+            if status.state is ModelState.LIMITED
             or (name in tried and tried[name].outcome is Outcome.RATE_LIMITED)
         }
         if waits and waits.keys() == in_service.keys():
-            message = f"Every model is at a limit. {summary}"
+            message = _("Every model is at a limit. {summary}", summary=summary)
             return AiError(AiErrorKind.RATE_LIMITED, message, retry_after=min(waits.values()))
 
-        kind, lead = AiErrorKind.ALL_FAILED, "No model answered."
+        kind, lead = AiErrorKind.ALL_FAILED, _("No model answered.")
         if in_service and all(n in tried and tried[n].outcome in _MISFITS for n in in_service):
-            kind, lead = AiErrorKind.BAD_REQUEST, "No model can take this request."
+            kind, lead = AiErrorKind.BAD_REQUEST, _("No model can take this request.")
         # These are the asker's doing, so they name a model and count against the asker.
         spent = (
             (n, r.outcome) for n, r in tried.items() if r.outcome in {*_MISFITS, Outcome.EMPTY}

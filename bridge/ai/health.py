@@ -1,32 +1,33 @@
-"""Each model's penalty points, cool-downs and use against its limits."""
+"""Whether each model can be used now: its penalty points, its cool-downs and its limits."""
 
-import math
 from collections.abc import Callable
-from datetime import datetime, time, timedelta, tzinfo
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 
-from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
+from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, WORDS, Outcome, Result
+from bridge.common.i18n import N_, _
 from bridge.common.state import State
-from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import Model
 from bridge.config.settings import Settings
+from bridge.ledger.ledger import Ledger
+from bridge.ledger.records import Account, Limit, next_midnight
 
 _SECTION = "models"
 _LONGEST_WAIT = 31 * 86_400  # A monthly cap. Anything longer is a provider's slip.
+_MINUTE = 61  # With a second to spare, since the provider counts a request when it arrives.
 
 
-class Condition(StrEnum):
-    READY = "ready"
-    OUTAGE = "cooling down"
-    LIMITED = "limited"
-    DISABLED = "disabled"
+class ModelState(StrEnum):
+    READY = N_("ready")
+    OUTAGE = N_("cooling down")
+    LIMITED = N_("limited")
+    DISABLED = N_("disabled")
 
 
-class Standing(NamedTuple):
-    condition: Condition
+class ModelStatus(NamedTuple):
+    state: ModelState
     reason: str = ""
     seconds_left: float = 0
 
@@ -37,52 +38,43 @@ class Record(msgspec.Struct, omit_defaults=True):
     # Two cool-downs, so that an outage never shortens a wait that the provider asked for.
     outage: tuple[float, str] = (0, "")
     limited: tuple[float, str] = (0, "")
-    day_ends: float = 0
-    sent_today: int = 0
-    sent_by_second: dict[int, int] = {}
-    """Seconds are rounded up, so the minute's limit errs on the safe side."""
+
+
+def model_limits(model: Model) -> tuple[Limit, Limit]:
+    """Return the day's and the minute's. They count requests sent, whatever came of them."""
+    account, entry = _account(model), model.entry
+    return (
+        Limit(account, entry.daily_limit, N_("daily limit reached"), zone=model.provider.timezone),
+        Limit(account, entry.minute_limit, N_("minute limit reached"), _MINUTE),
+    )
 
 
 class Health:
-    """Nothing here runs on a timer: every count and wait is compared with the clock when asked."""
+    """Nothing here runs on a timer: every wait is compared with the clock when asked."""
 
-    def __init__(self, state: State, clock: Callable[[], float]) -> None:
+    def __init__(self, state: State, ledger: Ledger, clock: Callable[[], float]) -> None:
         self._state = state
+        self._ledger = ledger
         self._clock = clock
         self._records = state.load(_SECTION, Record)
 
     def penalty_points(self, model: Model) -> int:
         return self._record(model).penalty_points
 
-    def sent_today(self, model: Model) -> int:
-        record = self._record(model)
-        return record.sent_today if self._clock() < record.day_ends else 0
-
-    def sent_this_minute(self, model: Model) -> int:
-        return sum(self._last_minute(model).values())
-
-    def standing(self, model: Model) -> Standing:
+    def status(self, model: Model) -> ModelStatus:
         record, now = self._record(model), self._clock()
         if not model.entry.enabled:
-            return Standing(Condition.DISABLED, "turned off by an admin")
+            return ModelStatus(ModelState.DISABLED, _("turned off by an admin"))
         if reason := model.provider.problem or record.disabled_because:
-            return Standing(Condition.DISABLED, reason)
-        until, reason = max(record.limited, self._daily_block(model), self._minute_block(model))
-        if until > now:
-            return Standing(Condition.LIMITED, reason, until - now)
+            return ModelStatus(ModelState.DISABLED, reason)
+        waits = [(self._ledger.wait(limit), limit.refusal) for limit in model_limits(model)]
+        seconds, reason = max((record.limited[0] - now, record.limited[1]), *waits)
+        if seconds > 0:
+            return ModelStatus(ModelState.LIMITED, _(reason), seconds)
         until, reason = record.outage
         if until > now:
-            return Standing(Condition.OUTAGE, reason, until - now)
-        return Standing(Condition.READY)
-
-    def count_request(self, model: Model) -> None:
-        record, now = self._record(model), self._clock()
-        if now >= record.day_ends:
-            record.day_ends, record.sent_today = next_midnight(now, model.provider.timezone), 0
-        record.sent_today += 1
-        record.sent_by_second = recent = self._last_minute(model)
-        recent[math.ceil(now)] = recent.get(math.ceil(now), 0) + 1
-        self._save(model)
+            return ModelStatus(ModelState.OUTAGE, _(reason), until - now)
+        return ModelStatus(ModelState.READY)
 
     def learn(self, model: Model, result: Result, settings: Settings) -> None:
         record, now, outcome = self._record(model), self._clock(), result.outcome
@@ -91,7 +83,7 @@ class Health:
             record.outage = (0, "")
         elif penalty := OUTAGES.get(outcome):
             record.penalty_points += penalty.points
-            record.outage = (now + penalty.wait(settings), outcome.words)
+            record.outage = (now + penalty.wait(settings), WORDS[outcome])
         elif penalty := LIMITS.get(outcome):
             record.penalty_points += penalty.points
             if result.wait_seconds is not None:
@@ -100,7 +92,7 @@ class Health:
                 until = next_midnight(now, model.provider.timezone)
             else:
                 until = now + penalty.wait(settings)
-            record.limited = max(record.limited, (until, outcome.words))
+            record.limited = max(record.limited, (until, WORDS[outcome]))
         elif outcome in DISABLING:
             record.disabled_because = f"{outcome.words} ({result.detail})"
         else:
@@ -119,32 +111,7 @@ class Health:
     def forget(self, model: Model) -> None:
         self._records.pop(model.id, None)
         self._state.delete(_SECTION, model.id)
-
-    def _daily_block(self, model: Model) -> tuple[float, str]:
-        limit = model.entry.daily_limit
-        if limit == UNLIMITED or self.sent_today(model) < limit:
-            return 0, ""
-        now, day_ends = self._clock(), self._record(model).day_ends
-        until = day_ends if day_ends > now else next_midnight(now, model.provider.timezone)
-        return until, "daily limit reached"
-
-    def _minute_block(self, model: Model) -> tuple[float, str]:
-        limit = model.entry.minute_limit
-        if limit == UNLIMITED:
-            return 0, ""
-        if limit == 0:
-            return self._clock() + 60, "minute limit reached"
-        for second, sent in sorted(self._last_minute(model).items(), reverse=True):
-            limit -= sent
-            if limit <= 0:
-                return math.nextafter(second + 60, math.inf), "minute limit reached"
-        return 0, ""
-
-    def _last_minute(self, model: Model) -> dict[int, int]:
-        now = self._clock()
-        sent = self._record(model).sent_by_second
-        # The upper bound drops what a clock that was set back would keep for hours.
-        return {second: count for second, count in sent.items() if now - 60 <= second <= now + 60}
+        self._ledger.forget(_account(model))
 
     def _record(self, model: Model) -> Record:
         return self._records.get(model.id) or self._records.setdefault(model.id, Record())
@@ -153,7 +120,5 @@ class Health:
         self._state.put(_SECTION, model.id, self._record(model))
 
 
-def next_midnight(now: float, zone: tzinfo | None) -> float:
-    """With no zone, by this machine's clock."""
-    tomorrow = datetime.fromtimestamp(now, zone).date() + timedelta(days=1)
-    return datetime.combine(tomorrow, time(), zone).timestamp()
+def _account(model: Model) -> Account:
+    return Account(f"model:{model.id}")

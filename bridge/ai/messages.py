@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.i18n import _
 
-MAX_REQUEST_BYTES = 512 * 1024
+MAX_PROMPT_BYTES = 512 * 1024
+TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
 """One message in OpenAI's format, such as `{"role": "user", "content": "Hello"}`."""
@@ -30,14 +32,21 @@ class Request(msgspec.Struct, frozen=True):
         try:
             data = msgspec.json.encode(self)
         except UnicodeEncodeError:
-            problem = "holds half a character (a lone surrogate). Remove it"
+            problem = _("The prompt holds half a character (a lone surrogate). Remove it.")
         except (TypeError, ValueError, RecursionError, OverflowError) as error:
-            problem = f"cannot be written as JSON ({error}). Use plain text, lists and dicts"
+            problem = _(
+                "The prompt cannot be written as JSON ({error}). Use plain text, lists and dicts.",
+                error=error,
+            )
         else:
-            if len(data) <= MAX_REQUEST_BYTES:
+            if len(data) <= MAX_PROMPT_BYTES:
                 return data
-            problem = f"is {len(data):,} bytes, and the limit is {MAX_REQUEST_BYTES:,}. Shorten it"
-        raise AiError(AiErrorKind.BAD_REQUEST, f"The prompt {problem}.")
+            problem = _(
+                "The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.",
+                size=len(data),
+                limit=MAX_PROMPT_BYTES,
+            )
+        raise AiError(AiErrorKind.BAD_REQUEST, problem)
 
 
 class Tokens(NamedTuple):
@@ -62,16 +71,3 @@ class Answer(msgspec.Struct, frozen=True):
     def as_message(self) -> dict[str, Any]:
         message: dict[str, Any] = {"role": "assistant", "content": self.text or None}
         return message | {"tool_calls": self.tool_calls} if self.tool_calls else message
-
-
-class Asker(NamedTuple):
-    """Who a request is for. The queue takes turns among askers, and usage is counted by them."""
-
-    source: str
-    """A trigger's prefix, a plugin, `datapack`, or a gateway client."""
-    player_uuid: str = ""
-    player_name: str = ""
-
-    @property
-    def lane(self) -> str:
-        return self.player_uuid or self.source

@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
 from bridge.ai.messages import Tokens
+from bridge.common.i18n import N_, _
 from bridge.config.settings import Settings
 
 
@@ -26,7 +27,24 @@ class Outcome(StrEnum):
 
     @property
     def words(self) -> str:
-        return self.replace("_", " ")
+        return _(WORDS[self])
+
+
+WORDS = {
+    Outcome.OK: N_("ok"),
+    Outcome.EMPTY: N_("empty"),
+    Outcome.TOO_LARGE: N_("too large"),
+    Outcome.UNSUPPORTED: N_("unsupported"),
+    Outcome.REFUSED: N_("refused"),
+    Outcome.BAD_REQUEST: N_("bad request"),
+    Outcome.RATE_LIMITED: N_("rate limited"),
+    Outcome.OUT_OF_QUOTA: N_("out of quota"),
+    Outcome.BAD_KEY: N_("bad key"),
+    Outcome.UNKNOWN_MODEL: N_("unknown model"),
+    Outcome.SERVER_ERROR: N_("server error"),
+    Outcome.TIMED_OUT: N_("timed out"),
+    Outcome.UNREACHABLE: N_("unreachable"),
+}
 
 
 @dataclass(frozen=True, slots=True)

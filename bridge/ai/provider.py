@@ -1,20 +1,17 @@
 """Calls a provider over HTTP, in bounded time and memory."""
 
 import asyncio
-import contextlib
-import functools
 import time
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import NamedTuple
 
-import anyio
 import httpx
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.replies import classify
 from bridge.common.errors import ConfigError
+from bridge.common.i18n import _
 from bridge.common.version import VERSION
 from bridge.common.wording import shorten
 from bridge.config.keynames import Provider
@@ -30,8 +27,7 @@ _HEADERS = {
 }
 # A proxy named in the environment cannot reach this machine's own model server.
 _NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
-_PROXIES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY"
-_parsed = functools.lru_cache(httpx.URL)
+_PROXIES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY"
 
 
 class Response(NamedTuple):
@@ -49,12 +45,12 @@ class HttpClient:
             self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY, cookies=no_cookies)
         except (OSError, ValueError, httpx.InvalidURL) as error:
             # Not the error's words: a proxy's address may hold a password.
-            culprits = "SSL_CERT_FILE or SSL_CERT_DIR" if isinstance(error, OSError) else _PROXIES
+            culprits = "SSL_CERT_FILE, SSL_CERT_DIR" if isinstance(error, OSError) else _PROXIES
             raise ConfigError(
-                f"The environment variable {culprits} holds something that cannot be used. Mend "
-                "or unset it, and start again."
+                "One of the environment variables {names} holds something that cannot be used. "
+                "Mend or unset it, and start again.",
+                names=culprits,
             ) from None
-        anyio.current_time()  # Loads httpx's async back end now, not during the first request.
 
     async def complete(self, provider: Provider, body: bytes, seconds: float) -> Result:
         response = await self.send("POST", provider.url, bearer(provider), body, seconds)
@@ -79,31 +75,26 @@ class HttpClient:
             # httpx's own time-outs are for each read, so a dripped reply would outlast them.
             async with (
                 asyncio.timeout(seconds),
-                self._stream(method, url, headers, body) as response,
+                self._client.stream(
+                    method, url, headers=_HEADERS | headers, content=body
+                ) as response,
             ):
                 async for chunk in response.aiter_raw():
                     received += chunk
                     if len(received) > max_bytes:
-                        return Result(
-                            Outcome.SERVER_ERROR, f"The reply is over {max_bytes:,} bytes"
-                        )
+                        detail = _("The reply is over {limit:,} bytes", limit=max_bytes)
+                        return Result(Outcome.SERVER_ERROR, detail)
         except TimeoutError:
-            return Result(Outcome.TIMED_OUT, f"No whole answer in {seconds:g} s")
+            return Result(Outcome.TIMED_OUT, _("No whole answer in {seconds:g} s", seconds=seconds))
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             why = str(error) or type(error).__name__
-            return Result(Outcome.UNREACHABLE, f"{why}. Check apiUrl, and that the provider is up")
+            return Result(
+                Outcome.UNREACHABLE,
+                _("{reason}. Check apiUrl, and that the provider is up", reason=why),
+            )
         return Response(response.status_code, response.headers, bytes(received))
 
-    @contextlib.asynccontextmanager
-    async def _stream(
-        self, method: str, url: str, headers: dict[str, str], body: bytes | None
-    ) -> AsyncIterator[httpx.Response]:
-        # Not client.stream(), which would parse the address again for each request.
-        request = httpx.Request(method, _parsed(url), headers=_HEADERS | headers, content=body)
-        async with contextlib.aclosing(await self._client.send(request, stream=True)) as response:
-            yield response
-
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.aclose()
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import LIMITS, Outcome, Result
-from bridge.ai.waits import asked_wait
+from bridge.ai.retry_after import retry_after
+from bridge.common.i18n import _
 from bridge.common.secrets import scrub
 
 _REFUSED = (
@@ -51,7 +52,7 @@ def classify(
     if result.outcome not in LIMITS:
         return result
     is_daily_quota = any("perday" in quota.lower() for quota in failure.details("quotaId"))
-    wait = asked_wait(
+    wait = retry_after(
         headers,
         retry_delays=[] if is_daily_quota else failure.details("retryDelay"),
         echoed_headers=_mapping(failure.metadata.get("headers")),
@@ -109,9 +110,12 @@ class _Failure:
 
     def describe(self) -> str:
         if 300 <= self._status < 400:
-            return f"HTTP {self._status}, a redirect, which is never followed. Check apiUrl"
+            return _(
+                "HTTP {status}, a redirect, which is never followed. Check apiUrl",
+                status=self._status,
+            )
         if not self._is_json:
-            return f"HTTP {self._status}, with a body that is not the API's"
+            return _("HTTP {status}, with a body that is not the API's", status=self._status)
         return f"HTTP {self._status}: {self.message or self._labels}"
 
 
@@ -137,10 +141,10 @@ def _find_error(parsed: Mapping[str, Any] | None, status: int) -> Mapping[str, A
 def _read_completion(parsed: Mapping[str, Any] | None) -> Result:
     choice = _first_choice(parsed or {})
     if parsed is None or not choice:
-        return Result(Outcome.SERVER_ERROR, "The reply is not a chat completion. Check apiUrl")
+        return Result(Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check apiUrl"))
     message, finish = _mapping(choice.get("message")), _text(choice.get("finish_reason"))
     if finish.lower().startswith("content_filter") or _text(message.get("refusal")).strip():
-        return Result(Outcome.REFUSED, "The provider's filter stopped the answer")
+        return Result(Outcome.REFUSED, _("The provider's filter stopped the answer"))
 
     content = message.get("content")
     if isinstance(content, list):
@@ -148,8 +152,12 @@ def _read_completion(parsed: Mapping[str, Any] | None) -> Result:
         content = "".join(_text(part.get("text")) for part in parts)
     text, calls = _without_thinking(_text(content)), _tool_calls(message.get("tool_calls"))
     if not text and not calls:
-        advice = ". It ran out of tokens: raise the limit in its params" * (finish == "length")
-        return Result(Outcome.EMPTY, f"The answer has no text{advice}")
+        detail = _("The answer has no text")
+        if finish == "length":
+            detail = _(
+                "The answer has no text. It ran out of tokens: raise the limit in its params"
+            )
+        return Result(Outcome.EMPTY, detail)
     return Result(
         Outcome.OK,
         text=scrub(text),

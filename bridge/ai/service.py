@@ -12,15 +12,17 @@ import msgspec
 from bridge.ai.chooser import Chooser
 from bridge.ai.failover import Failover, Send
 from bridge.ai.health import Health
-from bridge.ai.messages import Answer, Asker, Request
+from bridge.ai.messages import Answer, Request
 from bridge.ai.outcomes import Result
-from bridge.ai.turns import Turns
-from bridge.ai.usage import Tally, Usage
+from bridge.ai.queue import RequestQueue
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.i18n import _
 from bridge.common.state import State
 from bridge.config.files import Config
 from bridge.config.keynames import Provider
+from bridge.events import ConfigChanged, EventBus
+from bridge.ledger.ledger import Ledger, Reservation
 
 if TYPE_CHECKING:
     from bridge.ai.provider import HttpClient
@@ -43,44 +45,41 @@ class Ai:
         self,
         config: Config,
         state: State,
+        ledger: Ledger,
         errors: ErrorLog,
+        events: EventBus,
         clock: Callable[[], float] = time.time,
         random: Random | None = None,
         send: Send | None = None,
     ) -> None:
         self.errors = errors
-        self.health = Health(state, clock)
-        self.usage = Usage(state, clock)
-        self.turns = Turns(lambda: config.settings.max_concurrent_requests)
-        chooser = Chooser(self.health, clock, random or Random())
-        self.failover = Failover(config, self.health, chooser, errors, send or self._send)
+        self.ledger = ledger
+        self.health = Health(state, ledger, clock)
+        self.queue = RequestQueue(lambda: config.settings.max_concurrent_requests)
+        chooser, send = Chooser(self.health, clock, random or Random()), send or self._send
+        self.failover = Failover(config, self.health, chooser, ledger, errors, events, send)
         self._jobs: dict[bytes, _Job] = {}
         self._has_stopped = False
         self._http: HttpClient | None = None
-        config.on_change.append(self.turns.admit)
+        events.on(ConfigChanged, lambda _event: self.queue.admit())
 
     async def ask(
-        self,
-        request: Request,
-        asker: Asker,
-        *,
-        on_turn: OnTurn | None = None,
-        is_follow_up: bool = False,
+        self, request: Request, reservation: Reservation, on_turn: OnTurn | None = None
     ) -> Answer:
-        """Queue the request, and return its answer or raise AiError.
+        """Queue the request, settle what it cost, and return its answer or raise AiError.
 
-        `on_turn` is called when its wait in the queue ends. A follow-up, such as a tool's
-        result, adds its tokens to the asker's usage but is not counted as another request.
+        `on_turn` is called when its wait in the queue ends.
         """
-        requests = 0 if is_follow_up else 1
+        asker = reservation.asker
         try:
-            answer = await self._share(request, asker, on_turn)
+            answer = await self._share(request, asker.player_uuid or asker.source, on_turn)
         except AiError as error:
             if error.model:
-                self.usage.add(asker, error.model, Tally(requests))
+                self.ledger.settle(reservation, error.model, 0)
             raise
-        tokens = 0 if answer.is_shared else answer.tokens.total
-        self.usage.add(asker, answer.model, Tally(requests, tokens))
+        self.ledger.settle(
+            reservation, answer.model, 0 if answer.is_shared else answer.tokens.total
+        )
         return answer
 
     def connect(self) -> "HttpClient":
@@ -101,9 +100,9 @@ class Ai:
         self.stop()
         await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
         if self._http:
-            await self._http.close()
+            await self._http.aclose()
 
-    async def _share(self, request: Request, asker: Asker, on_turn: OnTurn | None) -> Answer:
+    async def _share(self, request: Request, lane: str, on_turn: OnTurn | None) -> Answer:
         if self._has_stopped:
             raise _stopped()
         identity = request.encode()
@@ -111,7 +110,7 @@ class Ai:
         is_shared = job is not None
         if job is None:
             job = self._jobs[identity] = _Job()
-            job.task = asyncio.create_task(self._run(job, identity, asker.lane))
+            job.task = asyncio.create_task(self._run(job, identity, lane))
         if on_turn and job.has_turn:
             on_turn()
         elif on_turn:
@@ -130,7 +129,7 @@ class Ai:
         return msgspec.structs.replace(answer, is_shared=True) if is_shared else answer
 
     async def _run(self, job: _Job, identity: bytes, lane: str) -> Answer:
-        await self.turns.take(lane, len(identity))
+        await self.queue.acquire(lane, len(identity))
         try:
             job.has_turn = True
             for on_turn in job.on_turn:
@@ -138,11 +137,11 @@ class Ai:
             # Decoded afresh, since the caller may have changed its lists during the wait.
             return await self.failover.answer(msgspec.json.decode(identity, type=Request))
         finally:
-            self.turns.release()
+            self.queue.release()
 
     async def _send(self, provider: Provider, body: bytes, seconds: float) -> Result:
         return await self.connect().complete(provider, body, seconds)
 
 
 def _stopped() -> AiError:
-    return AiError(AiErrorKind.ALL_FAILED, "The bridge is stopping. Ask again once it is back.")
+    return AiError(AiErrorKind.ALL_FAILED, _("The bridge is stopping. Ask again once it is back."))

@@ -11,6 +11,7 @@ import click
 
 from bridge.cli.program import program
 from bridge.common.errors import BridgeError
+from bridge.common.i18n import _
 
 _INTERRUPTED = 130
 
@@ -19,8 +20,6 @@ def main() -> None:
     sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115 - It was closed.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
-    # Else httpx loads its own command line, and with it megabytes of rich and pygments.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     # Looked for here, since a mistake may stop click before it gets that far.
     as_json = "--json" in takewhile(lambda word: word != "--", sys.argv)
     try:
@@ -30,19 +29,24 @@ def main() -> None:
         status = _INTERRUPTED
     except click.UsageError as error:
         command = error.ctx.command_path.strip() if error.ctx else "dbwapi"
-        message = f"{error.format_message()} See {command} --help."
+        message = _(
+            "{problem} See {command} --help.", problem=error.format_message(), command=command
+        )
         status = _report(message, error.exit_code, as_json=as_json)
     except BridgeError as error:
         status = _report(str(error), 1, as_json=as_json)
     except PermissionError as error:
-        message = f"This account may not use {error.filename}. Run dbwapi as the server's account."
+        message = _(
+            "This account may not use {path}. Run dbwapi as the server's account.",
+            path=error.filename,
+        )
         status = _report(message, 1, as_json=as_json)
     sys.exit(status)
 
 
 def _report(message: str, status: int, *, as_json: bool) -> int:
     from bridge.common.text import Reply, Status
-    from bridge.frontends.terminal import show
+    from bridge.terminal.output import show_reply
 
-    show(Reply.error(message, status=Status(status)), as_json=as_json)
+    show_reply(Reply.error(message, status=Status(status)), as_json=as_json)
     return status

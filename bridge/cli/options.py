@@ -93,4 +93,6 @@ def _read_password(path: Path) -> str:
 
     if password := (read_bytes(path) or b"").decode("utf-8-sig", "replace").strip():
         return password
-    raise ConfigError(f"{path} is missing or empty. Put RCON's password in it, and nothing else.")
+    raise ConfigError(
+        "{path} is missing or empty. Put RCON's password in it, and nothing else.", path=path
+    )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bridge.cli.options import Options, json_option, pass_options, shared_options
-from bridge.cli.words import completions, send
+from bridge.cli.passthrough import completions, send
 from bridge.common.version import VERSION
 
 if TYPE_CHECKING:
@@ -70,12 +70,13 @@ def init(
     aliases: bool | None,
 ) -> None:
     """Set up RCON and an AI provider. Safe to run again."""
-    from bridge.setup.init import Wishes, run_init
+    from bridge.cli.setup.init import InitOptions, run_init
 
     if yes and (url or model or key_env) and not (url and model):
         raise click.UsageError("With --yes, a provider needs both --url and --model.")
-    wishes = Wishes(yes, url, model, key_env, datapack, aliases)
-    run_init(options.paths, options.overrides(), wishes)
+    run_init(
+        options.paths, options.overrides(), InitOptions(yes, url, model, key_env, datapack, aliases)
+    )
 
 
 @program.command(context_settings={"allow_interspersed_args": False})
@@ -108,7 +109,7 @@ def doctor(options: Options) -> int:
 
     Each model is sent one short request. The output is safe to paste in public.
     """
-    from bridge.setup.doctor import run_doctor
+    from bridge.cli.setup.doctor import run_doctor
 
     return run_doctor(options.paths, options.overrides, as_json=options.json)
 

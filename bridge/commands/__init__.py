@@ -1,1 +1,1 @@
-"""The `/dbwapi` tree: who may run what, and a file for each group of commands."""
+"""What a command is: its parser, its sender, who may run it, and `confirm`."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from bridge.common.errors import DeniedError
 from bridge.common.text import Reply
 
-LIFE_SECONDS = 60
-_TRIES = 3
+CODE_LIFE_SECONDS = 60
+_CODE_TRIES = 3
 
 Work = Callable[[], Awaitable[Reply]]
 
@@ -19,7 +19,7 @@ class _Waiting:
     code: str
     work: Work
     expires: float
-    tries_left: int = _TRIES
+    tries_left: int = _CODE_TRIES
 
 
 class Confirmations:
@@ -33,15 +33,16 @@ class Confirmations:
         now = self._clock()
         self._waiting = {who: held for who, held in self._waiting.items() if held.expires > now}
         code = str(100_000 + secrets.randbelow(900_000))
-        self._waiting[identity] = _Waiting(code, work, now + LIFE_SECONDS)
+        self._waiting[identity] = _Waiting(code, work, now + CODE_LIFE_SECONDS)
         return code
 
     def release(self, identity: str, code: str) -> Work:
         held = self._waiting.pop(identity, None)
         if held is None or held.expires <= self._clock():
             raise DeniedError(
-                f"Nothing is waiting for you to confirm. A code lasts {LIFE_SECONDS} s and works "
-                "once; ask again for a new one."
+                "Nothing is waiting for you to confirm. A code lasts {seconds} s and works once; "
+                "ask again for a new one.",
+                seconds=CODE_LIFE_SECONDS,
             )
         if secrets.compare_digest(held.code.encode(), code.encode(errors="replace")):
             return held.work
@@ -49,4 +50,4 @@ class Confirmations:
         if not held.tries_left:
             raise DeniedError("That is the third wrong code, so it is cancelled. Start again.")
         self._waiting[identity] = held
-        raise DeniedError(f"That code is wrong. Tries left: {held.tries_left}.")
+        raise DeniedError("That code is wrong. Tries left: {tries}.", tries=held.tries_left)

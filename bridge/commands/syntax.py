@@ -1,11 +1,12 @@
 """Shows a typed line back to its sender, with no key in it, and says what could have followed."""
 
-from bridge.commands.call import ROOT, Call, Command, Sender, Sensitive
+from bridge.commands.command import ROOT, Command, Sender, Sensitive
+from bridge.commands.parser.reader import ErrorKind, ParseError, quote
+from bridge.commands.parser.tree import Parse, Tree
+from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.text import Part, Reply, Span, Status, faint
 from bridge.common.wording import shorten
-from bridge.parser.reader import Mistake, ParseError, quote
-from bridge.parser.tree import Parse
 
 _CONTEXT = 10
 _MOST_SUGGESTIONS = 40
@@ -31,17 +32,19 @@ def holds_key(parse: Parse[Command]) -> bool:
     )
 
 
-def syntax_error(call: Call, parse: Parse[Command], error: ParseError) -> Reply:
+def syntax_error(
+    tree: Tree[Command], sender: Sender, parse: Parse[Command], error: ParseError
+) -> Reply:
     before, after = _split_masked(parse, error.cursor)
     message = str(error)
-    if error.mistake in (Mistake.INVALID_BOOL, Mistake.INVALID_INT) and "****" in after:
-        message = error.mistake.value.format(after.partition(" ")[0])
+    if error.kind in (ErrorKind.INVALID_BOOL, ErrorKind.INVALID_INT) and "****" in after:
+        message = _(error.kind.value, found=after.partition(" ")[0])
     reply = Reply.error(shorten(message, 200), status=Status.BAD_SYNTAX).line(
         faint(("..." if len(before) > _CONTEXT else "") + before[-_CONTEXT:]),
         Span(shorten(after, 200), "red", underlined=True),
         Span("<--[HERE]", "red", italic=True),
     )
-    return reply.lines(_what_can_follow(call, parse))
+    return reply.lines(_what_can_follow(tree, sender, parse))
 
 
 def usage_line(sender: Sender, command: Command) -> list[Part]:
@@ -49,7 +52,7 @@ def usage_line(sender: Sender, command: Command) -> list[Part]:
     fixed = next((index for index, word in enumerate(words) if word[0] in "<[("), len(words))
     typed = " ".join(words[:fixed]) + " " * (fixed < len(words))
     link = sender.link(typed, sender.link(command.usage).text)
-    return [link, faint(f" - {command.summary}")] if command.summary else [link]
+    return [link, faint(f" - {_(command.summary)}")] if command.summary else [link]
 
 
 def _split_masked(parse: Parse[Command], cursor: int) -> tuple[str, str]:
@@ -63,22 +66,24 @@ def _split_masked(parse: Parse[Command], cursor: int) -> tuple[str, str]:
     return masked[:at], masked[at:]
 
 
-def _what_can_follow(call: Call, parse: Parse[Command]) -> list[list[Part]]:
+def _what_can_follow(
+    tree: Tree[Command], sender: Sender, parse: Parse[Command]
+) -> list[list[Part]]:
     if not parse.steps:
         return []
     last = parse.steps[-1]
     understood = parse.text[: last.end]
     lines: list[list[Part]] = []
-    words = call.tree.suggest(f"{understood} ", call).words
+    words = tree.suggest(f"{understood} ").words
     if words and mask_possible_keys(understood) == understood:
         start = f"{understood} ".removeprefix(f"{ROOT} ")
-        lines.append([faint("Next:")])
+        lines.append([faint(_("Next:"))])
         for word in words[:_MOST_SUGGESTIONS]:
-            has_more = call.tree.parse(f"{understood} {word}").steps[-1].node.children()
-            lines[0] += [" ", call.sender.link(start + word + " " * bool(has_more), word)]
+            has_more = tree.parse(f"{understood} {word}").steps[-1].node.children()
+            lines[0] += [" ", sender.link(start + word + " " * bool(has_more), word)]
         if len(words) > _MOST_SUGGESTIONS:
-            lines[0].append(faint(f" and {len(words) - _MOST_SUGGESTIONS} more"))
+            lines[0] += [" ", faint(_("and {more} more", more=len(words) - _MOST_SUGGESTIONS))]
     commands = list(dict.fromkeys(last.node.commands()))
     if len(commands) <= 2:
-        lines += [usage_line(call.sender, command) for command in commands]
+        lines += [usage_line(sender, command) for command in commands]
     return lines

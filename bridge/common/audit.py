@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from bridge.common.files import cause, write_whole
+from bridge.common.files import cause, write_atomic
 from bridge.common.text import safe_to_show
 
 log = logging.getLogger(__name__)
 
-_MAX_BYTES = 2**20
+_MAX_AUDIT_BYTES = 2**20
 
 
 class Audit:
@@ -30,10 +30,10 @@ class Audit:
 
     def _append(self, line: str) -> None:
         try:
-            if self._path.exists() and self._path.stat().st_size > _MAX_BYTES:
+            if self._path.exists() and self._path.stat().st_size > _MAX_AUDIT_BYTES:
                 self._path.replace(self._path.with_suffix(".old.log"))
             if not self._path.exists():
-                write_whole(self._path, b"", private=True)
+                write_atomic(self._path, b"", private=True)
             with self._path.open("a", encoding="utf-8") as file:
                 file.write(line)
         except OSError as error:

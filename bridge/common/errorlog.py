@@ -10,16 +10,16 @@ from typing import Literal
 import msgspec
 
 from bridge.common.errors import StoreError
-from bridge.common.files import cause, write_whole
+from bridge.common.files import cause, write_atomic
 from bridge.common.text import safe_to_show
 from bridge.common.wording import shorten
 
 Area = Literal["ai", "db"]
 
-MAX_MESSAGE_LENGTH = 500
+MAX_ERROR_LENGTH = 500
 
-_HELD = 1000  # For each area; also the size of a batch that is written early.
-_MOST_UNWRITTEN = 10 * _HELD
+_ERRORS_HELD = 1000  # For each area; also the size of a batch that is written early.
+_MOST_UNWRITTEN = 10 * _ERRORS_HELD
 
 
 class LoggedError(msgspec.Struct, frozen=True):
@@ -36,23 +36,19 @@ class ErrorLog:
 
     def __init__(self, on_batch_full: Callable[[], object] = lambda: None) -> None:
         self.held: dict[Area, deque[LoggedError]] = {
-            "ai": deque(maxlen=_HELD),
-            "db": deque(maxlen=_HELD),
+            "ai": deque(maxlen=_ERRORS_HELD),
+            "db": deque(maxlen=_ERRORS_HELD),
         }
         self._unwritten: deque[LoggedError] = deque(maxlen=_MOST_UNWRITTEN)
         self._on_batch_full = on_batch_full
         self._flushing = threading.Lock()
 
-    @property
-    def has_unwritten(self) -> bool:
-        return bool(self._unwritten)
-
     def add(self, area: Area, type_: str, subject: str, message: str) -> None:
-        message = shorten(safe_to_show(message), MAX_MESSAGE_LENGTH)
+        message = shorten(safe_to_show(message), MAX_ERROR_LENGTH)
         error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)
         self.held[area].append(error)
         self._unwritten.append(error)
-        if len(self._unwritten) % _HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
+        if len(self._unwritten) % _ERRORS_HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
             self._on_batch_full()
 
     def flush(self, folder: Path, keep_files: int) -> int:
@@ -63,14 +59,16 @@ class ErrorLog:
                 return 0
             path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
             try:
-                write_whole(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
+                write_atomic(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
                 batch, written = [], len(batch)
                 for old in sorted(folder.glob("errors-*.json"))[:-keep_files]:
                     old.unlink()
             except OSError as error:
                 self._unwritten.extendleft(reversed(batch))
                 raise StoreError(
-                    f"Cannot write the error log in {folder}: {cause(error)}. The errors stay in "
-                    "memory; check the folder's permissions and the disk's free space."
+                    "Cannot write the error log in {folder}: {reason}. The errors stay in memory; "
+                    "check the folder's permissions and the disk's free space.",
+                    folder=folder,
+                    reason=cause(error),
                 ) from None
             return written

@@ -2,7 +2,9 @@
 
 BridgeError
 ├── DeniedError          a "no", in words that any player may see
+│   └── LimitError       the ledger has no room for it yet
 ├── ConfigError          a settings file, or one of the server's own
+├── InvalidError         a value that breaks a rule; also a ValueError, as msgspec expects
 ├── StoreError           a category, a value or a store file
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
@@ -11,18 +13,33 @@ BridgeError
 
 from enum import StrEnum
 
+from bridge.common.i18n import N_, _
 from bridge.common.wording import duration
 
 
 class BridgeError(Exception):
     """A failure that a user can mend. It is shown as a message, never as a traceback."""
 
+    def __init__(self, message: object = "", /, **places: object) -> None:
+        """Takes what `_` takes, and translates it."""
+        super().__init__(_(str(message), **places))
+
 
 class DeniedError(BridgeError):
     pass
 
 
+class LimitError(DeniedError):
+    def __init__(self, refusal: str, retry_after: float) -> None:
+        super().__init__(refusal, wait=duration(retry_after))
+        self.retry_after = retry_after
+
+
 class ConfigError(BridgeError):
+    pass
+
+
+class InvalidError(BridgeError, ValueError):
     pass
 
 
@@ -48,12 +65,14 @@ class AiErrorKind(StrEnum):
 
 
 _PLAIN_WORDS = {
-    AiErrorKind.RATE_LIMITED: "The AI has reached its limit. Try again {when}.",
-    AiErrorKind.ALL_FAILED: "The AI is not answering right now. Try again {when}.",
-    AiErrorKind.NO_MODELS: "The AI is not set up on this server. Ask an admin.",
-    AiErrorKind.BAD_REQUEST: "The AI could not take that question. Try a shorter or simpler one.",
-    AiErrorKind.REFUSED: "The AI would not answer that. Try asking another way.",
-    AiErrorKind.QUEUE_FULL: "Too many questions are waiting. Try again {when}.",
+    AiErrorKind.RATE_LIMITED: N_("The AI has reached its limit. {when}"),
+    AiErrorKind.ALL_FAILED: N_("The AI is not answering right now. {when}"),
+    AiErrorKind.NO_MODELS: N_("The AI is not set up on this server. Ask an admin."),
+    AiErrorKind.BAD_REQUEST: N_(
+        "The AI could not take that question. Try a shorter or simpler one."
+    ),
+    AiErrorKind.REFUSED: N_("The AI would not answer that. Try asking another way."),
+    AiErrorKind.QUEUE_FULL: N_("Too many questions are waiting. {when}"),
 }
 
 
@@ -80,5 +99,7 @@ class AiError(BridgeError):
 
     @property
     def plain_words(self) -> str:
-        when = f"in {duration(self.retry_after)}" if self.retry_after else "in a moment"
-        return _PLAIN_WORDS[self.kind].format(when=when)
+        when = _("Try again in a moment.")
+        if self.retry_after:
+            when = _("Try again in {wait}.", wait=duration(self.retry_after))
+        return _(_PLAIN_WORDS[self.kind], when=when)

@@ -8,10 +8,12 @@ import sys
 import time
 from pathlib import Path
 
+from bridge.common.errors import ConfigError
+
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
 
 
-def write_whole(path: Path, data: bytes, *, private: bool = False) -> os.stat_result:
+def write_atomic(path: Path, data: bytes, *, private: bool = False) -> os.stat_result:
     """Replace the file's content, keeping its mode and owner, and return its new status.
 
     Callers see to it that only one of them writes a given file at a time: the draft's name
@@ -45,6 +47,19 @@ def write_whole(path: Path, data: bytes, *, private: bool = False) -> os.stat_re
         draft.unlink(missing_ok=True)
         raise
     return written
+
+
+def save_config(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Write a settings file, ours or the server's."""
+    try:
+        write_atomic(path, data, private=private)
+    except OSError as error:
+        raise ConfigError(
+            "Cannot write {path}: {reason}. It is as it was. Check its permissions and the disk's "
+            "free space.",
+            path=path,
+            reason=cause(error),
+        ) from None
 
 
 def _replace(draft: Path, path: Path) -> None:

@@ -27,6 +27,7 @@ class Paths:
     def check_is_server(self) -> None:
         if not self.properties.is_file():
             raise ConfigError(
-                f"{self.root} is not a Minecraft server's folder: it has no server.properties. Go "
-                "to that folder, or name it with --server. A new server must be started once first."
+                "{folder} is not a Minecraft server's folder: it has no server.properties. Go to "
+                "that folder, or name it with --server. A new server must be started once first.",
+                folder=self.root,
             )

@@ -4,13 +4,16 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 from bridge.common.errors import BridgeError
 
 log = logging.getLogger(__name__)
 
 _RESTART_SECONDS = 2
+
+T = TypeVar("T")
+Work = Callable[[], Coroutine[Any, Any, object]]
 
 
 class Tasks:
@@ -22,13 +25,13 @@ class Tasks:
     def __len__(self) -> int:
         return len(self._running)
 
-    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task
 
-    def keep_running(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+    def keep_running(self, work: Work) -> None:
         """For work that the daemon is deaf without: if it fails, it starts again."""
 
         async def again_and_again() -> None:

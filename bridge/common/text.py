@@ -1,11 +1,13 @@
 """Styled text. Commands build it; each frontend renders it in its own way."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from string import Formatter
 from typing import Literal, NamedTuple, Self
 
+from bridge.common.i18n import _, catalog
 from bridge.common.secrets import scrub
 
 Color = Literal[
@@ -33,7 +35,31 @@ class Span(NamedTuple):
     """What a click puts in the player's chat box. The player still has to send it."""
 
 
-Part = str | Span
+class Styled(tuple[Span, ...]):
+    """One message, with a style for each of its places."""
+
+
+Part = str | Span | Styled
+
+
+def styled(message: str, /, **places: object) -> Styled:
+    """Translate as `_` does. A place is yellow, unless it is given as a Span."""
+    return _fill(_(message), places) if places else Styled([Span(_(message))])
+
+
+def styled_plural(singular: str, plural: str, count: int, /, **places: object) -> Styled:
+    return _fill(catalog.get().ngettext(singular, plural, count), places | {"count": f"{count:,}"})
+
+
+def _fill(message: str, places: Mapping[str, object]) -> Styled:
+    spans = []
+    for text, name, spec, _conversion in Formatter().parse(message):
+        place = places[name] if name else Span("")
+        spans += [
+            Span(text),
+            place if isinstance(place, Span) else value(format(place, spec or "")),
+        ]
+    return Styled(span for span in spans if span.text)
 
 
 def value(thing: object) -> Span:
@@ -50,7 +76,8 @@ def bar(used: float, whole: float) -> list[Span]:
 
 
 def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
-    return tuple(part if isinstance(part, Span) else Span(str(part)) for part in parts)
+    pieces = (piece for part in parts for piece in (part if isinstance(part, Styled) else [part]))
+    return tuple(piece if isinstance(piece, Span) else Span(str(piece)) for piece in pieces)
 
 
 def safe_to_show(text: str) -> str:
@@ -82,6 +109,15 @@ class Reply:
     def error(cls, *parts: Part, status: Status = Status.FAILED) -> Self:
         return cls(_in_red(parts), status)
 
+    @classmethod
+    def say(cls, message: str, /, *, data: object = None, **places: object) -> Self:
+        """`ok`, with one message. It takes what `styled` takes."""
+        return cls(styled(message, **places), data=data)
+
+    @classmethod
+    def deny(cls, message: str, /, **places: object) -> Self:
+        return cls.error(styled(message, **places))
+
     def lines(self, lines: Iterable[Iterable[Part]]) -> Self:
         added = as_spans(part for line in lines for part in ("\n", *line))
         return replace(self, body=self.body + added)
@@ -89,8 +125,8 @@ class Reply:
     def line(self, *parts: Part) -> Self:
         return self.lines([parts])
 
-    def warn(self, *warnings: str) -> Self:
-        return self.lines(_in_red([warning]) for warning in warnings)
+    def warn(self, *warnings: str | None) -> Self:
+        return self.lines(_in_red([warning]) for warning in warnings if warning)
 
     @property
     def spans(self) -> tuple[Span, ...]:

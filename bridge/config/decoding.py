@@ -5,29 +5,37 @@ import re
 import tomllib
 from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import inspect
 
-from bridge.common.errors import ConfigError
+from bridge.common import strict_json
+from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import cause
+from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.wording import did_you_mean
 
 T = TypeVar("T")
-MAX_FILE_BYTES = 4 * 2**20
+MAX_CONFIG_BYTES = 4 * 2**20
 
 UNLIMITED = -1
-Limit = Annotated[int, msgspec.Meta(ge=UNLIMITED, le=2**53)]
+LimitValue = Annotated[int, msgspec.Meta(ge=UNLIMITED, le=2**53)]
 
 _TYPE_WORDS = {
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "true or false",
-    "str": "text in quotes",
-    "array": "a list in [ ]",
-    "object": "a group of keys",
+    "int": N_("a whole number"),
+    "float": N_("a number"),
+    "bool": N_("true or false"),
+    "str": N_("text in quotes"),
+    "array": N_("a list in [ ]"),
+    "object": N_("a group of keys"),
+}
+_MISMATCHES = {
+    "Object missing required field (?P<key>.*)": N_("it needs the key {key}"),
+    "Expected (?P<kind>.*), got (?P<other>.*)": N_("Expected {kind}, got {other}"),
+    "Expected (?P<kind>.*) >= (?P<least>.*)": N_("Expected {kind} of at least {least}"),
+    "Expected (?P<kind>.*) <= (?P<most>.*)": N_("Expected {kind} of at most {most}"),
 }
 
 
@@ -35,18 +43,16 @@ class Strict(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=
     """A section of one of our files, where an unknown key is a mistake worth reporting."""
 
 
-class _MistakeError(ValueError):
-    pass
-
-
 def read_bytes(path: Path) -> bytes | None:
     """Return the file's content, or None if there is no such file."""
     try:
         with path.open("rb") as file:
             size = file.seek(0, 2)
-            if size > MAX_FILE_BYTES:
+            if size > MAX_CONFIG_BYTES:
                 raise ConfigError(
-                    f"{path} is over {MAX_FILE_BYTES >> 20} MiB. Put back a copy of the right file."
+                    "{path} is over {limit} MiB. Put back a copy of the right file.",
+                    path=path,
+                    limit=MAX_CONFIG_BYTES >> 20,
                 )
             file.seek(0)
             return file.read()
@@ -54,7 +60,9 @@ def read_bytes(path: Path) -> bytes | None:
         return None
     except OSError as error:
         raise ConfigError(
-            f"Cannot read {path}: {cause(error)}. Run the bridge as the account that owns it."
+            "Cannot read {path}: {reason}. Run the bridge as the account that owns it.",
+            path=path,
+            reason=cause(error),
         ) from None
 
 
@@ -65,21 +73,30 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
         if path.suffix == ".toml":
             return _convert(tomllib.loads(text), kind)
         if not text.strip():
-            raise _MistakeError("it is empty. Put back a copy, or delete it to start afresh")
-        return _convert(json.loads(text, object_pairs_hook=refuse_repeats), kind)
+            raise InvalidError("it is empty. Put back a copy, or delete it to start afresh")
+        return _convert(strict_json.loads(text), kind)
     except UnicodeDecodeError:
-        problem = "it is not UTF-8 text. In your editor, save it with the encoding UTF-8"
+        problem = _("it is not UTF-8 text. In your editor, save it with the encoding UTF-8")
     except json.JSONDecodeError as error:
-        problem = f"line {error.lineno}, column {error.colno}: {error.msg}"
-        problem += ". Look there for a missing or extra comma, quote or bracket"
+        problem = _(
+            "line {line}, column {column}: {error}. Look there for a missing or extra comma, quote "
+            "or bracket",
+            line=error.lineno,
+            column=error.colno,
+            error=error.msg,
+        )
     except tomllib.TOMLDecodeError as error:
-        problem = f"{error}. Text goes in quotes, and true and false are lower case"
+        problem = _("{error}. Text goes in quotes, and true and false are lower case", error=error)
     except RecursionError:
-        problem = "it is nested too deeply"
+        problem = _("it is nested too deeply. Flatten it")
     except ValueError as error:
-        problem = str(error).rstrip(".")
-    end = "" if problem.endswith("?") else "."
-    raise ConfigError(f"Cannot load {path}: {problem}{end} The file is left as it is; mend it.")
+        problem = str(error).rstrip(". ")
+    problem += "" if problem.endswith("?") else "."
+    raise ConfigError(
+        "Cannot load {path}: {problem} The file is left as it is; mend it.",
+        path=path,
+        problem=problem,
+    )
 
 
 def _convert(raw: object, kind: type[T]) -> T:
@@ -89,17 +106,7 @@ def _convert(raw: object, kind: type[T]) -> T:
     try:
         return msgspec.convert(tidied, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise _MistakeError(_in_plain_words(str(error), "")) from None
-
-
-def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep only the last of a repeated key, and a later save would lose the rest."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise _MistakeError(f"the key {key!r} is there twice. Keep one")
-        found[key] = value
-    return found
+        raise ValueError(_in_plain_words(str(error), "")) from None
 
 
 def same_key(key: str) -> str:
@@ -108,14 +115,15 @@ def same_key(key: str) -> str:
 
 
 def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str]) -> object:
+    key = where[1:]
     match kind, raw:
         case inspect.StructType(), dict():
             return _tidy_struct(raw, kind, where, top_keys)
         case inspect.DictType(value_type=inner), dict():
-            pairs = [(key.strip(), value) for key, value in raw.items()]
+            pairs = [(name.strip(), value) for name, value in raw.items()]
             return {
-                key: _tidy(value, inner, f"{where}.{key}", top_keys)
-                for key, value in refuse_repeats(pairs).items()
+                name: _tidy(value, inner, f"{where}.{name}", top_keys)
+                for name, value in strict_json.unique_keys(pairs).items()
             }
         case inspect.CollectionType(item_type=inner), list():
             return [
@@ -124,19 +132,24 @@ def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str])
         case inspect.CollectionType(item_type=inspect.StructType()), dict() if (
             where.count(".") == 1
         ):
-            raise _MistakeError(f"write [[{where[1:]}]], with two brackets, above each one")
+            raise InvalidError("write [[{key}]], with two brackets, above each one", key=key)
         case inspect.FloatType(
             ge=float() | int() as low, le=float() | int() as high
         ), int() | float():
             if not low <= raw <= high:
-                raise _MistakeError(
-                    f"{where[1:]} is {raw}, but must be from {low:.12g} to {high:.12g}"
+                raise InvalidError(
+                    "{key} is {value}, but must be from {low:.12g} to {high:.12g}",
+                    key=key,
+                    value=raw,
+                    low=low,
+                    high=high,
                 )
         case inspect.LiteralType(values=choices), str():
             for choice in choices:
                 if same_key(str(choice)) == same_key(raw):
                     return choice
-            raise _MistakeError(f"{where[1:]} must be one of {', '.join(map(str, choices))}")
+            listed = ", ".join(map(str, choices))
+            raise InvalidError("{key} must be one of {choices}", key=key, choices=listed)
         case inspect.UnionType(types=[inner, inspect.NoneType()]), _:
             return _tidy(raw, inner, where, top_keys)
         case inspect.AnyType(), _:
@@ -154,29 +167,32 @@ def _tidy_struct(
             name = field.encode_name
             pairs.append((name, _tidy(value, field.type, f"{where}.{name}", top_keys)))
         elif kind.forbid_unknown_fields:
-            raise _MistakeError(
+            raise ValueError(
                 _unknown_key(key, [f.encode_name for f in kind.fields], where, top_keys)
             )
     # Converted here, where the names of the enclosing keys are still known.
     try:
-        return msgspec.convert(refuse_repeats(pairs), kind.cls, strict=False)
+        return msgspec.convert(strict_json.unique_keys(pairs), kind.cls, strict=False)
     except msgspec.ValidationError as error:
-        raise _MistakeError(_in_plain_words(str(error), where)) from None
+        raise ValueError(_in_plain_words(str(error), where)) from None
 
 
 def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str]) -> str:
-    place = f" in {where[1:]}" if where else ""
     if same_key(key) in top_keys:  # A line added at the end of a TOML file joins the last section.
-        return f"unknown key {key}{place}. Move it above the first [section]"
-    if hint := did_you_mean(key, known):
-        return f"unknown key {key}{place}.{hint}"
-    return f"unknown key {mask_possible_keys(key)}{place}. The keys there are {', '.join(known)}"
+        hint = _("Move it above the first [section]")
+    elif not (hint := did_you_mean(key, known)):
+        key, hint = mask_possible_keys(key), _("The keys there are {keys}", keys=", ".join(known))
+    if where:
+        return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
+    return _("unknown key {key}. {hint}", key=key, hint=hint)
 
 
 def _in_plain_words(message: str, where: str) -> str:
-    problem, _, inner = message.partition(" - at `$")
-    problem = re.sub(r"`(\w+)(?: \| null)?`", lambda m: _TYPE_WORDS.get(m[1], m[1]), problem)
-    problem = problem.replace("Object missing required field", "it needs the key")
-    problem = problem.replace(">=", "of at least").replace("<=", "of at most")
+    """msgspec's own messages are for programmers."""
+    problem, _at, inner = message.partition(" - at `$")
+    problem = re.sub(r"`(\w+)(?: \| null)?`", lambda m: _(_TYPE_WORDS.get(m[1], m[1])), problem)
+    for pattern, plain in _MISMATCHES.items():
+        if found := re.fullmatch(pattern, problem):
+            problem = _(plain, **found.groupdict())
     place = (where + inner.rstrip("`")).lstrip(".")
     return f"{place}: {problem}" if place else problem

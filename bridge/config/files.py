@@ -5,22 +5,33 @@ import codecs
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from bridge.common.errors import ConfigError
-from bridge.common.files import cause, write_whole
+from bridge.common.files import save_config
+from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.config.decoding import decode, read_bytes, same_key
 from bridge.config.keynames import KeyEntry, KeyNames, Model, Provider, make_provider
-from bridge.config.settings import Settings, default_file
+from bridge.config.settings import Section, Settings, settings_type
+from bridge.events import ConfigChanged, EventBus
+
+NO_MODELS_ADVICE = N_(
+    "No model is set up. Run dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then "
+    "dbwapi model add <keyName>.<model>."
+)
 
 
 class Config:
     """A file that does not load changes nothing: the last good values stay in force."""
 
-    def __init__(self, paths: Paths) -> None:
+    def __init__(self, paths: Paths, events: EventBus) -> None:
         self._paths = paths
+        self._events = events
+        self._sections: list[Section[Any]] = []
+        self._default_parts = [Path(__file__).with_name("default_settings.toml")]
         self._loaded_key_names: bytes | None = None
         self._saving = asyncio.Lock()
         self.settings = Settings()
@@ -28,7 +39,20 @@ class Config:
         self.providers: dict[str, Provider] = {}
         self.models: dict[str, Model] = {}
         """By id, best priority first."""
-        self.on_change: list[Callable[[], object]] = []
+
+    def add_sections(self, *sections: Section[Any], defaults: Path) -> None:
+        """`defaults` has their text, with comments, for a settings file that is missing."""
+        self._sections += sections
+        self._default_parts.append(defaults)
+        self.settings = settings_type(self._sections)()
+
+    def read_settings(self) -> None:
+        """Put the file in force, writing nothing. A missing one counts as the default."""
+        self.settings = self._decode_settings(self._settings_bytes())
+
+    def read_key_names(self) -> None:
+        data = read_bytes(path := self._paths.key_names)
+        self._use_key_names(KeyNames() if data is None else decode(path, data, KeyNames), data)
 
     def load(self) -> None:
         """Read both files, writing any that is missing. One error reports the faults of both."""
@@ -38,23 +62,19 @@ class Config:
                 load_file()
             except ConfigError as error:
                 problems.append(str(error))
-        self._changed()
         if problems:
             raise ConfigError("\n".join(problems))
 
     async def reload(self) -> None:
         async with self._saving:
-            self.load()
+            try:
+                self.load()
+            finally:  # The other file may have loaded.
+                self._events.emit(ConfigChanged())
 
     def warnings(self) -> list[str]:
         found = [provider.problem for provider in self.providers.values() if provider.problem]
-        found += [
-            f"The trigger {trigger.prefix} prefers {name}, which is not in dbwapi model list."
-            for trigger in self.settings.triggers
-            for name in trigger.models
-            if not self.find_models(name)
-        ]
-        return found if self.models else [*found, NO_MODELS_ADVICE]
+        return found if self.models else [*found, _(NO_MODELS_ADVICE)]
 
     def find_models(self, name: str) -> list[Model]:
         """Return the model with this id, or else all that their providers call by this name."""
@@ -67,18 +87,19 @@ class Config:
             if wanted in (model.id.casefold(), model.entry.name.casefold())
         ]
 
+    def next_priority(self) -> int:
+        return max((model.entry.priority for model in self.models.values()), default=-1) + 1
+
     async def save_setting(self, key: str, value: bool | int) -> None:
         """Change one top-level key in the file as it stands, keeping its comments and order."""
-        path = self._paths.settings
         async with self._saving:
-            before = read_bytes(path) or default_file()
-            decode(path, before, Settings)
+            self._decode_settings(before := self._settings_bytes())
             after = _with_setting(before, key, value)
-            await asyncio.to_thread(_save, path, after)
+            await asyncio.to_thread(save_config, self._paths.settings, after)
             # Only this one: hand edits wait for `reload`, which puts them in force everywhere.
             (name,) = (f.name for f in structs.fields(Settings) if f.encode_name == key)
             self.settings = structs.replace(self.settings, **{name: value})
-        self._changed()
+        self._events.emit(ConfigChanged())
 
     async def edit_key_names(self, edit: Callable[[dict[str, KeyEntry]], object]) -> None:
         """Save what `edit` makes of a copy of the key names, then put it in force."""
@@ -86,36 +107,40 @@ class Config:
         async with self._saving:
             if read_bytes(path) != self._loaded_key_names:
                 raise ConfigError(
-                    f"{path.name} was edited after it was loaded, and saving now would undo "
-                    "that. Run dbwapi reload, then try again."
+                    "{name} was edited after it was loaded, and saving now would undo that. Run "
+                    "dbwapi reload, then try again.",
+                    name=path.name,
                 )
             entries = dict(self.key_names)
             try:
                 edit(entries)
                 data = KeyNames(entries).encode()
             except ValueError as error:
-                raise ConfigError(f"Nothing was changed: {error}.") from None
+                raise ConfigError("Nothing was changed: {error}.", error=error) from None
             key_names = decode(path, data, KeyNames)  # Never save what would not load.
-            await asyncio.to_thread(_save, path, data, private=True)
+            await asyncio.to_thread(save_config, path, data, private=True)
             self._use_key_names(key_names, data)
-        self._changed()
+        self._events.emit(ConfigChanged())
+
+    def _settings_bytes(self) -> bytes:
+        data = read_bytes(self._paths.settings)
+        return b"\n".join(map(Path.read_bytes, self._default_parts)) if data is None else data
+
+    def _decode_settings(self, data: bytes) -> Settings:
+        return decode(self._paths.settings, data, type(self.settings))
 
     def _load_settings(self) -> None:
-        path = self._paths.settings
-        data = read_bytes(path)
-        if data is None:
-            data = _save(path, default_file())
-        self.settings = decode(path, data, Settings)
+        if read_bytes(self._paths.settings) is None:
+            save_config(self._paths.settings, self._settings_bytes())
+        self.read_settings()
 
     def _load_key_names(self) -> None:
-        path = self._paths.key_names
-        data = read_bytes(path)
-        if data is None:
-            data = _save(path, KeyNames().encode(), private=True)
-        self._use_key_names(decode(path, data, KeyNames), data)
-        _make_private(path)
+        if read_bytes(self._paths.key_names) is None:
+            save_config(self._paths.key_names, KeyNames().encode(), private=True)
+        self.read_key_names()
+        _make_private(self._paths.key_names)
 
-    def _use_key_names(self, loaded: KeyNames, data: bytes) -> None:
+    def _use_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
         self._loaded_key_names = data
         self.key_names = loaded.key_names
         self.providers = {name: make_provider(name, key) for name, key in self.key_names.items()}
@@ -126,16 +151,6 @@ class Config:
         ]
         self.models = {model.id: model for model in sorted(models, key=lambda m: m.entry.priority)}
 
-    def _changed(self) -> None:
-        for listener in self.on_change:
-            listener()
-
-
-NO_MODELS_ADVICE = (
-    "No model is set up. Run dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then "
-    "dbwapi model add <keyName>.<model>."
-)
-
 
 def _with_setting(data: bytes, key: str, value: bool | int) -> bytes:
     import tomlkit  # Slow to import, and only a save needs it.
@@ -145,17 +160,6 @@ def _with_setting(data: bytes, key: str, value: bool | int) -> bytes:
     document[next((old for old in document if same_key(old) == same_key(key)), key)] = value
     saved = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
     return (codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"") + saved.encode()
-
-
-def _save(path: Path, data: bytes, *, private: bool = False) -> bytes:
-    try:
-        write_whole(path, data, private=private)
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot write {path}: {cause(error)}. Nothing was changed. Check its permissions "
-            "and the disk's free space."
-        ) from None
-    return data
 
 
 def _make_private(path: Path) -> None:

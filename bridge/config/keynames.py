@@ -11,34 +11,36 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
+from bridge.common.errors import InvalidError
+from bridge.common.i18n import _
 from bridge.common.secrets import Secret, mask
 from bridge.common.wording import did_you_mean
-from bridge.config.decoding import UNLIMITED, Limit, Strict
+from bridge.config.decoding import UNLIMITED, LimitValue, Strict
 from bridge.config.urls import check_url, endpoint, url_secrets
 
 _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
 MAX_KEY_NAME_LENGTH = 64
 MAX_MODEL_NAME_LENGTH = 200
-MAX_KEY_LENGTH = 8000
+MAX_API_KEY_LENGTH = 8000
 
 
 class ModelEntry(Strict, frozen=True):
     name: str
     priority: Annotated[int, Meta(ge=-(2**31), le=2**32)] = 0
-    daily_limit: Limit = UNLIMITED
-    minute_limit: Limit = UNLIMITED
+    daily_limit: LimitValue = UNLIMITED
+    minute_limit: LimitValue = UNLIMITED
     enabled: bool = True
     params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         if not (self.name.isprintable() and 0 < len(self.name) <= MAX_MODEL_NAME_LENGTH):
-            raise ValueError(
-                f"a model's name is 1 to {MAX_MODEL_NAME_LENGTH} characters, as its provider "
-                "spells it"
+            raise InvalidError(
+                "a model's name is 1 to {limit} characters, as its provider spells it",
+                limit=MAX_MODEL_NAME_LENGTH,
             )
         for taken in sorted({"model", "messages", "stream"} & set(self.params or ())):
-            raise ValueError(f"params cannot set {taken}: the bridge does. Remove it")
+            raise InvalidError("params cannot set {taken}: the bridge does. Remove it", taken=taken)
 
 
 class KeyEntry(Strict, frozen=True):
@@ -50,15 +52,15 @@ class KeyEntry(Strict, frozen=True):
     def __post_init__(self) -> None:
         check_url(self.api_url)
         if key_variable(self.api_key or "") is None and not _is_sendable(self.key_as_typed):
-            raise ValueError(
-                "apiKey has a character that no key has, such as a line break or a curly quote. "
-                "Copy it again from the provider"
+            raise InvalidError(
+                "apiKey has a character that no key has, such as a line break or a curly "
+                "quote. Copy it again from the provider"
             )
         self.timezone()
         names = [model.name for model in self.models]
         if len(set(names)) < len(names):
             twin = next(name for name in names if names.count(name) > 1)
-            raise ValueError(f"the model {twin} is there twice. Keep one")
+            raise InvalidError("the model {twin} is there twice. Keep one", twin=twin)
 
     def __repr__(self) -> str:
         return f"KeyEntry({self.shown_key})"
@@ -69,7 +71,7 @@ class KeyEntry(Strict, frozen=True):
 
     @property
     def shown_key(self) -> str:
-        return show_key(self.key_as_typed) if self.key_as_typed else "none"
+        return show_key(self.key_as_typed) if self.key_as_typed else _("none")
 
     def timezone(self) -> tzinfo:
         if not self.reset_timezone:
@@ -81,7 +83,9 @@ class KeyEntry(Strict, frozen=True):
         if zone := zones.get(self.reset_timezone.casefold()):
             return zoneinfo.ZoneInfo(zone)
         hint = did_you_mean(self.reset_timezone, zones.values())
-        raise ValueError(f"resetTimezone is not a time zone such as America/Los_Angeles.{hint}")
+        raise InvalidError(
+            "resetTimezone is not a time zone such as America/Los_Angeles. {hint}", hint=hint
+        )
 
 
 class KeyNames(Strict, frozen=True):
@@ -91,14 +95,14 @@ class KeyNames(Strict, frozen=True):
         for name in self.key_names:
             fits = 0 < len(name) <= MAX_KEY_NAME_LENGTH
             if not (fits and name.isprintable() and name.strip() == name):
-                raise ValueError(
-                    f"a key name is 1 to {MAX_KEY_NAME_LENGTH} characters, with no space at its "
-                    "ends"
+                raise InvalidError(
+                    "a key name is 1 to {limit} characters, with no space at its ends",
+                    limit=MAX_KEY_NAME_LENGTH,
                 )
             if "." in name:
-                raise ValueError(
-                    "a key name cannot hold a dot, which parts it from the model's name. "
-                    "Use - or _ instead"
+                raise InvalidError(
+                    "a key name cannot hold a dot, which parts it from the model's name. Use - "
+                    "or _ instead"
                 )
 
     def encode(self) -> bytes:
@@ -128,11 +132,19 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
     key, problem = entry.key_as_typed, None
     if (variable := key_variable(key)) is not None:
         key = clean_key(os.environ.get(variable, ""))
-        if not key or not _is_sendable(key):
-            fault = "does not hold a key" if key else "is not set"
-            problem = (
-                f"The environment variable {variable}, which holds the key of {name}, {fault}. "
-                "Set it where the bridge starts, and restart the bridge."
+        if not key:
+            problem = _(
+                "The environment variable {variable}, which holds the key of {name}, is not set. "
+                "Set it where the bridge starts, and restart the bridge.",
+                variable=variable,
+                name=name,
+            )
+        elif not _is_sendable(key):
+            problem = _(
+                "The environment variable {variable} does not hold a key for {name}. Set it where "
+                "the bridge starts, and restart the bridge.",
+                variable=variable,
+                name=name,
             )
     for secret in url_secrets(entry.api_url):
         Secret(secret)  # So that it is scrubbed wherever it turns up.
@@ -151,9 +163,19 @@ def key_variable(key: str) -> str | None:
     return found[1].strip() if found else None
 
 
+def is_variable_name(text: str) -> bool:
+    """Some keys are valid names too, but those are long and of mixed case."""
+    return bool(re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", text))
+
+
 def show_key(key: str) -> str:
     return key if key_variable(key) is not None else mask(clean_key(key))
 
 
 def _is_sendable(key: str) -> bool:
-    return key.isascii() and key.isprintable() and key == key.strip() and len(key) <= MAX_KEY_LENGTH
+    return (
+        key.isascii()
+        and key.isprintable()
+        and key == key.strip()
+        and len(key) <= MAX_API_KEY_LENGTH
+    )

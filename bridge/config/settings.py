@@ -1,27 +1,17 @@
-"""The settings file's keys, their ranges and their defaults."""
+"""The settings file's own keys, and the sections that features add to it."""
 
 import re
-from importlib import resources
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
 
-from msgspec import Meta, field
+from msgspec import Meta, defstruct
 
-from bridge.common.wording import did_you_mean
-from bridge.config.assistant import Action, Trigger
-from bridge.config.decoding import Limit, Strict
+from bridge.common.errors import InvalidError
+from bridge.config.decoding import Strict
 
+T = TypeVar("T")
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
-
-
-class Gateway(Strict, frozen=True):
-    enabled: bool = False
-    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, Meta(ge=1, le=65_535)] = 8765
-
-
-class Datapacks(Strict, frozen=True):
-    minute_limit: Limit = 20
-    daily_limit: Limit = 500
 
 
 class Settings(Strict, frozen=True):
@@ -43,40 +33,45 @@ class Settings(Strict, frozen=True):
     chat_patterns: tuple[str, ...] = ()
     plugin_timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
 
-    triggers: tuple[Trigger, ...] = (Trigger(prefix="!ai"),)
-    actions: tuple[Action, ...] = ()
-    datapacks: Datapacks = field(default_factory=Datapacks)
-    gateway: Gateway = field(default_factory=Gateway)
-
     def __post_init__(self) -> None:
         for index, pattern in enumerate(self.chat_patterns):
             _check_chat_pattern(pattern, f"chatPatterns[{index}]")
-        _refuse_twins("triggers", "prefix", [trigger.prefix for trigger in self.triggers])
-        _refuse_twins("actions", "name", [action.name for action in self.actions])
-        prefixes = [trigger.prefix.casefold() for trigger in self.triggers]
-        for action in self.actions:
-            for prefix in (p for p in action.triggers if p.casefold() not in prefixes):
-                hint = did_you_mean(prefix, prefixes)
-                raise ValueError(
-                    f"the action {action.name} is for {prefix}, which is no trigger.{hint}"
-                )
 
 
-def default_file() -> bytes:
-    return resources.files(__package__).joinpath("default_settings.toml").read_bytes()
+@dataclass(frozen=True)
+class Section(Generic[T]):
+    """A feature's key in the settings file, such as `[gateway]`."""
+
+    key: str
+    kind: type[T]
+    default: T
+    check: Callable[[Settings], None] = lambda settings: None
+    """For what the type cannot say. It raises ValueError."""
+
+    def of(self, settings: Settings) -> T:
+        return getattr(settings, self.key, self.default)
+
+
+def settings_type(sections: Sequence[Section[object]]) -> type[Settings]:
+    """Return the type of the whole file, which has an attribute for each section."""
+
+    def check(settings: Settings) -> None:
+        Settings.__post_init__(settings)
+        for section in sections:
+            section.check(settings)
+
+    fields = [(section.key, section.kind, section.default) for section in sections]
+    return defstruct("Settings", fields, bases=(Settings,), namespace={"__post_init__": check})  # type: ignore[return-value]
 
 
 def _check_chat_pattern(pattern: str, where: str) -> None:
     try:
         groups = re.compile(pattern).groupindex
     except re.error as error:
-        raise ValueError(f"{where} is not a regular expression: {error}") from None
+        raise InvalidError(
+            "{where} is not a regular expression: {error}", where=where, error=error
+        ) from None
     if not {"player", "text"} <= groups.keys():
-        raise ValueError(f"{where} needs two named groups, (?P<player>...) and (?P<text>...)")
-
-
-def _refuse_twins(section: str, key: str, names: list[str]) -> None:
-    folded = [name.casefold() for name in names]
-    for name in folded:
-        if folded.count(name) > 1:
-            raise ValueError(f"two {section} have the {key} {name}. Give each its own")
+        raise InvalidError(
+            "{where} needs two named groups, (?P<player>...) and (?P<text>...)", where=where
+        )

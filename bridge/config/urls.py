@@ -2,6 +2,7 @@
 
 from urllib.parse import SplitResult, urlsplit
 
+from bridge.common.errors import InvalidError
 from bridge.common.secrets import MASK
 
 MAX_URL_LENGTH = 2000
@@ -13,7 +14,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 def check_url(url: str) -> None:
     """Raises ValueError. The message never quotes the URL, which may be a misplaced key."""
     if _split(url) is None:
-        raise ValueError(
+        raise InvalidError(
             "apiUrl is not a web address. It starts with https:// or http://, has no spaces, "
             "and looks like https://api.groq.com/openai/v1"
         )

@@ -7,8 +7,10 @@ import time
 
 from mcrcon import MCRcon
 
+from bridge.common.i18n import _
+
 MAX_COMMAND_BYTES = 1446  # The server reads 1,460 bytes once, and that must be the whole packet.
-MAX_REPLY_BYTES = 4 * 2**20
+MAX_RCON_REPLY_BYTES = 4 * 2**20
 
 _LOGIN, _COMMAND, _RESPONSE = 3, 2, 0
 _HEAD = struct.Struct("<iii")
@@ -69,7 +71,7 @@ class Connection(MCRcon):
         if out_type == _LOGIN and reply_id == -1:
             raise WrongPasswordError
         if reply_id != request_id:
-            raise ConnectionError("a reply came for another request")
+            raise ConnectionError(_("a reply came for another request"))
         if len(reply) >= _MAYBE_SPLIT_BYTES:
             reply += self._read_rest(request_id)
         return reply.decode(errors="replace")
@@ -82,8 +84,8 @@ class Connection(MCRcon):
             if reply_id == marker_id:
                 return bytes(rest)
             rest += part
-            if reply_id != request_id or len(rest) > MAX_REPLY_BYTES:
-                raise ConnectionError("the reply is garbled or too long")
+            if reply_id != request_id or len(rest) > MAX_RCON_REPLY_BYTES:
+                raise ConnectionError(_("the reply is garbled or too long"))
 
     def _write(self, kind: int, body: str) -> int:
         request_id, data = next(self._ids), body.encode(errors="replace")
@@ -93,7 +95,7 @@ class Connection(MCRcon):
     def _read_packet(self) -> tuple[int, bytes]:
         length, reply_id, _ = _HEAD.unpack(self._read(_HEAD.size))
         if not 10 <= length <= _MAX_PACKET_BYTES:
-            raise ConnectionError("what answers there does not speak RCON")
+            raise ConnectionError(_("what answers there does not speak RCON"))
         return reply_id, self._read(length - 8)[:-2]
 
     def _read(self, length: int) -> bytes:
@@ -101,11 +103,11 @@ class Connection(MCRcon):
         while len(data) < length:
             time_left = self._deadline - time.monotonic()
             if time_left <= 0:
-                raise TimeoutError("timed out")
+                raise TimeoutError(_("timed out"))
             self.socket.settimeout(time_left)
             received = self.socket.recv(length - len(data))
             if not received:
-                raise ConnectionError("the server closed the connection")
+                raise ConnectionError(_("the server closed the connection"))
             self.reply_has_begun = True
             data += received
         return data

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bridge.common.errors import ConfigError
 from bridge.common.files import cause
+from bridge.common.i18n import _
 from bridge.common.tasks import wait_for_event
+from bridge.minecraft.line_filter import Line, LineFilter
 from bridge.minecraft.logfile import CHUNK_BYTES, NEW_FILE, LogFile
-from bridge.minecraft.sieve import Line, Sieve
-from bridge.minecraft.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,12 @@ class Follower:
         except OSError as error:
             raise ConfigError(_unreadable(path, error)) from None
         self._words = words
-        self._sieve = Sieve()
+        self._filter = LineFilter()
         if self.file.is_mid_line:
-            self._sieve.skip_to_next_line()
+            self._filter.skip_to_next_line()
         self._has_changed = asyncio.Event()
+        from bridge.minecraft.watcher import Watcher  # A shell's command does without watchdog.
+
         self._watcher = Watcher(path.parent, self._has_changed.set)
         self._watcher.keep_watching()
 
@@ -40,8 +42,8 @@ class Follower:
             try:
                 for chunk in self.file.read():
                     if chunk == NEW_FILE:
-                        self._sieve.start_new_file()
-                    for line in self._sieve.feed(chunk, self._words()):
+                        self._filter.start_new_file()
+                    for line in self._filter.feed(chunk, self._words()):
                         yield line
                     if len(chunk) == CHUNK_BYTES:
                         await asyncio.sleep(0)  # A burst of lines must not hold up the answers.
@@ -59,4 +61,8 @@ class Follower:
 
 
 def _unreadable(path: Path, error: OSError) -> str:
-    return f"Cannot read {path}: {cause(error)}. Run the bridge as the server's own account."
+    return _(
+        "Cannot read {path}: {reason}. Run the bridge as the server's own account.",
+        path=path,
+        reason=cause(error),
+    )

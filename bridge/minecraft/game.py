@@ -7,15 +7,17 @@ import re
 import time
 import uuid
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 from bridge.common.errors import DeniedError, RconError, RconLostError
 from bridge.common.paths import Paths
+from bridge.common.player import Player
 from bridge.common.tasks import wait_for_event
 from bridge.common.text import Span
+from bridge.events import EventBus, Phase, ServerPhaseChanged
 from bridge.minecraft import components
-from bridge.minecraft.loglines import Reading
-from bridge.minecraft.players import Player, op_levels, read_entries
+from bridge.minecraft.players import op_levels, read_entries
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
@@ -29,18 +31,22 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 
 
 class Game:
-    def __init__(self, paths: Paths, overrides: Overrides) -> None:
+    def __init__(self, paths: Paths, overrides: Overrides, events: EventBus) -> None:
         self._paths = paths
+        self._events = events
         self._speaking_to: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._looking_up = asyncio.Lock()
         self._should_connect = asyncio.Event()
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
-        self.properties = Properties(paths)
-        """As of the server's last start. It does not see later edits, so neither do we."""
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
         # The file is only a hint: it outlives a move to another kind of server.
-        self.roster = Roster(self.rcon, (paths.root / "bukkit.yml").exists)
+        self.roster = Roster(self.rcon, events, (paths.root / "bukkit.yml").exists)
+
+    @cached_property
+    def properties(self) -> Properties:
+        """As of the server's last start. It does not see later edits, so neither do we."""
+        return Properties(self._paths)
 
     @property
     def is_bukkit(self) -> bool:
@@ -50,17 +56,22 @@ class Game:
     def note_bukkit_line(self) -> None:
         self._has_logged_like_bukkit = True
 
-    def server_started(self) -> None:
-        self._has_logged_like_bukkit = False
-        self.properties = Properties(self._paths)
+    def note_phase(self, phase: Phase) -> None:
+        if phase is Phase.READY:
+            self._quiet_until = time.monotonic() + _RCON_OPENS_SECONDS
+            self.connect_soon()
+        else:
+            self.expect_down()
+            self.roster.clear()
+        # At both others: when it starts, the server may be midway through rewriting its properties.
+        if phase is not Phase.STOPPING:
+            self._has_logged_like_bukkit = False
+            self.properties = Properties(self._paths)
+        self._events.emit(ServerPhaseChanged(phase))
 
     def expect_down(self) -> None:
         """That a server cannot be reached while it starts or stops is not worth a warning."""
         self._quiet_until = math.inf
-
-    def expect_up(self) -> None:
-        self._quiet_until = time.monotonic() + _RCON_OPENS_SECONDS
-        self.connect_soon()
 
     def connect_soon(self) -> None:
         self._should_connect.set()
@@ -80,7 +91,8 @@ class Game:
             return Player(name_or_uuid, str(uuid.UUID(name_or_uuid)))
         except ValueError:
             raise DeniedError(
-                f"No player {name_or_uuid[:40]} has been on this server lately. Give their UUID."
+                "No player {name} has been on this server lately. Give their UUID.",
+                name=name_or_uuid[:40],
             ) from None
 
     async def tell(
@@ -116,7 +128,7 @@ class Game:
                 last_problem, pause = "", _FIRST_PAUSE_SECONDS
                 await wait_for_event(self._should_connect, None)
 
-    async def identify(self, readings: Sequence[Reading]) -> tuple[Player, str] | None:
+    async def identify(self, readings: Sequence[tuple[str, str]]) -> tuple[Player, str] | None:
         """Return who spoke and what they said, waiting as long as a message would for RCON."""
         deadline = time.monotonic() + _DELIVERY_SECONDS
         async with self._looking_up:  # In order, and with only one of them asking.

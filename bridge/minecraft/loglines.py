@@ -3,10 +3,11 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import NamedTuple
 
-MAX_MESSAGE_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
+from bridge.events import Phase
+
+MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
 MAX_DISPLAY_NAME_LENGTH = 256
 
 _FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
@@ -73,13 +74,7 @@ class PassedOver:
     why: str
 
 
-class Phase(Enum):
-    STARTING = auto()
-    READY = auto()
-    STOPPING = auto()
-
-
-Event = ChatLine | SlashCommand | ConsoleCommand | Presence | Phase | PassedOver
+Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | Phase | PassedOver
 
 _PHASES = {
     "Starting minecraft server version ": Phase.STARTING,
@@ -93,7 +88,7 @@ def strip_formatting(text: str) -> str:
     return _FORMATTING.sub("", text) if "§" in text or "\x1b" in text else text
 
 
-def parse(line: str, line_before: str = "", chat_patterns: Sequence[str] = ()) -> Event:
+def parse(line: str, line_before: str = "", chat_patterns: Sequence[str] = ()) -> Entry:
     line = _clean(line)
     header = _HEADER.match(line)
     message = line[header.end() :] if header else line
@@ -105,8 +100,8 @@ def parse(line: str, line_before: str = "", chat_patterns: Sequence[str] = ()) -
         return PassedOver("it has no header, so it continues the line before")
     if header["level"] != "INFO":
         return PassedOver("it is not at the level INFO")
-    if _is_the_games(header) and (event := _parse_record(message)):
-        return event
+    if _is_the_games(header) and (entry := _parse_record(message)):
+        return entry
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
 
 
@@ -137,7 +132,7 @@ def _is_unknown_command_error(line: str) -> bool:
     return bool(_UNKNOWN_COMMAND.fullmatch(line[header.end() :].removeprefix(_SYSTEM_CHAT)))
 
 
-def _parse_record(message: str) -> Event | None:
+def _parse_record(message: str) -> Entry | None:
     if found := _COMMAND.match(message):
         return SlashCommand(found["name"], found["text"])
     if found := _JOIN.match(message) or _LEAVE.match(message):
@@ -145,10 +140,13 @@ def _parse_record(message: str) -> Event | None:
     return next((phase for start, phase in _PHASES.items() if message.startswith(start)), None)
 
 
-def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str]) -> Event:
+def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str]) -> Entry:
     is_on_chat_thread = "Async Chat Thread" in header["thread"]
     usual = _CHAT.match(message) if _is_the_games(header) else None
-    found = [usual, *(re.match(pattern, message[:MAX_MESSAGE_LENGTH]) for pattern in chat_patterns)]
+    found = [
+        usual,
+        *(re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns),
+    ]
     if is_on_chat_thread and not usual:
         found.append(_PLUGIN_CHAT.match(message))
     readings = [Reading(f["player"] or "", f["text"] or "") for f in found if f]

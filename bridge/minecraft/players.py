@@ -1,8 +1,7 @@
-"""Players, and what `ops.json` and `usercache.json` say of them."""
+"""What `ops.json` and `usercache.json` say of players."""
 
 import asyncio
 import functools
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -12,13 +11,6 @@ from bridge.config.decoding import decode, read_bytes
 
 _TRIES = 4
 _PAUSE_SECONDS = 0.03
-
-
-@dataclass(frozen=True, slots=True)
-class Player:
-    name: str
-    """The account's name, not a nickname."""
-    uuid: str
 
 
 class Entry(msgspec.Struct, frozen=True):

@@ -42,8 +42,9 @@ class Properties:
             self._exact: dict[str, str] = javaproperties.loads(self.text)
         except ValueError:
             raise ConfigError(
-                f"Cannot load {paths.properties}: a \\u there is not followed by four hex digits. "
-                "Write a backslash as \\\\."
+                "Cannot load {path}: a \\u there is not followed by four hex digits. Write a "
+                "backslash as \\\\.",
+                path=paths.properties,
             ) from None
         self._folded = {key.casefold(): value for key, value in self._exact.items()}
         try:
@@ -83,14 +84,15 @@ class Properties:
         if not is_on and not overrides.rcon_password:
             raise ConfigError(
                 "RCON is off, so the bridge cannot answer anyone. Run dbwapi init, or set "
-                f"enable-rcon=true and an rcon.password in {self._paths.properties}. Then restart "
-                "the server."
+                "enable-rcon=true and an rcon.password in {path}. Then restart the server.",
+                path=self._paths.properties,
             )
         port = str(overrides.rcon_port or self.get("rcon.port", "25575"))
         if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 2**16):
             raise ConfigError(
-                f"rcon.port in {self._paths.properties} is not a port. Set it to a number from 1 "
-                "to 65535, such as 25575, and restart the server."
+                "rcon.port in {path} is not a port. Set it to a number from 1 to 65535, such as "
+                "25575, and restart the server.",
+                path=self._paths.properties,
             )
         host = overrides.rcon_host or self.get("rcon.ip") or self.get("server-ip")
         return RconLogin(

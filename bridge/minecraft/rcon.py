@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from bridge.common.errors import BridgeError, RconError, RconLostError
 from bridge.common.files import cause
+from bridge.common.i18n import _
 from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPasswordError
 from bridge.minecraft.properties import RconLogin
 
-TIMEOUT_SECONDS = 10
+RCON_TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 0.25
 
 
@@ -28,7 +29,9 @@ class _Job(NamedTuple):
 
 
 class Rcon:
-    def __init__(self, login: Callable[[], RconLogin], timeout: float = TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self, login: Callable[[], RconLogin], timeout: float = RCON_TIMEOUT_SECONDS
+    ) -> None:
         self._login = login
         self._timeout = timeout
         self._jobs: queue.PriorityQueue[_Job] = queue.PriorityQueue()
@@ -47,7 +50,9 @@ class Rcon:
         """
         if (size := len(command.encode(errors="replace"))) > MAX_COMMAND_BYTES:
             raise RconError(
-                f"That command is {size:,} bytes; RCON takes {MAX_COMMAND_BYTES:,}. Split it up."
+                "That command is {size:,} bytes; RCON takes {limit:,}. Split it up.",
+                size=size,
+                limit=MAX_COMMAND_BYTES,
             )
         if self._worker.ident is None:
             self._worker.start()
@@ -86,8 +91,9 @@ class Rcon:
                 with contextlib.suppress(RconError):
                     return self._exchange(command, may_repeat=False)
             raise RconLostError(
-                f"The server's reply over RCON was lost ({cause(error)}), so the command may or "
-                "may not have run. The bridge reconnects by itself."
+                "The server's reply over RCON was lost ({reason}), so the command may or may not "
+                "have run. The bridge reconnects by itself.",
+                reason=cause(error),
             ) from None
 
     def _connect(self) -> Connection:
@@ -120,15 +126,18 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
         except WrongPasswordError:
             continue
         except (OSError, UnicodeError) as error:
-            why = cause(error) if isinstance(error, OSError) else "that is no host name"
+            why = cause(error) if isinstance(error, OSError) else _("that is no host name")
             raise RconError(
-                f"Cannot reach RCON at {login.address}: {why}. Start the server; if it is "
-                "running, restart it, since it reads enable-rcon and rcon.port only at start-up."
+                "Cannot reach RCON at {address}: {reason}. Start the server; if it is running, "
+                "restart it, since it reads enable-rcon and rcon.port only at start-up.",
+                address=login.address,
+                reason=why,
             ) from error
         return connection
     raise RconError(
-        f"The server at {login.address} refused the RCON password. It reads rcon.password only "
-        "at start-up: if you changed it in server.properties, restart the server."
+        "The server at {address} refused the RCON password. It reads rcon.password only at "
+        "start-up: if you changed it in server.properties, restart the server.",
+        address=login.address,
     )
 
 

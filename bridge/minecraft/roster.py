@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 
 from bridge.common.errors import RconError
-from bridge.minecraft.loglines import Presence, Reading, author, strip_formatting
-from bridge.minecraft.players import Player
+from bridge.common.player import Player
+from bridge.events import EventBus, PlayerJoined, PlayerLeft
+from bridge.minecraft.loglines import Presence, author, strip_formatting
 from bridge.minecraft.rcon import Rcon
 
 # On Paper and Spigot a plugin may have taken over `list`. Elsewhere the prefix is an error.
@@ -15,16 +16,15 @@ _ENTRY = re.compile(r"\s*(.+?) \(([0-9a-fA-F-]{36})\),?")
 
 
 class Roster:
-    def __init__(self, rcon: Rcon, may_be_bukkit: Callable[[], bool]) -> None:
+    def __init__(self, rcon: Rcon, events: EventBus, may_be_bukkit: Callable[[], bool]) -> None:
         self._rcon = rcon
+        self._events = events
         self._may_be_bukkit = may_be_bukkit
         self._listed_on = 0  # Which connection.
         self._is_known = False
         self.online: dict[str, Player] = {}
         """By account name, as of the last refresh."""
         self.takes_prefix = False
-        self.on_join: list[Callable[[Player], object]] = []
-        self.on_leave: list[Callable[[Player], object]] = []
 
     @property
     def is_stale(self) -> bool:
@@ -51,7 +51,7 @@ class Roster:
         if not change.has_joined and change.player_name in self.online:
             self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
-    def first_author(self, readings: Iterable[Reading]) -> tuple[Player, str] | None:
+    def first_author(self, readings: Iterable[tuple[str, str]]) -> tuple[Player, str] | None:
         authors = ((author(name, self.online), text) for name, text in readings)
         return next(((self.online[name], text) for name, text in authors if name), None)
 
@@ -66,10 +66,7 @@ class Roster:
         if not self._is_known:
             self._is_known = True
             return
-        for listeners, players, others in (
-            (self.on_leave, before, now_online),
-            (self.on_join, now_online, before),
-        ):
-            for player in (p for name, p in players.items() if others.get(name) != p):
-                for listener in listeners:
-                    listener(player)
+        for player in (p for name, p in before.items() if now_online.get(name) != p):
+            self._events.emit(PlayerLeft(player))
+        for player in (p for name, p in now_online.items() if before.get(name) != p):
+            self._events.emit(PlayerJoined(player))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-MAX_DEPTH = 128  # The server itself stops printing at 64.
+MAX_SNBT_DEPTH = 128  # The server itself stops printing at 64.
 TYPED = "$nbt"
 """The one key of a dict that stands for a tag which JSON has no type for: `{"$nbt": "5L"}`."""
 
@@ -32,7 +32,7 @@ def parse(text: str, *, keep_types: bool = False) -> Any:
     is a TYPED dict.
     """
     reader = _Reader(text, keep_types)
-    value = reader.value(MAX_DEPTH)
+    value = reader.value(MAX_SNBT_DEPTH)
     if reader.peek():
         raise reader.unexpected()
     return value
@@ -66,7 +66,7 @@ class _Reader:
 
     def _plain_value(self, depth_left: int) -> Any:
         if self.peek() in ("{", "[") and not depth_left:
-            raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+            raise ValueError(f"it is nested over {MAX_SNBT_DEPTH} deep")
         if self._take("{"):
             return self._compound(depth_left - 1)
         if self._take("["):

@@ -11,21 +11,21 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bridge.ai.conversation import Tool
-from bridge.ai.messages import Asker
-from bridge.commands import access
-from bridge.commands.call import Call, Command, Effect, Sender, Way
-from bridge.commands.confirmations import Confirmations
+from bridge.commands.command import Channel, Command, Effect, Sender
+from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.files import make_folder
+from bridge.common.i18n import _
+from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 from bridge.common.text import Part, Reply, as_spans
-from bridge.core import Core
+from bridge.events import PlayerJoined, PlayerLeft
+from bridge.host import Host
+from bridge.ledger.records import Asker
 from bridge.minecraft import snbt
-from bridge.minecraft.players import Player
-from bridge.parser.arguments import ArgumentType
 from bridge.plugins.chat import Chat, tell
 from bridge.plugins.guard import Guard, PluginError, waiting_for_bridge
-from bridge.plugins.registry import Moment, Registry
+from bridge.plugins.registry import Registry
 from bridge.plugins.services import Services
 
 T = TypeVar("T")
@@ -50,13 +50,10 @@ class Plugin:
 class Bridge(Services):
     """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
 
-    def __init__(
-        self, core: Core, plugin: Plugin, registry: Registry, confirmations: Confirmations
-    ) -> None:
-        super().__init__(core, plugin.name)
+    def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
+        super().__init__(host, plugin.name)
         self._plugin = plugin
         self._registry = registry
-        self._confirmations = confirmations
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
         """Writes to the daemon's output."""
 
@@ -87,8 +84,8 @@ class Bridge(Services):
         """
 
         def register(handler: AnyHandler) -> AnyHandler:
-            async def run(call: Call, *values: object) -> Reply:
-                return _as_reply(await self._call(handler, call.sender, *values))
+            async def run(_context: None, sender: Sender, *values: object) -> Reply:
+                return _as_reply(await self._call(handler, sender, *values))
 
             self._registry.add_command(self._name, Command(usage, summary, run, effect, types))
             return handler
@@ -96,10 +93,10 @@ class Bridge(Services):
         return register
 
     def on_join(self, handler: PlayerHandler) -> PlayerHandler:
-        return self._listen("join", handler)
+        return self._listen(PlayerJoined, handler)
 
     def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
-        return self._listen("leave", handler)
+        return self._listen(PlayerLeft, handler)
 
     def on_unload(self, handler: AnyHandler) -> AnyHandler:
         """Call the handler before a reload, and when the bridge stops."""
@@ -114,15 +111,19 @@ class Bridge(Services):
         return kept
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
-        """Run work in the background, with no time limit, until the plugin is unloaded."""
+        """Run work in the background, with no time limit, until the plugin is unloaded.
+
+        Only the daemon runs it: for a shell's command, the task is cancelled before it begins.
+        """
 
         async def run() -> None:
             with contextlib.suppress(PluginError):
                 await self._plugin.guard.call(lambda: work, seconds=None)
 
         task = self._plugin.background.start(run())
-        task.add_done_callback(lambda _: _close_if_unstarted(work))
-        if self._plugin.has_stopped:  # A handler may outlive the reload of its plugin.
+        task.add_done_callback(lambda _task: _close_if_unstarted(work))
+        # A handler may outlive the reload of its plugin.
+        if self._plugin.has_stopped or not self._host.is_daemon:
             task.cancel()
         return task
 
@@ -133,20 +134,20 @@ class Bridge(Services):
     async def tell(self, player: Player, *parts: Part) -> None:
         if not isinstance(player, Player):
             raise TypeError("tell needs a Player. Get one with await bridge.find_player(name)")
-        await tell(self._core, player, Reply.ok(*parts))
+        await tell(self._host, player, Reply.ok(*parts))
 
     async def broadcast(self, *parts: Part) -> None:
-        await tell(self._core, None, Reply.ok(*parts))
+        await tell(self._host, None, Reply.ok(*parts))
 
     async def show_action_bar(self, player: Player, *parts: Part) -> None:
         """Show a short text above the hotbar, for about three seconds, if the server is there."""
         with waiting_for_bridge(), contextlib.suppress(RconError):
-            await self._core.game.show_action_bar(player, as_spans(parts))
+            await self._host.game.show_action_bar(player, as_spans(parts))
 
     @property
     def ops_see_commands(self) -> bool:
         """Whether the server tells its ops of each command that changes or shows something."""
-        return self._core.game.properties.broadcasts_rcon
+        return self._host.game.properties.broadcasts_rcon
 
     async def run_command(self, command: str, *, vanilla: bool = False) -> str:
         """Run a server command with full rights, once, and return its reply. Raises RconError.
@@ -154,7 +155,7 @@ class Bridge(Services):
         `vanilla` gets past a Paper or Spigot plugin that has taken over the game's command.
         Never put text from a player or a model in a command.
         """
-        game = self._core.game
+        game = self._host.game
         namespace = "minecraft:" if vanilla and game.roster.takes_prefix else ""
         with waiting_for_bridge():
             return await game.rcon.run(namespace + command.removeprefix("/"))
@@ -162,22 +163,24 @@ class Bridge(Services):
     async def player_data(self, player: Player, path: str) -> Any:
         """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
         reply = await self.run_command(f"data get entity {player.uuid} {path}")
-        _, found, text = reply.partition(" has the following entity data: ")
+        _name, found, text = reply.partition(" has the following entity data: ")
         try:
             return snbt.parse(text.strip()) if found else None
         except ValueError as error:
-            raise RconError(f"Cannot read the server's answer about {path}: {error}") from None
+            raise RconError(
+                "Cannot read the server's answer about {path}: {error}", path=path, error=error
+            ) from None
 
     async def online_players(self) -> list[Player]:
         with waiting_for_bridge():
-            return list((await self._core.game.roster.refresh()).values())
+            return list((await self._host.game.roster.refresh()).values())
 
     async def find_player(self, name_or_uuid: str) -> Player:
         """Find someone who is or has been on the server, or raise DeniedError."""
-        return await self._core.game.find_player(name_or_uuid)
+        return await self._host.game.find_player(name_or_uuid)
 
     async def op_level(self, player: Player) -> int:
-        return await self._core.game.op_level(player)
+        return await self._host.game.op_level(player)
 
     async def confirm(
         self, player: Player, what: str, work: Callable[[], Awaitable[object]]
@@ -186,32 +189,32 @@ class Bridge(Services):
 
         A chat line can be faked, so use this before acting on the strength of who spoke.
         """
-        await access.check_is_really_there(self._core, player)
+        await self._host.permissions.check_is_present(player)
 
         async def confirmed() -> Reply:
-            await access.check_is_really_there(self._core, player)
+            await self._host.permissions.check_is_present(player)
             return _as_reply(await self._call(work))
 
-        sender = Sender(Way.SLASH if self._core.game.is_bukkit else Way.CHAT, player)
-        code = self._confirmations.hold(sender.identity, confirmed)
-        await tell(self._core, player, access.ask_to_confirm(sender, what, code))
+        sender = Sender(Channel.SLASH if self._host.game.is_bukkit else Channel.CHAT, player)
+        await tell(self._host, player, self._host.commands.ask_to_confirm(sender, what, confirmed))
 
     def audit(self, text: str) -> None:
         """Add a line to the record of changes, `.aidbwapi/audit.log`."""
-        self._core.audit.record(text)
+        self._host.audit.record(text)
 
     def private_folder(self) -> Path:
         """Return a folder for this plugin's own files, outside the world and for its owner only."""
-        folder = self._core.paths.private / "plugins" / self._name
+        folder = self._host.paths.private / "plugins" / self._name
         make_folder(folder, private=True)
         return folder
 
-    def _listen(self, moment: Moment, handler: PlayerHandler) -> PlayerHandler:
-        async def run(player: Player) -> None:
+    def _listen(self, kind: type, handler: PlayerHandler) -> PlayerHandler:
+        async def run(event: PlayerJoined | PlayerLeft) -> None:
+            player = event.player
             with contextlib.suppress(PluginError):
                 await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
 
-        self._registry.by_plugin[self._name].listeners.append((moment, run))
+        self._registry.add_listener(self._name, kind, run)
         return handler
 
     def _guarded(self, tool: Tool) -> Tool:
@@ -227,7 +230,7 @@ class Bridge(Services):
 def _as_reply(result: object) -> Reply:
     if isinstance(result, Reply):
         return result
-    return Reply.ok("Done." if result is None else str(result))
+    return Reply.ok(_("Done.") if result is None else str(result))
 
 
 def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from bridge.commands.access import is_admin
 from bridge.common.errors import AiError, BridgeError, DeniedError
+from bridge.common.player import Player
 from bridge.common.text import Part, Reply
 from bridge.common.wording import shorten
-from bridge.core import Core
-from bridge.minecraft.players import Player
+from bridge.host import Host
 from bridge.plugins.guard import waiting_for_bridge
 
 MAX_REPLY_LENGTH = 100_000
@@ -20,15 +19,15 @@ class Chat:
     """What the player typed after the prefix."""
     prefix: str
     """The prefix as the player typed it: `!ai`, or on Paper and Spigot perhaps `/ai`."""
-    _core: Core = field(repr=False)
+    _host: Host = field(repr=False)
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
-        await tell(self._core, self.player, Reply.ok(*parts))
+        await tell(self._host, self.player, Reply.ok(*parts))
 
     async def refuse(self, *parts: Part) -> None:
         """Say in red why not."""
-        await tell(self._core, self.player, Reply.error(*parts))
+        await tell(self._host, self.player, Reply.error(*parts))
 
     async def explain(self, error: BridgeError) -> None:
         """Say in plain words that it failed. Only an admin is shown the details."""
@@ -37,19 +36,19 @@ class Chat:
         elif isinstance(error, DeniedError):
             reply, details = Reply.error(str(error)), ""
         else:
-            reply, details = Reply.error("That did not work. Tell an admin."), str(error)
+            reply, details = Reply.deny("That did not work. Tell an admin."), str(error)
         try:
-            if details and await is_admin(self._core, self.player):
+            if details and await self._host.permissions.is_admin(self.player):
                 reply = reply.warn(shorten(details, 600))
         finally:  # They hear back even if ops.json cannot be read.
-            await tell(self._core, self.player, reply)
+            await tell(self._host, self.player, reply)
 
 
-async def tell(core: Core, player: Player | None, reply: Reply) -> None:
+async def tell(host: Host, player: Player | None, reply: Reply) -> None:
     if (length := sum(len(span.text) for span in reply.body)) > MAX_REPLY_LENGTH:
         raise ValueError(
             f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
         )
     with waiting_for_bridge():
-        await core.state.settle()
-        await core.game.tell(player, reply.spans)
+        await host.state.wait_briefly()
+        await host.game.tell(player, reply.spans)

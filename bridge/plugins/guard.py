@@ -12,10 +12,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bridge.ai.messages import Asker
 from bridge.common.errors import AiError, BridgeError, DeniedError
+from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
 from bridge.common.wording import shorten
+from bridge.ledger.records import Asker
 
 log = logging.getLogger(__name__)
 
@@ -77,31 +78,31 @@ class Guard:
                 assert seconds, "with no limit, the wait ends only when the task does"
                 left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
                 if left <= 0:
-                    what = f"timed out: still waiting after {seconds:g} s, so it was stopped"
+                    what = _(
+                        "timed out: still waiting after {seconds:g} s, so it was stopped",
+                        seconds=seconds,
+                    )
                     raise self._report(_waiting_at(task), what)
         finally:
             task.cancel()
         if task.cancelled():
-            raise self._report([], "was cancelled")
-        if isinstance(outcome := task.result(), _Raised):
-            # Taken out, or error and traceback would form a cycle, and a flood of refusals
-            # would leave enough garbage for its collection to pause chat.
-            raise outcome.errors.pop()
-        return outcome
+            raise self._report([], _("was cancelled"))
+        result, error = task.result()
+        if error:
+            raise error
+        return result
 
     async def _catching(
         self, run: _Run, code: Callable[..., object], arguments: tuple[object, ...]
-    ) -> object:
+    ) -> tuple[object, BridgeError | None]:
         _current_run.set(run)
         try:
             result = code(*arguments)
-            return await result if inspect.isawaitable(result) else result
-        except PluginError as error:
-            return _Raised(error)
+            return await result if inspect.isawaitable(result) else result, None
+        except (PluginError, AiError, DeniedError) as error:
+            return None, error  # Reported already, or else no fault of the plugin.
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
-            # A failed AI request, or a refusal raised on purpose, is no fault of the plugin.
-            is_expected = isinstance(error, AiError | DeniedError)
-            return _Raised(error if is_expected else self.report(error))
+            return None, self.report(error)
 
     def report(self, error: BaseException) -> PluginError:
         places = [(f.filename, f.lineno or 0) for f in traceback.extract_tb(error.__traceback__)]
@@ -113,19 +114,16 @@ class Guard:
 
     def _report(self, places: list[tuple[str, int]], what: str) -> PluginError:
         own = [(file, line) for file, line in places if Path(file).is_relative_to(self._path)]
-        where = f"{Path(own[-1][0]).name}, line {own[-1][1]}" if own else self._path.name
+        where = self._path.name
+        if own:
+            where = _("{file}, line {line}", file=Path(own[-1][0]).name, line=own[-1][1])
         self.failures += 1
         self.last_failure = f"{where}: {what}"
         log.warning("Plugin %s", self.last_failure)
-        return PluginError(f"Plugin {self.last_failure}")
+        return PluginError("Plugin {failure}", failure=self.last_failure)
 
 
-class _Raised:
-    def __init__(self, error: BaseException) -> None:
-        self.errors = [error]
-
-
-def _waiting_at(task: asyncio.Task[object]) -> list[tuple[str, int]]:
+def _waiting_at(task: asyncio.Task[Any]) -> list[tuple[str, int]]:
     places = []
     awaited: Any = task.get_coro()
     while frame := getattr(awaited, "cr_frame", None):

@@ -1,18 +1,16 @@
 """What the plugins have added: triggers, commands and listeners."""
 
+import contextlib
 import re
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from bridge.commands.call import Command, grow_tree
-from bridge.config.assistant import check_prefix
-from bridge.minecraft.players import Player
-from bridge.parser.tree import Tree
+from bridge.commands.command import Command, build_tree
+from bridge.common.errors import InvalidError
+from bridge.host import Host
 from bridge.plugins.chat import Chat
 
-Moment = Literal["join", "leave"]
-Listener = Callable[[Player], Coroutine[Any, Any, object]]
 TriggerHandler = Callable[[Chat], Coroutine[Any, Any, object]]
 
 # Chinese, Japanese and Korean keyboards run the question straight on from the prefix.
@@ -25,7 +23,7 @@ class Additions:
 
     triggers: dict[str, TriggerHandler] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)
-    listeners: list[tuple[Moment, Listener]] = field(default_factory=list)
+    listeners: list[tuple[type, Callable[[Any], object]]] = field(default_factory=list)
 
 
 class Match(NamedTuple):
@@ -37,12 +35,14 @@ class Match(NamedTuple):
 class Registry:
     """Built afresh for each reload, so the old one can serve until the new one is whole."""
 
-    def __init__(self, own_commands: list[Command]) -> None:
-        self._own_commands = own_commands
+    def __init__(self, host: Host, replaced: list[Command]) -> None:
+        """`replaced` are the old one's commands, with which the new ones may clash."""
+        self._host = host
+        self._replaced = {command.usage for command in replaced}
+        self._signed_up: contextlib.ExitStack | None = None
         self._patterns: list[tuple[str, re.Pattern[str], re.Pattern[str] | None]] = []
         self._handlers: dict[str, TriggerHandler] = {}
         self.by_plugin: dict[str, Additions] = {}
-        self.tree: Tree[Command] = grow_tree(own_commands)
         self.words: list[str] = []
         """Each chat line that is for a trigger holds one of these, once case-folded."""
 
@@ -55,12 +55,35 @@ class Registry:
         self._index_triggers()
 
     def add_command(self, plugin: str, command: Command) -> None:
-        self.tree = grow_tree([*self._commands(), command])  # Raises if it clashes.
+        others = dict.fromkeys(self._host.commands.tree.root.commands())
+        staying = [other for other in others if other.usage not in self._replaced]
+        build_tree([*staying, *self.commands(), command])  # Raises if it clashes.
         self.by_plugin[plugin].commands.append(command)
+        self._replaced.add(command.usage)
+        if self._signed_up:  # A plugin may add more after its setup.
+            self.sign_up()
+
+    def add_listener(self, plugin: str, kind: type, listener: Callable[[Any], object]) -> None:
+        self.by_plugin[plugin].listeners.append((kind, listener))
+        if self._signed_up:
+            self.sign_up()
+
+    def sign_up(self) -> None:
+        """Put all the commands and listeners in force."""
+        self.sign_off()
+        self._signed_up = contextlib.ExitStack()
+        self._signed_up.callback(self._host.add_commands(self.commands(), None))
+        for added in self.by_plugin.values():
+            for kind, listener in added.listeners:
+                self._signed_up.callback(self._host.on(kind, listener))
+
+    def sign_off(self) -> None:
+        if self._signed_up:
+            self._signed_up.close()
+        self._signed_up = None
 
     def withdraw(self, plugin: str) -> None:
         self.by_plugin[plugin] = Additions()
-        self.tree = grow_tree(self._commands())
         self._index_triggers()
 
     def match(self, text: str, *, is_slash: bool) -> Match | None:
@@ -72,12 +95,8 @@ class Registry:
                 return Match(self._handlers[prefix], typed, text[found.end() :].strip())
         return None
 
-    def listeners(self, moment: Moment) -> list[Listener]:
-        everyone = (pair for added in self.by_plugin.values() for pair in added.listeners)
-        return [listener for when, listener in everyone if when == moment]
-
-    def _commands(self) -> list[Command]:
-        return self._own_commands + [c for added in self.by_plugin.values() for c in added.commands]
+    def commands(self) -> list[Command]:
+        return [command for added in self.by_plugin.values() for command in added.commands]
 
     def _index_triggers(self) -> None:
         self._handlers = {
@@ -91,6 +110,12 @@ class Registry:
             for prefix in longest_first
         ]
         self.words = [form.casefold() for prefix in longest_first for form in _spellings(prefix)]
+
+
+def check_prefix(prefix: str) -> None:
+    word = prefix.strip().casefold()
+    if not word or not word.isprintable() or word.lstrip("!/") == "dbwapi":
+        raise InvalidError('a trigger\'s prefix must be a word of its own, such as "!ai"')
 
 
 def _slash_word(prefix: str) -> str:

@@ -1,22 +1,21 @@
 """AI and the store: the part of the API that needs no server."""
 
-import contextlib
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from os import PathLike
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from bridge.ai.conversation import Conversation, Tool, with_system
-from bridge.ai.messages import Asker, Message
-from bridge.ai.shapes import Shape
-from bridge.ai.usage import Tally
+from bridge.ai.messages import Message
+from bridge.ai.schemas import Schema
 from bridge.common.errors import AiError, AiErrorKind, StoreError
-from bridge.common.paths import Paths
+from bridge.common.i18n import _
+from bridge.common.player import Player
 from bridge.common.wording import did_you_mean
 from bridge.config.settings import Settings
-from bridge.core import Core, open_core
-from bridge.minecraft.players import Player
+from bridge.host import Host
+from bridge.ledger.ledger import Reservation
+from bridge.ledger.records import Account, Asker, Limit, Tally, next_midnight
 from bridge.plugins.guard import current_asker, waiting_for_bridge
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
@@ -32,45 +31,59 @@ class _Options(TypedDict, total=False):
     model: str | Sequence[str] | None
     tools: Sequence[Tool]
     on_turn: Callable[[], object] | None
+    reservation: Reservation | None
 
 
 class Services:
-    def __init__(self, core: Core, name: str) -> None:
-        self._core = core
+    def __init__(self, host: Host, name: str) -> None:
+        self._host = host
         self._name = name
 
     @property
     def folder(self) -> Path:
         """The server folder."""
-        return self._core.paths.root
+        return self._host.paths.root
 
     @property
     def config_folder(self) -> Path:
-        return self._core.paths.config
+        return self._host.paths.config
 
     @property
     def settings(self) -> Settings:
         """The settings in force, with `requestTimeoutSeconds` as `request_timeout_seconds`."""
-        return self._core.config.settings
+        return self._host.config.settings
 
     def register_category(self, name: str, *, private: bool = False) -> Category:
         """Return the category, which need not be new. If it is private, not even an op can read
         its players' values from the game."""
         if str(name).casefold().startswith(PACK_PREFIX):
-            raise StoreError(f"Names that start with {PACK_PREFIX} are datapacks'. Choose another.")
-        category = self._core.store.register(name)
+            raise StoreError(
+                "Names that start with {prefix} are datapacks'. Choose another.", prefix=PACK_PREFIX
+            )
+        category = self._host.store.register(name)
         category.is_private |= private
         return category
 
     def has_model(self, name: str) -> bool:
-        return bool(self._core.config.find_models(name))
+        return bool(self._host.config.find_models(name))
 
     def usage_today(self, source: str, player: Player | None = None) -> Tally:
         """Return a trigger's requests and tokens, by its prefix: one player's, or everyone's."""
-        return self._core.ai.usage.today(source, player.uuid if player else None)
+        return self._host.ledger.today(Account(source, player.uuid if player else ""))
 
     def seconds_left_today(self) -> float:
-        return self._core.ai.usage.seconds_left_today()
+        now = self._host.clock()
+        return next_midnight(now) - now
+
+    def reserve(self, *limits: Limit) -> Reservation:
+        """Hold a place under each limit for a `with` block, or raise LimitError. Give it to
+        `request_ai`: only an answer then uses the place up."""
+        return self._host.ledger.reserve(current_asker() or Asker(self._name), limits)
+
+    async def spend(self, *limits: Limit) -> None:
+        """Count one use of something, on disk, or raise LimitError."""
+        self._host.ledger.spend(limits)
+        await self._host.state.flush()
 
     @overload
     async def request_ai(
@@ -96,6 +109,7 @@ class Services:
         model: str | Sequence[str] | None = None,
         tools: Sequence[Tool] = (),
         on_turn: Callable[[], object] | None = None,
+        reservation: Reservation | None = None,
     ) -> Any:
         """Ask the AI, with failover, and return its text. Raises AiError.
 
@@ -106,40 +120,28 @@ class Services:
         tools:   what the model may call. A model that cannot call tools answers without them.
         on_turn: called when the request's wait in the queue ends.
         """
-        messages = _as_messages(prompt)
-        conversation = Conversation(
-            self._core.ai,
-            current_asker() or Asker(self._name),
-            with_system(messages, system) if system else messages,
-            self._model_ids([model] if isinstance(model, str) else model or ()),
-            [self._guarded(tool) for tool in tools],
-            on_turn,
-        )
-        with waiting_for_bridge():
+        messages = with_system(_as_messages(prompt), system)
+        models = self._model_ids([model] if isinstance(model, str) else model or ())
+        tools = [self._guarded(tool) for tool in tools]
+        with self.reserve() as own, waiting_for_bridge():
+            conversation = Conversation(
+                self._host.ai, reservation or own, messages, models, tools, on_turn
+            )
             if shape is None:
                 return (await conversation.text()).text
-            return await conversation.shaped(Shape(shape))
+            return await conversation.structured(Schema(shape))
 
     def _guarded(self, tool: Tool) -> Tool:
         return tool
 
     def _model_ids(self, names: Sequence[str]) -> list[str]:
-        config = self._core.config
+        config, ids = self._host.config, []
         for name in names:
-            if not self.has_model(name):
-                hint = did_you_mean(name, config.models) or " See dbwapi model list."
-                log.warning("%s prefers %s, which is not a model.%s", self._name, name, hint)
-        return [model.id for name in names for model in config.find_models(name)]
-
-
-@contextlib.asynccontextmanager
-async def open_bridge(folder: str | PathLike[str]) -> AsyncIterator[Services]:
-    """Use AI and the store from your own program, with no server and no daemon.
-
-    The folder is laid out as a server's is, and made if need be. One process can have it open.
-    """
-    async with open_core(Paths(Path(folder).absolute())) as core:
-        yield Services(core, "library")
+            if not (found := config.find_models(name)):
+                hint = did_you_mean(name, config.models) or "See dbwapi model list."
+                log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
+            ids += [model.id for model in found]
+        return ids
 
 
 def _as_messages(prompt: object) -> list[Message]:
@@ -148,13 +150,13 @@ def _as_messages(prompt: object) -> list[Message]:
     if not (
         isinstance(prompt, list | tuple)
         and prompt
-        and all(isinstance(message, Mapping) and "role" in message for message in prompt)
+        and all(isinstance(item, Mapping) and "role" in item for item in prompt)
     ):
-        raise AiError(
-            AiErrorKind.BAD_REQUEST,
-            'A prompt is some text, or a list such as [{"role": "user", "content": "Hello"}].',
+        message = _(
+            'A prompt is some text, or a list such as [{"role": "user", "content": "Hello"}].'
         )
-    return [{key: _whole(part) for key, part in message.items()} for message in prompt]
+        raise AiError(AiErrorKind.BAD_REQUEST, message)
+    return [{key: _whole(part) for key, part in item.items()} for item in prompt]
 
 
 def _whole(part: object) -> object:

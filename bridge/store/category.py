@@ -1,18 +1,22 @@
 """A category's global and player values, as plugins use them."""
 
+import asyncio
 import threading
 import uuid
 from collections.abc import Callable
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.store import document
 from bridge.store.document import Document, Values
-from bridge.store.values import SCALARS, checked_copy
+from bridge.store.values import checked_copy, checked_key
+
+T = TypeVar("T")
 
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
@@ -21,8 +25,10 @@ MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 class _Files:
     """The JSON files of one folder, with those loaded or written last held in memory."""
 
-    def __init__(self, folder: Path, errors: ErrorLog) -> None:
+    def __init__(self, folder: Path, errors: ErrorLog, threads: Executor) -> None:
         self.folder = folder
+        self.threads = threads
+        self.queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.cached: dict[str, Document] = {}
         self._errors = errors
         self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
@@ -83,16 +89,20 @@ class Db:
 
     def __init__(self, files: _Files, name: str) -> None:
         self._files = files
-        self._cached = files.cached
         self._name = name
 
+    async def in_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        """Call `work`, such as this Db's `set`, off the event loop. One file's calls keep their
+        order, and take one thread between them."""
+        async with self._files.queues.setdefault(self._name, asyncio.Lock()):
+            return await asyncio.wrap_future(self._files.threads.submit(work, *arguments))
+
     def get(self, key: str, default: Any = None) -> Any:
-        known = self._cached.get(self._name)
-        value = (known[0] if known else self._files.read(self._name)).get(key, default)
-        return value if type(value) in SCALARS or value is default else checked_copy(value)
+        values = self._files.read(self._name)
+        return checked_copy(values[key]) if key in values else default
 
     def set(self, key: str, value: Any) -> None:
-        pair = {_checked_key(key): checked_copy(value)}
+        pair = {checked_key(key): checked_copy(value)}
         self._files.change(self._name, lambda values: values.update(pair))
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
@@ -102,7 +112,7 @@ class Db:
         def edit(values: Values) -> None:
             nonlocal result
             result = compute(checked_copy(values[key]) if key in values else default)
-            values[_checked_key(key)] = checked_copy(result)
+            values[checked_key(key)] = checked_copy(result)
 
         self._files.change(self._name, edit)
         return result
@@ -128,17 +138,11 @@ class PlayerDb:
 
     def __init__(self, files: _Files) -> None:
         self._files = files
-        self._cached: dict[Any, Document] = files.cached
 
     def of(self, player: str | uuid.UUID) -> Db:
-        # A name in the cache has been checked already.
-        return Db(self._files, str(player) if player in self._cached else _file_name(player))
+        return Db(self._files, _file_name(player))
 
     def get(self, player: str | uuid.UUID, key: str, default: Any = None) -> Any:
-        if (known := self._cached.get(player)) and type(
-            value := known[0].get(key, default)
-        ) in SCALARS:
-            return value
         return self.of(player).get(key, default)
 
     def set(self, player: str | uuid.UUID, key: str, value: Any) -> None:
@@ -157,12 +161,12 @@ class PlayerDb:
 
 
 class Category:
-    def __init__(self, name: str, store_folder: Path, errors: ErrorLog) -> None:
+    def __init__(self, name: str, store_folder: Path, errors: ErrorLog, threads: Executor) -> None:
         self.name = name
         self.is_private = False
         """If so, `db get` shows players' values only outside the game."""
-        self._global_files = _Files(store_folder / name, errors)
-        self._player_files = _Files(store_folder / name / "players", errors)
+        self._global_files = _Files(store_folder / name, errors, threads)
+        self._player_files = _Files(store_folder / name / "players", errors, threads)
         self.global_db = Db(self._global_files, "global")
         self.player_db = PlayerDb(self._player_files)
 
@@ -188,12 +192,6 @@ def _file_name(player: str | uuid.UUID) -> str:
         return str(uuid.UUID(str(player).strip()))
     except ValueError:
         raise StoreError(
-            f"{str(player)[:40]!r} is not a UUID. Player values go by player.uuid, not by name."
+            "{text!r} is not a UUID. Player values go by player.uuid, not by name.",
+            text=str(player)[:40],
         ) from None
-
-
-def _checked_key(key: object) -> str:
-    if type(key) is not str:
-        raise StoreError(f"A key is text, not {type(key).__name__}. Use str(key).")
-    checked_copy(key, "the key")
-    return key

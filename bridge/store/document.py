@@ -1,6 +1,5 @@
 """One store file, read and written whole."""
 
-import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -8,11 +7,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from bridge.common import strict_json
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import StoreError
-from bridge.common.files import cause, write_whole
-from bridge.config.decoding import refuse_repeats
-from bridge.store.values import MAX_FILE_BYTES, checked_copy
+from bridge.common.errors import InvalidError, StoreError
+from bridge.common.files import cause, write_atomic
+from bridge.common.i18n import _
+from bridge.store.values import MAX_STORE_FILE_BYTES, checked_copy, checked_key
 
 Values = dict[str, Any]
 
@@ -33,23 +33,27 @@ def load(path: Path, errors: ErrorLog) -> Document:
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
-            if status.st_size > MAX_FILE_BYTES:
-                raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
-            values = json.loads(file.read(), object_pairs_hook=refuse_repeats)
+            if status.st_size > MAX_STORE_FILE_BYTES:
+                raise InvalidError("it is over {limit} MiB", limit=MAX_STORE_FILE_BYTES >> 20)
+            values = strict_json.loads(file.read())
         if not isinstance(values, dict):
-            raise ValueError("it is not one JSON object in { }")
-        checked = {checked_copy(key, "it"): checked_copy(v, "it") for key, v in values.items()}
+            raise InvalidError("it is not one JSON object in { }")
+        checked = {checked_key(key): checked_copy(value) for key, value in values.items()}
         return Document(checked, _stamp(status))
     except FileNotFoundError:
         return Document({}, None)
     except OSError as error:
         kind = "FILE_READ_ERROR"
-        problem = f"Cannot read {path}: {cause(error)}. Check its permissions."
-    except (ValueError, RecursionError, StoreError) as error:
+        problem = _(
+            "Cannot read {path}: {reason}. Check its permissions.", path=path, reason=cause(error)
+        )
+    except (ValueError, StoreError) as error:
         kind = "FILE_DAMAGED"
-        why = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-        problem = (
-            f"{path} is damaged: {why.rstrip('.')}. It is left as it is: mend it, or move it away."
+        why = str(error).rstrip(".")
+        problem = _(
+            "{path} is damaged: {reason}. It is left as it is: mend it, or move it away.",
+            path=path,
+            reason=why,
         )
     errors.add("db", kind, str(path), problem)
     raise StoreError(problem)
@@ -66,14 +70,20 @@ def change(
     if not values and known.stamp is None:
         return known
     data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
-    if len(data) > MAX_FILE_BYTES:
-        raise StoreError(f"That would take {path} over {MAX_FILE_BYTES >> 20} MiB. Store less.")
+    if len(data) > MAX_STORE_FILE_BYTES:
+        raise StoreError(
+            "That would take {path} over {limit} MiB. Store less.",
+            path=path,
+            limit=MAX_STORE_FILE_BYTES >> 20,
+        )
     try:
-        return Document(values, _stamp(write_whole(path, data)))
+        return Document(values, _stamp(write_atomic(path, data)))
     except OSError as error:
-        problem = (
-            f"Cannot write {path}: {cause(error)}. The old values stand. Check the file's "
-            "permissions and the disk's free space."
+        problem = _(
+            "Cannot write {path}: {reason}. The old values stand. Check the file's permissions and "
+            "the disk's free space.",
+            path=path,
+            reason=cause(error),
         )
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
     raise StoreError(problem)

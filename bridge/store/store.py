@@ -1,19 +1,23 @@
 """The registered categories, and the folder they live in."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
+from bridge.common.i18n import _
 from bridge.common.wording import did_you_mean, shorten
 from bridge.store.category import Category
 
+STORE_FOLDER = "aidbwapi_core"
 LOG_FOLDER = "log"
 PACK_PREFIX = "pack."
 """Starts the name of each datapack's category, and of no other, so the two never meet."""
 
+_THREADS = 16
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
-_MAX_NAME_LENGTH = 64
+_MAX_CATEGORY_LENGTH = 64
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
@@ -22,6 +26,7 @@ class Store:
         self.folder = folder
         self.categories: dict[str, Category] = {}
         self._errors = errors
+        self._threads = ThreadPoolExecutor(_THREADS, "store")
 
     def register(self, name: str) -> Category:
         """Return the category, making it if it is new. Nothing is written until a value is."""
@@ -30,16 +35,20 @@ class Store:
             for other in (*self.categories, *self.names_on_disk()):
                 if other != name and other.casefold() == name.casefold():
                     raise StoreError(
-                        f"The category {other} exists, and on Windows {name} would be the same "
-                        f"folder. Spell it {other}."
+                        "The category {other} exists, and on Windows {name} would be the same "
+                        "folder. Spell it {other}.",
+                        other=other,
+                        name=name,
                     )
-            self.categories[name] = Category(name, self.folder, self._errors)
+            self.categories[name] = Category(name, self.folder, self._errors, self._threads)
         return self.categories[name]
 
     def category(self, name: str) -> Category:
         if name not in self.categories:
-            hint = did_you_mean(name, self.categories) or " See dbwapi db list."
-            raise StoreError(f"No category {shorten(name, 64)} is registered.{hint}")
+            hint = did_you_mean(name, self.categories) or _("See dbwapi db list.")
+            raise StoreError(
+                "No category {name} is registered. {hint}", name=shorten(name, 64), hint=hint
+            )
         return self.categories[name]
 
     def names_on_disk(self) -> list[str]:
@@ -52,15 +61,26 @@ class Store:
         for category in self.categories.values():
             category.drop_cache(folder)
 
+    def close(self) -> None:
+        """Wait for the writes that have begun."""
+        self._threads.shutdown(cancel_futures=True)
+
 
 def check_name(name: str) -> None:
     if fault := _fault(name):
-        raise StoreError(f"{shorten(repr(name), 70)} cannot be a category's name: {fault}.")
+        raise StoreError(
+            "{name} cannot be a category's name: {fault}.",
+            name=shorten(repr(name), 70),
+            fault=fault,
+        )
 
 
 def _fault(name: str) -> str | None:
-    if not (isinstance(name, str) and len(name) <= _MAX_NAME_LENGTH and _NAME.fullmatch(name)):
-        return f"use up to {_MAX_NAME_LENGTH} letters, digits, _ and -, such as guild_mod"
+    if not (isinstance(name, str) and len(name) <= _MAX_CATEGORY_LENGTH and _NAME.fullmatch(name)):
+        return _(
+            "use up to {limit} letters, digits, _ and -, such as guild_mod",
+            limit=_MAX_CATEGORY_LENGTH,
+        )
     if name.casefold() == LOG_FOLDER or _WINDOWS_DEVICE.fullmatch(name):
-        return "it is reserved. Choose another"
+        return _("it is reserved. Choose another")
     return None

@@ -1,64 +1,62 @@
 """What the store can hold: only what comes back from JSON exactly as it went in."""
 
 import math
+import re
 from typing import Any
 
 from bridge.common.errors import StoreError
+from bridge.common.strict_json import MAX_JSON_DEPTH
 
-MAX_DEPTH = 64
-MAX_FILE_BYTES = 16 * 2**20
+MAX_STORE_FILE_BYTES = 16 * 2**20
 _MAX_INT_BITS = 4096  # Python's JSON reader refuses numbers of over 4,300 digits.
 
-SCALARS = frozenset({str, int, float, bool, type(None)})
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
-def checked_copy(value: Any, where: str = "the value") -> Any:
+def checked_copy(value: Any) -> Any:
     """Return a deep copy, so that the caller's later changes cannot reach the store's memory."""
-    return _Copier(where).copy(value, MAX_DEPTH)
+    # One list can hold another many times over, so depth alone does not bound the work.
+    items_left = MAX_STORE_FILE_BYTES // 8
 
-
-class _Copier:
-    def __init__(self, where: str) -> None:
-        self._where = where
-        # One list can hold another many times over, so depth alone does not bound the work.
-        self._items_left = MAX_FILE_BYTES // 8
-
-    def copy(self, value: Any, depth_left: int) -> Any:
-        kind = type(value)
-        if kind is list or kind is dict:
-            self._items_left -= len(value)
-            if depth_left == 0:
-                raise self._refusal(f"is nested over {MAX_DEPTH} deep. Flatten it")
-            if self._items_left < 0:
-                raise self._refusal("has too many items for one file. Split it up")
-            if kind is list:
-                return [self.copy(item, depth_left - 1) for item in value]
-            return {self._key(key): self.copy(item, depth_left - 1) for key, item in value.items()}
-        if kind not in SCALARS:
-            raise self._refusal(
-                f"holds a {kind.__name__}, which JSON cannot. Use str, int, float, bool, None, "
-                "list or dict"
+    def copy(value: Any, depth_left: int) -> Any:
+        nonlocal items_left
+        if type(value) not in (list, dict):
+            return _checked_scalar(value)
+        if depth_left == 0:
+            raise StoreError(
+                "The value is nested over {limit} deep. Flatten it.", limit=MAX_JSON_DEPTH
             )
-        if kind is float and not math.isfinite(value):
-            raise self._refusal(f"holds {value}, which JSON cannot. Use a finite number or None")
-        if kind is int and value.bit_length() > _MAX_INT_BITS:
-            raise self._refusal("holds too large a number. Store it as text")
-        if kind is str and not value.isascii() and not _is_whole_text(value):
-            raise self._refusal("holds half a character (a lone surrogate). Remove it")
-        return value
+        if (items_left := items_left - len(value)) < 0:
+            raise StoreError("The value has too many items for one file. Split it up.")
+        if type(value) is list:
+            return [copy(item, depth_left - 1) for item in value]
+        return {checked_key(key): copy(item, depth_left - 1) for key, item in value.items()}
 
-    def _key(self, key: object) -> Any:
-        if type(key) is not str:
-            raise self._refusal(f"has a {type(key).__name__} for a key. JSON's keys are text")
-        return self.copy(key, 0)
-
-    def _refusal(self, why: str) -> StoreError:
-        return StoreError(f"{self._where[:1].upper()}{self._where[1:]} {why}.")
+    return copy(value, MAX_JSON_DEPTH)
 
 
-def _is_whole_text(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+def checked_key(key: object) -> str:
+    if type(key) is not str:
+        raise StoreError("A key is text, not {kind}. Use str(key).", kind=type(key).__name__)
+    _checked_scalar(key)
+    return key
+
+
+def _checked_scalar(value: Any) -> Any:
+    kind = type(value)
+    if kind not in _SCALARS:
+        raise StoreError(
+            "The value holds a {kind}, which JSON cannot. Use str, int, float, bool, None, list or "
+            "dict.",
+            kind=kind.__name__,
+        )
+    if kind is float and not math.isfinite(value):
+        raise StoreError(
+            "The value holds {value}, which JSON cannot. Use a finite number or None.", value=value
+        )
+    if kind is int and value.bit_length() > _MAX_INT_BITS:
+        raise StoreError("The value holds too large a number. Store it as text.")
+    if kind is str and _HALF_CHARACTER.search(value):
+        raise StoreError("The text holds half a character (a lone surrogate). Remove it.")
+    return value

@@ -5,13 +5,17 @@ from random import Random
 
 import pytest
 
-from bridge.ai.messages import Asker, Request
+from bridge.ai.messages import Request
 from bridge.ai.service import Ai
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError
 from bridge.common.paths import Paths
 from bridge.common.state import State
+from bridge.common.tasks import Tasks
 from bridge.config.files import Config
+from bridge.events import EventBus
+from bridge.ledger.ledger import Ledger
+from bridge.ledger.records import Asker
 from tests.harness import write_keys, write_settings
 
 # Penalty points then pass no model over, so a test sees only the rule it is about.
@@ -44,9 +48,10 @@ class Rig:
     async def restart(self):
         await self.close()
         paths = Paths(self.folder)
-        self.config, state = Config(paths), State(paths.state)
+        events, state = EventBus(Tasks()), State(paths.state)
+        self.config, self.ledger = Config(paths, events), Ledger(state, self.clock)
         self.config.load()
-        self.ai = Ai(self.config, state, self.errors, self.clock, Random(1))
+        self.ai = Ai(self.config, state, self.ledger, self.errors, events, self.clock, Random(1))
         self._open.callback(state.close)
         self._open.push_async_callback(self.ai.close)
 
@@ -54,15 +59,17 @@ class Rig:
         await self._open.aclose()
 
     async def ask(self, text="hi", by="test", **options):
-        return await self.ai.ask(Request([{"role": "user", "content": text}], **options), Asker(by))
+        request = Request([{"role": "user", "content": text}], **options)
+        with self.ledger.reserve(Asker(by)) as reservation:
+            return await self.ai.ask(request, reservation)
 
     async def failure(self, text="hi", **options):
         with pytest.raises(AiError) as caught:
             await self.ask(text, **options)
         return caught.value
 
-    def standing(self, name):
-        return self.ai.health.standing(self.config.models[f"{name}.m"])
+    def status(self, name):
+        return self.ai.health.status(self.config.models[f"{name}.m"])
 
     def points(self, name):
         return self.ai.health.penalty_points(self.config.models[f"{name}.m"])

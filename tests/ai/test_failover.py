@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from bridge.ai.health import Condition
+from bridge.ai.health import ModelState
 from tests.harness import KEY
 from tests.mock_provider import completion, dead_url, failure
 
@@ -24,16 +24,16 @@ def one_model(url, **fields):
 @pytest.mark.parametrize(
     ("reply", "points", "condition", "seconds"),
     [
-        (failure(429), 1, Condition.LIMITED, 60),
-        (failure(429, retry_after=90), 1, Condition.LIMITED, 90),
-        (failure(402), 1, Condition.LIMITED, 3600),
-        (failure(429, "Too many requests per day"), 1, Condition.LIMITED, 12 * 3600),
-        (failure(503), 5, Condition.OUTAGE, 120),
-        ((403, {}, b"<html>Blocked</html>"), 5, Condition.OUTAGE, 120),
-        (failure(401), 0, Condition.DISABLED, 0),
-        (failure(404), 0, Condition.DISABLED, 0),
-        (failure(413), 0, Condition.READY, 0),
-        (completion(""), 0, Condition.READY, 0),
+        (failure(429), 1, ModelState.LIMITED, 60),
+        (failure(429, retry_after=90), 1, ModelState.LIMITED, 90),
+        (failure(402), 1, ModelState.LIMITED, 3600),
+        (failure(429, "Too many requests per day"), 1, ModelState.LIMITED, 12 * 3600),
+        (failure(503), 5, ModelState.OUTAGE, 120),
+        ((403, {}, b"<html>Blocked</html>"), 5, ModelState.OUTAGE, 120),
+        (failure(401), 0, ModelState.DISABLED, 0),
+        (failure(404), 0, ModelState.DISABLED, 0),
+        (failure(413), 0, ModelState.READY, 0),
+        (completion(""), 0, ModelState.READY, 0),
     ],
 )
 async def test_each_failure_costs_what_it_should_and_survives_a_restart(
@@ -44,8 +44,8 @@ async def test_each_failure_costs_what_it_should_and_survives_a_restart(
     assert (await rig.ask()).model == "second.m"
 
     await rig.restart()
-    standing = rig.standing("first")
-    assert (rig.points("first"), standing.condition, standing.seconds_left) == (
+    standing = rig.status("first")
+    assert (rig.points("first"), standing.state, standing.seconds_left) == (
         points,
         condition,
         seconds,
@@ -63,14 +63,14 @@ async def test_a_request_at_fault_fails_at_once_and_harms_no_model(
 
     assert (await rig.failure()).kind == kind
     assert provider.requests == []
-    assert (rig.points("first"), rig.standing("first").condition) == (0, Condition.READY)
+    assert (rig.points("first"), rig.status("first").state) == (0, ModelState.READY)
 
 
 async def test_a_provider_that_cannot_be_reached_rests_five_minutes(rig, provider):
     await rig.start(dead=dead_url(), good=provider.url)
 
     assert (await rig.ask()).model == "good.m"
-    assert (rig.points("dead"), rig.standing("dead").seconds_left) == (7, 300)
+    assert (rig.points("dead"), rig.status("dead").seconds_left) == (7, 300)
 
 
 async def test_a_dripped_reply_times_out_by_the_wall_clock(rig, make_provider, provider):
@@ -79,7 +79,7 @@ async def test_a_dripped_reply_times_out_by_the_wall_clock(rig, make_provider, p
     await rig.start("requestTimeoutSeconds = 1", slow=dripping.url, good=provider.url)
 
     assert (await rig.ask()).model == "good.m"
-    assert (rig.points("slow"), rig.standing("slow")) == (7, (Condition.OUTAGE, "timed out", 60))
+    assert (rig.points("slow"), rig.status("slow")) == (7, (ModelState.OUTAGE, "timed out", 60))
 
 
 async def test_a_rate_limited_model_is_left_alone_as_long_as_it_asks(rig, provider):
@@ -114,7 +114,7 @@ async def test_a_lone_model_in_an_outage_is_tried_again_at_most_once_in_five_sec
     rig.clock.advance(5)
 
     assert (await rig.ask()).text == "back"
-    assert rig.standing("only").condition is Condition.READY
+    assert rig.status("only").state is ModelState.READY
 
 
 async def test_a_model_that_stays_down_does_not_keep_the_next_from_its_try(rig, first, provider):
@@ -162,7 +162,7 @@ async def test_no_span_of_sixty_seconds_holds_more_than_the_minute_limit(rig, pr
     spare = {"apiUrl": dead_url(), "models": []}
     await rig.start(key=one_model(provider.url, minuteLimit=3), spare=spare)
     for step in range(300):
-        if rig.standing("key").condition is Condition.READY:
+        if rig.status("key").state is ModelState.READY:
             await rig.ask()
         else:
             assert (await rig.failure()).kind == "RATE_LIMITED"
@@ -244,7 +244,7 @@ async def test_a_key_that_the_provider_echoes_is_kept_nowhere(rig, provider, ech
     provider.replies(failure(401, f"Wrong: {echo}"))
     await rig.start(only=provider.url)
 
-    shown = f"{await rig.failure()} {rig.standing('only')} {rig.errors.held}"
+    shown = f"{await rig.failure()} {rig.status('only')} {rig.errors.held}"
 
     assert "Wrong: " in shown
     assert not any(KEY[at : at + 6] in shown for at in range(len(KEY) - 5))
@@ -274,7 +274,7 @@ async def test_a_model_that_cannot_call_tools_answers_without_them(rig, provider
 
     assert len(provider.requests) == 3
     assert (await rig.failure(tools=[{"type": "function"}])).kind == "BAD_REQUEST"
-    assert rig.standing("only").condition is Condition.READY
+    assert rig.status("only").state is ModelState.READY
 
 
 async def test_an_over_long_prompt_is_refused_before_it_is_sent(rig, first):

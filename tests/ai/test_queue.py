@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from bridge.ai.turns import MAX_WAITING
+from bridge.ai.queue import MAX_WAITING
 from bridge.common.errors import AiError
+from bridge.ledger.records import Account
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,7 @@ async def until(check):
 
 async def test_requesters_take_turns(rig, provider):
     tasks = await start(rig, "a1", "a2", "a3", "a4", by="a") + await start(rig, "b1", "b2", by="b")
-    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (1, 5)
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (1, 5)
 
     provider.release()
     await asyncio.gather(*tasks)
@@ -50,7 +51,7 @@ async def test_identical_requests_are_sent_once_and_their_tokens_counted_once(ri
 
     assert [answer.text for answer in answers] == ["You said: same", "You said: other"] * 2
     assert len(provider.requests) == 2
-    assert (rig.ai.usage.today("a"), rig.ai.usage.today("b")) == ((2, 20), (2, 0))
+    assert (rig.ledger.today(Account("a")), rig.ledger.today(Account("b"))) == ((2, 20), (2, 0))
 
 
 async def test_one_caller_giving_up_does_not_cost_the_other_the_answer(rig, provider):
@@ -66,12 +67,12 @@ async def test_a_request_that_nobody_waits_for_is_never_sent(rig, provider):
     first, abandoned, last = await start(rig, "first", "abandoned", "last")
 
     abandoned.cancel()
-    await until(lambda: rig.ai.turns.waiting == 1)
+    await until(lambda: rig.ai.queue.waiting == 1)
     provider.release()
     await asyncio.gather(first, last)
 
     assert [request.last_text for request in provider.requests] == ["first", "last"]
-    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (0, 0)
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (0, 0)
 
 
 async def test_in_a_full_queue_the_flooder_loses_a_place_and_the_newcomer_gets_it(rig, provider):
@@ -96,7 +97,7 @@ async def test_more_can_be_in_flight_if_the_settings_say_so(rig, provider):
     tasks = await start(rig, *"abcde")
     await until(lambda: len(provider.requests) == 3)
 
-    assert (rig.ai.turns.active, rig.ai.turns.waiting) == (3, 2)
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (3, 2)
     provider.release()
     await asyncio.gather(*tasks)
 
@@ -105,12 +106,12 @@ async def test_usage_starts_afresh_each_day_and_is_kept_for_thirty(rig, provider
     provider.release()
     await rig.ask()
     await rig.restart()
-    assert rig.ai.usage.today("test") == (1, 10)
+    assert rig.ledger.today(Account("test")) == (1, 10)
 
     rig.clock.advance(29 * 86_400)
-    assert rig.ai.usage.today("test") == (0, 0)
-    assert [row.tally for row in rig.ai.usage.rows(days_ago=29)] == [(1, 10)]
+    assert rig.ledger.today(Account("test")) == (0, 0)
+    assert [row.tally for row in rig.ledger.usage(days_ago=29)] == [(1, 10)]
 
     rig.clock.advance(86_400)
-    rig.ai.usage.today("test")
-    assert rig.ai.usage.rows(days_ago=30) == []
+    rig.ledger.today(Account("test"))
+    assert rig.ledger.usage(days_ago=30) == []

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
-from bridge.config.files import Config
 from bridge.config.keynames import clean_key, key_variable
-from bridge.config.settings import Settings
+from bridge.features import build_host
 from tests.harness import KEY, ROOT, keys_path, settings_path, write, write_keys, write_settings
 
 URL = "https://api.example.com/v1"
@@ -17,13 +16,13 @@ URL = "https://api.example.com/v1"
 
 @pytest.fixture
 def config(tmp_path):
-    config = Config(Paths(tmp_path))
+    config = build_host(Paths(tmp_path)).config
     config.load()
     return config
 
 
 def test_missing_files_are_written_and_hold_the_defaults(tmp_path, config):
-    assert config.settings == Settings()
+    assert config.settings == type(config.settings)()
     assert settings_path(tmp_path).read_bytes() == settings_path(ROOT).read_bytes()
     assert json.loads(keys_path(tmp_path).read_bytes()) == {"keyNames": {}}
 

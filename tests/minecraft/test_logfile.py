@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from bridge.minecraft import logfile
 from bridge.minecraft.follower import Follower
+from bridge.minecraft.line_filter import LineFilter
 from bridge.minecraft.logfile import LogFile
-from bridge.minecraft.sieve import Sieve
 from tests.harness import write
 
 
@@ -154,7 +154,7 @@ PIECES = st.sampled_from(["\n", "\n", "!ai", "!A§cI", "İß", "語", "\u2028", 
 
 @given(st.lists(PIECES).map("".join), st.integers(1, 9))
 def test_the_sieve_keeps_the_same_lines_however_the_bytes_arrive(text, size):
-    data, sieve = text.encode(), Sieve()
+    data, sieve = text.encode(), LineFilter()
     lines = ["", *text.split("\n")[:-1]]
 
     kept = [
@@ -167,7 +167,7 @@ def test_the_sieve_keeps_the_same_lines_however_the_bytes_arrive(text, size):
 
 
 def test_an_endless_line_is_dropped_whole_and_the_next_is_read(caplog):
-    sieve = Sieve()
+    sieve = LineFilter()
 
     kept = [
         line

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.minecraft import loglines
-from bridge.minecraft.sieve import Sieve
+from bridge.minecraft.line_filter import LineFilter
 from tests.harness import cases
 
 ONLINE = {"Steve", "Alex", ".BedrockBob"}
@@ -14,7 +14,7 @@ CHAT_THREAD = "[12:00:01] [Async Chat Thread - #3/INFO]: "
 def events(*lines, patterns=()):
     """Return `(kind, player, text)` for each line that means something."""
     found = []
-    for line in Sieve().feed("".join(f"{line}\n" for line in lines).encode(), None):
+    for line in LineFilter().feed("".join(f"{line}\n" for line in lines).encode(), None):
         match loglines.parse(line.text, line.text_before, patterns):
             case loglines.ChatLine(readings):
                 known = [(loglines.author(name, ONLINE), text) for name, text in readings]
@@ -104,7 +104,7 @@ def test_whatever_a_player_types_stays_their_own_chat(typed, header):
 
 @given(st.text(), st.text(), st.sampled_from(["", MAIN, CHAT_THREAD]))
 def test_any_line_at_all_gets_a_verdict(text, text_before, header):
-    assert isinstance(loglines.parse(header + text, text_before), loglines.Event)
+    assert isinstance(loglines.parse(header + text, text_before), loglines.Entry)
 
 
 @pytest.mark.parametrize("opening", "[({【")

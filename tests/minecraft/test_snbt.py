@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bridge.frontends.datapack.writer import Writer
+from bridge.features.datapack.writer import Writer
 from bridge.minecraft import snbt
 from tests.standin import nbt
 from tests.standin.reader import Reader

@@ -1,7 +1,7 @@
 import asyncio
 import shutil
 
-from bridge.minecraft.watcher import Watcher, watch_with_watchdog
+from bridge.minecraft.watcher import Watcher
 from tests.harness import write
 
 
@@ -24,8 +24,11 @@ async def test_a_folder_is_watched_once_it_exists_and_again_once_it_is_replaced(
         shutil.rmtree(folder)
 
 
-async def test_watchdog_which_serves_windows_and_macos_wakes_the_loop(tmp_path, cleanup):
-    changed = asyncio.Event()
-    cleanup.callback(watch_with_watchdog(tmp_path, changed.set))
+async def test_an_append_wakes_the_loop(tmp_path, cleanup):
+    changed, path = asyncio.Event(), write(tmp_path / "latest.log", "")
+    watcher = Watcher(tmp_path, changed.set)
+    watcher.keep_watching()
+    cleanup.callback(watcher.stop)
 
-    assert await wakes(changed, lambda: write(tmp_path / "latest.log", "line"))
+    with path.open("ab", buffering=0) as held_open:
+        assert await wakes(changed, lambda: held_open.write(b"line"))

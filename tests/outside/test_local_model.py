@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from scripts import local_model
 from tests.harness import ROOT, environment, shell, shell_data, write_keys
 from tests.mock_provider import dead_url
 from tests.peers import peer
+from tests.rigs import local_model
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def llama(model):
 
 
 def run_demo(*arguments, typed, **variables):
-    command = [sys.executable, "-m", "scripts.demo_session", *arguments]
+    command = [sys.executable, "-m", "tests.rigs.demo", *arguments]
     done = subprocess.run(
         command,
         input=typed,

@@ -6,7 +6,7 @@ from tests.harness import ROOT, write_keys, write_settings
 from tests.mock_provider import free_port
 from tests.outside.glue import node, open_to_players
 
-PLAYER = ROOT / "scripts" / "check_player.js"
+PLAYER = ROOT / "tests" / "rigs" / "check_player.js"
 
 
 def output_of(*arguments):

@@ -1,0 +1,113 @@
+"""Checks JSON from a model against the schema that it was given."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, cast
+
+import msgspec
+
+from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.i18n import _
+
+_MOST_STARTS = 20  # From each, the reader may go on to the end of the text.
+
+
+class Field(NamedTuple):
+    """One value of an object whose fields are known only at run time."""
+
+    kind: type | tuple[str, ...]
+    """`int`, `float`, `bool`, `str`, or the words to choose from."""
+    least: float | None = None
+    most: float | None = None
+    """For text, its length."""
+    description: str = ""
+
+    def as_type(self) -> Any:
+        about: Any = partial(msgspec.Meta, description=self.description or None)
+        if isinstance(self.kind, tuple):  # Gemini wants a type beside the choices.
+            return Annotated[Literal[self.kind], about(extra_json_schema={"type": "string"})]
+        if self.kind is str:
+            return Annotated[str, about(max_length=self.most)]
+        return Annotated[self.kind, about(ge=self.least, le=self.most)]
+
+
+class Schema:
+    """Made from a type, such as a dataclass; a dict of names and Fields; or a JSON Schema."""
+
+    def __init__(self, kind: object) -> None:
+        self.json: Mapping[str, Any]
+        self._check: Callable[[Any], Any]
+        if isinstance(kind, dict) and kind and all(isinstance(f, Field) for f in kind.values()):
+            fields = {name: field.as_type() for name, field in kind.items()}
+            kind = cast(Any, TypedDict)("Fields", fields)
+        try:
+            if isinstance(kind, dict):
+                self.json, self._check = kind, _schema_checker(kind)
+            else:
+                self.json = _inline_root(msgspec.json.schema(kind))
+                self._check = lambda data: msgspec.convert(data, kind)
+        except (TypeError, ValueError) as error:
+            message = _(
+                "That shape is neither a type that JSON can hold nor a JSON Schema: {error}",
+                error=error,
+            )
+            raise AiError(AiErrorKind.BAD_REQUEST, message) from None
+
+    @property
+    def instruction(self) -> str:
+        schema = json.dumps(self.json, ensure_ascii=False)
+        return f"Reply with one JSON value and nothing else. It must fit this JSON Schema: {schema}"
+
+    def read(self, text: str) -> Any:
+        """Return the first value in the text that fits, or raise ValueError saying what is off.
+
+        Models wrap JSON in prose and code fences, whatever they are told.
+        """
+        starts = [found.start() for found in re.finditer(r"[{\[]", text)][:_MOST_STARTS]
+        problem, read_up_to = None, 0
+        for start in starts:
+            if start >= read_up_to:  # A piece of a misfit is no answer either.
+                try:
+                    data, read_up_to = _DECODER.raw_decode(text, start)
+                    return self._check(data)
+                except (ValueError, RecursionError, msgspec.ValidationError) as error:
+                    problem = problem or str(error)
+        bare = re.sub(r"^```\w*|```$", "", text.strip()).strip()
+        try:
+            return self._check(_scalar(bare))
+        except (ValueError, msgspec.ValidationError) as error:
+            raise ValueError(problem or str(error)) from None
+
+
+def _refuse_constant(name: str) -> float:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
+def _scalar(text: str) -> object:
+    """Asked for one of some words, a model seldom bothers with the quotes."""
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _inline_root(schema: dict[str, Any]) -> dict[str, Any]:
+    """Providers want a tool's parameters to be an object, not a reference to one."""
+    if "$ref" not in schema:
+        return schema
+    root: dict[str, Any] = schema["$defs"][schema["$ref"].rpartition("/")[2]]
+    return root | {"$defs": schema["$defs"]} if '"$ref"' in json.dumps(root) else root
+
+
+def _schema_checker(schema: dict[str, Any]) -> Callable[[Any], Any]:
+    import fastjsonschema  # Only a shape given as a JSON Schema needs it.
+
+    if re.search(r'"\$ref": "[^#]', json.dumps(schema)):
+        raise ValueError("$ref may point only inside the schema")
+    checker: Callable[[Any], Any] = fastjsonschema.compile(schema)
+    return checker

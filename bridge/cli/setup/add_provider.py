@@ -1,0 +1,327 @@
+"""The part of `dbwapi init` that adds a provider and a model."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from bridge.ai.outcomes import Outcome, Result
+from bridge.cli.setup import probes
+from bridge.cli.setup.presets import PRESETS, Preset, preset_for
+from bridge.cli.setup.prompts import (
+    ask,
+    ask_unseen,
+    choose,
+    done,
+    remark,
+    say,
+    show,
+    show_numbered,
+    warn,
+)
+from bridge.common.errors import ConfigError
+from bridge.common.i18n import _, ngettext
+from bridge.common.paths import Paths
+from bridge.common.text import Span, faint
+from bridge.common.wording import shorten
+from bridge.config.files import Config
+from bridge.config.keynames import (
+    KeyEntry,
+    ModelEntry,
+    Provider,
+    clean_key,
+    is_variable_name,
+    make_provider,
+)
+from bridge.config.urls import check_url, endpoint, shown_url
+from bridge.features import build_host
+from bridge.minecraft.properties import Overrides
+from bridge.one_shot import run_one_shot
+from bridge.terminal.control_client import ask_daemon
+
+_MODELS_SHOWN = 20
+
+
+@dataclass
+class _Draft:
+    """A key name and one model. Nothing is saved until both are settled."""
+
+    name: str
+    entry: KeyEntry
+    model: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}.{self.model}"
+
+    @property
+    def provider(self) -> Provider:
+        return make_provider(self.name, self.entry)
+
+
+def read_config(paths: Paths) -> Config:
+    """Return both files as they stand, writing nothing."""
+    config = build_host(paths).config
+    config.read_settings()
+    config.read_key_names()
+    return config
+
+
+def check_options(url: str | None, model: str | None, key_env: str | None) -> None:
+    """So that a slip in an option is refused before anything has been changed."""
+    if key_env and not is_variable_name(key_env):
+        raise ConfigError(
+            "--key-env takes the name of an environment variable, such as GROQ_API_KEY, and not "
+            "the key itself. Leave out the $."
+        )
+    try:
+        if url:
+            check_url(url.strip())
+        if model:
+            ModelEntry(model.strip())
+    except ValueError as error:
+        raise ConfigError(
+            "Nothing was changed: {problem}.", problem=str(error).replace("apiUrl", "--url")
+        ) from None
+
+
+def add_unasked(paths: Paths, url: str, model: str, key_env: str | None) -> None:
+    preset, entries = preset_for(url.strip()), read_config(paths).key_names
+    key = f"env:{key_env}" if key_env else ""
+    fitting = [n for n in _names_at(preset, entries) if not key or entries[n].key_as_typed == key]
+    draft = _Draft(fitting[0], entries[fitting[0]]) if fitting else _new(preset, key, entries)
+    draft.model = model.strip()
+    _save(paths, draft)  # First, so that nothing depends on the provider being up.
+    if _try(paths, draft):
+        _put_back_in_use(paths, draft)
+    else:
+        say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
+
+
+def add_by_asking(paths: Paths, url: str | None, model: str | None, key_env: str | None) -> None:
+    preset = preset_for(url.strip()) if url else _ask_provider()
+    if preset is None:
+        return
+    draft = _ask_key_name(preset, read_config(paths).key_names, key_env)
+    draft.model = model.strip() if model else _ask_model(preset, draft)
+    while not (has_answered := _try(paths, draft)):
+        ways_on = [
+            _("Keep it anyway"),
+            _("Pick another model"),
+            _("Type the key again"),
+            _("Change the address"),
+            _("Leave it out"),
+        ]
+        match choose(_("What now?"), ways_on, default=0):
+            case 0:
+                break
+            case 1:
+                draft.model = _ask_model(preset, draft)
+            case 2:
+                draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+            case 3:
+                draft = _at_another_address(paths, draft)
+            case _:
+                return
+    _save(paths, draft)
+    if has_answered:
+        _put_back_in_use(paths, draft)
+
+
+def _ask_provider() -> Preset | None:
+    titles = [
+        _("{title} (on your own machine)", title=p.title) if p.is_local else p.title
+        for p in PRESETS
+    ]
+    picked = choose(
+        _("Which provider?"), [*titles, _("Another, by its address"), _("None for now")]
+    )
+    if picked > len(PRESETS):
+        return None
+    if picked == len(PRESETS):
+        return preset_for(_ask_url(None))
+    preset = PRESETS[picked]
+    return preset._replace(url=_ask_url(preset.url)) if preset.is_local else preset
+
+
+def _ask_url(default: str | None) -> str:
+    while True:
+        url = ask(_("Its address"), default)
+        try:
+            check_url(url)
+        except ValueError as error:
+            warn(str(error).replace("apiUrl", _("That")) + ".")
+        else:
+            return url
+
+
+def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | None) -> _Draft:
+    names = _names_at(preset, entries)
+    if key_env:
+        key = f"env:{key_env}"
+    elif not names:
+        key = _ask_key(preset)
+    else:
+        keep = [
+            _("Use the key of {name} ({key})", name=name, key=entries[name].shown_key)
+            for name in names
+        ]
+        change = [_("Replace the key of {name}", name=name) for name in names]
+        picked = choose(_("Which key?"), [*keep, *change, _("Add another key")], default=0)
+        if picked < len(keep):
+            return _Draft(names[picked], entries[names[picked]])
+        key = _ask_key(preset)
+        if picked < len(keep) + len(change):
+            name = names[picked - len(keep)]
+            return _Draft(name, replace(entries[name], api_key=key))
+    same = next((name for name in names if entries[name].key_as_typed == key), None)
+    return _Draft(same, entries[same]) if same else _new(preset, key, entries)
+
+
+def _ask_key(preset: Preset) -> str:
+    needs_key = preset in PRESETS and not preset.is_local
+    question = _("API key (not shown)") if needs_key else _("API key (not shown; Enter for none)")
+    while True:
+        key = clean_key(ask_unseen(question))
+        try:
+            KeyEntry(preset.url, key)
+        except ValueError as error:
+            warn(str(error).replace("apiKey", _("That")) + ".")
+            continue
+        if key or not needs_key:
+            return key
+        say(
+            "Make one on {title}'s web site, under API keys, and paste it here.", title=preset.title
+        )
+
+
+def _ask_model(preset: Preset, draft: _Draft) -> str:
+    shown = names = _listed_models(preset, draft)
+    while True:
+        show_numbered(shown[:_MODELS_SHOWN])
+        if len(shown) > _MODELS_SHOWN:
+            more = len(shown) - _MODELS_SHOWN
+            show("     ", faint(_("and {more} more. Type part of a name to search.", more=more)))
+        question = _("Which model?") if names else _("The model's name")
+        typed = ask(question, "1" if len(shown) == 1 else None)
+        if typed.isdecimal() and 0 < int(typed[:9]) <= len(shown):
+            typed = shown[int(typed) - 1]
+        fitting = [name for name in names if typed.casefold() in name.casefold()]
+        if fitting and typed not in fitting:
+            shown = fitting
+            continue
+        try:
+            return ModelEntry(typed).name  # Even if unlisted: the trial will tell.
+        except ValueError as error:
+            warn(f"{str(error).capitalize()}.")
+
+
+def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
+    while not draft.provider.problem:
+        remark("Asking {url} for its models...", url=shown_url(draft.entry.api_url))
+        listed = asyncio.run(probes.list_models(draft.provider))
+        if not isinstance(listed, Result):
+            return listed
+        is_lost = listed.outcome is Outcome.UNKNOWN_MODEL  # A 404, with no model named yet.
+        why = _("there is none at that address") if is_lost else probes.why_not(listed)
+        warn("It gave no list: {reason}.", reason=why)
+        if is_lost and _add_missing_version(draft):
+            continue
+        if listed.outcome is not Outcome.BAD_KEY:
+            break
+        # Some keys may chat but not list.
+        if choose(_("What now?"), [_("Type the key again"), _("Go on with this key")], default=0):
+            break
+        draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+    return []
+
+
+def _add_missing_version(draft: _Draft) -> bool:
+    """A local server shows its address without the /v1 that its API is under."""
+    parts = urlsplit(draft.entry.api_url)
+    if parts.path.strip("/") or draft.entry.models:
+        return False
+    draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
+    return True
+
+
+def _at_another_address(paths: Paths, draft: _Draft) -> _Draft:
+    """Under a key name of its own, so that no model that is set up moves with it."""
+    moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, read_config(paths).key_names)
+    moved.model = draft.model
+    return moved
+
+
+def _try(paths: Paths, draft: _Draft) -> bool:
+    if draft.provider.problem:
+        warn(draft.provider.problem)
+        return False
+    remark("Trying {model}...", model=draft.id)
+    model = next((m for m in draft.entry.models if m.name == draft.model), ModelEntry(draft.model))
+    timeout = read_config(paths).settings.request_timeout_seconds
+    result, seconds = asyncio.run(probes.try_model(draft.provider, model, timeout))
+    if result.outcome is Outcome.OK:
+        said = shorten(" ".join(result.text.split()), 200)
+        done(
+            "{model} answered in {seconds:.2f} s: {text}",
+            model=draft.id,
+            seconds=seconds,
+            text=Span(said),
+        )
+    else:
+        warn("{model} did not answer: {reason}.", model=draft.id, reason=probes.why_not(result))
+    return result.outcome is Outcome.OK
+
+
+def _save(paths: Paths, draft: _Draft) -> None:
+    config = read_config(paths)
+    config.load()
+    before = config.key_names.get(draft.name)
+    models = before.models if before else ()
+    if draft.id not in config.models:
+        models = (*models, ModelEntry(draft.model, config.next_priority()))
+    entry = replace(draft.entry, models=models)
+    if entry == before:
+        done("{model} is set up already.", model=draft.id)
+        return
+    asyncio.run(config.edit_key_names(lambda entries: entries.update({draft.name: entry})))
+    place = list(config.models).index(draft.id) + 1
+    saved = ngettext(
+        "Saved {model}, number {place} of {count} model.",
+        "Saved {model}, number {place} of {count} models.",
+        len(config.models),
+        model=draft.id,
+        place=place,
+    )
+    done(saved)
+    if (key := entry.key_as_typed).startswith("env:"):
+        say(
+            "Its key is saved as {key}, and not itself. Set that variable wherever the bridge "
+            "starts.",
+            key=key,
+        )
+    if response := ask_daemon(paths, {"words": ["reload"]}):
+        say("The running bridge says: {reply}", reply=response["output"])
+
+
+def _put_back_in_use(paths: Paths, draft: _Draft) -> None:
+    """The bridge may have disabled it over a key that has now been mended."""
+    is_wanted = all(model.enabled for model in draft.entry.models if model.name == draft.model)
+    was_there = any(model.name == draft.model for model in draft.entry.models)
+    if was_there and is_wanted:
+        request = {"words": ["model", "enable", draft.id]}
+        if not ask_daemon(paths, request):
+            run_one_shot(paths, Overrides(), request)
+
+
+def _new(preset: Preset, key: str, entries: dict[str, KeyEntry]) -> _Draft:
+    numbered = (f"{preset.key_name}-{number}" for number in itertools.count(2))
+    name = next(n for n in itertools.chain([preset.key_name], numbered) if n not in entries)
+    return _Draft(name, KeyEntry(preset.url, key, preset.reset_timezone or msgspec.UNSET))
+
+
+def _names_at(preset: Preset, entries: dict[str, KeyEntry]) -> list[str]:
+    return [n for n, entry in entries.items() if endpoint(entry.api_url) == endpoint(preset.url)]

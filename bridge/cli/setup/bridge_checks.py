@@ -1,0 +1,195 @@
+"""`dbwapi doctor` on the bridge's side: its settings, keys, models and plugins."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from bridge.ai.health import ModelState
+from bridge.ai.outcomes import Outcome
+from bridge.cli.setup import probes
+from bridge.cli.setup.findings import Finding, broken, fine, note
+from bridge.cli.setup.inspection import Inspection
+from bridge.commands.parser.reader import quote
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import StoreError
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.wording import duration
+from bridge.config.keynames import ModelEntry, Provider, make_provider
+from bridge.store import document
+from bridge.store.store import STORE_FOLDER
+
+_MODELS_AT_ONCE = 8
+_FAULTS_SHOWN = 10
+_MENDS = {
+    Outcome.BAD_KEY: N_("Get a new key from the provider, then: dbwapi keyname setkey {name}"),
+    Outcome.UNKNOWN_MODEL: N_("Check the address, or pick a model from its list with dbwapi init."),
+    Outcome.OUT_OF_QUOTA: N_("Wait for the quota to reset, or add credit at the provider."),
+    Outcome.TIMED_OUT: N_("Allow it longer with dbwapi config timeout, or use a smaller model."),
+    Outcome.UNREACHABLE: N_(
+        "Start it, or change its address: dbwapi keyname seturl {name} <apiUrl>"
+    ),
+    Outcome.SERVER_ERROR: N_(
+        "Try later. If it lasts, check the address: dbwapi keyname info {name}"
+    ),
+}
+_OTHER_MEND = N_("Check the model's params in the key names file, or use a model that is for chat.")
+
+
+def settings(inspection: Inspection) -> Iterator[Finding]:
+    inspection.config.read_settings()
+    is_there = inspection.paths.settings.exists()
+    yield fine(
+        _("{file} loads.", file=inspection.paths.settings.name) if is_there else _("The defaults.")
+    )
+    for prefix in inspection.prefixes:
+        if prefix.startswith("/") and not inspection.kind.is_bukkit:
+            mend = _("Make the prefix !{word}.", word=prefix[1:])
+            yield broken(
+                "This server does not log {prefix}, so it gets no answer.", mend, prefix=prefix
+            )
+
+
+def keys(inspection: Inspection) -> Iterator[Finding]:
+    inspection.config.read_key_names()
+    entries = inspection.config.key_names
+    models = sum(model.enabled for entry in entries.values() for model in entry.models)
+    if not models:
+        yield broken("No model is in use, so no question can be answered.", "Run dbwapi init.")
+        return
+    names = ngettext("{count} key name", "{count} key names", len(entries))
+    yield fine(
+        ngettext(
+            "{names}, with {count} model in use.",
+            "{names}, with {count} models in use.",
+            models,
+            names=names,
+        )
+    )
+    if models == 1:
+        yield note("There is nothing to fail over to.", "Add a second provider with dbwapi init.")
+    for name, entry in entries.items():
+        if not entry.models:
+            mend = f"dbwapi model add {name}.<model>"
+            yield note("{name} has no model, so its key was not tried.", mend, name=name)
+
+
+def models(inspection: Inspection) -> Iterator[Finding]:
+    statuses = {row["model"]: row for row in inspection.listing("model")}
+
+    async def check_all() -> list[list[Finding]]:
+        room = asyncio.Semaphore(_MODELS_AT_ONCE)
+
+        async def in_turn(provider: Provider, entries: tuple[ModelEntry, ...]) -> list[Finding]:
+            async with room:  # One at a time for each key: a burst may trip its rate limit.
+                return [await _check_model(inspection, provider, m, statuses) for m in entries]
+
+        entries = inspection.config.key_names.items()
+        return await asyncio.gather(*(in_turn(make_provider(n, e), e.models) for n, e in entries))
+
+    for findings in asyncio.run(check_all()):
+        yield from findings
+
+
+async def _check_model(
+    inspection: Inspection,
+    provider: Provider,
+    model: ModelEntry,
+    statuses: dict[str, dict[str, Any]],
+) -> Finding:
+    model_id = f"{provider.name}.{model.name}"
+    status, enable = statuses.get(model_id, {}), f"dbwapi model enable {quote(model_id)}"
+    if not model.enabled:
+        return note("{model} was turned off by an admin.", enable, model=model_id)
+    if status.get("state") == ModelState.LIMITED:
+        left = duration(status["secondsLeft"])
+        return note(
+            "{model} was not tried: {reason}, with {wait} left.",
+            model=model_id,
+            reason=status["reason"],
+            wait=left,
+        )
+    if provider.problem:
+        # A service has variables that this shell has not.
+        answer = await asyncio.to_thread(inspection.ask_bridge, "ai", "test", model_id)
+        if answer and answer["ok"]:
+            return fine(
+                "{model} answered the bridge in {seconds:.2f} s.",
+                model=model_id,
+                seconds=answer["data"]["seconds"],
+            )
+        return broken(answer["message"] if answer else f"{model_id}: {provider.problem}")
+
+    timeout = inspection.settings.request_timeout_seconds
+    result, seconds = await probes.try_model(provider, model, timeout)
+    failure = f"{model_id}: {probes.why_not(result)}."
+    if result.outcome is Outcome.RATE_LIMITED:
+        return note(failure, "Its key works. Try again in a minute.")
+    if result.outcome is not Outcome.OK:
+        mend = _MENDS.get(result.outcome, _OTHER_MEND)
+        return broken(failure, _(mend, name=quote(provider.name)))
+    if status.get("state") == ModelState.DISABLED:
+        why = status["reason"].rstrip(".")
+        return broken(
+            "{model} answers now, but the bridge has it disabled: {reason}.",
+            enable,
+            model=model_id,
+            reason=why,
+        )
+    if not status:
+        return broken(
+            "{model} answers, but the bridge has not loaded it.", "dbwapi reload", model=model_id
+        )
+    return fine("{model} answered in {seconds:.2f} s.", model=model_id, seconds=seconds)
+
+
+def knowledge(inspection: Inspection) -> Iterator[Finding]:
+    files = inspection.listing("knowledge")
+    for file in files:
+        if file["problem"]:
+            yield broken(
+                "{name} is left out: {problem}.", name=file["name"], problem=file["problem"]
+            )
+    if searched := sum(not file["problem"] for file in files):
+        yield fine(
+            ngettext("{count} file to answer from.", "{count} files to answer from.", searched)
+        )
+
+
+def store(inspection: Inspection) -> Iterator[Finding]:
+    folder, errors = inspection.properties.world / STORE_FOLDER, ErrorLog()
+    paths = [*folder.glob("*/global.json"), *folder.glob("*/players/*.json")]
+    for path in paths:
+        with contextlib.suppress(StoreError):
+            document.load(path, errors)
+    faults = [broken(error.message) for error in errors.held["db"]][:_FAULTS_SHOWN]
+    whole = ngettext("{count} file, none damaged.", "{count} files, none damaged.", len(paths))
+    yield from faults or [fine(whole)]
+
+
+def plugins(inspection: Inspection) -> Iterator[Finding]:
+    listed = inspection.listing("plugin")
+    mend = _("Mend it, or take it out of config/aidbwapi_plugins. Then: dbwapi reload")
+    for plugin in listed:
+        if plugin["state"] != "loaded":
+            yield broken(
+                "{name} does not load: {last}", mend, name=plugin["name"], last=plugin["lastError"]
+            )
+        elif plugin["errors"]:
+            failures = ngettext(
+                "{name} has had {count} error, the last at {last}",
+                "{name} has had {count} errors, the last at {last}",
+                plugin["errors"],
+                name=plugin["name"],
+                last=plugin["lastError"],
+            )
+            yield note(failures, mend)
+    if loaded := [plugin["name"] for plugin in listed if plugin["state"] == "loaded"]:
+        yield fine("Loaded: {plugins}.", plugins=", ".join(loaded))
+
+
+def daemon(inspection: Inspection) -> Iterator[Finding]:
+    if answer := inspection.ask_bridge("version"):
+        yield fine("Running, version {version}.", version=answer["data"]["version"])
+    else:
+        yield note("It is not running, so nobody is being answered.", "Start it: dbwapi run")

@@ -1,0 +1,110 @@
+"""Slash commands on Paper and Spigot: whether they are logged, and aliases that quieten them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bridge.cli.setup.server_kind import ServerKind
+from bridge.commands.command import ROOT
+from bridge.common.errors import ConfigError
+from bridge.common.files import save_config
+from bridge.common.i18n import N_
+from bridge.config.decoding import read_bytes
+
+NOT_LOGGED = N_(
+    "spigot.yml keeps slash commands out of the log, so the bridge cannot see /dbwapi or /ai."
+)
+HOW_TO_LOG = N_("In spigot.yml, under commands:, set log: true. Then restart the server.")
+
+# The bridge reads a slash command from the log, so its alias need only run something silent.
+# This is silent for ops; for others too from Paper 1.21.6, where an alias drops what they may
+# not run. Paper before that has a command that anyone may run, and that is silent by itself.
+_DO_NOTHING = "minecraft:execute as @a[tag=aidbwapi.nobody] run list"
+_DO_NOTHING_ON_OLDER_PAPER = "paper:callback"
+_FIRST_QUIET_PAPER = (1, 21, 6)
+
+
+def logs_commands(root: Path) -> bool:
+    commands = _load(root / "spigot.yml")[1].get("commands")
+    return not isinstance(commands, dict) or commands.get("log") is not False
+
+
+class Aliases:
+    def __init__(self, root: Path, kind: ServerKind, prefixes: Iterable[str]) -> None:
+        self._path = root / "commands.yml"
+        is_older_paper = kind.is_paper and () < kind.version < _FIRST_QUIET_PAPER
+        self.target = _DO_NOTHING_ON_OLDER_PAPER if is_older_paper else _DO_NOTHING
+        # On Spigot, /ai would tell all but ops that they lack permission, which is no better.
+        asked = [prefix.lstrip("!/").lower() for prefix in prefixes] if kind.is_paper else []
+        self._words = dict.fromkeys([ROOT, *filter(str.isalnum, asked)])
+
+    def missing(self) -> list[str]:
+        """An alias of the admin's own is left alone. Ours for another version is not."""
+        present = {str(word).lower(): runs for word, runs in self._present().items()}
+        stale = [[old] for old in (_DO_NOTHING, _DO_NOTHING_ON_OLDER_PAPER) if old != self.target]
+        return [word for word in self._words if word not in present or present[word] in stale]
+
+    def add(self, words: list[str]) -> None:
+        text, before = _load(self._path)
+        wanted = self._present() | {word: [self.target] for word in words}
+        for word in words:
+            text = _with_alias(text, word, self.target)
+        try:
+            is_right = yaml.safe_load(text) == before | {"aliases": wanted}
+        except yaml.YAMLError:
+            is_right = False
+        if not is_right:
+            raise ConfigError(
+                "{path} is laid out in a way that cannot safely be added to. Start the server "
+                "once, which tidies it, and run dbwapi init again.",
+                path=self._path,
+            )
+        save_config(self._path, text.encode())
+
+    def _present(self) -> dict[Any, Any]:
+        aliases = _load(self._path)[1].get("aliases")
+        return aliases if isinstance(aliases, dict) else {}
+
+
+def _with_alias(text: str, word: str, target: str) -> str:
+    """Edits the text, since writing the YAML afresh would lose its comments."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    entry = f'{word}: ["{target}"]'
+    aliases = _child(yaml.compose(text, yaml.SafeLoader), "aliases")
+    if aliases is None:
+        gap = newline if text and not text.endswith("\n") else ""
+        return f"{text}{gap}aliases:{newline}  {entry}{newline}"
+    if old := _child(aliases, word):
+        place, replacement = old.value[0], f'"{target}"'
+    elif aliases.value and isinstance(aliases, yaml.MappingNode):
+        first = aliases.value[0][0].start_mark
+        gap = ", " if aliases.flow_style else newline + " " * first.column
+        return text[: first.index] + entry + gap + text[first.index :]
+    else:
+        place, replacement = aliases, f"{newline}  {entry}"
+    return text[: place.start_mark.index] + replacement + text[place.end_mark.index :]
+
+
+def _child(node: yaml.Node | None, name: str) -> yaml.Node | None:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return next((value for key, value in reversed(pairs) if key.value == name), None)
+
+
+def _load(path: Path) -> tuple[str, dict[Any, Any]]:
+    try:
+        text = (read_bytes(path) or b"").decode()
+        loaded = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        if mark := getattr(error, "problem_mark", None):
+            raise ConfigError(
+                "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a "
+                "common cause.",
+                path=path,
+                line=mark.line + 1,
+            ) from None
+        raise ConfigError(
+            "Cannot load {path}: it is not YAML in UTF-8. Mend it.", path=path
+        ) from None
+    return text, loaded if isinstance(loaded, dict) else {}

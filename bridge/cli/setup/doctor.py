@@ -1,0 +1,106 @@
+"""`dbwapi doctor`: checks each link, and goes on past a broken one."""
+
+import platform
+from collections.abc import Callable, Iterator
+
+from bridge.cli.setup import bridge_checks, server_checks
+from bridge.cli.setup.findings import Finding, Verdict, broken, for_public
+from bridge.cli.setup.inspection import Inspection
+from bridge.cli.setup.prompts import show
+from bridge.common.errors import BridgeError
+from bridge.common.files import cause
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.paths import Paths
+from bridge.common.text import Color, Reply, Span, Status
+from bridge.common.version import VERSION
+from bridge.minecraft.properties import Overrides
+from bridge.terminal.output import show_reply
+
+_CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
+    N_("Folder"): server_checks.folder,
+    N_("Log"): server_checks.log,
+    N_("RCON"): server_checks.rcon,
+    N_("Commands"): server_checks.slash_commands,
+    N_("Ops"): server_checks.ops,
+    N_("Settings"): bridge_checks.settings,
+    N_("Permissions"): server_checks.permissions,
+    N_("Keys"): bridge_checks.keys,
+    N_("Models"): bridge_checks.models,
+    N_("Knowledge"): bridge_checks.knowledge,
+    N_("Store"): bridge_checks.store,
+    N_("Datapack"): server_checks.datapack,
+    N_("Plugins"): bridge_checks.plugins,
+    N_("Bridge"): bridge_checks.daemon,
+}
+_MARKS: dict[Verdict, tuple[str, Color]] = {
+    Verdict.OK: (N_("ok"), "green"),
+    Verdict.NOTE: (N_("note"), "gold"),
+    Verdict.BROKEN: (N_("FAIL"), "red"),
+}
+
+
+def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: bool) -> int:
+    """Return the exit code. Each finding is shown as it comes, since a model may be slow."""
+    about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
+    if not as_json:
+        show(Span(f"AI DataBase wAPI bridge {about}", "gray"))
+    checks = []
+    for link, finding in _examine(paths, overrides):
+        checks.append({"link": link, **finding._asdict()})
+        if not as_json:
+            _show_finding(link, finding)
+    faults = sum(check["verdict"] is Verdict.BROKEN for check in checks)
+    to_mend = ngettext("{count} thing to mend.", "{count} things to mend.", faults)
+    summary = Span(to_mend if faults else _("Nothing is broken."))
+    status = Status.FAILED if faults else Status.OK
+    show_reply(Reply((summary,), status, {"about": about, "checks": checks}), as_json=as_json)
+    return int(status)
+
+
+def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple[str, Finding]]:
+    hosts: set[str] = set()
+
+    def public(finding: Finding) -> Finding:
+        text, mend = (for_public(words, paths.root, hosts) for words in finding[1:])
+        return Finding(finding.verdict, text, mend)
+
+    try:
+        paths.check_is_server()
+    except (BridgeError, OSError) as error:
+        yield "Folder", public(_as_finding(error))
+        return  # Every other link would fail for the same reason.
+    try:
+        given = overrides()
+    except BridgeError as error:
+        yield "RCON", public(_as_finding(error))
+        given = Overrides()
+    inspection = Inspection(paths, given)
+    hosts |= inspection.hosts
+    obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
+    for link, check in _CHECKS.items():
+        try:
+            for finding in check(inspection):
+                yield link, public(finding)
+        except (BridgeError, OSError) as error:
+            if str(error) not in obstacles:
+                yield link, public(_as_finding(error))
+            obstacles.add(str(error))
+
+
+def _as_finding(error: BridgeError | OSError) -> Finding:
+    if isinstance(error, BridgeError):
+        return broken(str(error))  # It names the next step itself.
+    return broken(
+        "Cannot look at {path}: {reason}.",
+        "Run this as the account that owns the server's folder.",
+        path=error.filename,
+        reason=cause(error),
+    )
+
+
+def _show_finding(link: str, finding: Finding) -> None:
+    mark, color = _MARKS[finding.verdict]
+    label = f"{_(mark):<4} {_(link):<{max(len(_(name)) for name in _CHECKS)}} "
+    show(Span(label, color), finding.text)
+    if finding.mend:
+        show(" " * len(label), Span(f"-> {finding.mend}", "yellow"))

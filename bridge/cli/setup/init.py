@@ -1,0 +1,238 @@
+"""`dbwapi init`. Each step is saved whole or not at all, so it can be left at any question."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from bridge.cli.setup import add_provider, bukkit
+from bridge.cli.setup.prompts import choose, done, heading, remark, say, show, warn
+from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
+from bridge.cli.setup.server_kind import identify, servers_near
+from bridge.commands.command import CONSOLE_WORD
+from bridge.common.errors import BridgeError, ConfigError
+from bridge.common.i18n import _
+from bridge.common.paths import Paths
+from bridge.common.text import Span, value
+from bridge.features.assistant.settings import TRIGGERS
+from bridge.features.datapack import install as datapack
+from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.rcon import log_in
+from bridge.terminal.control_client import ask_daemon
+
+_RCON_SECONDS = 3
+
+
+class InitOptions(NamedTuple):
+    """What was said in options, and so need not be asked."""
+
+    yes: bool = False
+    url: str | None = None
+    model: str | None = None
+    key_env: str | None = None
+    datapack: bool | None = None
+    aliases: bool | None = None
+
+
+def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
+    add_provider.check_options(options.url, options.model, options.key_env)
+    _Init(_find_server(paths, options), overrides, options).run()
+
+
+def _find_server(paths: Paths, options: InitOptions) -> Paths:
+    nearby = [] if paths.properties.is_file() else servers_near(paths.root)
+    if not nearby:
+        paths.check_is_server()
+        return paths
+    if options.yes:
+        raise ConfigError(
+            "{folder} has no server.properties, but {other} has. If that is the server, name it "
+            "with --server.",
+            folder=paths.root,
+            other=nearby[0],
+        )
+    say("This folder is not a server's, but there is one close by.")
+    return Paths(nearby[choose(_("Which server?"), [str(folder) for folder in nearby], default=0)])
+
+
+class _Init:
+    def __init__(self, paths: Paths, overrides: Overrides, options: InitOptions) -> None:
+        self._paths = paths
+        self._overrides = overrides
+        self._options = options
+        self._kind = identify(paths.root, overrides.log or paths.log)
+        # All read now, so that a broken file is reported before anything has been typed.
+        self._rcon = RconSettings(paths)
+        settings = add_provider.read_config(paths).settings
+        self._prefixes = [trigger.prefix for trigger in TRIGGERS.of(settings)]
+        self._restart_for: list[str] = []
+
+    def run(self) -> None:
+        done(
+            "Found a {kind} server in {folder}", kind=self._kind, folder=Span(str(self._paths.root))
+        )
+        try:
+            self._set_up_rcon()
+            self._set_up_providers()
+            if self._kind.is_bukkit:
+                self._set_up_slash_commands()
+            self._set_up_datapack()
+        except click.Abort:
+            show("\n", _("Stopped. Each step marked ✓ is saved, and nothing else was changed."))
+            if not sys.stdin.isatty():
+                say("It cannot ask here. Run it in a shell, or agree to it all: dbwapi init --yes")
+            self._mention_restart()
+            raise
+        self._say_what_is_next()
+
+    def _agrees(self, question: str, *, default: bool, wish: bool | None = None) -> bool:
+        if wish is not None:
+            return wish
+        return default if self._options.yes else click.confirm(question, default)
+
+    def _set_up_rcon(self) -> None:
+        heading("RCON, through which the bridge answers players")
+        if changes := self._rcon.needed_changes(self._kind, self._overrides):
+            self._show_changes(changes)
+            if self._agrees(_("Make this change?"), default=True):
+                self._rcon.apply(changes)
+                self._restart_for.append("server.properties")
+                done("Saved server.properties. Every other line is as it was.")
+        else:
+            done("server.properties has what the bridge needs.")
+
+        if not self._rcon.is_on:
+            warn("RCON is off, so the bridge cannot answer anyone yet.")
+            return
+        if self._rcon.has_weak_password:
+            warn("rcon.password is short. It was kept, as other tools may use it; do change it.")
+        if not self._rcon.is_only_local(self._kind):
+            port = self._rcon.values.get("rcon.port", "25575")
+            warn(
+                "Keep port {port} off the internet: do not forward it, or open it in a firewall.",
+                port=port,
+            )
+
+    def _show_changes(self, changes: dict[str, str]) -> None:
+        say("In server.properties:")
+        for key, new in changes.items():
+            old = self._rcon.values.get(key)
+            if key == PASSWORD:
+                given = self._overrides.rcon_password
+                hidden = _("(yours)") if given else _("(32 random characters)")
+                old, new = old and _("(not shown)"), hidden
+            if old is not None:
+                show(Span(f"  - {key}={old}", "red"))
+            show(Span(f"  + {key}={new}", "green"))
+        if "rcon.ip" in changes:
+            remark("With rcon.ip, only programs on this machine can reach RCON.")
+
+    def _set_up_providers(self) -> None:
+        heading("AI")
+        yes, url, model, key_env, *_others = self._options
+        if models := self._models():
+            done("Models, in the order they are tried: {models}", models=", ".join(models))
+        if yes:
+            if url and model:
+                add_provider.add_unasked(self._paths, url, model, key_env)
+            return
+        if url or model or key_env or not models:
+            add_provider.add_by_asking(self._paths, url, model, key_env)
+        while models := self._models():
+            first = _("Add a second provider, to answer when this one cannot?")
+            if not click.confirm(first if len(models) == 1 else _("Add another?"), default=False):
+                break
+            add_provider.add_by_asking(self._paths, None, None, None)
+
+    def _set_up_slash_commands(self) -> None:
+        heading("Slash commands")
+        try:
+            if bukkit.logs_commands(self._paths.root):
+                self._set_up_aliases()
+            else:
+                warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
+        except ConfigError as error:  # The bridge does without, so the other steps go on.
+            warn(str(error))
+
+    def _set_up_aliases(self) -> None:
+        aliases = bukkit.Aliases(self._paths.root, self._kind, self._prefixes)
+        if not (words := aliases.missing()):
+            done("commands.yml has the aliases.")
+            return
+        typed = ", ".join(f"/{word}" for word in words)
+        say(
+            'The server says "Unknown command" to {commands}. This in commands.yml stops it:',
+            commands=typed,
+        )
+        for word in words:
+            show(Span(f'  + {word}: ["{aliases.target}"]', "green"))
+        remark("An alias outranks a plugin's command of the same name.")
+        if self._agrees(_("Make this change?"), default=True, wish=self._options.aliases):
+            aliases.add(words)
+            self._restart_for.append("commands.yml")
+            done("Saved. In the server's own console, the word is now {word}.", word=CONSOLE_WORD)
+
+    def _set_up_datapack(self) -> None:
+        heading("The datapack")
+        world = Properties(self._paths).world
+        state = datapack.state(world)
+        if state == "current":
+            done("It is installed, and up to date.")
+            return
+        say("It lets your own datapacks use the AI and the store. Chat works without it.")
+        is_update = state == "outdated"
+        question = _("Update it?") if is_update else _("Install it?")
+        if self._agrees(question, default=is_update, wish=self._options.datapack):
+            done("Installed it in {folder}", folder=datapack.install(world))
+            self._restart_for.append(_("the datapack"))
+        else:
+            say("If you want it later: {command}", command=self._command("datapack install"))
+
+    def _say_what_is_next(self) -> None:
+        heading("Next")
+        if not self._mention_restart() and self._rcon.is_on:
+            self._check_connection()
+        if not self._models():
+            say(
+                "Add a model with {command}, or in the bridge's console:",
+                command=self._command("init"),
+            )
+            show(value("  dbwapi keyname add <keyName> <apiUrl> <apiKey>"))
+            show(value("  dbwapi model add <keyName>.<model>"))
+        if not ask_daemon(self._paths, {"words": ["version"]}):
+            both = self._command("run -- java -jar server.jar nogui")
+            say("Start the bridge: {command}", command=self._command("run"))
+            say("Or the bridge and the server in one window: {command}", command=both)
+        for prefix in self._prefixes[:1]:
+            say("Then type this in the game's chat: {line}", line=f"{prefix} hello")
+
+    def _mention_restart(self) -> bool:
+        if self._restart_for:
+            what = ", ".join(self._restart_for)
+            show(
+                Span(
+                    _("Restart the server if it is running, to take up: {what}.", what=what),
+                    bold=True,
+                )
+            )
+        return bool(self._restart_for)
+
+    def _check_connection(self) -> None:
+        try:
+            log_in(Properties(self._paths).rcon_login(self._overrides), _RCON_SECONDS).close()
+        except BridgeError as error:
+            show(str(error))
+        else:
+            done("The server answers over RCON, and needs no restart.")
+
+    def _models(self) -> list[str]:
+        return [*add_provider.read_config(self._paths).models]
+
+    def _command(self, words: str) -> str:
+        """Return it as it must be typed from where the admin is."""
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        where = [] if self._paths.root == Path.cwd() else ["--server", str(self._paths.root)]
+        return f"{join(['dbwapi', *where])} {words}"

@@ -1,0 +1,93 @@
+"""What RCON needs in `server.properties`, and setting it with every other byte left alone."""
+
+import ipaddress
+import re
+import secrets
+from collections.abc import Mapping
+
+import javaproperties
+
+from bridge.cli.setup.server_kind import ServerKind
+from bridge.common.files import save_config
+from bridge.common.paths import Paths
+from bridge.config.decoding import read_bytes
+from bridge.minecraft.properties import Overrides, Properties
+
+PASSWORD = "rcon.password"
+_STRONG_LENGTH = 12
+_BYTE_FOR_BYTE = "latin-1"
+
+
+class RconSettings:
+    """Reads as strictly as the server, to which `Enable-Rcon`, `true ` with its space, and a
+    key after a BOM all mean that RCON is off."""
+
+    def __init__(self, paths: Paths) -> None:
+        Properties(paths)  # Says what is wrong with a file that does not parse.
+        self._path = paths.properties
+        self.values: dict[str, str] = javaproperties.loads(self._read())
+
+    @property
+    def is_on(self) -> bool:
+        return self._is_true("enable-rcon", "false") and bool(self.values.get(PASSWORD, "").strip())
+
+    @property
+    def broadcasts(self) -> bool:
+        return self._is_true("broadcast-rcon-to-ops", "true")
+
+    @property
+    def has_weak_password(self) -> bool:
+        return len(self.values.get(PASSWORD, "").strip()) < _STRONG_LENGTH
+
+    def is_only_local(self, kind: ServerKind) -> bool:
+        address = self.values.get("server-ip", "")
+        address = self.values.get("rcon.ip", address) if kind.is_paper else address
+        try:
+            return ipaddress.ip_address(address).is_loopback
+        except ValueError:
+            return address == "localhost"
+
+    def needed_changes(self, kind: ServerKind, overrides: Overrides) -> dict[str, str]:
+        changes = {}
+        if not self._is_true("enable-rcon", "false"):
+            changes["enable-rcon"] = "true"
+        # A password that is in use stays, however weak: a backup script may depend on it.
+        if not self.is_on and overrides.rcon_password:
+            changes[PASSWORD] = overrides.rcon_password.reveal()
+        elif not self.is_on and self.has_weak_password:
+            changes[PASSWORD] = secrets.token_hex(16)
+        if self.broadcasts:
+            changes["broadcast-rcon-to-ops"] = "false"
+        is_decided = overrides.rcon_host or self.values.get("rcon.ip") or self.is_only_local(kind)
+        if kind.is_paper and not is_decided:
+            changes["rcon.ip"] = "127.0.0.1"
+        return changes
+
+    def apply(self, changes: Mapping[str, str]) -> None:
+        text = self._read()  # Again, since the admin may have taken a while to answer.
+        for key, value in changes.items():
+            text = _with_property(text, key, value)
+        save_config(self._path, text.encode(_BYTE_FOR_BYTE))
+        self.values = javaproperties.loads(text)
+
+    def _is_true(self, key: str, default: str) -> bool:
+        return self.values.get(key, default).lower() == "true"
+
+    def _read(self) -> str:
+        return (read_bytes(self._path) or b"").decode(_BYTE_FOR_BYTE)
+
+
+def _with_property(text: str, key: str, value: str) -> str:
+    line, parts = javaproperties.join_key_value(key, value), list(javaproperties.parse(text))
+    sources = [part.source for part in parts]
+    for index, part in reversed(list(enumerate(parts))):  # Of a repeated key, the last counts.
+        if isinstance(part, javaproperties.KeyValue) and part.key == key:
+            sources[index] = line + part.source[len(part.source.rstrip("\r\n")) :]
+            return "".join(sources)
+
+    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    if text and text[-1] not in "\r\n":
+        text += newline
+    if text.endswith(f"\\{newline}"):  # That would run on into our line.
+        text += newline
+    return text + line + newline

@@ -1,0 +1,126 @@
+"""Takes a line from any way in through parsing, permission and `confirm`, to its reply."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from bridge.commands.command import Channel, Command, Effect, Known, Sender, build_tree
+from bridge.commands.confirmations import CODE_LIFE_SECONDS, Confirmations, Work
+from bridge.commands.parser.tree import Parse
+from bridge.commands.permissions import Permissions
+from bridge.commands.syntax import holds_key, syntax_error, without_secrets
+from bridge.common.audit import Audit
+from bridge.common.errors import AiError, BridgeError
+from bridge.common.i18n import N_, _
+from bridge.common.tasks import report
+from bridge.common.text import Reply, Span, Status, styled
+from bridge.common.wording import duration, shorten
+
+MAX_LINE_LENGTH = 32_767
+
+_KEY_IN_CHAT = N_(
+    "Everyone in chat saw that key, so it was not taken. Revoke it at the provider, and add a "
+    "new one with dbwapi in a shell."
+)
+_KEY_IN_LOG = N_(
+    "The server has logged that key in logs/latest.log. If others can read the log, revoke the "
+    "key and set a new one with dbwapi in a shell."
+)
+
+
+class CommandDispatcher:
+    def __init__(self, permissions: Permissions, audit: Audit) -> None:
+        self._permissions = permissions
+        self._audit = audit
+        self._confirmations = Confirmations()
+        self._changing = asyncio.Lock()
+        summary = N_("Go ahead with what you asked for")
+        self._confirm = Command("confirm <code>", summary, self._go_ahead, Effect.SHOW, {})
+        self._use([])
+
+    def add(self, commands: Sequence[Command]) -> Callable[[], None]:
+        """Return what takes them out again."""
+        self._use([*self._added, *commands])
+        return lambda: self._use([command for command in self._added if command not in commands])
+
+    def ask_to_confirm(self, sender: Sender, what: str, work: Work) -> Reply:
+        code = self._confirmations.hold(sender.identity, work)
+        link = sender.link(f"confirm {code}")._replace(underlined=True)
+        asked = Reply.say("Not done yet: {what}", what=what)
+        wait = Span(duration(CODE_LIFE_SECONDS))
+        return asked.line(
+            styled("If that was you, send this within {wait}: {link}", wait=wait, link=link)
+        )
+
+    async def run(self, sender: Sender, line: str) -> Reply:
+        """Run a line that starts with `dbwapi`. Every failure comes back as a reply."""
+        if len(line) > MAX_LINE_LENGTH:
+            message = _(
+                "That line is too long. Keep it within {limit:,} characters.", limit=MAX_LINE_LENGTH
+            )
+            return Reply.error(message, status=Status.BAD_SYNTAX)
+        parse = self.tree.parse(line.strip())
+        exposes_key = sender.channel.is_through_log and holds_key(parse)
+        if exposes_key and sender.channel is Channel.CHAT:
+            return Reply.deny(_KEY_IN_CHAT)
+        try:
+            reply = await self._check_and_run(sender, parse)
+        except AiError as error:
+            reply = Reply.error(f"{error.kind}: {error}")
+        except BridgeError as error:
+            reply = Reply.error(str(error))
+        except Exception as error:
+            report(error)
+            reply = Reply.deny("That failed because of a bug. The bridge's output has the details.")
+        return reply.warn(_(_KEY_IN_LOG)) if exposes_key else reply
+
+    def _use(self, commands: list[Command]) -> None:
+        self.tree = build_tree([*commands, self._confirm])
+        self._added = commands
+
+    async def _go_ahead(self, _context: None, sender: Sender, code: str) -> Reply:
+        return await self._confirmations.release(sender.identity, code)()
+
+    async def _check_and_run(self, sender: Sender, parse: Parse[Command]) -> Reply:
+        command = parse.command
+        if command and command.effect is not Effect.SHOW:
+            return await self._change(sender, parse, command, is_confirmed=False)
+        # Anyone may confirm: what waits for them makes its own checks.
+        if command is not self._confirm:
+            await self._permissions.check_is_admin(sender)
+        if parse.error:
+            return syntax_error(self.tree, sender, parse, parse.error)
+        assert command, "a parse ends in a command or an error"
+        _check_arguments(sender, parse, command)
+        return await command.handler(command.context, sender, *parse.values)
+
+    async def _change(
+        self, sender: Sender, parse: Parse[Command], command: Command, *, is_confirmed: bool
+    ) -> Reply:
+        shown = shorten(without_secrets(parse), 400)
+        is_checked = command.guard or any(isinstance(s.node.type, Known) for s in parse.steps)
+        # One such change at a time, so that what the checks saw holds when the handler runs.
+        async with self._changing if is_checked else contextlib.nullcontext():
+            await self._permissions.check_is_admin(sender)
+            if sender.player:
+                await self._permissions.check_is_present(sender.player)
+            _check_arguments(sender, parse, command)
+            if not is_confirmed and self._permissions.needs_confirming(sender, command.effect):
+                work = partial(self._change, sender, parse, command, is_confirmed=True)
+                return self.ask_to_confirm(sender, shown, work)
+            ending = " (it failed)"  # Logged all the same: it may have changed something first.
+            try:
+                reply = await command.handler(command.context, sender, *parse.values)
+                ending = ending if reply.status else ""
+            finally:
+                self._audit.record(f"From {sender}: {shown}{ending}")
+            return reply
+
+
+def _check_arguments(sender: Sender, parse: Parse[Command], command: Command) -> None:
+    for step in parse.steps:
+        if isinstance(step.node.type, Known):
+            step.node.type.check(command.context, str(step.value))
+    if command.guard:
+        command.guard(command.context, sender, *parse.values)

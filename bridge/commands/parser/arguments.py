@@ -1,0 +1,60 @@
+"""The kinds of value that a command can take."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from bridge.commands.parser.reader import ErrorKind, ParseError, Reader
+
+
+class ArgumentType(Protocol):
+    def read(self, reader: Reader) -> object: ...
+
+    def suggestions(self, source: Any) -> Iterable[str]:
+        """Return values worth offering. `source` is whatever was passed to `Tree.add`."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Token(ArgumentType):
+    """One word, or a string in quotes."""
+
+    suggest: Callable[[Any], Iterable[str]] | None = None
+
+    def read(self, reader: Reader) -> str:
+        return reader.read_token()
+
+    def suggestions(self, source: Any) -> Iterable[str]:
+        return self.suggest(source) if self.suggest else ()
+
+
+@dataclass(frozen=True)
+class Integer(ArgumentType):
+    minimum: int = -(2**31)
+    maximum: int = 2**31 - 1
+
+    def read(self, reader: Reader) -> int:
+        start = reader.cursor
+        number = reader.read_int()
+        if number < self.minimum:
+            raise ParseError(ErrorKind.INT_TOO_LOW, start, limit=self.minimum, found=number)
+        if number > self.maximum:
+            raise ParseError(ErrorKind.INT_TOO_HIGH, start, limit=self.maximum, found=number)
+        return number
+
+
+@dataclass(frozen=True)
+class Boolean(ArgumentType):
+    def read(self, reader: Reader) -> bool:
+        return reader.read_bool()
+
+    def suggestions(self, source: Any) -> Iterable[str]:
+        return ("false", "true")
+
+
+@dataclass(frozen=True)
+class Rest(ArgumentType):
+    """All that is left of the line, as typed."""
+
+    def read(self, reader: Reader) -> str:
+        return reader.read_rest()

@@ -1,0 +1,95 @@
+"""What can happen, and the bus that tells whoever listens."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
+
+from bridge.common.player import Player
+from bridge.common.tasks import Tasks, report
+
+E = TypeVar("E")
+
+
+class HostOpened:
+    """For the daemon, or for one shell command: the time to load what a feature keeps."""
+
+
+class DaemonStarted:
+    """The daemon says that it is ready once the listeners have returned."""
+
+
+class DaemonStopping:
+    """The log is no longer read and AI requests have been ended, but RCON still works."""
+
+
+class HostClosing:
+    pass
+
+
+class ConfigChanged:
+    """Either config file was reloaded, or changed by a command."""
+
+
+class ModelDisabled(NamedTuple):
+    model_id: str
+    reason: str
+
+
+class Phase(Enum):
+    STARTING = auto()
+    READY = auto()
+    STOPPING = auto()
+
+
+class ServerPhaseChanged(NamedTuple):
+    phase: Phase
+
+
+class PlayerJoined(NamedTuple):
+    player: Player
+
+
+class PlayerLeft(NamedTuple):
+    player: Player
+
+
+class PlayerTyped(NamedTuple):
+    line: str
+    readings: Sequence[tuple[str, str]]
+    """Each way to split it into a display name and text. The name is not proven."""
+    is_slash_command: bool
+
+
+class ConsoleTyped(NamedTuple):
+    line: str
+    text: str
+
+
+class EventBus:
+    """Listeners are called in the order that they subscribed. They may be `async`."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._listeners: defaultdict[type, list[Callable[[Any], object]]] = defaultdict(list)
+
+    def on(self, kind: type[E], listener: Callable[[E], object]) -> Callable[[], None]:
+        """Subscribe, and return what unsubscribes."""
+        self._listeners[kind].append(listener)
+        return lambda: self._listeners[kind].remove(listener)
+
+    def emit(self, event: object) -> None:
+        """An `async` listener goes on in the background. A failure is logged, and stops nobody."""
+        for listener in [*self._listeners[type(event)]]:
+            try:
+                if inspect.iscoroutine(result := listener(event)):
+                    self._tasks.start(result)
+            except Exception as error:
+                report(error)
+
+    async def emit_and_wait(self, event: object) -> None:
+        """Each listener ends before the next begins. A failure is the caller's."""
+        for listener in [*self._listeners[type(event)]]:
+            if inspect.iscoroutine(result := listener(event)):
+                await result

@@ -1,0 +1,34 @@
+"""The `/dbwapi` groups with which an admin runs the bridge, a file each."""
+
+import logging
+from functools import partial
+
+from bridge.commands.parser.reader import quote
+from bridge.common.i18n import _
+from bridge.common.text import Reply
+from bridge.events import ModelDisabled
+from bridge.features.admin import ai, config, db, general, keyname, model
+from bridge.host import Host
+
+log = logging.getLogger(__name__)
+
+
+def setup(host: Host) -> None:
+    for group in (general, config, keyname, model, ai, db):
+        host.add_commands(group.COMMANDS, host)
+    if host.is_daemon:
+        host.on(ModelDisabled, partial(_tell_admins, host))
+
+
+async def _tell_admins(host: Host, event: ModelDisabled) -> None:
+    mend = _(
+        "Disabled {model}: {reason}. Once that is mended: dbwapi model enable {quoted}",
+        model=event.model_id,
+        reason=event.reason,
+        quoted=quote(event.model_id),
+    )
+    notice = Reply.error(mend)
+    log.warning("%s", notice.text)
+    for player in list((await host.game.roster.refresh()).values()):
+        if await host.permissions.is_admin(player):
+            await host.game.tell(player, notice.spans)

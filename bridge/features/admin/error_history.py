@@ -1,0 +1,43 @@
+"""`errors` and `errors clear`, which the `ai` and `db` groups share."""
+
+import msgspec
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.parser.arguments import Integer
+from bridge.common.errorlog import Area
+from bridge.common.i18n import N_, ngettext
+from bridge.common.text import Reply, faint, styled_plural, value
+from bridge.host import Host
+
+MAX_ERRORS_SHOWN = 50
+
+
+def add_error_commands(group: Group, area: Area, summary: str, none: str) -> None:
+    @group.add(f"{area} errors [count]", summary, count=Integer(1, MAX_ERRORS_SHOWN))
+    async def show(host: Host, sender: Sender, most: int = 10) -> Reply:
+        held = list(host.errors.held[area])
+        if not held:
+            return Reply.say(none, data=[])
+        latest = held[-most:]
+        heading = ngettext(
+            "The latest {shown} of {count} error:",
+            "The latest {shown} of {count} errors:",
+            len(held),
+            shown=len(latest),
+        )
+        return Reply.ok(heading, data=msgspec.to_builtins(latest)).lines(
+            (
+                faint(f"{error.time.astimezone():%Y-%m-%d %H:%M:%S} "),
+                value(error.subject),
+                f" {error.type}: {error.message}",
+            )
+            for error in latest
+        )
+
+    @group.add(
+        f"{area} errors clear", N_("Empty that list; the log on disk stays whole"), Effect.ADJUST
+    )
+    async def clear(host: Host, sender: Sender) -> Reply:
+        count = len(host.errors.held[area])
+        host.errors.held[area].clear()
+        return Reply.ok(styled_plural("Cleared {count} error.", "Cleared {count} errors.", count))

@@ -1,0 +1,79 @@
+"""Commands that belong to no group."""
+
+from bridge.commands.command import ROOT, Effect, Group, Sender
+from bridge.commands.parser.arguments import Rest
+from bridge.commands.syntax import usage_line
+from bridge.common.errors import BridgeError, ConfigError
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.text import Part, Reply, faint, styled, value
+from bridge.common.version import VERSION
+from bridge.host import Host
+from bridge.plugins.loader import PluginLoader
+
+COMMANDS = Group()
+
+
+@COMMANDS.add("status", N_("Count key names, models and errors"))
+async def status(host: Host, sender: Sender) -> Reply:
+    config, errors = host.config, host.errors.held
+    counts = {
+        "keyNames": len(config.key_names),
+        "models": len(config.models),
+        "aiErrors": len(errors["ai"]),
+        "dbErrors": len(errors["db"]),
+    }
+    message = N_(
+        "Key names: {keyNames}, models: {models}, AI errors: {aiErrors}, store errors: {dbErrors}"
+    )
+    return Reply.say(message, **counts, data=counts).warn(*host.warnings()[:5])
+
+
+@COMMANDS.add("reload", N_("Reread both config files and the plugins"), Effect.ADJUST)
+async def reload(host: Host, sender: Sender) -> Reply:
+    config, loader, problem = host.config, host.shared(PluginLoader), None
+    try:
+        await config.reload()
+    except ConfigError as error:
+        problem = _("{error} The last good values stay in force.", error=error)
+    host.drop_store_cache()
+    await loader.reload()
+    failed = [plugin.guard.last_failure for plugin in loader.plugins if not plugin.is_loaded]
+    failures = [_("Plugin {failure}", failure=failure) for failure in failed]
+    if problem:
+        return Reply.error(problem).warn(*failures)
+    reloaded = styled(
+        "Reloaded {key_names}, {models} and {plugins}.",
+        key_names=ngettext("{count} key name", "{count} key names", len(config.key_names)),
+        models=ngettext("{count} model", "{count} models", len(config.models)),
+        plugins=ngettext("{count} plugin", "{count} plugins", len(loader.plugins) - len(failed)),
+    )
+    return Reply.ok(reloaded).warn(*failures, *host.warnings())
+
+
+@COMMANDS.add("version", N_("Show the bridge's version"))
+async def version(host: Host, sender: Sender) -> Reply:
+    return Reply.ok("AI DataBase wAPI bridge ", value(VERSION), data={"version": VERSION})
+
+
+@COMMANDS.add("help [command]", N_("List the commands, or explain some"), command=Rest())
+async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
+    words = topic.lstrip("/!").removeprefix(ROOT).split()
+    steps = host.commands.tree.parse(" ".join([ROOT, *words])).steps
+    if words and len(steps) == 1:
+        raise BridgeError(
+            "There is no such command here. See dbwapi help; for init, run and doctor, see "
+            "dbwapi --help in a shell."
+        )
+    commands = list(dict.fromkeys(steps[-1].node.commands()))
+    data = [{"usage": command.usage, "summary": command.summary} for command in commands]
+    if words or not sender.player:
+        return Reply.say("Commands:", data=data).lines(usage_line(sender, c) for c in commands)
+
+    # All of them would scroll out of a chat window.
+    lines: list[list[Part]] = []
+    for name, node in steps[-1].node.literals.items():
+        if node.literals:
+            lines.append([sender.link(f"help {name}", name), faint(f" {'|'.join(node.literals)}")])
+        else:
+            lines += [usage_line(sender, command) for command in dict.fromkeys(node.commands())]
+    return Reply.say("Commands. Click a group for more:", data=data).lines(lines)

@@ -1,0 +1,196 @@
+"""`dbwapi keyname ...`"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from bridge.ai.health import ModelState
+from bridge.commands.command import Effect, Group, Sender, Sensitive
+from bridge.commands.parser.arguments import Boolean, Token
+from bridge.commands.parser.reader import quote
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, _
+from bridge.common.text import Reply, Span, Styled, styled, styled_plural
+from bridge.config.keynames import KeyEntry, Model, clean_key, key_variable, show_key
+from bridge.config.urls import check_url, origin, shown_url
+from bridge.features.admin.arguments import KEY_NAME
+from bridge.host import Host
+
+COMMANDS = Group(
+    keyName=KEY_NAME,
+    apiUrl=Sensitive(show=lambda url: shown_url(url) if "://" in url or len(url) >= 16 else url),
+    apiKey=Sensitive(show=show_key),
+    confirm=Boolean(),
+)
+
+
+@COMMANDS.add("keyname list", N_("List the key names, with keys masked"))
+async def list_key_names(host: Host, sender: Sender) -> Reply:
+    data = [_describe(host, name) for name in host.config.key_names]
+    if not data:
+        link = sender.link("keyname add ")
+        return Reply.say("No key names yet. Add one with {link}", link=link, data=[])
+    return Reply.say("Key names: {number}", number=len(data), data=data).lines(
+        styled_plural(
+            "{name} {url}, key {key}, {count} model",
+            "{name} {url}, key {key}, {count} models",
+            len(entry["models"]),
+            name=sender.link(f"keyname info {quote(entry['name'])}", entry["name"]),
+            url=Span(entry["apiUrl"]),
+            key=entry["apiKey"],
+        )
+        for entry in data
+    )
+
+
+@COMMANDS.add("keyname info <keyName>", N_("Show one key name and its models"))
+async def info(host: Host, sender: Sender, name: str) -> Reply:
+    entry = _describe(host, name)
+    reply = Reply.say("Key name {name}", name=name, data=entry).lines(
+        [
+            styled("URL: {url}", url=entry["apiUrl"]),
+            styled("Key: {key}", key=entry["apiKey"]),
+            styled("Day resets at midnight in: {zone}", zone=entry["resetTimezone"]),
+            styled("Models: {models}", models=", ".join(entry["models"]) or _("none")),
+        ]
+    )
+    return reply.warn(host.config.providers[name].problem)
+
+
+def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> None:
+    if name in host.config.key_names:
+        raise BridgeError(
+            "The key name {name} is already in use. Choose another, or change it with setkey or "
+            "seturl.",
+            name=name,
+        )
+    _check_url(url)
+    _guard_key(host, sender, name, key)
+
+
+@COMMANDS.add(
+    "keyname add <keyName> <apiUrl> [apiKey]",
+    N_("Add an endpoint and its key"),
+    Effect.RISKY,
+    _guard_add,
+    keyName=Token(),
+)
+async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> Reply:
+    await host.config.edit_key_names(
+        lambda entries: entries.update({name: KeyEntry(url.strip(), clean_key(key))})
+    )
+    key = host.config.key_names[name].shown_key
+    link = sender.link(f"model add {name}.", sender.link(f"model add {name}.<model>").text)
+    added = styled("Added {name} with key {key}. Next: {link}", name=name, key=key, link=link)
+    return Reply.ok(added).warn(host.config.providers[name].problem)
+
+
+def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
+    entry = host.config.key_names[name]
+    _check_url(url)
+    is_move = origin(url.strip()) != origin(entry.api_url)
+    if sender.channel.is_through_log and entry.key_as_typed and is_move:
+        raise BridgeError(
+            "That would send the key to another address, which is refused from the game and the "
+            "server's console. Use dbwapi in a shell."
+        )
+
+
+@COMMANDS.add(
+    "keyname seturl <keyName> <apiUrl>",
+    N_("Change an endpoint's address"),
+    Effect.RISKY,
+    _guard_url,
+)
+async def set_url(host: Host, sender: Sender, name: str, url: str) -> Reply:
+    await _change(host, name, api_url=url.strip())
+    reply = Reply.say("Set the URL of {name} to {url}.", name=name, url=shown_url(url.strip()))
+    return reply.lines(_models_to_enable(host, sender, name))
+
+
+def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
+    if sender.channel.is_through_log and key_variable(key) is not None:
+        raise BridgeError(
+            "env: could send any of this machine's secrets to any address, so it is refused from "
+            "the game and the server's console. Use dbwapi in a shell."
+        )
+
+
+@COMMANDS.add(
+    "keyname setkey <keyName> <apiKey>", N_("Change an endpoint's key"), Effect.RISKY, _guard_key
+)
+async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
+    await _change(host, name, api_key=clean_key(key))
+    key = host.config.key_names[name].shown_key
+    reply = Reply.say("Set the key of {name} to {key}.", name=name, key=key)
+    return reply.warn(host.config.providers[name].problem).lines(
+        _models_to_enable(host, sender, name)
+    )
+
+
+@COMMANDS.add("keyname remove <keyName>", N_("Say what removing it would take"))
+async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
+    warning = styled_plural(
+        "This would remove {name}, its key and its {count} model. To go ahead: {link}",
+        "This would remove {name}, its key and its {count} models. To go ahead: {link}",
+        len(_models_of(host, name)),
+        name=name,
+        link=sender.link(f"keyname remove {quote(name)} true"),
+    )
+    return Reply.error(warning)
+
+
+@COMMANDS.add(
+    "keyname remove <keyName> <confirm>", N_("With true, remove it and its models"), Effect.RISKY
+)
+async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
+    if not is_sure:
+        return await warn_of_removal(host, sender, name)
+    models = _models_of(host, name)
+    await host.config.edit_key_names(lambda entries: entries.pop(name))
+    for model in models:
+        host.ai.health.forget(model)
+    removed = styled_plural(
+        "Removed {name} and its {count} model.",
+        "Removed {name} and its {count} models.",
+        len(models),
+        name=name,
+    )
+    return Reply.ok(removed)
+
+
+async def _change(host: Host, name: str, **fields: str) -> None:
+    await host.config.edit_key_names(
+        lambda entries: entries.update({name: replace(entries[name], **fields)})
+    )
+
+
+def _check_url(url: str) -> None:
+    try:
+        check_url(url.strip())
+    except ValueError as error:
+        raise BridgeError("Nothing was changed: {error}", error=error) from None
+
+
+def _describe(host: Host, name: str) -> dict[str, Any]:
+    entry = host.config.key_names[name]
+    return {
+        "name": name,
+        "apiUrl": shown_url(entry.api_url),
+        "apiKey": entry.shown_key,
+        "resetTimezone": str(entry.timezone()),
+        "models": [model.name for model in entry.models],
+    }
+
+
+def _models_of(host: Host, name: str) -> list[Model]:
+    return [model for model in host.config.models.values() if model.provider.name == name]
+
+
+def _models_to_enable(host: Host, sender: Sender, name: str) -> Iterator[Styled]:
+    for model in _models_of(host, name):
+        is_disabled = host.ai.health.status(model).state is ModelState.DISABLED
+        if is_disabled and model.entry.enabled and not model.provider.problem:
+            link = sender.link(f"model enable {quote(model.id)}")
+            yield styled("Still disabled. To use it again: {link}", link=link)

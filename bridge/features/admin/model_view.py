@@ -1,0 +1,100 @@
+"""How `model list` and `model info` show a model: state, reason, time left and use."""
+
+import math
+
+from bridge.ai.health import ModelState, ModelStatus, model_limits
+from bridge.commands.command import Sender
+from bridge.commands.parser.reader import quote
+from bridge.common.i18n import _
+from bridge.common.text import Color, Part, Reply, Span, bar, faint, styled, value
+from bridge.common.wording import duration, shorten
+from bridge.config.decoding import UNLIMITED
+from bridge.config.files import NO_MODELS_ADVICE
+from bridge.config.keynames import Model
+from bridge.host import Host
+from bridge.ledger.records import Limit
+
+_COLORS: dict[ModelState, Color] = {
+    ModelState.READY: "green",
+    ModelState.OUTAGE: "gold",
+    ModelState.LIMITED: "gold",
+    ModelState.DISABLED: "red",
+}
+_WIDEST_COLUMN = 40
+
+
+def listing(host: Host, sender: Sender) -> Reply:
+    models, health = list(host.config.models.values()), host.ai.health
+    if not models:
+        return Reply.say(NO_MODELS_ADVICE, data=[])
+    uses = [_use(host, model_limits(model)[0]) for model in models]
+    # Columns line up only in a terminal: the game's letters differ in width.
+    id_width, use_width = (
+        0 if sender.player else min(_WIDEST_COLUMN, max(widths))
+        for widths in ([len(model.id) for model in models], map(_width, uses))
+    )
+    lines: list[list[Part]] = []
+    for model, use in zip(models, uses, strict=True):
+        points = health.penalty_points(model)
+        status = health.status(model)
+        lines.append(
+            [
+                faint(f"{model.entry.priority} "),
+                sender.link(f"model info {quote(model.id)}", model.id),
+                " " * max(2, id_width - len(model.id) + 2),
+                *use,
+                faint(" " + _("today") + " " * max(2, use_width - _width(use) + 2)),
+                _state(status._replace(reason=shorten(status.reason, 90))),
+                faint(", " + _("PP {points}", points=points) if points else ""),
+            ]
+        )
+    data = [_as_data(host, model) for model in models]
+    return Reply.say("Models, by priority: {number}", number=len(data), data=data).lines(lines)
+
+
+def details(host: Host, sender: Sender, model: Model) -> Reply:
+    health, (daily, minute) = host.ai.health, model_limits(model)
+    return Reply.say("Model {model}", model=model.id, data=_as_data(host, model)).lines(
+        [
+            styled("State: {state}", state=_state(health.status(model))),
+            styled("Priority: {priority}", priority=model.entry.priority),
+            styled("Penalty points (PP): {points}", points=health.penalty_points(model)),
+            [_("Today:"), " ", *_use(host, daily)],
+            [_("Last minute:"), " ", *_use(host, minute)],
+        ]
+    )
+
+
+def _state(status: ModelStatus) -> Span:
+    text = ": ".join(filter(None, [_(status.state), status.reason]))
+    if status.seconds_left:
+        text = _("{state}, {wait} left", state=text, wait=duration(status.seconds_left))
+    return Span(text, _COLORS[status.state])
+
+
+def _use(host: Host, limit: Limit) -> list[Span]:
+    sent = host.ledger.used(limit)
+    if limit.most == UNLIMITED:
+        return [value(sent), faint("/" + _("unlimited"))]
+    return [*bar(sent, limit.most), value(f" {sent}/{limit.most}")]
+
+
+def _width(spans: list[Span]) -> int:
+    return sum(len(span.text) for span in spans)
+
+
+def _as_data(host: Host, model: Model) -> dict[str, object]:
+    health, (daily, minute) = host.ai.health, model_limits(model)
+    status = health.status(model)
+    return {
+        "model": model.id,
+        "priority": model.entry.priority,
+        "state": status.state.value,
+        "reason": status.reason,
+        "secondsLeft": math.ceil(status.seconds_left),
+        "penaltyPoints": health.penalty_points(model),
+        "sentToday": host.ledger.used(daily),
+        "dailyLimit": model.entry.daily_limit,
+        "sentLastMinute": host.ledger.used(minute),
+        "minuteLimit": model.entry.minute_limit,
+    }

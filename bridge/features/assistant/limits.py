@@ -1,0 +1,38 @@
+"""Who may ask, how often, and for how much."""
+
+from bridge import Account, Action, Bridge, Limit, Player, Trigger
+from bridge.common.i18n import N_
+
+_OWN_DAY = N_("You have reached today's limit of questions. Try again in {wait}.")
+_SERVERS_DAY = N_("The server has reached today's limit of questions. Try again in {wait}.")
+_TOO_SOON = N_("Wait a little between questions. Try again in {wait}.")
+_ACTIONS_DAY = N_("That action is at today's limit. Try again in {wait}.")
+_ACTION_TOO_SOON = N_("That action was used a moment ago. Try again in {wait}.")
+
+
+async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> bool:
+    if {player.name.casefold(), player.uuid} & {name.casefold() for name in rule.players}:
+        return True
+    if not rule.permission_level:
+        return not rule.players
+    return await bridge.op_level(player) >= rule.permission_level
+
+
+def question_limits(trigger: Trigger, player: Player) -> list[Limit]:
+    own, everyones = Account(trigger.prefix, player.uuid), Account(trigger.prefix)
+    return [
+        Limit(own, trigger.player_daily_limit, _OWN_DAY),
+        Limit(own, trigger.player_daily_tokens, _OWN_DAY, unit="tokens"),
+        Limit(everyones, trigger.server_daily_limit, _SERVERS_DAY),
+        Limit(everyones, trigger.server_daily_tokens, _SERVERS_DAY, unit="tokens"),
+        Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds),
+    ]
+
+
+def action_limits(action: Action, player: Player) -> list[Limit]:
+    own = Account(f"action:{action.name}", player.uuid)
+    return [
+        Limit(own, action.player_daily_limit, _ACTIONS_DAY),
+        Limit(Account(own.name), action.server_daily_limit, _ACTIONS_DAY),
+        Limit(own, 1, _ACTION_TOO_SOON, action.cooldown_seconds),
+    ]

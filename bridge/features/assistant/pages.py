@@ -1,0 +1,90 @@
+"""Cuts a long answer into pages that fit the chat window, and keeps the rest for `more`."""
+
+import bisect
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from bridge import DeniedError, Player, Span
+from bridge.common.i18n import _, ngettext
+
+PAGE_ROWS = 16  # An open chat window shows 20.
+MAX_READERS = 500
+MAX_PAGES = 200
+_ROW_WIDTH = 54
+_BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r" |[、，]")]
+
+Page = list[Span]
+
+
+class Pages:
+    def __init__(self) -> None:
+        self._unread: dict[str, Sequence[Page]] = {}
+
+    def start(self, readers: Iterable[Player], answer: Page, footer: Page, prefix: str) -> Page:
+        """Return the first page, and keep the others for each reader."""
+        first, *rest = split(answer)
+        self.keep(readers, rest)
+        return first + _more(rest, prefix) + footer
+
+    def turn(self, reader: Player, prefix: str) -> Page:
+        if reader.uuid not in self._unread:
+            raise DeniedError("There is no more to show. Ask a new question.")
+        page, *rest = self._unread[reader.uuid]
+        self.keep([reader], rest)
+        return page + _more(rest, prefix)
+
+    def keep(self, readers: Iterable[Player], pages: Sequence[Page]) -> None:
+        for reader in readers:
+            self._unread.pop(reader.uuid, None)
+            if pages:
+                self._unread[reader.uuid] = pages
+        while len(self._unread) > MAX_READERS:
+            del self._unread[next(iter(self._unread))]
+
+
+def split(answer: Page) -> list[Page]:
+    text = "".join(span.text for span in answer)
+    offsets = [0, *itertools.accumulate(len(span.text) for span in answer)]
+    pages: list[Page] = []
+    start = 0
+    while start < len(text) and len(pages) < MAX_PAGES:
+        end = _page_end(text, start)
+        # A new page starts a new line by itself.
+        pages.append(list(_slice(answer, offsets, start, end - (text[end - 1] == "\n"))))
+        start = end
+    if start < len(text):
+        note = ngettext(
+            "The answer was cut at {count} page.", "The answer was cut at {count} pages.", MAX_PAGES
+        )
+        pages[-1].append(Span(f"\n{note}", "red"))
+    return pages or [[]]
+
+
+def _page_end(text: str, start: int) -> int:
+    rows, column, end = 1, 0, start
+    while end < len(text):
+        column += 2 if unicodedata.east_asian_width(text[end]) in "WF" else 1
+        if text[end] == "\n" or column > _ROW_WIDTH:
+            rows, column = rows + 1, 0
+        end += 1
+        if rows > PAGE_ROWS:
+            for pattern in _BREAKS:
+                if found := list(pattern.finditer(text, (start + end) // 2, end)):
+                    return found[-1].end()
+            break
+    return end
+
+
+def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Span]:
+    """`offsets` has the place in the text where each span begins."""
+    for index in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, end)):
+        span, at = spans[index], offsets[index]
+        if text := span.text[max(0, start - at) : end - at]:
+            yield span._replace(text=text)
+
+
+def _more(rest: Sequence[Page], prefix: str) -> Page:
+    link = Span(_("[more]"), "aqua", underlined=True, suggest=f"{prefix} more")
+    return [Span(" "), link] if rest else []

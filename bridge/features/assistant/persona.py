@@ -1,0 +1,108 @@
+"""One trigger: takes a player's question through to the answer in chat."""
+
+from bridge import Bridge, Chat, DeniedError, Player, Reservation, Span, Trigger, styled
+from bridge.common.i18n import _
+from bridge.features.assistant import game_tools, markdown
+from bridge.features.assistant.actions import Actions
+from bridge.features.assistant.knowledge import Knowledge, Passage, as_notes
+from bridge.features.assistant.limits import is_allowed, question_limits
+from bridge.features.assistant.memory import Memory
+from bridge.features.assistant.pages import Pages
+from bridge.features.assistant.progress import Progress
+
+_NOTES = (
+    "Notes from this server's admins follow. Where they bear on the question, answer from them."
+)
+
+
+class Persona:
+    def __init__(
+        self,
+        bridge: Bridge,
+        trigger: Trigger,
+        memory: Memory,
+        knowledge: Knowledge,
+        actions: Actions,
+        progress: Progress,
+    ) -> None:
+        self._bridge = bridge
+        self._trigger = trigger
+        self._memory = memory
+        self._knowledge = knowledge
+        self._actions = actions
+        self._progress = progress
+        self._pages = bridge.keep(f"pages of {trigger.prefix}", Pages)
+
+    async def hear(self, chat: Chat) -> None:
+        match chat.text.casefold().strip(" .!。！"):
+            case "":
+                example = _("{prefix} how do I tame a wolf?", prefix=chat.prefix)
+                await chat.reply(
+                    styled("Put your question after the prefix: {example}", example=example)
+                )
+            case "more":
+                await chat.reply(*self._pages.turn(chat.player, chat.prefix))
+            case "forget":
+                self._pages.keep([chat.player], [])
+                await self._memory.forget(chat.player)
+                await chat.reply(_("All your conversations with the AI are erased."))
+            case _:
+                if not await is_allowed(self._bridge, chat.player, self._trigger):
+                    raise DeniedError(
+                        "You do not have permission to use {prefix}.", prefix=chat.prefix
+                    )
+                with self._bridge.reserve(*question_limits(self._trigger, chat.player)) as place:
+                    answer, passages = await self._ask(chat, place)
+                await self._show(chat, answer, passages)
+
+    async def _ask(self, chat: Chat, reservation: Reservation) -> tuple[str, list[Passage]]:
+        bridge, trigger, player = self._bridge, self._trigger, chat.player
+        with self._progress.waiting(player) as on_turn:
+            history = await self._memory.recall(player, trigger)
+            passages = []
+            if trigger.knowledge:
+                before = history.exchanges[-1][0] if history.exchanges else ""
+                passages = await self._knowledge.search_in_context(chat.text, before)
+            system = await game_tools.fill_in(trigger.system, bridge, player)
+            if passages:
+                system = f"{system}\n\n{_NOTES}\n\n{as_notes(passages)}".strip()
+            tools = (
+                game_tools.tools(bridge, None if trigger.public else player)
+                if trigger.tools
+                else []
+            )
+            if trigger.tools and trigger.knowledge:
+                tools += self._knowledge.tools(passages)
+            answer = await bridge.request_ai(
+                [*history.messages, {"role": "user", "content": chat.text}],
+                system=system,
+                model=[name for name in trigger.models if bridge.has_model(name)],
+                tools=tools + await self._actions.tools(player, trigger),
+                on_turn=on_turn,
+                reservation=reservation,
+            )
+        await self._memory.remember(history, chat.text, answer)
+        return answer, passages
+
+    async def _show(self, chat: Chat, answer: str, passages: list[Passage]) -> None:
+        trigger, body = self._trigger, markdown.to_spans(answer)
+        if trigger.color and not trigger.name:
+            body = [span._replace(color=span.color or trigger.color) for span in body]
+        sources = ", ".join(self._knowledge.sources(passages, chat.text, answer))
+        footer = (
+            [Span("\n" + _("Sources checked: {sources}", sources=sources), "gray")]
+            if sources
+            else []
+        )
+        readers = await self._bridge.online_players() if trigger.public else [chat.player]
+        page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)
+        await (self._bridge.broadcast(*page) if trigger.public else chat.reply(*page))
+
+    def _label(self, asker: Player) -> list[Span]:
+        trigger = self._trigger
+        name = Span(trigger.name, trigger.color or "aqua")
+        if not trigger.public:
+            return [name, Span(": ")] if trigger.name else []
+        if trigger.name:
+            return [*styled("{name} to {player}: ", name=name, player=asker.name)]
+        return [*styled("To {player}: ", player=asker.name)]

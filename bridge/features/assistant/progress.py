@@ -1,0 +1,63 @@
+"""Shows in the action bar that a question is waiting, or is being answered."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator
+
+from bridge import Bridge, Player, Span
+from bridge.common.i18n import N_, _
+
+_WAITING = Span(N_("Your question is waiting its turn…"), "gray")
+_ANSWERING = Span(N_("Answering your question…"), "green")
+_FIRST_SECONDS = 0.05  # Long enough to learn whether there is a wait at all.
+_REFRESH_SECONDS = 2  # The game fades the text after about three.
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self.has_turn: dict[object, bool] = {}
+        self.has_changed = asyncio.Event()
+
+
+class Progress:
+    """One bar for each player, however many questions they have out."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._bars: dict[Player, _Bar] = {}
+
+    @contextlib.contextmanager
+    def waiting(self, player: Player) -> Iterator[Callable[[], None]]:
+        """Yields what to call when the question's turn comes."""
+        if player not in self._bars:
+            self._bars[player] = _Bar()
+            self._bridge.spawn(self._keep_showing(player, self._bars[player]))
+        bar, question = self._bars[player], object()
+
+        def on_turn() -> None:
+            if question in bar.has_turn:
+                bar.has_turn[question] = True
+                bar.has_changed.set()
+
+        bar.has_turn[question] = False
+        try:
+            yield on_turn
+        finally:
+            del bar.has_turn[question]
+            bar.has_changed.set()
+
+    async def _keep_showing(self, player: Player, bar: _Bar) -> None:
+        # Where the server tells ops of every `title`, send as few as can be.
+        is_sparing, shown = self._bridge.ops_see_commands, None
+        await asyncio.sleep(_FIRST_SECONDS)
+        while bar.has_turn:
+            bar.has_changed.clear()
+            text = _ANSWERING if any(bar.has_turn.values()) else _WAITING
+            if text != shown or not is_sparing:
+                shown = text
+                await self._bridge.show_action_bar(player, text._replace(text=_(text.text)))
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(bar.has_changed.wait(), _REFRESH_SECONDS)
+        del self._bars[player]
+        if shown and not is_sparing:
+            await self._bridge.show_action_bar(player, "")

@@ -1,0 +1,83 @@
+"""Answers `aidbwapi:ask`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from bridge.ai.conversation import Conversation, with_system
+from bridge.ai.schemas import Field, Schema
+from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.secrets import scrub
+from bridge.features.datapack.messages import Ask, RequestError, Response, Ticket, success
+from bridge.features.datapack.settings import DATAPACKS
+from bridge.host import Host
+from bridge.ledger.records import Asker
+
+MAX_ANSWER_LENGTH = 65_536
+MAX_FIELD_LENGTH = 300  # At four bytes a character, that still fits one command.
+
+_FIELDS = {
+    "string": Field(str, most=MAX_FIELD_LENGTH),
+    "int": Field(int, -(2**31), 2**31 - 1),
+    "double": Field(float, -1e300, 1e300),  # JSON's 1e999 reads as infinity.
+    "boolean": Field(bool),
+}
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+
+
+async def ask(host: Host, ticket: Ticket, request: Ask) -> Response:
+    prompt, system = _joined(request.prompt), _joined(request.system)
+    if not prompt.strip():
+        raise RequestError("The prompt is empty. Put the question in request.prompt.")
+    if request.choices and request.fields:
+        raise RequestError("Give choices or fields, not both. A field can be a list of choices.")
+    messages = with_system([{"role": "user", "content": prompt}], system)
+    names = {player.uuid: player.name for player in host.game.roster.online.values()}
+    asker = Asker("datapack", ticket.player_uuid, names.get(ticket.player_uuid, ""))
+    limits = DATAPACKS.of(host.config.settings).limits()
+    try:
+        with host.ledger.reserve(asker) as reservation:
+            conversation = Conversation(host.ai, reservation, messages, limits_per_try=limits)
+            return await _answer(conversation, request)
+    except LimitError as error:
+        raise AiError(AiErrorKind.RATE_LIMITED, str(error), retry_after=error.retry_after) from None
+
+
+async def _answer(conversation: Conversation, request: Ask) -> Response:
+    if request.choices:
+        choice = await conversation.structured(_Choice(request.choices))
+        return Response(success(choice=choice), choice)
+    if request.fields:
+        fields = {name: _field(kind) for name, kind in request.fields.items()}
+        found = await conversation.structured(Schema(fields))
+        values = {name: _cleaned(v) if isinstance(v, str) else v for name, v in found.items()}
+        return Response(success(fields=values))
+    answer = await conversation.text()
+    is_cut_short = answer.is_cut_short or len(answer.text) > MAX_ANSWER_LENGTH
+    data = success(cut_short=True) if is_cut_short else success()
+    return Response(data, _cleaned(answer.text[:MAX_ANSWER_LENGTH]))
+
+
+class _Choice(Schema):
+    """Also takes `Yes.` for `yes`, which saves a try."""
+
+    def __init__(self, choices: Sequence[str]) -> None:
+        super().__init__(_field(choices).as_type())
+        self._choices = choices
+
+    def read(self, text: str) -> Any:
+        bare = text.strip().strip("\"'`*.!").casefold()
+        alike = [choice for choice in self._choices if choice.casefold() == bare]
+        return alike[0] if len(alike) == 1 else super().read(text)
+
+
+def _field(kind: str | Sequence[str]) -> Field:
+    return _FIELDS[kind] if isinstance(kind, str) else Field(tuple(kind))
+
+
+def _joined(text: str | Sequence[object]) -> str:
+    return text if isinstance(text, str) else "".join(map(str, text))
+
+
+def _cleaned(text: str) -> str:
+    return scrub(_HALF_CHARACTER.sub("\ufffd", text))

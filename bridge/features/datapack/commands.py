@@ -1,0 +1,38 @@
+"""`dbwapi datapack ...`"""
+
+import asyncio
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.common.i18n import N_, _
+from bridge.common.text import Reply
+from bridge.features.datapack import install
+from bridge.host import Host
+from bridge.minecraft.properties import Properties
+
+COMMANDS = Group()
+
+_DONE = {
+    "missing": N_("Installed the library datapack in {folder}."),
+    "outdated": N_("Updated the library datapack in {folder}."),
+    "current": N_("Already up to date: the library datapack in {folder}."),
+}
+_BROADCAST_WARNING = N_(
+    "Ops and the log will see a line or two for each answer. To stop that, set "
+    "broadcast-rcon-to-ops=false in server.properties and restart the server."
+)
+
+
+@COMMANDS.add("datapack install", N_("Put the library datapack into the world"), Effect.SAVE)
+async def install_pack(host: Host, sender: Sender) -> Reply:
+    world = host.game.properties.world
+    before = await asyncio.to_thread(install.state, world)
+    folder = await asyncio.to_thread(install.install, world)
+    data = {"path": str(folder), "was": before}
+    reply = Reply.say(_DONE[before], folder=folder, data=data).line(
+        _(
+            "If the server is running, load it with /reload (on Paper and Spigot, "
+            "/minecraft:reload)."
+        )
+    )
+    # Read afresh: the admin may have made the change, and be about to restart.
+    return reply.warn(_(_BROADCAST_WARNING)) if Properties(host.paths).broadcasts_rcon else reply

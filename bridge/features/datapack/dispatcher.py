@@ -1,0 +1,223 @@
+"""Polls the world's queue, has each request answered once, and sends the answer until it is taken.
+
+The world is the record of what is owed: a request is pending for as long as its ticket is there.
+So a bridge that restarts, and a world that is rolled back, need no special handling.
+"""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Coroutine
+from typing import Any
+
+import msgspec
+
+from bridge.common.errors import AiError, AiErrorKind, BridgeError, RconError, RconLostError
+from bridge.common.tasks import Tasks, report, wait_for_event
+from bridge.common.text import safe_to_show
+from bridge.features.datapack import ai_requests, mailbox, store_requests
+from bridge.features.datapack.install import is_installed
+from bridge.features.datapack.messages import (
+    PLAYER_LEFT,
+    Ask,
+    RequestError,
+    Response,
+    Ticket,
+    checked,
+    failure,
+)
+from bridge.host import Host
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+PLAYER_WAIT_SECONDS = 600
+
+_SECTION = "datapack answers"
+_READ_TRIES = 5
+_DELIVERIES_A_ROUND = 8  # So that a backlog of answers does not delay picking up.
+_ABSENCE_SECONDS = 1
+_TROUBLE_SECONDS = 1
+_RECONNECT_SECONDS = 5
+_WARNINGS_A_MINUTE = 10
+
+
+class _Answered(msgspec.Struct, frozen=True):
+    """Kept on disk until it is delivered, so a restart neither pays nor writes a second time."""
+
+    response: Response
+    callback: str
+    time: float
+
+
+class Dispatcher:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._clock = host.clock
+        self._mailbox = mailbox.Mailbox(host.game.rcon)
+        self._tasks = Tasks()
+        self._working: dict[str, asyncio.Task[object]] = {}
+        self._answered = host.state.load(_SECTION, _Answered)
+        self._failed_reads: Counter[str] = Counter()
+        self._absent_since: dict[str, float] = {}
+        self._store_order = asyncio.Lock()
+        self._has_news = asyncio.Event()
+        self._warned: tuple[float, set[str]] = (0, set())
+
+    async def run_while_installed(self) -> None:
+        losses = 0
+        try:
+            while is_installed(self._host.game.properties.world):
+                connections = self._host.game.rcon.connections
+                try:
+                    await self._round()
+                    losses = 0
+                except RconLostError as error:
+                    losses += 1
+                    if losses > _READ_TRIES:
+                        self._warn(f"Datapacks are not being answered. {error}")
+                        await asyncio.sleep(_TROUBLE_SECONDS)
+                except RconError:
+                    await self._wait_for_connection(connections)
+                except BridgeError as error:
+                    self._warn(str(error))
+                await wait_for_event(self._has_news, POLL_SECONDS)
+        finally:
+            await self._tasks.cancel()
+
+    async def _round(self) -> None:
+        tickets = await self._mailbox.tickets()
+        self._forget_all_but({ticket.key for ticket in tickets})
+        for ticket in tickets:
+            if ticket.key not in self._working and ticket.key not in self._answered:
+                await self._pick_up(ticket)
+        await self._deliver_some([ticket for ticket in tickets if ticket.key in self._answered])
+
+    def _forget_all_but(self, pending: set[str]) -> None:
+        """The others were handled, or undone by a crash."""
+        for key in self._working.keys() - pending:
+            self._working.pop(key).cancel()
+        for key in self._answered.keys() - pending:
+            del self._answered[key]
+            self._host.state.delete(_SECTION, key)
+        for key in self._failed_reads.keys() - pending:
+            del self._failed_reads[key]
+
+    async def _pick_up(self, ticket: Ticket) -> None:
+        callback = ""
+        try:
+            callback = await self._mailbox.callback(ticket)
+            request = await self._mailbox.request(ticket)
+        except RequestError as error:
+            self._keep(ticket, callback, self._failure(ticket, error))
+        except RconLostError:
+            # A request too large for any reply looks the same, and must not block the rest.
+            self._failed_reads[ticket.key] += 1
+            if self._failed_reads[ticket.key] < _READ_TRIES:
+                raise
+            unreadable = RequestError("The request could not be read over RCON. Make it smaller.")
+            self._keep(ticket, callback, self._failure(ticket, unreadable))
+        else:
+            self._working[ticket.key] = self._tasks.start(self._work(ticket, callback, request))
+
+    async def _work(self, ticket: Ticket, callback: str, request: object) -> None:
+        if ticket.kind == "ask":
+            await self._answer(ticket, callback, self._ask(ticket, callback, request))
+            return
+        # In the order asked, and each on record before the next: after a kill, only the last
+        # can be done again, so no old value overwrites a newer one.
+        async with self._store_order:
+            await self._answer(ticket, callback, self._use_store(ticket, callback, request))
+            with contextlib.suppress(BridgeError):  # The state has said why, and tries again.
+                await self._host.state.flush()
+
+    async def _ask(self, ticket: Ticket, callback: str, request: object) -> Response:
+        question = checked(request, Ask)
+        if not callback and (question.fields or not ticket.player):
+            raise RequestError(
+                "The answer has nowhere to go. Give a callback, or ask for text as a player."
+            )
+        return await ai_requests.ask(self._host, ticket, question)
+
+    async def _use_store(self, ticket: Ticket, callback: str, request: object) -> Response:
+        if ticket.kind == "get" and not callback:
+            raise RequestError("The value has nowhere to go. Give a callback.")
+        return await store_requests.perform(self._host, ticket, request)
+
+    async def _answer(
+        self, ticket: Ticket, callback: str, work: Coroutine[Any, Any, Response]
+    ) -> None:
+        try:
+            response = await work
+        except (RequestError, AiError) as error:
+            response = self._failure(ticket, error)
+        except Exception as error:  # Unanswered, it would hold its place in the queue for ever.
+            report(error)
+            response = failure(AiError(AiErrorKind.ALL_FAILED, str(error)))
+        self._keep(ticket, callback, response)
+
+    def _failure(self, ticket: Ticket, error: RequestError | AiError) -> Response:
+        self._warn(f"A datapack's aidbwapi:{ticket.kind} failed. {error.__cause__ or error}")
+        return failure(error)
+
+    def _keep(self, ticket: Ticket, callback: str, response: Response) -> None:
+        if not callback and ticket.kind == "ask" and ticket.player:
+            callback = mailbox.SHOW
+            response = Response(response.data, response.text and safe_to_show(response.text))
+        answered = _Answered(response, callback or mailbox.IGNORE, self._clock())
+        self._answered[ticket.key] = answered
+        self._host.state.put(_SECTION, ticket.key, answered)
+        self._has_news.set()
+
+    async def _deliver_some(self, tickets: list[Ticket]) -> None:
+        now = self._clock()
+        self._absent_since = {
+            player: since
+            for player, since in self._absent_since.items()
+            if 0 <= now - since < _ABSENCE_SECONDS
+        }
+        delivered = 0
+        for ticket in tickets:
+            answered = self._answered[ticket.key]
+            response = answered.response
+            player = "" if answered.callback == mailbox.IGNORE else ticket.player_uuid
+            if player and not await self._is_online(player):
+                if now - answered.time < PLAYER_WAIT_SECONDS:
+                    continue
+                left = RequestError("The player who asked has left.", kind=PLAYER_LEFT)
+                response, player = failure(left), ""
+            if not delivered and not await self._mailbox.has_function(mailbox.DELIVER):
+                raise BridgeError("The library datapack is not loaded. Enable it, or run /reload.")
+            try:
+                await self._mailbox.deliver(ticket, response, answered.callback, player)
+            except RequestError as error:
+                self._keep(ticket, answered.callback, self._failure(ticket, error))
+                return  # Its error goes first, to keep the order.
+            delivered += 1
+            if delivered == _DELIVERIES_A_ROUND:
+                break
+        if delivered > 1:
+            self._has_news.set()
+
+    async def _is_online(self, player: str) -> bool:
+        if player not in self._absent_since and not await self._mailbox.is_online(player):
+            self._absent_since[player] = self._clock()
+        return player not in self._absent_since
+
+    async def _wait_for_connection(self, connections: int) -> None:
+        """The game says what is wrong, and reconnects at a pace that does not fill the log."""
+        self._host.game.connect_soon()
+        for _ in range(round(_RECONNECT_SECONDS / POLL_SECONDS)):
+            if self._host.game.rcon.connections != connections:
+                return
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _warn(self, problem: str) -> None:
+        """A pack can make the same mistake twenty times a second."""
+        if abs(self._clock() - self._warned[0]) >= 60:
+            self._warned = self._clock(), set()
+        said = self._warned[1]
+        if problem not in said and len(said) < _WARNINGS_A_MINUTE:
+            said.add(problem)
+            log.warning("%s", safe_to_show(problem))

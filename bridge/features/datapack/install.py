@@ -1,0 +1,57 @@
+"""Puts the library pack into a world."""
+
+from pathlib import Path
+from typing import Literal
+
+from bridge.common.errors import BridgeError
+from bridge.common.files import cause, write_atomic
+
+_SOURCE = Path(__file__).with_name("pack")
+
+
+def install(world: Path) -> Path:
+    """Make the world's copy match this bridge's, and return its folder. Safe to repeat."""
+    folder = pack_folder(world)
+    try:
+        wanted, found = _files(_SOURCE), _files(folder)
+        # The server ignores the folder until it has a pack.mcmeta, so that goes last.
+        for name in sorted(wanted, key=lambda name: name.suffix == ".mcmeta"):
+            if found.get(name) != wanted[name]:
+                write_atomic(folder / name, wanted[name])
+        for name in found.keys() - wanted.keys():
+            (folder / name).unlink()
+    except OSError as error:
+        raise BridgeError(
+            "Cannot write the datapack into {folder}: {reason}. Check the folder's permissions and "
+            "the disk's free space.",
+            folder=folder,
+            reason=cause(error),
+        ) from None
+    return folder
+
+
+def state(world: Path) -> Literal["missing", "outdated", "current"]:
+    """A copy that was edited, or cannot be read, counts as outdated."""
+    if not is_installed(world):
+        return "missing"
+    try:
+        return "current" if _files(pack_folder(world)) == _files(_SOURCE) else "outdated"
+    except OSError:
+        return "outdated"
+
+
+def is_installed(world: Path) -> bool:
+    try:
+        return (pack_folder(world) / "pack.mcmeta").is_file()
+    except OSError:
+        return False
+
+
+def pack_folder(world: Path) -> Path:
+    return world / "datapacks" / "aidbwapi"
+
+
+def _files(folder: Path) -> dict[Path, bytes]:
+    """Only what a server would load: an admin's notes, or a file manager's, are not ours."""
+    loaded = (p for p in folder.rglob("*") if p.suffix in (".mcmeta", ".mcfunction", ".json"))
+    return {path.relative_to(folder): path.read_bytes() for path in loaded}

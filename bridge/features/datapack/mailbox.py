@@ -1,0 +1,182 @@
+"""The commands that pass between the bridge and the library pack.
+
+Reading is silent: the server tells neither ops nor the log of a `data get` or of a failure.
+"""
+
+import itertools
+import re
+import secrets
+from typing import Any
+
+import msgspec
+
+from bridge.common.errors import BridgeError, RconLostError
+from bridge.features.datapack.messages import RequestError, Response, Ticket
+from bridge.features.datapack.writer import Writer
+from bridge.minecraft import snbt
+from bridge.minecraft.rcon import Rcon
+
+MAX_REQUEST_BYTES = 128 * 1024
+MAX_PARTS = 512
+MAX_COMMANDS = 1000  # For one response.
+
+DELIVER, SHOW, IGNORE = "aidbwapi:bridge/deliver", "aidbwapi:show", "aidbwapi:bridge/ignore"
+
+_STORAGE = "aidbwapi:bridge"
+_CONTENTS = f"Storage {_STORAGE} has the following contents: "
+_NOT_THERE = "Found no elements matching"
+_FUNCTION = re.compile(r"[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,192}")
+_UNSPLIT_BYTES = 4000
+_GARBLED = re.compile(r"\?\?|\ufffd{2,4}")
+
+
+class Mailbox:
+    """A reply that makes no sense raises RconLostError: another client may have blanked it."""
+
+    def __init__(self, rcon: Rcon) -> None:
+        self._rcon = rcon
+
+    async def tickets(self) -> list[Ticket]:
+        """Return what has not been handled yet, oldest first."""
+        text = await self._get("tickets")
+        try:
+            return msgspec.convert(_parsed(text or "[]"), list[Ticket])
+        except (msgspec.ValidationError, RequestError):
+            raise BridgeError(
+                "The datapacks' queue is not as the library pack writes it. Run dbwapi datapack "
+                "install and /reload, then /data remove storage aidbwapi:bridge tickets."
+            ) from None
+
+    async def callback(self, ticket: Ticket) -> str:
+        """Read apart from the request, so that even an unreadable one gets its error."""
+        text = await self._get(f"{_letter(ticket)}.request.callback")
+        if text is None:
+            return ""
+        name = _parsed(text)
+        if not (isinstance(name, str) and _FUNCTION.fullmatch(name)):
+            raise RequestError('The callback is no function\'s name. Write it as "mypack:answer".')
+        if not await self.has_function(name):
+            raise RequestError(
+                "The callback {name} is not loaded. Check its name, and /reload.", name=name
+            )
+        return name
+
+    async def request(self, ticket: Ticket) -> Any:
+        text = await self._get(f"{_letter(ticket)}.request") or "{}"
+        if _UNSPLIT_BYTES < len(text.encode()) <= MAX_REQUEST_BYTES and _GARBLED.search(text):
+            # Inside its wrapper the same text lies further along, so it is split elsewhere.
+            shifted = await self._get(_letter(ticket)) or ""
+            text = repair_split(text, shifted.removeprefix("{request: "))
+        request = _parsed(text)
+        if isinstance(request, dict) and "value" in request:
+            request["value"] = snbt.parse(text, keep_types=True)["value"]
+        return request
+
+    async def has_function(self, name: str) -> bool:
+        # The arguments are never there, so a function that is found does not run.
+        return "Unknown function" not in await self._run(
+            f"function {name} with storage {_STORAGE} nothing"
+        )
+
+    async def is_online(self, player_uuid: str) -> bool:
+        return "Test passed" in await self._run(f"execute if entity {player_uuid}")
+
+    async def deliver(self, ticket: Ticket, response: Response, callback: str, player: str) -> None:
+        """Try once. The ticket's leaving the queue is the only proof that it worked."""
+        stamp = secrets.randbits(31)
+        is_modern = bool(ticket.modern)
+        writer = Writer(is_modern, not is_modern and await self._collapses_spaces())
+        connections = set()
+        for command in _draft(writer, response, stamp):
+            # Never repeated: an `append` that ran twice would double a part.
+            if "<--[HERE]" in await self._rcon.run(command):
+                raise RequestError("The server did not take the response: it is not valid NBT.")
+            connections.add(self._rcon.connections)
+        # Else the server may have restarted midway, and lost the draft's beginning.
+        if len(connections) == 1:
+            run_as = f"execute as {player} at @s run " if player else ""
+            arguments = f'{{id:{ticket.key},stamp:{stamp},callback:"{callback}"}}'
+            await self._run(f"{run_as}function {DELIVER} {arguments}")
+
+    async def _collapses_spaces(self) -> bool:
+        """The server quotes a path that it cannot find, as the path reached it."""
+        return '"a b"' in await self._run(f'data get storage {_STORAGE} "a  b"')
+
+    async def _get(self, path: str) -> str | None:
+        reply = await self._run(f"data get storage {_STORAGE} {path}")
+        if reply.startswith(_NOT_THERE):
+            return None
+        if not reply.startswith(_CONTENTS):
+            raise RconLostError("The server's reply to `data get` is not the storage's contents.")
+        return reply.removeprefix(_CONTENTS)
+
+    async def _run(self, command: str) -> str:
+        return await self._rcon.run(command, may_repeat=True)
+
+
+def check_sendable(ticket: Ticket, response: Response) -> None:
+    _draft(Writer(bool(ticket.modern)), response, stamp=0)
+
+
+def repair_split(text: str, again: str) -> str:
+    """Restore the characters that a server garbled where it split a long reply, from a second
+    reading that it split elsewhere."""
+    mended, at, at_again = [], 0, 0
+    while at < len(text) and at_again < len(again):
+        if text[at] == again[at_again]:
+            mended.append(text[at])
+            at, at_again = at + 1, at_again + 1
+        elif garbled := _GARBLED.match(text, at):
+            mended.append(again[at_again])
+            at, at_again = garbled.end(), at_again + 1
+        elif garbled := _GARBLED.match(again, at_again):
+            mended.append(text[at])
+            at, at_again = at + 1, garbled.end()
+        else:
+            break
+    return "".join(mended) + text[at:]
+
+
+def _letter(ticket: Ticket) -> str:
+    return f"letters[{{id:{ticket.key}}}].wrapped"
+
+
+def _parsed(text: str) -> Any:
+    if (size := len(text.encode())) > MAX_REQUEST_BYTES:
+        raise RequestError(
+            "The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.",
+            size=size,
+            limit=MAX_REQUEST_BYTES,
+        )
+    try:
+        return snbt.parse(text)
+    except snbt.CutShortError:
+        raise RequestError(
+            "The request has a list of over 128 items, or is nested over 60 deep. Split it up."
+        ) from None
+    except ValueError as error:
+        raise RconLostError(
+            "The server's reply to `data get` is garbled: {error}.", error=error
+        ) from None
+
+
+def _draft(writer: Writer, response: Response, stamp: int) -> list[str]:
+    data = dict(response.data)
+    if response.text is not None:
+        parts = list(itertools.islice(writer.parts(response.text), MAX_PARTS + 1))
+        data["parts"] = parts[:MAX_PARTS]
+        if len(parts) == 1:
+            data |= dict.fromkeys(response.text_keys, response.text)
+        elif len(parts) > MAX_PARTS:
+            data["cut_short"] = True
+    # The stamp goes last, and the pack takes no draft without it.
+    steps = writer.commands(_STORAGE, "draft", {"response": data, "stamp": stamp})
+    try:
+        commands = list(itertools.islice(steps, MAX_COMMANDS + 1))
+    except ValueError as error:
+        raise RequestError(
+            "That value cannot be sent to a datapack: {error}.", error=error
+        ) from None
+    if len(commands) > MAX_COMMANDS:
+        raise RequestError("That value is too large to send to a datapack. Split it among keys.")
+    return commands

@@ -1,0 +1,122 @@
+"""What a pack may ask for, and what it is answered."""
+
+import math
+import re
+import struct
+import uuid
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from bridge.common.errors import AiError, AiErrorKind, BridgeError
+from bridge.common.i18n import _
+from bridge.common.wording import did_you_mean, shorten
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+MAX_CHOICE_LENGTH = 200
+MAX_FIELDS = 32
+MAX_FIELD_NAME_LENGTH = 32
+MAX_KEY_LENGTH = 256
+
+BAD_REQUEST = AiErrorKind.BAD_REQUEST.value
+STORE_ERROR = "STORE_ERROR"
+PLAYER_LEFT = "PLAYER_LEFT"
+
+Kind = Literal["ask", "register", "get", "set", "delete"]
+_Int = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+_Uuid = tuple[_Int, _Int, _Int, _Int]
+# Commands cannot join strings without a macro, so the bridge joins a list of them.
+_Text = str | list[str | int | float]
+_Choice = Annotated[str, Meta(min_length=1, max_length=MAX_CHOICE_LENGTH)]
+_Choices = Annotated[list[_Choice], Meta(min_length=1)]
+_FieldName = Annotated[str, Meta(pattern=rf"^[A-Za-z0-9_]{{1,{MAX_FIELD_NAME_LENGTH}}}\Z")]
+_FieldType = Literal["string", "int", "double", "boolean"] | _Choices
+_Fields = Annotated[dict[_FieldName, _FieldType], Meta(min_length=1, max_length=MAX_FIELDS)]
+
+
+class Ticket(msgspec.Struct, frozen=True):
+    """A request's place in the world's queue."""
+
+    id: tuple[_Int, _Int]
+    kind: Kind
+    player: _Uuid | None = None
+    modern: int = 0
+    """Whether the server is 1.21.5 or later."""
+
+    @property
+    def key(self) -> str:
+        return f"[I;{self.id[0]},{self.id[1]}]"
+
+    @property
+    def player_uuid(self) -> str:
+        return uuid_text(self.player) if self.player else ""
+
+
+class _Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    callback: str = ""
+
+
+class Ask(_Request):
+    prompt: _Text
+    system: _Text = ""
+    choices: _Choices | None = None
+    fields: _Fields | None = None
+
+
+class Register(_Request):
+    category: str
+
+
+class Lookup(Register):
+    key: Annotated[str, Meta(max_length=MAX_KEY_LENGTH)]
+    player: Literal[0, 1] | _Uuid = 0
+    """True for the player who runs the function."""
+
+
+class Assignment(Lookup):
+    value: Any = msgspec.UNSET
+
+
+class Response(msgspec.Struct, frozen=True):
+    data: dict[str, Any]
+    text: str | None = None
+    """Becomes `parts` when it is sent: where to cut it depends on the server."""
+    text_keys: tuple[str, ...] = ("text",)
+    """Where the text goes as well, if it is one part."""
+
+
+class RequestError(BridgeError):
+    """The message goes to the pack, and so perhaps to a player: it names no path and no host."""
+
+    def __init__(self, message: str, /, *, kind: str = BAD_REQUEST, **places: object) -> None:
+        super().__init__(message, **places)
+        self.kind = kind
+
+
+def success(**data: Any) -> dict[str, Any]:
+    return {"ok": True, **data}
+
+
+def failure(error: RequestError | AiError) -> Response:
+    message = error.plain_words if isinstance(error, AiError) else shorten(str(error), 300)
+    data: dict[str, Any] = {"ok": False, "error": str(error.kind), "message": message}
+    if isinstance(error, AiError) and error.retry_after:
+        data["retry_after"] = math.ceil(error.retry_after)
+    return Response(data)
+
+
+def checked(request: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(request, kind)
+    except msgspec.ValidationError as error:
+        problem = shorten(str(error).replace("`$", "`request"), 200)
+    unknown = re.search(r"unknown field `(.*)`", problem)
+    hint = did_you_mean(unknown[1], [*kind.__struct_fields__, "context"]) if unknown else ""
+    hint = hint or _("See docs/datapacks.md.")
+    raise RequestError("The request does not fit: {problem}. {hint}", problem=problem, hint=hint)
+
+
+def uuid_text(numbers: tuple[int, ...]) -> str:
+    return str(uuid.UUID(bytes=struct.pack(">4i", *numbers)))

@@ -1,0 +1,87 @@
+"""Answers `aidbwapi:register`, `get`, `set` and `delete`."""
+
+import msgspec
+
+from bridge.common.errors import StoreError
+from bridge.common.i18n import _
+from bridge.common.wording import shorten
+from bridge.features.datapack import categories, mailbox
+from bridge.features.datapack.messages import (
+    STORE_ERROR,
+    Assignment,
+    Lookup,
+    Register,
+    RequestError,
+    Response,
+    Ticket,
+    checked,
+    success,
+    uuid_text,
+)
+from bridge.host import Host
+from bridge.store.store import PACK_PREFIX
+
+MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.
+
+
+async def perform(host: Host, ticket: Ticket, request: object) -> Response:
+    if ticket.kind == "register":
+        return _register(host, checked(request, Register))
+    place = checked(request, Assignment if ticket.kind == "set" else Lookup)
+    category = host.store.categories.get(PACK_PREFIX + place.category)
+    if category is None:
+        raise RequestError(
+            "No category {name} is registered. Run aidbwapi:register first.",
+            name=shorten(place.category, 64),
+        )
+    db = category.db(_owner(ticket, place))
+    try:
+        if isinstance(place, Assignment):
+            await db.in_thread(lambda: db.set(place.key, _storable(ticket, place.value)))
+            return Response(success())
+        if ticket.kind == "delete":
+            return Response(success(found=await db.in_thread(db.delete, place.key)))
+        return await db.in_thread(lambda: _found(ticket, db.get(place.key)))
+    except StoreError as error:
+        message = _("The store could not do that. The bridge's output tells an admin why.")
+        raise RequestError(message, kind=STORE_ERROR) from error
+
+
+def _register(host: Host, request: Register) -> Response:
+    try:
+        categories.register(host, request.category)
+    except StoreError as error:
+        raise RequestError(str(error)) from None
+    return Response(success())
+
+
+def _owner(ticket: Ticket, place: Lookup) -> str:
+    """Return the UUID of the player whose value it is, or nothing for a global one."""
+    if isinstance(place.player, tuple):
+        return uuid_text(place.player)
+    if place.player and not ticket.player:
+        raise RequestError(
+            "The request has player:true, but no player ran it. Use execute as, or give a UUID."
+        )
+    return ticket.player_uuid if place.player else ""
+
+
+def _storable(ticket: Ticket, value: object) -> object:
+    if value is msgspec.UNSET:
+        raise RequestError("The request has no value. To remove one, run aidbwapi:delete.")
+    _found(ticket, value)  # Refuses now what could not be given back later.
+    return value
+
+
+def _found(ticket: Ticket, value: object) -> Response:
+    if value is None:
+        return Response(success(found=False))
+    if len(msgspec.json.encode(value)) > MAX_VALUE_BYTES:
+        raise RequestError(
+            "That value is over {limit:,} bytes. Split it among keys.", limit=MAX_VALUE_BYTES
+        )
+    if isinstance(value, str):
+        return Response(success(found=True), value, ("text", "value"))
+    response = Response(success(found=True, value=value))
+    mailbox.check_sendable(ticket, response)
+    return response

@@ -1,0 +1,129 @@
+"""Writes values into command storage, in commands that each fit one RCON packet.
+
+Text only ever stands inside a quoted string, so whatever it holds, it stays text.
+"""
+
+import bisect
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from bridge.common.errors import InvalidError
+from bridge.minecraft import snbt
+from bridge.minecraft.connection import MAX_COMMAND_BYTES
+
+MAX_PART_BYTES = 1300
+
+_NEEDS_ESCAPE = re.compile(r"[\x00-\x1f]|(?<= ) ")
+_LATER_SPACE = re.compile(r"(?<= ) ")
+_PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Raises ValueError, saying why, for a value that this server cannot be sent."""
+
+    is_modern: bool
+    """From 1.21.5 strings have escapes, and lists may mix types."""
+    collapses_spaces: bool = False
+    """Paper and Spigot do so even within quotes. It matters only where there are no escapes."""
+
+    def commands(self, storage: str, path: str, value: Any) -> Iterator[str]:
+        """Yield what sets the path to the value. A compound's keys are written in their order."""
+        return self._put(f"data modify storage {storage}", path, "set", value)
+
+    def parts(self, text: str) -> Iterator[str]:
+        """Cut text into pieces that each arrive unchanged, and join up to the whole."""
+        for piece in re.split(r"(?<= )(?= )", text) if self._loses_spaces else [text]:
+            while (cut := self._part_length(piece)) < len(piece):
+                yield piece[:cut]
+                piece = piece[cut:]
+            yield piece
+
+    def literal(self, value: Any) -> str:
+        if typed := snbt.typed_literal(value):
+            return typed
+        match value:
+            case bool():
+                return f"{value:d}b"
+            case int() if -(2**63) <= value < 2**63:
+                return str(value) if -(2**31) <= value < 2**31 else f"{value}L"
+            case float():
+                return f"{value!r}d"
+            case str():
+                return self._quoted(value)
+            case list():
+                items = [self.literal(item) for item in value]
+                if not self.is_modern and len(set(map(_tag_type, items))) > 1:
+                    raise InvalidError("it has a list of mixed types, which needs Minecraft 1.21.5")
+                return f"[{','.join(items)}]"
+            case dict() if "" not in value:
+                entries = (f"{self._key(key)}:{self.literal(item)}" for key, item in value.items())
+                return f"{{{','.join(entries)}}}"
+        raise InvalidError("it holds a null, an empty key or a huge number, which NBT cannot")
+
+    @property
+    def _loses_spaces(self) -> bool:
+        return self.collapses_spaces and not self.is_modern
+
+    def _put(self, head: str, path: str, verb: str, value: Any) -> Iterator[str]:
+        start = f"{head} {path} {verb} value "
+        whole = start + self.literal(value)
+        if _size(whole) <= MAX_COMMAND_BYTES:
+            yield whole
+            return
+        if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
+            raise InvalidError(
+                "a string or an array inside it is too long for one command. Keep each to "
+                "about {limit:,} bytes, or store the text as a value of its own",
+                limit=MAX_PART_BYTES,
+            )
+        yield from self._put(head, path, verb, type(value)())
+        path += "[-1]" if verb == "append" else ""
+        if isinstance(value, list):
+            for item in value:
+                yield from self._put(head, path, "append", item)
+        else:
+            for key, item in value.items():
+                yield from self._put(head, f"{path}.{_path_key(key)}", "set", item)
+
+    def _key(self, key: str) -> str:
+        return key if _PLAIN_KEY.fullmatch(key) else self._quoted(key)
+
+    def _quoted(self, text: str) -> str:
+        quoted = _plainly_quoted(text)
+        if self.is_modern:
+            quoted = quoted.replace("\n", "\\n")
+            return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+        if self._loses_spaces:
+            quoted = _LATER_SPACE.sub("\N{NO-BREAK SPACE}", quoted)
+        # Other control characters, newlines too, go as they are. A NUL would end the packet.
+        return quoted.replace("\0", "\ufffd")
+
+    def _part_length(self, text: str) -> int:
+        lengths = range(1, min(len(text), MAX_PART_BYTES) + 1)
+        fits = bisect.bisect(lengths, MAX_PART_BYTES, key=lambda n: _size(self._quoted(text[:n])))
+        after_space = text.rfind(" ", 0, fits) + 1
+        return after_space if fits < len(text) and after_space > fits // 2 else fits
+
+
+def _plainly_quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _path_key(key: str) -> str:
+    """A path has no escapes in any version."""
+    if _NEEDS_ESCAPE.search(key):
+        raise InvalidError("it is large, and has a key with a control character or two spaces")
+    return key if _PLAIN_KEY.fullmatch(key) else _plainly_quoted(key)
+
+
+def _tag_type(literal: str) -> str:
+    """Return what tells a literal's type: how it opens, or else its suffix."""
+    opening = re.match(r'\[[BIL];|[\[{"]', literal)
+    return opening[0] if opening else literal[-1].strip("0123456789")
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,0 +1,19 @@
+"""Serves AI in OpenAI's format, and the store, to mods and other servers over HTTP."""
+
+from pathlib import Path
+
+from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, HostOpened
+from bridge.features.gateway.commands import COMMANDS
+from bridge.features.gateway.service import GATEWAY, Gateway
+from bridge.host import Host
+
+
+def setup(host: Host) -> None:
+    gateway = Gateway(host)
+    host.add_settings(GATEWAY, defaults=Path(__file__).with_name("default_settings.toml"))
+    host.add_commands(COMMANDS, gateway)
+    host.add_check(lambda: [gateway.problem] if gateway.problem else [])
+    host.on(HostOpened, gateway.load)
+    host.on(DaemonStarted, gateway.start)
+    host.on(ConfigChanged, gateway.follow_settings)
+    host.on(DaemonStopping, gateway.stop)

@@ -1,0 +1,100 @@
+"""Checks a request's token, and only then looks at what it asks for."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from http import HTTPStatus
+
+import msgspec
+from aiohttp import web
+
+from bridge.common.tasks import report
+from bridge.features.gateway import completions, errors
+from bridge.features.gateway.clients import Clients, TokenRemoved
+from bridge.features.gateway.errors import HttpError
+from bridge.features.gateway.requests import ActiveRequests, ClientRequest
+from bridge.features.gateway.storage import Place, Storage
+from bridge.host import Host
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[ClientRequest], Awaitable[object]]
+"""Returns JSON, or a Response for anything else."""
+
+
+class Routes:
+    def __init__(self, host: Host, clients: Clients) -> None:
+        self._host = host
+        self._clients = clients
+        self._storage = Storage(host.store, clients)
+        self._active = ActiveRequests()
+
+    async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            async with self._active.admit(self._client(request), request) as active:
+                result = await self._handler(request)(active)
+                return result if isinstance(result, web.Response) else _json(result)
+        except HttpError as error:
+            refusal = error
+        except Exception as error:
+            report(error)
+            message = "That failed because of a bug. The bridge's output has the details."
+            refusal = HttpError(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", message)
+        log.debug("The gateway answered %s with %d: %s", request.remote, refusal.status, refusal)
+        response = _json(refusal.body, refusal.status, refusal.headers)
+        if not request.content.is_eof():
+            response.force_close()
+        return response
+
+    def turn_away(self, event: TokenRemoved) -> None:
+        self._active.end_all(event.name)
+
+    def _client(self, request: web.BaseRequest) -> str:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        client = self._clients.holder_of(token.strip())
+        if client is None or scheme.lower() != "bearer":
+            raise errors.bad_token()
+        return client
+
+    def _handler(self, request: web.BaseRequest) -> Handler:
+        # Empty parts are dropped, since mods join a base URL and a path carelessly.
+        methods = self._methods([part for part in request.rel_url.parts[1:] if part])
+        if not methods:
+            message = "There is no such path. Use /v1/chat/completions, /v1/models or /v1/store."
+            raise HttpError(HTTPStatus.NOT_FOUND, "unknown_url", message)
+        if request.method not in methods:
+            allowed = ", ".join(methods)
+            message = f"This path takes only {allowed}."
+            raise HttpError(
+                HTTPStatus.METHOD_NOT_ALLOWED, "wrong_method", message, {"Allow": allowed}
+            )
+        return methods[request.method]
+
+    def _methods(self, path: list[str]) -> Mapping[str, Handler]:
+        match path:
+            case ["v1", "chat", "completions"]:
+                return {"POST": partial(completions.complete, self._host)}
+            case ["v1", "models"]:
+                return {"GET": partial(completions.list_models, self._host)}
+            case ["v1", "models", *name]:
+                return {"GET": partial(completions.describe_model, self._host, "/".join(name))}
+            case ["v1", "store"]:
+                return {"GET": self._storage.list_categories}
+            case ["v1", "store", category, "global", *key]:
+                return self._store_methods(Place(category, None), key)
+            case ["v1", "store", category, "players", player, *key]:
+                return self._store_methods(Place(category, player), key)
+        return {}
+
+    def _store_methods(self, place: Place, rest: list[str]) -> Mapping[str, Handler]:
+        storage = self._storage
+        if not rest:
+            return {"GET": partial(storage.list_keys, place)}
+        methods = {"GET": storage.get, "PUT": storage.set, "DELETE": storage.delete}
+        return {name: partial(method, place, "/".join(rest)) for name, method in methods.items()}
+
+
+def _json(
+    data: object, status: int = HTTPStatus.OK, headers: Mapping[str, str] | None = None
+) -> web.Response:
+    return web.json_response(body=msgspec.json.encode(data), status=status, headers=headers)

@@ -1,1 +1,0 @@
-"""The ways in. Each turns its input into a call, and renders the reply."""

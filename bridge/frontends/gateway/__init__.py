@@ -1,1 +1,0 @@
-"""Serves AI in OpenAI's format, and the store, to mods and other servers over HTTP."""

@@ -1,0 +1,192 @@
+"""One server folder's services, and where features sign up."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import filelock
+
+from bridge.ai.service import Ai
+from bridge.commands.command import Command
+from bridge.commands.dispatcher import CommandDispatcher
+from bridge.commands.permissions import Permissions
+from bridge.common.audit import Audit
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import BridgeError, StoreError
+from bridge.common.files import cause, give_to_owner, make_folder
+from bridge.common.paths import Paths
+from bridge.common.state import FORMAT, State
+from bridge.common.tasks import Tasks, Work, report, wait_for_event
+from bridge.config.files import Config
+from bridge.events import (
+    ConfigChanged,
+    EventBus,
+    HostClosing,
+    HostOpened,
+    Phase,
+    ServerPhaseChanged,
+)
+from bridge.ledger.ledger import Ledger
+from bridge.migration import migrate
+from bridge.minecraft.game import Game
+from bridge.minecraft.log_reader import LogReader
+from bridge.minecraft.properties import Overrides
+from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
+
+T = TypeVar("T")
+
+_DAEMON_LOCK_SECONDS = 2  # A shell's command holds the folder for a moment.
+
+
+class FolderBusyError(BridgeError):
+    pass
+
+
+class Host:
+    """Making one, and signing up with it, touches no file and starts nothing."""
+
+    # These exist while it is open.
+    state: State
+    ledger: Ledger
+    ai: Ai
+    store: Store
+
+    def __init__(
+        self, paths: Paths, overrides: Overrides, is_daemon: bool, clock: Callable[[], float]
+    ) -> None:
+        self.paths = paths
+        self.is_daemon = is_daemon
+        self.clock = clock
+        self.tasks = Tasks()
+        self.events = EventBus(self.tasks)
+        self.config = Config(paths, self.events)
+        self.audit = Audit(paths.audit)
+        self.errors = ErrorLog(lambda: self._loop.call_soon_threadsafe(self._flush_is_due.set))
+        self.game = Game(paths, overrides, self.events)
+        self.log_reader = LogReader(self.game, self.config, self.events)
+        self.permissions = Permissions(self.config, self.game)
+        self.commands = CommandDispatcher(self.permissions, self.audit)
+        self.background_work: list[Work] = [self.keep_flushing_errors, self.game.keep_connected]
+        self._checks: list[Callable[[], Iterable[str]]] = [self.config.warnings]
+        self._shared: dict[object, Any] = {}
+        self._flush_is_due = asyncio.Event()
+        self._flush_minutes = 0.0
+
+        self.add_settings = self.config.add_sections
+        self.on = self.events.on
+        self.on(ServerPhaseChanged, self._follow_server)
+        self.on(ConfigChanged, self._follow_flush_interval)
+
+    def add_commands(self, commands: Iterable[Command], context: object) -> Callable[[], None]:
+        """Each handler is given the context first. Return what takes the commands out again."""
+        return self.commands.add([replace(command, context=context) for command in commands])
+
+    def add_check(self, check: Callable[[], Iterable[str]]) -> None:
+        """What it gives is a warning at start-up, and in `status` and `reload`."""
+        self._checks.append(check)
+
+    def on_start(self, work: Work) -> None:
+        """The daemon alone runs it, starts it again if it ends, and cancels it when it stops."""
+        self.background_work.append(work)
+
+    def shared(self, make: Callable[[Self], T]) -> T:
+        """Return the one instance of a service that several features use."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        service: T = self._shared[make]
+        return service
+
+    def warnings(self) -> list[str]:
+        return [warning for check in self._checks for warning in check()]
+
+    @contextlib.asynccontextmanager
+    async def open_services(self) -> AsyncIterator[None]:
+        """Raises FolderBusyError if another process has the folder."""
+        self._loop = asyncio.get_running_loop()
+        async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(_lock(self.paths, _DAEMON_LOCK_SECONDS if self.is_daemon else 0))
+            self.state = stack.enter_context(contextlib.closing(State(self.paths.state)))
+            self.config.load()
+            self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
+            self.ledger = Ledger(self.state, self.clock)
+            if self.state.format < FORMAT:
+                migrate(self.state, self.ledger, self.store, self.clock())
+            self.ai = Ai(self.config, self.state, self.ledger, self.errors, self.events, self.clock)
+            stack.push_async_callback(self._close)
+            yield
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[Self]:
+        """Open a server's folder, and have each feature load what it keeps."""
+        self.paths.check_is_server()
+        async with self.open_services():
+            try:
+                await self.events.emit_and_wait(HostOpened())
+                yield self
+            finally:
+                await self.events.emit_and_wait(HostClosing())
+
+    def drop_store_cache(self) -> None:
+        self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
+
+    async def flush_errors(self) -> int:
+        folder, keep = self.store.folder / LOG_FOLDER, self.config.settings.max_log_files
+        return await asyncio.to_thread(self.errors.flush, folder, keep)
+
+    async def keep_flushing_errors(self) -> None:
+        while True:
+            self._flush_minutes = self.config.settings.flush_interval_minutes
+            await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
+            await self._flush_or_warn()
+
+    async def _flush_or_warn(self) -> None:
+        try:
+            await self.flush_errors()
+        except StoreError as error:
+            report(error)
+
+    def _follow_flush_interval(self, _event: ConfigChanged) -> None:
+        if self._flush_minutes != self.config.settings.flush_interval_minutes:
+            self._flush_is_due.set()
+
+    def _follow_server(self, event: ServerPhaseChanged) -> None:
+        if event.phase is Phase.STOPPING:
+            self._flush_is_due.set()
+        else:  # The world may have been renamed or restored while the server was down.
+            self.drop_store_cache()
+
+    async def _close(self) -> None:
+        await self.tasks.cancel()
+        await self.ai.close()
+        self.game.rcon.close()
+        self.store.close()
+        await self._flush_or_warn()
+        self.audit.close()
+
+
+@contextlib.contextmanager
+def _lock(paths: Paths, seconds: float) -> Iterator[None]:
+    lock = filelock.FileLock(paths.lock, seconds, mode=0o600)
+    try:
+        make_folder(paths.private, private=True)
+        lock.acquire()
+        give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
+    except filelock.Timeout:
+        raise FolderBusyError(
+            "Another bridge is already running on {folder}. Stop it first, or send it commands, "
+            "such as dbwapi status.",
+            folder=paths.root,
+        ) from None
+    except OSError as error:
+        raise BridgeError(
+            "Cannot use {folder}: {reason}. Run the bridge as the account that owns the server "
+            "folder.",
+            folder=paths.private,
+            reason=cause(error),
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

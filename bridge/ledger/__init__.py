@@ -1,0 +1,1 @@
+"""Who spent what, on which model, and every limit on it."""

@@ -1,0 +1,73 @@
+"""Cuts the log's bytes into lines, and drops those that cannot matter without parsing them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bridge.minecraft.loglines import strip_formatting
+
+log = logging.getLogger(__name__)
+
+MAX_LINE_BYTES = 64 * 1024
+
+
+class Line(NamedTuple):
+    text: str
+    text_before: str
+    """The line before it, whether or not that one was kept."""
+
+
+class LineFilter:
+    def __init__(self) -> None:
+        self._unfinished = b""
+        self._is_skipping = False
+        self._last_line = ""
+
+    def skip_to_next_line(self) -> None:
+        self._unfinished, self._is_skipping = b"", True
+
+    def start_new_file(self) -> None:
+        self._unfinished, self._is_skipping = b"", False
+
+    def feed(self, chunk: bytes, words: Sequence[str] | None) -> list[Line]:
+        """Return each finished line that holds one of the case-folded words; with None, all."""
+        if self._is_skipping:
+            _, newline, chunk = chunk.partition(b"\n")
+            self._is_skipping, self._last_line = not newline, ""
+        finished, newline, self._unfinished = (self._unfinished + chunk).rpartition(b"\n")
+        if len(self._unfinished) > MAX_LINE_BYTES:
+            _report_long_line()
+            self.skip_to_next_line()
+        if not newline:
+            return []
+
+        text = finished.decode(errors="replace")
+        line_before, self._last_line = self._last_line, text[text.rfind("\n") + 1 :]
+        numbers = (
+            range(1, text.count("\n") + 2) if words is None else [*_numbers_holding(text, words)]
+        )
+        # Not splitlines(): players can type U+2028, and it must not start a line of their own.
+        lines = [line_before, *text.split("\n")] if numbers else []
+        kept = []
+        for number in numbers:
+            if len(lines[number]) > MAX_LINE_BYTES:
+                _report_long_line()
+            else:
+                kept.append(Line(lines[number], lines[number - 1]))
+        return kept
+
+
+def _numbers_holding(text: str, words: Sequence[str]) -> Iterator[int]:
+    """Most of a busy log holds none of the words, which one search of the whole text shows."""
+    folded = strip_formatting(text).casefold()
+    if present := [word for word in words if word in folded]:
+        for number, line in enumerate(folded.split("\n"), 1):
+            if any(word in line for word in present):
+                yield number
+
+
+def _report_long_line() -> None:
+    log.warning(
+        "A line of the server's log is too long (over 64 KiB) and was passed over. If it was "
+        "meant for the bridge, send a shorter one."
+    )

@@ -1,0 +1,79 @@
+"""Turns the lines of the server's log into events."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from bridge.common.errors import RconError
+from bridge.common.secrets import mask_possible_keys
+from bridge.common.tasks import report
+from bridge.common.wording import shorten
+from bridge.config.files import Config
+from bridge.events import ConsoleTyped, EventBus, Phase, PlayerTyped
+from bridge.minecraft import loglines
+from bridge.minecraft.follower import Follower
+from bridge.minecraft.game import Game
+from bridge.minecraft.logfile import LogFile
+
+log = logging.getLogger(__name__)
+
+_TYPED = (loglines.ChatLine, loglines.SlashCommand, loglines.ConsoleCommand)
+
+
+@dataclass
+class LogReader:
+    game: Game
+    config: Config
+    events: EventBus
+    wanted_words: list[Callable[[], Iterable[str]]] = field(default_factory=list)
+    """A chat line is looked at only if it holds a word, case-folded, that one of these gives."""
+
+    def words(self) -> list[str] | None:
+        if self.config.settings.debug_logging:
+            return None
+        return [*loglines.MARKERS, *(word for words in self.wanted_words for word in words())]
+
+    async def read(self, follower: Follower) -> None:
+        async for line in follower.lines():
+            try:
+                patterns = self.config.settings.chat_patterns
+                entry = loglines.parse(line.text, line.text_before, patterns)
+                if isinstance(entry, _TYPED) and not await self._is_live(follower.file):
+                    entry = loglines.PassedOver("the log was replaced while no server was running")
+                await self._handle(line.text, entry)
+            except Exception as error:  # One line must not cost the rest.
+                report(error)
+
+    async def _is_live(self, file: LogFile) -> bool:
+        """A log put back from a backup is full of old commands, and no server answers for it."""
+        if file.may_be_restored:
+            with contextlib.suppress(RconError):
+                await self.game.roster.refresh()
+                file.may_be_restored = False
+        return not file.may_be_restored
+
+    async def _handle(self, line: str, entry: loglines.Entry) -> None:
+        # Waited for, so that while a listener has no room, later lines stay in the log.
+        emit = self.events.emit_and_wait
+        match entry:
+            case loglines.ChatLine(readings, is_on_chat_thread):
+                if is_on_chat_thread:
+                    self.game.note_bukkit_line()
+                await emit(PlayerTyped(line, readings, is_slash_command=False))
+            case loglines.SlashCommand(name, text):
+                await emit(PlayerTyped(line, [(name, text)], is_slash_command=True))
+            case loglines.ConsoleCommand(text):
+                await emit(ConsoleTyped(line, text))
+            case loglines.Presence():
+                self.game.roster.note(entry)
+                self.game.connect_soon()
+            case loglines.PassedOver(why):
+                pass_over(line, why)
+            case Phase():
+                self.game.note_phase(entry)
+
+
+def pass_over(line: str, why: str) -> None:
+    if log.isEnabledFor(logging.DEBUG):
+        log.debug("Passed over, as %s: %s", why, shorten(mask_possible_keys(line), 300))

@@ -1,0 +1,87 @@
+"""Serves `dbwapi ...` typed in a shell, on a loopback port that needs the folder's token."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any
+
+import msgspec
+
+from bridge.commands.command import ROOT, Channel, Sender
+from bridge.commands.dispatcher import CommandDispatcher
+from bridge.common.errors import BridgeError
+from bridge.common.files import cause, write_atomic
+from bridge.common.paths import Paths
+from bridge.common.tasks import Tasks
+from bridge.terminal.control_client import HOST
+from bridge.terminal.output import render, render_json
+
+_MAX_SHELL_REQUEST_BYTES = 4 * 2**20
+_REQUEST_SECONDS = 5
+
+
+class ShellRequest(msgspec.Struct):
+    words: list[str]
+    style: str = "plain"
+    """`plain`, `color`, `json`, or `complete` for what could finish the last word."""
+
+
+async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[str, Any]:
+    if request.style == "complete":
+        *finished, begun = request.words
+        # All that can follow, since a shell wants a word back even when it is whole already.
+        following = commands.tree.suggest(f"{commands.tree.join([ROOT, *finished])} ").words
+        return {"status": 0, "output": "\n".join(w for w in following if w.startswith(begun))}
+    reply = await commands.run(Sender(Channel.SHELL), commands.tree.join([ROOT, *request.words]))
+    if request.style == "json":
+        output = render_json(reply)
+    else:
+        output = render(reply.spans, in_color=request.style == "color")
+    return {"status": int(reply.status), "output": output}
+
+
+@contextlib.asynccontextmanager
+async def serve_shells(paths: Paths, commands: CommandDispatcher) -> AsyncIterator[None]:
+    greeting, token, sessions = secrets.token_hex(16), secrets.token_hex(16), Tasks()
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            writer.write(f"{greeting}\n".encode())
+            if request := await _read_request(reader, token):
+                writer.write(json.dumps(await respond(commands, request)).encode() + b"\n")
+                await writer.drain()
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        sessions.start(serve(reader, writer))
+
+    try:
+        server = await asyncio.start_server(accept, HOST, 0, limit=_MAX_SHELL_REQUEST_BYTES)
+        channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
+        write_atomic(paths.control, json.dumps(channel).encode(), private=True)
+    except OSError as error:
+        raise BridgeError(
+            "Cannot open the control channel, {path}: {reason}. Check the folder's permissions and "
+            "the disk's free space.",
+            path=paths.control,
+            reason=cause(error),
+        ) from None
+    try:
+        yield
+    finally:
+        paths.control.unlink(missing_ok=True)
+        server.close()
+        await sessions.cancel()
+
+
+async def _read_request(reader: asyncio.StreamReader, token: str) -> ShellRequest | None:
+    """Anything on this machine can connect, and may send anything."""
+    try:
+        async with asyncio.timeout(_REQUEST_SECONDS):
+            received = json.loads(await reader.readline())
+        if secrets.compare_digest(received["token"], token):
+            return msgspec.convert(received, ShellRequest)
+    except (OSError, ValueError, TypeError, LookupError, RecursionError, msgspec.MsgspecError):
+        pass
+    return None

@@ -1,0 +1,158 @@
+"""The Minecraft server as a child of the bridge, so that one window serves both."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bridge.common.errors import BridgeError
+from bridge.common.files import cause
+from bridge.common.i18n import _
+from bridge.common.secrets import scrub
+from bridge.common.tasks import wait_for_event
+from bridge.terminal.output import write_line
+
+log = logging.getLogger(__name__)
+
+_LONGEST_LINE_BYTES = 64 * 1024
+_LAST_WORDS_SECONDS = 2  # Something that the server started may hold its output open for ever.
+_HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
+
+# In a group of its own it does not get the terminal's Ctrl-C, and can be told to stop instead.
+_OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP = {"start_new_session": True}
+
+
+class ServerProcess(asyncio.SubprocessProtocol):
+    def __init__(self, command: Sequence[str], folder: Path) -> None:
+        """Raises BridgeError if there is nothing to start."""
+        self._command = [_find_program(command[0], folder), *command[1:]]
+        self._folder = folder
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._unfinished_line = b""
+        self._was_told_to_stop = False
+        self._interruptions = 0
+        self._output_ended = asyncio.Event()
+        self._has_exited = asyncio.Event()
+        self.has_loaded = False
+
+    @property
+    def has_started(self) -> bool:
+        return self._transport is not None
+
+    async def start(self) -> None:
+        try:
+            self._transport, _protocol = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self,
+                *self._command,
+                cwd=self._folder,
+                stderr=subprocess.STDOUT,
+                **_OWN_GROUP,
+            )
+        except OSError as error:
+            raise BridgeError(
+                "Cannot start {name}: {reason}. If it is a script, put its shell first, as in: "
+                "dbwapi run -- sh run.sh",
+                name=self._command[0],
+                reason=cause(error),
+            ) from None
+
+    def type(self, line: str) -> None:
+        console = self._transport and self._transport.get_pipe_transport(0)
+        if isinstance(console, asyncio.WriteTransport) and not console.is_closing():
+            console.write(f"{line}\n".encode(errors="replace"))
+        else:
+            log.warning("The server is not reading its console, so it did not get that line.")
+
+    def stop(self) -> None:
+        """There is no time limit, since a large world takes long to save."""
+        if not self._was_told_to_stop:
+            self._was_told_to_stop = True
+            log.info("Stopping the server.")
+            self.type("stop")
+
+    def interrupt(self) -> None:
+        """Only a person's third Ctrl-C kills: a closing window sends several other signals."""
+        self._interruptions += 1
+        self.stop()
+        if self._interruptions == 2:
+            log.warning("Still waiting. One more Ctrl-C kills the server, and loses unsaved play.")
+        elif self._interruptions > 2 and self._transport and not self._has_exited.is_set():
+            _kill_with_children(self._transport.get_pid())
+
+    async def exit_code(self) -> int:
+        """Wait for the end. As in a shell, death by a signal is 128 plus its number."""
+        assert self._transport, "it has been started"
+        await self._has_exited.wait()
+        await wait_for_event(self._output_ended, _LAST_WORDS_SECONDS)
+        self._transport.close()
+        code = self._transport.get_returncode() or 0
+        return code if code >= 0 else 128 - code
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
+        if newline:
+            self._relay(lines)
+        if len(self._unfinished_line) > _LONGEST_LINE_BYTES:
+            self._relay_unfinished_line()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self._relay_unfinished_line()
+            self._output_ended.set()
+
+    def process_exited(self) -> None:
+        self._has_exited.set()
+
+    def _relay_unfinished_line(self) -> None:
+        if self._unfinished_line:
+            self._relay(self._unfinished_line)
+        self._unfinished_line = b""
+
+    def _relay(self, lines: bytes) -> None:
+        text = lines.decode(errors="replace").replace("\r", "")
+        write_line(scrub(text))
+        if _HAS_LOADED.search(text):
+            self.has_loaded = True
+
+
+def _find_program(name: str, folder: Path) -> str:
+    if not folder.is_dir():
+        raise BridgeError(
+            "There is no folder {folder}. Make it, or name another with --server.", folder=folder
+        )
+    on_path = None if Path(name).name != name else shutil.which(name)
+    if found := on_path or shutil.which(folder / name):
+        return str(Path(found).absolute())
+    if (folder / name).is_file():
+        raise BridgeError(
+            "Cannot start {name}: it is not a program. Give the whole command, as in: dbwapi run "
+            "-- java -jar server.jar nogui, or: dbwapi run -- sh run.sh",
+            name=name,
+        )
+    advice = _("Install it, or give its full path.")
+    if " -" in name:
+        advice = _("Take away the quotes around the command.")
+    raise BridgeError(
+        "Cannot start the server: there is no program {name}. {advice}", name=name, advice=advice
+    )
+
+
+def _kill_with_children(pid: int) -> None:
+    """The child may be only a script, with the server under it."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], check=False)
+        else:
+            os.killpg(pid, signal.SIGKILL)

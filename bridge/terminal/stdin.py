@@ -1,0 +1,78 @@
+"""Feeds standard input to the console, in the way that suits what it is connected to."""
+
+import asyncio
+import contextlib
+import io
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import CancelledError
+from pathlib import Path
+
+from bridge.terminal.console import Console
+
+log = logging.getLogger(__name__)
+
+MAX_TYPED_BYTES = 128 * 1024
+
+
+@contextlib.asynccontextmanager
+async def reading_input(
+    console: Console, history: Path, stop: Callable[[], object], *, plain: bool
+) -> AsyncIterator[None]:
+    """The end of the input is not the daemon's: a service has none."""
+    if not plain and _is_someone_there():
+        from bridge.terminal.prompt import prompting  # Megabytes that a service does without.
+
+        async with prompting(console, history, stop):
+            yield
+    else:
+        _start_reading_lines(console)
+        yield
+
+
+def _is_someone_there() -> bool:
+    if not (sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
+        return False
+    try:
+        is_in_front = sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+        # A web panel's terminal has no size: it shows a log, and sends whole lines.
+        has_screen = os.get_terminal_size().columns > 0 and os.environ.get("TERM") != "dumb"
+    except OSError:
+        return False
+    return is_in_front and has_screen
+
+
+def _start_reading_lines(console: Console) -> None:
+    loop = asyncio.get_running_loop()
+
+    async def take(line: bytes) -> None:
+        console.take(line.decode("utf-8-sig", "replace"))
+
+    def read() -> None:
+        # Unbuffered, since Python aborts if a thread holds the buffer's lock at exit.
+        with (
+            contextlib.suppress(OSError, ValueError, RuntimeError, CancelledError),
+            open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin,
+        ):
+            for line in _whole_lines(stdin):
+                asyncio.run_coroutine_threadsafe(take(line), loop).result()
+
+    if sys.platform != "win32":
+        # Else a background job that reads its terminal is frozen. Now the read just fails.
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    threading.Thread(target=read, name="console", daemon=True).start()
+
+
+def _whole_lines(stream: io.RawIOBase) -> Iterator[bytes]:
+    is_too_long = False
+    while piece := stream.readline(MAX_TYPED_BYTES):
+        is_cut = len(piece) == MAX_TYPED_BYTES and not piece.endswith(b"\n")
+        if is_cut and not is_too_long:
+            log.warning("That line is too long, and was passed over. Send a shorter one.")
+        elif not is_too_long:
+            yield piece
+        is_too_long = is_cut

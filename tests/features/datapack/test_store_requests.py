@@ -1,0 +1,107 @@
+"""The store, as functions use it."""
+
+import json
+
+import pytest
+
+from tests.harness import shell, write, write_plugin
+from tests.rigs.pack_author import quoted
+
+GOLD = 'category:"shop",key:"gold"'
+
+
+@pytest.fixture
+def shop(author):
+    author.call("register", 'category:"shop"')
+    return author
+
+
+def global_file(author, category="pack.shop"):
+    return author.server.world / "aidbwapi_core" / category / "global.json"
+
+
+def test_values_are_global_or_a_players_and_requests_keep_their_order(shop):
+    steve, alex = shop.server.join("Steve"), shop.server.join("Alex")
+
+    for amount in range(12):
+        shop.send("set", f"{GOLD},value:{amount}", steve, callback=None)
+    shop.send("set", f"{GOLD},value:99,player:true", steve, callback=None)
+    shop.send("get", GOLD)
+    shop.send("get", f"{GOLD},player:true", steve)
+    shop.send("get", f"{GOLD},player:true", alex)
+    shop.send("get", f"{GOLD},player:[I;{','.join(map(str, steve.uuid_tag))}]")
+    shop.send("delete", f"{GOLD},player:true", steve)
+    shop.send("get", f"{GOLD},player:true", steve)
+
+    found = [(response["found"], response.get("value")) for response in shop.settled()[1:]]
+    assert found == [(1, 11), (1, 99), (0, None), (1, 99), (1, None), (0, None)]
+    assert json.loads(global_file(shop).read_text()) == {"gold": 11}
+
+
+@pytest.mark.parametrize("version", ["1.21.1", "26.3"])
+def test_a_value_comes_back_with_its_types_at_any_size(make_author, version):
+    author = make_author("vanilla", version)
+    author.call("register", 'category:"shop"')
+    rows = ",".join(
+        f'{{n:{n}s,"a key":[{quoted("語" * 300)},{quoted("x" * 900)}]}}' for n in (1, 2)
+    )
+    value = f"{{yes:true,b:5b,l:3L,f:0.1f,d:1.0E20d,id:[I;1,-2],none:[],rows:[{rows}]}}"
+    long_text = "A long 'tale'.\n" * 400
+
+    author.call("set", f"{GOLD},value:{value}")
+    author.call("get", GOLD)
+    author.server.run(f"data modify storage test:s copy set value {value}")
+    compare = "data modify storage test:s copy set from storage aidbwapi:io response.value"
+    assert author.server.run(compare).startswith("Nothing changed")
+    stored = json.loads(global_file(author).read_text())["gold"]
+    assert (stored["yes"], stored["l"], stored["d"]) == (True, {"$nbt": "3L"}, 1e20)
+
+    author.call("set", f"{GOLD},value:{quoted(long_text)}")
+    assert "".join(author.call("get", GOLD)["parts"]) == long_text
+
+
+def test_a_plugins_category_is_out_of_reach(make_author):
+    author = make_author(bridge=False)
+    source = 'def setup(bridge):\n    bridge.register_category("shop").global_db.set("gold", 5)\n'
+    write_plugin(author.server.folder, "shop", source)
+    author.start_bridge()
+
+    assert "aidbwapi:register first" in author.call("get", GOLD)["message"]
+    assert author.call("register", 'category:"x/../shop"')["error"] == "BAD_REQUEST"
+    author.call("register", 'category:"shop"')
+    assert author.call("get", GOLD)["found"] == 0
+    author.call("set", f"{GOLD},value:1")
+
+    assert json.loads(global_file(author, "shop").read_text()) == {"gold": 5}
+
+
+def test_a_category_outlives_the_bridge(shop):
+    shop.call("set", f'{GOLD},value:"plenty"')
+    shop.daemon.kill()
+
+    assert "plenty" in shell(shop.server.folder, "db", "get", "pack.shop", "global", "gold").stdout
+    shop.start_bridge()
+    assert shop.call("get", GOLD)["value"] == "plenty"
+
+
+def test_what_cannot_be_stored_or_sent_is_refused_with_its_cause(shop):
+    values = {"null": [None], "mixed": [1, "a"], "large": ["x" * 9] * 2000, "bytes": "x" * 2**17}
+    write(global_file(shop), json.dumps(values | {"forged": {"$nbt": "1b} run op Steve"}}))
+
+    for cause in values:
+        assert cause in shop.call("get", f'category:"shop",key:"{cause}"')["message"]
+    assert shop.call("get", 'category:"shop",key:"forged"')["value"] == {"$nbt": "1b} run op Steve"}
+    assert "no value" in shop.call("set", GOLD)["message"]
+    assert "no player" in shop.call("get", f"{GOLD},player:true")["message"]
+    assert "too long" in shop.call("set", f"{GOLD},value:{['x' * 2000]}")["message"]
+    assert "gold" not in json.loads(global_file(shop).read_text())
+
+
+def test_a_damaged_file_is_named_to_admins_and_not_to_the_pack(shop):
+    write(global_file(shop), "{half")
+
+    response = shop.call("set", f"{GOLD},value:1")
+
+    assert (response["error"], "global.json" in response["message"]) == ("STORE_ERROR", False)
+    assert "global.json is damaged" in shop.daemon.wait_for("aidbwapi:set failed")
+    assert global_file(shop).read_text() == "{half"

@@ -1,0 +1,53 @@
+"""The time of one AI request to a loopback mock: the bridge, bare httpx and LiteLLM's router."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.harness import write_keys
+from tests.mock_provider import MockProvider, completion
+from tests.rigs.bench.measuring import Row
+
+_ROUNDS = 11
+
+
+def measure(peers: str | None) -> Iterator[Row]:
+    pythons = {"bridge": sys.executable, "httpx": sys.executable} | (
+        {"litellm": peers} if peers else {}
+    )
+    # Without this, importing LiteLLM fetches a price list.
+    environment = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "NO_PROXY": "127.0.0.1"}
+    medians: dict[str, list[float]] = {name: [] for name in pythons}
+    with contextlib.closing(MockProvider()) as provider, tempfile.TemporaryDirectory() as folder:
+        provider.replies(completion("pong"))
+        write_keys(Path(folder), mock=provider.url)
+        for _ in range(_ROUNDS):
+            for name, python in pythons.items():
+                # -P, or the files beside it would shadow the packages that it imports.
+                command = [
+                    python,
+                    "-P",
+                    Path(__file__).with_name("ai_client.py"),
+                    name,
+                    provider.url,
+                    folder,
+                ]
+                output = subprocess.check_output(command, env=environment, timeout=120)
+                medians[name].append(float(output.split()[-1]))
+
+    ms = {name: statistics.median(found) for name, found in medians.items()}
+    for name, label, most, target in (
+        ("httpx", "Bare httpx", 1.3, "1.3 times"),
+        ("litellm", "LiteLLM's router", 1 / 8, "An eighth"),
+    ):
+        if name in ms:
+            ratio = ms["bridge"] / ms[name]
+            figure = f"{ms['bridge']:.2f} ms, {ratio:.2f} times"
+            yield Row(
+                "One AI request", figure, f"{label}: {ms[name]:.2f} ms", target, ratio <= most
+            )
