@@ -15,12 +15,12 @@ from .common.errors import DeniedError as DeniedError
 from .common.errors import LimitError as LimitError
 from .common.errors import RconError as RconError
 from .common.errors import StoreError as StoreError
+from .common.i18n import duration as duration
 from .common.player import Player as Player
 from .common.text import Color as Color
 from .common.text import Reply as Reply
 from .common.text import Span as Span
 from .common.text import styled as styled
-from .common.wording import duration as duration
 from .config.settings import Settings as Settings
 from .features.assistant.settings import Action as Action
 from .features.assistant.settings import Parameter as Parameter

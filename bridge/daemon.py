@@ -9,15 +9,15 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
-from pathlib import Path
 
+from bridge.common.errors import FolderBusyError
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
-from bridge.common.version import VERSION
+from bridge.common.version import NAME, VERSION
 from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping
 from bridge.features import build_host
-from bridge.host import FolderBusyError, Host
+from bridge.host import Host
 from bridge.minecraft.follower import Follower
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.console import Console
@@ -43,13 +43,13 @@ async def run_daemon(
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         _on_signal(name, daemon.stop)
     with writing_in_background():
-        code = await (daemon.run_with_server(server) if server else daemon.run_without_server())
+        code = await daemon.run()
         log.info("Stopped.")
     return code
 
 
 @contextlib.asynccontextmanager
-async def running(host: Host, log_path: Path) -> AsyncIterator[None]:
+async def running(host: Host) -> AsyncIterator[None]:
     """Open the host, start what its features have declared, and stop it all again."""
 
     def set_log_level(_event: object = None) -> None:
@@ -64,13 +64,13 @@ async def running(host: Host, log_path: Path) -> AsyncIterator[None]:
         for warning in host.warnings():
             log.warning("%s", warning)
         tasks = Tasks()
-        with contextlib.closing(Follower(log_path, host.log_reader.words)) as follower:
+        with contextlib.closing(Follower(host.paths.log, host.log_reader.words)) as follower:
             try:
                 await host.events.emit_and_wait(DaemonStarted())
                 tasks.keep_running(partial(host.log_reader.read, follower))
                 for work in host.background_work:
                     tasks.keep_running(work)
-                log.info("AI DataBase wAPI bridge %s is ready, following %s", VERSION, log_path)
+                log.info("%s %s is ready, following %s", NAME, VERSION, host.paths.log)
                 yield
             finally:
                 await tasks.cancel()
@@ -93,26 +93,22 @@ class _Daemon:
             self._console, paths.private / "history", self.interrupt, plain=plain
         )
 
-    def stop(self) -> None:
+    def stop(self, how: Callable[[ServerProcess], None] = ServerProcess.stop) -> None:
         self._stopping.set()
         if self._server and self._server.has_started:
-            self._server.stop()
+            how(self._server)
 
     def interrupt(self) -> None:
-        self._stopping.set()
-        if self._server and self._server.has_started:
-            self._server.interrupt()
+        self.stop(ServerProcess.interrupt)
 
-    async def run_without_server(self) -> int:
-        async with self._parts:
-            await self._start_bridge()
-            async with self._input, contextlib.aclosing(self._console):
-                await self._stopping.wait()
-        return 0
-
-    async def run_with_server(self, server: ServerProcess) -> int:
+    async def run(self) -> int:
         """The server runs even if the bridge cannot: our slip must not lock players out."""
         async with self._parts:
+            if not (server := self._server):
+                await self._start_bridge()
+                async with self._input, contextlib.aclosing(self._console):
+                    await self._stopping.wait()
+                return 0
             is_new = not self._paths.properties.is_file()
             if is_new:
                 log.info("This server is new. The bridge starts once it has a server.properties.")
@@ -132,7 +128,7 @@ class _Daemon:
 
     async def _start_bridge(self) -> None:
         host = build_host(self._paths, self._overrides, is_daemon=True)
-        await self._parts.enter_async_context(running(host, self._overrides.log or self._paths.log))
+        await self._parts.enter_async_context(running(host))
         self._console.connect(host.commands)
         if self._server and not self._server.has_loaded:
             host.game.expect_down()
@@ -165,7 +161,7 @@ class _Daemon:
             "DBWAPI_RCON_HOST": given.rcon_host,
             "DBWAPI_RCON_PORT": given.rcon_port,
             "DBWAPI_RCON_PASSWORD": given.rcon_password and given.rcon_password.reveal(),
-            "DBWAPI_LOG": given.log,
+            "DBWAPI_LOG": self._paths.log,
             "PYTHONIOENCODING": "utf-8",
         }
         program = await asyncio.create_subprocess_exec(

@@ -1,8 +1,11 @@
-"""What can happen, and the bus that tells whoever listens."""
+"""What can happen, and the bus that tells whoever listens.
+
+What is typed in the game or its console is an event too: see `minecraft.loglines`.
+"""
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,14 +40,10 @@ class ModelDisabled(NamedTuple):
     reason: str
 
 
-class Phase(Enum):
+class ServerPhase(Enum):
     STARTING = auto()
     READY = auto()
     STOPPING = auto()
-
-
-class ServerPhaseChanged(NamedTuple):
-    phase: Phase
 
 
 class PlayerJoined(NamedTuple):
@@ -53,18 +52,6 @@ class PlayerJoined(NamedTuple):
 
 class PlayerLeft(NamedTuple):
     player: Player
-
-
-class PlayerTyped(NamedTuple):
-    line: str
-    readings: Sequence[tuple[str, str]]
-    """Each way to split it into a display name and text. The name is not proven."""
-    is_slash_command: bool
-
-
-class ConsoleTyped(NamedTuple):
-    line: str
-    text: str
 
 
 class EventBus:

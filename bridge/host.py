@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
@@ -14,20 +14,13 @@ from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import BridgeError, StoreError
-from bridge.common.files import cause, give_to_owner, make_folder
+from bridge.common.errors import BridgeError, FolderBusyError, StoreError
+from bridge.common.files import cannot_write, give_to_owner, make_folder
 from bridge.common.paths import Paths
 from bridge.common.state import FORMAT, State
 from bridge.common.tasks import Tasks, Work, report, wait_for_event
 from bridge.config.files import Config
-from bridge.events import (
-    ConfigChanged,
-    EventBus,
-    HostClosing,
-    HostOpened,
-    Phase,
-    ServerPhaseChanged,
-)
+from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
 from bridge.migration import migrate
 from bridge.minecraft.game import Game
@@ -38,10 +31,6 @@ from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 T = TypeVar("T")
 
 _DAEMON_LOCK_SECONDS = 2  # A shell's command holds the folder for a moment.
-
-
-class FolderBusyError(BridgeError):
-    pass
 
 
 class Host:
@@ -76,7 +65,7 @@ class Host:
 
         self.add_settings = self.config.add_sections
         self.on = self.events.on
-        self.on(ServerPhaseChanged, self._follow_server)
+        self.on(ServerPhase, self._follow_server)
         self.on(ConfigChanged, self._follow_flush_interval)
 
     def add_commands(self, commands: Iterable[Command], context: object) -> Callable[[], None]:
@@ -106,7 +95,7 @@ class Host:
         """Raises FolderBusyError if another process has the folder."""
         self._loop = asyncio.get_running_loop()
         async with contextlib.AsyncExitStack() as stack:
-            stack.enter_context(_lock(self.paths, _DAEMON_LOCK_SECONDS if self.is_daemon else 0))
+            self._lock(stack)
             self.state = stack.enter_context(contextlib.closing(State(self.paths.state)))
             self.config.load()
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
@@ -151,11 +140,26 @@ class Host:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:
             self._flush_is_due.set()
 
-    def _follow_server(self, event: ServerPhaseChanged) -> None:
-        if event.phase is Phase.STOPPING:
+    def _follow_server(self, phase: ServerPhase) -> None:
+        if phase is ServerPhase.STOPPING:
             self._flush_is_due.set()
         else:  # The world may have been renamed or restored while the server was down.
             self.drop_store_cache()
+
+    def _lock(self, stack: contextlib.AsyncExitStack) -> None:
+        paths, seconds = self.paths, _DAEMON_LOCK_SECONDS if self.is_daemon else 0
+        try:
+            make_folder(paths.private, private=True)
+            stack.enter_context(filelock.FileLock(paths.lock, seconds, mode=0o600))
+            give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
+        except filelock.Timeout:
+            raise FolderBusyError(
+                "Another bridge is already running on {folder}. Stop it first, or send it "
+                "commands, such as dbwapi status.",
+                folder=paths.root,
+            ) from None
+        except OSError as error:
+            raise BridgeError(cannot_write(paths.private, error)) from None
 
     async def _close(self) -> None:
         await self.tasks.cancel()
@@ -164,29 +168,3 @@ class Host:
         self.store.close()
         await self._flush_or_warn()
         self.audit.close()
-
-
-@contextlib.contextmanager
-def _lock(paths: Paths, seconds: float) -> Iterator[None]:
-    lock = filelock.FileLock(paths.lock, seconds, mode=0o600)
-    try:
-        make_folder(paths.private, private=True)
-        lock.acquire()
-        give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
-    except filelock.Timeout:
-        raise FolderBusyError(
-            "Another bridge is already running on {folder}. Stop it first, or send it commands, "
-            "such as dbwapi status.",
-            folder=paths.root,
-        ) from None
-    except OSError as error:
-        raise BridgeError(
-            "Cannot use {folder}: {reason}. Run the bridge as the account that owns the server "
-            "folder.",
-            folder=paths.private,
-            reason=cause(error),
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

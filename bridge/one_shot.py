@@ -11,34 +11,34 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bridge.common.errors import BridgeError, ConfigError
+from bridge.common.errors import BridgeError, ConfigError, FolderBusyError
 from bridge.common.paths import Paths
 from bridge.common.secrets import scrub
 from bridge.features import build_host
-from bridge.host import FolderBusyError
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.control import ShellRequest, respond
 from bridge.terminal.control_client import ask_daemon
 from bridge.terminal.output import start_logging, write_line
 
+Json = dict[str, Any]
+
 _BUSY_SECONDS = 10
 _PAUSE_SECONDS = 0.05
 
 
-def run_one_shot(paths: Paths, overrides: Overrides, request: dict[str, Any]) -> dict[str, Any]:
-    """Open the folder for just this command."""
-    asked = ShellRequest(**request)
-    if asked.style == "complete" or asked.words[:1] in (["help"], ["version"]):
-        return asyncio.run(dry_run(paths, asked))[0]  # These must work in any folder.
+def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
+    """Open the folder for just this command, unless a daemon has it."""
+    if request.get("style") == "complete" or request["words"][:1] in (["help"], ["version"]):
+        return dry_run(paths, request)  # These must work in any folder.
     start_logging(to_stderr=True)
     deadline = time.monotonic() + _BUSY_SECONDS
     while time.monotonic() < deadline:
-        # If it is busy, a daemon is starting or another command is running.
-        with contextlib.suppress(FolderBusyError), _prints_to_stderr():
-            return asyncio.run(_respond_to_each(paths, overrides, asked))[0]
-        time.sleep(_PAUSE_SECONDS)
         if response := ask_daemon(paths, request):
             return response
+        # If it is busy, a daemon is starting or another command is running.
+        with contextlib.suppress(FolderBusyError), _prints_to_stderr():
+            return asyncio.run(_respond(paths, overrides, request))
+        time.sleep(_PAUSE_SECONDS)
     raise BridgeError(
         "Another bridge has {folder} open but does not answer here. If it runs in a container or "
         "as another user, run dbwapi there too.",
@@ -46,7 +46,7 @@ def run_one_shot(paths: Paths, overrides: Overrides, request: dict[str, Any]) ->
     )
 
 
-async def dry_run(paths: Paths, *requests: ShellRequest) -> list[dict[str, Any]]:
+def dry_run(paths: Paths, request: Json) -> Json:
     """Answer from a copy of whatever loads, with no RCON and an empty store, changing nothing."""
     with tempfile.TemporaryDirectory(prefix="dbwapi-") as folder, _silence():
         copy = Paths(Path(folder))
@@ -57,7 +57,7 @@ async def dry_run(paths: Paths, *requests: ShellRequest) -> list[dict[str, Any]]
             _copy_files(paths, copy)
             copy.config, copy.plugins = paths.config, paths.plugins
         try:
-            return await _respond_to_each(copy, Overrides(), *requests)
+            return asyncio.run(_respond(copy, Overrides(), request))
         except BridgeError as error:  # It is the original that needs mending.
             raise BridgeError(str(error).replace(folder, str(paths.root))) from None
 
@@ -75,11 +75,9 @@ def _copy_files(paths: Paths, copy: Paths) -> None:
             shutil.copyfile(part, copy.private / part.name)
 
 
-async def _respond_to_each(
-    paths: Paths, overrides: Overrides, *requests: ShellRequest
-) -> list[dict[str, Any]]:
+async def _respond(paths: Paths, overrides: Overrides, request: Json) -> Json:
     async with build_host(paths, overrides).open() as host:
-        return [await respond(host.commands, request) for request in requests]
+        return await respond(host.commands, ShellRequest(**request))
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from bridge.ai.schemas import Schema
 from bridge.ai.service import Ai, OnTurn
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
 from bridge.common.i18n import _
-from bridge.common.wording import shorten
+from bridge.common.text import shorten
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Limit
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
-import msgspec
-
 from bridge.ai.chooser import PROBE_SECONDS, Chooser
 from bridge.ai.health import Health, ModelState, model_limits
 from bridge.ai.messages import Answer, Request, Tokens
@@ -25,7 +23,6 @@ Send = Callable[[Provider, bytes, float], Awaitable[Result]]
 
 _FINAL = {Outcome.REFUSED: AiErrorKind.REFUSED, Outcome.BAD_REQUEST: AiErrorKind.BAD_REQUEST}
 _MISFITS = {Outcome.TOO_LARGE, Outcome.UNSUPPORTED}
-_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _REASONS_SHOWN = 5
 
 
@@ -50,7 +47,7 @@ class Failover:
             offers_tools = bool(request.tools) and not (
                 request.tools_are_optional and model.id in self._without_tools | dropped_tools
             )
-            body = _body(request, model, offers_tools)
+            body = request.body_for(model, offers_tools=offers_tools)
             result = await self._call(model, body, offers_tools)
             if result.outcome is Outcome.OK:
                 tokens = result.tokens or Tokens(len(body) // 4, len(result.text.encode()) // 4 + 1)
@@ -143,13 +140,3 @@ def _blames_tools(result: Result) -> bool:
     return result.outcome is Outcome.UNSUPPORTED or (
         result.outcome is Outcome.BAD_REQUEST and names_them
     )
-
-
-def _body(request: Request, model: Model, offers_tools: bool) -> bytes:
-    body = {**request.params, **(model.entry.params or {})}
-    body |= {"model": model.entry.name, "messages": request.messages}
-    if offers_tools:
-        body["tools"] = request.tools
-    else:
-        body = {key: value for key, value in body.items() if key not in _TOOL_PARAMS}
-    return msgspec.json.encode(body)

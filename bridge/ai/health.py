@@ -1,12 +1,13 @@
 """Whether each model can be used now: its penalty points, its cool-downs and its limits."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 
-from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, WORDS, Outcome, Result
+from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
 from bridge.common.i18n import N_, _
 from bridge.common.state import State
 from bridge.config.keynames import Model
@@ -56,13 +57,13 @@ class Health:
         self._state = state
         self._ledger = ledger
         self._clock = clock
-        self._records = state.load(_SECTION, Record)
+        self._records = defaultdict(Record, state.load(_SECTION, Record))
 
     def penalty_points(self, model: Model) -> int:
-        return self._record(model).penalty_points
+        return self._records[model.id].penalty_points
 
     def status(self, model: Model) -> ModelStatus:
-        record, now = self._record(model), self._clock()
+        record, now = self._records[model.id], self._clock()
         if not model.entry.enabled:
             return ModelStatus(ModelState.DISABLED, _("turned off by an admin"))
         if reason := model.provider.problem or record.disabled_because:
@@ -77,13 +78,13 @@ class Health:
         return ModelStatus(ModelState.READY)
 
     def learn(self, model: Model, result: Result, settings: Settings) -> None:
-        record, now, outcome = self._record(model), self._clock(), result.outcome
+        record, now, outcome = self._records[model.id], self._clock(), result.outcome
         if outcome is Outcome.OK and (record.penalty_points or record.outage[0]):
             record.penalty_points //= 2
             record.outage = (0, "")
         elif penalty := OUTAGES.get(outcome):
             record.penalty_points += penalty.points
-            record.outage = (now + penalty.wait(settings), WORDS[outcome])
+            record.outage = (now + penalty.wait(settings), outcome)
         elif penalty := LIMITS.get(outcome):
             record.penalty_points += penalty.points
             if result.wait_seconds is not None:
@@ -92,7 +93,7 @@ class Health:
                 until = next_midnight(now, model.provider.timezone)
             else:
                 until = now + penalty.wait(settings)
-            record.limited = max(record.limited, (until, WORDS[outcome]))
+            record.limited = max(record.limited, (until, outcome))
         elif outcome in DISABLING:
             record.disabled_because = f"{outcome.words} ({result.detail})"
         else:
@@ -100,11 +101,11 @@ class Health:
         self._save(model)
 
     def enable(self, model: Model) -> None:
-        self._record(model).disabled_because = ""
+        self._records[model.id].disabled_because = ""
         self._save(model)
 
     def reset(self, model: Model) -> None:
-        record = self._record(model)
+        record = self._records[model.id]
         record.penalty_points, record.outage, record.limited = 0, (0, ""), (0, "")
         self._save(model)
 
@@ -113,11 +114,8 @@ class Health:
         self._state.delete(_SECTION, model.id)
         self._ledger.forget(_account(model))
 
-    def _record(self, model: Model) -> Record:
-        return self._records.get(model.id) or self._records.setdefault(model.id, Record())
-
     def _save(self, model: Model) -> None:
-        self._state.put(_SECTION, model.id, self._record(model))
+        self._state.put(_SECTION, model.id, self._records[model.id])
 
 
 def _account(model: Model) -> Account:

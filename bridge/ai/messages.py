@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from bridge.common.errors import AiError, AiErrorKind
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
+from bridge.config.keynames import Model
 
 MAX_PROMPT_BYTES = 512 * 1024
+_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -27,6 +29,15 @@ class Request(msgspec.Struct, frozen=True):
     params: Mapping[str, Any] = {}
     """More of the request body. A model's own `params` outrank these."""
 
+    def body_for(self, model: Model, *, offers_tools: bool) -> bytes:
+        body = {**self.params, **(model.entry.params or {})}
+        body |= {"model": model.entry.name, "messages": self.messages}
+        if offers_tools:
+            body["tools"] = self.tools
+        else:
+            body = {key: value for key, value in body.items() if key not in _TOOL_PARAMS}
+        return msgspec.json.encode(body)
+
     def encode(self) -> bytes:
         """Return the bytes by which two requests are the same. Refuses what cannot be sent."""
         try:
@@ -41,11 +52,8 @@ class Request(msgspec.Struct, frozen=True):
         else:
             if len(data) <= MAX_PROMPT_BYTES:
                 return data
-            problem = _(
-                "The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.",
-                size=len(data),
-                limit=MAX_PROMPT_BYTES,
-            )
+            message = N_("The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
+            problem = _(message, size=len(data), limit=MAX_PROMPT_BYTES)
         raise AiError(AiErrorKind.BAD_REQUEST, problem)
 
 

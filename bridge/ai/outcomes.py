@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum, auto
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from bridge.ai.messages import Tokens
@@ -11,40 +11,23 @@ from bridge.config.settings import Settings
 
 
 class Outcome(StrEnum):
-    OK = auto()
-    EMPTY = auto()
-    TOO_LARGE = auto()
-    UNSUPPORTED = auto()  # This model takes no tools, or no images.
-    REFUSED = auto()
-    BAD_REQUEST = auto()
-    RATE_LIMITED = auto()
-    OUT_OF_QUOTA = auto()
-    BAD_KEY = auto()
-    UNKNOWN_MODEL = auto()
-    SERVER_ERROR = auto()
-    TIMED_OUT = auto()
-    UNREACHABLE = auto()
+    OK = N_("ok")
+    EMPTY = N_("empty")
+    TOO_LARGE = N_("too large")
+    UNSUPPORTED = N_("unsupported")  # This model takes no tools, or no images.
+    REFUSED = N_("refused")
+    BAD_REQUEST = N_("bad request")
+    RATE_LIMITED = N_("rate limited")
+    OUT_OF_QUOTA = N_("out of quota")
+    BAD_KEY = N_("bad key")
+    UNKNOWN_MODEL = N_("unknown model")
+    SERVER_ERROR = N_("server error")
+    TIMED_OUT = N_("timed out")
+    UNREACHABLE = N_("unreachable")
 
     @property
     def words(self) -> str:
-        return _(WORDS[self])
-
-
-WORDS = {
-    Outcome.OK: N_("ok"),
-    Outcome.EMPTY: N_("empty"),
-    Outcome.TOO_LARGE: N_("too large"),
-    Outcome.UNSUPPORTED: N_("unsupported"),
-    Outcome.REFUSED: N_("refused"),
-    Outcome.BAD_REQUEST: N_("bad request"),
-    Outcome.RATE_LIMITED: N_("rate limited"),
-    Outcome.OUT_OF_QUOTA: N_("out of quota"),
-    Outcome.BAD_KEY: N_("bad key"),
-    Outcome.UNKNOWN_MODEL: N_("unknown model"),
-    Outcome.SERVER_ERROR: N_("server error"),
-    Outcome.TIMED_OUT: N_("timed out"),
-    Outcome.UNREACHABLE: N_("unreachable"),
-}
+        return _(self)
 
 
 @dataclass(frozen=True, slots=True)

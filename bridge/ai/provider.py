@@ -12,8 +12,8 @@ from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.replies import classify
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import _
+from bridge.common.text import shorten
 from bridge.common.version import VERSION
-from bridge.common.wording import shorten
 from bridge.config.keynames import Provider
 
 MAX_REPLY_BYTES = 2 * 2**20

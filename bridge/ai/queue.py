@@ -75,10 +75,7 @@ class RequestQueue:
 
     def _remove(self, lane: str, waiter: _Waiter) -> _Waiter:
         waiters = self._lanes[lane]
-        if waiters[-1] is waiter:
-            waiters.pop()
-        else:
-            waiters.remove(waiter)
+        waiters.remove(waiter)
         if not waiters:
             del self._lanes[lane]
         self.waiting -= 1

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
+from email.utils import parsedate_to_datetime
 
 _SPAN_PART = r"([0-9]{1,12}(?:\.[0-9]+)?) ?(ms|d|h|m|s)"
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -39,8 +40,6 @@ def _number(value: object) -> float:
 
 
 def _date(text: str) -> float | None:
-    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
-
     try:
         date = parsedate_to_datetime(text)
         return date.replace(tzinfo=date.tzinfo or UTC).timestamp()

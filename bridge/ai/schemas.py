@@ -96,6 +96,12 @@ def _scalar(text: str) -> object:
         return text
 
 
+def refuse_outside_links(schema: object) -> None:
+    """A checker, or a model server, might fetch what one points to."""
+    if re.search(r'(?<!\\)"\$ref": "[^#]', json.dumps(schema)):
+        raise ValueError("A `$ref` must point within its own schema, starting with #")
+
+
 def _inline_root(schema: dict[str, Any]) -> dict[str, Any]:
     """Providers want a tool's parameters to be an object, not a reference to one."""
     if "$ref" not in schema:
@@ -107,7 +113,6 @@ def _inline_root(schema: dict[str, Any]) -> dict[str, Any]:
 def _schema_checker(schema: dict[str, Any]) -> Callable[[Any], Any]:
     import fastjsonschema  # Only a shape given as a JSON Schema needs it.
 
-    if re.search(r'"\$ref": "[^#]', json.dumps(schema)):
-        raise ValueError("$ref may point only inside the schema")
+    refuse_outside_links(schema)
     checker: Callable[[Any], Any] = fastjsonschema.compile(schema)
     return checker

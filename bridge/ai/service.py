@@ -36,8 +36,7 @@ class _Job:
 
     task: asyncio.Task[Answer] = field(init=False)
     callers: int = 0
-    has_turn: bool = False
-    on_turn: list[OnTurn] = field(default_factory=list)
+    turn: asyncio.Future[None] = field(default_factory=asyncio.Future)
 
 
 class Ai:
@@ -111,10 +110,8 @@ class Ai:
         if job is None:
             job = self._jobs[identity] = _Job()
             job.task = asyncio.create_task(self._run(job, identity, lane))
-        if on_turn and job.has_turn:
-            on_turn()
-        elif on_turn:
-            job.on_turn.append(on_turn)
+        if on_turn:
+            job.turn.add_done_callback(lambda _turn: on_turn())
         job.callers += 1
         try:
             await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
@@ -131,9 +128,7 @@ class Ai:
     async def _run(self, job: _Job, identity: bytes, lane: str) -> Answer:
         await self.queue.acquire(lane, len(identity))
         try:
-            job.has_turn = True
-            for on_turn in job.on_turn:
-                asyncio.get_running_loop().call_soon(on_turn)
+            job.turn.set_result(None)
             # Decoded afresh, since the caller may have changed its lists during the wait.
             return await self.failover.answer(msgspec.json.decode(identity, type=Request))
         finally:

@@ -37,7 +37,7 @@ class Options:
 
     @property
     def paths(self) -> Paths:
-        return Paths(self.server.absolute())
+        return Paths(self.server.absolute(), self.log and self.log.absolute())
 
     def overrides(self) -> "Overrides":
         from bridge.common.secrets import Secret
@@ -45,12 +45,8 @@ class Options:
 
         file = self.rcon_password_file
         password = _read_password(file) if file else self.rcon_password
-        return Overrides(
-            self.rcon_host and self.rcon_host.strip(),
-            self.rcon_port,
-            Secret(password) if password else None,
-            self.log and self.log.absolute(),
-        )
+        host = self.rcon_host and self.rcon_host.strip()
+        return Overrides(host, self.rcon_port, Secret(password) if password else None)
 
 
 pass_options = click.make_pass_decorator(Options, ensure=True)
@@ -76,12 +72,6 @@ def shared_options(*, from_environment: bool = False) -> Callable[[F], F]:
     return add
 
 
-def json_option(command: F) -> F:
-    return click.option(
-        "--json", is_flag=True, help="Answer in JSON.", expose_value=False, callback=_remember
-    )(command)
-
-
 def _remember(ctx: click.Context, option: click.Parameter, given: object) -> None:
     options = ctx.ensure_object(Options)
     if given and option.name:
@@ -96,3 +86,8 @@ def _read_password(path: Path) -> str:
     raise ConfigError(
         "{path} is missing or empty. Put RCON's password in it, and nothing else.", path=path
     )
+
+
+json_option = click.option(
+    "--json", is_flag=True, help="Answer in JSON.", expose_value=False, callback=_remember
+)

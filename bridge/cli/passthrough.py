@@ -2,24 +2,21 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from difflib import get_close_matches
+from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from bridge.cli.options import Options, json_option, pass_options, shared_options
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.terminal.control_client import ask_daemon, wants_color
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
-
 _BAD_SYNTAX = 2
 
 
-def completions(ctx: click.Context, words: Sequence[str], begun: str) -> "list[CompletionItem]":
-    from click.shell_completion import CompletionItem
-
+def completions(ctx: click.Context, words: Sequence[str], begun: str) -> list[CompletionItem]:
     request = {"words": [*words, begun], "style": "complete"}
     try:
         found = _respond(ctx.ensure_object(Options), request)["output"].splitlines()
@@ -48,16 +45,10 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     response = _respond(options, {"words": typed, "style": style})
     click.echo(response["output"])
     if response["status"] == _BAD_SYNTAX and not options.json:
-        _point_to_own_command(words[0])
+        # The tree does not know `init`, `run` or `doctor`, so it cannot say that one is misspelt.
+        for nearest in get_close_matches(words[0].lower(), ["init", "run", "doctor"], 1, 0.65):
+            click.echo(_("Did you mean dbwapi {command}?", command=nearest))
     return int(response["status"])
-
-
-def _point_to_own_command(word: str) -> None:
-    """The tree does not know `init`, `run` or `doctor`, so it cannot say that one is misspelt."""
-    from difflib import get_close_matches
-
-    for nearest in get_close_matches(word.lower(), ["init", "run", "doctor"], n=1, cutoff=0.65):
-        click.echo(_("Did you mean dbwapi {command}?", command=nearest))
 
 
 def _with_key(words: list[str]) -> list[str]:

@@ -1,15 +1,13 @@
 """The program's own commands. Any other words go to the `/dbwapi` tree."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
+from click.shell_completion import CompletionItem, shell_complete
 
 from bridge.cli.options import Options, json_option, pass_options, shared_options
 from bridge.cli.passthrough import completions, send
-from bridge.common.version import VERSION
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+from bridge.common.version import NAME, VERSION
 
 _EPILOG = """\b
 Any other words are a /dbwapi command, whether the bridge is running or not:
@@ -31,7 +29,7 @@ class _Program(click.Group):
             return super().resolve_command(ctx, args)
         return "", send, args
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return super().shell_complete(ctx, incomplete) + completions(ctx, [], incomplete)
 
 
@@ -43,7 +41,7 @@ class _Program(click.Group):
 )
 @shared_options(from_environment=True)
 @json_option
-@click.version_option(VERSION, message="AI DataBase wAPI bridge %(version)s")
+@click.version_option(VERSION, message=f"{NAME} %(version)s")
 @click.pass_context
 def program(ctx: click.Context) -> None:
     """AI with failover and a JSON store for an unmodified Minecraft server."""
@@ -60,23 +58,11 @@ def program(ctx: click.Context) -> None:
 @click.option("--aliases/--no-aliases", default=None, help="Likewise, for Paper's /dbwapi and /ai.")
 @shared_options()
 @pass_options
-def init(
-    options: Options,
-    yes: bool,
-    url: str | None,
-    model: str | None,
-    key_env: str | None,
-    datapack: bool | None,
-    aliases: bool | None,
-) -> None:
+def init(options: Options, /, **given: Any) -> None:
     """Set up RCON and an AI provider. Safe to run again."""
     from bridge.cli.setup.init import InitOptions, run_init
 
-    if yes and (url or model or key_env) and not (url and model):
-        raise click.UsageError("With --yes, a provider needs both --url and --model.")
-    run_init(
-        options.paths, options.overrides(), InitOptions(yes, url, model, key_env, datapack, aliases)
-    )
+    run_init(options.paths, options.overrides(), InitOptions(**given))
 
 
 @program.command(context_settings={"allow_interspersed_args": False})
@@ -124,6 +110,4 @@ def completion(shell: str) -> int:
       zsh, in ~/.zshrc:      eval "$(dbwapi completion zsh)"
       fish, in config.fish:  dbwapi completion fish | source
     """
-    from click.shell_completion import shell_complete
-
     return shell_complete(program, {}, "dbwapi", "_DBWAPI_COMPLETE", f"{shell}_source")

@@ -8,11 +8,10 @@ from typing import TypeVar
 from bridge.commands.parser.arguments import ArgumentType, Token
 from bridge.commands.parser.tree import Tree
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import _
+from bridge.common.i18n import did_you_mean
 from bridge.common.player import Player
 from bridge.common.secrets import mask_possible_keys
-from bridge.common.text import Reply, Span
-from bridge.common.wording import did_you_mean, shorten
+from bridge.common.text import Reply, Span, shorten
 
 ROOT = "dbwapi"
 CONSOLE_WORD = "aidb"
@@ -75,18 +74,18 @@ class Sensitive(Token):
     show: Callable[[str], str] = str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Known(Token):
     """An argument that must be one of the names that `suggest` gives."""
 
-    unknown: str
+    unknown: str = ""
     """What to say if it is not, with the places `{name}` and `{hint}`."""
-    listing: str
+    listing: str = ""
     """The command that lists them."""
 
     def check(self, context: object, name: str) -> None:
         if name not in (names := [*self.suggestions(context)]):
-            hint = did_you_mean(name, names) or _("See dbwapi {command}.", command=self.listing)
+            hint = did_you_mean(name, names, self.listing)
             # With its arguments swapped, a command has the key where the name should be.
             raise BridgeError(self.unknown, name=shorten(mask_possible_keys(name), 80), hint=hint)
 
@@ -111,7 +110,7 @@ class Group(list[Command]):
         super().__init__()
         self._types = types
 
-    def add(
+    def command(
         self,
         usage: str,
         summary: str,

@@ -1,8 +1,8 @@
 """Takes a line from any way in through parsing, permission and `confirm`, to its reply."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from bridge.commands.command import Channel, Command, Effect, Known, Sender, build_tree
@@ -11,11 +11,10 @@ from bridge.commands.parser.tree import Parse
 from bridge.commands.permissions import Permissions
 from bridge.commands.syntax import holds_key, syntax_error, without_secrets
 from bridge.common.audit import Audit
-from bridge.common.errors import AiError, BridgeError
-from bridge.common.i18n import N_, _
+from bridge.common.errors import AiError, BridgeError, InvalidError
+from bridge.common.i18n import N_, _, duration
 from bridge.common.tasks import report
-from bridge.common.text import Reply, Span, Status, styled
-from bridge.common.wording import duration, shorten
+from bridge.common.text import Reply, Span, Status, shorten, styled
 
 MAX_LINE_LENGTH = 32_767
 
@@ -65,9 +64,11 @@ class CommandDispatcher:
         if exposes_key and sender.channel is Channel.CHAT:
             return Reply.deny(_KEY_IN_CHAT)
         try:
-            reply = await self._check_and_run(sender, parse)
+            reply = await self._check_and_run(sender, parse, is_confirmed=False)
         except AiError as error:
             reply = Reply.error(f"{error.kind}: {error}")
+        except InvalidError as error:
+            reply = Reply.deny("Nothing was changed: {problem}.", problem=error)
         except BridgeError as error:
             reply = Reply.error(str(error))
         except Exception as error:
@@ -82,45 +83,37 @@ class CommandDispatcher:
     async def _go_ahead(self, _context: None, sender: Sender, code: str) -> Reply:
         return await self._confirmations.release(sender.identity, code)()
 
-    async def _check_and_run(self, sender: Sender, parse: Parse[Command]) -> Reply:
-        command = parse.command
-        if command and command.effect is not Effect.SHOW:
-            return await self._change(sender, parse, command, is_confirmed=False)
+    async def _check_and_run(
+        self, sender: Sender, parse: Parse[Command], *, is_confirmed: bool
+    ) -> Reply:
         # Anyone may confirm: what waits for them makes its own checks.
-        if command is not self._confirm:
+        if (command := parse.command) is not self._confirm:
             await self._permissions.check_is_admin(sender)
         if parse.error:
             return syntax_error(self.tree, sender, parse, parse.error)
         assert command, "a parse ends in a command or an error"
-        _check_arguments(sender, parse, command)
-        return await command.handler(command.context, sender, *parse.values)
-
-    async def _change(
-        self, sender: Sender, parse: Parse[Command], command: Command, *, is_confirmed: bool
-    ) -> Reply:
-        shown = shorten(without_secrets(parse), 400)
-        is_checked = command.guard or any(isinstance(s.node.type, Known) for s in parse.steps)
+        is_change, arguments = (
+            command.effect > Effect.SHOW,
+            (command.context, sender, *parse.values),
+        )
+        if is_change and sender.player:
+            await self._permissions.check_is_present(sender.player)
+        names = [(s.node.type, s.value) for s in parse.steps if isinstance(s.node.type, Known)]
         # One such change at a time, so that what the checks saw holds when the handler runs.
-        async with self._changing if is_checked else contextlib.nullcontext():
-            await self._permissions.check_is_admin(sender)
-            if sender.player:
-                await self._permissions.check_is_present(sender.player)
-            _check_arguments(sender, parse, command)
+        async with self._changing if is_change and (names or command.guard) else nullcontext():
+            for kind, name in names:
+                kind.check(command.context, str(name))
+            if command.guard:
+                command.guard(*arguments)
+            shown = shorten(without_secrets(parse), 400)
             if not is_confirmed and self._permissions.needs_confirming(sender, command.effect):
-                work = partial(self._change, sender, parse, command, is_confirmed=True)
+                work = partial(self._check_and_run, sender, parse, is_confirmed=True)
                 return self.ask_to_confirm(sender, shown, work)
             ending = " (it failed)"  # Logged all the same: it may have changed something first.
             try:
-                reply = await command.handler(command.context, sender, *parse.values)
+                reply = await command.handler(*arguments)
                 ending = ending if reply.status else ""
             finally:
-                self._audit.record(f"From {sender}: {shown}{ending}")
+                if is_change:
+                    self._audit.record(f"From {sender}: {shown}{ending}")
             return reply
-
-
-def _check_arguments(sender: Sender, parse: Parse[Command], command: Command) -> None:
-    for step in parse.steps:
-        if isinstance(step.node.type, Known):
-            step.node.type.check(command.context, str(step.value))
-    if command.guard:
-        command.guard(command.context, sender, *parse.values)

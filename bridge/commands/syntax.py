@@ -5,8 +5,7 @@ from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
 from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys
-from bridge.common.text import Part, Reply, Span, Status, faint
-from bridge.common.wording import shorten
+from bridge.common.text import Part, Reply, Span, Status, faint, shorten
 
 _CONTEXT = 10
 _MOST_SUGGESTIONS = 40
@@ -83,7 +82,7 @@ def _what_can_follow(
             lines[0] += [" ", sender.link(start + word + " " * bool(has_more), word)]
         if len(words) > _MOST_SUGGESTIONS:
             lines[0] += [" ", faint(_("and {more} more", more=len(words) - _MOST_SUGGESTIONS))]
-    commands = list(dict.fromkeys(last.node.commands()))
+    commands = last.node.commands()
     if len(commands) <= 2:
         lines += [usage_line(sender, command) for command in commands]
     return lines

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from bridge.common.files import cause, write_atomic
+from bridge.common.files import cannot_write, write_atomic
 from bridge.common.text import safe_to_show
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,4 @@ class Audit:
             with self._path.open("a", encoding="utf-8") as file:
                 file.write(line)
         except OSError as error:
-            log.warning(
-                "Cannot write %s: %s. Check the disk's free space.", self._path, cause(error)
-            )
+            log.warning("%s", cannot_write(self._path, error))

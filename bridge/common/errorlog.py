@@ -10,9 +10,8 @@ from typing import Literal
 import msgspec
 
 from bridge.common.errors import StoreError
-from bridge.common.files import cause, write_atomic
-from bridge.common.text import safe_to_show
-from bridge.common.wording import shorten
+from bridge.common.files import cannot_write, write_atomic
+from bridge.common.text import safe_to_show, shorten
 
 Area = Literal["ai", "db"]
 
@@ -65,10 +64,6 @@ class ErrorLog:
                     old.unlink()
             except OSError as error:
                 self._unwritten.extendleft(reversed(batch))
-                raise StoreError(
-                    "Cannot write the error log in {folder}: {reason}. The errors stay in memory; "
-                    "check the folder's permissions and the disk's free space.",
-                    folder=folder,
-                    reason=cause(error),
-                ) from None
+                problem = cannot_write(folder, error)
+                raise StoreError("{problem} The errors stay in memory.", problem=problem) from None
             return written

@@ -5,16 +5,17 @@ BridgeError
 │   └── LimitError       the ledger has no room for it yet
 ├── ConfigError          a settings file, or one of the server's own
 ├── InvalidError         a value that breaks a rule; also a ValueError, as msgspec expects
+├── FolderBusyError      another bridge has the server's folder open
 ├── StoreError           a category, a value or a store file
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
 └── AiError              no answer; `kind` says why
 """
 
+from dataclasses import dataclass
 from enum import StrEnum
 
-from bridge.common.i18n import N_, _
-from bridge.common.wording import duration
+from bridge.common.i18n import N_, _, duration
 
 
 class BridgeError(Exception):
@@ -40,6 +41,10 @@ class ConfigError(BridgeError):
 
 
 class InvalidError(BridgeError, ValueError):
+    pass
+
+
+class FolderBusyError(BridgeError):
     pass
 
 
@@ -76,26 +81,21 @@ _PLAIN_WORDS = {
 }
 
 
+@dataclass(eq=False)
 class AiError(BridgeError):
     """No answer came. The message is for admins; `plain_words` is for anyone."""
 
-    def __init__(
-        self,
-        kind: AiErrorKind,
-        message: str,
-        *,
-        retry_after: float | None = None,
-        model: str | None = None,
-        outcome: str | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.retry_after = retry_after
-        """Seconds until asking again may work, if known."""
-        self.model = model
-        """The model that took the request, if the request itself was why it gave no answer."""
-        self.outcome = outcome
-        """What that model made of it, such as `too_large` or `empty`."""
+    kind: AiErrorKind
+    message: str
+    retry_after: float | None = None
+    """Seconds until asking again may work, if known."""
+    model: str | None = None
+    """The model that took the request, if the request itself was why it gave no answer."""
+    outcome: str | None = None
+    """What that model made of it, such as `too large` or `empty`."""
+
+    def __post_init__(self) -> None:
+        self.args = (self.message,)
 
     @property
     def plain_words(self) -> str:

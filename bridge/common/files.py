@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from bridge.common.errors import ConfigError
+from bridge.common.i18n import N_, _
 
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
 
@@ -54,17 +55,12 @@ def save_config(path: Path, data: bytes, *, private: bool = False) -> None:
     try:
         write_atomic(path, data, private=private)
     except OSError as error:
-        raise ConfigError(
-            "Cannot write {path}: {reason}. It is as it was. Check its permissions and the disk's "
-            "free space.",
-            path=path,
-            reason=cause(error),
-        ) from None
+        raise ConfigError(cannot_write(path, error)) from None
 
 
 def _replace(draft: Path, path: Path) -> None:
     # Windows refuses while anything has either file open, such as a virus scanner or a backup.
-    for _ in range(_BUSY_TRIES if sys.platform == "win32" else 0):
+    for _try in range(_BUSY_TRIES if sys.platform == "win32" else 0):
         with contextlib.suppress(PermissionError):
             draft.replace(path)
             return
@@ -83,6 +79,16 @@ def give_to_owner(path: Path, now: os.stat_result, like: os.stat_result) -> None
     """Keep `sudo dbwapi ...` from leaving files that the server's own account cannot use."""
     if sys.platform != "win32" and now.st_uid == 0 and like.st_uid != 0:
         os.chown(path, like.st_uid, like.st_gid)
+
+
+def cannot_read(path: object, error: OSError) -> str:
+    message = N_("Cannot read {path}: {reason}. Run the bridge as the account that owns it.")
+    return _(message, path=path, reason=cause(error))
+
+
+def cannot_write(path: Path, error: OSError) -> str:
+    message = N_("Cannot write {path}: {reason}. Check its permissions and the disk's free space.")
+    return _(message, path=path, reason=cause(error))
 
 
 def cause(error: OSError) -> str:

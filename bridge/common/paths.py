@@ -6,12 +6,12 @@ from bridge.common.errors import ConfigError
 
 
 class Paths:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, log: Path | None = None) -> None:
         self.root = root
         self.properties = root / "server.properties"
         self.ops = root / "ops.json"
         self.user_cache = root / "usercache.json"
-        self.log = root / "logs" / "latest.log"
+        self.log = log or root / "logs" / "latest.log"
 
         self.config = root / "config"
         self.settings = self.config / "aidbwapi_core-common.toml"

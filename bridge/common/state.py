@@ -13,7 +13,7 @@ import msgspec
 
 from bridge.common.errors import BridgeError
 from bridge.common.files import write_atomic
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -109,11 +109,8 @@ class State:
             except sqlite3.Error as error:
                 with self._unwritten_lock:
                     self._unwritten = batch | self._unwritten
-                problem = _(
-                    "Cannot write {path}: {error}. Check the disk's free space.",
-                    path=self._path,
-                    error=error,
-                )
+                message = N_("Cannot write {path}: {error}. Check the disk's free space.")
+                problem = _(message, path=self._path, error=error)
                 if not self._is_failing:
                     log.warning("%s Counts are kept in memory until then.", problem)
                 self._is_failing = True

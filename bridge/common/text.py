@@ -80,6 +80,10 @@ def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
     return tuple(piece if isinstance(piece, Span) else Span(str(piece)) for piece in pieces)
 
 
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def safe_to_show(text: str) -> str:
     """Return text that neither a game client nor a terminal will obey, with no secret in it."""
     return scrub(_NOT_TEXT.sub("", text)).replace("\t", "    ")

@@ -1,1 +1,2 @@
+NAME = "AI DataBase wAPI bridge"
 VERSION = "0.1.0"

@@ -12,10 +12,9 @@ from msgspec import inspect
 
 from bridge.common import strict_json
 from bridge.common.errors import ConfigError, InvalidError
-from bridge.common.files import cause
-from bridge.common.i18n import N_, _
+from bridge.common.files import cannot_read
+from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.secrets import mask_possible_keys
-from bridge.common.wording import did_you_mean
 
 T = TypeVar("T")
 MAX_CONFIG_BYTES = 4 * 2**20
@@ -49,32 +48,26 @@ def read_bytes(path: Path) -> bytes | None:
         with path.open("rb") as file:
             size = file.seek(0, 2)
             if size > MAX_CONFIG_BYTES:
-                raise ConfigError(
-                    "{path} is over {limit} MiB. Put back a copy of the right file.",
-                    path=path,
-                    limit=MAX_CONFIG_BYTES >> 20,
-                )
+                message = N_("{path} is over {limit} MiB. Put back a copy of the right file.")
+                raise ConfigError(message, path=path, limit=MAX_CONFIG_BYTES >> 20)
             file.seek(0)
             return file.read()
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise ConfigError(
-            "Cannot read {path}: {reason}. Run the bridge as the account that owns it.",
-            path=path,
-            reason=cause(error),
-        ) from None
+        raise ConfigError(cannot_read(path, error)) from None
 
 
 def decode(path: Path, data: bytes, kind: type[T]) -> T:
     """Decode TOML or JSON, by the file's name, forgiving letter case and stray spaces in keys."""
     try:
         text = data.decode("utf-8-sig")
-        if path.suffix == ".toml":
-            return _convert(tomllib.loads(text), kind)
-        if not text.strip():
+        if path.suffix != ".toml" and not text.strip():
             raise InvalidError("it is empty. Put back a copy, or delete it to start afresh")
-        return _convert(strict_json.loads(text), kind)
+        raw = tomllib.loads(text) if path.suffix == ".toml" else strict_json.loads(text)
+        described = inspect.type_info(kind)
+        top_keys = {same_key(field.encode_name) for field in getattr(described, "fields", ())}
+        return _convert(_tidy(raw, described, "", top_keys), kind, "")
     except UnicodeDecodeError:
         problem = _("it is not UTF-8 text. In your editor, save it with the encoding UTF-8")
     except json.JSONDecodeError as error:
@@ -92,21 +85,15 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
     except ValueError as error:
         problem = str(error).rstrip(". ")
     problem += "" if problem.endswith("?") else "."
-    raise ConfigError(
-        "Cannot load {path}: {problem} The file is left as it is; mend it.",
-        path=path,
-        problem=problem,
-    )
+    message = N_("Cannot load {path}: {problem} The file is left as it is; mend it.")
+    raise ConfigError(message, path=path, problem=problem)
 
 
-def _convert(raw: object, kind: type[T]) -> T:
-    described = inspect.type_info(kind)
-    fields = described.fields if isinstance(described, inspect.StructType) else ()
-    tidied = _tidy(raw, described, "", {same_key(field.encode_name) for field in fields})
+def _convert(raw: object, kind: type[T], where: str) -> T:
     try:
-        return msgspec.convert(tidied, kind, strict=False)
+        return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise ValueError(_in_plain_words(str(error), "")) from None
+        raise ValueError(_in_plain_words(str(error), where)) from None
 
 
 def same_key(key: str) -> str:
@@ -137,13 +124,8 @@ def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str])
             ge=float() | int() as low, le=float() | int() as high
         ), int() | float():
             if not low <= raw <= high:
-                raise InvalidError(
-                    "{key} is {value}, but must be from {low:.12g} to {high:.12g}",
-                    key=key,
-                    value=raw,
-                    low=low,
-                    high=high,
-                )
+                message = N_("{key} is {value}, but must be from {low:.12g} to {high:.12g}")
+                raise InvalidError(message, key=key, value=raw, low=low, high=high)
         case inspect.LiteralType(values=choices), str():
             for choice in choices:
                 if same_key(str(choice)) == same_key(raw):
@@ -167,14 +149,10 @@ def _tidy_struct(
             name = field.encode_name
             pairs.append((name, _tidy(value, field.type, f"{where}.{name}", top_keys)))
         elif kind.forbid_unknown_fields:
-            raise ValueError(
-                _unknown_key(key, [f.encode_name for f in kind.fields], where, top_keys)
-            )
+            known = [field.encode_name for field in kind.fields]
+            raise ValueError(_unknown_key(key, known, where, top_keys))
     # Converted here, where the names of the enclosing keys are still known.
-    try:
-        return msgspec.convert(strict_json.unique_keys(pairs), kind.cls, strict=False)
-    except msgspec.ValidationError as error:
-        raise ValueError(_in_plain_words(str(error), where)) from None
+    return _convert(strict_json.unique_keys(pairs), kind.cls, where)
 
 
 def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str]) -> str:

@@ -57,11 +57,17 @@ class Config:
     def load(self) -> None:
         """Read both files, writing any that is missing. One error reports the faults of both."""
         problems = []
-        for load_file in (self._load_settings, self._load_key_names):
+        for path, default, read in (
+            (self._paths.settings, self._settings_bytes, self.read_settings),
+            (self._paths.key_names, KeyNames().encode, self.read_key_names),
+        ):
             try:
-                load_file()
+                if read_bytes(path) is None:
+                    save_config(path, default(), private=path == self._paths.key_names)
+                read()
             except ConfigError as error:
                 problems.append(str(error))
+        _make_private(self._paths.key_names)
         if problems:
             raise ConfigError("\n".join(problems))
 
@@ -86,6 +92,9 @@ class Config:
             for model in self.models.values()
             if wanted in (model.id.casefold(), model.entry.name.casefold())
         ]
+
+    def models_of(self, key_name: str) -> list[Model]:
+        return [model for model in self.models.values() if model.provider.name == key_name]
 
     def next_priority(self) -> int:
         return max((model.entry.priority for model in self.models.values()), default=-1) + 1
@@ -112,11 +121,8 @@ class Config:
                     name=path.name,
                 )
             entries = dict(self.key_names)
-            try:
-                edit(entries)
-                data = KeyNames(entries).encode()
-            except ValueError as error:
-                raise ConfigError("Nothing was changed: {error}.", error=error) from None
+            edit(entries)
+            data = KeyNames(entries).encode()
             key_names = decode(path, data, KeyNames)  # Never save what would not load.
             await asyncio.to_thread(save_config, path, data, private=True)
             self._use_key_names(key_names, data)
@@ -128,17 +134,6 @@ class Config:
 
     def _decode_settings(self, data: bytes) -> Settings:
         return decode(self._paths.settings, data, type(self.settings))
-
-    def _load_settings(self) -> None:
-        if read_bytes(self._paths.settings) is None:
-            save_config(self._paths.settings, self._settings_bytes())
-        self.read_settings()
-
-    def _load_key_names(self) -> None:
-        if read_bytes(self._paths.key_names) is None:
-            save_config(self._paths.key_names, KeyNames().encode(), private=True)
-        self.read_key_names()
-        _make_private(self._paths.key_names)
 
     def _use_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
         self._loaded_key_names = data

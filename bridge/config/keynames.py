@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Meta, field
 
 from bridge.common.errors import InvalidError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, did_you_mean
 from bridge.common.secrets import Secret, mask
-from bridge.common.wording import did_you_mean
+from bridge.common.strict_json import find_repeat
 from bridge.config.decoding import UNLIMITED, LimitValue, Strict
 from bridge.config.urls import check_url, endpoint, url_secrets
 
@@ -57,9 +57,7 @@ class KeyEntry(Strict, frozen=True):
                 "quote. Copy it again from the provider"
             )
         self.timezone()
-        names = [model.name for model in self.models]
-        if len(set(names)) < len(names):
-            twin = next(name for name in names if names.count(name) > 1)
+        if twin := find_repeat(model.name for model in self.models):
             raise InvalidError("the model {twin} is there twice. Keep one", twin=twin)
 
     def __repr__(self) -> str:
@@ -132,17 +130,10 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
     key, problem = entry.key_as_typed, None
     if (variable := key_variable(key)) is not None:
         key = clean_key(os.environ.get(variable, ""))
-        if not key:
+        if not key or not _is_sendable(key):
             problem = _(
-                "The environment variable {variable}, which holds the key of {name}, is not set. "
-                "Set it where the bridge starts, and restart the bridge.",
-                variable=variable,
-                name=name,
-            )
-        elif not _is_sendable(key):
-            problem = _(
-                "The environment variable {variable} does not hold a key for {name}. Set it where "
-                "the bridge starts, and restart the bridge.",
+                "The environment variable {variable}, which holds the key of {name}, is not set to "
+                "a key. Set it where the bridge starts, and restart the bridge.",
                 variable=variable,
                 name=name,
             )
@@ -173,9 +164,5 @@ def show_key(key: str) -> str:
 
 
 def _is_sendable(key: str) -> bool:
-    return (
-        key.isascii()
-        and key.isprintable()
-        and key == key.strip()
-        and len(key) <= MAX_API_KEY_LENGTH
-    )
+    fits = len(key) <= MAX_API_KEY_LENGTH
+    return fits and key.isascii() and key.isprintable() and key == key.strip()

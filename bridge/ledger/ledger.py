@@ -1,10 +1,10 @@
 """Reserves before a request, and settles after it. Nothing here runs on a timer."""
 
+import contextlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
-from typing import Self
 
 from bridge.common.errors import LimitError
 from bridge.common.state import State
@@ -12,6 +12,14 @@ from bridge.ledger.records import Account, Asker, Limit, Meter, Tally, Usage, ne
 
 KEPT_DAYS = 30
 _METERS, _USAGE = "meters", "usage "
+
+
+@dataclass(frozen=True, eq=False)
+class Reservation:
+    """One question's place in the day's counts. If no answer is settled, it costs nothing."""
+
+    asker: Asker
+    accounts: dict[Account, tzinfo | None]
 
 
 class Ledger:
@@ -23,26 +31,26 @@ class Ledger:
         self._day = date.min
         self._usage: dict[str, Usage] = {}
 
-    def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> "Reservation":
-        """Hold a place under each limit for a `with` block, or raise LimitError."""
+    @contextlib.contextmanager
+    def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> Iterator[Reservation]:
+        """Hold a place under each limit, or raise LimitError."""
         self._admit(limits)
-        reservation = Reservation(self, asker, _accounts(limits))
-        self._unsettled.add(reservation)
-        return reservation
+        self._unsettled.add(reservation := Reservation(asker, _accounts(limits)))
+        try:
+            yield reservation
+        finally:
+            self._unsettled.discard(reservation)
 
-    def settle(self, reservation: "Reservation", model: str, tokens: int) -> None:
+    def settle(self, reservation: Reservation, model: str, tokens: int) -> None:
         """Count an answer. Later ones, such as after a tool's result, add only their tokens."""
         asker, tally = reservation.asker, Tally(int(reservation in self._unsettled), tokens)
-        self.release(reservation)
+        self._unsettled.discard(reservation)
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
         self._add(own | reservation.accounts, tally)
         key = json.dumps([asker.source, asker.player_uuid, model])
         before = self._usage[key].tally if key in self._usage else Tally()
         self._usage[key] = Usage(asker, model, before.plus(tally))
         self._state.put(f"{_USAGE}{self._day}", key, self._usage[key])
-
-    def release(self, reservation: "Reservation") -> None:
-        self._unsettled.discard(reservation)
 
     def spend(self, limits: Sequence[Limit]) -> None:
         """Count one use now, whatever comes of it, or raise LimitError."""
@@ -126,21 +134,6 @@ class Ledger:
                     for key in self._state.load(section, Usage):
                         self._state.delete(section, key)
         return now
-
-
-@dataclass(frozen=True, eq=False)
-class Reservation:
-    """One question's place in the day's counts. If no answer is settled, it costs nothing."""
-
-    ledger: Ledger
-    asker: Asker
-    accounts: dict[Account, tzinfo | None]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.ledger.release(self)
 
 
 def _accounts(limits: Sequence[Limit]) -> dict[Account, tzinfo | None]:

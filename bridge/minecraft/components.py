@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from bridge.common.text import Span, safe_to_show
-from bridge.minecraft.connection import MAX_COMMAND_BYTES
+from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
 
 _MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
 _FLAGS = ("bold", "italic", "underlined", "strikethrough")
@@ -46,11 +46,11 @@ def _messages(lines: Iterable[list[Span]], room: int) -> Iterator[str]:
         whole = "".join(map(_part, line))
         if message is not None:
             longer = f'{message},"\\n"{whole}'
-            if _size(longer) <= room:
+            if byte_size(longer) <= room:
                 message = longer
                 continue
             yield message
-        *full, message = [whole] if _size(whole) <= room else _wrap(line, room)
+        *full, message = [whole] if byte_size(whole) <= room else _wrap(line, room)
         yield from full
     yield message or ""
 
@@ -60,7 +60,7 @@ def _wrap(line: list[Span], room: int) -> list[str]:
     for span in line:
         text = span.text
         while text:
-            cut = _cut(span, text, room - _size(messages[-1]), must_cut=not messages[-1])
+            cut = _cut(span, text, room - byte_size(messages[-1]), must_cut=not messages[-1])
             if cut:
                 messages[-1] += _part(span._replace(text=text[:cut]))
             if text := text[cut:]:
@@ -73,7 +73,7 @@ def _cut(span: Span, text: str, room: int, *, must_cut: bool) -> int:
     fits = bisect.bisect_right(
         range(1, min(len(text), room) + 1),
         room,
-        key=lambda length: _size(_part(span._replace(text=text[:length]))),
+        key=lambda length: byte_size(_part(span._replace(text=text[:length]))),
     )
     if fits == len(text):
         return fits
@@ -104,14 +104,10 @@ def _part(span: Span) -> str:
 
 
 def _is_typable(text: str) -> bool:
-    fits = _size(_keep_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
+    fits = byte_size(_keep_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
     return text.isprintable() and safe_to_show(text) == text and fits
 
 
 def _keep_spaces(encoded: str) -> str:
     """Paper collapses runs of spaces in a command, even within quotes."""
     return re.sub(r"(?<= ) ", r"\\u0020", encoded) if "  " in encoded else encoded
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))

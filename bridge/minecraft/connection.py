@@ -18,6 +18,10 @@ _MAX_PACKET_BYTES = 64 * 1024
 _MAYBE_SPLIT_BYTES = 4000  # Replies are split at 4,096 bytes or more, with no end flag.
 
 
+def byte_size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
 class WrongPasswordError(Exception):
     pass
 

@@ -7,8 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
 from bridge.common.errors import ConfigError
-from bridge.common.files import cause
-from bridge.common.i18n import _
+from bridge.common.files import cannot_read
 from bridge.common.tasks import wait_for_event
 from bridge.minecraft.line_filter import Line, LineFilter
 from bridge.minecraft.logfile import CHUNK_BYTES, NEW_FILE, LogFile
@@ -25,7 +24,7 @@ class Follower:
         try:
             self.file = LogFile(path)
         except OSError as error:
-            raise ConfigError(_unreadable(path, error)) from None
+            raise ConfigError(cannot_read(path, error)) from None
         self._words = words
         self._filter = LineFilter()
         if self.file.is_mid_line:
@@ -50,7 +49,7 @@ class Follower:
                 is_failing = False
             except OSError as error:
                 if not is_failing:
-                    log.warning("%s", _unreadable(self.file.path, error))
+                    log.warning("%s", cannot_read(self.file.path, error))
                 is_failing = True
             if not await wait_for_event(self._has_changed, _LOOK_SECONDS):
                 self._watcher.keep_watching()
@@ -58,11 +57,3 @@ class Follower:
     def close(self) -> None:
         self._watcher.stop()
         self.file.close()
-
-
-def _unreadable(path: Path, error: OSError) -> str:
-    return _(
-        "Cannot read {path}: {reason}. Run the bridge as the server's own account.",
-        path=path,
-        reason=cause(error),
-    )

@@ -15,8 +15,9 @@ from bridge.common.paths import Paths
 from bridge.common.player import Player
 from bridge.common.tasks import wait_for_event
 from bridge.common.text import Span
-from bridge.events import EventBus, Phase, ServerPhaseChanged
+from bridge.events import EventBus, ServerPhase
 from bridge.minecraft import components
+from bridge.minecraft.loglines import ChatLine, Presence, Reading
 from bridge.minecraft.players import op_levels, read_entries
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
@@ -33,7 +34,6 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 class Game:
     def __init__(self, paths: Paths, overrides: Overrides, events: EventBus) -> None:
         self._paths = paths
-        self._events = events
         self._speaking_to: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._looking_up = asyncio.Lock()
         self._should_connect = asyncio.Event()
@@ -42,6 +42,9 @@ class Game:
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
         # The file is only a hint: it outlives a move to another kind of server.
         self.roster = Roster(self.rcon, events, (paths.root / "bukkit.yml").exists)
+        events.on(ChatLine, self._note_chat)
+        events.on(Presence, self._note_presence)
+        events.on(ServerPhase, self._note_phase)
 
     @cached_property
     def properties(self) -> Properties:
@@ -53,21 +56,24 @@ class Game:
         """Whether this is Paper, Spigot or one of their kin, which log slash commands."""
         return self._has_logged_like_bukkit or self.roster.takes_prefix
 
-    def note_bukkit_line(self) -> None:
-        self._has_logged_like_bukkit = True
+    def _note_chat(self, line: ChatLine) -> None:
+        self._has_logged_like_bukkit |= line.is_on_chat_thread
 
-    def note_phase(self, phase: Phase) -> None:
-        if phase is Phase.READY:
+    def _note_presence(self, change: Presence) -> None:
+        self.roster.note(change)
+        self.connect_soon()
+
+    def _note_phase(self, phase: ServerPhase) -> None:
+        if phase is ServerPhase.READY:
             self._quiet_until = time.monotonic() + _RCON_OPENS_SECONDS
             self.connect_soon()
         else:
             self.expect_down()
             self.roster.clear()
         # At both others: when it starts, the server may be midway through rewriting its properties.
-        if phase is not Phase.STOPPING:
+        if phase is not ServerPhase.STOPPING:
             self._has_logged_like_bukkit = False
             self.properties = Properties(self._paths)
-        self._events.emit(ServerPhaseChanged(phase))
 
     def expect_down(self) -> None:
         """That a server cannot be reached while it starts or stops is not worth a warning."""
@@ -128,7 +134,7 @@ class Game:
                 last_problem, pause = "", _FIRST_PAUSE_SECONDS
                 await wait_for_event(self._should_connect, None)
 
-    async def identify(self, readings: Sequence[tuple[str, str]]) -> tuple[Player, str] | None:
+    async def identify(self, readings: Sequence[Reading]) -> tuple[Player, str] | None:
         """Return who spoke and what they said, waiting as long as a message would for RCON."""
         deadline = time.monotonic() + _DELIVERY_SECONDS
         async with self._looking_up:  # In order, and with only one of them asking.

@@ -1,7 +1,7 @@
 """Cuts the log's bytes into lines, and drops those that cannot matter without parsing them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bridge.minecraft.loglines import strip_formatting
@@ -43,27 +43,18 @@ class LineFilter:
 
         text = finished.decode(errors="replace")
         line_before, self._last_line = self._last_line, text[text.rfind("\n") + 1 :]
-        numbers = (
-            range(1, text.count("\n") + 2) if words is None else [*_numbers_holding(text, words)]
-        )
+        folded = strip_formatting(text).casefold()
+        # Most of a busy log holds none of the words, which one search of the whole text shows.
+        if not (present := [""] if words is None else [word for word in words if word in folded]):
+            return []
         # Not splitlines(): players can type U+2028, and it must not start a line of their own.
-        lines = [line_before, *text.split("\n")] if numbers else []
-        kept = []
-        for number in numbers:
+        lines, kept = [line_before, *text.split("\n")], []
+        for number, plain in enumerate(folded.split("\n"), 1):
             if len(lines[number]) > MAX_LINE_BYTES:
                 _report_long_line()
-            else:
+            elif any(word in plain for word in present):
                 kept.append(Line(lines[number], lines[number - 1]))
         return kept
-
-
-def _numbers_holding(text: str, words: Sequence[str]) -> Iterator[int]:
-    """Most of a busy log holds none of the words, which one search of the whole text shows."""
-    folded = strip_formatting(text).casefold()
-    if present := [word for word in words if word in folded]:
-        for number, line in enumerate(folded.split("\n"), 1):
-            if any(word in line for word in present):
-                yield number
 
 
 def _report_long_line() -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from bridge.common.errors import RconError
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
-from bridge.common.wording import shorten
+from bridge.common.text import shorten
 from bridge.config.files import Config
-from bridge.events import ConsoleTyped, EventBus, Phase, PlayerTyped
+from bridge.events import EventBus
 from bridge.minecraft import loglines
 from bridge.minecraft.follower import Follower
 from bridge.minecraft.game import Game
@@ -41,7 +41,10 @@ class LogReader:
                 entry = loglines.parse(line.text, line.text_before, patterns)
                 if isinstance(entry, _TYPED) and not await self._is_live(follower.file):
                     entry = loglines.PassedOver("the log was replaced while no server was running")
-                await self._handle(line.text, entry)
+                if isinstance(entry, loglines.PassedOver):
+                    pass_over(line.text, entry.why)
+                else:  # Waited for: while a listener has no room, later lines stay in the log.
+                    await self.events.emit_and_wait(entry)
             except Exception as error:  # One line must not cost the rest.
                 report(error)
 
@@ -52,26 +55,6 @@ class LogReader:
                 await self.game.roster.refresh()
                 file.may_be_restored = False
         return not file.may_be_restored
-
-    async def _handle(self, line: str, entry: loglines.Entry) -> None:
-        # Waited for, so that while a listener has no room, later lines stay in the log.
-        emit = self.events.emit_and_wait
-        match entry:
-            case loglines.ChatLine(readings, is_on_chat_thread):
-                if is_on_chat_thread:
-                    self.game.note_bukkit_line()
-                await emit(PlayerTyped(line, readings, is_slash_command=False))
-            case loglines.SlashCommand(name, text):
-                await emit(PlayerTyped(line, [(name, text)], is_slash_command=True))
-            case loglines.ConsoleCommand(text):
-                await emit(ConsoleTyped(line, text))
-            case loglines.Presence():
-                self.game.roster.note(entry)
-                self.game.connect_soon()
-            case loglines.PassedOver(why):
-                pass_over(line, why)
-            case Phase():
-                self.game.note_phase(entry)
 
 
 def pass_over(line: str, why: str) -> None:

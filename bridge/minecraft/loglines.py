@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bridge.events import Phase
+from bridge.events import ServerPhase
 
 MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
 MAX_DISPLAY_NAME_LENGTH = 256
@@ -74,13 +74,13 @@ class PassedOver:
     why: str
 
 
-Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | Phase | PassedOver
+Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | ServerPhase | PassedOver
 
 _PHASES = {
-    "Starting minecraft server version ": Phase.STARTING,
-    "Done (": Phase.READY,
-    "RCON running on ": Phase.READY,
-    "Stopping server": Phase.STOPPING,
+    "Starting minecraft server version ": ServerPhase.STARTING,
+    "Done (": ServerPhase.READY,
+    "RCON running on ": ServerPhase.READY,
+    "Stopping server": ServerPhase.STOPPING,
 }
 
 

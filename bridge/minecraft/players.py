@@ -1,6 +1,7 @@
 """What `ops.json` and `usercache.json` say of players."""
 
 import asyncio
+import contextlib
 import functools
 from pathlib import Path
 
@@ -22,10 +23,9 @@ class Entry(msgspec.Struct, frozen=True):
 async def read_entries(path: Path) -> tuple[Entry, ...]:
     """Read the file as it stands now. The server rewrites it in place, so half is tried again."""
     for _ in range(_TRIES - 1):
-        try:
+        with contextlib.suppress(ConfigError):
             return _entries(path, read_bytes(path))
-        except ConfigError:
-            await asyncio.sleep(_PAUSE_SECONDS)
+        await asyncio.sleep(_PAUSE_SECONDS)
     return _entries(path, read_bytes(path))
 
 

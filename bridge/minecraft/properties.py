@@ -19,7 +19,6 @@ class Overrides:
     rcon_host: str | None = None
     rcon_port: int | None = None
     rcon_password: Secret | None = None
-    log: Path | None = None
 
 
 @dataclass(frozen=True)

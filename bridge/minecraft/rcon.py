@@ -7,12 +7,13 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from bridge.common.errors import BridgeError, RconError, RconLostError
 from bridge.common.files import cause
-from bridge.common.i18n import _
-from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPasswordError
+from bridge.common.i18n import N_, _
+from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPasswordError, byte_size
 from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
@@ -24,7 +25,7 @@ class _Job(NamedTuple):
     number: int
     command: str = ""
     may_repeat: bool = False
-    reply: asyncio.Future[str] | None = None
+    reply: Future[str] | None = None
     """None stops the worker."""
 
 
@@ -48,32 +49,25 @@ class Rcon:
         If the line drops with no sign of a reply, the command may or may not have run. It is
         sent once more only if `may_repeat` says that running it twice is harmless.
         """
-        if (size := len(command.encode(errors="replace"))) > MAX_COMMAND_BYTES:
-            raise RconError(
-                "That command is {size:,} bytes; RCON takes {limit:,}. Split it up.",
-                size=size,
-                limit=MAX_COMMAND_BYTES,
-            )
+        if (size := byte_size(command)) > MAX_COMMAND_BYTES:
+            message = N_("That command is {size:,} bytes; RCON takes {limit:,}. Split it up.")
+            raise RconError(message, size=size, limit=MAX_COMMAND_BYTES)
         if self._worker.ident is None:
             self._worker.start()
-        reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        reply = Future[str]()
         self._jobs.put(_Job(not urgent, next(self._numbers), command, may_repeat, reply))
-        return await reply
+        return await asyncio.wrap_future(reply)
 
     def close(self) -> None:
         self._jobs.put(_Job(is_routine=False, number=-1))
 
     def _work(self) -> None:
         while (job := self._jobs.get()).reply is not None:
-            if job.reply.cancelled():
-                continue
-            outcome: str | Exception
-            try:
-                outcome = self._exchange(job.command, job.may_repeat)
-            except Exception as error:  # The caller gets it; this thread must go on.
-                outcome = error
-            with contextlib.suppress(RuntimeError):  # The loop closed while we waited.
-                job.reply.get_loop().call_soon_threadsafe(_settle, job.reply, outcome)
+            if job.reply.set_running_or_notify_cancel():
+                try:
+                    job.reply.set_result(self._exchange(job.command, job.may_repeat))
+                except Exception as error:  # The caller gets it; this thread must go on.
+                    job.reply.set_exception(error)
         self._disconnect()
 
     def _exchange(self, command: str, may_repeat: bool) -> str:
@@ -139,12 +133,3 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
         "start-up: if you changed it in server.properties, restart the server.",
         address=login.address,
     )
-
-
-def _settle(reply: asyncio.Future[str], outcome: str | Exception) -> None:
-    if reply.done():
-        return
-    if isinstance(outcome, Exception):
-        reply.set_exception(outcome)
-    else:
-        reply.set_result(outcome)

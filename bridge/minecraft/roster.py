@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from bridge.common.errors import RconError
 from bridge.common.player import Player
 from bridge.events import EventBus, PlayerJoined, PlayerLeft
-from bridge.minecraft.loglines import Presence, author, strip_formatting
+from bridge.minecraft.loglines import Presence, Reading, author, strip_formatting
 from bridge.minecraft.rcon import Rcon
 
 # On Paper and Spigot a plugin may have taken over `list`. Elsewhere the prefix is an error.
@@ -51,7 +51,7 @@ class Roster:
         if not change.has_joined and change.player_name in self.online:
             self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
-    def first_author(self, readings: Iterable[tuple[str, str]]) -> tuple[Player, str] | None:
+    def first_author(self, readings: Iterable[Reading]) -> tuple[Player, str] | None:
         authors = ((author(name, self.online), text) for name, text in readings)
         return next(((self.online[name], text) for name, text in authors if name), None)
 

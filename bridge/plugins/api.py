@@ -17,34 +17,20 @@ from bridge.common.errors import BridgeError, RconError
 from bridge.common.files import make_folder
 from bridge.common.i18n import _
 from bridge.common.player import Player
-from bridge.common.tasks import Tasks
 from bridge.common.text import Part, Reply, as_spans
 from bridge.events import PlayerJoined, PlayerLeft
 from bridge.host import Host
 from bridge.ledger.records import Asker
 from bridge.minecraft import snbt
 from bridge.plugins.chat import Chat, tell
-from bridge.plugins.guard import Guard, PluginError, waiting_for_bridge
-from bridge.plugins.registry import Registry
+from bridge.plugins.guard import PluginError, waiting_for_bridge
+from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.services import Services
 
 T = TypeVar("T")
 ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
 PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
 AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
-
-
-@dataclasses.dataclass
-class Plugin:
-    """What the loader keeps of a plugin."""
-
-    name: str
-    guard: Guard
-    kept: dict[str, Any]
-    is_loaded: bool = False
-    has_stopped: bool = False
-    background: Tasks = dataclasses.field(default_factory=Tasks)
-    on_unload: list[Callable[[], object]] = dataclasses.field(default_factory=list)
 
 
 class Bridge(Services):
@@ -70,7 +56,7 @@ class Bridge(Services):
                 except BridgeError as error:
                     await chat.explain(error)
 
-            self._registry.add_trigger(self._name, prefix, run)
+            self._registry.add_trigger(self._plugin, prefix, run)
             return handler
 
         return register
@@ -87,7 +73,7 @@ class Bridge(Services):
             async def run(_context: None, sender: Sender, *values: object) -> Reply:
                 return _as_reply(await self._call(handler, sender, *values))
 
-            self._registry.add_command(self._name, Command(usage, summary, run, effect, types))
+            self._registry.add_command(self._plugin, Command(usage, summary, run, effect, types))
             return handler
 
         return register
@@ -214,7 +200,7 @@ class Bridge(Services):
             with contextlib.suppress(PluginError):
                 await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
 
-        self._registry.add_listener(self._name, kind, run)
+        self._registry.add_listener(self._plugin, kind, run)
         return handler
 
     def _guarded(self, tool: Tool) -> Tool:

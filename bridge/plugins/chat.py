@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply
-from bridge.common.wording import shorten
+from bridge.common.text import Part, Reply, shorten
 from bridge.host import Host
 from bridge.plugins.guard import waiting_for_bridge
 

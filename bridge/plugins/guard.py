@@ -15,7 +15,7 @@ from typing import Any
 from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
-from bridge.common.wording import shorten
+from bridge.common.text import shorten
 from bridge.ledger.records import Asker
 
 log = logging.getLogger(__name__)

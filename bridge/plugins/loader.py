@@ -11,9 +11,9 @@ from bridge.common.errors import BridgeError
 from bridge.common.tasks import Tasks
 from bridge.events import HostClosing, HostOpened
 from bridge.host import Host
-from bridge.plugins.api import Bridge, Plugin
+from bridge.plugins.api import Bridge
 from bridge.plugins.guard import Guard, PluginError
-from bridge.plugins.registry import Additions, Registry
+from bridge.plugins.registry import Plugin, Registry
 
 _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
 
@@ -34,39 +34,35 @@ class PluginLoader:
         self._handlers = Tasks()
         """The plugins' code that is running. A reload lets it finish."""
         self.finders: list[Callable[[], Iterable[Source]]] = []
-        self.plugins: list[Plugin] = []
-        self.registry = Registry(host, [])
+        self.registry = Registry(host)
         host.on(HostOpened, lambda _event: self.reload())
         host.on(HostClosing, self._close)
 
     async def reload(self) -> None:
         async with self._reloading:
             await self._unload()
-            registry = Registry(self._host, self.registry.commands())
-            sources = [source for find in self.finders for source in find()]
-            self.plugins = [await self._set_up(source, registry) for source in sources]
-            self.registry.sign_off()
-            self.registry = registry
-            registry.sign_up()
+            self.registry.newest = []
+            for source in [source for find in self.finders for source in find()]:
+                await self._set_up(source)
+            self.registry.in_force = self.registry.newest
+            self.registry.sign_up()
 
-    async def _set_up(self, source: Source, registry: Registry) -> Plugin:
-        path = source.path
-        name = path.name if path.stem in registry.by_plugin else path.stem
-        plugin = Plugin(name, Guard(path, self._handlers), self._kept[name])
-        registry.by_plugin[name] = Additions()
+    async def _set_up(self, source: Source) -> None:
+        path, plugins = source.path, self.registry.newest
+        name = path.name if any(path.stem == other.name for other in plugins) else path.stem
+        plugins.append(plugin := Plugin(name, Guard(path, self._handlers), self._kept[name]))
         try:
-            bridge = Bridge(self._host, plugin, registry)
+            bridge = Bridge(self._host, plugin, self.registry)
             await plugin.guard.call(source.setup, bridge, seconds=_SETUP_SECONDS)
             plugin.is_loaded = True
         except BridgeError as error:
             if not isinstance(error, PluginError):
                 plugin.guard.report(error)
             await _stop(plugin)
-            registry.withdraw(name)
-        return plugin
+            plugin.triggers, plugin.commands, plugin.listeners = {}, [], []
 
     async def _unload(self) -> None:
-        for plugin in self.plugins:
+        for plugin in self.registry.newest:
             await _stop(plugin)
 
     async def _close(self, _event: HostClosing) -> None:

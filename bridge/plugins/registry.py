@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from bridge.commands.command import Command, build_tree
 from bridge.common.errors import InvalidError
+from bridge.common.tasks import Tasks
 from bridge.host import Host
 from bridge.plugins.chat import Chat
+from bridge.plugins.guard import Guard
 
 TriggerHandler = Callable[[Chat], Coroutine[Any, Any, object]]
 
@@ -18,12 +20,17 @@ _AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])[,:]?"
 
 
 @dataclass
-class Additions:
-    """One plugin's."""
-
+class Plugin:
+    name: str
+    guard: Guard
+    kept: dict[str, Any]
+    is_loaded: bool = False
+    has_stopped: bool = False
+    background: Tasks = field(default_factory=Tasks)
     triggers: dict[str, TriggerHandler] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)
     listeners: list[tuple[type, Callable[[Any], object]]] = field(default_factory=list)
+    on_unload: list[Callable[[], object]] = field(default_factory=list)
 
 
 class Match(NamedTuple):
@@ -33,83 +40,55 @@ class Match(NamedTuple):
 
 
 class Registry:
-    """Built afresh for each reload, so the old one can serve until the new one is whole."""
-
-    def __init__(self, host: Host, replaced: list[Command]) -> None:
-        """`replaced` are the old one's commands, with which the new ones may clash."""
+    def __init__(self, host: Host) -> None:
         self._host = host
-        self._replaced = {command.usage for command in replaced}
-        self._signed_up: contextlib.ExitStack | None = None
-        self._patterns: list[tuple[str, re.Pattern[str], re.Pattern[str] | None]] = []
-        self._handlers: dict[str, TriggerHandler] = {}
-        self.by_plugin: dict[str, Additions] = {}
-        self.words: list[str] = []
-        """Each chat line that is for a trigger holds one of these, once case-folded."""
+        self._signed_up = contextlib.ExitStack()
+        self.in_force: list[Plugin] = []
+        self.newest: list[Plugin] = []
+        """The same, except during a reload: the old ones serve until the new are all set up."""
 
-    def add_trigger(self, plugin: str, prefix: str, handler: TriggerHandler) -> None:
+    def add_trigger(self, plugin: Plugin, prefix: str, handler: TriggerHandler) -> None:
         check_prefix(prefix)
-        for owner, additions in self.by_plugin.items():
-            if prefix.strip().casefold() in map(str.casefold, additions.triggers):
-                raise ValueError(f"The trigger {prefix} belongs to {owner}. Choose another.")
-        self.by_plugin[plugin].triggers[prefix.strip()] = handler
-        self._index_triggers()
+        for owner in self.newest:
+            if prefix.strip().casefold() in map(str.casefold, owner.triggers):
+                raise ValueError(f"The trigger {prefix} belongs to {owner.name}. Choose another.")
+        plugin.triggers[prefix.strip()] = handler
 
-    def add_command(self, plugin: str, command: Command) -> None:
-        others = dict.fromkeys(self._host.commands.tree.root.commands())
-        staying = [other for other in others if other.usage not in self._replaced]
-        build_tree([*staying, *self.commands(), command])  # Raises if it clashes.
-        self.by_plugin[plugin].commands.append(command)
-        self._replaced.add(command.usage)
-        if self._signed_up:  # A plugin may add more after its setup.
-            self.sign_up()
+    def add_command(self, plugin: Plugin, command: Command) -> None:
+        old = {command.usage for command in _commands(self.in_force)}
+        others = [
+            other for other in self._host.commands.tree.root.commands() if other.usage not in old
+        ]
+        build_tree([*others, *_commands(self.newest), command])  # Raises if it clashes.
+        plugin.commands.append(command)
+        self.sign_up()
 
-    def add_listener(self, plugin: str, kind: type, listener: Callable[[Any], object]) -> None:
-        self.by_plugin[plugin].listeners.append((kind, listener))
-        if self._signed_up:
-            self.sign_up()
+    def add_listener(self, plugin: Plugin, kind: type, listener: Callable[[Any], object]) -> None:
+        plugin.listeners.append((kind, listener))
+        self.sign_up()
 
     def sign_up(self) -> None:
-        """Put all the commands and listeners in force."""
-        self.sign_off()
-        self._signed_up = contextlib.ExitStack()
-        self._signed_up.callback(self._host.add_commands(self.commands(), None))
-        for added in self.by_plugin.values():
-            for kind, listener in added.listeners:
-                self._signed_up.callback(self._host.on(kind, listener))
+        """Bring the host up to date with the plugins in force."""
+        self._signed_up.close()
+        self._signed_up.callback(self._host.add_commands(_commands(self.in_force), None))
+        for kind, listener in (pair for plugin in self.in_force for pair in plugin.listeners):
+            self._signed_up.callback(self._host.on(kind, listener))
 
-    def sign_off(self) -> None:
-        if self._signed_up:
-            self._signed_up.close()
-        self._signed_up = None
-
-    def withdraw(self, plugin: str) -> None:
-        self.by_plugin[plugin] = Additions()
-        self._index_triggers()
+    def words(self) -> list[str]:
+        """Each chat line that is for a trigger holds one of these, once case-folded."""
+        return [form.casefold() for prefix in self._triggers() for form in _spellings(prefix)]
 
     def match(self, text: str, *, is_slash: bool) -> Match | None:
         """Find the trigger for a chat line, or for a slash command without its slash."""
-        for prefix, in_chat, as_slash in self._patterns:
-            pattern = as_slash if is_slash else in_chat
-            if pattern and (found := pattern.match(text)):
-                typed = f"/{_slash_word(prefix)}" if is_slash else prefix
-                return Match(self._handlers[prefix], typed, text[found.end() :].strip())
+        triggers = self._triggers()
+        for prefix in sorted(triggers, key=len, reverse=True):
+            word = re.sub(r"^\W+", "", prefix) if is_slash else prefix
+            if word and (found := _pattern(word).match(text)):
+                return Match(triggers[prefix], "/" * is_slash + word, text[found.end() :].strip())
         return None
 
-    def commands(self) -> list[Command]:
-        return [command for added in self.by_plugin.values() for command in added.commands]
-
-    def _index_triggers(self) -> None:
-        self._handlers = {
-            prefix: handler
-            for added in self.by_plugin.values()
-            for prefix, handler in added.triggers.items()
-        }
-        longest_first = sorted(self._handlers, key=len, reverse=True)
-        self._patterns = [
-            (prefix, _pattern(prefix), _pattern(word) if (word := _slash_word(prefix)) else None)
-            for prefix in longest_first
-        ]
-        self.words = [form.casefold() for prefix in longest_first for form in _spellings(prefix)]
+    def _triggers(self) -> dict[str, TriggerHandler]:
+        return {p: handler for plugin in self.in_force for p, handler in plugin.triggers.items()}
 
 
 def check_prefix(prefix: str) -> None:
@@ -118,8 +97,8 @@ def check_prefix(prefix: str) -> None:
         raise InvalidError('a trigger\'s prefix must be a word of its own, such as "!ai"')
 
 
-def _slash_word(prefix: str) -> str:
-    return re.sub(r"^\W+", "", prefix)
+def _commands(plugins: list[Plugin]) -> list[Command]:
+    return [command for plugin in plugins for command in plugin.commands]
 
 
 def _pattern(prefix: str) -> re.Pattern[str]:

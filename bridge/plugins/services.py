@@ -2,20 +2,19 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from bridge.ai.conversation import Conversation, Tool, with_system
 from bridge.ai.messages import Message
 from bridge.ai.schemas import Schema
 from bridge.common.errors import AiError, AiErrorKind, StoreError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, did_you_mean
 from bridge.common.player import Player
-from bridge.common.wording import did_you_mean
 from bridge.config.settings import Settings
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Account, Asker, Limit, Tally, next_midnight
+from bridge.ledger.records import Account, Asker, Limit, Tally
 from bridge.plugins.guard import current_asker, waiting_for_bridge
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
@@ -38,15 +37,9 @@ class Services:
     def __init__(self, host: Host, name: str) -> None:
         self._host = host
         self._name = name
-
-    @property
-    def folder(self) -> Path:
+        self.folder = host.paths.root
         """The server folder."""
-        return self._host.paths.root
-
-    @property
-    def config_folder(self) -> Path:
-        return self._host.paths.config
+        self.config_folder = host.paths.config
 
     @property
     def settings(self) -> Settings:
@@ -71,11 +64,7 @@ class Services:
         """Return a trigger's requests and tokens, by its prefix: one player's, or everyone's."""
         return self._host.ledger.today(Account(source, player.uuid if player else ""))
 
-    def seconds_left_today(self) -> float:
-        now = self._host.clock()
-        return next_midnight(now) - now
-
-    def reserve(self, *limits: Limit) -> Reservation:
+    def reserve(self, *limits: Limit) -> AbstractContextManager[Reservation]:
         """Hold a place under each limit for a `with` block, or raise LimitError. Give it to
         `request_ai`: only an answer then uses the place up."""
         return self._host.ledger.reserve(current_asker() or Asker(self._name), limits)
@@ -138,7 +127,7 @@ class Services:
         config, ids = self._host.config, []
         for name in names:
             if not (found := config.find_models(name)):
-                hint = did_you_mean(name, config.models) or "See dbwapi model list."
+                hint = did_you_mean(name, config.models, "model list")
                 log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
             ids += [model.id for model in found]
         return ids

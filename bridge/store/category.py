@@ -1,11 +1,11 @@
 """A category's global and player values, as plugins use them."""
 
 import asyncio
+import contextlib
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -18,6 +18,7 @@ from bridge.store.values import checked_copy, checked_key
 
 T = TypeVar("T")
 
+_MISSING = object()
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 
@@ -43,29 +44,34 @@ class _Files:
             folder = self.folder
             return self._keep(folder, name, document.load(folder / f"{name}.json", self._errors))
 
-    def change(self, name: str, edit: Callable[[Values], object]) -> None:
+    @contextlib.contextmanager
+    def change(self, name: str) -> Iterator[Values]:
+        """Yield the file's values as they stand now, hand edits included, and save what is left."""
         with self._lock_for(name):
             if name in self._changing:  # The outer change would write over it.
                 raise StoreError(
                     "An update's function cannot write to the same file. Do that after."
                 )
-            folder, known = self.folder, self.cached.get(name)
+            folder = self.folder
+            path = folder / f"{name}.json"
             self._changing.add(name)
             try:
-                saved = document.change(folder / f"{name}.json", known, edit, self._errors)
+                known = document.load(path, self._errors, self.cached.get(name))
+                yield (values := dict(known.values))
+                if values or known.stamp:
+                    self._keep(folder, name, document.save(path, values, self._errors))
             except StoreError:
                 self._keep(folder, name, None)  # The next read sees what the disk has.
                 raise
             finally:
                 self._changing.remove(name)
-            self._keep(folder, name, saved)
 
     def forget(self, folder: Path) -> None:
         with self._cache_lock:
             self.folder, self._cached_bytes = folder, 0
             self.cached.clear()
 
-    def _lock_for(self, name: str) -> AbstractContextManager[object]:
+    def _lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
         """One for each file, so that a slow write holds up no other."""
         with self._cache_lock:
             return self._file_locks.setdefault(name, threading.RLock())
@@ -102,32 +108,20 @@ class Db:
         return checked_copy(values[key]) if key in values else default
 
     def set(self, key: str, value: Any) -> None:
-        pair = {checked_key(key): checked_copy(value)}
-        self._files.change(self._name, lambda values: values.update(pair))
+        with self._files.change(self._name) as values:
+            values[checked_key(key)] = checked_copy(value)
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
         """Store and return `compute(old value)`, with no other write in between."""
-        result = None
-
-        def edit(values: Values) -> None:
-            nonlocal result
+        with self._files.change(self._name) as values:
             result = compute(checked_copy(values[key]) if key in values else default)
             values[checked_key(key)] = checked_copy(result)
-
-        self._files.change(self._name, edit)
         return result
 
     def delete(self, key: str) -> bool:
         """Return whether the key was there."""
-        was_there = False
-
-        def edit(values: Values) -> None:
-            nonlocal was_there
-            was_there = key in values
-            values.pop(key, None)
-
-        self._files.change(self._name, edit)
-        return was_there
+        with self._files.change(self._name) as values:
+            return values.pop(key, _MISSING) is not _MISSING
 
     def keys(self) -> list[str]:
         return list(self._files.read(self._name))

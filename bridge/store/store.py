@@ -1,13 +1,15 @@
 """The registered categories, and the folder they live in."""
 
 import re
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
-from bridge.common.i18n import _
-from bridge.common.wording import did_you_mean, shorten
+from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.tasks import report
+from bridge.common.text import shorten
 from bridge.store.category import Category
 
 STORE_FOLDER = "aidbwapi_core"
@@ -43,9 +45,17 @@ class Store:
             self.categories[name] = Category(name, self.folder, self._errors, self._threads)
         return self.categories[name]
 
+    def restore(self, names: Iterable[str]) -> None:
+        """Register again what was registered before. One that fails is logged."""
+        for name in names:
+            try:
+                self.register(name)
+            except StoreError as error:
+                report(error)
+
     def category(self, name: str) -> Category:
         if name not in self.categories:
-            hint = did_you_mean(name, self.categories) or _("See dbwapi db list.")
+            hint = did_you_mean(name, self.categories, "db list")
             raise StoreError(
                 "No category {name} is registered. {hint}", name=shorten(name, 64), hint=hint
             )
@@ -68,11 +78,8 @@ class Store:
 
 def check_name(name: str) -> None:
     if fault := _fault(name):
-        raise StoreError(
-            "{name} cannot be a category's name: {fault}.",
-            name=shorten(repr(name), 70),
-            fault=fault,
-        )
+        message = N_("{name} cannot be a category's name: {fault}.")
+        raise StoreError(message, name=shorten(repr(name), 70), fault=fault)
 
 
 def _fault(name: str) -> str | None:

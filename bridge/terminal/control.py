@@ -12,7 +12,7 @@ import msgspec
 from bridge.commands.command import ROOT, Channel, Sender
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.common.errors import BridgeError
-from bridge.common.files import cause, write_atomic
+from bridge.common.files import cannot_write, write_atomic
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks
 from bridge.terminal.control_client import HOST
@@ -61,12 +61,7 @@ async def serve_shells(paths: Paths, commands: CommandDispatcher) -> AsyncIterat
         channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
         write_atomic(paths.control, json.dumps(channel).encode(), private=True)
     except OSError as error:
-        raise BridgeError(
-            "Cannot open the control channel, {path}: {reason}. Check the folder's permissions and "
-            "the disk's free space.",
-            path=paths.control,
-            reason=cause(error),
-        ) from None
+        raise BridgeError(cannot_write(paths.control, error)) from None
     try:
         yield
     finally:

@@ -11,7 +11,6 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from bridge.common.errors import BridgeError
 from bridge.common.files import cause
@@ -25,13 +24,6 @@ log = logging.getLogger(__name__)
 _LONGEST_LINE_BYTES = 64 * 1024
 _LAST_WORDS_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
-
-# In a group of its own it does not get the terminal's Ctrl-C, and can be told to stop instead.
-_OWN_GROUP: dict[str, Any]
-if sys.platform == "win32":
-    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-else:
-    _OWN_GROUP = {"start_new_session": True}
 
 
 class ServerProcess(asyncio.SubprocessProtocol):
@@ -58,7 +50,9 @@ class ServerProcess(asyncio.SubprocessProtocol):
                 *self._command,
                 cwd=self._folder,
                 stderr=subprocess.STDOUT,
-                **_OWN_GROUP,
+                # In a group of its own it misses the terminal's Ctrl-C, and can be told to stop.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # For Windows.
             )
         except OSError as error:
             raise BridgeError(

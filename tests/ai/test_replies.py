@@ -19,7 +19,7 @@ def verdict(status, body, sent=b"", **headers):
 def test_each_providers_replies_mean_what_they_should(case):
     result = classify(case["status"], case["headers"], case["body"].encode(), NOW)
 
-    assert result.outcome == case["expect"]["outcome"]
+    assert result.outcome.name.lower() == case["expect"]["outcome"]
     assert (result.text or None) == case["expect"]["text"]
     assert result.wait_seconds == pytest.approx(case["expect"]["wait_s"])
 

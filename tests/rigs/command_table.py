@@ -24,7 +24,7 @@ async def page_as_it_should_be() -> str:
         paths = Paths(Path(folder))
         paths.properties.touch()
         async with build_host(paths).open() as host:
-            commands = dict.fromkeys(host.commands.tree.root.commands())
+            commands = host.commands.tree.root.commands()
     rows = [
         (f"`{command.usage}`", command.summary.replace("<", "&lt;"), _KINDS[command.effect])
         for command in commands

@@ -10,34 +10,13 @@ from msgspec.structs import replace
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.cli.setup import probes
+from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.presets import PRESETS, Preset, preset_for
-from bridge.cli.setup.prompts import (
-    ask,
-    ask_unseen,
-    choose,
-    done,
-    remark,
-    say,
-    show,
-    show_numbered,
-    warn,
-)
-from bridge.common.errors import ConfigError
-from bridge.common.i18n import _, ngettext
-from bridge.common.paths import Paths
-from bridge.common.text import Span, faint
-from bridge.common.wording import shorten
-from bridge.config.files import Config
-from bridge.config.keynames import (
-    KeyEntry,
-    ModelEntry,
-    Provider,
-    clean_key,
-    is_variable_name,
-    make_provider,
-)
+from bridge.cli.setup.prompts import ask, choose, done, remark, say, show_numbered, warn
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.text import Span, shorten
+from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
 from bridge.config.urls import check_url, endpoint, shown_url
-from bridge.features import build_host
 from bridge.minecraft.properties import Overrides
 from bridge.one_shot import run_one_shot
 from bridge.terminal.control_client import ask_daemon
@@ -62,52 +41,28 @@ class _Draft:
         return make_provider(self.name, self.entry)
 
 
-def read_config(paths: Paths) -> Config:
-    """Return both files as they stand, writing nothing."""
-    config = build_host(paths).config
-    config.read_settings()
-    config.read_key_names()
-    return config
-
-
-def check_options(url: str | None, model: str | None, key_env: str | None) -> None:
-    """So that a slip in an option is refused before anything has been changed."""
-    if key_env and not is_variable_name(key_env):
-        raise ConfigError(
-            "--key-env takes the name of an environment variable, such as GROQ_API_KEY, and not "
-            "the key itself. Leave out the $."
-        )
-    try:
-        if url:
-            check_url(url.strip())
-        if model:
-            ModelEntry(model.strip())
-    except ValueError as error:
-        raise ConfigError(
-            "Nothing was changed: {problem}.", problem=str(error).replace("apiUrl", "--url")
-        ) from None
-
-
-def add_unasked(paths: Paths, url: str, model: str, key_env: str | None) -> None:
-    preset, entries = preset_for(url.strip()), read_config(paths).key_names
+def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -> None:
+    preset, entries = preset_for(url.strip()), server.config.key_names
     key = f"env:{key_env}" if key_env else ""
     fitting = [n for n in _names_at(preset, entries) if not key or entries[n].key_as_typed == key]
     draft = _Draft(fitting[0], entries[fitting[0]]) if fitting else _new(preset, key, entries)
     draft.model = model.strip()
-    _save(paths, draft)  # First, so that nothing depends on the provider being up.
-    if _try(paths, draft):
-        _put_back_in_use(paths, draft)
+    _save(server, draft)  # First, so that nothing depends on the provider being up.
+    if _try(server, draft):
+        _put_back_in_use(server, draft)
     else:
         say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
 
 
-def add_by_asking(paths: Paths, url: str | None, model: str | None, key_env: str | None) -> None:
+def add_by_asking(
+    server: Inspection, url: str | None, model: str | None, key_env: str | None
+) -> None:
     preset = preset_for(url.strip()) if url else _ask_provider()
     if preset is None:
         return
-    draft = _ask_key_name(preset, read_config(paths).key_names, key_env)
+    draft = _ask_key_name(preset, entries := server.config.key_names, key_env)
     draft.model = model.strip() if model else _ask_model(preset, draft)
-    while not (has_answered := _try(paths, draft)):
+    while not (has_answered := _try(server, draft)):
         ways_on = [
             _("Keep it anyway"),
             _("Pick another model"),
@@ -123,12 +78,14 @@ def add_by_asking(paths: Paths, url: str | None, model: str | None, key_env: str
             case 2:
                 draft.entry = replace(draft.entry, api_key=_ask_key(preset))
             case 3:
-                draft = _at_another_address(paths, draft)
+                # Under a key name of its own, so that no model that is set up moves with it.
+                moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, entries)
+                draft = _Draft(moved.name, moved.entry, draft.model)
             case _:
                 return
-    _save(paths, draft)
+    _save(server, draft)
     if has_answered:
-        _put_back_in_use(paths, draft)
+        _put_back_in_use(server, draft)
 
 
 def _ask_provider() -> Preset | None:
@@ -185,7 +142,7 @@ def _ask_key(preset: Preset) -> str:
     needs_key = preset in PRESETS and not preset.is_local
     question = _("API key (not shown)") if needs_key else _("API key (not shown; Enter for none)")
     while True:
-        key = clean_key(ask_unseen(question))
+        key = clean_key(ask(question, "", is_secret=True))
         try:
             KeyEntry(preset.url, key)
         except ValueError as error:
@@ -204,7 +161,7 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
         show_numbered(shown[:_MODELS_SHOWN])
         if len(shown) > _MODELS_SHOWN:
             more = len(shown) - _MODELS_SHOWN
-            show("     ", faint(_("and {more} more. Type part of a name to search.", more=more)))
+            remark("     and {more} more. Type part of a name to search.", more=more)
         question = _("Which model?") if names else _("The model's name")
         typed = ask(question, "1" if len(shown) == 1 else None)
         if typed.isdecimal() and 0 < int(typed[:9]) <= len(shown):
@@ -248,36 +205,25 @@ def _add_missing_version(draft: _Draft) -> bool:
     return True
 
 
-def _at_another_address(paths: Paths, draft: _Draft) -> _Draft:
-    """Under a key name of its own, so that no model that is set up moves with it."""
-    moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, read_config(paths).key_names)
-    moved.model = draft.model
-    return moved
-
-
-def _try(paths: Paths, draft: _Draft) -> bool:
+def _try(server: Inspection, draft: _Draft) -> bool:
     if draft.provider.problem:
         warn(draft.provider.problem)
         return False
     remark("Trying {model}...", model=draft.id)
     model = next((m for m in draft.entry.models if m.name == draft.model), ModelEntry(draft.model))
-    timeout = read_config(paths).settings.request_timeout_seconds
-    result, seconds = asyncio.run(probes.try_model(draft.provider, model, timeout))
+    timeout = server.config.settings.request_timeout_seconds
+    result, seconds = asyncio.run(probes.try_model(Model(draft.id, draft.provider, model), timeout))
     if result.outcome is Outcome.OK:
         said = shorten(" ".join(result.text.split()), 200)
-        done(
-            "{model} answered in {seconds:.2f} s: {text}",
-            model=draft.id,
-            seconds=seconds,
-            text=Span(said),
-        )
+        message = N_("{model} answered in {seconds:.2f} s: {text}")
+        done(message, model=draft.id, seconds=seconds, text=Span(said))
     else:
         warn("{model} did not answer: {reason}.", model=draft.id, reason=probes.why_not(result))
     return result.outcome is Outcome.OK
 
 
-def _save(paths: Paths, draft: _Draft) -> None:
-    config = read_config(paths)
+def _save(server: Inspection, draft: _Draft) -> None:
+    config = server.config
     config.load()
     before = config.key_names.get(draft.name)
     models = before.models if before else ()
@@ -303,18 +249,14 @@ def _save(paths: Paths, draft: _Draft) -> None:
             "starts.",
             key=key,
         )
-    if response := ask_daemon(paths, {"words": ["reload"]}):
+    if response := ask_daemon(server.paths, {"words": ["reload"]}):
         say("The running bridge says: {reply}", reply=response["output"])
 
 
-def _put_back_in_use(paths: Paths, draft: _Draft) -> None:
+def _put_back_in_use(server: Inspection, draft: _Draft) -> None:
     """The bridge may have disabled it over a key that has now been mended."""
-    is_wanted = all(model.enabled for model in draft.entry.models if model.name == draft.model)
-    was_there = any(model.name == draft.model for model in draft.entry.models)
-    if was_there and is_wanted:
-        request = {"words": ["model", "enable", draft.id]}
-        if not ask_daemon(paths, request):
-            run_one_shot(paths, Overrides(), request)
+    if any(model.name == draft.model and model.enabled for model in draft.entry.models):
+        run_one_shot(server.paths, Overrides(), {"words": ["model", "enable", draft.id]})
 
 
 def _new(preset: Preset, key: str, entries: dict[str, KeyEntry]) -> _Draft:

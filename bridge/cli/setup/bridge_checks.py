@@ -13,9 +13,8 @@ from bridge.cli.setup.inspection import Inspection
 from bridge.commands.parser.reader import quote
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
-from bridge.common.i18n import N_, _, ngettext
-from bridge.common.wording import duration
-from bridge.config.keynames import ModelEntry, Provider, make_provider
+from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.config.keynames import Model
 from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
@@ -36,23 +35,23 @@ _MENDS = {
 _OTHER_MEND = N_("Check the model's params in the key names file, or use a model that is for chat.")
 
 
-def settings(inspection: Inspection) -> Iterator[Finding]:
-    inspection.config.read_settings()
-    is_there = inspection.paths.settings.exists()
+def settings(server: Inspection) -> Iterator[Finding]:
+    server.config.read_settings()
+    is_there = server.paths.settings.exists()
     yield fine(
-        _("{file} loads.", file=inspection.paths.settings.name) if is_there else _("The defaults.")
+        _("{file} loads.", file=server.paths.settings.name) if is_there else _("The defaults.")
     )
-    for prefix in inspection.prefixes:
-        if prefix.startswith("/") and not inspection.kind.is_bukkit:
+    for prefix in server.prefixes:
+        if prefix.startswith("/") and not server.kind.is_bukkit:
             mend = _("Make the prefix !{word}.", word=prefix[1:])
             yield broken(
                 "This server does not log {prefix}, so it gets no answer.", mend, prefix=prefix
             )
 
 
-def keys(inspection: Inspection) -> Iterator[Finding]:
-    inspection.config.read_key_names()
-    entries = inspection.config.key_names
+def keys(server: Inspection) -> Iterator[Finding]:
+    server.config.read_key_names()
+    entries = server.config.key_names
     models = sum(model.enabled for entry in entries.values() for model in entry.models)
     if not models:
         yield broken("No model is in use, so no question can be answered.", "Run dbwapi init.")
@@ -74,90 +73,68 @@ def keys(inspection: Inspection) -> Iterator[Finding]:
             yield note("{name} has no model, so its key was not tried.", mend, name=name)
 
 
-def models(inspection: Inspection) -> Iterator[Finding]:
-    statuses = {row["model"]: row for row in inspection.listing("model")}
+def models(server: Inspection) -> Iterator[Finding]:
+    statuses = {row["model"]: row for row in server.listing("model")}
 
     async def check_all() -> list[list[Finding]]:
         room = asyncio.Semaphore(_MODELS_AT_ONCE)
 
-        async def in_turn(provider: Provider, entries: tuple[ModelEntry, ...]) -> list[Finding]:
+        async def in_turn(name: str) -> list[Finding]:
             async with room:  # One at a time for each key: a burst may trip its rate limit.
-                return [await _check_model(inspection, provider, m, statuses) for m in entries]
+                models = server.config.models_of(name)
+                return [await _check_model(server, m, statuses.get(m.id, {})) for m in models]
 
-        entries = inspection.config.key_names.items()
-        return await asyncio.gather(*(in_turn(make_provider(n, e), e.models) for n, e in entries))
+        return await asyncio.gather(*map(in_turn, server.config.key_names))
 
     for findings in asyncio.run(check_all()):
         yield from findings
 
 
-async def _check_model(
-    inspection: Inspection,
-    provider: Provider,
-    model: ModelEntry,
-    statuses: dict[str, dict[str, Any]],
-) -> Finding:
-    model_id = f"{provider.name}.{model.name}"
-    status, enable = statuses.get(model_id, {}), f"dbwapi model enable {quote(model_id)}"
-    if not model.enabled:
-        return note("{model} was turned off by an admin.", enable, model=model_id)
+async def _check_model(server: Inspection, model: Model, status: dict[str, Any]) -> Finding:
+    name, reason = model.id, status.get("reason", "").rstrip(".")
+    enable = f"dbwapi model enable {quote(name)}"
+    if not model.entry.enabled:
+        return note("{model} was turned off by an admin.", enable, model=name)
     if status.get("state") == ModelState.LIMITED:
-        left = duration(status["secondsLeft"])
-        return note(
-            "{model} was not tried: {reason}, with {wait} left.",
-            model=model_id,
-            reason=status["reason"],
-            wait=left,
-        )
-    if provider.problem:
+        message = N_("{model} was not tried: {reason}, with {wait} left.")
+        return note(message, model=name, reason=reason, wait=duration(status["secondsLeft"]))
+    if model.provider.problem:
         # A service has variables that this shell has not.
-        answer = await asyncio.to_thread(inspection.ask_bridge, "ai", "test", model_id)
+        answer = await asyncio.to_thread(server.ask_bridge, "ai", "test", name)
         if answer and answer["ok"]:
-            return fine(
-                "{model} answered the bridge in {seconds:.2f} s.",
-                model=model_id,
-                seconds=answer["data"]["seconds"],
-            )
-        return broken(answer["message"] if answer else f"{model_id}: {provider.problem}")
+            return fine("{model} answered the bridge in {seconds:.2f} s.", **answer["data"])
+        return broken(answer["message"] if answer else f"{name}: {model.provider.problem}")
 
-    timeout = inspection.settings.request_timeout_seconds
-    result, seconds = await probes.try_model(provider, model, timeout)
-    failure = f"{model_id}: {probes.why_not(result)}."
+    result, seconds = await probes.try_model(model, server.config.settings.request_timeout_seconds)
+    failure = f"{name}: {probes.why_not(result)}."
     if result.outcome is Outcome.RATE_LIMITED:
         return note(failure, "Its key works. Try again in a minute.")
     if result.outcome is not Outcome.OK:
         mend = _MENDS.get(result.outcome, _OTHER_MEND)
-        return broken(failure, _(mend, name=quote(provider.name)))
+        return broken(failure, _(mend, name=quote(model.provider.name)))
     if status.get("state") == ModelState.DISABLED:
-        why = status["reason"].rstrip(".")
-        return broken(
-            "{model} answers now, but the bridge has it disabled: {reason}.",
-            enable,
-            model=model_id,
-            reason=why,
-        )
+        message = N_("{model} answers now, but the bridge has it disabled: {reason}.")
+        return broken(message, enable, model=name, reason=reason)
     if not status:
         return broken(
-            "{model} answers, but the bridge has not loaded it.", "dbwapi reload", model=model_id
+            "{model} answers, but the bridge has not loaded it.", "dbwapi reload", model=name
         )
-    return fine("{model} answered in {seconds:.2f} s.", model=model_id, seconds=seconds)
+    return fine("{model} answered in {seconds:.2f} s.", model=name, seconds=seconds)
 
 
-def knowledge(inspection: Inspection) -> Iterator[Finding]:
-    files = inspection.listing("knowledge")
+def knowledge(server: Inspection) -> Iterator[Finding]:
+    files = server.listing("knowledge")
     for file in files:
         if file["problem"]:
-            yield broken(
-                "{name} is left out: {problem}.", name=file["name"], problem=file["problem"]
-            )
+            yield broken("{name} is left out: {problem}.", **file)
     if searched := sum(not file["problem"] for file in files):
         yield fine(
             ngettext("{count} file to answer from.", "{count} files to answer from.", searched)
         )
 
 
-def store(inspection: Inspection) -> Iterator[Finding]:
-    folder, errors = inspection.properties.world / STORE_FOLDER, ErrorLog()
+def store(server: Inspection) -> Iterator[Finding]:
+    folder, errors = server.game.properties.world / STORE_FOLDER, ErrorLog()
     paths = [*folder.glob("*/global.json"), *folder.glob("*/players/*.json")]
     for path in paths:
         with contextlib.suppress(StoreError):
@@ -167,14 +144,12 @@ def store(inspection: Inspection) -> Iterator[Finding]:
     yield from faults or [fine(whole)]
 
 
-def plugins(inspection: Inspection) -> Iterator[Finding]:
-    listed = inspection.listing("plugin")
+def plugins(server: Inspection) -> Iterator[Finding]:
+    listed = server.listing("plugin")
     mend = _("Mend it, or take it out of config/aidbwapi_plugins. Then: dbwapi reload")
     for plugin in listed:
         if plugin["state"] != "loaded":
-            yield broken(
-                "{name} does not load: {last}", mend, name=plugin["name"], last=plugin["lastError"]
-            )
+            yield broken("{name} does not load: {lastError}", mend, **plugin)
         elif plugin["errors"]:
             failures = ngettext(
                 "{name} has had {count} error, the last at {last}",
@@ -188,8 +163,8 @@ def plugins(inspection: Inspection) -> Iterator[Finding]:
         yield fine("Loaded: {plugins}.", plugins=", ".join(loaded))
 
 
-def daemon(inspection: Inspection) -> Iterator[Finding]:
-    if answer := inspection.ask_bridge("version"):
+def daemon(server: Inspection) -> Iterator[Finding]:
+    if answer := server.ask_bridge("version"):
         yield fine("Running, version {version}.", version=answer["data"]["version"])
     else:
         yield note("It is not running, so nobody is being answered.", "Start it: dbwapi run")

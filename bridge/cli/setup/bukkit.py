@@ -17,6 +17,9 @@ NOT_LOGGED = N_(
     "spigot.yml keeps slash commands out of the log, so the bridge cannot see /dbwapi or /ai."
 )
 HOW_TO_LOG = N_("In spigot.yml, under commands:, set log: true. Then restart the server.")
+_NOT_YAML = N_(
+    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a common cause."
+)
 
 # The bridge reads a slash command from the log, so its alias need only run something silent.
 # This is silent for ops; for others too from Paper 1.21.6, where an alias drops what they may
@@ -97,14 +100,6 @@ def _load(path: Path) -> tuple[str, dict[Any, Any]]:
         text = (read_bytes(path) or b"").decode()
         loaded = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        if mark := getattr(error, "problem_mark", None):
-            raise ConfigError(
-                "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a "
-                "common cause.",
-                path=path,
-                line=mark.line + 1,
-            ) from None
-        raise ConfigError(
-            "Cannot load {path}: it is not YAML in UTF-8. Mend it.", path=path
-        ) from None
+        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else "?"
+        raise ConfigError(_NOT_YAML, path=path, line=line) from None
     return text, loaded if isinstance(loaded, dict) else {}

@@ -8,11 +8,11 @@ from bridge.cli.setup.findings import Finding, Verdict, broken, for_public
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import show
 from bridge.common.errors import BridgeError
-from bridge.common.files import cause
+from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.paths import Paths
 from bridge.common.text import Color, Reply, Span, Status
-from bridge.common.version import VERSION
+from bridge.common.version import NAME, VERSION
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.output import show_reply
 
@@ -43,7 +43,7 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     """Return the exit code. Each finding is shown as it comes, since a model may be slow."""
     about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
     if not as_json:
-        show(Span(f"AI DataBase wAPI bridge {about}", "gray"))
+        show(Span(f"{NAME} {about}", "gray"))
     checks = []
     for link, finding in _examine(paths, overrides):
         checks.append({"link": link, **finding._asdict()})
@@ -74,12 +74,12 @@ def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple
     except BridgeError as error:
         yield "RCON", public(_as_finding(error))
         given = Overrides()
-    inspection = Inspection(paths, given)
-    hosts |= inspection.hosts
+    server = Inspection(paths, given)
+    hosts |= server.host_names()
     obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
         try:
-            for finding in check(inspection):
+            for finding in check(server):
                 yield link, public(finding)
         except (BridgeError, OSError) as error:
             if str(error) not in obstacles:
@@ -88,14 +88,7 @@ def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple
 
 
 def _as_finding(error: BridgeError | OSError) -> Finding:
-    if isinstance(error, BridgeError):
-        return broken(str(error))  # It names the next step itself.
-    return broken(
-        "Cannot look at {path}: {reason}.",
-        "Run this as the account that owns the server's folder.",
-        path=error.filename,
-        reason=cause(error),
-    )
+    return broken(cannot_read(error.filename, error) if isinstance(error, OSError) else str(error))
 
 
 def _show_finding(link: str, finding: Finding) -> None:

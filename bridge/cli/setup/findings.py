@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import re
 from enum import StrEnum, auto
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,16 +32,13 @@ class Finding(NamedTuple):
     mend: str = ""
 
 
-def fine(message: str, /, **places: object) -> Finding:
-    return Finding(Verdict.OK, _(message, **places))
+def _finding(verdict: Verdict, message: str, mend: str = "", /, **places: object) -> Finding:
+    return Finding(verdict, _(message, **places), _(mend))
 
 
-def note(message: str, mend: str = "", /, **places: object) -> Finding:
-    return Finding(Verdict.NOTE, _(message, **places), _(mend))
-
-
-def broken(message: str, mend: str = "", /, **places: object) -> Finding:
-    return Finding(Verdict.BROKEN, _(message, **places), _(mend))
+fine = partial(_finding, Verdict.OK)
+note = partial(_finding, Verdict.NOTE)
+broken = partial(_finding, Verdict.BROKEN)
 
 
 def for_public(text: str, root: Path, hosts: set[str]) -> str:

@@ -9,15 +9,17 @@ from typing import NamedTuple
 import click
 
 from bridge.cli.setup import add_provider, bukkit
+from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import choose, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
-from bridge.cli.setup.server_kind import identify, servers_near
+from bridge.cli.setup.server_kind import servers_near
 from bridge.commands.command import CONSOLE_WORD
 from bridge.common.errors import BridgeError, ConfigError
 from bridge.common.i18n import _
 from bridge.common.paths import Paths
 from bridge.common.text import Span, value
-from bridge.features.assistant.settings import TRIGGERS
+from bridge.config.keynames import ModelEntry, is_variable_name
+from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import log_in
@@ -36,10 +38,28 @@ class InitOptions(NamedTuple):
     datapack: bool | None = None
     aliases: bool | None = None
 
+    def check(self) -> None:
+        """So that a slip in an option is refused before anything has been changed."""
+        if self.yes and (self.url or self.model or self.key_env) and not (self.url and self.model):
+            raise click.UsageError("With --yes, a provider needs both --url and --model.")
+        if self.key_env and not is_variable_name(self.key_env):
+            raise ConfigError(
+                "--key-env takes the name of an environment variable, such as GROQ_API_KEY, and "
+                "not the key itself. Leave out the $."
+            )
+        try:
+            if self.url:
+                check_url(self.url.strip())
+            if self.model:
+                ModelEntry(self.model.strip())
+        except ValueError as error:
+            problem = str(error).replace("apiUrl", "--url")
+            raise ConfigError("Nothing was changed: {problem}.", problem=problem) from None
+
 
 def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
-    add_provider.check_options(options.url, options.model, options.key_env)
-    _Init(_find_server(paths, options), overrides, options).run()
+    options.check()
+    _Init(Inspection(_find_server(paths, options), overrides), options).run()
 
 
 def _find_server(paths: Paths, options: InitOptions) -> Paths:
@@ -55,25 +75,23 @@ def _find_server(paths: Paths, options: InitOptions) -> Paths:
             other=nearby[0],
         )
     say("This folder is not a server's, but there is one close by.")
-    return Paths(nearby[choose(_("Which server?"), [str(folder) for folder in nearby], default=0)])
+    picked = choose(_("Which server?"), [str(folder) for folder in nearby], default=0)
+    return Paths(nearby[picked], None if paths.log.is_relative_to(paths.root) else paths.log)
 
 
 class _Init:
-    def __init__(self, paths: Paths, overrides: Overrides, options: InitOptions) -> None:
-        self._paths = paths
-        self._overrides = overrides
+    def __init__(self, server: Inspection, options: InitOptions) -> None:
+        self._server = server
+        self._paths, self._overrides, self._kind = server.paths, server.overrides, server.kind
         self._options = options
-        self._kind = identify(paths.root, overrides.log or paths.log)
         # All read now, so that a broken file is reported before anything has been typed.
-        self._rcon = RconSettings(paths)
-        settings = add_provider.read_config(paths).settings
-        self._prefixes = [trigger.prefix for trigger in TRIGGERS.of(settings)]
+        self._rcon = RconSettings(server.paths)
+        server.config.read_settings()
+        server.config.read_key_names()
         self._restart_for: list[str] = []
 
     def run(self) -> None:
-        done(
-            "Found a {kind} server in {folder}", kind=self._kind, folder=Span(str(self._paths.root))
-        )
+        done("Found a {kind} server in {folder}", kind=self._kind, folder=self._paths.root)
         try:
             self._set_up_rcon()
             self._set_up_providers()
@@ -133,19 +151,19 @@ class _Init:
     def _set_up_providers(self) -> None:
         heading("AI")
         yes, url, model, key_env, *_others = self._options
-        if models := self._models():
+        if models := self._server.config.models:
             done("Models, in the order they are tried: {models}", models=", ".join(models))
         if yes:
             if url and model:
-                add_provider.add_unasked(self._paths, url, model, key_env)
+                add_provider.add_unasked(self._server, url, model, key_env)
             return
         if url or model or key_env or not models:
-            add_provider.add_by_asking(self._paths, url, model, key_env)
-        while models := self._models():
+            add_provider.add_by_asking(self._server, url, model, key_env)
+        while models := self._server.config.models:
             first = _("Add a second provider, to answer when this one cannot?")
             if not click.confirm(first if len(models) == 1 else _("Add another?"), default=False):
                 break
-            add_provider.add_by_asking(self._paths, None, None, None)
+            add_provider.add_by_asking(self._server, None, None, None)
 
     def _set_up_slash_commands(self) -> None:
         heading("Slash commands")
@@ -158,7 +176,7 @@ class _Init:
             warn(str(error))
 
     def _set_up_aliases(self) -> None:
-        aliases = bukkit.Aliases(self._paths.root, self._kind, self._prefixes)
+        aliases = bukkit.Aliases(self._paths.root, self._kind, self._server.prefixes)
         if not (words := aliases.missing()):
             done("commands.yml has the aliases.")
             return
@@ -195,7 +213,7 @@ class _Init:
         heading("Next")
         if not self._mention_restart() and self._rcon.is_on:
             self._check_connection()
-        if not self._models():
+        if not self._server.config.models:
             say(
                 "Add a model with {command}, or in the bridge's console:",
                 command=self._command("init"),
@@ -206,18 +224,14 @@ class _Init:
             both = self._command("run -- java -jar server.jar nogui")
             say("Start the bridge: {command}", command=self._command("run"))
             say("Or the bridge and the server in one window: {command}", command=both)
-        for prefix in self._prefixes[:1]:
+        for prefix in self._server.prefixes[:1]:
             say("Then type this in the game's chat: {line}", line=f"{prefix} hello")
 
     def _mention_restart(self) -> bool:
         if self._restart_for:
             what = ", ".join(self._restart_for)
-            show(
-                Span(
-                    _("Restart the server if it is running, to take up: {what}.", what=what),
-                    bold=True,
-                )
-            )
+            message = _("Restart the server if it is running, to take up: {what}.", what=what)
+            show(Span(message, bold=True))
         return bool(self._restart_for)
 
     def _check_connection(self) -> None:
@@ -227,9 +241,6 @@ class _Init:
             show(str(error))
         else:
             done("The server answers over RCON, and needs no restart.")
-
-    def _models(self) -> list[str]:
-        return [*add_provider.read_config(self._paths).models]
 
     def _command(self, words: str) -> str:
         """Return it as it must be typed from where the admin is."""

@@ -1,10 +1,8 @@
-"""What the checks of `dbwapi doctor` share. Looking at it changes nothing."""
+"""What `init` and `doctor` know of a server's folder. Looking at it changes nothing."""
 
-import asyncio
 import contextlib
 import json
 import re
-from functools import cached_property
 from typing import Any
 
 from bridge.cli.setup.server_kind import identify
@@ -16,9 +14,8 @@ from bridge.config.keynames import clean_key, is_variable_name, key_variable
 from bridge.config.urls import origin
 from bridge.features import build_host
 from bridge.features.assistant.settings import TRIGGERS
-from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.properties import Overrides
 from bridge.one_shot import dry_run
-from bridge.terminal.control import ShellRequest
 from bridge.terminal.control_client import ask_daemon
 
 _API_KEY = re.compile(r'(?i)"\s*api[\W_]?key\s*"\s*:\s*"([^"\n]+)')
@@ -30,25 +27,22 @@ class Inspection:
     def __init__(self, paths: Paths, overrides: Overrides) -> None:
         self.paths = paths
         self.overrides = overrides
-        self.log = overrides.log or paths.log
-        self.kind = identify(paths.root, self.log)
-        self.config = build_host(paths).config
-        self.hosts = {overrides.rcon_host or ""}
-        """Names that may give away where the server is."""
+        self.kind = identify(paths)
+        host = build_host(paths, overrides)
+        self.config, self.game = host.config, host.game
         with contextlib.suppress(ConfigError):
             self.config.read_settings()
         with contextlib.suppress(ConfigError):
             self._learn_keys()
             self.config.read_key_names()
-            self.hosts |= {origin(p.url)[1] or "" for p in self.config.providers.values()}
-        with contextlib.suppress(ConfigError):
-            self.hosts |= {self.properties.get("server-ip"), self.properties.get("rcon.ip")}
-        self.settings = self.config.settings
-        self.prefixes = [trigger.prefix for trigger in TRIGGERS.of(self.settings)]
+        self.prefixes = [trigger.prefix for trigger in TRIGGERS.of(self.config.settings)]
 
-    @cached_property
-    def properties(self) -> Properties:
-        return Properties(self.paths)
+    def host_names(self) -> set[str]:
+        """Return those that may give away where the server is."""
+        names = {origin(provider.url)[1] for provider in self.config.providers.values()}
+        with contextlib.suppress(ConfigError):
+            names |= set(map(self.game.properties.get, ("server-ip", "rcon.ip")))
+        return set(filter(None, {*names, self.overrides.rcon_host}))
 
     def ask_bridge(self, *words: str) -> dict[str, Any] | None:
         """Return the running bridge's answer, as `--json` gives it, or None if none runs."""
@@ -57,15 +51,9 @@ class Inspection:
 
     def listing(self, group: str) -> list[dict[str, Any]]:
         """Return the data of `<group> list`, from the running bridge or else from a dry run."""
-        answer = self.ask_bridge(group, "list") or self._dry_run[group]
-        return list(answer["data"] or [])
-
-    @cached_property
-    def _dry_run(self) -> dict[str, Any]:
-        groups = ["model", "plugin", "knowledge"]
-        requests = [ShellRequest([group, "list"], "json") for group in groups]
-        responses = asyncio.run(dry_run(self.paths, *requests))
-        return {g: json.loads(r["output"]) for g, r in zip(groups, responses, strict=True)}
+        request = {"words": [group, "list"], "style": "json"}
+        response = ask_daemon(self.paths, request) or dry_run(self.paths, request)
+        return json.loads(response["output"])["data"] or []
 
     def _learn_keys(self) -> None:
         """Have them scrubbed even if the file does not load, or one was put after `env:`."""

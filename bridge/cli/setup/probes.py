@@ -6,12 +6,12 @@ import time
 
 import msgspec
 
-from bridge.ai.messages import TEST_PROMPT
+from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.provider import HttpClient, Response, bearer, without_key
 from bridge.ai.replies import classify
 from bridge.cli.setup.presets import ANTHROPIC
-from bridge.config.keynames import ModelEntry, Provider
+from bridge.config.keynames import Model, Provider
 from bridge.config.urls import endpoint, origin
 
 _LIST_SECONDS = 15
@@ -49,13 +49,12 @@ def listing_headers(provider: Provider) -> dict[str, str]:
     return bearer(provider)
 
 
-async def try_model(provider: Provider, model: ModelEntry, seconds: float) -> tuple[Result, float]:
+async def try_model(model: Model, seconds: float) -> tuple[Result, float]:
     """Send one short prompt. Return how that ended, and the seconds that it took."""
-    body = {**(model.params or {}), "model": model.name, "messages": TEST_PROMPT}
+    body = Request(TEST_PROMPT).body_for(model, offers_tools=False)
     async with contextlib.aclosing(HttpClient()) as client:
         started = time.monotonic()
-        result = await client.complete(provider, msgspec.json.encode(body), seconds)
-        return result, time.monotonic() - started
+        return await client.complete(model.provider, body, seconds), time.monotonic() - started
 
 
 def why_not(result: Result) -> str:

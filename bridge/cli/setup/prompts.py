@@ -34,13 +34,10 @@ def warn(message: str, /, **places: object) -> None:
     show(Span(f"! {_(message, **places)}", "red"))
 
 
-def ask(question: str, default: str | None = None) -> str:
-    return str(click.prompt(question, default)).strip()
-
-
-def ask_unseen(question: str) -> str:
+def ask(question: str, default: str | None = None, *, is_secret: bool = False) -> str:
     # With no terminal there is nothing to hide from, and getpass would not read the pipe.
-    return str(click.prompt(question, "", hide_input=sys.stdin.isatty(), show_default=False))
+    hide = is_secret and sys.stdin.isatty()
+    return str(click.prompt(question, default, hide, show_default=not is_secret)).strip()
 
 
 def show_numbered(choices: Sequence[str]) -> None:

@@ -12,38 +12,31 @@ from bridge.cli.setup.findings import Finding, broken, fine, note
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.rcon_settings import RconSettings
 from bridge.common.errors import ConfigError
-from bridge.common.files import cause
+from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.tasks import Tasks
-from bridge.events import EventBus
 from bridge.features.datapack import install
 from bridge.minecraft import loglines
 from bridge.minecraft.players import op_levels
-from bridge.minecraft.rcon import Rcon
-from bridge.minecraft.roster import Roster
 
-_RCON_SECONDS = 5
 _LOG_END_BYTES = 64 * 1024
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 
 
-def folder(inspection: Inspection) -> Iterator[Finding]:
-    yield fine("A {kind} server.", kind=inspection.kind)
-    if not inspection.properties.world.is_dir():
+def folder(server: Inspection) -> Iterator[Finding]:
+    yield fine("A {kind} server.", kind=server.kind)
+    if not server.game.properties.world.is_dir():
         yield note("Its world has not been made yet.", "Start the server once.")
 
 
-def log(inspection: Inspection) -> Iterator[Finding]:
+def log(server: Inspection) -> Iterator[Finding]:
     try:
-        with inspection.log.open("rb") as file:
+        with server.paths.log.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_END_BYTES))
             lines = file.read(_LOG_END_BYTES).decode(errors="replace").split("\n")[:-1]
     except OSError as error:
         yield broken(
-            "Cannot read {path}: {reason}.",
-            "Start the server, and run the bridge as its account. If it logs elsewhere, use --log.",
-            path=inspection.log,
-            reason=cause(error),
+            cannot_read(server.paths.log, error),
+            "Start the server. If it logs elsewhere, use --log.",
         )
         return
     headless = loglines.parse("")
@@ -51,15 +44,15 @@ def log(inspection: Inspection) -> Iterator[Finding]:
         yield broken(
             "No recent line of {path} starts as the server's do, with time and thread.",
             "Follow logs/latest.log, and take out any log4j2.xml that changes its layout.",
-            path=inspection.log,
+            path=server.paths.log,
         )
     else:
-        yield fine("{path} can be read.", path=inspection.log)
+        yield fine("{path} can be read.", path=server.paths.log)
 
 
-def rcon(inspection: Inspection) -> Iterator[Finding]:
-    settings = RconSettings(inspection.paths)
-    if not (settings.is_on or inspection.overrides.rcon_password):
+def rcon(server: Inspection) -> Iterator[Finding]:
+    settings = RconSettings(server.paths)
+    if not (settings.is_on or server.overrides.rcon_password):
         yield broken("It is off in server.properties, so nobody can be answered.", _RUN_INIT)
         return
     if settings.broadcasts:
@@ -69,12 +62,11 @@ def rcon(inspection: Inspection) -> Iterator[Finding]:
             "Its password is short.",
             "Empty rcon.password. Run dbwapi init, then restart the server.",
         )
-    if not (settings.is_only_local(inspection.kind) or inspection.overrides.rcon_host):
+    if not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
         yield note("It listens beyond this machine.", "Keep its port off the internet.")
-    login = inspection.properties.rcon_login(inspection.overrides)
-    with contextlib.closing(Rcon(lambda: login, _RCON_SECONDS)) as connection:
-        roster = Roster(connection, EventBus(Tasks()), lambda: inspection.kind.is_bukkit)
-        online = len(asyncio.run(roster.refresh()))
+    login = server.game.properties.rcon_login(server.overrides)
+    with contextlib.closing(server.game.rcon):
+        online = len(asyncio.run(server.game.roster.refresh()))
     yield fine(
         ngettext(
             "It answers at {address}, with {count} player online.",
@@ -85,14 +77,12 @@ def rcon(inspection: Inspection) -> Iterator[Finding]:
     )
 
 
-def slash_commands(inspection: Inspection) -> Iterator[Finding]:
-    if not inspection.kind.is_bukkit:
+def slash_commands(server: Inspection) -> Iterator[Finding]:
+    if not server.kind.is_bukkit:
         return
-    if not bukkit.logs_commands(inspection.paths.root):
+    if not bukkit.logs_commands(server.paths.root):
         yield broken(bukkit.NOT_LOGGED, bukkit.HOW_TO_LOG)
-    elif words := bukkit.Aliases(
-        inspection.paths.root, inspection.kind, inspection.prefixes
-    ).missing():
+    elif words := bukkit.Aliases(server.paths.root, server.kind, server.prefixes).missing():
         yield note(
             '/{command} works, but also gets "Unknown command".', _RUN_INIT, command=words[0]
         )
@@ -100,9 +90,9 @@ def slash_commands(inspection: Inspection) -> Iterator[Finding]:
         yield fine("They are logged, and have their aliases.")
 
 
-def ops(inspection: Inspection) -> Iterator[Finding]:
-    needed = inspection.settings.command_permission_level
-    levels = asyncio.run(op_levels(inspection.paths.ops)).values()
+def ops(server: Inspection) -> Iterator[Finding]:
+    needed = server.config.settings.command_permission_level
+    levels = asyncio.run(op_levels(server.paths.ops)).values()
     if needed == 0:
         yield note("Every player may change the bridge.", "Set commandPermissionLevel = 2.")
     elif admins := sum(level >= needed for level in levels):
@@ -119,18 +109,18 @@ def ops(inspection: Inspection) -> Iterator[Finding]:
             "In the server's console: op YOUR_NAME",
             needed=needed,
         )
-    if not (inspection.properties.checks_accounts or inspection.settings.trust_offline_ops):
+    if not (server.game.properties.checks_accounts or server.config.settings.trust_offline_ops):
         yield note(
             "With online-mode=false, changes from the game are refused.",
             "Use a shell, or set trustOfflineOps if a proxy checks accounts.",
         )
 
 
-def permissions(inspection: Inspection) -> Iterator[Finding]:
-    paths, faults = inspection.paths, []
+def permissions(server: Inspection) -> Iterator[Finding]:
+    paths, faults = server.paths, []
     folders = [paths.config, paths.private]
     with contextlib.suppress(ConfigError):  # The folder's check has said so.
-        folders.append(inspection.properties.world)
+        folders.append(server.game.properties.world)
     for path in folders:
         nearest = path if path.exists() else paths.root
         if not os.access(nearest, os.R_OK | os.W_OK):
@@ -143,18 +133,15 @@ def permissions(inspection: Inspection) -> Iterator[Finding]:
             (paths.plugins, stat.S_IWOTH, N_("Other accounts may put code in {path}."), "o-w"),
         ):
             if path.exists() and path.stat().st_mode & too_open:
-                mend = _(
-                    "In the server's folder: chmod {mode} {path}",
-                    mode=mode,
-                    path=path.relative_to(paths.root),
-                )
+                message = N_("In the server's folder: chmod {mode} {path}")
+                mend = _(message, mode=mode, path=path.relative_to(paths.root))
                 faults.append(broken(what, mend, path=path))
     yield from dict.fromkeys(faults) or [fine("The bridge can write where it needs to.")]
 
 
-def datapack(inspection: Inspection) -> Iterator[Finding]:
+def datapack(server: Inspection) -> Iterator[Finding]:
     mend = _("Run dbwapi datapack install, then restart the server.")
-    match install.state(inspection.properties.world):
+    match install.state(server.game.properties.world):
         case "current":
             yield fine("Installed, and up to date.")
         case "missing":

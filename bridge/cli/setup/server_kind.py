@@ -36,15 +36,15 @@ class ServerKind(NamedTuple):
         return self.name in _BUKKIT_MARKS.values()
 
 
-def identify(root: Path, log: Path) -> ServerKind:
+def identify(paths: Paths) -> ServerKind:
     """Files outlive a move to another kind of server, so a log of a whole start outranks them."""
-    head, marks = _head(log), _BUKKIT_MARKS | _MOD_MARKS
+    head, marks = _head(paths.log), _BUKKIT_MARKS | _MOD_MARKS
     if "This server is running CraftBukkit" in head:
         marks = {"spigot.yml": "Spigot"}
     elif re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
-    name = next((name for mark, name in marks.items() if (root / mark).exists()), "Vanilla")
-    found = _VERSION.search(head) or _VERSION.search(_head(root / "version_history.json"))
+    name = next((name for mark, name in marks.items() if (paths.root / mark).exists()), "Vanilla")
+    found = _VERSION.search(head) or _VERSION.search(_head(paths.root / "version_history.json"))
     return ServerKind(name, tuple(map(int, found[1].split("."))) if found else ())
 
 

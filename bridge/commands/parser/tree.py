@@ -30,12 +30,10 @@ class Node(Generic[C]):
     def children(self) -> list["Node[C]"]:
         return [*self.literals.values(), *([self.argument] if self.argument else [])]
 
-    def commands(self) -> Iterator[C]:
-        """Yield each command at or below this node; one with optional words comes up again."""
-        if self.command is not None:
-            yield self.command
-        for child in self.children():
-            yield from child.commands()
+    def commands(self) -> list[C]:
+        """Return each command at or below this node, once."""
+        below = (command for child in self.children() for command in child.commands())
+        return [command for command in dict.fromkeys([self.command, *below]) if command is not None]
 
 
 class Step(NamedTuple, Generic[C]):

@@ -4,7 +4,7 @@ import logging
 from functools import partial
 
 from bridge.commands.parser.reader import quote
-from bridge.common.i18n import _
+from bridge.common.i18n import N_
 from bridge.common.text import Reply
 from bridge.events import ModelDisabled
 from bridge.features.admin import ai, config, db, general, keyname, model
@@ -21,13 +21,8 @@ def setup(host: Host) -> None:
 
 
 async def _tell_admins(host: Host, event: ModelDisabled) -> None:
-    mend = _(
-        "Disabled {model}: {reason}. Once that is mended: dbwapi model enable {quoted}",
-        model=event.model_id,
-        reason=event.reason,
-        quoted=quote(event.model_id),
-    )
-    notice = Reply.error(mend)
+    message = N_("Disabled {model_id}: {reason}. Once that is mended: dbwapi model enable {quoted}")
+    notice = Reply.deny(message, **event._asdict(), quoted=quote(event.model_id))
     log.warning("%s", notice.text)
     for player in list((await host.game.roster.refresh()).values()):
         if await host.permissions.is_admin(player):

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.commands.command import Group, Sender
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Part, Reply, Span, bar, faint, styled, value
-from bridge.common.wording import shorten
-from bridge.features.admin.arguments import MODEL
+from bridge.common.text import Part, Reply, Span, bar, faint, shorten, styled, value
 from bridge.features.admin.error_history import add_error_commands
+from bridge.features.admin.model import MODEL
 from bridge.host import Host
 from bridge.ledger.ledger import KEPT_DAYS, Ledger
 from bridge.ledger.records import Asker, Tally, Usage
@@ -29,13 +28,13 @@ _HEADINGS = {"model": N_("by model"), "player": N_("by player"), "trigger": N_("
 _Report = dict[str, dict[str, Tally]]
 
 
-@COMMANDS.add("ai status", N_("Count the requests being answered and waiting"))
+@COMMANDS.command("ai status", "Count the requests being answered and waiting")
 async def status(host: Host, sender: Sender) -> Reply:
     data = {"active": host.ai.queue.active, "queued": host.ai.queue.waiting}
     return Reply.say("Active: {active}, queued: {queued}", **data, data=data)
 
 
-@COMMANDS.add("ai test [model]", N_("Send a short real prompt"), model=MODEL)
+@COMMANDS.command("ai test [model]", "Send a short real prompt", model=MODEL)
 async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> Reply:
     only = [model_id] if model_id else []
     host.ai.connect()
@@ -44,17 +43,11 @@ async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> 
         answer = await host.ai.ask(Request(TEST_PROMPT, only, failover=not only), reservation)
     seconds = time.monotonic() - started
     data = {"model": answer.model, "seconds": round(seconds, 3), "text": answer.text}
-    model, text = answer.model, Span(shorten(answer.text, 300))
-    return Reply.say(
-        "{model} answered in {seconds:.2f} s: {text}",
-        model=model,
-        seconds=seconds,
-        text=text,
-        data=data,
-    )
+    shown = data | {"text": Span(shorten(answer.text, 300))}
+    return Reply.say("{model} answered in {seconds:.2f} s: {text}", **shown, data=data)
 
 
-@COMMANDS.add("ai usage", N_("Show today and the last 30 days by model, player and trigger"))
+@COMMANDS.command("ai usage", "Show today and the last 30 days by model, player and trigger")
 async def show_usage(host: Host, sender: Sender) -> Reply:
     lines: list[list[Part]] = []
     data = {}
@@ -93,12 +86,7 @@ def _bars(grouping: str, tallies: dict[str, Tally], total: Tally) -> list[list[P
         return []
     heading = _(_HEADINGS[grouping])
     if len(ranked) > _ROWS_SHOWN:
-        heading = _(
-            "{heading}, top {shown} of {total}",
-            heading=heading,
-            shown=_ROWS_SHOWN,
-            total=len(ranked),
-        )
+        heading += ", " + _("top {shown} of {total}", shown=_ROWS_SHOWN, total=len(ranked))
     rows: list[list[Part]] = [
         ["  ", *bar(tally.requests, total.requests), " ", value(name), f" {_in_words(tally)}"]
         for name, tally in ranked[:_ROWS_SHOWN]

@@ -4,14 +4,14 @@ import msgspec
 
 from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import Boolean, Integer
-from bridge.common.i18n import N_, _
+from bridge.common.i18n import _
 from bridge.common.text import Reply, value
 from bridge.host import Host
 
 COMMANDS = Group(enabled=Boolean(), seconds=Integer(1, 600))
 
 
-@COMMANDS.add("config show", N_("Show the settings in force"))
+@COMMANDS.command("config show", "Show the settings in force")
 async def show(host: Host, sender: Sender) -> Reply:
     data = msgspec.to_builtins(host.config.settings)
     return Reply.say("Settings:", data=data).lines(
@@ -19,12 +19,12 @@ async def show(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.add("config debug <enabled>", N_("Say why log lines are passed over"), Effect.SAVE)
+@COMMANDS.command("config debug <enabled>", "Say why log lines are passed over", Effect.SAVE)
 async def set_debug(host: Host, sender: Sender, enabled: bool) -> Reply:
     return await _save(host, "debugLogging", enabled)
 
 
-@COMMANDS.add("config timeout <seconds>", N_("Set how long a model may take"), Effect.SAVE)
+@COMMANDS.command("config timeout <seconds>", "Set how long a model may take", Effect.SAVE)
 async def set_timeout(host: Host, sender: Sender, seconds: int) -> Reply:
     return await _save(host, "requestTimeoutSeconds", seconds)
 

@@ -1,17 +1,17 @@
 """`dbwapi db ...`"""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.command import Effect, Group, Handler, Sender
 from bridge.commands.parser.arguments import Rest, Token
 from bridge.commands.parser.reader import quote
 from bridge.common import strict_json
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _
-from bridge.common.text import Reply, Span, faint, styled, styled_plural, value
-from bridge.common.wording import did_you_mean, shorten
+from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.text import Reply, faint, shorten, styled_plural, value
 from bridge.features.admin.error_history import add_error_commands
 from bridge.host import Host
 from bridge.store.category import Db
@@ -23,6 +23,10 @@ COMMANDS = Group(
 )
 
 _CHAT_LENGTH = 2000
+_NOT_JSON = N_(
+    "That starts like JSON but is not: {error}. Mend it, or put it in double quotes to store it as "
+    "text."
+)
 
 
 class _Place(NamedTuple):
@@ -30,7 +34,7 @@ class _Place(NamedTuple):
     db: Db
 
 
-@COMMANDS.add("db list", N_("List the categories"))
+@COMMANDS.command("db list", "List the categories")
 async def list_categories(host: Host, sender: Sender) -> Reply:
     store = host.store
     names = sorted(store.categories)
@@ -42,71 +46,81 @@ async def list_categories(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.add("db info <category>", N_("Show its folder, keys and cached players"))
+@COMMANDS.command("db info <category>", "Show its folder, keys and cached players")
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     category = host.store.category(name)
     keys = await category.global_db.in_thread(category.global_db.keys)
-    data = {
-        "path": str(category.folder),
-        "globalKeys": keys,
-        "cachedPlayers": category.cached_players,
-    }
-    listed = faint(_fit(sender, ", ".join(keys)))
-    return Reply.say("Category {name}", name=name, data=data).lines(
-        [
-            styled("Path: {path}", path=category.folder),
-            styled("Global keys: {number} {keys}", number=len(keys), keys=listed),
-            styled("Cached players: {number}", number=category.cached_players),
-        ]
+    path, players = str(category.folder), category.cached_players
+    data = {"path": path, "globalKeys": keys, "cachedPlayers": players}
+    message = N_(
+        "Category {name}\nPath: {path}\nGlobal keys: {number} {keys}\nCached players: "
+        "{cachedPlayers}"
     )
+    listed = faint(_fit(sender, ", ".join(keys)))
+    return Reply.say(message, **data, name=name, number=len(keys), keys=listed, data=data)
 
 
-@COMMANDS.add("db get <category> global [key]", N_("Show a value, or the keys"))
-async def get_global(host: Host, sender: Sender, name: str, key: str | None = None) -> Reply:
-    return await _get(sender, _global(host, name), key)
+def _for_each_place(usage: str, summary: str, effect: Effect) -> Callable[[Handler], None]:
+    """Declare a command twice: for the global values, and for a player's."""
 
+    def declare(handler: Handler) -> None:
+        add = partial(COMMANDS.command, effect=effect, guard=_is_registered)
 
-@COMMANDS.add(
-    "db get <category> player <player> [key]", N_("The same for a player, by name or UUID")
-)
-async def get_for_player(
-    host: Host, sender: Sender, name: str, player: str, key: str | None = None
-) -> Reply:
-    if sender.player and host.store.category(name).is_private:
-        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
-    return await _get(sender, await _of_player(host, name, player), key)
+        @add(usage.format("global"), summary)
+        async def for_all(host: Host, sender: Sender, name: str, *rest: str) -> Reply:
+            return await handler(sender, _Place(name, host.store.category(name).global_db), *rest)
+
+        @add(usage.format("player <player>"), N_("The same for a player, by name or UUID"))
+        async def for_player(host: Host, sender: Sender, name: str, who: str, *rest: str) -> Reply:
+            category = host.store.category(name)
+            if sender.player and category.is_private:
+                raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
+            player = await host.game.find_player(who)
+            label = _("{category}, for {player}", category=name, player=player.name)
+            return await handler(sender, _Place(label, category.db(player.uuid)), *rest)
+
+    return declare
 
 
 def _is_registered(host: Host, sender: Sender, name: str, *_others: str) -> None:
     host.store.category(name)
 
 
-_change = partial(COMMANDS.add, effect=Effect.RISKY, guard=_is_registered)
+@_for_each_place("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)
+async def get(sender: Sender, place: _Place, key: str | None = None) -> Reply:
+    keys = await place.db.in_thread(place.db.keys)
+    if key is None:
+        listed = _fit(sender, ", ".join(keys)) or _("none")
+        return Reply.say(
+            "Keys in {place}: {keys}", place=place.label, keys=listed, data={"keys": keys}
+        )
+    if key not in keys:
+        return _no_such_key(place, key, keys)
+    stored = await place.db.in_thread(place.db.get, key)
+    return Reply.ok(value(key), " = ", value(_as_json(sender, stored)), data={"value": stored})
 
 
-@_change("db set <category> global <key> <value>", N_("Store JSON, or else text"))
-async def set_global(host: Host, sender: Sender, name: str, key: str, typed: str) -> Reply:
-    return await _set(sender, _global(host, name), key, typed)
+@_for_each_place("db set <category> {} <key> <value>", N_("Store JSON, or else text"), Effect.RISKY)
+async def put(sender: Sender, place: _Place, key: str, typed: str) -> Reply:
+    try:
+        stored = strict_json.loads(typed)
+    except ValueError as error:
+        if not isinstance(error, json.JSONDecodeError) or typed.lstrip()[:1] in '{["':
+            raise BridgeError(_NOT_JSON, error=error) from None
+        stored = typed
+    await place.db.in_thread(place.db.set, key, stored)
+    shown = _as_json(sender, stored)
+    return Reply.say("Set {key} to {value} in {place}.", key=key, value=shown, place=place.label)
 
 
-@_change("db set <category> player <player> <key> <value>", N_("The same for a player"))
-async def set_for_player(
-    host: Host, sender: Sender, name: str, player: str, key: str, typed: str
-) -> Reply:
-    return await _set(sender, await _of_player(host, name, player), key, typed)
+@_for_each_place("db delete <category> {} <key>", N_("Delete a value"), Effect.RISKY)
+async def delete(sender: Sender, place: _Place, key: str) -> Reply:
+    if not await place.db.in_thread(place.db.delete, key):
+        return _no_such_key(place, key, await place.db.in_thread(place.db.keys))
+    return Reply.say("Deleted {key} from {place}.", key=key, place=place.label)
 
 
-@_change("db delete <category> global <key>", N_("Delete a value"))
-async def delete_global(host: Host, sender: Sender, name: str, key: str) -> Reply:
-    return await _delete(_global(host, name), key)
-
-
-@_change("db delete <category> player <player> <key>", N_("The same for a player"))
-async def delete_for_player(host: Host, sender: Sender, name: str, player: str, key: str) -> Reply:
-    return await _delete(await _of_player(host, name, player), key)
-
-
-@COMMANDS.add("db save", N_("Write the error log and the counts now"), Effect.ADJUST)
+@COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
     saved = styled_plural(
@@ -120,63 +134,9 @@ async def save(host: Host, sender: Sender) -> Reply:
 add_error_commands(COMMANDS, "db", N_("Show the latest store errors"), N_("No store errors."))
 
 
-def _global(host: Host, name: str) -> _Place:
-    return _Place(name, host.store.category(name).global_db)
-
-
-async def _of_player(host: Host, name: str, typed: str) -> _Place:
-    db, player = host.store.category(name).player_db, await host.game.find_player(typed)
-    return _Place(
-        _("{category}, for {player}", category=name, player=player.name), db.of(player.uuid)
-    )
-
-
-async def _get(sender: Sender, place: _Place, key: str | None) -> Reply:
-    keys = await place.db.in_thread(place.db.keys)
-    if key is None:
-        listed = _fit(sender, ", ".join(keys)) or _("none")
-        shown = styled("Keys in {place}: {keys}", place=Span(place.label), keys=listed)
-        return Reply.ok(shown, data={"keys": keys})
-    if key not in keys:
-        raise _no_such_key(place, key, keys)
-    stored = await place.db.in_thread(place.db.get, key)
-    return Reply.ok(value(key), " = ", value(_as_json(sender, stored)), data={"value": stored})
-
-
-async def _set(sender: Sender, place: _Place, key: str, typed: str) -> Reply:
-    try:
-        stored = strict_json.loads(typed)
-    except json.JSONDecodeError as error:
-        if typed.lstrip()[:1] in '{["':
-            raise BridgeError(
-                "That starts like JSON but is not: {error}. Mend it, or put it in double quotes to "
-                "store it as text.",
-                error=error,
-            ) from None
-        stored = typed
-    except ValueError as error:
-        raise BridgeError("Nothing was changed: {error}.", error=error) from None
-    await place.db.in_thread(place.db.set, key, stored)
-    shown = _as_json(sender, stored)
-    return Reply.say(
-        "Set {key} to {value} in {place}.", key=key, value=shown, place=Span(place.label)
-    )
-
-
-async def _delete(place: _Place, key: str) -> Reply:
-    if not await place.db.in_thread(place.db.delete, key):
-        raise _no_such_key(place, key, await place.db.in_thread(place.db.keys))
-    return Reply.say("Deleted {key} from {place}.", key=key, place=Span(place.label))
-
-
-def _no_such_key(place: _Place, key: str, keys: list[str]) -> BridgeError:
-    hint = did_you_mean(key, keys[:1000]) or _("With no key, db get lists those that there are.")
-    return BridgeError(
-        "There is no key {key} in {place}. {hint}",
-        key=shorten(key, 80),
-        place=place.label,
-        hint=hint,
-    )
+def _no_such_key(place: _Place, key: str, keys: list[str]) -> Reply:
+    reply = Reply.deny("There is no key {key} in {place}.", key=shorten(key, 80), place=place.label)
+    return reply.warn(did_you_mean(key, keys[:1000]) or _("With no key, db get lists them all."))
 
 
 def _as_json(sender: Sender, stored: object) -> str:

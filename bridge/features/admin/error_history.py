@@ -5,7 +5,7 @@ import msgspec
 from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import Integer
 from bridge.common.errorlog import Area
-from bridge.common.i18n import N_, ngettext
+from bridge.common.i18n import ngettext
 from bridge.common.text import Reply, faint, styled_plural, value
 from bridge.host import Host
 
@@ -13,7 +13,7 @@ MAX_ERRORS_SHOWN = 50
 
 
 def add_error_commands(group: Group, area: Area, summary: str, none: str) -> None:
-    @group.add(f"{area} errors [count]", summary, count=Integer(1, MAX_ERRORS_SHOWN))
+    @group.command(f"{area} errors [count]", summary, count=Integer(1, MAX_ERRORS_SHOWN))
     async def show(host: Host, sender: Sender, most: int = 10) -> Reply:
         held = list(host.errors.held[area])
         if not held:
@@ -34,8 +34,8 @@ def add_error_commands(group: Group, area: Area, summary: str, none: str) -> Non
             for error in latest
         )
 
-    @group.add(
-        f"{area} errors clear", N_("Empty that list; the log on disk stays whole"), Effect.ADJUST
+    @group.command(
+        f"{area} errors clear", "Empty that list; the log on disk stays whole", Effect.ADJUST
     )
     async def clear(host: Host, sender: Sender) -> Reply:
         count = len(host.errors.held[area])

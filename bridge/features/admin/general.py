@@ -6,14 +6,14 @@ from bridge.commands.syntax import usage_line
 from bridge.common.errors import BridgeError, ConfigError
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.text import Part, Reply, faint, styled, value
-from bridge.common.version import VERSION
+from bridge.common.version import NAME, VERSION
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader
 
 COMMANDS = Group()
 
 
-@COMMANDS.add("status", N_("Count key names, models and errors"))
+@COMMANDS.command("status", "Count key names, models and errors")
 async def status(host: Host, sender: Sender) -> Reply:
     config, errors = host.config, host.errors.held
     counts = {
@@ -28,7 +28,7 @@ async def status(host: Host, sender: Sender) -> Reply:
     return Reply.say(message, **counts, data=counts).warn(*host.warnings()[:5])
 
 
-@COMMANDS.add("reload", N_("Reread both config files and the plugins"), Effect.ADJUST)
+@COMMANDS.command("reload", "Reread both config files and the plugins", Effect.ADJUST)
 async def reload(host: Host, sender: Sender) -> Reply:
     config, loader, problem = host.config, host.shared(PluginLoader), None
     try:
@@ -37,7 +37,8 @@ async def reload(host: Host, sender: Sender) -> Reply:
         problem = _("{error} The last good values stay in force.", error=error)
     host.drop_store_cache()
     await loader.reload()
-    failed = [plugin.guard.last_failure for plugin in loader.plugins if not plugin.is_loaded]
+    plugins = loader.registry.in_force
+    failed = [plugin.guard.last_failure for plugin in plugins if not plugin.is_loaded]
     failures = [_("Plugin {failure}", failure=failure) for failure in failed]
     if problem:
         return Reply.error(problem).warn(*failures)
@@ -45,17 +46,17 @@ async def reload(host: Host, sender: Sender) -> Reply:
         "Reloaded {key_names}, {models} and {plugins}.",
         key_names=ngettext("{count} key name", "{count} key names", len(config.key_names)),
         models=ngettext("{count} model", "{count} models", len(config.models)),
-        plugins=ngettext("{count} plugin", "{count} plugins", len(loader.plugins) - len(failed)),
+        plugins=ngettext("{count} plugin", "{count} plugins", len(plugins) - len(failed)),
     )
     return Reply.ok(reloaded).warn(*failures, *host.warnings())
 
 
-@COMMANDS.add("version", N_("Show the bridge's version"))
+@COMMANDS.command("version", "Show the bridge's version")
 async def version(host: Host, sender: Sender) -> Reply:
-    return Reply.ok("AI DataBase wAPI bridge ", value(VERSION), data={"version": VERSION})
+    return Reply.ok(NAME, " ", value(VERSION), data={"version": VERSION})
 
 
-@COMMANDS.add("help [command]", N_("List the commands, or explain some"), command=Rest())
+@COMMANDS.command("help [command]", "List the commands, or explain some", command=Rest())
 async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
     words = topic.lstrip("/!").removeprefix(ROOT).split()
     steps = host.commands.tree.parse(" ".join([ROOT, *words])).steps
@@ -64,7 +65,7 @@ async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
             "There is no such command here. See dbwapi help; for init, run and doctor, see "
             "dbwapi --help in a shell."
         )
-    commands = list(dict.fromkeys(steps[-1].node.commands()))
+    commands = steps[-1].node.commands()
     data = [{"usage": command.usage, "summary": command.summary} for command in commands]
     if words or not sender.player:
         return Reply.say("Commands:", data=data).lines(usage_line(sender, c) for c in commands)
@@ -75,5 +76,5 @@ async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
         if node.literals:
             lines.append([sender.link(f"help {name}", name), faint(f" {'|'.join(node.literals)}")])
         else:
-            lines += [usage_line(sender, command) for command in dict.fromkeys(node.commands())]
+            lines += [usage_line(sender, command) for command in node.commands()]
     return Reply.say("Commands. Click a group for more:", data=data).lines(lines)

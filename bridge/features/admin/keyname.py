@@ -6,17 +6,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from bridge.ai.health import ModelState
-from bridge.commands.command import Effect, Group, Sender, Sensitive
+from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.common.text import Reply, Span, Styled, styled, styled_plural
-from bridge.config.keynames import KeyEntry, Model, clean_key, key_variable, show_key
+from bridge.config.keynames import KeyEntry, clean_key, key_variable, show_key
 from bridge.config.urls import check_url, origin, shown_url
-from bridge.features.admin.arguments import KEY_NAME
 from bridge.host import Host
 
+KEY_NAME = Known(
+    lambda host: host.config.key_names, N_("There is no key name {name}. {hint}"), "keyname list"
+)
 COMMANDS = Group(
     keyName=KEY_NAME,
     apiUrl=Sensitive(show=lambda url: shown_url(url) if "://" in url or len(url) >= 16 else url),
@@ -25,7 +27,7 @@ COMMANDS = Group(
 )
 
 
-@COMMANDS.add("keyname list", N_("List the key names, with keys masked"))
+@COMMANDS.command("keyname list", "List the key names, with keys masked")
 async def list_key_names(host: Host, sender: Sender) -> Reply:
     data = [_describe(host, name) for name in host.config.key_names]
     if not data:
@@ -44,17 +46,14 @@ async def list_key_names(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.add("keyname info <keyName>", N_("Show one key name and its models"))
+@COMMANDS.command("keyname info <keyName>", "Show one key name and its models")
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     entry = _describe(host, name)
-    reply = Reply.say("Key name {name}", name=name, data=entry).lines(
-        [
-            styled("URL: {url}", url=entry["apiUrl"]),
-            styled("Key: {key}", key=entry["apiKey"]),
-            styled("Day resets at midnight in: {zone}", zone=entry["resetTimezone"]),
-            styled("Models: {models}", models=", ".join(entry["models"]) or _("none")),
-        ]
+    message = N_(
+        "Key name {name}\nURL: {apiUrl}\nKey: {apiKey}\nDay resets at midnight in: "
+        "{resetTimezone}\nModels: {listed}"
     )
+    reply = Reply.say(message, **entry, listed=", ".join(entry["models"]) or _("none"), data=entry)
     return reply.warn(host.config.providers[name].problem)
 
 
@@ -65,13 +64,13 @@ def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -
             "seturl.",
             name=name,
         )
-    _check_url(url)
+    check_url(url.strip())
     _guard_key(host, sender, name, key)
 
 
-@COMMANDS.add(
+@COMMANDS.command(
     "keyname add <keyName> <apiUrl> [apiKey]",
-    N_("Add an endpoint and its key"),
+    "Add an endpoint and its key",
     Effect.RISKY,
     _guard_add,
     keyName=Token(),
@@ -88,7 +87,7 @@ async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") ->
 
 def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
     entry = host.config.key_names[name]
-    _check_url(url)
+    check_url(url.strip())
     is_move = origin(url.strip()) != origin(entry.api_url)
     if sender.channel.is_through_log and entry.key_as_typed and is_move:
         raise BridgeError(
@@ -97,11 +96,8 @@ def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
         )
 
 
-@COMMANDS.add(
-    "keyname seturl <keyName> <apiUrl>",
-    N_("Change an endpoint's address"),
-    Effect.RISKY,
-    _guard_url,
+@COMMANDS.command(
+    "keyname seturl <keyName> <apiUrl>", "Change an endpoint's address", Effect.RISKY, _guard_url
 )
 async def set_url(host: Host, sender: Sender, name: str, url: str) -> Reply:
     await _change(host, name, api_url=url.strip())
@@ -117,37 +113,36 @@ def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
         )
 
 
-@COMMANDS.add(
-    "keyname setkey <keyName> <apiKey>", N_("Change an endpoint's key"), Effect.RISKY, _guard_key
+@COMMANDS.command(
+    "keyname setkey <keyName> <apiKey>", "Change an endpoint's key", Effect.RISKY, _guard_key
 )
 async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
     await _change(host, name, api_key=clean_key(key))
     key = host.config.key_names[name].shown_key
     reply = Reply.say("Set the key of {name} to {key}.", name=name, key=key)
-    return reply.warn(host.config.providers[name].problem).lines(
-        _models_to_enable(host, sender, name)
-    )
+    reply = reply.warn(host.config.providers[name].problem)
+    return reply.lines(_models_to_enable(host, sender, name))
 
 
-@COMMANDS.add("keyname remove <keyName>", N_("Say what removing it would take"))
+@COMMANDS.command("keyname remove <keyName>", "Say what removing it would take")
 async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
     warning = styled_plural(
         "This would remove {name}, its key and its {count} model. To go ahead: {link}",
         "This would remove {name}, its key and its {count} models. To go ahead: {link}",
-        len(_models_of(host, name)),
+        len(host.config.models_of(name)),
         name=name,
         link=sender.link(f"keyname remove {quote(name)} true"),
     )
     return Reply.error(warning)
 
 
-@COMMANDS.add(
-    "keyname remove <keyName> <confirm>", N_("With true, remove it and its models"), Effect.RISKY
+@COMMANDS.command(
+    "keyname remove <keyName> <confirm>", "With true, remove it and its models", Effect.RISKY
 )
 async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
     if not is_sure:
         return await warn_of_removal(host, sender, name)
-    models = _models_of(host, name)
+    models = host.config.models_of(name)
     await host.config.edit_key_names(lambda entries: entries.pop(name))
     for model in models:
         host.ai.health.forget(model)
@@ -166,13 +161,6 @@ async def _change(host: Host, name: str, **fields: str) -> None:
     )
 
 
-def _check_url(url: str) -> None:
-    try:
-        check_url(url.strip())
-    except ValueError as error:
-        raise BridgeError("Nothing was changed: {error}", error=error) from None
-
-
 def _describe(host: Host, name: str) -> dict[str, Any]:
     entry = host.config.key_names[name]
     return {
@@ -184,12 +172,8 @@ def _describe(host: Host, name: str) -> dict[str, Any]:
     }
 
 
-def _models_of(host: Host, name: str) -> list[Model]:
-    return [model for model in host.config.models.values() if model.provider.name == name]
-
-
 def _models_to_enable(host: Host, sender: Sender, name: str) -> Iterator[Styled]:
-    for model in _models_of(host, name):
+    for model in host.config.models_of(name):
         is_disabled = host.ai.health.status(model).state is ModelState.DISABLED
         if is_disabled and model.entry.enabled and not model.provider.problem:
             link = sender.link(f"model enable {quote(model.id)}")

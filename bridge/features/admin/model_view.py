@@ -5,9 +5,8 @@ import math
 from bridge.ai.health import ModelState, ModelStatus, model_limits
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
-from bridge.common.i18n import _
-from bridge.common.text import Color, Part, Reply, Span, bar, faint, styled, value
-from bridge.common.wording import duration, shorten
+from bridge.common.i18n import N_, _, duration
+from bridge.common.text import Color, Part, Reply, Span, bar, faint, shorten, value
 from bridge.config.decoding import UNLIMITED
 from bridge.config.files import NO_MODELS_ADVICE
 from bridge.config.keynames import Model
@@ -52,17 +51,14 @@ def listing(host: Host, sender: Sender) -> Reply:
     return Reply.say("Models, by priority: {number}", number=len(data), data=data).lines(lines)
 
 
-def details(host: Host, sender: Sender, model: Model) -> Reply:
-    health, (daily, minute) = host.ai.health, model_limits(model)
-    return Reply.say("Model {model}", model=model.id, data=_as_data(host, model)).lines(
-        [
-            styled("State: {state}", state=_state(health.status(model))),
-            styled("Priority: {priority}", priority=model.entry.priority),
-            styled("Penalty points (PP): {points}", points=health.penalty_points(model)),
-            [_("Today:"), " ", *_use(host, daily)],
-            [_("Last minute:"), " ", *_use(host, minute)],
-        ]
+def details(host: Host, model: Model) -> Reply:
+    data, (daily, minute) = _as_data(host, model), model_limits(model)
+    message = N_(
+        "Model {model}\nState: {state}\nPriority: {priority}\nPenalty points (PP): {penaltyPoints}"
     )
+    reply = Reply.say(message, **data | {"state": _state(host.ai.health.status(model))}, data=data)
+    reply = reply.line(_("Today:"), " ", *_use(host, daily))
+    return reply.line(_("Last minute:"), " ", *_use(host, minute))
 
 
 def _state(status: ModelStatus) -> Span:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,92 +15,75 @@ from bridge.features.assistant.settings import ACTIONS
 _PLAIN_NAME = re.compile(r"[*.]?[A-Za-z0-9_.+-]+")
 
 
+@dataclass
 class Actions:
-    def __init__(self, bridge: Bridge) -> None:
-        self._bridge = bridge
+    """Those for one question. The model never learns of the others."""
 
-    async def tools(self, player: Player, trigger: Trigger) -> list[Tool]:
-        """Return the actions for one question. The model never learns of the others."""
-        picked: list[Action] = []
+    bridge: Bridge
+    trigger: Trigger
+    player: Player
+    picked: list[Action] = field(default_factory=list)
+
+    async def tools(self) -> list[Tool]:
+        prefix = self.trigger.prefix.casefold()
         return [
-            Tool(
-                action.name,
-                action.description,
-                partial(self._pick, action, trigger, player, picked),
-                {name: _field(parameter) for name, parameter in action.parameters.items()},
-            )
-            for action in ACTIONS.of(self._bridge.settings)
-            if not action.triggers
-            or trigger.prefix.casefold() in map(str.casefold, action.triggers)
-            if await is_allowed(self._bridge, player, action)
+            Tool(action.name, action.description, partial(self._pick, action), _fields(action))
+            for action in ACTIONS.of(self.bridge.settings)
+            if not action.triggers or prefix in map(str.casefold, action.triggers)
+            if await is_allowed(self.bridge, self.player, action)
         ]
 
-    async def _pick(
-        self,
-        action: Action,
-        trigger: Trigger,
-        player: Player,
-        picked: list[Action],
-        values: Any = None,
-    ) -> str:
+    async def _pick(self, action: Action, values: dict[str, Any] | None = None) -> str:
         """Returns what the model is told."""
         try:
-            needs_confirm = _is_restricted(action, trigger)
+            needs_confirm = self._is_restricted(action)
             # A second code would cancel the first.
-            if action in picked or (
-                needs_confirm and any(_is_restricted(a, trigger) for a in picked)
+            if action in self.picked or (
+                needs_confirm and any(map(self._is_restricted, self.picked))
             ):
                 raise DeniedError("One question cannot do that more than once.")
-            words = await self._words(action, player, values or {})
-            picked.append(action)
-            run = partial(self._run, action, trigger, player, words)
+            words = await self._words(action, values or {})
+            self.picked.append(action)
+            run = partial(self._run, action, words)
             if not needs_confirm:
-                await self._bridge.tell(player, await run())
+                await self.bridge.tell(self.player, await run())
                 return "Done."
-            await self._bridge.confirm(player, _in_words(action, words), run)
+            await self.bridge.confirm(self.player, _in_words(action, words), run)
             return "Not done yet: the player has been asked to confirm it in chat."
         except DeniedError as error:
-            self._bridge.audit(f"Action {action.name} for {player.name} was refused: {error}")
+            self.bridge.audit(f"Action {action.name} for {self.player.name} was refused: {error}")
             return f"Not done. {error}"
 
-    async def _words(
-        self, action: Action, player: Player, values: dict[str, Any]
-    ) -> dict[str, str]:
+    async def _words(self, action: Action, values: dict[str, Any]) -> dict[str, str]:
         """Spell each value as one word of a command."""
         words = {name: _word(value) for name, value in values.items()}
         names = [name for name, kind in action.parameters.items() if kind.type == "player"]
         if names:
-            online = {
-                other.name.casefold(): other.name for other in await self._bridge.online_players()
-            }
+            online = {p.name.casefold(): p.name for p in await self.bridge.online_players()}
             words |= {name: online.get(words[name].casefold(), "") for name in names}
-        words["player"] = player.name
+        words["player"] = self.player.name
         if not all(_PLAIN_NAME.fullmatch(words[name]) for name in (*names, "player")):
             raise DeniedError("That needs the plain account name of an online player.")
         return words
 
-    async def _run(
-        self, action: Action, trigger: Trigger, player: Player, words: dict[str, str]
-    ) -> str:
+    async def _run(self, action: Action, words: dict[str, str]) -> str:
+        bridge, player = self.bridge, self.player
         # Checked again: a `deop` or a reload may have come before the player confirmed.
-        is_declared = action in ACTIONS.of(self._bridge.settings)
-        allowed = [await is_allowed(self._bridge, player, rule) for rule in (action, trigger)]
-        if not (is_declared and all(allowed)):
+        allowed = [await is_allowed(bridge, player, rule) for rule in (action, self.trigger)]
+        if not (action in ACTIONS.of(bridge.settings) and all(allowed)):
             raise DeniedError("You may no longer ask for that.")
-        await self._bridge.spend(*action_limits(action, player))
+        await bridge.spend(*action_limits(action, player))
         command = action.command_with(words)
-        self._bridge.audit(f"Action {action.name} for {player.name}: {command}")
-        reply = await self._bridge.run_command(command)
-        if reply:
-            self._bridge.audit(f"The server answered: {reply[:300]}")
+        bridge.audit(f"Action {action.name} for {player.name}: {command}")
+        if reply := await bridge.run_command(command):
+            bridge.audit(f"The server answered: {reply[:300]}")
         if "<--[HERE]" in reply:
-            self._bridge.log.warning("Mend the command of the action %s: %s", action.name, reply)
+            bridge.log.warning("Mend the command of the action %s: %s", action.name, reply)
             raise DeniedError("The server did not accept that action's command. Tell an admin.")
         return _("Done: {action}", action=_in_words(action, words))
 
-
-def _is_restricted(action: Action, trigger: Trigger) -> bool:
-    return any(rule.permission_level or rule.players for rule in (action, trigger))
+    def _is_restricted(self, action: Action) -> bool:
+        return any(rule.permission_level or rule.players for rule in (action, self.trigger))
 
 
 def _in_words(action: Action, words: dict[str, str]) -> str:
@@ -111,6 +95,10 @@ def _word(value: object) -> str:
     if isinstance(value, float):
         return f"{value:f}".rstrip("0").rstrip(".")  # Commands take no exponent.
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _fields(action: Action) -> dict[str, Field]:
+    return {name: _field(parameter) for name, parameter in action.parameters.items()}
 
 
 def _field(parameter: Parameter) -> Field:

@@ -1,6 +1,7 @@
 """Each player's recent questions and answers, for each persona, kept in the store."""
 
 import asyncio
+import contextlib
 import logging
 from dataclasses import dataclass
 from weakref import WeakSet
@@ -40,7 +41,6 @@ class Memory:
         self._db = db
         self._log = log
         self._writes: set[asyncio.Task[None]] = set()
-        self._unwritten: dict[tuple[str, str], list[Exchange]] = {}
         self._in_use: WeakSet[History] = WeakSet()
 
     async def recall(self, player: Player, trigger: Trigger) -> History:
@@ -48,28 +48,26 @@ class Memory:
         key = trigger.prefix.casefold() + (" in public" if trigger.public else "")
         history = History(player, key, trigger.memory, [])
         self._in_use.add(history)
-        history.exchanges = _bounded(await self._read(history), history.most)
+        db = self._db.of(player.uuid)
+        # An answer without history beats none. The store has logged its error.
+        with contextlib.suppress(StoreError):
+            history.exchanges = _bounded(await db.in_thread(db.get, key), history.most)
         return history
 
     async def remember(self, history: History, question: str, answer: str) -> None:
         """Waits a moment for the write, so that it outlives a kill, but not for a slow disk."""
-        # Read again: another of the player's questions may have been answered meanwhile.
-        earlier = await self._read(history)
-        if history.is_forgotten or not history.most:
-            return
-        place = history.player.uuid, history.key
-        exchanges = _bounded([*earlier, (question, answer[:MAX_REMEMBERED_LENGTH])], history.most)
-        self._unwritten[place] = exchanges
-        write = asyncio.create_task(self._write(place, exchanges))
-        self._writes.add(write)
-        write.add_done_callback(self._writes.discard)
-        await asyncio.wait([write], timeout=_WRITE_SECONDS)
+        if history.most:
+            write = asyncio.create_task(
+                self._add(history, (question, answer[:MAX_REMEMBERED_LENGTH]))
+            )
+            self._writes.add(write)
+            write.add_done_callback(self._writes.discard)
+            await asyncio.wait([write], timeout=_WRITE_SECONDS)
 
     async def forget(self, player: Player) -> None:
         """Erase it all, with the answers still on their way. Raises StoreError if it cannot."""
         for history in self._in_use:
             history.is_forgotten |= history.player.uuid == player.uuid
-        self._unwritten = {p: kept for p, kept in self._unwritten.items() if p[0] != player.uuid}
         db = self._db.of(player.uuid)
         await asyncio.shield(db.in_thread(lambda: [db.delete(key) for key in db.keys()]))  # noqa: SIM118
 
@@ -77,28 +75,24 @@ class Memory:
         if self._writes:
             await asyncio.wait(self._writes)
 
-    async def _write(self, place: tuple[str, str], exchanges: list[Exchange]) -> None:
-        db = self._db.of(place[0])
+    async def _add(self, history: History, exchange: Exchange) -> None:
+        def with_exchange(stored: object) -> list[list[str]]:
+            # To what is stored now: another of their questions may have been answered meanwhile.
+            return [*map(list, _bounded([*_bounded(stored, history.most), exchange], history.most))]
+
+        db = self._db.of(history.player.uuid)
         try:
-            await db.in_thread(db.set, place[1], [list(exchange) for exchange in exchanges])
+            if not history.is_forgotten:
+                await db.in_thread(db.update, history.key, with_exchange)
         except StoreError as error:
             self._log.warning("%s", error)
-        if self._unwritten.get(place) is exchanges:
-            del self._unwritten[place]
-
-    async def _read(self, history: History) -> list[Exchange]:
-        place = history.player.uuid, history.key
-        if not history.most or place in self._unwritten:
-            return self._unwritten.get(place, [])
-        try:
-            stored = await self._db.of(place[0]).in_thread(self._db.get, *place, [])
-            return self._unwritten.get(place) or msgspec.convert(stored, list[Exchange])
-        except (StoreError, msgspec.ValidationError):
-            return []  # An answer without history beats none. The store has logged its error.
 
 
-def _bounded(exchanges: list[Exchange], most: int) -> list[Exchange]:
-    kept = exchanges[-most:] if most else []
+def _bounded(stored: object, most: int) -> list[Exchange]:
+    try:
+        kept = msgspec.convert(stored, list[Exchange])[-most:] if most else []
+    except msgspec.ValidationError:  # Nothing yet, or a hand edit.
+        return []
     while sum(len(question) + len(answer) for question, answer in kept) > MAX_HISTORY_LENGTH:
         kept = kept[1:]
     return kept

@@ -1,5 +1,7 @@
 """One trigger: takes a player's question through to the answer in chat."""
 
+from dataclasses import dataclass
+
 from bridge import Bridge, Chat, DeniedError, Player, Reservation, Span, Trigger, styled
 from bridge.common.i18n import _
 from bridge.features.assistant import game_tools, markdown
@@ -15,23 +17,16 @@ _NOTES = (
 )
 
 
+@dataclass
 class Persona:
-    def __init__(
-        self,
-        bridge: Bridge,
-        trigger: Trigger,
-        memory: Memory,
-        knowledge: Knowledge,
-        actions: Actions,
-        progress: Progress,
-    ) -> None:
-        self._bridge = bridge
-        self._trigger = trigger
-        self._memory = memory
-        self._knowledge = knowledge
-        self._actions = actions
-        self._progress = progress
-        self._pages = bridge.keep(f"pages of {trigger.prefix}", Pages)
+    bridge: Bridge
+    trigger: Trigger
+    memory: Memory
+    knowledge: Knowledge
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        self._pages = self.bridge.keep(f"pages of {self.trigger.prefix}", Pages)
 
     async def hear(self, chat: Chat) -> None:
         match chat.text.casefold().strip(" .!。！"):
@@ -44,25 +39,25 @@ class Persona:
                 await chat.reply(*self._pages.turn(chat.player, chat.prefix))
             case "forget":
                 self._pages.keep([chat.player], [])
-                await self._memory.forget(chat.player)
+                await self.memory.forget(chat.player)
                 await chat.reply(_("All your conversations with the AI are erased."))
             case _:
-                if not await is_allowed(self._bridge, chat.player, self._trigger):
+                if not await is_allowed(self.bridge, chat.player, self.trigger):
                     raise DeniedError(
                         "You do not have permission to use {prefix}.", prefix=chat.prefix
                     )
-                with self._bridge.reserve(*question_limits(self._trigger, chat.player)) as place:
+                with self.bridge.reserve(*question_limits(self.trigger, chat.player)) as place:
                     answer, passages = await self._ask(chat, place)
                 await self._show(chat, answer, passages)
 
     async def _ask(self, chat: Chat, reservation: Reservation) -> tuple[str, list[Passage]]:
-        bridge, trigger, player = self._bridge, self._trigger, chat.player
-        with self._progress.waiting(player) as on_turn:
-            history = await self._memory.recall(player, trigger)
+        bridge, trigger, player = self.bridge, self.trigger, chat.player
+        with self.progress.waiting(player) as on_turn:
+            history = await self.memory.recall(player, trigger)
             passages = []
             if trigger.knowledge:
                 before = history.exchanges[-1][0] if history.exchanges else ""
-                passages = await self._knowledge.search_in_context(chat.text, before)
+                passages = await self.knowledge.search_in_context(chat.text, before)
             system = await game_tools.fill_in(trigger.system, bridge, player)
             if passages:
                 system = f"{system}\n\n{_NOTES}\n\n{as_notes(passages)}".strip()
@@ -72,34 +67,34 @@ class Persona:
                 else []
             )
             if trigger.tools and trigger.knowledge:
-                tools += self._knowledge.tools(passages)
+                tools += self.knowledge.tools(passages)
             answer = await bridge.request_ai(
                 [*history.messages, {"role": "user", "content": chat.text}],
                 system=system,
                 model=[name for name in trigger.models if bridge.has_model(name)],
-                tools=tools + await self._actions.tools(player, trigger),
+                tools=tools + await Actions(bridge, trigger, player).tools(),
                 on_turn=on_turn,
                 reservation=reservation,
             )
-        await self._memory.remember(history, chat.text, answer)
+        await self.memory.remember(history, chat.text, answer)
         return answer, passages
 
     async def _show(self, chat: Chat, answer: str, passages: list[Passage]) -> None:
-        trigger, body = self._trigger, markdown.to_spans(answer)
+        trigger, body = self.trigger, markdown.to_spans(answer)
         if trigger.color and not trigger.name:
             body = [span._replace(color=span.color or trigger.color) for span in body]
-        sources = ", ".join(self._knowledge.sources(passages, chat.text, answer))
+        sources = ", ".join(self.knowledge.sources(passages, chat.text, answer))
         footer = (
             [Span("\n" + _("Sources checked: {sources}", sources=sources), "gray")]
             if sources
             else []
         )
-        readers = await self._bridge.online_players() if trigger.public else [chat.player]
+        readers = await self.bridge.online_players() if trigger.public else [chat.player]
         page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)
-        await (self._bridge.broadcast(*page) if trigger.public else chat.reply(*page))
+        await (self.bridge.broadcast(*page) if trigger.public else chat.reply(*page))
 
     def _label(self, asker: Player) -> list[Span]:
-        trigger = self._trigger
+        trigger = self.trigger
         name = Span(trigger.name, trigger.color or "aqua")
         if not trigger.public:
             return [name, Span(": ")] if trigger.name else []

@@ -1,8 +1,6 @@
 """Puts the assistant's parts together, anew at each reload."""
 
 from bridge import Bridge, Effect, Reply, Sender, StoreError
-from bridge.common.i18n import N_
-from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.knowledge import Knowledge
 from bridge.features.assistant.memory import Memory
 from bridge.features.assistant.persona import Persona
@@ -16,15 +14,15 @@ def setup(bridge: Bridge) -> None:
     bridge.on_unload(memory.finish_writing)
     knowledge = Knowledge(bridge)
     bridge.on_unload(knowledge.close)
-    shared = memory, knowledge, Actions(bridge), Progress(bridge)
+    progress = Progress(bridge)
     for trigger in TRIGGERS.of(bridge.settings):
-        bridge.trigger(trigger.prefix)(Persona(bridge, trigger, *shared).hear)
+        bridge.trigger(trigger.prefix)(Persona(bridge, trigger, memory, knowledge, progress).hear)
 
-    bridge.command("knowledge list", N_("List the assistant's notes"), Effect.SHOW)(
+    bridge.command("knowledge list", "List the assistant's notes", Effect.SHOW)(
         knowledge.list_files
     )
 
-    @bridge.command("ai forget <player>", N_("Erase a player's conversations"), Effect.RISKY)
+    @bridge.command("ai forget <player>", "Erase a player's conversations", Effect.RISKY)
     async def forget(sender: Sender, name_or_uuid: str) -> Reply:
         player = await bridge.find_player(name_or_uuid)
         try:

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from bridge.common.errors import InvalidError
+from bridge.common.i18n import N_, did_you_mean
+from bridge.common.strict_json import find_repeat
 from bridge.common.text import Color
-from bridge.common.wording import did_you_mean
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section, Settings
 from bridge.plugins.registry import check_prefix
@@ -104,30 +105,18 @@ class Action(Strict, frozen=True):
         return _PLACEHOLDER.sub(lambda found: words[found[1]], self.command)
 
 
-def _check_triggers(settings: Settings) -> None:
-    if twin := _twin([trigger.prefix for trigger in TRIGGERS.of(settings)]):
-        raise InvalidError("two triggers have the prefix {prefix}. Give each its own", prefix=twin)
-
-
-def _check_actions(settings: Settings) -> None:
-    if twin := _twin([action.name for action in ACTIONS.of(settings)]):
-        raise InvalidError("two actions have the name {name}. Give each its own", name=twin)
+def _check(settings: Settings) -> None:
     prefixes = [trigger.prefix.casefold() for trigger in TRIGGERS.of(settings)]
+    if twin := find_repeat(prefixes):
+        raise InvalidError("two triggers have the prefix {prefix}. Give each its own", prefix=twin)
+    if twin := find_repeat([action.name.casefold() for action in ACTIONS.of(settings)]):
+        raise InvalidError("two actions have the name {name}. Give each its own", name=twin)
     for action in ACTIONS.of(settings):
         for prefix in (p for p in action.triggers if p.casefold() not in prefixes):
+            message = N_("the action {name} is for {prefix}, which is no trigger. {hint}")
             hint = did_you_mean(prefix, prefixes)
-            raise InvalidError(
-                "the action {name} is for {prefix}, which is no trigger. {hint}",
-                name=action.name,
-                prefix=prefix,
-                hint=hint,
-            )
+            raise InvalidError(message, name=action.name, prefix=prefix, hint=hint)
 
 
-def _twin(names: list[str]) -> str | None:
-    folded = [name.casefold() for name in names]
-    return next((name for name in folded if folded.count(name) > 1), None)
-
-
-TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),), _check_triggers)
-ACTIONS = Section("actions", tuple[Action, ...], (), _check_actions)
+TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),))
+ACTIONS = Section("actions", tuple[Action, ...], (), _check)

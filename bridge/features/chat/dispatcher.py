@@ -1,18 +1,20 @@
 """Finds who typed a line, and takes it to the command or trigger that it is for."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Sequence
 from functools import partial
 
 from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.common.player import Player
-from bridge.common.wording import shorten
-from bridge.events import ConsoleTyped, DaemonStopping, PlayerTyped
-from bridge.features.chat.work_queue import WorkQueue
+from bridge.common.tasks import Tasks, Work
+from bridge.common.text import shorten
+from bridge.events import DaemonStopping
 from bridge.host import Host
 from bridge.minecraft.log_reader import pass_over
+from bridge.minecraft.loglines import ConsoleCommand, Reading
 from bridge.plugins.chat import Chat
 from bridge.plugins.loader import PluginLoader
 from bridge.plugins.registry import Match
@@ -21,6 +23,7 @@ from bridge.terminal.output import show_reply
 log = logging.getLogger(__name__)
 
 MAX_TRIGGER_LENGTH = 2000
+MAX_IN_PROGRESS = 2048  # Beyond this the log waits on disk, so nothing is dropped.
 
 _COMMAND_IN_CHAT = re.compile(rf"\s*[!/]{ROOT}(?!\S)", re.IGNORECASE)
 _COMMAND = re.compile(rf"/?(?:{ROOT}|{CONSOLE_WORD})(?!\S)", re.IGNORECASE)
@@ -33,46 +36,41 @@ class ChatDispatcher:
         self._game = host.game
         self._plugins = host.shared(PluginLoader)
         self._waiting_for_roster = 0
-        self._queue = WorkQueue()
+        self._room = asyncio.Semaphore(MAX_IN_PROGRESS)
+        self._in_progress = Tasks()
 
     def words(self) -> list[str]:
-        return [ROOT, *self._plugins.registry.words]
+        return [ROOT, *self._plugins.registry.words()]
 
     async def finish(self, _event: DaemonStopping) -> None:
-        await self._queue.in_progress.finish(_LAST_ANSWERS_SECONDS)
-        await self._queue.in_progress.cancel()
+        await self._in_progress.finish(_LAST_ANSWERS_SECONDS)
+        await self._in_progress.cancel()
 
-    async def on_console_line(self, typed: ConsoleTyped) -> None:
+    async def take_from_console(self, typed: ConsoleCommand) -> None:
         if command := _as_command(typed.text, Channel.SERVER_CONSOLE):
-            await self._queue.start(partial(self._run_for_console, command))
+            await self._start(partial(self._run_for_console, command))
         else:
-            pass_over(typed.line, "it is another program's console command")
+            pass_over(typed.text, "it is another program's console command")
 
-    async def on_player_line(self, typed: PlayerTyped) -> None:
-        readings, channel = (
-            typed.readings,
-            Channel.SLASH if typed.is_slash_command else Channel.CHAT,
-        )
-        roster = self._game.roster
-        if not any(
-            _as_command(text, channel) or self._trigger(text, channel) for _name, text in readings
-        ):
-            pass_over(typed.line, "it starts with no trigger")
+    async def take(self, readings: Sequence[Reading], channel: Channel) -> None:
+        roster, texts = self._game.roster, [reading.text for reading in readings]
+        if not any(_as_command(text, channel) or self._trigger(text, channel) for text in texts):
+            pass_over("<{}> {}".format(*readings[0]), "it starts with no trigger")
         elif (
             self._waiting_for_roster
             or roster.is_stale
             or not (spoken := roster.first_author(readings))
         ):
             self._waiting_for_roster += 1  # Later lines queue behind it, to stay in order.
-            await self._queue.start(partial(self._look_up_and_answer, readings, channel))
+            await self._start(partial(self._look_up_and_answer, readings, channel))
         else:
-            is_command = _as_command(spoken[1], channel)
-            start = self._queue.start if is_command else self._queue.start_in_turn
-            await start(partial(self._answer, *spoken, channel))
+            await self._start(partial(self._answer, *spoken, channel))
 
-    async def _look_up_and_answer(
-        self, readings: Sequence[tuple[str, str]], channel: Channel
-    ) -> None:
+    async def _start(self, work: Work) -> None:
+        await self._room.acquire()
+        self._in_progress.start(work()).add_done_callback(lambda _task: self._room.release())
+
+    async def _look_up_and_answer(self, readings: Sequence[Reading], channel: Channel) -> None:
         try:
             spoken = await self._game.identify(readings)
         finally:
@@ -83,7 +81,7 @@ class ChatDispatcher:
             log.warning(
                 "Nobody was answered: %r is not the name of one online player. A nickname cannot "
                 "be matched; on Paper and Spigot the slash form, such as /ai, still works.",
-                shorten(readings[0][0], 80),
+                shorten(readings[0].display_name, 80),
             )
 
     async def _answer(self, player: Player, text: str, channel: Channel) -> None:
@@ -95,12 +93,8 @@ class ChatDispatcher:
             if len(chat.text) <= MAX_TRIGGER_LENGTH:
                 await trigger.handler(chat)
             else:
-                await chat.refuse(
-                    _(
-                        "That is too long. Keep it within {limit:,} characters.",
-                        limit=MAX_TRIGGER_LENGTH,
-                    )
-                )
+                message = N_("That is too long. Keep it within {limit:,} characters.")
+                await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
 
     def _trigger(self, text: str, channel: Channel) -> Match | None:
         return self._plugins.registry.match(text, is_slash=channel is Channel.SLASH)

@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from bridge.events import HostOpened
-from bridge.features.datapack.categories import restore_categories
 from bridge.features.datapack.commands import COMMANDS
+from bridge.features.datapack.dispatcher import Dispatcher
 from bridge.features.datapack.install import is_installed
 from bridge.features.datapack.settings import DATAPACKS
+from bridge.features.datapack.store_requests import CATEGORIES
 from bridge.host import Host
 
 _LOOK_SECONDS = 1
@@ -21,15 +22,13 @@ _LOOK_SECONDS = 1
 def setup(host: Host) -> None:
     host.add_settings(DATAPACKS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
-    host.on(HostOpened, lambda _event: restore_categories(host))
+    host.on(HostOpened, lambda _event: host.store.restore(host.state.load(CATEGORIES, bool)))
     host.on_start(partial(_serve, host))
 
 
 async def _serve(host: Host) -> None:
-    """Only a world with the library pack is sent anything, or pays for the imports."""
+    """Only a world with the library pack is sent anything."""
     while True:
         if is_installed(host.game.properties.world):
-            from bridge.features.datapack.dispatcher import Dispatcher
-
             await Dispatcher(host).run_while_installed()
         await asyncio.sleep(_LOOK_SECONDS)

@@ -8,7 +8,7 @@ from bridge.ai.conversation import Conversation, with_system
 from bridge.ai.schemas import Field, Schema
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.common.secrets import scrub
-from bridge.features.datapack.messages import Ask, RequestError, Response, Ticket, success
+from bridge.features.datapack.messages import Ask, RequestError, Response, Ticket, checked, success
 from bridge.features.datapack.settings import DATAPACKS
 from bridge.host import Host
 from bridge.ledger.records import Asker
@@ -25,7 +25,12 @@ _FIELDS = {
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
-async def ask(host: Host, ticket: Ticket, request: Ask) -> Response:
+async def perform(host: Host, ticket: Ticket, raw: object, *, has_callback: bool) -> Response:
+    request = checked(raw, Ask)
+    if not has_callback and (request.fields or not ticket.player):
+        raise RequestError(
+            "The answer has nowhere to go. Give a callback, or ask for text as a player."
+        )
     prompt, system = _joined(request.prompt), _joined(request.system)
     if not prompt.strip():
         raise RequestError("The prompt is empty. Put the question in request.prompt.")

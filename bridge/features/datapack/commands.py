@@ -22,7 +22,7 @@ _BROADCAST_WARNING = N_(
 )
 
 
-@COMMANDS.add("datapack install", N_("Put the library datapack into the world"), Effect.SAVE)
+@COMMANDS.command("datapack install", "Put the library datapack into the world", Effect.SAVE)
 async def install_pack(host: Host, sender: Sender) -> Reply:
     world = host.game.properties.world
     before = await asyncio.to_thread(install.state, world)

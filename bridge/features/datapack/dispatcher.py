@@ -8,8 +8,6 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Coroutine
-from typing import Any
 
 import msgspec
 
@@ -18,15 +16,7 @@ from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
 from bridge.features.datapack import ai_requests, mailbox, store_requests
 from bridge.features.datapack.install import is_installed
-from bridge.features.datapack.messages import (
-    PLAYER_LEFT,
-    Ask,
-    RequestError,
-    Response,
-    Ticket,
-    checked,
-    failure,
-)
+from bridge.features.datapack.messages import PLAYER_LEFT, RequestError, Response, Ticket, failure
 from bridge.host import Host
 
 log = logging.getLogger(__name__)
@@ -123,33 +113,19 @@ class Dispatcher:
 
     async def _work(self, ticket: Ticket, callback: str, request: object) -> None:
         if ticket.kind == "ask":
-            await self._answer(ticket, callback, self._ask(ticket, callback, request))
+            await self._answer(ticket, callback, request)
             return
         # In the order asked, and each on record before the next: after a kill, only the last
         # can be done again, so no old value overwrites a newer one.
         async with self._store_order:
-            await self._answer(ticket, callback, self._use_store(ticket, callback, request))
+            await self._answer(ticket, callback, request)
             with contextlib.suppress(BridgeError):  # The state has said why, and tries again.
                 await self._host.state.flush()
 
-    async def _ask(self, ticket: Ticket, callback: str, request: object) -> Response:
-        question = checked(request, Ask)
-        if not callback and (question.fields or not ticket.player):
-            raise RequestError(
-                "The answer has nowhere to go. Give a callback, or ask for text as a player."
-            )
-        return await ai_requests.ask(self._host, ticket, question)
-
-    async def _use_store(self, ticket: Ticket, callback: str, request: object) -> Response:
-        if ticket.kind == "get" and not callback:
-            raise RequestError("The value has nowhere to go. Give a callback.")
-        return await store_requests.perform(self._host, ticket, request)
-
-    async def _answer(
-        self, ticket: Ticket, callback: str, work: Coroutine[Any, Any, Response]
-    ) -> None:
+    async def _answer(self, ticket: Ticket, callback: str, request: object) -> None:
+        perform = ai_requests.perform if ticket.kind == "ask" else store_requests.perform
         try:
-            response = await work
+            response = await perform(self._host, ticket, request, has_callback=bool(callback))
         except (RequestError, AiError) as error:
             response = self._failure(ticket, error)
         except Exception as error:  # Unanswered, it would hold its place in the queue for ever.

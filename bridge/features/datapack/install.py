@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from bridge.common.errors import BridgeError
-from bridge.common.files import cause, write_atomic
+from bridge.common.files import cannot_write, write_atomic
 
 _SOURCE = Path(__file__).with_name("pack")
 
@@ -21,12 +21,7 @@ def install(world: Path) -> Path:
         for name in found.keys() - wanted.keys():
             (folder / name).unlink()
     except OSError as error:
-        raise BridgeError(
-            "Cannot write the datapack into {folder}: {reason}. Check the folder's permissions and "
-            "the disk's free space.",
-            folder=folder,
-            reason=cause(error),
-        ) from None
+        raise BridgeError(cannot_write(folder, error)) from None
     return folder
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from bridge.common.errors import BridgeError, RconLostError
+from bridge.common.i18n import N_
 from bridge.features.datapack.messages import RequestError, Response, Ticket
 from bridge.features.datapack.writer import Writer
 from bridge.minecraft import snbt
@@ -143,11 +144,8 @@ def _letter(ticket: Ticket) -> str:
 
 def _parsed(text: str) -> Any:
     if (size := len(text.encode())) > MAX_REQUEST_BYTES:
-        raise RequestError(
-            "The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.",
-            size=size,
-            limit=MAX_REQUEST_BYTES,
-        )
+        message = N_("The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
+        raise RequestError(message, size=size, limit=MAX_REQUEST_BYTES)
     try:
         return snbt.parse(text)
     except snbt.CutShortError:

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
-from bridge.common.i18n import _
-from bridge.common.wording import did_you_mean, shorten
+from bridge.common.i18n import _, did_you_mean
+from bridge.common.text import shorten
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -90,7 +90,7 @@ class Response(msgspec.Struct, frozen=True):
 class RequestError(BridgeError):
     """The message goes to the pack, and so perhaps to a player: it names no path and no host."""
 
-    def __init__(self, message: str, /, *, kind: str = BAD_REQUEST, **places: object) -> None:
+    def __init__(self, message: object, /, *, kind: str = BAD_REQUEST, **places: object) -> None:
         super().__init__(message, **places)
         self.kind = kind
 

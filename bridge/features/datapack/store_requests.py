@@ -4,30 +4,25 @@ import msgspec
 
 from bridge.common.errors import StoreError
 from bridge.common.i18n import _
-from bridge.common.wording import shorten
-from bridge.features.datapack import categories, mailbox
-from bridge.features.datapack.messages import (
-    STORE_ERROR,
-    Assignment,
-    Lookup,
-    Register,
-    RequestError,
-    Response,
-    Ticket,
-    checked,
-    success,
-    uuid_text,
-)
+from bridge.common.text import shorten
+from bridge.features.datapack import mailbox, messages
+from bridge.features.datapack.messages import RequestError, Response, Ticket, checked, success
 from bridge.host import Host
 from bridge.store.store import PACK_PREFIX
 
+CATEGORIES = "datapack categories"
+"""Kept in the state: a pack registers when the server starts, not when the bridge does."""
+
+MAX_CATEGORIES = 256
 MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.
 
 
-async def perform(host: Host, ticket: Ticket, request: object) -> Response:
+async def perform(host: Host, ticket: Ticket, request: object, *, has_callback: bool) -> Response:
+    if ticket.kind == "get" and not has_callback:
+        raise RequestError("The value has nowhere to go. Give a callback.")
     if ticket.kind == "register":
-        return _register(host, checked(request, Register))
-    place = checked(request, Assignment if ticket.kind == "set" else Lookup)
+        return _register(host, PACK_PREFIX + checked(request, messages.Register).category)
+    place = checked(request, messages.Assignment if ticket.kind == "set" else messages.Lookup)
     category = host.store.categories.get(PACK_PREFIX + place.category)
     if category is None:
         raise RequestError(
@@ -36,7 +31,7 @@ async def perform(host: Host, ticket: Ticket, request: object) -> Response:
         )
     db = category.db(_owner(ticket, place))
     try:
-        if isinstance(place, Assignment):
+        if isinstance(place, messages.Assignment):
             await db.in_thread(lambda: db.set(place.key, _storable(ticket, place.value)))
             return Response(success())
         if ticket.kind == "delete":
@@ -44,21 +39,27 @@ async def perform(host: Host, ticket: Ticket, request: object) -> Response:
         return await db.in_thread(lambda: _found(ticket, db.get(place.key)))
     except StoreError as error:
         message = _("The store could not do that. The bridge's output tells an admin why.")
-        raise RequestError(message, kind=STORE_ERROR) from error
+        raise RequestError(message, kind=messages.STORE_ERROR) from error
 
 
-def _register(host: Host, request: Register) -> Response:
+def _register(host: Host, name: str) -> Response:
+    others = sum(other.startswith(PACK_PREFIX) and other != name for other in host.store.categories)
+    if others >= MAX_CATEGORIES:
+        raise RequestError(
+            "Datapacks may have {limit} categories. Use keys in one of them.", limit=MAX_CATEGORIES
+        )
     try:
-        categories.register(host, request.category)
+        host.store.register(name)
     except StoreError as error:
-        raise RequestError(str(error)) from None
+        raise RequestError(error) from None
+    host.state.put(CATEGORIES, name, True)
     return Response(success())
 
 
-def _owner(ticket: Ticket, place: Lookup) -> str:
+def _owner(ticket: Ticket, place: messages.Lookup) -> str:
     """Return the UUID of the player whose value it is, or nothing for a global one."""
     if isinstance(place.player, tuple):
-        return uuid_text(place.player)
+        return messages.uuid_text(place.player)
     if place.player and not ticket.player:
         raise RequestError(
             "The request has player:true, but no player ran it. Use execute as, or give a UUID."

@@ -11,7 +11,7 @@ from typing import Any
 
 from bridge.common.errors import InvalidError
 from bridge.minecraft import snbt
-from bridge.minecraft.connection import MAX_COMMAND_BYTES
+from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
 
 MAX_PART_BYTES = 1300
 
@@ -70,7 +70,7 @@ class Writer:
     def _put(self, head: str, path: str, verb: str, value: Any) -> Iterator[str]:
         start = f"{head} {path} {verb} value "
         whole = start + self.literal(value)
-        if _size(whole) <= MAX_COMMAND_BYTES:
+        if byte_size(whole) <= MAX_COMMAND_BYTES:
             yield whole
             return
         if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
@@ -103,7 +103,9 @@ class Writer:
 
     def _part_length(self, text: str) -> int:
         lengths = range(1, min(len(text), MAX_PART_BYTES) + 1)
-        fits = bisect.bisect(lengths, MAX_PART_BYTES, key=lambda n: _size(self._quoted(text[:n])))
+        fits = bisect.bisect(
+            lengths, MAX_PART_BYTES, key=lambda n: byte_size(self._quoted(text[:n]))
+        )
         after_space = text.rfind(" ", 0, fits) + 1
         return after_space if fits < len(text) and after_space > fits // 2 else fits
 
@@ -123,7 +125,3 @@ def _tag_type(literal: str) -> str:
     """Return what tells a literal's type: how it opens, or else its suffix."""
     opening = re.match(r'\[[BIL];|[\[{"]', literal)
     return opening[0] if opening else literal[-1].strip("0123456789")
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))

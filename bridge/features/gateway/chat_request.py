@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from bridge.ai.messages import Request
-from bridge.common.wording import shorten
+from bridge.ai.schemas import refuse_outside_links
+from bridge.common.text import shorten
 from bridge.config.files import Config
 from bridge.features.gateway import errors
 
@@ -96,7 +97,7 @@ class _Function(Struct, omit_defaults=True):
     strict: bool | None = None
 
     def __post_init__(self) -> None:
-        _refuse_links(self.parameters)
+        refuse_outside_links(self.parameters)
 
 
 class _Tool(Struct, tag="function"):
@@ -112,7 +113,7 @@ class _Schema(Struct, omit_defaults=True):
     strict: bool | None = None
 
     def __post_init__(self) -> None:
-        _refuse_links(self.schema)
+        refuse_outside_links(self.schema)
 
 
 class _Format(Struct, omit_defaults=True):
@@ -183,13 +184,3 @@ def read_chat_request(body: object) -> ChatRequest:
     except msgspec.ValidationError as error:
         problem = shorten(str(error), 300)
         raise errors.bad_request(f"That is not a chat request: {problem}.") from None
-
-
-def _refuse_links(schema: object) -> None:
-    """As with an image's address, a model server might fetch what one points to."""
-    link = schema.get("$ref") if isinstance(schema, dict) else None
-    if isinstance(link, str) and not link.startswith("#"):
-        raise ValueError("A `$ref` must point within its own schema, starting with #")
-    if isinstance(schema, dict | list):
-        for inner in schema.values() if isinstance(schema, dict) else schema:
-            _refuse_links(inner)

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -39,37 +38,28 @@ class Clients:
     async def add(self, name: str) -> str:
         """Return the new token, which cannot be had again."""
         token = f"dbw_{secrets.token_hex(24)}"
-        await self._give(name, Client(_hash(token)))
+        await self._change(name, Client(_hash(token)), is_gain=True)
         return token
 
     async def remove(self, name: str) -> None:
-        self._put(name, None)
         self._events.emit(TokenRemoved(name))
-        await self._save_loss()
+        await self._change(name, None, is_gain=False)
 
-    async def grant(self, name: str, category: str) -> None:
-        await self._give(name, self._with(name, {*self.by_name[name].categories, category}))
+    async def set_grant(self, name: str, category: str, *, is_granted: bool) -> None:
+        client = self.by_name[name]
+        categories = set(client.categories) - {category} | ({category} if is_granted else set())
+        changed = Client(client.token_hash, tuple(sorted(categories)))
+        await self._change(name, changed, is_gain=is_granted)
 
-    async def revoke(self, name: str, category: str) -> None:
-        self._put(name, self._with(name, set(self.by_name[name].categories) - {category}))
-        await self._save_loss()
-
-    def _with(self, name: str, categories: Iterable[str]) -> Client:
-        return Client(self.by_name[name].token_hash, tuple(sorted(categories)))
-
-    async def _give(self, name: str, client: Client) -> None:
+    async def _change(self, name: str, client: Client | None, *, is_gain: bool) -> None:
         before = self.by_name.get(name)
         self._put(name, client)
         try:
             await self._state.flush()
         except BridgeError as error:
-            self._put(name, before)
-            raise BridgeError("Nothing was changed. {error}", error=error) from None
-
-    async def _save_loss(self) -> None:
-        try:
-            await self._state.flush()
-        except BridgeError as error:
+            if is_gain:
+                self._put(name, before)
+                raise BridgeError("Nothing was changed. {error}", error=error) from None
             raise BridgeError(
                 "That holds only until the bridge stops. {error}", error=error
             ) from None

@@ -5,9 +5,8 @@ import re
 from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Token
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _
+from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.text import Reply, faint, styled, value
-from bridge.common.wording import did_you_mean, shorten
 from bridge.features.gateway.service import Gateway
 from bridge.store.store import PACK_PREFIX, check_name
 
@@ -16,14 +15,14 @@ MAX_TOKEN_NAME_LENGTH = 32
 COMMANDS = Group(
     name=Known(
         lambda gateway: gateway.clients.by_name,
-        unknown=N_("No token is named {name}. {hint}"),
-        listing="gateway list",
+        N_("No token is named {name}. {hint}"),
+        "gateway list",
     ),
     category=Token(lambda gateway: gateway.host.store.categories),
 )
 
 
-@COMMANDS.add("gateway list", N_("Show the address, the tokens' names and their categories"))
+@COMMANDS.command("gateway list", "Show the address, the tokens' names and their categories")
 async def list_tokens(gateway: Gateway, sender: Sender) -> Reply:
     clients, problem = sorted(gateway.clients.by_name.items()), gateway.why_not_listening()
     tokens = [{"name": name, "categories": client.categories} for name, client in clients]
@@ -54,12 +53,8 @@ def _guard_add(gateway: Gateway, sender: Sender, name: str) -> None:
         )
 
 
-@COMMANDS.add(
-    "gateway add <name>",
-    N_("Make a token, and show it once"),
-    Effect.RISKY,
-    _guard_add,
-    name=Token(),
+@COMMANDS.command(
+    "gateway add <name>", "Make a token, and show it once", Effect.RISKY, _guard_add, name=Token()
 )
 async def add(gateway: Gateway, sender: Sender, name: str) -> Reply:
     token, url = await gateway.clients.add(name), gateway.url
@@ -70,7 +65,7 @@ async def add(gateway: Gateway, sender: Sender, name: str) -> Reply:
     return reply.warn(gateway.why_not_listening()).line(shown)
 
 
-@COMMANDS.add("gateway remove <name>", N_("Stop a token at once"), Effect.RISKY)
+@COMMANDS.command("gateway remove <name>", "Stop a token at once", Effect.RISKY)
 async def remove(gateway: Gateway, sender: Sender, name: str) -> Reply:
     await gateway.clients.remove(name)
     return Reply.say("Removed {name}. The values that it stored are kept.", name=name)
@@ -82,36 +77,31 @@ def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> 
         gateway.host.store.category(category)  # Only a datapack may make one of these.
 
 
-@COMMANDS.add(
+@COMMANDS.command(
     "gateway grant <name> <category>",
-    N_("Let a token read and write a category, new or not"),
+    "Let a token read and write a category, new or not",
     Effect.RISKY,
     _guard_grant,
 )
 async def grant(gateway: Gateway, sender: Sender, name: str, category: str) -> Reply:
     gateway.host.store.register(category)
-    await gateway.clients.grant(name, category)
+    await gateway.clients.set_grant(name, category, is_granted=True)
     return Reply.say("{name} can now read and write {category}.", name=name, category=category)
 
 
 def _guard_revoke(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
     granted = gateway.clients.by_name[name].categories
     if category not in granted:
-        hint = did_you_mean(category, granted) or _("See dbwapi gateway list.")
-        raise BridgeError(
-            "{name} was not granted {category}. {hint}",
-            name=name,
-            category=shorten(category, 64),
-            hint=hint,
-        )
+        hint = did_you_mean(category, granted, "gateway list")
+        raise BridgeError("{name} was not granted that. {hint}", name=name, hint=hint)
 
 
-@COMMANDS.add(
+@COMMANDS.command(
     "gateway revoke <name> <category>",
-    N_("Take a category away from a token"),
+    "Take a category away from a token",
     Effect.RISKY,
     _guard_revoke,
 )
 async def revoke(gateway: Gateway, sender: Sender, name: str, category: str) -> Reply:
-    await gateway.clients.revoke(name, category)
+    await gateway.clients.set_grant(name, category, is_granted=False)
     return Reply.say("{name} can no longer use {category}.", name=name, category=category)

@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Iterator
-from http import HTTPStatus
 from typing import Any
 
 import msgspec
@@ -50,7 +49,7 @@ async def list_models(host: Host, _: ClientRequest) -> object:
 async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
     if name != AUTO and not host.config.find_models(name):
         message = f"There is no such model. See /v1/models, or use {AUTO}."
-        raise HttpError(HTTPStatus.NOT_FOUND, "model_not_found", message)
+        raise HttpError("model_not_found", message)
     return _model(name)
 
 

@@ -5,7 +5,7 @@ Another bridge may be the client, and reads these as `bridge.ai.replies` says. S
 """
 
 import math
-from http import HTTPStatus
+from functools import partial
 
 from bridge.ai.messages import MAX_PROMPT_BYTES
 from bridge.ai.outcomes import Outcome
@@ -13,45 +13,41 @@ from bridge.common.errors import AiError, AiErrorKind
 
 RETRY_SECONDS = 5
 
-_TYPES = {
-    HTTPStatus.UNAUTHORIZED: "authentication_error",
-    HTTPStatus.FORBIDDEN: "permission_error",
-    HTTPStatus.TOO_MANY_REQUESTS: "rate_limit_error",
-    HTTPStatus.INTERNAL_SERVER_ERROR: "server_error",
-    HTTPStatus.SERVICE_UNAVAILABLE: "server_error",
+_STATUSES = {
+    400: ("invalid_request", "unsupported_input", "content_filter"),
+    401: ("invalid_api_key",),
+    403: ("category_not_granted",),
+    404: ("key_not_found", "model_not_found", "unknown_url"),
+    405: ("wrong_method",),
+    408: ("slow_body",),
+    413: ("request_too_large",),
+    415: ("compressed_body",),
+    429: ("rate_limit_exceeded", "queue_full", "too_many_requests"),
+    500: ("store_error", "internal_error"),
+    503: ("all_failed", "no_models"),
 }
-_FAILURES = {
-    AiErrorKind.RATE_LIMITED: (HTTPStatus.TOO_MANY_REQUESTS, "rate_limit_exceeded"),
-    AiErrorKind.QUEUE_FULL: (HTTPStatus.TOO_MANY_REQUESTS, "queue_full"),
-    AiErrorKind.ALL_FAILED: (HTTPStatus.SERVICE_UNAVAILABLE, "all_failed"),
-    AiErrorKind.NO_MODELS: (HTTPStatus.SERVICE_UNAVAILABLE, "no_models"),
-}
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
 class HttpError(Exception):
     """The answer to a request that is not served. The message is for the client."""
 
-    def __init__(
-        self, status: HTTPStatus, code: str, message: str, headers: dict[str, str] | None = None
-    ) -> None:
+    def __init__(self, code: str, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status = next(status for status, codes in _STATUSES.items() if code in codes)
         self.headers = headers or {}
-        kind = _TYPES.get(status, "invalid_request_error")
+        kind = _TYPES.get(
+            self.status, "invalid_request_error" if self.status < 500 else "server_error"
+        )
         self.body = {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
-def bad_request(message: str) -> HttpError:
-    return HttpError(HTTPStatus.BAD_REQUEST, "invalid_request", message)
-
-
-def too_large(message: str) -> HttpError:
-    return HttpError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "request_too_large", message)
+bad_request = partial(HttpError, "invalid_request")
+too_large = partial(HttpError, "request_too_large")
 
 
 def bad_token() -> HttpError:
     return HttpError(
-        HTTPStatus.UNAUTHORIZED,
         "invalid_api_key",
         "The token is missing, wrong or removed. An admin makes one with dbwapi gateway add "
         "<name>. Send it as the API key, in Authorization: Bearer <token>.",
@@ -65,9 +61,12 @@ def retry_after(seconds: float | None = None) -> dict[str, str]:
 
 def for_failure(error: AiError, *, has_tools: bool) -> HttpError:
     if error.kind is AiErrorKind.REFUSED:
-        return HttpError(HTTPStatus.BAD_REQUEST, "content_filter", error.plain_words)
-    if error.model is None and error.kind in _FAILURES:
-        return HttpError(*_FAILURES[error.kind], error.plain_words, retry_after(error.retry_after))
+        return HttpError("content_filter", error.plain_words)
+    if error.model is None and error.kind is not AiErrorKind.BAD_REQUEST:
+        code = (
+            "rate_limit_exceeded" if error.kind is AiErrorKind.RATE_LIMITED else error.kind.lower()
+        )
+        return HttpError(code, error.plain_words, retry_after(error.retry_after))
     if error.model is None:
         return too_large(f"The prompt is over {MAX_PROMPT_BYTES:,} bytes. Shorten it.")
     if error.outcome == Outcome.TOO_LARGE:
@@ -76,7 +75,7 @@ def for_failure(error: AiError, *, has_tools: bool) -> HttpError:
     extras = "tools or images" if has_tools else "images"
     if error.outcome == Outcome.UNSUPPORTED:
         message = f"This input is not supported by the models here. Try it with no {extras}."
-        return HttpError(HTTPStatus.BAD_REQUEST, "unsupported_input", message)
+        return HttpError("unsupported_input", message)
     return bad_request(
         f"The model rejected the request. Check its length, its parameters and any {extras}. An "
         "admin can see why with dbwapi ai errors."

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from http import HTTPStatus
 from typing import Any
 
 from aiohttp import HttpVersion11, web
@@ -12,7 +11,7 @@ from aiohttp.http import HttpProcessingError
 
 from bridge.common import strict_json
 from bridge.common.errors import StoreError
-from bridge.common.wording import shorten
+from bridge.common.text import shorten
 from bridge.features.gateway import errors
 from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
@@ -43,7 +42,7 @@ class ClientRequest:
         _check_size(request.content_length or 0)
         if request.headers.get("Content-Encoding", "identity").lower() != "identity":
             message = "A compressed body is not taken. Send plain JSON."
-            raise HttpError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "compressed_body", message)
+            raise HttpError("compressed_body", message)
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 if "Expect" in request.headers and request.version == HttpVersion11:
@@ -56,7 +55,7 @@ class ClientRequest:
                         raise _too_many(f"{MAX_ACTIVE_BYTES:,} bytes of requests")
         except TimeoutError:
             message = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
-            raise HttpError(HTTPStatus.REQUEST_TIMEOUT, "slow_body", message) from None
+            raise HttpError("slow_body", message) from None
         except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
             raise errors.bad_request("The body was cut short. Send it again.") from None
         return body
@@ -104,6 +103,4 @@ def _check_size(size: int) -> None:
 
 def _too_many(limit: str) -> HttpError:
     message = f"A token may have {limit} in progress. Wait for some to be answered."
-    return HttpError(
-        HTTPStatus.TOO_MANY_REQUESTS, "too_many_requests", message, errors.retry_after()
-    )
+    return HttpError("too_many_requests", message, errors.retry_after())

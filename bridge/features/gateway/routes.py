@@ -13,7 +13,7 @@ from bridge.features.gateway import completions, errors
 from bridge.features.gateway.clients import Clients, TokenRemoved
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.requests import ActiveRequests, ClientRequest
-from bridge.features.gateway.storage import Place, Storage
+from bridge.features.gateway.storage import Storage
 from bridge.host import Host
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Routes:
         except Exception as error:
             report(error)
             message = "That failed because of a bug. The bridge's output has the details."
-            refusal = HttpError(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", message)
+            refusal = HttpError("internal_error", message)
         log.debug("The gateway answered %s with %d: %s", request.remote, refusal.status, refusal)
         response = _json(refusal.body, refusal.status, refusal.headers)
         if not request.content.is_eof():
@@ -61,13 +61,11 @@ class Routes:
         methods = self._methods([part for part in request.rel_url.parts[1:] if part])
         if not methods:
             message = "There is no such path. Use /v1/chat/completions, /v1/models or /v1/store."
-            raise HttpError(HTTPStatus.NOT_FOUND, "unknown_url", message)
+            raise HttpError("unknown_url", message)
         if request.method not in methods:
             allowed = ", ".join(methods)
             message = f"This path takes only {allowed}."
-            raise HttpError(
-                HTTPStatus.METHOD_NOT_ALLOWED, "wrong_method", message, {"Allow": allowed}
-            )
+            raise HttpError("wrong_method", message, {"Allow": allowed})
         return methods[request.method]
 
     def _methods(self, path: list[str]) -> Mapping[str, Handler]:
@@ -81,17 +79,16 @@ class Routes:
             case ["v1", "store"]:
                 return {"GET": self._storage.list_categories}
             case ["v1", "store", category, "global", *key]:
-                return self._store_methods(Place(category, None), key)
+                return self._store_methods(category, None, key)
             case ["v1", "store", category, "players", player, *key]:
-                return self._store_methods(Place(category, player), key)
+                return self._store_methods(category, player, key)
         return {}
 
-    def _store_methods(self, place: Place, rest: list[str]) -> Mapping[str, Handler]:
-        storage = self._storage
-        if not rest:
-            return {"GET": partial(storage.list_keys, place)}
-        methods = {"GET": storage.get, "PUT": storage.set, "DELETE": storage.delete}
-        return {name: partial(method, place, "/".join(rest)) for name, method in methods.items()}
+    def _store_methods(
+        self, category: str, player: str | None, key: list[str]
+    ) -> dict[str, Handler]:
+        use = partial(self._storage.use, category, player, "/".join(key))
+        return dict.fromkeys(["GET", "PUT", "DELETE"] if key else ["GET"], use)
 
 
 def _json(

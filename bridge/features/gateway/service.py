@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from bridge.common.errors import StoreError
 from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
 from bridge.config.decoding import Strict
@@ -65,12 +64,8 @@ class Gateway:
 
     def load(self, _event: HostOpened) -> None:
         self.clients = Clients(self.host.state, self.host.events)
-        for name, client in self.clients.by_name.items():
-            for category in client.categories:
-                try:
-                    self.host.store.register(category)
-                except StoreError as error:
-                    log.warning("The gateway token %s cannot use %s. %s", name, category, error)
+        for client in self.clients.by_name.values():
+            self.host.store.restore(client.categories)
 
     def start(self, event: DaemonStarted) -> None:
         """The port is open before the daemon is ready, and before a `reload` answers."""

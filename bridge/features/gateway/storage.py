@@ -2,10 +2,7 @@
 
 import asyncio
 import logging
-import uuid
-from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any, NamedTuple
 
 from aiohttp import web
 
@@ -24,12 +21,6 @@ _CALLS_AT_ONCE = 4
 _MISSING = object()
 
 
-class Place(NamedTuple):
-    category: str
-    player: str | None
-    """None for the global values."""
-
-
 class Storage:
     def __init__(self, store: Store, clients: Clients) -> None:
         self._store = store
@@ -40,69 +31,48 @@ class Storage:
     async def list_categories(self, request: ClientRequest) -> object:
         return {"categories": self._granted(request)}
 
-    async def list_keys(self, place: Place, request: ClientRequest) -> object:
-        return {"keys": await self._use(request, place, Db.keys)}
-
-    async def get(self, place: Place, key: str, request: ClientRequest) -> object:
-        stored = await self._use(request, place, Db.get, _checked(key), _MISSING)
-        if stored is _MISSING:
-            raise _no_such_key()
-        return stored
-
-    async def set(self, place: Place, key: str, request: ClientRequest) -> object:
-        await self._use(request, place, Db.set, _checked(key), await request.read_json())
-        return web.Response(status=HTTPStatus.NO_CONTENT)
-
-    async def delete(self, place: Place, key: str, request: ClientRequest) -> object:
-        if not await self._use(request, place, Db.delete, _checked(key)):
-            raise _no_such_key()
-        return web.Response(status=HTTPStatus.NO_CONTENT)
+    async def use(
+        self, category: str, player: str | None, key: str, request: ClientRequest
+    ) -> object:
+        """With no player it is the global values, and with no key, the list of keys."""
+        method = request.request.method
+        value = await request.read_json() if method == "PUT" else _MISSING
+        if category not in self._granted(request):
+            raise HttpError(
+                "category_not_granted",
+                "This token was not granted that category. An admin can run dbwapi gateway grant "
+                f"{request.client} <category>.",
+            )
+        try:
+            checked_key(key)
+            db = self._store.category(category).db(player)
+        except StoreError as error:
+            raise errors.bad_request(str(error)) from None
+        try:
+            async with self._room:
+                return await db.in_thread(_perform, db, method, key, value)
+        except StoreError as error:  # Its words name paths on this machine.
+            log.warning("%s", error)
+            raise HttpError(
+                "store_error",
+                "The store's file is full, damaged or cannot be used, so nothing was changed. An "
+                "admin can see why in the bridge's output.",
+            ) from None
 
     def _granted(self, request: ClientRequest) -> tuple[str, ...]:
         if request.client not in self._clients.by_name:
             raise errors.bad_token()
         return self._clients.by_name[request.client].categories
 
-    async def _use(
-        self, request: ClientRequest, place: Place, method: Callable[..., Any], *arguments: object
-    ) -> Any:
-        """Call one of Db's methods, off the loop."""
-        if place.category not in self._granted(request):
-            raise HttpError(
-                HTTPStatus.FORBIDDEN,
-                "category_not_granted",
-                "This token was not granted that category. An admin can run dbwapi gateway grant "
-                f"{request.client} <category>.",
-            )
-        try:
-            player = None if place.player is None else _uuid(place.player)
-            db = self._store.category(place.category).db(player)
-            async with self._room:
-                return await db.in_thread(method, db, *arguments)
-        except StoreError as error:  # Its words name paths on this machine.
-            log.warning("%s", error)
-            raise HttpError(
-                HTTPStatus.INTERNAL_SERVER_ERROR,
-                "store_error",
-                "The store's file is full, damaged or cannot be used, so nothing was changed. An "
-                "admin can see why in the bridge's output.",
-            ) from None
 
-
-def _checked(key: str) -> str:
-    try:
-        return checked_key(key)
-    except StoreError as error:
-        raise errors.bad_request(str(error)) from None
-
-
-def _uuid(player: str) -> uuid.UUID:
-    try:
-        return uuid.UUID(player)
-    except ValueError:
-        raise errors.bad_request("Player values go by UUID. Put one after /players/.") from None
-
-
-def _no_such_key() -> HttpError:
-    message = "There is no such key. The same path without a key lists those that there are."
-    return HttpError(HTTPStatus.NOT_FOUND, "key_not_found", message)
+def _perform(db: Db, method: str, key: str, value: object) -> object:
+    if not key:
+        return {"keys": db.keys()}
+    if method == "GET" and (stored := db.get(key, _MISSING)) is not _MISSING:
+        return stored
+    if method == "PUT":
+        db.set(key, value)
+    elif method == "GET" or not db.delete(key):
+        message = "There is no such key. The same path without a key lists those that there are."
+        raise HttpError("key_not_found", message)
+    return web.Response(status=HTTPStatus.NO_CONTENT)

@@ -4,7 +4,9 @@ import pytest
 
 from bridge.cli.setup import presets
 from bridge.cli.setup.add_provider import add_unasked
+from bridge.cli.setup.inspection import Inspection
 from bridge.common.paths import Paths
+from bridge.minecraft.properties import Overrides
 from tests.harness import KEY, keys_path, shell, shell_data, write, write_keys
 from tests.mock_provider import completion, dead_url
 from tests.rigs.terminal import CTRL_C, CTRL_D, dbwapi_on_terminal
@@ -152,7 +154,7 @@ def test_a_provider_that_is_down_is_saved_and_reaches_the_running_bridge(server,
 def test_a_presets_time_zone_is_saved(server, provider, monkeypatch):
     monkeypatch.setattr(presets, "PRESETS", [presets.GEMINI._replace(url=provider.url)])
 
-    add_unasked(Paths(server.folder), provider.url, "m", None)
+    add_unasked(Inspection(Paths(server.folder), Overrides()), provider.url, "m", None)
 
     assert saved_keys(server.folder)["gemini"]["resetTimezone"] == "America/Los_Angeles"
 

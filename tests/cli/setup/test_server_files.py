@@ -73,14 +73,14 @@ def test_rcon_is_bound_to_loopback_on_paper_unless_it_is_meant_to_be_reached(tmp
 def test_each_kind_of_server_is_told_apart(make_server, name):
     server = make_server(name.lower())
 
-    assert str(identify(server.folder, server.log_path)) == f"{name} 1.21.1"
+    assert str(identify(Paths(server.folder))) == f"{name} 1.21.1"
 
 
 def test_files_left_by_paper_do_not_make_a_vanilla_server_paper(make_server):
     make_server("paper").stop()
     server = make_server("vanilla")
 
-    assert identify(server.folder, server.log_path).name == "Vanilla"
+    assert identify(Paths(server.folder)).name == "Vanilla"
 
 
 @pytest.mark.parametrize(

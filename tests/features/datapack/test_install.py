@@ -28,7 +28,7 @@ def test_installing_again_mends_the_pack_and_keeps_what_is_not_ours(tmp_path):
 def test_a_folder_that_cannot_be_written_is_named(tmp_path):
     write(tmp_path / "datapacks", "a file in the way")
 
-    with pytest.raises(BridgeError, match="Cannot write the datapack into"):
+    with pytest.raises(BridgeError, match=r"Cannot write .*datapacks.aidbwapi: "):
         install(tmp_path)
 
 

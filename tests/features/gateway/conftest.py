@@ -73,7 +73,7 @@ async def gateway(make_server, provider, backup):
     write_keys(folder, main=provider.url, backup=backup.url)
     url = turn_on(folder)
     host = build_host(Paths(folder), is_daemon=True)
-    async with running(host, host.paths.log):
+    async with running(host):
         gateway = Gateway(host, url)
         gateway.token = await gateway.add("mod")
         options = {"headers": bearer(gateway.token), "timeout": 30, "trust_env": False}

@@ -156,7 +156,7 @@ EXCESSES = [
     Excess("a very deep value", _shell(*_SET, _nested(16_000)), "nested over 64"),
     Excess("a large number", _shell(*_SET, "9" * 2000), "too large a number"),
     Excess("a large store file", lambda t: t.load_player_file(b" " * 17 * _MIB), "over 16 MiB"),
-    Excess("a deep store file", lambda t: t.load_player_file(b"[" * _MIB), "nested too deeply"),
+    Excess("a deep store file", lambda t: t.load_player_file(b"[" * _MIB), "nested over 64"),
     Excess("a long category name", _shell("gateway", "grant", "mod", "x" * 65), "up to 64"),
 
     Excess("a long token name", _shell("gateway", "add", "x" * 33), "up to 32"),

@@ -3,15 +3,12 @@
 import asyncio
 import sqlite3
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from bridge import Bridge, Reply, Sender, Span, Tool
 from bridge.common.i18n import _
+from bridge.features.assistant.knowledge.index import Index
 from bridge.features.assistant.knowledge.passages import Passage as Passage
-
-if TYPE_CHECKING:
-    from bridge.features.assistant.knowledge.index import Index
-
+from bridge.features.assistant.knowledge.terms import Terms
 
 _FILES_SHOWN = 50
 _ANSWER_SAMPLE = 2000
@@ -48,8 +45,6 @@ class Knowledge:
         found = await self.search(question)
         if found or not (self._index and question_before and question.endswith(("?", "？"))):
             return found
-        from bridge.features.assistant.knowledge.terms import Terms
-
         return await self.search(question_before) if len(set(Terms().of(question))) <= 1 else []
 
     def close(self) -> None:
@@ -85,8 +80,6 @@ class Knowledge:
         """Name what was sent, except what matched by chance and was plainly not used."""
         if not sent:
             return []
-        from bridge.features.assistant.knowledge.terms import Terms
-
         terms = Terms()
         asked = set(terms.of(question))
         told = set(terms.of(answer[:_ANSWER_SAMPLE])) - asked

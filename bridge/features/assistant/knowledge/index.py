@@ -6,7 +6,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.features.assistant.knowledge import passages
 from bridge.features.assistant.knowledge.passages import Passage
 from bridge.features.assistant.knowledge.terms import Terms, beginnings
@@ -40,8 +40,7 @@ class Index:
         self._path = path
         self._log = log
         self._terms = Terms()
-        self._database = sqlite3.connect(path, timeout=60, check_same_thread=False)
-        self._stamps: dict[str, str] | None = None
+        self._connect()
         self._left_out: dict[str, str] = {}
 
     def search(self, question: str) -> list[Passage]:
@@ -50,17 +49,12 @@ class Index:
             self._update()
             return self._find(question)
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in (
-                "SQLITE_NOTADB",
-                "SQLITE_CORRUPT",
-                "SQLITE_CORRUPT_VTAB",
-            ):
+            if not error.sqlite_errorname.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
                 raise
         # It holds nothing that the files do not, so a damaged one is simply made again.
         self._database.close()
         self._path.unlink()
-        self._database = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
-        self._stamps = None
+        self._connect()
         self._update()
         return self._find(question)
 
@@ -70,6 +64,10 @@ class Index:
     def files(self) -> dict[str, str | None]:
         """Return each file's name, with the reason if it is left out."""
         return dict.fromkeys(sorted(self._stamps or ())) | self._left_out
+
+    def _connect(self) -> None:
+        self._database = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+        self._stamps: dict[str, str] | None = None
 
     def _find(self, question: str) -> list[Passage]:
         asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
@@ -120,11 +118,8 @@ class Index:
             for name, stamp in sorted(stamps.items()):
                 size = int(stamp.partition(" ")[0])
                 if size > MAX_NOTE_BYTES or total + size > MAX_TOTAL_BYTES:
-                    why = _(
-                        "a file may be {one} MiB, and all together {all}. Trim it",
-                        one=MAX_NOTE_BYTES >> 20,
-                        all=MAX_TOTAL_BYTES >> 20,
-                    )
+                    message = N_("a file may be {one} MiB, and all together {all}. Trim it")
+                    why = _(message, one=MAX_NOTE_BYTES >> 20, all=MAX_TOTAL_BYTES >> 20)
                     self._leave_out(name, why)
                     continue
                 total += size
