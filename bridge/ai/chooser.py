@@ -46,13 +46,11 @@ class Chooser:
             return self._take(next(lucky, ready[0]))
         return self._probe(in_outage)
 
-    def rest_probes(self, model: Model) -> None:
+    def note_result(self, model: Model, *, is_down: bool) -> None:
         """Count the pause from a probe's end, or a provider that hangs would stall the queue."""
-        if model.id in self._probes:
+        if model.id in self._probes and is_down:
             self._last_probe = self._clock()
-
-    def recovered(self, model: Model) -> None:
-        if model.id in self._probes:
+        elif model.id in self._probes:
             self._probes.clear()
 
     def _is_lucky(self, model: Model, curve_factor: float) -> bool:

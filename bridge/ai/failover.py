@@ -84,10 +84,7 @@ class Failover:
         # A verdict on a key or address that an admin has since replaced says nothing of the new.
         if self.config.providers.get(model.provider.name) == model.provider:
             self.health.learn(model, result, settings)
-        if result.outcome in OUTAGES:
-            self.chooser.rest_probes(model)
-        else:
-            self.chooser.recovered(model)
+        self.chooser.note_result(model, is_down=result.outcome in OUTAGES)
         return result
 
     def _report(self, model: Model, result: Result) -> None:

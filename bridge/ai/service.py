@@ -76,9 +76,8 @@ class Ai:
             if error.model:
                 self.ledger.settle(reservation, error.model, 0)
             raise
-        self.ledger.settle(
-            reservation, answer.model, 0 if answer.is_shared else answer.tokens.total
-        )
+        tokens = 0 if answer.is_shared else answer.tokens.total
+        self.ledger.settle(reservation, answer.model, tokens)
         return answer
 
     def connect(self) -> "HttpClient":

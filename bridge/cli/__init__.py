@@ -11,6 +11,7 @@ import click
 
 from bridge.cli.program import program
 from bridge.common.errors import BridgeError
+from bridge.common.files import cannot_read
 from bridge.common.i18n import _
 
 _INTERRUPTED = 130
@@ -29,18 +30,12 @@ def main() -> None:
         status = _INTERRUPTED
     except click.UsageError as error:
         command = error.ctx.command_path.strip() if error.ctx else "dbwapi"
-        message = _(
-            "{problem} See {command} --help.", problem=error.format_message(), command=command
-        )
+        message = error.format_message() + " " + _("See {command} --help.", command=command)
         status = _report(message, error.exit_code, as_json=as_json)
     except BridgeError as error:
         status = _report(str(error), 1, as_json=as_json)
     except PermissionError as error:
-        message = _(
-            "This account may not use {path}. Run dbwapi as the server's account.",
-            path=error.filename,
-        )
-        status = _report(message, 1, as_json=as_json)
+        status = _report(cannot_read(error.filename, error), 1, as_json=as_json)
     sys.exit(status)
 
 

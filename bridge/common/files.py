@@ -29,7 +29,7 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> os.stat_r
         make_folder(path.parent)
     # A rename would go through, against the plain wish of whoever protected the file.
     if before and not before.st_mode & stat.S_IWUSR:
-        raise PermissionError(errno.EACCES, "The file is read-only", str(path))
+        raise PermissionError(errno.EACCES, _("The file is read-only"), str(path))
 
     mode = 0o600 if private else stat.S_IMODE(before.st_mode) if before else 0o666
     draft = path.with_name(f".{path.name}.draft")

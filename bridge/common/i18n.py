@@ -20,9 +20,9 @@ def _(message: str, /, **places: object) -> str:
     return translated.format(**places) if places else translated
 
 
-def ngettext(singular: str, plural: str, count: int, /, **places: object) -> str:
-    """The same, in the form that suits the number. It fills the place `{count}`."""
-    return catalog.get().ngettext(singular, plural, count).format(count=f"{count:,}", **places)
+def ngettext(singular: str, plural: str, count: int, /) -> str:
+    """Return the form that suits the number, with `{count}` filled in. It is still a message."""
+    return catalog.get().ngettext(singular, plural, count).replace("{count}", f"{count:,}")
 
 
 def N_(message: str) -> str:  # noqa: N802

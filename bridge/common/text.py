@@ -1,13 +1,13 @@
 """Styled text. Commands build it; each frontend renders it in its own way."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from string import Formatter
 from typing import Literal, NamedTuple, Self
 
-from bridge.common.i18n import _, catalog
+from bridge.common.i18n import _
 from bridge.common.secrets import scrub
 
 Color = Literal[
@@ -44,16 +44,10 @@ Part = str | Span | Styled
 
 def styled(message: str, /, **places: object) -> Styled:
     """Translate as `_` does. A place is yellow, unless it is given as a Span."""
-    return _fill(_(message), places) if places else Styled([Span(_(message))])
-
-
-def styled_plural(singular: str, plural: str, count: int, /, **places: object) -> Styled:
-    return _fill(catalog.get().ngettext(singular, plural, count), places | {"count": f"{count:,}"})
-
-
-def _fill(message: str, places: Mapping[str, object]) -> Styled:
+    if not places:
+        return Styled([Span(_(message))])
     spans = []
-    for text, name, spec, _conversion in Formatter().parse(message):
+    for text, name, spec, _conversion in Formatter().parse(_(message)):
         place = places[name] if name else Span("")
         spans += [
             Span(text),

@@ -64,7 +64,7 @@ class Meter(msgspec.Struct, omit_defaults=True):
 
     def within(self, seconds: float, now: float) -> list[tuple[float, int]]:
         # Both ways, since the clock may have been set back.
-        return [(at, count) for at, count in self.recent if abs(now - at) < seconds]
+        return [(min(at, now), count) for at, count in self.recent if abs(now - at) < seconds]
 
     def add_recent(self, seconds: float, now: float) -> None:
         self.recent, self.recent_ends = self.within(seconds, now), now + seconds

@@ -11,6 +11,7 @@ from bridge.common.files import cannot_read
 from bridge.common.tasks import wait_for_event
 from bridge.minecraft.line_filter import Line, LineFilter
 from bridge.minecraft.logfile import CHUNK_BYTES, NEW_FILE, LogFile
+from bridge.minecraft.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,6 @@ class Follower:
         if self.file.is_mid_line:
             self._filter.skip_to_next_line()
         self._has_changed = asyncio.Event()
-        from bridge.minecraft.watcher import Watcher  # A shell's command does without watchdog.
-
         self._watcher = Watcher(path.parent, self._has_changed.set)
         self._watcher.keep_watching()
 

@@ -39,7 +39,7 @@ class LogReader:
             try:
                 patterns = self.config.settings.chat_patterns
                 entry = loglines.parse(line.text, line.text_before, patterns)
-                if isinstance(entry, _TYPED) and not await self._is_live(follower.file):
+                if isinstance(entry, _TYPED) and await self._is_restored(follower.file):
                     entry = loglines.PassedOver("the log was replaced while no server was running")
                 if isinstance(entry, loglines.PassedOver):
                     pass_over(line.text, entry.why)
@@ -48,13 +48,13 @@ class LogReader:
             except Exception as error:  # One line must not cost the rest.
                 report(error)
 
-    async def _is_live(self, file: LogFile) -> bool:
+    async def _is_restored(self, file: LogFile) -> bool:
         """A log put back from a backup is full of old commands, and no server answers for it."""
         if file.may_be_restored:
             with contextlib.suppress(RconError):
                 await self.game.roster.refresh()
                 file.may_be_restored = False
-        return not file.may_be_restored
+        return file.may_be_restored
 
 
 def pass_over(line: str, why: str) -> None:

@@ -36,9 +36,9 @@ class Properties:
     def __init__(self, paths: Paths) -> None:
         """Read the file now. With no file, every value is the server's default."""
         self._paths = paths
-        self.text = (read_bytes(paths.properties) or b"").decode("utf-8-sig", "surrogateescape")
+        text = (read_bytes(paths.properties) or b"").decode("utf-8-sig", "surrogateescape")
         try:
-            self._exact: dict[str, str] = javaproperties.loads(self.text)
+            self._exact: dict[str, str] = javaproperties.loads(text)
         except ValueError:
             raise ConfigError(
                 "Cannot load {path}: a \\u there is not followed by four hex digits. Write a "

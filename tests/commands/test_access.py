@@ -186,3 +186,18 @@ def test_the_servers_console_is_answered_in_the_daemons_output(
 
     daemon.wait_for("[AiDb] Added main with key sk-a****")
     assert saved(server)["main"]["apiKey"] == NEW_KEY
+
+
+@pytest.mark.parametrize("words", ["get", "set", "delete"])
+def test_an_op_cannot_touch_a_players_private_values_from_the_game(server, start_bridge, words):
+    start_bridge("confirmRiskyCommands = false")
+    op, steve = server.join("Op", op=4), server.join("Steve")
+    say(steve, "!ai my secret")
+
+    reply = say(op, f"!dbwapi db {words} assistant player Steve !ai" + " []" * (words == "set"))
+
+    assert "private to each player" in reply
+    assert (
+        "my secret"
+        in shell(server.folder, "db", "get", "assistant", "player", "Steve", "!ai").stdout
+    )

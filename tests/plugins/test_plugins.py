@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.harness import ROOT, confirm, eventually, say, shell, shell_data, write_plugin
+from tests.mock_provider import failure
 
 EXAMPLES = ROOT / "config" / "aidbwapi_plugins"
 
@@ -192,3 +193,67 @@ def test_reload_swaps_the_plugin_and_lets_a_question_finish(server, provider, st
     path.unlink()
     shell(server.folder, "reload")
     assert shell(server.folder, "which").returncode == 2
+
+
+SPAWNS = """
+def setup(bridge):
+    async def act():
+        (bridge.folder / "ran").touch()
+        await bridge.run_command("weather rain")
+
+    bridge.spawn(act())
+"""
+
+
+def test_only_the_daemon_starts_what_a_plugin_spawns(server, start_bridge):
+    write_plugin(server.folder, "eager", SPAWNS)
+
+    for words in ("status", "reload", "help", "plugin list"):
+        assert shell(server.folder, *words.split()).stderr.count("Warning") == 0
+    shell(server.folder, "doctor")
+    assert not (server.folder / "ran").exists()
+    assert "weather rain" not in server.rcon_commands
+
+    start_bridge()
+    eventually(lambda: "weather rain" in server.rcon_commands)
+
+
+LATE = """
+def setup(bridge):
+    @bridge.command("arm")
+    def arm(sender):
+        bridge.command("fire")(lambda sender: "Bang")
+        bridge.on_join(lambda player: bridge.tell(player, "Welcome"))
+"""
+
+
+def test_a_plugin_can_add_a_command_and_a_listener_after_its_setup(server, start_bridge):
+    write_plugin(server.folder, "late", LATE)
+    start_bridge().wait_for("Connected")
+
+    shell(server.folder, "arm")
+
+    assert shell(server.folder, "fire").stdout == "[AiDb] Bang\n"
+    assert server.join("Steve").next_message().text == "[AiDb] Welcome"
+
+
+LIMITED = """
+from bridge import Account, Limit
+
+def setup(bridge):
+    @bridge.trigger("!bard")
+    async def bard(chat):
+        with bridge.reserve(Limit(Account("!bard", chat.player.uuid), 1)) as reservation:
+            await chat.reply(await bridge.request_ai(chat.text, reservation=reservation))
+"""
+
+
+def test_a_plugins_own_limit_counts_answers_and_not_outages(server, provider, start_bridge):
+    write_plugin(server.folder, "bard", LIMITED)
+    provider.replies(failure(500), "La la")
+    start_bridge()
+    steve = server.join("Steve")
+
+    replies = [say(steve, "!bard sing")[7:27] for _ in range(3)]
+
+    assert replies == ["The AI is not answer", "La la", "That is at its limit"]

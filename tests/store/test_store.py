@@ -1,5 +1,7 @@
+import asyncio
 import enum
 import json
+import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -201,3 +203,16 @@ def test_the_player_cache_is_bounded_and_loses_nothing(guild):
 
     assert guild.cached_players == MAX_CACHED_PLAYERS
     assert guild.player_db.get(STEVE, "a") == 1
+
+
+async def test_calls_off_the_loop_keep_their_order_and_a_slow_file_holds_up_no_other(tmp_path):
+    category = Store(tmp_path, ErrorLog()).register("c")
+    slow, other, is_free = category.global_db, category.db(uuid.uuid4()), threading.Event()
+    blocked = [asyncio.create_task(slow.in_thread(is_free.wait))]
+    blocked += [asyncio.create_task(slow.in_thread(slow.set, "n", n)) for n in range(40)]
+
+    await other.in_thread(other.set, "k", 1)
+    assert not any(task.done() for task in blocked)
+    is_free.set()
+
+    assert await slow.in_thread(slow.get, "n") == 39

@@ -185,7 +185,10 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         is_lost = listed.outcome is Outcome.UNKNOWN_MODEL  # A 404, with no model named yet.
         why = _("there is none at that address") if is_lost else probes.why_not(listed)
         warn("It gave no list: {reason}.", reason=why)
-        if is_lost and _add_missing_version(draft):
+        parts = urlsplit(draft.entry.api_url)
+        if is_lost and not (parts.path.strip("/") or draft.entry.models):
+            # A local server shows its address without the /v1 that its API is under.
+            draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
             continue
         if listed.outcome is not Outcome.BAD_KEY:
             break
@@ -194,15 +197,6 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
             break
         draft.entry = replace(draft.entry, api_key=_ask_key(preset))
     return []
-
-
-def _add_missing_version(draft: _Draft) -> bool:
-    """A local server shows its address without the /v1 that its API is under."""
-    parts = urlsplit(draft.entry.api_url)
-    if parts.path.strip("/") or draft.entry.models:
-        return False
-    draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
-    return True
 
 
 def _try(server: Inspection, draft: _Draft) -> bool:
@@ -234,15 +228,12 @@ def _save(server: Inspection, draft: _Draft) -> None:
         done("{model} is set up already.", model=draft.id)
         return
     asyncio.run(config.edit_key_names(lambda entries: entries.update({draft.name: entry})))
-    place = list(config.models).index(draft.id) + 1
     saved = ngettext(
         "Saved {model}, number {place} of {count} model.",
         "Saved {model}, number {place} of {count} models.",
         len(config.models),
-        model=draft.id,
-        place=place,
     )
-    done(saved)
+    done(saved, model=draft.id, place=list(config.models).index(draft.id) + 1)
     if (key := entry.key_as_typed).startswith("env:"):
         say(
             "Its key is saved as {key}, and not itself. Set that variable wherever the bridge "

@@ -54,19 +54,16 @@ def keys(server: Inspection) -> Iterator[Finding]:
     entries = server.config.key_names
     models = sum(model.enabled for entry in entries.values() for model in entry.models)
     if not models:
-        yield broken("No model is in use, so no question can be answered.", "Run dbwapi init.")
+        yield broken("No model is in use, so no question can be answered.", N_("Run dbwapi init."))
         return
-    names = ngettext("{count} key name", "{count} key names", len(entries))
-    yield fine(
-        ngettext(
-            "{names}, with {count} model in use.",
-            "{names}, with {count} models in use.",
-            models,
-            names=names,
-        )
+    in_use = ngettext(
+        "{names}, with {count} model in use.", "{names}, with {count} models in use.", models
     )
+    yield fine(in_use, names=ngettext("{count} key name", "{count} key names", len(entries)))
     if models == 1:
-        yield note("There is nothing to fail over to.", "Add a second provider with dbwapi init.")
+        yield note(
+            "There is nothing to fail over to.", N_("Add a second provider with dbwapi init.")
+        )
     for name, entry in entries.items():
         if not entry.models:
             mend = f"dbwapi model add {name}.<model>"
@@ -108,7 +105,7 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
     result, seconds = await probes.try_model(model, server.config.settings.request_timeout_seconds)
     failure = f"{name}: {probes.why_not(result)}."
     if result.outcome is Outcome.RATE_LIMITED:
-        return note(failure, "Its key works. Try again in a minute.")
+        return note(failure, N_("Its key works. Try again in a minute."))
     if result.outcome is not Outcome.OK:
         mend = _MENDS.get(result.outcome, _OTHER_MEND)
         return broken(failure, _(mend, name=quote(model.provider.name)))
@@ -151,14 +148,12 @@ def plugins(server: Inspection) -> Iterator[Finding]:
         if plugin["state"] != "loaded":
             yield broken("{name} does not load: {lastError}", mend, **plugin)
         elif plugin["errors"]:
-            failures = ngettext(
-                "{name} has had {count} error, the last at {last}",
-                "{name} has had {count} errors, the last at {last}",
+            message = ngettext(
+                "{name} has had {count} error, the last at {lastError}",
+                "{name} has had {count} errors, the last at {lastError}",
                 plugin["errors"],
-                name=plugin["name"],
-                last=plugin["lastError"],
             )
-            yield note(failures, mend)
+            yield note(message, mend, **plugin)
     if loaded := [plugin["name"] for plugin in listed if plugin["state"] == "loaded"]:
         yield fine("Loaded: {plugins}.", plugins=", ".join(loaded))
 
@@ -167,4 +162,4 @@ def daemon(server: Inspection) -> Iterator[Finding]:
     if answer := server.ask_bridge("version"):
         yield fine("Running, version {version}.", version=answer["data"]["version"])
     else:
-        yield note("It is not running, so nobody is being answered.", "Start it: dbwapi run")
+        yield note("It is not running, so nobody is being answered.", N_("Start it: dbwapi run"))

@@ -21,7 +21,7 @@ from bridge.common.text import Span, value
 from bridge.config.keynames import ModelEntry, is_variable_name
 from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
-from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.properties import Overrides
 from bridge.minecraft.rcon import log_in
 from bridge.terminal.control_client import ask_daemon
 
@@ -195,7 +195,7 @@ class _Init:
 
     def _set_up_datapack(self) -> None:
         heading("The datapack")
-        world = Properties(self._paths).world
+        world = self._server.game.properties.world
         state = datapack.state(world)
         if state == "current":
             done("It is installed, and up to date.")
@@ -236,7 +236,7 @@ class _Init:
 
     def _check_connection(self) -> None:
         try:
-            log_in(Properties(self._paths).rcon_login(self._overrides), _RCON_SECONDS).close()
+            log_in(self._server.game.properties.rcon_login(self._overrides), _RCON_SECONDS).close()
         except BridgeError as error:
             show(str(error))
         else:

@@ -25,7 +25,7 @@ _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 def folder(server: Inspection) -> Iterator[Finding]:
     yield fine("A {kind} server.", kind=server.kind)
     if not server.game.properties.world.is_dir():
-        yield note("Its world has not been made yet.", "Start the server once.")
+        yield note("Its world has not been made yet.", N_("Start the server once."))
 
 
 def log(server: Inspection) -> Iterator[Finding]:
@@ -36,16 +36,14 @@ def log(server: Inspection) -> Iterator[Finding]:
     except OSError as error:
         yield broken(
             cannot_read(server.paths.log, error),
-            "Start the server. If it logs elsewhere, use --log.",
+            N_("Start the server. If it logs elsewhere, use --log."),
         )
         return
     headless = loglines.parse("")
     if lines and all(loglines.parse(line) == headless for line in lines):
-        yield broken(
-            "No recent line of {path} starts as the server's do, with time and thread.",
-            "Follow logs/latest.log, and take out any log4j2.xml that changes its layout.",
-            path=server.paths.log,
-        )
+        mend = _("Follow logs/latest.log, and take out any log4j2.xml that changes its layout.")
+        message = N_("No recent line of {path} starts as the server's do, with time and thread.")
+        yield broken(message, mend, path=server.paths.log)
     else:
         yield fine("{path} can be read.", path=server.paths.log)
 
@@ -58,23 +56,19 @@ def rcon(server: Inspection) -> Iterator[Finding]:
     if settings.broadcasts:
         yield note("What the bridge does over RCON is shown to every op.", _RUN_INIT)
     if settings.is_on and settings.has_weak_password:
-        yield note(
-            "Its password is short.",
-            "Empty rcon.password. Run dbwapi init, then restart the server.",
-        )
+        mend = _("Empty rcon.password. Run dbwapi init, then restart the server.")
+        yield note("Its password is short.", mend)
     if not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
-        yield note("It listens beyond this machine.", "Keep its port off the internet.")
+        yield note("It listens beyond this machine.", N_("Keep its port off the internet."))
     login = server.game.properties.rcon_login(server.overrides)
     with contextlib.closing(server.game.rcon):
         online = len(asyncio.run(server.game.roster.refresh()))
-    yield fine(
-        ngettext(
-            "It answers at {address}, with {count} player online.",
-            "It answers at {address}, with {count} players online.",
-            online,
-            address=login.address,
-        )
+    message = ngettext(
+        "It answers at {address}, with {count} player online.",
+        "It answers at {address}, with {count} players online.",
+        online,
     )
+    yield fine(message, address=login.address)
 
 
 def slash_commands(server: Inspection) -> Iterator[Finding]:
@@ -94,25 +88,24 @@ def ops(server: Inspection) -> Iterator[Finding]:
     needed = server.config.settings.command_permission_level
     levels = asyncio.run(op_levels(server.paths.ops)).values()
     if needed == 0:
-        yield note("Every player may change the bridge.", "Set commandPermissionLevel = 2.")
+        yield note("Every player may change the bridge.", N_("Set commandPermissionLevel = 2."))
     elif admins := sum(level >= needed for level in levels):
-        yield fine(
-            ngettext(
-                "{count} op may use dbwapi in the game.",
-                "{count} ops may use dbwapi in the game.",
-                admins,
-            )
+        message = ngettext(
+            "{count} op may use dbwapi in the game.",
+            "{count} ops may use dbwapi in the game.",
+            admins,
         )
+        yield fine(message)
     else:
         yield note(
             "Nobody has op level {needed}, so dbwapi works only in a shell or console.",
-            "In the server's console: op YOUR_NAME",
+            N_("In the server's console: op YOUR_NAME"),
             needed=needed,
         )
     if not (server.game.properties.checks_accounts or server.config.settings.trust_offline_ops):
         yield note(
             "With online-mode=false, changes from the game are refused.",
-            "Use a shell, or set trustOfflineOps if a proxy checks accounts.",
+            N_("Use a shell, or set trustOfflineOps if a proxy checks accounts."),
         )
 
 

@@ -10,8 +10,8 @@ from bridge.commands.parser.arguments import Rest, Token
 from bridge.commands.parser.reader import quote
 from bridge.common import strict_json
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _, did_you_mean
-from bridge.common.text import Reply, faint, shorten, styled_plural, value
+from bridge.common.i18n import N_, _, did_you_mean, ngettext
+from bridge.common.text import Reply, faint, shorten, value
 from bridge.features.admin.error_history import add_error_commands
 from bridge.host import Host
 from bridge.store.category import Db
@@ -123,7 +123,7 @@ async def delete(sender: Sender, place: _Place, key: str) -> Reply:
 @COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
-    saved = styled_plural(
+    saved = ngettext(
         "Saved. Every value is on disk, and {count} error went to the error log.",
         "Saved. Every value is on disk, and {count} errors went to the error log.",
         await host.flush_errors(),

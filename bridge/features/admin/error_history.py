@@ -6,7 +6,7 @@ from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import Integer
 from bridge.common.errorlog import Area
 from bridge.common.i18n import ngettext
-from bridge.common.text import Reply, faint, styled_plural, value
+from bridge.common.text import Reply, faint, value
 from bridge.host import Host
 
 MAX_ERRORS_SHOWN = 50
@@ -23,9 +23,8 @@ def add_error_commands(group: Group, area: Area, summary: str, none: str) -> Non
             "The latest {shown} of {count} error:",
             "The latest {shown} of {count} errors:",
             len(held),
-            shown=len(latest),
         )
-        return Reply.ok(heading, data=msgspec.to_builtins(latest)).lines(
+        return Reply.say(heading, shown=len(latest), data=msgspec.to_builtins(latest)).lines(
             (
                 faint(f"{error.time.astimezone():%Y-%m-%d %H:%M:%S} "),
                 value(error.subject),
@@ -40,4 +39,4 @@ def add_error_commands(group: Group, area: Area, summary: str, none: str) -> Non
     async def clear(host: Host, sender: Sender) -> Reply:
         count = len(host.errors.held[area])
         host.errors.held[area].clear()
-        return Reply.ok(styled_plural("Cleared {count} error.", "Cleared {count} errors.", count))
+        return Reply.ok(ngettext("Cleared {count} error.", "Cleared {count} errors.", count))

@@ -10,8 +10,8 @@ from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _
-from bridge.common.text import Reply, Span, Styled, styled, styled_plural
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.text import Reply, Span, Styled, styled
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, show_key
 from bridge.config.urls import check_url, origin, shown_url
 from bridge.host import Host
@@ -33,17 +33,17 @@ async def list_key_names(host: Host, sender: Sender) -> Reply:
     if not data:
         link = sender.link("keyname add ")
         return Reply.say("No key names yet. Add one with {link}", link=link, data=[])
-    return Reply.say("Key names: {number}", number=len(data), data=data).lines(
-        styled_plural(
-            "{name} {url}, key {key}, {count} model",
-            "{name} {url}, key {key}, {count} models",
-            len(entry["models"]),
-            name=sender.link(f"keyname info {quote(entry['name'])}", entry["name"]),
-            url=Span(entry["apiUrl"]),
-            key=entry["apiKey"],
+    reply = Reply.say("Key names: {number}", number=len(data), data=data)
+    for entry in data:
+        models = len(entry["models"])
+        message = ngettext(
+            "{url}, key {key}, {count} model", "{url}, key {key}, {count} models", models
         )
-        for entry in data
-    )
+        link = sender.link(f"keyname info {quote(entry['name'])}", entry["name"])
+        reply = reply.line(
+            link, " ", styled(message, url=Span(entry["apiUrl"]), key=entry["apiKey"])
+        )
+    return reply
 
 
 @COMMANDS.command("keyname info <keyName>", "Show one key name and its models")
@@ -81,8 +81,8 @@ async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") ->
     )
     key = host.config.key_names[name].shown_key
     link = sender.link(f"model add {name}.", sender.link(f"model add {name}.<model>").text)
-    added = styled("Added {name} with key {key}. Next: {link}", name=name, key=key, link=link)
-    return Reply.ok(added).warn(host.config.providers[name].problem)
+    reply = Reply.say("Added {name} with key {key}. Next: {link}", name=name, key=key, link=link)
+    return reply.warn(host.config.providers[name].problem)
 
 
 def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
@@ -126,14 +126,12 @@ async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
 
 @COMMANDS.command("keyname remove <keyName>", "Say what removing it would take")
 async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
-    warning = styled_plural(
+    warning = ngettext(
         "This would remove {name}, its key and its {count} model. To go ahead: {link}",
         "This would remove {name}, its key and its {count} models. To go ahead: {link}",
         len(host.config.models_of(name)),
-        name=name,
-        link=sender.link(f"keyname remove {quote(name)} true"),
     )
-    return Reply.error(warning)
+    return Reply.deny(warning, name=name, link=sender.link(f"keyname remove {quote(name)} true"))
 
 
 @COMMANDS.command(
@@ -146,13 +144,12 @@ async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
     await host.config.edit_key_names(lambda entries: entries.pop(name))
     for model in models:
         host.ai.health.forget(model)
-    removed = styled_plural(
+    removed = ngettext(
         "Removed {name} and its {count} model.",
         "Removed {name} and its {count} models.",
         len(models),
-        name=name,
     )
-    return Reply.ok(removed)
+    return Reply.say(removed, name=name)
 
 
 async def _change(host: Host, name: str, **fields: str) -> None:

@@ -8,8 +8,8 @@ from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Boolean, Integer, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _
-from bridge.common.text import Reply, styled_plural
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.text import Reply
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, ModelEntry
 from bridge.features.admin import model_view
@@ -132,7 +132,7 @@ async def reset_all(host: Host, sender: Sender) -> Reply:
     models = host.config.models.values()
     for model in models:
         host.ai.health.reset(model)
-    cleared = styled_plural(
+    cleared = ngettext(
         "Cleared the penalty points and cool-downs of {count} model.",
         "Cleared the penalty points and cool-downs of {count} models.",
         len(models),

@@ -4,8 +4,6 @@ The library pack (`pack/`) queues each request in the world, where it stays unti
 run. `dispatcher` polls that queue through `mailbox`, and has each request answered.
 """
 
-import asyncio
-from functools import partial
 from pathlib import Path
 
 from bridge.events import HostOpened
@@ -16,19 +14,14 @@ from bridge.features.datapack.settings import DATAPACKS
 from bridge.features.datapack.store_requests import CATEGORIES
 from bridge.host import Host
 
-_LOOK_SECONDS = 1
-
 
 def setup(host: Host) -> None:
     host.add_settings(DATAPACKS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
     host.on(HostOpened, lambda _event: host.store.restore(host.state.load(CATEGORIES, bool)))
-    host.on_start(partial(_serve, host))
+    host.on_start(lambda: _serve(host))
 
 
 async def _serve(host: Host) -> None:
-    """Only a world with the library pack is sent anything."""
-    while True:
-        if is_installed(host.game.properties.world):
-            await Dispatcher(host).run_while_installed()
-        await asyncio.sleep(_LOOK_SECONDS)
+    if is_installed(host.game.properties.world):  # Else the daemon looks again in a moment.
+        await Dispatcher(host).run_while_installed()

@@ -20,7 +20,6 @@ MAX_FIELDS = 32
 MAX_FIELD_NAME_LENGTH = 32
 MAX_KEY_LENGTH = 256
 
-BAD_REQUEST = AiErrorKind.BAD_REQUEST.value
 STORE_ERROR = "STORE_ERROR"
 PLAYER_LEFT = "PLAYER_LEFT"
 
@@ -90,7 +89,9 @@ class Response(msgspec.Struct, frozen=True):
 class RequestError(BridgeError):
     """The message goes to the pack, and so perhaps to a player: it names no path and no host."""
 
-    def __init__(self, message: object, /, *, kind: str = BAD_REQUEST, **places: object) -> None:
+    def __init__(
+        self, message: object, /, *, kind: str = AiErrorKind.BAD_REQUEST, **places: object
+    ) -> None:
         super().__init__(message, **places)
         self.kind = kind
 

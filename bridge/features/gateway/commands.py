@@ -6,7 +6,7 @@ from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Token
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, did_you_mean
-from bridge.common.text import Reply, faint, styled, value
+from bridge.common.text import Reply, faint, value
 from bridge.features.gateway.service import Gateway
 from bridge.store.store import PACK_PREFIX, check_name
 
@@ -26,8 +26,8 @@ COMMANDS = Group(
 async def list_tokens(gateway: Gateway, sender: Sender) -> Reply:
     clients, problem = sorted(gateway.clients.by_name.items()), gateway.why_not_listening()
     tokens = [{"name": name, "categories": client.categories} for name, client in clients]
-    heading = styled("Gateway at {url}, tokens: {number}", url=gateway.url, number=len(tokens))
-    reply = Reply.ok(heading, data={"url": gateway.url, "problem": problem, "tokens": tokens})
+    data = {"url": gateway.url, "problem": problem, "tokens": tokens}
+    reply = Reply.say("Gateway at {url}, tokens: {number}", **data, number=len(tokens), data=data)
     return reply.lines(
         (value(name), " ", faint(", ".join(client.categories) or _("no categories")))
         for name, client in clients

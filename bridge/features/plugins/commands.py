@@ -16,20 +16,18 @@ async def list_plugins(loader: PluginLoader, sender: Sender) -> Reply:
         state = Span(_("loaded"), "green") if plugin.is_loaded else Span(_("failed"), "red")
         offers = [*plugin.triggers, *(command.usage for command in plugin.commands)]
         lines.append([value(plugin.name), " ", state, faint(f" {', '.join(offers)}".rstrip())])
-        if last := plugin.guard.last_failure:
+        failures, last = plugin.guard.failures, plugin.guard.last_failure
+        if failures:
             summary = ngettext(
-                "{count} error, the last at {last}",
-                "{count} errors, the last at {last}",
-                plugin.guard.failures,
-                last=last,
+                "{count} error, the last at {last}", "{count} errors, the last at {last}", failures
             )
-            lines.append(["  ", Span(summary if plugin.is_loaded else last, "red")])
+            lines.append(["  ", Span(_(summary, last=last) if plugin.is_loaded else last, "red")])
         data.append(
             {
                 "name": plugin.name,
                 "state": "loaded" if plugin.is_loaded else "failed",
                 "triggers": list(plugin.triggers),
-                "errors": plugin.guard.failures,
+                "errors": failures,
                 "lastError": last or None,
             }
         )

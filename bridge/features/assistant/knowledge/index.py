@@ -16,7 +16,7 @@ MAX_NOTE_BYTES = 16 * 2**20
 MAX_TOTAL_BYTES = 64 * 2**20
 MOST_PASSAGES = 3
 
-_REST = "the rest"
+_REST = "*"  # Stands for the files past the limit.
 _SUFFIXES = (".md", ".markdown", ".txt")
 _LONGEST_QUESTION = 2000
 _MOST_TERMS = 48
