@@ -88,6 +88,7 @@ class _Daemon:
         self._stopping = asyncio.Event()
         self._parts = contextlib.AsyncExitStack()
         self._tasks = Tasks()
+        self.interrupt = partial(self.stop, ServerProcess.interrupt)
         self._console = Console(server.type if server else None, self._run_program)
         self._input = reading_input(
             self._console, paths.private / "history", self.interrupt, plain=plain
@@ -97,9 +98,6 @@ class _Daemon:
         self._stopping.set()
         if self._server and self._server.has_started:
             how(self._server)
-
-    def interrupt(self) -> None:
-        self.stop(ServerProcess.interrupt)
 
     async def run(self) -> int:
         """The server runs even if the bridge cannot: our slip must not lock players out."""

@@ -76,7 +76,10 @@ class EventBus:
                 report(error)
 
     async def emit_and_wait(self, event: object) -> None:
-        """Each listener ends before the next begins. A failure is the caller's."""
+        """The same, but each listener ends before the next begins."""
         for listener in [*self._listeners[type(event)]]:
-            if inspect.iscoroutine(result := listener(event)):
-                await result
+            try:
+                if inspect.iscoroutine(result := listener(event)):
+                    await result
+            except Exception as error:
+                report(error)

@@ -14,11 +14,11 @@ from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import BridgeError, FolderBusyError, StoreError
+from bridge.common.errors import BridgeError, FolderBusyError
 from bridge.common.files import cannot_write, give_to_owner, make_folder
 from bridge.common.paths import Paths
 from bridge.common.state import FORMAT, State
-from bridge.common.tasks import Tasks, Work, report, wait_for_event
+from bridge.common.tasks import Tasks, Work, wait_for_event
 from bridge.config.files import Config
 from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
@@ -95,7 +95,7 @@ class Host:
         """Raises FolderBusyError if another process has the folder."""
         self._loop = asyncio.get_running_loop()
         async with contextlib.AsyncExitStack() as stack:
-            self._lock(stack)
+            await self._lock(stack)
             self.state = stack.enter_context(contextlib.closing(State(self.paths.state)))
             self.config.load()
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
@@ -128,13 +128,7 @@ class Host:
         while True:
             self._flush_minutes = self.config.settings.flush_interval_minutes
             await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
-            await self._flush_or_warn()
-
-    async def _flush_or_warn(self) -> None:
-        try:
             await self.flush_errors()
-        except StoreError as error:
-            report(error)
 
     def _follow_flush_interval(self, _event: ConfigChanged) -> None:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:
@@ -146,11 +140,12 @@ class Host:
         else:  # The world may have been renamed or restored while the server was down.
             self.drop_store_cache()
 
-    def _lock(self, stack: contextlib.AsyncExitStack) -> None:
+    async def _lock(self, stack: contextlib.AsyncExitStack) -> None:
         paths, seconds = self.paths, _DAEMON_LOCK_SECONDS if self.is_daemon else 0
         try:
             make_folder(paths.private, private=True)
-            stack.enter_context(filelock.FileLock(paths.lock, seconds, mode=0o600))
+            lock = filelock.AsyncFileLock(paths.lock, seconds, 0o600, run_in_executor=False)
+            await stack.enter_async_context(lock)
             give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
         except filelock.Timeout:
             raise FolderBusyError(
@@ -166,5 +161,5 @@ class Host:
         await self.ai.close()
         self.game.rcon.close()
         self.store.close()
-        await self._flush_or_warn()
+        await asyncio.wait([self.tasks.start(self.flush_errors())])  # A failure is only logged.
         self.audit.close()

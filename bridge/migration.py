@@ -12,7 +12,7 @@ from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Account, Meter, Tally, next_midnight
 from bridge.store.store import Store
 
-_MONTH = 31 * 86_400  # No rate or cool-down of format 1 was longer.
+_MINUTE, _LONGEST_COOLDOWN = 61, 31 * 86_400
 
 
 class _Counts(msgspec.Struct):
@@ -33,7 +33,7 @@ class _ActionUses(msgspec.Struct):
 
 def migrate(state: State, ledger: Ledger, store: Store, now: float) -> None:
     """It only adds what is missing, so it is safe to repeat after a kill."""
-    meters: defaultdict[Account, Meter] = defaultdict(lambda: Meter(recent_ends=now + _MONTH))
+    meters: defaultdict[Account, Meter] = defaultdict(lambda: Meter(span=_MINUTE))
 
     def add(name: str, player_uuid: str, tally: Tally, day_ends: float) -> None:
         for account in {Account(name), Account(name, player_uuid)}:
@@ -56,7 +56,8 @@ def migrate(state: State, ledger: Ledger, store: Store, now: float) -> None:
                 day_ends = next_midnight(datetime.fromisoformat(uses.day).timestamp())
                 add(name, player_uuid, Tally(count), day_ends)
             for player_uuid, at in uses.last.items():
-                meters[Account(name, player_uuid)].recent = [(at, 1)]
+                own = meters[Account(name, player_uuid)]
+                own.recent, own.span = [(at, 1)], _LONGEST_COOLDOWN
     for account in meters.keys() - ledger.meters.keys():
         ledger.put(account, meters[account])
     state.mark_migrated()

@@ -1,7 +1,5 @@
 import asyncio
 
-import pytest
-
 from bridge.common.errors import BridgeError
 from bridge.common.tasks import Tasks
 from bridge.events import ConfigChanged, EventBus, ModelDisabled
@@ -36,17 +34,16 @@ async def test_a_listener_that_fails_or_waits_holds_up_no_other(caplog):
     await tasks.cancel()
 
 
-async def test_an_event_that_is_waited_for_goes_in_order_and_raises():
+async def test_an_event_that_is_waited_for_goes_in_order_past_a_failure(caplog):
     bus, heard = EventBus(Tasks()), []
 
     async def slow(event):
         await asyncio.sleep(0)
         heard.append("first")
 
-    for listener in (slow, lambda _: heard.append("second"), fail):
+    for listener in (slow, fail, lambda _: heard.append("second")):
         bus.on(ConfigChanged, listener)
 
-    with pytest.raises(BridgeError):
-        await bus.emit_and_wait(ConfigChanged())
+    await bus.emit_and_wait(ConfigChanged())
 
-    assert heard == ["first", "second"]
+    assert (heard, caplog.messages) == (["first", "second"], ["It broke."])

@@ -115,7 +115,7 @@ def greeter(tmp_path, monkeypatch):
     page = (ROOT / "docs" / "design.md").read_text("utf-8")
     folder = tmp_path / "more" / "greeter"
     write(folder / "__init__.py", page.split("```python\n")[1].split("```")[0])
-    write(folder / "default_settings.toml", '[greeter]\ntext = "Hello"\n')
+    write(folder / "default_settings.toml", page.split("```toml\n")[1].split("```")[0])
     monkeypatch.setattr(features, "__path__", [*features.__path__, str(folder.parent)])
     monkeypatch.setattr(features, "FEATURES", [*FEATURES, "greeter"])
     yield

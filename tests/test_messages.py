@@ -62,6 +62,19 @@ def test_no_message_is_glued_together_before_it_is_translated():
     assert glued == []
 
 
+def test_nothing_hides_the_function_that_translates():
+    def hides_it(function):
+        uses = [node.ctx for node in ast.walk(function) if getattr(node, "id", "") == "_"]
+        is_assigned = any(isinstance(use, ast.Store) for use in uses)
+        is_argument = "_" in [argument.arg for argument in function.args.args]
+        return (is_assigned or is_argument) and any(isinstance(use, ast.Load) for use in uses)
+
+    trees = (ast.parse(path.read_bytes()) for path in (ROOT / "bridge").rglob("*.py"))
+    nodes = (node for tree in trees for node in ast.walk(tree))
+
+    assert [n.lineno for n in nodes if hasattr(n, "returns") and hides_it(n)] == []
+
+
 def test_each_place_has_a_name_and_is_filled():
     unfilled = [
         where

@@ -18,7 +18,7 @@ from bridge.ledger.records import Limit
 
 MAX_TOOL_ROUNDS = 3
 MAX_CALLS_A_ROUND = 8
-SHAPE_TRIES = 3
+SCHEMA_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Conversation:
 
     async def structured(self, schema: Schema) -> Any:
         self.messages = with_system(self.messages, schema.instruction)
-        for _try in range(SHAPE_TRIES):
+        for _try in range(SCHEMA_TRIES):
             answer = await self.text()
             try:
                 return schema.read(answer.text)
@@ -97,7 +97,7 @@ class Conversation:
         message = _(
             "No answer fitted the shape in {tries} tries; {model} ended with: {problem}. Try a "
             "simpler shape or a stronger model.",
-            tries=SHAPE_TRIES,
+            tries=SCHEMA_TRIES,
             model=answer.model,
             problem=problem,
         )

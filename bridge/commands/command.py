@@ -99,7 +99,7 @@ class Command:
     effect: Effect
     types: Mapping[str, ArgumentType]
     guard: Callable[..., object] | None = None
-    """For a change: takes what the handler takes, before `confirm` and after, and may refuse."""
+    """Takes what the handler takes, before `confirm` and after, and may refuse."""
     context: object = None
     """What it works on, such as the host. An argument's suggestions are drawn from it too."""
 

@@ -32,7 +32,7 @@ class DeniedError(BridgeError):
 
 class LimitError(DeniedError):
     def __init__(self, refusal: str, retry_after: float) -> None:
-        super().__init__(refusal, wait=duration(retry_after))
+        super().__init__(_(refusal).replace("{wait}", duration(retry_after)))
         self.retry_after = retry_after
 
 

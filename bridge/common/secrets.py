@@ -3,7 +3,6 @@
 import heapq
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 MASK = "****"
 _PIECE = 12  # Providers echo keys in part: this many characters in a row give one away.
@@ -11,20 +10,26 @@ _WORD_LENGTH = 9
 _KEY_LIKE = re.compile(r"(?![0-9-]+$)[A-Za-z0-9_-]{16}|(?>.*?://).*[@?]", re.DOTALL)
 
 
-@dataclass(frozen=True)
 class Secret:
-    """A value that prints masked. Making one also teaches `scrub` to remove it from any text."""
+    """A value that prints masked, and that no encoder takes. Making one teaches it to `scrub`."""
 
-    _value: str
+    __slots__ = ("_value",)
 
-    def __post_init__(self) -> None:
-        _scrubber.learn(self._value)
+    def __init__(self, value: str) -> None:
+        self._value = value
+        _scrubber.learn(value)
 
     def reveal(self) -> str:
         return self._value
 
     def __bool__(self) -> bool:
         return bool(self._value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Secret) and other._value == self._value
+
+    def __hash__(self) -> int:
+        return hash(self._value)
 
     def __repr__(self) -> str:
         return mask(self._value)

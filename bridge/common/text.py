@@ -1,4 +1,4 @@
-"""Styled text. Commands build it; each frontend renders it in its own way."""
+"""Styled text. Commands build it; chat and the terminal each render it."""
 
 import re
 from collections.abc import Iterable

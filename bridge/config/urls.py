@@ -11,12 +11,13 @@ _COMPLETIONS = "/chat/completions"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-def check_url(url: str) -> None:
+def check_url(url: str, name: str = "apiUrl") -> None:
     """Raises ValueError. The message never quotes the URL, which may be a misplaced key."""
     if _split(url) is None:
         raise InvalidError(
-            "apiUrl is not a web address. It starts with https:// or http://, has no spaces, "
-            "and looks like https://api.groq.com/openai/v1"
+            "{name} is not a web address. One looks like https://api.groq.com/openai/v1 and has no "
+            "spaces",
+            name=name,
         )
 
 

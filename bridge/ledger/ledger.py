@@ -100,6 +100,8 @@ class Ledger:
         """A rate counts each request as it is let in, so that one that fails still counts."""
         spans: dict[Account, float] = {}
         for limit in limits:
+            if limit.seconds and limit.unit == "tokens":
+                raise ValueError("tokens are limited by the day. Leave out seconds")
             if wait := self.wait(limit):
                 raise LimitError(limit.refusal, wait)
             if limit.seconds:
@@ -127,7 +129,7 @@ class Ledger:
         if self._day != (today := date.fromtimestamp(now)):
             self._day, self._usage = today, self._state.load(f"{_USAGE}{today}", Usage)
             for account, meter in [*self.meters.items()]:
-                if max(meter.day_ends, meter.recent_ends) <= now:
+                if meter.day_ends <= now and not meter.within(meter.span, now):
                     self.forget(account)
             for section in self._state.sections():
                 if _USAGE < section <= f"{_USAGE}{today - timedelta(KEPT_DAYS)}":

@@ -59,15 +59,16 @@ class Meter(msgspec.Struct, omit_defaults=True):
     today: Tally = Tally()
     recent: list[tuple[float, int]] = []
     """Times and numbers of requests, oldest first. One second's count as made at its last."""
-    recent_ends: float = 0
-    """When they no longer matter."""
+    span: float = 0
+    """For how many seconds they are kept: the longest that any limit has asked about."""
 
     def within(self, seconds: float, now: float) -> list[tuple[float, int]]:
         # Both ways, since the clock may have been set back.
         return [(min(at, now), count) for at, count in self.recent if abs(now - at) < seconds]
 
     def add_recent(self, seconds: float, now: float) -> None:
-        self.recent, self.recent_ends = self.within(seconds, now), now + seconds
+        self.span = max(self.span, seconds)
+        self.recent = self.within(self.span, now)
         is_same_second = self.recent and int(self.recent[-1][0]) == int(now)
         self.recent.append((now, 1 + (self.recent.pop()[1] if is_same_second else 0)))
 

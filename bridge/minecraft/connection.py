@@ -97,7 +97,7 @@ class Connection(MCRcon):
         return request_id
 
     def _read_packet(self) -> tuple[int, bytes]:
-        length, reply_id, _ = _HEAD.unpack(self._read(_HEAD.size))
+        length, reply_id, _kind = _HEAD.unpack(self._read(_HEAD.size))
         if not 10 <= length <= _MAX_PACKET_BYTES:
             raise ConnectionError(_("what answers there does not speak RCON"))
         return reply_id, self._read(length - 8)[:-2]

@@ -200,7 +200,8 @@ class Bridge(Services):
             with contextlib.suppress(PluginError):
                 await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
 
-        self._registry.add_listener(self._plugin, kind, run)
+        handlers = self._plugin.guard.tasks
+        self._registry.add_listener(self._plugin, kind, lambda event: handlers.start(run(event)))
         return handler
 
     def _guarded(self, tool: Tool) -> Tool:

@@ -58,7 +58,7 @@ class Guard:
     def __init__(self, path: Path, tasks: Tasks) -> None:
         """`path` is the plugin's file, or its folder."""
         self._path = path
-        self._tasks = tasks
+        self.tasks = tasks
         self.failures = 0
         self.last_failure = ""
 
@@ -71,7 +71,7 @@ class Guard:
     ) -> Any:
         """Return what the code returns, awaited if need be, or raise BridgeError."""
         run = _Run(asker or current_asker())
-        task = self._tasks.start(self._catching(run, code, arguments))
+        task = self.tasks.start(self._catching(run, code, arguments))
         try:
             left = seconds
             while not (await asyncio.wait([task], timeout=left))[0]:

@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -101,7 +102,12 @@ class Db:
         """Call `work`, such as this Db's `set`, off the event loop. One file's calls keep their
         order, and take one thread between them."""
         async with self._files.queues.setdefault(self._name, asyncio.Lock()):
-            return await asyncio.wrap_future(self._files.threads.submit(work, *arguments))
+            call = self._files.threads.submit(copy_context().run, work, *arguments)
+            running = asyncio.wrap_future(call)
+            try:
+                return await asyncio.shield(running)
+            finally:  # A caller that gives up must not free the place while its thread is busy.
+                await asyncio.gather(running, return_exceptions=True)
 
     def get(self, key: str, default: Any = None) -> Any:
         values = self._files.read(self._name)

@@ -190,7 +190,7 @@ def test_the_servers_console_is_answered_in_the_daemons_output(
 
 @pytest.mark.parametrize("words", ["get", "set", "delete"])
 def test_an_op_cannot_touch_a_players_private_values_from_the_game(server, start_bridge, words):
-    start_bridge("confirmRiskyCommands = false")
+    start_bridge()
     op, steve = server.join("Op", op=4), server.join("Steve")
     say(steve, "!ai my secret")
 

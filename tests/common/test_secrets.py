@@ -1,5 +1,6 @@
 import tracemalloc
 
+import msgspec
 import pytest
 
 from bridge.common.secrets import Secret, mask, mask_possible_keys, scrub
@@ -61,3 +62,8 @@ def test_text_that_is_all_keys_is_scrubbed_in_little_memory(cleanup):
 
     assert scrub(text) == "****"
     assert tracemalloc.get_traced_memory()[1] < 4 * len(text)
+
+
+def test_no_encoder_takes_a_secret():
+    with pytest.raises(TypeError):
+        msgspec.json.encode({"password": Secret("hunter2-hunter2")})

@@ -41,10 +41,10 @@ def books(tmp_path):
 
 
 def test_a_reservation_holds_a_place_and_costs_nothing_unless_it_is_settled(books):
-    limit = Limit(OWN, 1, "None left for {wait}.")
+    limit = Limit(OWN, 1, "{None} left for {wait}.")
 
     with books.ledger.reserve(STEVE, [limit]):
-        assert str(books.refusal(limit)) == "None left for 12 h."
+        assert str(books.refusal(limit)) == "{None} left for 12 h."
 
     assert (books.ledger.wait(limit), books.ledger.today(OWN)) == (0, (0, 0))
 
@@ -90,6 +90,20 @@ def test_a_clock_that_is_set_back_makes_no_wait_longer_than_its_span(books):
     assert books.refusal(cool_down).retry_after <= 100
     books.now -= 3600
     assert books.ledger.wait(cool_down) == 0
+
+
+def test_a_short_span_on_an_account_erases_nothing_that_a_long_one_needs(books):
+    hourly, short = Limit(OWN, 3, seconds=3600), Limit(OWN, 1, seconds=10)
+    for limit in (hourly, short, short):
+        books.ledger.spend([limit])
+        books.now += 20
+
+    assert books.refusal(hourly).retry_after == 3540
+
+
+def test_a_rate_of_tokens_is_refused_and_not_taken_for_one_of_requests(books):
+    with pytest.raises(ValueError, match="by the day"):
+        books.ledger.spend([Limit(OWN, 100, seconds=60, unit="tokens")])
 
 
 def test_an_account_that_has_run_its_course_is_deleted(books):

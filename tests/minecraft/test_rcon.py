@@ -1,10 +1,12 @@
 import asyncio
+import contextlib
 
 import pytest
 
 from bridge.common.errors import RconError, RconLostError
 from bridge.common.paths import Paths
-from bridge.minecraft.properties import Overrides, Properties
+from bridge.common.secrets import Secret
+from bridge.minecraft.properties import Overrides, Properties, RconLogin
 from bridge.minecraft.rcon import Rcon
 from tests.harness import write
 from tests.standin import Fault
@@ -139,3 +141,17 @@ async def test_properties_as_people_save_them_still_log_in(server, rcon):
     )
 
     assert (await rcon.run("list")).startswith("There are 0")
+
+
+async def test_a_port_that_answers_in_another_protocol_is_named_as_such():
+    async def greet(reader, writer):
+        with contextlib.closing(writer):
+            await reader.read(1)
+            writer.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    async with await asyncio.start_server(greet, "127.0.0.1", 0) as web:
+        login = RconLogin("127.0.0.1", web.sockets[0].getsockname()[1], Secret("password-1"))
+        with contextlib.closing(Rcon(lambda: login)) as rcon, pytest.raises(RconError) as caught:
+            await rcon.run("list")
+
+    assert "does not speak RCON" in str(caught.value)

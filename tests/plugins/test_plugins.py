@@ -257,3 +257,16 @@ def test_a_plugins_own_limit_counts_answers_and_not_outages(server, provider, st
     replies = [say(steve, "!bard sing")[7:27] for _ in range(3)]
 
     assert replies == ["The AI is not answer", "La la", "That is at its limit"]
+
+
+def test_stopping_during_a_listener_is_no_failure_of_the_plugins(server, start_bridge):
+    listener = "lambda player: b.log.info('in') or asyncio.Future()"
+    write_plugin(server.folder, "slow", f"import asyncio\ndef setup(b):\n    b.on_join({listener})")
+    daemon = start_bridge()
+    daemon.wait_for("Connected")
+    server.join("Steve")
+    daemon.wait_for(" in\n")
+
+    daemon.stop()
+
+    assert "Plugin" not in daemon.output

@@ -216,3 +216,18 @@ async def test_calls_off_the_loop_keep_their_order_and_a_slow_file_holds_up_no_o
     is_free.set()
 
     assert await slow.in_thread(slow.get, "n") == 39
+
+
+async def test_a_call_that_is_given_up_keeps_its_place_until_its_thread_is_free(tmp_path):
+    db = Store(tmp_path, ErrorLog()).register("c").global_db
+    has_begun, is_free = threading.Event(), threading.Event()
+    call = asyncio.create_task(db.in_thread(lambda: (has_begun.set(), is_free.wait())))
+    await asyncio.to_thread(has_begun.wait)
+
+    call.cancel()
+    _, pending = await asyncio.wait([call], timeout=0.05)
+    is_free.set()
+
+    assert pending == {call}
+    await asyncio.wait([call])
+    assert call.cancelled()

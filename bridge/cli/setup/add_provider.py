@@ -108,9 +108,9 @@ def _ask_url(default: str | None) -> str:
     while True:
         url = ask(_("Its address"), default)
         try:
-            check_url(url)
+            check_url(url, _("That"))
         except ValueError as error:
-            warn(str(error).replace("apiUrl", _("That")) + ".")
+            warn(f"{error}.")
         else:
             return url
 
@@ -145,8 +145,8 @@ def _ask_key(preset: Preset) -> str:
         key = clean_key(ask(question, "", is_secret=True))
         try:
             KeyEntry(preset.url, key)
-        except ValueError as error:
-            warn(str(error).replace("apiKey", _("That")) + ".")
+        except ValueError:
+            warn("That has a character that no key has. Copy it again from the provider.")
             continue
         if key or not needs_key:
             return key
@@ -173,7 +173,7 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
         try:
             return ModelEntry(typed).name  # Even if unlisted: the trial will tell.
         except ValueError as error:
-            warn(f"{str(error).capitalize()}.")
+            warn("That cannot be used: {problem}.", problem=error)
 
 
 def _listed_models(preset: Preset, draft: _Draft) -> list[str]:

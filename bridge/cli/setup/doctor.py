@@ -44,8 +44,9 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
     if not as_json:
         show(Span(f"{NAME} {about}", "gray"))
-    checks = []
-    for link, finding in _examine(paths, overrides):
+    checks, hosts = [], set[str]()
+    for link, found in _examine(paths, overrides, hosts):
+        finding = Finding(found.verdict, *(for_public(t, paths.root, hosts) for t in found[1:]))
         checks.append({"link": link, **finding._asdict()})
         if not as_json:
             _show_finding(link, finding)
@@ -57,33 +58,29 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     return int(status)
 
 
-def _examine(paths: Paths, overrides: Callable[[], Overrides]) -> Iterator[tuple[str, Finding]]:
-    hosts: set[str] = set()
-
-    def public(finding: Finding) -> Finding:
-        text, mend = (for_public(words, paths.root, hosts) for words in finding[1:])
-        return Finding(finding.verdict, text, mend)
-
+def _examine(
+    paths: Paths, overrides: Callable[[], Overrides], hosts: set[str]
+) -> Iterator[tuple[str, Finding]]:
+    """Adds to `hosts` the names that would give away where the server is."""
     try:
         paths.check_is_server()
     except (BridgeError, OSError) as error:
-        yield "Folder", public(_as_finding(error))
+        yield "Folder", _as_finding(error)
         return  # Every other link would fail for the same reason.
     try:
         given = overrides()
     except BridgeError as error:
-        yield "RCON", public(_as_finding(error))
+        yield "RCON", _as_finding(error)
         given = Overrides()
     server = Inspection(paths, given)
     hosts |= server.host_names()
     obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
         try:
-            for finding in check(server):
-                yield link, public(finding)
+            yield from ((link, finding) for finding in check(server))
         except (BridgeError, OSError) as error:
             if str(error) not in obstacles:
-                yield link, public(_as_finding(error))
+                yield link, _as_finding(error)
             obstacles.add(str(error))
 
 

@@ -49,12 +49,11 @@ class InitOptions(NamedTuple):
             )
         try:
             if self.url:
-                check_url(self.url.strip())
+                check_url(self.url.strip(), "--url")
             if self.model:
                 ModelEntry(self.model.strip())
         except ValueError as error:
-            problem = str(error).replace("apiUrl", "--url")
-            raise ConfigError("Nothing was changed: {problem}.", problem=problem) from None
+            raise ConfigError("Nothing was changed: {problem}.", problem=error) from None
 
 
 def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
@@ -106,9 +105,9 @@ class _Init:
             raise
         self._say_what_is_next()
 
-    def _agrees(self, question: str, *, default: bool, wish: bool | None = None) -> bool:
-        if wish is not None:
-            return wish
+    def _agrees(self, question: str, *, default: bool, given: bool | None = None) -> bool:
+        if given is not None:
+            return given
         return default if self._options.yes else click.confirm(question, default)
 
     def _set_up_rcon(self) -> None:
@@ -188,7 +187,7 @@ class _Init:
         for word in words:
             show(Span(f'  + {word}: ["{aliases.target}"]', "green"))
         remark("An alias outranks a plugin's command of the same name.")
-        if self._agrees(_("Make this change?"), default=True, wish=self._options.aliases):
+        if self._agrees(_("Make this change?"), default=True, given=self._options.aliases):
             aliases.add(words)
             self._restart_for.append("commands.yml")
             done("Saved. In the server's own console, the word is now {word}.", word=CONSOLE_WORD)
@@ -203,7 +202,7 @@ class _Init:
         say("It lets your own datapacks use the AI and the store. Chat works without it.")
         is_update = state == "outdated"
         question = _("Update it?") if is_update else _("Install it?")
-        if self._agrees(question, default=is_update, wish=self._options.datapack):
+        if self._agrees(question, default=is_update, given=self._options.datapack):
             done("Installed it in {folder}", folder=datapack.install(world))
             self._restart_for.append(_("the datapack"))
         else:

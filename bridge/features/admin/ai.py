@@ -86,7 +86,7 @@ def _bars(grouping: str, tallies: dict[str, Tally], total: Tally) -> list[list[P
         return []
     heading = _(_HEADINGS[grouping])
     if len(ranked) > _ROWS_SHOWN:
-        heading += ", " + _("top {shown} of {total}", shown=_ROWS_SHOWN, total=len(ranked))
+        heading = _("{by}, top {shown} of {all}", by=heading, shown=_ROWS_SHOWN, all=len(ranked))
     rows: list[list[Part]] = [
         ["  ", *bar(tally.requests, total.requests), " ", value(name), f" {_in_words(tally)}"]
         for name, tally in ranked[:_ROWS_SHOWN]

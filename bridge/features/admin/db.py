@@ -23,6 +23,7 @@ COMMANDS = Group(
 )
 
 _CHAT_LENGTH = 2000
+_SAME = N_("The same for a player, by name or UUID")
 _NOT_JSON = N_(
     "That starts like JSON but is not: {error}. Mend it, or put it in double quotes to store it as "
     "text."
@@ -64,26 +65,22 @@ def _for_each_place(usage: str, summary: str, effect: Effect) -> Callable[[Handl
     """Declare a command twice: for the global values, and for a player's."""
 
     def declare(handler: Handler) -> None:
-        add = partial(COMMANDS.command, effect=effect, guard=_is_registered)
-
-        @add(usage.format("global"), summary)
+        @COMMANDS.command(usage.format("global"), summary, effect, partial(_check, False))
         async def for_all(host: Host, sender: Sender, name: str, *rest: str) -> Reply:
             return await handler(sender, _Place(name, host.store.category(name).global_db), *rest)
 
-        @add(usage.format("player <player>"), N_("The same for a player, by name or UUID"))
+        @COMMANDS.command(usage.format("player <player>"), _SAME, effect, partial(_check, True))
         async def for_player(host: Host, sender: Sender, name: str, who: str, *rest: str) -> Reply:
-            category = host.store.category(name)
-            if sender.player and category.is_private:
-                raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
-            player = await host.game.find_player(who)
+            category, player = host.store.category(name), await host.game.find_player(who)
             label = _("{category}, for {player}", category=name, player=player.name)
             return await handler(sender, _Place(label, category.db(player.uuid)), *rest)
 
     return declare
 
 
-def _is_registered(host: Host, sender: Sender, name: str, *_others: str) -> None:
-    host.store.category(name)
+def _check(is_for_player: bool, host: Host, sender: Sender, name: str, *_others: str) -> None:
+    if host.store.category(name).is_private and is_for_player and sender.player:
+        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
 
 
 @_for_each_place("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)

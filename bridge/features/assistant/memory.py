@@ -40,7 +40,7 @@ class Memory:
     def __init__(self, db: PlayerDb, log: logging.Logger) -> None:
         self._db = db
         self._log = log
-        self._writes: set[asyncio.Task[None]] = set()
+        self._unwritten: dict[asyncio.Task[None], History] = {}
         self._in_use: WeakSet[History] = WeakSet()
 
     async def recall(self, player: Player, trigger: Trigger) -> History:
@@ -48,20 +48,21 @@ class Memory:
         key = trigger.prefix.casefold() + (" in public" if trigger.public else "")
         history = History(player, key, trigger.memory, [])
         self._in_use.add(history)
+        for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
+            if (newest.player, newest.key, newest.is_forgotten) == (player, key, False):
+                history.exchanges = _bounded(newest.exchanges, history.most)
+                return history
         db = self._db.of(player.uuid)
-        # An answer without history beats none. The store has logged its error.
-        with contextlib.suppress(StoreError):
+        with contextlib.suppress(StoreError):  # An answer without history beats none.
             history.exchanges = _bounded(await db.in_thread(db.get, key), history.most)
         return history
 
     async def remember(self, history: History, question: str, answer: str) -> None:
         """Waits a moment for the write, so that it outlives a kill, but not for a slow disk."""
         if history.most:
-            write = asyncio.create_task(
-                self._add(history, (question, answer[:MAX_REMEMBERED_LENGTH]))
-            )
-            self._writes.add(write)
-            write.add_done_callback(self._writes.discard)
+            history.exchanges.append(exchange := (question, answer[:MAX_REMEMBERED_LENGTH]))
+            self._unwritten[write := asyncio.create_task(self._add(history, exchange))] = history
+            write.add_done_callback(self._unwritten.pop)
             await asyncio.wait([write], timeout=_WRITE_SECONDS)
 
     async def forget(self, player: Player) -> None:
@@ -72,8 +73,8 @@ class Memory:
         await asyncio.shield(db.in_thread(lambda: [db.delete(key) for key in db.keys()]))  # noqa: SIM118
 
     async def finish_writing(self) -> None:
-        if self._writes:
-            await asyncio.wait(self._writes)
+        if self._unwritten:
+            await asyncio.wait(self._unwritten)
 
     async def _add(self, history: History, exchange: Exchange) -> None:
         def with_exchange(stored: object) -> list[list[str]]:

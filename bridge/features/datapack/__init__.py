@@ -8,10 +8,8 @@ from pathlib import Path
 
 from bridge.events import HostOpened
 from bridge.features.datapack.commands import COMMANDS
-from bridge.features.datapack.dispatcher import Dispatcher
 from bridge.features.datapack.install import is_installed
-from bridge.features.datapack.settings import DATAPACKS
-from bridge.features.datapack.store_requests import CATEGORIES
+from bridge.features.datapack.settings import CATEGORIES, DATAPACKS
 from bridge.host import Host
 
 
@@ -24,4 +22,6 @@ def setup(host: Host) -> None:
 
 async def _serve(host: Host) -> None:
     if is_installed(host.game.properties.world):  # Else the daemon looks again in a moment.
+        from bridge.features.datapack.dispatcher import Dispatcher
+
         await Dispatcher(host).run_while_installed()

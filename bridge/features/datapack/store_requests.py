@@ -7,11 +7,9 @@ from bridge.common.i18n import _
 from bridge.common.text import shorten
 from bridge.features.datapack import mailbox, messages
 from bridge.features.datapack.messages import RequestError, Response, Ticket, checked, success
+from bridge.features.datapack.settings import CATEGORIES
 from bridge.host import Host
 from bridge.store.store import PACK_PREFIX
-
-CATEGORIES = "datapack categories"
-"""Kept in the state: a pack registers when the server starts, not when the bridge does."""
 
 MAX_CATEGORIES = 256
 MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.

@@ -76,10 +76,8 @@ def _chunks(answer: Answer, chat: ChatRequest) -> Iterator[Json]:
 
 
 def _message(answer: Answer) -> Json:
-    message: Json = {"role": "assistant", "content": answer.text, "refusal": None}
-    if answer.tool_calls:
-        message |= {"content": answer.text or None, "tool_calls": answer.tool_calls}
-    return message
+    content = answer.text or (None if answer.tool_calls else "")
+    return answer.as_message() | {"content": content, "refusal": None}
 
 
 def _choice(finish_reason: str | None, **content: Json) -> Json:

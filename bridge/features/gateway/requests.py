@@ -13,6 +13,7 @@ from bridge.common import strict_json
 from bridge.common.errors import StoreError
 from bridge.common.text import shorten
 from bridge.features.gateway import errors
+from bridge.features.gateway.clients import TokenRemoved
 from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
 
@@ -34,10 +35,6 @@ class ClientRequest:
 
     async def read_json(self) -> Any:
         """Return the body, held to the store's rules for a value, which also suit a provider."""
-        # A megabyte of tiny items takes long enough to check that chat would notice.
-        return await asyncio.to_thread(_parse, await self._read())
-
-    async def _read(self) -> bytearray:
         request, body = self.request, bytearray()
         _check_size(request.content_length or 0)
         if request.headers.get("Content-Encoding", "identity").lower() != "identity":
@@ -58,7 +55,8 @@ class ClientRequest:
             raise HttpError("slow_body", message) from None
         except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
             raise errors.bad_request("The body was cut short. Send it again.") from None
-        return body
+        # A megabyte of tiny items takes long enough to check that chat would notice.
+        return await asyncio.to_thread(_parse, body)
 
 
 class ActiveRequests:
@@ -80,9 +78,9 @@ class ActiveRequests:
         finally:
             of_client.remove(active)
 
-    def end_all(self, client: str) -> None:
+    def end_all(self, event: TokenRemoved) -> None:
         """Answer them as a removed token is answered, wherever each is waiting."""
-        for active in self._by_client.pop(client, ()):
+        for active in self._by_client.pop(event.name, ()):
             active.ending.reschedule(0)
 
 

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from bridge.common.tasks import report
 from bridge.features.gateway import completions, errors
-from bridge.features.gateway.clients import Clients, TokenRemoved
+from bridge.features.gateway.clients import Clients
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.requests import ActiveRequests, ClientRequest
 from bridge.features.gateway.storage import Storage
@@ -27,27 +27,24 @@ class Routes:
         self._host = host
         self._clients = clients
         self._storage = Storage(host.store, clients)
-        self._active = ActiveRequests()
+        self.active = ActiveRequests()
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            async with self._active.admit(self._client(request), request) as active:
+            async with self.active.admit(self._client(request), request) as active:
                 result = await self._handler(request)(active)
                 return result if isinstance(result, web.Response) else _json(result)
         except HttpError as error:
-            refusal = error
+            failure = error
         except Exception as error:
             report(error)
             message = "That failed because of a bug. The bridge's output has the details."
-            refusal = HttpError("internal_error", message)
-        log.debug("The gateway answered %s with %d: %s", request.remote, refusal.status, refusal)
-        response = _json(refusal.body, refusal.status, refusal.headers)
+            failure = HttpError("internal_error", message)
+        log.debug("The gateway answered %s with %d: %s", request.remote, failure.status, failure)
+        response = _json(failure.body, failure.status, failure.headers)
         if not request.content.is_eof():
             response.force_close()
         return response
-
-    def turn_away(self, event: TokenRemoved) -> None:
-        self._active.end_all(event.name)
 
     def _client(self, request: web.BaseRequest) -> str:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")

@@ -229,3 +229,24 @@ def test_reloads_leave_no_threads_behind(server, start_bridge):
         threads.append(len(list(process.glob("task/*"))))
 
     assert threads[-1] - threads[0] < 10  # The pools may have grown by a few.
+
+
+STUCK_DISK = """
+import os, threading
+
+def setup(bridge):
+    os.fsync = lambda _: threading.Event().wait()
+"""
+
+
+def test_a_disk_that_is_stuck_delays_no_follow_up_and_loses_none_of_its_history(
+    server, provider, start_bridge
+):
+    daemon = start_bridge()
+    write_plugin(server.folder, "stuck", STUCK_DISK)
+    shell(server.folder, "reload")
+    steve = server.join("Steve")
+
+    assert [say(steve, f"!ai {n}")[-1] for n in range(3)] == ["0", "1", "2"]
+    assert [m["content"] for m in provider.requests[-1].body["messages"][1::2]] == ["0", "1", "2"]
+    daemon.kill()

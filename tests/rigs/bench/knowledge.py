@@ -13,7 +13,7 @@ from bridge.features.assistant.knowledge.index import Index
 from tests.harness import ROOT
 from tests.rigs.bench.measuring import Row, percentile, seconds_for
 
-_SAMPLES = ROOT / "tests" / "assistant" / "samples"
+_SAMPLES = ROOT / "tests" / "cases" / "knowledge"
 _FILES, _FILE_BYTES = 100, 100_000
 _log = logging.getLogger(__name__)
 
