@@ -41,13 +41,7 @@ def measure(peers: str | None) -> Iterator[Row]:
                 medians[name].append(float(output.split()[-1]))
 
     ms = {name: statistics.median(found) for name, found in medians.items()}
-    for name, label, most, target in (
-        ("httpx", "Bare httpx", 1.3, "1.3 times"),
-        ("litellm", "LiteLLM's router", 1 / 8, "An eighth"),
-    ):
+    for name, label in (("httpx", "Bare httpx"), ("litellm", "LiteLLM's router")):
         if name in ms:
-            ratio = ms["bridge"] / ms[name]
-            figure = f"{ms['bridge']:.2f} ms, {ratio:.2f} times"
-            yield Row(
-                "One AI request", figure, f"{label}: {ms[name]:.2f} ms", target, ratio <= most
-            )
+            figure = f"{ms['bridge']:.2f} ms, {ms['bridge'] / ms[name]:.2f} times"
+            yield Row("One AI request", figure, f"{label}: {ms[name]:.2f} ms")

@@ -74,7 +74,7 @@ def _crowd(provider: MockProvider) -> Iterator[Row]:
     is_met = served == len(others) and len(flooder.messages) == _FLOOD
     yield Row(f"{_PLAYERS} players ask at once, one {_FLOOD:,} times", figure, "", "All", is_met)
     figure = f"median {statistics.median(statuses):.1f} ms, worst {max(statuses):.1f} ms"
-    yield Row("`!dbwapi status` meanwhile", figure, "", "20 ms", max(statuses) <= 20)
+    yield Row("`!dbwapi status` meanwhile", figure, "", "A tick, 50 ms", max(statuses) <= 50)
 
 
 def _flood(player: Player) -> None:
