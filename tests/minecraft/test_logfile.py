@@ -153,26 +153,26 @@ PIECES = st.sampled_from(["\n", "\n", "!ai", "!A§cI", "İß", "語", "\u2028", 
 
 
 @given(st.lists(PIECES).map("".join), st.integers(1, 9))
-def test_the_sieve_keeps_the_same_lines_however_the_bytes_arrive(text, size):
-    data, sieve = text.encode(), LineFilter()
+def test_the_filter_keeps_the_same_lines_however_the_bytes_arrive(text, size):
+    data, line_filter = text.encode(), LineFilter()
     lines = ["", *text.split("\n")[:-1]]
 
     kept = [
         line
         for at in range(0, len(data), size)
-        for line in sieve.feed(data[at : at + size], ["!ai"])
+        for line in line_filter.feed(data[at : at + size], ["!ai"])
     ]
 
     assert kept == [(line, lines[n]) for n, line in enumerate(lines[1:]) if "!" in line]
 
 
 def test_an_endless_line_is_dropped_whole_and_the_next_is_read(caplog):
-    sieve = LineFilter()
+    line_filter = LineFilter()
 
     kept = [
         line
         for chunk in [b"x" * 50_000] * 9 + [b"!ai a\n!ai b\n"]
-        for line in sieve.feed(chunk, None)
+        for line in line_filter.feed(chunk, None)
     ]
 
     assert [line.text for line in kept] == ["!ai b"]
