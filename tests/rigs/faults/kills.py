@@ -70,6 +70,9 @@ def _kill_while_writing(trial: Trial, rig: Rig, writers: list[Writer], target: P
             writers = [threads.submit(_keep_writing, writer) for writer in writers]
             time.sleep(trial.random.uniform(0, 0.03))
             is_inside = _freeze_inside_write(trial, daemon.pid or 0, target)
+        except (FileNotFoundError, ProcessLookupError):
+            daemon.join(5)
+            check(False, f"the daemon ended by itself ({daemon.exitcode})\n{output.read_text()}")
         finally:
             daemon.kill()
             daemon.join()

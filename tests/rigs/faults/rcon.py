@@ -139,13 +139,16 @@ def _storm(trial: Trial, rig: Rig) -> str:
     """Ask for actions and datapack callbacks while one exchange in five goes wrong."""
     server, random, requests = rig.server, trial.random, trial.size(full=300, short=20)
     faults, restarts, stalls_left = 0, 0, trial.size(full=2, short=0)
+    spoilt = ""
 
     def choose_fault(command: str) -> Fault | None:
-        nonlocal faults, stalls_left
+        nonlocal faults, stalls_left, spoilt
+        # A message is sent only once more, so two faults in a row would lose it.
+        is_repeat, spoilt = command == spoilt and "tellraw" in command, ""
         is_telling = "players add" in command or "bridge/deliver {" in command
-        if random.random() > (0.5 if is_telling else 0.1):
+        if is_repeat or random.random() > (0.5 if is_telling else 0.1):
             return None
-        faults, at = faults + 1, random.choice((0, random.randrange(60)))
+        faults, spoilt, at = faults + 1, command, random.choice((0, random.randrange(60)))
         if is_telling and stalls_left:  # Each takes the whole time-out.
             stalls_left -= 1
             return Fault(stall_at=at)
