@@ -103,6 +103,7 @@ class Host:
             if self.state.format < FORMAT:
                 migrate(self.state, self.ledger, self.store, self.clock())
             self.ai = Ai(self.config, self.state, self.ledger, self.errors, self.events, self.clock)
+            self.add_check(self.ai.warnings)
             stack.push_async_callback(self._close)
             yield
 

@@ -19,4 +19,4 @@ async def open_bridge(folder: str | PathLike[str]) -> AsyncIterator[Services]:
     host = build_host(Paths(Path(folder).absolute()))
     async with host.open_services():
         host.tasks.keep_running(host.keep_flushing_errors)
-        yield Services(host, "library")
+        yield Services(host, "library", is_limited=False)

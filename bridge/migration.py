@@ -40,7 +40,7 @@ def migrate(state: State, ledger: Ledger, store: Store, now: float) -> None:
             meter = meters[account]
             meter.day_ends, meter.today = day_ends, meter.today.plus(tally)
 
-    for asker, _model, tally in ledger.usage(days_ago=0):
+    for asker, _model, tally, _usd in ledger.usage(days_ago=0):
         add(asker.source, asker.player_uuid, tally, next_midnight(now))
     for model_id, counts in state.load("models", _Counts).items():
         add(f"model:{model_id}", "", Tally(counts.sent_today), counts.day_ends)

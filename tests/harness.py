@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 DBWAPI = shutil.which("dbwapi", path=sysconfig.get_path("scripts"))
 KEY = "sk-planted-0123456789abcdefghij"
+NO_WAIT = "retryWaitSeconds = 0\n"
 
 NO_COOLDOWN = '[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\n'
 

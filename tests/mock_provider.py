@@ -35,6 +35,28 @@ def completion(text=None, *, calls=(), tokens=10):
     return 200, {}, {"choices": [choice], "usage": usage}
 
 
+def event(finish=None, usage=None, **delta):
+    chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": usage}
+    return b"data: %b\n\n" % json.dumps(chunk).encode()
+
+
+def streamed(*steps, finish="stop", tokens=10):
+    """Return a streamed 200. A step is some text, an event's bytes, or something to call, such as
+    a wait. With no `finish` the stream breaks off."""
+
+    def events():
+        yield event(role="assistant")
+        for step in steps:
+            if callable(step):
+                step()
+            else:
+                yield event(content=step) if isinstance(step, str) else step
+        if finish:
+            yield event(finish, completion(tokens=tokens)[2]["usage"]) + b"data: [DONE]\n\n"
+
+    return 200, {"content-type": "text/event-stream"}, events()
+
+
 def failure(status, message="Something went wrong", **headers):
     named = {name.replace("_", "-"): str(value) for name, value in headers.items()}
     return status, named, {"error": {"message": message}}
@@ -53,14 +75,17 @@ class MockProvider:
     """`behaviour` takes a Received and returns `(status, headers, body)`. A body is JSON, bytes,
     or an iterator of bytes to be sent one after another."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests = []
         self.behaviour = lambda request: completion(f"You said: {request.last_text}")
         self._is_open = threading.Event()
         self._is_open.set()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.mock = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v1"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def replies(self, *replies):

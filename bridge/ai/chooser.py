@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from bridge.ai.health import Health, ModelState
+from bridge.ai.traffic import Traffic
 from bridge.config.keynames import Model
 
 PROBE_SECONDS = 5
@@ -14,7 +15,10 @@ _ROUNDS = 100
 
 
 class Chooser:
-    def __init__(self, health: Health, clock: Callable[[], float], random: Random) -> None:
+    def __init__(
+        self, health: Health, traffic: Traffic, clock: Callable[[], float], random: Random
+    ) -> None:
+        self._traffic = traffic
         self._health = health
         self._clock = clock
         self._random = random
@@ -31,10 +35,15 @@ class Chooser:
             # Among equals, the one that has waited longest for a turn goes first.
             return place, model.entry.priority, self._last_pick.get(model.id, 0)
 
-        ready, in_outage = [], []
+        ready, overdue, in_outage = [], [], []
         for model in sorted(untried, key=rank):
             state = self._health.status(model).state
-            if state is ModelState.READY:
+            if self._health.is_due_a_try(model):
+                self._health.put_off_next_try(model)
+                return self._take(model)
+            if state is ModelState.READY and self._traffic.is_overdue(model):
+                overdue.append(model)
+            elif state is ModelState.READY:
                 if self._is_lucky(model, curve_factor):
                     return self._take(model)
                 ready.append(model)
@@ -44,7 +53,11 @@ class Chooser:
             later_rounds = (model for _ in range(_ROUNDS - 1) for model in ready)
             lucky = (model for model in later_rounds if self._is_lucky(model, curve_factor))
             return self._take(next(lucky, ready[0]))
-        return self._probe(in_outage)
+        return self._take(overdue[0]) if overdue else self._probe(in_outage)
+
+    def until_probe(self) -> float:
+        since = self._clock() - self._last_probe
+        return PROBE_SECONDS - since if 0 <= since < PROBE_SECONDS else 0
 
     def note_result(self, model: Model, *, is_down: bool) -> None:
         """Count the pause from a probe's end, or a provider that hangs would stall the queue."""
@@ -63,7 +76,7 @@ class Chooser:
         return model
 
     def _probe(self, in_outage: list[Model]) -> Model | None:
-        if not in_outage or 0 <= self._clock() - self._last_probe < PROBE_SECONDS:
+        if not in_outage or self.until_probe():
             return None
         # The best goes first, but one that stays down must not keep the others from a try.
         model = min(in_outage, key=lambda model: self._probes[model.id])

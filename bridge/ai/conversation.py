@@ -1,15 +1,17 @@
 """The rounds that one question can take: running tools, and asking again for the right shape."""
 
+import itertools
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from bridge.ai.messages import Answer, Message, Request
+from bridge.ai.messages import Answer, Message, Observer, Request
+from bridge.ai.outcomes import REJECTIONS
 from bridge.ai.schemas import Schema
-from bridge.ai.service import Ai, OnTurn
+from bridge.ai.service import Ai
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
 from bridge.common.i18n import _
 from bridge.common.text import shorten
@@ -49,9 +51,15 @@ class Conversation:
     messages: list[Message]
     models: Sequence[str] = ()
     tools: Sequence[Tool] = ()
-    on_turn: OnTurn | None = None
+    observer: Observer = field(default_factory=Observer)
     limits_per_try: Sequence[Limit] = ()
     """Each round is counted against these, so that asking again cannot exceed them."""
+    _history: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        roles = [message.get("role") for message in self.messages]
+        roles = [*itertools.dropwhile(lambda role: role == "system", roles)]
+        self._history = max((at for at, role in enumerate(roles) if role == "user"), default=0)
 
     async def text(self) -> Answer:
         question_length = len(self.messages)
@@ -61,7 +69,10 @@ class Conversation:
             try:
                 answer = await self._ask(tools)
             except AiError as error:
-                if not (results and error.kind is AiErrorKind.BAD_REQUEST):
+                if not (
+                    results
+                    and (error.kind is AiErrorKind.BAD_REQUEST or error.outcome in REJECTIONS)
+                ):
                     raise
                 break  # This model cannot read tool calls, perhaps because another made them.
             if not answer.tool_calls:
@@ -105,10 +116,12 @@ class Conversation:
         raise AiError(AiErrorKind.ALL_FAILED, message)
 
     async def _ask(self, tools: list[dict[str, Any]]) -> Answer:
-        request = Request(self.messages, self.models, tools=tools, tools_are_optional=True)
-        self.ai.ledger.spend(self.limits_per_try)
-        on_turn, self.on_turn = self.on_turn, None  # Only the first round's wait is told of.
-        return await self.ai.ask(request, self.reservation, on_turn)
+        request = Request(
+            self.messages, self.models, tools=tools, tools_are_optional=True, history=self._history
+        )
+        # Only the first round's wait in the queue is told of.
+        observer, self.observer = self.observer, replace(self.observer, on_turn=None)
+        return await self.ai.ask(request, self.reservation, observer, self.limits_per_try)
 
     async def _run_tool(self, function: Mapping[str, str]) -> str:
         tool = next((tool for tool in self.tools if tool.name == function["name"]), None)

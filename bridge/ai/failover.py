@@ -1,139 +1,215 @@
-"""Tries one model after another until a request is answered."""
+"""Sees one request through: the next model when one fails, a second beside one that is silent,
+and a wait when none can be tried just now."""
 
-import logging
+import asyncio
+import math
 import re
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+import time
+from collections import Counter
+from collections.abc import Callable
 
-from bridge.ai.chooser import PROBE_SECONDS, Chooser
-from bridge.ai.health import Health, ModelState, model_limits
+from bridge.ai.attempts import Attempt, Attempts
+from bridge.ai.audience import Audience
+from bridge.ai.chooser import PROBE_SECONDS
+from bridge.ai.health import ModelState
 from bridge.ai.messages import Answer, Request, Tokens
-from bridge.ai.outcomes import DISABLING, OUTAGES, Outcome, Result
-from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import AiError, AiErrorKind
-from bridge.common.i18n import _
-from bridge.config.files import NO_MODELS_ADVICE, Config
-from bridge.config.keynames import Model, Provider
-from bridge.events import ConfigChanged, EventBus, ModelDisabled
-from bridge.ledger.ledger import Ledger
+from bridge.ai.outcomes import LIMITS, REJECTIONS, Outcome, Result
+from bridge.ai.traffic import Call
+from bridge.ai.verdict import why_not
+from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.tasks import Tasks
+from bridge.config.keynames import Model
+from bridge.ledger.ledger import Reservation
 
-log = logging.getLogger(__name__)
+_LOOK_SECONDS = 0.1
+_FIRST_PAUSE_SECONDS = 0.5
+# Not a time-out: the wait for that was long enough.
+_PASSING = {*LIMITS, Outcome.SERVER_ERROR, Outcome.UNREACHABLE}
 
-Send = Callable[[Provider, bytes, float], Awaitable[Result]]
-
-_FINAL = {Outcome.REFUSED: AiErrorKind.REFUSED, Outcome.BAD_REQUEST: AiErrorKind.BAD_REQUEST}
-_MISFITS = {Outcome.TOO_LARGE, Outcome.UNSUPPORTED}
-_REASONS_SHOWN = 5
+_Running = dict[asyncio.Task[Result | LimitError | None], Attempt]
 
 
-@dataclass
 class Failover:
-    config: Config
-    health: Health
-    chooser: Chooser
-    ledger: Ledger
-    errors: ErrorLog
-    events: EventBus
-    send: Send
-    _without_tools: set[str] = field(default_factory=set)
+    def __init__(
+        self,
+        attempts: Attempts,
+        tasks: Tasks,
+        clock: Callable[[], float],
+        request: Request,
+        reservation: Reservation,
+        audience: Audience,
+    ) -> None:
+        self._attempts, self._tasks = attempts, tasks
+        self._config, self._health = attempts.config, attempts.health
+        self._chooser, self._traffic = attempts.chooser, attempts.traffic
+        self._request, self._reservation, self._audience = request, reservation, audience
+        self._patience = self._config.settings.retry_wait_seconds if request.may_wait else 0
+        self._turn, self._turn_by_clock = time.monotonic(), clock()
+        self._running: _Running = {}
+        self._cancelled: _Running = {}
+        self._left_running: dict[Attempt, asyncio.Task[object]] = {}
+        self._starts: Counter[str] = Counter()
+        self._retry_at: dict[str, float] = {}
+        self._without_tools: set[str] = set()
+        self.tried: dict[str, Result] = {}
 
-    def __post_init__(self) -> None:
-        self.events.on(ConfigChanged, lambda _event: self._without_tools.clear())
+    @property
+    def model_asked(self) -> str | None:
+        """Return a model that has the request now."""
+        return next((a.model.id for a in self._running.values() if a.call.sent_at), None)
 
-    async def answer(self, request: Request) -> Answer:
-        tried: dict[str, Result] = {}
-        dropped_tools: set[str] = set()
-        while model := self._next_model(request, tried):
-            offers_tools = bool(request.tools) and not (
-                request.tools_are_optional and model.id in self._without_tools | dropped_tools
-            )
-            body = request.body_for(model, offers_tools=offers_tools)
-            result = await self._call(model, body, offers_tools)
-            if result.outcome is Outcome.OK:
-                tokens = result.tokens or Tokens(len(body) // 4, len(result.text.encode()) // 4 + 1)
-                return Answer(result.text, model.id, result.tool_calls, tokens, result.is_cut_short)
-            if offers_tools and request.tools_are_optional and _blames_tools(result):
-                dropped_tools.add(model.id)
-                if re.search(r"(?i)support|requires|tool.choice", result.detail):
-                    self._without_tools.add(model.id)  # Not one botched call: it never can.
-                continue
-            self._report(model, result)
-            if kind := _FINAL.get(result.outcome):
-                message = f"{model.id}: {result.detail}."
-                raise AiError(kind, message, model=model.id, outcome=result.outcome)
-            tried[model.id] = result
-        raise self._why_not(request, tried)
+    async def answer(self) -> Answer:
+        try:
+            while True:
+                if model := self._next_model():
+                    self._start(model)
+                if not self._running:
+                    await self._wait_or_give_up()
+                    continue
+                done, _out = await asyncio.wait(
+                    self._running, timeout=_LOOK_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                )
+                for task in done & self._running.keys():
+                    if answer := self._judge(self._running.pop(task), task.result()):
+                        self._drop_all_but(None)
+                        return answer
+        finally:
+            self._audience.follow(None)
+            self._cancelled |= self._running
+            for task in self._running:
+                task.cancel()
+            if self._cancelled:  # So that they are counted, and gone before the next request.
+                await asyncio.wait(self._cancelled)
 
-    def _candidates(self, request: Request) -> list[Model]:
-        models = self.config.models.values()
+    def _candidates(self) -> list[Model]:
+        request, models = self._request, self._config.models.values()
         return [model for model in models if request.failover or model.id in request.models]
 
-    def _next_model(self, request: Request, tried: dict[str, Result]) -> Model | None:
-        untried = (model for model in self._candidates(request) if model.id not in tried)
-        curve_factor = self.config.settings.penalty_curve_factor
-        return self.chooser.choose(untried, request.models, curve_factor)
-
-    async def _call(self, model: Model, body: bytes, offers_tools: bool) -> Result:
-        self.ledger.spend(model_limits(model))
-        settings = self.config.settings
-        result = await self.send(model.provider, body, settings.request_timeout_seconds)
-        if result.tool_calls and not offers_tools:
-            result = replace(result, tool_calls=())
-            if not result.text:
-                result = Result(Outcome.EMPTY, _("It called a tool, though it was offered none"))
-        # A verdict on a key or address that an admin has since replaced says nothing of the new.
-        if self.config.providers.get(model.provider.name) == model.provider:
-            self.health.learn(model, result, settings)
-        self.chooser.note_result(model, is_down=result.outcome in OUTAGES)
-        return result
-
-    def _report(self, model: Model, result: Result) -> None:
-        self.errors.add("ai", result.outcome.name, model.id, result.detail)
-        log.warning("%s: %s (%s).", model.id, result.outcome.words, result.detail)
-        status = self.health.status(model)
-        if result.outcome in DISABLING and status.state is ModelState.DISABLED:
-            self.events.emit(ModelDisabled(model.id, status.reason))
-
-    def _why_not(self, request: Request, tried: dict[str, Result]) -> AiError:
-        statuses = {model.id: self.health.status(model) for model in self._candidates(request)}
-        if not statuses:
-            return AiError(AiErrorKind.NO_MODELS, _(NO_MODELS_ADVICE))
-        reasons = {name: status.reason for name, status in statuses.items()}
-        reasons |= {name: f"{r.outcome.words} ({r.detail})" for name, r in tried.items()}
-        summary = "; ".join(f"{n}: {why}" for n, why in list(reasons.items())[:_REASONS_SHOWN])
-        summary = _("{reasons}. See dbwapi model list.", reasons=summary.rstrip("."))
-
-        in_service = {n: s for n, s in statuses.items() if s.state is not ModelState.DISABLED}
-        if not in_service and not tried:
-            return AiError(
-                AiErrorKind.NO_MODELS, _("Every model is disabled. {summary}", summary=summary)
-            )
-        waits = {
-            name: status.seconds_left
-            for name, status in in_service.items()
-            if status.state is ModelState.LIMITED
-            or (name in tried and tried[name].outcome is Outcome.RATE_LIMITED)
-        }
-        if waits and waits.keys() == in_service.keys():
-            message = _("Every model is at a limit. {summary}", summary=summary)
-            return AiError(AiErrorKind.RATE_LIMITED, message, retry_after=min(waits.values()))
-
-        kind, lead = AiErrorKind.ALL_FAILED, _("No model answered.")
-        if in_service and all(n in tried and tried[n].outcome in _MISFITS for n in in_service):
-            kind, lead = AiErrorKind.BAD_REQUEST, _("No model can take this request.")
-        # These are the asker's doing, so they name a model and count against the asker.
-        spent = (
-            (n, r.outcome) for n, r in tried.items() if r.outcome in {*_MISFITS, Outcome.EMPTY}
+    def _next_model(self) -> Model | None:
+        models = self._candidates()
+        if self._running:
+            if not self._should_hedge():
+                return None
+            return self._choose([model for model in models if not self._starts[model.id]])
+        return (
+            self._choose([model for model in models if model.id not in self.tried])
+            or self._choose([model for model in models if self._until_try(model) == 0])
+            or self._choose_without_tools(models)
         )
-        model, outcome = next(spent, (None, None))
-        wait = PROBE_SECONDS if in_service and kind is AiErrorKind.ALL_FAILED else None
-        return AiError(kind, f"{lead} {summary}", retry_after=wait, model=model, outcome=outcome)
+
+    def _choose(self, models: list[Model]) -> Model | None:
+        curve_factor = self._config.settings.penalty_curve_factor
+        return self._chooser.choose(models, self._request.models, curve_factor)
+
+    def _choose_without_tools(self, models: list[Model]) -> Model | None:
+        """The last resort, for a model that botched a call: an answer beats none."""
+        if not (self._request.tools and self._request.tools_are_optional):
+            return None
+        botched = {name for name, result in self.tried.items() if _blames_tools(result)}
+        if model := self._choose([m for m in models if m.id in botched - self._without_tools]):
+            self._without_tools.add(model.id)
+        return model
+
+    def _should_hedge(self) -> bool:
+        if self._config.settings.max_concurrent_requests == 1:
+            return False
+        for attempt in self._running.values():
+            is_barred = attempt.stream.is_shown or attempt.model.entry.hedge is False
+            if is_barred or not self._traffic.is_late(attempt.call):
+                return False
+            self._traffic.note_overdue(attempt.call)
+        return True
+
+    def _start(self, model: Model) -> None:
+        offers_tools = model.id not in self._without_tools
+        attempt = Attempt(Call(model), self._request, self._reservation, self._hear, offers_tools)
+        self._starts[model.id] += 1
+        self._running[self._tasks.start(self._run(attempt))] = attempt
+        self._audience.tell_wait(is_waiting=False)
+
+    async def _run(self, attempt: Attempt) -> Result | LimitError | None:
+        try:
+            return await self._attempts.run(attempt)
+        except LimitError as error:  # The asker's to hear of, and no failure of the task.
+            return error
+
+    def _hear(self, attempt: Attempt) -> None:
+        if attempt in self._running.values():
+            self._drop_all_but(attempt)
+            self._audience.follow(attempt, self._health.record(attempt.model).begins_in_thought)
+        elif task := self._left_running.get(attempt):
+            task.cancel()
+
+    def _drop_all_but(self, kept: Attempt | None) -> None:
+        for task, attempt in [*self._running.items()]:
+            if attempt is kept:
+                continue
+            del self._running[task]
+            if self._traffic.is_watched(attempt.call):
+                # It runs on until its first word, or its model's pace would never be learnt.
+                self._left_running[attempt] = task
+            else:
+                task.cancel()
+                self._cancelled[task] = attempt
+
+    def _judge(self, attempt: Attempt, result: Result | LimitError | None) -> Answer | None:
+        """Return the answer, or raise if no other model is to be asked."""
+        name = attempt.model.id
+        if isinstance(result, LimitError):
+            raise result
+        if result is None:
+            return None
+        self._audience.follow(None)
+        tokens = result.tokens or Tokens()
+        if result.outcome is Outcome.OK:
+            calls, is_cut = result.tool_calls, result.is_cut_short
+            return Answer(result.text, name, calls, tokens, is_cut, reasoning=result.reasoning)
+        self.tried[name] = result
+        if result.outcome is Outcome.REFUSED:
+            raise _final(AiErrorKind.REFUSED, name, result)
+        if attempt.stream.is_shown:
+            text = attempt.stream.text(begins_in_thought=False).rstrip()
+            return Answer(text, name, (), tokens, is_cut_short=True)
+        if len(self._rejecters()) > 1 and not self._may_drop_tools(result):
+            raise _final(AiErrorKind.BAD_REQUEST, name, result)
+        pause = _FIRST_PAUSE_SECONDS * 2 ** (self._starts[name] - 1)
+        self._retry_at[name] = time.monotonic() + min(pause, PROBE_SECONDS)
+        return None
+
+    def _rejecters(self) -> set[str]:
+        """Return the providers that have found fault with the request itself."""
+        rejected = {name for name, r in self.tried.items() if r.outcome is Outcome.BAD_REQUEST}
+        return {model.provider.url for model in self._candidates() if model.id in rejected}
+
+    def _may_drop_tools(self, result: Result) -> bool:
+        return (
+            self._request.tools_are_optional and not self._without_tools and _blames_tools(result)
+        )
+
+    def _until_try(self, model: Model) -> float:
+        """Return the seconds until it is worth trying, which is endless if that is too late."""
+        now, status, last = time.monotonic(), self._health.status(model), self.tried.get(model.id)
+        seconds, patience = status.seconds_left, self._patience
+        if status.state is ModelState.DISABLED or (last and last.outcome not in _PASSING):
+            return math.inf
+        if status.state is ModelState.OUTAGE:
+            seconds = min(seconds, self._chooser.until_probe())
+            if self._health.record(model).down_since < self._turn_by_clock - patience:
+                patience = 0 if last else min(patience, PROBE_SECONDS)  # That is no blip.
+        seconds = max(seconds, self._retry_at.get(model.id, now) - now)
+        return seconds if now + seconds < self._turn + patience else math.inf
+
+    async def _wait_or_give_up(self) -> None:
+        models = self._candidates()
+        if (seconds := min(map(self._until_try, models), default=math.inf)) == math.inf:
+            raise why_not({model.id: self._health.status(model) for model in models}, self.tried)
+        self._audience.tell_wait(is_waiting=True)
+        await asyncio.sleep(min(seconds, _LOOK_SECONDS))  # Another's success may end it sooner.
+
+
+def _final(kind: AiErrorKind, model: str, result: Result) -> AiError:
+    return AiError(kind, f"{model}: {result.detail}.", model=model, outcome=result.outcome)
 
 
 def _blames_tools(result: Result) -> bool:
-    # With tools, DeepSeek wants its earlier reasoning sent back, and we keep none.
-    words = ("tool", "function", "reasoning_content")
-    names_them = any(word in result.detail.lower() for word in words)
-    return result.outcome is Outcome.UNSUPPORTED or (
-        result.outcome is Outcome.BAD_REQUEST and names_them
-    )
+    return result.outcome in REJECTIONS and bool(re.search(r"(?i)tool|function", result.complaint))

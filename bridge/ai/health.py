@@ -1,13 +1,16 @@
 """Whether each model can be used now: its penalty points, its cool-downs and its limits."""
 
-from collections import defaultdict
+import copy
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 
+from bridge.ai.dialects import FEWEST_TOKENS, Dialect
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
+from bridge.ai.prices import Prices
 from bridge.common.i18n import N_, _
 from bridge.common.state import State
 from bridge.config.keynames import Model
@@ -15,7 +18,12 @@ from bridge.config.settings import Settings
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Account, Limit, next_midnight
 
+DISABLED_RETRY_SECONDS = 15 * 60
+
 _SECTION = "models"
+_LESSON_SECONDS = 7 * 86_400  # Providers change, and to learn again costs one request.
+_CROWDED_SECONDS = 1
+_SMALLEST_PROMPT = 100
 _LONGEST_WAIT = 31 * 86_400  # A monthly cap. Anything longer is a provider's slip.
 _MINUTE = 61  # With a second to spare, since the provider counts a request when it arrives.
 
@@ -39,6 +47,15 @@ class Record(msgspec.Struct, omit_defaults=True):
     # Two cool-downs, so that an outage never shortens a wait that the provider asked for.
     outage: tuple[float, str] = (0, "")
     limited: tuple[float, str] = (0, "")
+    down_since: float = 0
+    retry_at: float = 0
+    """When a disabled model gets its next try."""
+    fingerprint: str = ""
+    """Of the address and key that all this was learnt with."""
+    dialect: Dialect = Dialect()
+    dialect_ends: float = 0
+    reasons: bool = False
+    begins_in_thought: bool = False
 
 
 def model_limits(model: Model) -> tuple[Limit, Limit]:
@@ -53,22 +70,44 @@ def model_limits(model: Model) -> tuple[Limit, Limit]:
 class Health:
     """Nothing here runs on a timer: every wait is compared with the clock when asked."""
 
-    def __init__(self, state: State, ledger: Ledger, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, state: State, ledger: Ledger, prices: Prices, clock: Callable[[], float]
+    ) -> None:
         self._state = state
         self._ledger = ledger
+        self._prices = prices
         self._clock = clock
+        self._penalties: Counter[str] = Counter()
         self._records = defaultdict(Record, state.load(_SECTION, Record))
 
+    def record(self, model: Model) -> Record:
+        """What was learnt with another key or address says nothing of this one."""
+        record, fingerprint = self._records[model.id], model.provider.fingerprint
+        if record.fingerprint not in ("", fingerprint):
+            record = self._records[model.id] = Record()
+        record.fingerprint = fingerprint
+        if record.dialect_ends <= self._clock():
+            record.dialect = Dialect()
+        return record
+
     def penalty_points(self, model: Model) -> int:
-        return self._records[model.id].penalty_points
+        return self.record(model).penalty_points
+
+    def penalties_given(self, model: Model) -> int:
+        """Calls that start at the same count are one burst, and share one penalty."""
+        return self._penalties[model.id]
 
     def status(self, model: Model) -> ModelStatus:
-        record, now = self._records[model.id], self._clock()
+        record, now = self.record(model), self._clock()
         if not model.entry.enabled:
             return ModelStatus(ModelState.DISABLED, _("turned off by an admin"))
-        if reason := model.provider.problem or record.disabled_because:
+        if reason := self.problem(model) or record.disabled_because:
             return ModelStatus(ModelState.DISABLED, reason)
         waits = [(self._ledger.wait(limit), limit.refusal) for limit in model_limits(model)]
+        if (claim := self._prices.claim(model, _SMALLEST_PROMPT)) and (
+            self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
+        ):
+            waits.append((self._ledger.until_reset(claim.limit), claim.limit.refusal))
         seconds, reason = max((record.limited[0] - now, record.limited[1]), *waits)
         if seconds > 0:
             return ModelStatus(ModelState.LIMITED, _(reason), seconds)
@@ -77,36 +116,64 @@ class Health:
             return ModelStatus(ModelState.OUTAGE, _(reason), until - now)
         return ModelStatus(ModelState.READY)
 
-    def learn(self, model: Model, result: Result, settings: Settings) -> None:
-        record, now, outcome = self._records[model.id], self._clock(), result.outcome
-        if outcome is Outcome.OK and (record.penalty_points or record.outage[0]):
+    def problem(self, model: Model) -> str | None:
+        """Say what in the admin's files keeps it from being used."""
+        return model.provider.problem or self._prices.problem(model)
+
+    def is_due_a_try(self, model: Model) -> bool:
+        record = self.record(model)
+        is_due = record.disabled_because and record.retry_at <= self._clock()
+        return bool(is_due and model.entry.enabled and not self.problem(model))
+
+    def put_off_next_try(self, model: Model) -> None:
+        self.record(model).retry_at = self._clock() + DISABLED_RETRY_SECONDS
+        self._save(model)
+
+    def learn(
+        self, model: Model, result: Result, settings: Settings, burst: int, *, is_crowded: bool
+    ) -> None:
+        """`is_crowded` if other calls to its endpoint are still out."""
+        record, now, outcome = self.record(model), self._clock(), result.outcome
+        before = copy.copy(record)
+        if outcome is Outcome.OK:
             record.penalty_points //= 2
-            record.outage = (0, "")
+            record.outage, record.disabled_because = (0, ""), ""
+            record.reasons |= result.has_reasoned
+            record.begins_in_thought = result.began_in_thought
         elif penalty := OUTAGES.get(outcome):
-            record.penalty_points += penalty.points
+            record.down_since = record.down_since if record.outage[0] > now else now
             record.outage = (now + penalty.wait(settings), outcome)
         elif penalty := LIMITS.get(outcome):
-            record.penalty_points += penalty.points
             if result.wait_seconds is not None:
                 until = now + min(result.wait_seconds, _LONGEST_WAIT)
             elif result.resets_daily:
                 until = next_midnight(now, model.provider.timezone)
+            elif is_crowded and outcome is Outcome.RATE_LIMITED:
+                until = now + _CROWDED_SECONDS  # Perhaps only too many at once. The last will tell.
             else:
                 until = now + penalty.wait(settings)
-            record.limited = max(record.limited, (until, outcome))
+            record.limited, record.disabled_because = max(record.limited, (until, outcome)), ""
         elif outcome in DISABLING:
             record.disabled_because = f"{outcome.words} ({result.detail})"
-        else:
-            return
+            record.retry_at = now + DISABLED_RETRY_SECONDS
+        if (penalty := (OUTAGES | LIMITS).get(outcome)) and burst == self._penalties[model.id]:
+            record.penalty_points += penalty.points
+            self._penalties[model.id] += 1
+        if record != before:
+            self._save(model)
+
+    def learn_dialect(self, model: Model, dialect: Dialect) -> None:
+        record = self.record(model)
+        record.dialect = record.dialect.with_lessons(dialect)
+        record.dialect_ends = self._clock() + _LESSON_SECONDS
         self._save(model)
 
     def enable(self, model: Model) -> None:
-        self._records[model.id].disabled_because = ""
+        self.record(model).disabled_because = ""
         self._save(model)
 
     def reset(self, model: Model) -> None:
-        record = self._records[model.id]
-        record.penalty_points, record.outage, record.limited = 0, (0, ""), (0, "")
+        self._records[model.id] = Record()
         self._save(model)
 
     def forget(self, model: Model) -> None:

@@ -1,16 +1,15 @@
 """What is asked of a model, and what comes back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
 
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
-from bridge.config.keynames import Model
 
 MAX_PROMPT_BYTES = 512 * 1024
-_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -28,15 +27,10 @@ class Request(msgspec.Struct, frozen=True):
     """Whether a model that cannot call tools should answer without them."""
     params: Mapping[str, Any] = {}
     """More of the request body. A model's own `params` outrank these."""
-
-    def body_for(self, model: Model, *, offers_tools: bool) -> bytes:
-        body = {**self.params, **(model.entry.params or {})}
-        body |= {"model": model.entry.name, "messages": self.messages}
-        if offers_tools:
-            body["tools"] = self.tools
-        else:
-            body = {key: value for key, value in body.items() if key not in _TOOL_PARAMS}
-        return msgspec.json.encode(body)
+    history: int = 0
+    """How many messages, after the system prompt, may be left out if they do not fit."""
+    may_wait: bool = True
+    """Whether to wait for a model that is rate limited or briefly down."""
 
     def encode(self) -> bytes:
         """Return the bytes by which two requests are the same. Refuses what cannot be sent."""
@@ -57,6 +51,19 @@ class Request(msgspec.Struct, frozen=True):
         raise AiError(AiErrorKind.BAD_REQUEST, problem)
 
 
+@dataclass(frozen=True, eq=False)
+class Observer:
+    """Hears how a request is getting on."""
+
+    on_turn: Callable[[], object] | None = None
+    """Its wait in the queue has ended."""
+    on_wait: Callable[[bool], object] | None = None
+    """Gets True when it starts to wait for a model to come back, and False when that ends."""
+    on_text: Callable[[str, str], bool] | None = None
+    """Gets a model's id and all that it has written so far. Returns whether any has been shown,
+    after which no other model can take over."""
+
+
 class Tokens(NamedTuple):
     prompt: int = 0
     completion: int = 0
@@ -75,7 +82,11 @@ class Answer(msgspec.Struct, frozen=True):
     is_cut_short: bool = False
     is_shared: bool = False
     """True for a caller who joined an identical request, and so cost nothing."""
+    reasoning: str = ""
+    """What led to the tool calls. Some providers want it back with their results."""
 
     def as_message(self) -> dict[str, Any]:
         message: dict[str, Any] = {"role": "assistant", "content": self.text or None}
+        if self.reasoning:
+            message["reasoning_content"] = self.reasoning
         return message | {"tool_calls": self.tool_calls} if self.tool_calls else message

@@ -24,6 +24,7 @@ class Outcome(StrEnum):
     SERVER_ERROR = N_("server error")
     TIMED_OUT = N_("timed out")
     UNREACHABLE = N_("unreachable")
+    OVER_BUDGET = N_("over budget")  # Too little is left for this request, so it was not sent.
 
     @property
     def words(self) -> str:
@@ -41,6 +42,19 @@ class Result:
     tool_calls: Sequence[Mapping[str, Any]] = ()
     tokens: Tokens | None = None
     is_cut_short: bool = False
+    status: int | None = None
+    complaint: str = ""
+    """All that a rejection says of its cause."""
+    usd: float | None = None
+    """What the provider says that it charged."""
+    reasoning: str = ""
+    has_reasoned: bool = False
+    began_in_thought: bool = False
+    """Its template opens a thinking block, so the text shows only where that ends."""
+
+
+def timed_out(seconds: float) -> Result:
+    return Result(Outcome.TIMED_OUT, _("No whole answer in {seconds:g} s", seconds=seconds))
 
 
 class Penalty(NamedTuple):
@@ -58,3 +72,4 @@ OUTAGES = {
     Outcome.UNREACHABLE: Penalty(7, lambda settings: settings.connection_failure_seconds),
 }
 DISABLING = {Outcome.BAD_KEY, Outcome.UNKNOWN_MODEL}
+REJECTIONS = {Outcome.BAD_REQUEST, Outcome.TOO_LARGE, Outcome.UNSUPPORTED}

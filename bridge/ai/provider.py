@@ -1,108 +1,168 @@
-"""Calls a provider over HTTP, in bounded time and memory."""
+"""Calls a provider over HTTP, in bounded memory."""
 
 import asyncio
+import contextlib
+import ssl
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import NamedTuple
 
 import httpx
+from httpx_sse import EventSource
 
-from bridge.ai.outcomes import Outcome, Result
+from bridge.ai import network
+from bridge.ai.completions import read_completion
+from bridge.ai.loose_json import Json, as_mappings, first_choice, parse
+from bridge.ai.outcomes import Outcome, Result, timed_out
 from bridge.ai.replies import classify
-from bridge.common.errors import ConfigError
+from bridge.ai.stream import Stream
 from bridge.common.i18n import _
 from bridge.common.text import shorten
 from bridge.common.version import VERSION
 from bridge.config.keynames import Provider
+from bridge.config.urls import endpoint, origin
 
 MAX_REPLY_BYTES = 2 * 2**20
+MAX_STREAM_BYTES = 32 * 2**20  # Each token comes wrapped in some 300 bytes.
+MAX_MODEL_LIST_BYTES = 8 * 2**20
 
 _HEADERS = {
-    "Accept": "application/json",
+    "Accept": "application/json, text/event-stream",
     "Content-Type": "application/json",
     "User-Agent": f"aidbwapi-bridge/{VERSION}",
     # A few compressed kilobytes can unpack to gigabytes.
     "Accept-Encoding": "identity",
 }
-# A proxy named in the environment cannot reach this machine's own model server.
-_NO_PROXY = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
-_PROXIES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY"
+_AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
+_TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_LIST_SECONDS = 15
+_USAGE_SECONDS = 2  # After the answer's end, for the count of its tokens.
+_CLOSE_SECONDS = 0.1  # After the last event. Only a reply read to its end keeps the connection.
 
 
-class Response(NamedTuple):
-    status: int
-    headers: httpx.Headers
-    body: bytes
+class _TooLongError(Exception):
+    def __init__(self, limit: int) -> None:
+        super().__init__(_("The reply is over {limit:,} bytes", limit=limit))
 
 
 class HttpClient:
-    """One pool of connections. Redirects are never followed: the key would go along."""
+    """Keeps connections open. Redirects are never followed: the key would go along."""
 
     def __init__(self) -> None:
-        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-        try:
-            self._client = httpx.AsyncClient(timeout=None, mounts=_NO_PROXY, cookies=no_cookies)
-        except (OSError, ValueError, httpx.InvalidURL) as error:
-            # Not the error's words: a proxy's address may hold a password.
-            culprits = "SSL_CERT_FILE, SSL_CERT_DIR" if isinstance(error, OSError) else _PROXIES
-            raise ConfigError(
-                "One of the environment variables {names} holds something that cannot be used. "
-                "Mend or unset it, and start again.",
-                names=culprits,
-            ) from None
+        self._pools: dict[tuple[str | None, bool], httpx.AsyncClient] = {}
 
-    async def complete(self, provider: Provider, body: bytes, seconds: float) -> Result:
-        response = await self.send("POST", provider.url, bearer(provider), body, seconds)
-        if isinstance(response, Response):
-            result = classify(response.status, response.headers, response.body, time.time(), body)
-        else:
-            result = response
-        return result if result.outcome is Outcome.OK else without_key(result, provider)
-
-    async def send(
-        self,
-        method: str,
-        url: str,
-        headers: dict[str, str],
-        body: bytes | None,
-        seconds: float,
-        max_bytes: int = MAX_REPLY_BYTES,
-    ) -> Response | Result:
-        """Return the whole response, or a Result that says why there is none."""
-        received = bytearray()
+    async def complete(self, provider: Provider, body: bytes, stream: Stream) -> Result:
+        """Has no time-out but for connecting: the caller keeps the clock."""
         try:
-            # httpx's own time-outs are for each read, so a dripped reply would outlast them.
-            async with (
-                asyncio.timeout(seconds),
-                self._client.stream(
-                    method, url, headers=_HEADERS | headers, content=body
-                ) as response,
-            ):
-                async for chunk in response.aiter_raw():
-                    received += chunk
-                    if len(received) > max_bytes:
-                        detail = _("The reply is over {limit:,} bytes", limit=max_bytes)
-                        return Result(Outcome.SERVER_ERROR, detail)
+            async with self._open(provider, provider.url, _bearer(provider), body) as response:
+                result = await _read(response, body, stream)
+        except (_TooLongError, *network.FAILURES) as error:
+            result = _failure(error, provider)
+        return result if result.outcome is Outcome.OK else _without_key(result, provider)
+
+    async def list_models(self, provider: Provider) -> list[Json] | Result:
+        """Return what the provider says of each model, or a Result that says why it does not."""
+        url, headers, body = endpoint(provider.url, "/models"), _bearer(provider), bytearray()
+        if origin(url)[1] == "api.anthropic.com":
+            headers = {"x-api-key": provider.key.reveal(), "anthropic-version": "2023-06-01"}
+        try:
+            async with asyncio.timeout(_LIST_SECONDS), self._open(provider, url, headers) as reply:
+                async for _chunk in _collect(reply, body, MAX_MODEL_LIST_BYTES):
+                    pass
         except TimeoutError:
-            return Result(Outcome.TIMED_OUT, _("No whole answer in {seconds:g} s", seconds=seconds))
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
-            why = str(error) or type(error).__name__
-            return Result(
-                Outcome.UNREACHABLE,
-                _("{reason}. Check apiUrl, and that the provider is up", reason=why),
-            )
-        return Response(response.status_code, response.headers, bytes(received))
+            return timed_out(_LIST_SECONDS)
+        except (_TooLongError, *network.FAILURES) as error:
+            return _without_key(_failure(error, provider), provider)
+        if "data" in (listing := parse(bytes(body)) or {}) and reply.is_success:
+            return as_mappings(listing["data"])
+        failure = classify(reply.status_code, reply.headers, bytes(body), time.time())
+        return _without_key(failure, provider)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    def pool_for(self, provider: Provider) -> httpx.AsyncClient:
+        proxy = network.proxy_for(provider)
+        # Plain HTTP needs no certificates, and should not fail for want of them.
+        is_secure = any(url.lower().startswith("https:") for url in (provider.url, proxy or ""))
+        if (proxy, is_secure) not in self._pools:
+            self._pools[proxy, is_secure] = httpx.AsyncClient(
+                proxy=proxy,
+                verify=network.certificates() if is_secure else _TRUST_NOBODY,
+                trust_env=False,
+                timeout=httpx.Timeout(None, connect=network.CONNECT_SECONDS),
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            )
+        return self._pools[proxy, is_secure]
+
+    def _open(
+        self, provider: Provider, url: str, headers: dict[str, str], body: bytes | None = None
+    ) -> contextlib.AbstractAsyncContextManager[httpx.Response]:
+        pool, method = self.pool_for(provider), "POST" if body else "GET"
+        return pool.stream(method, url, headers=_HEADERS | headers, content=body)
 
 
-def bearer(provider: Provider) -> dict[str, str]:
+async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result:
+    """Take a stream or plain JSON, whatever the headers say: plain JSON has no events in it."""
+    unread = bytearray()  # Since the last event.
+    chunks = _collect(response, unread, MAX_REPLY_BYTES)
+    events = EventSource(httpx.Response(200, headers=_AS_EVENTS, content=chunks)).aiter_sse()
+    has_events = False
+    try:
+        async with asyncio.timeout(None) as rest:
+            async for event in events:
+                if not (data := event.data.strip()):
+                    continue
+                unread.clear()
+                chunk, has_events = parse(data), True
+                if chunk is None:  # [DONE], or an event that was cut.
+                    rest.reschedule(asyncio.get_running_loop().time() + _CLOSE_SECONDS)
+                    if data != "[DONE]":
+                        break
+                elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
+                    status, headers = response.status_code, response.headers
+                    return classify(status, headers, data.encode(), time.time(), sent)
+                else:
+                    stream.add(chunk)
+                    if stream.size > MAX_REPLY_BYTES:
+                        raise _TooLongError(MAX_REPLY_BYTES)
+                    if stream.finish_reason and rest.when() is None:
+                        rest.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
+    except (TimeoutError, httpx.TransportError):
+        if not has_events:
+            raise
+    if not has_events:
+        return classify(response.status_code, response.headers, bytes(unread), time.time(), sent)
+    if not stream.finish_reason:
+        return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
+    return read_completion(stream.as_completion())
+
+
+async def _collect(response: httpx.Response, kept: bytearray, most: int) -> AsyncIterator[bytes]:
+    async for chunk in response.aiter_raw():
+        kept += chunk
+        if len(kept) > most:
+            raise _TooLongError(most)
+        if response.num_bytes_downloaded > MAX_STREAM_BYTES:
+            raise _TooLongError(MAX_STREAM_BYTES)
+        yield chunk
+    yield b"\n\n"  # Some end their last event with no blank line.
+
+
+def _failure(error: Exception, provider: Provider) -> Result:
+    if isinstance(error, _TooLongError):
+        return Result(Outcome.SERVER_ERROR, str(error))
+    return Result(Outcome.UNREACHABLE, network.explain(error, provider))
+
+
+def _bearer(provider: Provider) -> dict[str, str]:
     return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}
 
 
-def without_key(failure: Result, provider: Provider) -> Result:
+def _without_key(failure: Result, provider: Provider) -> Result:
     # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
     detail = provider.key.scrub_echo(" ".join(failure.detail[:2000].split()))
-    return replace(failure, detail=shorten(detail, 300).rstrip("."))
+    return replace(failure, detail=shorten(detail, 400).rstrip("."))

@@ -1,7 +1,8 @@
 """The queue: bounded, and fair among those who ask."""
 
 import asyncio
-from collections import deque
+import time
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from bridge.common.i18n import _
 
 MAX_WAITING = 1024
 MAX_WAITING_BYTES = 16 * 2**20
+TIME_OUT_MEMORY_SECONDS = 300
 
 
 class _Waiter(NamedTuple):
@@ -18,19 +20,25 @@ class _Waiter(NamedTuple):
 
 
 class RequestQueue:
-    """Lets a few requests run at a time, taking one from each lane in turn."""
+    """Lets a few requests run at a time, taking one from each lane in turn. No lane gets every
+    slot, and one whose requests time out gets fewer."""
 
     def __init__(self, limit: Callable[[], int]) -> None:
         self._limit = limit
         self._lanes: dict[str, deque[_Waiter]] = {}
+        self._active: Counter[str] = Counter()
+        self._time_outs: deque[tuple[float, str]] = deque(maxlen=MAX_WAITING)
         self._waiting_bytes = 0
         self.waiting = 0
-        self.active = 0
+
+    @property
+    def active(self) -> int:
+        return self._active.total()
 
     async def acquire(self, lane: str, size: int) -> None:
         """Wait for a turn, which the caller must `release`."""
-        if not self.waiting and self.active < self._limit():
-            self.active += 1
+        if lane not in self._lanes and self._has_room(lane):
+            self._active[lane] += 1
             return
         waiter = _Waiter(asyncio.get_running_loop().create_future(), size)
         self._lanes.setdefault(lane, deque()).append(waiter)
@@ -43,21 +51,31 @@ class RequestQueue:
             if waiter in self._lanes.get(lane, ()):
                 self._remove(lane, waiter)
             elif not waiter.turn.cancelled() and not waiter.turn.exception():
-                self.release()  # The turn came in the same instant.
+                self.release(lane)  # The turn came in the same instant.
             raise
 
-    def release(self) -> None:
-        self.active -= 1
+    def release(self, lane: str, *, has_timed_out: bool = False) -> None:
+        self._active -= Counter([lane])
+        if has_timed_out:
+            self._time_outs.append((time.monotonic(), lane))
+            if lane in self._lanes:
+                self._lanes[lane] = self._lanes.pop(lane)  # To the back.
         self.admit()
 
     def admit(self) -> None:
-        while self._lanes and self.active < self._limit():
-            lane = next(iter(self._lanes))
-            self._lanes[lane] = self._lanes.pop(lane)  # To the back.
+        while (lane := next(filter(self._has_room, self._lanes), None)) is not None:
+            self._lanes[lane] = self._lanes.pop(lane)
             waiter = self._remove(lane, self._lanes[lane][0])
             if not waiter.turn.done():
-                self.active += 1
+                self._active[lane] += 1
                 waiter.turn.set_result(None)
+
+    def _has_room(self, lane: str) -> bool:
+        if self.active >= self._limit():
+            return False
+        since = time.monotonic() - TIME_OUT_MEMORY_SECONDS
+        time_outs = sum(at > since and whose == lane for at, whose in self._time_outs)
+        return self._active[lane] < max(1, self._limit() - 1 - time_outs)
 
     def _shed_excess(self, newest_lane: str) -> None:
         """Whoever holds most of a full queue loses a place, so a flood shuts nobody else out."""

@@ -1,31 +1,29 @@
 """Works out what a provider's reply means. Its structured fields outrank its status."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any
 
-from bridge.ai.messages import Tokens
+from bridge.ai.completions import read_completion
+from bridge.ai.loose_json import Json, as_mapping, as_text, first_choice, parse
 from bridge.ai.outcomes import LIMITS, Outcome, Result
 from bridge.ai.retry_after import retry_after
 from bridge.common.i18n import _
-from bridge.common.secrets import scrub
 
 _REFUSED = (
     "content_filter", "content_policy", "invalid_prompt", "usage guidelines", "request blocked",
-    "content exists risk",
+    "content exists risk", "data_inspection_failed",
 )  # fmt: skip
 _OUT_OF_QUOTA = (
     "insufficient_quota", "credit balance", "api usage limits", "spending limit",
     "key limit exceeded",
 )  # fmt: skip
 _PER_DAY = ("per day", "per-day", "perday")
-# The last three come as 400s from Gemini and Groq, but only an admin can mend them.
+# The last two come as 400s from Groq, but only an admin can mend them.
 _BAD_KEY = (
-    "api_key_invalid", "valid api key", "incorrect api key", "location is not supported",
-    "organization_restricted", "model_terms_required",
+    "api_key_invalid", "valid api key", "incorrect api key", "organization_restricted",
+    "model_terms_required",
 )  # fmt: skip
 _UNKNOWN_MODEL = (
     "model_not_found", "model_decommissioned", "invalid_model", "not a valid model",
@@ -36,26 +34,32 @@ _UNSUPPORTED = (
     "endpoints found that support", "tools param requires", "does not support tools",
     "input is not supported",
 )  # fmt: skip
+_COMPLAINT_FIELDS = (
+    "error", "code", "type", "param", "message", "msg", "loc", "detail", "metadata", "raw",
+)  # fmt: skip
+_COMPLAINT_LENGTH = 4000
 
 
 def classify(
     status: int, headers: Mapping[str, str], body: bytes, now: float, sent: bytes = b""
 ) -> Result:
     """`headers` has lower-case names. `sent` is the request, whose words a reply may echo."""
-    parsed = _parse(body)
+    parsed = parse(body)
     error = _find_error(parsed, status)
     if error is None and HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-        return _read_completion(parsed)
+        return read_completion(parsed or {})
 
     failure = _Failure(status, error, sent)
-    result = Result(failure.outcome(), failure.describe())
+    result = Result(
+        failure.outcome(), failure.describe(), status=status, complaint=failure.complaint
+    )
     if result.outcome not in LIMITS:
         return result
     is_daily_quota = any("perday" in quota.lower() for quota in failure.details("quotaId"))
     wait = retry_after(
         headers,
         retry_delays=[] if is_daily_quota else failure.details("retryDelay"),
-        echoed_headers=_mapping(failure.metadata.get("headers")),
+        echoed_headers=as_mapping(failure.metadata.get("headers")),
         message=failure.message,
         now=now,
     )
@@ -63,13 +67,15 @@ def classify(
 
 
 class _Failure:
-    def __init__(self, status: int, error: Mapping[str, Any] | None, sent: bytes) -> None:
+    def __init__(self, status: int, error: Json | None, sent: bytes) -> None:
         self._is_json = error is not None
         self._error = error or {}
         self._sent = sent.decode(errors="replace").casefold()
-        self.metadata = _mapping(self._error.get("metadata"))
-        self.message = _text(self._error.get("message"))
-        code = self._error.get("code")
+        self.metadata = as_mapping(self._error.get("metadata"))
+        self.message = as_text(self._error.get("message"))
+        self.complaint = " ".join(_complaints(self._error, depth_left=12))[:_COMPLAINT_LENGTH]
+        self._model = as_text((parse(sent) or {}).get("model"))
+        code = self._error.get("status_code") or self._error.get("code")
         if isinstance(code, str) and re.fullmatch(r"[0-9]{3}", code):
             code = int(code)
         self._status = status
@@ -77,23 +83,30 @@ class _Failure:
             self._status = code
         labels = [self._error.get("code"), self._error.get("type"), self.metadata.get("error_type")]
         labels += self.details("reason") + self.details("quotaId")
-        self._labels = "\n".join(map(_text, labels)).lower()
+        self._labels = "\n".join(map(as_text, labels)).lower()
 
     def outcome(self) -> Outcome:
         status, mentions, says = self._status, self._mentions, self.says
+        raw = " ".join(_complaints(self.metadata, depth_left=12)).casefold()
         rules = (
             (Outcome.REFUSED, "flagged_input" in self.metadata or mentions(_REFUSED)),
+            (Outcome.REFUSED, any(phrase in raw for phrase in _REFUSED)),
             (Outcome.TOO_LARGE, status == 413 or mentions(("request too large",))),
             (Outcome.UNSUPPORTED, mentions(_UNSUPPORTED)),
             (Outcome.OUT_OF_QUOTA, status == 402 or says(_OUT_OF_QUOTA)),
             (Outcome.OUT_OF_QUOTA, status == 429 and says(_PER_DAY)),
             (Outcome.BAD_KEY, status == 401 or says(_BAD_KEY)),
-            (Outcome.UNKNOWN_MODEL, status in (404, 410) or says(_UNKNOWN_MODEL)),
+            (Outcome.UNKNOWN_MODEL, status in (404, 410) and self._names_model()),
+            (Outcome.UNKNOWN_MODEL, says(_UNKNOWN_MODEL)),
             (Outcome.RATE_LIMITED, status == 429),
             (Outcome.BAD_KEY, status == 403 and self._is_json),
             (Outcome.BAD_REQUEST, status in (400, 422)),
         )
         return next((outcome for outcome, applies in rules if applies), Outcome.SERVER_ERROR)
+
+    def _names_model(self) -> bool:
+        name = re.escape(self._model or "model")
+        return bool(re.search(rf"(?i)(?<![\w-])(?:models?|{name})(?![\w-])", self.message))
 
     def _mentions(self, phrases: tuple[str, ...]) -> bool:
         return any(
@@ -116,114 +129,19 @@ class _Failure:
             )
         if not self._is_json:
             return _("HTTP {status}, with a body that is not the API's", status=self._status)
-        return f"HTTP {self._status}: {self.message or self._labels}"
+        is_wrapped = "raw" in self.metadata or (self.complaint and not self.message)
+        return (
+            f"HTTP {self._status}: {self.complaint if is_wrapped else self.message or self._labels}"
+        )
 
 
-def _parse(body: bytes) -> Mapping[str, Any] | None:
-    try:
-        parsed = json.loads(body.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
-    if isinstance(parsed, list) and parsed:
-        parsed = parsed[0]
-    return parsed if isinstance(parsed, dict) else None
-
-
-def _find_error(parsed: Mapping[str, Any] | None, status: int) -> Mapping[str, Any] | None:
+def _find_error(parsed: Json | None, status: int) -> Json | None:
     if parsed is None:
         return None
-    error = parsed.get("error") or _first_choice(parsed).get("error")
+    error = parsed.get("error") or first_choice(parsed).get("error")
     if isinstance(error, str):
         return {**parsed, "message": error}
-    return _mapping(error) or (parsed if status >= 300 else None)
-
-
-def _read_completion(parsed: Mapping[str, Any] | None) -> Result:
-    choice = _first_choice(parsed or {})
-    if parsed is None or not choice:
-        return Result(Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check apiUrl"))
-    message, finish = _mapping(choice.get("message")), _text(choice.get("finish_reason"))
-    if finish.lower().startswith("content_filter") or _text(message.get("refusal")).strip():
-        return Result(Outcome.REFUSED, _("The provider's filter stopped the answer"))
-
-    content = message.get("content")
-    if isinstance(content, list):
-        parts = [part for part in map(_mapping, content) if part.get("type") == "text"]
-        content = "".join(_text(part.get("text")) for part in parts)
-    text, calls = _without_thinking(_text(content)), _tool_calls(message.get("tool_calls"))
-    if not text and not calls:
-        detail = _("The answer has no text")
-        if finish == "length":
-            detail = _(
-                "The answer has no text. It ran out of tokens: raise the limit in its params"
-            )
-        return Result(Outcome.EMPTY, detail)
-    return Result(
-        Outcome.OK,
-        text=scrub(text),
-        tool_calls=calls,
-        tokens=_tokens(_mapping(parsed.get("usage"))),
-        is_cut_short=finish == "length",
-    )
-
-
-def _without_thinking(text: str) -> str:
-    kept: list[str] = []
-    is_thinking = False
-    for piece in re.split(r"(?i)(</?think>)", text):
-        if piece.lower() == "<think>":
-            is_thinking = True
-        elif piece.lower() == "</think>":
-            if not is_thinking:  # The model's template opened the block.
-                kept.clear()
-            is_thinking = False
-        elif not is_thinking:
-            kept.append(piece)
-    return "".join(kept).strip()
-
-
-def _tool_calls(raw: object) -> list[Mapping[str, Any]]:
-    """Keep unknown fields: Gemini wants its signatures back with the results."""
-    calls: list[Mapping[str, Any]] = []
-    for index, call in enumerate(map(_mapping, raw if isinstance(raw, list) else ())):
-        function = _mapping(call.get("function"))
-        if name := _text(function.get("name")):
-            arguments = function.get("arguments") or "{}"
-            as_text = _text(arguments) or json.dumps(arguments)
-            whole = {
-                **call,
-                "id": _text(call.get("id")) or f"call{index:05}",
-                "type": "function",
-                "function": {"name": name, "arguments": as_text},
-            }
-            calls.append(_cleaned(whole, depth_left=32))
-    return calls
-
-
-def _cleaned(data: Any, depth_left: int) -> Any:
-    """A provider can echo its key anywhere in a tool call."""
-    if isinstance(data, dict | list) and not depth_left:
-        return None
-    if isinstance(data, dict):
-        return {scrub(_text(key)): _cleaned(item, depth_left - 1) for key, item in data.items()}
-    if isinstance(data, list):
-        return [_cleaned(item, depth_left - 1) for item in data]
-    return scrub(_text(data)) if isinstance(data, str) else data
-
-
-def _tokens(usage: Mapping[str, Any]) -> Tokens | None:
-    prompt, completion, total = (
-        count if isinstance(count, int) and 0 <= count < 2**31 else 0
-        for count in map(usage.get, ("prompt_tokens", "completion_tokens", "total_tokens"))
-    )
-    # Some providers count hidden reasoning in the total alone.
-    tokens = Tokens(prompt, max(completion, total - prompt))
-    return tokens if tokens.total else None
-
-
-def _first_choice(parsed: Mapping[str, Any]) -> Mapping[str, Any]:
-    choices = parsed.get("choices")
-    return _mapping(choices[0]) if isinstance(choices, list) and choices else {}
+    return as_mapping(error) or (parsed if status >= 300 else None)
 
 
 def _values_named(name: str, data: object, depth_left: int) -> Iterator[str]:
@@ -234,10 +152,13 @@ def _values_named(name: str, data: object, depth_left: int) -> Iterator[str]:
             yield from _values_named(name, inner, depth_left - 1)
 
 
-def _mapping(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str:
-    """JSON can spell half a character, which nothing after this point could encode."""
-    return value.encode(errors="ignore").decode() if isinstance(value, str) else ""
+def _complaints(data: object, depth_left: int) -> Iterator[str]:
+    """Yield what an error says of its cause, but no field that echoes the prompt."""
+    if not depth_left:
+        return
+    if isinstance(data, str):
+        inner = parse(data)  # Mistral and OpenRouter write one error inside another, as text.
+        yield from _complaints(inner, depth_left - 1) if inner else [as_text(data)]
+    elif isinstance(data, dict | list):
+        for part in map(data.get, _COMPLAINT_FIELDS) if isinstance(data, dict) else data:
+            yield from _complaints(part, depth_left - 1)

@@ -1,42 +1,53 @@
 """The one way in for AI requests."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from bridge.ai.attempts import Attempts
+from bridge.ai.audience import Audience
+from bridge.ai.caller import Caller, Send
 from bridge.ai.chooser import Chooser
-from bridge.ai.failover import Failover, Send
+from bridge.ai.failover import Failover
 from bridge.ai.health import Health
-from bridge.ai.messages import Answer, Request
-from bridge.ai.outcomes import Result
+from bridge.ai.messages import Answer, Observer, Request
+from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.prices import Prices
 from bridge.ai.queue import RequestQueue
+from bridge.ai.stream import Stream
+from bridge.ai.traffic import Traffic
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.common.i18n import _
 from bridge.common.state import State
+from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.config.keynames import Provider
 from bridge.events import ConfigChanged, EventBus
 from bridge.ledger.ledger import Ledger, Reservation
+from bridge.ledger.records import Limit
 
 if TYPE_CHECKING:
     from bridge.ai.provider import HttpClient
 
-OnTurn = Callable[[], object]
+log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Job:
     """One request, and all who wait for its answer."""
 
+    reservation: Reservation
+    """Of the first to ask, who pays."""
+    audience: Audience = field(default_factory=Audience)
     task: asyncio.Task[Answer] = field(init=False)
-    callers: int = 0
-    turn: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    failover: Failover | None = None
 
 
 class Ai:
@@ -53,32 +64,63 @@ class Ai:
     ) -> None:
         self.errors = errors
         self.ledger = ledger
-        self.health = Health(state, ledger, clock)
+        self.prices = Prices(state, clock, lambda provider: self.connect().list_models(provider))
+        self.health = Health(state, ledger, self.prices, clock)
         self.queue = RequestQueue(lambda: config.settings.max_concurrent_requests)
-        chooser, send = Chooser(self.health, clock, random or Random()), send or self._send
-        self.failover = Failover(config, self.health, chooser, ledger, errors, events, send)
+        traffic = Traffic()
+        chooser = Chooser(self.health, traffic, clock, random or Random())
+        caller = Caller(config, ledger, self.prices, traffic, send or self._send)
+        self.attempts = Attempts(config, self.health, chooser, traffic, caller, errors, events)
+        self._config, self._clock = config, clock
+        self._calls = Tasks()
         self._jobs: dict[bytes, _Job] = {}
         self._has_stopped = False
         self._http: HttpClient | None = None
         events.on(ConfigChanged, lambda _event: self.queue.admit())
 
     async def ask(
-        self, request: Request, reservation: Reservation, on_turn: OnTurn | None = None
+        self,
+        request: Request,
+        reservation: Reservation,
+        observer: Observer | None = None,
+        limits: Sequence[Limit] = (),
     ) -> Answer:
-        """Queue the request, settle what it cost, and return its answer or raise AiError.
+        """Queue the request, count it, and return its answer or raise AiError.
 
-        `on_turn` is called when its wait in the queue ends.
+        It counts once under `limits`, unless an outage is why it fails. Raises LimitError if too
+        few of the reservation's tokens are left.
         """
-        asker = reservation.asker
         try:
-            answer = await self._share(request, asker.player_uuid or asker.source, on_turn)
+            receipt = self.ledger.spend(limits)
+        except LimitError as error:
+            raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+        try:
+            answer = await self._share(request, reservation, observer or Observer())
         except AiError as error:
             if error.model:
-                self.ledger.settle(reservation, error.model, 0)
+                self.ledger.settle(reservation, error.model)
+            else:
+                self.ledger.refund(receipt)
+                self.ledger.refund(reservation)
             raise
-        tokens = 0 if answer.is_shared else answer.tokens.total
-        self.ledger.settle(reservation, answer.model, tokens)
+        self.ledger.settle(reservation, answer.model)
         return answer
+
+    async def look_up_prices(self) -> None:
+        await self.prices.look_up(self._config.models.values())
+
+    def warnings(self) -> list[str]:
+        in_use = [model for model in self._config.models.values() if model.entry.enabled]
+        return [f"{problem}." for problem in map(self.prices.problem, in_use) if problem]
+
+    async def warm_up(self) -> None:
+        """Do now what the first player to ask would have to wait for."""
+        for provider in self._config.providers.values():
+            try:
+                self.connect().pool_for(provider)
+            except ValueError as error:
+                log.warning("%s cannot be reached. %s.", provider.name, error)
+        await self.look_up_prices()
 
     def connect(self) -> "HttpClient":
         """Make the HTTP client. It takes a moment, which most shell commands can save."""
@@ -97,44 +139,64 @@ class Ai:
     async def close(self) -> None:
         self.stop()
         await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
+        await self._calls.cancel()
         if self._http:
             await self._http.aclose()
 
-    async def _share(self, request: Request, lane: str, on_turn: OnTurn | None) -> Answer:
-        if self._has_stopped:
-            raise _stopped()
+    async def _share(
+        self, request: Request, reservation: Reservation, observer: Observer
+    ) -> Answer:
         identity = request.encode()
-        job = self._jobs.get(identity)
-        is_shared = job is not None
-        if job is None:
-            job = self._jobs[identity] = _Job()
-            job.task = asyncio.create_task(self._run(job, identity, lane))
-        if on_turn:
-            job.turn.add_done_callback(lambda _turn: on_turn())
-        job.callers += 1
+        while not self._has_stopped:
+            job = self._jobs.get(identity)
+            is_shared = job is not None and not job.task.done()
+            if job is None or not is_shared:
+                job = self._jobs[identity] = _Job(reservation)
+                job.task = asyncio.create_task(self._run(job, identity))
+            await self._attend(job, identity, reservation, observer)
+            if job.task.cancelled():
+                break
+            # That the first to ask is out of tokens says nothing of the others.
+            if not (is_shared and isinstance(job.task.exception(), LimitError)):
+                return msgspec.structs.replace(job.task.result(), is_shared=is_shared)
+        raise _stopped()
+
+    async def _attend(
+        self, job: _Job, identity: bytes, reservation: Reservation, observer: Observer
+    ) -> None:
+        job.audience.join(observer)
         try:
             await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
+        except asyncio.CancelledError:
+            if job.failover and (model := job.failover.model_asked):
+                self.ledger.settle(reservation, model)
+            raise
         finally:
-            job.callers -= 1
-            if not job.callers:
-                del self._jobs[identity]
+            job.audience.observers.remove(observer)
+            if not job.audience.observers:
                 job.task.cancel()  # Does nothing if it is done; else nobody wants it any more.
-        if job.task.cancelled():
-            raise _stopped()
-        answer = job.task.result()
-        return msgspec.structs.replace(answer, is_shared=True) if is_shared else answer
+                if self._jobs.get(identity) is job:
+                    del self._jobs[identity]
 
-    async def _run(self, job: _Job, identity: bytes, lane: str) -> Answer:
+    async def _run(self, job: _Job, identity: bytes) -> Answer:
+        lane = job.reservation.asker.player_uuid or job.reservation.asker.source
+        await self.look_up_prices()
         await self.queue.acquire(lane, len(identity))
         try:
-            job.turn.set_result(None)
+            job.audience.tell_turn()
             # Decoded afresh, since the caller may have changed its lists during the wait.
-            return await self.failover.answer(msgspec.json.decode(identity, type=Request))
+            request = msgspec.json.decode(identity, type=Request)
+            job.failover = Failover(
+                self.attempts, self._calls, self._clock, request, job.reservation, job.audience
+            )
+            return await job.failover.answer()
         finally:
-            self.queue.release()
+            results = job.failover.tried.values() if job.failover else ()
+            has_timed_out = any(result.outcome is Outcome.TIMED_OUT for result in results)
+            self.queue.release(lane, has_timed_out=has_timed_out)
 
-    async def _send(self, provider: Provider, body: bytes, seconds: float) -> Result:
-        return await self.connect().complete(provider, body, seconds)
+    async def _send(self, provider: Provider, body: bytes, stream: Stream) -> Result:
+        return await self.connect().complete(provider, body, stream)
 
 
 def _stopped() -> AiError:

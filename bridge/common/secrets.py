@@ -7,6 +7,7 @@ from collections.abc import Iterator
 MASK = "****"
 _PIECE = 12  # Providers echo keys in part: this many characters in a row give one away.
 _WORD_LENGTH = 9
+_HARMLESS = 3  # Characters. Nearly any text ends in so short a piece of some key.
 _KEY_LIKE = re.compile(r"(?![0-9-]+$)[A-Za-z0-9_-]{16}|(?>.*?://).*[@?]", re.DOTALL)
 
 
@@ -52,6 +53,11 @@ def scrub(text: str) -> str:
     return _scrubber.scrub(text)
 
 
+def scrub_unfinished(text: str) -> str:
+    """Scrub text that is still being written, less any end that may grow into a secret."""
+    return _scrubber.without_open_end(scrub(text))
+
+
 def mask_possible_keys(command: str) -> str:
     """Mask what may be a key in a mistyped command, which no parse can vouch for."""
     words = command.split(" ")
@@ -86,6 +92,13 @@ class _Scrubber:
 
     def scrub(self, text: str) -> str:
         return self._suspects.sub(self._scrub_run, text)
+
+    def without_open_end(self, text: str) -> str:
+        pieces = [piece for same_size in self._pieces.values() for piece in same_size]
+        for length in range(min(_PIECE, len(text)), _HARMLESS, -1):
+            if any(piece.startswith(text[-length:]) for piece in pieces):
+                return text[: _HARMLESS - length]
+        return text
 
     def _scrub_run(self, found: re.Match[str]) -> str:
         run = found[0]

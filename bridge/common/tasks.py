@@ -73,3 +73,9 @@ async def wait_for_event(event: asyncio.Event, seconds: float | None) -> bool:
     was_set = event.is_set()
     event.clear()
     return was_set
+
+
+def wake_all(event: asyncio.Event) -> None:
+    """Wake whoever waits for the event now, and nobody who comes later."""
+    event.set()
+    event.clear()

@@ -1,5 +1,6 @@
 """The key names file: endpoints, their keys and their models."""
 
+import hashlib
 import os
 import re
 import zoneinfo
@@ -16,13 +17,26 @@ from bridge.common.i18n import _, did_you_mean
 from bridge.common.secrets import Secret, mask
 from bridge.common.strict_json import find_repeat
 from bridge.config.decoding import UNLIMITED, LimitValue, Strict
-from bridge.config.urls import check_url, endpoint, url_secrets
+from bridge.config.urls import check_url, endpoint, proxy_url, url_secrets
 
 _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
 MAX_KEY_NAME_LENGTH = 64
 MAX_MODEL_NAME_LENGTH = 200
 MAX_API_KEY_LENGTH = 8000
+NO_PROXY = "none"
+
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Price(Strict, frozen=True):
+    """In dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
 
 
 class ModelEntry(Strict, frozen=True):
@@ -32,6 +46,9 @@ class ModelEntry(Strict, frozen=True):
     minute_limit: LimitValue = UNLIMITED
     enabled: bool = True
     params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+    price: Price | msgspec.UnsetType = msgspec.UNSET
+    hedge: bool | msgspec.UnsetType = msgspec.UNSET
+    """False if no other model is to be started beside it while it is silent."""
 
     def __post_init__(self) -> None:
         if not (self.name.isprintable() and 0 < len(self.name) <= MAX_MODEL_NAME_LENGTH):
@@ -48,6 +65,8 @@ class KeyEntry(Strict, frozen=True):
     api_key: str | None = ""
     reset_timezone: str | msgspec.UnsetType = msgspec.UNSET
     models: tuple[ModelEntry, ...] = ()
+    monthly_budget_usd: Dollars | msgspec.UnsetType = msgspec.UNSET
+    proxy: str | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         check_url(self.api_url)
@@ -57,6 +76,7 @@ class KeyEntry(Strict, frozen=True):
                 "quote. Copy it again from the provider"
             )
         self.timezone()
+        self.proxy_url()
         if twin := find_repeat(model.name for model in self.models):
             raise InvalidError("the model {twin} is there twice. Keep one", twin=twin)
 
@@ -70,6 +90,12 @@ class KeyEntry(Strict, frozen=True):
     @property
     def shown_key(self) -> str:
         return show_key(self.key_as_typed) if self.key_as_typed else _("none")
+
+    def proxy_url(self) -> str:
+        """Return the address, NO_PROXY, or nothing if the environment decides."""
+        if not self.proxy:
+            return ""
+        return NO_PROXY if self.proxy.casefold() == NO_PROXY else proxy_url(self.proxy)
 
     def timezone(self) -> tzinfo:
         if not self.reset_timezone:
@@ -117,6 +143,10 @@ class Provider:
     timezone: tzinfo
     problem: str | None
     """Why it cannot be used, if it cannot."""
+    budget: float | None
+    proxy: str = dataclass_field(repr=False)
+    fingerprint: str
+    """Changes with the address, the key or the proxy, and gives none of them away."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,9 +167,20 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
                 variable=variable,
                 name=name,
             )
-    for secret in url_secrets(entry.api_url):
+    url, proxy = endpoint(entry.api_url), entry.proxy_url()
+    for secret in url_secrets(url) + url_secrets(proxy):
         Secret(secret)  # So that it is scrubbed wherever it turns up.
-    return Provider(name, endpoint(entry.api_url), Secret(key), entry.timezone(), problem)
+    budget = None if entry.monthly_budget_usd is msgspec.UNSET else entry.monthly_budget_usd
+    fingerprint = hashlib.sha256(ascii((url, key, proxy)).encode()).hexdigest()[:6]
+    return Provider(name, url, Secret(key), entry.timezone(), problem, budget, proxy, fingerprint)
+
+
+def read_dollars(typed: str) -> float:
+    if not re.fullmatch(r"\$?(?:[0-9]{1,8}\.?|[0-9]{0,8}\.[0-9]{1,9})", typed):
+        raise InvalidError(
+            "Write dollars as a number such as 5 or 0.15, with a point, not a comma."
+        )
+    return float(typed.removeprefix("$"))
 
 
 def clean_key(pasted: str) -> str:

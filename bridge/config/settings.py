@@ -8,7 +8,7 @@ from typing import Annotated, Generic, TypeVar
 from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
-from bridge.config.decoding import Strict
+from bridge.config.decoding import LimitValue, Strict
 
 T = TypeVar("T")
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
@@ -20,7 +20,9 @@ class Settings(Strict, frozen=True):
     trust_offline_ops: bool = False
 
     request_timeout_seconds: Annotated[float, Meta(ge=1, le=600)] = 60
-    max_concurrent_requests: Annotated[int, Meta(ge=1, le=100)] = 1
+    max_concurrent_requests: Annotated[int, Meta(ge=1, le=100)] = 8
+    retry_wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 30
+    max_output_tokens: Annotated[int, Meta(ge=16, le=1_000_000)] = 2048
     penalty_curve_factor: Annotated[float, Meta(gt=0, le=1e12)] = 4.0
     rate_limit_seconds: _Seconds = 60
     server_error_seconds: _Seconds = 120
@@ -32,6 +34,8 @@ class Settings(Strict, frozen=True):
     max_log_files: Annotated[int, Meta(ge=1, le=10_000)] = 20
     chat_patterns: tuple[str, ...] = ()
     plugin_timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
+    plugin_minute_limit: LimitValue = 300
+    plugin_daily_limit: LimitValue = 2000
 
     def __post_init__(self) -> None:
         for index, pattern in enumerate(self.chat_patterns):

@@ -1,5 +1,8 @@
 """A provider's address: checked, shown safely, and turned into its endpoints."""
 
+import ipaddress
+import re
+from collections.abc import Container
 from urllib.parse import SplitResult, urlsplit
 
 from bridge.common.errors import InvalidError
@@ -9,6 +12,7 @@ MAX_URL_LENGTH = 2000
 
 _COMPLETIONS = "/chat/completions"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
 def check_url(url: str, name: str = "apiUrl") -> None:
@@ -21,9 +25,29 @@ def check_url(url: str, name: str = "apiUrl") -> None:
         )
 
 
+def proxy_url(typed: str) -> str:
+    """Return a proxy's address as httpx takes it. Raises ValueError, without quoting it."""
+    # GNOME writes socks://, and curl takes a bare host and port.
+    url = re.sub(r"(?i)^socks://", "socks5://", typed if "://" in typed else f"http://{typed}")
+    if _split(url, _PROXY_SCHEMES) is None:
+        raise InvalidError(
+            "the proxy is not an address such as http://host:3128 or socks5://host:1080"
+        )
+    return url
+
+
+def is_local(url: str) -> bool:
+    """Whether it is on this machine or its own network, as far as the address shows."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal"))
+
+
 def shown_url(url: str) -> str:
     """Return the address without credentials or query."""
-    parts = _split(url)
+    parts = _split(url, _PROXY_SCHEMES)
     if parts is None:
         return MASK
     if not (parts.query or parts.fragment or "@" in parts.netloc):
@@ -49,12 +73,12 @@ def endpoint(url: str, path: str = _COMPLETIONS) -> str:
     return parts._replace(path=base + path, fragment="").geturl()
 
 
-def _split(url: str) -> SplitResult | None:
+def _split(url: str, schemes: Container[str] = _DEFAULT_PORTS) -> SplitResult | None:
     if " " in url or not url.isprintable() or len(url) > MAX_URL_LENGTH:
         return None
     try:
         parts = urlsplit(url)
-        is_whole = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
+        is_whole = parts.scheme in schemes and parts.hostname and parts.port != 0
     except ValueError:
         return None
     return parts if is_whole else None

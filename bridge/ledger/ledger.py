@@ -1,25 +1,35 @@
 """Reserves before a request, and settles after it. Nothing here runs on a timer."""
 
+import asyncio
 import contextlib
+import copy
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
-from bridge.common.errors import LimitError
+from bridge.common.errors import BridgeError, LimitError
 from bridge.common.state import State
-from bridge.ledger.records import Account, Asker, Limit, Meter, Tally, Usage, next_midnight
+from bridge.common.tasks import wake_all
+from bridge.ledger.records import Account, Asker, Claim, Limit, Meter, Tally, Usage, next_midnight
 
 KEPT_DAYS = 30
 _METERS, _USAGE = "meters", "usage "
 
 
 @dataclass(frozen=True, eq=False)
-class Reservation:
+class Receipt:
+    """Says what was let in and when, so that it can be refunded."""
+
+    limits: Sequence[Limit]
+    at: float
+
+
+@dataclass(frozen=True, eq=False)
+class Reservation(Receipt):
     """One question's place in the day's counts. If no answer is settled, it costs nothing."""
 
     asker: Asker
-    accounts: dict[Account, tzinfo | None]
 
 
 class Ledger:
@@ -28,60 +38,121 @@ class Ledger:
         self._clock = clock
         self.meters = {Account(*json.loads(k)): m for k, m in state.load(_METERS, Meter).items()}
         self._unsettled: set[Reservation] = set()
+        self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
+        self._released = asyncio.Event()
         self._day = date.min
         self._usage: dict[str, Usage] = {}
+        for account, meter in self.meters.items():
+            if meter.held:  # By a bridge that was killed. The provider may well have charged it.
+                meter.today = meter.today.plus(Tally(0, int(meter.held.get("tokens", 0))))
+                meter.usd += meter.held.get("usd", 0)
+                meter.held = {}
+                self.put(account, meter)
 
     @contextlib.contextmanager
     def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> Iterator[Reservation]:
         """Hold a place under each limit, or raise LimitError."""
-        self._admit(limits)
-        self._unsettled.add(reservation := Reservation(asker, _accounts(limits)))
+        self._unsettled.add(reservation := Reservation(limits, self._admit(limits), asker))
         try:
             yield reservation
         finally:
             self._unsettled.discard(reservation)
 
-    def settle(self, reservation: Reservation, model: str, tokens: int) -> None:
-        """Count an answer. Later ones, such as after a tool's result, add only their tokens."""
-        asker, tally = reservation.asker, Tally(int(reservation in self._unsettled), tokens)
-        self._unsettled.discard(reservation)
-        own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
-        self._add(own | reservation.accounts, tally)
-        key = json.dumps([asker.source, asker.player_uuid, model])
-        before = self._usage[key].tally if key in self._usage else Tally()
-        self._usage[key] = Usage(asker, model, before.plus(tally))
-        self._state.put(f"{_USAGE}{self._day}", key, self._usage[key])
+    def settle(self, reservation: Reservation, model: str) -> None:
+        """Count the question, once, however many rounds it takes."""
+        if reservation in self._unsettled:
+            self._unsettled.remove(reservation)
+            self._record(reservation, model, Tally(1))
 
-    def spend(self, limits: Sequence[Limit]) -> None:
+    def charge(
+        self, reservation: Reservation, model: str, tokens: int, usd: float, budget: Limit
+    ) -> None:
+        """Count what one call to a provider used."""
+        self._record(reservation, model, Tally(0, tokens), usd)
+        if usd:
+            self._add(_accounts([budget]), Tally(), usd)
+
+    def spend(self, limits: Sequence[Limit]) -> Receipt:
         """Count one use now, whatever comes of it, or raise LimitError."""
-        self._admit(limits)
+        receipt = Receipt(limits, self._admit(limits))
         self._add(_accounts(limits), Tally(1))
+        return receipt
+
+    def refund(self, receipt: Receipt) -> None:
+        """Undo `spend`, or what `reserve` took from rates for a question that got no answer."""
+        is_reservation = isinstance(receipt, Reservation)
+        if is_reservation and receipt not in self._unsettled:
+            return
+        for account, zone in _accounts(receipt.limits).items():
+            meter = self._meter(account)
+            meter.take_back_recent(receipt.at)
+            if not is_reservation and meter.day_ends <= next_midnight(receipt.at, zone):
+                meter.today = meter.today.plus(Tally(-1))
+            self.put(account, meter)
+
+    def tokens_allowed(self, claim: Claim) -> float:
+        """Return the longest answer that there would be room for, with no call in flight."""
+        return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit)))
+
+    @contextlib.asynccontextmanager
+    async def hold(self, claims: Sequence[Claim], most: int) -> AsyncIterator[int]:
+        """Set a call's worst case aside, on disk. Yield how many tokens its answer may have.
+
+        Waits while the room that it needs is held for other calls, which mostly use far less.
+        """
+        while True:
+            tokens = int(min([most, *map(self.tokens_allowed, claims)]))
+            if not tokens or all(self._fits_beside_holds(claim, tokens) for claim in claims):
+                break
+            await self._released.wait()
+        if not (tokens and claims):
+            yield tokens
+            return
+        hold = object()
+        self._set_hold(hold, claims, tokens)
+        try:
+            with contextlib.suppress(BridgeError):  # On a full disk it still holds in memory.
+                await self._state.flush()
+            yield tokens
+        finally:
+            self._set_hold(hold, claims, None)
+            wake_all(self._released)
 
     def today(self, account: Account) -> Tally:
         meter = self._meter(account)
         return meter.today if self._now() < meter.day_ends else Tally()
 
-    def used(self, limit: Limit) -> int:
+    def used(self, limit: Limit) -> float:
         if limit.seconds is not None:
             return sum(n for _, n in self._meter(limit.account).within(limit.seconds, self._now()))
         if limit.unit == "tokens":
             return self.today(limit.account).tokens
-        held = sum(limit.account in reservation.accounts for reservation in self._unsettled)
+        if limit.unit == "usd":
+            meter = self._meter(limit.account)
+            return meter.usd if self._now() < meter.month_ends else 0
+        held = sum(
+            any(own.account == limit.account for own in reservation.limits)
+            for reservation in self._unsettled
+        )
         return self.today(limit.account).requests + held
 
     def wait(self, limit: Limit) -> float:
         """Return the seconds until the limit has room, which is 0 if it has now."""
         if limit.most < 0 or (excess := self.used(limit) - limit.most) < 0:
             return 0
-        meter, now = self._meter(limit.account), self._now()
         if limit.seconds is None:
-            return (
-                meter.day_ends if meter.day_ends > now else next_midnight(now, limit.zone)
-            ) - now
+            return self.until_reset(limit)
+        meter, now = self._meter(limit.account), self._now()
         for at, count in meter.within(limit.seconds, now):
             if (excess := excess - count) < 0:
                 return at + limit.seconds - now
         return limit.seconds
+
+    def until_reset(self, limit: Limit) -> float:
+        """Return the seconds left in a limit's day, or month."""
+        meter, now = copy.copy(self._meter(limit.account)), self._now()
+        meter.turn_over(now, limit.zone)
+        return (meter.month_ends if limit.unit == "usd" else meter.day_ends) - now
 
     def usage(self, days_ago: int) -> list[Usage]:
         """Reads the disk, and may be called from any thread."""
@@ -96,11 +167,12 @@ class Ledger:
         self.meters.pop(account, None)
         self._state.delete(_METERS, json.dumps(account))
 
-    def _admit(self, limits: Sequence[Limit]) -> None:
-        """A rate counts each request as it is let in, so that one that fails still counts."""
+    def _admit(self, limits: Sequence[Limit]) -> float:
+        """A rate counts each request as it is let in. Return the time of that."""
+        now = self._now()
         spans: dict[Account, float] = {}
         for limit in limits:
-            if limit.seconds and limit.unit == "tokens":
+            if limit.seconds and limit.unit != "requests":
                 raise ValueError("tokens are limited by the day. Leave out seconds")
             if wait := self.wait(limit):
                 raise LimitError(limit.refusal, wait)
@@ -108,16 +180,45 @@ class Ledger:
                 spans[limit.account] = max(limit.seconds, spans.get(limit.account, 0))
         for account, seconds in spans.items():
             meter = self._meter(account)
-            meter.add_recent(seconds, self._now())
+            meter.add_recent(seconds, now)
+            self.put(account, meter)
+        return now
+
+    def _fits_beside_holds(self, claim: Claim, tokens: int) -> bool:
+        limit = claim.limit
+        held = self._meter(limit.account).held.get(limit.unit)
+        return not held or self.used(limit) + held + claim.amount(tokens) <= limit.most
+
+    def _set_hold(self, hold: object, claims: Sequence[Claim], tokens: int | None) -> None:
+        if tokens is None:
+            del self._holds[hold]
+        else:
+            self._holds[hold] = claims, tokens
+        for account, zone in _accounts([claim.limit for claim in claims]).items():
+            meter = self._meter(account)
+            meter.turn_over(self._now(), zone)
+            meter.held = {}  # Added up afresh, so that no rounding is left behind.
+            for others, size in self._holds.values():
+                for claim in others:
+                    if (limit := claim.limit).account == account:
+                        meter.held[limit.unit] = meter.held.get(limit.unit, 0) + claim.amount(size)
             self.put(account, meter)
 
-    def _add(self, accounts: dict[Account, tzinfo | None], tally: Tally) -> None:
+    def _record(self, reservation: Reservation, model: str, tally: Tally, usd: float = 0) -> None:
+        asker = reservation.asker
+        own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
+        self._add(own | _accounts(reservation.limits), tally, usd)
+        key = json.dumps([asker.source, asker.player_uuid, model])
+        before = self._usage.get(key, Usage(asker, model, Tally()))
+        self._usage[key] = Usage(asker, model, before.tally.plus(tally), before.usd + usd)
+        self._state.put(f"{_USAGE}{self._day}", key, self._usage[key])
+
+    def _add(self, accounts: dict[Account, tzinfo | None], tally: Tally, usd: float = 0) -> None:
         now = self._now()
         for account, zone in accounts.items():
             meter = self._meter(account)
-            if now >= meter.day_ends:
-                meter.day_ends, meter.today = next_midnight(now, zone), Tally()
-            meter.today = meter.today.plus(tally)
+            meter.turn_over(now, zone)
+            meter.today, meter.usd = meter.today.plus(tally), meter.usd + usd
             self.put(account, meter)
 
     def _meter(self, account: Account) -> Meter:
@@ -129,7 +230,7 @@ class Ledger:
         if self._day != (today := date.fromtimestamp(now)):
             self._day, self._usage = today, self._state.load(f"{_USAGE}{today}", Usage)
             for account, meter in [*self.meters.items()]:
-                if meter.day_ends <= now and not meter.within(meter.span, now):
+                if meter.has_lapsed(now):
                     self.forget(account)
             for section in self._state.sections():
                 if _USAGE < section <= f"{_USAGE}{today - timedelta(KEPT_DAYS)}":

@@ -1,5 +1,6 @@
 """What the ledger counts, and the limits that it holds spending to."""
 
+import math
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
@@ -31,6 +32,7 @@ class Usage(NamedTuple):
     asker: Asker
     model: str
     tally: Tally
+    usd: float = 0
 
 
 class Account(NamedTuple):
@@ -42,14 +44,32 @@ class Account(NamedTuple):
 
 class Limit(NamedTuple):
     account: Account
-    most: int
+    most: float
     """A negative number is no limit."""
     refusal: str = N_("That is at its limit. Try again in {wait}.")
     seconds: float | None = None
     """For a rate of requests, in any span of this length. Else the limit is for a day."""
-    unit: Literal["requests", "tokens"] = "requests"
+    unit: Literal["requests", "tokens", "usd"] = "requests"
+    """Dollars are limited by the calendar month."""
     zone: tzinfo | None = None
     """Where the day ends, if not by this machine's clock."""
+
+
+class Claim(NamedTuple):
+    """The most that one call can take under a limit on tokens or money."""
+
+    limit: Limit
+    for_prompt: float
+    per_token: float
+    """For each token of the answer."""
+
+    def amount(self, tokens: int) -> float:
+        return self.for_prompt + self.per_token * tokens
+
+    def tokens_within(self, room: float) -> float:
+        if room < self.for_prompt:
+            return 0
+        return (room - self.for_prompt) // self.per_token if self.per_token else math.inf
 
 
 class Meter(msgspec.Struct, omit_defaults=True):
@@ -61,6 +81,21 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """Times and numbers of requests, oldest first. One second's count as made at its last."""
     span: float = 0
     """For how many seconds they are kept: the longest that any limit has asked about."""
+    month_ends: float = 0
+    usd: float = 0
+    held: dict[str, float] = {}
+    """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
+
+    def turn_over(self, now: float, zone: tzinfo | None) -> None:
+        if now >= self.day_ends:
+            self.day_ends, self.today = next_midnight(now, zone), Tally()
+        if now >= self.month_ends:
+            self.month_ends, self.usd = next_month(now, zone), 0
+
+    def has_lapsed(self, now: float) -> bool:
+        """Whether nothing in it matters any more."""
+        has_money = self.usd and now < self.month_ends
+        return not (self.held or has_money or now < self.day_ends or self.within(self.span, now))
 
     def within(self, seconds: float, now: float) -> list[tuple[float, int]]:
         # Both ways, since the clock may have been set back.
@@ -72,7 +107,18 @@ class Meter(msgspec.Struct, omit_defaults=True):
         is_same_second = self.recent and int(self.recent[-1][0]) == int(now)
         self.recent.append((now, 1 + (self.recent.pop()[1] if is_same_second else 0)))
 
+    def take_back_recent(self, at: float) -> None:
+        for index, (then, count) in enumerate(self.recent):
+            if int(then) == int(at):
+                self.recent[index : index + 1] = [(then, count - 1)] if count > 1 else []
+                return
+
 
 def next_midnight(now: float, zone: tzinfo | None = None) -> float:
     tomorrow = datetime.fromtimestamp(now, zone).date() + timedelta(days=1)
     return datetime.combine(tomorrow, time(), zone).timestamp()
+
+
+def next_month(now: float, zone: tzinfo | None = None) -> float:
+    first = datetime.fromtimestamp(now, zone).date().replace(day=1)
+    return datetime.combine((first + timedelta(days=31)).replace(day=1), time(), zone).timestamp()

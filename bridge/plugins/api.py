@@ -37,7 +37,7 @@ class Bridge(Services):
     """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
 
     def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
-        super().__init__(host, plugin.name)
+        super().__init__(host, plugin.name, is_limited=plugin.is_limited)
         self._plugin = plugin
         self._registry = registry
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")

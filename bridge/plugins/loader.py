@@ -22,6 +22,8 @@ class Source(NamedTuple):
     path: Path
     """The plugin's file or folder, which gives it its name."""
     setup: Callable[[Bridge], object]
+    is_limited: bool = True
+    """False for one that keeps limits of its own on its AI requests."""
 
 
 class PluginLoader:
@@ -50,7 +52,8 @@ class PluginLoader:
     async def _set_up(self, source: Source) -> None:
         path, plugins = source.path, self.registry.newest
         name = path.name if any(path.stem == other.name for other in plugins) else path.stem
-        plugins.append(plugin := Plugin(name, Guard(path, self._handlers), self._kept[name]))
+        guard = Guard(path, self._handlers)
+        plugins.append(plugin := Plugin(name, guard, self._kept[name], source.is_limited))
         try:
             bridge = Bridge(self._host, plugin, self.registry)
             await plugin.guard.call(source.setup, bridge, seconds=_SETUP_SECONDS)

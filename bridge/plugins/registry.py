@@ -24,6 +24,7 @@ class Plugin:
     name: str
     guard: Guard
     kept: dict[str, Any]
+    is_limited: bool
     is_loaded: bool = False
     has_stopped: bool = False
     background: Tasks = field(default_factory=Tasks)

@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from bridge.ai.conversation import Conversation, Tool, with_system
-from bridge.ai.messages import Message
+from bridge.ai.messages import Message, Observer
 from bridge.ai.schemas import Schema
 from bridge.common.errors import AiError, AiErrorKind, StoreError
-from bridge.common.i18n import _, did_you_mean
+from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.player import Player
 from bridge.config.settings import Settings
 from bridge.host import Host
@@ -24,18 +24,25 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Prompt = str | Sequence[Message]
 
+_PLUGINS_DAY = N_("This plugin has used up its day. Ask less often, or raise pluginDailyLimit.")
+_PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise pluginMinuteLimit.")
+
 
 class _Options(TypedDict, total=False):
     system: str | None
     model: str | Sequence[str] | None
     tools: Sequence[Tool]
     on_turn: Callable[[], object] | None
+    on_wait: Callable[[bool], object] | None
+    on_text: Callable[[str], bool] | None
+    on_cut: Callable[[], object] | None
     reservation: Reservation | None
 
 
 class Services:
-    def __init__(self, host: Host, name: str) -> None:
+    def __init__(self, host: Host, name: str, *, is_limited: bool) -> None:
         self._host = host
+        self._is_limited = is_limited
         self._name = name
         self.folder = host.paths.root
         """The server folder."""
@@ -98,6 +105,9 @@ class Services:
         model: str | Sequence[str] | None = None,
         tools: Sequence[Tool] = (),
         on_turn: Callable[[], object] | None = None,
+        on_wait: Callable[[bool], object] | None = None,
+        on_text: Callable[[str], bool] | None = None,
+        on_cut: Callable[[], object] | None = None,
         reservation: Reservation | None = None,
     ) -> Any:
         """Ask the AI, with failover, and return its text. Raises AiError.
@@ -105,20 +115,39 @@ class Services:
         prompt:  text, or messages in OpenAI's format.
         shape:   a type, such as a dataclass, or a JSON Schema. The answer is checked against it,
                  asked for again if it does not fit, and returned as that type.
-        model:   one or more to try first, as `groq.llama-3.3-70b` or just `llama-3.3-70b`.
+        model:   one or more to try first, as `gemini.gemini-flash-latest`, or by name alone.
         tools:   what the model may call. A model that cannot call tools answers without them.
         on_turn: called when the request's wait in the queue ends.
+        on_wait: gets True when a wait for a busy or failing model starts, and False at its end.
+        on_text: gets all that is written so far. Return True once you have shown any of it.
+        on_cut:  called if the text that is returned stops short of its end.
         """
         messages = with_system(_as_messages(prompt), system)
         models = self._model_ids([model] if isinstance(model, str) else model or ())
         tools = [self._guarded(tool) for tool in tools]
+        reader = (lambda _model, text: on_text(text)) if on_text and shape is None else None
+        observer, limits = Observer(on_turn, on_wait, reader), self._own_limits()
         with self.reserve() as own, waiting_for_bridge():
             conversation = Conversation(
-                self._host.ai, reservation or own, messages, models, tools, on_turn
+                self._host.ai, reservation or own, messages, models, tools, observer, limits
             )
-            if shape is None:
-                return (await conversation.text()).text
-            return await conversation.structured(Schema(shape))
+            if shape is not None:
+                return await conversation.structured(Schema(shape))
+            answer = await conversation.text()
+        if answer.is_cut_short and on_cut:
+            on_cut()
+        elif answer.is_cut_short:
+            log.warning("The answer of %s to %s was cut off.", answer.model, self._name)
+        return answer.text
+
+    def _own_limits(self) -> list[Limit]:
+        if not self._is_limited:
+            return []
+        account, settings = Account(f"plugin:{self._name}"), self.settings
+        return [
+            Limit(account, settings.plugin_daily_limit, _PLUGINS_DAY),
+            Limit(account, settings.plugin_minute_limit, _PLUGINS_MINUTE, 60),
+        ]
 
     def _guarded(self, tool: Tool) -> Tool:
         return tool

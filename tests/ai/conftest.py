@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,7 +17,7 @@ from bridge.config.files import Config
 from bridge.events import EventBus
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
-from tests.harness import write_keys, write_settings
+from tests.harness import KEY, NO_WAIT, write_keys, write_settings
 
 # Penalty points then pass no model over, so a test sees only the rule it is about.
 NO_LUCK = "penaltyCurveFactor = 1e12\n"
@@ -40,7 +41,7 @@ class Rig:
         self.folder, self.clock, self.errors = folder, Clock(), ErrorLog()
         self._open = contextlib.AsyncExitStack()
 
-    async def start(self, settings=NO_LUCK, **key_names):
+    async def start(self, settings=NO_LUCK + NO_WAIT, **key_names):
         write_settings(self.folder, settings)
         write_keys(self.folder, **key_names)
         await self.restart()
@@ -58,10 +59,11 @@ class Rig:
     async def close(self):
         await self._open.aclose()
 
-    async def ask(self, text="hi", by="test", **options):
-        request = Request([{"role": "user", "content": text}], **options)
-        with self.ledger.reserve(Asker(by)) as reservation:
-            return await self.ai.ask(request, reservation)
+    async def ask(self, text="hi", by="test", *, observer=None, limits=(), **options):
+        """`text` may be a list of messages."""
+        messages = [{"role": "user", "content": text}] if isinstance(text, str) else text
+        with self.ledger.reserve(Asker(by), limits) as reservation:
+            return await self.ai.ask(Request(messages, **options), reservation, observer)
 
     async def failure(self, text="hi", **options):
         with pytest.raises(AiError) as caught:
@@ -73,6 +75,16 @@ class Rig:
 
     def points(self, name):
         return self.ai.health.penalty_points(self.config.models[f"{name}.m"])
+
+
+async def until(check):
+    async with asyncio.timeout(20):
+        while not check():
+            await asyncio.sleep(0.01)
+
+
+def one_model(url, **entry):
+    return {"apiUrl": url, "apiKey": KEY, "models": [{"name": "m", **entry}]}
 
 
 @pytest.fixture

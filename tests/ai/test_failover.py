@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from bridge.ai.health import ModelState
+from tests.ai.conftest import one_model
 from tests.harness import KEY
 from tests.mock_provider import completion, dead_url, failure
 
@@ -17,10 +18,6 @@ async def first(rig, make_provider, provider):
     return first
 
 
-def one_model(url, **fields):
-    return {"apiUrl": url, "models": [{"name": "m", **fields}]}
-
-
 @pytest.mark.parametrize(
     ("reply", "points", "condition", "seconds"),
     [
@@ -31,7 +28,9 @@ def one_model(url, **fields):
         (failure(503), 5, ModelState.OUTAGE, 120),
         ((403, {}, b"<html>Blocked</html>"), 5, ModelState.OUTAGE, 120),
         (failure(401), 0, ModelState.DISABLED, 0),
-        (failure(404), 0, ModelState.DISABLED, 0),
+        (failure(404, "No such model"), 0, ModelState.DISABLED, 0),
+        (failure(404, "Not Found"), 5, ModelState.OUTAGE, 120),
+        (failure(400), 0, ModelState.READY, 0),
         (failure(413), 0, ModelState.READY, 0),
         (completion(""), 0, ModelState.READY, 0),
     ],
@@ -53,15 +52,10 @@ async def test_each_failure_costs_what_it_should_and_survives_a_restart(
     assert [error.subject for error in rig.errors.held["ai"]] == ["first.m"]
 
 
-@pytest.mark.parametrize(
-    ("reply", "kind"), [(failure(400), "BAD_REQUEST"), (failure(403, "Request blocked"), "REFUSED")]
-)
-async def test_a_request_at_fault_fails_at_once_and_harms_no_model(
-    rig, first, provider, reply, kind
-):
-    first.replies(reply)
+async def test_a_moderated_prompt_fails_at_once_and_harms_no_model(rig, first, provider):
+    first.replies(failure(403, "Request blocked"))
 
-    assert (await rig.failure()).kind == kind
+    assert (await rig.failure()).kind == "REFUSED"
     assert provider.requests == []
     assert (rig.points("first"), rig.status("first").state) == (0, ModelState.READY)
 
@@ -140,7 +134,7 @@ async def test_penalty_points_pass_a_model_over_in_proportion(rig, provider):
     await rig.start("penaltyCurveFactor = 5", first=dead_url(), second=provider.url)
     await rig.ask()
     rig.clock.advance(300)
-    chooser, models = rig.ai.failover.chooser, rig.config.models.values()
+    chooser, models = rig.ai.attempts.chooser, rig.config.models.values()
 
     picks = Counter(chooser.choose(models, (), 5).id for _ in range(3000))
 
@@ -149,7 +143,7 @@ async def test_penalty_points_pass_a_model_over_in_proportion(rig, provider):
 
 async def test_however_unlucky_a_model_is_taken_if_it_is_the_only_one(rig, provider):
     provider.replies(failure(500), "back")
-    await rig.start("penaltyCurveFactor = 1e-9", only=provider.url)
+    await rig.start("penaltyCurveFactor = 1e-9\nretryWaitSeconds = 0", only=provider.url)
     await rig.failure()
     rig.clock.advance(120)
 
@@ -211,13 +205,16 @@ async def test_the_request_has_the_path_key_and_params_it_should(rig, provider, 
     assert request.body == {
         "model": "m",
         "temperature": 0,
+        "max_tokens": 2048,
+        "stream": True,
+        "stream_options": {"include_usage": True},
         "messages": [{"role": "user", "content": "hi"}],
     }
 
 
 async def test_a_local_server_gets_no_key_and_no_proxy(rig, provider, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", dead_url())
-    await rig.start(key=one_model(provider.url))
+    await rig.start(key=one_model(provider.url) | {"apiKey": ""})
 
     await rig.ask()
 

@@ -5,12 +5,14 @@ import pytest
 from bridge.ai.queue import MAX_WAITING
 from bridge.common.errors import AiError
 from bridge.ledger.records import Account
+from tests.ai.conftest import until
+from tests.harness import NO_WAIT
 
 
 @pytest.fixture(autouse=True)
 async def held_provider(rig, provider):
     provider.hold()
-    await rig.start(only=provider.url)
+    await rig.start("maxConcurrentRequests = 1", only=provider.url)
 
 
 async def start(rig, *texts, by="test"):
@@ -18,12 +20,6 @@ async def start(rig, *texts, by="test"):
     for _ in range(3):  # Enough turns of the loop for each to reach the queue.
         await asyncio.sleep(0)
     return tasks
-
-
-async def until(check):
-    async with asyncio.timeout(20):
-        while not check():
-            await asyncio.sleep(0.01)
 
 
 async def test_requesters_take_turns(rig, provider):
@@ -91,13 +87,28 @@ async def test_in_a_full_queue_the_flooder_loses_a_place_and_the_newcomer_gets_i
         task.cancel()
 
 
-async def test_more_can_be_in_flight_if_the_settings_say_so(rig, provider):
-    await rig.start("maxConcurrentRequests = 3", only=provider.url)
+async def test_eight_are_in_flight_by_default_but_never_all_for_one_asker(rig, provider):
+    await rig.start("", only=provider.url)
 
-    tasks = await start(rig, *"abcde")
-    await until(lambda: len(provider.requests) == 3)
+    tasks = await start(rig, *"abcdefghij", by="flooder")
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (7, 3)
+    tasks += await start(rig, "k", by="second") + await start(rig, "l", by="third")
+    await until(lambda: len(provider.requests) == 8)
 
-    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (3, 2)
+    assert "k" in [request.last_text for request in provider.requests]
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (8, 4)
+    provider.release()
+    await asyncio.gather(*tasks)
+
+
+async def test_each_time_out_takes_a_slot_from_its_askers_share(rig, provider):
+    await rig.start(NO_WAIT + "requestTimeoutSeconds = 1", only=provider.url)
+    await asyncio.gather(*await start(rig, *"abc", by="slow"), return_exceptions=True)
+    rig.ai.health.reset(rig.config.models["only.m"])
+
+    tasks = await start(rig, *"defghij", by="slow")
+
+    assert (rig.ai.queue.active, rig.ai.queue.waiting) == (4, 3)
     provider.release()
     await asyncio.gather(*tasks)
 

@@ -37,7 +37,7 @@ def test_an_error_that_quotes_the_prompt_harms_no_model(words):
 @pytest.mark.parametrize(
     "error",
     [
-        {"message": "User location is not supported for the API use."},
+        {"code": "model_terms_required"},
         {"code": "organization_restricted"},
     ],
 )

@@ -309,10 +309,15 @@ def test_output_that_nobody_reads_stops_neither_chat_nor_the_exit(server, cleanu
 
 @pytest.mark.parametrize("variable", ["ALL_PROXY", "SSL_CERT_FILE"])
 def test_a_variable_that_http_cannot_use_is_named(server, start_daemon, variable):
-    daemon = start_daemon(server, wait=False, env={variable: "gopher://no-such-thing"})
+    write_keys(server.folder, main="https://provider.invalid/v1")
+    unset = dict.fromkeys(["HTTPS_PROXY", "https_proxy", "all_proxy", "NO_PROXY", "no_proxy"], "")
+    env = {name: text for name, text in unset.items() if name in os.environ}
+    daemon = start_daemon(server, env=env | {variable: "gopher://no-such-thing"})
 
-    assert daemon.wait() == 1
     assert variable in daemon.output
+    tried = shell(server.folder, "ai", "test")
+    assert variable in tried.stdout + tried.stderr
+    assert daemon.stop() == 0
 
 
 def test_a_folder_that_is_no_server_is_left_untouched(tmp_path):

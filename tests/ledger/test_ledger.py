@@ -54,12 +54,13 @@ def test_a_question_of_several_rounds_takes_one_place_throughout(books):
 
     with books.ledger.reserve(STEVE, [limit]) as reservation:
         for tokens in (10, 5):
-            books.ledger.settle(reservation, "a.m", tokens)
+            books.ledger.charge(reservation, "a.m", tokens, 0, Limit(Account("key:a"), -1))
+            books.ledger.settle(reservation, "a.m")
             assert books.ledger.used(limit) == 1
     books.restart()
 
     assert books.ledger.today(OWN) == books.ledger.today(EVERYONE) == (1, 15)
-    assert books.ledger.usage(days_ago=0) == [(STEVE, "a.m", (1, 15))]
+    assert books.ledger.usage(days_ago=0) == [(STEVE, "a.m", (1, 15), 0)]
     assert books.refusal(Limit(EVERYONE, 15, unit="tokens")).retry_after == 12 * 3600
 
 

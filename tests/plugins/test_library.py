@@ -7,7 +7,7 @@ import pytest
 
 import bridge
 from bridge import AiError, BridgeError, Tool, open_bridge
-from tests.harness import all_text_under, write_keys
+from tests.harness import NO_WAIT, all_text_under, write_keys, write_settings
 from tests.mock_provider import completion, dead_url, failure
 
 
@@ -20,6 +20,7 @@ class Item:
 @pytest.fixture
 async def services(tmp_path, provider):
     write_keys(tmp_path, down=dead_url(), up=provider.url)
+    write_settings(tmp_path, NO_WAIT)
     async with open_bridge(tmp_path) as services:
         yield services
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.harness import ROOT, confirm, eventually, say, shell, shell_data, write_plugin
+from tests.harness import NO_WAIT, ROOT, confirm, eventually, say, shell, shell_data, write_plugin
 from tests.mock_provider import failure
 
 EXAMPLES = ROOT / "config" / "aidbwapi_plugins"
@@ -251,7 +251,7 @@ def setup(bridge):
 def test_a_plugins_own_limit_counts_answers_and_not_outages(server, provider, start_bridge):
     write_plugin(server.folder, "bard", LIMITED)
     provider.replies(failure(500), "La la")
-    start_bridge()
+    start_bridge(NO_WAIT)
     steve = server.join("Steve")
 
     replies = [say(steve, "!bard sing")[7:27] for _ in range(3)]

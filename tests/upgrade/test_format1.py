@@ -109,7 +109,7 @@ async def test_counts_penalties_and_cool_downs_carry_on(upgraded):
     }
     usage = await upgraded.data("ai usage")
     assert (usage["today"]["tokens"], usage["last30Days"]["tokens"]) == (80, 90)
-    assert usage["today"]["byPlayer"]["Steve"] == {"requests": 3, "tokens": 40}
+    assert usage["today"]["byPlayer"]["Steve"] == {"requests": 3, "tokens": 40, "usd": 0}
 
     upgraded.now += 3 * 3600  # Past midnight in Tokyo.
     assert (await upgraded.data("model info good.m"))["sentToday"] == 0

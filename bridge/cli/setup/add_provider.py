@@ -3,20 +3,21 @@
 import asyncio
 import itertools
 from dataclasses import dataclass
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
 from bridge.ai.outcomes import Outcome, Result
-from bridge.cli.setup import probes
+from bridge.cli.setup import budget, probes
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.presets import PRESETS, Preset, preset_for
 from bridge.cli.setup.prompts import ask, choose, done, remark, say, show_numbered, warn
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.text import Span, shorten
 from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
-from bridge.config.urls import check_url, endpoint, shown_url
+from bridge.config.urls import check_url, endpoint, is_local, shown_url
 from bridge.minecraft.properties import Overrides
 from bridge.one_shot import run_one_shot
 from bridge.terminal.control_client import ask_daemon
@@ -83,9 +84,15 @@ def add_by_asking(
                 draft = _Draft(moved.name, moved.entry, draft.model)
             case _:
                 return
+    is_new = draft.name not in entries
     _save(server, draft)
     if has_answered:
         _put_back_in_use(server, draft)
+    has_budget = draft.provider.budget is not None
+    if has_budget or (
+        is_new and not is_local(draft.entry.api_url) and budget.offer(server, draft.name)
+    ):
+        budget.see_to_price(server, draft.id)
 
 
 def _ask_provider() -> Preset | None:
@@ -182,7 +189,7 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         listed = asyncio.run(probes.list_models(draft.provider))
         if not isinstance(listed, Result):
             return listed
-        is_lost = listed.outcome is Outcome.UNKNOWN_MODEL  # A 404, with no model named yet.
+        is_lost = listed.status == HTTPStatus.NOT_FOUND
         why = _("there is none at that address") if is_lost else probes.why_not(listed)
         warn("It gave no list: {reason}.", reason=why)
         parts = urlsplit(draft.entry.api_url)
@@ -205,8 +212,8 @@ def _try(server: Inspection, draft: _Draft) -> bool:
         return False
     remark("Trying {model}...", model=draft.id)
     model = next((m for m in draft.entry.models if m.name == draft.model), ModelEntry(draft.model))
-    timeout = server.config.settings.request_timeout_seconds
-    result, seconds = asyncio.run(probes.try_model(Model(draft.id, draft.provider, model), timeout))
+    trial = probes.try_model(Model(draft.id, draft.provider, model), server.config.settings)
+    result, seconds = asyncio.run(trial)
     if result.outcome is Outcome.OK:
         said = shorten(" ".join(result.text.split()), 200)
         message = N_("{model} answered in {seconds:.2f} s: {text}")

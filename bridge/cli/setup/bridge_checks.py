@@ -41,6 +41,11 @@ def settings(server: Inspection) -> Iterator[Finding]:
     yield fine(
         _("{file} loads.", file=server.paths.settings.name) if is_there else _("The defaults.")
     )
+    if server.config.settings.max_concurrent_requests == 1:
+        yield note(
+            "Questions are answered one at a time, and a model that hangs holds them all up.",
+            N_("Set maxConcurrentRequests = 8. A slow endpoint then gets fewer by itself."),
+        )
     for prefix in server.prefixes:
         if prefix.startswith("/") and not server.kind.is_bukkit:
             mend = _("Make the prefix !{word}.", word=prefix[1:])
@@ -95,14 +100,18 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
     if status.get("state") == ModelState.LIMITED:
         message = N_("{model} was not tried: {reason}, with {wait} left.")
         return note(message, model=name, reason=reason, wait=duration(status["secondsLeft"]))
-    if model.provider.problem:
-        # A service has variables that this shell has not.
+    has_budget = model.provider.budget is not None
+    if model.provider.problem or has_budget:
+        # A service has variables that this shell has not, and only the bridge keeps a budget.
         answer = await asyncio.to_thread(server.ask_bridge, "ai", "test", name)
         if answer and answer["ok"]:
             return fine("{model} answered the bridge in {seconds:.2f} s.", **answer["data"])
-        return broken(answer["message"] if answer else f"{name}: {model.provider.problem}")
-
-    result, seconds = await probes.try_model(model, server.config.settings.request_timeout_seconds)
+        if answer or model.provider.problem or status.get("state") == ModelState.DISABLED:
+            why = model.provider.problem or f"{reason}."
+            return broken(answer["message"] if answer else f"{name}: {why}")
+        message = N_("{model} was not tried, since that would not count towards its budget.")
+        return note(message, f"dbwapi ai test {quote(name)}", model=name)
+    result, seconds = await probes.try_model(model, server.config.settings)
     failure = f"{name}: {probes.why_not(result)}."
     if result.outcome is Outcome.RATE_LIMITED:
         return note(failure, N_("Its key works. Try again in a minute."))

@@ -18,7 +18,6 @@ class Preset(NamedTuple):
         return re.sub(r"[^\w-]", "", self.title.lower())[:50] or "provider"
 
 
-ANTHROPIC = Preset("Anthropic", "https://api.anthropic.com/v1")
 GEMINI = Preset(
     "Gemini",
     "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -33,7 +32,7 @@ PRESETS = (
     Preset("Cerebras", "https://api.cerebras.ai/v1"),
     Preset("DeepSeek", "https://api.deepseek.com"),
     Preset("xAI", "https://api.x.ai/v1"),
-    ANTHROPIC,
+    Preset("Anthropic", "https://api.anthropic.com/v1"),
     Preset("Ollama", "http://localhost:11434/v1", is_local=True),
     Preset("LM Studio", "http://localhost:1234/v1", is_local=True),
     Preset("llama.cpp", "http://localhost:8080/v1", is_local=True),

@@ -37,7 +37,7 @@ def warn(message: str, /, **places: object) -> None:
 def ask(question: str, default: str | None = None, *, is_secret: bool = False) -> str:
     # With no terminal there is nothing to hide from, and getpass would not read the pipe.
     hide = is_secret and sys.stdin.isatty()
-    return str(click.prompt(question, default, hide, show_default=not is_secret)).strip()
+    return str(click.prompt(question, default, hide, show_default=bool(default))).strip()
 
 
 def show_numbered(choices: Sequence[str]) -> None:

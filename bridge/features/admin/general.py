@@ -36,6 +36,7 @@ async def reload(host: Host, sender: Sender) -> Reply:
     except ConfigError as error:
         problem = _("{error} The last good values stay in force.", error=error)
     host.drop_store_cache()
+    await host.ai.look_up_prices()
     await loader.reload()
     plugins = loader.registry.in_force
     failed = [plugin.guard.last_failure for plugin in plugins if not plugin.is_loaded]

@@ -1,19 +1,21 @@
 """`dbwapi keyname ...`"""
 
-from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
-from bridge.ai.health import ModelState
+from bridge.ai.prices import budget_of
 from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Reply, Span, Styled, styled
-from bridge.config.keynames import KeyEntry, clean_key, key_variable, show_key
+from bridge.common.text import Reply, Span, styled
+from bridge.config.decoding import UNLIMITED
+from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.urls import check_url, origin, shown_url
+from bridge.features.admin.money import dollars, spent_of_budget
 from bridge.host import Host
 
 KEY_NAME = Known(
@@ -54,7 +56,12 @@ async def info(host: Host, sender: Sender, name: str) -> Reply:
         "{resetTimezone}\nModels: {listed}"
     )
     reply = Reply.say(message, **entry, listed=", ".join(entry["models"]) or _("none"), data=entry)
-    return reply.warn(host.config.providers[name].problem)
+    provider = host.config.providers[name]
+    if entry["proxy"]:
+        reply = reply.line(styled("Proxy: {proxy}", proxy=entry["proxy"]))
+    if entry["usdThisMonth"] or provider.budget is not None:
+        reply = reply.line(_("This month:"), " ", *spent_of_budget(host, provider))
+    return reply.warn(provider.problem)
 
 
 def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> None:
@@ -101,8 +108,8 @@ def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
 )
 async def set_url(host: Host, sender: Sender, name: str, url: str) -> Reply:
     await _change(host, name, api_url=url.strip())
-    reply = Reply.say("Set the URL of {name} to {url}.", name=name, url=shown_url(url.strip()))
-    return reply.lines(_models_to_enable(host, sender, name))
+    _enable_models(host, name)
+    return Reply.say("Set the URL of {name} to {url}.", name=name, url=shown_url(url.strip()))
 
 
 def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
@@ -118,10 +125,31 @@ def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
 )
 async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
     await _change(host, name, api_key=clean_key(key))
+    _enable_models(host, name)
     key = host.config.key_names[name].shown_key
     reply = Reply.say("Set the key of {name} to {key}.", name=name, key=key)
-    reply = reply.warn(host.config.providers[name].problem)
-    return reply.lines(_models_to_enable(host, sender, name))
+    return reply.warn(host.config.providers[name].problem)
+
+
+def _guard_budget(host: Host, sender: Sender, name: str, typed: str) -> None:
+    if typed != str(UNLIMITED):
+        read_dollars(typed)
+
+
+@COMMANDS.command(
+    "keyname budget <keyName> <usd>",
+    "Limit its dollars a month; -1 for no limit",
+    Effect.RISKY,
+    _guard_budget,
+    usd=Token(),
+)
+async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply:
+    if typed == str(UNLIMITED):
+        await _change(host, name, monthly_budget_usd=msgspec.UNSET)
+        return Reply.say("{name} has no monthly budget now.", name=name)
+    await _change(host, name, monthly_budget_usd=(usd := read_dollars(typed)))
+    reply = Reply.say("Set the monthly budget of {name} to {usd}.", name=name, usd=dollars(usd))
+    return reply.warn(*host.ai.warnings())
 
 
 @COMMANDS.command("keyname remove <keyName>", "Say what removing it would take")
@@ -152,26 +180,27 @@ async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
     return Reply.say(removed, name=name)
 
 
-async def _change(host: Host, name: str, **fields: str) -> None:
+async def _change(host: Host, name: str, **fields: object) -> None:
     await host.config.edit_key_names(
         lambda entries: entries.update({name: replace(entries[name], **fields)})
     )
+    await host.ai.look_up_prices()
+
+
+def _enable_models(host: Host, name: str) -> None:
+    for model in host.config.models_of(name):
+        host.ai.health.enable(model)
 
 
 def _describe(host: Host, name: str) -> dict[str, Any]:
-    entry = host.config.key_names[name]
+    entry, provider = host.config.key_names[name], host.config.providers[name]
     return {
         "name": name,
         "apiUrl": shown_url(entry.api_url),
         "apiKey": entry.shown_key,
         "resetTimezone": str(entry.timezone()),
+        "monthlyBudgetUsd": provider.budget,
+        "usdThisMonth": round(host.ledger.used(budget_of(provider)), 6),
+        "proxy": shown_url(provider.proxy) if "://" in provider.proxy else provider.proxy or None,
         "models": [model.name for model in entry.models],
     }
-
-
-def _models_to_enable(host: Host, sender: Sender, name: str) -> Iterator[Styled]:
-    for model in host.config.models_of(name):
-        is_disabled = host.ai.health.status(model).state is ModelState.DISABLED
-        if is_disabled and model.entry.enabled and not model.provider.problem:
-            link = sender.link(f"model enable {quote(model.id)}")
-            yield styled("Still disabled. To use it again: {link}", link=link)

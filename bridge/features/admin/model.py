@@ -11,7 +11,7 @@ from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.text import Reply
 from bridge.config.decoding import UNLIMITED
-from bridge.config.keynames import KeyEntry, ModelEntry
+from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
 from bridge.host import Host
@@ -26,18 +26,20 @@ COMMANDS = Group(
 
 @COMMANDS.command("model list", "List the models in the order they are tried")
 async def list_models(host: Host, sender: Sender) -> Reply:
+    await host.ai.look_up_prices()
     return model_view.listing(host, sender)
 
 
 @COMMANDS.command("model info <model>", "Show a model's state and use")
 async def info(host: Host, sender: Sender, model_id: str) -> Reply:
+    await host.ai.look_up_prices()
     return model_view.details(host, host.config.models[model_id])
 
 
 def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None:
     key_name, _dot, name = model_id.partition(".")
     if not name:
-        raise BridgeError("Name the model as <keyName>.<model>, such as groq.llama-3.3-70b.")
+        raise BridgeError("Name the model as <keyName>.<model>, such as groq.openai/gpt-oss-120b.")
     KEY_NAME.check(host, key_name)
     if model_id in host.config.models:
         raise BridgeError(
@@ -59,7 +61,9 @@ async def add(
     await _save(host, {model_id: ModelEntry(name, priority, daily, minute)})
     message = N_("Added {model} at priority {priority}. Try it: {link}")
     link = sender.link(f"ai test {quote(model_id)}")
-    return Reply.say(message, model=model_id, priority=priority, link=link)
+    return Reply.say(message, model=model_id, priority=priority, link=link).warn(
+        *host.ai.warnings()
+    )
 
 
 @COMMANDS.command(
@@ -106,13 +110,33 @@ async def set_limit(host: Host, sender: Sender, model_id: str, period: str, limi
     return Reply.say("Set the minute limit of {model} to {limit}.", model=model_id, limit=shown)
 
 
+def _guard_price(host: Host, sender: Sender, model_id: str, *typed: str) -> None:
+    for amount in typed:
+        read_dollars(amount)
+
+
+@COMMANDS.command(
+    "model price <model> <input> <output>",
+    "Set its dollars for a million tokens",
+    Effect.RISKY,
+    _guard_price,
+    input=Token(),
+    output=Token(),
+)
+async def set_price(host: Host, sender: Sender, model_id: str, *typed: str) -> Reply:
+    await _change(host, model_id, price=(price := Price(*map(read_dollars, typed))))
+    return Reply.say(
+        "Set the price of {model}: {price}.", model=model_id, price=model_view.price_in_words(price)
+    )
+
+
 @COMMANDS.command("model enable <model>", "Use it again", Effect.SAVE)
 async def enable(host: Host, sender: Sender, model_id: str) -> Reply:
     model = host.config.models[model_id]
     if not model.entry.enabled:
         await _change(host, model_id, enabled=True)
     host.ai.health.enable(model)
-    return Reply.say("Enabled {model}.", model=model_id).warn(model.provider.problem)
+    return Reply.say("Enabled {model}.", model=model_id).warn(host.ai.health.problem(model))
 
 
 @COMMANDS.command("model disable <model>", "Stop using it", Effect.SAVE)
@@ -121,7 +145,7 @@ async def disable(host: Host, sender: Sender, model_id: str) -> Reply:
     return Reply.say("Disabled {model}.", model=model_id)
 
 
-@COMMANDS.command("model reset <model>", "Clear its penalty points and cool-down", Effect.ADJUST)
+@COMMANDS.command("model reset <model>", "Forget its failures, and try it again", Effect.ADJUST)
 async def reset(host: Host, sender: Sender, model_id: str) -> Reply:
     host.ai.health.reset(host.config.models[model_id])
     return Reply.say("Cleared the penalty points and cool-down of {model}.", model=model_id)
@@ -170,6 +194,7 @@ async def _save(host: Host, changes: Mapping[str, ModelEntry | None]) -> None:
             )
 
     await host.config.edit_key_names(edit)
+    await host.ai.look_up_prices()
 
 
 async def _change(host: Host, model_id: str, **fields: object) -> None:

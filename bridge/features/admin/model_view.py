@@ -2,14 +2,17 @@
 
 import math
 
+import msgspec
+
 from bridge.ai.health import ModelState, ModelStatus, model_limits
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration
-from bridge.common.text import Color, Part, Reply, Span, bar, faint, shorten, value
+from bridge.common.text import Color, Part, Reply, Span, bar, faint, shorten, styled, value
 from bridge.config.decoding import UNLIMITED
 from bridge.config.files import NO_MODELS_ADVICE
-from bridge.config.keynames import Model
+from bridge.config.keynames import Model, Price
+from bridge.features.admin.money import dollars
 from bridge.host import Host
 from bridge.ledger.records import Limit
 
@@ -58,7 +61,20 @@ def details(host: Host, model: Model) -> Reply:
     )
     reply = Reply.say(message, **data | {"state": _state(host.ai.health.status(model))}, data=data)
     reply = reply.line(_("Today:"), " ", *_use(host, daily))
-    return reply.line(_("Last minute:"), " ", *_use(host, minute))
+    reply = reply.line(_("Last minute:"), " ", *_use(host, minute))
+    if price := host.ai.prices.of(model):
+        reply = reply.line(styled("Price: {price}", price=price_in_words(price)))
+    if lessons := host.ai.health.record(model).dialect.lessons():
+        reply = reply.line(styled("Asked its own way: {lessons}", lessons="; ".join(lessons)))
+    return reply
+
+
+def price_in_words(price: Price) -> str:
+    return _(
+        "{input} in and {output} out, for a million tokens",
+        input=dollars(price.input),
+        output=dollars(price.output),
+    )
 
 
 def _state(status: ModelStatus) -> Span:
@@ -93,4 +109,5 @@ def _as_data(host: Host, model: Model) -> dict[str, object]:
         "dailyLimit": model.entry.daily_limit,
         "sentLastMinute": host.ledger.used(minute),
         "minuteLimit": model.entry.minute_limit,
+        "price": msgspec.to_builtins(host.ai.prices.of(model)),
     }

@@ -16,7 +16,8 @@ def setup(host: Host) -> None:
     folder = Path(__file__).parent
     host.add_settings(TRIGGERS, ACTIONS, defaults=folder / "default_settings.toml")
     host.add_check(partial(_unknown_models, host))
-    host.shared(PluginLoader).finders.append(lambda: [Source(folder, plugin.setup)])
+    source = Source(folder, plugin.setup, is_limited=False)
+    host.shared(PluginLoader).finders.append(lambda: [source])
 
 
 def _unknown_models(host: Host) -> Iterator[str]:

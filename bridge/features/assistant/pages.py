@@ -22,11 +22,13 @@ class Pages:
     def __init__(self) -> None:
         self._unread: dict[str, Sequence[Page]] = {}
 
-    def start(self, readers: Iterable[Player], answer: Page, footer: Page, prefix: str) -> Page:
-        """Return the first page, and keep the others for each reader."""
-        first, *rest = split(answer)
+    def start(
+        self, readers: Iterable[Player], answer: Page, footer: Page, prefix: str, shown: int = 0
+    ) -> Page:
+        """Return the first page less its first `shown` characters, and keep the others."""
+        first, *rest = split(answer, shown)
         self.keep(readers, rest)
-        return first + _more(rest, prefix) + footer
+        return after(first + _more(rest, prefix) + footer, shown)
 
     def turn(self, reader: Player, prefix: str) -> Page:
         if reader.uuid not in self._unread:
@@ -44,13 +46,23 @@ class Pages:
             del self._unread[next(iter(self._unread))]
 
 
-def split(answer: Page) -> list[Page]:
-    text = "".join(span.text for span in answer)
-    offsets = [0, *itertools.accumulate(len(span.text) for span in answer)]
+def text_of(page: Page) -> str:
+    return "".join(span.text for span in page)
+
+
+def after(page: Page, shown: int) -> Page:
+    """Return what is left to show, which starts a new line by itself."""
+    text = text_of(page)
+    rest = text[shown:].lstrip(" ").removeprefix("\n") if shown else text
+    return list(_slice(page, _offsets(page), len(text) - len(rest), len(text)))
+
+
+def split(answer: Page, shown: int = 0) -> list[Page]:
+    text, offsets = text_of(answer), _offsets(answer)
     pages: list[Page] = []
     start = 0
     while start < len(text) and len(pages) < MAX_PAGES:
-        end = _page_end(text, start)
+        end = _page_end(text, start, shown)
         # A new page starts a new line by itself.
         pages.append(list(_slice(answer, offsets, start, end - (text[end - 1] == "\n"))))
         start = end
@@ -62,7 +74,7 @@ def split(answer: Page) -> list[Page]:
     return pages or [[]]
 
 
-def _page_end(text: str, start: int) -> int:
+def _page_end(text: str, start: int, shown: int) -> int:
     rows, column, end = 1, 0, start
     while end < len(text):
         column += 2 if unicodedata.east_asian_width(text[end]) in "WF" else 1
@@ -71,10 +83,14 @@ def _page_end(text: str, start: int) -> int:
         end += 1
         if rows > PAGE_ROWS:
             for pattern in _BREAKS:
-                if found := list(pattern.finditer(text, (start + end) // 2, end)):
+                if found := list(pattern.finditer(text, max(shown, (start + end) // 2), end)):
                     return found[-1].end()
             break
     return end
+
+
+def _offsets(spans: Page) -> list[int]:
+    return [0, *itertools.accumulate(len(span.text) for span in spans)]
 
 
 def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Span]:

@@ -1,6 +1,9 @@
 """One trigger: takes a player's question through to the answer in chat."""
 
+import asyncio
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from bridge import Bridge, Chat, DeniedError, Player, Reservation, Span, Trigger, styled
 from bridge.common.i18n import _
@@ -8,13 +11,20 @@ from bridge.features.assistant import game_tools, markdown
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.knowledge import Knowledge, Passage, as_notes
 from bridge.features.assistant.limits import is_allowed, question_limits
+from bridge.features.assistant.live import LiveAnswer
 from bridge.features.assistant.memory import Memory
 from bridge.features.assistant.pages import Pages
-from bridge.features.assistant.progress import Progress
+from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
 
 _NOTES = (
     "Notes from this server's admins follow. Where they bear on the question, answer from them."
 )
+
+
+class _Answer(NamedTuple):
+    text: str
+    passages: list[Passage]
+    was_cut: bool
 
 
 @dataclass
@@ -46,13 +56,15 @@ class Persona:
                     raise DeniedError(
                         "You do not have permission to use {prefix}.", prefix=chat.prefix
                     )
+                live = LiveAnswer(chat, partial(self._render, chat.player))
                 with self.bridge.reserve(*question_limits(self.trigger, chat.player)) as place:
-                    answer, passages = await self._ask(chat, place)
-                await self._show(chat, answer, passages)
+                    async with live.showing():
+                        answer = await self._ask(chat, place, live)
+                await self._show(chat, answer, live)
 
-    async def _ask(self, chat: Chat, reservation: Reservation) -> tuple[str, list[Passage]]:
+    async def _ask(self, chat: Chat, reservation: Reservation, live: LiveAnswer) -> _Answer:
         bridge, trigger, player = self.bridge, self.trigger, chat.player
-        with self.progress.waiting(player) as on_turn:
+        with self.progress.waiting(player) as show_stage:
             history = await self.memory.recall(player, trigger)
             passages = []
             if trigger.knowledge:
@@ -68,30 +80,37 @@ class Persona:
             )
             if trigger.tools and trigger.knowledge:
                 tools += self.knowledge.tools(passages)
+            was_cut = asyncio.Event()
             answer = await bridge.request_ai(
                 [*history.messages, {"role": "user", "content": chat.text}],
                 system=system,
                 model=[name for name in trigger.models if bridge.has_model(name)],
                 tools=tools + await Actions(bridge, trigger, player).tools(),
-                on_turn=on_turn,
+                on_turn=lambda: show_stage(ANSWERING),
+                on_wait=lambda waits: show_stage(WAITING_FOR_MODEL if waits else ANSWERING),
+                on_text=None if trigger.public else live.hear,
+                on_cut=was_cut.set,
                 reservation=reservation,
             )
         await self.memory.remember(history, chat.text, answer)
-        return answer, passages
+        return _Answer(answer, passages, was_cut.is_set())
 
-    async def _show(self, chat: Chat, answer: str, passages: list[Passage]) -> None:
-        trigger, body = self.trigger, markdown.to_spans(answer)
+    async def _show(self, chat: Chat, answer: _Answer, live: LiveAnswer) -> None:
+        is_public, body = self.trigger.public, self._render(chat.player, answer.text)
+        shown, footer = live.shown_of(body), []
+        if answer.was_cut:
+            body.append(Span(" " + _("[The answer was cut off.]"), "red"))
+        if sources := ", ".join(self.knowledge.sources(answer.passages, chat.text, answer.text)):
+            footer = [Span("\n" + _("Sources checked: {sources}", sources=sources), "gray")]
+        readers = await self.bridge.online_players() if is_public else [chat.player]
+        if page := self._pages.start(readers, body, footer, chat.prefix, shown):
+            await (self.bridge.broadcast(*page) if is_public else chat.reply(*page))
+
+    def _render(self, asker: Player, text: str) -> list[Span]:
+        trigger, body = self.trigger, markdown.to_spans(text)
         if trigger.color and not trigger.name:
             body = [span._replace(color=span.color or trigger.color) for span in body]
-        sources = ", ".join(self.knowledge.sources(passages, chat.text, answer))
-        footer = (
-            [Span("\n" + _("Sources checked: {sources}", sources=sources), "gray")]
-            if sources
-            else []
-        )
-        readers = await self.bridge.online_players() if trigger.public else [chat.player]
-        page = self._pages.start(readers, self._label(chat.player) + body, footer, chat.prefix)
-        await (self.bridge.broadcast(*page) if trigger.public else chat.reply(*page))
+        return self._label(asker) + body
 
     def _label(self, asker: Player) -> list[Span]:
         trigger = self.trigger

@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator
 from bridge import Bridge, Player, Span
 from bridge.common.i18n import N_, _
 
-_WAITING = Span(N_("Your question is waiting its turn…"), "gray")
-_ANSWERING = Span(N_("Answering your question…"), "green")
+IN_QUEUE = Span(N_("Your question is waiting its turn…"), "gray")
+ANSWERING = Span(N_("Answering your question…"), "green")
+WAITING_FOR_MODEL = Span(N_("The AI is busy. Your question is waiting for it…"), "gold")
 _FIRST_SECONDS = 0.05  # Long enough to learn whether there is a wait at all.
 _REFRESH_SECONDS = 2  # The game fades the text after about three.
 
 
 class _Bar:
     def __init__(self) -> None:
-        self.has_turn: dict[object, bool] = {}
+        self.stages: dict[object, Span] = {}
         self.has_changed = asyncio.Event()
 
 
@@ -27,32 +28,32 @@ class Progress:
         self._bars: dict[Player, _Bar] = {}
 
     @contextlib.contextmanager
-    def waiting(self, player: Player) -> Iterator[Callable[[], None]]:
-        """Yields what to call when the question's turn comes."""
+    def waiting(self, player: Player) -> Iterator[Callable[[Span], None]]:
+        """Yields what to call with each new stage of the question."""
         if player not in self._bars:
             self._bars[player] = _Bar()
             self._bridge.spawn(self._keep_showing(player, self._bars[player]))
         bar, question = self._bars[player], object()
 
-        def on_turn() -> None:
-            if question in bar.has_turn:
-                bar.has_turn[question] = True
+        def show(stage: Span) -> None:
+            if question in bar.stages:
+                bar.stages[question] = stage
                 bar.has_changed.set()
 
-        bar.has_turn[question] = False
+        bar.stages[question] = IN_QUEUE
         try:
-            yield on_turn
+            yield show
         finally:
-            del bar.has_turn[question]
+            del bar.stages[question]
             bar.has_changed.set()
 
     async def _keep_showing(self, player: Player, bar: _Bar) -> None:
         # Where the server tells ops of every `title`, send as few as can be.
         is_sparing, shown = self._bridge.ops_see_commands, None
         await asyncio.sleep(_FIRST_SECONDS)
-        while bar.has_turn:
+        while bar.stages:
             bar.has_changed.clear()
-            text = _ANSWERING if any(bar.has_turn.values()) else _WAITING
+            text = min(bar.stages.values(), key=[ANSWERING, WAITING_FOR_MODEL, IN_QUEUE].index)
             if text != shown or not is_sparing:
                 shown = text
                 await self._bridge.show_action_bar(player, text._replace(text=_(text.text)))

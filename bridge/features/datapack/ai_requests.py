@@ -6,7 +6,7 @@ from typing import Any
 
 from bridge.ai.conversation import Conversation, with_system
 from bridge.ai.schemas import Field, Schema
-from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.i18n import _
 from bridge.common.secrets import scrub
 from bridge.features.datapack.messages import Ask, RequestError, Response, Ticket, checked, success
 from bridge.features.datapack.settings import DATAPACKS
@@ -40,15 +40,12 @@ async def perform(host: Host, ticket: Ticket, raw: object, *, has_callback: bool
     names = {player.uuid: player.name for player in host.game.roster.online.values()}
     asker = Asker("datapack", ticket.player_uuid, names.get(ticket.player_uuid, ""))
     limits = DATAPACKS.of(host.config.settings).limits()
-    try:
-        with host.ledger.reserve(asker) as reservation:
-            conversation = Conversation(host.ai, reservation, messages, limits_per_try=limits)
-            return await _answer(conversation, request)
-    except LimitError as error:
-        raise AiError(AiErrorKind.RATE_LIMITED, str(error), retry_after=error.retry_after) from None
+    with host.ledger.reserve(asker) as reservation:
+        conversation = Conversation(host.ai, reservation, messages, limits_per_try=limits)
+        return await _answer(conversation, request, has_callback=has_callback)
 
 
-async def _answer(conversation: Conversation, request: Ask) -> Response:
+async def _answer(conversation: Conversation, request: Ask, *, has_callback: bool) -> Response:
     if request.choices:
         choice = await conversation.structured(_Choice(request.choices))
         return Response(success(choice=choice), choice)
@@ -60,7 +57,10 @@ async def _answer(conversation: Conversation, request: Ask) -> Response:
     answer = await conversation.text()
     is_cut_short = answer.is_cut_short or len(answer.text) > MAX_ANSWER_LENGTH
     data = success(cut_short=True) if is_cut_short else success()
-    return Response(data, _cleaned(answer.text[:MAX_ANSWER_LENGTH]))
+    text = _cleaned(answer.text[:MAX_ANSWER_LENGTH])
+    if is_cut_short and not has_callback:  # It goes straight to chat, where no flag is read.
+        text += " " + _("[The answer was cut off.]")
+    return Response(data, text)
 
 
 class _Choice(Schema):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, HostOpened
 from bridge.features.gateway.commands import COMMANDS
-from bridge.features.gateway.service import GATEWAY, Gateway
+from bridge.features.gateway.service import Gateway
+from bridge.features.gateway.settings import GATEWAY
 from bridge.host import Host
 
 

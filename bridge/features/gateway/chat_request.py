@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from bridge.ai.dialects import CAP_NAMES
 from bridge.ai.messages import Request
 from bridge.ai.schemas import refuse_outside_links
 from bridge.common.text import shorten
@@ -22,7 +23,6 @@ MAX_TOOLS = 128
 MAX_STOPS = 16
 MAX_NAME_LENGTH = 128
 
-_LIMIT_NAMES = {"max_tokens", "max_completion_tokens"}
 
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 _Penalty = Annotated[float, Meta(ge=-2, le=2)]
@@ -71,6 +71,8 @@ class _Message(Struct, omit_defaults=True):
     name: _Name | None = None
     tool_calls: list[_ToolCall] | None = None
     tool_call_id: str | None = None
+    reasoning_content: str | None = None
+    """DeepSeek wants it back with the results of the calls that it led to."""
 
     def __post_init__(self) -> None:
         if self.content is None and self.role != "assistant":
@@ -88,6 +90,7 @@ class _Message(Struct, omit_defaults=True):
                 self.content = "\n".join(texts)
         self.tool_calls = self.tool_calls or None
         self.content = self.content or ""
+        self.reasoning_content = self.reasoning_content if self.tool_calls else None
 
 
 class _Function(Struct, omit_defaults=True):
@@ -163,18 +166,14 @@ class ChatRequest(_Params, kw_only=True):
             msgspec.to_builtins(self.messages),
             [model.id for model in named],
             tools=msgspec.to_builtins(self.tools or []),
-            params=self._params(config),
+            params=self._params(),
         )
 
-    def _params(self, config: Config) -> dict[str, Any]:
+    def _params(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in _Params.__struct_fields__}
         params = {name: msgspec.to_builtins(v) for name, v in given.items() if v is not None}
-        set_by_admin = {name for m in config.models.values() for name in m.entry.params or ()}
-        for name in _LIMIT_NAMES & params.keys():
-            limit = params.pop(name)
-            # To local servers, -1 is no limit. And one name would get round an admin's other.
-            if limit > 0 and not set_by_admin & (_LIMIT_NAMES - {name}):
-                params[name] = min(limit, MAX_ANSWER_TOKENS)
+        for name in params.keys() & CAP_NAMES:
+            params[name] = min(params[name], MAX_ANSWER_TOKENS)
         return params
 
 

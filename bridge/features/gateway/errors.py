@@ -9,7 +9,7 @@ from functools import partial
 
 from bridge.ai.messages import MAX_PROMPT_BYTES
 from bridge.ai.outcomes import Outcome
-from bridge.common.errors import AiError, AiErrorKind
+from bridge.common.errors import AiError, AiErrorKind, LimitError
 
 RETRY_SECONDS = 5
 
@@ -62,6 +62,8 @@ def retry_after(seconds: float | None = None) -> dict[str, str]:
 def for_failure(error: AiError, *, has_tools: bool) -> HttpError:
     if error.kind is AiErrorKind.REFUSED:
         return HttpError("content_filter", error.plain_words)
+    if isinstance(error.__cause__, LimitError):  # The token's own, and so in our words.
+        return HttpError("rate_limit_exceeded", error.message, retry_after(error.retry_after))
     if error.model is None and error.kind is not AiErrorKind.BAD_REQUEST:
         code = (
             "rate_limit_exceeded" if error.kind is AiErrorKind.RATE_LIMITED else error.kind.lower()

@@ -33,7 +33,7 @@ class Routes:
         try:
             async with self.active.admit(self._client(request), request) as active:
                 result = await self._handler(request)(active)
-                return result if isinstance(result, web.Response) else _json(result)
+                return result if isinstance(result, web.StreamResponse) else _json(result)
         except HttpError as error:
             failure = error
         except Exception as error:

@@ -3,16 +3,13 @@
 import ipaddress
 import logging
 import socket
-from typing import TYPE_CHECKING, Annotated
-
-from msgspec import Meta
+from typing import TYPE_CHECKING
 
 from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
-from bridge.config.decoding import Strict
-from bridge.config.settings import Section
 from bridge.events import DaemonStarted, DaemonStopping, HostOpened
 from bridge.features.gateway.clients import Clients
+from bridge.features.gateway.settings import GATEWAY, GatewaySettings
 from bridge.host import Host
 
 if TYPE_CHECKING:
@@ -23,15 +20,6 @@ log = logging.getLogger(__name__)
 _CLOSING_SECONDS = 2
 
 
-class GatewaySettings(Strict, frozen=True):
-    enabled: bool = False
-    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, Meta(ge=1, le=65_535)] = 8765
-
-
-GATEWAY = Section("gateway", GatewaySettings, GatewaySettings())
-
-
 class Gateway:
     clients: Clients
     """Once the host is open."""
@@ -40,7 +28,7 @@ class Gateway:
         self.host = host
         self.problem: str | None = None
         self._is_serving = False
-        self._in_force: GatewaySettings | None = None
+        self._in_force: tuple[str, int] | None = None
         self._listener: Listener | None = None
         self._listeners = Tasks()
 
@@ -52,6 +40,10 @@ class Gateway:
     def url(self) -> str:
         host, port = self.settings.host, self.settings.port
         return f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
+
+    @property
+    def _address(self) -> tuple[str, int] | None:
+        return (self.settings.host, self.settings.port) if self.settings.enabled else None
 
     def why_not_listening(self) -> str | None:
         if self.settings.enabled:
@@ -78,7 +70,7 @@ class Gateway:
         await self._listeners.finish(_CLOSING_SECONDS)
 
     def follow_settings(self, _event: object) -> None:
-        if self._is_serving and self.settings != self._in_force:
+        if self._is_serving and (self.problem or self._address != self._in_force):
             self._turn_off()
             if self.settings.enabled:
                 self._turn_on(self.settings)
@@ -105,7 +97,7 @@ class Gateway:
 
         from bridge.features.gateway.listener import Listener
 
-        self._listener, self._in_force = Listener(self.host, self.clients, port), settings
+        self._listener, self._in_force = Listener(self.host, self.clients, port), self._address
         self._listeners.start(self._listener.run())
         log.info("The gateway is listening on %s", self.url)
         if not ipaddress.ip_address(port.getsockname()[0]).is_loopback:

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from bridge.cli.setup import bukkit
-from bridge.cli.setup.presets import ANTHROPIC, PRESETS, preset_for
-from bridge.cli.setup.probes import listing_headers
+from bridge.cli.setup.presets import PRESETS, preset_for
+from bridge.cli.setup.probes import list_models
 from bridge.cli.setup.rcon_settings import RconSettings
 from bridge.cli.setup.server_kind import ServerKind, identify
 from bridge.common.errors import ConfigError
@@ -130,7 +130,11 @@ def test_an_address_brings_its_presets_name_and_time_zone():
     assert len({preset_for(preset.url).key_name for preset in PRESETS}) == 12
 
 
-def test_anthropic_is_asked_for_its_models_in_its_own_way():
-    headers = listing_headers(make_provider("a", KeyEntry(ANTHROPIC.url, KEY)))
+async def test_anthropic_is_asked_for_its_models_in_its_own_way(provider):
+    entry = KeyEntry("http://api.anthropic.com/v1", KEY, proxy=provider.url.removesuffix("/v1"))
+    provider.replies((200, {}, {"data": [{"id": "claude"}]}))
 
-    assert headers == {"x-api-key": KEY, "anthropic-version": "2023-06-01"}
+    assert await list_models(make_provider("a", entry)) == ["claude"]
+
+    headers = provider.requests[0].headers
+    assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, "2023-06-01")

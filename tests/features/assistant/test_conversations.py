@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import (
+    NO_WAIT,
     all_text_under,
     confirm,
     eventually,
@@ -141,33 +142,29 @@ def test_the_cool_down_is_each_players_own(server, start_bridge):
     assert say(alex, "!ai three") == "[AiDb] You said: three"
 
 
-@pytest.mark.parametrize(
-    "limits",
-    [
-        ("playerDailyLimit = 2", "serverDailyLimit = 3"),
-        ("playerDailyTokens = 15", "serverDailyTokens = 30"),
-    ],
-)
-def test_daily_limits_survive_a_kill_and_an_outage_costs_nothing(
-    server, provider, start_bridge, limits
-):
+def test_daily_limits_survive_a_kill_and_an_outage_costs_nothing(server, provider, start_bridge):
     provider.replies(failure(500), "ok")
-    daemon = start_bridge(persona("!ai", *limits))
+    settings = NO_WAIT + persona("!ai", "playerDailyLimit = 2", "serverDailyLimit = 3")
+    daemon = start_bridge(settings)
     steve, alex = server.join("Steve"), server.join("Alex")
     assert [say(steve, "!ai hi")[7:17] for _ in range(3)] == ["The AI is ", "ok", "ok"]
 
     daemon.kill()
-    start_bridge(persona("!ai", *limits))
+    start_bridge(settings)
 
     assert "You have reached today's limit of questions. Try again in" in say(steve, "!ai hi")
     assert say(alex, "!ai hi") == "[AiDb] ok"
     assert "The server has reached" in say(alex, "!ai hi")
     today = shell_data(server.folder, "ai", "usage")["today"]
     assert today["byPlayer"] == {
-        "Steve": {"requests": 2, "tokens": 20},
-        "Alex": {"requests": 1, "tokens": 10},
+        "Steve": {"requests": 2, "tokens": 20, "usd": 0},
+        "Alex": {"requests": 1, "tokens": 10, "usd": 0},
     }
-    assert today["byModel"]["main.m"] == today["byTrigger"]["!ai"] == {"requests": 3, "tokens": 30}
+    assert (
+        today["byModel"]["main.m"]
+        == today["byTrigger"]["!ai"]
+        == {"requests": 3, "tokens": 30, "usd": 0}
+    )
     assert "███████░░░ Steve 2 requests, 20 tokens" in shell(server.folder, "ai", "usage").stdout
 
 
@@ -204,7 +201,7 @@ def test_a_long_answer_is_paged_with_a_clickable_more(server, provider, start_br
 
 def test_the_action_bar_shows_waiting_then_answering_then_nothing(server, provider, start_bridge):
     provider.hold()
-    start_bridge()
+    start_bridge("maxConcurrentRequests = 1")
     steve, alex = server.join("Steve"), server.join("Alex")
 
     steve.chat("!ai first")

@@ -44,7 +44,7 @@ def test_only_the_right_answer_opens_only_that_door(make_author, provider, versi
         server.run(f"execute positioned {x} 64 0 run function riddle_door:place")
     door, _ = server.entities()
     verdicts = [{"correct": False, "remark": "No."}, {"correct": True, "remark": 'Well "played".'}]
-    provider.replies(*map(json.dumps, verdicts), failure(500))
+    provider.replies(*map(json.dumps, verdicts), failure(402))
 
     def barred():
         return [x for x in (0, 9) if "passed" in server.run(f"execute if block {x} 65 0 iron_bars")]
@@ -56,5 +56,5 @@ def test_only_the_right_answer_opens_only_that_door(make_author, provider, versi
     assert click(author, steve, door) == '<Door> Well "played".'
     eventually(lambda: barred() == [9])
     assert [request.last_text for request in provider.requests] == ['A map"} $(x)', "A piano"]
-    assert "not answering" in click(author, steve, *server.entities())
+    assert "reached its limit" in click(author, steve, *server.entities())
     assert barred() == [9]

@@ -11,7 +11,7 @@ from bridge.common.paths import Paths
 from bridge.daemon import running
 from bridge.features import build_host
 from bridge.host import Host
-from tests.harness import write_keys, write_settings
+from tests.harness import NO_WAIT, write_keys, write_settings
 from tests.mock_provider import free_port
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -20,7 +20,9 @@ HELLO = [{"role": "user", "content": "Hello"}]
 def turn_on(folder, port=None):
     """Write settings that turn the gateway on, and return its base URL."""
     port = port or free_port()
-    write_settings(folder, f"[gateway]\nenabled = true\nport = {port}\n")
+    write_settings(
+        folder, f"{NO_WAIT}maxConcurrentRequests = 1\n[gateway]\nenabled = true\nport = {port}\n"
+    )
     return f"http://127.0.0.1:{port}/v1"
 
 

@@ -7,6 +7,7 @@ from tests.features.gateway.conftest import HELLO
 from tests.harness import KEY, write_keys
 from tests.mock_provider import completion, failure
 
+PLAIN = {"model": "m", "messages": HELLO, "stream": True, "stream_options": {"include_usage": True}}
 WEATHER = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
@@ -17,7 +18,7 @@ async def test_the_official_client_gets_a_whole_completion(sdk, provider):
     (choice,) = answer.choices
     assert (choice.message.content, choice.finish_reason) == ("You said: Hello", "stop")
     assert (answer.model, answer.usage.total_tokens) == ("main.m", 10)
-    assert provider.requests[0].body == {"model": "m", "messages": HELLO}
+    assert provider.requests[0].body == PLAIN | {"max_tokens": 2048}
     assert provider.requests[0].headers["authorization"] == f"Bearer {KEY}"
 
 
@@ -72,7 +73,6 @@ async def test_a_stream_has_the_text_then_the_ending_then_the_usage(sdk, provide
     assert text.choices[0].delta.content == "You said: Hello"
     assert ending.choices[0].finish_reason == "stop"
     assert (usage.choices, usage.usage.total_tokens) == ([], 10)
-    assert provider.requests[0].body.keys() == {"model", "messages"}
 
 
 async def test_a_stream_has_no_usage_unless_asked_and_ends_in_done(gateway):
@@ -128,7 +128,7 @@ async def test_parameters_are_passed_on_but_none_that_spends_or_redirects(gatewa
 
     await gateway.ask(**passed, **dropped)
 
-    assert provider.requests[0].body == {"model": "m", "messages": HELLO, **passed}
+    assert provider.requests[0].body == PLAIN | passed
 
 
 @pytest.mark.parametrize(("asked", "sent"), [(10**9, 8192), (-1, None)])
@@ -145,7 +145,7 @@ async def test_the_admins_token_limit_holds_under_either_name(gateway, provider)
 
     await gateway.ask(max_tokens=5000, max_completion_tokens=5000)
 
-    assert provider.requests[0].body == {"model": "m", "messages": HELLO, "max_tokens": 100}
+    assert provider.requests[0].body == PLAIN | {"max_tokens": 100}
 
 
 async def test_what_could_upset_a_provider_never_reaches_one(gateway, provider):

@@ -8,12 +8,12 @@ import venv
 import click
 
 from tests.harness import ROOT
-from tests.rigs.bench import ai_path, chat, crowd, day, knowledge, scale, store
+from tests.rigs.bench import ai_path, answers, chat, crowd, day, knowledge, scale, store
 from tests.rigs.local_model import CACHE
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (chat, ai_path, store, day, crowd, knowledge, scale)
+    for part in (answers, chat, ai_path, store, day, crowd, knowledge, scale)
 }
 _PEERS = ["mcdreforged", "litellm"]
 
@@ -26,7 +26,7 @@ def benchmark(parts: tuple[str, ...], no_peers: bool) -> None:
     if sys.platform != "linux":
         raise click.ClickException("The benchmark reads /proc, so it needs Linux.")
     compileall.compile_dir(ROOT / "bridge", quiet=1)  # As pip does when it installs a wheel.
-    needs_peers = not no_peers and {"chat", "ai_path"} & set(parts or PARTS)
+    needs_peers = not no_peers and {"answers", "chat", "ai_path"} & set(parts or PARTS)
     peers = _peers_python() if needs_peers else None
     click.echo(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n"

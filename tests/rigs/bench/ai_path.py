@@ -1,7 +1,6 @@
 """The time of one AI request to a loopback mock: the bridge, bare httpx and LiteLLM's router."""
 
 import contextlib
-import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 from tests.harness import write_keys
 from tests.mock_provider import MockProvider, completion
 from tests.rigs.bench.measuring import Row
+from tests.rigs.bench.router import ENVIRONMENT
 
 _ROUNDS = 11
 
@@ -20,8 +20,6 @@ def measure(peers: str | None) -> Iterator[Row]:
     pythons = {"bridge": sys.executable, "httpx": sys.executable} | (
         {"litellm": peers} if peers else {}
     )
-    # Without this, importing LiteLLM fetches a price list.
-    environment = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "NO_PROXY": "127.0.0.1"}
     medians: dict[str, list[float]] = {name: [] for name in pythons}
     with contextlib.closing(MockProvider()) as provider, tempfile.TemporaryDirectory() as folder:
         provider.replies(completion("pong"))
@@ -37,7 +35,7 @@ def measure(peers: str | None) -> Iterator[Row]:
                     provider.url,
                     folder,
                 ]
-                output = subprocess.check_output(command, env=environment, timeout=120)
+                output = subprocess.check_output(command, env=ENVIRONMENT, timeout=120)
                 medians[name].append(float(output.split()[-1]))
 
     ms = {name: statistics.median(found) for name, found in medians.items()}

@@ -108,7 +108,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
 async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
     answered = 0
 
-    async def send(provider: Provider, _body: bytes, _seconds: float) -> Result:
+    async def send(provider: Provider, _body: bytes, _stream: object) -> Result:
         return world.call(provider.name)
 
     def clock() -> float:
@@ -121,7 +121,7 @@ async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
                 {"dailyLimit": tier.daily, "minuteLimit": tier.minute} if tier.is_declared else {}
             )
             model = {"name": "m", "priority": priority if is_ranked else 0, **limits}
-            entries[name] = {"apiUrl": "https://example.com", "models": [model]}
+            entries[name] = {"apiUrl": "http://localhost", "models": [model]}
         write_keys(paths.root, **entries)
         events = EventBus(Tasks())
         config = Config(paths, events)
@@ -131,7 +131,8 @@ async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
             ai = Ai(config, state, ledger, ErrorLog(), events, clock, Random(1), send)
             for world.now in world.arrivals:  # noqa: B020
                 with suppress(AiError), ledger.reserve(Asker("day")) as reservation:
-                    await ai.ask(Request([{"role": "user", "content": "?"}]), reservation)
+                    question = [{"role": "user", "content": "?"}]
+                    await ai.ask(Request(question, may_wait=False), reservation)  # On this clock.
                     answered += 1
     return answered
 

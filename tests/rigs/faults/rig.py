@@ -17,6 +17,9 @@ from tests.rigs.pack_author import Author, add_test_pack
 from tests.standin import Server
 
 UNLIMITED = """
+retryWaitSeconds = 0
+pluginMinuteLimit = -1
+pluginDailyLimit = -1
 [[triggers]]
 prefix = "!ai"
 cooldownSeconds = 0
@@ -76,6 +79,7 @@ class Rig:
         port = free_port()
         with self.paths.settings.open("a") as settings:
             settings.write(f"\n[gateway]\nenabled = true\nport = {port}\n")
+            settings.write("minuteLimit = -1\ndailyLimit = -1\n")
         self.must("reload")
         token = self.must("gateway", "add", "mod").data["token"]
         self.must("gateway", "grant", "mod", "mod")

@@ -1,0 +1,145 @@
+"""One model's go at one request: mends what it rejects, and learns from how it ends."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import msgspec
+
+from bridge.ai.caller import Caller
+from bridge.ai.chooser import Chooser
+from bridge.ai.draft import Draft
+from bridge.ai.extras import Extras
+from bridge.ai.health import Health, ModelState
+from bridge.ai.messages import Request
+from bridge.ai.outcomes import OUTAGES, Outcome, Result
+from bridge.ai.stream import Stream
+from bridge.ai.traffic import Call, Traffic
+from bridge.common.errorlog import ErrorLog
+from bridge.common.i18n import _
+from bridge.config.files import Config
+from bridge.config.keynames import Model
+from bridge.events import ConfigChanged, EventBus, ModelDisabled
+from bridge.ledger.ledger import Reservation
+
+log = logging.getLogger(__name__)
+
+MAX_MENDS = 12
+MAX_REJECTED_TOOL_SETS = 256
+
+
+@dataclass(eq=False)
+class Attempt:
+    call: Call
+    request: Request
+    reservation: Reservation
+    on_word: Callable[["Attempt"], object]
+    offers_tools: bool = True
+    stream: Stream = field(default_factory=Stream)
+
+    @property
+    def model(self) -> Model:
+        return self.call.model
+
+
+@dataclass
+class Attempts:
+    config: Config
+    health: Health
+    chooser: Chooser
+    traffic: Traffic
+    caller: Caller
+    errors: ErrorLog
+    events: EventBus
+    _extras: Extras = field(default_factory=Extras)
+    _rejected_tools: list[tuple[str, int]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.events.on(ConfigChanged, lambda _event: self._rejected_tools.clear())
+
+    async def run(self, attempt: Attempt) -> Result | None:
+        """Return None if the model was sidelined before anything was sent."""
+        model, as_chosen = attempt.model, self.health.status(attempt.model).state
+        async with self.traffic.admit(attempt.call):
+            if self.health.status(model).state not in (as_chosen, ModelState.READY):
+                return None
+            burst, first = self.health.penalties_given(model), self._draft(attempt)
+            draft, result = await self._mend_until_taken(attempt, first)
+            if result is None:
+                return None
+            if result.tool_calls and not draft.has_tools:
+                result = replace(result, tool_calls=(), reasoning="")
+                if not result.text:
+                    result = Result(
+                        Outcome.EMPTY, _("It called a tool, though it was offered none")
+                    )
+            self._extras.note(result, model.provider.url)
+            if result.outcome is not Outcome.OK:
+                self._report(model, result.outcome.name, result.outcome.words, result.detail)
+            # A verdict on a key or address that has since been replaced says nothing of the new.
+            in_force = self.config.providers.get(model.provider.name)
+            if in_force and in_force.fingerprint == model.provider.fingerprint:
+                self._learn_health(attempt.call, result, burst)
+                if result.outcome is Outcome.OK:  # Only that shows the mends to be right.
+                    self._learn_mends(attempt, first, draft)
+            return result
+
+    def _draft(self, attempt: Attempt) -> Draft:
+        model, request, record = attempt.model, attempt.request, self.health.record(attempt.model)
+        messages = [self._extras.keep_own(m, model.provider.url) for m in request.messages]
+        is_no_use = request.tools_are_optional and _tool_set(attempt) in self._rejected_tools
+        return Draft(
+            msgspec.structs.replace(request, messages=messages),
+            model,
+            record.dialect,
+            self.config.settings.max_output_tokens,
+            record.reasons,
+            attempt.offers_tools and not is_no_use,
+        )
+
+    async def _mend_until_taken(
+        self, attempt: Attempt, draft: Draft
+    ) -> tuple[Draft, Result | None]:
+        def on_word() -> None:
+            self.traffic.note_word(attempt.call)
+            attempt.on_word(attempt)
+
+        for _try in range(1 + MAX_MENDS):
+            stream = attempt.stream = Stream(on_word)
+            result, cap = await self.caller.call(attempt.call, draft, attempt.reservation, stream)
+            if not result or stream.is_shown or not (mended := draft.mended(result, cap)):
+                break
+            log.debug("%s: %s. Mending that.", attempt.model.id, result.detail)
+            draft = mended
+        return draft, result
+
+    def _learn_health(self, call: Call, result: Result, burst: int) -> None:
+        model, settings = call.model, self.config.settings
+        was_disabled = self.health.record(model).disabled_because
+        self.health.learn(model, result, settings, burst, is_crowded=self.traffic.is_crowded(call))
+        self.chooser.note_result(model, is_down=result.outcome in OUTAGES)
+        if not was_disabled and (reason := self.health.record(model).disabled_because):
+            self.events.emit(ModelDisabled(model.id, reason))
+
+    def _learn_mends(self, attempt: Attempt, first: Draft, last: Draft) -> None:
+        model = attempt.model
+        if last.dialect != first.dialect:
+            self.health.learn_dialect(model, last.dialect)
+            log.info("%s is asked its own way: %s.", model.id, "; ".join(last.dialect.lessons()))
+        if first.has_tools and not last.has_tools:
+            self._rejected_tools.append(_tool_set(attempt))
+            del self._rejected_tools[:-MAX_REJECTED_TOOL_SETS]
+            detail = _("It says that it takes none. Put a model that does before it")
+            self._report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
+        elif not attempt.offers_tools:
+            detail = _("No model could use them for this request")
+            self._report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
+
+    def _report(self, model: Model, kind: str, words: str, detail: str) -> None:
+        self.errors.add("ai", kind, model.id, detail)
+        log.warning("%s: %s (%s).", model.id, words, detail)
+
+
+def _tool_set(attempt: Attempt) -> tuple[str, int]:
+    """By the tools too, so that one plugin's odd schema costs nobody else theirs."""
+    return attempt.model.id, hash(msgspec.json.encode(attempt.request.tools))

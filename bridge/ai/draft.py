@@ -1,0 +1,114 @@
+"""One request as it is written for one model, and rewritten until that model takes it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from bridge.ai.dialects import CAP_NAMES, Body, Dialect
+from bridge.ai.messages import Request
+from bridge.ai.outcomes import REJECTIONS, Outcome, Result
+from bridge.config.keynames import Model
+
+REASONING_ROOM = 4
+
+_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
+_STREAM = {"stream": True, "stream_options": {"include_usage": True}}
+_OVERFLOW = re.compile(
+    r"(?i)context.(?:length|size|window)|(?:prompt|input) is too long|input token count"
+    r"|reduce the length|too many tokens|`inputs` tokens"
+)
+_WINDOW = re.compile(r"(?i)(?:context length is|limit|<=)\D{0,3}(\d{3,9})")
+_PROMPT = re.compile(r"(?i)(\d{1,9}) (?:in the messages|input tokens|`inputs` tokens)")
+_REQUESTED = re.compile(r"(?i)requested\D{0,7}(\d{1,9})")
+_NO_TOOLS = re.compile(
+    r"(?i)(?:support|requires|enabled|unknown|permitted).{0,60}(?:tool|function)"
+    r"|(?:tool|function).{0,60}(?:support|requires|enabled|unknown|permitted)"
+)
+_SHORTEST_USEFUL = 64
+
+
+@dataclass(frozen=True)
+class Draft:
+    request: Request
+    model: Model
+    dialect: Dialect
+    default_cap: int
+    reasons: bool = False
+    offers_tools: bool = True
+    left_out: int = 0
+    """How many messages of the history."""
+    room: int | None = None
+    """The tokens that the model has left beside this prompt, if it has said."""
+
+    @property
+    def cap(self) -> int:
+        wanted = self._given_cap()[1] or self.default_cap * (REASONING_ROOM if self.reasons else 1)
+        return min(wanted, self.room or wanted, self.dialect.highest_cap or wanted)
+
+    @property
+    def has_tools(self) -> bool:
+        return self.offers_tools and bool(self.request.tools)
+
+    def body(self, cap: int) -> Body:
+        request, messages = self.request, [*self.request.messages]
+        params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
+        unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
+        body = {key: value for key, value in params.items() if key not in unwanted}
+        start = self._history_start()
+        del messages[start : start + self.left_out]
+        body |= {"model": self.model.entry.name, "messages": messages}
+        if self.has_tools:
+            body["tools"] = request.tools
+        return self.dialect.write(body, self._given_cap()[0], cap)
+
+    def mended(self, result: Result, cap: int) -> "Draft | None":
+        """Return what is worth sending next after this result, to a request with this cap."""
+        if result.outcome is Outcome.EMPTY and result.is_cut_short and result.has_reasoned:
+            roomier = replace(self, reasons=True)
+            return roomier if roomier.cap > self.cap == cap else None
+        if result.outcome not in REJECTIONS:
+            return None
+        if result.outcome is Outcome.TOO_LARGE or _OVERFLOW.search(result.complaint):
+            return self._shortened(result.complaint, cap)
+        if dialect := self.dialect.mended(self.body(cap), result.complaint):
+            return replace(self, dialect=dialect)
+        if (
+            self.has_tools
+            and self.request.tools_are_optional
+            and _NO_TOOLS.search(result.complaint)
+        ):
+            return replace(self, offers_tools=False)
+        return None
+
+    def _shortened(self, complaint: str, cap: int) -> "Draft | None":
+        if _SHORTEST_USEFUL <= (room := _room_for_answer(complaint, cap)) < cap:
+            return replace(self, room=room)
+        history, start = self.request.history, self._history_start()
+        if self.left_out == history:
+            return None
+        # The older half of what is left, up to where a user speaks.
+        halfway = (self.left_out + history + 1) // 2
+        roles = [message.get("role") for message in self.request.messages[start:]]
+        left_out = next((at for at in range(halfway, history) if roles[at] == "user"), history)
+        return replace(self, left_out=left_out)
+
+    def _history_start(self) -> int:
+        roles = [message.get("role") for message in self.request.messages]
+        return next((at for at, role in enumerate(roles) if role != "system"), 0)
+
+    def _given_cap(self) -> tuple[str, int]:
+        """The admin's outranks the asker's, under either name. To local servers -1 is no cap."""
+        for params in (self.model.entry.params or {}, self.request.params):
+            for name in CAP_NAMES:
+                if isinstance(cap := params.get(name), int | float) and cap >= 1:
+                    return name, int(cap)
+        return CAP_NAMES[0], 0
+
+
+def _room_for_answer(complaint: str, cap: int) -> int:
+    """Some count the cap as part of the request, so that it alone can be what does not fit."""
+    if window := _WINDOW.search(complaint):
+        if prompt := _PROMPT.search(complaint):
+            return int(window[1]) - int(prompt[1])
+        if requested := _REQUESTED.search(complaint):
+            return int(window[1]) - (int(requested[1]) - cap)
+    return 0

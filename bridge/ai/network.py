@@ -1,0 +1,89 @@
+"""The way to a provider: its proxy, the certificates to trust, and what a failure is called."""
+
+import functools
+import os
+import ssl
+import urllib.request
+from urllib.parse import urlsplit
+
+import certifi
+import httpx
+import socksio
+import truststore
+
+from bridge.common.errors import InvalidError
+from bridge.common.i18n import _
+from bridge.common.secrets import Secret
+from bridge.config.keynames import NO_PROXY, Provider
+from bridge.config.urls import proxy_url, shown_url, url_secrets
+
+CONNECT_SECONDS = 5
+FAILURES = (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, OSError, ValueError)
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+@functools.lru_cache(256)
+def proxy_for(provider: Provider) -> str | None:
+    """Return the key name's own proxy, or else the system's. Raises InvalidError."""
+    if provider.proxy:
+        return None if provider.proxy == NO_PROXY else provider.proxy
+    parts, proxies = urlsplit(provider.url), urllib.request.getproxies()
+    found = proxies.get(parts.scheme) or proxies.get("all")
+    host = parts.netloc.rpartition("@")[2]
+    if not found or parts.hostname in _THIS_MACHINE or urllib.request.proxy_bypass(host):
+        return None
+    try:
+        proxy = proxy_url(found.strip())
+    except InvalidError as error:
+        raise InvalidError(
+            "In HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, {error}. Mend it and start the bridge again, "
+            "or give the key name a proxy of its own",
+            error=error,
+        ) from None
+    for secret in url_secrets(proxy):
+        Secret(secret)  # So that it is scrubbed wherever it turns up.
+    return proxy
+
+
+@functools.cache
+def certificates() -> ssl.SSLContext:
+    """Trust what the system trusts. Slim containers trust nothing, so add a bundle."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        bundle = os.environ.get("SSL_CERT_FILE") or certifi.where()
+        context.load_verify_locations(bundle, os.environ.get("SSL_CERT_DIR") or None)
+    except OSError as error:
+        raise InvalidError(
+            "The certificates in SSL_CERT_FILE cannot be read ({error}). Mend or unset that "
+            "variable, and start the bridge again",
+            error=error,
+        ) from None
+    return context
+
+
+def explain(error: Exception, provider: Provider) -> str:
+    if isinstance(error, InvalidError):
+        return str(error)
+    reason = str(error) or type(error).__name__
+    if isinstance(error, httpx.ConnectTimeout):
+        reason = _("No connection in {seconds} s", seconds=CONNECT_SECONDS)
+    if _is_about_certificate(error):
+        return _(
+            "Its certificate is not trusted ({reason}). Check the system's clock. If an antivirus "
+            "or a proxy signs it, add that one's root certificate to the system",
+            reason=reason,
+        )
+    if proxy := proxy_for(provider):
+        return _(
+            "No way through the proxy {proxy} ({reason}). Check that proxy, and apiUrl",
+            proxy=shown_url(proxy),
+            reason=reason,
+        )
+    return _("{reason}. Check apiUrl, and that the provider is up", reason=reason)
+
+
+def _is_about_certificate(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None

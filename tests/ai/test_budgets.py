@@ -1,0 +1,174 @@
+import asyncio
+import json
+import shutil
+
+import pytest
+
+from bridge.ai.prices import budget_of
+from bridge.common.errors import LimitError
+from bridge.common.paths import Paths
+from bridge.ledger.records import Account, Limit
+from tests.ai.conftest import Rig, one_model, until
+from tests.harness import NO_WAIT
+from tests.mock_provider import completion, failure
+
+PRICE = {"input": 100, "output": 400}
+
+
+def paid(url, budget, **entry):
+    return one_model(url, **entry) | {"monthlyBudgetUsd": budget}
+
+
+def spent(rig, name="paid"):
+    return rig.ledger.used(budget_of(rig.config.providers[name]))
+
+
+class Greedy:
+    """Counts a token for each byte of the prompt, and writes up to the cap."""
+
+    def __init__(self, **more):
+        self.bills, self._more = [], more
+
+    def __call__(self, request):
+        used = len(json.dumps(request.body["messages"])), request.body["max_tokens"]
+        self.bills.append(used)
+        usage = dict(zip(("prompt_tokens", "completion_tokens"), used, strict=True))
+        return 200, {}, completion("paid")[2] | {"usage": usage | self._more}
+
+    @property
+    def usd(self):
+        return sum(prompt * 100 + written * 400 for prompt, written in self.bills) / 1e6
+
+
+@pytest.fixture
+def dear(make_provider):
+    dear = make_provider()
+    dear.behaviour = Greedy()
+    return dear
+
+
+async def test_a_crowd_never_passes_a_budget_and_the_other_keys_take_over(rig, dear, provider):
+    await rig.start(paid=paid(dear.url, 3, price=PRICE), free=provider.url)
+
+    answers = await asyncio.gather(*(rig.ask(f"q{n}", by=f"p{n}") for n in range(40)))
+
+    assert 2.9 < dear.behaviour.usd <= 3
+    assert spent(rig) == pytest.approx(dear.behaviour.usd)
+    assert {answer.model for answer in answers} == {"paid.m", "free.m"}
+    assert rig.status("paid")[:2] == ("limited", "monthly budget spent")
+
+    await rig.restart()
+    rig.clock.advance(29 * 86_400)
+    assert (await rig.ask()).model == "free.m"
+    rig.clock.advance(86_400)
+    assert (await rig.ask()).model == "paid.m"
+
+
+async def test_a_crowd_never_passes_a_token_cap(rig, dear):
+    await rig.start(only=dear.url)
+    limits = [Limit(Account("all"), 7000, unit="tokens")]
+
+    asks = (rig.ask(f"q{n}", by=f"p{n}", limits=limits) for n in range(40))
+    results = await asyncio.gather(*asks, return_exceptions=True)
+
+    assert 6800 < sum(map(sum, dear.behaviour.bills)) == rig.ledger.used(limits[0]) <= 7000
+    assert sum(isinstance(result, LimitError) for result in results) == 36
+
+
+async def test_short_answers_are_not_refused_for_room_that_is_only_held(rig, provider):
+    await rig.start(paid=paid(provider.url, 1, price=PRICE))
+
+    await asyncio.gather(*(rig.ask(f"q{n}", by=f"p{n}") for n in range(20)))
+
+    assert {request.body["max_tokens"] for request in provider.requests} == {2048}
+    assert spent(rig) == pytest.approx(20 * (9 * 100 + 400) / 1e6)
+
+
+async def test_the_worst_case_is_on_disk_before_the_request_is_sent(rig, dear, tmp_path):
+    await rig.start(paid=paid(dear.url, 3, price=PRICE))
+    dear.hold()
+    asking = asyncio.create_task(rig.ask())
+    await until(lambda: dear.requests)
+
+    shutil.copytree(Paths(rig.folder).private, Paths(tmp_path / "killed").private)
+    dear.release()
+    await asking
+    after_kill = Rig(tmp_path / "killed")
+    await after_kill.start(paid=paid(dear.url, 3, price=PRICE))
+
+    assert dear.behaviour.usd <= spent(after_kill) < 1
+    await after_kill.close()
+
+
+async def test_a_budget_with_no_price_sends_nothing_and_says_what_to_add(rig, provider):
+    await rig.start(paid=paid(provider.url, 5))
+    provider.replies((200, {}, {"data": [{"id": "m"}]}))
+
+    assert '"price": {"input": 0.15, "output": 0.6}' in str(await rig.failure())
+    assert [request.path for request in provider.requests] == ["/v1/models"]
+
+
+async def test_a_price_comes_from_the_providers_list_and_the_cost_from_its_word(rig, provider):
+    listed = {"id": "m", "pricing": {"prompt": "0.0001", "completion": "0.0004"}}
+    answer = completion("ok")[2] | {"usage": {"total_tokens": 10, "cost": 0.002}}
+    provider.replies((200, {}, {"data": [listed]}), (200, {}, answer))
+    await rig.start(paid=paid(provider.url, 0.5))
+
+    await rig.ask()
+
+    assert 1000 < provider.requests[1].body["max_tokens"] < 0.5 / 0.0004
+    assert spent(rig) == 0.002
+
+
+async def test_a_price_comes_from_the_table_for_a_known_address(rig):
+    await rig.start(openai=one_model("https://api.openai.com/v1", name="gpt-4o-mini"))
+
+    await rig.ai.look_up_prices()
+
+    assert rig.ai.prices.of(rig.config.models["openai.gpt-4o-mini"]).of(10**6, 10**6) == 0.75
+
+
+async def test_an_empty_answer_and_its_retry_are_both_counted(rig, dear, provider):
+    dear.replies(completion("", tokens=70))
+    await rig.start(paid=paid(dear.url, 3, price=PRICE), free=provider.url)
+
+    await rig.ask()
+
+    assert rig.ledger.today(Account("test")) == (1, 80)
+    assert spent(rig) == pytest.approx((69 * 100 + 400) / 1e6)
+
+
+async def test_a_cancelled_request_counts_at_its_worst(rig, dear):
+    await rig.start(paid=paid(dear.url, 3, price=PRICE))
+    dear.hold()
+    asking = asyncio.create_task(rig.ask())
+    await until(lambda: dear.requests)
+
+    asking.cancel()
+    await until(lambda: spent(rig))
+
+    assert spent(rig) > 2048 * 400 / 1e6
+    assert rig.ledger.today(Account("test")).requests == 1
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+async def test_an_outage_costs_the_asker_no_allowance(rig, provider, hangs):
+    await rig.start(NO_WAIT + "requestTimeoutSeconds = 1", only=provider.url)
+    own = Account("own")
+    limits = [Limit(own, 1), Limit(own, 1, seconds=600), Limit(own, 5000, unit="tokens")]
+    provider.replies(failure(503))
+    if hangs:
+        provider.hold()
+
+    await rig.failure(limits=limits)
+
+    assert [rig.ledger.used(limit) for limit in limits] == [0, 0, 0]
+
+
+async def test_one_who_joins_a_request_is_not_refused_for_the_first_askers_cap(rig, provider):
+    await rig.start(only=provider.url)
+    poor = rig.ask(by="poor", limits=[Limit(Account("poor"), 5, unit="tokens")])
+
+    refused, answer = await asyncio.gather(poor, rig.ask(by="rich"), return_exceptions=True)
+
+    assert (type(refused), answer.text) == (LimitError, "You said: hi")

@@ -1,0 +1,142 @@
+import asyncio
+import json
+import threading
+
+import pytest
+
+from bridge.ai.messages import Observer
+from tests.ai.conftest import NO_LUCK, until
+from tests.harness import KEY
+from tests.mock_provider import event, streamed
+
+
+@pytest.fixture
+async def first(rig, make_provider, provider):
+    first = make_provider()
+    await rig.start(NO_LUCK + "requestTimeoutSeconds = 2", first=first.url, second=provider.url)
+    return first
+
+
+class Reader:
+    """Shows all that it is given. Its `pause` holds a stream until the next text has come."""
+
+    def __init__(self):
+        self.texts, self._has_news = [], threading.Semaphore(0)
+        self.observer = Observer(on_text=self._hear)
+
+    def pause(self):
+        self._has_news.acquire(timeout=10)
+
+    def _hear(self, _model, text):
+        self.texts.append(text)
+        self._has_news.release()
+        return True
+
+
+def error_event(**error):
+    return b"event: error\ndata: %b\n\n" % json.dumps({"error": error}).encode()
+
+
+async def test_text_is_told_as_it_comes_and_the_usage_is_the_providers(rig, first):
+    reader = Reader()
+    first.replies(streamed(b": keep-alive\n\n", "One. ", reader.pause, "Two.", tokens=77))
+
+    answer = await rig.ask(observer=reader.observer)
+
+    assert (reader.texts[0], answer.text, answer.tokens.total) == ("One. ", "One. Two.", 77)
+    assert not answer.is_cut_short
+
+
+@pytest.mark.parametrize("tag", ["think", "THOUGHT"])
+async def test_no_thought_and_no_key_is_told_wherever_the_chunks_end(rig, first, tag):
+    reader, text = Reader(), f"Hi <{tag}>secret</{tag}>key {KEY} end"
+    await rig.start(first=first.url)
+    first.replies(streamed(*(step for letter in text for step in (letter, reader.pause))))
+
+    answer = await rig.ask(observer=reader.observer)
+
+    assert answer.text == "Hi key **** end"
+    assert [t for t in reader.texts if "secret" in t or "<" in t or KEY[:4] in t] == []
+
+
+async def test_a_model_seen_to_begin_in_thought_is_not_shown_until_that_ends(rig, first):
+    reader = Reader()
+    first.replies("Hmm</think>Hi", streamed("Hmm ", "</think>Hi ", reader.pause, "there"))
+    await rig.ask()
+
+    await rig.ask(observer=reader.observer)
+
+    assert reader.texts[0] == "Hi "
+
+
+@pytest.mark.parametrize(
+    "end", [b"", b'data: {"choi', error_event(message="Oops", status_code=500)]
+)
+async def test_a_broken_stream_fails_over_only_if_nothing_was_shown(rig, first, end):
+    reader = Reader()
+    first.replies(
+        streamed("Half", end, finish=None), streamed("Half", reader.pause, end, finish=None)
+    )
+
+    assert (await rig.ask()).model == "second.m"
+    assert rig.status("first").state == "cooling down"
+    rig.clock.advance(120)
+    answer = await rig.ask(observer=reader.observer)
+
+    assert (answer.model, answer.text, answer.is_cut_short) == ("first.m", "Half", True)
+
+
+async def test_a_stream_that_stalls_after_it_was_shown_is_cut_at_the_time_out(rig, first):
+    reader, never = Reader(), threading.Event()
+    first.replies(streamed("Half", never.wait))
+
+    answer = await rig.ask(observer=reader.observer)
+
+    never.set()
+    assert (answer.text, answer.is_cut_short) == ("Half", True)
+
+
+async def test_an_error_after_the_200_is_read_like_any_other(rig, first):
+    first.replies(streamed(error_event(message="Try again in 9s", status_code=429)))
+
+    await rig.ask()
+
+    assert rig.status("first")[::2] == ("limited", 9)
+
+
+async def test_tool_calls_are_put_together_with_or_without_an_index(rig, first):
+    def part(arguments, name=None, **call):
+        return event(tool_calls=[{"function": {"name": name, "arguments": arguments}, **call}])
+
+    parts = [
+        part('{"a"', "f", id="1", index=0),
+        part("", "g", id="2", index=1),
+        part(":1}", index=0),
+    ]
+    parts += [part("{}", "h", id="3", extra_content={"k": 1}), part("{}", "i", id="4")]
+    first.replies(streamed(*parts, finish="tool_calls"))
+
+    calls = (await rig.ask(tools=[{"type": "function"}])).tool_calls
+
+    assert [(call["id"], *call["function"].values()) for call in calls] == [
+        ("1", "f", '{"a":1}'),
+        ("2", "g", "{}"),
+        ("3", "h", "{}"),
+        ("4", "i", "{}"),
+    ]
+    assert calls[2]["extra_content"] == {"k": 1}
+
+
+async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, first):
+    early, late = Reader(), Reader()
+    go_on = threading.Event()
+    first.replies(streamed("One ", go_on.wait, "two", late.pause))
+    asking = asyncio.create_task(rig.ask(observer=early.observer))
+    await until(lambda: early.texts)
+
+    joining = asyncio.create_task(rig.ask(observer=late.observer))
+    await asyncio.sleep(0)
+    go_on.set()
+    await asyncio.gather(asking, joining)
+
+    assert (late.texts, len(first.requests)) == (["One two"], 1)

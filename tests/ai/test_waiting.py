@@ -1,0 +1,189 @@
+"""Hedges, waits and crowds. The pauses are shortened; nothing here asserts a speed."""
+
+import asyncio
+import threading
+import time
+
+import pytest
+
+from bridge.ai import chooser, traffic
+from bridge.ai.health import DISABLED_RETRY_SECONDS
+from bridge.ai.messages import Observer
+from bridge.events import ModelDisabled
+from tests.ai.conftest import NO_LUCK, one_model, until
+from tests.harness import KEY
+from tests.mock_provider import completion, failure
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(traffic, "FIRST_PATIENCE_SECONDS", 0.2)
+
+
+@pytest.fixture
+def first(make_provider):
+    return make_provider()
+
+
+@pytest.fixture
+def live(rig, monkeypatch):
+    """The rig on the real clock."""
+    monkeypatch.setattr(chooser, "PROBE_SECONDS", 0.2)
+    rig.clock = time.time
+    return rig
+
+
+def crowd(rig, size):
+    return asyncio.gather(*(rig.ask(f"q{n}", by=f"p{n}") for n in range(size)))
+
+
+async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(
+    rig, first, provider, impatient
+):
+    await rig.start(first=first.url, second=provider.url)
+    first.hold()
+
+    assert [(await rig.ask(text)).model for text in "ab"] == ["second.m", "second.m"]
+    assert len(first.requests) == 1
+
+
+async def test_a_slow_models_pace_is_learnt_from_the_race_that_it_loses(
+    rig, first, provider, impatient
+):
+    await rig.start(first=first.url, second=provider.url)
+    first.behaviour = lambda _request: time.sleep(0.8) or completion("slow")
+
+    assert (await rig.ask()).model == "second.m"
+    await until(lambda: len(rig.ledger.usage(days_ago=0)) == 2)
+
+    assert {row.model: row.tally for row in rig.ledger.usage(0)}["first.m"] == (0, 10)
+    assert (await rig.ask()).model == "first.m"
+    assert len(provider.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "entry"), [("maxConcurrentRequests = 1", {}), ("", {"hedge": False})]
+)
+async def test_no_second_model_starts_in_a_serial_queue_or_beside_one_that_opts_out(
+    rig, first, provider, impatient, settings, entry
+):
+    await rig.start(settings, first=one_model(first.url, **entry), second=provider.url)
+    first.behaviour = lambda _request: time.sleep(0.6) or completion("slow")
+
+    assert ((await rig.ask()).text, provider.requests) == ("slow", [])
+
+
+@pytest.mark.parametrize("blip", [[failure(429, retry_after=1)] * 8, [failure(503)] * 2])
+async def test_every_question_waits_through_a_blip(live, provider, blip):
+    await live.start(NO_LUCK, only=provider.url)
+    provider.replies(*blip, "ok")
+
+    assert [answer.text for answer in await crowd(live, 12)] == ["ok"] * 12
+
+
+async def test_the_asker_hears_when_a_wait_starts_and_ends(live, provider):
+    await live.start(NO_LUCK, only=provider.url)
+    provider.replies(failure(503), "ok")
+    heard = []
+
+    await live.ask(observer=Observer(lambda: heard.append("turn"), heard.append))
+
+    assert heard == ["turn", True, False]
+
+
+async def test_a_wait_too_long_to_sit_out_is_not_begun(rig, provider):
+    await rig.start(NO_LUCK, only=provider.url)
+    provider.replies(failure(429, retry_after=31))
+    heard = []
+
+    error = await rig.failure(observer=Observer(on_wait=heard.append))
+
+    assert (error.kind, error.retry_after, heard) == ("RATE_LIMITED", 31, [])
+
+
+async def test_in_an_outage_that_is_no_blip_a_question_gets_one_try(live, provider):
+    await live.start(NO_LUCK + "retryWaitSeconds = 1", only=provider.url)
+    provider.replies(failure(503))
+    await live.failure()
+    await asyncio.sleep(1)
+    before = len(provider.requests)
+
+    await live.failure()
+
+    assert (before > 1, len(provider.requests)) == (True, before + 1)
+
+
+async def test_a_burst_of_failures_is_one_penalty(rig, first, provider):
+    await rig.start(first=first.url, second=provider.url)
+    first.replies(failure(500))
+    first.hold()
+    asking = crowd(rig, 8)
+    await until(lambda: len(first.requests) == 8)
+
+    first.release()
+    await asking
+
+    assert rig.points("first") == 5
+
+
+async def test_an_endpoint_that_refuses_a_second_request_at_once_gets_one_at_a_time(live, provider):
+    slot, refused = threading.Lock(), []
+
+    def respond(request):
+        if not slot.acquire(blocking=False):
+            refused.append(request)
+            return failure(429)
+        time.sleep(0.3)
+        slot.release()
+        return completion("ok")
+
+    await live.start(NO_LUCK, only=provider.url)
+    provider.behaviour = respond
+
+    assert len(await crowd(live, 10)) == 10
+    assert len(refused) < 10
+
+
+async def test_a_one_slot_model_times_nobody_out_and_gets_fewer_at_once(live, provider):
+    turns, lengths = [], []
+
+    def respond(request):
+        turns.append(request)
+        lengths.append(len(turns))
+        while turns[0] is not request:
+            time.sleep(0.005)
+        time.sleep(0.4)
+        turns.pop(0)
+        return completion("ok")
+
+    await live.start(NO_LUCK + "requestTimeoutSeconds = 2", only=provider.url)
+    provider.behaviour = respond
+
+    await crowd(live, 16)
+
+    assert (len(provider.requests), live.points("only")) == (16, 0)
+    assert lengths[-1] < max(lengths)
+
+
+async def test_a_disabled_model_is_tried_again_now_and_then_and_ops_hear_once(rig, first, provider):
+    await rig.start(first=first.url, second=provider.url)
+    first.replies(failure(401), failure(401), "back")
+    notices, answered_by = [], []
+    rig.ai.attempts.events.on(ModelDisabled, notices.append)
+
+    for seconds in (0, 60, DISABLED_RETRY_SECONDS, 60, DISABLED_RETRY_SECONDS, 0):
+        rig.clock.advance(seconds)
+        answered_by.append((await rig.ask()).model)
+
+    assert answered_by == ["second.m"] * 4 + ["first.m"] * 2
+    assert (len(first.requests), len(notices)) == (4, 1)
+
+
+async def test_a_key_changed_by_hand_gets_a_fresh_start(rig, provider):
+    await rig.start(only=provider.url)
+    provider.replies(failure(401), "ok")
+    await rig.failure()
+
+    await rig.start(only=one_model(provider.url) | {"apiKey": KEY + "new"})
+
+    assert (await rig.ask()).text == "ok"
