@@ -60,7 +60,7 @@ async def running(host: Host) -> AsyncIterator[None]:
     async with host.open(), serve_shells(host.paths, host.commands):
         set_log_level()
         host.on(ConfigChanged, set_log_level)
-        await host.ai.warm_up()
+        host.ai.warm_up()
         for warning in host.warnings():
             log.warning("%s", warning)
         tasks = Tasks()

@@ -1,6 +1,7 @@
 """One model's go at one request: mends what it rejects, and learns from how it ends."""
 
 import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -9,23 +10,25 @@ import msgspec
 from bridge.ai.caller import Caller
 from bridge.ai.chooser import Chooser
 from bridge.ai.draft import Draft
+from bridge.ai.endpoint import Call
 from bridge.ai.extras import Extras
 from bridge.ai.health import Health, ModelState
 from bridge.ai.messages import Request
 from bridge.ai.outcomes import OUTAGES, Outcome, Result
 from bridge.ai.stream import Stream
-from bridge.ai.traffic import Call, Traffic
+from bridge.ai.traffic import Traffic
 from bridge.common.errorlog import ErrorLog
 from bridge.common.i18n import _
 from bridge.config.files import Config
-from bridge.config.keynames import Model
+from bridge.config.keynames import Model, Provider
 from bridge.events import ConfigChanged, EventBus, ModelDisabled
 from bridge.ledger.ledger import Reservation
 
 log = logging.getLogger(__name__)
 
-MAX_MENDS = 12
 MAX_REJECTED_TOOL_SETS = 256
+
+_WITHOUT_TOOLS_SECONDS = 3600
 
 
 @dataclass(eq=False)
@@ -52,7 +55,8 @@ class Attempts:
     errors: ErrorLog
     events: EventBus
     _extras: Extras = field(default_factory=Extras)
-    _rejected_tools: list[tuple[str, int]] = field(default_factory=list)
+    _rejected_tools: dict[tuple[str, int], float] = field(default_factory=dict)
+    _told_spent: set[Provider] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.events.on(ConfigChanged, lambda _event: self._rejected_tools.clear())
@@ -74,8 +78,7 @@ class Attempts:
                         Outcome.EMPTY, _("It called a tool, though it was offered none")
                     )
             self._extras.note(result, model.provider.url)
-            if result.outcome is not Outcome.OK:
-                self._report(model, result.outcome.name, result.outcome.words, result.detail)
+            self._report_failure(model, result)
             # A verdict on a key or address that has since been replaced says nothing of the new.
             in_force = self.config.providers.get(model.provider.name)
             if in_force and in_force.fingerprint == model.provider.fingerprint:
@@ -87,7 +90,10 @@ class Attempts:
     def _draft(self, attempt: Attempt) -> Draft:
         model, request, record = attempt.model, attempt.request, self.health.record(attempt.model)
         messages = [self._extras.keep_own(m, model.provider.url) for m in request.messages]
-        is_no_use = request.tools_are_optional and _tool_set(attempt) in self._rejected_tools
+        is_no_use = (
+            request.tools_are_optional
+            and self._rejected_tools.get(_tool_set(attempt), 0) > time.time()
+        )
         return Draft(
             msgspec.structs.replace(request, messages=messages),
             model,
@@ -104,14 +110,13 @@ class Attempts:
             self.traffic.note_word(attempt.call)
             attempt.on_word(attempt)
 
-        for _try in range(1 + MAX_MENDS):
+        while True:
             stream = attempt.stream = Stream(on_word)
             result, cap = await self.caller.call(attempt.call, draft, attempt.reservation, stream)
             if not result or stream.is_shown or not (mended := draft.mended(result, cap)):
-                break
+                return draft, result
             log.debug("%s: %s. Mending that.", attempt.model.id, result.detail)
             draft = mended
-        return draft, result
 
     def _learn_health(self, call: Call, result: Result, burst: int) -> None:
         model, settings = call.model, self.config.settings
@@ -127,15 +132,24 @@ class Attempts:
             self.health.learn_dialect(model, last.dialect)
             log.info("%s is asked its own way: %s.", model.id, "; ".join(last.dialect.lessons()))
         if first.has_tools and not last.has_tools:
-            self._rejected_tools.append(_tool_set(attempt))
-            del self._rejected_tools[:-MAX_REJECTED_TOOL_SETS]
+            self._rejected_tools[_tool_set(attempt)] = time.time() + _WITHOUT_TOOLS_SECONDS
+            if len(self._rejected_tools) > MAX_REJECTED_TOOL_SETS:
+                del self._rejected_tools[next(iter(self._rejected_tools))]
             detail = _("It says that it takes none. Put a model that does before it")
-            self._report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
+            self.report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
         elif not attempt.offers_tools:
             detail = _("No model could use them for this request")
-            self._report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
+            self.report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
 
-    def _report(self, model: Model, kind: str, words: str, detail: str) -> None:
+    def _report_failure(self, model: Model, result: Result) -> None:
+        if result.outcome is Outcome.OK:
+            self._told_spent.discard(model.provider)
+        elif result.outcome is not Outcome.OVER_BUDGET or model.provider not in self._told_spent:
+            self.report(model, result.outcome.name, result.outcome.words, result.detail)
+        if result.outcome is Outcome.OVER_BUDGET:  # Once, and not for each of a crowd.
+            self._told_spent.add(model.provider)
+
+    def report(self, model: Model, kind: str, words: str, detail: str) -> None:
         self.errors.add("ai", kind, model.id, detail)
         log.warning("%s: %s (%s).", model.id, words, detail)
 

@@ -2,24 +2,28 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from bridge.ai import bills
+from bridge.ai.bills import Bill
 from bridge.ai.completions import read_completion
 from bridge.ai.dialects import FEWEST_TOKENS
 from bridge.ai.draft import Draft
+from bridge.ai.endpoint import Call
 from bridge.ai.health import model_limits
-from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result, timed_out
 from bridge.ai.prices import Prices, budget_of
 from bridge.ai.stream import Stream
-from bridge.ai.traffic import Call, Traffic
+from bridge.ai.traffic import Traffic
 from bridge.common.errors import LimitError
 from bridge.common.i18n import _
+from bridge.common.tasks import wait_for_event
 from bridge.config.files import Config
-from bridge.config.keynames import Provider
+from bridge.config.keynames import Model, Provider
 from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Claim
 
@@ -27,9 +31,8 @@ log = logging.getLogger(__name__)
 
 Send = Callable[[Provider, bytes, Stream], Awaitable[Result]]
 
-_BYTES_A_TOKEN = 4  # A fair guess. No token is shorter than one byte, which is the worst case.
-_TOKENS_AN_IMAGE = 50_000  # The most that any model is known to count.
-_ANSWERED = {Outcome.OK, Outcome.EMPTY}
+_LOOK_SECONDS = 0.25
+_ENOUGH_TOKENS = 128
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Caller:
     prices: Prices
     traffic: Traffic
     send: Send
+    _holding: dict[Call, list[Claim]] = field(default_factory=dict)
 
     async def call(
         self, call: Call, draft: Draft, reservation: Reservation, stream: Stream
@@ -48,33 +52,53 @@ class Caller:
         Raises LimitError if the asker has too few tokens left.
         """
         model, body = call.model, msgspec.json.encode(draft.body(draft.cap))
-        prompt = len(body) + _TOKENS_AN_IMAGE * body.count(b'"type":"image_url"')
-        claims = self._claims(draft, reservation, prompt)
+        await self.prices.look_up([model])
         if model.provider.budget is not None and not self.prices.of(model):
-            await self.prices.look_up([model])  # It was added while the request waited.
             return None, 0
+        claims = self._claims(draft, reservation, bills.worst_prompt(body))
         if claims and not draft.dialect.cap_names:
             detail = _("It takes no cap on its answer, so no budget or token limit could be kept")
             return Result(Outcome.UNSUPPORTED, detail), 0
-        async with self.ledger.hold(claims, draft.cap) as cap:
-            if cap < min(draft.cap, FEWEST_TOKENS):
-                return self._refuse(claims), cap
+        cap = await self._wait_for_room(claims, draft.cap)
+        if cap < min(draft.cap, FEWEST_TOKENS):
+            return self._refuse(claims), cap
+        if cap < draft.cap:
+            body = msgspec.json.encode(draft.body(cap))
+        async with self.ledger.hold(claims, cap):
             try:
                 self.ledger.spend(model_limits(model))
             except LimitError:
                 return None, cap
-            if cap < draft.cap:
-                body = msgspec.json.encode(draft.body(cap))
-            result = None
+            result, self._holding[call] = None, claims
             try:
                 result = await self._send(call, body, stream)
             finally:  # Also when it is cancelled.
-                written = _written(result, stream)
-                guess = Tokens(len(body) // _BYTES_A_TOKEN, written // _BYTES_A_TOKEN + 1)
-                is_known = result and result.outcome is Outcome.OK and not result.has_reasoned
-                worst = Tokens(prompt, min(cap, written) if is_known else cap)
-                self._charge(call, reservation, result, stream, worst if claims else guess)
+                del self._holding[call]
+                guess = bills.guess(body, result, stream)
+                unreported = bills.worst_case(body, cap, result, stream) if claims else guess
+                if bill := bills.bill_for(call, result, stream, unreported):
+                    self._charge(model, reservation, bill, result.usd if result else None)
         return replace(result, tokens=result.tokens or guess), cap
+
+    async def _wait_for_room(self, claims: list[Claim], wanted: int) -> int:
+        """Return the cap that fits. Room that is only held is waited for, since calls mostly use
+        far less. But a call that was overtaken may hang, so it is not."""
+        allowed, limits = self.ledger.tokens_allowed, {claim.limit for claim in claims}
+        while True:
+            cap = int(min([wanted, *map(allowed, claims)]))
+            now = int(min([cap, *(allowed(claim, beside_holds=True) for claim in claims)]))
+            in_the_way = [
+                call
+                for call, held in self._holding.items()
+                if call.is_overtaken and any(claim.limit in limits for claim in held)
+            ]
+            if now == cap or (in_the_way and now >= _ENOUGH_TOKENS):
+                return now
+            for call in in_the_way:
+                if call.is_overdue and any(limit.unit == "tokens" for limit in limits):
+                    self.traffic.learn_pace(call)
+                    call.time_out_in(0)
+            await wait_for_event(self.ledger.released, _LOOK_SECONDS)
 
     def _claims(self, draft: Draft, reservation: Reservation, prompt: int) -> list[Claim]:
         limits = [limit for limit in reservation.limits if limit.unit == "tokens"]
@@ -94,46 +118,29 @@ class Caller:
         return Result(Outcome.OVER_BUDGET, _("Too little of monthlyBudgetUsd is left"), wait)
 
     async def _send(self, call: Call, body: bytes, stream: Stream) -> Result:
-        seconds = self.config.settings.request_timeout_seconds
+        settings, started = self.config.settings, time.monotonic()
         self.traffic.note_sent(call)
         try:
             # httpx's own time-outs are for each read, so a dripped reply would outlast them.
-            async with asyncio.timeout(seconds) as call.deadline:
+            async with asyncio.timeout(settings.request_timeout_seconds) as call.deadline:
                 result = await self.send(call.model.provider, body, stream)
         except TimeoutError:
-            is_whole = stream.finish_reason
-            result = read_completion(stream.as_completion()) if is_whole else timed_out(seconds)
+            result = timed_out(round(time.monotonic() - started))
+            if stream.finish_reason:
+                result = read_completion(stream.as_completion())
         finally:
             call.deadline = None
-        if result.outcome in _ANSWERED:
+        if result.outcome in (Outcome.OK, Outcome.EMPTY):
             self.traffic.note_word(call)
-        self.traffic.note_end(call, result, seconds)
+        self.traffic.note_end(call, result, settings)
         return result
 
     def _charge(
-        self,
-        call: Call,
-        reservation: Reservation,
-        result: Result | None,
-        stream: Stream,
-        unreported: Tokens,
+        self, model: Model, reservation: Reservation, bill: Bill, reported: float | None
     ) -> None:
-        outcome = result.outcome if result else None
-        is_askers = outcome is None or outcome in _ANSWERED or bool(result and result.tokens)
-        # A provider may charge for what never arrived, but an outage costs the asker nothing.
-        if not (is_askers or stream.size or outcome is Outcome.TIMED_OUT):
-            return
-        tokens = (result and result.tokens) or unreported
-        usd = self.prices.cost(call.model, tokens, result.usd if result else None)
-        counted = tokens.total if is_askers or stream.is_shown else 0
-        if counted or usd:
-            self.ledger.charge(
-                reservation, call.model.id, counted, usd, budget_of(call.model.provider)
-            )
-
-
-def _written(result: Result | None, stream: Stream) -> int:
-    """Return how many bytes the model is known to have written."""
-    if stream.size or not result:
-        return stream.size
-    return len(result.text.encode()) + sum(len(str(call)) for call in result.tool_calls)
+        usd, tokens = self.prices.cost(model, bill.tokens, reported), bill.tokens.total
+        if reported is not None:
+            self.prices.note_cost(model, bill.tokens, usd)
+        if usd or bill.is_askers:
+            budget = budget_of(model.provider)
+            self.ledger.charge(reservation, model.id, tokens if bill.is_askers else 0, usd, budget)

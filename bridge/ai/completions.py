@@ -32,13 +32,17 @@ def read_completion(parsed: Json) -> Result:
     if finish.startswith("content_filter") or as_text(message.get("refusal")).strip():
         detail = _("The provider's filter stopped the answer")
         return replace(result, outcome=Outcome.REFUSED, detail=detail)
+    if finish in ("error", "insufficient_system_resource"):
+        return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
     text, calls = without_thinking(content), _tool_calls(message.get("tool_calls"))
     if text or calls:
         reasoning = scrub(as_text(message.get("reasoning_content"))) if calls else ""
         return replace(result, text=scrub(text), tool_calls=calls, reasoning=reasoning)
     detail = _("The answer has no text")
     if result.is_cut_short:
-        detail = _("The answer has no text. It ran out of tokens: raise max_tokens in its params")
+        detail = _(
+            "The answer has no text. It ran out of tokens: raise maxOutputTokens, or its own cap"
+        )
     return replace(result, outcome=Outcome.EMPTY, detail=detail)
 
 

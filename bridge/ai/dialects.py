@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from bridge.ai.loose_json import as_mappings
+from bridge.ai.loose_json import as_mapping, as_mappings
 from bridge.ai.messages import Message
 from bridge.common.i18n import N_, _
 
@@ -18,8 +18,9 @@ Body = dict[str, Any]
 CAP_NAMES = ("max_tokens", "max_completion_tokens")
 FEWEST_TOKENS = 16
 
+_LOWEST_GUESS = 512
 _ESSENTIAL = ("model", "messages", "tools", *CAP_NAMES)
-# These change what the answer is, and one client's bad schema must not lose them for all.
+# These change what the answer is. So only the kind that is not taken at all is left out.
 _MEANINGFUL = ("response_format", "tool_choice")
 _MESSAGE_FIELDS = ("reasoning_content", "extra_content", "name")
 _OTHER_WORDS = {
@@ -33,7 +34,8 @@ _OTHER_WORDS = {
 _CAP = re.compile(r"\bmax(?:imum)?[_ ](?:completion[_ ]|output[_ ]|new[_ ])?tokens\b")
 _TOO_HIGH = re.compile(r"too (?:large|high|big)|at most|less than|range|exceed|maximum|above|[<>]")
 _NOT_TAKEN = re.compile(
-    r"unsupported|not support|unknown|unrecognized|not (?:permitted|allowed|enabled)|unavailable"
+    r"unsupported|not support|un(?:known|recognized|expected)"
+    r"|not (?:permitted|allowed|enabled)|unavailable"
 )
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -55,7 +57,9 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
     forms: frozenset[Form] = frozenset()
 
     def write(self, plain: Body, cap_name: str, cap: int) -> Body:
-        body = {key: value for key, value in plain.items() if key not in self.dropped}
+        body = {
+            key: value for key, value in plain.items() if _lesson(key, value) not in self.dropped
+        }
         if "stream" not in body:
             body.pop("stream_options", None)
         if self.cap_names:
@@ -64,10 +68,15 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
         messages = [self._write_message(message) for message in body["messages"]]
         if Form.NO_SYSTEM_ROLE in self.forms:
             messages = _without_system_role(messages)
-        if Form.TOOLS_WITHOUT_REASONING in self.forms and "tools" in body:
+        if (
+            Form.TOOLS_WITHOUT_REASONING in self.forms
+            and "tools" in body
+            and "reasoning_effort" not in self.dropped
+        ):
             body["reasoning_effort"] = "none"
         is_foreign = any(m.get("tool_calls") and not m.get("reasoning_content") for m in messages)
-        if Form.REASONED_CALLS in self.forms and is_foreign:
+        takes_reasoning = "reasoning_content" not in self.dropped_from_messages
+        if Form.REASONED_CALLS in self.forms and is_foreign and takes_reasoning:
             messages = [_with_reasoning(message) for message in messages]
             if "thinking" not in self.dropped:
                 body["thinking"] = {"type": "disabled"}
@@ -89,8 +98,11 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def lessons(self) -> list[str]:
-        names = sorted({*self.dropped, *self.dropped_from_messages, *CAP_NAMES} - {*self.cap_names})
+        names = sorted(self.dropped | self.dropped_from_messages)
         lessons = [_("no {name}", name=name) for name in names] + [*map(_, sorted(self.forms))]
+        if self.cap_names != CAP_NAMES:
+            names = [_("the cap is {name}", name=name) for name in self.cap_names]
+            lessons += names or [_("no cap")]
         if self.highest_cap:
             lessons.append(_("at most {tokens:,} tokens", tokens=self.highest_cap))
         return lessons
@@ -113,16 +125,23 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
                 yield replace(self, forms=self.forms | {form})
         if _CAP.search(words):
             yield from self._cap_mends(sent, words, is_not_taken)
-        optional = sent.keys() - {*_ESSENTIAL, *(() if is_not_taken else _MEANINGFUL)}
+        may_lose_meaning = is_not_taken and not re.search(
+            r"invalid (?:json )?schema|in context=", words
+        )
+        optional = sent.keys() - {*_ESSENTIAL, *(() if may_lose_meaning else _MEANINGFUL)}
         if named := _named(optional, words):
             if "stream_options" in named:  # Such a complaint may well speak of streams.
                 named -= {"stream"}
-            yield replace(self, dropped=self.dropped | named)
+            yield replace(
+                self, dropped=self.dropped | {_lesson(name, sent[name]) for name in named}
+            )
         fields = {key for holder in (*messages, *calls) for key in holder}
         if named := _named(fields & {*_MESSAGE_FIELDS}, words):
             yield replace(self, dropped_from_messages=self.dropped_from_messages | named)
         has_system = any(message.get("role") == "system" for message in messages)
-        if has_system and re.search(r"\bsystem|developer instruction|must alternate", words):
+        if has_system and re.search(
+            r"\bsystem|developer instruction|must alternate|only user and assistant", words
+        ):
             yield replace(self, forms=self.forms | {Form.NO_SYSTEM_ROLE})
 
     def _cap_mends(self, sent: Body, words: str, is_not_taken: bool) -> Iterator["Dialect"]:
@@ -130,7 +149,9 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
             if _TOO_HIGH.search(words) and sent[name] > FEWEST_TOKENS:
                 numbers = re.findall(r"(?<![\w.-])\d{2,9}(?![\w-])", words.replace(",", ""))
                 below = [int(n) - ("exclusive" in words) for n in numbers if int(n) < sent[name]]
-                yield replace(self, highest_cap=max(FEWEST_TOKENS, *below or [sent[name] // 2]))
+                guess = min(sent[name], max(_LOWEST_GUESS, sent[name] // 2))
+                if (highest := max(FEWEST_TOKENS, *below or [guess])) < sent[name]:
+                    yield replace(self, highest_cap=highest)
             elif is_not_taken or len(self.cap_names) > 1:
                 yield replace(self, cap_names=tuple(n for n in self.cap_names if n != name))
 
@@ -146,6 +167,12 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
         if Form.SHORT_CALL_IDS in self.forms and "tool_call_id" in written:
             written["tool_call_id"] = _short_id(written["tool_call_id"])
         return written
+
+
+def _lesson(name: str, value: object) -> str:
+    if name not in _MEANINGFUL:
+        return name
+    return f"{name} {as_mapping(value).get('type', value)}"
 
 
 def _named(names: Iterable[str], words: str) -> set[str]:

@@ -9,19 +9,26 @@ from bridge.ai.outcomes import REJECTIONS, Outcome, Result
 from bridge.config.keynames import Model
 
 REASONING_ROOM = 4
+MAX_MENDS = 12
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _STREAM = {"stream": True, "stream_options": {"include_usage": True}}
 _OVERFLOW = re.compile(
-    r"(?i)context.(?:length|size|window)|(?:prompt|input) is too long|input token count"
-    r"|reduce the length|too many tokens|`inputs` tokens"
+    r"(?i)context.(?:length|size|window|limit)|(?:prompt|input).(?:is too long|length|token count)"
+    r"|reduce the length|too many tokens|`inputs` tokens|token limit|exceeds max length"
 )
+_CAP_RULE = re.compile(r"(?i)tokens\W? must be less than")
+# Such an error quotes what the model wrote, which a player can steer.
+_BOTCHED_CALL = re.compile(
+    r"(?i)tool_use_failed|failed to call|tool call validation|failed to parse"
+)
+_SUM = re.compile(r"(\d{1,9}) \+ \d+ > (\d{1,9})")
 _WINDOW = re.compile(r"(?i)(?:context length is|limit|<=)\D{0,3}(\d{3,9})")
 _PROMPT = re.compile(r"(?i)(\d{1,9}) (?:in the messages|input tokens|`inputs` tokens)")
 _REQUESTED = re.compile(r"(?i)requested\D{0,7}(\d{1,9})")
-_NO_TOOLS = re.compile(
-    r"(?i)(?:support|requires|enabled|unknown|permitted).{0,60}(?:tool|function)"
-    r"|(?:tool|function).{0,60}(?:support|requires|enabled|unknown|permitted)"
+_TOOLS = re.compile(r"(?i)\b(?:tools?|tool_choice|functions?)\b")
+_NOT_TAKEN = re.compile(
+    r"(?i)\b(?:(?:not|that) support(?:ed)?|unsupported|not enabled|requires|unrecognized)\b"
 )
 _SHORTEST_USEFUL = 64
 
@@ -38,6 +45,7 @@ class Draft:
     """How many messages of the history."""
     room: int | None = None
     """The tokens that the model has left beside this prompt, if it has said."""
+    mends: int = 0
 
     @property
     def cap(self) -> int:
@@ -62,20 +70,23 @@ class Draft:
 
     def mended(self, result: Result, cap: int) -> "Draft | None":
         """Return what is worth sending next after this result, to a request with this cap."""
+        mended = self._mended(result, cap) if self.mends < MAX_MENDS else None
+        return mended and replace(mended, mends=self.mends + 1)
+
+    def _mended(self, result: Result, cap: int) -> "Draft | None":
+        complaint = result.complaint
         if result.outcome is Outcome.EMPTY and result.is_cut_short and result.has_reasoned:
             roomier = replace(self, reasons=True)
             return roomier if roomier.cap > self.cap == cap else None
-        if result.outcome not in REJECTIONS:
+        if result.outcome not in REJECTIONS or _BOTCHED_CALL.search(complaint):
             return None
-        if result.outcome is Outcome.TOO_LARGE or _OVERFLOW.search(result.complaint):
-            return self._shortened(result.complaint, cap)
-        if dialect := self.dialect.mended(self.body(cap), result.complaint):
+        is_overflow = _OVERFLOW.search(complaint) and not _CAP_RULE.search(complaint)
+        if result.outcome is Outcome.TOO_LARGE or is_overflow:
+            return self._shortened(complaint, cap)
+        if dialect := self.dialect.mended(self.body(cap), complaint):
             return replace(self, dialect=dialect)
-        if (
-            self.has_tools
-            and self.request.tools_are_optional
-            and _NO_TOOLS.search(result.complaint)
-        ):
+        takes_no_tools = _TOOLS.search(complaint) and _NOT_TAKEN.search(complaint)
+        if takes_no_tools and self.has_tools and self.request.tools_are_optional:
             return replace(self, offers_tools=False)
         return None
 
@@ -100,12 +111,18 @@ class Draft:
         for params in (self.model.entry.params or {}, self.request.params):
             for name in CAP_NAMES:
                 if isinstance(cap := params.get(name), int | float) and cap >= 1:
-                    return name, int(cap)
+                    # Some providers ignore the newer name, which would get an asker past a budget.
+                    is_trusted = (
+                        params is self.model.entry.params or self.model.provider.budget is None
+                    )
+                    return name if is_trusted else CAP_NAMES[0], int(cap)
         return CAP_NAMES[0], 0
 
 
 def _room_for_answer(complaint: str, cap: int) -> int:
     """Some count the cap as part of the request, so that it alone can be what does not fit."""
+    if found := _SUM.search(complaint):
+        return int(found[2]) - int(found[1])
     if window := _WINDOW.search(complaint):
         if prompt := _PROMPT.search(complaint):
             return int(window[1]) - int(prompt[1])

@@ -11,12 +11,13 @@ from collections.abc import Callable
 from bridge.ai.attempts import Attempt, Attempts
 from bridge.ai.audience import Audience
 from bridge.ai.chooser import PROBE_SECONDS
+from bridge.ai.endpoint import Call
 from bridge.ai.health import ModelState
 from bridge.ai.messages import Answer, Request, Tokens
 from bridge.ai.outcomes import LIMITS, REJECTIONS, Outcome, Result
-from bridge.ai.traffic import Call
 from bridge.ai.verdict import why_not
 from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
@@ -38,8 +39,9 @@ class Failover:
         request: Request,
         reservation: Reservation,
         audience: Audience,
+        on_time_out: Callable[[], object],
     ) -> None:
-        self._attempts, self._tasks = attempts, tasks
+        self._attempts, self._tasks, self._on_time_out = attempts, tasks, on_time_out
         self._config, self._health = attempts.config, attempts.health
         self._chooser, self._traffic = attempts.chooser, attempts.traffic
         self._request, self._reservation, self._audience = request, reservation, audience
@@ -51,12 +53,13 @@ class Failover:
         self._starts: Counter[str] = Counter()
         self._retry_at: dict[str, float] = {}
         self._without_tools: set[str] = set()
-        self.tried: dict[str, Result] = {}
+        self._tried: dict[str, Result] = {}
 
     @property
     def model_asked(self) -> str | None:
-        """Return a model that has the request now."""
-        return next((a.model.id for a in self._running.values() if a.call.sent_at), None)
+        """Return a model that has the request now, and does not seem to hang."""
+        calls = (attempt.call for attempt in self._running.values())
+        return next((call.model.id for call in calls if call.sent_at and not call.is_overdue), None)
 
     async def answer(self) -> Answer:
         try:
@@ -92,7 +95,7 @@ class Failover:
                 return None
             return self._choose([model for model in models if not self._starts[model.id]])
         return (
-            self._choose([model for model in models if model.id not in self.tried])
+            self._choose([model for model in models if model.id not in self._tried])
             or self._choose([model for model in models if self._until_try(model) == 0])
             or self._choose_without_tools(models)
         )
@@ -105,7 +108,7 @@ class Failover:
         """The last resort, for a model that botched a call: an answer beats none."""
         if not (self._request.tools and self._request.tools_are_optional):
             return None
-        botched = {name for name, result in self.tried.items() if _blames_tools(result)}
+        botched = {name for name, result in self._tried.items() if _blames_tools(result)}
         if model := self._choose([m for m in models if m.id in botched - self._without_tools]):
             self._without_tools.add(model.id)
         return model
@@ -117,24 +120,34 @@ class Failover:
             is_barred = attempt.stream.is_shown or attempt.model.entry.hedge is False
             if is_barred or not self._traffic.is_late(attempt.call):
                 return False
-            self._traffic.note_overdue(attempt.call)
+            if self._traffic.note_overdue(attempt.call):
+                detail = _(
+                    "It is taking much longer than usual. Any other model goes first for now"
+                )
+                self._attempts.report(attempt.model, "SILENT", _("silent"), detail)
         return True
 
     def _start(self, model: Model) -> None:
         offers_tools = model.id not in self._without_tools
         attempt = Attempt(Call(model), self._request, self._reservation, self._hear, offers_tools)
         self._starts[model.id] += 1
+        for silent in self._running.values():
+            silent.call.is_overtaken = True
         self._running[self._tasks.start(self._run(attempt))] = attempt
         self._audience.tell_wait(is_waiting=False)
 
     async def _run(self, attempt: Attempt) -> Result | LimitError | None:
         try:
-            return await self._attempts.run(attempt)
+            result = await self._attempts.run(attempt)
         except LimitError as error:  # The asker's to hear of, and no failure of the task.
             return error
+        if result and result.outcome is Outcome.TIMED_OUT:
+            self._on_time_out()
+        return result
 
     def _hear(self, attempt: Attempt) -> None:
         if attempt in self._running.values():
+            attempt.call.is_overtaken = False
             self._drop_all_but(attempt)
             self._audience.follow(attempt, self._health.record(attempt.model).begins_in_thought)
         elif task := self._left_running.get(attempt):
@@ -145,8 +158,8 @@ class Failover:
             if attempt is kept:
                 continue
             del self._running[task]
-            if self._traffic.is_watched(attempt.call):
-                # It runs on until its first word, or its model's pace would never be learnt.
+            if attempt.call.is_overdue:
+                # Only its first word, or its time-out, will tell its pace and what it cost.
                 self._left_running[attempt] = task
             else:
                 task.cancel()
@@ -164,7 +177,7 @@ class Failover:
         if result.outcome is Outcome.OK:
             calls, is_cut = result.tool_calls, result.is_cut_short
             return Answer(result.text, name, calls, tokens, is_cut, reasoning=result.reasoning)
-        self.tried[name] = result
+        self._tried[name] = result
         if result.outcome is Outcome.REFUSED:
             raise _final(AiErrorKind.REFUSED, name, result)
         if attempt.stream.is_shown:
@@ -178,7 +191,7 @@ class Failover:
 
     def _rejecters(self) -> set[str]:
         """Return the providers that have found fault with the request itself."""
-        rejected = {name for name, r in self.tried.items() if r.outcome is Outcome.BAD_REQUEST}
+        rejected = {name for name, r in self._tried.items() if r.outcome is Outcome.BAD_REQUEST}
         return {model.provider.url for model in self._candidates() if model.id in rejected}
 
     def _may_drop_tools(self, result: Result) -> bool:
@@ -188,7 +201,7 @@ class Failover:
 
     def _until_try(self, model: Model) -> float:
         """Return the seconds until it is worth trying, which is endless if that is too late."""
-        now, status, last = time.monotonic(), self._health.status(model), self.tried.get(model.id)
+        now, status, last = time.monotonic(), self._health.status(model), self._tried.get(model.id)
         seconds, patience = status.seconds_left, self._patience
         if status.state is ModelState.DISABLED or (last and last.outcome not in _PASSING):
             return math.inf
@@ -202,7 +215,7 @@ class Failover:
     async def _wait_or_give_up(self) -> None:
         models = self._candidates()
         if (seconds := min(map(self._until_try, models), default=math.inf)) == math.inf:
-            raise why_not({model.id: self._health.status(model) for model in models}, self.tried)
+            raise why_not({model.id: self._health.status(model) for model in models}, self._tried)
         self._audience.tell_wait(is_waiting=True)
         await asyncio.sleep(min(seconds, _LOOK_SECONDS))  # Another's success may end it sooner.
 

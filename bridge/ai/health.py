@@ -10,7 +10,7 @@ import msgspec
 
 from bridge.ai.dialects import FEWEST_TOKENS, Dialect
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
-from bridge.ai.prices import Prices
+from bridge.ai.prices import Prices, budget_of
 from bridge.common.i18n import N_, _
 from bridge.common.state import State
 from bridge.config.keynames import Model
@@ -104,10 +104,9 @@ class Health:
         if reason := self.problem(model) or record.disabled_because:
             return ModelStatus(ModelState.DISABLED, reason)
         waits = [(self._ledger.wait(limit), limit.refusal) for limit in model_limits(model)]
-        if (claim := self._prices.claim(model, _SMALLEST_PROMPT)) and (
-            self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
-        ):
-            waits.append((self._ledger.until_reset(claim.limit), claim.limit.refusal))
+        if self.is_out_of_budget(model):
+            budget = budget_of(model.provider)
+            waits.append((self._ledger.until_reset(budget), budget.refusal))
         seconds, reason = max((record.limited[0] - now, record.limited[1]), *waits)
         if seconds > 0:
             return ModelStatus(ModelState.LIMITED, _(reason), seconds)
@@ -119,6 +118,10 @@ class Health:
     def problem(self, model: Model) -> str | None:
         """Say what in the admin's files keeps it from being used."""
         return model.provider.problem or self._prices.problem(model)
+
+    def is_out_of_budget(self, model: Model) -> bool:
+        claim = self._prices.claim(model, _SMALLEST_PROMPT)
+        return claim is not None and self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
 
     def is_due_a_try(self, model: Model) -> bool:
         record = self.record(model)
@@ -138,7 +141,7 @@ class Health:
         if outcome is Outcome.OK:
             record.penalty_points //= 2
             record.outage, record.disabled_because = (0, ""), ""
-            record.reasons |= result.has_reasoned
+            record.reasons = result.has_reasoned
             record.begins_in_thought = result.began_in_thought
         elif penalty := OUTAGES.get(outcome):
             record.down_since = record.down_since if record.outage[0] > now else now

@@ -1,9 +1,12 @@
 """The way to a provider: its proxy, the certificates to trust, and what a failure is called."""
 
+import asyncio
 import functools
 import os
 import ssl
 import urllib.request
+from http import HTTPStatus
+from typing import Any
 from urllib.parse import urlsplit
 
 import certifi
@@ -44,6 +47,28 @@ def proxy_for(provider: Provider) -> str | None:
     for secret in url_secrets(proxy):
         Secret(secret)  # So that it is scrubbed wherever it turns up.
     return proxy
+
+
+async def send_through_proxy(pool: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
+    """httpx's time-out for connecting does not cover a proxy's handshake."""
+
+    async def trace(event: str, details: dict[str, Any]) -> None:
+        if (
+            event.endswith("send_request_headers.started")
+            and details["request"].method != b"CONNECT"
+        ):
+            connecting.reschedule(None)
+
+    request.extensions["trace"] = trace
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS) as connecting:
+            response = await pool.send(request, stream=True)
+    except TimeoutError:
+        raise httpx.ConnectTimeout("") from None
+    if response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        await response.aclose()
+        raise httpx.ProxyError(_("HTTP 407: it wants a user name and password"))
+    return response
 
 
 @functools.cache

@@ -5,10 +5,12 @@ import contextlib
 import logging
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from bridge.ai.loose_json import Json, as_mapping
 from bridge.ai.messages import Tokens
@@ -27,12 +29,18 @@ _SECTION = "prices"
 _KEPT_SECONDS = 7 * 86_400
 _ASK_AGAIN_SECONDS = 15 * 60
 _TABLE_SECONDS = 30
+_HIGHEST_FACTOR = 4  # What is beyond that is a fee for the call, and not a dearer token.
 
 
 class _Found(msgspec.Struct):
     price: Price | None = None
     at: float = 0
     """When it was last looked up."""
+    was_asked: bool = False
+    """Whether the search is over: the table had it, or its provider's list has been tried."""
+    factor: float = 1
+    fee: float = 0
+    """These two bring the price up to the last cost that was reported."""
 
 
 def budget_of(provider: Provider) -> Limit:
@@ -47,19 +55,22 @@ class Prices:
         self._clock = clock
         self._list_models = list_models
         self._found = state.load(_SECTION, _Found)
-        self._looking_up = asyncio.Lock()
+        self._reading_table = asyncio.Lock()
+        self._asking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def of(self, model: Model) -> Price | None:
-        return model.entry.price or self._found.get(_key(model), _Found()).price
+        return model.entry.price or self._record(model).price
 
     def claim(self, model: Model, prompt_tokens: int) -> Claim | None:
         """Return what a call can take of its key name's budget, if that has one."""
         if model.provider.budget is None or not (price := self.of(model)):
             return None
-        return Claim(budget_of(model.provider), price.of(prompt_tokens, 0), price.of(0, 1))
+        found = _Found() if model.entry.price else self._record(model)
+        for_prompt = found.factor * price.of(prompt_tokens, 0) + found.fee
+        return Claim(budget_of(model.provider), for_prompt, found.factor * price.of(0, 1))
 
     def problem(self, model: Model) -> str | None:
-        if model.provider.budget is None or self.of(model) or _key(model) not in self._found:
+        if model.provider.budget is None or self.of(model) or not self._record(model).was_asked:
             return None
         return _(
             "{name} has a monthlyBudgetUsd, but the price of {model} is not known. Give that model "
@@ -70,50 +81,64 @@ class Prices:
         )
 
     def cost(self, model: Model, tokens: Tokens, reported: float | None) -> float:
-        price = self.of(model)
-        expected = price.of(*tokens) if price else 0
-        if model.entry.price or reported is None:
-            return expected
-        # The next call's worst case must cover what this one turned out to cost.
-        if price and expected and reported > 1.01 * expected:
-            self._keep(model, _scaled(price, reported / expected))
-        elif not expected and (reported or not price) and all(tokens):
-            self._keep(model, _scaled(Price(*(1e6 / count for count in tokens)), reported))
-        return reported
+        if reported is not None and not model.entry.price:
+            return reported
+        return price.of(*tokens) if (price := self.of(model)) else 0
+
+    def note_cost(self, model: Model, tokens: Tokens, usd: float) -> None:
+        """The next call's worst case must cover what this one turned out to cost."""
+        if not model.entry.price and (price := self.of(model)):
+            expected = price.of(*tokens)
+            factor = min(max(1, round(usd / expected, 2)), _HIGHEST_FACTOR) if expected else 1
+            self._change(model, factor=factor, fee=max(0, round(usd - factor * expected, 6)))
 
     async def look_up(self, models: Iterable[Model]) -> None:
         """Find the prices that are missing or old. Nearly always there are none."""
-        if not (wanted := [*filter(self._is_wanted, models)]):
-            return
-        async with self._looking_up:
-            wanted = [*filter(self._is_wanted, wanted)]
-            hosted = [model for model in wanted if not is_local(model.provider.url)]
-            table = await asyncio.to_thread(_from_table, hosted) if hosted else {}
-            for model in wanted:
-                price = table.get(model.id)
-                if not price and model.provider.budget is not None and not model.provider.problem:
-                    price = _listed_price(await self._list_models(model.provider), model)
-                self._keep(model, price or self.of(model))
+        unpriced = [model for model in models if model.entry.enabled and not model.entry.price]
+        if any(map(self._wants_table, unpriced)):
+            async with self._reading_table:
+                wanted = [*filter(self._wants_table, unpriced)]
+                table = await asyncio.to_thread(_from_table, wanted) if wanted else {}
+                for model in wanted:
+                    price = table.get(model.id)
+                    known = price or self.of(model)
+                    self._change(model, price=known, at=self._clock(), was_asked=bool(price))
+        if wanted := [*filter(self._wants_list, unpriced)]:
+            providers = {model.provider for model in wanted}
+            await asyncio.gather(*(self._ask(provider, wanted) for provider in providers))
 
-    def _is_wanted(self, model: Model) -> bool:
-        has_budget = model.provider.budget is not None
-        if model.entry.price or (is_local(model.provider.url) and not has_budget):
+    async def _ask(self, provider: Provider, models: list[Model]) -> None:
+        async with self._asking[provider.name]:
+            if wanted := [m for m in models if m.provider == provider and self._wants_list(m)]:
+                listing = [] if provider.problem else await self._list_models(provider)
+                for model in wanted:
+                    price = _listed_price(listing, model) or self.of(model)
+                    self._change(model, price=price, at=self._clock(), was_asked=True)
+
+    def _wants_table(self, model: Model) -> bool:
+        return not is_local(model.provider.url) and self._age(model) > _KEPT_SECONDS
+
+    def _wants_list(self, model: Model) -> bool:
+        if model.provider.budget is None:
             return False
-        found = self._found.get(_key(model))
-        kept = _ASK_AGAIN_SECONDS if found and has_budget and not found.price else _KEPT_SECONDS
-        return not found or abs(self._clock() - found.at) > kept
+        found = self._record(model)
+        kept = _KEPT_SECONDS if found.price else _ASK_AGAIN_SECONDS
+        return not found.was_asked or self._age(model) > kept
 
-    def _keep(self, model: Model, price: Price | None) -> None:
-        self._found[_key(model)] = found = _Found(price, self._clock())
-        self._state.put(_SECTION, _key(model), found)
+    def _age(self, model: Model) -> float:
+        return abs(self._clock() - self._record(model).at)
+
+    def _record(self, model: Model) -> _Found:
+        return self._found.get(_key(model)) or _Found()
+
+    def _change(self, model: Model, **changes: object) -> None:
+        if (found := replace(self._record(model), **changes)) != self._record(model):
+            self._found[_key(model)] = found
+            self._state.put(_SECTION, _key(model), found)
 
 
 def _key(model: Model) -> str:
     return f"{shown_url(model.provider.url)} {model.entry.name}"
-
-
-def _scaled(price: Price, factor: float) -> Price:
-    return Price(min(price.input * factor, 1e9), min(price.output * factor, 1e9))
 
 
 def _from_table(models: list[Model]) -> dict[str, Price]:
@@ -140,5 +165,6 @@ def _listed_price(listing: list[Json] | Result, model: Model) -> Price | None:
             pricing = as_mapping(entry.get("pricing"))
             each = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
             with contextlib.suppress(msgspec.ValidationError):
-                return _scaled(msgspec.convert(each, Price, strict=False), 1e6)
+                price = msgspec.convert(each, Price, strict=False)
+                return Price(min(price.input * 1e6, 1e9), min(price.output * 1e6, 1e9))
     return None

@@ -98,11 +98,18 @@ class HttpClient:
             )
         return self._pools[proxy, is_secure]
 
-    def _open(
+    @contextlib.asynccontextmanager
+    async def _open(
         self, provider: Provider, url: str, headers: dict[str, str], body: bytes | None = None
-    ) -> contextlib.AbstractAsyncContextManager[httpx.Response]:
+    ) -> AsyncIterator[httpx.Response]:
         pool, method = self.pool_for(provider), "POST" if body else "GET"
-        return pool.stream(method, url, headers=_HEADERS | headers, content=body)
+        request = pool.build_request(method, url, headers=_HEADERS | headers, content=body)
+        if network.proxy_for(provider):
+            response = await network.send_through_proxy(pool, request)
+        else:
+            response = await pool.send(request, stream=True)
+        async with contextlib.aclosing(response):
+            yield response
 
 
 async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result:
@@ -110,11 +117,11 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
     unread = bytearray()  # Since the last event.
     chunks = _collect(response, unread, MAX_REPLY_BYTES)
     events = EventSource(httpx.Response(200, headers=_AS_EVENTS, content=chunks)).aiter_sse()
-    has_events = False
+    has_events, stream.has_begun = False, response.is_success
     try:
         async with asyncio.timeout(None) as rest:
             async for event in events:
-                if not (data := event.data.strip()):
+                if not (data := event.data.strip()).startswith(("{", "[")):  # Such as a ping.
                     continue
                 unread.clear()
                 chunk, has_events = parse(data), True
@@ -124,6 +131,7 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
                         break
                 elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
                     status, headers = response.status_code, response.headers
+                    stream.has_begun = stream.size > 0
                     return classify(status, headers, data.encode(), time.time(), sent)
                 else:
                     stream.add(chunk)
@@ -135,6 +143,7 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
         if not has_events:
             raise
     if not has_events:
+        stream.has_begun &= unread.lstrip().startswith(b"{") and parse(bytes(unread)) is None
         return classify(response.status_code, response.headers, bytes(unread), time.time(), sent)
     if not stream.finish_reason:
         return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))

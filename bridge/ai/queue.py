@@ -54,13 +54,14 @@ class RequestQueue:
                 self.release(lane)  # The turn came in the same instant.
             raise
 
-    def release(self, lane: str, *, has_timed_out: bool = False) -> None:
+    def release(self, lane: str) -> None:
         self._active -= Counter([lane])
-        if has_timed_out:
-            self._time_outs.append((time.monotonic(), lane))
-            if lane in self._lanes:
-                self._lanes[lane] = self._lanes.pop(lane)  # To the back.
         self.admit()
+
+    def note_time_out(self, lane: str) -> None:
+        self._time_outs.append((time.monotonic(), lane))
+        if lane in self._lanes:
+            self._lanes[lane] = self._lanes.pop(lane)  # To the back.
 
     def admit(self) -> None:
         while (lane := next(filter(self._has_room, self._lanes), None)) is not None:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -17,13 +18,13 @@ from bridge.ai.chooser import Chooser
 from bridge.ai.failover import Failover
 from bridge.ai.health import Health
 from bridge.ai.messages import Answer, Observer, Request
-from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.outcomes import Result
 from bridge.ai.prices import Prices
 from bridge.ai.queue import RequestQueue
 from bridge.ai.stream import Stream
 from bridge.ai.traffic import Traffic
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
 from bridge.common.i18n import _
 from bridge.common.state import State
 from bridge.common.tasks import Tasks
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from bridge.ai.provider import HttpClient
 
 log = logging.getLogger(__name__)
+
+_RENEW_SECONDS = 60
 
 
 @dataclass
@@ -73,6 +76,7 @@ class Ai:
         self.attempts = Attempts(config, self.health, chooser, traffic, caller, errors, events)
         self._config, self._clock = config, clock
         self._calls = Tasks()
+        self._renewed_at = 0.0
         self._jobs: dict[bytes, _Job] = {}
         self._has_stopped = False
         self._http: HttpClient | None = None
@@ -96,14 +100,17 @@ class Ai:
             raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
         try:
             answer = await self._share(request, reservation, observer or Observer())
-        except AiError as error:
-            if error.model:
+        except BaseException as error:
+            if isinstance(error, AiError) and error.model:
                 self.ledger.settle(reservation, error.model)
-            else:
+            # One who gives up while a model is at work on it has been settled by now.
+            elif isinstance(error, BridgeError) or not self.ledger.is_settled(reservation):
                 self.ledger.refund(receipt)
                 self.ledger.refund(reservation)
             raise
-        self.ledger.settle(reservation, answer.model)
+        # A conversation's question is not answered yet, and may still meet an outage.
+        if not (answer.tool_calls and request.tools_are_optional):
+            self.ledger.settle(reservation, answer.model)
         return answer
 
     async def look_up_prices(self) -> None:
@@ -111,16 +118,20 @@ class Ai:
 
     def warnings(self) -> list[str]:
         in_use = [model for model in self._config.models.values() if model.entry.enabled]
-        return [f"{problem}." for problem in map(self.prices.problem, in_use) if problem]
+        spent = dict.fromkeys(m.provider.name for m in in_use if self.health.is_out_of_budget(m))
+        return [f"{problem}." for problem in map(self.prices.problem, in_use) if problem] + [
+            _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
+            for name in spent
+        ]
 
-    async def warm_up(self) -> None:
+    def warm_up(self) -> None:
         """Do now what the first player to ask would have to wait for."""
         for provider in self._config.providers.values():
             try:
                 self.connect().pool_for(provider)
             except ValueError as error:
                 log.warning("%s cannot be reached. %s.", provider.name, error)
-        await self.look_up_prices()
+        self._renew_prices()
 
     def connect(self) -> "HttpClient":
         """Make the HTTP client. It takes a moment, which most shell commands can save."""
@@ -142,6 +153,20 @@ class Ai:
         await self._calls.cancel()
         if self._http:
             await self._http.aclose()
+
+    def _renew_prices(self) -> None:
+        """In the background: only a call that needs a price waits for it."""
+
+        async def renew() -> None:
+            before = self.warnings()
+            await self.look_up_prices()
+            for warning in self.warnings():
+                if warning not in before:
+                    log.warning("%s", warning)
+
+        if abs(self._clock() - self._renewed_at) > _RENEW_SECONDS:
+            self._renewed_at = self._clock()
+            self._calls.start(renew())
 
     async def _share(
         self, request: Request, reservation: Reservation, observer: Observer
@@ -180,20 +205,24 @@ class Ai:
 
     async def _run(self, job: _Job, identity: bytes) -> Answer:
         lane = job.reservation.asker.player_uuid or job.reservation.asker.source
-        await self.look_up_prices()
+        self._renew_prices()
         await self.queue.acquire(lane, len(identity))
         try:
             job.audience.tell_turn()
             # Decoded afresh, since the caller may have changed its lists during the wait.
             request = msgspec.json.decode(identity, type=Request)
             job.failover = Failover(
-                self.attempts, self._calls, self._clock, request, job.reservation, job.audience
+                self.attempts,
+                self._calls,
+                self._clock,
+                request,
+                job.reservation,
+                job.audience,
+                partial(self.queue.note_time_out, lane),
             )
             return await job.failover.answer()
         finally:
-            results = job.failover.tried.values() if job.failover else ()
-            has_timed_out = any(result.outcome is Outcome.TIMED_OUT for result in results)
-            self.queue.release(lane, has_timed_out=has_timed_out)
+            self.queue.release(lane)
 
     async def _send(self, provider: Provider, body: bytes, stream: Stream) -> Result:
         return await self.connect().complete(provider, body, stream)

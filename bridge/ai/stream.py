@@ -26,6 +26,8 @@ class Stream:
         self.finish_reason = ""
         self.size = 0
         """The bytes that the model has written."""
+        self.has_begun = False
+        """The provider has set about an answer, and so may charge for it."""
         self.is_shown = False
 
     def add(self, chunk: Json) -> None:

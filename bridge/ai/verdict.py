@@ -23,7 +23,7 @@ def why_not(statuses: Mapping[str, ModelStatus], tried: Mapping[str, Result]) ->
     in_service = {n: s for n, s in statuses.items() if s.state is not ModelState.DISABLED}
     if not in_service and not tried:
         message = _("Every model is disabled. {summary}", summary=summary)
-        return AiError(AiErrorKind.NO_MODELS, message)
+        return AiError(AiErrorKind.NO_MODELS, message if len(statuses) > 1 else summary)
     waits = {n: s.seconds_left for n, s in in_service.items() if s.state is ModelState.LIMITED}
     for name, result in tried.items():
         if result.outcome in (Outcome.RATE_LIMITED, Outcome.OVER_BUDGET):

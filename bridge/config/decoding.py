@@ -159,7 +159,11 @@ def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str
     if same_key(key) in top_keys:  # A line added at the end of a TOML file joins the last section.
         hint = _("Move it above the first [section]")
     elif not (hint := did_you_mean(key, known)):
-        key, hint = mask_possible_keys(key), _("The keys there are {keys}", keys=", ".join(known))
+        is_word = key.isalpha() and len(key) <= 24  # Such as a setting in the wrong place.
+        key, hint = (
+            key if is_word else mask_possible_keys(key),
+            _("The keys there are {keys}", keys=", ".join(known)),
+        )
     if where:
         return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
     return _("unknown key {key}. {hint}", key=key, hint=hint)

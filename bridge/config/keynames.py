@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
-from bridge.common.errors import InvalidError
+from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.i18n import _, did_you_mean
 from bridge.common.secrets import Secret, mask
 from bridge.common.strict_json import find_repeat
@@ -65,7 +65,7 @@ class KeyEntry(Strict, frozen=True):
     api_key: str | None = ""
     reset_timezone: str | msgspec.UnsetType = msgspec.UNSET
     models: tuple[ModelEntry, ...] = ()
-    monthly_budget_usd: Dollars | msgspec.UnsetType = msgspec.UNSET
+    monthly_budget_usd: Annotated[float, Meta(le=1e9)] | msgspec.UnsetType | None = msgspec.UNSET
     proxy: str | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
@@ -77,6 +77,8 @@ class KeyEntry(Strict, frozen=True):
             )
         self.timezone()
         self.proxy_url()
+        if self.budget is not None and self.budget < 0:
+            raise InvalidError("monthlyBudgetUsd is below 0. For no budget, leave it out")
         if twin := find_repeat(model.name for model in self.models):
             raise InvalidError("the model {twin} is there twice. Keep one", twin=twin)
 
@@ -90,6 +92,11 @@ class KeyEntry(Strict, frozen=True):
     @property
     def shown_key(self) -> str:
         return show_key(self.key_as_typed) if self.key_as_typed else _("none")
+
+    @property
+    def budget(self) -> float | None:
+        usd = self.monthly_budget_usd
+        return None if usd is msgspec.UNSET or usd == UNLIMITED else usd
 
     def proxy_url(self) -> str:
         """Return the address, NO_PROXY, or nothing if the environment decides."""
@@ -170,16 +177,15 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
     url, proxy = endpoint(entry.api_url), entry.proxy_url()
     for secret in url_secrets(url) + url_secrets(proxy):
         Secret(secret)  # So that it is scrubbed wherever it turns up.
-    budget = None if entry.monthly_budget_usd is msgspec.UNSET else entry.monthly_budget_usd
     fingerprint = hashlib.sha256(ascii((url, key, proxy)).encode()).hexdigest()[:6]
-    return Provider(name, url, Secret(key), entry.timezone(), problem, budget, proxy, fingerprint)
+    return Provider(
+        name, url, Secret(key), entry.timezone(), problem, entry.budget, proxy, fingerprint
+    )
 
 
 def read_dollars(typed: str) -> float:
     if not re.fullmatch(r"\$?(?:[0-9]{1,8}\.?|[0-9]{0,8}\.[0-9]{1,9})", typed):
-        raise InvalidError(
-            "Write dollars as a number such as 5 or 0.15, with a point, not a comma."
-        )
+        raise BridgeError("That is not an amount of dollars. Write one such as 5 or 0.15.")
     return float(typed.removeprefix("$"))
 
 

@@ -1,5 +1,6 @@
 """A provider's address: checked, shown safely, and turned into its endpoints."""
 
+import functools
 import ipaddress
 import re
 from collections.abc import Container
@@ -29,13 +30,15 @@ def proxy_url(typed: str) -> str:
     """Return a proxy's address as httpx takes it. Raises ValueError, without quoting it."""
     # GNOME writes socks://, and curl takes a bare host and port.
     url = re.sub(r"(?i)^socks://", "socks5://", typed if "://" in typed else f"http://{typed}")
-    if _split(url, _PROXY_SCHEMES) is None:
+    parts = _split(url, _PROXY_SCHEMES)
+    if parts is None or not ("://" in typed or parts.port or "." in typed):
         raise InvalidError(
             "the proxy is not an address such as http://host:3128 or socks5://host:1080"
         )
     return url
 
 
+@functools.lru_cache(256)
 def is_local(url: str) -> bool:
     """Whether it is on this machine or its own network, as far as the address shows."""
     host = urlsplit(url).hostname or ""

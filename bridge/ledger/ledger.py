@@ -39,7 +39,7 @@ class Ledger:
         self.meters = {Account(*json.loads(k)): m for k, m in state.load(_METERS, Meter).items()}
         self._unsettled: set[Reservation] = set()
         self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
-        self._released = asyncio.Event()
+        self.released = asyncio.Event()
         self._day = date.min
         self._usage: dict[str, Usage] = {}
         for account, meter in self.meters.items():
@@ -63,6 +63,9 @@ class Ledger:
         if reservation in self._unsettled:
             self._unsettled.remove(reservation)
             self._record(reservation, model, Tally(1))
+
+    def is_settled(self, reservation: Reservation) -> bool:
+        return reservation not in self._unsettled
 
     def charge(
         self, reservation: Reservation, model: str, tokens: int, usd: float, budget: Limit
@@ -90,33 +93,24 @@ class Ledger:
                 meter.today = meter.today.plus(Tally(-1))
             self.put(account, meter)
 
-    def tokens_allowed(self, claim: Claim) -> float:
-        """Return the longest answer that there would be room for, with no call in flight."""
-        return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit)))
+    def tokens_allowed(self, claim: Claim, *, beside_holds: bool = False) -> float:
+        """Return the longest answer that there is room for, once the calls in flight are free."""
+        limit = claim.limit
+        held = self._meter(limit.account).held.get(limit.unit, 0) if beside_holds else 0
+        return claim.tokens_within(max(0, limit.most - self.used(limit) - held))
 
     @contextlib.asynccontextmanager
-    async def hold(self, claims: Sequence[Claim], most: int) -> AsyncIterator[int]:
-        """Set a call's worst case aside, on disk. Yield how many tokens its answer may have.
-
-        Waits while the room that it needs is held for other calls, which mostly use far less.
-        """
-        while True:
-            tokens = int(min([most, *map(self.tokens_allowed, claims)]))
-            if not tokens or all(self._fits_beside_holds(claim, tokens) for claim in claims):
-                break
-            await self._released.wait()
-        if not (tokens and claims):
-            yield tokens
-            return
-        hold = object()
-        self._set_hold(hold, claims, tokens)
+    async def hold(self, claims: Sequence[Claim], tokens: int) -> AsyncIterator[None]:
+        """Set aside, on disk, the worst case of a call whose answer may have this many tokens."""
+        self._set_hold(hold := object(), claims, tokens)
         try:
-            with contextlib.suppress(BridgeError):  # On a full disk it still holds in memory.
-                await self._state.flush()
-            yield tokens
+            if claims:
+                with contextlib.suppress(BridgeError):  # On a full disk it still holds in memory.
+                    await self._state.flush()
+            yield
         finally:
             self._set_hold(hold, claims, None)
-            wake_all(self._released)
+            wake_all(self.released)
 
     def today(self, account: Account) -> Tally:
         meter = self._meter(account)
@@ -172,6 +166,8 @@ class Ledger:
         now = self._now()
         spans: dict[Account, float] = {}
         for limit in limits:
+            if limit.unit not in ("requests", "tokens"):
+                raise ValueError(f'a limit\'s unit is "requests" or "tokens", not {limit.unit!r}')
             if limit.seconds and limit.unit != "requests":
                 raise ValueError("tokens are limited by the day. Leave out seconds")
             if wait := self.wait(limit):
@@ -183,11 +179,6 @@ class Ledger:
             meter.add_recent(seconds, now)
             self.put(account, meter)
         return now
-
-    def _fits_beside_holds(self, claim: Claim, tokens: int) -> bool:
-        limit = claim.limit
-        held = self._meter(limit.account).held.get(limit.unit)
-        return not held or self.used(limit) + held + claim.amount(tokens) <= limit.most
 
     def _set_hold(self, hold: object, claims: Sequence[Claim], tokens: int | None) -> None:
         if tokens is None:

@@ -204,6 +204,20 @@ class Bridge(Services):
         self._registry.add_listener(self._plugin, kind, lambda event: handlers.start(run(event)))
         return handler
 
+    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
+        """The bridge calls it, but a failure is the plugin's. It is not called again then."""
+
+        def call(*news: object) -> object:
+            nonlocal callback
+            try:
+                return callback(*news) if callback else None
+            except Exception as error:
+                callback = None
+                self._plugin.guard.report(error)
+                return None
+
+        return call if callback else None
+
     def _guarded(self, tool: Tool) -> Tool:
         return dataclasses.replace(tool, run=partial(self._call, tool.run))
 

@@ -1,5 +1,6 @@
 """AI and the store: the part of the API that needs no server."""
 
+import inspect
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -125,6 +126,11 @@ class Services:
         messages = with_system(_as_messages(prompt), system)
         models = self._model_ids([model] if isinstance(model, str) else model or ())
         tools = [self._guarded(tool) for tool in tools]
+        if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
+            raise TypeError(
+                "on_wait, on_text and on_cut are plain functions. To await, spawn a task"
+            )
+        on_turn, on_wait, on_text = map(self._guarded_callback, (on_turn, on_wait, on_text))
         reader = (lambda _model, text: on_text(text)) if on_text and shape is None else None
         observer, limits = Observer(on_turn, on_wait, reader), self._own_limits()
         with self.reserve() as own, waiting_for_bridge():
@@ -148,6 +154,9 @@ class Services:
             Limit(account, settings.plugin_daily_limit, _PLUGINS_DAY),
             Limit(account, settings.plugin_minute_limit, _PLUGINS_MINUTE, 60),
         ]
+
+    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
+        return callback
 
     def _guarded(self, tool: Tool) -> Tool:
         return tool

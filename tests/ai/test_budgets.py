@@ -10,7 +10,7 @@ from bridge.common.paths import Paths
 from bridge.ledger.records import Account, Limit
 from tests.ai.conftest import Rig, one_model, until
 from tests.harness import NO_WAIT
-from tests.mock_provider import completion, failure
+from tests.mock_provider import completion, event, failure
 
 PRICE = {"input": 100, "output": 400}
 
@@ -172,3 +172,43 @@ async def test_one_who_joins_a_request_is_not_refused_for_the_first_askers_cap(r
     refused, answer = await asyncio.gather(poor, rig.ask(by="rich"), return_exceptions=True)
 
     assert (type(refused), answer.text) == (LimitError, "You said: hi")
+
+
+@pytest.mark.parametrize("body", [b'{"choices": [{"message": {"content": "Lo', event(role="ai")])
+async def test_an_answer_that_breaks_off_is_paid_for_but_not_by_the_asker(rig, dear, body):
+    dear.replies((200, {}, body))
+    await rig.start(paid=paid(dear.url, 3, price=PRICE))
+
+    await rig.failure()
+
+    assert (spent(rig) > 2048 * 400 / 1e6, rig.ledger.today(Account("test"))) == (True, (0, 0))
+
+
+async def test_under_a_budget_the_asker_does_not_pick_the_caps_name(rig, dear):
+    await rig.start(paid=paid(dear.url, 3, price=PRICE))
+
+    await rig.ask(params={"max_completion_tokens": 99})
+
+    assert dear.requests[0].body["max_tokens"] == 99
+
+
+async def test_a_price_list_that_hangs_holds_up_no_other_key(rig, dear, provider):
+    dear.hold()
+    await rig.start(free=provider.url, paid=paid(dear.url, 3, priority=1))
+
+    assert (await rig.ask()).model == "free.m"
+    await until(lambda: dear.requests)
+    assert rig.ai.warnings() == []  # The list has not been given up on yet.
+
+
+async def test_a_fee_for_one_call_does_not_make_every_token_dear(rig, provider):
+    listed = {"id": "m", "pricing": {"prompt": 1e-7, "completion": 1e-7}}
+    answer = completion("ok")[2] | {"usage": {"total_tokens": 40, "cost": 0.02}}
+    provider.replies((200, {}, {"data": [listed]}), (200, {}, answer))
+    await rig.start(paid=paid(provider.url, 0.05))
+
+    await rig.ask()
+    await rig.ask()
+
+    assert provider.requests[-1].body["max_tokens"] == 2048
+    assert ((await rig.failure()).kind, spent(rig)) == ("RATE_LIMITED", 0.04)

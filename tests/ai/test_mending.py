@@ -41,6 +41,7 @@ def tool_history(call=(), message=()):
             "max_tokens is too large: 2048. This model supports at most 1,024 completion tokens",
             1024,
         ),
+        ("`max_tokens` must be less than or equal to `1024`, less than the `context_window`", 1024),
         ("Range of max_tokens should be [1, 2000]", 2000),
         ("maxOutputTokens is 2048 but the range is from 1 (inclusive) to 1025 (exclusive)", 1024),
         ("max_tokens is too high for model-900b", 512),
@@ -79,7 +80,7 @@ async def test_a_mend_that_does_not_help_is_no_lesson(rig, first):
 
 
 async def test_one_clients_bad_schema_does_not_cost_the_others_their_format(rig, first):
-    first.replies(failure(400, "Invalid schema for response_format 'town': bad type"))
+    first.replies(failure(400, "Invalid schema for response_format: 'oneOf' is not permitted"))
 
     await rig.ask(params={"response_format": {"type": "json_object"}})
 
@@ -167,7 +168,8 @@ async def test_tools_that_a_model_cannot_take_are_dropped_aloud_and_only_those(r
 
 async def test_a_botched_call_loses_the_tools_only_as_the_last_resort(rig, provider):
     await rig.start(only=provider.url)
-    provider.replies(failure(400, "Failed to call a function."), "ok")
+    botched = "Tool call validation failed: tool 'not supported' was not in request.tools"
+    provider.replies(failure(400, botched), "ok")
 
     for _ in range(2):
         await rig.ask(tools=TOOLS, tools_are_optional=True)
@@ -175,7 +177,15 @@ async def test_a_botched_call_loses_the_tools_only_as_the_last_resort(rig, provi
     assert ["tools" in request.body for request in provider.requests] == [True, False, True]
 
 
-@pytest.mark.parametrize(("status", "message"), [(400, "context_length_exceeded"), (413, "")])
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "context_length_exceeded"),
+        (400, "This model's maximum prompt length is 131072"),
+        (400, "Range of input length should be [1, 30720]"),
+        (413, ""),
+    ],
+)
 async def test_a_history_that_does_not_fit_loses_its_oldest_turns(rig, first, status, message):
     turns = [{"role": role, "content": f"{n}"} for n in range(6) for role in ("user", "assistant")]
     messages = [{"role": "system", "content": "s"}, *turns, {"role": "user", "content": "q"}]
@@ -190,6 +200,7 @@ async def test_a_history_that_does_not_fit_loses_its_oldest_turns(rig, first, st
     ("status", "message", "room"),
     [
         (400, "maximum context length is 2048 tokens. (300 in the messages, 2048 in the", 1748),
+        (400, "input length and `max_tokens` exceed context limit: 199759 + 2048 > 200000", 241),
         (413, "Request too large on tokens per minute (TPM): Limit 6000, Requested 7048", 1000),
     ],
 )
@@ -215,3 +226,23 @@ async def test_a_model_that_thinks_its_cap_away_gets_room_unless_the_admin_set_i
     await rig.failure()
 
     assert [request.body["max_tokens"] for request in provider.requests] == [2048, 8192, 8192, 50]
+
+
+async def test_only_the_kind_of_format_that_a_model_lacks_is_left_out(rig, first):
+    def is_schema(body):
+        return body.get("response_format") == {"type": "json_schema"}
+
+    rejects(first, is_schema, "This model does not support that response_format")
+
+    for kind in ("json_schema", "json_object", "json_schema"):
+        await rig.ask(params={"response_format": {"type": kind}})
+
+    assert ["response_format" in r.body for r in first.requests] == [True, False, True, False]
+
+
+async def test_a_mend_that_is_rejected_too_gives_way_to_the_next(rig, first):
+    rejects(first, lambda body: "reasoning_effort" in body, "No such parameter: reasoningEffort")
+
+    answer = await rig.ask(tools=TOOLS, params={"reasoning_effort": "low"})
+
+    assert (answer.model, first.requests[-1].body["tools"]) == ("first.m", TOOLS)

@@ -1,13 +1,14 @@
 import asyncio
 import contextlib
 import ssl
+import time
 
 import pytest
 import trustme
 
 from bridge.ai import network
 from tests.ai.conftest import one_model
-from tests.mock_provider import MockProvider, free_port
+from tests.mock_provider import MockProvider, completion, free_port
 
 AWAY = "http://provider.invalid/v1"
 
@@ -91,3 +92,26 @@ async def test_a_certificate_is_named_until_it_is_trusted(rig, tmp_path, monkeyp
         await rig.restart()
 
         assert (await rig.ask()).model == "only.m"
+
+
+async def test_a_proxy_that_wants_a_password_or_never_shakes_hands_is_named(
+    rig, provider, monkeypatch
+):
+    monkeypatch.setattr(network, "CONNECT_SECONDS", 0.5)
+    provider.replies((407, {}, b""))
+    for scheme, cause in (("http", "password"), ("socks5", "No connection in")):
+        await rig.start(far=one_model(AWAY) | {"proxy": f"{scheme}://127.0.0.1:{provider.port}"})
+
+        message = str(await rig.failure())
+
+        assert ("through the proxy" in message, cause in message) == (True, True)
+
+
+async def test_an_answer_through_a_proxy_may_take_longer_than_connecting(
+    rig, provider, monkeypatch
+):
+    monkeypatch.setattr(network, "CONNECT_SECONDS", 1)
+    provider.behaviour = lambda _request: time.sleep(1.3) or completion("Slow")
+    await rig.start(far=one_model(AWAY) | {"proxy": f"127.0.0.1:{provider.port}"})
+
+    assert (await rig.ask()).text == "Slow"

@@ -39,7 +39,9 @@ def error_event(**error):
 
 async def test_text_is_told_as_it_comes_and_the_usage_is_the_providers(rig, first):
     reader = Reader()
-    first.replies(streamed(b": keep-alive\n\n", "One. ", reader.pause, "Two.", tokens=77))
+    first.replies(
+        streamed(b": keep-alive\n\ndata: ping\n\n", "One. ", reader.pause, "Two.", tokens=77)
+    )
 
     answer = await rig.ask(observer=reader.observer)
 
@@ -70,7 +72,7 @@ async def test_a_model_seen_to_begin_in_thought_is_not_shown_until_that_ends(rig
 
 
 @pytest.mark.parametrize(
-    "end", [b"", b'data: {"choi', error_event(message="Oops", status_code=500)]
+    "end", [b"", event("error"), b'data: {"choi', error_event(message="Oops", status_code=500)]
 )
 async def test_a_broken_stream_fails_over_only_if_nothing_was_shown(rig, first, end):
     reader = Reader()

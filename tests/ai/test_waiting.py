@@ -8,8 +8,9 @@ import pytest
 
 from bridge.ai import chooser, traffic
 from bridge.ai.health import DISABLED_RETRY_SECONDS
-from bridge.ai.messages import Observer
+from bridge.ai.messages import TEST_PROMPT, Observer, Request
 from bridge.events import ModelDisabled
+from bridge.ledger.records import Account, Asker, Limit
 from tests.ai.conftest import NO_LUCK, one_model, until
 from tests.harness import KEY
 from tests.mock_provider import completion, failure
@@ -45,6 +46,7 @@ async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(
 
     assert [(await rig.ask(text)).model for text in "ab"] == ["second.m", "second.m"]
     assert len(first.requests) == 1
+    assert [error.subject for error in rig.errors.held["ai"]] == ["first.m"]
 
 
 async def test_a_slow_models_pace_is_learnt_from_the_race_that_it_loses(
@@ -187,3 +189,31 @@ async def test_a_key_changed_by_hand_gets_a_fresh_start(rig, provider):
     await rig.start(only=one_model(provider.url) | {"apiKey": KEY + "new"})
 
     assert (await rig.ask()).text == "ok"
+
+
+@pytest.mark.parametrize("most", [2300, 3000, 9000])
+async def test_a_hung_model_holds_no_tokens_that_the_next_needs(
+    rig, first, provider, impatient, most
+):
+    await rig.start(NO_LUCK + "requestTimeoutSeconds = 600", first=first.url, second=provider.url)
+    first.hold()
+    limits = [Limit(Account("own"), most, unit="tokens")]
+
+    assert [(await rig.ask(text, limits=limits)).model for text in "ab"] == ["second.m"] * 2
+    await rig.ai.close()
+    assert rig.ledger.used(limits[0]) == 20
+
+
+async def test_a_question_that_is_given_up_in_an_outage_costs_nothing(live, provider):
+    await live.start(NO_LUCK, only=provider.url)
+    provider.replies(failure(429, retry_after=20))
+    limit, heard = Limit(Account("own"), 1), []
+    with live.ledger.reserve(Asker("mod")) as reservation:
+        request, observer = Request(TEST_PROMPT), Observer(on_wait=heard.append)
+        asking = asyncio.create_task(live.ai.ask(request, reservation, observer, [limit]))
+        await until(lambda: heard)
+
+        asking.cancel()
+        await asyncio.wait([asking])
+
+    assert live.ledger.used(limit) == 0

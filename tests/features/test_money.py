@@ -21,7 +21,7 @@ def test_a_budget_asks_for_a_price_and_then_usage_shows_the_month(server, provid
 
     warned = shell(server.folder, "keyname", "budget", "main", "5").stdout
     assert "the price of main.m is not known" in warned
-    assert "with a point" in shell(server.folder, "model", "price", "main.m", "0,5", "1").stdout
+    assert "not an amount" in shell(server.folder, "model", "price", "main.m", "0,5", "1").stdout
     shell(server.folder, "model", "price", "main.m", "$100", "2000")
     assert say(server.join("Steve"), "!ai hi") == "[AiDb] Hi"
 
@@ -65,3 +65,12 @@ def test_each_gateway_token_has_its_own_limit(server, provider, start_bridge):
 
     assert [reply.status_code for reply in replies] == [200, 429, 200]
     assert "gateway.minuteLimit" in replies[1].text
+
+
+def test_an_outage_after_a_tool_call_costs_the_player_no_question(server, provider, start_bridge):
+    provider.replies(completion(calls=[("nothing", {})]), failure(500), "At last")
+    start_bridge(NO_WAIT + '[[triggers]]\nprefix = "!ai"\nplayerDailyLimit = 1')
+    steve = server.join("Steve")
+
+    assert "not answering" in say(steve, "!ai hi")
+    assert say(steve, "!ai hi") == "[AiDb] At last"

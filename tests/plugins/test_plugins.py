@@ -270,3 +270,17 @@ def test_stopping_during_a_listener_is_no_failure_of_the_plugins(server, start_b
     daemon.stop()
 
     assert "Plugin" not in daemon.output
+
+
+def test_a_faulty_callback_is_the_plugins_fault_and_costs_no_answer(server, provider, start_bridge):
+    source = """
+def setup(bridge):
+    @bridge.trigger("!bard")
+    async def sing(chat):
+        await chat.reply(await bridge.request_ai("Sing", on_turn=lambda: 1 / 0))
+"""
+    write_plugin(server.folder, "bard", source)
+    daemon = start_bridge()
+
+    assert say(server.join("Steve"), "!bard") == "[AiDb] You said: Sing"
+    daemon.wait_for("bard.py, line 5")

@@ -88,11 +88,10 @@ def add_by_asking(
     _save(server, draft)
     if has_answered:
         _put_back_in_use(server, draft)
-    has_budget = draft.provider.budget is not None
-    if has_budget or (
-        is_new and not is_local(draft.entry.api_url) and budget.offer(server, draft.name)
-    ):
+    if draft.provider.budget is not None:
         budget.see_to_price(server, draft.id)
+    elif is_new and not is_local(draft.entry.api_url):
+        budget.offer(server, draft.name, draft.id)
 
 
 def _ask_provider() -> Preset | None:

@@ -14,7 +14,8 @@ from bridge.commands.parser.reader import quote
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, duration, ngettext
-from bridge.config.keynames import Model
+from bridge.config.keynames import NO_PROXY, Model
+from bridge.features.assistant.settings import small_token_limits
 from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
@@ -46,6 +47,8 @@ def settings(server: Inspection) -> Iterator[Finding]:
             "Questions are answered one at a time, and a model that hangs holds them all up.",
             N_("Set maxConcurrentRequests = 8. A slow endpoint then gets fewer by itself."),
         )
+    for warning in small_token_limits(server.config.settings):
+        yield note(warning)
     for prefix in server.prefixes:
         if prefix.startswith("/") and not server.kind.is_bukkit:
             mend = _("Make the prefix !{word}.", word=prefix[1:])
@@ -117,6 +120,8 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
         return note(failure, N_("Its key works. Try again in a minute."))
     if result.outcome is not Outcome.OK:
         mend = _MENDS.get(result.outcome, _OTHER_MEND)
+        if result.outcome is Outcome.UNREACHABLE and model.provider.proxy not in ("", NO_PROXY):
+            mend = N_("Check the proxy of {name} in the key names file.")
         return broken(failure, _(mend, name=quote(model.provider.name)))
     if status.get("state") == ModelState.DISABLED:
         message = N_("{model} answers now, but the bridge has it disabled: {reason}.")

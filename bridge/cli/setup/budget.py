@@ -3,19 +3,25 @@
 import json
 from typing import Any
 
+import click
+
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import ask, done, say, warn
-from bridge.common.errors import InvalidError
+from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.config.keynames import read_dollars
 from bridge.minecraft.properties import Overrides
 from bridge.one_shot import run_one_shot
 
 
-def offer(server: Inspection, key_name: str) -> bool:
-    """Return whether one was set."""
+def offer(server: Inspection, key_name: str, model_id: str) -> None:
     usd = _ask_dollars(_("The most that it may cost a month, in dollars (Enter for no limit)"), "")
-    return bool(usd) and _change(server, "keyname", "budget", key_name, usd)
+    if usd and _change(server, "keyname", "budget", key_name, usd):
+        try:
+            see_to_price(server, model_id)
+        except click.Abort:  # Half of the step would leave the model out of use.
+            _change(server, "keyname", "budget", key_name, "-1")
+            raise
 
 
 def see_to_price(server: Inspection, model_id: str) -> None:
@@ -43,5 +49,5 @@ def _ask_dollars(question: str, default: str | None) -> str:
             if (typed := ask(question, default)) != default:
                 read_dollars(typed)
             return typed
-        except InvalidError as error:
+        except BridgeError as error:
             warn(str(error))

@@ -51,7 +51,11 @@ def listing(host: Host, sender: Sender) -> Reply:
             ]
         )
     data = [_as_data(host, model) for model in models]
-    return Reply.say("Models, by priority: {number}", number=len(data), data=data).lines(lines)
+    return (
+        Reply.say("Models, by priority: {number}", number=len(data), data=data)
+        .lines(lines)
+        .warn(*host.ai.warnings()[:3])
+    )
 
 
 def details(host: Host, model: Model) -> Reply:

@@ -98,7 +98,7 @@ def _still_to_come(host: Host, provider: Provider, days: list[list[Usage]]) -> f
 def _month(host: Host, provider: Provider, heading_for: float) -> list[Part]:
     trend = _("heading for {usd}", usd=dollars(heading_for))
     if provider.budget is not None and heading_for > provider.budget:
-        trend = _("heading for {usd}, so the budget will stop it", usd=dollars(heading_for))
+        trend = _("heading for {usd}, which the budget will not allow", usd=dollars(heading_for))
     title = styled("This month, {name}: ", name=provider.name)
     return [title, *spent_of_budget(host, provider), f", {trend}"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bridge.common.i18n import _
 from bridge.features.assistant import plugin
-from bridge.features.assistant.settings import ACTIONS, TRIGGERS
+from bridge.features.assistant.settings import ACTIONS, TRIGGERS, small_token_limits
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader, Source
 
@@ -16,6 +16,7 @@ def setup(host: Host) -> None:
     folder = Path(__file__).parent
     host.add_settings(TRIGGERS, ACTIONS, defaults=folder / "default_settings.toml")
     host.add_check(partial(_unknown_models, host))
+    host.add_check(lambda: small_token_limits(host.config.settings))
     source = Source(folder, plugin.setup, is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
 

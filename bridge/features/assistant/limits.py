@@ -5,6 +5,8 @@ from bridge.common.i18n import N_
 
 _OWN_DAY = N_("You have reached today's limit of questions. Try again in {wait}.")
 _SERVERS_DAY = N_("The server has reached today's limit of questions. Try again in {wait}.")
+_OWN_TOKENS = N_("You have reached today's limit of tokens. Try again in {wait}.")
+_SERVERS_TOKENS = N_("The server has reached today's limit of tokens. Try again in {wait}.")
 _TOO_SOON = N_("Wait a little between questions. Try again in {wait}.")
 _ACTIONS_DAY = N_("That action is at today's limit. Try again in {wait}.")
 _ACTION_TOO_SOON = N_("That action was used a moment ago. Try again in {wait}.")
@@ -22,9 +24,9 @@ def question_limits(trigger: Trigger, player: Player) -> list[Limit]:
     own, everyones = Account(trigger.prefix, player.uuid), Account(trigger.prefix)
     return [
         Limit(own, trigger.player_daily_limit, _OWN_DAY),
-        Limit(own, trigger.player_daily_tokens, _OWN_DAY, unit="tokens"),
+        Limit(own, trigger.player_daily_tokens, _OWN_TOKENS, unit="tokens"),
         Limit(everyones, trigger.server_daily_limit, _SERVERS_DAY),
-        Limit(everyones, trigger.server_daily_tokens, _SERVERS_DAY, unit="tokens"),
+        Limit(everyones, trigger.server_daily_tokens, _SERVERS_TOKENS, unit="tokens"),
         Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds),
     ]
 

@@ -17,7 +17,7 @@ _FIRST_SECONDS = 0.1  # An answer that is whole by then comes as one message.
 _PAUSE_SECONDS = 0.4
 _SENTENCE_END = re.compile(r"(?<=[^\W\d][.!?]) |(?<=[。！？])")
 _WORD_END = re.compile(r" |(?<=[、，])")
-_MARKS = re.compile(r"(?m)^ *\* |(\*\*|__|~~|```|[*`])")
+_MARKS = re.compile(r"(?m)(?:^| )\* |(\*\*|__|~~|```|[*`]|\b_|_\b)")
 
 
 class LiveAnswer:
@@ -82,8 +82,8 @@ def _settled_end(text: str, start: int) -> int:
 
 
 def _is_closed(text: str) -> bool:
-    """Whether no bold, code or link is open in the last line, and no code block at all."""
-    line = text.rpartition("\n")[2]
-    marks = Counter(filter(None, _MARKS.findall(line)))
-    is_in_link = line.count("[") > line.count("]")
+    """Whether no bold, code or link is open in the last paragraph, and no code block at all."""
+    paragraph = re.split(r"\n\s*\n|\n *(?:[*+-]|\d+[.)]) ", text)[-1]
+    marks = Counter(filter(None, _MARKS.findall(paragraph)))
+    is_in_link = paragraph.count("[") > paragraph.count("]")
     return not (text.count("```") % 2 or is_in_link or any(n % 2 for n in marks.values()))

@@ -45,6 +45,8 @@ class Persona:
                 await chat.reply(
                     styled("Put your question after the prefix: {example}", example=example)
                 )
+            case "more" if self.progress.is_busy_for(chat.player):
+                await chat.reply(_("Your answer is still being written. One moment."))
             case "more":
                 await chat.reply(*self._pages.turn(chat.player, chat.prefix))
             case "forget":

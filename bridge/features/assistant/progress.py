@@ -27,6 +27,9 @@ class Progress:
         self._bridge = bridge
         self._bars: dict[Player, _Bar] = {}
 
+    def is_busy_for(self, player: Player) -> bool:
+        return player in self._bars and bool(self._bars[player].stages)
+
     @contextlib.contextmanager
     def waiting(self, player: Player) -> Iterator[Callable[[Span], None]]:
         """Yields what to call with each new stage of the question."""

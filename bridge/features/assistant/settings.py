@@ -1,13 +1,13 @@
 """The `[[triggers]]` and `[[actions]]` sections of the settings file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
 from bridge.common.errors import InvalidError
-from bridge.common.i18n import N_, did_you_mean
+from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.strict_json import find_repeat
 from bridge.common.text import Color
 from bridge.config.decoding import LimitValue, Strict
@@ -15,6 +15,7 @@ from bridge.config.settings import Section, Settings
 from bridge.plugins.registry import check_prefix
 
 MAX_ACTION_NAME_LENGTH = 48
+_TOKENS_A_QUESTION = 1200  # The default question's size in bytes, which is its worst case.
 
 _OpLevel = Annotated[int, Meta(ge=0, le=4)]
 _Bound = Annotated[float, Meta(ge=-(2**31), le=2**31)]
@@ -120,3 +121,14 @@ def _check(settings: Settings) -> None:
 
 TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),))
 ACTIONS = Section("actions", tuple[Action, ...], (), _check)
+
+
+def small_token_limits(settings: Settings) -> Iterator[str]:
+    for trigger in TRIGGERS.of(settings):
+        tokens = (trigger.player_daily_tokens, trigger.server_daily_tokens)
+        if any(0 < most < _TOKENS_A_QUESTION for most in tokens):
+            yield _(
+                "A daily token limit of {prefix} may be too small for even one question. Make it "
+                "several thousand.",
+                prefix=trigger.prefix,
+            )

@@ -166,3 +166,16 @@ def test_a_folder_with_no_server_is_the_one_finding(tmp_path):
 )
 def test_what_says_whose_server_it_is_is_hidden(text, shown):
     assert for_public(text, Path("/srv/mc"), {"mc.example.org"}) == shown
+
+
+def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(server, provider):
+    model = {"name": "m", "price": {"input": 1, "output": 1}}
+    write_keys(
+        server.folder, paid={"apiUrl": provider.url, "monthlyBudgetUsd": 1, "models": [model]}
+    )
+    write_settings(server.folder, "maxConcurrentRequests = 1")
+
+    report = " ".join(shell(server.folder, "doctor").stdout.split())
+
+    assert "Set maxConcurrentRequests = 8" in report
+    assert ("dbwapi ai test paid.m" in report, provider.requests) == (True, [])

@@ -216,3 +216,26 @@ def test_it_finds_a_server_close_by(server):
 
         assert f"server in {server.folder}" in done.stdout
         assert f"dbwapi --server {server.folder} run" in done.stdout
+
+
+@pytest.mark.parametrize("gives_up", [False, True])
+def test_a_hosted_provider_is_offered_a_budget_which_needs_a_price(
+    cleanup, new_server, provider, monkeypatch, gives_up
+):
+    monkeypatch.setenv("http_proxy", provider.url.removesuffix("/v1"))
+    provider.replies("Hello")
+    folder, address = new_server("vanilla").folder, "http://api.hosted.invalid/v1"
+    init = dbwapi_on_terminal(cleanup, folder, "init", "--url", address, "--model", "m")
+    init.answer("Make this change?", "")
+    init.answer("API key", KEY)
+    init.answer("cost a month", "2,5")
+    init.wait_for("not an amount")
+    init.answer("cost a month", "$2.50")
+    init.answer("Input", "0.15")
+    init.answer("Output", CTRL_C if gives_up else "0.6")
+    init.wait_for("no monthly budget" if gives_up else "Set the price")
+
+    saved = saved_keys(folder)["hosted"]
+    assert (saved.get("monthlyBudgetUsd"), saved["models"][0].get("price")) == (
+        (None, None) if gives_up else (2.5, {"input": 0.15, "output": 0.6})
+    )

@@ -1,8 +1,9 @@
 """An answer that appears while it is being written."""
 
 import threading
+import time
 
-from tests.harness import eventually
+from tests.harness import eventually, say
 from tests.mock_provider import completion, failure, streamed
 
 
@@ -85,3 +86,20 @@ def test_the_action_bar_shows_a_wait_for_the_model(server, provider, start_bridg
 
     eventually(lambda: any("busy" in bar.text for bar in steve.action_bars))
     assert chat_of(steve, "last") == ["At last"]
+
+
+def test_a_line_waits_while_its_emphasis_is_open_and_more_says_to_wait(
+    server, provider, start_bridge
+):
+    seen = threading.Event()
+    steps = "Hello\n", seen.wait, "Use *this\n", lambda: time.sleep(0.6), "way* now.\nEnd"
+    provider.replies(streamed(*steps))
+    start_bridge()
+    steve = server.join("Steve")
+
+    steve.chat("!ai how?")
+    chat_of(steve, "Hello")
+    assert "still being written" in say(steve, "!ai more")
+    seen.set()
+
+    assert "\n".join(chat_of(steve, "End")) == "Use this\nway now.\nEnd"

@@ -14,6 +14,9 @@ from tests.rigs.faults.rig import Rig, question
 from tests.rigs.faults.trial import Trial, wait_until
 
 _SETTINGS = """
+pluginMinuteLimit = -1
+pluginDailyLimit = -1
+retryWaitSeconds = 0
 [[triggers]]
 prefix = "!ai"
 cooldownSeconds = 0

@@ -1,0 +1,49 @@
+"""What a call is counted as having used, however it ended."""
+
+from typing import NamedTuple
+
+from bridge.ai.endpoint import Call
+from bridge.ai.messages import Tokens
+from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.stream import Stream
+
+_BYTES_A_TOKEN = 4  # A fair guess.
+_TOKENS_AN_IMAGE = 50_000  # The most that any model is known to count.
+
+
+class Bill(NamedTuple):
+    tokens: Tokens
+    is_askers: bool
+    """A provider may charge for what never arrived, but an outage costs the asker nothing."""
+
+
+def worst_prompt(body: bytes) -> int:
+    """No token is shorter than one byte."""
+    return len(body) + _TOKENS_AN_IMAGE * body.count(b'"type":"image_url"')
+
+
+def guess(body: bytes, result: Result | None, stream: Stream) -> Tokens:
+    return Tokens(len(body) // _BYTES_A_TOKEN, _written(result, stream) // _BYTES_A_TOKEN + 1)
+
+
+def worst_case(body: bytes, cap: int, result: Result | None, stream: Stream) -> Tokens:
+    is_all_seen = result and result.outcome is Outcome.OK and not result.has_reasoned
+    return Tokens(worst_prompt(body), min(cap, _written(result, stream)) if is_all_seen else cap)
+
+
+def bill_for(call: Call, result: Result | None, stream: Stream, unreported: Tokens) -> Bill | None:
+    """There is no result if the call was cancelled."""
+    if result is None:
+        return Bill(unreported, is_askers=not call.is_overdue)
+    if result.tokens or result.outcome in (Outcome.OK, Outcome.EMPTY):
+        return Bill(result.tokens or unreported, is_askers=True)
+    if stream.has_begun or result.outcome is Outcome.TIMED_OUT:
+        return Bill(unreported, is_askers=stream.is_shown)
+    return None
+
+
+def _written(result: Result | None, stream: Stream) -> int:
+    """In bytes."""
+    if stream.size or not result:
+        return stream.size
+    return len(result.text.encode()) + sum(len(str(call)) for call in result.tool_calls)
