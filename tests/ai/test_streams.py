@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import threading
 
@@ -142,3 +143,14 @@ async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, fi
     await asyncio.gather(asking, joining)
 
     assert (late.texts, len(first.requests)) == (["One two"], 1)
+
+
+@pytest.mark.parametrize(
+    "piece", [event(content="x" * 2**16), b"data: " + b"x" * 2**16], ids=["events", "one line"]
+)
+async def test_a_stream_that_never_ends_is_left_at_the_limit(rig, first, provider, piece):
+    await rig.start(first=first.url, second=provider.url)
+    first.replies((200, {}, itertools.repeat(piece)))
+
+    assert (await rig.ask()).model == "second.m"
+    assert "over 2,097,152 bytes" in rig.errors.held["ai"][0].message

@@ -12,6 +12,7 @@ from bridge.features.assistant import pages
 from bridge.features.assistant.pages import Page
 
 _LINE_LENGTH = 100  # A paragraph is not waited for once this much of it has come.
+_FIRST_LINE_LENGTH = 60  # Or, to start with, about one row of chat.
 _PAGE_LENGTH = 4000  # More than any page holds, marks and all.
 _FIRST_SECONDS = 0.1  # An answer that is whole by then comes as one message.
 _PAUSE_SECONDS = 0.4
@@ -73,7 +74,7 @@ class LiveAnswer:
 def _settled_end(text: str, start: int) -> int:
     """Return the last place past `start` before which the text will not change its look, or 0."""
     ends = [text.rfind("\n", start) + 1]
-    if len(text) - max(start, ends[0]) >= _LINE_LENGTH:
+    if len(text) - max(start, ends[0]) >= (_LINE_LENGTH if start else _FIRST_LINE_LENGTH):
         for pattern in (_WORD_END, _SENTENCE_END):
             ends += [found.end() for found in pattern.finditer(text, max(start, ends[0]) + 20)]
     return next(
