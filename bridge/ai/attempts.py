@@ -62,7 +62,7 @@ class Attempts:
         self.events.on(ConfigChanged, lambda _event: self._rejected_tools.clear())
 
     async def run(self, attempt: Attempt) -> Result | None:
-        """Return None if the model was sidelined before anything was sent."""
+        """Return None if that says nothing of the model, which may be chosen again."""
         model, as_chosen = attempt.model, self.health.status(attempt.model).state
         async with self.traffic.admit(attempt.call):
             if self.health.status(model).state not in (as_chosen, ModelState.READY):

@@ -35,10 +35,12 @@ def bill_for(call: Call, result: Result | None, stream: Stream, unreported: Toke
     """There is no result if the call was cancelled."""
     if result is None:
         return Bill(unreported, is_askers=not call.is_overdue)
-    if result.tokens or result.outcome in (Outcome.OK, Outcome.EMPTY):
+    if result.outcome in (Outcome.OK, Outcome.EMPTY) or (
+        result.outcome is Outcome.REFUSED and result.tokens
+    ):
         return Bill(result.tokens or unreported, is_askers=True)
-    if stream.has_begun or result.outcome is Outcome.TIMED_OUT:
-        return Bill(unreported, is_askers=stream.is_shown)
+    if stream.has_begun or result.is_cut_short or result.outcome is Outcome.TIMED_OUT:
+        return Bill(result.tokens or unreported, is_askers=stream.is_shown)
     return None
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -25,7 +24,7 @@ from bridge.common.tasks import wait_for_event
 from bridge.config.files import Config
 from bridge.config.keynames import Model, Provider
 from bridge.ledger.ledger import Ledger, Reservation
-from bridge.ledger.records import Claim
+from bridge.ledger.records import Claim, Limit
 
 log = logging.getLogger(__name__)
 
@@ -42,17 +41,18 @@ class Caller:
     prices: Prices
     traffic: Traffic
     send: Send
-    _holding: dict[Call, list[Claim]] = field(default_factory=dict)
+    _holding: dict[Call, dict[Limit, float]] = field(default_factory=dict)
 
     async def call(
         self, call: Call, draft: Draft, reservation: Reservation, stream: Stream
     ) -> tuple[Result | None, int]:
-        """Return the result, or None if the model cannot be used after all, and the cap sent.
+        """Return the result, or None if the call was not made or gave way, and the cap sent.
 
         Raises LimitError if the asker has too few tokens left.
         """
         model, body = call.model, msgspec.json.encode(draft.body(draft.cap))
-        await self.prices.look_up([model])
+        if not self.prices.of(model):
+            await self.prices.look_up([model])
         if model.provider.budget is not None and not self.prices.of(model):
             return None, 0
         claims = self._claims(draft, reservation, bills.worst_prompt(body))
@@ -69,7 +69,7 @@ class Caller:
                 self.ledger.spend(model_limits(model))
             except LimitError:
                 return None, cap
-            result, self._holding[call] = None, claims
+            result, self._holding[call] = None, {c.limit: c.amount(cap) for c in claims}
             try:
                 result = await self._send(call, body, stream)
             finally:  # Also when it is cancelled.
@@ -78,26 +78,29 @@ class Caller:
                 unreported = bills.worst_case(body, cap, result, stream) if claims else guess
                 if bill := bills.bill_for(call, result, stream, unreported):
                     self._charge(model, reservation, bill, result.usd if result else None)
-        return replace(result, tokens=result.tokens or guess), cap
+        return result and replace(result, tokens=result.tokens or guess), cap
 
     async def _wait_for_room(self, claims: list[Claim], wanted: int) -> int:
         """Return the cap that fits. Room that is only held is waited for, since calls mostly use
         far less. But a call that was overtaken may hang, so it is not."""
-        allowed, limits = self.ledger.tokens_allowed, {claim.limit for claim in claims}
+        allowed = self.ledger.tokens_allowed
         while True:
-            cap = int(min([wanted, *map(allowed, claims)]))
-            now = int(min([cap, *(allowed(claim, beside_holds=True) for claim in claims)]))
-            in_the_way = [
-                call
-                for call, held in self._holding.items()
-                if call.is_overtaken and any(claim.limit in limits for claim in held)
-            ]
-            if now == cap or (in_the_way and now >= _ENOUGH_TOKENS):
+            stuck = {call: held for call, held in self._holding.items() if call.is_overtaken}
+            cap = now = soon = int(min([wanted, *map(allowed, claims)]))
+            for claim in claims:
+                limit = claim.limit
+                room = allowed(claim, sum(held.get(limit, 0) for held in stuck.values()))
+                now, soon = (
+                    int(min(now, allowed(claim, self.ledger.held(limit)))),
+                    int(min(soon, room)),
+                )
+                if limit.unit == "tokens" and room < min(cap, _ENOUGH_TOKENS):
+                    for call in stuck:
+                        if call.is_overdue and limit in stuck[call]:
+                            call.gives_way = True
+                            call.time_out_in(0)
+            if now == cap or now >= soon >= _ENOUGH_TOKENS:
                 return now
-            for call in in_the_way:
-                if call.is_overdue and any(limit.unit == "tokens" for limit in limits):
-                    self.traffic.learn_pace(call)
-                    call.time_out_in(0)
             await wait_for_event(self.ledger.released, _LOOK_SECONDS)
 
     def _claims(self, draft: Draft, reservation: Reservation, prompt: int) -> list[Claim]:
@@ -117,15 +120,17 @@ class Caller:
             raise LimitError(limit.refusal, wait)
         return Result(Outcome.OVER_BUDGET, _("Too little of monthlyBudgetUsd is left"), wait)
 
-    async def _send(self, call: Call, body: bytes, stream: Stream) -> Result:
-        settings, started = self.config.settings, time.monotonic()
+    async def _send(self, call: Call, body: bytes, stream: Stream) -> Result | None:
+        settings = self.config.settings
         self.traffic.note_sent(call)
         try:
             # httpx's own time-outs are for each read, so a dripped reply would outlast them.
             async with asyncio.timeout(settings.request_timeout_seconds) as call.deadline:
                 result = await self.send(call.model.provider, body, stream)
         except TimeoutError:
-            result = timed_out(round(time.monotonic() - started))
+            if call.gives_way and not stream.is_shown:  # No fault of its model's.
+                return None
+            result = timed_out(settings.request_timeout_seconds)
             if stream.finish_reason:
                 result = read_completion(stream.as_completion())
         finally:

@@ -33,7 +33,8 @@ def read_completion(parsed: Json) -> Result:
         detail = _("The provider's filter stopped the answer")
         return replace(result, outcome=Outcome.REFUSED, detail=detail)
     if finish in ("error", "insufficient_system_resource"):
-        return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
+        detail = _("The answer broke off before its end")
+        return replace(result, outcome=Outcome.SERVER_ERROR, detail=detail, is_cut_short=True)
     text, calls = without_thinking(content), _tool_calls(message.get("tool_calls"))
     if text or calls:
         reasoning = scrub(as_text(message.get("reasoning_content"))) if calls else ""

@@ -31,6 +31,8 @@ class Call:
     """It has been silent for much longer than its model usually is."""
     is_overtaken: bool = False
     """Another model has been started beside it."""
+    gives_way: bool = False
+    """It is being ended, since another call needs the tokens that it holds."""
     deadline: asyncio.Timeout | None = None
 
     def time_out_in(self, seconds: float) -> None:

@@ -57,9 +57,12 @@ class Failover:
 
     @property
     def model_asked(self) -> str | None:
-        """Return a model that has the request now, and does not seem to hang."""
+        """Return a model that has the request now, and is not known to be down."""
         calls = (attempt.call for attempt in self._running.values())
-        return next((call.model.id for call in calls if call.sent_at and not call.is_overdue), None)
+        models = (call.model for call in calls if call.sent_at)
+        return next(
+            (m.id for m in models if self._health.status(m).state is not ModelState.OUTAGE), None
+        )
 
     async def answer(self) -> Answer:
         try:

@@ -34,10 +34,10 @@ _HIGHEST_FACTOR = 4  # What is beyond that is a fee for the call, and not a dear
 
 class _Found(msgspec.Struct):
     price: Price | None = None
-    at: float = 0
-    """When it was last looked up."""
-    was_asked: bool = False
-    """Whether the search is over: the table had it, or its provider's list has been tried."""
+    table_at: float = 0
+    list_at: float = 0
+    """When each source was last asked."""
+    is_from_table: bool = False
     factor: float = 1
     fee: float = 0
     """These two bring the price up to the last cost that was reported."""
@@ -70,7 +70,7 @@ class Prices:
         return Claim(budget_of(model.provider), for_prompt, found.factor * price.of(0, 1))
 
     def problem(self, model: Model) -> str | None:
-        if model.provider.budget is None or self.of(model) or not self._record(model).was_asked:
+        if model.provider.budget is None or self.of(model) or not self._record(model).list_at:
             return None
         return _(
             "{name} has a monthlyBudgetUsd, but the price of {model} is not known. Give that model "
@@ -100,9 +100,13 @@ class Prices:
                 wanted = [*filter(self._wants_table, unpriced)]
                 table = await asyncio.to_thread(_from_table, wanted) if wanted else {}
                 for model in wanted:
-                    price = table.get(model.id)
+                    if table is None:  # Try again soon.
+                        soon = self._clock() - _KEPT_SECONDS + _ASK_AGAIN_SECONDS
+                        self._change(model, table_at=soon)
+                        continue
+                    price, now = table.get(model.id), self._clock()
                     known = price or self.of(model)
-                    self._change(model, price=known, at=self._clock(), was_asked=bool(price))
+                    self._change(model, price=known, table_at=now, is_from_table=bool(price))
         if wanted := [*filter(self._wants_list, unpriced)]:
             providers = {model.provider for model in wanted}
             await asyncio.gather(*(self._ask(provider, wanted) for provider in providers))
@@ -113,20 +117,18 @@ class Prices:
                 listing = [] if provider.problem else await self._list_models(provider)
                 for model in wanted:
                     price = _listed_price(listing, model) or self.of(model)
-                    self._change(model, price=price, at=self._clock(), was_asked=True)
+                    self._change(model, price=price, list_at=self._clock())
 
     def _wants_table(self, model: Model) -> bool:
-        return not is_local(model.provider.url) and self._age(model) > _KEPT_SECONDS
+        age = abs(self._clock() - self._record(model).table_at)
+        return not is_local(model.provider.url) and age > _KEPT_SECONDS
 
     def _wants_list(self, model: Model) -> bool:
-        if model.provider.budget is None:
-            return False
         found = self._record(model)
+        if model.provider.budget is None or found.is_from_table:
+            return False
         kept = _KEPT_SECONDS if found.price else _ASK_AGAIN_SECONDS
-        return not found.was_asked or self._age(model) > kept
-
-    def _age(self, model: Model) -> float:
-        return abs(self._clock() - self._record(model).at)
+        return abs(self._clock() - found.list_at) > kept
 
     def _record(self, model: Model) -> _Found:
         return self._found.get(_key(model)) or _Found()
@@ -141,7 +143,7 @@ def _key(model: Model) -> str:
     return f"{shown_url(model.provider.url)} {model.entry.name}"
 
 
-def _from_table(models: list[Model]) -> dict[str, Price]:
+def _from_table(models: list[Model]) -> dict[str, Price] | None:
     asked = [(shown_url(model.provider.url), model.entry.name) for model in models]
     try:
         output = subprocess.run(
@@ -153,7 +155,7 @@ def _from_table(models: list[Model]) -> dict[str, Price]:
         ).stdout
     except (OSError, subprocess.SubprocessError) as error:
         log.warning("The price table cannot be read: %s. Install the bridge again.", error)
-        return {}
+        return None
     pairs = zip(models, msgspec.json.decode(output), strict=True)
     return {model.id: Price(*pair) for model, pair in pairs if pair}
 

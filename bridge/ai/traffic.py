@@ -43,7 +43,7 @@ class Traffic:
     def note_word(self, call: Call) -> None:
         endpoint = self._endpoint(call)
         if not call.has_spoken:
-            self.learn_pace(call)
+            self._learn_pace(call)
         call.has_spoken, call.is_overdue, call.quiet_since = True, False, time.monotonic()
         self._overdue[call.model.id].clear()
         is_full = endpoint.has_every_slot_busy()
@@ -83,7 +83,7 @@ class Traffic:
     def is_overdue(self, model: Model) -> bool:
         return bool(self._overdue[model.id])
 
-    def learn_pace(self, call: Call) -> None:
+    def _learn_pace(self, call: Call) -> None:
         """Only a call that had its endpoint to itself shows the model's own pace."""
         paces, ahead = self._paces[call.model.id], max(call.ahead, call.passed_by)
         seconds = time.monotonic() - (call.sent_at or call.quiet_since)

@@ -93,11 +93,12 @@ class Ledger:
                 meter.today = meter.today.plus(Tally(-1))
             self.put(account, meter)
 
-    def tokens_allowed(self, claim: Claim, *, beside_holds: bool = False) -> float:
-        """Return the longest answer that there is room for, once the calls in flight are free."""
-        limit = claim.limit
-        held = self._meter(limit.account).held.get(limit.unit, 0) if beside_holds else 0
-        return claim.tokens_within(max(0, limit.most - self.used(limit) - held))
+    def held(self, limit: Limit) -> float:
+        return self._meter(limit.account).held.get(limit.unit, 0)
+
+    def tokens_allowed(self, claim: Claim, beside: float = 0) -> float:
+        """Return the longest answer that there is room for, with this much more taken."""
+        return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
     @contextlib.asynccontextmanager
     async def hold(self, claims: Sequence[Claim], tokens: int) -> AsyncIterator[None]:

@@ -212,3 +212,14 @@ async def test_a_fee_for_one_call_does_not_make_every_token_dear(rig, provider):
 
     assert provider.requests[-1].body["max_tokens"] == 2048
     assert ((await rig.failure()).kind, spent(rig)) == ("RATE_LIMITED", 0.04)
+
+
+async def test_what_a_failed_answer_reports_is_paid_for(rig, dear):
+    _status, _headers, reply = completion("Half", tokens=101)
+    reply["choices"][0]["finish_reason"] = "error"
+    dear.replies((200, {}, reply))
+    await rig.start(paid=paid(dear.url, 3, price=PRICE))
+
+    await rig.failure()
+
+    assert (spent(rig), rig.ledger.today(Account("test"))) == (pytest.approx(0.0104), (0, 0))

@@ -217,3 +217,28 @@ async def test_a_question_that_is_given_up_in_an_outage_costs_nothing(live, prov
         await asyncio.wait([asking])
 
     assert live.ledger.used(limit) == 0
+
+
+async def test_a_slow_model_that_gave_its_tokens_up_is_unharmed_and_asked_again(
+    rig, first, provider, impatient
+):
+    await rig.start(first=first.url, second=provider.url)
+    first.behaviour = lambda _request: time.sleep(1) or completion("slow")
+    provider.replies(failure(401))
+
+    answer = await rig.ask(limits=[Limit(Account("own"), 2300, unit="tokens")])
+
+    assert (answer.text, rig.points("first"), len(provider.requests)) == ("slow", 0, 1)
+
+
+async def test_a_hung_call_does_not_shorten_answers_that_need_only_wait(
+    rig, first, provider, impatient
+):
+    await rig.start(first=first.url, second=provider.url)
+    first.hold()
+    limits = [Limit(Account("all"), 9000, unit="tokens")]
+    await rig.ask(limits=limits)
+
+    await asyncio.gather(*(rig.ask(f"{n}", by=f"p{n}", limits=limits) for n in range(8)))
+
+    assert {request.body["max_tokens"] for request in provider.requests} == {2048}

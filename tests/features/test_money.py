@@ -74,3 +74,14 @@ def test_an_outage_after_a_tool_call_costs_the_player_no_question(server, provid
 
     assert "not answering" in say(steve, "!ai hi")
     assert say(steve, "!ai hi") == "[AiDb] At last"
+
+
+def test_a_players_token_limit_lowers_the_cap_and_then_refuses(server, provider, start_bridge):
+    provider.replies(completion("Hi", tokens=1500))
+    start_bridge('[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\nplayerDailyTokens = 2000')
+    steve, alex = server.join("Steve"), server.join("Alex")
+
+    assert say(steve, "!ai hi") == "[AiDb] Hi"
+    assert 500 < provider.requests[0].body["max_tokens"] < 1500
+    assert "today's limit of tokens" in say(steve, "!ai hi")
+    assert say(alex, "!ai hi") == "[AiDb] Hi"

@@ -3,6 +3,7 @@ import threading
 import openai
 import pytest
 
+from bridge.ai import traffic
 from tests.features.gateway.conftest import HELLO
 from tests.mock_provider import streamed
 
@@ -35,3 +36,16 @@ async def test_a_stream_that_the_filter_stops_ends_in_an_error(sdk, provider):
 
     with pytest.raises(openai.APIError, match="would not answer"):
         [chunk async for chunk in stream]
+
+
+async def test_a_client_gets_the_second_models_stream_when_the_first_hangs(
+    gateway, sdk, provider, backup, monkeypatch
+):
+    monkeypatch.setattr(traffic, "FIRST_PATIENCE_SECONDS", 0.2)
+    settings = gateway.host.paths.settings
+    settings.write_text(settings.read_text().replace("maxConcurrentRequests = 1", ""))
+    await gateway.run("reload")
+    provider.hold()
+    backup.replies(streamed("Here"))
+
+    assert {chunk.model async for chunk in await open_stream(sdk)} == {"backup.m"}

@@ -218,7 +218,7 @@ def _budget(mock: Mocks, router: Router | None) -> Iterator[Row]:
         _ask_all(router, [model, free.url], _ASKERS)
         beside = f"LiteLLM, with no kills: ${paid.behaviour.usd:.3f}"
     what = f"{_ASKERS} askers, ${_BUDGET} and {_TOKEN_CAP:,} tokens allowed, {_KILLS} kills: billed"
-    is_met = usd <= _BUDGET and tokens <= _TOKEN_CAP
+    is_met = _BUDGET / 2 < usd <= _BUDGET and _TOKEN_CAP / 2 < tokens <= _TOKEN_CAP
     yield Row(what, f"${usd:.3f} and {tokens:,} tokens", beside, "Never over", is_met)
 
 
