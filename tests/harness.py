@@ -1,5 +1,6 @@
 """Runs the installed `dbwapi` as a user would, and writes the files that a user would."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -20,6 +21,12 @@ NO_COOLDOWN = '[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\n'
 def cases(name):
     lines = (ROOT / "tests" / "cases" / f"{name}.jsonl").read_bytes().splitlines()
     return [json.loads(line) for line in lines]
+
+
+async def until(check):
+    async with asyncio.timeout(20):
+        while not check():
+            await asyncio.sleep(0.005)
 
 
 def eventually(check, timeout=20):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -24,7 +24,7 @@ from bridge.common.tasks import wait_for_event
 from bridge.config.files import Config
 from bridge.config.keynames import Model, Provider
 from bridge.ledger.ledger import Ledger, Reservation
-from bridge.ledger.records import Claim, Limit
+from bridge.ledger.records import Claim
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,6 @@ class Caller:
     prices: Prices
     traffic: Traffic
     send: Send
-    _holding: dict[Call, dict[Limit, float]] = field(default_factory=dict)
 
     async def call(
         self, call: Call, draft: Draft, reservation: Reservation, stream: Stream
@@ -64,16 +63,15 @@ class Caller:
             return self._refuse(claims), cap
         if cap < draft.cap:
             body = msgspec.json.encode(draft.body(cap))
-        async with self.ledger.hold(claims, cap):
+        async with self.ledger.hold(call, claims, cap):
             try:
                 self.ledger.spend(model_limits(model))
             except LimitError:
                 return None, cap
-            result, self._holding[call] = None, {c.limit: c.amount(cap) for c in claims}
+            result = None
             try:
                 result = await self._send(call, body, stream)
             finally:  # Also when it is cancelled.
-                del self._holding[call]
                 guess = bills.guess(body, result, stream)
                 unreported = bills.worst_case(body, cap, result, stream) if claims else guess
                 if bill := bills.bill_for(call, result, stream, unreported):
@@ -85,20 +83,16 @@ class Caller:
         far less. But a call that was overtaken may hang, so it is not."""
         allowed = self.ledger.tokens_allowed
         while True:
-            stuck = {call: held for call, held in self._holding.items() if call.is_overtaken}
             cap = now = soon = int(min([wanted, *map(allowed, claims)]))
             for claim in claims:
-                limit = claim.limit
-                room = allowed(claim, sum(held.get(limit, 0) for held in stuck.values()))
-                now, soon = (
-                    int(min(now, allowed(claim, self.ledger.held(limit)))),
-                    int(min(soon, room)),
-                )
-                if limit.unit == "tokens" and room < min(cap, _ENOUGH_TOKENS):
+                holders = self.ledger.holders(claim.limit)
+                stuck = [c for c in holders if isinstance(c, Call) and c.is_overtaken and c.sent_at]
+                room = allowed(claim, sum(holders[call] for call in stuck))
+                now = int(min(now, allowed(claim, sum(holders.values()))))
+                soon = int(min(soon, room))
+                if claim.limit.unit == "tokens" and room < min(cap, _ENOUGH_TOKENS):
                     for call in stuck:
-                        if call.is_overdue and limit in stuck[call]:
-                            call.gives_way = True
-                            call.time_out_in(0)
+                        call.give_way()
             if now == cap or now >= soon >= _ENOUGH_TOKENS:
                 return now
             await wait_for_event(self.ledger.released, _LOOK_SECONDS)

@@ -1,6 +1,5 @@
 """The rounds that one question can take: running tools, and asking again for the right shape."""
 
-import itertools
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from bridge.ai.messages import Answer, Message, Observer, Request
+from bridge.ai.messages import Answer, Message, Observer, Request, history_start
 from bridge.ai.outcomes import REJECTIONS
 from bridge.ai.schemas import Schema
 from bridge.ai.service import Ai
@@ -57,8 +56,7 @@ class Conversation:
     _history: int = field(init=False)
 
     def __post_init__(self) -> None:
-        roles = [message.get("role") for message in self.messages]
-        roles = [*itertools.dropwhile(lambda role: role == "system", roles)]
+        roles = [message.get("role") for message in self.messages[history_start(self.messages) :]]
         self._history = max((at for at, role in enumerate(roles) if role == "user"), default=0)
 
     async def text(self) -> Answer:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from bridge.ai.dialects import CAP_NAMES, Body, Dialect
-from bridge.ai.messages import Request
+from bridge.ai.messages import Request, history_start
 from bridge.ai.outcomes import REJECTIONS, Outcome, Result
 from bridge.config.keynames import Model
 
@@ -61,7 +61,7 @@ class Draft:
         params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
         unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
         body = {key: value for key, value in params.items() if key not in unwanted}
-        start = self._history_start()
+        start = history_start(messages)
         del messages[start : start + self.left_out]
         body |= {"model": self.model.entry.name, "messages": messages}
         if self.has_tools:
@@ -93,7 +93,7 @@ class Draft:
     def _shortened(self, complaint: str, cap: int) -> "Draft | None":
         if _SHORTEST_USEFUL <= (room := _room_for_answer(complaint, cap)) < cap:
             return replace(self, room=room)
-        history, start = self.request.history, self._history_start()
+        history, start = self.request.history, history_start(self.request.messages)
         if self.left_out == history:
             return None
         # The older half of what is left, up to where a user speaks.
@@ -101,10 +101,6 @@ class Draft:
         roles = [message.get("role") for message in self.request.messages[start:]]
         left_out = next((at for at in range(halfway, history) if roles[at] == "user"), history)
         return replace(self, left_out=left_out)
-
-    def _history_start(self) -> int:
-        roles = [message.get("role") for message in self.request.messages]
-        return next((at for at, role in enumerate(roles) if role != "system"), 0)
 
     def _given_cap(self) -> tuple[str, int]:
         """The admin's outranks the asker's, under either name. To local servers -1 is no cap."""

@@ -35,6 +35,12 @@ class Call:
     """It is being ended, since another call needs the tokens that it holds."""
     deadline: asyncio.Timeout | None = None
 
+    def give_way(self) -> None:
+        """End it, unless it has spoken after all."""
+        if self.is_overdue:
+            self.gives_way = True
+            self.time_out_in(0)
+
     def time_out_in(self, seconds: float) -> None:
         if self.deadline and not self.deadline.expired():
             self.deadline.reschedule(asyncio.get_running_loop().time() + seconds)

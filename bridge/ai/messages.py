@@ -16,6 +16,11 @@ Message = Mapping[str, Any]
 """One message in OpenAI's format, such as `{"role": "user", "content": "Hello"}`."""
 
 
+def history_start(messages: Sequence[Message]) -> int:
+    """Return where the system prompt ends."""
+    return next((at for at, one in enumerate(messages) if one.get("role") != "system"), 0)
+
+
 class Request(msgspec.Struct, frozen=True):
     messages: Sequence[Message]
     models: Sequence[str] = ()

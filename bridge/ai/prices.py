@@ -17,6 +17,7 @@ from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Result
 from bridge.common.i18n import N_, _
 from bridge.common.state import State
+from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import Model, Price, Provider
 from bridge.config.urls import is_local, shown_url
 from bridge.ledger.records import Account, Claim, Limit
@@ -44,7 +45,7 @@ class _Found(msgspec.Struct):
 
 
 def budget_of(provider: Provider) -> Limit:
-    most = -1 if provider.budget is None else provider.budget
+    most = UNLIMITED if provider.budget is None else provider.budget
     refusal = N_("monthly budget spent")
     return Limit(Account(f"key:{provider.name}"), most, refusal, unit="usd", zone=provider.timezone)
 

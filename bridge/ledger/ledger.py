@@ -93,24 +93,34 @@ class Ledger:
                 meter.today = meter.today.plus(Tally(-1))
             self.put(account, meter)
 
-    def held(self, limit: Limit) -> float:
-        return self._meter(limit.account).held.get(limit.unit, 0)
+    def holders(self, limit: Limit) -> dict[object, float]:
+        """Return how much each has set aside under the limit's account and unit."""
+        held: dict[object, float] = {}
+        for holder, (claims, tokens) in self._holds.items():
+            for claim in claims:
+                if (claim.limit.account, claim.limit.unit) == (limit.account, limit.unit):
+                    held[holder] = held.get(holder, 0) + claim.amount(tokens)
+        return held
 
     def tokens_allowed(self, claim: Claim, beside: float = 0) -> float:
         """Return the longest answer that there is room for, with this much more taken."""
         return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
     @contextlib.asynccontextmanager
-    async def hold(self, claims: Sequence[Claim], tokens: int) -> AsyncIterator[None]:
+    async def hold(
+        self, holder: object, claims: Sequence[Claim], tokens: int
+    ) -> AsyncIterator[None]:
         """Set aside, on disk, the worst case of a call whose answer may have this many tokens."""
-        self._set_hold(hold := object(), claims, tokens)
+        self._holds[holder] = claims, tokens
+        self._save_holds(claims)
         try:
             if claims:
                 with contextlib.suppress(BridgeError):  # On a full disk it still holds in memory.
                     await self._state.flush()
             yield
         finally:
-            self._set_hold(hold, claims, None)
+            del self._holds[holder]
+            self._save_holds(claims)
             wake_all(self.released)
 
     def today(self, account: Account) -> Tally:
@@ -181,20 +191,14 @@ class Ledger:
             self.put(account, meter)
         return now
 
-    def _set_hold(self, hold: object, claims: Sequence[Claim], tokens: int | None) -> None:
-        if tokens is None:
-            del self._holds[hold]
-        else:
-            self._holds[hold] = claims, tokens
-        for account, zone in _accounts([claim.limit for claim in claims]).items():
-            meter = self._meter(account)
-            meter.turn_over(self._now(), zone)
-            meter.held = {}  # Added up afresh, so that no rounding is left behind.
-            for others, size in self._holds.values():
-                for claim in others:
-                    if (limit := claim.limit).account == account:
-                        meter.held[limit.unit] = meter.held.get(limit.unit, 0) + claim.amount(size)
-            self.put(account, meter)
+    def _save_holds(self, claims: Sequence[Claim]) -> None:
+        for limit in (claim.limit for claim in claims):
+            meter = self._meter(limit.account)
+            meter.turn_over(self._now(), limit.zone)
+            meter.held.pop(limit.unit, None)
+            if held := self.holders(limit):  # Added up afresh, so that no rounding is left behind.
+                meter.held[limit.unit] = sum(held.values())
+            self.put(limit.account, meter)
 
     def _record(self, reservation: Reservation, model: str, tally: Tally, usd: float = 0) -> None:
         asker = reservation.asker

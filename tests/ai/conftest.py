@@ -1,4 +1,3 @@
-import asyncio
 import contextlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -75,12 +74,6 @@ class Rig:
 
     def points(self, name):
         return self.ai.health.penalty_points(self.config.models[f"{name}.m"])
-
-
-async def until(check):
-    async with asyncio.timeout(20):
-        while not check():
-            await asyncio.sleep(0.01)
 
 
 def one_model(url, **entry):

@@ -8,8 +8,8 @@ from bridge.ai.prices import budget_of
 from bridge.common.errors import LimitError
 from bridge.common.paths import Paths
 from bridge.ledger.records import Account, Limit
-from tests.ai.conftest import Rig, one_model, until
-from tests.harness import NO_WAIT
+from tests.ai.conftest import Rig, one_model
+from tests.harness import NO_WAIT, until
 from tests.mock_provider import completion, event, failure
 
 PRICE = {"input": 100, "output": 400}

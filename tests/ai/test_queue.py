@@ -5,8 +5,7 @@ import pytest
 from bridge.ai.queue import MAX_WAITING
 from bridge.common.errors import AiError
 from bridge.ledger.records import Account
-from tests.ai.conftest import until
-from tests.harness import NO_WAIT
+from tests.harness import NO_WAIT, until
 
 
 @pytest.fixture(autouse=True)

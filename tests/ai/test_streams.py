@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from bridge.ai.messages import Observer
-from tests.ai.conftest import NO_LUCK, until
-from tests.harness import KEY
+from tests.ai.conftest import NO_LUCK
+from tests.harness import KEY, until
 from tests.mock_provider import event, streamed
 
 

@@ -11,8 +11,8 @@ from bridge.ai.health import DISABLED_RETRY_SECONDS
 from bridge.ai.messages import TEST_PROMPT, Observer, Request
 from bridge.events import ModelDisabled
 from bridge.ledger.records import Account, Asker, Limit
-from tests.ai.conftest import NO_LUCK, one_model, until
-from tests.harness import KEY
+from tests.ai.conftest import NO_LUCK, one_model
+from tests.harness import KEY, until
 from tests.mock_provider import completion, failure
 
 

@@ -30,12 +30,6 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
-async def until(check):
-    async with asyncio.timeout(20):
-        while not check():
-            await asyncio.sleep(0.005)
-
-
 @dataclass
 class Gateway:
     """A bridge in this process, with its gateway on a real port and a token named `mod`."""

@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from bridge.commands.command import Channel
-from tests.features.gateway.conftest import turn_on, until
-from tests.harness import write_settings
+from tests.features.gateway.conftest import turn_on
+from tests.harness import until, write_settings
 
 
 async def test_a_token_is_never_made_through_the_log(gateway):

@@ -12,9 +12,9 @@ from bridge.common.errors import AiError
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.ledger.records import Asker
-from tests.features.gateway.conftest import HELLO, until
+from tests.features.gateway.conftest import HELLO
 from tests.features.gateway.test_chat import WEATHER
-from tests.harness import KEY, write_keys
+from tests.harness import KEY, until, write_keys
 from tests.mock_provider import completion, failure
 
 PRIVATE = f"org-private {KEY}"

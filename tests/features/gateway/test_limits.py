@@ -4,7 +4,8 @@ import gzip
 import pytest
 
 from bridge.features.gateway import listener, requests
-from tests.features.gateway.conftest import turn_on, until
+from tests.features.gateway.conftest import turn_on
+from tests.harness import until
 
 
 def head(token, *headers):

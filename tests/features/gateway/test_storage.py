@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from tests.features.gateway.conftest import bearer, until
-from tests.harness import write
+from tests.features.gateway.conftest import bearer
+from tests.harness import until, write
 
 STEVE = "8667ba71-b85a-4004-af54-457a9734eed7"
 
