@@ -1,4 +1,4 @@
-"""Writes a file so that a kill or a full disk leaves the old one or the new one."""
+"""Writes a file so that a kill, a power cut or a full disk leaves the old one or the new one."""
 
 import contextlib
 import errno
@@ -10,12 +10,14 @@ from pathlib import Path
 
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, _
+from bridge.common.ownership import give_to_owner, make_private
+from bridge.common.paths import PRIVATE_FOLDER
 
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
 
 
-def write_atomic(path: Path, data: bytes, *, private: bool = False) -> os.stat_result:
-    """Replace the file's content, keeping its mode and owner, and return its new status.
+def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Replace the file's content, keeping its mode and owner.
 
     Callers see to it that only one of them writes a given file at a time: the draft's name
     is fixed, so that kills cannot pile drafts up.
@@ -36,6 +38,8 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> os.stat_r
     draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if private:
+                make_private(draft, like=path if before else None)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -47,7 +51,38 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> os.stat_r
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
-    return written
+    sync_name(path)
+
+
+def move_file(source: Path, target: Path) -> None:
+    """After a kill it is whole in one place, or in both."""
+    make_folder(target.parent)
+    try:
+        source.replace(target)
+    except OSError:  # They are on different disks.
+        write_atomic(target, source.read_bytes())
+        source.unlink()
+
+
+def remove_empty_folders(folder: Path) -> None:
+    for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
+        with contextlib.suppress(OSError):
+            path.rmdir()
+
+
+def sync_name(path: Path) -> None:
+    """Until its folder is synced, a power cut can undo the making or renaming of a file."""
+    # Windows opens no folder, but syncing the file itself writes out its journal.
+    target, flags = (path, os.O_RDWR) if sys.platform == "win32" else (path.parent, os.O_RDONLY)
+    try:
+        handle = os.open(target, flags)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):  # Not on this mount.
+            raise
 
 
 def save_config(path: Path, data: bytes, *, private: bool = False) -> None:
@@ -68,17 +103,14 @@ def _replace(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
-def make_folder(path: Path, *, private: bool = False) -> None:
+def make_folder(path: Path) -> None:
     if not path.is_dir():
         make_folder(path.parent)
-        path.mkdir(0o700 if private else 0o777, exist_ok=True)
+        path.mkdir(exist_ok=True)
+        if path.name == PRIVATE_FOLDER:  # Whoever makes it: it may be deleted while we run.
+            make_private(path)
         give_to_owner(path, path.stat(), path.parent.stat())
-
-
-def give_to_owner(path: Path, now: os.stat_result, like: os.stat_result) -> None:
-    """Keep `sudo dbwapi ...` from leaving files that the server's own account cannot use."""
-    if sys.platform != "win32" and now.st_uid == 0 and like.st_uid != 0:
-        os.chown(path, like.st_uid, like.st_gid)
+        sync_name(path)
 
 
 def cannot_read(path: object, error: OSError) -> str:

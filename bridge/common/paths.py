@@ -4,6 +4,8 @@ from pathlib import Path
 
 from bridge.common.errors import ConfigError
 
+PRIVATE_FOLDER = ".aidbwapi"
+
 
 class Paths:
     def __init__(self, root: Path, log: Path | None = None) -> None:
@@ -18,11 +20,13 @@ class Paths:
         self.key_names = self.config / "aidbwapi_core-keynames.json"
         self.plugins = self.config / "aidbwapi_plugins"
 
-        self.private = root / ".aidbwapi"
+        self.private = root / PRIVATE_FOLDER
         self.lock = self.private / "lock"
+        self.command_mark = self.private / "lock.command"
         self.control = self.private / "control.json"
         self.state = self.private / "state.sqlite3"
         self.audit = self.private / "audit.log"
+        self.private_store = self.private / "store"
 
     def check_is_server(self) -> None:
         if not self.properties.is_file():

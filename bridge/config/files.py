@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from msgspec import structs
 from bridge.common.errors import ConfigError
 from bridge.common.files import save_config
 from bridge.common.i18n import N_, _
+from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
 from bridge.config.decoding import decode, read_bytes, same_key
 from bridge.config.keynames import KeyEntry, KeyNames, Model, Provider, make_provider
@@ -67,7 +67,7 @@ class Config:
                 read()
             except ConfigError as error:
                 problems.append(str(error))
-        _make_private(self._paths.key_names)
+        make_private(self._paths.key_names)  # A file made in an editor is readable by all.
         if problems:
             raise ConfigError("\n".join(problems))
 
@@ -155,11 +155,3 @@ def _with_setting(data: bytes, key: str, value: bool | int) -> bytes:
     document[next((old for old in document if same_key(old) == same_key(key)), key)] = value
     saved = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
     return (codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"") + saved.encode()
-
-
-def _make_private(path: Path) -> None:
-    """A file made in an editor is readable by all."""
-    # A read-only mount or another's file cannot be mended here; `dbwapi doctor` reports it.
-    with contextlib.suppress(OSError):
-        if (mode := path.stat().st_mode) & 0o077:
-            path.chmod(mode & 0o700)

@@ -1,6 +1,8 @@
 """One store file, read and written whole."""
 
 import os
+import time
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,30 +22,32 @@ class Document(NamedTuple):
     """A file's values as last seen on disk. Never changed in place, so reads need no lock."""
 
     values: Values
-    stamp: tuple[int, ...] | None
-    """Tells whether someone else has written the file since. None if there was no file."""
+    size: int = 0
+    checksum: int | None = None
+    """None if there was no file."""
+    stamp: tuple[int, ...] | None = None
+    """While the file has this, nobody has written it. None if it is too new to tell so."""
 
-    @property
-    def size(self) -> int:
-        return self.stamp[0] if self.stamp else 0
+    def is_current(self, path: str) -> bool:
+        try:
+            return self.stamp == _stamp(os.stat(path))  # noqa: PTH116 - A Path costs more.
+        except OSError as error:
+            return self.checksum is None and isinstance(error, FileNotFoundError)
 
 
 def load(path: Path, errors: ErrorLog, known: Document | None = None) -> Document:
-    """Return `known` if the file has not changed since."""
+    """If the file still holds what is `known`, it is not decoded again."""
     try:
-        with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            if known and known.stamp == _stamp(status):
-                return known
-            if status.st_size > MAX_STORE_FILE_BYTES:
-                raise InvalidError("it is over {limit} MiB", limit=MAX_STORE_FILE_BYTES >> 20)
-            values = strict_json.loads(file.read())
-        if not isinstance(values, dict):
-            raise InvalidError("it is not one JSON object in { }")
-        checked = {checked_key(key): checked_copy(value) for key, value in values.items()}
-        return Document(checked, _stamp(status))
+        now, status = time.time_ns(), path.stat()
+        if status.st_size > MAX_STORE_FILE_BYTES:
+            raise InvalidError("it is over {limit} MiB", limit=MAX_STORE_FILE_BYTES >> 20)
+        data = path.read_bytes()
+        checksum = zlib.crc32(data)
+        is_known = known and (known.size, known.checksum) == (len(data), checksum)
+        values = known.values if known and is_known else _decode(data)
+        return Document(values, len(data), checksum, _lasting_stamp(status, now))
     except FileNotFoundError:
-        return Document({}, None)
+        return Document({})
     except OSError as error:
         kind = "FILE_READ_ERROR"
         problem = cannot_read(path, error)
@@ -61,12 +65,27 @@ def save(path: Path, values: Values, errors: ErrorLog) -> Document:
         message = N_("That would take {path} over {limit} MiB. Store less.")
         raise StoreError(message, path=path, limit=MAX_STORE_FILE_BYTES >> 20)
     try:
-        return Document(values, _stamp(write_atomic(path, data)))
+        write_atomic(path, data)
+        return Document(values, len(data), zlib.crc32(data))
     except OSError as error:
         problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
     raise StoreError(problem)
 
 
+def _decode(data: bytes) -> Values:
+    values = strict_json.loads(data)
+    if not isinstance(values, dict):
+        raise InvalidError("it is not one JSON object in { }")
+    return {checked_key(key): checked_copy(value) for key, value in values.items()}
+
+
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_size, status.st_mtime_ns, status.st_ino
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def _lasting_stamp(status: os.stat_result, now_ns: int) -> tuple[int, ...] | None:
+    """File times move in steps, of 2 s on FAT. A write within the same step would not show."""
+    changed = max(status.st_mtime_ns, status.st_ctime_ns)
+    step = 50_000_000 if status.st_mtime_ns % 10**9 else 2 * 10**9
+    return _stamp(status) if abs(now_ns - changed) > step else None

@@ -17,7 +17,7 @@ LOG_FOLDER = "log"
 PACK_PREFIX = "pack."
 """Starts the name of each datapack's category, and of no other, so the two never meet."""
 
-_THREADS = 16
+_THREADS, _OUTSIDE_THREADS = 12, 4
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
 _MAX_CATEGORY_LENGTH = 64
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
@@ -29,6 +29,7 @@ class Store:
         self.categories: dict[str, Category] = {}
         self._errors = errors
         self._threads = ThreadPoolExecutor(_THREADS, "store")
+        self._outside_threads = ThreadPoolExecutor(_OUTSIDE_THREADS, "private store")
 
     def register(self, name: str) -> Category:
         """Return the category, making it if it is new. Nothing is written until a value is."""
@@ -44,6 +45,10 @@ class Store:
                     )
             self.categories[name] = Category(name, self.folder, self._errors, self._threads)
         return self.categories[name]
+
+    def keep_outside_world(self, category: Category, folder: Path) -> None:
+        """Keep its players' values under this folder, and move there any that the world has."""
+        category.keep_players_in(folder / category.name / "players", self._outside_threads)
 
     def restore(self, names: Iterable[str]) -> None:
         """Register again what was registered before. One that fails is logged."""
@@ -73,7 +78,8 @@ class Store:
 
     def close(self) -> None:
         """Wait for the writes that have begun."""
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._threads, self._outside_threads):
+            threads.shutdown(cancel_futures=True)
 
 
 def check_name(name: str) -> None:

@@ -1,6 +1,9 @@
 import asyncio
 import enum
 import json
+import os
+import shutil
+import stat
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +14,7 @@ from hypothesis import strategies as st
 
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
-from bridge.store.category import MAX_CACHED_PLAYERS
+from bridge.store.files import MAX_CACHED_PLAYERS
 from bridge.store.store import Store
 from tests.harness import write
 
@@ -138,6 +141,91 @@ def test_a_hand_edit_survives_the_next_write(guild, path):
 
     assert json.loads(path.read_bytes()) == {"a": 1, "by_hand": True, "b": 2}
     assert guild.global_db.get("by_hand") is True
+
+
+def edit_in_place(path):
+    """To the same size and with the same date, as a restore from an archive can."""
+    before = path.stat()
+    write(path, path.read_text().replace("1", "7"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def restore_folder(path):
+    shutil.rmtree(path.parent)
+    write(path, '{"gold": 7}')
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [(edit_in_place, 7), (restore_folder, 7), (lambda path: path.unlink(), 0)],
+)
+def test_the_disk_wins_so_a_get_and_a_set_undo_no_edit(guild, path, change, expected):
+    db = guild.global_db
+    db.set("gold", 1)
+    assert db.get("gold") == 1
+
+    change(path)
+    db.set("gold", db.get("gold", 0) + 1)
+
+    assert json.loads(path.read_bytes()) == {"gold": expected + 1}
+
+
+def test_a_file_that_turns_up_after_it_was_missed_is_read(guild, path):
+    assert guild.global_db.keys() == []
+    write(path, '{"gold": 7}')
+
+    assert guild.global_db.get("gold") == 7
+
+
+@pytest.fixture
+def synced(monkeypatch):
+    """What each `fsync` was of, in order."""
+    statuses, fsync = [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: (statuses.append(os.fstat(file)), fsync(file)))
+    return statuses
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot sync a folder")
+def test_a_value_is_synced_with_each_folder_that_leads_to_it(guild, path, tmp_path, synced):
+    guild.global_db.set("a", 1)
+
+    order = [tmp_path, path.parent.parent, path, path.parent]
+    assert [status.st_ino for status in synced] == [place.stat().st_ino for place in order]
+
+
+def writes(synced):
+    return len({s.st_size for s in synced if stat.S_ISREG(s.st_mode)})
+
+
+async def test_a_burst_of_writes_shares_one_and_keeps_its_order(guild, path, synced):
+    db = guild.global_db
+    calls = [db.in_thread(db.set, f"k{n}", n) for n in range(500)]
+    calls += [db.in_thread(db.delete, key) for key in ("k0", "k0")]
+    calls += [db.in_thread(db.get, "k1"), db.in_thread(db.set, "k1", "later")]
+
+    assert (await asyncio.gather(*calls))[500:] == [True, False, 1, None]
+
+    expected = {f"k{n}": n for n in range(2, 500)} | {"k1": "later"}
+    assert json.loads(path.read_bytes()) == expected
+    assert writes(synced) == 2
+
+
+async def test_a_bad_value_in_a_burst_fails_alone(guild):
+    db, values = guild.global_db, {"a": 1, "set": {1}, "huge": "x" * 2**24, "b": 2}
+    calls = [db.in_thread(db.set, key, value) for key, value in values.items()]
+
+    results = await asyncio.gather(*calls, return_exceptions=True)
+
+    assert [isinstance(result, StoreError) for result in results] == [False, True, True, False]
+    assert db.keys() == ["a", "b"]
+
+
+def test_many_values_are_set_with_one_write_or_not_at_all(guild, path, synced):
+    guild.global_db.set_many({"a": 1, "b": 2})
+    with pytest.raises(StoreError):
+        guild.global_db.set_many({"c": 3, "d": {4}})
+
+    assert (json.loads(path.read_bytes()), writes(synced)) == ({"a": 1, "b": 2}, 1)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """`/v1/store`: the values in the categories that a token was granted."""
 
-import asyncio
 import logging
 from http import HTTPStatus
 
@@ -17,7 +16,6 @@ from bridge.store.values import checked_key
 
 log = logging.getLogger(__name__)
 
-_CALLS_AT_ONCE = 4
 _MISSING = object()
 
 
@@ -25,8 +23,6 @@ class Storage:
     def __init__(self, store: Store, clients: Clients) -> None:
         self._store = store
         self._clients = clients
-        # So that clients on a slow disk cannot take all of the store's threads from chat.
-        self._room = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     async def list_categories(self, request: ClientRequest) -> object:
         return {"categories": self._granted(request)}
@@ -49,8 +45,7 @@ class Storage:
         except StoreError as error:
             raise errors.bad_request(str(error)) from None
         try:
-            async with self._room:
-                return await db.in_thread(_perform, db, method, key, value)
+            return await _perform(db, method, key, value)
         except StoreError as error:  # Its words name paths on this machine.
             log.warning("%s", error)
             raise HttpError(
@@ -65,14 +60,14 @@ class Storage:
         return self._clients.by_name[request.client].categories
 
 
-def _perform(db: Db, method: str, key: str, value: object) -> object:
+async def _perform(db: Db, method: str, key: str, value: object) -> object:
     if not key:
-        return {"keys": db.keys()}
-    if method == "GET" and (stored := db.get(key, _MISSING)) is not _MISSING:
+        return {"keys": await db.in_thread(db.keys)}
+    if method == "GET" and (stored := await db.in_thread(db.get, key, _MISSING)) is not _MISSING:
         return stored
     if method == "PUT":
-        db.set(key, value)
-    elif method == "GET" or not db.delete(key):
+        await db.in_thread(db.set, key, value)
+    elif method == "GET" or not await db.in_thread(db.delete, key):
         message = "There is no such key. The same path without a key lists those that there are."
         raise HttpError("key_not_found", message)
     return web.Response(status=HTTPStatus.NO_CONTENT)

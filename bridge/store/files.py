@@ -1,0 +1,85 @@
+"""The JSON files of one folder, with those used last held in memory. The disk outranks that."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import StoreError
+from bridge.store import document
+from bridge.store.document import Document, Values
+
+MAX_CACHED_PLAYERS = 1000
+MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
+
+
+class Files:
+    def __init__(self, folder: Path, errors: ErrorLog) -> None:
+        self.folder = folder
+        self.cached: dict[str, Document] = {}
+        self._errors = errors
+        self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self._cache_lock = threading.Lock()
+        self._cached_bytes = 0
+        self._changing: set[str] = set()
+
+    def read(self, name: str) -> Values:
+        known = self.cached.get(name)
+        # A write under way has just looked at the disk, and may be slow.
+        if known and (name in self._changing or known.is_current(self._path(name))):
+            return known.values
+        with self._lock_for(name):
+            return self._load(name).values
+
+    @contextlib.contextmanager
+    def change(self, name: str) -> Iterator[Values]:
+        """Yield the file's values as they stand now, hand edits included, and save what is left."""
+        with self._lock_for(name):
+            if name in self._changing:  # The outer change would write over it.
+                raise StoreError(
+                    "An update's function cannot write to the same file. Do that after."
+                )
+            path, known = Path(self._path(name)), self._load(name)
+            self._changing.add(name)
+            try:
+                yield (values := dict(known.values))
+                if values or known.checksum is not None:
+                    self._keep(name, document.save(path, values, self._errors))
+            finally:
+                self._changing.remove(name)
+
+    def erase(self, name: str) -> None:
+        with self._lock_for(name):
+            self._keep(name, document.save(Path(self._path(name)), {}, self._errors))
+
+    def forget(self, folder: Path) -> None:
+        with self._cache_lock:
+            self.folder, self._cached_bytes = folder, 0
+            self.cached.clear()
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}{os.sep}{name}.json"
+
+    def _load(self, name: str) -> Document:
+        known = document.load(Path(self._path(name)), self._errors, self.cached.get(name))
+        self._keep(name, known)
+        return known
+
+    def _lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
+        """One for each file, so that a slow write holds up no other."""
+        with self._cache_lock:
+            return self._file_locks.setdefault(name, threading.RLock())
+
+    def _keep(self, name: str, new: Document) -> None:
+        with self._cache_lock:
+            if old := self.cached.pop(name, None):
+                self._cached_bytes -= old.size
+            self._cached_bytes += new.size
+            while self.cached and (
+                len(self.cached) >= MAX_CACHED_PLAYERS or self._cached_bytes > MAX_CACHED_BYTES
+            ):
+                self._cached_bytes -= self.cached.pop(next(iter(self.cached))).size
+            self.cached[name] = new
