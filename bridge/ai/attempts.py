@@ -92,7 +92,7 @@ class Attempts:
         messages = [self._extras.keep_own(m, model.provider.url) for m in request.messages]
         is_no_use = (
             request.tools_are_optional
-            and self._rejected_tools.get(_tool_set(attempt), 0) > time.time()
+            and self._rejected_tools.get(_tool_set(attempt), 0) > time.monotonic()
         )
         return Draft(
             msgspec.structs.replace(request, messages=messages),
@@ -132,7 +132,7 @@ class Attempts:
             self.health.learn_dialect(model, last.dialect)
             log.info("%s is asked its own way: %s.", model.id, "; ".join(last.dialect.lessons()))
         if first.has_tools and not last.has_tools:
-            self._rejected_tools[_tool_set(attempt)] = time.time() + _WITHOUT_TOOLS_SECONDS
+            self._rejected_tools[_tool_set(attempt)] = time.monotonic() + _WITHOUT_TOOLS_SECONDS
             if len(self._rejected_tools) > MAX_REJECTED_TOOL_SETS:
                 del self._rejected_tools[next(iter(self._rejected_tools))]
             detail = _("It says that it takes none. Put a model that does before it")

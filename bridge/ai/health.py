@@ -23,6 +23,7 @@ DISABLED_RETRY_SECONDS = 15 * 60
 _SECTION = "models"
 _LESSON_SECONDS = 7 * 86_400  # Providers change, and to learn again costs one request.
 _CROWDED_SECONDS = 1
+_CLOCK_SLACK_SECONDS = 2
 _SMALLEST_PROMPT = 100
 _LONGEST_WAIT = 31 * 86_400  # A monthly cap. Anything longer is a provider's slip.
 _MINUTE = 61  # With a second to spare, since the provider counts a request when it arrives.
@@ -56,6 +57,19 @@ class Record(msgspec.Struct, omit_defaults=True):
     dialect_ends: float = 0
     reasons: bool = False
     begins_in_thought: bool = False
+    seen_at: float = 0
+    """What the clock said at the last look."""
+
+    def follow_clock(self, now: float) -> None:
+        """Once the clock is set back, nothing says how much of a wait is left. To try too soon
+        costs one request, and to wait on may cost months."""
+        last_end = max(self.outage[0], self.limited[0], self.retry_at)
+        if now < max(self.seen_at, last_end - _LONGEST_WAIT) - _CLOCK_SLACK_SECONDS:
+            self.outage = self.limited = (0, "")
+            self.retry_at = self.dialect_ends = 0
+        self.seen_at = now
+        if self.dialect_ends <= now:
+            self.dialect = Dialect()
 
 
 def model_limits(model: Model) -> tuple[Limit, Limit]:
@@ -86,8 +100,7 @@ class Health:
         if record.fingerprint not in ("", fingerprint):
             record = self._records[model.id] = Record()
         record.fingerprint = fingerprint
-        if record.dialect_ends <= self._clock():
-            record.dialect = Dialect()
+        record.follow_clock(self._clock())
         return record
 
     def penalty_points(self, model: Model) -> int:

@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 
+import msgspec
+
 from bridge.common.errors import BridgeError, LimitError
 from bridge.common.state import State
 from bridge.common.tasks import wake_all
@@ -36,7 +38,10 @@ class Ledger:
     def __init__(self, state: State, clock: Callable[[], float]) -> None:
         self._state = state
         self._clock = clock
-        self.meters = {Account(*json.loads(k)): m for k, m in state.load(_METERS, Meter).items()}
+        self.meters: dict[Account, Meter] = {}
+        for key, meter in state.load(_METERS, Meter).items():
+            with contextlib.suppress(msgspec.DecodeError):
+                self.meters[msgspec.json.decode(key, type=Account)] = meter
         self._unsettled: set[Reservation] = set()
         self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
         self.released = asyncio.Event()
@@ -125,7 +130,7 @@ class Ledger:
 
     def today(self, account: Account) -> Tally:
         meter = self._meter(account)
-        return meter.today if self._now() < meter.day_ends else Tally()
+        return meter.today if meter.is_today(self._now()) else Tally()
 
     def used(self, limit: Limit) -> float:
         if limit.seconds is not None:
@@ -133,8 +138,7 @@ class Ledger:
         if limit.unit == "tokens":
             return self.today(limit.account).tokens
         if limit.unit == "usd":
-            meter = self._meter(limit.account)
-            return meter.usd if self._now() < meter.month_ends else 0
+            return self._turned_over(limit).usd
         held = sum(
             any(own.account == limit.account for own in reservation.limits)
             for reservation in self._unsettled
@@ -155,9 +159,8 @@ class Ledger:
 
     def until_reset(self, limit: Limit) -> float:
         """Return the seconds left in a limit's day, or month."""
-        meter, now = copy.copy(self._meter(limit.account)), self._now()
-        meter.turn_over(now, limit.zone)
-        return (meter.month_ends if limit.unit == "usd" else meter.day_ends) - now
+        meter = self._turned_over(limit)
+        return (meter.month_ends if limit.unit == "usd" else meter.day_ends) - self._now()
 
     def usage(self, days_ago: int) -> list[Usage]:
         """Reads the disk, and may be called from any thread."""
@@ -203,7 +206,7 @@ class Ledger:
     def _record(self, reservation: Reservation, model: str, tally: Tally, usd: float = 0) -> None:
         asker = reservation.asker
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
-        self._add(own | _accounts(reservation.limits), tally, usd)
+        self._add(own | _accounts(reservation.limits), tally)
         key = json.dumps([asker.source, asker.player_uuid, model])
         before = self._usage.get(key, Usage(asker, model, Tally()))
         self._usage[key] = Usage(asker, model, before.tally.plus(tally), before.usd + usd)
@@ -216,6 +219,12 @@ class Ledger:
             meter.turn_over(now, zone)
             meter.today, meter.usd = meter.today.plus(tally), meter.usd + usd
             self.put(account, meter)
+
+    def _turned_over(self, limit: Limit) -> Meter:
+        """Return the limit's meter as of now. A look changes nothing."""
+        meter = copy.copy(self._meter(limit.account))
+        meter.turn_over(self._now(), limit.zone)
+        return meter
 
     def _meter(self, account: Account) -> Meter:
         return self.meters.get(account) or Meter()

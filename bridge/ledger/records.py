@@ -8,6 +8,9 @@ import msgspec
 
 from bridge.common.i18n import N_
 
+# No day or month is longer, in any time zone. One that ends later is of a clock that was fast.
+_DAY_SECONDS, _MONTH_SECONDS = 26 * 3600, 32 * 86_400
+
 
 class Asker(NamedTuple):
     """Who a request is for. The queue takes turns among askers, and usage is counted by them."""
@@ -83,23 +86,31 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """For how many seconds they are kept: the longest that any limit has asked about."""
     month_ends: float = 0
     usd: float = 0
+    last_month: tuple[float, float] = (0, 0)
+    """Its end and its dollars, for a clock that jumps out of a month and then back."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
 
+    def is_today(self, now: float) -> bool:
+        return 0 < self.day_ends - now <= _DAY_SECONDS
+
     def turn_over(self, now: float, zone: tzinfo | None) -> None:
-        if now >= self.day_ends:
+        if not self.is_today(now):
             self.day_ends, self.today = next_midnight(now, zone), Tally()
-        if now >= self.month_ends:
-            self.month_ends, self.usd = next_month(now, zone), 0
+        if not 0 < self.month_ends - now <= _MONTH_SECONDS:
+            (ends, usd), self.last_month = self.last_month, (self.month_ends, self.usd)
+            self.usd = self.usd + usd if 0 < ends - now <= _MONTH_SECONDS else 0
+            self.month_ends = next_month(now, zone)
 
     def has_lapsed(self, now: float) -> bool:
         """Whether nothing in it matters any more."""
-        has_money = self.usd and now < self.month_ends
-        return not (self.held or has_money or now < self.day_ends or self.within(self.span, now))
+        has_money = self.usd or self.last_month[1]
+        return not (self.held or has_money or self.is_today(now) or self.within(self.span, now))
 
     def within(self, seconds: float, now: float) -> list[tuple[float, int]]:
-        # Both ways, since the clock may have been set back.
-        return [(min(at, now), count) for at, count in self.recent if abs(now - at) < seconds]
+        if self.recent and self.recent[-1][0] > now:  # The clock was set back.
+            self.recent = [(min(at, now), n) for at, n in self.recent if at - now < self.span]
+        return [(at, count) for at, count in self.recent if now - at < seconds]
 
     def add_recent(self, seconds: float, now: float) -> None:
         self.span = max(self.span, seconds)

@@ -93,6 +93,35 @@ def test_a_clock_that_is_set_back_makes_no_wait_longer_than_its_span(books):
     assert books.ledger.wait(cool_down) == 0
 
 
+def test_a_clock_that_is_set_back_a_little_ends_a_wait_within_its_span(books):
+    cool_down = Limit(OWN, 1, seconds=100)
+    books.ledger.spend([cool_down])
+
+    books.now -= 50
+    books.now += books.refusal(cool_down).retry_after
+
+    assert books.ledger.wait(cool_down) == 0
+
+
+@pytest.mark.parametrize("days", [91, -91, 2])
+def test_a_jump_of_the_clock_makes_no_day_or_month_longer_and_frees_no_money(books, days):
+    daily, budget = Limit(OWN, 1), Limit(Account("key:a"), 5, unit="usd")
+
+    def pay(usd):
+        with books.ledger.reserve(STEVE) as reservation:
+            books.ledger.charge(reservation, "a.m", 0, usd, budget)
+
+    pay(3)
+    books.now += days * 86_400
+    books.ledger.spend([daily])
+    pay(2)
+    books.now -= days * 86_400
+    books.restart()
+
+    assert books.ledger.wait(daily) <= 12 * 3600
+    assert (books.ledger.used(budget), books.ledger.wait(budget)) == (5, 29.5 * 86_400)
+
+
 def test_a_short_span_on_an_account_erases_nothing_that_a_long_one_needs(books):
     hourly, short = Limit(OWN, 3, seconds=3600), Limit(OWN, 1, seconds=10)
     for limit in (hourly, short, short):
