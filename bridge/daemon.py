@@ -10,7 +10,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 
-from bridge.common.errors import FolderBusyError
+from bridge.common.errors import BridgeError, CommandRunningError, FolderBusyError
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
@@ -29,6 +29,8 @@ from bridge.terminal.stdin import reading_input
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.5
+_LOCK_SECONDS, _BUSY_TRIES = 0.1, 20
+_RESTORE_SECONDS = 2
 
 
 async def run_daemon(
@@ -57,17 +59,19 @@ async def running(host: Host) -> AsyncIterator[None]:
         level = logging.DEBUG if host.config.settings.debug_logging else logging.INFO
         logging.getLogger("bridge").setLevel(level)
 
-    async with host.open(), serve_shells(host.paths, host.commands):
+    async with host.open(), serve_shells(host.paths, host.commands) as publish_channel:
         set_log_level()
         host.on(ConfigChanged, set_log_level)
         host.ai.warm_up()
         for warning in host.warnings():
-            log.warning("%s", warning)
+            if warning not in host.state.losses:  # Which were logged when they were found.
+                log.warning("%s", warning)
         tasks = Tasks()
         with contextlib.closing(Follower(host.paths.log, host.log_reader.words)) as follower:
             try:
                 await host.events.emit_and_wait(DaemonStarted())
                 tasks.keep_running(partial(host.log_reader.read, follower))
+                tasks.keep_running(partial(_restore_if_deleted, host, publish_channel))
                 for work in host.background_work:
                     tasks.keep_running(work)
                 log.info("%s %s is ready, following %s", NAME, VERSION, host.paths.log)
@@ -76,6 +80,17 @@ async def running(host: Host) -> AsyncIterator[None]:
                 await tasks.cancel()
                 host.ai.stop()  # So that whoever is waiting for an answer is told.
                 await host.events.emit_and_wait(DaemonStopping())
+
+
+async def _restore_if_deleted(host: Host, publish_channel: Callable[[], None]) -> None:
+    """Someone may delete `.aidbwapi/`, or a file in it, while the daemon runs."""
+    while True:
+        await asyncio.sleep(_RESTORE_SECONDS)
+        with contextlib.suppress(BridgeError):  # The disk is full. Each write says that.
+            if not host.paths.state.exists():
+                await host.state.flush()
+            if not host.paths.control.exists():
+                await asyncio.to_thread(publish_channel)
 
 
 class _Daemon:
@@ -125,11 +140,29 @@ class _Daemon:
         return code
 
     async def _start_bridge(self) -> None:
-        host = build_host(self._paths, self._overrides, is_daemon=True)
-        await self._parts.enter_async_context(running(host))
-        self._console.connect(host.commands)
-        if self._server and not self._server.has_loaded:
-            host.game.expect_down()
+        if host := await self._open_when_free():
+            self._console.connect(host.commands)
+            if self._server and not self._server.has_loaded:
+                host.game.expect_down()
+
+    async def _open_when_free(self) -> Host | None:
+        """Wait for a shell's command however long it takes, and for anything else a moment."""
+        tries = 0
+        while not self._stopping.is_set():
+            host = build_host(self._paths, self._overrides, is_daemon=True)
+            try:
+                await self._parts.enter_async_context(running(host))
+            except FolderBusyError as error:
+                if (tries := tries + 1) >= _BUSY_TRIES and not isinstance(
+                    error, CommandRunningError
+                ):
+                    raise
+                if tries == _BUSY_TRIES:
+                    log.info("Waiting for a dbwapi command in this folder to end.")
+                await asyncio.sleep(_LOCK_SECONDS)
+            else:
+                return host
+        return None
 
     async def _try_to_start_bridge(self) -> bool:
         try:

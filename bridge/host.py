@@ -6,18 +6,16 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-import filelock
-
 from bridge.ai.service import Ai
 from bridge.commands.command import Command
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import BridgeError, FolderBusyError
-from bridge.common.files import cannot_write, give_to_owner, make_folder
+from bridge.common.lock import locking
 from bridge.common.paths import Paths
-from bridge.common.state import FORMAT, State
+from bridge.common.state import State
+from bridge.common.state_file import FORMAT
 from bridge.common.tasks import Tasks, Work, wait_for_event
 from bridge.config.files import Config
 from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
@@ -29,8 +27,6 @@ from bridge.minecraft.properties import Overrides
 from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 
 T = TypeVar("T")
-
-_DAEMON_LOCK_SECONDS = 2  # A shell's command holds the folder for a moment.
 
 
 class Host:
@@ -58,7 +54,10 @@ class Host:
         self.permissions = Permissions(self.config, self.game)
         self.commands = CommandDispatcher(self.permissions, self.audit)
         self.background_work: list[Work] = [self.keep_flushing_errors, self.game.keep_connected]
-        self._checks: list[Callable[[], Iterable[str]]] = [self.config.warnings]
+        self._checks: list[Callable[[], Iterable[str]]] = [
+            lambda: self.state.losses,
+            self.config.warnings,
+        ]
         self._shared: dict[object, Any] = {}
         self._flush_is_due = asyncio.Event()
         self._flush_minutes = 0.0
@@ -91,12 +90,14 @@ class Host:
         return [warning for check in self._checks for warning in check()]
 
     @contextlib.asynccontextmanager
-    async def open_services(self) -> AsyncIterator[None]:
+    async def open_services(self, *, is_command: bool = False) -> AsyncIterator[None]:
         """Raises FolderBusyError if another process has the folder."""
         self._loop = asyncio.get_running_loop()
         async with contextlib.AsyncExitStack() as stack:
-            await self._lock(stack)
-            self.state = stack.enter_context(contextlib.closing(State(self.paths.state)))
+            is_new = not self.paths.lock.exists()
+            await stack.enter_async_context(locking(self.paths, is_command=is_command))
+            self.state = State(self.paths.state, is_new=is_new)
+            stack.callback(self.state.close)
             self.config.load()
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
             self.ledger = Ledger(self.state, self.clock)
@@ -111,7 +112,7 @@ class Host:
     async def open(self) -> AsyncIterator[Self]:
         """Open a server's folder, and have each feature load what it keeps."""
         self.paths.check_is_server()
-        async with self.open_services():
+        async with self.open_services(is_command=not self.is_daemon):
             try:
                 await self.events.emit_and_wait(HostOpened())
                 yield self
@@ -140,22 +141,6 @@ class Host:
             self._flush_is_due.set()
         else:  # The world may have been renamed or restored while the server was down.
             self.drop_store_cache()
-
-    async def _lock(self, stack: contextlib.AsyncExitStack) -> None:
-        paths, seconds = self.paths, _DAEMON_LOCK_SECONDS if self.is_daemon else 0
-        try:
-            make_folder(paths.private, private=True)
-            lock = filelock.AsyncFileLock(paths.lock, seconds, 0o600, run_in_executor=False)
-            await stack.enter_async_context(lock)
-            give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
-        except filelock.Timeout:
-            raise FolderBusyError(
-                "Another bridge is already running on {folder}. Stop it first, or send it "
-                "commands, such as dbwapi status.",
-                folder=paths.root,
-            ) from None
-        except OSError as error:
-            raise BridgeError(cannot_write(paths.private, error)) from None
 
     async def _close(self) -> None:
         await self.tasks.cancel()

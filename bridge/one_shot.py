@@ -14,6 +14,7 @@ from typing import Any
 from bridge.common.errors import BridgeError, ConfigError, FolderBusyError
 from bridge.common.paths import Paths
 from bridge.common.secrets import scrub
+from bridge.common.state_file import copy_state
 from bridge.features import build_host
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.control import ShellRequest, respond
@@ -71,8 +72,7 @@ def _copy_files(paths: Paths, copy: Paths) -> None:
         config.read_key_names()
         shutil.copyfile(paths.key_names, copy.key_names)
     with contextlib.suppress(OSError):
-        for part in paths.private.glob(f"{paths.state.name}*"):
-            shutil.copyfile(part, copy.private / part.name)
+        copy_state(paths.state, copy.private)
 
 
 async def _respond(paths: Paths, overrides: Overrides, request: Json) -> Json:

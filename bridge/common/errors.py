@@ -6,6 +6,7 @@ BridgeError
 ├── ConfigError          a settings file, or one of the server's own
 ├── InvalidError         a value that breaks a rule; also a ValueError, as msgspec expects
 ├── FolderBusyError      another bridge has the server's folder open
+│   └── CommandRunningError  it is one shell command, which will end by itself
 ├── StoreError           a category, a value or a store file
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
@@ -45,6 +46,10 @@ class InvalidError(BridgeError, ValueError):
 
 
 class FolderBusyError(BridgeError):
+    pass
+
+
+class CommandRunningError(FolderBusyError):
     pass
 
 

@@ -6,43 +6,31 @@ import logging
 import sqlite3
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from bridge.common.errors import BridgeError
-from bridge.common.files import write_atomic
 from bridge.common.i18n import N_, _
+from bridge.common.state_file import FORMAT, StateFile
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-FORMAT = 2
 _BRIEF_SECONDS = 0.03
-# Exclusive locking lets WAL work without shared memory, which network and Docker mounts lack.
-_SETTINGS = """
-PRAGMA locking_mode = EXCLUSIVE;
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
-PRAGMA secure_delete = ON;
-PRAGMA cache_size = -256;
-"""
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS records (
-    section TEXT, key TEXT, value BLOB, PRIMARY KEY (section, key)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-"""
 
 
 class State:
     """Records in sections. `put` returns at once; a thread writes them out right behind it,
     so a slow disk holds nothing up."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._database, self.format = _open(path)
+    def __init__(self, path: Path, *, is_new: bool = True) -> None:
+        """Unless it `is_new`, a missing file is a loss."""
+        self.losses: list[str] = []
+        self._file = StateFile(path, self._report_loss, is_new=is_new)
+        self.format = self._file.format
         self._unwritten: dict[tuple[str, str], bytes | None] = {}
         self._unwritten_lock = threading.Lock()
         self._database_lock = threading.Lock()
@@ -52,17 +40,27 @@ class State:
         self._last_write: Future[str | None] | None = None
 
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
-        with self._database_lock, self._unwritten_lock:
-            query = "SELECT key, value FROM records WHERE section = ?"
-            found = dict(self._database.execute(query, [section]))
-            found |= {key: new for (part, key), new in self._unwritten.items() if part == section}
-        return {key: msgspec.json.decode(data, type=kind) for key, data in found.items() if data}
+        query, records = "SELECT key, value FROM records WHERE section = ?", {}
+        with self._database_lock:
+            found = dict(self._execute(query, section))
+            with self._unwritten_lock:
+                found |= {
+                    key: new for (part, key), new in self._unwritten.items() if part == section
+                }
+        for key, data in found.items():
+            try:
+                if data:
+                    records[key] = msgspec.json.decode(data, type=kind)
+            except msgspec.DecodeError:
+                log.warning(
+                    "In %s, %s: %s was damaged, and starts afresh.", self._file.path, section, key
+                )
+                self.delete(section, key)
+        return records
 
     def sections(self) -> list[str]:
         with self._database_lock:
-            return [
-                name for (name,) in self._database.execute("SELECT DISTINCT section FROM records")
-            ]
+            return [name for (name,) in self._execute("SELECT DISTINCT section FROM records")]
 
     def put(self, section: str, key: str, record: object) -> None:
         self._queue(section, key, msgspec.json.encode(record))
@@ -85,13 +83,25 @@ class State:
         """Note the new format once all that was put is written. On a full disk, the next start
         migrates again."""
         if not self._write():
-            with self._database_lock, contextlib.suppress(sqlite3.Error):
-                self._database.execute(f"PRAGMA user_version = {FORMAT}")
+            with self._database_lock, contextlib.suppress(BridgeError):
+                self._execute(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
         self._writer.shutdown()
         self._write()
-        self._database.close()
+        self._file.close()
+
+    def _report_loss(self, loss: str) -> None:
+        self.losses.append(loss)
+        log.warning("%s", loss)
+
+    def _execute(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._file.run(lambda database: database.execute(query, values).fetchall())
+        except (sqlite3.Error, OSError) as error:
+            raise BridgeError(
+                "Cannot read {path}: {error}. Check the disk.", path=self._file.path, error=error
+            ) from None
 
     def _queue(self, section: str, key: str, data: bytes | None) -> None:
         with self._unwritten_lock:
@@ -105,12 +115,12 @@ class State:
             with self._unwritten_lock:
                 batch, self._unwritten, self._write_is_due = self._unwritten, {}, False
             try:
-                self._write_batch(batch)
-            except sqlite3.Error as error:
+                self._file.run(partial(_write_batch, batch))
+            except (sqlite3.Error, OSError) as error:
                 with self._unwritten_lock:
                     self._unwritten = batch | self._unwritten
                 message = N_("Cannot write {path}: {error}. Check the disk's free space.")
-                problem = _(message, path=self._path, error=error)
+                problem = _(message, path=self._file.path, error=error)
                 if not self._is_failing:
                     log.warning("%s Counts are kept in memory until then.", problem)
                 self._is_failing = True
@@ -118,36 +128,9 @@ class State:
         self._is_failing = False
         return None
 
-    def _write_batch(self, batch: dict[tuple[str, str], bytes | None]) -> None:
-        with self._database as database:
-            kept = [(*place, data) for place, data in batch.items() if data]
-            gone = [place for place, data in batch.items() if not data]
-            database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
-            database.executemany("DELETE FROM records WHERE section = ? AND key = ?", gone)
 
-
-def _open(path: Path) -> tuple[sqlite3.Connection, int]:
-    try:
-        if not path.exists():
-            write_atomic(path, b"", private=True)
-        database = sqlite3.connect(path, check_same_thread=False)
-        try:
-            database.executescript(_SETTINGS)
-            (found,) = database.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT:
-                raise BridgeError(
-                    "{path} was written by a newer bridge. Upgrade this one.", path=path
-                )
-            if not found:
-                database.executescript(_SCHEMA)
-        except BaseException:
-            database.close()
-            raise
-    except (sqlite3.Error, OSError) as error:
-        raise BridgeError(
-            "Cannot open {path}: {error}. Check the folder's permissions and free space. If the "
-            "file is damaged, delete it: usage counts, penalties and gateway tokens start afresh.",
-            path=path,
-            error=error,
-        ) from None
-    return database, found or FORMAT
+def _write_batch(batch: dict[tuple[str, str], bytes | None], database: sqlite3.Connection) -> None:
+    kept = [(*place, data) for place, data in batch.items() if data]
+    gone = [place for place, data in batch.items() if not data]
+    database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
+    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", gone)

@@ -14,7 +14,7 @@ from bridge.ai.conversation import Tool
 from bridge.commands.command import Channel, Command, Effect, Sender
 from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError, RconError
-from bridge.common.files import make_folder
+from bridge.common.files import make_folder, write_atomic
 from bridge.common.i18n import _
 from bridge.common.player import Player
 from bridge.common.text import Part, Reply, as_spans
@@ -191,8 +191,14 @@ class Bridge(Services):
     def private_folder(self) -> Path:
         """Return a folder for this plugin's own files, outside the world and for its owner only."""
         folder = self._host.paths.private / "plugins" / self._name
-        make_folder(folder, private=True)
+        make_folder(folder)
         return folder
+
+    def private_file(self, name: str) -> Path:
+        """Return a file there, made empty if need be. It stays its owner's even under `sudo`."""
+        if not (path := self.private_folder() / name).exists():
+            write_atomic(path, b"", private=True)
+        return path
 
     def _listen(self, kind: type, handler: PlayerHandler) -> PlayerHandler:
         async def run(event: PlayerJoined | PlayerLeft) -> None:

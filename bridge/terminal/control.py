@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ import msgspec
 from bridge.commands.command import ROOT, Channel, Sender
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.common.errors import BridgeError
-from bridge.common.files import cannot_write, write_atomic
+from bridge.common.files import cannot_write, cause, write_atomic
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks
 from bridge.terminal.control_client import HOST
@@ -43,7 +43,10 @@ async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[st
 
 
 @contextlib.asynccontextmanager
-async def serve_shells(paths: Paths, commands: CommandDispatcher) -> AsyncIterator[None]:
+async def serve_shells(
+    paths: Paths, commands: CommandDispatcher
+) -> AsyncIterator[Callable[[], None]]:
+    """Yields what writes the channel's file again."""
     greeting, token, sessions = secrets.token_hex(16), secrets.token_hex(16), Tasks()
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -56,14 +59,22 @@ async def serve_shells(paths: Paths, commands: CommandDispatcher) -> AsyncIterat
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         sessions.start(serve(reader, writer))
 
+    def publish() -> None:
+        channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
+        try:
+            write_atomic(paths.control, json.dumps(channel).encode(), private=True)
+        except OSError as error:
+            raise BridgeError(cannot_write(paths.control, error)) from None
+
     try:
         server = await asyncio.start_server(accept, HOST, 0, limit=_MAX_SHELL_REQUEST_BYTES)
-        channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
-        write_atomic(paths.control, json.dumps(channel).encode(), private=True)
     except OSError as error:
-        raise BridgeError(cannot_write(paths.control, error)) from None
+        raise BridgeError(
+            "Cannot listen on {host}: {reason}. Check the firewall.", host=HOST, reason=cause(error)
+        ) from None
     try:
-        yield
+        publish()
+        yield publish
     finally:
         paths.control.unlink(missing_ok=True)
         server.close()

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from bridge.ai.health import ModelState
@@ -14,6 +16,7 @@ from bridge.commands.parser.reader import quote
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.common.state_file import StateFile, copy_state
 from bridge.config.keynames import NO_PROXY, Model
 from bridge.features.assistant.settings import small_token_limits
 from bridge.store import document
@@ -147,12 +150,24 @@ def knowledge(server: Inspection) -> Iterator[Finding]:
 def store(server: Inspection) -> Iterator[Finding]:
     folder, errors = server.game.properties.world / STORE_FOLDER, ErrorLog()
     paths = [*folder.glob("*/global.json"), *folder.glob("*/players/*.json")]
+    paths += server.paths.private_store.glob("*/players/*.json")
     for path in paths:
         with contextlib.suppress(StoreError):
             document.load(path, errors)
     faults = [broken(error.message) for error in errors.held["db"]][:_FAULTS_SHOWN]
     whole = ngettext("{count} file, none damaged.", "{count} files, none damaged.", len(paths))
     yield from faults or [fine(whole)]
+
+
+def state(server: Inspection) -> Iterator[Finding]:
+    losses: list[str] = []
+    if not server.ask_bridge("version"):  # A bridge that runs has seen to it.
+        with tempfile.TemporaryDirectory(prefix="dbwapi-") as folder:
+            copy = copy_state(server.paths.state, Path(folder))
+            StateFile(copy, losses.append, is_new=True).close()
+    if losses:
+        mend = N_("Put back a copy. Else the bridge sets it aside, and says what was lost.")
+        yield broken("{path} is damaged.", mend, path=server.paths.state)
 
 
 def plugins(server: Inspection) -> Iterator[Finding]:

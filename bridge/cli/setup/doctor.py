@@ -28,6 +28,7 @@ _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
     N_("Models"): bridge_checks.models,
     N_("Knowledge"): bridge_checks.knowledge,
     N_("Store"): bridge_checks.store,
+    N_("State"): bridge_checks.state,
     N_("Datapack"): server_checks.datapack,
     N_("Plugins"): bridge_checks.plugins,
     N_("Bridge"): bridge_checks.daemon,

@@ -135,7 +135,7 @@ def test_a_key_in_a_file_that_does_not_load_is_not_shown(server):
 def test_a_damaged_state_file_is_named_where_it_is(server):
     write(server.folder / ".aidbwapi" / "state.sqlite3", "not a database, " * 100)
 
-    assert "<server>/.aidbwapi/state.sqlite3" in examine(server)[1]["Models"]
+    assert "<server>/.aidbwapi/state.sqlite3 is damaged" in examine(server)[1]["State"]
 
 
 def test_a_file_that_stops_several_checks_is_reported_once(server):

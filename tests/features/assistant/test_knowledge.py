@@ -21,7 +21,7 @@ def search(folder, tmp_path):
     """Each search opens the index afresh, as after a restart."""
 
     def search(question):
-        index = Index(folder, tmp_path / "index", logging.getLogger())
+        index = Index(folder, lambda: tmp_path / "index", logging.getLogger())
         return [passage.source for passage in index.search(question)]
 
     return search

@@ -5,6 +5,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -24,7 +25,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
     ]
     with tempfile.TemporaryDirectory() as scratch:
         for language in ("en", "ru", "ja"):
-            index = Index(_SAMPLES / language, Path(scratch, language), _log)
+            index = Index(_SAMPLES / language, partial(Path, scratch, language), _log)
             # The search was tuned on the even questions, so only the odd ones count.
             asked = [entry for entry in questions if entry["language"] == language][1::2]
             sent = [(entry["expect"], index.search(entry["question"])) for entry in asked]
@@ -36,7 +37,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
 
         folder = shutil.copytree(_SAMPLES, Path(scratch, "large"))
         _fill(folder)
-        index = Index(folder, Path(scratch, "index"), _log)
+        index = Index(folder, partial(Path, scratch, "index"), _log)
         yield Row("Indexing 10 MB, once", f"{seconds_for(lambda: index.search('')):.1f} s")
         times = [
             seconds_for(lambda e=entry: index.search(e["question"])) * 1000 for entry in questions

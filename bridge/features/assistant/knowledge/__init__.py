@@ -1,8 +1,10 @@
 """Finds the passages of the admin's files that bear on a question."""
 
 import asyncio
+import os
 import sqlite3
 from dataclasses import dataclass
+from pathlib import Path
 
 from bridge import Bridge, Reply, Sender, Span, Tool
 from bridge.common.i18n import _
@@ -10,6 +12,7 @@ from bridge.features.assistant.knowledge.index import Index
 from bridge.features.assistant.knowledge.passages import Passage as Passage
 from bridge.features.assistant.knowledge.terms import Terms
 
+_INDEX = "knowledge-1.sqlite3"
 _FILES_SHOWN = 50
 _ANSWER_SAMPLE = 2000
 _TOO_FEW_TO_TELL = 6
@@ -92,6 +95,12 @@ class Knowledge:
 
         return list(dict.fromkeys(p.source for p in sent if may_have_been_used(p)))
 
+    def _index_file(self) -> Path:
+        path = self._bridge.private_file(_INDEX)
+        if not os.access(path, os.R_OK | os.W_OK):  # Another account made it.
+            path.unlink()
+        return self._bridge.private_file(_INDEX)
+
     def _search(self, question: str) -> list[Passage]:
         from bridge.features.assistant.knowledge.index import (
             Index,  # Most servers never need a stemmer.
@@ -99,8 +108,7 @@ class Knowledge:
 
         try:
             if self._index is None:
-                path = self._bridge.private_folder() / "knowledge-1.sqlite3"
-                self._index = Index(self._folder, path, self._bridge.log)
+                self._index = Index(self._folder, self._index_file, self._bridge.log)
             return self._index.search(question)
         except (OSError, sqlite3.Error) as error:
             self._bridge.log.warning(

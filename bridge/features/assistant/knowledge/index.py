@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
 from bridge.common.i18n import N_, _
@@ -35,9 +36,9 @@ CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5vocab(passages, row);
 class Index:
     """For one thread at a time."""
 
-    def __init__(self, folder: Path, path: Path, log: logging.Logger) -> None:
+    def __init__(self, folder: Path, make_file: Callable[[], Path], log: logging.Logger) -> None:
         self._folder = folder
-        self._path = path
+        self._make_file = make_file
         self._log = log
         self._terms = Terms()
         self._connect()
@@ -53,7 +54,7 @@ class Index:
                 raise
         # It holds nothing that the files do not, so a damaged one is simply made again.
         self._database.close()
-        self._path.unlink()
+        self._make_file().unlink()
         self._connect()
         self._update()
         return self._find(question)
@@ -66,7 +67,7 @@ class Index:
         return dict.fromkeys(sorted(self._stamps or ())) | self._left_out
 
     def _connect(self) -> None:
-        self._database = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+        self._database = sqlite3.connect(self._make_file(), timeout=60, check_same_thread=False)
         self._stamps: dict[str, str] | None = None
 
     def _find(self, question: str) -> list[Passage]:
