@@ -27,6 +27,7 @@ def main() -> None:
     )
     parser.add_argument("--flavor", choices=FLAVORS, default="vanilla")
     parser.add_argument("--version", default="1.21.1")
+    parser.add_argument("--universe", default=".")
     parser.add_argument("folder")
     options = parser.parse_args()
 
@@ -37,7 +38,9 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
 
-    server = Server(options.folder, options.flavor, options.version, echo=_print_line)
+    server = Server(
+        options.folder, options.flavor, options.version, universe=options.universe, echo=_print_line
+    )
     server.on_message = _print_message
     with server:
         for line in sys.stdin:

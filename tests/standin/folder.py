@@ -33,8 +33,9 @@ _CONTROL_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
 
 
 class ServerFolder:
-    def __init__(self, path: Path, flavor: Flavor, version: Version) -> None:
+    def __init__(self, path: Path, flavor: Flavor, version: Version, universe: str) -> None:
         self.path = path
+        self.universe = path / universe
         self._flavor = flavor
         self._defaults = dict(_DEFAULTS)
         if version.since(1, 21, 2):
@@ -65,7 +66,9 @@ class ServerFolder:
         self.create_world(self.read_properties())
 
     def create_world(self, properties: Mapping[str, str]) -> None:
-        (self.path / properties["level-name"] / "datapacks").mkdir(parents=True, exist_ok=True)
+        world = self.universe / properties["level-name"]
+        (world / "datapacks").mkdir(parents=True, exist_ok=True)
+        (world / "level.dat").touch()
 
     def read_properties(self) -> dict[str, str]:
         raw = (self.path / "server.properties").read_bytes()

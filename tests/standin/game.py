@@ -50,7 +50,7 @@ class Game:
 
     @property
     def world_folder(self) -> Path:
-        return self.folder.path / self.properties["level-name"]
+        return self.folder.universe / self.properties["level-name"]
 
     def is_on(self, key: str) -> bool:
         return self.properties[key].lower() == "true"

@@ -46,6 +46,7 @@ class Player(Entity):
         super().__init__(PLAYER, account_uuid(name, game.is_on("online-mode")))
         self.name = name
         self.display = display or name
+        self.nickname = ""
         self.health = 20.0
         self.food_level = 20
         self.xp_level = 0
@@ -92,7 +93,7 @@ class Player(Entity):
         game = self._game
         mark = "" if game.is_on("online-mode") else "[Not Secure] "
         thread = "Async Chat Thread - #0" if game.flavor.is_bukkit else MAIN_THREAD
-        game.log.write(f"{mark}<{self.display}> {text}", thread)
+        game.log.write(f"{mark}<{self.nickname or self.display}> {text}", thread)
 
     def command(self, command: str) -> str:
         """Type a slash command. Returns the server's own feedback, which `messages` leaves out."""

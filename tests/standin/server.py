@@ -1,7 +1,10 @@
 """The stand-in server, as a test sees it."""
 
+import contextlib
 import os
-from collections.abc import Callable, Mapping
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -32,6 +35,7 @@ class Server:
         properties: Mapping[str, str] | None = None,
         *,
         ticking: bool = True,
+        universe: str = ".",
         echo: Callable[[str], None] | None = None,
     ) -> None:
         self.folder = Path(folder)
@@ -40,13 +44,16 @@ class Server:
         self.running = False
         self.rcon_commands: list[str] = []
         self.rcon_fault: Callable[[str], Fault | None] | None = None
+        self.tick_seconds = 0.0
+        """Above 0 the server lags: a tick takes this long, and runs one RCON command."""
         self.on_message: Callable[[Player, Message], None] | None = None
         kind, release = FLAVORS[flavor], Version.parse(version)
-        self._files = ServerFolder(self.folder, kind, release)
+        self._files = ServerFolder(self.folder, kind, release, universe)
         self._files.lay_out(properties or {})
         self._game = Game(self._files, kind, release, self._report, ticking)
         self._game.log.echo = echo
         self._rcon: RconListener | None = None
+        self._lagging = threading.Lock()
 
     def __enter__(self) -> Self:
         self.start()
@@ -146,7 +153,11 @@ class Server:
     # Players
 
     def join(self, name: str, op: int = 0, display: str | None = None) -> Player:
-        """Bring a player online. One who is an op already stays one."""
+        """Bring a player online. One who is an op already stays one.
+
+        `display` is in chat and in `list`, as a team's prefix is. For a plugin's name, which is in
+        chat alone, set the player's `nickname`.
+        """
         self._check_running()
         player = Player(self._game, name, display)
         if op:
@@ -221,7 +232,7 @@ class Server:
         if not self.rcon_password:
             self._log_setup("No rcon password set in server.properties, rcon disabled!", "WARN")
             return
-        self._rcon = RconListener(self._game, self._game.dispatcher.from_rcon, self._receive)
+        self._rcon = RconListener(self._game, self._run_for_rcon, self._receive)
         self._log_setup("Thread RCON Listener started")
         self._log_setup(f"RCON running on {LOOPBACK}:{self.rcon_port}")
 
@@ -235,6 +246,18 @@ class Server:
     def _check_running(self) -> None:
         if not self.running:
             raise RuntimeError("The server is not running.")
+
+    def _run_for_rcon(self, command: str) -> str:
+        if self.tick_seconds:
+            with self._lagging:
+                time.sleep(self.tick_seconds - time.monotonic() % self.tick_seconds)
+        return self._game.dispatcher.from_rcon(command)
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """A lag spike: commands that come meanwhile run afterwards."""
+        with self._game.lock:
+            yield
 
     def _receive(self, command: str) -> Fault | None:
         self.rcon_commands.append(command)
