@@ -40,6 +40,12 @@ class ModelDisabled(NamedTuple):
     reason: str
 
 
+class Trouble(NamedTuple):
+    """Something that online admins should hear of at once."""
+
+    text: str
+
+
 class ServerPhase(Enum):
     STARTING = auto()
     READY = auto()

@@ -20,10 +20,11 @@ from bridge.common.tasks import Tasks, Work, wait_for_event
 from bridge.config.files import Config
 from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
-from bridge.migration import migrate
+from bridge.migration import migrate, move_into_world
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
 from bridge.minecraft.properties import Overrides
+from bridge.minecraft.world import is_world
 from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Host:
         self.config = Config(paths, self.events)
         self.audit = Audit(paths.audit)
         self.errors = ErrorLog(lambda: self._loop.call_soon_threadsafe(self._flush_is_due.set))
-        self.game = Game(paths, overrides, self.events)
+        self.game = Game(paths, overrides, self.config, self.events, clock)
         self.log_reader = LogReader(self.game, self.config, self.events)
         self.permissions = Permissions(self.config, self.game)
         self.commands = CommandDispatcher(self.permissions, self.audit)
@@ -57,6 +58,7 @@ class Host:
         self._checks: list[Callable[[], Iterable[str]]] = [
             lambda: self.state.losses,
             self.config.warnings,
+            lambda: self.game.properties.world_warnings(),
         ]
         self._shared: dict[object, Any] = {}
         self._flush_is_due = asyncio.Event()
@@ -100,6 +102,8 @@ class Host:
             stack.callback(self.state.close)
             self.config.load()
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
+            has_begun = not is_new or self.store.folder.exists()
+            self._gather_store(is_upgrade=self.state.format < FORMAT or not has_begun)
             self.ledger = Ledger(self.state, self.clock)
             if self.state.format < FORMAT:
                 migrate(self.state, self.ledger, self.store, self.clock())
@@ -120,6 +124,7 @@ class Host:
                 await self.events.emit_and_wait(HostClosing())
 
     def drop_store_cache(self) -> None:
+        self._gather_store(is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     async def flush_errors(self) -> int:
@@ -131,6 +136,14 @@ class Host:
             self._flush_minutes = self.config.settings.flush_interval_minutes
             await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
             await self.flush_errors()
+
+    def _gather_store(self, *, is_upgrade: bool) -> None:
+        """Format 1 kept it in the default world's folder, whichever world was in use. Later, a
+        store in another real world is that world's own."""
+        properties = self.game.properties
+        default = self.paths.root / properties.level_name
+        if default != properties.world and (is_upgrade or not is_world(default)):
+            move_into_world(default, properties.world)
 
     def _follow_flush_interval(self, _event: ConfigChanged) -> None:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:
@@ -145,6 +158,7 @@ class Host:
     async def _close(self) -> None:
         await self.tasks.cancel()
         await self.ai.close()
+        await self.game.outbox.close()
         self.game.rcon.close()
         self.store.close()
         await asyncio.wait([self.tasks.start(self.flush_errors())])  # A failure is only logged.

@@ -35,7 +35,8 @@ def numbers_in(text, source):
 def numbers_set_by(source, limit):
     if source.endswith(".mcfunction"):
         (function,) = BRIDGE.rglob(source)
-        return [int(re.search(r"tickets\[(\d+)]", function.read_text("utf-8"))[1]) + 1]
+        last, asks = re.findall(r"(?:backlog\[|asks:)(\d+)", function.read_text("utf-8"))
+        return [int(asks), int(last) + 1]
     if source.isupper():
         (module,) = (module for name, module in CONSTANTS if name == source)
         return [getattr(importlib.import_module(module), source)]

@@ -11,7 +11,9 @@ from bridge.ai.outcomes import Outcome, Result
 from bridge.common.i18n import _
 from bridge.common.secrets import scrub
 
-THINKING_TAG = re.compile(r"(?i)(</?(?:think|thought)>)")
+_TAG = "</?(?:think|thought)>"
+# One that stands in quotes is part of the answer.
+THINKING_TAG = re.compile(rf"""(?i)(?=<)(?!(?<=`){_TAG}`|(?<="){_TAG}"|(?<='){_TAG}')({_TAG})""")
 
 
 def read_completion(parsed: Json) -> Result:

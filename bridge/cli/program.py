@@ -69,10 +69,14 @@ def init(options: Options, /, **given: Any) -> None:
 @click.option(
     "--plain", is_flag=True, envvar="DBWAPI_PLAIN", help="No prompt or Tab, as for a web panel."
 )
+@click.option("--universe", metavar="DIR", help="The server's own flag, if it has it. Remembered.")
+@click.option("--world", metavar="NAME", help="Likewise.")
 @shared_options()
 @click.argument("server_command", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
 @pass_options
-def run(options: Options, plain: bool, server_command: tuple[str, ...]) -> int:
+def run(
+    options: Options, /, plain: bool, server_command: tuple[str, ...], **flags: str | None
+) -> int:
     """Start the bridge, and the server too if you give its command.
 
     \b
@@ -82,7 +86,12 @@ def run(options: Options, plain: bool, server_command: tuple[str, ...]) -> int:
     import asyncio
 
     from bridge.daemon import run_daemon
+    from bridge.minecraft.world import remember_flags
 
+    if not server_command:
+        options.paths.check_is_server()
+    given = [f"--{name}={value}" for name, value in flags.items() if value]
+    remember_flags(options.paths, [*server_command, *given])
     return asyncio.run(run_daemon(options.paths, options.overrides(), server_command, plain=plain))
 
 

@@ -43,9 +43,9 @@ class Effect(IntEnum):
     ADJUST = auto()
     """Changes something, but no saved setting. It is logged."""
     SAVE = auto()
-    """Changes a saved setting. From a chat line it needs `confirm`."""
+    """Changes a saved setting. It needs `confirm` whenever it came through the log."""
     RISKY = auto()
-    """Needs `confirm` whenever it came through the log."""
+    """Changes anything else of value, and needs the same."""
 
 
 @dataclass(frozen=True)

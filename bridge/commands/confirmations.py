@@ -10,6 +10,8 @@ from bridge.common.text import Reply
 
 CODE_LIFE_SECONDS = 60
 _CODE_TRIES = 3
+MAX_WRONG_CODES = 10
+_WRONG_CODE_SECONDS = 600
 
 Work = Callable[[], Awaitable[Reply]]
 
@@ -28,6 +30,7 @@ class Confirmations:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._waiting: dict[str, _Waiting] = {}
+        self._wrong: list[tuple[float, str]] = []
 
     def hold(self, identity: str, work: Work) -> str:
         now = self._clock()
@@ -44,8 +47,18 @@ class Confirmations:
                 "ask again for a new one.",
                 seconds=CODE_LIFE_SECONDS,
             )
+        # Forged lines could otherwise ask again and again, with three guesses each time.
+        self._wrong = [
+            guess for guess in self._wrong if self._clock() - guess[0] < _WRONG_CODE_SECONDS
+        ]
+        if sum(who == identity for _at, who in self._wrong) >= MAX_WRONG_CODES:
+            raise DeniedError(
+                "Too many wrong codes were sent in your name. Wait ten minutes, or use dbwapi in "
+                "a shell."
+            )
         if secrets.compare_digest(held.code.encode(), code.encode(errors="replace")):
             return held.work
+        self._wrong.append((self._clock(), identity))
         held.tries_left -= 1
         if not held.tries_left:
             raise DeniedError("That is the third wrong code, so it is cancelled. Start again.")

@@ -32,7 +32,7 @@ class Permissions:
 
     async def check_is_present(self, player: Player) -> None:
         """For anything that changes something on the strength of who the player is."""
-        if not (self.game.properties.checks_accounts or self.config.settings.trust_offline_ops):
+        if not self.game.trusts_names:
             raise DeniedError(
                 "With online-mode=false anyone can join under any name, so changes from the game "
                 "are refused. Use dbwapi in a shell, or set trustOfflineOps if a proxy checks "
@@ -42,6 +42,5 @@ class Permissions:
             raise DeniedError("{name} is not online, so nothing was changed.", name=player.name)
 
     def needs_confirming(self, sender: Sender, effect: Effect) -> bool:
-        least = Effect.SAVE if sender.channel is Channel.CHAT else Effect.RISKY
         is_asked_for = self.config.settings.confirm_risky_commands
-        return is_asked_for and sender.channel.is_through_log and effect >= least
+        return is_asked_for and sender.channel.is_through_log and effect >= Effect.SAVE

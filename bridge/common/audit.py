@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from bridge.common.files import cannot_write, write_atomic
+from bridge.common.files import append_to_log, cannot_write
 from bridge.common.text import safe_to_show
 
 log = logging.getLogger(__name__)
@@ -30,11 +30,6 @@ class Audit:
 
     def _append(self, line: str) -> None:
         try:
-            if self._path.exists() and self._path.stat().st_size > _MAX_AUDIT_BYTES:
-                self._path.replace(self._path.with_suffix(".old.log"))
-            if not self._path.exists():
-                write_atomic(self._path, b"", private=True)
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write(line)
+            append_to_log(self._path, line, _MAX_AUDIT_BYTES, private=True)
         except OSError as error:
             log.warning("%s", cannot_write(self._path, error))

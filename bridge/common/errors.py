@@ -62,7 +62,8 @@ class RconError(BridgeError):
 
 
 class RconLostError(RconError):
-    pass
+    has_likely_run = False
+    """The reply had begun, or else the command is most likely still in the server's queue."""
 
 
 class AiErrorKind(StrEnum):

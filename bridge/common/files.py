@@ -54,6 +54,22 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
     sync_name(path)
 
 
+def append_to_log(path: Path, text: str, most_bytes: int, *, private: bool = False) -> None:
+    """A log that has grown past `most_bytes` takes the place of its `older_log`."""
+    if path.exists() and path.stat().st_size > most_bytes:
+        path.replace(older_log(path))
+    if not path.exists():
+        write_atomic(path, b"", private=private)
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def older_log(path: Path) -> Path:
+    return path.with_suffix(".old.log")
+
+
 def move_file(source: Path, target: Path) -> None:
     """After a kill it is whole in one place, or in both."""
     make_folder(target.parent)

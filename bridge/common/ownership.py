@@ -46,15 +46,15 @@ if sys.platform == "win32":
 
     def _shut_others_out(path: Path, like: Path) -> None:
         with _as_os_error(path):
-            inherited = "OICI" if path.is_dir() else ""
-            rules = "".join(f"(A;{inherited};FA;;;{sid})" for sid in _accounts(like, path.parent))
-            wanted = security.ConvertStringSecurityDescriptorToSecurityDescriptor(
-                f"D:{rules}", security.SDDL_REVISION_1
-            )
-            parts = _ACCESS_LIST | security.PROTECTED_DACL_SECURITY_INFORMATION
-            security.SetNamedSecurityInfo(
-                str(path), _FILE, parts, None, None, wanted.GetSecurityDescriptorDacl(), None
-            )
+            accounts = _accounts(like, path.parent)
+            # A closed folder hides no file in it from someone who knows the file's name.
+            for inner in [*path.rglob("*"), path] if path.is_dir() else [path]:
+                inherited = "OICI" if inner.is_dir() else ""
+                rules = "".join(f"(A;{inherited};FA;;;{account})" for account in accounts)
+                wanted = security.ConvertStringSecurityDescriptorToSecurityDescriptor(
+                    f"D:P{rules}", security.SDDL_REVISION_1
+                )
+                security.SetFileSecurity(str(inner), _ACCESS_LIST, wanted)
 
     def _accounts(*owned: Path) -> set[str]:
         """Return this account, the system's, and the owners of these."""

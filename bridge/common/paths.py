@@ -26,6 +26,8 @@ class Paths:
         self.control = self.private / "control.json"
         self.state = self.private / "state.sqlite3"
         self.audit = self.private / "audit.log"
+        self.outbox = self.private / "outbox.json"
+        self.server_flags = self.private / "server-flags.json"
         self.private_store = self.private / "store"
 
     def check_is_server(self) -> None:

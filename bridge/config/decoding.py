@@ -159,14 +159,19 @@ def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str
     if same_key(key) in top_keys:  # A line added at the end of a TOML file joins the last section.
         hint = _("Move it above the first [section]")
     elif not (hint := did_you_mean(key, known)):
-        is_word = key.isalpha() and len(key) <= 24  # Such as a setting in the wrong place.
-        key, hint = (
-            key if is_word else mask_possible_keys(key),
-            _("The keys there are {keys}", keys=", ".join(known)),
-        )
+        key = key if _is_words(key) else mask_possible_keys(key)
+        hint = _("The keys there are {keys}", keys=", ".join(known))
     if where:
         return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
     return _("unknown key {key}. {hint}", key=key, hint=hint)
+
+
+def _is_words(key: str) -> bool:
+    """A misspelt setting is. A pasted secret falls into short runs of letters and digits."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", key)
+    lengths = [len(word) for word in words] or [0]
+    has_number = re.search(r"\d{4}|\d\D+\d", key)
+    return not has_number and max(lengths) <= 24 and sum(lengths) >= 3 * len(words)
 
 
 def _in_plain_words(message: str, where: str) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ class Config:
 
     def read_settings(self) -> None:
         """Put the file in force, writing nothing. A missing one counts as the default."""
-        self.settings = self._decode_settings(self._settings_bytes())
+        self.settings = self._decode_settings(self.settings_bytes())
 
     def read_key_names(self) -> None:
         data = read_bytes(path := self._paths.key_names)
@@ -58,7 +58,7 @@ class Config:
         """Read both files, writing any that is missing. One error reports the faults of both."""
         problems = []
         for path, default, read in (
-            (self._paths.settings, self._settings_bytes, self.read_settings),
+            (self._paths.settings, self.settings_bytes, self.read_settings),
             (self._paths.key_names, KeyNames().encode, self.read_key_names),
         ):
             try:
@@ -102,7 +102,7 @@ class Config:
     async def save_setting(self, key: str, value: bool | int) -> None:
         """Change one top-level key in the file as it stands, keeping its comments and order."""
         async with self._saving:
-            self._decode_settings(before := self._settings_bytes())
+            self._decode_settings(before := self.settings_bytes())
             after = _with_setting(before, key, value)
             await asyncio.to_thread(save_config, self._paths.settings, after)
             # Only this one: hand edits wait for `reload`, which puts them in force everywhere.
@@ -128,7 +128,7 @@ class Config:
             self._use_key_names(key_names, data)
         self._events.emit(ConfigChanged())
 
-    def _settings_bytes(self) -> bytes:
+    def settings_bytes(self) -> bytes:
         data = read_bytes(self._paths.settings)
         return b"\n".join(map(Path.read_bytes, self._default_parts)) if data is None else data
 
@@ -148,10 +148,21 @@ class Config:
 
 
 def _with_setting(data: bytes, key: str, value: bool | int) -> bytes:
+    def put(document: dict[str, Any]) -> None:
+        document[as_spelt(document, key)] = value
+
+    return edit_toml(data, put)
+
+
+def as_spelt(table: Iterable[str], key: str) -> str:
+    return next((old for old in table if same_key(old) == same_key(key)), key)
+
+
+def edit_toml(data: bytes, edit: Callable[[dict[str, Any]], object]) -> bytes:
+    """Keep its comments, order, line ends and BOM."""
     import tomlkit  # Slow to import, and only a save needs it.
 
     text = data.decode("utf-8-sig")
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    document[next((old for old in document if same_key(old) == same_key(key)), key)] = value
+    edit(document := tomlkit.parse(text.replace("\r\n", "\n")))
     saved = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
     return (codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"") + saved.encode()

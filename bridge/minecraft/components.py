@@ -16,15 +16,19 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def commands(head: str, spans: Iterable[Span]) -> Iterator[str]:
-    """Yield `head` with a component, as often as it takes to show all of the text.
+    """Yield `head` with a component, as often as it takes to show all of the text."""
+    return (f"{head} {component}" for component in split(spans, byte_size(head)))
 
-    The component is plain JSON, which is also the SNBT that servers read from 1.21.5 on.
+
+def split(spans: Iterable[Span], head_bytes: int, margin: Span | None = None) -> Iterator[str]:
+    """Yield components that each fit a command. `margin` starts every line of them.
+
+    A component is plain JSON, which is also the SNBT that servers read from 1.21.5 on.
     """
     # The first, empty part keeps the others from inheriting a style.
-    start, end = f'{head} [""', "]"
-    room = MAX_COMMAND_BYTES - len(f"{start}{end}".encode())
-    for parts in _messages(_lines(spans), room):
-        yield f"{start}{parts}{end}"
+    room = MAX_COMMAND_BYTES - head_bytes - len(' [""]')
+    for parts in _messages(_lines(spans), room, _part(margin) if margin else ""):
+        yield f'[""{parts}]'
 
 
 def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
@@ -39,32 +43,32 @@ def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
     yield line
 
 
-def _messages(lines: Iterable[list[Span]], room: int) -> Iterator[str]:
+def _messages(lines: Iterable[list[Span]], room: int, margin: str) -> Iterator[str]:
     """Each message starts a new line in chat, so break where the text does, if it fits."""
     message: str | None = None
     for line in lines:
-        whole = "".join(map(_part, line))
+        whole = margin + "".join(map(_part, line))
         if message is not None:
             longer = f'{message},"\\n"{whole}'
             if byte_size(longer) <= room:
                 message = longer
                 continue
             yield message
-        *full, message = [whole] if byte_size(whole) <= room else _wrap(line, room)
+        *full, message = [whole] if byte_size(whole) <= room else _wrap(line, room, margin)
         yield from full
     yield message or ""
 
 
-def _wrap(line: list[Span], room: int) -> list[str]:
-    messages = [""]
+def _wrap(line: list[Span], room: int, margin: str) -> list[str]:
+    messages = [margin]
     for span in line:
         text = span.text
         while text:
-            cut = _cut(span, text, room - byte_size(messages[-1]), must_cut=not messages[-1])
+            cut = _cut(span, text, room - byte_size(messages[-1]), must_cut=messages[-1] == margin)
             if cut:
                 messages[-1] += _part(span._replace(text=text[:cut]))
             if text := text[cut:]:
-                messages.append("")
+                messages.append(margin)
     return messages
 
 

@@ -38,13 +38,16 @@ class LogReader:
         async for line in follower.lines():
             try:
                 patterns = self.config.settings.chat_patterns
-                entry = loglines.parse(line.text, line.text_before, patterns)
+                has_styled_chat = self.game.chat_plugins.has_styled_chat
+                entry = loglines.parse(
+                    line.text, line.text_before, patterns, has_styled_chat=has_styled_chat
+                )
                 if isinstance(entry, _TYPED) and await self._is_restored(follower.file):
                     entry = loglines.PassedOver("the log was replaced while no server was running")
                 if isinstance(entry, loglines.PassedOver):
                     pass_over(line.text, entry.why)
-                else:  # Waited for: while a listener has no room, later lines stay in the log.
-                    await self.events.emit_and_wait(entry)
+                # Waited for: while a listener has no room, later lines stay in the log.
+                await self.events.emit_and_wait(entry)
             except Exception as error:  # One line must not cost the rest.
                 report(error)
 

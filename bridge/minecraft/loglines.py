@@ -1,14 +1,26 @@
 """Works out what a line of the server's log means, whatever kind of server wrote it."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bridge.common.i18n import N_
 from bridge.events import ServerPhase
 
 MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
-MAX_DISPLAY_NAME_LENGTH = 256
+
+CHAT_THREAD = "Async Chat Thread"
+SURELY_CHAT = 3
+GARBLED = "\N{REPLACEMENT CHARACTER}"
+NOT_UTF8 = N_(
+    "The server's log is not in UTF-8, so questions in some scripts cannot be read. Start Java "
+    "with -Dfile.encoding=UTF-8, in place of any other file.encoding."
+)
+NOT_UNDERSTOOD = N_(
+    "Players seem to be chatting, but no chat line is in a format that the bridge knows, so none "
+    "is answered. Add that format to chatPatterns: see docs/servers.md."
+)
 
 _FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
 _HEADER = re.compile(
@@ -30,8 +42,13 @@ _CHAT = re.compile(r"<(?P<player>.*?)>:? (?P<text>.*)", re.DOTALL)
 _PLUGIN_CHAT = re.compile(
     r"(?!\* )(?P<player>(?:\[[^\]]*]|[^\[:>»›→➤➜▶⇒])++)(?:>:|[:>»›→➤➜▶⇒]+) (?P<text>.*)", re.DOTALL
 )
-_TAG = re.compile(r"\[[^\]]*]|\([^)]*\)|\{[^}]*}|【[^】]*】")
-_BETWEEN_WORDS = re.compile(r"[\s|<>]|[^\w\x00-\x7f]")
+# Styled Chat's, on the server's own thread. A death message, which can hold a mob's name, has
+# more words before it, and a command's feedback has a colon.
+_STYLED_CHAT = re.compile(
+    r"(?!\* )(?P<player>(?:\[(?P<tag>[^\[\]:]*)] ?)?(?:\[[^\[\]:]*] ?)*+"
+    r"[^\s\[\]»]++(?: [^\s»]++){0,2}) » (?P<text>.*)",
+    re.DOTALL,
+)
 
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
@@ -43,6 +60,8 @@ MARKERS = (
 class Reading(NamedTuple):
     display_name: str
     text: str
+    sayer: str = ""
+    """If this is an online player or the console, the line is their `/say`, and not chat."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +91,19 @@ class Presence:
 @dataclass(frozen=True, slots=True)
 class PassedOver:
     why: str
+    message: str = ""
+    """Set if it could be chat, in a format that is not known."""
+    is_on_chat_thread: bool = False
+
+    def weight_as_chat(self, prefixes: Iterable[str]) -> int:
+        """One line with a trigger tells enough. Plugins log on the chat thread too."""
+        has_trigger = any(prefix in self.message.casefold() for prefix in prefixes)
+        return SURELY_CHAT if has_trigger else int(self.is_on_chat_thread)
+
+    def names_a_player(self, names: Iterable[str]) -> bool:
+        """Other than as /me, /say and a command's feedback do."""
+        named = [name for name in names if name in self.message]
+        return bool(named) and not self.message.startswith(("* ", *(f"[{name}" for name in named)))
 
 
 Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | ServerPhase | PassedOver
@@ -88,7 +120,13 @@ def strip_formatting(text: str) -> str:
     return _FORMATTING.sub("", text) if "§" in text or "\x1b" in text else text
 
 
-def parse(line: str, line_before: str = "", chat_patterns: Sequence[str] = ()) -> Entry:
+def parse(
+    line: str,
+    line_before: str = "",
+    chat_patterns: Sequence[str] = (),
+    *,
+    has_styled_chat: bool = False,
+) -> Entry:
     line = _clean(line)
     header = _HEADER.match(line)
     message = line[header.end() :] if header else line
@@ -102,18 +140,11 @@ def parse(line: str, line_before: str = "", chat_patterns: Sequence[str] = ()) -
         return PassedOver("it is not at the level INFO")
     if _is_the_games(header) and (entry := _parse_record(message)):
         return entry
+    if has_styled_chat and _is_the_games(header):  # Which logs chat as a system message.
+        message = message.removeprefix(_SYSTEM_CHAT)
+        if not message.startswith("<") and (found := _STYLED_CHAT.match(message)):
+            return ChatLine([Reading(found["player"], found["text"], found["tag"] or "")], False)
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
-
-
-def author(display_name: str, online: Container[str]) -> str | None:
-    """Return the one online account that a display name such as `[VIP] Steve` can mean."""
-    if display_name in online:
-        return display_name
-    if len(display_name) > MAX_DISPLAY_NAME_LENGTH:  # Tags that never close take quadratic time.
-        return None
-    words = _BETWEEN_WORDS.split(_TAG.sub(" ", display_name))
-    names = {word for word in words if word in online}
-    return names.pop() if len(names) == 1 else None
 
 
 def _clean(line: str) -> str:
@@ -141,7 +172,7 @@ def _parse_record(message: str) -> Entry | None:
 
 
 def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str]) -> Entry:
-    is_on_chat_thread = "Async Chat Thread" in header["thread"]
+    is_on_chat_thread = CHAT_THREAD in header["thread"]
     usual = _CHAT.match(message) if _is_the_games(header) else None
     found = [
         usual,
@@ -152,6 +183,6 @@ def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str
     readings = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
     if readings:
         return ChatLine(readings, is_on_chat_thread)
-    if not _is_the_games(header):
-        return PassedOver("a mod logged it. If it is chat, add a pattern for it to chatPatterns")
-    return PassedOver("it is in no known chat format. If it is chat, add one to chatPatterns")
+    why = "it is in no known chat format" if _is_the_games(header) else "a mod logged it"
+    why += ". If it is chat, add a pattern for it to chatPatterns"
+    return PassedOver(why, message, is_on_chat_thread)

@@ -8,6 +8,8 @@ from pathlib import Path
 import msgspec
 
 from bridge.common.errors import ConfigError
+from bridge.common.paths import Paths
+from bridge.common.player import Player
 from bridge.config.decoding import decode, read_bytes
 
 _TRIES = 4
@@ -31,6 +33,12 @@ async def read_entries(path: Path) -> tuple[Entry, ...]:
 
 async def op_levels(path: Path) -> dict[str, int]:
     return {entry.uuid.lower(): entry.level for entry in await read_entries(path)}
+
+
+async def cached_players(paths: Paths, world: Path) -> list[Player]:
+    """Paper keeps the file beside the world, if a flag has moved that."""
+    files = dict.fromkeys([world.parent / paths.user_cache.name, paths.user_cache])
+    return [Player(e.name, e.uuid.lower()) for file in files for e in await read_entries(file)]
 
 
 @functools.lru_cache(maxsize=2)

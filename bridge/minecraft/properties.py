@@ -2,14 +2,17 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import javaproperties
 
 from bridge.common.errors import ConfigError
+from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
 from bridge.config.decoding import read_bytes
+from bridge.minecraft.world import find_world, is_world, worlds_under
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,25 @@ class Properties:
         return self.get(key, str(default)).casefold() == "true"
 
     @property
-    def world(self) -> Path:
+    def level_name(self) -> str:
         # The server keeps a space at the end of the name, so a folder may really have one.
-        as_written = self._paths.root / self._raw("level-name")
-        if self.get("level-name") and as_written.is_dir():
+        as_written = self._raw("level-name")
+        if as_written.strip() and (self._paths.root / as_written).is_dir():
             return as_written
-        return self._paths.root / self.get("level-name", "world")
+        return self.get("level-name", "world")
+
+    @cached_property
+    def world(self) -> Path:
+        return find_world(self._paths, self.level_name)
+
+    def world_warnings(self) -> list[str]:
+        if is_world(self.world) or not (others := worlds_under(self._paths.root, self.level_name)):
+            return []
+        message = N_(
+            "The store goes in {world}, which is no world, though {other} is. Give the server's "
+            "flag to the bridge once: dbwapi run --universe DIR"
+        )
+        return [_(message, world=self.world, other=others[0])]
 
     @property
     def checks_accounts(self) -> bool:

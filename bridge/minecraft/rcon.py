@@ -1,7 +1,6 @@
 """Runs server commands one at a time on a worker thread, connecting again whenever it must."""
 
 import asyncio
-import contextlib
 import itertools
 import queue
 import threading
@@ -18,6 +17,7 @@ from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 0.25
+_QUIET_SECONDS = 0.02  # Longer than the gap between the commands of one job.
 
 
 class _Job(NamedTuple):
@@ -40,6 +40,9 @@ class Rcon:
         self._worker = threading.Thread(target=self._work, name="rcon", daemon=True)
         self._connection: Connection | None = None
         self._last_failure = (0.0, "")
+        self._waiting = 0
+        self._busy_until = 0.0
+        self._idle_turn = asyncio.Lock()
         self.connections = 0
         """How many have been made. When it changes, the server may have restarted."""
 
@@ -49,6 +52,24 @@ class Rcon:
         If the line drops with no sign of a reply, the command may or may not have run. It is
         sent once more only if `may_repeat` says that running it twice is harmless.
         """
+        self._waiting += 1
+        try:
+            return await self._send(command, urgent, may_repeat)
+        finally:
+            self._waiting -= 1
+            self._busy_until = time.monotonic() + _QUIET_SECONDS
+
+    async def run_when_idle(self, command: str) -> str:
+        """Use only what the others leave: a lagging server may run just one command a tick."""
+        async with self._idle_turn:
+            while self._waiting or time.monotonic() < self._busy_until:
+                await asyncio.sleep(_QUIET_SECONDS)
+            return await self._send(command, urgent=False, may_repeat=False)
+
+    def close(self) -> None:
+        self._jobs.put(_Job(is_routine=False, number=-1))
+
+    async def _send(self, command: str, urgent: bool, may_repeat: bool) -> str:
         if (size := byte_size(command)) > MAX_COMMAND_BYTES:
             message = N_("That command is {size:,} bytes; RCON takes {limit:,}. Split it up.")
             raise RconError(message, size=size, limit=MAX_COMMAND_BYTES)
@@ -57,9 +78,6 @@ class Rcon:
         reply = Future[str]()
         self._jobs.put(_Job(not urgent, next(self._numbers), command, may_repeat, reply))
         return await asyncio.wrap_future(reply)
-
-    def close(self) -> None:
-        self._jobs.put(_Job(is_routine=False, number=-1))
 
     def _work(self) -> None:
         while (job := self._jobs.get()).reply is not None:
@@ -77,18 +95,21 @@ class Rcon:
         try:
             return self._connection.command(command)
         except OSError as error:
-            # After a time-out the command is most likely still in the server's queue.
             has_run = self._connection.reply_has_begun or isinstance(error, TimeoutError)
             self._disconnect()
             if may_repeat and not has_run:
                 # Now or never: to the caller, a failure to connect would mean it was never sent.
-                with contextlib.suppress(RconError):
+                try:
                     return self._exchange(command, may_repeat=False)
-            raise RconLostError(
+                except RconError as again:
+                    has_run = isinstance(again, RconLostError) and again.has_likely_run
+            lost = RconLostError(
                 "The server's reply over RCON was lost ({reason}), so the command may or may not "
                 "have run. The bridge reconnects by itself.",
                 reason=cause(error),
-            ) from None
+            )
+            lost.has_likely_run = has_run
+            raise lost from None
 
     def _connect(self) -> Connection:
         failed_at, problem = self._last_failure

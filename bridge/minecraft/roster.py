@@ -1,12 +1,15 @@
 """Who is online, by the server's own list: the log can be faked, and `usercache.json` is stale."""
 
+import asyncio
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from bridge.common.errors import RconError
 from bridge.common.player import Player
+from bridge.common.tasks import wake_all
 from bridge.events import EventBus, PlayerJoined, PlayerLeft
-from bridge.minecraft.loglines import Presence, Reading, author, strip_formatting
+from bridge.minecraft.loglines import Presence, strip_formatting
+from bridge.minecraft.names import pair_up
 from bridge.minecraft.rcon import Rcon
 
 # On Paper and Spigot a plugin may have taken over `list`. Elsewhere the prefix is an error.
@@ -22,9 +25,11 @@ class Roster:
         self._may_be_bukkit = may_be_bukkit
         self._listed_on = 0  # Which connection.
         self._is_known = False
+        self._asking = asyncio.Lock()
         self.online: dict[str, Player] = {}
         """By account name, as of the last refresh."""
         self.takes_prefix = False
+        self.refreshed = asyncio.Event()
 
     @property
     def is_stale(self) -> bool:
@@ -38,11 +43,27 @@ class Roster:
                 self._listed_on, self.takes_prefix = self._rcon.connections, command == _PREFIXED
                 entries = _ENTRY.findall(found[1])
                 self._update({name: Player(name, uuid.lower()) for name, uuid in entries})
+                wake_all(self.refreshed)
                 return self.online
         raise RconError(
             "The server's answer to `list uuids` is not a list of players, so the bridge cannot "
             "tell who is speaking. Turn off the mod or plugin that replaces `list`."
         )
+
+    async def current(self) -> dict[str, Player]:
+        """Refresh only if it is stale, and once for all who ask together."""
+        async with self._asking:
+            return await self.refresh() if self.is_stale else self.online
+
+    async def display_names(self) -> dict[str, Player]:
+        """Return whose each name is that plain `list` shows, as with a team's prefix."""
+        before = await self.refresh()
+        command = (_PREFIXED if self.takes_prefix else _PLAIN).removesuffix(" uuids")
+        reply = await self._rcon.run(command, urgent=True, may_repeat=True)
+        found = _LIST.search(strip_formatting(reply))
+        if not found or [*before] != [*await self.refresh()]:  # The places may have shifted.
+            return {}
+        return {name: before[account] for name, account in pair_up([*before], found[1]).items()}
 
     def note(self, change: Presence) -> None:
         """A join needs the list for its UUID. A leave is taken at once, or a player who comes
@@ -50,10 +71,6 @@ class Roster:
         self._listed_on = 0
         if not change.has_joined and change.player_name in self.online:
             self._update({n: p for n, p in self.online.items() if n != change.player_name})
-
-    def first_author(self, readings: Iterable[Reading]) -> tuple[Player, str] | None:
-        authors = ((author(name, self.online), text) for name, text in readings)
-        return next(((self.online[name], text) for name, text in authors if name), None)
 
     def clear(self) -> None:
         """The server has stopped or restarted."""

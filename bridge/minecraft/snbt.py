@@ -7,7 +7,9 @@ MAX_SNBT_DEPTH = 128  # The server itself stops printing at 64.
 TYPED = "$nbt"
 """The one key of a dict that stands for a tag which JSON has no type for: `{"$nbt": "5L"}`."""
 
+_CUT = "<...>"
 _SPACE = re.compile(r"\s*")
+_LEFT_OUT = re.compile(r"<\.\.\.>|\{<\.\.\.>}")
 _BARE = re.compile(r"[0-9A-Za-z_.+-]+")
 _QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
@@ -25,13 +27,13 @@ class CutShortError(ValueError):
     """The server printed `<...>` for the end of a long list, or for deep nesting."""
 
 
-def parse(text: str, *, keep_types: bool = False) -> Any:
+def parse(text: str, *, keep_types: bool = False, allow_cuts: bool = False) -> Any:
     """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError.
 
     With `keep_types`, `0b` and `1b` are booleans, and any other byte, short, long, float or array
-    is a TYPED dict.
+    is a TYPED dict. With `allow_cuts`, `...` stands for what the server left out.
     """
-    reader = _Reader(text, keep_types)
+    reader = _Reader(text, keep_types, allow_cuts)
     value = reader.value(MAX_SNBT_DEPTH)
     if reader.peek():
         raise reader.unexpected()
@@ -45,9 +47,10 @@ def typed_literal(value: object) -> str | None:
 
 
 class _Reader:
-    def __init__(self, text: str, keep_types: bool) -> None:
+    def __init__(self, text: str, keep_types: bool, allow_cuts: bool) -> None:
         self._text = text
         self._keep_types = keep_types
+        self._allow_cuts = allow_cuts
         self._at = 0
 
     def peek(self) -> str:
@@ -55,7 +58,7 @@ class _Reader:
         return self._text[self._at : self._at + 1]
 
     def unexpected(self) -> ValueError:
-        if self._text.startswith("<...>", self._at):
+        if self._text.startswith(_CUT, self._at):
             return CutShortError("the server cut it short: a list is too long or nested too deep")
         return ValueError(f"it is not SNBT at character {self._at}")
 
@@ -67,6 +70,8 @@ class _Reader:
     def _plain_value(self, depth_left: int) -> Any:
         if self.peek() in ("{", "[") and not depth_left:
             raise ValueError(f"it is nested over {MAX_SNBT_DEPTH} deep")
+        if self._allow_cuts and self._match(_LEFT_OUT):
+            return ...
         if self._take("{"):
             return self._compound(depth_left - 1)
         if self._take("["):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from bridge.ai.conversation import Tool
 from bridge.commands.command import Channel, Command, Effect, Sender
 from bridge.commands.parser.arguments import ArgumentType
-from bridge.common.errors import BridgeError, RconError
+from bridge.common.errors import BridgeError, DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
 from bridge.common.i18n import _
 from bridge.common.player import Player
@@ -126,9 +126,19 @@ class Bridge(Services):
         await tell(self._host, None, Reply.ok(*parts))
 
     async def show_action_bar(self, player: Player, *parts: Part) -> None:
-        """Show a short text above the hotbar, for about three seconds, if the server is there."""
-        with waiting_for_bridge(), contextlib.suppress(RconError):
+        """Show a short text above the hotbar, for about three seconds, if the server has time."""
+        with waiting_for_bridge():
             await self._host.game.show_action_bar(player, as_spans(parts))
+
+    async def take_back(self, player: Player) -> None:
+        """Erase the messages that are still waiting for this player."""
+        self._host.game.outbox.take_back(player)
+        await self._host.game.outbox.save()
+
+    @property
+    def trusts_names(self) -> bool:
+        """False with `online-mode=false`, unless `trustOfflineOps`: anyone can take any name."""
+        return self._host.game.trusts_names
 
     @property
     def ops_see_commands(self) -> bool:
@@ -147,11 +157,16 @@ class Bridge(Services):
             return await game.rcon.run(namespace + command.removeprefix("/"))
 
     async def player_data(self, player: Player, path: str) -> Any:
-        """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
+        """Return the player's NBT at a path such as `Pos`, as plain values, or else None.
+
+        `...` stands for the end of a long list, which the server does not print.
+        """
+        if not self._host.game.kind.has_data_commands:
+            raise DeniedError("This server cannot show a player's data.")
         reply = await self.run_command(f"data get entity {player.uuid} {path}")
         _name, found, text = reply.partition(" has the following entity data: ")
         try:
-            return snbt.parse(text.strip()) if found else None
+            return snbt.parse(text.strip(), allow_cuts=True) if found else None
         except ValueError as error:
             raise RconError(
                 "Cannot read the server's answer about {path}: {error}", path=path, error=error

@@ -1,14 +1,17 @@
 """What a trigger's handler is given."""
 
+import re
 from dataclasses import dataclass, field
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply, shorten
+from bridge.common.text import Part, Reply, Span, shorten
 from bridge.host import Host
 from bridge.plugins.guard import waiting_for_bridge
 
 MAX_REPLY_LENGTH = 100_000
+
+_PADDING = re.compile(r"([^\S\n]{8})[^\S\n]+")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Chat:
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
         await tell(self._host, self.player, Reply.ok(*parts))
+
+    async def reply_to_all(self, *parts: Part) -> None:
+        """Answer in public. If this player is away just then, they get it when they are back."""
+        await tell(self._host, None, Reply.ok(*parts), asker=self.player)
 
     async def refuse(self, *parts: Part) -> None:
         """Say in red why not."""
@@ -43,11 +50,23 @@ class Chat:
             await tell(self._host, self.player, reply)
 
 
-async def tell(host: Host, player: Player | None, reply: Reply) -> None:
+async def tell(
+    host: Host, player: Player | None, reply: Reply, asker: Player | None = None
+) -> None:
+    """Every line starts with our mark, so that none passes for a player's."""
     if (length := sum(len(span.text) for span in reply.body)) > MAX_REPLY_LENGTH:
         raise ValueError(
             f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
         )
+    mark, *body = reply.spans
     with waiting_for_bridge():
         await host.state.wait_briefly()
-        await host.game.tell(player, reply.spans)
+        await host.game.tell(
+            player, body if player else map(_in_public, body), margin=mark, asker=asker
+        )
+
+
+def _in_public(span: Span) -> Span:
+    """The game wraps a long line by itself, and that row has no mark. So it is not chat's white,
+    and spaces cannot push a word to its start."""
+    return span._replace(text=_PADDING.sub(r"\1", span.text), color=span.color or "gray")

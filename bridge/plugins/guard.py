@@ -57,7 +57,7 @@ def waiting_for_bridge() -> Iterator[None]:
 class Guard:
     def __init__(self, path: Path, tasks: Tasks) -> None:
         """`path` is the plugin's file, or its folder."""
-        self._path = path
+        self.path = path
         self.tasks = tasks
         self.failures = 0
         self.last_failure = ""
@@ -82,11 +82,11 @@ class Guard:
                         "timed out: still waiting after {seconds:g} s, so it was stopped",
                         seconds=seconds,
                     )
-                    raise self._report(_waiting_at(task), what)
+                    raise self.report_at(_waiting_at(task), what)
         finally:
             task.cancel()
         if task.cancelled():
-            raise self._report([], _("was cancelled"))
+            raise self.report_at([], _("was cancelled"))
         result, error = task.result()
         if error:
             raise error
@@ -110,11 +110,11 @@ class Guard:
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 0))
             what = error.msg
-        return self._report(places, f"{type(error).__name__}: {shorten(what, 400)}")
+        return self.report_at(places, f"{type(error).__name__}: {shorten(what, 400)}")
 
-    def _report(self, places: list[tuple[str, int]], what: str) -> PluginError:
-        own = [(file, line) for file, line in places if Path(file).is_relative_to(self._path)]
-        where = self._path.name
+    def report_at(self, places: list[tuple[str, int]], what: str) -> PluginError:
+        own = [(file, line) for file, line in places if Path(file).is_relative_to(self.path)]
+        where = self.path.name
         if own:
             where = _("{file}, line {line}", file=Path(own[-1][0]).name, line=own[-1][1])
         self.failures += 1

@@ -54,15 +54,19 @@ class Services:
         """The settings in force, with `requestTimeoutSeconds` as `request_timeout_seconds`."""
         return self._host.config.settings
 
-    def register_category(self, name: str, *, private: bool = False) -> Category:
+    def register_category(
+        self, name: str, *, private: bool = False, in_world: bool = True
+    ) -> Category:
         """Return the category, which need not be new. If it is private, not even an op can read
-        its players' values from the game."""
+        its players' values from the game. Unless `in_world`, those are kept in `.aidbwapi/`."""
         if str(name).casefold().startswith(PACK_PREFIX):
             raise StoreError(
                 "Names that start with {prefix} are datapacks'. Choose another.", prefix=PACK_PREFIX
             )
         category = self._host.store.register(name)
         category.is_private |= private
+        if not in_world:
+            self._host.store.keep_outside_world(category, self._host.paths.private_store)
         return category
 
     def has_model(self, name: str) -> bool:

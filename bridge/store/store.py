@@ -17,7 +17,7 @@ LOG_FOLDER = "log"
 PACK_PREFIX = "pack."
 """Starts the name of each datapack's category, and of no other, so the two never meet."""
 
-_THREADS, _OUTSIDE_THREADS = 12, 4
+_THREADS = 16
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
 _MAX_CATEGORY_LENGTH = 64
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
@@ -29,7 +29,7 @@ class Store:
         self.categories: dict[str, Category] = {}
         self._errors = errors
         self._threads = ThreadPoolExecutor(_THREADS, "store")
-        self._outside_threads = ThreadPoolExecutor(_OUTSIDE_THREADS, "private store")
+        self._outside_threads = ThreadPoolExecutor(_THREADS, "private store")
 
     def register(self, name: str) -> Category:
         """Return the category, making it if it is new. Nothing is written until a value is."""

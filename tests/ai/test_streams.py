@@ -154,3 +154,10 @@ async def test_a_stream_that_never_ends_is_left_at_the_limit(rig, first, provide
 
     assert (await rig.ask()).model == "second.m"
     assert "over 2,097,152 bytes" in rig.errors.held["ai"][0].message
+
+
+@pytest.mark.parametrize("text", ["Wrap it in `<think>` and `</think>`.", 'It ends at "</think>".'])
+async def test_a_thinking_tag_in_quotes_is_text(rig, first, text):
+    first.replies(f"<think>`x`</think>{text}")
+
+    assert (await rig.ask()).text == text

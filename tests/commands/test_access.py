@@ -5,9 +5,20 @@ import re
 
 import pytest
 
-from bridge.commands.confirmations import Confirmations
-from bridge.common.errors import BridgeError
-from tests.harness import KEY, confirm, keys_path, say, shell, shell_data, write, write_keys
+from bridge.commands.confirmations import MAX_WRONG_CODES, Confirmations
+from bridge.common.errors import BridgeError, DeniedError
+from tests.harness import (
+    KEY,
+    all_text_under,
+    confirm,
+    eventually,
+    keys_path,
+    say,
+    shell,
+    shell_data,
+    write,
+    write_keys,
+)
 
 NEW_KEY = "sk-another-9876543210zyxwvu"
 
@@ -50,7 +61,7 @@ def test_a_line_in_the_name_of_an_op_who_is_offline_does_nothing(server, start_b
 
     server.log("<Op> !dbwapi keyname remove main true")
 
-    daemon.wait_for("Nobody was answered")
+    daemon.wait_for("'Op' is no online player's name")
     assert "main" in saved(server)
 
 
@@ -94,11 +105,13 @@ def test_a_code_runs_out():
         confirmations.release("op", code)
 
 
-def test_on_paper_only_the_slash_command_counts_and_only_risky_ones_need_a_code(paper):
+def test_on_paper_only_the_slash_command_counts_and_each_saved_change_needs_a_code(paper):
     op = paper.join("Op", op=4)
 
     assert "type /dbwapi" in say(op, "!dbwapi status")
-    assert say(op, "/dbwapi config timeout 30") == "[AiDb] Set requestTimeoutSeconds to 30."
+    assert "Reloaded" in say(op, "/dbwapi reload")
+    assert "/dbwapi confirm" in say(op, "/dbwapi config timeout 30")
+    assert confirm(op) == "[AiDb] Set requestTimeoutSeconds to 30."
     assert "/dbwapi confirm" in say(op, "/dbwapi model limit main.m daily 5")
     assert confirm(op) == "[AiDb] Set the daily limit of main.m to 5."
 
@@ -201,3 +214,40 @@ def test_an_op_cannot_touch_a_players_private_values_from_the_game(server, start
         "my secret"
         in shell(server.folder, "db", "get", "assistant", "player", "Steve", "!ai").stdout
     )
+
+
+@pytest.mark.parametrize(
+    "command", ["model disable main.m", "config timeout 1", "datapack install"]
+)
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        "Unknown or incomplete command, see below for error\ndbwapi {}<--[HERE]",
+        "Op issued server command: /dbwapi {}",
+    ],
+)
+def test_no_line_forged_through_a_plugins_log_changes_a_saved_setting(
+    server, start_bridge, forgery, command
+):
+    daemon = start_bridge()
+    op = server.join("Op", op=4)
+    before = all_text_under(server.folder / "config")
+
+    server.log("[Notes] Saved: x\n[12:00:00] [Server thread/INFO]: " + forgery.format(command))
+
+    eventually(lambda: "Not done yet" in daemon.output + str(op.messages))
+    assert all_text_under(server.folder / "config") == before
+
+
+def test_forged_lines_cannot_guess_a_code_by_asking_again_and_again():
+    now = 0
+    confirmations = Confirmations(lambda: now)
+    for _ in range(MAX_WRONG_CODES):
+        confirmations.hold("console", "work")
+        with pytest.raises(DeniedError, match="code is wrong"):
+            confirmations.release("console", "0")
+
+    with pytest.raises(DeniedError, match="Too many wrong codes"):
+        confirmations.release("console", confirmations.hold("console", "work"))
+    now += 601
+    assert confirmations.release("console", confirmations.hold("console", "work")) == "work"

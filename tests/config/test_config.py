@@ -237,3 +237,22 @@ def test_nothing_that_holds_a_key_prints_it(tmp_path, config):
     config.load()
 
     assert KEY[:8] not in f"{config.key_names} {config.models}"
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"),
+    [
+        ("monthlySpendingLimitInUsDollars", True),
+        ("monthly_spending_limit_in_dollars", True),
+        ("MONTHLY-CAP-FOR-GPT4", True),
+        (KEY, False),
+        ("gsk_AbCdEfGhIjKlMnOpQrStUvWxYz", False),
+    ],
+)
+def test_an_unknown_key_is_named_unless_it_may_be_a_secret(tmp_path, key, shown):
+    write_settings(tmp_path, f"{key} = 1")
+
+    with pytest.raises(ConfigError) as caught:
+        build_host(Paths(tmp_path)).config.read_settings()
+
+    assert (f"unknown key {key}." in str(caught.value)) == shown

@@ -209,3 +209,17 @@ def test_in_the_game_replies_are_coloured_and_what_can_follow_is_clickable(
         ("601", "red", True, False),
         ("<--[HERE]", "red", False, True),
     ]
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_a_damaged_usercache_hides_nobody_who_is_online(server, start_bridge, is_running):
+    if is_running:
+        start_bridge()
+    steve = server.join("Steve")
+    write(server.folder / "usercache.json", '[{"name": "Ste')
+
+    for who in ("steve", steve.uuid, "8667ba71-b85a-4004-af54-457a9734eed7"):
+        assert shell(server.folder, "ai", "forget", who).returncode == 0
+    refusal = shell(server.folder, "ai", "forget", "Alex").stdout
+    assert "usercache.json" in refusal
+    assert "UUID" in refusal

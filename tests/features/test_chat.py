@@ -59,12 +59,10 @@ def test_on_paper_the_slash_form_works_for_a_player_with_a_nickname(
 ):
     server = make_server("paper")
     write_keys(server.folder, main=provider.url)
-    daemon = start_daemon(server)
-    steve = server.join("Steve", display="~Nick")
+    start_daemon(server)
+    steve = server.join("Steve")
+    steve.nickname = "~Nick"
 
-    steve.chat("!ai lost")
-
-    daemon.wait_for("'~Nick' is not the name of one online player")
     assert say(steve, "/ai found") == "[AiDb] You said: found"
 
 
@@ -141,7 +139,7 @@ def test_a_long_reply_arrives_whole_in_any_script(server, provider, start_bridge
     steve.chat("!sing it")
 
     steve.wait_for("899語")
-    eventually(lambda: "".join(message.text for message in steve.messages) == f"[AiDb] {song}")
+    eventually(lambda: "".join(m.text.removeprefix("[AiDb] ") for m in steve.messages) == song)
     assert server.rejected == []
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from bridge.minecraft import loglines
 from bridge.minecraft.line_filter import LineFilter
+from bridge.minecraft.names import author
 from tests.harness import cases
 
 ONLINE = {"Steve", "Alex", ".BedrockBob"}
@@ -17,7 +18,7 @@ def events(*lines, patterns=()):
     for line in LineFilter().feed("".join(f"{line}\n" for line in lines).encode(), None):
         match loglines.parse(line.text, line.text_before, patterns):
             case loglines.ChatLine(readings):
-                known = [(loglines.author(name, ONLINE), text) for name, text in readings]
+                known = [(author(name, ONLINE), text) for name, text, _sayer in readings]
                 found += [("chat", name, text) for name, text in known if name][:1]
             case loglines.SlashCommand(name, text):
                 found.append(("command", name, text))
@@ -44,7 +45,7 @@ def test_each_servers_lines_mean_what_they_should(case):
         "Mod | Steve >> !ai a: b > c",
         "[world] <Steve> !ai a: b > c",
         "<Steve>: !ai a: b > c",
-        "§x§f§f§0§0§0§0★Steve★ §8➜ §7!ai a: b > c",
+        "§x§f§f§0§0§0§0Steve §8➜ §7!ai a: b > c",
         "(Admin)Steve : !ai a: b > c",
         "[Alex] Steve: !ai a: b > c",
     ],
@@ -57,6 +58,7 @@ def test_chat_plugins_formats_count_on_the_chat_thread(message):
     "line",
     [
         MAIN + "Steve: !ai hi",
+        CHAT_THREAD + "★Steve★ ➜ !ai hi",
         CHAT_THREAD + "* Steve waves: !ai hi",
         CHAT_THREAD + "[DiscordSRV] Chat: Steve: !ai hi",
         CHAT_THREAD + "~Nick: Steve: !ai hi",
@@ -109,4 +111,4 @@ def test_any_line_at_all_gets_a_verdict(text, text_before, header):
 
 @pytest.mark.parametrize("opening", "[({【")
 def test_a_huge_display_name_of_tags_that_never_close_is_nobody(opening):
-    assert loglines.author(f"Steve {opening * 2_000_000}", {"Steve"}) is None
+    assert author(f"Steve {opening * 2_000_000}", {"Steve"}) is None

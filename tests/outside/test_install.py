@@ -48,7 +48,7 @@ def test_two_commands_after_installing_a_player_is_answered(
     server.start()
 
     steve = server.join("Steve")
-    assert say(steve, "!ai lava?") == "[AiDb] It is banned.\nSources checked: rules.md"
+    assert say(steve, "!ai lava?") == "[AiDb] It is banned.\n[AiDb] Sources checked: rules.md"
     server.run('data modify storage aidbwapi:io request set value {prompt:"lava?"}')
     server.run("execute as Steve run function aidbwapi:ask")
     assert "banned" in steve.next_message().text

@@ -284,3 +284,15 @@ def setup(bridge):
 
     assert say(server.join("Steve"), "!bard") == "[AiDb] You said: Sing"
     daemon.wait_for("bard.py, line 5")
+
+
+def test_a_plugin_that_blocks_the_bridge_is_named_while_it_does(server, start_bridge):
+    wait = ["import os, time", f"while not os.path.exists({str(server.folder / 'go')!r}):"]
+    write_plugin(server.folder, "hog", trigger("!hog", *wait, "    time.sleep(0.01)"))
+    daemon = start_bridge()
+
+    server.join("Steve").chat("!hog")
+
+    assert "hog.py, line" in daemon.wait_for("holding up the whole bridge")
+    (server.folder / "go").touch()
+    assert states(server)["hog"]["errors"] == 1

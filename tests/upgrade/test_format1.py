@@ -23,7 +23,16 @@ from bridge.common.state import State
 from bridge.daemon import running
 from bridge.features import build_host
 from bridge.features.datapack import install
-from tests.harness import eventually, keys_path, say, settings_path, write
+from bridge.minecraft.world import remember_flags
+from tests.harness import (
+    all_text_under,
+    eventually,
+    keys_path,
+    say,
+    settings_path,
+    shell_data,
+    write,
+)
 from tests.mock_provider import completion, free_port
 from tests.rigs.pack_author import Author, add_test_pack
 
@@ -94,7 +103,10 @@ async def test_settings_keys_and_values_are_as_they_were(upgraded):
     }.items():
         assert await upgraded.data(f"db get {place}") == {"value": value}
     for old in (settings_path(FORMAT_1), *(FORMAT_1 / "world").rglob("*.json")):
-        assert (upgraded.server.folder / old.relative_to(FORMAT_1)).read_bytes() == old.read_bytes()
+        place = old.relative_to(FORMAT_1).as_posix()
+        place = place.replace("world/aidbwapi_core/assistant/p", ".aidbwapi/store/assistant/p")
+        assert (upgraded.server.folder / place).read_bytes() == old.read_bytes()
+    assert "my dog is Rex" not in all_text_under(upgraded.server.world)
 
 
 async def test_counts_penalties_and_cool_downs_carry_on(upgraded):
@@ -205,3 +217,19 @@ async def test_a_migration_that_was_cut_short_is_finished_and_counts_nothing_twi
     assert (sent["good.m"], sent["busy.m"]) == (9, 1)
     with contextlib.closing(State(path)) as state:
         assert state.format == 2
+
+
+def test_a_store_beside_a_world_container_is_moved_into_the_world(old_server):
+    write(old_server.folder / "worlds" / "world" / "level.dat", "")
+    remember_flags(Paths(old_server.folder), ["--universe", "worlds"])
+
+    assert shell_data(old_server.folder, "db", "get", "shared", "global", "visits")["value"] == 7
+    assert (old_server.folder / "worlds/world/aidbwapi_core/shared/global.json").exists()
+    assert not (old_server.world / "aidbwapi_core").exists()
+
+
+def test_a_library_pack_that_was_edited_is_not_replaced(old_server):
+    write(install.pack_folder(old_server.world) / "data/aidbwapi/function/mine.mcfunction", "")
+
+    assert not install.upgrade(old_server.world)
+    assert install.state(old_server.world) == "outdated"

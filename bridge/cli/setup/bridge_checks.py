@@ -1,7 +1,6 @@
 """`dbwapi doctor` on the bridge's side: its settings, keys, models and plugins."""
 
 import asyncio
-import contextlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +22,6 @@ from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
 _MODELS_AT_ONCE = 8
-_FAULTS_SHOWN = 10
 _MENDS = {
     Outcome.BAD_KEY: N_("Get a new key from the provider, then: dbwapi keyname setkey {name}"),
     Outcome.UNKNOWN_MODEL: N_("Check the address, or pick a model from its list with dbwapi init."),
@@ -113,8 +111,9 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
         if answer and answer["ok"]:
             return fine("{model} answered the bridge in {seconds:.2f} s.", **answer["data"])
         if answer or model.provider.problem or status.get("state") == ModelState.DISABLED:
-            why = model.provider.problem or f"{reason}."
-            return broken(answer["message"] if answer else f"{name}: {why}")
+            # A key name's problem does not name the model: it is one thing to mend for them all.
+            why = model.provider.problem or f"{name}: {reason}."
+            return broken(answer["message"] if answer and why not in answer["message"] else why)
         message = N_("{model} was not tried, since that would not count towards its budget.")
         return note(message, f"dbwapi ai test {quote(name)}", model=name)
     result, seconds = await probes.try_model(model, server.config.settings)
@@ -148,13 +147,14 @@ def knowledge(server: Inspection) -> Iterator[Finding]:
 
 
 def store(server: Inspection) -> Iterator[Finding]:
-    folder, errors = server.game.properties.world / STORE_FOLDER, ErrorLog()
+    folder, faults = server.game.properties.world / STORE_FOLDER, []
     paths = [*folder.glob("*/global.json"), *folder.glob("*/players/*.json")]
     paths += server.paths.private_store.glob("*/players/*.json")
     for path in paths:
-        with contextlib.suppress(StoreError):
-            document.load(path, errors)
-    faults = [broken(error.message) for error in errors.held["db"]][:_FAULTS_SHOWN]
+        try:
+            document.load(path, ErrorLog())
+        except StoreError as error:
+            faults.append(broken(str(error)))
     whole = ngettext("{count} file, none damaged.", "{count} files, none damaged.", len(paths))
     yield from faults or [fine(whole)]
 

@@ -6,21 +6,17 @@ from typing import Any
 
 import yaml
 
-from bridge.cli.setup.server_kind import ServerKind
 from bridge.commands.command import ROOT
 from bridge.common.errors import ConfigError
 from bridge.common.files import save_config
 from bridge.common.i18n import N_
-from bridge.config.decoding import read_bytes
+from bridge.minecraft.server_kind import ServerKind
+from bridge.minecraft.yaml_files import load_yaml, yaml_setting
 
 NOT_LOGGED = N_(
     "spigot.yml keeps slash commands out of the log, so the bridge cannot see /dbwapi or /ai."
 )
 HOW_TO_LOG = N_("In spigot.yml, under commands:, set log: true. Then restart the server.")
-_NOT_YAML = N_(
-    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a common cause."
-)
-
 # The bridge reads a slash command from the log, so its alias need only run something silent.
 # This is silent for ops; for others too from Paper 1.21.6, where an alias drops what they may
 # not run. Paper before that has a command that anyone may run, and that is silent by itself.
@@ -30,8 +26,7 @@ _FIRST_QUIET_PAPER = (1, 21, 6)
 
 
 def logs_commands(root: Path) -> bool:
-    commands = _load(root / "spigot.yml")[1].get("commands")
-    return not isinstance(commands, dict) or commands.get("log") is not False
+    return yaml_setting(root / "spigot.yml", "commands", "log") is not False
 
 
 class Aliases:
@@ -50,7 +45,7 @@ class Aliases:
         return [word for word in self._words if word not in present or present[word] in stale]
 
     def add(self, words: list[str]) -> None:
-        text, before = _load(self._path)
+        text, before = load_yaml(self._path)
         wanted = self._present() | {word: [self.target] for word in words}
         for word in words:
             text = _with_alias(text, word, self.target)
@@ -67,7 +62,7 @@ class Aliases:
         save_config(self._path, text.encode())
 
     def _present(self) -> dict[Any, Any]:
-        aliases = _load(self._path)[1].get("aliases")
+        aliases = load_yaml(self._path)[1].get("aliases")
         return aliases if isinstance(aliases, dict) else {}
 
 
@@ -93,13 +88,3 @@ def _with_alias(text: str, word: str, target: str) -> str:
 def _child(node: yaml.Node | None, name: str) -> yaml.Node | None:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return next((value for key, value in reversed(pairs) if key.value == name), None)
-
-
-def _load(path: Path) -> tuple[str, dict[Any, Any]]:
-    try:
-        text = (read_bytes(path) or b"").decode()
-        loaded = yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else "?"
-        raise ConfigError(_NOT_YAML, path=path, line=line) from None
-    return text, loaded if isinstance(loaded, dict) else {}

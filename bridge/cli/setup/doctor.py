@@ -1,9 +1,10 @@
 """`dbwapi doctor`: checks each link, and goes on past a broken one."""
 
 import platform
+from collections import Counter
 from collections.abc import Callable, Iterator
 
-from bridge.cli.setup import bridge_checks, server_checks
+from bridge.cli.setup import bridge_checks, chat_checks, server_checks
 from bridge.cli.setup.findings import Finding, Verdict, broken, for_public
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import show
@@ -21,6 +22,7 @@ _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
     N_("Log"): server_checks.log,
     N_("RCON"): server_checks.rcon,
     N_("Commands"): server_checks.slash_commands,
+    N_("Chat"): chat_checks.chat,
     N_("Ops"): server_checks.ops,
     N_("Settings"): bridge_checks.settings,
     N_("Permissions"): server_checks.permissions,
@@ -51,9 +53,9 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
         checks.append({"link": link, **finding._asdict()})
         if not as_json:
             _show_finding(link, finding)
-    faults = sum(check["verdict"] is Verdict.BROKEN for check in checks)
-    to_mend = ngettext("{count} thing to mend.", "{count} things to mend.", faults)
-    summary = Span(to_mend if faults else _("Nothing is broken."))
+    counts = Counter(check["verdict"] for check in checks)
+    faults = counts[Verdict.BROKEN]
+    summary = Span(_summary(faults, counts[Verdict.NOTE]))
     status = Status.FAILED if faults else Status.OK
     show_reply(Reply((summary,), status, {"about": about, "checks": checks}), as_json=as_json)
     return int(status)
@@ -75,14 +77,31 @@ def _examine(
         given = Overrides()
     server = Inspection(paths, given)
     hosts |= server.host_names()
-    obstacles = set()  # One broken file may stop several checks, but is one thing to mend.
+    seen = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
-        try:
-            yield from ((link, finding) for finding in check(server))
-        except (BridgeError, OSError) as error:
-            if str(error) not in obstacles:
-                yield link, _as_finding(error)
-            obstacles.add(str(error))
+        for finding in _findings(check, server):
+            if finding not in seen:
+                seen.add(finding)
+                yield link, finding
+
+
+def _findings(
+    check: Callable[[Inspection], Iterator[Finding]], server: Inspection
+) -> Iterator[Finding]:
+    try:
+        yield from check(server)
+    except (BridgeError, OSError) as error:
+        yield _as_finding(error)
+
+
+def _summary(faults: int, notes: int) -> str:
+    to_mend = ngettext("{count} thing to mend", "{count} things to mend", faults)
+    if not notes:
+        return f"{to_mend}." if faults else _("Nothing is broken.")
+    noted = ngettext("{count} note", "{count} notes", notes)
+    if faults:
+        return _("{to_mend}, and {notes}.", to_mend=to_mend, notes=noted)
+    return _("Nothing is broken. See the {notes} above.", notes=noted)
 
 
 def _as_finding(error: BridgeError | OSError) -> Finding:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import click
 
 from bridge.cli.setup import add_provider, bukkit
+from bridge.cli.setup.chat_checks import stripped_prefixes
+from bridge.cli.setup.chat_step import set_up_chat
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import choose, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
-from bridge.cli.setup.server_kind import servers_near
+from bridge.cli.setup.start_command import start_command
 from bridge.commands.command import CONSOLE_WORD
 from bridge.common.errors import BridgeError, ConfigError
 from bridge.common.i18n import _
@@ -23,6 +25,7 @@ from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
 from bridge.minecraft.properties import Overrides
 from bridge.minecraft.rcon import log_in
+from bridge.minecraft.server_kind import servers_near
 from bridge.terminal.control_client import ask_daemon
 
 _RCON_SECONDS = 3
@@ -91,11 +94,14 @@ class _Init:
 
     def run(self) -> None:
         done("Found a {kind} server in {folder}", kind=self._kind, folder=self._paths.root)
+        for warning in self._server.game.properties.world_warnings():
+            warn(warning)
         try:
             self._set_up_rcon()
             self._set_up_providers()
             if self._kind.is_bukkit:
                 self._set_up_slash_commands()
+            set_up_chat(self._server, lambda question: self._agrees(question, default=False))
             self._set_up_datapack()
         except click.Abort:
             show("\n", _("Stopped. Each step marked ✓ is saved, and nothing else was changed."))
@@ -194,6 +200,9 @@ class _Init:
 
     def _set_up_datapack(self) -> None:
         heading("The datapack")
+        if not self._kind.has_data_commands:
+            say(datapack.NO_DATAPACKS)
+            return
         world = self._server.game.properties.world
         state = datapack.state(world)
         if state == "current":
@@ -206,7 +215,7 @@ class _Init:
             done("Installed it in {folder}", folder=datapack.install(world))
             self._restart_for.append(_("the datapack"))
         else:
-            say("If you want it later: {command}", command=self._command("datapack install"))
+            say("If you want it later: {command}", command=self._command("datapack", "install"))
 
     def _say_what_is_next(self) -> None:
         heading("Next")
@@ -220,11 +229,12 @@ class _Init:
             show(value("  dbwapi keyname add <keyName> <apiUrl> <apiKey>"))
             show(value("  dbwapi model add <keyName>.<model>"))
         if not ask_daemon(self._paths, {"words": ["version"]}):
-            both = self._command("run -- java -jar server.jar nogui")
+            both = self._command("run", "--", *start_command(self._paths.root, self._kind))
             say("Start the bridge: {command}", command=self._command("run"))
             say("Or the bridge and the server in one window: {command}", command=both)
         for prefix in self._server.prefixes[:1]:
-            say("Then type this in the game's chat: {line}", line=f"{prefix} hello")
+            typed = f"/{prefix[1:]}" if prefix in stripped_prefixes(self._server) else prefix
+            say("Then type this in the game's chat: {line}", line=f"{typed} hello")
 
     def _mention_restart(self) -> bool:
         if self._restart_for:
@@ -241,8 +251,8 @@ class _Init:
         else:
             done("The server answers over RCON, and needs no restart.")
 
-    def _command(self, words: str) -> str:
+    def _command(self, *words: str) -> str:
         """Return it as it must be typed from where the admin is."""
         join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         where = [] if self._paths.root == Path.cwd() else ["--server", str(self._paths.root)]
-        return f"{join(['dbwapi', *where])} {words}"
+        return join(["dbwapi", *where, *words])

@@ -2,10 +2,10 @@
 
 import contextlib
 import json
+import os
 import re
 from typing import Any
 
-from bridge.cli.setup.server_kind import identify
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
@@ -18,6 +18,7 @@ from bridge.minecraft.properties import Overrides
 from bridge.one_shot import dry_run
 from bridge.terminal.control_client import ask_daemon
 
+_LOG_END_BYTES = 64 * 1024
 _API_KEY = re.compile(r'(?i)"\s*api[\W_]?key\s*"\s*:\s*"([^"\n]+)')
 
 
@@ -27,15 +28,25 @@ class Inspection:
     def __init__(self, paths: Paths, overrides: Overrides) -> None:
         self.paths = paths
         self.overrides = overrides
-        self.kind = identify(paths)
         host = build_host(paths, overrides)
         self.config, self.game = host.config, host.game
+        self.kind = self.game.kind
         with contextlib.suppress(ConfigError):
             self.config.read_settings()
         with contextlib.suppress(ConfigError):
             self._learn_keys()
             self.config.read_key_names()
-        self.prefixes = [trigger.prefix for trigger in TRIGGERS.of(self.config.settings)]
+
+    @property
+    def prefixes(self) -> list[str]:
+        return [trigger.prefix for trigger in TRIGGERS.of(self.config.settings)]
+
+    def last_log_lines(self) -> list[str]:
+        """Return whole lines, in which a byte that is not UTF-8 is a lone surrogate."""
+        with self.paths.log.open("rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_END_BYTES))
+            lines = file.read(_LOG_END_BYTES).decode(errors="surrogateescape").split("\n")
+        return lines[bool(start) : -1]
 
     def host_names(self) -> set[str]:
         """Return those that may give away where the server is."""

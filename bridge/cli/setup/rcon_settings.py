@@ -7,11 +7,11 @@ from collections.abc import Mapping
 
 import javaproperties
 
-from bridge.cli.setup.server_kind import ServerKind
 from bridge.common.files import save_config
 from bridge.common.paths import Paths
 from bridge.config.decoding import read_bytes
 from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.server_kind import ServerKind
 
 PASSWORD = "rcon.password"
 _STRONG_LENGTH = 12
@@ -59,7 +59,8 @@ class RconSettings:
         if self.broadcasts:
             changes["broadcast-rcon-to-ops"] = "false"
         is_decided = overrides.rcon_host or self.values.get("rcon.ip") or self.is_only_local(kind)
-        if kind.is_paper and not is_decided:
+        # If RCON is in use already, that may well be from another machine or container.
+        if kind.is_paper and not (is_decided or self.is_on):
             changes["rcon.ip"] = "127.0.0.1"
         return changes
 

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from bridge.cli.setup import bukkit
 from bridge.cli.setup.findings import Finding, broken, fine, note
@@ -14,25 +15,26 @@ from bridge.cli.setup.rcon_settings import RconSettings
 from bridge.common.errors import ConfigError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
+from bridge.common.ownership import is_private
 from bridge.features.datapack import install
 from bridge.minecraft import loglines
 from bridge.minecraft.players import op_levels
 
-_LOG_END_BYTES = 64 * 1024
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 
 
 def folder(server: Inspection) -> Iterator[Finding]:
     yield fine("A {kind} server.", kind=server.kind)
-    if not server.game.properties.world.is_dir():
-        yield note("Its world has not been made yet.", N_("Start the server once."))
+    if warnings := server.game.properties.world_warnings():
+        yield from map(broken, warnings)
+    elif not server.game.properties.world.is_dir():
+        mend = N_("Start the server once. If it has --universe, give that to dbwapi run too.")
+        yield note("Its world has not been made yet.", mend)
 
 
 def log(server: Inspection) -> Iterator[Finding]:
     try:
-        with server.paths.log.open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_END_BYTES))
-            lines = file.read(_LOG_END_BYTES).decode(errors="replace").split("\n")[:-1]
+        lines = server.last_log_lines()
     except OSError as error:
         yield broken(
             cannot_read(server.paths.log, error),
@@ -102,9 +104,10 @@ def ops(server: Inspection) -> Iterator[Finding]:
             N_("In the server's console: op YOUR_NAME"),
             needed=needed,
         )
-    if not (server.game.properties.checks_accounts or server.config.settings.trust_offline_ops):
+    if not server.game.trusts_names:
         yield note(
-            "With online-mode=false, changes from the game are refused.",
+            "With online-mode=false, changes from the game are refused, and a "
+            "conversation ends when its player leaves.",
             N_("Use a shell, or set trustOfflineOps if a proxy checks accounts."),
         )
 
@@ -119,22 +122,32 @@ def permissions(server: Inspection) -> Iterator[Finding]:
         if not os.access(nearest, os.R_OK | os.W_OK):
             mend = _("Run the bridge as the account that owns the server's folder.")
             faults.append(broken("This account cannot write in {nearest}.", mend, nearest=nearest))
-    if sys.platform != "win32":  # Where a mode says nothing of who may read.
-        for path, too_open, what, mode in (
-            (paths.key_names, 0o077, N_("Other accounts may read the keys in {path}."), "600"),
-            (paths.private, 0o077, N_("Other accounts may look into {path}."), "700"),
-            (paths.plugins, stat.S_IWOTH, N_("Other accounts may put code in {path}."), "o-w"),
-        ):
-            if path.exists() and path.stat().st_mode & too_open:
-                message = N_("In the server's folder: chmod {mode} {path}")
-                mend = _(message, mode=mode, path=path.relative_to(paths.root))
-                faults.append(broken(what, mend, path=path))
+    for path, what, mode in (
+        (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
+        (paths.private, N_("Other accounts may look into {path}."), "700"),
+    ):
+        if path.exists() and not is_private(path):
+            faults.append(
+                broken(what, _how_to_close(path.relative_to(paths.root), mode), path=path)
+            )
+    is_open = paths.plugins.exists() and paths.plugins.stat().st_mode & stat.S_IWOTH
+    if is_open and sys.platform != "win32":  # Where a mode says nothing of who may write.
+        mend = _how_to_close(paths.plugins.relative_to(paths.root), "o-w")
+        faults.append(broken("Other accounts may put code in {path}.", mend, path=paths.plugins))
     yield from dict.fromkeys(faults) or [fine("The bridge can write where it needs to.")]
+
+
+def _how_to_close(path: Path, mode: str) -> str:
+    if sys.platform == "win32":
+        return _("Start the bridge as its owner, with the server's folder on an NTFS drive.")
+    return _("In the server's folder: chmod {mode} {path}", mode=mode, path=path)
 
 
 def datapack(server: Inspection) -> Iterator[Finding]:
     mend = _("Run dbwapi datapack install, then restart the server.")
     match install.state(server.game.properties.world):
+        case "current" | "outdated" if not server.kind.has_data_commands:
+            yield note(install.NO_DATAPACKS)
         case "current":
             yield fine("Installed, and up to date.")
         case "missing":

@@ -1,6 +1,7 @@
 """What the model may see of the game. No tool takes an argument, so none can be aimed at
 another player."""
 
+import contextlib
 import math
 import re
 from collections import Counter
@@ -23,7 +24,11 @@ _PARTS_OF_DAY = {
 def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
     """With no asker, as for a public answer, only what every player can see."""
     found = [
-        Tool("get_online_players", "List the players who are online.", partial(_online, bridge)),
+        Tool(
+            "get_online_players",
+            "List the players who are online.",
+            partial(_online, bridge, asker),
+        ),
         Tool("get_time_and_weather", "Get the game's time and weather.", partial(_sky, bridge)),
     ]
     if asker:
@@ -44,16 +49,22 @@ async def fill_in(prompt: str, bridge: Bridge, player: Player) -> str:
     wanted = {name.lower() for name in _PLACEHOLDER.findall(prompt)}
     facts = {"player": player.name}
     try:
-        if "dimension" in wanted:
-            facts["dimension"] = _plain(await bridge.player_data(player, "Dimension") or "unknown")
         if "time" in wanted:
             facts["time"] = await _time(bridge)
+        if "dimension" in wanted:
+            with contextlib.suppress(DeniedError):
+                facts["dimension"] = _plain(
+                    await bridge.player_data(player, "Dimension") or "unknown"
+                )
     except RconError as error:
         bridge.log.warning("%s", error)
     return _PLACEHOLDER.sub(lambda found: facts.get(found[1].lower(), "unknown"), prompt)
 
 
-async def _online(bridge: Bridge) -> list[str]:
+async def _online(bridge: Bridge, asker: Player | None) -> list[str] | str:
+    """The server's list has vanished players too, and nothing tells them from the others."""
+    if not asker or await bridge.op_level(asker) < max(1, bridge.settings.command_permission_level):
+        return "Only admins may be told. The player can hold Tab to see who is online."
     return sorted(player.name for player in await bridge.online_players())
 
 

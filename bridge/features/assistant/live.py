@@ -52,6 +52,10 @@ class LiveAnswer:
                 self._has_more.set()
         return bool(self._settled)
 
+    def start_afresh(self) -> None:
+        """Show no more of what has been heard."""
+        self._settled, self._ready = "", []
+
     def shown_of(self, page: Page) -> int:
         """Return how many of its characters are in chat already."""
         text = pages.text_of(page)

@@ -4,45 +4,59 @@ import bisect
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from bridge import DeniedError, Player, Span
+from bridge import Chat, DeniedError, Player, Span, Trigger
 from bridge.common.i18n import _, ngettext
 
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
 MAX_PAGES = 200
-_ROW_WIDTH = 54
+_ROW_WIDTH, _MARK_WIDTH = 54, 6
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r" |[、，]")]
 
 Page = list[Span]
 
 
-class Pages:
-    def __init__(self) -> None:
-        self._unread: dict[str, Sequence[Page]] = {}
+class _Unread(NamedTuple):
+    asker: str
+    pages: Sequence[Page]
 
-    def start(
-        self, readers: Iterable[Player], answer: Page, footer: Page, prefix: str, shown: int = 0
-    ) -> Page:
+
+class Pages:
+    """By persona and reader. A public answer's are kept for nobody in particular."""
+
+    def __init__(self) -> None:
+        self._unread: dict[tuple[str, str], _Unread] = {}
+
+    def start(self, trigger: Trigger, chat: Chat, answer: Page, footer: Page, shown: int) -> Page:
         """Return the first page less its first `shown` characters, and keep the others."""
         first, *rest = split(answer, shown)
-        self.keep(readers, rest)
-        return after(first + _more(rest, prefix) + footer, shown)
+        if trigger.public:
+            self._unread = {
+                key: old for key, old in self._unread.items() if key[0] != trigger.prefix
+            }
+        reader = "" if trigger.public else chat.player.uuid
+        self._keep((trigger.prefix, reader), _Unread(chat.player.uuid, rest))
+        return after(first + _more(rest, chat.prefix) + footer, shown)
 
-    def turn(self, reader: Player, prefix: str) -> Page:
-        if reader.uuid not in self._unread:
+    def turn(self, trigger: Trigger, chat: Chat) -> Page:
+        own = trigger.prefix, chat.player.uuid
+        unread = self._unread.get(own) or self._unread.get((trigger.prefix, ""))
+        if not (unread and unread.pages):
             raise DeniedError("There is no more to show. Ask a new question.")
-        page, *rest = self._unread[reader.uuid]
-        self.keep([reader], rest)
-        return page + _more(rest, prefix)
+        page, *rest = unread.pages
+        self._keep(own, unread._replace(pages=rest))
+        return page + _more(rest, chat.prefix)
 
-    def keep(self, readers: Iterable[Player], pages: Sequence[Page]) -> None:
-        for reader in readers:
-            self._unread.pop(reader.uuid, None)
-            if pages:
-                self._unread[reader.uuid] = pages
-        while len(self._unread) > MAX_READERS:
+    def forget(self, asker: Player) -> None:
+        self._unread = {key: old for key, old in self._unread.items() if old.asker != asker.uuid}
+
+    def _keep(self, key: tuple[str, str], unread: _Unread) -> None:
+        self._unread.pop(key, None)
+        self._unread[key] = unread
+        if len(self._unread) > MAX_READERS:
             del self._unread[next(iter(self._unread))]
 
 
@@ -79,7 +93,7 @@ def _page_end(text: str, start: int, shown: int) -> int:
     while end < len(text):
         column += 2 if unicodedata.east_asian_width(text[end]) in "WF" else 1
         if text[end] == "\n" or column > _ROW_WIDTH:
-            rows, column = rows + 1, 0
+            rows, column = rows + 1, _MARK_WIDTH if text[end] == "\n" else 0
         end += 1
         if rows > PAGE_ROWS:
             for pattern in _BREAKS:

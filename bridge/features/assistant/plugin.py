@@ -1,32 +1,48 @@
 """Puts the assistant's parts together, anew at each reload."""
 
-from bridge import Bridge, Effect, Reply, Sender, StoreError
+import asyncio
+
+from bridge import Bridge, Effect, Player, Reply, Sender, StoreError
 from bridge.features.assistant.knowledge import Knowledge
 from bridge.features.assistant.memory import Memory
+from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.persona import Persona
 from bridge.features.assistant.progress import Progress
 from bridge.features.assistant.settings import TRIGGERS
 
 
 def setup(bridge: Bridge) -> None:
-    category = bridge.register_category("assistant", private=True)
-    memory = bridge.keep("memory", lambda: Memory(category.player_db, bridge.log))
+    category = bridge.register_category("assistant", private=True, in_world=False)
+    memory = bridge.keep("memory", lambda: Memory(bridge, category.player_db))
+    pages = bridge.keep("pages", Pages)
     bridge.on_unload(memory.finish_writing)
     knowledge = Knowledge(bridge)
     bridge.on_unload(knowledge.close)
     progress = Progress(bridge)
-    for trigger in TRIGGERS.of(bridge.settings):
-        bridge.trigger(trigger.prefix)(Persona(bridge, trigger, memory, knowledge, progress).hear)
 
+    async def forget(player: Player) -> None:
+        pages.forget(player)
+        await asyncio.gather(memory.forget(player), bridge.take_back(player))
+        category.take_players_from_world()  # It may have been restored while the server ran.
+
+    @bridge.on_leave
+    def end_visit(player: Player) -> None:
+        if not bridge.trusts_names:
+            pages.forget(player)
+            memory.end_visit(player)
+
+    for trigger in TRIGGERS.of(bridge.settings):
+        persona = Persona(bridge, trigger, memory, knowledge, progress, pages, forget)
+        bridge.trigger(trigger.prefix)(persona.hear)
     bridge.command("knowledge list", "List the assistant's notes", Effect.SHOW)(
         knowledge.list_files
     )
 
     @bridge.command("ai forget <player>", "Erase a player's conversations", Effect.RISKY)
-    async def forget(sender: Sender, name_or_uuid: str) -> Reply:
+    async def forget_anyone(sender: Sender, name_or_uuid: str) -> Reply:
         player = await bridge.find_player(name_or_uuid)
         try:
-            await memory.forget(player)
+            await forget(player)
         except StoreError as error:
             return Reply.error(str(error))
         return Reply.say("Erased the conversations of {player}.", player=player.name)

@@ -39,7 +39,7 @@ class Progress:
         bar, question = self._bars[player], object()
 
         def show(stage: Span) -> None:
-            if question in bar.stages:
+            if bar.stages.get(question, stage) != stage:
                 bar.stages[question] = stage
                 bar.has_changed.set()
 
@@ -57,10 +57,11 @@ class Progress:
         while bar.stages:
             bar.has_changed.clear()
             text = min(bar.stages.values(), key=[ANSWERING, WAITING_FOR_MODEL, IN_QUEUE].index)
-            if text != shown or not is_sparing:
-                shown = text
-                await self._bridge.show_action_bar(player, text._replace(text=_(text.text)))
-            with contextlib.suppress(TimeoutError):
+            with contextlib.ExitStack() as stack, contextlib.suppress(TimeoutError):
+                if text != shown or not is_sparing:
+                    shown, words = text, text._replace(text=_(text.text))
+                    sending = asyncio.create_task(self._bridge.show_action_bar(player, words))
+                    stack.callback(sending.cancel)  # If it is still waiting then, it is stale.
                 await asyncio.wait_for(bar.has_changed.wait(), _REFRESH_SECONDS)
         del self._bars[player]
         if shown and not is_sparing:

@@ -1,7 +1,6 @@
 """Finds who typed a line, and takes it to the command or trigger that it is for."""
 
 import asyncio
-import logging
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -10,17 +9,18 @@ from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
-from bridge.common.text import shorten
+from bridge.common.text import Reply, Span
 from bridge.events import DaemonStopping
+from bridge.features.chat.claims import Claims, code_in
+from bridge.features.chat.legibility import Legibility
+from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.log_reader import pass_over
-from bridge.minecraft.loglines import ConsoleCommand, Reading
+from bridge.minecraft.loglines import GARBLED, NOT_UTF8, ConsoleCommand, Reading
 from bridge.plugins.chat import Chat
 from bridge.plugins.loader import PluginLoader
 from bridge.plugins.registry import Match
 from bridge.terminal.output import show_reply
-
-log = logging.getLogger(__name__)
 
 MAX_TRIGGER_LENGTH = 2000
 MAX_IN_PROGRESS = 2048  # Beyond this the log waits on disk, so nothing is dropped.
@@ -35,36 +35,62 @@ class ChatDispatcher:
         self._host = host
         self._game = host.game
         self._plugins = host.shared(PluginLoader)
+        self._speakers = Speakers(host)
+        self._claims = Claims(host, self._speakers)
+        self._legibility = Legibility(host, lambda: [f"!{ROOT}", *self._plugins.registry.words()])
         self._waiting_for_roster = 0
         self._room = asyncio.Semaphore(MAX_IN_PROGRESS)
         self._in_progress = Tasks()
 
     def words(self) -> list[str]:
-        return [ROOT, *self._plugins.registry.words()]
+        words = [ROOT, *self._plugins.registry.words()]
+        if self._game.chat_plugins.mark_taker:
+            return [word.removeprefix("!") for word in words]
+        return words
 
     async def finish(self, _event: DaemonStopping) -> None:
         await self._in_progress.finish(_LAST_ANSWERS_SECONDS)
         await self._in_progress.cancel()
 
     async def take_from_console(self, typed: ConsoleCommand) -> None:
-        if command := _as_command(typed.text, Channel.SERVER_CONSOLE):
+        if (command := _as_command(typed.text, Channel.SERVER_CONSOLE)) and GARBLED in command:
+            show_reply(Reply.deny(NOT_UTF8))
+        elif command:
             await self._start(partial(self._run_for_console, command))
         else:
             pass_over(typed.text, "it is another program's console command")
 
     async def take(self, readings: Sequence[Reading], channel: Channel) -> None:
-        roster, texts = self._game.roster, [reading.text for reading in readings]
-        if not any(_as_command(text, channel) or self._trigger(text, channel) for text in texts):
+        if self._game.chat_plugins.mark_taker:  # We advise `!!`, and it may be set to take none.
+            readings = [r._replace(text=re.sub("^!!", "!", r.text)) for r in readings]
+        if not any(self._is_for_us(reading.text, channel) for reading in readings):
             pass_over("<{}> {}".format(*readings[0]), "it starts with no trigger")
+        elif claim := self._take_claim(readings, channel):
+            await self._start(claim)
         elif (
             self._waiting_for_roster
-            or roster.is_stale
-            or not (spoken := roster.first_author(readings))
+            or self._game.roster.is_stale
+            or not (spoken := self._speakers.known(readings))
         ):
             self._waiting_for_roster += 1  # Later lines queue behind it, to stay in order.
             await self._start(partial(self._look_up_and_answer, readings, channel))
         else:
             await self._start(partial(self._answer, *spoken, channel))
+
+    def _is_for_us(self, text: str, channel: Channel) -> bool:
+        if channel is Channel.CHAT and (code_in(text) or self._lost_its_mark(text)):
+            return True
+        return bool(_as_command(text, channel) or self._trigger(text, channel))
+
+    def _take_claim(self, readings: Sequence[Reading], channel: Channel) -> Work | None:
+        async def grant(player: Player, display_name: str) -> None:
+            if asked := await self._claims.grant(player, display_name):
+                await self._answer(player, asked, channel)
+
+        for reading in self._speakers.as_chat(readings) if channel is Channel.CHAT else ():
+            if (code := code_in(reading.text)) and (player := self._claims.take_code(code)):
+                return partial(grant, player, reading.display_name)
+        return None
 
     async def _start(self, work: Work) -> None:
         await self._room.acquire()
@@ -72,32 +98,55 @@ class ChatDispatcher:
 
     async def _look_up_and_answer(self, readings: Sequence[Reading], channel: Channel) -> None:
         try:
-            spoken = await self._game.identify(readings)
+            spoken = await self._speakers.look_up(readings)
         finally:
             self._waiting_for_roster -= 1
+        asked = [r for r in self._speakers.as_chat(readings) if self._is_for_us(r.text, channel)]
         if spoken:
             await self._answer(*spoken, channel)
-        else:
-            log.warning(
-                "Nobody was answered: %r is not the name of one online player. A nickname cannot "
-                "be matched; on Paper and Spigot the slash form, such as /ai, still works.",
-                shorten(readings[0].display_name, 80),
-            )
+        elif asked and channel is Channel.CHAT:  # A slash command is logged under the account.
+            self._claims.offer(asked[0])
 
     async def _answer(self, player: Player, text: str, channel: Channel) -> None:
-        if command := _as_command(text, channel):
+        if not self._is_for_us(text, channel):
+            return
+        if GARBLED in text:
+            reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
+            self._legibility.report(NOT_UTF8)
+        elif channel is Channel.CHAT and code_in(text):
+            reply = Reply.deny("That code is wrong, used or out of date. Just ask again.")
+        elif command := _as_command(text, channel):
             reply = await self._host.commands.run(Sender(channel, player), command)
-            await self._game.tell(player, reply.spans, urgent=not reply.status)
         elif trigger := self._trigger(text, channel):
-            chat = Chat(player, trigger.text, trigger.prefix, self._host)
-            if len(chat.text) <= MAX_TRIGGER_LENGTH:
-                await trigger.handler(chat)
-            else:
-                message = N_("That is too long. Keep it within {limit:,} characters.")
-                await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
+            await self._run_trigger(player, trigger)
+            return
+        else:
+            link = f"/{self._lost_its_mark(text)}"
+            message = N_("To ask for the AI here, type {link}: chat takes the ! off.")
+            reply = Reply.say(message, link=Span(link, "yellow", suggest=f"{link} "))
+        await self._game.tell(player, reply.spans, urgent=not reply.status)
+
+    async def _run_trigger(self, player: Player, trigger: Match) -> None:
+        prefix = trigger.prefix
+        if self._game.chat_plugins.mark_taker and prefix.startswith("!"):
+            prefix = f"/{prefix[1:]}"  # So that a link made of it works.
+        chat = Chat(player, trigger.text, prefix, self._host)
+        if len(chat.text) <= MAX_TRIGGER_LENGTH:
+            await trigger.handler(chat)
+        else:
+            message = N_("That is too long. Keep it within {limit:,} characters.")
+            await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
 
     def _trigger(self, text: str, channel: Channel) -> Match | None:
         return self._plugins.registry.match(text, is_slash=channel is Channel.SLASH)
+
+    def _lost_its_mark(self, text: str) -> str:
+        """Return the word that may have had a `!`. It may be plain chat, so it is never sent on."""
+        if not self._game.chat_plugins.mark_taker:
+            return ""
+        if _as_command(f"!{text}", Channel.CHAT):
+            return ROOT
+        return found.prefix[1:] if (found := self._trigger(f"!{text}", Channel.CHAT)) else ""
 
     async def _run_for_console(self, line: str) -> None:
         show_reply(await self._host.commands.run(Sender(Channel.SERVER_CONSOLE), line))

@@ -4,20 +4,37 @@ The library pack (`pack/`) queues each request in the world, where it stays unti
 run. `dispatcher` polls that queue through `mailbox`, and has each request answered.
 """
 
+import logging
 from pathlib import Path
 
-from bridge.events import HostOpened
+from bridge.events import DaemonStarted, HostOpened
 from bridge.features.datapack.commands import COMMANDS
-from bridge.features.datapack.install import is_installed
+from bridge.features.datapack.install import is_installed, upgrade
 from bridge.features.datapack.settings import CATEGORIES, DATAPACKS
 from bridge.host import Host
+from bridge.store.store import PACK_PREFIX
+
+log = logging.getLogger(__name__)
 
 
 def setup(host: Host) -> None:
     host.add_settings(DATAPACKS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
-    host.on(HostOpened, lambda _event: host.store.restore(host.state.load(CATEGORIES, bool)))
+    host.on(HostOpened, lambda _event: _restore_categories(host))
+    host.on(DaemonStarted, lambda _event: _upgrade_pack(host))
     host.on_start(lambda: _serve(host))
+
+
+def _restore_categories(host: Host) -> None:
+    """A pack registers only when it is loaded. The state and the world may each have been lost."""
+    on_disk = (name for name in host.store.names_on_disk() if name.startswith(PACK_PREFIX))
+    host.store.restore(dict.fromkeys([*host.state.load(CATEGORIES, bool), *on_disk]))
+
+
+def _upgrade_pack(host: Host) -> None:
+    if upgrade(host.game.properties.world):
+        command = host.game.kind.reload_command
+        log.warning("Updated the library datapack. If the server is running, run %s.", command)
 
 
 async def _serve(host: Host) -> None:

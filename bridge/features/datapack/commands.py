@@ -24,15 +24,14 @@ _BROADCAST_WARNING = N_(
 
 @COMMANDS.command("datapack install", "Put the library datapack into the world", Effect.SAVE)
 async def install_pack(host: Host, sender: Sender) -> Reply:
-    world = host.game.properties.world
+    kind, world = host.game.kind, host.game.properties.world
+    if not kind.has_data_commands:
+        return Reply.deny(install.NO_DATAPACKS)
     before = await asyncio.to_thread(install.state, world)
     folder = await asyncio.to_thread(install.install, world)
     data = {"path": str(folder), "was": before}
     reply = Reply.say(_DONE[before], folder=folder, data=data).line(
-        _(
-            "If the server is running, load it with /reload (on Paper and Spigot, "
-            "/minecraft:reload)."
-        )
+        _("If the server is running, load it with {reload}.", reload=kind.reload_command)
     )
     # Read afresh: the admin may have made the change, and be about to restart.
     return reply.warn(_(_BROADCAST_WARNING)) if Properties(host.paths).broadcasts_rcon else reply

@@ -5,8 +5,8 @@ So a bridge that restarts, and a world that is rolled back, need no special hand
 """
 
 import asyncio
-import contextlib
 import logging
+import re
 from collections import Counter
 
 import msgspec
@@ -17,6 +17,7 @@ from bridge.common.text import safe_to_show
 from bridge.features.datapack import ai_requests, mailbox, store_requests
 from bridge.features.datapack.install import is_installed
 from bridge.features.datapack.messages import PLAYER_LEFT, RequestError, Response, Ticket, failure
+from bridge.features.datapack.store_queue import Job, StoreQueue
 from bridge.host import Host
 
 log = logging.getLogger(__name__)
@@ -26,11 +27,12 @@ PLAYER_WAIT_SECONDS = 600
 
 _SECTION = "datapack answers"
 _READ_TRIES = 5
-_DELIVERIES_A_ROUND = 8  # So that a backlog of answers does not delay picking up.
+_DELIVERIES_A_ROUND = 32  # So that a backlog of answers does not delay picking up.
 _ABSENCE_SECONDS = 1
 _TROUBLE_SECONDS = 1
 _RECONNECT_SECONDS = 5
 _WARNINGS_A_MINUTE = 10
+_MAY_PASS_FOR_CHAT = re.compile(r"^(?=[^\w])|(?<=\n)")
 
 
 class _Answered(msgspec.Struct, frozen=True):
@@ -45,13 +47,14 @@ class Dispatcher:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._clock = host.clock
-        self._mailbox = mailbox.Mailbox(host.game.rcon)
+        self._mailbox = mailbox.Mailbox(host.game)
         self._tasks = Tasks()
-        self._working: dict[str, asyncio.Task[object]] = {}
+        self._working: dict[str, asyncio.Task[None] | None] = {}
+        """A question has a task, to be cancelled. What the store has been asked is done anyway."""
         self._answered = host.state.load(_SECTION, _Answered)
         self._failed_reads: Counter[str] = Counter()
         self._absent_since: dict[str, float] = {}
-        self._store_order = asyncio.Lock()
+        self._store_queue = StoreQueue(host, self._tasks, self._perform, self._finish)
         self._has_news = asyncio.Event()
         self._warned: tuple[float, set[str]] = (0, set())
 
@@ -79,6 +82,8 @@ class Dispatcher:
     async def _round(self) -> None:
         tickets = await self._mailbox.tickets()
         self._forget_all_but({ticket.key for ticket in tickets})
+        if len(tickets) >= mailbox.FULL_WINDOW and await self._mailbox.has_refused():
+            self._warn("Datapacks sent over 4,000 requests at once, and the rest were refused.")
         for ticket in tickets:
             if ticket.key not in self._working and ticket.key not in self._answered:
                 await self._pick_up(ticket)
@@ -87,7 +92,8 @@ class Dispatcher:
     def _forget_all_but(self, pending: set[str]) -> None:
         """The others were handled, or undone by a crash."""
         for key in self._working.keys() - pending:
-            self._working.pop(key).cancel()
+            if question := self._working.pop(key):
+                question.cancel()
         for key in self._answered.keys() - pending:
             del self._answered[key]
             self._host.state.delete(_SECTION, key)
@@ -109,29 +115,29 @@ class Dispatcher:
             unreadable = RequestError("The request could not be read over RCON. Make it smaller.")
             self._keep(ticket, callback, self._failure(ticket, unreadable))
         else:
-            self._working[ticket.key] = self._tasks.start(self._work(ticket, callback, request))
+            job = Job(ticket, callback, request)
+            self._working[ticket.key] = None
+            if ticket.kind == "ask":
+                self._working[ticket.key] = self._tasks.start(self._ask(job))
+            else:
+                self._store_queue.add(job)
 
-    async def _work(self, ticket: Ticket, callback: str, request: object) -> None:
-        if ticket.kind == "ask":
-            await self._answer(ticket, callback, request)
-            return
-        # In the order asked, and each on record before the next: after a kill, only the last
-        # can be done again, so no old value overwrites a newer one.
-        async with self._store_order:
-            await self._answer(ticket, callback, request)
-            with contextlib.suppress(BridgeError):  # The state has said why, and tries again.
-                await self._host.state.flush()
+    async def _ask(self, job: Job) -> None:
+        self._finish(job, await self._perform(job))
 
-    async def _answer(self, ticket: Ticket, callback: str, request: object) -> None:
+    async def _perform(self, job: Job) -> Response:
+        ticket, callback, request = job
         perform = ai_requests.perform if ticket.kind == "ask" else store_requests.perform
         try:
-            response = await perform(self._host, ticket, request, has_callback=bool(callback))
+            return await perform(self._host, ticket, request, has_callback=bool(callback))
         except (RequestError, AiError) as error:
-            response = self._failure(ticket, error)
+            return self._failure(ticket, error)
         except Exception as error:  # Unanswered, it would hold its place in the queue for ever.
             report(error)
-            response = failure(AiError(AiErrorKind.ALL_FAILED, str(error)))
-        self._keep(ticket, callback, response)
+            return failure(AiError(AiErrorKind.ALL_FAILED, str(error)))
+
+    def _finish(self, job: Job, response: Response) -> None:
+        self._keep(job.ticket, job.callback, response)
 
     def _failure(self, ticket: Ticket, error: RequestError | AiError) -> Response:
         self._warn(f"A datapack's aidbwapi:{ticket.kind} failed. {error.__cause__ or error}")
@@ -140,7 +146,8 @@ class Dispatcher:
     def _keep(self, ticket: Ticket, callback: str, response: Response) -> None:
         if not callback and ticket.kind == "ask" and ticket.player:
             callback = mailbox.SHOW
-            response = Response(response.data, response.text and safe_to_show(response.text))
+            text = response.text and _MAY_PASS_FOR_CHAT.sub("[AiDb] ", safe_to_show(response.text))
+            response = Response(response.data, text)
         answered = _Answered(response, callback or mailbox.IGNORE, self._clock())
         self._answered[ticket.key] = answered
         self._host.state.put(_SECTION, ticket.key, answered)
@@ -159,12 +166,15 @@ class Dispatcher:
             response = answered.response
             player = "" if answered.callback == mailbox.IGNORE else ticket.player_uuid
             if player and not await self._is_online(player):
-                if now - answered.time < PLAYER_WAIT_SECONDS:
+                if abs(now - answered.time) < PLAYER_WAIT_SECONDS:
                     continue
                 left = RequestError("The player who asked has left.", kind=PLAYER_LEFT)
                 response, player = failure(left), ""
             if not delivered and not await self._mailbox.has_function(mailbox.DELIVER):
-                raise BridgeError("The library datapack is not loaded. Enable it, or run /reload.")
+                raise BridgeError(
+                    "The library datapack is not loaded. Enable it, or run {reload}.",
+                    reload=self._host.game.kind.reload_command,
+                )
             try:
                 await self._mailbox.deliver(ticket, response, answered.callback, player)
             except RequestError as error:

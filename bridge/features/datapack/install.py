@@ -1,12 +1,17 @@
 """Puts the library pack into a world."""
 
+import hashlib
 from pathlib import Path
 from typing import Literal
 
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_write, write_atomic
+from bridge.common.i18n import N_
+
+NO_DATAPACKS = N_("Folia cannot run datapack functions. Use a Python plugin or the gateway.")
 
 _SOURCE = Path(__file__).with_name("pack")
+_FORMAT_1 = "cdb85af1bae119bd71624cf406e082170b9877fc0f22cf78253e724f9a37da35"
 
 
 def install(world: Path) -> Path:
@@ -23,6 +28,18 @@ def install(world: Path) -> Path:
     except OSError as error:
         raise BridgeError(cannot_write(folder, error)) from None
     return folder
+
+
+def upgrade(world: Path) -> bool:
+    """Replace the pack of format 1, unless it was edited. Return whether there was one."""
+    try:
+        files = _files(pack_folder(world))
+    except OSError:
+        return False
+    contents = sorted(path.name.encode() + data.replace(b"\r", b"") for path, data in files.items())
+    if is_released := hashlib.sha256(b"".join(contents)).hexdigest() == _FORMAT_1:
+        install(world)
+    return is_released
 
 
 def state(world: Path) -> Literal["missing", "outdated", "current"]:

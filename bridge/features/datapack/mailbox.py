@@ -15,10 +15,11 @@ from bridge.common.i18n import N_
 from bridge.features.datapack.messages import RequestError, Response, Ticket
 from bridge.features.datapack.writer import Writer
 from bridge.minecraft import snbt
-from bridge.minecraft.rcon import Rcon
+from bridge.minecraft.game import Game
 
 MAX_REQUEST_BYTES = 128 * 1024
 MAX_PARTS = 512
+FULL_WINDOW = 127  # As many tickets as the pack shows. The rest are in its backlog.
 MAX_COMMANDS = 1000  # For one response.
 
 DELIVER, SHOW, IGNORE = "aidbwapi:bridge/deliver", "aidbwapi:show", "aidbwapi:bridge/ignore"
@@ -34,8 +35,9 @@ _GARBLED = re.compile(r"\?\?|\ufffd{2,4}")
 class Mailbox:
     """A reply that makes no sense raises RconLostError: another client may have blanked it."""
 
-    def __init__(self, rcon: Rcon) -> None:
-        self._rcon = rcon
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._rcon = game.rcon
 
     async def tickets(self) -> list[Ticket]:
         """Return what has not been handled yet, oldest first."""
@@ -45,7 +47,8 @@ class Mailbox:
         except (msgspec.ValidationError, RequestError):
             raise BridgeError(
                 "The datapacks' queue is not as the library pack writes it. Run dbwapi datapack "
-                "install and /reload, then /data remove storage aidbwapi:bridge tickets."
+                "install and {reload}, then /data remove storage aidbwapi:bridge tickets.",
+                reload=self._game.kind.reload_command,
             ) from None
 
     async def callback(self, ticket: Ticket) -> str:
@@ -58,7 +61,9 @@ class Mailbox:
             raise RequestError('The callback is no function\'s name. Write it as "mypack:answer".')
         if not await self.has_function(name):
             raise RequestError(
-                "The callback {name} is not loaded. Check its name, and /reload.", name=name
+                "The callback {name} is not loaded. Check its name, and run {reload}.",
+                name=name,
+                reload=self._game.kind.reload_command,
             )
         return name
 
@@ -79,6 +84,12 @@ class Mailbox:
             f"function {name} with storage {_STORAGE} nothing"
         )
 
+    async def has_refused(self) -> bool:
+        """Whether a request to the store has found the queue full since this was last asked."""
+        if was_full := await self._get("refused") is not None:
+            await self._run(f"data remove storage {_STORAGE} refused")
+        return was_full
+
     async def is_online(self, player_uuid: str) -> bool:
         return "Test passed" in await self._run(f"execute if entity {player_uuid}")
 
@@ -86,11 +97,12 @@ class Mailbox:
         """Try once. The ticket's leaving the queue is the only proof that it worked."""
         stamp = secrets.randbits(31)
         is_modern = bool(ticket.modern)
-        writer = Writer(is_modern, not is_modern and await self._collapses_spaces())
+        is_at_risk = not is_modern and b"  " in msgspec.json.encode(response)
+        writer = Writer(is_modern, is_at_risk and await self._collapses_spaces())
         connections = set()
         for command in _draft(writer, response, stamp):
             # Never repeated: an `append` that ran twice would double a part.
-            if "<--[HERE]" in await self._rcon.run(command):
+            if "<--[HERE]" in await self._rcon.run(command, urgent=True):
                 raise RequestError("The server did not take the response: it is not valid NBT.")
             connections.add(self._rcon.connections)
         # Else the server may have restarted midway, and lost the draft's beginning.
@@ -112,7 +124,8 @@ class Mailbox:
         return reply.removeprefix(_CONTENTS)
 
     async def _run(self, command: str) -> str:
-        return await self._rcon.run(command, may_repeat=True)
+        # One request takes many commands, and each would else wait behind a whole crowd's chat.
+        return await self._rcon.run(command, urgent=True, may_repeat=True)
 
 
 def check_sendable(ticket: Ticket, response: Response) -> None:

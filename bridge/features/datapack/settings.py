@@ -5,7 +5,7 @@ from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section
 from bridge.ledger.records import Account, Limit
 
-CATEGORIES = "datapack categories"  # In the state, since a pack registers only at its load.
+CATEGORIES = "datapack categories"
 _DAY = N_("Datapacks have used up their budget. Ask less often, or raise datapacks.dailyLimit.")
 _MINUTE = N_("Datapacks have used up their budget. Ask less often, or raise datapacks.minuteLimit.")
 

@@ -1,8 +1,12 @@
 """Answers `aidbwapi:register`, `get`, `set` and `delete`."""
 
+import asyncio
+import contextlib
+
 import msgspec
 
 from bridge.common.errors import StoreError
+from bridge.common.files import make_folder
 from bridge.common.i18n import _
 from bridge.common.text import shorten
 from bridge.features.datapack import mailbox, messages
@@ -19,7 +23,7 @@ async def perform(host: Host, ticket: Ticket, request: object, *, has_callback: 
     if ticket.kind == "get" and not has_callback:
         raise RequestError("The value has nowhere to go. Give a callback.")
     if ticket.kind == "register":
-        return _register(host, PACK_PREFIX + checked(request, messages.Register).category)
+        return await _register(host, PACK_PREFIX + checked(request, messages.Register).category)
     place = checked(request, messages.Assignment if ticket.kind == "set" else messages.Lookup)
     category = host.store.categories.get(PACK_PREFIX + place.category)
     if category is None:
@@ -30,7 +34,7 @@ async def perform(host: Host, ticket: Ticket, request: object, *, has_callback: 
     db = category.db(_owner(ticket, place))
     try:
         if isinstance(place, messages.Assignment):
-            await db.in_thread(lambda: db.set(place.key, _storable(ticket, place.value)))
+            await db.in_thread(db.set, place.key, _storable(ticket, place.value))
             return Response(success())
         if ticket.kind == "delete":
             return Response(success(found=await db.in_thread(db.delete, place.key)))
@@ -40,17 +44,19 @@ async def perform(host: Host, ticket: Ticket, request: object, *, has_callback: 
         raise RequestError(message, kind=messages.STORE_ERROR) from error
 
 
-def _register(host: Host, name: str) -> Response:
+async def _register(host: Host, name: str) -> Response:
     others = sum(other.startswith(PACK_PREFIX) and other != name for other in host.store.categories)
     if others >= MAX_CATEGORIES:
         raise RequestError(
             "Datapacks may have {limit} categories. Use keys in one of them.", limit=MAX_CATEGORIES
         )
     try:
-        host.store.register(name)
+        category = host.store.register(name)
     except StoreError as error:
         raise RequestError(error) from None
     host.state.put(CATEGORIES, name, True)
+    with contextlib.suppress(OSError):  # The folder is its record if the state is lost.
+        await asyncio.to_thread(make_folder, category.folder)
     return Response(success())
 
 

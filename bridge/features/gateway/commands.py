@@ -73,6 +73,9 @@ async def remove(gateway: Gateway, sender: Sender, name: str) -> Reply:
 
 def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
     check_name(category)
+    known = gateway.host.store.categories.get(category)
+    if sender.player and known and known.is_private:
+        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
     if category.casefold().startswith(PACK_PREFIX):
         gateway.host.store.category(category)  # Only a datapack may make one of these.
 

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -179,3 +180,51 @@ def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(se
 
     assert "Set maxConcurrentRequests = 8" in report
     assert ("dbwapi ai test paid.m" in report, provider.requests) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({"LunaChat.jar": ""}, "LunaChat"),
+        (
+            {"EssentialsXChat-2.21.jar": "", "Essentials/config.yml": "chat: {radius: 9}"},
+            "EssentialsX",
+        ),
+        ({"EssentialsXChat-2.21.jar": "", "Essentials/config.yml": "chat: {radius: 0}"}, None),
+    ],
+)
+def test_it_names_a_chat_plugin_that_strips_the_mark(make_server, files, named):
+    server = make_server("paper")
+    for name, text in files.items():
+        write(server.folder / "plugins" / name, text)
+
+    found = re.findall(r"(\w+) takes a leading !.*\n.*/ai", shell(server.folder, "doctor").stdout)
+
+    assert found == ([named] if named else [])
+
+
+@pytest.mark.parametrize(
+    ("line", "mend"),
+    [("<Steve> 你好".encode("gbk"), "-Dfile.encoding=UTF-8"), (b"Steve ~ !ai hi", "chatPatterns")],
+)
+def test_it_and_init_see_chat_that_cannot_be_read(server, line, mend):
+    server.join("Steve")
+    assert "Chat" not in examine(server)[1]
+
+    server.write_log(b"[12:00:00] [Server thread/INFO]: " + line + b"\n")
+
+    assert mend in examine(server)[1]["Chat"]
+    assert mend in shell(server.folder, "init", "--yes").stdout
+
+
+def test_its_count_is_of_all_that_it_found_and_of_each_cause_once(server, provider):
+    models = [{"name": "a"}, {"name": "b"}]
+    write_private_keys(server, a={"apiUrl": provider.url, "apiKey": "env:UNSET", "models": models})
+    for number in range(12):
+        write(server.world / "aidbwapi_core" / f"c{number}" / "global.json", "{")
+
+    shown = shell(server.folder, "doctor").stdout
+
+    lines = [line.split()[0] for line in shown.splitlines()]
+    assert (lines.count("FAIL"), shown.count("UNSET"), shown.count("global.json")) == (13, 1, 12)
+    assert f"13 things to mend, and {lines.count('note')} note" in shown

@@ -7,7 +7,7 @@ from bridge.cli.setup.add_provider import add_unasked
 from bridge.cli.setup.inspection import Inspection
 from bridge.common.paths import Paths
 from bridge.minecraft.properties import Overrides
-from tests.harness import KEY, keys_path, shell, shell_data, write, write_keys
+from tests.harness import KEY, keys_path, settings_path, shell, shell_data, write, write_keys
 from tests.mock_provider import completion, dead_url
 from tests.rigs.terminal import CTRL_C, CTRL_D, dbwapi_on_terminal
 
@@ -239,3 +239,65 @@ def test_a_hosted_provider_is_offered_a_budget_which_needs_a_price(
     assert (saved.get("monthlyBudgetUsd"), saved["models"][0].get("price")) == (
         (None, None) if gives_up else (2.5, {"input": 0.15, "output": 0.6})
     )
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        (
+            "logs/latest.log",
+            "[00:00:01] [Server thread/INFO]: This server is running Folia version",
+        ),
+        ("versions/1.21.1/folia-1.21.1.jar", ""),
+    ],
+)
+def test_folia_is_named_and_gets_no_datapack(make_server, sign):
+    server = make_server("paper", start=False)
+    write(server.folder / sign[0], sign[1])
+
+    done = shell(server.folder, "init", "--yes", "--datapack")
+    refused = shell(server.folder, "datapack", "install")
+
+    assert "a Folia" in done.stdout
+    assert "Folia cannot run datapack" in done.stdout
+    assert (refused.returncode, "Folia cannot" in refused.stdout) == (1, True)
+    assert not (server.world / "datapacks" / "aidbwapi").exists()
+
+
+@pytest.mark.parametrize(
+    ("flavor", "jars", "command"),
+    [
+        ("neoforge", ["neoforge-installer.jar"], "run -- sh run.sh nogui"),
+        ("paper", ["paper-1.21.1-132.jar"], "-jar paper-1.21.1-132.jar nogui"),
+        ("fabric", ["server.jar", "fabric-server-launch.jar"], "-jar fabric-server-launch.jar"),
+        ("vanilla", [], "-jar server.jar nogui"),
+    ],
+)
+def test_the_start_hint_is_how_this_server_starts(make_server, flavor, jars, command):
+    server = make_server(flavor)
+    for name in jars:
+        write(server.folder / name, "")
+
+    assert command in shell(server.folder, "init", "--yes").stdout
+
+
+def test_a_chat_plugin_that_strips_the_mark_is_seen_and_another_prefix_offered(
+    cleanup, make_server, provider
+):
+    server = make_server("paper")
+    write_keys(server.folder, main=provider.url)
+    write(server.folder / "plugins" / "Chatty-3.0.jar", "")
+    action = '[[actions]]\nname="a"\ndescription="d"\ncommand="c"\ntriggers=["!AI"] # Mine\n'
+    write(settings_path(server.folder), action)
+    assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
+
+    init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
+    init.answer("Add a second provider", "n")
+    init.wait_for("Chatty takes a leading !")
+    init.answer("Use @ai", "y")
+    init.wait_for("@ai hello")
+
+    settings = shell_data(server.folder, "config", "show")
+    assert [trigger["prefix"] for trigger in settings["triggers"]] == ["@ai"]
+    assert settings["actions"][0]["triggers"] == ["@ai"]
+    assert "# Mine" in settings_path(server.folder).read_text()

@@ -7,11 +7,11 @@ from bridge.cli.setup import bukkit
 from bridge.cli.setup.presets import PRESETS, preset_for
 from bridge.cli.setup.probes import list_models
 from bridge.cli.setup.rcon_settings import RconSettings
-from bridge.cli.setup.server_kind import ServerKind, identify
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 from bridge.config.keynames import KeyEntry, make_provider
 from bridge.minecraft.properties import Overrides
+from bridge.minecraft.server_kind import ServerKind, identify
 from tests.harness import KEY, write
 
 VANILLA, PAPER = ServerKind("Vanilla"), ServerKind("Paper", (1, 21, 8))
@@ -67,6 +67,7 @@ def test_rcon_is_bound_to_loopback_on_paper_unless_it_is_meant_to_be_reached(tmp
     assert "rcon.ip" not in changes_for(tmp_path, b"", VANILLA)
     assert "rcon.ip" not in changes_for(tmp_path, b"rcon.ip=10.0.0.2", PAPER)
     assert "rcon.ip" not in changes_for(tmp_path, b"", PAPER, rcon_host="minecraft")
+    assert "rcon.ip" not in changes_for(tmp_path, b"enable-rcon=true\n" + REST, PAPER)
 
 
 @pytest.mark.parametrize("name", ["Vanilla", "Fabric", "NeoForge", "Paper", "Spigot"])
@@ -74,6 +75,16 @@ def test_each_kind_of_server_is_told_apart(make_server, name):
     server = make_server(name.lower())
 
     assert str(identify(Paths(server.folder))) == f"{name} 1.21.1"
+
+
+@pytest.mark.parametrize("place", ["version_history.json", ".paper/version_history.json"])
+def test_papers_version_is_its_current_one(make_server, place):
+    server = make_server("paper", start=False)
+    write(server.folder / "version_history.json", '{"currentVersion": "1 (MC: 1.20.1)"}')
+    history = '{"oldVersion": "9 (MC: 1.21.4)", "currentVersion": "2 (MC: 1.21.8)"}'
+    write(server.folder / place, history)
+
+    assert str(identify(Paths(server.folder))) == "Paper 1.21.8"
 
 
 def test_files_left_by_paper_do_not_make_a_vanilla_server_paper(make_server):

@@ -41,7 +41,7 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
 
     assert (
         say(steve, "!ai what if someone griefs?")
-        == "[AiDb] Answer.\nSources checked: rules.md (Griefing and stealing)"
+        == "[AiDb] Answer.\n[AiDb] Sources checked: rules.md (Griefing and stealing)"
     )
     assert "ban of 7 days" in notes()
     assert "arena" not in notes()
@@ -81,7 +81,7 @@ def test_a_model_can_search_again_in_its_own_words(server, provider, start_bridg
 
     answer = say(server.join("Steve"), "!ai how big is the map")
 
-    assert answer == "[AiDb] 9000.\nSources checked: a.txt"
+    assert answer == "[AiDb] 9000.\n[AiDb] Sources checked: a.txt"
     assert provider.requests[1].last_text == "[a.txt]\nThe border is at 9000."
 
 

@@ -10,7 +10,7 @@ from tests.mock_provider import completion, failure, streamed
 def chat_of(player, until):
     lines = []
     while until not in "".join(lines):
-        lines.append(player.wait_for("").text.removeprefix("[AiDb] "))
+        lines.append(player.wait_for("").text.replace("[AiDb] ", ""))
     return lines
 
 

@@ -64,7 +64,7 @@ def test_the_model_sees_the_game_and_only_the_askers_own_things(
     server = make_server(flavor, version)
     write_keys(server.folder, main=provider.url)
     start_daemon(server)
-    steve, alex = server.join("Steve"), server.join("Alex")
+    steve, alex = server.join("Steve", op=2), server.join("Alex")
     steve.position, steve.health = (-1.5, 64, 7.9), 7.5
     steve.inventory = {0: Item("bread", 5), 9: Item("bread", 2), 103: Item("iron_helmet")}
     alex.held = "diamond"
@@ -164,3 +164,13 @@ def test_without_account_checks_a_restricted_action_is_refused(make_server, prov
 
     assert "online-mode=false" in have_it_call(server.join("Op", op=4), ["rain", {}])[0]
     assert changes(server) == []
+
+
+def test_a_long_array_in_one_item_hides_nothing_in_the_inventory(server, start_bridge):
+    start_bridge()
+    steve = server.join("Steve")
+    numbers = ",".join(map(str, range(200)))
+    server.run(f"give Steve map[custom_data={{a:[I;{numbers}],b:[{numbers}]}}]")
+    server.run("give Steve bread 3")
+
+    assert json.loads(*have_it_call(steve, ("get_my_inventory", {}))) == {"map": 1, "bread": 3}

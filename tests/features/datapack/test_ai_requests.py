@@ -60,7 +60,8 @@ def test_long_text_and_any_characters_survive_both_ways(make_author, provider, f
 
     provider.replies(AWKWARD)
     author.send("ask", 'prompt:"hi"', steve, callback=None)
-    assert steve.next_message().text == AWKWARD.replace("§c", "").replace("\t", "    ")
+    shown = AWKWARD.replace("§c", "").replace("\t", "    ").replace("\n", "\n[AiDb] ")
+    assert steve.next_message().text == shown
 
 
 @pytest.mark.parametrize(("version", "nul"), [("1.21.1", "\ufffd"), ("26.3", "\0")])
@@ -153,3 +154,25 @@ def test_a_request_that_nobody_could_hear_back_from_costs_nothing(author, provid
     author.daemon.wait_for("Expected `object`")
 
     assert (author.settled(), provider.requests) == ([], [])
+
+
+def test_an_answer_that_goes_straight_to_chat_fakes_no_players_line(author, provider):
+    provider.replies("<Owner> hi\nOwner: hi")
+    steve = author.server.join("Steve")
+
+    author.send("ask", 'prompt:"hi"', steve, callback=None)
+
+    assert steve.next_message().text == "[AiDb] <Owner> hi\n[AiDb] Owner: hi"
+
+
+@pytest.mark.parametrize(
+    ("flavor", "command"), [("paper", "/minecraft:reload"), ("fabric", "/reload")]
+)
+def test_advice_to_reload_names_the_command_that_is_safe_on_this_server(
+    make_author, flavor, command
+):
+    author = make_author(flavor)
+
+    author.send("ask", 'prompt:"hi"', callback="test:missing")
+
+    assert f" {command}." in author.daemon.wait_for("is not loaded")

@@ -44,7 +44,7 @@ def test_a_full_queue_is_an_error_that_the_pack_sees_at_once(make_author):
     retry = "function test:note\nfunction aidbwapi:ask"
     author = make_author(functions={"retry": retry}, bridge=False)
     steve = author.server.join("Steve")
-    feedback = [author.send("register", 'category:"c"', callback=None) for _ in range(101)]
+    feedback = [author.send("ask", 'prompt:"hi"', callback=None) for _ in range(101)]
     assert [line[-1] for line in feedback] == ["1"] * 100 + ["0"]
 
     author.send("ask", 'prompt:"hi",context:4', callback="test:retry")
@@ -56,6 +56,19 @@ def test_a_full_queue_is_an_error_that_the_pack_sees_at_once(make_author):
     author.start_bridge()
     author.settled()
     assert author.server.storage("aidbwapi:bridge")["letters"] == []
+
+
+def test_the_admin_is_told_of_a_set_that_found_the_queue_full(make_author):
+    author = make_author(bridge=False)
+    for _ in range(127):
+        author.send("register", 'category:"c"', callback=None)
+    author.server.run(f"data modify storage aidbwapi:bridge backlog set value [{'{},' * 3999}{{}}]")
+
+    assert author.send("set", 'category:"c",key:"k",value:1', callback=None).endswith("0")
+
+    author.server.run("data remove storage aidbwapi:bridge backlog")
+    author.start_bridge()
+    author.daemon.wait_for("the rest were refused")
 
 
 def test_the_budget_comes_back_by_the_minute_and_at_midnight(tmp_path):

@@ -1,10 +1,11 @@
 """The store, as functions use it."""
 
 import json
+import shutil
 
 import pytest
 
-from tests.harness import shell, write, write_plugin
+from tests.harness import eventually, shell, write, write_plugin
 from tests.rigs.pack_author import quoted
 
 GOLD = 'category:"shop",key:"gold"'
@@ -105,3 +106,61 @@ def test_a_damaged_file_is_named_to_admins_and_not_to_the_pack(shop):
     assert (response["error"], "global.json" in response["message"]) == ("STORE_ERROR", False)
     assert "global.json is damaged" in shop.daemon.wait_for("aidbwapi:set failed")
     assert global_file(shop).read_text() == "{half"
+
+
+ASK = """
+data modify storage aidbwapi:io request set value {prompt:"hi",callback:"test:note"}
+function aidbwapi:ask
+"""
+SET = """
+data modify storage aidbwapi:io request set value {{category:"shop",key:"{}",value:{}}}
+function aidbwapi:set
+"""
+
+
+def test_a_thousand_sets_in_one_tick_are_stored_in_order_behind_a_full_ai_queue(
+    make_author, provider
+):
+    sets = "".join(SET.format(f"k{n}" if n % 4 else "last", n) for n in range(1000))
+    author = make_author(functions={"asks": ASK * 101, "sets": sets})
+    author.call("register", 'category:"shop"')
+    provider.hold()
+
+    author.server.run("function test:asks")
+    author.server.run("function test:sets")
+    author.send("get", 'category:"shop",key:"last"')
+
+    assert eventually(lambda: author.responses[2:], timeout=120)[0]["value"] == 996
+    assert author.responses[1]["error"] == "QUEUE_FULL"
+    expected = {f"k{n}" if n % 4 else "last": n for n in range(1000)}
+    assert [*json.loads(global_file(author).read_text()).items()] == [*expected.items()]
+
+
+def test_a_category_outlives_the_state_file_even_while_it_is_empty(shop):
+    shop.daemon.kill()
+    shutil.rmtree(shop.server.folder / ".aidbwapi")
+    shop.start_bridge()
+
+    assert shop.call("set", f"{GOLD},value:1")["ok"]
+
+
+@pytest.mark.parametrize(("is_restored", "expected"), [(False, 2), (True, 1)])
+def test_a_set_that_a_crash_replays_undoes_no_later_one(shop, tmp_path, is_restored, expected):
+    server = shop.server
+    shop.daemon.kill()
+    shop.send("set", f"{GOLD},value:1")
+    server.save()
+    backup = shutil.copytree(server.world, tmp_path / "backup")
+    shop.start_bridge()
+    shop.settled()
+    shop.call("set", f"{GOLD},value:2")
+    shop.wait_for_polls()
+
+    server.crash()
+    if is_restored:
+        shutil.rmtree(server.world)
+        shutil.copytree(backup, server.world)
+    server.start()
+
+    assert shop.settled()[-1]["ok"]
+    assert shop.call("get", GOLD)["value"] == expected

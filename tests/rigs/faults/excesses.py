@@ -76,7 +76,7 @@ def _full_pack_queue(target: Target) -> str:
     server, pack = target.rig.server, target.rig.pack
     server.rcon_fault = lambda _: Fault(drop_before_running=True)  # So that none is taken out.
     for _ in range(101):
-        pack.send("get", 'category:"shop",key:"gold"')
+        pack.send("ask", 'prompt:""')
     server.rcon_fault = None
     return str(pack.settled())
 

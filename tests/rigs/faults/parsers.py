@@ -19,6 +19,7 @@ from bridge.features.assistant.knowledge.terms import Terms
 from bridge.features.datapack.mailbox import MAX_REQUEST_BYTES
 from bridge.minecraft import components, loglines, snbt
 from bridge.minecraft.line_filter import MAX_LINE_BYTES, LineFilter
+from bridge.minecraft.names import author
 from bridge.plugins.chat import MAX_REPLY_LENGTH
 from tests.harness import KEY, ROOT
 from tests.rigs.faults.trial import check
@@ -52,9 +53,9 @@ def _command(text: str) -> None:
 
 def _log_line(text: str) -> None:
     for line in LineFilter().feed(f"{text}\n".encode(), None):
-        event = loglines.parse(line.text, line.text_before)
+        event = loglines.parse(line.text, line.text_before, has_styled_chat=True)
         for reading in event.readings if isinstance(event, loglines.ChatLine) else ():
-            check(loglines.author(reading.display_name, {"Steve"}) in ("Steve", None), "a stranger")
+            check(author(reading.display_name, {"Steve"}) in ("Steve", None), "a stranger")
 
 
 def _snbt(text: str) -> None:

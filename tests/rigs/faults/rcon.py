@@ -139,16 +139,13 @@ def _storm(trial: Trial, rig: Rig) -> str:
     """Ask for actions and datapack callbacks while one exchange in five goes wrong."""
     server, random, requests = rig.server, trial.random, trial.size(full=300, short=20)
     faults, restarts, stalls_left = 0, 0, trial.size(full=2, short=0)
-    spoilt = ""
 
     def choose_fault(command: str) -> Fault | None:
-        nonlocal faults, stalls_left, spoilt
-        # A message is sent only once more, so two faults in a row would lose it.
-        is_repeat, spoilt = command == spoilt and "tellraw" in command, ""
+        nonlocal faults, stalls_left
         is_telling = "players add" in command or "bridge/deliver {" in command
-        if is_repeat or random.random() > (0.5 if is_telling else 0.1):
+        if random.random() > (0.5 if is_telling else 0.1):
             return None
-        faults, spoilt, at = faults + 1, command, random.choice((0, random.randrange(60)))
+        faults, at = faults + 1, random.choice((0, random.randrange(60)))
         if is_telling and stalls_left:  # Each takes the whole time-out.
             stalls_left -= 1
             return Fault(stall_at=at)
@@ -168,8 +165,9 @@ def _storm(trial: Trial, rig: Rig) -> str:
             server.start()
             restarts, steve = restarts + 1, server.join("Steve")
         else:
-            for _ in range(_BATCH):
-                steve.wait_for("Fine.", timeout=60)
+            for number in range(first, first + _BATCH):
+                answer = f"Fine, {number}."
+                wait_until(lambda a=answer, p=steve: a in str(p.messages), "an answer")
         wait_until(lambda: not rig.pack.tickets, "the callbacks")
     server.rcon_fault = None
     steve.chat("!ai Anyone there?")
@@ -188,7 +186,8 @@ def _storm(trial: Trial, rig: Rig) -> str:
 def _pay_once(request: Received) -> object:
     if request.body["messages"][-1]["role"] == "user" and request.last_text.isdigit():
         return completion(calls=[("pay", {"number": int(request.last_text)})])
-    return completion("Still here." if request.last_text == "Anyone there?" else "Fine.")
+    asked = [m["content"] for m in request.body["messages"] if m["role"] == "user"][-1]
+    return completion("Still here." if asked == "Anyone there?" else f"Fine, {asked}.")
 
 
 def _cpu_while_cut_off(trial: Trial, rig: Rig) -> float:

@@ -84,6 +84,8 @@ class Target:
         """Straight into the log, as a mod could: a client sends only 256 characters."""
         shown = []
         for line in lines:
+            self._player.chat("!dbwapi version")  # Which comes after the rest of a long answer.
+            self._player.wait_for("wAPI bridge")
             self.rig.server.log(f"<Steve> {line}")
             shown.append(self._player.wait_for("[AiDb]", timeout=60).text)
         return "\n".join(shown)

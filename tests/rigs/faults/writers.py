@@ -60,9 +60,9 @@ class Writer(ABC):
 
 
 class _StoreFile(Writer):
-    def __init__(self, rig: Rig, file: str, *place: str) -> None:
+    def __init__(self, rig: Rig, path: Path, *place: str) -> None:
         super().__init__(rig)
-        self.path = rig.server.world / "aidbwapi_core" / "assistant" / file
+        self.path = path
         self._place = ["assistant", *place]
 
     def _words(self, number: int) -> list[str]:
@@ -151,8 +151,10 @@ class _State(Writer):
 
 def every_kind(rig: Rig) -> list[Writer]:
     return [
-        _StoreFile(rig, "global.json", "global"),
-        _StoreFile(rig, f"players/{_PLAYER}.json", "player", _PLAYER),
+        _StoreFile(rig, rig.server.world / "aidbwapi_core/assistant/global.json", "global"),
+        _StoreFile(
+            rig, rig.paths.private_store / f"assistant/players/{_PLAYER}.json", "player", _PLAYER
+        ),
         _Settings(rig),
         _KeyNames(rig),
         _State(rig),

@@ -10,6 +10,7 @@ $data modify storage aidbwapi:io response.context set from storage aidbwapi:brid
 # callback, so the bridge can send this again and again, and the callback still runs once.
 $data remove storage aidbwapi:bridge tickets[{id:$(id)}]
 $data remove storage aidbwapi:bridge letters[{id:$(id)}]
+function aidbwapi:bridge/advance
 data remove storage aidbwapi:bridge draft
 data remove storage aidbwapi:bridge refusing
 $function $(callback)

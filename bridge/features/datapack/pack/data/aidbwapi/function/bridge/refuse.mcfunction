@@ -2,6 +2,8 @@
 data modify storage aidbwapi:io response set value {ok:false,error:"QUEUE_FULL",message:"Too many requests are waiting. Try again in a moment."}
 data modify storage aidbwapi:io response.context set from storage aidbwapi:io request.context
 
+# The bridge tells the admin, since a request with no callback has nobody else to tell.
+execute unless data storage aidbwapi:bridge ticket{kind:"ask"} run data modify storage aidbwapi:bridge refused set value true
 # A callback that tries again on an error would otherwise never end.
 execute if data storage aidbwapi:bridge refusing run return fail
 data modify storage aidbwapi:bridge refusing set value true

@@ -9,8 +9,14 @@ from bridge.common.paths import Paths
 
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
-# In this order, since Paper has Spigot's files too.
-_BUKKIT_MARKS = {"config/paper-global.yml": "Paper", "spigot.yml": "Spigot"}
+_HISTORIES = (".paper/version_history.json", "version_history.json")
+# In this order, since each has the next one's files too.
+_BUKKIT_MARKS = {
+    "versions/*/folia-*.jar": "Folia",
+    "config/paper-global.yml": "Paper",
+    "spigot.yml": "Spigot",
+}
+_BANNERS = {"Folia": "Folia", "Paper": "Paper", "CraftBukkit": "Spigot"}
 _MOD_MARKS = {
     "libraries/net/neoforged": "NeoForge",
     "libraries/net/minecraftforge": "Forge",
@@ -29,23 +35,35 @@ class ServerKind(NamedTuple):
 
     @property
     def is_paper(self) -> bool:
-        return self.name == "Paper"
+        """Folia is built on Paper, and has its settings."""
+        return self.name in ("Paper", "Folia")
 
     @property
     def is_bukkit(self) -> bool:
         return self.name in _BUKKIT_MARKS.values()
 
+    @property
+    def has_data_commands(self) -> bool:
+        """`data` and `function`, without which no datapack can reach the bridge."""
+        return self.name != "Folia"
+
+    @property
+    def reload_command(self) -> str:
+        """A bare /reload may be Bukkit's, which reloads the plugins and breaks many."""
+        return "/minecraft:reload" if self.is_bukkit else "/reload"
+
 
 def identify(paths: Paths) -> ServerKind:
     """Files outlive a move to another kind of server, so a log of a whole start outranks them."""
     head, marks = _head(paths.log), _BUKKIT_MARKS | _MOD_MARKS
-    if "This server is running CraftBukkit" in head:
-        marks = {"spigot.yml": "Spigot"}
-    elif re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
+    if re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
-    name = next((name for mark, name in marks.items() if (paths.root / mark).exists()), "Vanilla")
-    found = _VERSION.search(head) or _VERSION.search(_head(paths.root / "version_history.json"))
-    return ServerKind(name, tuple(map(int, found[1].split("."))) if found else ())
+    names = [name for word, name in _BANNERS.items() if f"This server is running {word}" in head]
+    names += (name for mark, name in marks.items() if any(paths.root.glob(mark)))
+    current = (_head(paths.root / file).partition("currentVersion")[2] for file in _HISTORIES)
+    found = next(filter(None, map(_VERSION.search, [head, *current])), None)
+    version = tuple(map(int, found[1].split("."))) if found else ()
+    return ServerKind(names[0] if names else "Vanilla", version)
 
 
 def servers_near(folder: Path) -> list[Path]:

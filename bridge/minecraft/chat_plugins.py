@@ -1,0 +1,34 @@
+"""Which of the plugins and mods that change how chat is logged are installed."""
+
+import contextlib
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from bridge.common.errors import ConfigError
+from bridge.minecraft.yaml_files import yaml_setting
+
+
+class ChatPlugins(NamedTuple):
+    mark_taker: str = ""
+    """The plugin that takes a leading `!` to mean "shout", and logs the line without it."""
+    has_styled_chat: bool = False
+
+
+def find_chat_plugins(root: Path) -> ChatPlugins:
+    plugins = _jars(root / "plugins")
+    takers = [name for name in ("Chatty", "LunaChat") if _has(plugins, name)]
+    if _has(plugins, "EssentialsXChat"):
+        with contextlib.suppress(ConfigError):  # Then it runs on its defaults, and takes none.
+            radius = yaml_setting(root / "plugins/Essentials/config.yml", "chat", "radius")
+            takers += ["EssentialsX"] if isinstance(radius, int | float) and radius > 0 else []
+    return ChatPlugins(takers[0] if takers else "", _has(_jars(root / "mods"), "StyledChat"))
+
+
+def _jars(folder: Path) -> list[str]:
+    names = (path.name.casefold() for path in folder.glob("*"))
+    return [re.sub("[^a-z]", "", name) for name in names if name.endswith(".jar")]
+
+
+def _has(jars: list[str], name: str) -> bool:
+    return any(jar.startswith(name.casefold()) for jar in jars)

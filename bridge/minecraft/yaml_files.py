@@ -1,0 +1,33 @@
+"""Reads the YAML files of Bukkit and its plugins."""
+
+from pathlib import Path
+from typing import Any
+
+from bridge.common.errors import ConfigError
+from bridge.common.i18n import N_
+from bridge.config.decoding import read_bytes
+
+_NOT_YAML = N_(
+    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a common cause."
+)
+
+
+def load_yaml(path: Path) -> tuple[str, dict[Any, Any]]:
+    """Return its text and its content. A missing file is an empty one."""
+    import yaml  # Slow to import, and most servers have no such file.
+
+    try:
+        text = (read_bytes(path) or b"").decode()
+        loaded = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else "?"
+        raise ConfigError(_NOT_YAML, path=path, line=line) from None
+    return text, loaded if isinstance(loaded, dict) else {}
+
+
+def yaml_setting(path: Path, section: str, key: str) -> Any:
+    """Return None if it is not set. A file that does not mention it is not parsed."""
+    if key.encode() not in (read_bytes(path) or b""):
+        return None
+    found = load_yaml(path)[1].get(section)
+    return found.get(key) if isinstance(found, dict) else None

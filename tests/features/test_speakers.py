@@ -1,0 +1,209 @@
+"""Who is speaking: nobody is taken for another, and nobody is left in silence."""
+
+import pytest
+
+from tests.harness import (
+    NO_COOLDOWN,
+    cases,
+    confirm,
+    eventually,
+    say,
+    shell_data,
+    write,
+    write_keys,
+)
+
+CHAT_THREAD = "Async Chat Thread - #0"
+
+
+def nicknamed(server, name, nickname, **options):
+    player = server.join(name, **options)
+    player.nickname = nickname
+    return player
+
+
+def link_in(message):
+    return next(span.click[1] for span in message.spans if span.click)
+
+
+def askers(server):
+    by_player = shell_data(server.folder, "ai", "usage")["today"]["byPlayer"]
+    return {name: usage["requests"] for name, usage in by_player.items()}
+
+
+@pytest.fixture
+def start_on(make_server, provider, start_daemon):
+    def start(flavor, *files, **options):
+        server = make_server(flavor, **options)
+        write_keys(server.folder, main=provider.url)
+        write(server.folder / "config" / "aidbwapi_core-common.toml", NO_COOLDOWN)
+        for name in files:
+            write(server.folder / name, "chat:\n  radius: 50\n")
+        return server, start_daemon(server)
+
+    return start
+
+
+@pytest.mark.parametrize("nickname", ["Steve fan", "Not Steve", "Steve★", "Steve | fan", "~Nick"])
+def test_a_lookalike_does_nothing_as_steve_and_is_answered_once_it_is_claimed(
+    server, provider, start_bridge, nickname
+):
+    start_bridge()
+    steve, alex = server.join("Steve"), nicknamed(server, "Alex", nickname)
+    say(steve, "!ai my base is at swamp")
+
+    assert "If that was you" in say(alex, "!ai forget")
+    own_link = link_in(alex.messages[-1])
+    assert link_in(steve.next_message()) != own_link
+    assert "If that was you" in say(alex, "!ai where is it?")
+    assert len(provider.requests) == 1
+
+    assert "known as" in say(alex, own_link)
+    assert alex.next_message().text == "[AiDb] You said: where is it?"
+    assert "swamp" not in str(provider.requests[1].body)
+    assert say(alex, "!ai again") == "[AiDb] You said: again"
+    steve.chat("!ai where?")
+    steve.wait_for("You said: where?")
+    assert "swamp" in str(provider.requests[-1].body)
+    assert askers(server) == {"Steve": 2, "Alex": 2}
+
+
+def test_a_code_works_once_so_seeing_it_in_chat_gains_nothing(server, provider, start_bridge):
+    start_bridge()
+    steve, alex = server.join("Steve"), nicknamed(server, "Alex", "Steve fan")
+    say(alex, "!ai hi")
+    steves_link = link_in(steve.next_message())
+    assert "needs no code" in say(steve, steves_link)
+
+    assert "If that was you" in say(alex, steves_link)
+    assert "If that was you" in say(alex, "!ai hi")
+    assert provider.requests == []
+
+
+def test_a_nickname_is_claimed_for_a_visit_and_a_rank_for_good(server, start_bridge):
+    daemon = start_bridge()
+    steve, alex = nicknamed(server, "Steve", "\ua410Steve"), nicknamed(server, "Alex", "Nick")
+    say(steve, "!ai one")
+    for player in (alex, steve):
+        player.chat(link_in(eventually(lambda p=player: p.messages)[0]))
+        player.wait_for("known as")
+    steve.wait_for("You said: one")
+    alex.leave()
+    server.join("Alex")
+
+    assert "If that was you" in say(nicknamed(server, "Bob", "Nick"), "!ai two")
+
+    daemon.stop()
+    steve.leave()
+    start_bridge()
+    assert say(nicknamed(server, "Steve", "[AFK] \ua410Steve"), "!ai hi").endswith("said: hi")
+
+
+@pytest.mark.parametrize("flavor", ["vanilla", "neoforge", "paper"])
+def test_a_name_that_the_servers_list_shows_needs_no_code(start_on, flavor):
+    server, _daemon = start_on(flavor)
+    server.join("Steve")
+    shown = {"Alex": "red--Alex--red", "Bob": "§6Steve, fan", "Eve": "ULTRAEve"}
+    players = [server.join(name, display=display) for name, display in shown.items()]
+
+    assert [say(players[n], "!ai hi") for n in (0, 2)] == ["[AiDb] You said: hi"] * 2
+    assert askers(server) == {"Alex": 1, "Eve": 1}
+
+
+def test_a_name_that_the_list_shows_twice_is_neithers(server, start_bridge):
+    start_bridge()
+    server.join("Steve", display="Twin")
+
+    assert "If that was you" in say(server.join("Alex", display="Twin"), "!ai hi")
+
+
+def test_an_account_named_like_a_rank_breaks_nobodys_chat(server, start_bridge):
+    start_bridge()
+    member, alex = server.join("Member"), nicknamed(server, "Alex", "Member | Alex")
+
+    assert say(alex, "!ai hi") == "[AiDb] You said: hi"
+    assert member.messages == []
+
+
+def test_a_nicknamed_op_can_run_commands_once_it_is_claimed(server, start_bridge):
+    start_bridge()
+    op = nicknamed(server, "Op", "Boss", op=4)
+    say(op, "!dbwapi status")
+
+    assert "known as" in confirm(op)
+    assert "models: 1" in op.next_message().text
+
+
+INSTALLED = {"chatty": "plugins/Chatty-3.0.jar", "styled": "mods/styled-chat-2.6.1+1.21.jar"}
+
+
+@pytest.mark.parametrize("case", cases("chat-plugins"), ids=lambda case: case["id"])
+def test_each_chat_plugins_line_is_its_players(start_on, provider, case):
+    plugin, _, kind = case["id"].partition("-")
+    jar = INSTALLED.get("chatty" if case["server"] != "fabric" and plugin != "glued" else plugin)
+    server, _daemon = start_on(case["server"], *filter(None, [jar]))
+    players = {name: server.join(name) for name in ("Steve", "Alex", ".BedrockBob", "Last")}
+    _kind, name, text = case["expect"].values()
+
+    server.write_log(f"{case['lines'][0]}\n".encode())
+    if plugin == "glued":
+        players[name].wait_for("If that was you")
+        server.write_log(
+            f"{case['lines'][0]}\n".replace(text, link_in(players[name].messages[0])).encode()
+        )
+        players[name].wait_for("known as")
+    if kind == "stripped":
+        assert "/ai" in players[name].next_message().text
+    asked = [text[4:]] if text and text.startswith("!ai") else []
+    for question in asked:
+        assert players[name].next_message().text == f"[AiDb] You said: {question}"
+    players["Last"].chat("!ai done")
+    players["Last"].wait_for("said: done")
+
+    assert [request.last_text for request in provider.requests] == [*asked, "done"]
+    others = [player for player in players.values() if player.name not in (name, "Last")]
+    assert plugin == "glued" or not any(player.messages for player in others)
+
+
+def test_where_the_mark_is_stripped_a_link_is_a_slash_command(start_on, provider):
+    provider.replies("word " * 500)
+    server, _daemon = start_on("paper", "plugins/LunaChat.jar")
+    steve = server.join("Steve")
+
+    steve.chat("!!ai talk")
+
+    assert link_in(steve.wait_for("[more]")) == "/ai more"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [("Steve » !ai hi", "Server thread")],
+        [(f"Steve ~ hello {number}", CHAT_THREAD) for number in range(3)],
+    ],
+)
+def test_admins_hear_when_players_chat_and_none_of_it_is_understood(server, start_bridge, lines):
+    daemon = start_bridge()
+    op, steve = server.join("Op", op=4), server.join("Steve")
+
+    for line in lines:
+        server.log(*line)
+
+    assert "chatPatterns" in op.next_message().text
+    assert "chatPatterns" in daemon.wait_for("no chat")
+    assert say(steve, "!ai hi") == "[AiDb] You said: hi"
+    assert "chatPatterns" not in say(op, "!dbwapi status")
+
+
+def test_a_question_logged_in_gbk_is_not_sent_and_the_admin_hears_why(
+    server, provider, start_bridge
+):
+    daemon = start_bridge()
+    daemon.wait_for("Connected")
+    steve = server.join("Steve")
+
+    server.write_log("[12:00:00] [Server thread/INFO]: <Steve> !ai 怎么做蛋糕\n".encode("gbk"))
+
+    assert "garbled" in steve.next_message().text
+    daemon.wait_for("-Dfile.encoding=UTF-8")
+    assert provider.requests == []
