@@ -1,4 +1,4 @@
-"""Chat under strain: a crowd with a flooder in it, a slow disk, and a datapack's requests."""
+"""Chat under strain: a crowd with a flooder in it, a slow disk, a datapack's requests, and lag."""
 
 import contextlib
 import statistics
@@ -9,28 +9,29 @@ from random import Random
 
 from tests.harness import NO_COOLDOWN, eventually, shell, write_keys, write_plugin, write_settings
 from tests.mock_provider import MockProvider, Received, completion, failure
-from tests.rigs.bench.measuring import Row, percentile, reply_ms, running
+from tests.rigs.bench.measuring import Row, percentile, reply_ms, running, seconds_for
+from tests.rigs.pack_author import Author, add_test_pack
 from tests.standin import Player, Server
 
 _PLAYERS, _FLOOD, _FLOOD_A_SECOND = 100, 1000, 200
-_SLOW_SECONDS = 0.5
+_SLOW_SECONDS, _LAG_PLAYERS = 0.5, 40
 _SLOW_DISK = f"""
 import os, time
 from bridge.common.audit import Audit
-from bridge.common.state import State
+from bridge.common import state
 
 def slowed(write):
     return lambda *arguments: (time.sleep({_SLOW_SECONDS}), write(*arguments))[1]
 
 def setup(bridge):
     os.fsync = slowed(os.fsync)
-    State._write_batch = slowed(State._write_batch)
+    state._write_batch = slowed(state._write_batch)
     Audit._append = slowed(Audit._append)
 """
 
 
 def measure(_peers: str | None) -> Iterator[Row]:
-    for part in (_crowd, _slow_disk, _datapack):
+    for part in (_crowd, _slow_disk, _datapack, _lag):
         with contextlib.closing(MockProvider()) as provider:
             yield from part(provider)
 
@@ -123,3 +124,27 @@ def _datapack(provider: MockProvider) -> Iterator[Row]:
             steve.wait_for("Hello")
     figure = f"median {percentile(delays, 0.5):.0f} ms, worst {max(delays):.0f} ms"
     yield Row("A datapack's request reaches the provider", figure, "", "250 ms", max(delays) <= 250)
+
+
+def _lag(provider: MockProvider) -> Iterator[Row]:
+    provider.behaviour = lambda request: time.sleep(2) or completion(f"Re: {request.last_text}")
+
+    def prepare(server: Server) -> None:
+        write_keys(server.folder, mock=provider.url)
+        shell(server.folder, "datapack", "install")
+        add_test_pack(server.world, {}, ())
+
+    with running(prepare) as (server, _):
+        pack, players = Author(server, None), [server.join(f"P{n}") for n in range(_LAG_PLAYERS)]
+        pack.call("register", 'category:"c"')
+        server.tick_seconds, start, gets = 0.05, time.perf_counter(), []
+        for player in players:
+            player.chat(f"!ai I am {player.name}")
+        while not all(player.messages for player in players):
+            time.sleep(1)
+            gets.append(seconds_for(lambda: pack.call("get", 'category:"c",key:"k"')))
+        last = max(player.messages[0].received_at for player in players) - start
+    what = f"One RCON command a tick, and {_LAG_PLAYERS} players ask"
+    yield Row(f"{what}: the last answer", f"{last:.1f} s", "The model's share: 10 s")
+    figure = f"median {statistics.median(gets):.2f} s, worst {max(gets):.2f} s"
+    yield Row("A datapack's `get` meanwhile", figure, "", "1 s", max(gets) <= 1)

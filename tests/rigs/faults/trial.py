@@ -10,8 +10,11 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-RUNS = ("kills", "full-disk", "rotations", "rcon", "providers", "limits", "fuzz", "soak")
-LINUX_ONLY = frozenset(RUNS) - {"rotations", "fuzz"}
+RUNS = (
+    *("kills", "full-disk", "damage", "rotations", "rcon", "restarts", "floods", "imposters"),
+    *("clock", "providers", "limits", "fuzz", "soak"),
+)
+LINUX_ONLY = frozenset(RUNS) - {"rotations", "restarts", "imposters", "clock", "fuzz"}
 """They look into /proc, or set limits on another process."""
 
 
