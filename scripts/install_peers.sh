@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the outside programs that the full test suite uses, from conda-forge,
-# PyPI, npm and huggingface.co. Needs micromamba and about 4 GB. What is there already is kept.
+# Installs the outside programs that the full test suite uses, from conda-forge, Debian,
+# PyPI, npm and huggingface.co. Needs micromamba and about 6 GB. What is there already is kept.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -23,9 +23,17 @@ install_node() {
     mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat
 }
 
+install_windows() {
+  conda_env windows --platform win-64 python=3.11  # 3.12 needs a call that Wine 8 lacks.
+  WINEDEBUG=-all WINEPREFIX="$peers/windows/prefix" wine winecfg -v win10
+}
+
+if ! command -v wine >/dev/null; then
+  apt-get update -qq && apt-get install -qq --yes --no-install-recommends wine wine64
+fi
 python3 "$root/tests/rigs/local_model.py"
 
-for name in mecha node; do
+for name in mecha node windows; do
   if [ ! -e "$name.done" ]; then
     echo "Installing $name into $peers"
     rm -rf "${peers:?}/$name"

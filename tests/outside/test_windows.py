@@ -1,0 +1,127 @@
+"""Windows' own CPython runs the bridge under Wine, against a stand-in on the Linux side."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.harness import (
+    KEY,
+    NO_COOLDOWN,
+    ROOT,
+    eventually,
+    keys_path,
+    say,
+    settings_path,
+    shell,
+    write,
+    write_plugin,
+)
+from tests.peers import peer
+from tests.rigs.pack_author import Author, add_test_pack
+
+pytestmark = pytest.mark.timeout(900)
+
+PLUGIN = """
+import sys
+def setup(bridge):
+    @bridge.trigger("!where")
+    async def where(chat):
+        db = bridge.register_category("visits").global_db
+        await db.in_thread(db.set, "last", chat.text)
+        await chat.reply(sys.platform, " ", db.get("last"))
+"""
+
+
+def pip(*words):
+    subprocess.run([sys.executable, "-m", "pip", *map(str, words), "--quiet"], check=True)
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Return a script that runs `dbwapi` on Windows."""
+    windows, wheels, packages = (
+        peer("windows/python.exe").parent,
+        tmp_path / "wheels",
+        tmp_path / "lib",
+    )
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    # pip reads markers for this machine, so what Windows alone needs is named here.
+    for_windows = [line.partition(";")[0] for line in needed if "win32" in line] + ["colorama"]
+    pip(
+        "wheel",
+        "--no-deps",
+        "--wheel-dir",
+        wheels,
+        ROOT,
+        *filter(re.compile("mcrcon").match, needed),
+    )
+    target = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
+    pip(
+        "install",
+        *target,
+        "--find-links",
+        wheels,
+        "--target",
+        packages,
+        *wheels.iterdir(),
+        *for_windows,
+    )
+    start = f"import site; site.addsitedir(r'Z:{packages}'); from bridge.cli import main; main()"
+    script = f"""#!/bin/sh
+export WINEDEBUG=-all WINEPREFIX='{windows}/prefix' WINEPATH='Z:{windows}/Library/bin'
+exec wine '{windows}/python.exe' -c "{start}" "$@"
+"""
+    (path := write(tmp_path / "dbwapi", script)).chmod(0o755)
+    return path
+
+
+def test_the_bridge_works_on_windows(make_server, provider, start_daemon, program):
+    server = make_server("paper", start=False, properties={"enable-rcon": "false"})
+    private = server.folder / ".aidbwapi"
+    write_plugin(server.folder, "where", PLUGIN)
+    write(settings_path(server.folder), NO_COOLDOWN)
+    write(server.folder / "config" / "aidbwapi_knowledge" / "rules.md", "No lava.")
+
+    def run(*words, **options):
+        return shell(server.folder, *words, program=program, **options)
+
+    assert run("init", "--yes", "--url", provider.url, "--model", "m", "--datapack").returncode == 0
+    assert run("keyname", "setkey", "local", stdin=KEY).returncode == 0
+    add_test_pack(server.world, {}, ())
+    server.start()
+    daemon = start_daemon(server, program=program)
+    steve, pack = server.join("Steve"), Author(server, None)
+
+    assert "You said: lava? Привет" in say(steve, "!ai lava? Привет")
+    for how in ("rename", "truncate"):
+        server.rotate_log(how)
+        assert say(steve, f"!where {how}") == f"[AiDb] win32 {how}"
+    pack.call("register", 'category:"shop"')
+    assert pack.call("set", 'category:"shop",key:"gold",value:5')["ok"]
+    assert "gold = 5" in run("db", "get", "pack.shop", "global", "gold").stdout
+    assert "already running" in run("run").stdout
+
+    # Wine turns an access list into a mode.
+    assert [path.stat().st_mode & 0o007 for path in (keys_path(server.folder), private)] == [0, 0]
+    checked = run("doctor")
+    assert (checked.returncode, "Windows" in checked.stdout) == (0, True), checked.stdout
+    keys_path(server.folder).chmod(0o644)
+    assert "Other accounts may read the keys" in run("doctor").stdout
+
+    provider.hold()
+    steve.chat("!ai later")
+    eventually(lambda: provider.requests[-1].last_text == "later")
+    steve.leave()
+    provider.release()
+    eventually((private / "outbox.json").exists)
+    daemon.kill()
+    write(private / "state.sqlite3-wal", "")
+    write(private / "state.sqlite3", "damaged" * 999)
+    daemon = start_daemon(server, program=program)
+
+    assert "was damaged" in daemon.output
+    assert "You said: later" in server.join("Steve").next_message().text
+    assert keys_path(server.folder).stat().st_mode & 0o007 == 0
