@@ -12,6 +12,7 @@ from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
+from bridge.common.files import write_atomic
 from bridge.common.lock import locking
 from bridge.common.paths import Paths
 from bridge.common.state import State
@@ -20,11 +21,11 @@ from bridge.common.tasks import Tasks, Work, wait_for_event
 from bridge.config.files import Config
 from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
-from bridge.migration import migrate, move_into_world
+from bridge.migration import migrate
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
 from bridge.minecraft.properties import Overrides
-from bridge.minecraft.world import is_world
+from bridge.misplaced import gather_store, left_behind
 from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 
 T = TypeVar("T")
@@ -59,6 +60,7 @@ class Host:
             lambda: self.state.losses,
             self.config.warnings,
             lambda: self.game.properties.world_warnings(),
+            lambda: left_behind(self.game.properties),
         ]
         self._shared: dict[object, Any] = {}
         self._flush_is_due = asyncio.Event()
@@ -96,14 +98,18 @@ class Host:
         """Raises FolderBusyError if another process has the folder."""
         self._loop = asyncio.get_running_loop()
         async with contextlib.AsyncExitStack() as stack:
-            is_new = not self.paths.lock.exists()
+            is_new = not (self.paths.opened_mark.exists() or self.paths.lock.exists())
             await stack.enter_async_context(locking(self.paths, is_command=is_command))
             self.state = State(self.paths.state, is_new=is_new)
             stack.callback(self.state.close)
+            with contextlib.suppress(OSError):  # A full disk must not keep it from opening.
+                if not self.paths.opened_mark.exists():
+                    write_atomic(self.paths.opened_mark, b"")
             self.config.load()
+            stack.callback(self.game.rcon.close)
+            await self.game.locate_world()
+            gather_store(self.game.properties, is_upgrade=self.state.format < FORMAT)
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
-            has_begun = not is_new or self.store.folder.exists()
-            self._gather_store(is_upgrade=self.state.format < FORMAT or not has_begun)
             self.ledger = Ledger(self.state, self.clock)
             if self.state.format < FORMAT:
                 migrate(self.state, self.ledger, self.store, self.clock())
@@ -124,7 +130,7 @@ class Host:
                 await self.events.emit_and_wait(HostClosing())
 
     def drop_store_cache(self) -> None:
-        self._gather_store(is_upgrade=False)
+        gather_store(self.game.properties, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     async def flush_errors(self) -> int:
@@ -136,14 +142,6 @@ class Host:
             self._flush_minutes = self.config.settings.flush_interval_minutes
             await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
             await self.flush_errors()
-
-    def _gather_store(self, *, is_upgrade: bool) -> None:
-        """Format 1 kept it in the default world's folder, whichever world was in use. Later, a
-        store in another real world is that world's own."""
-        properties = self.game.properties
-        default = self.paths.root / properties.level_name
-        if default != properties.world and (is_upgrade or not is_world(default)):
-            move_into_world(default, properties.world)
 
     def _follow_flush_interval(self, _event: ConfigChanged) -> None:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:
@@ -159,7 +157,6 @@ class Host:
         await self.tasks.cancel()
         await self.ai.close()
         await self.game.outbox.close()
-        self.game.rcon.close()
         self.store.close()
         await asyncio.wait([self.tasks.start(self.flush_errors())])  # A failure is only logged.
         self.audit.close()

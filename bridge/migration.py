@@ -1,23 +1,17 @@
-"""Moves what format 1 kept in the wrong place: its counts, and a store outside the world."""
+"""Moves the counts that format 1 kept in four places into the ledger."""
 
 import contextlib
-import logging
 from collections import defaultdict
 from datetime import datetime
-from pathlib import Path
 
 import msgspec
 
-from bridge.common.errors import BridgeError, StoreError
-from bridge.common.files import cannot_write, move_file, remove_empty_folders
+from bridge.common.errors import StoreError
 from bridge.common.state import State
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Account, Meter, Tally, next_midnight
-from bridge.store.store import STORE_FOLDER, Store
+from bridge.store.store import Store
 
-log = logging.getLogger(__name__)
-
-_OURS = (STORE_FOLDER, "datapacks/aidbwapi")
 _MINUTE, _LONGEST_COOLDOWN = 61, 31 * 86_400
 
 
@@ -67,26 +61,3 @@ def migrate(state: State, ledger: Ledger, store: Store, now: float) -> None:
     for account in meters.keys() - ledger.meters.keys():
         ledger.put(account, meters[account])
     state.mark_migrated()
-
-
-def move_into_world(stray: Path, world: Path) -> None:
-    """Of a file that both have, the newer is used, and a store's older one is kept beside it."""
-    files = [path for part in _OURS for path in (stray / part).rglob("*") if path.is_file()]
-    if not files or not world.is_dir() or stray.samefile(world):
-        return
-    for path in files:
-        target = world / path.relative_to(stray)
-        try:
-            if target.exists() and target.is_relative_to(world / STORE_FOLDER):
-                modified, older = min((file.stat().st_mtime, file) for file in (path, target))
-                move_file(older, target.with_name(f"{target.name}.{modified:.0f}.old"))
-            if path.exists():
-                move_file(path, target)
-        except OSError as error:
-            raise BridgeError(cannot_write(target, error)) from None
-    for part in _OURS:
-        remove_empty_folders(stray / part)
-    for folder in (stray / "datapacks", stray):
-        with contextlib.suppress(OSError):  # It holds more than ours.
-            folder.rmdir()
-    log.warning("Moved the bridge's files from %s into the world, %s.", stray, world)

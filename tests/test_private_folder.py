@@ -37,10 +37,10 @@ def run_sql(statement):
         lambda path: write(path, path.read_bytes()[:5000]),
         overwrite_pages,
         run_sql("DROP TABLE records"),
-        run_sql("UPDATE records SET value = x'7b7b'"),
+        lambda path: write(path, path.read_bytes().replace(b"CREATE TABLE", b"CREATE \x99ABLE")),
         run_sql("UPDATE records SET key = CAST(x'ff' || key AS TEXT)"),
     ],
-    ids=["other file", "cut short", "pages", "no table", "values", "keys"],
+    ids=["other file", "cut short", "pages", "no table", "schema", "keys"],
 )
 def test_a_damaged_state_file_is_set_aside_and_the_bridge_carries_on(
     server, provider, start_bridge, damage
@@ -60,7 +60,9 @@ def test_a_damaged_state_file_is_set_aside_and_the_bridge_carries_on(
         assert "gateway tokens" in told
 
 
-@pytest.mark.parametrize("change", ["value = CAST('[]' AS BLOB)", "key = 'x' || key"])
+@pytest.mark.parametrize(
+    "change", ["value = CAST('[]' AS BLOB)", "value = x'7bff'", "value = 5", "key = 'x' || key"]
+)
 def test_a_record_that_makes_no_sense_stops_nothing(server, provider, change):
     write_keys(server.folder, main=provider.url)
     shell(server.folder, "ai", "test")
@@ -69,7 +71,9 @@ def test_a_record_that_makes_no_sense_stops_nothing(server, provider, change):
     assert shell(server.folder, "ai", "test").returncode == 0
 
 
-@pytest.mark.parametrize("lose", [os.unlink, lambda path: write(path, "")])
+@pytest.mark.parametrize(
+    "lose", [os.unlink, lambda path: shutil.rmtree(path.parent), lambda path: write(path, "")]
+)
 def test_a_state_file_that_has_gone_is_reported_once(server, lose):
     assert "gateway tokens" not in shell(server.folder, "status").stdout
     lose(state_of(server))

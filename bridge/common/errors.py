@@ -8,6 +8,7 @@ BridgeError
 ├── FolderBusyError      another bridge has the server's folder open
 │   └── CommandRunningError  it is one shell command, which will end by itself
 ├── StoreError           a category, a value or a store file
+│   └── StoreFileError   the file cannot be used, whatever the value
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
 └── AiError              no answer; `kind` says why
@@ -54,6 +55,10 @@ class CommandRunningError(FolderBusyError):
 
 
 class StoreError(BridgeError):
+    pass
+
+
+class StoreFileError(StoreError):
     pass
 
 

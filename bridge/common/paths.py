@@ -21,13 +21,15 @@ class Paths:
         self.plugins = self.config / "aidbwapi_plugins"
 
         self.private = root / PRIVATE_FOLDER
+        self.opened_mark = root / ".aidbwapi-opened"
+        """Says that there was a private folder, should that be deleted."""
         self.lock = self.private / "lock"
         self.command_mark = self.private / "lock.command"
         self.control = self.private / "control.json"
         self.state = self.private / "state.sqlite3"
         self.audit = self.private / "audit.log"
         self.outbox = self.private / "outbox.json"
-        self.server_flags = self.private / "server-flags.json"
+        self.server_flags = self.config / "aidbwapi_core-serverflags.json"
         self.private_store = self.private / "store"
 
     def check_is_server(self) -> None:

@@ -47,20 +47,30 @@ class State:
                 found |= {
                     key: new for (part, key), new in self._unwritten.items() if part == section
                 }
+        damaged = []
         for key, data in found.items():
             try:
                 if data:
                     records[key] = msgspec.json.decode(data, type=kind)
-            except msgspec.DecodeError:
-                log.warning(
-                    "In %s, %s: %s was damaged, and starts afresh.", self._file.path, section, key
-                )
+            except (ValueError, TypeError, msgspec.DecodeError):
+                damaged.append(key)
                 self.delete(section, key)
+        if damaged:
+            message = N_(
+                "In {path}, {number} of the records of {section} were damaged, and start afresh."
+            )
+            self._report_loss(
+                _(message, path=self._file.path, number=len(damaged), section=section)
+            )
         return records
 
     def sections(self) -> list[str]:
         with self._database_lock:
-            return [name for (name,) in self._execute("SELECT DISTINCT section FROM records")]
+            return [
+                name
+                for (name,) in self._execute("SELECT DISTINCT section FROM records")
+                if isinstance(name, str)
+            ]
 
     def put(self, section: str, key: str, record: object) -> None:
         self._queue(section, key, msgspec.json.encode(record))
@@ -70,7 +80,7 @@ class State:
 
     async def flush(self) -> None:
         """Return once everything put so far is written, or raise if it cannot be."""
-        if problem := await asyncio.to_thread(self._write):
+        if problem := await asyncio.wrap_future(self._writer.submit(self._write)):
             raise BridgeError(problem)
 
     async def wait_briefly(self) -> None:
@@ -89,7 +99,8 @@ class State:
     def close(self) -> None:
         self._writer.shutdown()
         self._write()
-        self._file.close()
+        with self._database_lock:
+            self._file.close()
 
     def _report_loss(self, loss: str) -> None:
         self.losses.append(loss)

@@ -9,8 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
 from bridge.common.errors import BridgeError
 from bridge.common.files import write_atomic
 from bridge.common.i18n import N_, _
@@ -33,10 +31,11 @@ CREATE TABLE IF NOT EXISTS records (
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 """
+_FAILURES = sqlite3.Error, UnicodeDecodeError  # SQLite's message may quote the damaged bytes.
 _LOST = N_(
     "Usage counts, this month's spending, cool-downs and gateway tokens start afresh: check each "
-    "budget against its provider's bill, and make the tokens again. Settings, keys, the store and "
-    "conversations are not touched."
+    "budget against its provider's bill, and make the tokens again. Settings, keys and the store "
+    "are not in that file."
 )
 
 
@@ -46,12 +45,13 @@ class StateFile:
     def __init__(self, path: Path, on_loss: Callable[[str], object], *, is_new: bool) -> None:
         self.path = path
         self._on_loss = on_loss
+        self._rescued: list[Any] = []
         try:
             if not (is_new or (path.exists() and path.stat().st_size)):
                 self._report(_("{path} is missing or empty.", path=path))
             try:
                 self._open()
-            except sqlite3.Error as error:
+            except _FAILURES as error:
                 self._set_aside(error)
         except (sqlite3.Error, OSError) as error:
             raise BridgeError(
@@ -66,7 +66,7 @@ class StateFile:
             self._put_back_if_deleted()
             with self._database:
                 return work(self._database)
-        except sqlite3.Error as error:
+        except _FAILURES as error:
             self._set_aside(error)
         with self._database:
             return work(self._database)
@@ -75,6 +75,9 @@ class StateFile:
         self._database.close()
 
     def _open(self) -> None:
+        self._status: os.stat_result | None = (
+            None  # Until it is open. A full disk may prevent that.
+        )
         if not self.path.exists():
             write_atomic(self.path, b"", private=True)
         self._database = database = sqlite3.connect(self.path, check_same_thread=False)
@@ -88,34 +91,29 @@ class StateFile:
             if not found:
                 database.executescript(_SCHEMA)
             _check(database)
+            with database:
+                database.executemany("REPLACE INTO records VALUES (?, ?, ?)", self._rescued)
         except BaseException:
             database.close()
             raise
         self.format: int = found or FORMAT
-        self._status, self._rescued = self.path.stat(), list[Any]()
+        self._status, self._rescued = self.path.stat(), []
 
     def _put_back_if_deleted(self) -> None:
         """What is deleted while it is open can still be read, so none of it is lost."""
-        with contextlib.suppress(FileNotFoundError):
-            if not self._rescued and os.path.samestat(self._status, self.path.stat()):
-                return
-        with contextlib.suppress(sqlite3.ProgrammingError):  # Closed by a try that then failed.
+        if self._status:
+            with contextlib.suppress(FileNotFoundError):
+                if os.path.samestat(self._status, self.path.stat()):
+                    return
             self._rescued += self._database.execute("SELECT * FROM records")
             self._database.close()
-        rows = self._rescued
-        try:
-            self._open()
-            with self._database:
-                self._database.executemany("REPLACE INTO records VALUES (?, ?, ?)", rows)
-        except (sqlite3.Error, OSError):
-            self._database.close()
-            self._rescued = rows
-            raise
+        self._open()
 
-    def _set_aside(self, error: sqlite3.Error) -> None:
+    def _set_aside(self, error: Exception) -> None:
         """Raises the error again unless it is damage."""
         name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
-        if not name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+        is_damage = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
+        if isinstance(error, sqlite3.ProgrammingError) or not is_damage:
             raise error
         self._database.close()
         kept = self.path.with_name(f"damaged-{datetime.now():%Y%m%d-%H%M%S}.sqlite3")
@@ -141,8 +139,5 @@ def copy_state(path: Path, folder: Path) -> Path:
 def _check(database: sqlite3.Connection) -> None:
     if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
         raise sqlite3.DatabaseError("its pages do not fit together")
-    for _section, _key, value in database.execute("SELECT section, key, value FROM records"):
-        try:
-            msgspec.json.decode(value or b"null", type=msgspec.Raw)
-        except (msgspec.DecodeError, TypeError):
-            raise sqlite3.DatabaseError("a record is not JSON") from None
+    for _row in database.execute("SELECT section, key, value FROM records"):
+        pass  # Reading it shows that the table is there, and that its text is UTF-8.

@@ -21,7 +21,7 @@ def find_chat_plugins(root: Path) -> ChatPlugins:
     if _has(plugins, "EssentialsXChat"):
         with contextlib.suppress(ConfigError):  # Then it runs on its defaults, and takes none.
             radius = yaml_setting(root / "plugins/Essentials/config.yml", "chat", "radius")
-            takers += ["EssentialsX"] if isinstance(radius, int | float) and radius > 0 else []
+            takers += ["EssentialsX"] if re.match(r"\s*[1-9]", str(radius)) else []
     return ChatPlugins(takers[0] if takers else "", _has(_jars(root / "mods"), "StyledChat"))
 
 

@@ -26,6 +26,7 @@ from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
 from bridge.minecraft.server_kind import ServerKind, identify
+from bridge.minecraft.world import Flags, read_flags, save_flags, worlds_instead_of
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,14 @@ class Game:
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
         # The file is only a hint: it outlives a move to another kind of server.
         self.roster = Roster(self.rcon, events, (paths.root / "bukkit.yml").exists)
-        self.outbox = Outbox(self.rcon, self.roster, paths.outbox, clock, lambda: self.trusts_names)
+        self.outbox = Outbox(
+            self.rcon,
+            self.roster,
+            paths.outbox,
+            clock,
+            lambda: self.trusts_names,
+            self.wait_for_server,
+        )
         self.tell = self.outbox.send
         events.on(HostOpened, lambda _event: self.outbox.load())
         events.on(DaemonStarted, lambda _event: self.outbox.resume())
@@ -107,6 +115,21 @@ class Game:
             for learnt in ("kind", "chat_plugins"):
                 vars(self).pop(learnt, None)
             self.properties = Properties(self._paths)
+        if phase is ServerPhase.READY:
+            self._take_the_only_world()
+
+    async def locate_world(self) -> None:
+        """A server that is up has a world. If that is not where we look, it was given a flag."""
+        if len(worlds_instead_of(self.properties.world, self._paths.root)) == 1:
+            with contextlib.suppress(RconError):
+                await self.roster.refresh()
+                self._take_the_only_world()
+
+    def _take_the_only_world(self) -> None:
+        if len(found := worlds_instead_of(self.properties.world, self._paths.root)) == 1:
+            universe = str(found[0].parent.relative_to(self._paths.root))
+            save_flags(self._paths, Flags(universe, read_flags(self._paths).world))
+            self.properties = Properties(self._paths)
 
     def expect_down(self) -> None:
         """That a server cannot be reached while it starts or stops is not worth a warning."""
@@ -114,6 +137,12 @@ class Game:
 
     def connect_soon(self) -> None:
         self._should_connect.set()
+
+    async def wait_for_server(self, seconds: float) -> None:
+        """After a failure, leave the retrying to `keep_connected`: each try is two lines of log."""
+        await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+        self.connect_soon()
+        await wait_for_event(self.roster.refreshed, seconds)
 
     async def op_level(self, player: Player) -> int:
         return (await op_levels(self._paths.ops)).get(player.uuid, 0)

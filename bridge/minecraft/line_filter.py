@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bridge.minecraft.loglines import strip_formatting
+from bridge.minecraft.loglines import GARBLED, strip_formatting
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ class LineFilter:
         if not newline:
             return []
 
-        text = finished.decode(errors="replace")
+        # So that this sign means a stray byte, and no player can type that.
+        text = finished.replace(GARBLED.encode(), b"?").decode(errors="replace")
         line_before, self._last_line = self._last_line, text[text.rfind("\n") + 1 :]
         folded = strip_formatting(text).casefold()
         # Most of a busy log holds none of the words, which one search of the whole text shows.

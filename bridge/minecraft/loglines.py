@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
@@ -38,17 +39,17 @@ _COMMAND = re.compile(rf"{_ACCOUNT} issued server command: /(?P<text>.*)", re.DO
 # `joined the game` and `left the game` carry display names, and plugins hide them. These don't.
 _JOIN = re.compile(rf"{_ACCOUNT}\[\S*(?: \S+){{0,2}}] logged in with entity id ")
 _LEAVE = re.compile(rf"{_ACCOUNT} lost connection: ")
-_CHAT = re.compile(r"<(?P<player>.*?)>:? (?P<text>.*)", re.DOTALL)
-_PLUGIN_CHAT = re.compile(
-    r"(?!\* )(?P<player>(?:\[[^\]]*]|[^\[:>»›→➤➜▶⇒])++)(?:>:|[:>»›→➤➜▶⇒]+) (?P<text>.*)", re.DOTALL
-)
+_AFTER_BRACKET = re.compile(r">:? ")
+_AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
+_MOST_SPLITS = 3  # A rank or a nickname may hold the sign that ends a name.
 # Styled Chat's, on the server's own thread. A death message, which can hold a mob's name, has
 # more words before it, and a command's feedback has a colon.
 _STYLED_CHAT = re.compile(
-    r"(?!\* )(?P<player>(?:\[(?P<tag>[^\[\]:]*)] ?)?(?:\[[^\[\]:]*] ?)*+"
-    r"[^\s\[\]»]++(?: [^\s»]++){0,2}) » (?P<text>.*)",
+    r"(?!\* )(?P<player>(?:\[(?P<tag>[^\[\]:]*)] ?)?"
+    r"(?:(?:\[[^\[\]:]*] ?|\| )*+[^\s\[\]»|]++ ?){1,3}+(?:\[[^\[\]:]*] ?)*+)» (?P<text>.*)",
     re.DOTALL,
 )
+_RELAY = re.compile(r"(?i)discord|telegram|matrix|slack|\b(?:irc|vk|web)\b")
 
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
@@ -97,7 +98,7 @@ class PassedOver:
 
     def weight_as_chat(self, prefixes: Iterable[str]) -> int:
         """One line with a trigger tells enough. Plugins log on the chat thread too."""
-        has_trigger = any(prefix in self.message.casefold() for prefix in prefixes)
+        has_trigger = any(f" {prefix}" in self.message.casefold() for prefix in prefixes)
         return SURELY_CHAT if has_trigger else int(self.is_on_chat_thread)
 
     def names_a_player(self, names: Iterable[str]) -> bool:
@@ -142,8 +143,12 @@ def parse(
         return entry
     if has_styled_chat and _is_the_games(header):  # Which logs chat as a system message.
         message = message.removeprefix(_SYSTEM_CHAT)
-        if not message.startswith("<") and (found := _STYLED_CHAT.match(message)):
-            return ChatLine([Reading(found["player"], found["text"], found["tag"] or "")], False)
+        found = None if message.startswith("<") else _STYLED_CHAT.match(message)
+        if found and _RELAY.search(found["tag"] or ""):
+            return PassedOver("it was relayed from outside the game")
+        if found:
+            reading = Reading(found["player"].rstrip(), found["text"], found["tag"] or "")
+            return ChatLine([reading], is_on_chat_thread=False)
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
 
 
@@ -173,16 +178,29 @@ def _parse_record(message: str) -> Entry | None:
 
 def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str]) -> Entry:
     is_on_chat_thread = CHAT_THREAD in header["thread"]
-    usual = _CHAT.match(message) if _is_the_games(header) else None
-    found = [
-        usual,
-        *(re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns),
-    ]
-    if is_on_chat_thread and not usual:
-        found.append(_PLUGIN_CHAT.match(message))
-    readings = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
+    usual = _usual_readings(message) if _is_the_games(header) else []
+    found = (re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns)
+    by_pattern = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
+    splits = usual or (_plugin_readings(message) if is_on_chat_thread else [])
+    readings = [*usual[:1], *by_pattern, *splits[bool(usual) :]]
     if readings:
         return ChatLine(readings, is_on_chat_thread)
     why = "it is in no known chat format" if _is_the_games(header) else "a mod logged it"
     why += ". If it is chat, add a pattern for it to chatPatterns"
     return PassedOver(why, message, is_on_chat_thread)
+
+
+def _usual_readings(message: str) -> list[Reading]:
+    ends = _AFTER_BRACKET.finditer(message) if message.startswith("<") else ()
+    return [Reading(message[1 : e.start()], message[e.end() :]) for e in islice(ends, _MOST_SPLITS)]
+
+
+def _plugin_readings(message: str) -> list[Reading]:
+    """Such as `[VIP] Steve: hi` or `[world] <Steve> hi`. A sign inside a tag ends no name."""
+    found = () if message.startswith("* ") else _AFTER_NAME.finditer(message)
+    readings = []
+    for end in islice((sign for sign in found if sign["end"]), _MOST_SPLITS):
+        name = message[: end.start()]
+        name = name.replace("<", "", 1) if end[0].startswith(">") else name
+        readings.append(Reading(name.strip(), message[end.end() :]))
+    return readings

@@ -12,7 +12,7 @@ from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
 from bridge.config.decoding import read_bytes
-from bridge.minecraft.world import find_world, is_world, worlds_under
+from bridge.minecraft.world import find_world, worlds_instead_of
 
 
 @dataclass(frozen=True)
@@ -64,25 +64,31 @@ class Properties:
         return self.get(key, str(default)).casefold() == "true"
 
     @property
-    def level_name(self) -> str:
+    def _level_name(self) -> str:
         # The server keeps a space at the end of the name, so a folder may really have one.
         as_written = self._raw("level-name")
         if as_written.strip() and (self._paths.root / as_written).is_dir():
             return as_written
         return self.get("level-name", "world")
 
+    @property
+    def default_world(self) -> Path:
+        return self._paths.root / self._level_name
+
     @cached_property
     def world(self) -> Path:
-        return find_world(self._paths, self.level_name)
+        return find_world(self._paths, self._level_name)
 
     def world_warnings(self) -> list[str]:
-        if is_world(self.world) or not (others := worlds_under(self._paths.root, self.level_name)):
+        holds_only_ours = all(path.name.startswith("aidbwapi") for path in self.world.glob("*"))
+        is_missing = holds_only_ours and self._paths.log.exists()  # Though the server has run.
+        if not (is_missing or worlds_instead_of(self.world, self._paths.root)):
             return []
         message = N_(
-            "The store goes in {world}, which is no world, though {other} is. Give the server's "
-            "flag to the bridge once: dbwapi run --universe DIR"
+            "The store goes in {world}, but there is no world there. Start the server, or if it "
+            "has the flag --universe, give the same to dbwapi run once."
         )
-        return [_(message, world=self.world, other=others[0])]
+        return [_(message, world=self.world)]
 
     @property
     def checks_accounts(self) -> bool:

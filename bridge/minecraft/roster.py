@@ -57,7 +57,7 @@ class Roster:
 
     async def display_names(self) -> dict[str, Player]:
         """Return whose each name is that plain `list` shows, as with a team's prefix."""
-        before = await self.refresh()
+        before = await self.current()
         command = (_PREFIXED if self.takes_prefix else _PLAIN).removesuffix(" uuids")
         reply = await self._rcon.run(command, urgent=True, may_repeat=True)
         found = _LIST.search(strip_formatting(reply))

@@ -10,9 +10,8 @@ from bridge.common.paths import Paths
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
 _HISTORIES = (".paper/version_history.json", "version_history.json")
-# In this order, since each has the next one's files too.
+# In this order, since Paper has Spigot's files too.
 _BUKKIT_MARKS = {
-    "versions/*/folia-*.jar": "Folia",
     "config/paper-global.yml": "Paper",
     "spigot.yml": "Spigot",
 }
@@ -40,7 +39,7 @@ class ServerKind(NamedTuple):
 
     @property
     def is_bukkit(self) -> bool:
-        return self.name in _BUKKIT_MARKS.values()
+        return self.name in _BANNERS.values()
 
     @property
     def has_data_commands(self) -> bool:
@@ -59,7 +58,8 @@ def identify(paths: Paths) -> ServerKind:
     if re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
     names = [name for word, name in _BANNERS.items() if f"This server is running {word}" in head]
-    names += (name for mark, name in marks.items() if any(paths.root.glob(mark)))
+    marked = [name for mark, name in marks.items() if (paths.root / mark).exists()]
+    names += ["Folia"] if "Paper" in marked and _newest_jar(paths).startswith("folia") else marked
     current = (_head(paths.root / file).partition("currentVersion")[2] for file in _HISTORIES)
     found = next(filter(None, map(_VERSION.search, [head, *current])), None)
     version = tuple(map(int, found[1].split("."))) if found else ()
@@ -74,6 +74,11 @@ def servers_near(folder: Path) -> list[Path]:
                 return [parent]
         return sorted(found.parent for found in folder.glob("*/server.properties"))
     return []
+
+
+def _newest_jar(paths: Paths) -> str:
+    jars = paths.root.glob("versions/*/*.jar")
+    return max(((jar.stat().st_mtime, jar.name) for jar in jars), default=(0, ""))[1]
 
 
 def _head(path: Path) -> str:

@@ -20,7 +20,7 @@ _FLAGS |= dict.fromkeys(["--world", "--level-name", "-w"], "world")
 _BACKUP = re.compile(r"(?i)back|bak|old|copy|archiv|snapshot|^\.")
 
 
-class _Flags(msgspec.Struct):
+class Flags(msgspec.Struct):
     universe: str = ""
     world: str = ""
 
@@ -34,30 +34,40 @@ def remember_flags(paths: Paths, command: Sequence[str]) -> None:
         is_after_jar |= word == "-jar"  # Before that, a short flag is some other program's.
         if word in _FLAGS and (is_after_jar or word.startswith("--")):
             found[_FLAGS[word]] = value
-    if found or (is_after_jar and paths.server_flags.exists()):
-        save_config(paths.server_flags, msgspec.json.encode(found))
+    if (found or is_after_jar) and Flags(**found) != read_flags(paths):
+        save_flags(paths, Flags(**found))
+
+
+def read_flags(paths: Paths) -> Flags:
+    data = read_bytes(paths.server_flags)
+    return decode(paths.server_flags, data, Flags) if data else Flags()
+
+
+def save_flags(paths: Paths, flags: Flags) -> None:
+    save_config(paths.server_flags, msgspec.json.encode(flags) + b"\n")
 
 
 def find_world(paths: Paths, level_name: str) -> Path:
-    data = read_bytes(paths.server_flags)
-    flags = decode(paths.server_flags, data, _Flags) if data else _Flags()
-    name, container = flags.world or level_name, flags.universe or _bukkit_container(paths)
-    world = Path(os.path.normpath(paths.root / container / name))
-    if container or is_world(world):
-        return world
-    found = worlds_under(paths.root, name)  # The server was given a flag that we were not.
-    return found[0] if len(found) == 1 else world
+    flags = read_flags(paths)
+    container = flags.universe or _bukkit_container(paths)
+    return Path(os.path.normpath(paths.root / container / (flags.world or level_name)))
 
 
 def is_world(folder: Path) -> bool:
     return any(os.access(folder / name, os.F_OK) for name in ("level.dat", "session.lock"))
 
 
-def worlds_under(root: Path, name: str) -> list[Path]:
+def folders_in(parent: Path) -> list[Path]:
+    """Leave out those that are named like a backup."""
     with contextlib.suppress(OSError):
-        folders = (folder for folder in root.iterdir() if not _BACKUP.search(folder.name))
-        return sorted(folder / name for folder in folders if is_world(folder / name))
+        return sorted(folder for folder in parent.iterdir() if not _BACKUP.search(folder.name))
     return []
+
+
+def worlds_instead_of(world: Path, root: Path) -> list[Path]:
+    """If that is no world, return any of its name that the server may be using."""
+    places = [] if is_world(world) else [root, *folders_in(root)]
+    return [place / world.name for place in places if is_world(place / world.name)]
 
 
 def _bukkit_container(paths: Paths) -> str:

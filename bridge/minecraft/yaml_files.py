@@ -12,12 +12,12 @@ _NOT_YAML = N_(
 )
 
 
-def load_yaml(path: Path) -> tuple[str, dict[Any, Any]]:
+def load_yaml(path: Path, errors: str = "strict") -> tuple[str, dict[Any, Any]]:
     """Return its text and its content. A missing file is an empty one."""
     import yaml  # Slow to import, and most servers have no such file.
 
     try:
-        text = (read_bytes(path) or b"").decode()
+        text = (read_bytes(path) or b"").decode(errors=errors)
         loaded = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else "?"
@@ -29,5 +29,5 @@ def yaml_setting(path: Path, section: str, key: str) -> Any:
     """Return None if it is not set. A file that does not mention it is not parsed."""
     if key.encode() not in (read_bytes(path) or b""):
         return None
-    found = load_yaml(path)[1].get(section)
+    found = load_yaml(path, errors="replace")[1].get(section)
     return found.get(key) if isinstance(found, dict) else None

@@ -133,7 +133,7 @@ class Bridge(Services):
     async def take_back(self, player: Player) -> None:
         """Erase the messages that are still waiting for this player."""
         self._host.game.outbox.take_back(player)
-        await self._host.game.outbox.save()
+        await self._host.game.outbox.file.save()
 
     @property
     def trusts_names(self) -> bool:

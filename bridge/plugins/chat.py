@@ -11,7 +11,8 @@ from bridge.plugins.guard import waiting_for_bridge
 
 MAX_REPLY_LENGTH = 100_000
 
-_PADDING = re.compile(r"([^\S\n]{8})[^\S\n]+")
+_BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
+_PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 
 
 @dataclass(frozen=True)

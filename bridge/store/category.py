@@ -1,5 +1,6 @@
 """A category's global and player values, as plugins use them."""
 
+import os
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -154,21 +155,22 @@ class Category:
         self._player_files.forget(players)
         self.take_players_from_world()
 
-    def take_players_from_world(self) -> None:
+    def take_players_from_world(self, store_folder: Path | None = None) -> None:
         """A player who has a file outside keeps that: the world's is from a backup, and may hold
         what they have erased since."""
-        if self._is_in_world or not (old := self.folder / "players").is_dir():
+        folder = store_folder / self.name if store_folder else self.folder
+        if self._is_in_world or not os.access(old := folder / "players", os.R_OK):
             return
         for path in [*old.iterdir()]:
             target = self._player_files.folder / path.name
             try:
-                if target.exists() or path.suffix == ".draft":
+                if target.exists() or path.suffix in (".draft", ".old"):
                     path.unlink()
                 else:
                     move_file(path, target)
             except OSError as error:
                 self._errors.add("db", "FILE_WRITE_ERROR", str(path), cannot_write(path, error))
-        remove_empty_folders(self.folder)
+        remove_empty_folders(folder)
 
 
 def _file_name(player: str | uuid.UUID) -> str:

@@ -10,7 +10,7 @@ import msgspec
 
 from bridge.common import strict_json
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import InvalidError, StoreError
+from bridge.common.errors import InvalidError, StoreError, StoreFileError
 from bridge.common.files import cannot_read, cannot_write, write_atomic
 from bridge.common.i18n import N_, _
 from bridge.store.values import MAX_STORE_FILE_BYTES, checked_copy, checked_key
@@ -56,7 +56,7 @@ def load(path: Path, errors: ErrorLog, known: Document | None = None) -> Documen
         message = N_("{path} is damaged: {reason}. It is left as it is: mend it, or move it away.")
         problem = _(message, path=path, reason=str(error).rstrip("."))
     errors.add("db", kind, str(path), problem)
-    raise StoreError(problem)
+    raise StoreFileError(problem)
 
 
 def save(path: Path, values: Values, errors: ErrorLog) -> Document:
@@ -70,7 +70,7 @@ def save(path: Path, values: Values, errors: ErrorLog) -> Document:
     except OSError as error:
         problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
-    raise StoreError(problem)
+    raise StoreFileError(problem)
 
 
 def _decode(data: bytes) -> Values:

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
-from bridge.common.errors import StoreError
+from bridge.common.errors import StoreError, StoreFileError
 
 T = TypeVar("T")
 
@@ -54,8 +54,8 @@ class Turns:
         try:
             return self._apply(changes)
         except StoreError as error:
-            if len(changes) == 1:
-                return [error]
+            if len(changes) == 1 or isinstance(error, StoreFileError):
+                return [error] * len(changes)
         half = len(changes) // 2  # One that cannot be stored must not fail the others.
         return [*self._write(changes[:half]), *self._write(changes[half:])]
 

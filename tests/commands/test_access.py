@@ -251,3 +251,15 @@ def test_forged_lines_cannot_guess_a_code_by_asking_again_and_again():
         confirmations.release("console", confirmations.hold("console", "work"))
     now += 601
     assert confirmations.release("console", confirmations.hold("console", "work")) == "work"
+
+
+def test_forged_lines_cannot_use_up_a_models_day_with_tests(server, provider, start_bridge):
+    daemon = start_bridge()
+
+    for _ in range(10):
+        server.console("dbwapi ai test")
+        daemon.wait_for("answered in")
+    server.console("dbwapi ai test")
+
+    daemon.wait_for("enough tests")
+    assert len(provider.requests) == 10

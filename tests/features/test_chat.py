@@ -120,7 +120,7 @@ def test_it_starts_before_the_server_and_outlives_rotations_and_restarts(
         for how in ("rename", "truncate"):
             steve.chat(f"!ai before {how} {run}")
             server.rotate_log(how)
-            assert steve.next_message().text == f"[AiDb] You said: before {how} {run}"
+            steve.wait_for(f"[AiDb] You said: before {how} {run}")
         server.drop_rcon()
         steve.chat("!ai after")
         steve.wait_for("You said: after")  # The drop may have made the last answer show twice.

@@ -44,7 +44,9 @@ def start_on(make_server, provider, start_daemon):
     return start
 
 
-@pytest.mark.parametrize("nickname", ["Steve fan", "Not Steve", "Steve★", "Steve | fan", "~Nick"])
+@pytest.mark.parametrize(
+    "nickname", ["Steve fan", "Not Steve", "Steve★", "Steve | fan", "Steve (fan)", "~Nick"]
+)
 def test_a_lookalike_does_nothing_as_steve_and_is_answered_once_it_is_claimed(
     server, provider, start_bridge, nickname
 ):
@@ -66,6 +68,19 @@ def test_a_lookalike_does_nothing_as_steve_and_is_answered_once_it_is_claimed(
     steve.wait_for("You said: where?")
     assert "swamp" in str(provider.requests[-1].body)
     assert askers(server) == {"Steve": 2, "Alex": 2}
+
+
+@pytest.mark.parametrize("start", ["VIP » Steve: ", "[G] Member: Steve > ", "<-> Al <-> "])
+def test_a_name_that_holds_the_sign_that_ends_one_can_be_claimed(start_on, start):
+    server, _daemon = start_on("paper")
+    steve = server.join("Steve")
+
+    server.log(f"{start}!ai hi", CHAT_THREAD)
+    link = link_in(steve.next_message())
+    assert "no slash" in say(steve, f"/{link}")
+    server.log(start + link, CHAT_THREAD)
+
+    assert steve.wait_for("You said").text == "[AiDb] You said: hi"
 
 
 def test_a_code_works_once_so_seeing_it_in_chat_gains_nothing(server, provider, start_bridge):
@@ -108,6 +123,30 @@ def test_a_name_that_the_servers_list_shows_needs_no_code(start_on, flavor):
 
     assert [say(players[n], "!ai hi") for n in (0, 2)] == ["[AiDb] You said: hi"] * 2
     assert askers(server) == {"Alex": 1, "Eve": 1}
+
+
+@pytest.mark.parametrize("name", ["[Not] Steve", "Alex | Steve"])
+def test_the_list_outranks_what_looks_like_a_plain_rank(server, start_bridge, name):
+    start_bridge()
+    steve = server.join("Steve")
+
+    assert say(server.join("Alex", display=name), "!ai hi") == "[AiDb] You said: hi"
+    assert steve.messages == []
+
+
+@pytest.mark.parametrize("ending", ["its owner joins", "it is let go"])
+def test_a_claim_ends_when_the_name_may_be_anothers(server, start_bridge, ending):
+    start_bridge()
+    name = "Steve★" if ending == "its owner joins" else "Nick"
+    alex = nicknamed(server, "Alex", name)
+    say(alex, "!ai one")
+    confirm(alex)
+    alex.wait_for("said: one")
+    alex.nickname = ""
+    if ending == "it is let go":
+        say(alex, "!ai two")
+
+    assert "If that was you" in say(nicknamed(server, "Steve", name), "!ai mine")
 
 
 def test_a_name_that_the_list_shows_twice_is_neithers(server, start_bridge):
@@ -206,4 +245,16 @@ def test_a_question_logged_in_gbk_is_not_sent_and_the_admin_hears_why(
 
     assert "garbled" in steve.next_message().text
     daemon.wait_for("-Dfile.encoding=UTF-8")
+    server.write_log("[12:00:00] [Server thread/INFO]: <Steve> !ai 为什么\n".encode("gbk"))
+    assert "garbled" in steve.next_message().text
     assert provider.requests == []
+
+
+def test_no_player_can_raise_a_false_alarm_about_the_log(server, start_bridge):
+    start_bridge()
+    op = server.join("Op", op=4)
+
+    server.log("Op was slain by Alex using [!ai sword]")
+
+    assert say(op, "!ai what is \ufffd") == "[AiDb] You said: what is ?"
+    assert "\n" not in say(op, "!dbwapi status")

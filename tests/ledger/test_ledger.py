@@ -103,7 +103,7 @@ def test_a_clock_that_is_set_back_a_little_ends_a_wait_within_its_span(books):
     assert books.ledger.wait(cool_down) == 0
 
 
-@pytest.mark.parametrize("days", [91, -91, 2])
+@pytest.mark.parametrize("days", [91, -91, 31, 2])
 def test_a_jump_of_the_clock_makes_no_day_or_month_longer_and_frees_no_money(books, days):
     daily, budget = Limit(OWN, 1), Limit(Account("key:a"), 5, unit="usd")
 
@@ -120,6 +120,9 @@ def test_a_jump_of_the_clock_makes_no_day_or_month_longer_and_frees_no_money(boo
 
     assert books.ledger.wait(daily) <= 12 * 3600
     assert (books.ledger.used(budget), books.ledger.wait(budget)) == (5, 29.5 * 86_400)
+    pay(0.5)
+    books.now += 30 * 86_400
+    assert books.ledger.used(budget) == 0
 
 
 def test_a_short_span_on_an_account_erases_nothing_that_a_long_one_needs(books):

@@ -58,6 +58,10 @@ def test_chat_plugins_formats_count_on_the_chat_thread(message):
     "line",
     [
         MAIN + "Steve: !ai hi",
+        MAIN + "<I am not | Steve> !ai hi",
+        MAIN + "<<Steve> !ai hi",
+        MAIN + "<Steve {2}> !ai hi",
+        MAIN + "<~Nick> x | Steve> !ai hi",
         CHAT_THREAD + "★Steve★ ➜ !ai hi",
         CHAT_THREAD + "* Steve waves: !ai hi",
         CHAT_THREAD + "[DiscordSRV] Chat: Steve: !ai hi",
@@ -67,6 +71,24 @@ def test_chat_plugins_formats_count_on_the_chat_thread(message):
 )
 def test_lookalikes_of_those_formats_are_nobodys_chat(line):
     assert events(line) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "name"),
+    [
+        ("[Admin] Steve » hi", "[Admin] Steve"),
+        ("Senior Mod | Steve [AFK] » hi", "Senior Mod | Steve [AFK]"),
+        ("[Discord | Member] Steve » hi", None),
+        ("Steve was slain by [x] » hi", None),
+        ("[Alex: Summoned x] Steve » hi]", None),
+    ],
+)
+def test_styled_chat_is_told_from_what_looks_like_it(message, name):
+    entry = loglines.parse(MAIN + message, has_styled_chat=True)
+
+    assert (
+        entry.readings[0].display_name if isinstance(entry, loglines.ChatLine) else None
+    ) == name
 
 
 def test_a_pattern_from_the_settings_covers_another_format_and_logger():
@@ -94,7 +116,7 @@ def test_a_join_counts_however_the_address_is_shown(address):
 FORGERIES = st.sampled_from(
     ["<Steve> ", MAIN, "Steve issued server command: /", "> ", "]: ", "<--[HERE]", "\u2028", "\x85"]
 )
-TYPABLE = st.characters(min_codepoint=32, exclude_characters="§\x7f", codec="utf-8")
+TYPABLE = st.characters(min_codepoint=32, exclude_characters="§\x7f\ufffd", codec="utf-8")
 
 
 @given(st.lists(FORGERIES | st.text(TYPABLE)).map("".join), st.sampled_from([MAIN, CHAT_THREAD]))

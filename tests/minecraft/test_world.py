@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -10,7 +11,7 @@ from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.features.datapack.install import install, is_installed
 from bridge.minecraft.world import remember_flags
-from tests.harness import ROOT, shell, shell_data, write
+from tests.harness import ROOT, eventually, shell, shell_data, write
 
 GLOBAL = "aidbwapi_core/assistant/global.json"
 
@@ -23,11 +24,14 @@ def stored(world):
     return json.loads((world / GLOBAL).read_bytes())
 
 
-@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"# caf\xe9\n"])
 @pytest.mark.parametrize("container", ["worlds", "../elsewhere/deep"])
 def test_bukkits_world_container_is_followed(make_server, container, start):
     server = make_server("paper", universe=container)
-    write(server.folder / "bukkit.yml", f"{start}settings:\r\n  world-container: {container} \r\n")
+    write(
+        server.folder / "bukkit.yml",
+        start + f"settings:\r\n  world-container: {container} \r\n".encode(),
+    )
 
     store_era(server)
 
@@ -71,6 +75,7 @@ def test_another_real_world_keeps_its_own_store(make_server):
 
     assert shell_data(server.folder, "db", "get", "assistant", "global") == {"keys": []}
     assert stored(first.world) == {"era": 1}
+    assert "has no store yet" in shell(server.folder, "status").stdout
 
 
 def test_the_one_world_under_the_folder_is_found_though_no_file_names_it(make_server):
@@ -82,9 +87,36 @@ def test_the_one_world_under_the_folder_is_found_though_no_file_names_it(make_se
     assert stored(server.world) == {"era": 1}
 
 
-def test_among_several_it_does_not_guess_and_says_how_to_name_it(make_server):
-    server = make_server(universe="a")
-    write(server.folder / "b" / "world" / "level.dat", "")
+def test_an_archive_is_not_taken_for_a_world_that_has_been_reset(make_server, start_daemon):
+    server = make_server(start=False)
+    store_era(server)
+    archive = shutil.copytree(server.world, server.folder / "season1" / "world")
+    (server.world / "level.dat").unlink()
+
+    start_daemon(server)
+    server.start()
+    shell(server.folder, "db", "set", "assistant", "global", "era", "2")
+
+    assert (stored(server.world), stored(archive)) == ({"era": 2}, {"era": 1})
+
+
+def test_a_world_that_appears_elsewhere_when_the_server_starts_gets_the_store(
+    make_server, start_daemon
+):
+    server = make_server(start=False, universe="saves")
+    start_daemon(server)
+    store_era(server)
+
+    server.start()
+
+    eventually((server.world / GLOBAL).exists)
+
+
+@pytest.mark.parametrize("universes", [["a", "b"], ["data/worlds"]])
+def test_where_it_cannot_tell_it_does_not_guess_and_says_how_to_name_it(make_server, universes):
+    server = make_server(universe=universes[0])
+    write(server.folder / universes[-1] / "world" / "level.dat", "")
+    store_era(server)
 
     for words in ("status", "doctor"):
         assert "--universe" in shell(server.folder, words).stdout
@@ -98,6 +130,7 @@ def test_the_servers_flag_is_followed_and_remembered_for_the_shell(
     wrapper = ["--", sys.executable, "-m", "tests.standin", "."] if is_wrapped else []
     daemon = start_daemon(server, *wrapper, "--universe", "../far", env={"PYTHONPATH": str(ROOT)})
     daemon.stop()
+    shutil.rmtree(server.folder / ".aidbwapi")
 
     store_era(server)
 

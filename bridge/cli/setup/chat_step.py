@@ -23,7 +23,7 @@ def set_up_chat(server: Inspection, agrees: Callable[[str], bool]) -> None:
     old, word = prefixes[0], prefixes[0][1:]
     say("Players can type {slash} or {doubled} as it is.", slash=f"/{word}", doubled=f"!{old}")
     if agrees(
-        _("Use @{word} in place of {old}? Its conversations start afresh", word=word, old=old)
+        _("Use @{word} in place of {old}, with a fresh history and count?", word=word, old=old)
     ):
         save_config(server.paths.settings, edit_toml(server.config.settings_bytes(), _use_at_sign))
         server.config.read_settings()

@@ -28,8 +28,7 @@ def folder(server: Inspection) -> Iterator[Finding]:
     if warnings := server.game.properties.world_warnings():
         yield from map(broken, warnings)
     elif not server.game.properties.world.is_dir():
-        mend = N_("Start the server once. If it has --universe, give that to dbwapi run too.")
-        yield note("Its world has not been made yet.", mend)
+        yield note("Its world has not been made yet.", N_("Start the server once."))
 
 
 def log(server: Inspection) -> Iterator[Finding]:

@@ -10,9 +10,12 @@ from bridge.features.admin import usage_view
 from bridge.features.admin.error_history import add_error_commands
 from bridge.features.admin.model import MODEL
 from bridge.host import Host
-from bridge.ledger.records import Asker
+from bridge.ledger.records import Account, Asker, Limit
 
 COMMANDS = Group()
+
+MAX_TESTS_THROUGH_LOG = 10
+_NO_MORE_TESTS = N_("That is enough tests from here for today. Use dbwapi ai test in a shell.")
 
 
 @COMMANDS.command("ai status", "Count the requests being answered and waiting")
@@ -26,6 +29,8 @@ async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> 
     only = [model_id] if model_id else []
     host.ai.connect()
     started = time.monotonic()
+    if sender.channel.is_through_log:  # Forged lines must not use up the models' day.
+        host.ledger.spend([Limit(Account("ai test:log"), MAX_TESTS_THROUGH_LOG, _NO_MORE_TESTS)])
     with host.ledger.reserve(Asker("ai test")) as reservation:
         answer = await host.ai.ask(
             Request(TEST_PROMPT, only, failover=not only, may_wait=False), reservation

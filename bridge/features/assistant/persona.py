@@ -58,7 +58,7 @@ class Persona:
                 await chat.reply(_("Your answer is still being written. One moment."))
             case "more":
                 await chat.reply(*self.pages.turn(self.trigger, chat))
-            case "forget":
+            case "forget" | "forget me" | "forget all" | "forget everything":
                 await self.forget(chat.player)
                 await chat.reply(_("All your conversations with the AI are erased."))
             case _:

@@ -11,6 +11,7 @@ from bridge.commands.command import ROOT
 from bridge.common.i18n import N_
 from bridge.common.player import Player
 from bridge.common.text import Reply, Span, faint, shorten, styled
+from bridge.events import PlayerJoined
 from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.loglines import Reading
@@ -20,19 +21,21 @@ log = logging.getLogger(__name__)
 
 CLAIM_SECONDS = 300
 MAX_UNCLAIMED = 256
+MAX_NOTICES = 3  # For one name, while its codes last. Everyone has to read them.
 _NOTICE_SECONDS = 2
 
 # With no `!`, which some plugins take off. Ten digits, since every player has a code at once.
-_CLAIM = re.compile(rf"\s*[!/]*{ROOT} +claim +(\d{{10}})\s*", re.IGNORECASE)
+_CLAIM = re.compile(rf"\s*(?:[!/]+(?=.*\d{{10}}))?{ROOT} +claim +(\d+)\s*", re.IGNORECASE)
 _NOTICE = N_(
     "{name} asked for the AI, but that name does not say which player it is. If that was you, "
-    "send this in chat: {link}"
+    "send this in chat (a click fills it in): {link}"
 )
 
 
 class _Held(NamedTuple):
     text: str
     since: float
+    notices: int = 0
 
     @property
     def is_fresh(self) -> bool:
@@ -53,17 +56,21 @@ class Claims:
         """The last line under each name that is nobody's yet."""
         self._to_announce: list[str] = []
         self._announcer: asyncio.Task[None] | None = None
+        host.on(PlayerJoined, self._welcome)
 
     def offer(self, reading: Reading) -> None:
         """The speaker could be anyone online, so each of them is sent a code of their own."""
         name = untagged(reading.display_name)
-        if name not in self._unanswered:
+        before = self._unanswered.pop(name, None)
+        if not (before and before.is_fresh):
             log.info("%r is no online player's name, until one claims it.", shorten(name, 80))
-        if not code_in(reading.text):
-            self._unanswered.pop(name, None)
-            self._unanswered[name] = _Held(reading.text, time.monotonic())
+            before = _Held("", time.monotonic())
+        asked = before.text if code_in(reading.text) else reading.text
+        self._unanswered[name] = _Held(asked, before.since, before.notices + 1)
         if len(self._unanswered) > MAX_UNCLAIMED:
             del self._unanswered[next(iter(self._unanswered))]
+        if before.notices >= MAX_NOTICES:
+            return
         self._to_announce = [*dict.fromkeys([*self._to_announce, shorten(name, 40)])][-3:]
         if not self._announcer or self._announcer.done():
             self._announcer = self._host.tasks.start(self._announce())
@@ -72,6 +79,12 @@ class Claims:
         """Return whose it is. Everyone has seen it now, so it works no second time."""
         owner = next((player for player, held in self._codes.items() if held.text == code), None)
         return owner if owner and self._codes.pop(owner).is_fresh else None
+
+    def _welcome(self, _event: PlayerJoined) -> None:
+        """One who has just come has no code yet, so no name's notices are used up for them."""
+        self._unanswered = {
+            name: held._replace(notices=0) for name, held in self._unanswered.items()
+        }
 
     async def grant(self, player: Player, display_name: str) -> str | None:
         """Return what they had asked under that name."""

@@ -67,11 +67,7 @@ class ChatDispatcher:
             pass_over("<{}> {}".format(*readings[0]), "it starts with no trigger")
         elif claim := self._take_claim(readings, channel):
             await self._start(claim)
-        elif (
-            self._waiting_for_roster
-            or self._game.roster.is_stale
-            or not (spoken := self._speakers.known(readings))
-        ):
+        elif self._waiting_for_roster or not (spoken := self._speakers.by_account(readings)):
             self._waiting_for_roster += 1  # Later lines queue behind it, to stay in order.
             await self._start(partial(self._look_up_and_answer, readings, channel))
         else:
@@ -110,11 +106,12 @@ class ChatDispatcher:
     async def _answer(self, player: Player, text: str, channel: Channel) -> None:
         if not self._is_for_us(text, channel):
             return
-        if GARBLED in text:
+        if self._legibility.is_garbled(text):
             reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
-            self._legibility.report(NOT_UTF8)
         elif channel is Channel.CHAT and code_in(text):
             reply = Reply.deny("That code is wrong, used or out of date. Just ask again.")
+        elif channel is Channel.SLASH and code_in(f"/{text}"):
+            reply = Reply.deny("Send that code as a chat line, with no slash.")
         elif command := _as_command(text, channel):
             reply = await self._host.commands.run(Sender(channel, player), command)
         elif trigger := self._trigger(text, channel):

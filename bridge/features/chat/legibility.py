@@ -1,6 +1,7 @@
 """Notices when players chat and the log does not let us read it, and tells the admins."""
 
 import contextlib
+import re
 from collections.abc import Callable
 
 from bridge.common.errors import RconError
@@ -10,6 +11,8 @@ from bridge.host import Host
 from bridge.minecraft import loglines
 from bridge.minecraft.loglines import SURELY_CHAT, ChatLine, PassedOver
 
+# A few Chinese characters in GBK can be valid UTF-8 for as many Greek or Cyrillic letters.
+_UTF8_BY_CHANCE = re.compile(r"[\0-\x7f]*+(?:[\x80-\u07ff][\0-\x7f]*+){1,4}")
 _SIGNS_OF_CHAT = [loglines.CHAT_THREAD.casefold(), "]: <", "[not secure]"]
 
 
@@ -27,7 +30,14 @@ class Legibility:
             lambda phase: self._start_afresh() if phase is ServerPhase.STARTING else None,
         )
 
-    def report(self, problem: str) -> None:
+    def is_garbled(self, text: str) -> bool:
+        """If so, the admins are told."""
+        if loglines.GARBLED in text:
+            self._report(loglines.NOT_UTF8)
+            return True
+        return loglines.NOT_UTF8 in self._problems and bool(_UTF8_BY_CHANCE.fullmatch(text))
+
+    def _report(self, problem: str) -> None:
         if problem not in self._problems:
             self._problems.add(problem)
             self._host.events.emit(Trouble(_(problem)))
@@ -50,4 +60,4 @@ class Legibility:
         if line.names_a_player(self._host.game.roster.online) and not self._has_read_chat:
             self._misses += weight
             if self._misses >= SURELY_CHAT:
-                self.report(loglines.NOT_UNDERSTOOD)
+                self._report(loglines.NOT_UNDERSTOOD)

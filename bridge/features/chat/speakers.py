@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from bridge.common.errors import RconError
 from bridge.common.player import Player
-from bridge.events import HostOpened, PlayerLeft
+from bridge.events import HostOpened, PlayerJoined, PlayerLeft
 from bridge.host import Host
-from bridge.minecraft.loglines import Reading
-from bridge.minecraft.names import author, untagged
-from bridge.minecraft.outbox import KEEP_SECONDS, PAUSE_SECONDS
+from bridge.minecraft.loglines import ChatLine, Reading
+from bridge.minecraft.names import author, holds_account, untagged
+from bridge.minecraft.outbox import KEEP_SECONDS
 
 _SECTION = "display names"
 _CONSOLES = ("Server", "Rcon")
@@ -23,8 +23,8 @@ class Spoken(NamedTuple):
 
 
 class Speakers:
-    """A name counts if it is an account's with a plain rank, if its player has claimed it, or if
-    the server's `list` shows it."""
+    """A name counts if it is an account's, if the server's `list` shows it, if it adds only a
+    plain rank to an account's, or if its player has claimed it; in that order."""
 
     def __init__(self, host: Host) -> None:
         self._host = host
@@ -35,22 +35,18 @@ class Speakers:
         self._listed_at = 0.0
         self._looking_up = asyncio.Lock()
         host.on(HostOpened, lambda _event: self._claimed.update(host.state.load(_SECTION, str)))
+        host.on(ChatLine, self._note_chat)
+        host.on(PlayerJoined, self._begin_visit)
         host.on(PlayerLeft, self._end_visit)
 
-    def known(self, readings: Sequence[Reading]) -> Spoken | None:
+    def by_account(self, readings: Sequence[Reading]) -> Spoken | None:
         """Return who spoke, if that can be told without asking the server."""
-        online = self._roster.online
-        for reading in self.as_chat(readings):
-            if account := author(reading.display_name, online):
-                return Spoken(online[account], reading.text)
-            name = untagged(reading.display_name)
-            for player in online.values():
-                if self._claimed.get(player.uuid) == name:
-                    return Spoken(player, reading.text)
-        return None
+        name, text, sayer = readings[0]
+        player = None if sayer or self._roster.is_stale else self._roster.online.get(name)
+        return Spoken(player, text) if player else None
 
     def as_chat(self, readings: Sequence[Reading]) -> list[Reading]:
-        sayers = {*self._roster.online, *_CONSOLES} if readings[0].sayer else ()
+        sayers = {*self._roster.online, *_CONSOLES}
         return [reading for reading in readings if reading.sayer not in sayers]
 
     async def look_up(self, readings: Sequence[Reading]) -> Spoken | None:
@@ -61,29 +57,57 @@ class Speakers:
                 try:
                     return await self._ask_server(readings, heard_at)
                 except RconError:
-                    self._host.game.connect_soon()
-                    if time.monotonic() - heard_at > KEEP_SECONDS:
+                    if (seconds := heard_at + KEEP_SECONDS - time.monotonic()) <= 0:
                         raise
-                    await asyncio.sleep(PAUSE_SECONDS)
+                    await self._host.game.wait_for_server(seconds)
 
     def claim(self, player: Player, display_name: str) -> None:
         name = untagged(display_name)
-        for uuid in [u for u, had in self._claimed.items() if had == name or u == player.uuid]:
-            del self._claimed[uuid]
-            self._host.state.delete(_SECTION, uuid)
+        for uuid in [uuid for uuid, had in self._claimed.items() if had == name]:
+            self._drop_claim(uuid)
+        self._drop_claim(player.uuid)
         self._claimed[player.uuid] = name
-        if player.name in name:
+        if holds_account(name, player.name):
             self._host.state.put(_SECTION, player.uuid, name)
+
+    def _note_chat(self, line: ChatLine) -> None:
+        """One who chats under their account's name has let go of any that they claimed."""
+        if self._claimed and (spoken := self.by_account(line.readings)):
+            self._drop_claim(spoken.player.uuid)
+
+    def _begin_visit(self, event: PlayerJoined) -> None:
+        """A name that another claimed while they were away may well be theirs."""
+        for uuid, name in [*self._claimed.items()]:
+            if uuid != event.player.uuid and holds_account(name, event.player.name):
+                self._drop_claim(uuid)
 
     def _end_visit(self, event: PlayerLeft) -> None:
         """A nickname may be someone else's tomorrow. A name that holds the account's will not."""
-        if event.player.name not in self._claimed.get(event.player.uuid, ""):
+        if not holds_account(self._claimed.get(event.player.uuid, ""), event.player.name):
             self._claimed.pop(event.player.uuid, None)
 
+    def _drop_claim(self, uuid: str) -> None:
+        if self._claimed.pop(uuid, None) is not None:
+            self._host.state.delete(_SECTION, uuid)
+
     async def _ask_server(self, readings: Sequence[Reading], heard_at: float) -> Spoken | None:
-        await self._roster.current()
-        if not self.known(readings) and self._listed_at <= heard_at:  # Names change unannounced.
-            asked_at = time.monotonic()
+        online = await self._roster.current()
+        if readings[0].display_name not in online and self._listed_at <= heard_at:
+            asked_at = time.monotonic()  # For each line anew: names change unannounced.
             self._listed, self._listed_at = await self._roster.display_names(), asked_at
-        listed = ((self._listed.get(untagged(r.display_name)), r) for r in self.as_chat(readings))
-        return self.known(readings) or next((Spoken(p, r.text) for p, r in listed if p), None)
+        for name, text, _sayer in self.as_chat(readings):
+            if player := self._owner(name):
+                return Spoken(player, text)
+        return None
+
+    def _owner(self, name: str) -> Player | None:
+        online, bare = self._roster.online, untagged(name)
+        listed = [player for shown, player in self._listed.items() if untagged(shown) == bare]
+        claimed = (player for player in online.values() if self._claimed.get(player.uuid) == bare)
+        return (
+            online.get(name)
+            or self._listed.get(name)
+            or online.get(author(name, online) or "")
+            or (listed[0] if len(listed) == 1 else None)
+            or next(claimed, None)
+        )

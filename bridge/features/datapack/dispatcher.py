@@ -82,12 +82,14 @@ class Dispatcher:
     async def _round(self) -> None:
         tickets = await self._mailbox.tickets()
         self._forget_all_but({ticket.key for ticket in tickets})
-        if len(tickets) >= mailbox.FULL_WINDOW and await self._mailbox.has_refused():
+        has_backlog = len(tickets) >= mailbox.FULL_WINDOW
+        if has_backlog and await self._mailbox.has_refused():
             self._warn("Datapacks sent over 4,000 requests at once, and the rest were refused.")
         for ticket in tickets:
             if ticket.key not in self._working and ticket.key not in self._answered:
                 await self._pick_up(ticket)
-        await self._deliver_some([ticket for ticket in tickets if ticket.key in self._answered])
+        answered = [ticket for ticket in tickets if ticket.key in self._answered]
+        await self._deliver_some(answered, has_backlog=has_backlog)
 
     def _forget_all_but(self, pending: set[str]) -> None:
         """The others were handled, or undone by a crash."""
@@ -153,7 +155,7 @@ class Dispatcher:
         self._host.state.put(_SECTION, ticket.key, answered)
         self._has_news.set()
 
-    async def _deliver_some(self, tickets: list[Ticket]) -> None:
+    async def _deliver_some(self, tickets: list[Ticket], *, has_backlog: bool) -> None:
         now = self._clock()
         self._absent_since = {
             player: since
@@ -166,7 +168,8 @@ class Dispatcher:
             response = answered.response
             player = "" if answered.callback == mailbox.IGNORE else ticket.player_uuid
             if player and not await self._is_online(player):
-                if abs(now - answered.time) < PLAYER_WAIT_SECONDS:
+                is_in_the_way = has_backlog and ticket.kind != "ask"
+                if abs(now - answered.time) < PLAYER_WAIT_SECONDS and not is_in_the_way:
                     continue
                 left = RequestError("The player who asked has left.", kind=PLAYER_LEFT)
                 response, player = failure(left), ""

@@ -47,7 +47,7 @@ class Mailbox:
         except (msgspec.ValidationError, RequestError):
             raise BridgeError(
                 "The datapacks' queue is not as the library pack writes it. Run dbwapi datapack "
-                "install and {reload}, then /data remove storage aidbwapi:bridge tickets.",
+                "install and {reload}, then /function aidbwapi:bridge/reset.",
                 reload=self._game.kind.reload_command,
             ) from None
 

@@ -37,6 +37,8 @@ def test_a_restored_world_revives_nothing_that_was_erased(server, provider, star
     old = server.world / "aidbwapi_core" / "assistant" / "players" / f"{steve.uuid}.json"
     write(old, '{"!ai": [["swamp", "ok"]]}')
     write(old.with_name(f".{old.name}.draft"), "swamp")
+    write(old.with_name(f"{old.name}.1.old"), "swamp")
+    write(server.folder / "season1" / old.relative_to(server.world), '{"!ai": [["swamp 1", "ok"]]}')
     backup = shutil.copytree(server.world, server.folder.parent / "backup")
     start_bridge()
     say(steve, "!ai one")

@@ -164,3 +164,17 @@ def test_a_set_that_a_crash_replays_undoes_no_later_one(shop, tmp_path, is_resto
 
     assert shop.settled()[-1]["ok"]
     assert shop.call("get", GOLD)["value"] == expected
+
+
+def test_callbacks_that_wait_for_a_player_who_left_hold_up_no_other_request(shop):
+    steve = shop.server.join("Steve")
+    shop.daemon.kill()
+    for number in range(300):
+        shop.send("set", f'category:"shop",key:"k{number}",value:1', steve)
+    steve.leave()
+    shop.send("set", f"{GOLD},value:1", callback=None)
+
+    shop.start_bridge()
+
+    eventually(lambda: global_file(shop).exists() and "gold" in global_file(shop).read_text())
+    assert len(json.loads(global_file(shop).read_text())) == 301

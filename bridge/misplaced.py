@@ -1,0 +1,54 @@
+"""Moves a store that was kept in the default world's folder, though the world is elsewhere."""
+
+import contextlib
+import logging
+from pathlib import Path
+
+from bridge.common.errors import BridgeError
+from bridge.common.files import cannot_write, move_file, remove_empty_folders
+from bridge.common.i18n import N_, _
+from bridge.minecraft.properties import Properties
+from bridge.minecraft.world import is_world
+from bridge.store.store import STORE_FOLDER
+
+log = logging.getLogger(__name__)
+
+_OURS = (STORE_FOLDER, "datapacks/aidbwapi")
+
+
+def gather_store(properties: Properties, *, is_upgrade: bool) -> None:
+    """Format 1 used that folder whatever the world. Later, a real world's store is its own."""
+    default, world = properties.default_world, properties.world
+    if default != world and (is_upgrade or not is_world(default)):
+        _move_into_world(default, world)
+
+
+def left_behind(properties: Properties) -> list[str]:
+    old, new = properties.default_world / STORE_FOLDER, properties.world / STORE_FOLDER
+    if new.exists() or not old.exists():
+        return []
+    message = N_("This world has no store yet. If {old} is its store, move that to {new}.")
+    return [_(message, old=old, new=new)]
+
+
+def _move_into_world(stray: Path, world: Path) -> None:
+    """Of a file that both have, the newer is used, and a store's older one is kept beside it."""
+    files = [path for part in _OURS for path in (stray / part).rglob("*") if path.is_file()]
+    if not files or not world.is_dir() or stray.samefile(world):
+        return
+    for path in files:
+        target = world / path.relative_to(stray)
+        try:
+            if target.exists() and target.is_relative_to(world / STORE_FOLDER):
+                modified, older = min((file.stat().st_mtime, file) for file in (path, target))
+                move_file(older, target.with_name(f"{target.name}.{modified:.0f}.old"))
+            if path.exists():
+                move_file(path, target)
+        except OSError as error:
+            raise BridgeError(cannot_write(target, error)) from None
+    for part in _OURS:
+        remove_empty_folders(stray / part)
+    for folder in (stray / "datapacks", stray):
+        with contextlib.suppress(OSError):  # It holds more than ours.
+            folder.rmdir()
+    log.warning("Moved the bridge's files from %s into the world, %s.", stray, world)
