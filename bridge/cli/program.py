@@ -7,6 +7,7 @@ from click.shell_completion import CompletionItem, shell_complete
 
 from bridge.cli.options import Options, json_option, pass_options, shared_options
 from bridge.cli.passthrough import completions, send
+from bridge.common.errors import BridgeError
 from bridge.common.version import NAME, VERSION
 
 _EPILOG = """\b
@@ -91,7 +92,10 @@ def run(
     if not server_command:
         options.paths.check_is_server()
     given = [f"--{name}={value}" for name, value in flags.items() if value]
-    remember_flags(options.paths, [*server_command, *given])
+    try:
+        remember_flags(options.paths, [*server_command, *given])
+    except BridgeError as error:  # Our slip must not keep the server from starting.
+        click.echo(error, err=True)
     return asyncio.run(run_daemon(options.paths, options.overrides(), server_command, plain=plain))
 
 

@@ -98,11 +98,11 @@ class Meter(msgspec.Struct, omit_defaults=True):
         if not self.is_today(now):
             self.day_ends, self.today = next_midnight(now, zone), Tally()
         if not 0 < self.month_ends - now <= _MONTH_SECONDS:
-            ends, usd = self.last_month
-            if 0 < ends - now <= _MONTH_SECONDS:  # What was spent meanwhile was spent in it too.
-                self.usd, self.last_month = self.usd + usd, (0, 0)
-            else:
-                self.usd, self.last_month = 0, (self.month_ends, self.usd)
+            (ends, usd), self.last_month = self.last_month, (self.month_ends, self.usd)
+            # Unless this may be the month's true end, what was spent meanwhile counts here too.
+            is_next = 0 < ends - self.month_ends <= _MONTH_SECONDS
+            is_return = 0 < ends - now <= _MONTH_SECONDS
+            self.usd = usd + (0 if is_next else self.usd) if is_return else 0
             self.month_ends = next_month(now, zone)
 
     def has_lapsed(self, now: float) -> bool:

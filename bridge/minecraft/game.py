@@ -26,7 +26,7 @@ from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
 from bridge.minecraft.server_kind import ServerKind, identify
-from bridge.minecraft.world import Flags, read_flags, save_flags, worlds_instead_of
+from bridge.minecraft.world import Flags, read_flags, running_world, save_flags
 
 log = logging.getLogger(__name__)
 
@@ -116,19 +116,19 @@ class Game:
                 vars(self).pop(learnt, None)
             self.properties = Properties(self._paths)
         if phase is ServerPhase.READY:
-            self._take_the_only_world()
+            self._take_running_world()
 
     async def locate_world(self) -> None:
         """A server that is up has a world. If that is not where we look, it was given a flag."""
-        if len(worlds_instead_of(self.properties.world, self._paths.root)) == 1:
+        if running_world(self.properties.world, self._paths):
             with contextlib.suppress(RconError):
                 await self.roster.refresh()
-                self._take_the_only_world()
+                self._take_running_world()
 
-    def _take_the_only_world(self) -> None:
-        if len(found := worlds_instead_of(self.properties.world, self._paths.root)) == 1:
-            universe = str(found[0].parent.relative_to(self._paths.root))
-            save_flags(self._paths, Flags(universe, read_flags(self._paths).world))
+    def _take_running_world(self) -> None:
+        if found := running_world(self.properties.world, self._paths):
+            universe = str(found.parent.relative_to(self._paths.root))
+            save_flags(self._paths, Flags(universe, read_flags(self._paths).world, is_guess=True))
             self.properties = Properties(self._paths)
 
     def expect_down(self) -> None:

@@ -49,7 +49,7 @@ _STYLED_CHAT = re.compile(
     r"(?:(?:\[[^\[\]:]*] ?|\| )*+[^\s\[\]»|]++ ?){1,3}+(?:\[[^\[\]:]*] ?)*+)» (?P<text>.*)",
     re.DOTALL,
 )
-_RELAY = re.compile(r"(?i)discord|telegram|matrix|slack|\b(?:irc|vk|web)\b")
+_RELAY = re.compile(r"(?i)(?:discord|telegram|matrix|slack|irc|vk|web) *(?:\||$)")
 
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
@@ -144,7 +144,7 @@ def parse(
     if has_styled_chat and _is_the_games(header):  # Which logs chat as a system message.
         message = message.removeprefix(_SYSTEM_CHAT)
         found = None if message.startswith("<") else _STYLED_CHAT.match(message)
-        if found and _RELAY.search(found["tag"] or ""):
+        if found and _RELAY.match(found["tag"] or ""):
             return PassedOver("it was relayed from outside the game")
         if found:
             reading = Reading(found["player"].rstrip(), found["text"], found["tag"] or "")
@@ -181,7 +181,7 @@ def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str
     usual = _usual_readings(message) if _is_the_games(header) else []
     found = (re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns)
     by_pattern = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
-    splits = usual or (_plugin_readings(message) if is_on_chat_thread else [])
+    splits = usual or (_plugin_readings(message) if is_on_chat_thread and not by_pattern else [])
     readings = [*usual[:1], *by_pattern, *splits[bool(usual) :]]
     if readings:
         return ChatLine(readings, is_on_chat_thread)

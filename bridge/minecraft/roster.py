@@ -24,6 +24,7 @@ class Roster:
         self._events = events
         self._may_be_bukkit = may_be_bukkit
         self._listed_on = 0  # Which connection.
+        self._news = 0  # Joins, leaves and restarts heard of.
         self._is_known = False
         self._asking = asyncio.Lock()
         self.online: dict[str, Player] = {}
@@ -38,9 +39,12 @@ class Roster:
     async def refresh(self) -> dict[str, Player]:
         tries_prefix = self._may_be_bukkit() if self.is_stale else self.takes_prefix
         for command in (_PREFIXED, _PLAIN) if tries_prefix else (_PLAIN, _PREFIXED):
+            news = self._news
             reply = await self._rcon.run(command, urgent=True, may_repeat=True)
             if found := _LIST.search(strip_formatting(reply)):
-                self._listed_on, self.takes_prefix = self._rcon.connections, command == _PREFIXED
+                # The reply may be older than what was heard while it was on its way.
+                self._listed_on = self._rcon.connections if news == self._news else 0
+                self.takes_prefix = command == _PREFIXED
                 entries = _ENTRY.findall(found[1])
                 self._update({name: Player(name, uuid.lower()) for name, uuid in entries})
                 wake_all(self.refreshed)
@@ -68,14 +72,14 @@ class Roster:
     def note(self, change: Presence) -> None:
         """A join needs the list for its UUID. A leave is taken at once, or a player who comes
         straight back would seem never to have left."""
-        self._listed_on = 0
+        self._listed_on, self._news = 0, self._news + 1
         if not change.has_joined and change.player_name in self.online:
             self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
     def clear(self) -> None:
         """The server has stopped or restarted."""
         self._update({})
-        self._listed_on = 0
+        self._listed_on, self._news = 0, self._news + 1
 
     def _update(self, now_online: dict[str, Player]) -> None:
         before, self.online = self.online, now_online

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from bridge.common.errors import ConfigError
 from bridge.common.files import save_config
 from bridge.common.paths import Paths
 from bridge.config.decoding import decode, read_bytes
@@ -17,25 +18,32 @@ from bridge.minecraft.yaml_files import yaml_setting
 
 _FLAGS = dict.fromkeys(["--universe", "--world-dir", "--world-container", "-W"], "universe")
 _FLAGS |= dict.fromkeys(["--world", "--level-name", "-w"], "world")
-_BACKUP = re.compile(r"(?i)back|bak|old|copy|archiv|snapshot|^\.")
+_MARKS = ("level.dat", "session.lock")
+_START_SECONDS = 120
+_BACKUP = re.compile(r"(?i)back|(?<![a-z])(?:bak|old)|copy|archiv|snapshot|^\.")
 
 
-class Flags(msgspec.Struct):
+class Flags(msgspec.Struct, rename="camel", omit_defaults=True):
     universe: str = ""
     world: str = ""
+    is_guess: bool = False
+    """The universe was not given, but found while the server was up."""
 
 
 def remember_flags(paths: Paths, command: Sequence[str]) -> None:
     """No file of the server's records them, and a shell's command needs them too. They are
     forgotten when the server's own jar is started without any."""
-    found, is_after_jar = {}, False
+    found, is_after_jar = Flags(), False
     words = [part for word in command for part in word.split("=", word.startswith("--"))]
     for word, value in itertools.pairwise(words):
         is_after_jar |= word == "-jar"  # Before that, a short flag is some other program's.
         if word in _FLAGS and (is_after_jar or word.startswith("--")):
-            found[_FLAGS[word]] = value
-    if (found or is_after_jar) and Flags(**found) != read_flags(paths):
-        save_flags(paths, Flags(**found))
+            setattr(found, _FLAGS[word], value)
+    with contextlib.suppress(ConfigError):  # A damaged file is written afresh.
+        if found == read_flags(paths):
+            return
+    if found != Flags() or is_after_jar:
+        save_flags(paths, found)
 
 
 def read_flags(paths: Paths) -> Flags:
@@ -49,12 +57,15 @@ def save_flags(paths: Paths, flags: Flags) -> None:
 
 def find_world(paths: Paths, level_name: str) -> Path:
     flags = read_flags(paths)
-    container = flags.universe or _bukkit_container(paths)
-    return Path(os.path.normpath(paths.root / container / (flags.world or level_name)))
+    name = flags.world or level_name
+    container = _bukkit_container(paths)
+    if flags.universe and not (flags.is_guess and is_world(paths.root / container / name)):
+        container = flags.universe
+    return Path(os.path.normpath(paths.root / container / name))
 
 
 def is_world(folder: Path) -> bool:
-    return any(os.access(folder / name, os.F_OK) for name in ("level.dat", "session.lock"))
+    return any(os.access(folder / name, os.F_OK) for name in _MARKS)
 
 
 def folders_in(parent: Path) -> list[Path]:
@@ -68,6 +79,21 @@ def worlds_instead_of(world: Path, root: Path) -> list[Path]:
     """If that is no world, return any of its name that the server may be using."""
     places = [] if is_world(world) else [root, *folders_in(root)]
     return [place / world.name for place in places if is_world(place / world.name)]
+
+
+def running_world(world: Path, paths: Paths) -> Path | None:
+    """Return the one of those that was opened when the server last started."""
+    with contextlib.suppress(OSError):
+        started = paths.properties.stat().st_mtime - _START_SECONDS  # Each start rewrites it.
+        found = [
+            other
+            for other in worlds_instead_of(world, paths.root)
+            if any(
+                file.stat().st_mtime > started for file in other.glob("*") if file.name in _MARKS
+            )
+        ]
+        return found[0] if len(found) == 1 else None
+    return None
 
 
 def _bukkit_container(paths: Paths) -> str:

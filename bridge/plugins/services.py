@@ -16,10 +16,9 @@ from bridge.config.settings import Settings
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Account, Asker, Limit, Tally
-from bridge.minecraft.world import folders_in
 from bridge.plugins.guard import current_asker, waiting_for_bridge
 from bridge.store.category import Category
-from bridge.store.store import PACK_PREFIX, STORE_FOLDER
+from bridge.store.store import PACK_PREFIX
 
 log = logging.getLogger(__name__)
 
@@ -68,8 +67,6 @@ class Services:
         category.is_private |= private
         if not in_world:
             self._host.store.keep_outside_world(category, self._host.paths.private_store)
-            for world in folders_in(self._host.game.properties.world.parent):  # Earlier ones too.
-                category.take_players_from_world(world / STORE_FOLDER)
         return category
 
     def has_model(self, name: str) -> bool:

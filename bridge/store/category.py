@@ -1,6 +1,5 @@
 """A category's global and player values, as plugins use them."""
 
-import os
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -155,11 +154,10 @@ class Category:
         self._player_files.forget(players)
         self.take_players_from_world()
 
-    def take_players_from_world(self, store_folder: Path | None = None) -> None:
+    def take_players_from_world(self) -> None:
         """A player who has a file outside keeps that: the world's is from a backup, and may hold
         what they have erased since."""
-        folder = store_folder / self.name if store_folder else self.folder
-        if self._is_in_world or not os.access(old := folder / "players", os.R_OK):
+        if self._is_in_world or not (old := self.folder / "players").is_dir():
             return
         for path in [*old.iterdir()]:
             target = self._player_files.folder / path.name
@@ -170,7 +168,7 @@ class Category:
                     move_file(path, target)
             except OSError as error:
                 self._errors.add("db", "FILE_WRITE_ERROR", str(path), cannot_write(path, error))
-        remove_empty_folders(folder)
+        remove_empty_folders(self.folder)
 
 
 def _file_name(player: str | uuid.UUID) -> str:

@@ -12,6 +12,7 @@ from tests.harness import (
     write,
     write_keys,
 )
+from tests.standin import Fault
 
 CHAT_THREAD = "Async Chat Thread - #0"
 
@@ -130,7 +131,10 @@ def test_the_list_outranks_what_looks_like_a_plain_rank(server, start_bridge, na
     start_bridge()
     steve = server.join("Steve")
 
-    assert say(server.join("Alex", display=name), "!ai hi") == "[AiDb] You said: hi"
+    alex = server.join("Alex", display=name)
+    assert say(alex, "!ai hi") == "[AiDb] You said: hi"
+    alex.nickname = f"[G] {name}" if "|" in name else ""
+    assert say(alex, "!ai hi") == "[AiDb] You said: hi"
     assert steve.messages == []
 
 
@@ -147,6 +151,29 @@ def test_a_claim_ends_when_the_name_may_be_anothers(server, start_bridge, ending
         say(alex, "!ai two")
 
     assert "If that was you" in say(nicknamed(server, "Steve", name), "!ai mine")
+
+
+def test_a_ranked_player_who_leaves_at_once_is_still_the_speaker(server, start_bridge):
+    start_bridge()
+    alex, steve = server.join("Alex"), nicknamed(server, "Steve", "[VIP] Steve")
+    say(steve, "!ai one")
+
+    with server.frozen():
+        steve.chat("!ai two")
+        steve.leave()
+
+    eventually((server.folder / ".aidbwapi" / "outbox.json").exists)
+    assert server.join("Steve").next_message().text == "[AiDb] You said: two"
+    assert alex.messages == []
+
+
+def test_a_player_who_joins_while_a_list_is_on_its_way_is_known(server, start_bridge):
+    delays = [Fault(delay=0.5)]
+    server.rcon_fault = lambda _command: delays.pop() if delays else None
+    start_bridge()
+    eventually(lambda: not delays)
+
+    assert say(server.join("Steve"), "!ai hi") == "[AiDb] You said: hi"
 
 
 def test_a_name_that_the_list_shows_twice_is_neithers(server, start_bridge):

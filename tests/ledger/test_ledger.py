@@ -122,7 +122,19 @@ def test_a_jump_of_the_clock_makes_no_day_or_month_longer_and_frees_no_money(boo
     assert (books.ledger.used(budget), books.ledger.wait(budget)) == (5, 29.5 * 86_400)
     pay(0.5)
     books.now += 30 * 86_400
-    assert books.ledger.used(budget) == 0
+    assert books.ledger.used(budget) == (2 if days == 31 else 0)  # The 2 were dated in it.
+
+
+def test_a_clock_that_is_set_back_into_last_month_frees_nothing_of_this_one(books):
+    budget = Limit(Account("key:a"), 5, unit="usd")
+    for days, usd in ((0, 1), (31, 4), (-20, 0.1)):
+        books.now += days * 86_400
+        with books.ledger.reserve(STEVE) as reservation:
+            books.ledger.charge(reservation, "a.m", 0, usd, budget)
+
+    books.now += 20 * 86_400
+
+    assert books.ledger.used(budget) == 4
 
 
 def test_a_short_span_on_an_account_erases_nothing_that_a_long_one_needs(books):

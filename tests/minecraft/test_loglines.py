@@ -78,6 +78,7 @@ def test_lookalikes_of_those_formats_are_nobodys_chat(line):
     [
         ("[Admin] Steve » hi", "[Admin] Steve"),
         ("Senior Mod | Steve [AFK] » hi", "Senior Mod | Steve [AFK]"),
+        ("[Discord Booster] Steve » hi", "[Discord Booster] Steve"),
         ("[Discord | Member] Steve » hi", None),
         ("Steve was slain by [x] » hi", None),
         ("[Alex: Summoned x] Steve » hi]", None),
@@ -98,6 +99,12 @@ def test_a_pattern_from_the_settings_covers_another_format_and_logger():
     assert events(line, patterns=[r"(?P<player>.+?) says (?P<text>.*)"]) == [
         ("chat", "Steve", "!ai hi")
     ]
+
+
+def test_a_line_that_a_pattern_fits_is_not_read_another_way():
+    pattern = r"\[(?P<player>\w+)] (?P<text>.*)"
+
+    assert events(CHAT_THREAD + "[Nick] Steve: !ai hi", patterns=[pattern]) == []
 
 
 def test_a_loose_pattern_does_not_take_ordinary_chat_from_its_author():

@@ -81,10 +81,14 @@ def test_another_real_world_keeps_its_own_store(make_server):
 def test_the_one_world_under_the_folder_is_found_though_no_file_names_it(make_server):
     server = make_server(universe="saves")
     write(server.folder / "Backups" / "world" / "level.dat", "")
+    os.utime(write(server.folder / "season1" / "world" / "level.dat", ""), (1, 1))
 
     store_era(server)
 
     assert stored(server.world) == {"era": 1}
+    moved_back = shutil.copytree(server.world, server.folder / "world")
+    shell(server.folder, "db", "set", "assistant", "global", "era", "2")
+    assert stored(moved_back) == {"era": 2}
 
 
 def test_an_archive_is_not_taken_for_a_world_that_has_been_reset(make_server, start_daemon):
@@ -150,6 +154,7 @@ def test_the_servers_flag_is_followed_and_remembered_for_the_shell(
 )
 def test_each_spelling_of_the_flags_counts_until_the_server_starts_without(server, flags, world):
     paths = Paths(server.folder)
+    write(paths.server_flags, "{damaged")
     remember_flags(paths, ["--universe", "old"])
 
     remember_flags(paths, ["java", "-Xmx1G", "-jar", "paper.jar", *flags])

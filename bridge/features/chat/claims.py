@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 CLAIM_SECONDS = 300
 MAX_UNCLAIMED = 256
-MAX_NOTICES = 3  # For one name, while its codes last. Everyone has to read them.
+MAX_NOTICES = 10  # For one name, while its codes last. Everyone has to read them.
 _NOTICE_SECONDS = 2
 
 # With no `!`, which some plugins take off. Ten digits, since every player has a code at once.

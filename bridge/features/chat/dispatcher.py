@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
@@ -69,7 +69,9 @@ class ChatDispatcher:
             await self._start(claim)
         elif self._waiting_for_roster or not (spoken := self._speakers.by_account(readings)):
             self._waiting_for_roster += 1  # Later lines queue behind it, to stay in order.
-            await self._start(partial(self._look_up_and_answer, readings, channel))
+            await self._start(
+                partial(self._look_up_and_answer, readings, channel, self._game.roster.online)
+            )
         else:
             await self._start(partial(self._answer, *spoken, channel))
 
@@ -92,9 +94,11 @@ class ChatDispatcher:
         await self._room.acquire()
         self._in_progress.start(work()).add_done_callback(lambda _task: self._room.release())
 
-    async def _look_up_and_answer(self, readings: Sequence[Reading], channel: Channel) -> None:
+    async def _look_up_and_answer(
+        self, readings: Sequence[Reading], channel: Channel, online: Mapping[str, Player]
+    ) -> None:
         try:
-            spoken = await self._speakers.look_up(readings)
+            spoken = await self._speakers.look_up(readings, online)
         finally:
             self._waiting_for_roster -= 1
         asked = [r for r in self._speakers.as_chat(readings) if self._is_for_us(r.text, channel)]

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bridge.common.errors import RconError
@@ -49,13 +49,15 @@ class Speakers:
         sayers = {*self._roster.online, *_CONSOLES}
         return [reading for reading in readings if reading.sayer not in sayers]
 
-    async def look_up(self, readings: Sequence[Reading]) -> Spoken | None:
-        """Ask the server, waiting for it as long as an answer would."""
+    async def look_up(
+        self, readings: Sequence[Reading], online_then: Mapping[str, Player]
+    ) -> Spoken | None:
+        """Ask the server, waiting for it as long as an answer would. The speaker may have left."""
         heard_at = time.monotonic()
         async with self._looking_up:  # In order, and with only one of them asking.
             while True:
                 try:
-                    return await self._ask_server(readings, heard_at)
+                    return await self._ask_server(readings, online_then, heard_at)
                 except RconError:
                     if (seconds := heard_at + KEEP_SECONDS - time.monotonic()) <= 0:
                         raise
@@ -90,24 +92,27 @@ class Speakers:
         if self._claimed.pop(uuid, None) is not None:
             self._host.state.delete(_SECTION, uuid)
 
-    async def _ask_server(self, readings: Sequence[Reading], heard_at: float) -> Spoken | None:
-        online = await self._roster.current()
+    async def _ask_server(
+        self, readings: Sequence[Reading], online_then: Mapping[str, Player], heard_at: float
+    ) -> Spoken | None:
+        online = {**online_then, **await self._roster.current()}
         if readings[0].display_name not in online and self._listed_at <= heard_at:
             asked_at = time.monotonic()  # For each line anew: names change unannounced.
             self._listed, self._listed_at = await self._roster.display_names(), asked_at
+            online |= self._roster.online  # The log may not have told of a join.
         for name, text, _sayer in self.as_chat(readings):
-            if player := self._owner(name):
+            if player := self._owner(name, online):
                 return Spoken(player, text)
         return None
 
-    def _owner(self, name: str) -> Player | None:
-        online, bare = self._roster.online, untagged(name)
+    def _owner(self, name: str, online: Mapping[str, Player]) -> Player | None:
+        bare = untagged(name)
         listed = [player for shown, player in self._listed.items() if untagged(shown) == bare]
         claimed = (player for player in online.values() if self._claimed.get(player.uuid) == bare)
         return (
             online.get(name)
             or self._listed.get(name)
-            or online.get(author(name, online) or "")
             or (listed[0] if len(listed) == 1 else None)
+            or online.get(author(name, online) or "")
             or next(claimed, None)
         )

@@ -38,7 +38,6 @@ def test_a_restored_world_revives_nothing_that_was_erased(server, provider, star
     write(old, '{"!ai": [["swamp", "ok"]]}')
     write(old.with_name(f".{old.name}.draft"), "swamp")
     write(old.with_name(f"{old.name}.1.old"), "swamp")
-    write(server.folder / "season1" / old.relative_to(server.world), '{"!ai": [["swamp 1", "ok"]]}')
     backup = shutil.copytree(server.world, server.folder.parent / "backup")
     start_bridge()
     say(steve, "!ai one")
@@ -53,6 +52,13 @@ def test_a_restored_world_revives_nothing_that_was_erased(server, provider, star
 
     assert "swamp" not in str(provider.requests[1].body)
     assert "swamp" not in all_text_under(server.folder)
+
+
+def test_conversations_in_another_world_are_pointed_out_and_left_alone(server):
+    old = write(server.folder / "season1/aidbwapi_core/assistant/players/a.json", "{}")
+
+    assert f"{old.parent} holds private" in shell(server.folder, "status").stdout
+    assert old.exists()
 
 
 @pytest.mark.parametrize("by", ["player", "admin"])

@@ -11,7 +11,7 @@ from tests.rigs.faults.trial import Trial, check, wait_until
 
 
 def run(trial: Trial) -> str:
-    rig, rounds = Rig(trial), trial.size(full=120, short=4)
+    rig, rounds = Rig(trial), trial.size(full=120, short=10)
     rig.add_datapack()
     rig.start()
     steve = rig.server.join("Steve")
@@ -21,7 +21,7 @@ def run(trial: Trial) -> str:
     for number in range(rounds):
         if is_stopped := number % 2:
             rig.daemon.kill() if trial.random.random() < 0.5 else rig.finish()
-        _damage(trial.random, rig.paths.state)
+        is_gone = _damage(trial.random, rig.paths.state)
         if is_stopped:
             rig.start()
         check(say(steve, f"!ai {number}").endswith(f"said: {number}"), "no answer after damage")
@@ -29,7 +29,9 @@ def run(trial: Trial) -> str:
         wait_until(rig.paths.control.exists, "the shell's channel")
         rig.must("ai", "usage")
         rig.must("db", "save")
-        reported += bool(is_stopped) and "start afresh" in rig.daemon.output
+        is_reported = bool(is_stopped) and "start afresh" in rig.daemon.output
+        check(is_reported or not (is_stopped and is_gone), "the state was lost in silence")
+        reported += is_reported
         check("Traceback" not in rig.daemon.output, f"the daemon met a bug\n{rig.daemon.output}")
     rig.finish()
     return (
@@ -57,7 +59,8 @@ def _edit_the_store(trial: Trial, rig: Rig) -> int:
     return edits
 
 
-def _damage(random: Random, state: Path) -> None:
+def _damage(random: Random, state: Path) -> bool:
+    """Return whether the state is surely gone."""
     path = random.choice(sorted(state.parent.glob(f"{state.name}*")))
     size = path.stat().st_size
     match random.choice(("bytes", "bytes", "cut", "file", "folder")):
@@ -74,3 +77,4 @@ def _damage(random: Random, state: Path) -> None:
             path.unlink()
         case "folder":
             shutil.rmtree(state.parent, ignore_errors=True)
+    return not state.exists()

@@ -34,6 +34,7 @@ def run(trial: Trial) -> str:
             kills += 1
         wait_until(lambda: _is_stored(rig), "the store", seconds=120)
         check(json.loads(path.read_bytes()) == dict(writes), f"flood {floods} is not as asked")
+    check(sum(ticket["kind"] == "ask" for ticket in rig.pack.tickets) == 100, "a question ended")
     rig.finish()
     return f"{floods * sets:,} sets in {floods} ticks, with {kills} kills: all stored, in order"
 

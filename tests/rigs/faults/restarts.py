@@ -53,4 +53,6 @@ def run(trial: Trial) -> str:
     check(len(rig.main.requests) == len(owed), "a question was paid for twice")
     counts = ", ".join(f"{count} by {upset}" for upset, count in sorted(Counter(upsets).items()))
     twice = sum(seen[answer] > 1 for answer in owed)
+    # Only one that was on its way at the very moment may show again.
+    check(max(seen[a] for a in owed) <= 2 and twice <= 2 * len(upsets), "answers were repeated")
     return f"{counts}; all {len(owed):,} answers came, {twice} of them twice"
