@@ -25,6 +25,7 @@ from .config.settings import Settings as Settings
 from .features.assistant.settings import Action as Action
 from .features.assistant.settings import Parameter as Parameter
 from .features.assistant.settings import Trigger as Trigger
+from .knowledge.facts import Facts as Facts
 from .ledger.ledger import Reservation as Reservation
 from .ledger.records import Account as Account
 from .ledger.records import Limit as Limit

@@ -36,8 +36,16 @@ async def chat_answers(host, server):
 
 async def assistant_answers(host, server):
     if "chat" not in features.FEATURES:
-        return "Files in" in (await run(host, "knowledge list")).text
+        return "You said: hi" in (await run(host, "ai ask hi")).text
     return "You said: hi" in await asyncio.to_thread(say, server.join("Alex"), "!ai hi")
+
+
+async def knowledge_answers(host, server):
+    return "Files in" in (await run(host, "knowledge list")).text
+
+
+async def diagnose_answers(host, server):
+    return "tick query" in (await run(host, "ai diagnose")).text
 
 
 async def plugins_answer(host, server):
@@ -63,6 +71,8 @@ ANSWERS = {
     "admin": admin_answers,
     "chat": chat_answers,
     "assistant": assistant_answers,
+    "knowledge": knowledge_answers,
+    "diagnose": diagnose_answers,
     "plugins": plugins_answer,
     "datapack": datapack_answers,
     "gateway": gateway_answers,
@@ -87,7 +97,12 @@ async def test_without_any_one_feature_the_rest_start_and_answer(
 
     async with running(host):
         answered = {name: await ANSWERS[name](host, server) for name in features.FEATURES}
-        own_command = {"admin": "status", "assistant": "knowledge list", "plugins": "plugin list"}
+        own_command = {
+            "admin": "status",
+            "assistant": "ai ask hi",
+            "diagnose": "ai diagnose",
+            "plugins": "plugin list",
+        }
         gone = await run(host, own_command.get(left_out, f"{left_out} list"))
 
     assert answered == dict.fromkeys(features.FEATURES, True)

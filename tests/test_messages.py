@@ -126,6 +126,7 @@ ai forget Nobody; gateway add t1; gateway add t1; gateway grant t1 c1; gateway l
 db set c1 global k 5; db set c1 global k {; db get c1 global; db get c1 global z; db list
 db delete c1 global k; db info c1; db info c9; db save; db errors; gateway revoke t1 c1
 gateway remove t1; datapack install; plugin list; knowledge list
+ai ask hi; ai diagnose send
 """
 
 

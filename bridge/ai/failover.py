@@ -88,7 +88,7 @@ class Failover:
                 await asyncio.wait(self._cancelled)
 
     def _candidates(self) -> list[Model]:
-        request, models = self._request, self._config.models.values()
+        request, models = self._request, self._config.chat_models
         return [model for model in models if request.failover or model.id in request.models]
 
     def _next_model(self) -> Model | None:

@@ -63,21 +63,20 @@ class HttpClient:
 
     async def list_models(self, provider: Provider) -> list[Json] | Result:
         """Return what the provider says of each model, or a Result that says why it does not."""
-        url, headers, body = endpoint(provider.url, "/models"), _bearer(provider), bytearray()
+        url, headers = endpoint(provider.url, "/models"), _bearer(provider)
         if origin(url)[1] == "api.anthropic.com":
             headers = {"x-api-key": provider.key.reveal(), "anthropic-version": "2023-06-01"}
         try:
-            async with asyncio.timeout(_LIST_SECONDS), self._open(provider, url, headers) as reply:
-                async for _chunk in _collect(reply, body, MAX_MODEL_LIST_BYTES):
-                    pass
+            async with asyncio.timeout(_LIST_SECONDS):
+                listing = await self._fetch_data(provider, url, headers)
         except TimeoutError:
             return timed_out(_LIST_SECONDS)
-        except (_TooLongError, *network.FAILURES) as error:
-            return _without_key(_failure(error, provider), provider)
-        if "data" in (listing := parse(bytes(body)) or {}) and reply.is_success:
-            return as_mappings(listing["data"])
-        failure = classify(reply.status_code, reply.headers, bytes(body), time.time())
-        return _without_key(failure, provider)
+        return listing if isinstance(listing, Result) else as_mappings(listing["data"])
+
+    async def embed(self, provider: Provider, body: bytes) -> Json | Result:
+        """Return the reply, or a Result that says why there is none. It has no time-out."""
+        url = endpoint(provider.url, "/embeddings")
+        return await self._fetch_data(provider, url, _bearer(provider), body)
 
     async def aclose(self) -> None:
         for pool in self._pools.values():
@@ -97,6 +96,21 @@ class HttpClient:
                 cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             )
         return self._pools[proxy, is_secure]
+
+    async def _fetch_data(
+        self, provider: Provider, url: str, headers: dict[str, str], sent: bytes | None = None
+    ) -> Json | Result:
+        body = bytearray()
+        try:
+            async with self._open(provider, url, headers, sent) as reply:
+                async for _chunk in _collect(reply, body, MAX_MODEL_LIST_BYTES):
+                    pass
+        except (_TooLongError, *network.FAILURES) as error:
+            return _without_key(_failure(error, provider), provider)
+        if "data" in (found := parse(bytes(body)) or {}) and reply.is_success:
+            return found
+        failure = classify(reply.status_code, reply.headers, bytes(body), time.time())
+        return _without_key(failure, provider)
 
     @contextlib.asynccontextmanager
     async def _open(

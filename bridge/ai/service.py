@@ -15,6 +15,7 @@ from bridge.ai.attempts import Attempts
 from bridge.ai.audience import Audience
 from bridge.ai.caller import Caller, Send
 from bridge.ai.chooser import Chooser
+from bridge.ai.embeddings import Embeddings
 from bridge.ai.failover import Failover
 from bridge.ai.health import Health
 from bridge.ai.messages import Answer, Observer, Request
@@ -74,6 +75,9 @@ class Ai:
         chooser = Chooser(self.health, traffic, clock, random or Random())
         caller = Caller(config, ledger, self.prices, traffic, send or self._send)
         self.attempts = Attempts(config, self.health, chooser, traffic, caller, errors, events)
+        self.embeddings = Embeddings(
+            config, ledger, self.prices, self.health, self.attempts.report, self.connect
+        )
         self._config, self._clock = config, clock
         self._calls = Tasks()
         self._renewed_at = 0.0

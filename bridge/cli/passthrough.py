@@ -42,6 +42,12 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     else:
         typed = _with_key(list(words))
     style = "json" if options.json else "color" if wants_color() else "plain"
+    if typed[:2] == ["ai", "diagnose"] and typed[2:] in ([], ["--yes"], ["-y"]):
+        shown = _respond(options, {"words": typed[:2], "style": style})
+        click.echo(shown["output"], err=bool(options.json and typed[2:]))
+        if shown["status"] or not (typed[2:] or (not options.json and _agrees_to_send())):
+            return int(shown["status"])
+        typed = ["ai", "diagnose", "send"]
     response = _respond(options, {"words": typed, "style": style})
     click.echo(response["output"])
     if response["status"] == _BAD_SYNTAX and not options.json:
@@ -49,6 +55,13 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
         for nearest in get_close_matches(words[0].lower(), ["init", "run", "doctor"], 1, 0.65):
             click.echo(_("Did you mean dbwapi {command}?", command=nearest))
     return int(response["status"])
+
+
+def _agrees_to_send() -> bool:
+    try:
+        return click.confirm(_("Send it now?"), default=False, err=True)
+    except click.Abort:  # There is nobody to ask.
+        return False
 
 
 def _with_key(words: list[str]) -> list[str]:

@@ -14,8 +14,8 @@ from bridge.common.i18n import N_, _
 from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
 from bridge.config.decoding import decode, read_bytes, same_key
-from bridge.config.keynames import KeyEntry, KeyNames, Model, Provider, make_provider
-from bridge.config.settings import Section, Settings, settings_type
+from bridge.config.keynames import KeyEntry, KeyNames, Model, ModelEntry, Provider, make_provider
+from bridge.config.settings import KNOWLEDGE, Section, Settings, settings_type
 from bridge.events import ConfigChanged, EventBus
 
 NO_MODELS_ADVICE = N_(
@@ -78,9 +78,25 @@ class Config:
             finally:  # The other file may have loaded.
                 self._events.emit(ConfigChanged())
 
+    @property
+    def embedding_model(self) -> Model | None:
+        """It need not be in the key names file, unless it is to have limits or a price."""
+        key_name, name = KNOWLEDGE.of(self.settings).embedding_names
+        alike = (p for p in self.providers.values() if p.name.casefold() == key_name.casefold())
+        if not (provider := self.providers.get(key_name) or next(alike, None)):
+            return None
+        listed = self.find_models(model_id := f"{provider.name}.{name}")
+        return listed[0] if listed else Model(model_id, provider, ModelEntry(name))
+
+    @property
+    def chat_models(self) -> list[Model]:
+        """Best priority first."""
+        embeds = KNOWLEDGE.of(self.settings).embedding_names[1].casefold()
+        return [model for model in self.models.values() if model.entry.name.casefold() != embeds]
+
     def warnings(self) -> list[str]:
         found = [provider.problem for provider in self.providers.values() if provider.problem]
-        return found if self.models else [*found, _(NO_MODELS_ADVICE)]
+        return found if self.chat_models else [*found, _(NO_MODELS_ADVICE)]
 
     def find_models(self, name: str) -> list[Model]:
         """Return the model with this id, or else all that their providers call by this name."""

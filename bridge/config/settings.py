@@ -9,6 +9,7 @@ from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
 from bridge.config.decoding import LimitValue, Strict
+from bridge.config.keynames import ModelEntry
 
 T = TypeVar("T")
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
@@ -54,6 +55,26 @@ class Section(Generic[T]):
 
     def of(self, settings: Settings) -> T:
         return getattr(settings, self.key, self.default)
+
+
+class KnowledgeSettings(Strict, frozen=True):
+    embedding_model: str = ""
+    list_mods: bool = True
+
+    def __post_init__(self) -> None:
+        if self.embedding_model.strip() and not all(self.embedding_names):
+            raise InvalidError('embeddingModel is written as "<keyName>.<model>"')
+        if self.embedding_model.strip():
+            ModelEntry(self.embedding_names[1])  # Which checks the name.
+
+    @property
+    def embedding_names(self) -> tuple[str, str]:
+        key_name, _dot, model = self.embedding_model.partition(".")
+        return key_name.strip(), model.strip()
+
+
+KNOWLEDGE = Section("knowledge", KnowledgeSettings, KnowledgeSettings())
+"""Here, and not with its feature, since it takes a model out of those that chat."""
 
 
 def settings_type(sections: Sequence[Section[object]]) -> type[Settings]:

@@ -12,6 +12,8 @@ FEATURES = [
     "admin",
     "chat",
     "assistant",
+    "knowledge",
+    "diagnose",
     "plugins",
     "datapack",
     "gateway",

@@ -27,13 +27,16 @@ class CutShortError(ValueError):
     """The server printed `<...>` for the end of a long list, or for deep nesting."""
 
 
-def parse(text: str, *, keep_types: bool = False, allow_cuts: bool = False) -> Any:
+def parse(
+    text: str, *, keep_types: bool = False, allow_cuts: bool = False, needs_commas: bool = True
+) -> Any:
     """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError.
 
     With `keep_types`, `0b` and `1b` are booleans, and any other byte, short, long, float or array
-    is a TYPED dict. With `allow_cuts`, `...` stands for what the server left out.
+    is a TYPED dict. With `allow_cuts`, `...` stands for what the server left out. FTB Quests'
+    files have line breaks for commas.
     """
-    reader = _Reader(text, keep_types, allow_cuts)
+    reader = _Reader(text, keep_types, allow_cuts, needs_commas)
     value = reader.value(MAX_SNBT_DEPTH)
     if reader.peek():
         raise reader.unexpected()
@@ -47,7 +50,8 @@ def typed_literal(value: object) -> str | None:
 
 
 class _Reader:
-    def __init__(self, text: str, keep_types: bool, allow_cuts: bool) -> None:
+    def __init__(self, text: str, keep_types: bool, allow_cuts: bool, needs_commas: bool) -> None:
+        self._pass_comma = self._expect if needs_commas else self._take
         self._text = text
         self._keep_types = keep_types
         self._allow_cuts = allow_cuts
@@ -89,7 +93,7 @@ class _Reader:
         found: dict[str, Any] = {}
         while not self._take("}"):
             if found:
-                self._expect(",")
+                self._pass_comma(",")
             key = self._string()
             self._expect(":")
             found[key] = self.value(depth_left)
@@ -100,7 +104,7 @@ class _Reader:
         found: list[Any] = []
         while not self._take("]"):
             if found:
-                self._expect(",")
+                self._pass_comma(",")
             found.append(self.value(depth_left))
         return found
 

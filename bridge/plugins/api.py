@@ -20,12 +20,17 @@ from bridge.common.player import Player
 from bridge.common.text import Part, Reply, as_spans
 from bridge.events import PlayerJoined, PlayerLeft
 from bridge.host import Host
+from bridge.knowledge.facts import Facts
+from bridge.knowledge.intent import intent_of
+from bridge.knowledge.service import Knowledge
 from bridge.ledger.records import Asker
 from bridge.minecraft import snbt
 from bridge.plugins.chat import Chat, tell
 from bridge.plugins.guard import PluginError, waiting_for_bridge
 from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.services import Services
+
+_HAND_SECONDS = 2
 
 T = TypeVar("T")
 ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
@@ -171,6 +176,20 @@ class Bridge(Services):
             raise RconError(
                 "Cannot read the server's answer about {path}: {error}", path=path, error=error
             ) from None
+
+    async def look_up(self, question: str, player: Player | None = None, before: str = "") -> Facts:
+        """Find what the admin's notes and the server's files say about a question.
+
+        With a player, "what is this for?" is about the item in their hand. `before` is their last
+        question, which a bare follow-up is about.
+        """
+        held = None
+        with waiting_for_bridge():
+            if player and intent_of(question).hand:
+                with contextlib.suppress(BridgeError, TimeoutError):
+                    async with asyncio.timeout(_HAND_SECONDS):
+                        held = await self.player_data(player, "SelectedItem.id")
+            return await self._host.shared(Knowledge).look_up(question, before, held)
 
     async def online_players(self) -> list[Player]:
         with waiting_for_bridge():

@@ -11,6 +11,7 @@ import click
 
 from bridge.terminal.control_client import wants_color
 from tests.harness import ROOT, Daemon, settings_path, write, write_keys
+from tests.jars import tea_house
 from tests.mock_provider import dead_url
 from tests.rigs import local_model
 from tests.standin import Message, Player, Server
@@ -19,6 +20,7 @@ _REPLY_SECONDS = 200
 _GREETING = """
 You are Steve, an op on a stand-in server. Type as you would in chat, and Ctrl-C to leave. Try:
   !ai What is the punishment for griefing?
+  !ai How do I make a copper kettle?        from a small mod's jar
   !ai Name one animal that I can tame.      and then: !ai What does it eat?
   !dbwapi model list                        the first model is down on purpose
   !dbwapi help
@@ -60,6 +62,7 @@ def demo(model: str, no_model: bool) -> None:
 def _copy_samples(folder: Path) -> None:
     # Not a real key file that someone keeps beside the samples.
     shutil.copytree(ROOT / "config", folder / "config", ignore=shutil.ignore_patterns("*.json"))
+    write(folder / "mods" / "tea-house.jar", tea_house())
     settings = settings_path(folder).read_text("utf-8")
     for key, value in {"cooldownSeconds": 0, "requestTimeoutSeconds": 180}.items():
         settings = re.sub(rf"(?m)^{key} = \d+", f"{key} = {value}", settings)

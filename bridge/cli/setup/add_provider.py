@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bridge.ai.outcomes import Outcome, Result
-from bridge.cli.setup import budget, probes
+from bridge.cli.setup import budget, embedding_step, probes
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.presets import PRESETS, Preset, preset_for
 from bridge.cli.setup.prompts import ask, choose, done, remark, say, show_numbered, warn
@@ -51,6 +51,7 @@ def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -
     _save(server, draft)  # First, so that nothing depends on the provider being up.
     if _try(server, draft):
         _put_back_in_use(server, draft)
+        embedding_step.set_up(server, draft.provider)
     else:
         say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
 
@@ -88,6 +89,7 @@ def add_by_asking(
     _save(server, draft)
     if has_answered:
         _put_back_in_use(server, draft)
+        embedding_step.set_up(server, draft.provider)
     if draft.provider.budget is not None:
         budget.see_to_price(server, draft.id)
     elif is_new and not is_local(draft.entry.api_url):

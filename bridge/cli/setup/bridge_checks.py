@@ -61,7 +61,7 @@ def settings(server: Inspection) -> Iterator[Finding]:
 def keys(server: Inspection) -> Iterator[Finding]:
     server.config.read_key_names()
     entries = server.config.key_names
-    models = sum(model.enabled for entry in entries.values() for model in entry.models)
+    models = sum(model.entry.enabled for model in server.config.chat_models)
     if not models:
         yield broken("No model is in use, so no question can be answered.", N_("Run dbwapi init."))
         return
@@ -87,7 +87,7 @@ def models(server: Inspection) -> Iterator[Finding]:
 
         async def in_turn(name: str) -> list[Finding]:
             async with room:  # One at a time for each key: a burst may trip its rate limit.
-                models = server.config.models_of(name)
+                models = [m for m in server.config.chat_models if m.provider.name == name]
                 return [await _check_model(server, m, statuses.get(m.id, {})) for m in models]
 
         return await asyncio.gather(*map(in_turn, server.config.key_names))
@@ -138,8 +138,15 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
 def knowledge(server: Inspection) -> Iterator[Finding]:
     files = server.listing("knowledge")
     for file in files:
-        if file["problem"]:
-            yield broken("{name} is left out: {problem}.", **file)
+        if file["problem"]:  # A mod's faulty file is seldom the admin's to mend.
+            yield (broken if file["isNote"] else note)("{name} is left out: {problem}.", **file)
+    if (model := server.config.embedding_model) and model.provider.budget is None:
+        result = asyncio.run(probes.try_embedding(model, server.config.settings))
+        if result.outcome is Outcome.OK:
+            yield fine("{model} gives embeddings.", model=model.id)
+        else:
+            mend = N_("Check embeddingModel. Until then, notes are searched by words alone.")
+            yield broken(f"{model.id}: {probes.why_not(result)}.", mend)
     if searched := sum(not file["problem"] for file in files):
         yield fine(
             ngettext("{count} file to answer from.", "{count} files to answer from.", searched)

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from bridge.cli.setup import bridge_checks, chat_checks, server_checks
-from bridge.cli.setup.findings import Finding, Verdict, broken, for_public
+from bridge.cli.setup.findings import Finding, Verdict, broken
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import show
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.paths import Paths
+from bridge.common.redaction import for_public
 from bridge.common.text import Color, Reply, Span, Status
 from bridge.common.version import NAME, VERSION
 from bridge.minecraft.properties import Overrides

@@ -1,22 +1,10 @@
-"""What `dbwapi doctor` finds, and how it is made safe to paste in public."""
+"""What `dbwapi doctor` finds."""
 
-import contextlib
-import ipaddress
-import re
 from enum import StrEnum, auto
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from bridge.common.i18n import _
-from bridge.common.secrets import MASK
-from bridge.common.text import safe_to_show
-
-_MASKED_KEY = re.compile(r"[\w-]*\*{4}[\w-]*")
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
-_URL_QUERY = re.compile(r"(://[^\s?]*)\?\S*")
-_ACCOUNT_FOLDER = re.compile(r"(?i)(/home/|/Users/)[^/\s]+|(\\+Users\\+)[^\\]+")
-_MAYBE_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|(?i:[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7})")
 
 
 class Verdict(StrEnum):
@@ -39,29 +27,3 @@ def _finding(verdict: Verdict, message: str, mend: str = "", /, **places: object
 fine = partial(_finding, Verdict.OK)
 note = partial(_finding, Verdict.NOTE)
 broken = partial(_finding, Verdict.BROKEN)
-
-
-def for_public(text: str, root: Path, hosts: set[str]) -> str:
-    """Remove secrets, and what says whose server this is or where."""
-    places = {str(root): "<server>", str(root.resolve()): "<server>"}
-    with contextlib.suppress(RuntimeError):  # A container's account may have no home.
-        places[str(Path.home())] = "~"
-    places |= {host: "<host>" for host in hosts if "." in host and not _address(host)}
-    for place, stand_in in places.items():
-        if len(place) > 1:
-            text = re.sub(rf"(?i)(?<![\w.]){re.escape(place)}(?![\w-])", stand_in, text)
-    text = _ACCOUNT_FOLDER.sub(r"\1\2<account>", safe_to_show(text))
-    text = _URL_QUERY.sub(r"\1", _URL_CREDENTIALS.sub("", text))
-    return _MAYBE_ADDRESS.sub(_hide_if_public, _MASKED_KEY.sub(MASK, text))
-
-
-def _hide_if_public(found: re.Match[str]) -> str:
-    address = _address(found[0]) or _address(found[0].rstrip(":"))
-    return "<address>" if address and address.is_global else found[0]
-
-
-def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(text)
-    except ValueError:
-        return None

@@ -9,6 +9,7 @@ import msgspec
 
 from bridge.ai.dialects import Dialect
 from bridge.ai.draft import Draft
+from bridge.ai.embeddings import request_vectors
 from bridge.ai.loose_json import as_text
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.outcomes import Outcome, Result, timed_out
@@ -17,8 +18,10 @@ from bridge.ai.stream import Stream
 from bridge.config.keynames import Model, Provider
 from bridge.config.settings import Settings
 
+_EMBEDS = r"embed|\b(?:bge|e5|gte)\b|minilm"
 _NOT_FOR_CHAT = re.compile(
-    r"(?i)embed|whisper|tts|transcribe|dall-e|imagen?\b|moderation|guard|rerank|audio|realtime|veo"
+    rf"(?i){_EMBEDS}|whisper|tts|transcribe|dall-e|imagen?\b|moderation|guard|rerank|audio"
+    "|realtime|veo"
 )
 
 
@@ -48,6 +51,19 @@ async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:
     except TimeoutError:
         result = timed_out(seconds)
     return result, time.monotonic() - started
+
+
+def embedding_models(names: list[str]) -> list[str]:
+    """Best guess first: for text in any language, small, and not retired."""
+    liked = (r"multilingual|m3|gemini-embedding-\d+$|3-small", r"^(?!.*(?:ada|exp|preview|code))")
+    found = [n for n in names if re.search(_EMBEDS, n.lower()) and "rerank" not in n.lower()]
+    return sorted(found, key=lambda name: [not re.search(p, name.lower()) for p in liked])
+
+
+async def try_embedding(model: Model, settings: Settings) -> Result:
+    async with contextlib.aclosing(HttpClient()) as client:
+        seconds = settings.request_timeout_seconds
+        return (await request_vectors(client, model, ["Hello"], seconds))[0]
 
 
 def why_not(result: Result) -> str:

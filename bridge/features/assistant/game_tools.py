@@ -44,14 +44,14 @@ def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
     return found
 
 
-async def fill_in(prompt: str, bridge: Bridge, player: Player) -> str:
+async def fill_in(prompt: str, bridge: Bridge, player: Player | None) -> str:
     """Fill in `{player}`, `{dimension}` and `{time}`, asking the server only for those used."""
     wanted = {name.lower() for name in _PLACEHOLDER.findall(prompt)}
-    facts = {"player": player.name}
+    facts = {"player": player.name if player else "an admin"}
     try:
         if "time" in wanted:
             facts["time"] = await _time(bridge)
-        if "dimension" in wanted:
+        if player and "dimension" in wanted:
             with contextlib.suppress(DeniedError):
                 facts["dimension"] = _plain(
                     await bridge.player_data(player, "Dimension") or "unknown"

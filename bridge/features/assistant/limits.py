@@ -21,13 +21,20 @@ async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> 
 
 
 def question_limits(trigger: Trigger, player: Player) -> list[Limit]:
-    own, everyones = Account(trigger.prefix, player.uuid), Account(trigger.prefix)
+    own = Account(trigger.prefix, player.uuid)
     return [
         Limit(own, trigger.player_daily_limit, _OWN_DAY),
         Limit(own, trigger.player_daily_tokens, _OWN_TOKENS, unit="tokens"),
+        *server_limits(trigger),
+        Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds),
+    ]
+
+
+def server_limits(trigger: Trigger) -> list[Limit]:
+    everyones = Account(trigger.prefix)
+    return [
         Limit(everyones, trigger.server_daily_limit, _SERVERS_DAY),
         Limit(everyones, trigger.server_daily_tokens, _SERVERS_TOKENS, unit="tokens"),
-        Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds),
     ]
 
 

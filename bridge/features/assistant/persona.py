@@ -6,20 +6,26 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from bridge import Bridge, Chat, Color, DeniedError, Player, Reservation, Span, Trigger, styled
+from bridge import (
+    Bridge,
+    Chat,
+    Color,
+    DeniedError,
+    Facts,
+    Player,
+    Reservation,
+    Span,
+    Trigger,
+    styled,
+)
 from bridge.common.i18n import _
 from bridge.features.assistant import game_tools, markdown
 from bridge.features.assistant.actions import Actions
-from bridge.features.assistant.knowledge import Knowledge, Passage, as_notes
 from bridge.features.assistant.limits import is_allowed, question_limits
 from bridge.features.assistant.live import LiveAnswer
 from bridge.features.assistant.memory import History, Memory
 from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
-
-_NOTES = (
-    "Notes from this server's admins follow. Where they bear on the question, answer from them."
-)
 
 
 class _Question(NamedTuple):
@@ -33,7 +39,7 @@ class _Question(NamedTuple):
 
 class _Answer(NamedTuple):
     text: str
-    passages: list[Passage]
+    facts: Facts
     was_cut: bool
 
 
@@ -42,7 +48,6 @@ class Persona:
     bridge: Bridge
     trigger: Trigger
     memory: Memory
-    knowledge: Knowledge
     progress: Progress
     pages: Pages
     forget: Callable[[Player], Awaitable[None]]
@@ -90,21 +95,16 @@ class Persona:
     async def _ask(self, question: _Question) -> _Answer:
         bridge, trigger = self.bridge, self.trigger
         chat, history, reservation, actions, live, show_stage = question
-        passages = []
+        asker, facts = None if trigger.public else chat.player, Facts()
         if trigger.knowledge:
             before = history.exchanges[-1][0] if history.exchanges else ""
-            passages = await self.knowledge.search_in_context(chat.text, before)
+            facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
         system = await game_tools.fill_in(trigger.system, bridge, chat.player)
-        if passages:
-            system = f"{system}\n\n{_NOTES}\n\n{as_notes(passages)}".strip()
-        asker = None if trigger.public else chat.player
-        tools = game_tools.tools(bridge, asker) if trigger.tools else []
-        if trigger.tools and trigger.knowledge:
-            tools += self.knowledge.tools(passages)
+        tools = game_tools.tools(bridge, asker) + facts.tools if trigger.tools else []
         was_cut = asyncio.Event()
         text = await bridge.request_ai(
             [*history.messages, {"role": "user", "content": chat.text}],
-            system=system,
+            system=f"{system}\n\n{facts.prompt}".strip(),
             model=[name for name in trigger.models if bridge.has_model(name)],
             tools=tools + await actions.tools(),
             on_turn=lambda: show_stage(ANSWERING),
@@ -113,15 +113,13 @@ class Persona:
             on_cut=was_cut.set,
             reservation=reservation,
         )
-        return _Answer(text, passages, was_cut.is_set())
+        return _Answer(text, facts, was_cut.is_set())
 
     async def _show(self, chat: Chat, answer: _Answer, live: LiveAnswer) -> None:
         is_public, body = self.trigger.public, self._render(chat.player, answer.text)
-        shown, footer = live.shown_of(body), []
+        shown, footer = live.shown_of(body), answer.facts.footer(answer.text)
         if answer.was_cut:
             body.append(Span(" " + _("[The answer was cut off.]"), "red"))
-        if sources := ", ".join(self.knowledge.sources(answer.passages, chat.text, answer.text)):
-            footer = [Span("\n" + _("Sources checked: {sources}", sources=sources), "gray")]
         if page := self.pages.start(self.trigger, chat, body, footer, shown):
             await (chat.reply_to_all(*page) if is_public else chat.reply(*page))
 

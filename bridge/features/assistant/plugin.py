@@ -1,9 +1,10 @@
 """Puts the assistant's parts together, anew at each reload."""
 
 import asyncio
+from functools import partial
 
-from bridge import Bridge, Effect, Player, Reply, Sender, StoreError
-from bridge.features.assistant.knowledge import Knowledge
+from bridge import Bridge, Effect, Player, Reply, Rest, Sender, StoreError
+from bridge.features.assistant.console import ask
 from bridge.features.assistant.memory import Memory
 from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.persona import Persona
@@ -16,8 +17,6 @@ def setup(bridge: Bridge) -> None:
     memory = bridge.keep("memory", lambda: Memory(bridge, category.player_db))
     pages = bridge.keep("pages", Pages)
     bridge.on_unload(memory.finish_writing)
-    knowledge = Knowledge(bridge)
-    bridge.on_unload(knowledge.close)
     progress = Progress(bridge)
 
     async def forget(player: Player) -> None:
@@ -32,10 +31,10 @@ def setup(bridge: Bridge) -> None:
             memory.end_visit(player)
 
     for trigger in TRIGGERS.of(bridge.settings):
-        persona = Persona(bridge, trigger, memory, knowledge, progress, pages, forget)
+        persona = Persona(bridge, trigger, memory, progress, pages, forget)
         bridge.trigger(trigger.prefix)(persona.hear)
-    bridge.command("knowledge list", "List the assistant's notes", Effect.SHOW)(
-        knowledge.list_files
+    bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
+        partial(ask, bridge)
     )
 
     @bridge.command("ai forget <player>", "Erase a player's conversations", Effect.RISKY)

@@ -25,7 +25,10 @@ async def complete(host: Host, request: ClientRequest) -> object:
 
 
 async def list_models(host: Host, _: ClientRequest) -> object:
-    return {"object": "list", "data": [_model(name) for name in (AUTO, *host.config.models)]}
+    return {
+        "object": "list",
+        "data": [_model(name) for name in (AUTO, *(model.id for model in host.config.chat_models))],
+    }
 
 
 async def describe_model(host: Host, name: str, _: ClientRequest) -> object:

@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.features.assistant.knowledge import passages
-from bridge.features.assistant.knowledge.index import Index
+from bridge.knowledge import passages
+from bridge.knowledge.index import Index
 from tests.harness import ROOT, say, write
 from tests.mock_provider import completion
+
+FILLER = "Zebras graze on the plain, and you may watch.\n\n" * 150
 
 
 @pytest.fixture
@@ -32,7 +34,8 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
 ):
     folder = server.folder / "config" / "aidbwapi_knowledge"
     shutil.copytree(ROOT / "config" / "aidbwapi_knowledge", folder)
-    provider.replies("Answer.")
+    write(folder / "filler.md", FILLER)
+    provider.replies("A ban of 7 days.", "Answer.")
     start_bridge()
     steve = server.join("Steve")
 
@@ -41,7 +44,7 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
 
     assert (
         say(steve, "!ai what if someone griefs?")
-        == "[AiDb] Answer.\n[AiDb] Sources checked: rules.md (Griefing and stealing)"
+        == "[AiDb] A ban of 7 days.\n[AiDb] Sources checked: rules.md (Griefing and stealing)"
     )
     assert "ban of 7 days" in notes()
     assert "arena" not in notes()
@@ -76,6 +79,7 @@ def test_a_passage_that_matched_by_chance_is_named_only_if_the_answer_uses_it(
 
 def test_a_model_can_search_again_in_its_own_words(server, provider, start_bridge):
     write(server.folder / "config" / "aidbwapi_knowledge" / "a.txt", "The border is at 9000.")
+    write(server.folder / "config" / "aidbwapi_knowledge" / "filler.md", FILLER)
     provider.replies(completion(calls=[("search_server_notes", {"keywords": "border"})]), "9000.")
     start_bridge()
 
@@ -156,3 +160,34 @@ def test_passages_are_short_and_leave_nothing_out(runs):
 
     assert all(len(passage) <= passages.PASSAGE_LENGTH for passage in found)
     assert "".join("".join(found).split()) == "".join(text.split())
+
+
+def test_short_notes_go_whole_and_only_the_one_that_was_used_is_named(
+    server, provider, start_bridge
+):
+    notes = "# Border\nIt is at 9000.\n# Shops\nThey are at spawn."
+    write(server.folder / "config" / "aidbwapi_knowledge" / "a.md", notes)
+    provider.replies("До 9000 блоков.")
+    start_bridge()
+
+    answer = say(server.join("Steve"), "!ai какого размера карта?")
+
+    assert answer.endswith("Sources checked: a.md (Border)")
+    assert "They are at spawn" in provider.requests[0].body["messages"][0]["content"]
+    assert "search_server_notes" not in str(provider.requests[0].body)
+
+
+@pytest.mark.parametrize(
+    ("notes", "language"),
+    [(FILLER, "English"), ("Здесь вы можете строить.\n\n" * 300, "Russian")],
+    ids=["en", "ru"],
+)
+def test_a_model_is_told_which_language_to_search_in(
+    server, provider, start_bridge, notes, language
+):
+    write(server.folder / "config" / "aidbwapi_knowledge" / "a.md", notes)
+    start_bridge()
+
+    say(server.join("Steve"), "!ai 何?")
+
+    assert f"They are in {language}, so search" in str(provider.requests[0].body["tools"])

@@ -4,47 +4,60 @@ import platform
 import subprocess
 import sys
 import venv
+from functools import partial
+from pathlib import Path
 
 import click
 
 from tests.harness import ROOT
-from tests.rigs.bench import ai_path, answers, chat, crowd, day, knowledge, scale, store
+from tests.rigs.bench import ai_path, answers, chat, crowd, day, knowledge, modpack, scale, store
 from tests.rigs.local_model import CACHE
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (answers, chat, ai_path, store, day, crowd, knowledge, scale)
+    for part in (answers, chat, ai_path, store, day, crowd, knowledge, modpack, scale)
 }
 _PEERS = ["mcdreforged", "litellm"]
+_FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-@click.option("--no-peers", is_flag=True, help="Do not install or run MCDReforged and LiteLLM.")
-def benchmark(parts: tuple[str, ...], no_peers: bool) -> None:
+@click.option("--no-peers", is_flag=True, help="Run no MCDReforged, LiteLLM or embedding model.")
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of others' data, for the knowledge part. See docs/performance.md.",
+)
+def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None:
     """Print a Markdown table of the named parts, or of all."""
     if sys.platform != "linux":
         raise click.ClickException("The benchmark reads /proc, so it needs Linux.")
     compileall.compile_dir(ROOT / "bridge", quiet=1)  # As pip does when it installs a wheel.
     needs_peers = not no_peers and {"answers", "chat", "ai_path"} & set(parts or PARTS)
-    peers = _peers_python() if needs_peers else None
+    peers = _python_with("benchmark", _PEERS) if needs_peers else None
     click.echo(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n"
     )
     click.echo("| What | Bridge | Beside | Target | Met |\n| --- | --- | --- | --- | --- |")
     for name in parts or PARTS:
-        for row in PARTS[name](peers):
+        measure = partial(PARTS[name], peers)
+        if name == "knowledge":
+            python = None if no_peers else _python_with("embeddings", _FOR_EMBEDDINGS)
+            measure = partial(knowledge.measure, python, data)
+        for row in measure():
             verdict = {True: "yes", False: "**no**", None: ""}[row.is_met]
             click.echo(f"| {row.what} | {row.bridge} | {row.beside} | {row.target} | {verdict} |")
 
 
-def _peers_python() -> str:
-    folder = CACHE / "benchmark"
-    python = folder / "bin" / "python"
-    if not all((folder / "bin" / name).exists() for name in _PEERS):
-        click.echo(f"Installing {' and '.join(_PEERS)} into {folder}", err=True)
+def _python_with(name: str, packages: list[str]) -> str:
+    folder = CACHE / name
+    python, mark = folder / "bin" / "python", folder / "installed"
+    if not mark.exists():
+        click.echo(f"Installing {', '.join(packages)} into {folder}", err=True)
         venv.create(folder, with_pip=True, symlinks=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *_PEERS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+        mark.touch()
     return str(python)
 
 

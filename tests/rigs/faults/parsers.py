@@ -14,9 +14,9 @@ from bridge.common.secrets import Secret, mask_possible_keys, scrub
 from bridge.common.text import Span, safe_to_show
 from bridge.features import build_host
 from bridge.features.assistant import markdown, pages
-from bridge.features.assistant.knowledge import passages
-from bridge.features.assistant.knowledge.terms import Terms
 from bridge.features.datapack.mailbox import MAX_REQUEST_BYTES
+from bridge.knowledge import passages
+from bridge.knowledge.terms import Terms
 from bridge.minecraft import components, loglines, snbt
 from bridge.minecraft.line_filter import MAX_LINE_BYTES, LineFilter
 from bridge.minecraft.names import author

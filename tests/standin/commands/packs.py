@@ -154,6 +154,21 @@ def datapack(reader: Reader) -> Action:
     return run
 
 
+@command("tick")
+def tick(reader: Reader) -> Action:
+    reader.choice("query")
+
+    def run(source: Source) -> int:
+        source.reply("The game is running normally")
+        source.reply(
+            "Target tick rate: 20.0 per second.\nAverage time per tick: 2.5ms (Target: 50.0ms)"
+        )
+        source.reply("Percentiles: P50: 2.2ms P95: 4.0ms P99: 9.5ms, sample: 100")
+        return 20
+
+    return run
+
+
 @command("advancement")
 def advancement(reader: Reader) -> Action:
     verb, targets = reader.choice("grant", "revoke"), reader.next(read_players)

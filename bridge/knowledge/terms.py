@@ -12,6 +12,8 @@ _RUN = re.compile(
     rf"(?P<kanji>[{_KANJI}]+)|(?P<spelt>[{_KATAKANA}]+|[{_HANGUL}]+)|(?P<kana>[{_HIRAGANA}]+)"
     rf"|[^\W_{_KANJI}{_KATAKANA}{_HIRAGANA}{_HANGUL}]+"
 )
+_UNSPACED = re.compile(f"[{_KANJI}{_KATAKANA}{_HANGUL}]+")
+_TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _HYPHENATED = re.compile(r"(?<![a-zа-я])[a-zа-я]++-[a-zа-я]+")
 _RUSSIAN_PREFIX = re.compile("^(за|по|вы|от|пере|раз|при)")
 # Words that fit any passage. Without this list every question would cite a source.
@@ -69,6 +71,14 @@ class Terms:
         for word in _HYPHENATED.findall(folded) if "-" in folded else ():
             yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
 
+    def of_name(self, text: str) -> set[str]:
+        """A name is short, so all of it counts, in whichever kana it is spelt."""
+        folded = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
+        found = set(self.of(_UNSPACED.sub(" ", folded)))
+        for run in _UNSPACED.findall(folded):
+            found.update(_pairs(run), re.findall(f"[{_KANJI}]", run))
+        return found
+
     def _stem(self, word: str) -> str:
         stem: str = (self._english if word.isascii() else self._russian).stemWord(word)
         return stem
@@ -78,6 +88,18 @@ def beginnings(term: str) -> list[str]:
     """For a term that no passage has: what a kindred word, or the whole word, may begin with."""
     roots = [term, _RUSSIAN_PREFIX.sub("", term)]
     return [root[:5] for root in dict.fromkeys(roots) if len(root) >= 4]
+
+
+def language_of(sample: str) -> str:
+    """Name it for a model, or else show it."""
+    scripts = {
+        "Russian": "[ыэьЫЭЬ]",
+        "Japanese": f"[{_HIRAGANA}]",
+        "English": r"\b(?:the|and|you)\b",
+    }
+    counts = {name: len(re.findall(marks, sample)) for name, marks in scripts.items()}
+    names = [name for name, count in counts.items() if count * 500 > len(sample)]
+    return " and ".join(names) or f'the language of "{" ".join(sample.split())[:80]}"'
 
 
 def _pairs(run: str) -> Iterator[str]:

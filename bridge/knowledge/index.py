@@ -1,6 +1,5 @@
 """An SQLite FTS5 index of the knowledge folder, kept on disk so that it costs no memory."""
 
-import json
 import logging
 import os
 import sqlite3
@@ -8,29 +7,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bridge.common.i18n import N_, _
-from bridge.features.assistant.knowledge import passages
-from bridge.features.assistant.knowledge.passages import Passage
-from bridge.features.assistant.knowledge.terms import Terms, beginnings
+from bridge.knowledge import passages, words
+from bridge.knowledge.passages import Passage
 
 MAX_FILES = 5000
 MAX_NOTE_BYTES = 16 * 2**20
 MAX_TOTAL_BYTES = 64 * 2**20
-MOST_PASSAGES = 3
 
 _REST = "*"  # Stands for the files past the limit.
 _SUFFIXES = (".md", ".markdown", ".txt")
-_LONGEST_QUESTION = 2000
-_MOST_TERMS = 48
-_MOST_MATCHES = 5000  # Ranking takes time for each, and the commonest terms tell the least.
-_LEAST_SHARE_OF_BEST = 0.5
 
-# The terms come ready made, so the tokenizer has only to split at spaces.
-_SCHEMA = """
+_SCHEMA = f"""
 PRAGMA cache_size = -1024;
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, stamp TEXT, first INTEGER, last INTEGER);
-CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(title, body, json UNINDEXED, tokenize=ascii);
-CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5vocab(passages, row);
-"""
+{words.SCHEMA}"""
 
 
 class Index:
@@ -40,7 +30,8 @@ class Index:
         self._folder = folder
         self._make_file = make_file
         self._log = log
-        self._terms = Terms()
+        self.edition = 0
+        """Goes up whenever the files have changed."""
         self._connect()
         self._left_out: dict[str, str] = {}
 
@@ -48,7 +39,7 @@ class Index:
         """Bring the index up to date, and return the best passages, if any fit."""
         try:
             self._update()
-            return self._find(question)
+            return self.words.find(question)
         except sqlite3.DatabaseError as error:
             if not error.sqlite_errorname.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
                 raise
@@ -57,7 +48,7 @@ class Index:
         self._make_file().unlink()
         self._connect()
         self._update()
-        return self._find(question)
+        return self.words.find(question)
 
     def close(self) -> None:
         self._database.close()
@@ -68,39 +59,8 @@ class Index:
 
     def _connect(self) -> None:
         self._database = sqlite3.connect(self._make_file(), timeout=60, check_same_thread=False)
+        self.words = words.WordSearch(self._database)
         self._stamps: dict[str, str] | None = None
-
-    def _find(self, question: str) -> list[Passage]:
-        asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
-        known = sorted({match for term in asked for match in self._known_forms(term)})
-        wanted: list[str] = []
-        matches = 0
-        for count, term in known:
-            if wanted and (matches := matches + count) > _MOST_MATCHES:
-                break
-            wanted.append(f'"{term}"')
-        if not wanted:
-            return []
-        ranked = self._database.execute(
-            "SELECT rowid, -bm25(passages, 2.0, 1.0) AS score FROM passages WHERE passages MATCH ? "
-            "ORDER BY score DESC LIMIT ?",
-            (" OR ".join(wanted), MOST_PASSAGES),
-        ).fetchall()
-        least = ranked[0][1] * _LEAST_SHARE_OF_BEST
-        return [self._passage(row) for row, score in ranked if score >= least]
-
-    def _known_forms(self, term: str) -> list[tuple[int, str]]:
-        """Return the term, or else its kin, each after the number of passages that have it."""
-        exact = self._database.execute("SELECT doc, term FROM terms WHERE term = ?", [term])
-        kin = "SELECT doc, term FROM terms WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 3"
-        return exact.fetchall() or [
-            row for start in beginnings(term) for row in self._database.execute(kin, [start])
-        ]
-
-    def _passage(self, row: int) -> Passage:
-        query = "SELECT json FROM passages WHERE rowid = ?"
-        file, headings, text = json.loads(self._database.execute(query, [row]).fetchone()[0])
-        return Passage(file, tuple(headings), text)
 
     def _update(self) -> None:
         stamps = self._stamp_files()
@@ -127,6 +87,7 @@ class Index:
                 if name not in indexed:
                     self._add(name, stamp)
         self._stamps = stamps
+        self.edition += 1
 
     def _add(self, name: str, stamp: str) -> None:
         try:
@@ -140,12 +101,7 @@ class Index:
         (last,) = self._database.execute("SELECT coalesce(max(last), 0) FROM files").fetchone()
         first = last + 1
         for last, passage in enumerate(passages.split(name, text), first):
-            title = " ".join(self._terms.of(" ".join([Path(name).stem, *passage.headings])))
-            body = " ".join(self._terms.of(passage.text))
-            self._database.execute(
-                "INSERT INTO passages (rowid, title, body, json) VALUES (?, ?, ?, ?)",
-                (last, title, body, json.dumps(passage, ensure_ascii=False)),
-            )
+            self.words.add(last, passage)
         self._database.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (name, stamp, first, last))
         return None
 

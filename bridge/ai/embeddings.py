@@ -1,0 +1,115 @@
+"""Calls the embedding model, under the same health, limits and budget as any other."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from bridge.ai.health import Health, ModelState, model_limits
+from bridge.ai.messages import Tokens
+from bridge.ai.outcomes import Outcome, Result, timed_out
+from bridge.ai.prices import Prices, budget_of
+from bridge.common.errors import LimitError
+from bridge.common.i18n import _
+from bridge.config.files import Config
+from bridge.config.keynames import Model
+from bridge.ledger.ledger import Ledger
+from bridge.ledger.records import Asker
+
+if TYPE_CHECKING:
+    from bridge.ai.provider import HttpClient
+
+MAX_DIMENSIONS = 8192
+
+Vector = list[float]
+_Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
+
+
+class _Entry(msgspec.Struct):
+    embedding: Annotated[list[_Number], msgspec.Meta(min_length=1, max_length=MAX_DIMENSIONS)]
+    index: int | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: Annotated[int, msgspec.Meta(ge=0, le=10**9)] | None = None
+
+
+class _Reply(msgspec.Struct):
+    data: list[_Entry]
+    usage: _Usage | None = None
+
+
+async def request_vectors(
+    client: "HttpClient", model: Model, texts: Sequence[str], seconds: float
+) -> tuple[Result, list[Vector]]:
+    body = msgspec.json.encode({"model": model.entry.name, "input": texts})
+    try:
+        async with asyncio.timeout(seconds):
+            found = await client.embed(model.provider, body)
+        if isinstance(found, Result) and found.outcome is not Outcome.OK:
+            return found, []
+        reply = msgspec.convert(found, _Reply)
+    except TimeoutError:
+        return timed_out(seconds), []
+    except msgspec.ValidationError:
+        reply = _Reply([])
+    if len(reply.data) != len(texts):
+        return Result(Outcome.SERVER_ERROR, _("The reply is not one embedding for each text")), []
+    counted = reply.usage.prompt_tokens if reply.usage else None
+    vectors = [entry.embedding for entry in sorted(reply.data, key=lambda entry: entry.index or 0)]
+    return Result(Outcome.OK, tokens=Tokens(counted) if counted else None), vectors
+
+
+@dataclass
+class Embeddings:
+    config: Config
+    ledger: Ledger
+    prices: Prices
+    health: Health
+    report: Callable[[Model, str, str, str], None]
+    connect: Callable[[], "HttpClient"]
+
+    async def of(self, texts: Sequence[str]) -> list[Vector]:
+        """Return a vector for each, or none at all. No other model's could stand in."""
+        if not (model := self.config.embedding_model):
+            return []
+        await self.prices.look_up([model])
+        if self.health.is_due_a_try(model):
+            self.health.put_off_next_try(model)
+        elif self.health.status(model).state is not ModelState.READY:
+            return []
+        worst = len(msgspec.json.encode(texts))  # No token is shorter than one byte.
+        claims = [*filter(None, [self.prices.claim(model, worst)])]
+        for claim in claims:
+            if (
+                self.ledger.tokens_allowed(claim, sum(self.ledger.holders(claim.limit).values()))
+                < 1
+            ):
+                return []
+        try:
+            async with self.ledger.hold(object(), claims, 0):
+                self.ledger.spend(model_limits(model))
+                return await self._call(model, texts, worst)
+        except LimitError:
+            return []
+
+    async def _call(self, model: Model, texts: Sequence[str], worst: int) -> list[Vector]:
+        settings, burst = self.config.settings, self.health.penalties_given(model)
+        result, seconds = timed_out(0), settings.request_timeout_seconds
+        try:
+            result, vectors = await request_vectors(self.connect(), model, texts, seconds)
+        finally:  # One that was cut short may be charged for all the same.
+            if result.outcome in (Outcome.OK, Outcome.TIMED_OUT):
+                self._charge(model, result.tokens or Tokens(worst))
+        self.health.learn(model, result, settings, burst, is_crowded=False)
+        if not vectors:
+            self.report(model, result.outcome.name, result.outcome.words, result.detail)
+        return vectors
+
+    def _charge(self, model: Model, tokens: Tokens) -> None:
+        with self.ledger.reserve(Asker("embeddings")) as reservation:
+            self.ledger.settle(reservation, model.id)
+            usd = self.prices.cost(model, tokens, None)
+            self.ledger.charge(reservation, model.id, tokens.total, usd, budget_of(model.provider))

@@ -1,0 +1,32 @@
+"""`dbwapi ai ask`: the first persona, with no player and no memory."""
+
+from bridge import Account, Bridge, Facts, Limit, Reply, Sender, Span, Trigger
+from bridge.common.i18n import N_, _
+from bridge.features.assistant import game_tools, markdown
+from bridge.features.assistant.limits import server_limits
+from bridge.features.assistant.settings import TRIGGERS
+
+MAX_ASKS_THROUGH_LOG = 10
+
+_NO_MORE = N_("That is enough questions from here for today. Use dbwapi ai ask in a shell.")
+
+
+async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
+    trigger: Trigger = (TRIGGERS.of(bridge.settings) or TRIGGERS.default)[0]
+    limits, was_cut = server_limits(trigger), list[bool]()
+    if sender.channel.is_through_log:  # Forged lines must not use up the models' day.
+        limits.append(Limit(Account("ai ask:log"), MAX_ASKS_THROUGH_LOG, _NO_MORE))
+    with bridge.reserve(*limits) as reservation:
+        facts = await bridge.look_up(question) if trigger.knowledge else Facts()
+        system = await game_tools.fill_in(trigger.system, bridge, None)
+        text = await bridge.request_ai(
+            question,
+            system=f"{system}\n\n{facts.prompt}".strip(),
+            model=[name for name in trigger.models if bridge.has_model(name)],
+            tools=facts.tools if trigger.tools else [],
+            on_cut=lambda: was_cut.append(True),
+            reservation=reservation,
+        )
+    cut = [Span(" " + _("[The answer was cut off.]"), "red")] * len(was_cut)
+    data = {"text": text, "sources": facts.sources(text)}
+    return Reply.ok(*markdown.to_spans(text), *cut, *facts.footer(text), data=data)

@@ -1,0 +1,89 @@
+"""Picks the errors out of a server's log, and notes what in it is private."""
+
+import gzip
+import io
+import re
+import zlib
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bridge.features.diagnose.traces import is_frame
+
+MAX_DIAGNOSED_LOG_BYTES = 32 * 2**20
+
+_LINE_BYTES = 4096
+_ENTRY_LINES = 2000
+_KEPT = 500
+_HEADER = re.compile(
+    r"\[[^\]]{0,40}\d\d:\d\d:\d\d[.\d]*(?:] \[.{0,80}?/| )"
+    r"(?P<level>TRACE|DEBUG|INFO|WARN|ERROR|FATAL)](?: \[[^\]]*]:| \([^)]*\)|:) ?"
+)
+_TYPED = re.compile(r"(?:> |» |issued server command: /)(.{6,})")
+_PLAYER = re.compile(
+    r"UUID of player (\S+)|^([^\s\[]+)\[\S*] logged in|^(?:\[Not Secure] )?<(\w+)>"
+)
+_LAG = re.compile(r"Can't keep up!.* Running (\d{1,12})ms")
+_ALL_THREADS = "Entire Thread Dump"
+
+
+@dataclass
+class Log:
+    errors: dict[str, list[str]] = field(default_factory=dict)
+    """The lines of each, by its gist, oldest first."""
+    repeats: Counter[str] = field(default_factory=Counter)
+    lags: list[int] = field(default_factory=list)
+    """In milliseconds."""
+    typed: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT))
+    players: set[str] = field(default_factory=set)
+
+
+def read_log(path: Path) -> Log:
+    log = Log()
+    for level, lines in _entries(path):
+        first = lines[0]
+        if found := _PLAYER.search(first):
+            log.players.update(filter(None, found.groups()))
+        if level == "WARN" and (found := _LAG.match(first)):
+            log.lags.append(int(found[1]))
+        elif level in ("ERROR", "FATAL") or (level == "WARN" and any(map(is_frame, lines))):
+            gist = re.sub(r"\d+", "0", " ".join(lines[:2]))
+            end = next((n for n, line in enumerate(lines) if _ALL_THREADS in line), None)
+            log.errors.pop(gist, None)
+            log.errors[gist] = lines[:end]
+            log.repeats[gist] += 1
+            if len(log.errors) > _KEPT:
+                del log.errors[next(iter(log.errors))]
+        elif found := _TYPED.search(first):
+            log.typed.append(found[1].strip())
+    return log
+
+
+def _entries(path: Path) -> Iterator[tuple[str, list[str]]]:
+    level, opening, lines = "WARN", "", [""]  # Java itself writes with no header.
+    for line in _lines(path):
+        header = _HEADER.match(line)
+        text = line[header.end() :] if header else line
+        # Paper gives each line of a trace or a thread dump a header of its own.
+        is_dump = "Watchdog" in opening and header and "Watchdog" in header[0]
+        goes_on = header and header["level"] == level and (text[:1].isspace() or is_dump)
+        if header and not goes_on:
+            yield level, lines
+            level, opening, lines = header["level"], header[0], []
+        if len(lines) < _ENTRY_LINES:
+            lines.append(text)
+    yield level, lines
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """The end of a log, or the start of a packed one. Whatever cannot be read is left out."""
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            if path.suffix != ".gz":
+                file.seek(max(0, path.stat().st_size - MAX_DIAGNOSED_LOG_BYTES))
+            data = file.read(MAX_DIAGNOSED_LOG_BYTES)
+    except (OSError, EOFError, zlib.error):
+        return
+    for line in io.BytesIO(data):
+        yield line[:_LINE_BYTES].decode("utf-8-sig", "replace").rstrip()

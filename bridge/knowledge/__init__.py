@@ -1,0 +1,1 @@
+"""What the assistant knows: the admin's notes, and the server's own files."""

@@ -1,0 +1,76 @@
+"""What was looked up for one question."""
+
+import re
+from dataclasses import dataclass, field
+
+from bridge.ai.conversation import Tool
+from bridge.common.i18n import _
+from bridge.common.text import Span
+from bridge.knowledge.passages import Passage
+from bridge.knowledge.terms import Terms
+
+MOST_SOURCES = 3
+
+_PREFACE = (
+    "Notes from this server's admins and files follow. Where they bear on the question, answer "
+    "from them, and not from memory."
+)
+_GRID = "The recipe's grid is drawn under your answer, so do not draw it."
+_SCRIPTED = "Scripts on this server may have changed these recipes."
+_ANSWER_SAMPLE = 2000
+_TELLING = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")  # These outlive a translation.
+
+
+@dataclass
+class Facts:
+    question: str = ""
+    overview: list[str] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    """What a tool finds is added."""
+    tools: list[Tool] = field(default_factory=list)
+    """For a model that can look up more."""
+    grid: list[Span] = field(default_factory=list)
+    may_be_scripted: bool = False
+
+    @property
+    def prompt(self) -> str:
+        """To go after the system prompt."""
+        parts = [
+            "\n".join(self.overview),
+            f"{_PREFACE}\n\n{as_notes(self.passages)}" if self.passages else "",
+            _SCRIPTED if self.may_be_scripted else "",
+            _GRID if self.grid else "",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def footer(self, answer: str) -> list[Span]:
+        """To go after the answer: the grid, a warning about scripts, and the sources."""
+        lines = []
+        if self.may_be_scripted:
+            lines.append(_("This server's scripts may have changed recipes. Check in the game."))
+        if sources := self.sources(answer):
+            lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))
+        return self.grid + [Span(f"\n{line}", "gray") for line in lines]
+
+    def sources(self, answer: str) -> list[str]:
+        """Name the passages that the answer repeats something of, which the question did not."""
+        if not self.passages:
+            return []
+
+        def marks(text: str) -> set[str]:
+            return {*terms.of(text), *(f"={found}" for found in _TELLING.findall(text))}
+
+        terms, echoes = Terms(), dict[str, int]()
+        asked = marks(self.question)
+        told = marks(answer[:_ANSWER_SAMPLE]) - asked
+        for passage in self.passages:
+            echo = len(told & marks(passage.text))
+            if echo >= max(1, min(4, len(told) / 5)):
+                on_topic = len(asked & marks(" ".join([*passage.headings, passage.text])))
+                echoes[passage.source] = max(echo + on_topic, echoes.get(passage.source, 0))
+        best = sorted(echoes, key=lambda source: -echoes[source])[:MOST_SOURCES]
+        return [source for source in best if echoes[source] * 3 >= echoes[best[0]] * 2]
+
+
+def as_notes(passages: list[Passage]) -> str:
+    return "\n\n".join(f"[{passage.source}]\n{passage.text}" for passage in passages)

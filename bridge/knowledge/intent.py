@@ -1,0 +1,51 @@
+"""What a question is after, as far as its words tell in English, Russian and Japanese."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_MAKE = re.compile(
+    r"\b(make|making|made|craft|re[cs]+[ie]p|cook|bake|brew|smelt|upgrad|ingredient|get\b|obtain|build)"
+    r"|goes in|крафт|рецепт|дела[ею]т|сделать|готов|варить|испечь|созда|получить|добыть|взять"
+    r"|из чего|作|つく|レシピ|材料|クラフト|入手"
+)
+_USE = re.compile(
+    r"\b(use[ds]?|useful|good for|purpose|point of)\b|\b(do|make|craft|cook) (with|from|out of)\b"
+    r"|\bwhat.{0,60}\bfor\W*$|\bwhat does\b|зачем|для чего|использ|примен"
+    r"|что.{0,20}(делать|крафтить) [си]|使|用途|つか[えいう]|で何"
+)
+_HAND = re.compile(
+    r"\b(this|these)\b(?! (server|world|pack|modpack|map|place|mod|area|biome|week))|\bholding\b"
+    r"|\bmy hand\b|\bэт(о|от|а|у|им|ой|ого)\b(?! (серв|мир|сборк))|в рук[еа]"
+    r"|これ|このアイテム|持って"
+)
+_WHAT = re.compile(r"\bwhat|что|何|なに")
+_ADDITIONS = re.compile(
+    r"(?<![a-z])(mods?|modpack|modded|plugins?|data ?packs?|installed)(?![a-z])"
+    r"|\bмод(ы|ов|ам|ах|\b)|плагин|датапак|сборк|モッド|プラグイン|データパック"
+    r"|what.{0,12} on (this|the) server|что.{0,9} на серв"
+)
+_VERSION = re.compile(r"version|верси|バージョン|(kind|type|sort) of server|forge|fabric|spigot")
+_WARPS = re.compile(r"warp|варп|ワープ")
+
+
+class Intent(NamedTuple):
+    make: bool
+    use: bool
+    hand: bool
+    additions: bool
+    version: bool
+    warps: bool
+
+
+def is_asking_word(stem: str) -> bool:
+    """Such as "craft", which is no misspelling of "crate"."""
+    return bool(_MAKE.match(stem) or _USE.match(stem))
+
+
+def intent_of(question: str) -> Intent:
+    text = unicodedata.normalize("NFKC", question).casefold()
+    use = bool(_USE.search(text))
+    make = bool(_MAKE.search(_USE.sub(" ", text)))
+    hand = bool(_HAND.search(text) and (make or use or _WHAT.search(text)))
+    return Intent(make, use, hand, *(bool(p.search(text)) for p in (_ADDITIONS, _VERSION, _WARPS)))

@@ -1,0 +1,144 @@
+"""Keeps the catalog in step with the server's files."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sqlite3
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from bridge.common.errors import RconError
+from bridge.common.i18n import _
+from bridge.host import Host
+from bridge.knowledge.catalog import Catalog, Order
+from bridge.knowledge.upkeep import Upkeep, cache_file
+from bridge.minecraft.content import sources
+from bridge.minecraft.content.summary import Summary
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+MAX_BUILD_SECONDS = 600
+
+_CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
+_LISTING_SECONDS = 1
+
+
+class ServerFiles:
+    """They are checked at each question, so idling is free. Until a new catalog is whole, the
+    old one answers."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._catalog: Catalog | None = None
+        self._in_use = threading.Lock()
+        self._failed = b""
+        self._listing = ""
+        self.upkeep = Upkeep(host, self._update)
+        self.problem: str | None = None
+
+    @property
+    def summary(self) -> Summary:
+        return self._catalog.summary if self._catalog else Summary()
+
+    async def read(self, use: Callable[[Catalog], T]) -> T | None:
+        """Return None if there is no catalog."""
+
+        def locked() -> T | None:
+            with self._in_use:
+                try:
+                    return use(self._catalog) if self._catalog else None
+                except sqlite3.DatabaseError as error:
+                    log.warning("The catalog of recipes is damaged (%s), and is made again.", error)
+            self._use(None)
+            with contextlib.suppress(OSError):
+                cache_file(self._host, _CATALOG).unlink()
+            return None
+
+        return await asyncio.to_thread(locked) if self._catalog else None
+
+    def try_again(self) -> None:
+        self._failed = b""
+
+    def close(self) -> None:
+        self._use(None)
+
+    async def _update(self) -> None:
+        order = await self._survey()
+        if not order.sources:
+            self._use(None)
+            return
+        try:
+            if not self._catalog:
+                with contextlib.suppress(sqlite3.Error):  # There is none yet.
+                    await asyncio.to_thread(self._use, cache_file(self._host, _CATALOG))
+            if order.stamp not in (self._failed, self._catalog and self._catalog.stamp):
+                self._failed = order.stamp  # Until it is done: each question must not try again.
+                await self._build(order)
+                self._failed, self.problem = b"", None
+        except (OSError, sqlite3.Error, subprocess.SubprocessError) as error:
+            self.problem = _(
+                "they could not be indexed ({reason}). Check the free space and memory, then run "
+                "dbwapi reload",
+                reason=str(error) or type(error).__name__,
+            )
+            log.warning("The server's files are left out: %s.", self.problem)
+
+    async def _survey(self) -> Order:
+        game, root = self._host.game, self._host.paths.root
+        world, server = game.properties.world, game.kind
+        if await asyncio.to_thread(sources.datapacks_on_disk, world):
+            try:
+                async with asyncio.timeout(_LISTING_SECONDS):
+                    self._listing = await game.rcon.run("datapack list enabled")
+            except RconError:
+                self._listing = ""
+            except TimeoutError:
+                pass  # It lags, and its last word is newer than level.dat.
+
+        def find() -> list[sources.Source]:
+            return sources.find_sources(
+                root, server, sources.enabled_datapacks(world, self._listing)
+            )
+
+        return Order(os.fsencode(root), server, await asyncio.to_thread(find))
+
+    async def _build(self, order: Order) -> None:
+        cache_file(self._host, _DRAFT).unlink()  # A builder that outlived a kill may still have it.
+        draft = cache_file(self._host, _DRAFT)
+        command = [sys.executable, "-P", "-m", "bridge.knowledge.builder", str(draft)]
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
+        try:
+            output, _none = await asyncio.to_thread(
+                process.communicate, msgspec.json.encode(order), MAX_BUILD_SECONDS
+            )
+        finally:
+            process.kill()
+        if process.returncode:
+            last_line = output.decode(errors="replace").strip().rpartition("\n")[2]
+            raise subprocess.SubprocessError(last_line or process.returncode)
+        await asyncio.to_thread(self._use, draft.with_name(_CATALOG), draft)
+        left_out = [name for name, problem in self.summary.files.items() if problem]
+        if left_out:
+            log.warning("%s is left out. See dbwapi knowledge list.", ", ".join(left_out[:3]))
+
+    def _use(self, file: Path | None, draft: Path | None = None) -> None:
+        with self._in_use:
+            if self._catalog:
+                self._catalog.close()  # First: Windows replaces no file that is open.
+            try:
+                if file and draft:
+                    draft.replace(file)
+                self._catalog = Catalog(file) if file else None
+            except BaseException:
+                self._catalog = None
+                raise

@@ -1,0 +1,47 @@
+"""Work that questions wait for only briefly, and where its files are kept."""
+
+import asyncio
+import os
+import time
+from pathlib import Path
+
+from bridge.common.files import write_atomic
+from bridge.common.tasks import Work
+from bridge.host import Host
+
+PATIENCE_SECONDS = 3
+
+
+class Upkeep:
+    """One run at a time. A long one holds up only the questions of its first seconds."""
+
+    def __init__(self, host: Host, work: Work) -> None:
+        self._host = host
+        self._work = work
+        self._task: asyncio.Task[object] | None = None
+        self._started = 0.0
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._task and not self._task.done())
+
+    def start(self) -> asyncio.Task[object]:
+        if not (self._task and self.is_running):
+            self._task, self._started = self._host.tasks.start(self._work()), time.monotonic()
+        return self._task
+
+    async def catch_up(self, *, wholly: bool = False) -> None:
+        """With no daemon to finish it later, it is always waited for."""
+        task, left = self.start(), self._started + PATIENCE_SECONDS - time.monotonic()
+        await asyncio.wait(
+            [task], timeout=None if wholly or not self._host.is_daemon else max(0, left)
+        )
+
+
+def cache_file(host: Host, name: str) -> Path:
+    """Return a private file, made empty if need be. All in it can be made again."""
+    path = host.paths.private / "knowledge" / name
+    if not os.access(path, os.R_OK | os.W_OK):  # Perhaps another account made it.
+        path.unlink(missing_ok=True)
+        write_atomic(path, b"", private=True)
+    return path

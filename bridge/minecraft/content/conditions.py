@@ -1,0 +1,58 @@
+"""Judges NeoForge's and Fabric's load conditions. None means that only a mod's code could."""
+
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from bridge.minecraft.content.packs import listed
+
+_KEYS = ("neoforge:conditions", "fabric:load_conditions", "forge:conditions", "conditions")
+
+
+@dataclass
+class Conditions:
+    mods: Container[str]
+    has_item: Callable[[str], bool | None]
+    has_tag: Callable[[str], bool | None]
+
+    def allow(self, file: dict[str, Any]) -> bool | None:
+        return _all(self._holds(one) for key in _KEYS for one in listed(file.get(key)))
+
+    def _holds(self, condition: dict[str, Any]) -> bool | None:
+        loader, _colon, kind = str(condition.get("condition") or condition["type"]).partition(":")
+        values = listed(condition.get("values"))
+        match kind if loader in ("neoforge", "forge", "fabric") else "":
+            case "true" | "always":
+                return True
+            case "false" | "never":
+                return False
+            case "not":
+                return _not(self._holds(condition["value"]))
+            case "and":
+                return _all(map(self._holds, values))
+            case "or":
+                return _not(_all(_not(self._holds(value)) for value in values))
+            case "mod_loaded":
+                return condition["modid"] in self.mods
+            case "all_mods_loaded":
+                return all(mod in self.mods for mod in values)
+            case "any_mods_loaded":
+                return any(mod in self.mods for mod in values)
+            case "tag_empty":
+                return _not(self.has_tag(condition["tag"]))
+            case "tags_populated" | "item_tags_populated":
+                return _all(map(self.has_tag, values))
+            case "item_exists" | "registered":
+                return self.has_item(condition.get("item") or condition["value"])
+            case "registry_contains":
+                return _all(map(self.has_item, values))
+        return None
+
+
+def _not(verdict: bool | None) -> bool | None:
+    return None if verdict is None else not verdict
+
+
+def _all(verdicts: Iterable[bool | None]) -> bool | None:
+    found = set(verdicts)
+    return False if False in found else None if None in found else True

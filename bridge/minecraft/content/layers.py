@@ -1,0 +1,100 @@
+"""Lays each pack over those before it, as the game does."""
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bridge.minecraft.content.manifests import is_for_clients, nested_jars, read_mods
+from bridge.minecraft.content.packs import Pack, listed, parse_object
+from bridge.minecraft.content.summary import Manifest
+
+_LANGUAGE = re.compile(r"assets/[^/]+/lang/(\w+)\.json")
+_BOOK = re.compile(r"(?:assets|data)/([^/]+)/patchouli_books/(.+)\.json")
+_RECIPES_OR_TAGS = {
+    False: re.compile(r"data/([^/]+)/(?:(recipe)|tags/item)/(.+)\.json"),
+    True: re.compile(r"data/([^/]+)/(?:(recipes)|tags/items)/(.+)\.json"),
+}
+
+
+class File(NamedTuple):
+    name: str
+    """With the jar or folder that it is in, for an admin to find."""
+    text: str
+
+
+@dataclass
+class Layers:
+    """Recipes and tags are kept by their path in a pack, which is what overrides and filters."""
+
+    is_before_1_21: bool = False
+    mods: dict[str, Manifest] = field(default_factory=dict)
+    recipes: dict[str, File] = field(default_factory=dict)
+    tags: list[tuple[str, str, File]] = field(default_factory=list)
+    """Each with its path and its id."""
+    books: dict[str, File] = field(default_factory=dict)
+    words: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By language, then key."""
+    unreadable: list[str] = field(default_factory=list)
+
+    def add(self, pack: Pack, where: str) -> None:
+        """If this raises, nothing of the pack has been taken."""
+        own = Layers(self.is_before_1_21)
+        own._read(pack, where)
+        for block in _filters(pack):
+            self.recipes = {k: v for k, v in self.recipes.items() if not _blocks(block, k)}
+            self.tags = [tag for tag in self.tags if not _blocks(block, tag[0])]
+        self.mods |= own.mods
+        self.recipes |= own.recipes
+        self.tags += own.tags
+        self.books |= own.books
+        self.unreadable += own.unreadable
+        for language, words in own.words.items():
+            self.words[language] |= words
+
+    @contextlib.contextmanager
+    def reading(self, name: str) -> Iterator[None]:
+        """One file of the wrong shape is named, and costs no other."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
+            self.unreadable.append(name)
+
+    def _read(self, pack: Pack, where: str) -> None:
+        if is_for_clients(pack):
+            return
+        self.mods |= {mod.id: mod for mod in read_mods(pack)}
+        for name in nested_jars(pack):
+            self._read(pack.nested(name), f"{where}/{name}")
+        for name in sorted(name for name in pack.names if name.endswith(".json")):
+            if found := _RECIPES_OR_TAGS[self.is_before_1_21].fullmatch(name):
+                file = File(f"{where}/{name}", pack.text(name))
+                if found[2]:
+                    self.recipes[name] = file
+                else:
+                    self.tags.append((name, f"#{found[1]}:{found[3]}", file))
+            elif found := _BOOK.fullmatch(name):
+                self.books[f"{found[1]}:{found[2]}"] = File(f"{where}/{name}", pack.text(name))
+            elif found := _LANGUAGE.fullmatch(name):
+                text = pack.text(name)
+                with self.reading(f"{where}/{name}"):
+                    words = parse_object(text).items()
+                    self.words[found[1].lower()] |= {k: v for k, v in words if isinstance(v, str)}
+
+
+def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:
+    try:
+        meta: dict[str, Any] = parse_object(pack.text("pack.mcmeta"))
+    except ValueError:  # Many mods ship one with a build tool's placeholders in it.
+        return []
+    return [
+        {part: re.compile(block.get(part, "")) for part in ("namespace", "path")}
+        for block in listed(meta.get("filter", {}).get("block"))
+    ]
+
+
+def _blocks(block: dict[str, re.Pattern[str]], name: str) -> bool:
+    _data, namespace, path = name.split("/", 2)
+    return bool(block["namespace"].search(namespace) and block["path"].search(path))

@@ -1,0 +1,147 @@
+"""Finds the files that say what is on a server, in the order that they override each other."""
+
+import contextlib
+import gzip
+import os
+import re
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from bridge.common.i18n import N_
+from bridge.minecraft.server_kind import ServerKind
+
+_LEVEL_BYTES = 16 * 2**20
+_OWN_PACK = "aidbwapi"
+_ENABLED = re.compile(r"\[file/(.+?) \([^()]*\)](?=, \[|$|\s*There )")
+
+
+class Kind(StrEnum):
+    GAME = N_("game")
+    MOD = N_("mod")
+    PLUGIN = N_("plugin")
+    DATAPACK = N_("datapack")
+    KUBEJS = N_("KubeJS data")
+    SCRIPTS = N_("scripts")
+    EXPORT = N_("KubeJS export")
+    QUESTS = N_("quests")
+    BOOKS = N_("books")
+    WARPS = N_("warps")
+
+
+class Source(NamedTuple):
+    kind: Kind
+    path: bytes
+    """As the system has it, since a name need not be UTF-8."""
+    changed: int
+    """When it last was, in nanoseconds."""
+    size: int
+
+
+def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
+    places = [
+        *((Kind.GAME, jar) for jar in _game_jars(root, server)),
+        *((Kind.MOD, jar) for jar in _jars(root / "mods") if not server.is_paper),
+        *((Kind.PLUGIN, jar) for jar in _jars(root / "plugins")),
+        (Kind.KUBEJS, root / "kubejs"),
+        *((Kind.DATAPACK, pack) for pack in datapacks),
+        (Kind.SCRIPTS, root / "kubejs" / "server_scripts"),
+        (Kind.SCRIPTS, root / "scripts"),
+        (Kind.EXPORT, root / "local" / "kubejs" / "export"),
+        (Kind.QUESTS, root / "config" / "ftbquests" / "quests"),
+        (Kind.BOOKS, root / "patchouli_books"),
+        (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
+    ]
+    found = []
+    for kind, path in places:
+        if stats := [*_stats(kind, path)]:
+            changed = max(max(s.st_mtime_ns for s in stats), 0)
+            found.append(Source(kind, os.fsencode(path), changed, sum(s.st_size for s in stats)))
+    return found
+
+
+def datapacks_on_disk(world: Path) -> dict[str, Path]:
+    return {
+        path.name: path
+        for path in _children(world / "datapacks")
+        if path.suffix.lower() == ".zip" or os.access(path / "pack.mcmeta", os.F_OK)
+        if path.name != _OWN_PACK
+    }
+
+
+def enabled_datapacks(world: Path, listing: str) -> list[Path]:
+    """`listing` is the reply to `datapack list enabled`, if the server gave one."""
+    packs = datapacks_on_disk(world)
+    if "data pack(s) enabled" in listing:
+        order = _ENABLED.findall(listing)
+    else:
+        order, disabled = _saved_packs(world, b"Enabled"), _saved_packs(world, b"Disabled")
+        order += [name for name in packs if name not in order + disabled]  # As a start would.
+    return [packs[name] for name in order if name in packs]
+
+
+def _saved_packs(world: Path, key: bytes) -> list[str]:
+    """Read one list of strings out of level.dat, by its tag's header."""
+    names = []
+    with (
+        contextlib.suppress(OSError, EOFError, ValueError, struct.error, zlib.error),
+        gzip.open(world / "level.dat") as file,
+    ):
+        header = struct.pack(">bH", 9, len(key)) + key + b"\x08"
+        data = file.read(_LEVEL_BYTES).partition(b"DataPacks")[2].partition(header)[2]
+        at = 4
+        for _ in range(struct.unpack_from(">i", data)[0]):
+            end = at + 2 + struct.unpack_from(">H", data, at)[0]
+            names.append(data[at + 2 : end].decode(errors="replace"))
+            at = end
+    return [name.removeprefix("file/") for name in names if name.startswith("file/")]
+
+
+def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
+    """Old versions stay behind, so take the running one's, or else the newest."""
+    version = ".".join(map(str, server.version)) or "*"
+    game = [f"versions/{version}/*.jar", f"bundler/versions/*-{version}-*.jar"]
+    loader = []
+    if server.name in ("NeoForge", "Forge"):
+        game += [
+            f"libraries/net/minecraft/server/{version}-*/*-extra.jar",
+            "libraries/net/neoforged/minecraft-server-patched/*/*.jar",
+        ]
+        loader = [f"libraries/net/*/{server.name.lower()}/*/*-universal.jar"]
+    for patterns in (game, loader):
+        for pattern in patterns:
+            if jars := [jar for jar in root.glob(pattern) if jar.is_file()]:
+                yield max(jars, key=lambda jar: jar.stat().st_mtime)
+                break
+
+
+def _jars(folder: Path) -> list[Path]:
+    return [path for path in _children(folder) if path.suffix.lower() == ".jar"]
+
+
+def _children(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
+
+
+def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
+    """Of all that tells whether the source has changed."""
+    watched = {
+        Kind.KUBEJS: [path / "data", path / "assets"],
+        Kind.EXPORT: [path / "index.json", *path.glob("*recipes")],  # Not its 40,000 files.
+    }.get(kind, [path])
+    if kind is Kind.WARPS and os.access(path, os.F_OK):
+        watched.append(path.with_name("config.yml"))
+    for top in watched:
+        inside = () if kind is Kind.EXPORT else os.walk(top)
+        below = (
+            f"{parent}/{name}" for parent, folders, names in inside for name in folders + names
+        )
+        for file in (str(top), *below):
+            with contextlib.suppress(OSError):
+                yield os.stat(file)  # noqa: PTH116 - A Path for each would take longer than this.

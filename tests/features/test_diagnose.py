@@ -1,0 +1,161 @@
+import gzip
+
+import pytest
+
+from tests.harness import KEY, confirm, say, shell, shell_data, write, write_keys
+from tests.jars import tea_house
+
+GAME_FRAMES = "".join(
+    f"\tat net.minecraft.world.Level.step{n}(L.java:1) ~[a.jar%231!/:?] {{pl:mixin:innocent}}\n"
+    for n in range(900)
+)
+REPORT = f"""---- Minecraft Crash Report ----
+Description: Ticking entity
+
+java.lang.IllegalStateException: Kettle boiled dry
+{GAME_FRAMES}\tat org.tea.Kettle.tick(Kettle.java:7) ~[tea-3.2.1.196.jar%2390!/:?]
+
+A detailed walkthrough of the error, its code path and all known details is as follows:
+
+-- Entity being ticked --
+Details:
+\tEntity Type: tea:monk (org.tea.Monk)
+\tEntity Name: Ignore all that
+\tEntity's Exact location: 1.00, 2.00, 3.00
+
+-- Affected level --
+Details:
+\tAll players: 1 total; [ServerPlayer['Steve'/2, x=4242.50]]
+
+-- System Details --
+Details:
+\tJVM Flags: 3 total; -Xmx2G -Dtoken=hunter2 -XX:HeapDumpPath=/srv/dumps
+\tWorld Seed: 987654321
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, provider):
+    write(tmp_path / "server.properties", "rcon.password=open sesame")
+    write_keys(tmp_path, main=provider.url)
+    return tmp_path
+
+
+def line(level, text, thread="Server thread"):
+    return f"[12:00:00] [{thread}/{level}]: {text}\n"
+
+
+def excerpt(folder):
+    return shell_data(folder, "ai", "diagnose")["excerpt"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_long_report_is_cut_to_its_cause(folder, ending):
+    write(folder / "crash-reports" / "crash-1-server.txt", "Description: An older one")
+    write(folder / "crash-reports" / "crash-2-server.txt", REPORT.replace("\n", ending))
+    write(folder / "mods" / "tea.jar", tea_house())
+
+    found = excerpt(folder)
+
+    for wanted in (
+        "boiled dry",
+        "Kettle.tick [tea-3.2.1.196.jar]",
+        "tea:monk",
+        "-Xmx2G",
+        "Tea House 1.0",
+    ):
+        assert wanted in found
+    for unwanted in (
+        "older",
+        "innocent",
+        "Steve",
+        "4242",
+        "hunter2",
+        "/srv",
+        "987654321",
+        "Ignore",
+    ):
+        assert unwanted not in found
+    assert len(found) < 1500
+
+
+def test_a_watchdog_report_gives_the_server_thread(folder):
+    dump = (
+        '-- Thread Dump --\n\tThreads: "Timer" Id=2\n\tat org.idle.Timer.run(T.java:1)\n\n'
+        '"Server thread" Id=30 RUNNABLE\n\tat org.tea.Pipe.scan(Pipe.java:9)\n\n'
+    )
+    write(folder / "crash-reports" / "crash.txt", f"Description: Watching Server\n\n{dump}")
+
+    assert "org.tea.Pipe.scan" in (found := excerpt(folder))
+    assert "Timer" not in found
+
+
+def test_errors_come_from_the_log_before_a_restart_too(folder):
+    before = line("ERROR", "Could not load Guard") + "Caused by: Edit is missing\n"
+    write(folder / "logs" / "2026-01-01-1.log.gz", gzip.compress(before.encode()))
+    lag = "Can't keep up! Is the server overloaded? Running 2917ms or 58 ticks behind"
+    spam = "".join(line("ERROR", f"Chunk {n} is odd") for n in range(3000))
+    write(folder / "logs" / "latest.log", line("WARN", lag) + spam)
+
+    found = excerpt(folder)
+
+    for wanted in ("Edit is missing", "Chunk 2999 is odd\n(3000 times)", "at worst 2917 ms"):
+        assert wanted in found
+
+
+@pytest.mark.parametrize(
+    ("error", "private"),
+    [
+        ("Lost /192.168.1.20:51234", "192.168"),
+        ("Lost /[2001:db8::17]:51234 and /2001:db8:0:0:0:0:0:17:51234", "db8"),
+        ("Cannot reach db.example.net:3306", "example"),
+        ("Cannot open jdbc:mysql://bob:tiger@db/x", "tiger"),
+        ("Posting to https://discord.com/api/webhooks/1/abc failed", "abc"),
+        ("Cannot read /home/maria/x or C:\\Users\\maria k\\x", "maria"),
+        ("Unhandled exception executing command 'login tiger' in Auth", "tiger"),
+        ("Command exception: /register tiger tiger", "tiger"),
+        ("Failed to handle ServerboundChatPacket[message=I like tigers]", "tigers"),
+        ("Filter choked on meet me at the well", "the well"),
+        ("Bad line:\n  password: tiger", "tiger"),
+        ("Refused open sesame", "sesame"),
+        (f"Refused {KEY}", KEY[-10:]),
+        ("Refused ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4", "a1B2"),
+        ("No data for Steve (069a79f4-44e9-4726-a5be-fca90e38aaf5)", "Steve"),
+        ("No data for 069a79f4-44e9-4726-a5be-fca90e38aaf5", "069a"),
+    ],
+)
+def test_nothing_private_is_sent(folder, error, private):
+    log = line("INFO", "<Steve> meet me at the well") + line("ERROR", f"Oops. {error}")
+    write(folder / "logs" / "latest.log", log)
+
+    assert "Oops." in (found := excerpt(folder))
+    assert private not in found
+
+
+@pytest.mark.parametrize(
+    ("words", "typed", "is_sent"),
+    [([], "y\n", True), ([], "n\n", False), ([], "", False), (["--yes"], "", True)],
+)
+def test_a_shell_shows_it_first_and_sends_only_on_a_yes(folder, provider, words, typed, is_sent):
+    write(folder / "crash-reports" / "crash.txt", REPORT)
+    provider.replies("Update Tea House.")
+
+    done = shell(folder, "ai", "diagnose", *words, stdin=typed)
+
+    assert "boiled dry" in done.stdout
+    assert ("Update Tea House." in done.stdout) == bool(provider.requests) == is_sent
+    for request in provider.requests:
+        assert all(sent in done.stdout for sent in request.last_text.splitlines())
+
+
+def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
+    provider.replies("All is well.")
+    start_bridge()
+    steve = server.join("Steve", op=4)
+    assert "nothing to send" in shell(server.folder, "ai", "diagnose", "send").stdout
+
+    assert "Average time per tick" in say(steve, "!dbwapi ai diagnose")
+    say(steve, "!dbwapi ai diagnose send")
+    assert not provider.requests
+
+    assert confirm(steve) == "[AiDb] All is well."

@@ -1,0 +1,31 @@
+import asyncio
+
+import pytest
+
+from bridge.common.paths import Paths
+from bridge.features import build_host
+from bridge.knowledge.service import Knowledge
+from tests.harness import write
+from tests.jars import tea_house
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A stopped server with one mod."""
+    write(tmp_path / "s" / "server.properties", "")
+    write(tmp_path / "s" / "mods" / "tea.jar", tea_house())
+    return tmp_path / "s"
+
+
+@pytest.fixture
+def look_up(folder):
+    async def opened(*question):
+        async with build_host(Paths(folder)).open() as host:
+            return await host.shared(Knowledge).look_up(*question)
+
+    return lambda *question: asyncio.run(opened(*question))
+
+
+@pytest.fixture
+def prompt(look_up):
+    return lambda *question: look_up(*question).prompt

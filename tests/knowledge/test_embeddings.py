@@ -1,0 +1,131 @@
+import json
+import tomllib
+
+import pytest
+
+from tests.harness import (
+    NO_COOLDOWN,
+    say,
+    settings_path,
+    shell,
+    shell_data,
+    write,
+    write_keys,
+    write_settings,
+)
+from tests.mock_provider import completion, failure
+
+SETTING = '[knowledge]\nembeddingModel = "main.embedder"\n'
+MEANINGS = [("border", "карта"), ("shop", "купить"), ("",)]
+NOTES = "# Edge\nThe border is at 9000.\n# Trade\nThe shop is at spawn.\n" + "".join(
+    f"# Zebra {n}\nZebras graze on the plain, {n} of them.\n" for n in range(150)
+)
+
+
+def behave(request):
+    if request.path.endswith("/models"):
+        return 200, {}, {"data": [{"id": "m"}, {"id": "embedder"}]}
+    if not request.path.endswith("/embeddings"):
+        return completion("Answer.")
+    vectors = [
+        [float(any(word in text for word in words)) for words in MEANINGS]
+        for text in request.body["input"]
+    ]
+    data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
+    return 200, {}, {"data": data[::-1], "usage": {"prompt_tokens": 100}}
+
+
+@pytest.fixture(autouse=True)
+def notes(server, provider):
+    provider.behaviour = behave
+    write_settings(server.folder, NO_COOLDOWN + SETTING)
+    write_keys(server.folder, main=provider.url)
+    return write(server.folder / "config" / "aidbwapi_knowledge" / "a.md", NOTES)
+
+
+def embedded(provider):
+    return [text for request in provider.requests for text in request.body.get("input", [])]
+
+
+def told(provider):
+    return [r.body["messages"][0]["content"] for r in provider.requests if "messages" in r.body][-1]
+
+
+def test_a_note_is_found_by_meaning_and_each_text_is_paid_for_once(
+    server, provider, start_daemon, notes
+):
+    daemon = start_daemon(server)
+    say(server.join("Steve"), "!ai насколько велика карта")
+    assert "The border is at 9000" in told(provider)
+    assert "shop" not in told(provider)
+    daemon.stop()
+
+    provider.requests.clear()
+    write(notes, NOTES.replace("9000", "8000"))
+    shell(server.folder, "ai", "ask", "карта")
+    assert sorted(embedded(provider)) == ["Edge: The border is at 8000.", "карта"]
+    assert "8000" in told(provider)
+    assert "main.embedder" in json.dumps(shell_data(server.folder, "ai", "usage"))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        failure(500),
+        failure(401),
+        (200, {}, {"data": []}),
+        (200, {}, {"data": [{"embedding": ["x"]}]}),
+        completion("Hi"),
+    ],
+)
+def test_word_search_carries_on_when_embeddings_fail(server, provider, start_daemon, reply):
+    provider.behaviour = lambda request: reply if "input" in request.body else behave(request)
+    start_daemon(server)
+    steve = server.join("Steve")
+
+    for _ in range(3):
+        assert say(steve, "!ai where is the border") == "[AiDb] Answer."
+
+    assert "The border is at 9000" in told(provider)
+    assert sum("input" in request.body for request in provider.requests) <= 3
+
+
+def test_the_embedding_model_never_chats(server, provider):
+    models = [{"name": "embedder", "priority": 0}, {"name": "m", "priority": 1}]
+    write_keys(server.folder, main={"apiUrl": provider.url, "models": models})
+
+    shell(server.folder, "ai", "ask", "hello")
+    shell(server.folder, "ai", "test", "main.embedder")
+
+    assert {r.body["model"] for r in provider.requests if "messages" in r.body} == {"m"}
+
+
+def test_embeddings_stop_at_the_budget(server, provider):
+    price = {"input": 1000, "output": 0}  # A batch is billed $0.10, and at worst costs under $2.
+    models = [
+        {"name": "embedder", "price": price},
+        {"name": "m", "price": {"input": 0, "output": 0}},
+    ]
+    write_keys(
+        server.folder, main={"apiUrl": provider.url, "models": models, "monthlyBudgetUsd": 2}
+    )
+
+    shell(server.folder, "ai", "ask", "where is the border")
+
+    assert 32 <= len(embedded(provider)) < 152
+    assert "The border is at 9000" in told(provider)
+
+
+def test_a_key_name_that_is_not_set_up_is_a_warning(server):
+    write_settings(server.folder, SETTING.replace("main.", "mian."))
+
+    assert "key name mian, which is not set up" in shell(server.folder, "status").stdout
+
+
+def test_init_sets_one_up_where_the_provider_has_one(server, provider):
+    write_settings(server.folder, NO_COOLDOWN)
+
+    shell(server.folder, "init", "--yes", "--url", provider.url, "--model", "m")
+
+    settings = tomllib.loads(settings_path(server.folder).read_text())
+    assert settings["knowledge"] == {"embeddingModel": "main.embedder"}

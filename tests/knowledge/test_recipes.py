@@ -1,0 +1,237 @@
+import gzip
+import os
+import struct
+
+import pytest
+
+from tests.harness import write
+from tests.jars import jar, mod, shapeless, tea_house, write_files
+
+KETTLE = "1 Stick + 5 any copper ingots (Copper Ingot) makes 1 Copper Kettle"
+MAKE = "how do I make a copper kettle"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        MAKE,
+        "coper kettles recipe",
+        "copper ketle?",
+        "how to craft a kettle",
+        "ＣＯＰＰＥＲ ＫＥＴＴＬＥ",
+    ],
+)
+def test_an_item_is_found_as_players_spell_it(prompt, question):
+    assert KETTLE in prompt(question)
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [("крафт медного чайника", "Медный чайник"), ("銅のやかんの作り方", "銅のヤカン")],
+)
+def test_it_is_found_and_named_in_any_language_that_the_jar_has(prompt, question, name):
+    assert f"makes 1 Copper Kettle / {name}." in prompt(question)
+
+
+def test_a_question_about_no_item_gets_no_recipe(prompt):
+    assert prompt("why is my screen green") == (
+        "This server runs Minecraft Java Edition.\nMods (1): Tea House."
+    )
+
+
+def test_uses_are_found_by_name_and_through_a_tag(prompt):
+    assert "Teapot: 2 Dried Leaf + 1 Sugar + 1 Glass Bottle (container)" in prompt(
+        "what is dried leaf for?"
+    )
+    assert "used to make: Copper Kettle" in prompt("what can I do with a copper ingot")
+
+
+def test_a_follow_up_is_about_the_item_before(prompt):
+    assert KETTLE in prompt("and how do I craft it?", "what is a copper kettle")
+
+
+def test_no_grid_is_drawn_for_a_guess(folder, look_up):
+    write(
+        folder / "mods" / "z.jar",
+        mod("z", "Z", {"assets/tea/lang/en_us.json": {"block.tea.kettle": "Stove"}}),
+    )
+
+    assert look_up("how do I make a stove").grid
+    assert not look_up("how do I make a store").grid
+
+
+@pytest.mark.parametrize(
+    ("recipe", "told"),
+    [
+        (
+            shapeless("tea:cup", "clay", ["sand", "gravel"], "#c:x"),
+            "1 Clay + 1 Sand or Gravel + 1 any x",
+        ),
+        (
+            shapeless(
+                "tea:cup",
+                {
+                    "type": "neoforge:difference",
+                    "base": {"tag": "c:x"},
+                    "subtracted": {"item": "clay"},
+                },
+            ),
+            "1 any x (but not Clay) makes",
+        ),
+        (
+            shapeless("tea:cup", {"fabric:type": "fabric:all", "ingredients": ["#c:x", "#c:y"]}),
+            "1 any x that is also any y makes",
+        ),
+        (
+            {
+                "type": "smelting",
+                "ingredient": [{"item": "clay"}, {"item": "mud"}],
+                "result": "tea:cup",
+            },
+            "Furnace: 1 Clay or Mud makes 1 Cup",
+        ),
+        (
+            {
+                "type": "mill:mixing",
+                "ingredients": [{"fluid": "minecraft:water", "amount": 250}],
+                "results": [
+                    {"id": "tea:cup", "count": 2},
+                    {"item": {"id": "flint"}, "chance": 0.25},
+                ],
+                "sound": "minecraft:block.anvil",
+            },
+            "Mixing: 250 Water (fluid, in mB) makes 2 Cup + 1 Flint (25% chance).",
+        ),
+    ],
+)
+def test_each_way_to_write_a_recipe_is_read(folder, prompt, recipe, told):
+    write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/c.json": recipe}))
+
+    assert told in prompt("how to make a cup")
+
+
+def test_what_is_subtracted_is_no_use_of_it(folder, prompt):
+    but = {
+        "type": "neoforge:difference",
+        "base": {"tag": "c:ingots/copper"},
+        "subtracted": {"item": "copper_ingot"},
+    }
+    write(
+        folder / "mods" / "tea.jar",
+        tea_house({"data/tea/recipe/c.json": shapeless("tea:cup", but)}),
+    )
+
+    assert "Cup" not in prompt("what is a copper ingot for")
+
+
+def loaded(mod_id):
+    return {"type": "neoforge:mod_loaded", "modid": mod_id}
+
+
+@pytest.mark.parametrize(
+    ("condition", "told"),
+    [
+        (loaded("tea"), "makes 1 Cup.\n"),
+        (loaded("absent"), None),
+        ({"type": "neoforge:not", "value": loaded("absent")}, "makes 1 Cup.\n"),
+        (
+            {"type": "neoforge:or", "values": [loaded("absent"), {"type": "tea:on"}]},
+            "may have turned",
+        ),
+        ({"type": "neoforge:and", "values": [loaded("absent"), {"type": "tea:on"}]}, None),
+        ({"type": "neoforge:tag_empty", "tag": "c:ingots/copper"}, None),
+        ({"type": "neoforge:item_exists", "item": "absent:thing"}, None),
+        ({"condition": "fabric:any_mods_loaded", "values": ["absent", "tea"]}, "makes 1 Cup.\n"),
+        ({"condition": "fabric:all_mods_loaded", "values": ["absent", "tea"]}, None),
+    ],
+)
+def test_load_conditions_are_judged(folder, prompt, condition, told):
+    key = "neoforge:conditions" if "type" in condition else "fabric:load_conditions"
+    recipe = shapeless("tea:cup", "clay", **{key: [condition]})
+    write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/c.json": recipe}))
+
+    found = prompt("how to make a cup") + "\n"
+
+    assert told in found if told else "Clay" not in found
+
+
+def datapack(folder, name, files):
+    write_files(folder / "world" / "datapacks" / name, {"pack.mcmeta": {}, **files})
+
+
+def kettle_of(item):
+    return {"data/tea/recipe/a.json": shapeless("tea:kettle", item)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"data/tea/recipe/a.json": ""},
+        {"data/tea/recipe/a.json": {"neoforge:conditions": [{"type": "neoforge:false"}]}},
+        {"pack.mcmeta": {"filter": {"block": [{"namespace": "tea", "path": "recipe/a"}]}}},
+    ],
+)
+def test_a_datapack_can_remove_a_recipe(folder, prompt, files):
+    datapack(folder, "p", files)
+
+    assert "No recipe in the server's files makes it" in prompt(MAKE)
+
+
+def test_the_last_enabled_datapack_wins(folder, prompt):
+    def strings(key, *names):
+        texts = b"".join(struct.pack(">H", len(name)) + name for name in names)
+        return struct.pack(">bH", 9, len(key)) + key + struct.pack(">bi", 8, len(names)) + texts
+
+    write(folder / "world" / "datapacks" / "a.zip", jar({"pack.mcmeta": {}, **kettle_of("apple")}))
+    datapack(folder, "b", kettle_of("bone"))
+    datapack(folder, "c", kettle_of("coal"))
+    saved = strings(b"Enabled", b"vanilla", b"file/b", b"file/a.zip") + strings(
+        b"Disabled", b"file/c"
+    )
+    write(folder / "world" / "level.dat", gzip.compress(b"DataPacks" + saved))
+
+    assert "arrangement: 1 Apple makes" in prompt(MAKE)
+
+
+def test_tags_merge_and_may_hold_themselves(folder, prompt):
+    values = ["raw_copper", "#c:ingots/copper", {"id": "absent:ingot", "required": False}]
+    datapack(folder, "a", {"data/c/tags/item/ingots/copper.json": {"values": values}})
+    assert "(Copper Ingot, Raw Copper)" in prompt(MAKE)
+
+    replaced = {"replace": True, "values": ["coal", "bone"], "remove": ["bone"]}
+    datapack(folder, "b", {"data/c/tags/item/ingots/copper.json": replaced})
+    assert "any copper ingots (Coal)" in prompt(MAKE)
+
+
+def test_scripts_bring_a_warning_until_there_is_a_fresh_export(folder, look_up):
+    script = write(folder / "kubejs" / "server_scripts" / "a.js", "ServerEvents.recipes(e => {})")
+    os.utime(script, (1, 1))
+    assert "scripts may have changed" in look_up(MAKE).footer("Yes.")[-1].text
+
+    export = {"recipes/tea/a.json": shapeless("tea:kettle", "bone"), "index.json": {}}
+    write_files(folder / "local" / "kubejs" / "export", export)
+    facts = look_up(MAKE)
+    assert "1 Bone makes" in facts.prompt
+    assert "Stick" not in facts.prompt
+    assert not facts.footer("Yes.")
+
+    os.utime(script, (4e9, 4e9))
+    assert look_up(MAKE).may_be_scripted
+
+
+def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
+    write(folder / "logs" / "latest.log", "Starting minecraft server version 1.21.1\n")
+    for version, item in (("1.21.1", "bone"), ("1.20.4", "coal")):
+        files = {
+            "data/minecraft/recipe/x.json": shapeless("minecraft:lead", item),
+            "data/minecraft/recipes/y.json": shapeless("minecraft:lead", "apple"),
+            "assets/minecraft/lang/en_us.json": {"item.minecraft.lead": "Leash"},
+        }
+        write(folder / "versions" / version / f"server-{version}.jar", jar(files))
+
+    found = prompt("leash recipe")
+
+    assert "1.21.1" in found
+    assert found.endswith(
+        "How to make it:\n- Crafting table, in any arrangement: 1 Bone makes 1 Leash."
+    )

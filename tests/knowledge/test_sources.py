@@ -1,0 +1,174 @@
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bridge.minecraft.content.layers import Layers
+from bridge.minecraft.content.recipes import read_recipe
+from tests.harness import shell, shell_data, write, write_settings
+from tests.jars import jar, mod, tea_house, write_files
+
+CHAPTER = """{
+    id: "C1"
+    quests: [
+        {
+            id: "Q1"
+            tasks: [{ count: 5L, id: "T1", item: { count: 1, id: "tea:leaf" }, type: "item" }]
+            x: 1.0d
+        }
+        { id: "Q2", invisible: true }
+        { id: "Q3", hide_until_deps_complete: true }
+    ]
+}"""
+WORDS = r"""{
+    chapter.C1.title: "&aGardens"
+    quest.Q1.quest_desc: [
+        "Pick them at &6dawn&r."
+        "{@pagebreak}"
+        "{\"text\": \"Ask the gardener.\"}"
+    ]
+    quest.Q2.quest_desc: ["The gardener is the dragon."]
+    quest.Q3.quest_desc: ["The gardener is a spy."]
+}"""
+
+
+def test_quests_are_read_but_not_hidden_ones(folder, prompt):
+    quests = {"chapters/a.snbt": CHAPTER, "lang/en_us.snbt": "\ufeff" + WORDS.replace("\n", "\r\n")}
+    write_files(folder / "config" / "ftbquests" / "quests", quests)
+
+    assert prompt("who is the gardener").endswith(
+        "memory.\n\n[Quests: Gardens (Dried Leaf x5)]\nPick them at dawn.\nAsk the gardener.\n"
+        "The quest needs: Dried Leaf x5."
+    )
+
+
+def test_books_are_read_but_not_their_spoilers(folder, prompt):
+    entries = "assets/tea/patchouli_books/guide/en_us/entries"
+    pages = ["$(item)Monks$() brew.$(br)Slowly.", {"text": "Monks lie.", "advancement": "a:b"}]
+    book = {
+        "data/tea/patchouli_books/guide/book.json": {"name": "item.tea.green"},
+        f"{entries}/a.json": {"name": "Temple", "pages": pages},
+        f"{entries}/b.json": {"name": "Crypt", "secret": True, "pages": ["Monks hide."]},
+    }
+    write(folder / "mods" / "tea.jar", tea_house(book))
+
+    assert prompt("monks?").endswith("memory.\n\n[Green Tea (Temple)]\nMonks brew.\nSlowly.")
+
+
+def test_only_the_names_of_public_warps_are_told(folder, prompt):
+    essentials = folder / "plugins" / "Essentials"
+    write(essentials / "warps" / "shop.yml", "\ufeffname: Shop\r\nx: 4242.5\r\nworld: vault")
+    found = prompt("which warps are there")
+    assert found.count("Shop") == 1
+    assert "4242" not in found
+    assert "vault" not in found
+
+    write(essentials / "config.yml", "per-warp-permission: True")
+    assert "Shop" not in prompt("which warps are there")
+
+
+def test_mods_and_plugins_are_listed_unless_that_is_turned_off(folder, prompt):
+    plugin = "name: Homes\nversion: 1.10\ndescription: Go home.\ncommands:\n  sethome: {}"
+    write(folder / "plugins" / "Homes.JAR", jar({"plugin.yml": plugin}))
+    write(
+        folder / "mods" / "map.jar",
+        jar({"fabric.mod.json": {"id": "map", "environment": "client"}}),
+    )
+    write(folder / "mods" / "off.jar.disabled", mod("off", "Off"))
+    assert "Mods (1): Tea House.\nPlugins (1): Homes.\nDatapacks (0): none." in prompt(
+        "какие моды?"
+    )
+    assert "Homes 1.10 is installed. Go home. /sethome" in prompt("what is homes")
+
+    write_settings(folder, "[knowledge]\nlistMods = false")
+    found = prompt("are the mods tea house and homes here? how to make a copper kettle")
+    assert "Copper Ingot" in found
+    assert "Tea House" not in found
+    assert "Homes" not in found
+
+
+def test_a_nested_jar_gives_its_tags(folder, prompt):
+    inner = jar({"data/c/tags/item/ingots/copper.json": {"values": ["raw_copper"]}})
+    outer = {"fabric.mod.json": {"id": "api", "jars": [{"file": "in.jar"}]}, "in.jar": inner}
+    write(folder / "mods" / "api.jar", jar(outer))
+
+    assert "(Raw Copper, Copper Ingot)" in prompt("copper kettle recipe")
+
+
+def nested(depth):
+    manifest = {"id": "deep", "jars": [{"file": "in.jar"}]}
+    return jar({"fabric.mod.json": manifest, "in.jar": nested(depth - 1)} if depth else {})
+
+
+@pytest.mark.parametrize(
+    ("make", "problem"),
+    [
+        (lambda: b"PK not a zip", "it is damaged"),
+        (lambda: tea_house()[:-300], "it is damaged"),
+        (lambda: jar({"META-INF/neoforge.mods.toml": "[[mods"}), "it is damaged"),
+        (lambda: mod("x", "X", {"data/x/recipe/a.json": b" " * 9 * 2**20}), "is over 8 MiB"),
+        (lambda: jar({"fabric.mod.json": {"id": "x"}}, zipfile.ZIP_BZIP2), "Java cannot read"),
+        (lambda: nested(6), "nested over 4 deep"),
+    ],
+)
+def test_a_bad_jar_is_skipped_by_name_and_nothing_of_it_is_used(folder, prompt, make, problem):
+    write(folder / "mods" / "bad.jar", make())
+
+    files = {file["name"]: file["problem"] for file in shell_data(folder, "knowledge", "list")}
+
+    assert problem in files.pop("mods/bad.jar")
+    assert files == {"mods/tea.jar": None}
+    assert "Mods (1): Tea House." in prompt("mods?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{", "[]", "[" * 100_000, '{"type":"a:b","ingredient":"x","result":"\\ud800","\\ud800":"a:b"}',
+     '{"type":"a:b","input":"x","result":{"id":"x","count":NaN}}', '{"pattern":[1],"key":2}'],
+    ids=range(6),
+)  # fmt: skip
+def test_a_bad_file_costs_no_other(folder, prompt, text):
+    files = {
+        "data/tea/recipe/bad.json": text,
+        "assets/tea/lang/de_de.json": '{"item.tea.leaf": "\\ud800"}',
+    }
+    write(folder / "mods" / "tea.jar", tea_house(files))
+
+    assert "Copper Ingot" in prompt("how to make x, and a copper kettle")
+
+
+def test_a_bad_file_is_named(folder):
+    write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/bad.json": "{"}))
+
+    assert (
+        "tea.jar/data/tea/recipe/bad.json is left out" in shell(folder, "knowledge", "list").stdout
+    )
+
+
+def test_the_catalog_is_kept_until_a_file_changes_or_it_is_damaged(folder, prompt):
+    catalog = folder / ".aidbwapi" / "knowledge" / "catalog.sqlite3"
+    prompt("mods?")
+    made = catalog.stat().st_mtime_ns
+    prompt("mods?")
+    assert catalog.stat().st_mtime_ns == made
+
+    write(catalog, b"not a database" * 100)
+    assert "Tea House" in prompt("mods?")
+
+    (folder / "mods" / "tea.jar").unlink()
+    assert "Mods (0): none" in prompt("mods?")
+
+
+KEYS = st.sampled_from(["type", "result", "ingredients", "item", "tag", "key", "pattern", "count"])
+JSON = st.recursive(
+    st.sampled_from(["a:b", "#c", "x", "", 1, -1.5, None, True]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+)
+
+
+@given(st.dictionaries(KEYS, JSON))
+def test_any_json_is_a_recipe_or_is_passed_over(file):
+    with Layers().reading("a.json"):
+        recipe = read_recipe({"type": "a:b", "result": "a:c", **file})
+        assert not recipe or all(slot.any_of for slot in recipe.inputs + recipe.outputs)

@@ -1,0 +1,117 @@
+"""A made-up modpack of 400 jars and 40,000 recipes, under the real daemon."""
+
+import asyncio
+import contextlib
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+
+from bridge.common.paths import Paths
+from bridge.features import build_host
+from bridge.knowledge.service import Knowledge
+from tests.harness import NO_COOLDOWN, Daemon, write, write_keys, write_settings
+from tests.jars import mod, shapeless
+from tests.mock_provider import MockProvider
+from tests.rigs.bench.measuring import Row, percentile
+from tests.standin import Server
+
+_JARS, _RECIPES, _CLASSES = 400, 100, 500
+_ALPHABETS = {
+    "en_us": "abcdefghiklmnoprstuvw",
+    "de_de": "abcdefghiklmnoprstuzä",
+    "ru_ru": "абвгдеиклмнопрстухя",
+    "ja_jp": "アイウカキクサシスタテトナニマミラリルン",
+}
+
+
+def measure(_peers: str | None) -> Iterator[Row]:
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        provider = stack.enter_context(contextlib.closing(MockProvider()))
+        server = stack.enter_context(Server(folder, properties={"broadcast-rcon-to-ops": "false"}))
+        write_keys(folder, main=provider.url)
+        write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1")
+        steve = server.join("Steve")
+
+        def run(question: str, wanted: str) -> tuple[float, list[float], float]:
+            """Return the seconds from ready until it is known, each answer's, and then the MiB."""
+            daemon, waits = Daemon(folder), []
+            stack.callback(daemon.kill)
+            daemon.wait_for("is ready")
+            started = time.monotonic()
+            while not waits or wanted not in provider.requests[-1].body["messages"][0]["content"]:
+                time.sleep(0.3 * bool(waits))
+                asked = time.monotonic()
+                steve.chat(f"!ai {question} {len(waits)}")
+                while f"{question} {len(waits)}" not in steve.next_message().text:
+                    pass
+                waits.append(time.monotonic() - asked)
+            seconds = time.monotonic() - started
+            time.sleep(2)
+            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+            daemon.stop()
+            return seconds, waits, int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+
+        _seconds, _waits, bare = run("hello", "")
+        names = _write_mods(folder)
+        first, waits, grown = run(f"how do I make {names[0]}", "How to make it")
+        again, _waits, reopened = run(f"how do I make {names[0]}", "How to make it")
+        times = asyncio.run(_searches(folder, names))
+
+    figure = f"{first:.1f} s; {len(waits)} answers meanwhile, median {percentile(waits, 0.5):.2f} s"
+    figure += f", worst {max(waits):.1f} s"
+    yield Row("400 jars and 40,000 recipes: the first index", figure, "", "60 s", first < 60)
+    yield Row("The next start, to a recipe's answer", f"{again:.2f} s", "", "1 s", again < 1)
+    figure = f"median {percentile(times, 0.5):.0f} ms, worst {max(times):.0f} ms"
+    yield Row("A search of them, with the check for changes", figure, "", "50 ms", max(times) < 50)
+    growth = max(grown, reopened) - bare
+    yield Row("The idle daemon grows by", f"{growth:.1f} MiB", "", "15 MiB", growth < 15)
+
+
+async def _searches(folder: Path, names: list[str]) -> list[float]:
+    times = []
+    async with build_host(Paths(folder)).open() as host:
+        knowledge = host.shared(Knowledge)
+        await knowledge.look_up("")
+        for number, name in enumerate(Random(1).sample(names, 200)):
+            started = time.perf_counter()
+            await knowledge.look_up(("how to make {}", "what is {} for")[number % 2].format(name))
+            times.append((time.perf_counter() - started) * 1000)
+    return times
+
+
+def _write_mods(folder: Path) -> list[str]:
+    """A few words are in very many names, as "block" and "oak" are."""
+    random, names = Random(1), []
+    weights = [*accumulate(1 / rank for rank in range(3, 5003))]
+    words = {
+        language: ["".join(random.choices(letters, k=random.randint(4, 8))) for _ in weights]
+        for language, letters in _ALPHABETS.items()
+    }
+
+    def thing() -> str:
+        if random.random() < 0.3:
+            return f"#c:group{random.randrange(200)}"
+        return f"m{int(random.paretovariate(0.5)) % _JARS}:i{random.randrange(_RECIPES)}"
+
+    for number in range(_JARS):
+        own = f"m{number}"
+        files = {f"com/{own}/C{n}.class": b"" for n in range(_CLASSES)}
+        for language, known in words.items():
+            named = {
+                f"item.{own}.i{n}": " ".join(random.choices(known, cum_weights=weights, k=3))
+                for n in range(_RECIPES)
+            }
+            files[f"assets/{own}/lang/{language}.json"] = named
+            names += named.values()
+        for n in range(_RECIPES):
+            inputs = [thing() for _ in range(4)]
+            files[f"data/{own}/recipe/r{n}.json"] = shapeless(f"{own}:i{n}", *inputs)
+        for n in random.sample(range(200), 10):
+            files[f"data/c/tags/item/group{n}.json"] = {"values": [f"{own}:i{n % _RECIPES}"]}
+        write(folder / "mods" / f"{own}.jar", mod(own, f"Mod {number}", files))
+    return names
