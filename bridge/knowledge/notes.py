@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import accumulate, chain, zip_longest
 from typing import TypeVar
 
 from bridge.host import Host
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WHOLE_NOTES_LENGTH = 6000
-MOST_JOINED_PASSAGES = 5
+MAX_FOUND_NOTES_LENGTH = 2800
 
 _BATCH = 32
 _SAMPLE_PASSAGES = 1000
@@ -62,7 +62,9 @@ class Notes:
             return [*self._whole]
         by_meaning = await self._by_meaning(question) if self._host.config.embedding_model else []
         joined = filter(None, chain.from_iterable(zip_longest(by_meaning, by_words)))
-        return list(dict.fromkeys(joined))[:MOST_JOINED_PASSAGES]
+        found = list(dict.fromkeys(joined))
+        lengths = accumulate(len(passage.source) + len(passage.text) for passage in found)
+        return found[: sum(length <= MAX_FOUND_NOTES_LENGTH for length in lengths)]
 
     async def prepare(self) -> None:
         """Bring the index and the embeddings up to date."""

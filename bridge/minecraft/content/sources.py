@@ -58,7 +58,7 @@ def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> l
     found = []
     for kind, path in places:
         if stats := [*_stats(kind, path)]:
-            changed = max(max(s.st_mtime_ns for s in stats), 0)
+            changed = max(s.st_mtime_ns for s in stats)
             found.append(Source(kind, os.fsencode(path), changed, sum(s.st_size for s in stats)))
     return found
 
@@ -124,24 +124,29 @@ def _jars(folder: Path) -> list[Path]:
 
 def _children(folder: Path) -> list[Path]:
     try:
-        return sorted(folder.iterdir())
+        return sorted(folder.iterdir(), key=str)
     except OSError:
         return []
 
 
 def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
     """Of all that tells whether the source has changed."""
-    watched = {
-        Kind.KUBEJS: [path / "data", path / "assets"],
-        Kind.EXPORT: [path / "index.json", *path.glob("*recipes")],  # Not its 40,000 files.
-    }.get(kind, [path])
-    if kind is Kind.WARPS and os.access(path, os.F_OK):
-        watched.append(path.with_name("config.yml"))
-    for top in watched:
-        inside = () if kind is Kind.EXPORT else os.walk(top)
-        below = (
-            f"{parent}/{name}" for parent, folders, names in inside for name in folders + names
-        )
-        for file in (str(top), *below):
-            with contextlib.suppress(OSError):
-                yield os.stat(file)  # noqa: PTH116 - A Path for each would take longer than this.
+    match kind:
+        case Kind.GAME | Kind.MOD | Kind.PLUGIN:
+            files = [str(path)]
+        case Kind.KUBEJS:
+            files = _tree(path / "data") + _tree(path / "assets")
+        case Kind.EXPORT:  # Not each of its 40,000 files.
+            files = [f"{path}/{name}" for name in ("index.json", "recipes", "added_recipes")]
+        case Kind.WARPS if os.access(path, os.F_OK):
+            files = [*_tree(path), str(path.with_name("config.yml"))]
+        case _:
+            files = _tree(path)
+    for file in files:
+        with contextlib.suppress(OSError):
+            yield os.stat(file)  # noqa: PTH116 - A Path for each would take longer than this.
+
+
+def _tree(top: Path) -> list[str]:
+    below = (f"{parent}/{name}" for parent, inner, names in os.walk(top) for name in inner + names)
+    return [str(top), *below]
