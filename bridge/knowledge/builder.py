@@ -1,20 +1,27 @@
 """Writes the catalog. It is a process of its own, so that the daemon neither stalls nor grows."""
 
 import contextlib
+import faulthandler
+import functools
 import os
 import sqlite3
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from bridge.common.i18n import _
 from bridge.common.text import safe_to_show
 from bridge.knowledge import passages, words
-from bridge.knowledge.catalog import Order
+from bridge.knowledge.catalog import Job, Link
 from bridge.knowledge.terms import Terms
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.summary import plain_line
+from bridge.minecraft.content.sources import Source
+from bridge.minecraft.content.summary import plain_line, plain_name
+
+_JARS_A_FOLDER = 6  # Thousands of small files open slowly.
 
 # No journal: it is a draft until it is whole.
 _SCHEMA = f"""
@@ -26,7 +33,7 @@ CREATE TABLE postings (term TEXT, name INTEGER, size INTEGER, PRIMARY KEY (term,
 CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE recipes (id INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE links (
-    thing TEXT, is_output INTEGER, recipe INTEGER, PRIMARY KEY (thing, is_output, recipe)
+    thing TEXT, link INTEGER, recipe INTEGER, PRIMARY KEY (thing, link, recipe)
 ) WITHOUT ROWID;
 CREATE TABLE members (tag TEXT, item TEXT);
 CREATE TABLE stations (type TEXT PRIMARY KEY, name TEXT);
@@ -36,12 +43,12 @@ CREATE INDEX members_by_item ON members (item);
 {words.SCHEMA}"""
 
 
-def build(order: Order, file: Path) -> None:
-    content = Content(Path(os.fsdecode(order.root)), order.server, order.sources)
+def build(job: Job, file: Path) -> None:
+    order, content = job.order, _read(job)
     links = {
-        (thing, is_output, number)
+        (thing, link, number)
         for number, recipe in enumerate(content.recipes)
-        for is_output, slots in enumerate((recipe.inputs, recipe.outputs))
+        for link, slots in ((Link.INPUT, recipe.inputs), (Link.OUTPUT, recipe.outputs))
         for slot in slots
         for thing in slot.any_of
     }
@@ -50,6 +57,10 @@ def build(order: Order, file: Path) -> None:
     members = [*_members(content, things & content.tags.entries.keys())]
     things |= {item for _tag, item in members} | content.named_items()
     names = [*_names(content, sorted(thing for thing in things if thing[0] not in "#?"))]
+    stations = _stations(content, names)
+    for number, recipe in enumerate(content.recipes):
+        if block := stations[recipe.type][1]:
+            links.add((block, Link.STATION, number))
     with contextlib.closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA)
         add = database.executemany
@@ -62,14 +73,52 @@ def build(order: Order, file: Path) -> None:
         )
         add("INSERT INTO links VALUES (?, ?, ?)", sorted(links))
         add("INSERT INTO members VALUES (?, ?)", members)
-        types = {recipe.type for recipe in content.recipes}
-        add("INSERT INTO stations VALUES (?, ?)", ((kind, content.station(kind)) for kind in types))
+        add("INSERT INTO stations VALUES (?, ?)", ((k, name) for k, (name, _b) in stations.items()))
         search = words.WordSearch(database)
         for row, passage in enumerate(_passages(content)):
             search.add(row, passage)
         add(
             "INSERT INTO about VALUES (?, ?)", [(order.stamp, msgspec.json.encode(content.summary))]
         )
+
+
+def _read(job: Job) -> Content:
+    """Say which source is being read, and die if that takes too long: a pack's own regular
+    expression may never end. The daemon then starts again without it."""
+    sources, root = job.order.sources, Path(os.fsdecode(job.order.root))
+    places = {source: place for place, source in enumerate(sources)}
+
+    @functools.lru_cache(maxsize=1)
+    def turn_to(source: Source) -> None:
+        print(f"source {places[source]}", flush=True)
+        seconds = job.seconds_a_jar * (_JARS_A_FOLDER if source.file.is_dir() else 1)
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+    wanted = [source for source in sources if places[source] not in job.left_out]
+    content = Content(root, job.order.server, wanted, turn_to)
+    faulthandler.cancel_dump_traceback_later()
+    print("source none", flush=True)
+    for place in job.left_out:
+        content.summary.files[sources[place].name(root)] = _("it takes too long to read")
+    return content
+
+
+def _stations(content: Content, names: list[tuple[str, str, str]]) -> dict[str, tuple[str, str]]:
+    """Return each recipe type's name, and its block. No file links them, but their names may:
+    "Cooking" is done in the mod's only "Cooking Pot"."""
+    by_word = defaultdict(list)
+    for item, language, name in names:
+        if language == "en_us":
+            by_word[item.partition(":")[0], name.partition(" ")[0]].append((name, item))
+    found = {}
+    for kind in {recipe.type for recipe in content.recipes}:
+        title = content.station(kind) or plain_name(kind)
+        alike = by_word[kind.partition(":")[0], title.partition(" ")[0]]
+        fitting = [one for one in alike if one[0] == title] or [
+            one for one in alike if one[0].startswith(f"{title} ") and title.endswith("ing")
+        ]
+        found[kind] = fitting[0] if len(fitting) == 1 else (title, "")
+    return found
 
 
 def _members(content: Content, tags: set[str]) -> Iterator[tuple[str, str]]:
@@ -100,4 +149,4 @@ def _passages(content: Content) -> Iterator[passages.Passage]:
 
 
 if __name__ == "__main__":
-    build(msgspec.json.decode(sys.stdin.buffer.read(), type=Order), Path(sys.argv[1]))
+    build(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(sys.argv[1]))

@@ -5,6 +5,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,14 @@ LIMIT 1000
 """
 
 
+class Link(IntEnum):
+    """What a thing is to a recipe."""
+
+    INPUT = 0
+    OUTPUT = 1
+    STATION = 2
+
+
 class Order(msgspec.Struct):
     """All that a catalog is made from."""
 
@@ -50,6 +59,13 @@ class Order(msgspec.Struct):
     @property
     def stamp(self) -> bytes:
         return hashlib.sha256(msgspec.json.encode([_FORMAT, VERSION, self])).digest()
+
+
+class Job(msgspec.Struct):
+    order: Order
+    seconds_a_jar: float
+    left_out: list[int] = []
+    """The places of sources that have brought the builder down."""
 
 
 class Match(NamedTuple):
@@ -99,14 +115,17 @@ class Catalog:
         query = "SELECT name FROM names WHERE item = ? AND language IN ('en_us', ?) ORDER BY id"
         return " / ".join(self._column(query, item, language)) or plain_name(item)
 
-    def station(self, recipe_type: str) -> str | None:
+    def station(self, recipe_type: str) -> str:
         return self._column("SELECT name FROM stations WHERE type = ?", recipe_type)[0]
+
+    def made_at(self, item: str) -> list[Recipe]:
+        return self._linked([item], Link.STATION)
 
     def members(self, tag: str, most: int) -> list[str]:
         return self._column("SELECT item FROM members WHERE tag = ? LIMIT ?", tag, most)
 
     def recipes_for(self, item: str) -> list[Recipe]:
-        return self._linked([item], is_output=True)
+        return self._linked([item], Link.OUTPUT)
 
     def recipes_with(self, item: str) -> list[Recipe]:
         """Those that name it come before those that take one of its tags."""
@@ -122,12 +141,12 @@ class Catalog:
             )
         ]
 
-    def _linked(self, things: Iterable[str], *, is_output: bool = False) -> list[Recipe]:
+    def _linked(self, things: Iterable[str], link: Link = Link.INPUT) -> list[Recipe]:
         query = (
             "SELECT json FROM links JOIN recipes ON id = recipe "
-            "WHERE thing IN (SELECT value FROM json_each(?)) AND is_output = ? LIMIT ?"
+            "WHERE thing IN (SELECT value FROM json_each(?)) AND link = ? LIMIT ?"
         )
-        found = self._column(query, json.dumps([*things]), is_output, _RECIPES_READ)
+        found = self._column(query, json.dumps([*things]), link, _RECIPES_READ)
         return [msgspec.json.decode(text, type=Recipe) for text in found]
 
     def _spellings(self, term: str) -> list[str]:

@@ -11,11 +11,8 @@ from bridge.knowledge.terms import Terms
 
 MOST_SOURCES = 3
 
-_PREFACE = (
-    "Notes from this server's admins and files follow. Where they bear on the question, answer "
-    "from them, and not from memory."
-)
-_GRID = "The recipe's grid is drawn under your answer, so do not draw it."
+_PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
+_GRID = " Name a recipe's ingredients, but not their places: the player is shown those."
 _SCRIPTED = "Scripts on this server may have changed these recipes."
 _ANSWER_SAMPLE = 2000
 _TELLING = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")  # These outlive a translation.
@@ -30,6 +27,7 @@ class Facts:
     tools: list[Tool] = field(default_factory=list)
     """For a model that can look up more."""
     grid: list[Span] = field(default_factory=list)
+    grid_source: str = ""
     may_be_scripted: bool = False
 
     @property
@@ -37,9 +35,9 @@ class Facts:
         """To go after the system prompt."""
         parts = [
             "\n".join(self.overview),
-            f"{_PREFACE}\n\n{as_notes(self.passages)}" if self.passages else "",
+            _PREFACE + _GRID * bool(self.grid) if self.passages else "",
+            as_notes(self.passages),
             _SCRIPTED if self.may_be_scripted else "",
-            _GRID if self.grid else "",
         ]
         return "\n\n".join(filter(None, parts))
 
@@ -50,7 +48,8 @@ class Facts:
             lines.append(_("This server's scripts may have changed recipes. Check in the game."))
         if sources := self.sources(answer):
             lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))
-        return self.grid + [Span(f"\n{line}", "gray") for line in lines]
+        grid = self.grid if self.grid_source in ("", *sources) else []
+        return grid + [Span(f"\n{line}", "gray") for line in lines]
 
     def sources(self, answer: str) -> list[str]:
         """Name the passages that the answer repeats something of, which the question did not."""
@@ -73,4 +72,4 @@ class Facts:
 
 
 def as_notes(passages: list[Passage]) -> str:
-    return "\n\n".join(f"[{passage.source}]\n{passage.text}" for passage in passages)
+    return "\n\n".join(f"[{passage.place}]\n{passage.text}" for passage in passages)

@@ -5,8 +5,9 @@ import unicodedata
 from typing import NamedTuple
 
 _MAKE = re.compile(
-    r"\b(make|making|made|craft|re[cs]+[ie]p|cook|bake|brew|smelt|upgrad|ingredient|get\b|obtain|build)"
-    r"|goes in|крафт|рецепт|дела[ею]т|сделать|готов|варить|испечь|созда|получить|добыть|взять"
+    r"\b(make|making|made|craft|re[cs]+[ie]p|cook|bake|brew|smelt|upgrad|ingredient|get\b(?! to\b))"
+    r"|obtain|build|material|need for|goes in|нужно для"
+    r"|крафт|рецепт|дела[ею]т|сделать|готов|варить|испечь|созда|получить|добыть|взять"
     r"|из чего|作|つく|レシピ|材料|クラフト|入手"
 )
 _USE = re.compile(
@@ -14,12 +15,13 @@ _USE = re.compile(
     r"|\bwhat.{0,60}\bfor\W*$|\bwhat does\b|зачем|для чего|использ|примен"
     r"|что.{0,20}(делать|крафтить) [си]|使|用途|つか[えいう]|で何"
 )
+_WITH = re.compile(r"(?i)\b(cook|craft|bake|smelt|brew)(?= (with|from|out of)\b)")
 _HAND = re.compile(
-    r"\b(this|these)\b(?! (server|world|pack|modpack|map|place|mod|area|biome|week))|\bholding\b"
-    r"|\bmy hand\b|\bэт(о|от|а|у|им|ой|ого)\b(?! (серв|мир|сборк))|в рук[еа]"
-    r"|これ|このアイテム|持って"
+    r"\b(this|these)(\s*([,.?!]|$)| "
+    r"(for|items?|things?|stuff|one|block|tool|used?|useful|good|do|does|be|in|into|at|to)\b)"
+    r"|\bholding\b|\bmy hand\b|в рук[еа]|これ|このアイテム|持って"
+    r"|\bэт(о|от|а|у|им|ой|ого)(\s*([,.?!]|$)| (так|предм|штук|вещ|блок|нуж|дела|мож|сдел|скр|исп))"
 )
-_WHAT = re.compile(r"\bwhat|что|何|なに")
 _ADDITIONS = re.compile(
     r"(?<![a-z])(mods?|modpack|modded|plugins?|data ?packs?|installed)(?![a-z])"
     r"|\bмод(ы|ов|ам|ах|\b)|плагин|датапак|сборк|モッド|プラグイン|データパック"
@@ -43,9 +45,13 @@ def is_asking_word(stem: str) -> bool:
     return bool(_MAKE.match(stem) or _USE.match(stem))
 
 
+def subject_of(question: str) -> str:
+    """ "What can I cook with rice?" is not about Cooked Rice."""
+    return _WITH.sub("", question)
+
+
 def intent_of(question: str) -> Intent:
     text = unicodedata.normalize("NFKC", question).casefold()
     use = bool(_USE.search(text))
     make = bool(_MAKE.search(_USE.sub(" ", text)))
-    hand = bool(_HAND.search(text) and (make or use or _WHAT.search(text)))
-    return Intent(make, use, hand, *(bool(p.search(text)) for p in (_ADDITIONS, _VERSION, _WARPS)))
+    return Intent(make, use, *(bool(p.search(text)) for p in (_HAND, _ADDITIONS, _VERSION, _WARPS)))

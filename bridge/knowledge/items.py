@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from bridge.common.text import Color, Span
 from bridge.knowledge.catalog import Catalog, Match
-from bridge.knowledge.intent import Intent
+from bridge.knowledge.intent import Intent, subject_of
 from bridge.knowledge.passages import Passage
 from bridge.minecraft.content.recipes import Recipe, Slot
-from bridge.minecraft.content.summary import plain_name
 
 MOST_ITEMS = 3
 MAX_ITEM_FACTS_LENGTH = 2400
@@ -18,6 +17,7 @@ MAX_ITEM_FACTS_LENGTH = 2400
 _MEMBERS_NAMED = 6
 _OTHERS_NAMED = 8
 _LEAST_SHARE = 0.4
+_NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
 _STATIONS = {
     "minecraft:crafting_shaped": "Crafting table",
     "minecraft:crafting_shapeless": "Crafting table, in any arrangement",
@@ -37,30 +37,34 @@ _COLORS: tuple[Color, ...] = ("gold", "aqua", "green", "light_purple", "yellow",
 class ItemFacts(NamedTuple):
     passages: list[Passage]
     grid: list[Span]
+    grid_source: str = ""
+    """If set, it may not be what was asked for, and is drawn only if the answer uses this."""
 
 
 def facts_on(catalog: Catalog, text: str, intent: Intent, held: str | None = None) -> ItemFacts:
-    matches = catalog.match(text)
-    if held and not (matches and matches[0].share == 1):
+    matches = catalog.match(subject_of(text))
+    if held and not (matches and matches[0].share == 1 and not matches[0].is_guess):
         matches = [Match(held, "en_us", frozenset(), 1)]
     # With no sign that it is about an item, only a whole name counts.
     least = _LEAST_SHARE if intent.make or intent.use else 1
     chosen = _distinct([m for m in matches if m.share >= least and (least < 1 or not m.is_guess)])
-    passages, room = [], MAX_ITEM_FACTS_LENGTH // max(1, min(len(chosen), MOST_ITEMS))
+    if not chosen:
+        return ItemFacts([], [])
+    best, room = chosen[0], MAX_ITEM_FACTS_LENGTH // min(len(chosen), MOST_ITEMS)
+    is_alone = best.share == 1 and not any(match.terms == best.terms for match in chosen[1:])
+    is_drawn = is_alone and (intent.make or not intent.use)
+    passages = []
     for match in chosen[:MOST_ITEMS]:
-        wording = _Wording(catalog, match.language)
+        wording = _Wording(catalog, match.language, has_rows=not (is_drawn and match is best))
         lines = ["Its name is only like the one asked for."] * (match.share < 1 or match.is_guess)
         lines += wording.about(match.item, intent, room)
         passages.append(Passage("Recipes", (wording.thing(match.item),), "\n".join(lines)))
     if others := chosen[MOST_ITEMS:][:_OTHERS_NAMED]:
         names = ", ".join(catalog.name(match.item, match.language) for match in others)
         passages.append(Passage("Recipes", (), f"Other items with such a name: {names}."))
-    whole = [match for match in chosen if match.share == 1 and not match.is_guess]
-    if not (intent.make and whole and whole[0] == chosen[0]) or any(
-        match.terms == whole[0].terms for match in whole[1:]
-    ):
-        return ItemFacts(passages, [])
-    return ItemFacts(passages, _Wording(catalog, whole[0].language).grid(whole[0].item))
+    grid = _Wording(catalog, best.language).grid(best.item) if is_drawn else []
+    is_sure = intent.make and not best.is_guess
+    return ItemFacts(passages, grid, "" if is_sure else passages[0].source)
 
 
 def _distinct(matches: list[Match]) -> list[Match]:
@@ -78,21 +82,29 @@ def _distinct(matches: list[Match]) -> list[Match]:
 class _Wording:
     catalog: Catalog
     language: str
+    has_rows: bool = True
+    """False if the grid is drawn, which a model would only copy badly."""
 
     def about(self, item: str, intent: Intent, room: int) -> list[str]:
         ways, uses = self._ways(item), self.catalog.recipes_with(item)
         is_use = intent.use and not intent.make
         share = room // 4 if is_use else room * 3 // 4
-        lines = ["How to make it:"] if ways else ["No recipe in the server's files makes it."]
-        lines += _within((f"- {self._recipe(recipe)}" for recipe in ways), len(ways), share)
-        made = {self._made_by(recipe): None for recipe in uses}
-        if made and not (intent.make and ways):
+        told = (self._recipe(way, has_rows=self.has_rows or n > 0) for n, way in enumerate(ways))
+        lines = _within(told, len(ways), share) or [_NO_RECIPE]
+        if intent.make and not intent.use and ways:
+            return lines
+        at = {self.thing(recipe.outputs[0].any_of[0]) for recipe in self.catalog.made_at(item)}
+        if at:
+            lines.append(
+                f"It is where you make: {'; '.join(_within(sorted(at), len(at), room // 4))}."
+            )
+        if made := {self._made_by(recipe): None for recipe in uses}:
             lines.append(f"It is used to make: {'; '.join(_within(made, len(made), room // 2))}.")
-        elif is_use:
-            lines.append("No recipe in the server's files uses it.")
+        elif is_use and not at:
+            lines.append("No recipe takes it as an ingredient. It may have other uses.")
         left = room - sum(map(len, lines))
         if is_use and left > room // 2:
-            lines += _within((f"- {self._recipe(recipe)}" for recipe in uses), 0, left // 2)
+            lines += _within((self._recipe(use, has_rows=False) for use in uses), 0, left // 2)
         return lines
 
     def grid(self, item: str) -> list[Span]:
@@ -124,12 +136,12 @@ class _Wording:
             name = self.catalog.name(thing, self.language)
             return name.rpartition(" / ")[2] if is_brief else name
         members = self.catalog.members(thing, _MEMBERS_NAMED + 1)
-        if len(members) == 1 and not members[0].startswith("#") and is_brief:
-            return self.thing(members[0], is_brief=True)
         # `c:ingots/iron` reads best backwards, and `c:foods/milk` with no "foods".
         path = re.sub("^(foods|crops|tools|drinks)/", "", thing.partition(":")[2])
         kind = " ".join(reversed(path.split("/"))).replace("_", " ")
         names = [self.thing(item) for item in members[:_MEMBERS_NAMED] if item[0] != "#"]
+        if len(names) == len(members) == 1 and (is_brief or kind.rstrip("s") in names[0].lower()):
+            return self.thing(members[0], is_brief=is_brief)
         names += ["..."] * (bool(names) and len(members) > len(names))
         return f"any {kind}" + (f" ({', '.join(names)})" if names and not is_brief else "")
 
@@ -150,30 +162,27 @@ class _Wording:
 
         return sorted(self.catalog.recipes_for(item), key=rank)
 
-    def _recipe(self, recipe: Recipe) -> str:
+    def _recipe(self, recipe: Recipe, *, has_rows: bool) -> str:
         inputs, outputs = (
             " + ".join(map(self._counted, s)) for s in (recipe.inputs, recipe.outputs)
         )
-        text = f"{self._station(recipe)}: {inputs} makes {outputs}."
-        if recipe.pattern:
+        text = f"To make {outputs} ({self._station(recipe)}), you need {inputs}."
+        if recipe.pattern and has_rows:
             cells = {
-                slot.letter: self.thing(slot.any_of[0], is_brief=True)
-                for slot in recipe.inputs
-                if slot.any_of
+                slot.letter: self.thing(slot.any_of[0], is_brief=True) for slot in recipe.inputs
             }
             rows = (
                 ", ".join(cells.get(letter, "empty") for letter in row) for row in recipe.pattern
             )
             text += f" Rows, from the top: {' | '.join(rows)}."
-        return text if recipe.is_certain else f"{text} A mod's setting may have turned this off."
+        return text if recipe.is_certain else f"{text} This one may be turned off here."
 
     def _made_by(self, recipe: Recipe) -> str:
         station = self._station(recipe).partition(",")[0]
         return f"{self.thing(recipe.outputs[0].any_of[0])} ({station})"
 
     def _station(self, recipe: Recipe) -> str:
-        own = _STATIONS.get(recipe.type) or self.catalog.station(recipe.type)
-        return own or plain_name(recipe.type)
+        return _STATIONS.get(recipe.type) or self.catalog.station(recipe.type)
 
     def _counted(self, slot: Slot, *, is_brief: bool = False) -> str:
         def names(things: tuple[str, ...], word: str) -> str:
@@ -188,6 +197,9 @@ class _Wording:
             f"{slot.chance:.0%} chance" if slot.chance < 1 else "",
             slot.role.replace("_", " "),
         ]
+        text = (
+            text.replace(" any ", " of any ", 1) if text.partition(" ")[2][:4] == "any " else text
+        )
         return text + "".join(f" ({note})" for note in notes if note)
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import accumulate, chain, zip_longest
 from typing import TypeVar
 
+from bridge.ai.health import ModelState
 from bridge.host import Host
 from bridge.knowledge.index import Index
 from bridge.knowledge.passages import Passage
@@ -25,7 +26,7 @@ T = TypeVar("T")
 MAX_WHOLE_NOTES_LENGTH = 6000
 MAX_FOUND_NOTES_LENGTH = 2800
 
-_BATCH = 32
+_FIRST_BATCH_SIZE = 32
 _SAMPLE_PASSAGES = 1000
 _VECTORS = "vectors.sqlite3"
 
@@ -45,11 +46,16 @@ class Notes:
         self._embedding = Upkeep(host, self._embed_notes)
         self._questions: dict[asyncio.Task[object], float] = {}
         self._unembedded: list[tuple[bytes, str]] = []
+        self._batch_size = _FIRST_BATCH_SIZE
         self.language = ""
 
     @property
     def are_sent_whole(self) -> bool:
         return self._whole is not None or not self.folder.is_dir()
+
+    @property
+    def texts_to_embed(self) -> int:
+        return len(self._unembedded)
 
     def files(self) -> dict[str, str | None]:
         return self._index.files() if self._index and self.folder.is_dir() else {}
@@ -63,7 +69,7 @@ class Notes:
         by_meaning = await self._by_meaning(question) if self._host.config.embedding_model else []
         joined = filter(None, chain.from_iterable(zip_longest(by_meaning, by_words)))
         found = list(dict.fromkeys(joined))
-        lengths = accumulate(len(passage.source) + len(passage.text) for passage in found)
+        lengths = accumulate(len(passage.place) + len(passage.text) for passage in found)
         return found[: sum(length <= MAX_FOUND_NOTES_LENGTH for length in lengths)]
 
     async def prepare(self) -> None:
@@ -103,6 +109,10 @@ class Notes:
         if not question:
             self._embedding.start()
             return []
+        if not self._vectors or self._vectors.is_empty:  # Nothing to compare it with, so far.
+            await self._embedding.catch_up()
+            if not self._vectors or self._vectors.is_empty:
+                return []
         asking = self._host.tasks.start(self._host.ai.embeddings.of([question]))
         self._questions[asking] = time.monotonic()
         asking.add_done_callback(self._questions.pop)
@@ -120,13 +130,20 @@ class Notes:
                 if not await self._in_thread(partial(self._follow, model.id)):
                     return
                 continue
-            if not (self._vectors and (batch := self._unembedded[:_BATCH])):
+            if not (self._vectors and (batch := self._unembedded[: self._batch_size])):
                 return
             keys, texts = zip(*batch, strict=True)
-            if not (found := await self._host.ai.embeddings.of(texts)):
+            if found := await self._host.ai.embeddings.of(texts):
+                if not await self._in_thread(partial(self._vectors.add, keys, found)):
+                    return  # What cannot be kept is not worth buying.
+                del self._unembedded[: len(batch)]
+            elif self._host.ai.health.status(model).state is not ModelState.READY:
                 return
-            await self._in_thread(partial(self._vectors.add, keys, found))
-            del self._unembedded[:_BATCH]
+            elif len(batch) > 1:  # Some providers take fewer at once, and so may the budget.
+                self._batch_size = len(batch) // 2
+            else:  # It may be this text, which must not keep the others waiting.
+                self._unembedded.append(self._unembedded.pop(0))
+                return
 
     def _follow(self, model: str) -> bool:
         if not self._index:
@@ -134,7 +151,7 @@ class Notes:
         self._vectors = self._vectors or Vectors(cache_file(self._host, _VECTORS))
         passages = self._index.words.first(MAX_EMBEDDED_PASSAGES)
         self._unembedded = self._vectors.follow(model, passages)
-        self._followed = self._edition, model
+        self._followed, self._batch_size = (self._edition, model), _FIRST_BATCH_SIZE
         return True
 
     async def _in_thread(self, work: Callable[[], T]) -> T | None:

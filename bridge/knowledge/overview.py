@@ -35,14 +35,16 @@ def overview(
     for title, group in groups.items():
         if group or intent.additions:
             yield _listing(title, [one.name for one in group], is_asked=intent.additions)
-    asked = _squeezed(question)
+    asked, typed = _squeezed(question), set(re.findall(r"/([\w-]+)", question.casefold()))
     named = [
         one
         for one in (*summary.mods, *summary.plugins)
         if any(len(name) > 3 and name in asked for name in map(_squeezed, (one.id, one.name)))
+        or not typed.isdisjoint(one.commands)
     ]
     for one in sorted(named, key=lambda one: -len(one.name))[:_DESCRIBED]:
-        commands = "".join(f" /{name}" for name in one.commands[:_COMMANDS_NAMED])
+        first = sorted(one.commands, key=lambda name: name not in typed)[:_COMMANDS_NAMED]
+        commands = "".join(f" /{name}" for name in first)
         yield f"{one.name} {one.version} is installed. {one.description}{commands}".strip()
 
 

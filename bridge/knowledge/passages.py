@@ -23,6 +23,11 @@ class Passage(NamedTuple):
     def source(self) -> str:
         return f"{self.file} ({self.headings[-1]})" if self.headings else self.file
 
+    @property
+    def place(self) -> str:
+        """With every heading that it is under: "Survival > PvP" is not "Arena > PvP"."""
+        return f"{self.file} ({' > '.join(self.headings)})" if self.headings else self.file
+
 
 def split(file: str, text: str) -> Iterator[Passage]:
     for headings, lines in _sections(text):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -16,8 +17,9 @@ import msgspec
 
 from bridge.common.errors import RconError
 from bridge.common.i18n import _
+from bridge.common.text import shorten
 from bridge.host import Host
-from bridge.knowledge.catalog import Catalog, Order
+from bridge.knowledge.catalog import Catalog, Job, Order
 from bridge.knowledge.upkeep import Upkeep, cache_file
 from bridge.minecraft.content import sources
 from bridge.minecraft.content.summary import Summary
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_BUILD_SECONDS = 600
+MAX_JAR_SECONDS = 15
 
 _CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
 _LISTING_SECONDS = 1
@@ -39,7 +42,7 @@ class ServerFiles:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._catalog: Catalog | None = None
-        self._in_use = threading.Lock()
+        self._turn, self._in_use = asyncio.Lock(), threading.Lock()
         self._failed = b""
         self._listing = ""
         self.upkeep = Upkeep(host, self._update)
@@ -63,7 +66,8 @@ class ServerFiles:
                 cache_file(self._host, _CATALOG).unlink()
             return None
 
-        return await asyncio.to_thread(locked) if self._catalog else None
+        async with self._turn:  # Else a crowd would fill the pool with threads that only wait.
+            return await asyncio.to_thread(locked) if self._catalog else None
 
     def try_again(self) -> None:
         self._failed = b""
@@ -74,7 +78,8 @@ class ServerFiles:
     async def _update(self) -> None:
         order = await self._survey()
         if not order.sources:
-            self._use(None)
+            if self._catalog:
+                await asyncio.to_thread(self.close)
             return
         try:
             if not self._catalog:
@@ -112,24 +117,22 @@ class ServerFiles:
         return Order(os.fsencode(root), server, await asyncio.to_thread(find))
 
     async def _build(self, order: Order) -> None:
-        cache_file(self._host, _DRAFT).unlink()  # A builder that outlived a kill may still have it.
-        draft = cache_file(self._host, _DRAFT)
-        command = [sys.executable, "-P", "-m", "bridge.knowledge.builder", str(draft)]
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
-        try:
-            output, _none = await asyncio.to_thread(
-                process.communicate, msgspec.json.encode(order), MAX_BUILD_SECONDS
-            )
-        finally:
-            process.kill()
-        if process.returncode:
-            last_line = output.decode(errors="replace").strip().rpartition("\n")[2]
-            raise subprocess.SubprocessError(last_line or process.returncode)
+        job = Job(order, MAX_JAR_SECONDS)
+        while True:
+            cache_file(self._host, _DRAFT).unlink()  # A builder that outlived a kill may have it.
+            draft = cache_file(self._host, _DRAFT)
+            status, output = await _run_builder(job, draft)
+            if not status:
+                break
+            culprit = ["none", *re.findall(r"(?m)^source (\w+)", output)][-1]
+            if culprit == "none":
+                raise subprocess.SubprocessError(output.strip().rpartition("\n")[2] or status)
+            job.left_out.append(int(culprit))
         await asyncio.to_thread(self._use, draft.with_name(_CATALOG), draft)
-        left_out = [name for name, problem in self.summary.files.items() if problem]
-        if left_out:
-            log.warning("%s is left out. See dbwapi knowledge list.", ", ".join(left_out[:3]))
+        if left_out := [name for name, problem in self.summary.files.items() if problem]:
+            log.warning(
+                "Left out: %s. See dbwapi knowledge list.", shorten(", ".join(left_out), 300)
+            )
 
     def _use(self, file: Path | None, draft: Path | None = None) -> None:
         with self._in_use:
@@ -142,3 +145,18 @@ class ServerFiles:
             except BaseException:
                 self._catalog = None
                 raise
+
+
+async def _run_builder(job: Job, draft: Path) -> tuple[int, str]:
+    command, pipe = (
+        [sys.executable, "-P", "-m", "bridge.knowledge.builder", str(draft)],
+        subprocess.PIPE,
+    )
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
+    try:
+        output, _none = await asyncio.to_thread(
+            process.communicate, msgspec.json.encode(job), MAX_BUILD_SECONDS
+        )
+    finally:
+        process.kill()
+    return process.returncode, output.decode(errors="replace")

@@ -90,14 +90,13 @@ class Knowledge:
         self, facts: Facts, text: str, before: str, held: str | None, catalog: Catalog
     ) -> list[Passage]:
         intent = intent_of(text)
-        passages, grid = facts_on(catalog, text, intent, held)
-        if not passages and (intent.make or intent.use) and len({*Terms().of(text)}) <= 2:
-            passages, grid = facts_on(catalog, before, intent)  # "And how do I craft it?"
-        facts.grid = facts.grid or grid
-        is_about_recipes = intent.make or intent.use
-        facts.may_be_scripted |= bool(
-            passages and is_about_recipes and catalog.summary.may_be_scripted
-        )
+        found = facts_on(catalog, text, intent, held)
+        if not found.passages and (intent.make or intent.use) and len({*Terms().of(text)}) <= 2:
+            found = facts_on(catalog, before, intent)  # "And how do I craft it?"
+        passages = found.passages
+        if found.grid and not facts.grid:
+            facts.grid, facts.grid_source = found.grid, found.grid_source
+        facts.may_be_scripted |= bool(passages) and catalog.summary.may_be_scripted
         passages += _guides(catalog, text)
         facts.passages += passages
         return passages
@@ -111,7 +110,8 @@ class Knowledge:
         # The keywords are a name, so the question says what is wanted of it.
         wanted = f"{text} {'use' if asked.use and not asked.make else 'make'}"
         found = await self.files.read(partial(self._add_content, facts, wanted, "", None))
-        facts.grid = facts.grid if asked.make else []
+        if found and not asked.make:
+            facts.grid_source = facts.grid_source or found[0].source
         news = [
             line for line in self._overview(text, intent_of(text)) if line not in facts.overview
         ]

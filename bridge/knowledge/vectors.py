@@ -34,6 +34,10 @@ class Vectors:
             self.close()
             raise
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._signs
+
     def close(self) -> None:
         self._database.close()
 
@@ -50,14 +54,15 @@ class Vectors:
         self._signs = {key: signs for key, signs in self._signs.items() if key not in gone}
         return [(key, text) for key, text in texts.items() if key not in self._signs]
 
-    def add(self, keys: Sequence[bytes], vectors: Sequence[Sequence[float]]) -> None:
+    def add(self, keys: Sequence[bytes], vectors: Sequence[Sequence[float]]) -> bool:
         with self._database:
             for key, vector in zip(keys, vectors, strict=True):
                 length, signs = math.hypot(*vector) or 1, _signs(vector)
                 packed = struct.pack(f"<{len(vector)}e", *(x / length for x in vector))
                 row = (key, signs.to_bytes(len(vector) // 8 + 1), packed)
                 self._database.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", row)
-                self._signs[key] = signs
+        self._signs |= dict(zip(keys, map(_signs, vectors), strict=True))
+        return True
 
     def nearest(self, vector: Sequence[float]) -> list[Passage]:
         signs, scores = _signs(vector), {}
@@ -79,7 +84,7 @@ def _chunks(passage: Passage) -> list[str]:
         if chunks[-1] and len(chunks[-1]) + len(sentence) > _CHUNK_LENGTH:
             chunks.append("")
         chunks[-1] = f"{chunks[-1]} {sentence}".strip()
-    return [": ".join([*passage.headings[-1:], chunk]) for chunk in chunks if chunk]
+    return [": ".join([*passage.headings[-2:], chunk]) for chunk in chunks if chunk]
 
 
 def _signs(vector: Sequence[float]) -> int:

@@ -117,6 +117,16 @@ def test_errors_come_from_the_log_before_a_restart_too(folder):
         ("Failed to handle ServerboundChatPacket[message=I like tigers]", "tigers"),
         ("Filter choked on meet me at the well", "the well"),
         ("Bad line:\n  password: tiger", "tiger"),
+        ('For input string: "hunter2"', "hunter2"),
+        ("Filter choked on my base is north", "north"),
+        ("No home for steve, or in Steve_home.yml", "teve"),
+        ("Cannot save .Kid at x=4242.5, y=64.0, z=1.0", "4242"),
+        ("Cannot save .Kid", "Kid"),
+        ("Refused by root@198.51.100.10 and peer-198.51.100.9", "198."),
+        ("Connection refused: db.myhost.example", "myhost"),
+        ("Cannot read C:/Users/Jan Kowalski/x", "Kowalski"),
+        ('Run with --password tiger and {"webhookKey":"tiger"}', "tiger"),
+        ("Bad MTA1NjQ5ODc2NTQzMjEwOTg3Ng.GaBcDe.abcDEFghiJKLmnoPQR", "abcDEF"),
         ("Refused open sesame", "sesame"),
         (f"Refused {KEY}", KEY[-10:]),
         ("Refused ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4", "a1B2"),
@@ -125,7 +135,13 @@ def test_errors_come_from_the_log_before_a_restart_too(folder):
     ],
 )
 def test_nothing_private_is_sent(folder, error, private):
-    log = line("INFO", "<Steve> meet me at the well") + line("ERROR", f"Oops. {error}")
+    before = [
+        "<Steve> meet me at the well",
+        "Steve issued server command: /login hunter2",
+        ".Kid[/10.0.0.1:5] logged in with entity id 1",
+        "[Member] .Kid: my base is north",
+    ]
+    log = "".join(line("INFO", text) for text in before) + line("ERROR", f"Oops. {error}")
     write(folder / "logs" / "latest.log", log)
 
     assert "Oops." in (found := excerpt(folder))
@@ -159,3 +175,33 @@ def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
     assert not provider.requests
 
     assert confirm(steve) == "[AiDb] All is well."
+
+
+@pytest.mark.parametrize(
+    ("level", "error"),
+    [
+        ("ERROR", "NoClassDefFoundError: net/minecraft/commands/CommandSourceStack from mod tea"),
+        ("ERROR", "No target 'Lnet/minecraft/network/chat/Component;' in java.net.Socket"),
+        ("ERROR", "Unexpected token: } in Tea House"),
+        ("ERROR", "Mod jei version 19.21.0.247 requires neoforge 21.1.0.5"),
+        ("WARN", "**** FAILED TO BIND TO PORT!"),
+        ("WARN", "Failed to load datapacks, can't proceed with server load"),
+        ("INFO", "You need to agree to the EULA in order to run the server."),
+    ],
+)
+def test_a_cause_is_sent_as_it_is(folder, level, error):
+    write(folder / "mods" / "tea.jar", tea_house())
+    write(folder / "logs" / "latest.log", line("INFO", "<Steve> Tea House") + line(level, error))
+
+    assert excerpt(folder).endswith(error)
+
+
+def test_of_a_log_in_an_unknown_form_only_java_errors_are_sent(folder):
+    log = "12h INFO Steve: my base\njava.lang.OutOfMemoryError: heap\n\tat a.B.c(B.java:1)\n"
+    write(folder / "logs" / "latest.log", log)
+    write(folder / "hs_err_pid1.log", "# Out of native memory\n\nCommand Line: -Dkey=tiger")
+
+    found = excerpt(folder)
+
+    assert ("OutOfMemoryError" in found, "native memory" in found) == (True, True)
+    assert ("my base" in found, "tiger" in found) == (False, False)

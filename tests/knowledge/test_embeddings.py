@@ -101,18 +101,18 @@ def test_the_embedding_model_never_chats(server, provider):
 
 
 def test_embeddings_stop_at_the_budget(server, provider):
-    price = {"input": 1000, "output": 0}  # A batch is billed $0.10, and at worst costs under $2.
+    price = {"input": 1000, "output": 0}  # So the mock bills $0.10 a call.
     models = [
         {"name": "embedder", "price": price},
         {"name": "m", "price": {"input": 0, "output": 0}},
     ]
     write_keys(
-        server.folder, main={"apiUrl": provider.url, "models": models, "monthlyBudgetUsd": 2}
+        server.folder, main={"apiUrl": provider.url, "models": models, "monthlyBudgetUsd": 0.55}
     )
 
     shell(server.folder, "ai", "ask", "where is the border")
 
-    assert 32 <= len(embedded(provider)) < 152
+    assert 0 < sum("input" in request.body for request in provider.requests) <= 5
     assert "The border is at 9000" in told(provider)
 
 
@@ -129,3 +129,11 @@ def test_init_sets_one_up_where_the_provider_has_one(server, provider):
 
     settings = tomllib.loads(settings_path(server.folder).read_text())
     assert settings["knowledge"] == {"embeddingModel": "main.embedder"}
+
+
+def test_a_provider_that_takes_few_at_once_is_sent_fewer(server, provider):
+    provider.behaviour = lambda r: failure(400) if len(r.body.get("input", "")) > 10 else behave(r)
+
+    shell(server.folder, "ai", "ask", "карта")
+
+    assert "The border is at 9000" in told(provider)

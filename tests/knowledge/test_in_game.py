@@ -67,7 +67,7 @@ def test_a_datapack_counts_once_the_server_has_loaded_it(server, provider, start
 
     server.console("reload")
     say(steve, "!ai copper kettle recipe")
-    assert "1 Bone makes" in system(provider)
+    assert "need 1 Bone." in system(provider)
 
 
 def test_the_assistant_answers_in_a_shell_with_the_server_down(server, provider):

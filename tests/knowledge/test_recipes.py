@@ -4,10 +4,11 @@ import struct
 
 import pytest
 
+from bridge.knowledge.intent import intent_of
 from tests.harness import write
 from tests.jars import jar, mod, shapeless, tea_house, write_files
 
-KETTLE = "1 Stick + 5 any copper ingots (Copper Ingot) makes 1 Copper Kettle"
+KETTLE = "To make 1 Copper Kettle (Crafting table), you need 1 Stick + 5 Copper Ingot."
 MAKE = "how do I make a copper kettle"
 
 
@@ -30,7 +31,7 @@ def test_an_item_is_found_as_players_spell_it(prompt, question):
     [("крафт медного чайника", "Медный чайник"), ("銅のやかんの作り方", "銅のヤカン")],
 )
 def test_it_is_found_and_named_in_any_language_that_the_jar_has(prompt, question, name):
-    assert f"makes 1 Copper Kettle / {name}." in prompt(question)
+    assert f"To make 1 Copper Kettle / {name} (" in prompt(question)
 
 
 def test_a_question_about_no_item_gets_no_recipe(prompt):
@@ -40,7 +41,7 @@ def test_a_question_about_no_item_gets_no_recipe(prompt):
 
 
 def test_uses_are_found_by_name_and_through_a_tag(prompt):
-    assert "Teapot: 2 Dried Leaf + 1 Sugar + 1 Glass Bottle (container)" in prompt(
+    assert "(Teapot), you need 2 Dried Leaf + 1 Sugar + 1 Glass Bottle (container)" in prompt(
         "what is dried leaf for?"
     )
     assert "used to make: Copper Kettle" in prompt("what can I do with a copper ingot")
@@ -56,8 +57,9 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
         mod("z", "Z", {"assets/tea/lang/en_us.json": {"block.tea.kettle": "Stove"}}),
     )
 
-    assert look_up("how do I make a stove").grid
-    assert not look_up("how do I make a store").grid
+    assert look_up("how do I make a stove").footer("Like so.")
+    assert not look_up("how do I make a store").footer("Put up a sign.")
+    assert "[A]" in str(look_up("stoev recipe").footer("A stick and 5 copper ingots."))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
     [
         (
             shapeless("tea:cup", "clay", ["sand", "gravel"], "#c:x"),
-            "1 Clay + 1 Sand or Gravel + 1 any x",
+            "1 Clay + 1 Sand or Gravel + 1 of any x",
         ),
         (
             shapeless(
@@ -76,11 +78,11 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
                     "subtracted": {"item": "clay"},
                 },
             ),
-            "1 any x (but not Clay) makes",
+            "1 of any x (but not Clay).",
         ),
         (
             shapeless("tea:cup", {"fabric:type": "fabric:all", "ingredients": ["#c:x", "#c:y"]}),
-            "1 any x that is also any y makes",
+            "1 of any x that is also any y.",
         ),
         (
             {
@@ -88,7 +90,7 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
                 "ingredient": [{"item": "clay"}, {"item": "mud"}],
                 "result": "tea:cup",
             },
-            "Furnace: 1 Clay or Mud makes 1 Cup",
+            "1 Cup (Furnace), you need 1 Clay or Mud.",
         ),
         (
             {
@@ -100,7 +102,7 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
                 ],
                 "sound": "minecraft:block.anvil",
             },
-            "Mixing: 250 Water (fluid, in mB) makes 2 Cup + 1 Flint (25% chance).",
+            "2 Cup + 1 Flint (25% chance) (Mixing), you need 250 Water (fluid, in mB).",
         ),
     ],
 )
@@ -131,17 +133,17 @@ def loaded(mod_id):
 @pytest.mark.parametrize(
     ("condition", "told"),
     [
-        (loaded("tea"), "makes 1 Cup.\n"),
+        (loaded("tea"), "need 1 Clay.\n"),
         (loaded("absent"), None),
-        ({"type": "neoforge:not", "value": loaded("absent")}, "makes 1 Cup.\n"),
+        ({"type": "neoforge:not", "value": loaded("absent")}, "need 1 Clay.\n"),
         (
             {"type": "neoforge:or", "values": [loaded("absent"), {"type": "tea:on"}]},
-            "may have turned",
+            "may be turned off",
         ),
         ({"type": "neoforge:and", "values": [loaded("absent"), {"type": "tea:on"}]}, None),
         ({"type": "neoforge:tag_empty", "tag": "c:ingots/copper"}, None),
         ({"type": "neoforge:item_exists", "item": "absent:thing"}, None),
-        ({"condition": "fabric:any_mods_loaded", "values": ["absent", "tea"]}, "makes 1 Cup.\n"),
+        ({"condition": "fabric:any_mods_loaded", "values": ["absent", "tea"]}, "need 1 Clay.\n"),
         ({"condition": "fabric:all_mods_loaded", "values": ["absent", "tea"]}, None),
     ],
 )
@@ -190,7 +192,7 @@ def test_the_last_enabled_datapack_wins(folder, prompt):
     )
     write(folder / "world" / "level.dat", gzip.compress(b"DataPacks" + saved))
 
-    assert "arrangement: 1 Apple makes" in prompt(MAKE)
+    assert "you need 1 Apple." in prompt(MAKE)
 
 
 def test_tags_merge_and_may_hold_themselves(folder, prompt):
@@ -211,7 +213,7 @@ def test_scripts_bring_a_warning_until_there_is_a_fresh_export(folder, look_up):
     export = {"recipes/tea/a.json": shapeless("tea:kettle", "bone"), "index.json": {}}
     write_files(folder / "local" / "kubejs" / "export", export)
     facts = look_up(MAKE)
-    assert "1 Bone makes" in facts.prompt
+    assert "need 1 Bone." in facts.prompt
     assert "Stick" not in facts.prompt
     assert not facts.footer("Yes.")
 
@@ -233,5 +235,41 @@ def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
 
     assert "1.21.1" in found
     assert found.endswith(
-        "How to make it:\n- Crafting table, in any arrangement: 1 Bone makes 1 Leash."
+        "(Leash)]\nTo make 1 Leash (Crafting table, in any arrangement), you need 1 Bone."
     )
+
+
+def test_what_was_installed_after_an_export_is_laid_over_it_with_a_warning(folder, look_up):
+    export = folder / "local" / "kubejs" / "export"
+    write_files(export, {"recipes/tea/a.json": shapeless("tea:kettle", "bone")})
+    newer = mod("jam", "Jam", {"data/jam/recipe/a.json": shapeless("jam:jar", "glass")})
+    os.utime(write(folder / "mods" / "jam.jar", newer), (4e9, 4e9))
+
+    facts = look_up("jar? copper kettle?")
+
+    assert "need 1 Glass." in facts.prompt
+    assert "need 1 Bone." in facts.prompt
+    assert facts.may_be_scripted
+
+
+def test_a_workstation_is_good_for_what_is_made_at_it(folder, prompt):
+    words = {"assets/pot/lang/en_us.json": {"block.tea.pot": "Teapot"}}
+    write(folder / "mods" / "tea.jar", tea_house(words))
+
+    assert "It is where you make: Green Tea." in prompt("what is a teapot for")
+
+
+def test_a_verb_is_no_part_of_a_name(folder, prompt):
+    words = {"assets/pot/lang/en_us.json": {"item.tea.sweet": "Cooked Sugar"}}
+    write(folder / "mods" / "tea.jar", tea_house(words))
+
+    assert "used to make: Green Tea" in prompt("what can I cook with sugar")
+
+
+@pytest.mark.parametrize(
+    ("question", "is_about_hand"),
+    [("can I eat this?", True), ("что это такое", True), ("これは何", True),
+     ("what is this lag", False), ("что на этом сервере", False), ("is this instance safe", False)],
+)  # fmt: skip
+def test_not_every_this_is_the_item_in_the_hand(question, is_about_hand):
+    assert intent_of(question).hand == is_about_hand

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.knowledge import server_files
 from bridge.minecraft.content.layers import Layers
 from bridge.minecraft.content.recipes import read_recipe
 from tests.harness import shell, shell_data, write, write_settings
@@ -15,6 +16,7 @@ CHAPTER = """{
         {
             id: "Q1"
             tasks: [{ count: 5L, id: "T1", item: { count: 1, id: "tea:leaf" }, type: "item" }]
+            rewards: [{ auto: "invisible", item: "elytra" }, { type: "xp", xp: 10 }]
             x: 1.0d
         }
         { id: "Q2", invisible: true }
@@ -38,22 +40,29 @@ def test_quests_are_read_but_not_hidden_ones(folder, prompt):
     write_files(folder / "config" / "ftbquests" / "quests", quests)
 
     assert prompt("who is the gardener").endswith(
-        "memory.\n\n[Quests: Gardens (Dried Leaf x5)]\nPick them at dawn.\nAsk the gardener.\n"
-        "The quest needs: Dried Leaf x5."
+        "them.\n\n[Quests: Gardens (Dried Leaf x5)]\nPick them at dawn.\nAsk the gardener.\n"
+        "The quest needs: Dried Leaf x5.\nReward: Xp 10."
     )
 
 
 def test_books_are_read_but_not_their_spoilers(folder, prompt):
-    entries = "assets/tea/patchouli_books/guide/en_us/entries"
+    english = "assets/tea/patchouli_books/guide/en_us"
     pages = ["$(item)Monks$() brew.$(br)Slowly.", {"text": "Monks lie.", "advancement": "a:b"}]
     book = {
         "data/tea/patchouli_books/guide/book.json": {"name": "item.tea.green"},
-        f"{entries}/a.json": {"name": "Temple", "pages": pages},
-        f"{entries}/b.json": {"name": "Crypt", "secret": True, "pages": ["Monks hide."]},
+        f"{english}/entries/a.json": {"name": "Temple", "pages": pages},
+        f"{english}/categories/top.json": {"secret": True},
+        f"{english}/categories/sub.json": {"parent": "tea:top"},
+        f"{english}/entries/c.json": {
+            "name": "Cell",
+            "category": "tea:sub",
+            "pages": ["Monks sleep."],
+        },
+        f"{english}/entries/b.json": {"name": "Crypt", "secret": True, "pages": ["Monks hide."]},
     }
     write(folder / "mods" / "tea.jar", tea_house(book))
 
-    assert prompt("monks?").endswith("memory.\n\n[Green Tea (Temple)]\nMonks brew.\nSlowly.")
+    assert prompt("monks?").endswith("them.\n\n[Green Tea (Temple)]\nMonks brew.\nSlowly.")
 
 
 def test_only_the_names_of_public_warps_are_told(folder, prompt):
@@ -160,7 +169,7 @@ def test_the_catalog_is_kept_until_a_file_changes_or_it_is_damaged(folder, promp
     assert "Mods (0): none" in prompt("mods?")
 
 
-KEYS = st.sampled_from(["type", "result", "ingredients", "item", "tag", "key", "pattern", "count"])
+KEYS = st.sampled_from(["type", "result", "ingredients", "item", "tag", "key", "pattern", "x"])
 JSON = st.recursive(
     st.sampled_from(["a:b", "#c", "x", "", 1, -1.5, None, True]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
@@ -170,5 +179,21 @@ JSON = st.recursive(
 @given(st.dictionaries(KEYS, JSON))
 def test_any_json_is_a_recipe_or_is_passed_over(file):
     with Layers().reading("a.json"):
-        recipe = read_recipe({"type": "a:b", "result": "a:c", **file})
+        recipe = read_recipe({"type": "a:b", "result": "a:c", "pattern": ["x"], **file})
         assert not recipe or all(slot.any_of for slot in recipe.inputs + recipe.outputs)
+
+
+def test_a_jar_that_would_never_be_read_to_its_end_costs_no_other(folder, prompt, monkeypatch):
+    monkeypatch.setattr(server_files, "MAX_JAR_SECONDS", 2)
+    endless = {"filter": {"block": [{"path": "((.*)*)*!"}]}}
+    write(folder / "mods" / "z.jar", mod("z", "Z", {"pack.mcmeta": endless}))
+
+    assert "Mods (1): Tea House." in prompt("mods?")
+    assert "z.jar is left out: it takes too long" in shell(folder, "knowledge", "list").stdout
+
+
+def test_a_note_is_sent_with_every_heading_that_it_is_under(folder, prompt):
+    notes = "# Survival\n## PvP\nNo.\n# Arena\n## PvP\nYes."
+    write(folder / "config" / "aidbwapi_knowledge" / "a.md", notes)
+
+    assert prompt("pvp?").endswith("[a.md (Survival > PvP)]\nNo.\n\n[a.md (Arena > PvP)]\nYes.")

@@ -5,12 +5,13 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import click
 
 from bridge.terminal.control_client import wants_color
-from tests.harness import ROOT, Daemon, settings_path, write, write_keys
+from tests.harness import ROOT, Daemon, settings_path, shell_data, write, write_keys
 from tests.jars import tea_house
 from tests.mock_provider import dead_url
 from tests.rigs import local_model
@@ -56,7 +57,7 @@ def demo(model: str, no_model: bool) -> None:
         server.on_message = lambda _, message: _show(message)
         click.echo(_GREETING)
         with contextlib.suppress(KeyboardInterrupt, EOFError):
-            _play(server.join("Steve", op=4))
+            _play(server.join("Steve", op=4), folder)
 
 
 def _copy_samples(folder: Path) -> None:
@@ -80,7 +81,7 @@ def _start_model(model: str, folder: Path, running: contextlib.ExitStack) -> Non
     click.echo(f"Answers come from {file.stem}, on this machine. Small models are often wrong.")
 
 
-def _play(steve: Player) -> None:
+def _play(steve: Player, folder: Path) -> None:
     while True:
         line = input("<Steve> ").strip()
         if not sys.stdin.isatty():
@@ -93,6 +94,8 @@ def _play(steve: Player) -> None:
         is_for_bridge = re.match(r"(?i)(!(ai|bard|quest)|[!/]dbwapi)(\s|$)", line)
         with contextlib.suppress(AssertionError):  # The replies have stopped.
             steve.next_message(timeout=_REPLY_SECONDS if is_for_bridge else 0.2)
+            while is_for_bridge and shell_data(folder, "ai", "status")["active"]:
+                time.sleep(0.5)  # The answer is still being written.
             while steve.next_message(timeout=0.2):
                 pass
 

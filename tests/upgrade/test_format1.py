@@ -131,7 +131,8 @@ async def test_conversations_and_allowances_carry_on(upgraded, provider):
     steve, alex = upgraded.join("Steve", STEVE), upgraded.join("Alex", ALEX)
 
     assert "You have reached today's limit" in await asyncio.to_thread(say, steve, "!ai hi")
-    assert "rules.md (Griefing)" in await asyncio.to_thread(say, alex, "!ai is griefing bad?")
+    await asyncio.to_thread(say, alex, "!ai is griefing bad?")
+    assert "Griefing)]" in provider.requests[-1].body["messages"][0]["content"]
     await asyncio.to_thread(say, steve, "!sage and you?")
     upgraded.now += 86_400
     await upgraded.data("model disable down.m")

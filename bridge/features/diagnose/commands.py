@@ -33,8 +33,7 @@ async def show(host: Host, sender: Sender) -> Reply:
     shown = shorten(excerpt, _SHOWN_IN_GAME) if sender.player else excerpt
     return Reply.ok(faint(shown), data={"excerpt": excerpt}).line(
         styled(
-            "Nothing has been sent. All of this is in {path}, which you may edit. To send it to "
-            "the AI: {command}",
+            "This is what {command} sends to the AI. It is kept in {path}, where you may edit it.",
             path=_file(host),
             command=sender.link("ai diagnose send"),
         )
@@ -48,7 +47,6 @@ async def send(host: Host, sender: Sender) -> Reply:
     messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": excerpt}]
     with host.ledger.reserve(Asker("ai diagnose")) as reservation:
         answer = await host.ai.ask(Request(messages), reservation)
-    _file(host).unlink(missing_ok=True)
     reply = Reply.ok(answer.text, data={"model": answer.model, "text": answer.text})
     return reply.warn(_("[The answer was cut off.]") if answer.is_cut_short else None)
 

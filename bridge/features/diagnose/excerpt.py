@@ -4,48 +4,70 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Iterable
+from itertools import chain, takewhile
 from pathlib import Path
 
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import duration
+from bridge.common.paths import Paths
 from bridge.common.text import safe_to_show, shorten
 from bridge.features.diagnose import traces
 from bridge.features.diagnose.logs import Log, read_log
 from bridge.features.diagnose.privacy import Redactor
 from bridge.features.diagnose.reports import report_lines
 from bridge.host import Host
-from bridge.knowledge.service import Knowledge
+from bridge.minecraft.content.manifests import read_mods, read_plugin
+from bridge.minecraft.content.packs import open_pack
+from bridge.minecraft.content.sources import Kind, find_sources
+from bridge.minecraft.content.summary import Manifest
 from bridge.minecraft.players import cached_players
+from bridge.minecraft.server_kind import ServerKind
 
 MAX_EXCERPT_LENGTH = 7400
 MAX_REPORT_BYTES = 4 * 2**20
 
-_MODS_LENGTH, _REPORT_LENGTH, _ERROR_LENGTH = 1500, 4000, 3000
+_MODS_LENGTH, _REPORT_LENGTH, _ERROR_LENGTH, _JAVA_LENGTH = 1500, 4000, 3000, 800
 _OLD_SECONDS = 7 * 86_400
 _TICK_SECONDS = 5
 _PRIVATE_PROPERTIES = ("rcon.password", "level-seed", "server-ip", "management-server-secret")
 
 
 async def gather(host: Host) -> str:
-    files, game = host.shared(Knowledge).files, host.game
-    await files.upkeep.catch_up(wholly=True)
-    added = [
-        f"{one.name} {one.version}".strip() for one in files.summary.mods + files.summary.plugins
-    ]
-    listing = shorten(", ".join(added) or "none", _MODS_LENGTH)
+    game, paths = host.game, host.paths
+    added = await asyncio.to_thread(_installed, paths.root, game.kind)
+    listing = shorten(", ".join(f"{one.name} {one.version}".strip() for one in added), _MODS_LENGTH)
     setup = safe_to_show(
-        f"Server: {game.kind}\nMods and plugins ({len(added)}): {listing}\n"
+        f"Server: {'not known' if game.kind == ServerKind('Vanilla') else game.kind}\n"
+        f"Mods and plugins ({len(added)}): {listing or 'none'}\n"
         f"tick query: {await _tick_query(host)}"
     )
     players = [player.name for player in game.roster.online.values()]
     with contextlib.suppress(BridgeError):
-        players += [p.name for p in await cached_players(host.paths, game.properties.world)]
-    private = [game.properties.get(key) for key in _PRIVATE_PROPERTIES]
-    room = MAX_EXCERPT_LENGTH - len(setup) - 2
-    evidence = await asyncio.to_thread(
-        _evidence, host.paths.root, host.paths.log, players, private, room
+        players += [player.name for player in await cached_players(paths, game.properties.world)]
+    # A restart packs the log that has the failure.
+    files = [paths.log, *filter(None, [_newest(paths.log.parent.glob("*-*-*.log.gz"))])]
+    logs = {file: await asyncio.to_thread(read_log, file) for file in files}
+    redactor = Redactor(
+        paths.root,
+        chain(players, *(log.players for log in logs.values())),
+        chain(map(game.properties.get, _PRIVATE_PROPERTIES), *(log.typed for log in logs.values())),
+        (word for one in added for word in (one.id, one.name, one.version)),
     )
-    return f"{setup}\n\n{evidence}"
+    room = MAX_EXCERPT_LENGTH - len(setup) - 2
+    return f"{setup}\n\n{await asyncio.to_thread(_evidence, paths, logs, redactor, room)}"
+
+
+def _installed(root: Path, server: ServerKind) -> list[Manifest]:
+    """From the jars as they are now: one that was just added is the likeliest cause."""
+    found = []
+    for source in find_sources(root, server, ()):
+        if read := {Kind.MOD: read_mods, Kind.PLUGIN: read_plugin}.get(source.kind):
+            try:
+                with open_pack(source.file) as pack:
+                    found += read(pack)
+            except Exception:  # Each parser fails in its own ways.
+                found.insert(0, Manifest("", source.file.name, "(a damaged jar)"))
+    return found
 
 
 async def _tick_query(host: Host) -> str:
@@ -59,18 +81,18 @@ async def _tick_query(host: Host) -> str:
     return shorten(" ".join(reply.split()), 400) if "tick rate" in reply else "not on this server"
 
 
-def _evidence(root: Path, latest: Path, players: list[str], private: list[str], room: int) -> str:
-    # A restart packs the log that has the failure.
-    paths = [latest, *filter(None, [_newest(latest.parent.glob("*-*-*.log.gz"))])]
-    logs = {path: read_log(path) for path in paths}
-    redactor = Redactor(
-        root,
-        [*players, *(name for log in logs.values() for name in log.players)],
-        [*private, *(text for log in logs.values() for text in log.typed)],
-    )
+def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
+    root, latest = paths.root, paths.log
     parts = []
     if lags := logs[latest].lags:
         parts.append(f'"Can\'t keep up!" is in the log {len(lags)} times, at worst {max(lags)} ms.')
+    if (fatal := _newest(root.glob("hs_err_pid*.log"))) and _age(fatal) < _OLD_SECONDS:
+        with contextlib.suppress(OSError), fatal.open(encoding="utf-8", errors="replace") as head:
+            # The rest has the command line and the environment.
+            lines = takewhile(
+                lambda line: line.startswith("#"), head.read(_JAVA_LENGTH).splitlines()
+            )
+            parts.append(f"== Java itself crashed ==\n{_excerpt(lines, redactor, _JAVA_LENGTH)}")
     if report := _newest((root / "crash-reports").glob("*.txt")):
         with contextlib.suppress(OSError), report.open("rb") as file:
             text = file.read(MAX_REPORT_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")

@@ -21,6 +21,17 @@ _HEADER = re.compile(
     r"(?P<level>TRACE|DEBUG|INFO|WARN|ERROR|FATAL)](?: \[[^\]]*]:| \([^)]*\)|:) ?"
 )
 _TYPED = re.compile(r"(?:> |» |issued server command: /)(.{6,})")
+_SAID = re.compile(r"(\w+)]?: (.{6,})")
+_LOGIN = re.compile(
+    r"(?i)issued server command: /(?:\w+:)?(?:l|log\w*|reg\w*|\w*pass\w*|auth\w*) (.+)"
+)
+_NO_START = re.compile(
+    r"\*+ FAILED TO BIND|The exception was|Failed to (load|start|init)"
+    r"|You need to agree to the EULA"
+)
+_JAVA_ERROR = re.compile(
+    r"(?:Caused by: |Exception in thread .*)?[\w.$]+(?:Exception|Error)\b|Error: "
+)
 _PLAYER = re.compile(
     r"UUID of player (\S+)|^([^\s\[]+)\[\S*] logged in|^(?:\[Not Secure] )?<(\w+)>"
 )
@@ -44,10 +55,10 @@ def read_log(path: Path) -> Log:
     for level, lines in _entries(path):
         first = lines[0]
         if found := _PLAYER.search(first):
-            log.players.update(filter(None, found.groups()))
+            log.players.update(name.lstrip(".*") for name in found.groups() if name)
         if level == "WARN" and (found := _LAG.match(first)):
             log.lags.append(int(found[1]))
-        elif level in ("ERROR", "FATAL") or (level == "WARN" and any(map(is_frame, lines))):
+        elif _is_error(level, lines):
             gist = re.sub(r"\d+", "0", " ".join(lines[:2]))
             end = next((n for n, line in enumerate(lines) if _ALL_THREADS in line), None)
             log.errors.pop(gist, None)
@@ -57,7 +68,15 @@ def read_log(path: Path) -> Log:
                 del log.errors[next(iter(log.errors))]
         elif found := _TYPED.search(first):
             log.typed.append(found[1].strip())
+            log.typed.extend(word for rest in _LOGIN.findall(first) for word in rest.split())
+        else:
+            log.typed.extend(text for name, text in _SAID.findall(first) if name in log.players)
     return log
+
+
+def _is_error(level: str, lines: list[str]) -> bool:
+    is_trace = level == "WARN" and any(is_frame(n) or _JAVA_ERROR.match(n) for n in lines)
+    return level in ("ERROR", "FATAL") or is_trace or bool(_NO_START.match(lines[0]))
 
 
 def _entries(path: Path) -> Iterator[tuple[str, list[str]]]:
@@ -71,7 +90,9 @@ def _entries(path: Path) -> Iterator[tuple[str, list[str]]]:
         if header and not goes_on:
             yield level, lines
             level, opening, lines = header["level"], header[0], []
-        if len(lines) < _ENTRY_LINES:
+        # Under a header that we do not know, any line may be chat.
+        is_safe = opening or is_frame(text) or _JAVA_ERROR.match(text)
+        if is_safe and len(lines) < _ENTRY_LINES:
             lines.append(text)
     yield level, lines
 

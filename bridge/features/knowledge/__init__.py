@@ -32,6 +32,8 @@ def _embedding_problems(host: Host) -> Iterator[str]:
     key_name, name = KNOWLEDGE.of(host.config.settings).embedding_names
     if model := host.config.embedding_model:
         health = host.ai.health
+        if host.config.models and not host.config.chat_models:
+            yield _("embeddingModel names your only model, so none is left to chat. Empty it.")
         if problem := health.problem(model) or health.record(model).disabled_because:
             yield _(
                 "Notes are searched by words alone, since {model} cannot be used: {problem}.",

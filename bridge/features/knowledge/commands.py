@@ -63,8 +63,14 @@ def _how_notes_are_searched(host: Host, knowledge: Knowledge) -> str:
         return _("They are short, so they go whole with each question.")
     if not (model := host.config.embedding_model):
         return _("They are searched by words. Set embeddingModel to search by meaning too.")
+    if (status := host.ai.health.status(model)).reason:
+        return _(
+            "They are searched by words alone for now. {model}: {reason}.",
+            model=model.id,
+            reason=status.reason.rstrip("."),
+        )
     return _(
-        "They are searched by words, and by meaning with {model} ({state}).",
+        "They are searched by words, and by meaning with {model}. Pieces still to embed: {number}",
         model=model.id,
-        state=_(host.ai.health.status(model).state),
+        number=knowledge.notes.texts_to_embed,
     )

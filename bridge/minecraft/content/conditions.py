@@ -21,7 +21,8 @@ class Conditions:
     def _holds(self, condition: dict[str, Any]) -> bool | None:
         loader, _colon, kind = str(condition.get("condition") or condition["type"]).partition(":")
         values = listed(condition.get("values"))
-        match kind if loader in ("neoforge", "forge", "fabric") else "":
+        is_of_items = condition.get("registry", "item") in ("item", "minecraft:item")
+        match kind if loader in ("neoforge", "forge", "fabric") and is_of_items else "":
             case "true" | "always":
                 return True
             case "false" | "never":

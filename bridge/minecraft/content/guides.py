@@ -10,7 +10,7 @@ import yaml
 
 from bridge.minecraft import snbt
 from bridge.minecraft.content.packs import listed, parse_object
-from bridge.minecraft.content.summary import plain_line
+from bridge.minecraft.content.summary import plain_line, plain_name
 from bridge.minecraft.yaml_files import load_yaml
 
 _HIDING = (
@@ -19,6 +19,12 @@ _HIDING = (
     "hide_details_until_startable", "hide_quest_details_until_startable",
     "hide_text_until_complete",
 )  # fmt: skip
+# Tasks and rewards other than items. A command or a location is not told.
+_DEEDS = {
+    "kill": ("value", "entity"), "xp": ("value", "xp"), "xp_levels": ("xp_levels",),
+    "advancement": ("advancement",), "dimension": ("dimension",), "biome": ("biome",),
+    "structure": ("structure",), "fluid": ("amount",), "forge_energy": ("value",),
+}  # fmt: skip
 _QUEST_MARKS = re.compile(r"(?<!\\)[&§](?:#[0-9a-fA-F]{6}|[0-9a-fk-orz])|\{[@a-z][^{}]*}|\\(?=&)")
 _BOOK_BREAK = re.compile(r"\$\((?:br2?|li\d?|p)\)")
 _BOOK_MARKS = re.compile(r"\$\([^()]*\)|/\$|§.")
@@ -46,9 +52,14 @@ def quest_pages(
         for entry in listed(entries):
             stack = entry.get("item")
             item = stack.get("id") if isinstance(stack, dict) else stack
-            if isinstance(item, str) and not _is_hidden(entry):
+            if _is_hidden(entry) or entry.get("auto") == "invisible":
+                continue
+            if isinstance(item, str):
                 count = entry.get("count", stack.get("count", 1) if isinstance(stack, dict) else 1)
                 found.append(name_of(item) + (f" x{count}" if count != 1 else ""))
+            elif (kind := entry.get("type")) in _DEEDS:
+                details = [entry[key] for key in _DEEDS[kind] if key in entry]
+                found.append(" ".join(plain_name(str(word)) for word in (kind, *details)))
         return found
 
     book = f"Quests: {text('chapter', chapter, 'title', 'title')}".removesuffix(": ")

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bridge.common.errors import InvalidError
 from bridge.minecraft.content.manifests import is_for_clients, nested_jars, read_mods
 from bridge.minecraft.content.packs import Pack, listed, parse_object
 from bridge.minecraft.content.summary import Manifest
 
-_LANGUAGE = re.compile(r"assets/[^/]+/lang/(\w+)\.json")
+MAX_LANGUAGES = 300
+
+_LANGUAGE = re.compile(r"assets/([^/]+)/lang/(\w+)\.json")
 _BOOK = re.compile(r"(?:assets|data)/([^/]+)/patchouli_books/(.+)\.json")
-_RECIPES_OR_TAGS = {
-    False: re.compile(r"data/([^/]+)/(?:(recipe)|tags/item)/(.+)\.json"),
-    True: re.compile(r"data/([^/]+)/(?:(recipes)|tags/items)/(.+)\.json"),
-}
+_RECIPE_OR_TAG = re.compile(r"data/([^/]+)/(?:(recipe)|tags/item)/(.+)\.json")
 
 
 class File(NamedTuple):
@@ -29,7 +29,6 @@ class File(NamedTuple):
 class Layers:
     """Recipes and tags are kept by their path in a pack, which is what overrides and filters."""
 
-    is_before_1_21: bool = False
     mods: dict[str, Manifest] = field(default_factory=dict)
     recipes: dict[str, File] = field(default_factory=dict)
     tags: list[tuple[str, str, File]] = field(default_factory=list)
@@ -37,18 +36,23 @@ class Layers:
     books: dict[str, File] = field(default_factory=dict)
     words: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """By language, then key."""
+    namespaces: set[str] = field(default_factory=set)
+    """Those that have a language file."""
     unreadable: list[str] = field(default_factory=list)
 
     def add(self, pack: Pack, where: str) -> None:
         """If this raises, nothing of the pack has been taken."""
-        own = Layers(self.is_before_1_21)
+        own = Layers()
         own._read(pack, where)
+        if len(own.words) > MAX_LANGUAGES:
+            raise InvalidError("it has over {limit} languages", limit=MAX_LANGUAGES)
         for block in _filters(pack):
             self.recipes = {k: v for k, v in self.recipes.items() if not _blocks(block, k)}
             self.tags = [tag for tag in self.tags if not _blocks(block, tag[0])]
         self.mods |= own.mods
         self.recipes |= own.recipes
         self.tags += own.tags
+        self.namespaces |= own.namespaces
         self.books |= own.books
         self.unreadable += own.unreadable
         for language, words in own.words.items():
@@ -69,7 +73,7 @@ class Layers:
         for name in nested_jars(pack):
             self._read(pack.nested(name), f"{where}/{name}")
         for name in sorted(name for name in pack.names if name.endswith(".json")):
-            if found := _RECIPES_OR_TAGS[self.is_before_1_21].fullmatch(name):
+            if found := _RECIPE_OR_TAG.fullmatch(name):
                 file = File(f"{where}/{name}", pack.text(name))
                 if found[2]:
                     self.recipes[name] = file
@@ -81,7 +85,8 @@ class Layers:
                 text = pack.text(name)
                 with self.reading(f"{where}/{name}"):
                     words = parse_object(text).items()
-                    self.words[found[1].lower()] |= {k: v for k, v in words if isinstance(v, str)}
+                    self.namespaces.add(found[1])
+                    self.words[found[2].lower()] |= {k: v for k, v in words if isinstance(v, str)}
 
 
 def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:

@@ -1,9 +1,10 @@
 """Reads all of a server's sources into what is in force."""
 
-import os
+import contextlib
+import functools
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,7 +18,7 @@ from bridge.minecraft.content.guides import Page
 from bridge.minecraft.content.layers import File, Layers
 from bridge.minecraft.content.manifests import read_mods, read_plugin
 from bridge.minecraft.content.packs import Pack, open_pack, parse_object
-from bridge.minecraft.content.recipes import Recipe, full_id, read_recipe
+from bridge.minecraft.content.recipes import Recipe, Slot, full_id, read_recipe
 from bridge.minecraft.content.sources import Kind, Source
 from bridge.minecraft.content.summary import Manifest, Summary, plain_line, plain_name
 from bridge.minecraft.content.tags import Tags
@@ -25,25 +26,34 @@ from bridge.minecraft.server_kind import ServerKind
 
 MAX_ITEM_NAME_LENGTH = 80
 
-_RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes|onEvent\(.recipes")
+_RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes")
+_SAME_TIME = 60 * 10**9  # In nanoseconds. Files that were copied together differ by less.
 _BOOK_ENTRY = re.compile(r"(.+?)/(\w+)/entries/.+")
 _NAME_KEY = re.compile(r"(?:item|block)\.([a-z0-9_-]+)\.([a-z0-9_]+)")
 
 
 class Content:
-    def __init__(self, root: Path, server: ServerKind, sources: Sequence[Source]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        server: ServerKind,
+        sources: Sequence[Source],
+        on_source: Callable[[Source], object],
+    ) -> None:
+        """`on_source` hears whose files are about to be worked on."""
+        self._on_source = on_source
+        self._sources = {source.name(root): source for source in sources}
         self.summary = Summary()
-        self._root = root
-        self._layers = Layers(bool(server.version) and server.version < (1, 21))
+        self._layers = Layers()
         self._english = self._layers.words["en_us"]
         self._loaders = {"minecraft", server.name.lower(), f"{server.name.lower()}loader"}
         self._scripts_changed = 0
         self._quest_files: dict[str, File] = {}
-        for source in sources:
-            self._add(source)
+        for where, source in self._sources.items():
+            self._add(source, where)
         self.tags = Tags(lambda item: self._has_item(item) is not False)
         for _path, tag, file in self._layers.tags:
-            with self._layers.reading(file.name):
+            with self._reading(file.name):
                 self.tags.add(tag, parse_object(file.text))
         self.recipes = list(dict.fromkeys(self._recipes()))
         self.pages = list(dict.fromkeys([*self._quests(), *self._books()]))
@@ -72,12 +82,19 @@ class Content:
             (self._english[k][:MAX_ITEM_NAME_LENGTH] for k in keys if k in self._english), None
         )
 
-    def _add(self, source: Source) -> None:
-        path = Path(os.fsdecode(source.path))
-        inside = path.relative_to(self._root) if path.is_relative_to(self._root) else path
-        where = safe_to_show(inside.as_posix())
+    def _source_of(self, file_name: str) -> Source:
+        parts = file_name.split("/")
+        starts = ("/".join(parts[:end]) for end in range(len(parts), 0, -1))
+        return next(self._sources[start] for start in starts if start in self._sources)
+
+    def _reading(self, file_name: str) -> contextlib.AbstractContextManager[None]:
+        self._on_source(self._source_of(file_name))
+        return self._layers.reading(file_name)
+
+    def _add(self, source: Source, where: str) -> None:
+        self._on_source(source)
         try:
-            with open_pack(path) as pack:
+            with open_pack(source.file) as pack:
                 self._read(source, pack, where)
             self.summary.files[where] = None
         except InvalidError as error:
@@ -88,7 +105,7 @@ class Content:
             self.summary.files[where] = _("it is damaged. Get a fresh copy")
 
     def _read(self, source: Source, pack: Pack, where: str) -> None:
-        summary, layers, path = self.summary, self._layers, Path(os.fsdecode(source.path))
+        summary, layers, path = self.summary, self._layers, source.file
 
         def files(pattern: str) -> dict[str, File]:
             names = sorted(name for name in pack.names if re.fullmatch(pattern, name))
@@ -106,6 +123,8 @@ class Content:
             case Kind.PLUGIN:
                 summary.plugins += read_plugin(pack)
             case Kind.DATAPACK:
+                if "pack.mcmeta" not in pack.names:
+                    raise InvalidError("it has no pack.mcmeta at its top. Zip the folder's content")
                 layers.add(pack, where)
                 summary.datapacks.append(
                     Manifest("", plain_line(path.name.removesuffix(".zip"), 64))
@@ -118,9 +137,7 @@ class Content:
                     summary.may_be_scripted = True
                     self._scripts_changed = max(self._scripts_changed, source.changed)
             case Kind.EXPORT:
-                if exported := files(r"recipes/.*\.json"):
-                    layers.recipes = exported | files(r"added_recipes/.*\.json")
-                    summary.may_be_scripted = self._scripts_changed > source.changed
+                self._use_export(source, files(r"(added_|removed_)?recipes/.*\.json"))
             case Kind.QUESTS:
                 self._quest_files = files(r"(chapters|lang)/.*\.snbt")
             case Kind.BOOKS:
@@ -131,9 +148,26 @@ class Content:
                     with layers.reading(file.name):
                         summary.warps.append(guides.warp_name(file.text))
 
+    def _use_export(self, export: Source, files: dict[str, File]) -> None:
+        """It has all the recipes of its day. What was installed since is laid over it."""
+        if not any(name.startswith("recipes/") for name in files):
+            return
+        by_path = {_in_a_pack(n): f for n, f in files.items() if n.startswith("recipes/")}
+        by_path |= {name: file for name, file in files.items() if name.startswith("added_")}
+        removed = {_in_a_pack(name) for name in files if name.startswith("removed_")}
+        is_stale = self._scripts_changed > export.changed
+        for path, file in self._layers.recipes.items():
+            source = self._source_of(file.name)
+            if source.changed > export.changed + _SAME_TIME:
+                is_stale = True
+                if path not in removed and (path not in by_path or source.kind is Kind.DATAPACK):
+                    by_path[path] = file
+        self._layers.recipes, self.summary.may_be_scripted = by_path, is_stale
+
     def _has_item(self, item: str) -> bool | None:
         namespace, _colon, path = full_id(item).partition(":")
-        if namespace not in self._layers.mods and namespace not in (*self._loaders, "kubejs"):
+        known = (self._layers.mods, self._layers.namespaces, self._loaders, {"kubejs"})
+        if not any(namespace in names for names in known):
             return False
         dotted = f"{namespace}.{path.replace('/', '.')}"
         return f"item.{dotted}" in self._english or f"block.{dotted}" in self._english or None
@@ -148,17 +182,21 @@ class Content:
     def _recipes(self) -> Iterator[Recipe]:
         conditions = Conditions({*self._layers.mods, *self._loaders}, self._has_item, self._has_tag)
         for file in self._layers.recipes.values():
-            with self._layers.reading(file.name):
+            with self._reading(file.name):
                 found = parse_object(file.text)
                 if (verdict := conditions.allow(found)) is not False and (
                     recipe := read_recipe(found)
                 ):
-                    yield msgspec.structs.replace(recipe, is_certain=bool(verdict))
+                    is_certain = bool(verdict) and all(map(self._can_be_filled, recipe.inputs))
+                    yield msgspec.structs.replace(recipe, is_certain=is_certain)
+
+    def _can_be_filled(self, slot: Slot) -> bool:
+        return any(thing[0] in "#?" or self._has_item(thing) is not False for thing in slot.any_of)
 
     def _quests(self) -> Iterator[Page]:
         chapters, languages = [], {"en_us": dict[str, object]()}
         for name, file in self._quest_files.items():
-            with self._layers.reading(file.name):
+            with self._reading(file.name):
                 found = guides.parse_quest_file(file.text)
                 if name.startswith("chapters/"):
                     chapters.append((file.name, found))
@@ -167,7 +205,7 @@ class Content:
                     languages.setdefault(language, {}).update(found)
         for words in languages.values():
             for name, chapter in chapters:
-                with self._layers.reading(name):
+                with self._reading(name):
                     yield from guides.quest_pages(
                         chapter, languages["en_us"] | words, lambda item: self.names(item)["en_us"]
                     )
@@ -175,19 +213,30 @@ class Content:
     def _books(self) -> Iterator[Page]:
         books = self._layers.books
 
+        @functools.cache
         def other(key: str) -> dict[str, object]:
             return parse_object(books[key].text) if key in books else {}
+
+        def categories(book: str, entry: dict[str, object]) -> Iterator[dict[str, object]]:
+            name, seen = entry.get("category"), set()
+            while isinstance(name, str) and name not in seen:
+                seen.add(name)
+                yield (category := other(f"{book}/en_us/categories/{name.rpartition(':')[2]}"))
+                name = category.get("parent")
 
         for key, file in books.items():
             if not (found := _BOOK_ENTRY.fullmatch(key)):
                 continue
-            with self._layers.reading(file.name):
+            with self._reading(file.name):
                 book, entry = other(f"{found[1]}/book"), parse_object(file.text)
-                category = str(entry.get("category")).rpartition(":")[2]
-                parts = (entry, other(f"{found[1]}/en_us/categories/{category}"))
-                if any(map(guides.is_spoiler, parts)):
+                if any(map(guides.is_spoiler, [entry, *categories(found[1], entry)])):
                     continue
                 title = str(book.get("name") or plain_name(found[1]))
                 own = self._layers.words.get(found[2], {})
-                for words in self._layers.words.values() if book.get("i18n") else [own]:
+                translated = [w for w in self._layers.words.values() if entry["name"] in w]
+                for words in translated if book.get("i18n") and translated else [own]:
                     yield guides.book_page(title, entry, ChainMap(words, self._english))
+
+
+def _in_a_pack(exported: str) -> str:
+    return re.sub(r"^[^/]+/([^/]+)/", r"data/\1/recipe/", exported)

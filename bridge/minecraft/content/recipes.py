@@ -57,7 +57,7 @@ def read_recipe(file: dict[str, Any]) -> Recipe | None:
         return read_recipe(inner)
     pattern = tuple(row[:16] for row in listed(file.get("pattern"))[:16] if "key" in file)
     inputs = [
-        replace(_slot(file["key"][letter]), count=count, letter=letter)
+        replace(_or_unknown(_slot(file["key"][letter])), count=count, letter=letter)
         for letter, count in Counter("".join(pattern).replace(" ", "")).items()
     ]
     outputs: list[Slot] = []
@@ -82,6 +82,8 @@ def _slots(key: str, value: Any) -> Iterator[Slot]:
             yield from (replace(s, role=step) for s in _slots("inputs", entry["ingredients"][1:]))
         elif (slot := _slot(entry, is_named=is_plain or key in _ONE_SLOT)).any_of:
             yield slot if is_plain else replace(slot, role=key[:32])
+        elif key == "ingredients" and entry:
+            yield _or_unknown(slot)
 
 
 def _slot(node: Any, *, is_named: bool = True) -> Slot:
@@ -113,6 +115,10 @@ def _slot(node: Any, *, is_named: bool = True) -> Slot:
         chance=float(chance) if isinstance(chance, int | float) else slot.chance,
         role="fluid, in mB" if "fluid" in " ".join([*node, *kinds]).lower() else slot.role,
     )
+
+
+def _or_unknown(slot: Slot) -> Slot:
+    return slot if slot.any_of else Slot(("?item that a mod decides",))
 
 
 def _either(slots: list[Slot]) -> Slot:

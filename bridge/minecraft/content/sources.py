@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
+from bridge.common.text import safe_to_show
 from bridge.minecraft.server_kind import ServerKind
 
 _LEVEL_BYTES = 16 * 2**20
@@ -39,6 +40,14 @@ class Source(NamedTuple):
     changed: int
     """When it last was, in nanoseconds."""
     size: int
+
+    @property
+    def file(self) -> Path:
+        return Path(os.fsdecode(self.path))
+
+    def name(self, root: Path) -> str:
+        inside = self.file.relative_to(root) if self.file.is_relative_to(root) else self.file
+        return safe_to_show(inside.as_posix())
 
 
 def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
@@ -103,7 +112,11 @@ def _saved_packs(world: Path, key: bytes) -> list[str]:
 def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
     """Old versions stay behind, so take the running one's, or else the newest."""
     version = ".".join(map(str, server.version)) or "*"
-    game = [f"versions/{version}/*.jar", f"bundler/versions/*-{version}-*.jar"]
+    game = [
+        f"versions/{version}/*.jar",
+        f"versions/{version}-*/*.jar",
+        f"bundler/versions/*-{version}-*.jar",
+    ]
     loader = []
     if server.name in ("NeoForge", "Forge"):
         game += [

@@ -6,6 +6,8 @@ from typing import Any
 from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.recipes import full_id
 
+MAX_TAG_MEMBERS = 5000
+
 
 class Tags:
     """Each is named with its `#`."""
@@ -32,6 +34,7 @@ class Tags:
             removed = {item for entry in self._removed[thing] for item in self.members(entry)}
             items = (item for entry in self.entries[thing] for item in self.members(entry))
             self._members[thing] = [item for item in dict.fromkeys(items) if item not in removed]
+            del self._members[thing][MAX_TAG_MEMBERS:]
         return self._members[thing]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bridge.cli.setup.findings import for_public
+from bridge.common.redaction import for_public
 from tests.harness import KEY, keys_path, shell, write, write_keys, write_plugin, write_settings
 from tests.mock_provider import dead_url, failure
 

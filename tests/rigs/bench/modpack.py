@@ -58,8 +58,8 @@ def measure(_peers: str | None) -> Iterator[Row]:
 
         _seconds, _waits, bare = run("hello", "")
         names = _write_mods(folder)
-        first, waits, grown = run(f"how do I make {names[0]}", "How to make it")
-        again, _waits, reopened = run(f"how do I make {names[0]}", "How to make it")
+        first, waits, grown = run(f"how do I make {names[0]}", "To make 1")
+        again, _waits, reopened = run(f"how do I make {names[0]}", "To make 1")
         times = asyncio.run(_searches(folder, names))
 
     figure = f"{first:.1f} s; {len(waits)} answers meanwhile, median {percentile(waits, 0.5):.2f} s"
