@@ -98,6 +98,7 @@ def _read(job: Job) -> Content:
     content = Content(root, job.order.server, wanted, turn_to)
     faulthandler.cancel_dump_traceback_later()
     print("source none", flush=True)
+    content.summary.gave_up = bool(job.left_out)
     for place in job.left_out:
         content.summary.files[sources[place].name(root)] = _("it takes too long to read")
     return content

@@ -35,7 +35,7 @@ class Facts:
         """To go after the system prompt."""
         parts = [
             "\n".join(self.overview),
-            _PREFACE + _GRID * bool(self.grid) if self.passages else "",
+            _PREFACE + _GRID * bool(self.grid and not self.grid_source) if self.passages else "",
             as_notes(self.passages),
             _SCRIPTED if self.may_be_scripted else "",
         ]

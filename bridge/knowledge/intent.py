@@ -22,6 +22,12 @@ _HAND = re.compile(
     r"|\bholding\b|\bmy hand\b|в рук[еа]|これ|このアイテム|持って"
     r"|\bэт(о|от|а|у|им|ой|ого)(\s*([,.?!]|$)| (так|предм|штук|вещ|блок|нуж|дела|мож|сдел|скр|исп))"
 )
+# "This sword" is in the hand too, but only when the question is how to make or use it.
+_THIS = re.compile(
+    r"\b(this|these)\b(?! (server|smp|world|pack|modpack|map|place|mod|area|biome|event|week))"
+    r"|\bэт(о|от|а|у|им|ой|ого)\b(?! (серв|мир|сборк))|この(?!サーバ|鯖|ワールド|世界)"
+)
+_NOT_A_THING = re.compile(r"\b(who|where|when|why|fix)\b|\b(кто|где|когда|почему)\b")
 _ADDITIONS = re.compile(
     r"(?<![a-z])(mods?|modpack|modded|plugins?|data ?packs?|installed)(?![a-z])"
     r"|\bмод(ы|ов|ам|ах|\b)|плагин|датапак|сборк|モッド|プラグイン|データパック"
@@ -54,4 +60,6 @@ def intent_of(question: str) -> Intent:
     text = unicodedata.normalize("NFKC", question).casefold()
     use = bool(_USE.search(text))
     make = bool(_MAKE.search(_USE.sub(" ", text)))
-    return Intent(make, use, *(bool(p.search(text)) for p in (_HAND, _ADDITIONS, _VERSION, _WARPS)))
+    hand = bool(_HAND.search(text) or ((make or use) and _THIS.search(text)))
+    hand &= make or use or not _NOT_A_THING.search(text)
+    return Intent(make, use, hand, *(bool(p.search(text)) for p in (_ADDITIONS, _VERSION, _WARPS)))

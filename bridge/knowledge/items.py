@@ -53,9 +53,10 @@ def facts_on(catalog: Catalog, text: str, intent: Intent, held: str | None = Non
     best, room = chosen[0], MAX_ITEM_FACTS_LENGTH // min(len(chosen), MOST_ITEMS)
     is_alone = best.share == 1 and not any(match.terms == best.terms for match in chosen[1:])
     is_drawn = is_alone and (intent.make or not intent.use)
+    is_sure = is_drawn and intent.make and not (intent.use or best.is_guess)
     passages = []
     for match in chosen[:MOST_ITEMS]:
-        wording = _Wording(catalog, match.language, has_rows=not (is_drawn and match is best))
+        wording = _Wording(catalog, match.language, has_rows=not (is_sure and match is best))
         lines = ["Its name is only like the one asked for."] * (match.share < 1 or match.is_guess)
         lines += wording.about(match.item, intent, room)
         passages.append(Passage("Recipes", (wording.thing(match.item),), "\n".join(lines)))
@@ -63,7 +64,6 @@ def facts_on(catalog: Catalog, text: str, intent: Intent, held: str | None = Non
         names = ", ".join(catalog.name(match.item, match.language) for match in others)
         passages.append(Passage("Recipes", (), f"Other items with such a name: {names}."))
     grid = _Wording(catalog, best.language).grid(best.item) if is_drawn else []
-    is_sure = intent.make and not best.is_guess
     return ItemFacts(passages, grid, "" if is_sure else passages[0].source)
 
 

@@ -27,6 +27,7 @@ MAX_WHOLE_NOTES_LENGTH = 6000
 MAX_FOUND_NOTES_LENGTH = 2800
 
 _FIRST_BATCH_SIZE = 32
+_REFUSALS_IN_A_ROW = 2
 _SAMPLE_PASSAGES = 1000
 _VECTORS = "vectors.sqlite3"
 
@@ -125,6 +126,7 @@ class Notes:
 
     async def _embed_notes(self) -> None:
         """It stops at a failure, and the next question starts it where it left off."""
+        refused = 0
         while model := self._host.config.embedding_model:
             if self._followed != (self._edition, model.id):
                 if not await self._in_thread(partial(self._follow, model.id)):
@@ -137,13 +139,16 @@ class Notes:
                 if not await self._in_thread(partial(self._vectors.add, keys, found)):
                     return  # What cannot be kept is not worth buying.
                 del self._unembedded[: len(batch)]
+                refused = 0
             elif self._host.ai.health.status(model).state is not ModelState.READY:
                 return
             elif len(batch) > 1:  # Some providers take fewer at once, and so may the budget.
                 self._batch_size = len(batch) // 2
-            else:  # It may be this text, which must not keep the others waiting.
-                self._unembedded.append(self._unembedded.pop(0))
-                return
+            else:  # It may be this one text. It is left to word search, until the notes change.
+                del self._unembedded[0]
+                self._batch_size, refused = _FIRST_BATCH_SIZE, refused + 1
+                if refused == _REFUSALS_IN_A_ROW:
+                    return
 
     def _follow(self, model: str) -> bool:
         if not self._index:

@@ -70,17 +70,25 @@ class ServerFiles:
             return await asyncio.to_thread(locked) if self._catalog else None
 
     def try_again(self) -> None:
+        """Also with a jar that took too long: the machine may just have been busy."""
         self._failed = b""
+        if self._catalog and self.summary.gave_up:
+            self._catalog.stamp = b""
 
     def close(self) -> None:
         self._use(None)
 
     async def _update(self) -> None:
-        order = await self._survey()
+        """Twice, for a question that came in the middle of a build, after another change."""
+        if await self._follow(await self._survey()):
+            await self._follow(await self._survey())
+
+    async def _follow(self, order: Order) -> bool:
+        """Return whether a new catalog was built."""
         if not order.sources:
             if self._catalog:
                 await asyncio.to_thread(self.close)
-            return
+            return False
         try:
             if not self._catalog:
                 with contextlib.suppress(sqlite3.Error):  # There is none yet.
@@ -89,6 +97,7 @@ class ServerFiles:
                 self._failed = order.stamp  # Until it is done: each question must not try again.
                 await self._build(order)
                 self._failed, self.problem = b"", None
+                return True
         except (OSError, sqlite3.Error, subprocess.SubprocessError) as error:
             self.problem = _(
                 "they could not be indexed ({reason}). Check the free space and memory, then run "
@@ -96,11 +105,12 @@ class ServerFiles:
                 reason=str(error) or type(error).__name__,
             )
             log.warning("The server's files are left out: %s.", self.problem)
+        return False
 
     async def _survey(self) -> Order:
         game, root = self._host.game, self._host.paths.root
         world, server = game.properties.world, game.kind
-        if await asyncio.to_thread(sources.datapacks_on_disk, world):
+        if packs := await asyncio.to_thread(sources.datapacks_on_disk, world):
             try:
                 async with asyncio.timeout(_LISTING_SECONDS):
                     self._listing = await game.rcon.run("datapack list enabled")
@@ -111,13 +121,13 @@ class ServerFiles:
 
         def find() -> list[sources.Source]:
             return sources.find_sources(
-                root, server, sources.enabled_datapacks(world, self._listing)
+                root, server, sources.enabled_datapacks(world, packs, self._listing)
             )
 
         return Order(os.fsencode(root), server, await asyncio.to_thread(find))
 
     async def _build(self, order: Order) -> None:
-        job = Job(order, MAX_JAR_SECONDS)
+        job, died_at = Job(order, MAX_JAR_SECONDS), set()
         while True:
             cache_file(self._host, _DRAFT).unlink()  # A builder that outlived a kill may have it.
             draft = cache_file(self._host, _DRAFT)
@@ -127,7 +137,10 @@ class ServerFiles:
             culprit = ["none", *re.findall(r"(?m)^source (\w+)", output)][-1]
             if culprit == "none":
                 raise subprocess.SubprocessError(output.strip().rpartition("\n")[2] or status)
-            job.left_out.append(int(culprit))
+            # One death may be the system's doing, as when memory runs short.
+            if culprit in died_at or "Timeout (" in output:
+                job.left_out.append(int(culprit))
+            died_at.add(culprit)
         await asyncio.to_thread(self._use, draft.with_name(_CATALOG), draft)
         if left_out := [name for name, problem in self.summary.files.items() if problem]:
             log.warning(

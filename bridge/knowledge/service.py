@@ -108,10 +108,8 @@ class Knowledge:
     async def _content(self, facts: Facts, query: _Query) -> str:
         text, asked = query.keywords[:MAX_LOOK_UP_LENGTH], intent_of(facts.question)
         # The keywords are a name, so the question says what is wanted of it.
-        wanted = f"{text} {'use' if asked.use and not asked.make else 'make'}"
+        wanted = f"{text} {'make' if asked.make else 'use' if asked.use else 'make, use'}"
         found = await self.files.read(partial(self._add_content, facts, wanted, "", None))
-        if found and not asked.make:
-            facts.grid_source = facts.grid_source or found[0].source
         news = [
             line for line in self._overview(text, intent_of(text)) if line not in facts.overview
         ]

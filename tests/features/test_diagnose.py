@@ -127,6 +127,11 @@ def test_errors_come_from_the_log_before_a_restart_too(folder):
         ("Cannot read C:/Users/Jan Kowalski/x", "Kowalski"),
         ('Run with --password tiger and {"webhookKey":"tiger"}', "tiger"),
         ("Bad MTA1NjQ5ODc2NTQzMjEwOTg3Ng.GaBcDe.abcDEFghiJKLmnoPQR", "abcDEF"),
+        ("With DB_PASSWORD_PROD=tiger", "tiger"),
+        ("With passphrase=tiger", "tiger"),
+        ("With token:  Bot tiger", "tiger"),
+        ("Connection refused: /db.myhost.net:3306", "myhost"),
+        ("In AsyncPlayerChatEvent.message=I like tigers", "tigers"),
         ("Refused open sesame", "sesame"),
         (f"Refused {KEY}", KEY[-10:]),
         ("Refused ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4", "a1B2"),
@@ -184,6 +189,7 @@ def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
         ("ERROR", "No target 'Lnet/minecraft/network/chat/Component;' in java.net.Socket"),
         ("ERROR", "Unexpected token: } in Tea House"),
         ("ERROR", "Mod jei version 19.21.0.247 requires neoforge 21.1.0.5"),
+        ("ERROR", "Cannot load world: steve_health of wheat_seeds: null"),
         ("WARN", "**** FAILED TO BIND TO PORT!"),
         ("WARN", "Failed to load datapacks, can't proceed with server load"),
         ("INFO", "You need to agree to the EULA in order to run the server."),
@@ -191,7 +197,10 @@ def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
 )
 def test_a_cause_is_sent_as_it_is(folder, level, error):
     write(folder / "mods" / "tea.jar", tea_house())
-    write(folder / "logs" / "latest.log", line("INFO", "<Steve> Tea House") + line(level, error))
+    typed = line("INFO", "<Steve> Tea House") + line(
+        "INFO", "Steve issued server command: /region world"
+    )
+    write(folder / "logs" / "latest.log", typed + line(level, error))
 
     assert excerpt(folder).endswith(error)
 

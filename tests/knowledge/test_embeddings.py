@@ -137,3 +137,12 @@ def test_a_provider_that_takes_few_at_once_is_sent_fewer(server, provider):
     shell(server.folder, "ai", "ask", "карта")
 
     assert "The border is at 9000" in told(provider)
+
+
+def test_one_text_that_is_refused_costs_no_other(server, provider):
+    provider.behaviour = lambda r: failure(400) if "9000" in str(r.body.get("input")) else behave(r)
+
+    shell(server.folder, "ai", "ask", "где купить")
+
+    assert "The shop is at spawn" in told(provider)
+    assert len(provider.requests) < 20

@@ -59,6 +59,7 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
 
     assert look_up("how do I make a stove").footer("Like so.")
     assert not look_up("how do I make a store").footer("Put up a sign.")
+    assert "Rows, from the top" in look_up("stoev recipe").prompt
     assert "[A]" in str(look_up("stoev recipe").footer("A stick and 5 copper ingots."))
 
 
@@ -147,7 +148,7 @@ def loaded(mod_id):
         ({"condition": "fabric:all_mods_loaded", "values": ["absent", "tea"]}, None),
     ],
 )
-def test_load_conditions_are_judged(folder, prompt, condition, told):
+def test_load_conditions_are_judged(folder, prompt, condition, told, caplog):
     key = "neoforge:conditions" if "type" in condition else "fabric:load_conditions"
     recipe = shapeless("tea:cup", "clay", **{key: [condition]})
     write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/c.json": recipe}))
@@ -155,6 +156,7 @@ def test_load_conditions_are_judged(folder, prompt, condition, told):
     found = prompt("how to make a cup") + "\n"
 
     assert told in found if told else "Clay" not in found
+    assert "Left out" not in caplog.text
 
 
 def datapack(folder, name, files):
@@ -173,10 +175,11 @@ def kettle_of(item):
         {"pack.mcmeta": {"filter": {"block": [{"namespace": "tea", "path": "recipe/a"}]}}},
     ],
 )
-def test_a_datapack_can_remove_a_recipe(folder, prompt, files):
+def test_a_datapack_can_remove_a_recipe(folder, prompt, files, caplog):
     datapack(folder, "p", files)
 
     assert "No recipe in the server's files makes it" in prompt(MAKE)
+    assert "Left out" not in caplog.text
 
 
 def test_the_last_enabled_datapack_wins(folder, prompt):
@@ -269,7 +272,8 @@ def test_a_verb_is_no_part_of_a_name(folder, prompt):
 @pytest.mark.parametrize(
     ("question", "is_about_hand"),
     [("can I eat this?", True), ("что это такое", True), ("これは何", True),
-     ("what is this lag", False), ("что на этом сервере", False), ("is this instance safe", False)],
+     ("what is this sword for", True), ("как скрафтить эту кирку", True),
+     ("who built this?", False), ("what is this lag", False), ("что на этом сервере", False), ("is this instance safe", False)],
 )  # fmt: skip
 def test_not_every_this_is_the_item_in_the_hand(question, is_about_hand):
     assert intent_of(question).hand == is_about_hand

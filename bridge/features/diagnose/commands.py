@@ -1,6 +1,7 @@
 """`dbwapi ai diagnose` shows an excerpt, and `send` sends exactly that."""
 
 import asyncio
+import time
 from pathlib import Path
 
 from bridge.ai.messages import Request
@@ -16,6 +17,7 @@ from bridge.ledger.records import Asker
 COMMANDS = Group()
 
 _SHOWN_IN_GAME = 1200
+_FRESH_SECONDS = 3600
 _SYSTEM = (
     "You help the admin of a Minecraft server find why it crashed or lags. From the excerpt, say "
     "briefly and in plain text: what is wrong, which mod or plugin is the cause, if any, and what "
@@ -44,6 +46,8 @@ async def show(host: Host, sender: Sender) -> Reply:
 async def send(host: Host, sender: Sender) -> Reply:
     if not (excerpt := (read_bytes(_file(host)) or b"").decode("utf-8-sig", "replace").strip()):
         raise DeniedError("There is nothing to send yet. Run dbwapi ai diagnose first.")
+    if time.time() - _file(host).stat().st_mtime > _FRESH_SECONDS:
+        raise DeniedError("That excerpt is over an hour old. Run dbwapi ai diagnose again.")
     messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": excerpt}]
     with host.ledger.reserve(Asker("ai diagnose")) as reservation:
         answer = await host.ai.ask(Request(messages), reservation)

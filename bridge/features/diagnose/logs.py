@@ -23,7 +23,7 @@ _HEADER = re.compile(
 _TYPED = re.compile(r"(?:> |» |issued server command: /)(.{6,})")
 _SAID = re.compile(r"(\w+)]?: (.{6,})")
 _LOGIN = re.compile(
-    r"(?i)issued server command: /(?:\w+:)?(?:l|log\w*|reg\w*|\w*pass\w*|auth\w*) (.+)"
+    r"(?i)issued server command: /(?:\w+:)?(?:l|log|login|reg|register|\w*pass\w*|auth) (.+)"
 )
 _NO_START = re.compile(
     r"\*+ FAILED TO BIND|The exception was|Failed to (load|start|init)"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bridge.common.redaction import without_places
 
-_HOST = r"(?<![\w.($/-])(?:[a-z0-9-]++\.)++"
+_HOST = r"(?<![\w.($-])(?<!\w/)(?:[a-z0-9-]++\.)++"
 _DOMAINS = (
     "com|net|org|io|gg|me|xyz|dev|app|cloud|host|ru|de|jp|uk|eu|fr|internal|local|lan|example"
 )
@@ -20,10 +20,11 @@ _RULES = [
          r"(?: exception| from \S+)?(?:[:=]? ['\"/]|[:=]['\"/]|=)).*", r"\1<text>"),
         (r"(?i)(?<![\w/.$])((?:chat|command)(?: \w+){0,3}|executing): .*", r"\1: <text>"),
         (r"(?<![\w.>])<\w{3,16}> .*", "<chat>"),
-        (r"(?i)((?:pass(?:word|wd)?|pwd|secret|seed|authorization)['\"]? ?[:=]).*", r"\1 <secret>"),
-        (r"(?i)((?:--\w*(?:pass\w*|token|key)|password is|bearer|license key) "
-         r"|(?:(?<!unexpected )token|(?:api|webhook|license|secret|private|access)[_ -]?key)"
-         r"['\"]? ?[:=] ?)\S+", r"\1<secret>"),
+        (r"(?i)((?:pass(?:word|wd|phrase)|(?<![a-z])pass\b|pwd|secret|seed(?!s)|authorization"
+         r"|(?<!unexpected )token|(?:api|webhook|license|private|access)[_ -]?key)"
+         r"(?:(?!Exception|Error)\w){0,12}['\"]? *[:=]).*", r"\1 <secret>"),
+        (r"(?i)((?:--\w*(?:pass\w*|token|key)|password is|bearer|license key) )\S+", r"\1<secret>"),
+        (r"(?i)(\.(?:message|msg|command)=).*", r"\1<text>"),
         (r"\b[a-z][a-z0-9+:]{1,20}://\S+", "<address>"),
         (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<uuid>"),
         (r"(?<![\w$-])(?=(?:[A-Za-z_-]*+\d){2})(?=[\w-]*?[A-Za-z0-9]{16})"
@@ -57,7 +58,7 @@ class Redactor:
         self._public = {word.casefold() for word in public}
         texts = (text for text in private if text and text.casefold() not in self._public)
         self._private = sorted(texts, key=len, reverse=True)
-        self._players = {name.casefold().lstrip(".*") for name in players} - self._public
+        self._players = {name.casefold().lstrip(".*") for name in players if name} - self._public
 
     def clean(self, line: str) -> str:
         for pattern, stand_in in _RULES:
@@ -71,8 +72,12 @@ class Redactor:
         return without_places(_ADDRESS.sub(self._hide_address, line), self._root, set())
 
     def _hide_player(self, found: re.Match[str]) -> str:
-        word = found[0].casefold()
-        return found[0] if self._players.isdisjoint([word, *word.rsplit("_", 1)]) else "<player>"
+        """A plugin may name a file after a player: `Steve_home.yml`, but not `max_health`."""
+        word, owner = found[0].casefold(), found[0].rpartition("_")[0]
+        is_player = word in self._players or (
+            not owner.islower() and owner.casefold() in self._players
+        )
+        return "<player>" if is_player else found[0]
 
     def _hide_address(self, found: re.Match[str]) -> str:
         if not (found["version"] or found[0] in self._public):

@@ -155,14 +155,19 @@ class Content:
         by_path = {_in_a_pack(n): f for n, f in files.items() if n.startswith("recipes/")}
         by_path |= {name: file for name, file in files.items() if name.startswith("added_")}
         removed = {_in_a_pack(name) for name in files if name.startswith("removed_")}
-        is_stale = self._scripts_changed > export.changed
+        packs = (Kind.MOD, Kind.KUBEJS, Kind.DATAPACK)
+        newer = {
+            source
+            for source in self._sources.values()
+            if source.kind in packs and source.changed > export.changed + _SAME_TIME
+        }
         for path, file in self._layers.recipes.items():
             source = self._source_of(file.name)
-            if source.changed > export.changed + _SAME_TIME:
-                is_stale = True
-                if path not in removed and (path not in by_path or source.kind is Kind.DATAPACK):
-                    by_path[path] = file
-        self._layers.recipes, self.summary.may_be_scripted = by_path, is_stale
+            overrides = path not in by_path or source.kind is Kind.DATAPACK
+            if source in newer and overrides and path not in removed:
+                by_path[path] = file
+        self._layers.recipes = by_path
+        self.summary.may_be_scripted = bool(newer) or self._scripts_changed > export.changed
 
     def _has_item(self, item: str) -> bool | None:
         namespace, _colon, path = full_id(item).partition(":")

@@ -81,9 +81,8 @@ def datapacks_on_disk(world: Path) -> dict[str, Path]:
     }
 
 
-def enabled_datapacks(world: Path, listing: str) -> list[Path]:
+def enabled_datapacks(world: Path, packs: dict[str, Path], listing: str) -> list[Path]:
     """`listing` is the reply to `datapack list enabled`, if the server gave one."""
-    packs = datapacks_on_disk(world)
     if "data pack(s) enabled" in listing:
         order = _ENABLED.findall(listing)
     else:

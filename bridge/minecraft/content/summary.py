@@ -21,6 +21,8 @@ class Summary(msgspec.Struct):
     warps: list[str] = []
     may_be_scripted: bool = False
     """Scripts change recipes, and no export that is as new as they are says how."""
+    gave_up: bool = False
+    """A source was left out for taking too long."""
     files: dict[str, str | None] = {}
     """Each source, and each file that is left out, with the reason."""
 

@@ -44,6 +44,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
             daemon.wait_for("is ready")
             started = time.monotonic()
             while not waits or wanted not in provider.requests[-1].body["messages"][0]["content"]:
+                assert time.monotonic() - started < 600, "the recipe never reached the model"
                 time.sleep(0.3 * bool(waits))
                 asked = time.monotonic()
                 steve.chat(f"!ai {question} {len(waits)}")
@@ -79,8 +80,11 @@ async def _searches(folder: Path, names: list[str]) -> list[float]:
         await knowledge.look_up("")
         for number, name in enumerate(Random(1).sample(names, 200)):
             started = time.perf_counter()
-            await knowledge.look_up(("how to make {}", "what is {} for")[number % 2].format(name))
+            facts = await knowledge.look_up(
+                ("how to make {}", "what is {} for")[number % 2].format(name)
+            )
             times.append((time.perf_counter() - started) * 1000)
+            assert name in facts.prompt, name
     return times
 
 
