@@ -5,12 +5,14 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import click
 
 from bridge.terminal.control_client import wants_color
-from tests.harness import ROOT, Daemon, settings_path, write, write_keys
+from tests.harness import ROOT, Daemon, settings_path, shell_data, write, write_keys
+from tests.jars import tea_house
 from tests.mock_provider import dead_url
 from tests.rigs import local_model
 from tests.standin import Message, Player, Server
@@ -19,6 +21,7 @@ _REPLY_SECONDS = 200
 _GREETING = """
 You are Steve, an op on a stand-in server. Type as you would in chat, and Ctrl-C to leave. Try:
   !ai What is the punishment for griefing?
+  !ai How do I make a copper kettle?        from a small mod's jar
   !ai Name one animal that I can tame.      and then: !ai What does it eat?
   !dbwapi model list                        the first model is down on purpose
   !dbwapi help
@@ -54,12 +57,13 @@ def demo(model: str, no_model: bool) -> None:
         server.on_message = lambda _, message: _show(message)
         click.echo(_GREETING)
         with contextlib.suppress(KeyboardInterrupt, EOFError):
-            _play(server.join("Steve", op=4))
+            _play(server.join("Steve", op=4), folder)
 
 
 def _copy_samples(folder: Path) -> None:
     # Not a real key file that someone keeps beside the samples.
     shutil.copytree(ROOT / "config", folder / "config", ignore=shutil.ignore_patterns("*.json"))
+    write(folder / "mods" / "tea-house.jar", tea_house())
     settings = settings_path(folder).read_text("utf-8")
     for key, value in {"cooldownSeconds": 0, "requestTimeoutSeconds": 180}.items():
         settings = re.sub(rf"(?m)^{key} = \d+", f"{key} = {value}", settings)
@@ -77,7 +81,7 @@ def _start_model(model: str, folder: Path, running: contextlib.ExitStack) -> Non
     click.echo(f"Answers come from {file.stem}, on this machine. Small models are often wrong.")
 
 
-def _play(steve: Player) -> None:
+def _play(steve: Player, folder: Path) -> None:
     while True:
         line = input("<Steve> ").strip()
         if not sys.stdin.isatty():
@@ -90,6 +94,8 @@ def _play(steve: Player) -> None:
         is_for_bridge = re.match(r"(?i)(!(ai|bard|quest)|[!/]dbwapi)(\s|$)", line)
         with contextlib.suppress(AssertionError):  # The replies have stopped.
             steve.next_message(timeout=_REPLY_SECONDS if is_for_bridge else 0.2)
+            while is_for_bridge and shell_data(folder, "ai", "status")["active"]:
+                time.sleep(0.5)  # The answer is still being written.
             while steve.next_message(timeout=0.2):
                 pass
 

@@ -1,0 +1,88 @@
+"""Takes out of an excerpt whatever says who plays here, where, or with which secrets."""
+
+import contextlib
+import ipaddress
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from bridge.common.redaction import without_places
+
+_HOST = r"(?<![\w.($-])(?<!\w/)(?:[a-z0-9-]++\.)++"
+_DOMAINS = (
+    "com|net|org|io|gg|me|xyz|dev|app|cloud|host|ru|de|jp|uk|eu|fr|internal|local|lan|example"
+)
+_RULES = [
+    (re.compile(pattern), stand_in)
+    for pattern, stand_in in (
+        # An error may quote what a player typed.
+        (r"(?i)(?<![\w/.$])((?:command|chat|message|msg|executing|said|whisper)\w*"
+         r"(?: exception| from \S+)?(?:[:=]? ['\"/]|[:=]['\"/]|=)).*", r"\1<text>"),
+        (r"(?i)(?<![\w/.$])((?:chat|command)(?: \w+){0,3}|executing): .*", r"\1: <text>"),
+        (r"(?<![\w.>])<\w{3,16}> .*", "<chat>"),
+        (r"(?i)((?:pass(?:word|wd|phrase)|(?<![a-z])pass\b|pwd|secret|seed(?!s)|authorization"
+         r"|(?<!unexpected )token|(?:api|webhook|license|private|access)[_ -]?key)"
+         r"(?:(?!Exception|Error)\w){0,12}['\"]? *[:=]).*", r"\1 <secret>"),
+        (r"(?i)((?:--\w*(?:pass\w*|token|key)|password is|bearer|license key) )\S+", r"\1<secret>"),
+        (r"(?i)(\.(?:message|msg|command)=).*", r"\1<text>"),
+        (r"\b[a-z][a-z0-9+:]{1,20}://\S+", "<address>"),
+        (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "<uuid>"),
+        (r"(?<![\w$-])(?=(?:[A-Za-z_-]*+\d){2})(?=[\w-]*?[A-Za-z0-9]{16})"
+         r"[\w-]{24,}+(?![$(])(?:\.[\w-]{5,})*", "<secret>"),
+        (r"(?<![\w.'-])[\w.'-]++@'?[\w-]++(?:\.[\w-]++)*\.[a-z]{2,}\b", "<address>"),
+        (_HOST + r"(?!java|kt|js|yml|toml)[a-z]{2,}(?=:\d{2,5}\b|/\d+\.\d)", "<address>"),
+        (rf"{_HOST}(?:{_DOMAINS})(?![\w$/-]|\.\w)", "<address>"),
+        (r"(UnknownHostException: )\S+", r"\1<address>"),
+        (r"((?:Player\w*|class_3222)\[)'.*", r"\1<player>]"),
+        (r"/root\b", "~"),
+    )
+]  # fmt: skip
+_ABOUT_A_PLAYER = [
+    (re.compile(r"^((?:\[[^\]]*] ?)*<player>(?::| ») ).*"), r"\1<text>"),
+    (re.compile(r"\b([xyz]=)-?[\d.]+|-?\d+\.\d+, ?-?\d+\.\d+, ?-?\d+\.\d+"), r"\1<place>"),
+]
+# In `name-3.2.1.196.jar`, or after "version", it is a version.
+_ADDRESS = re.compile(
+    r"(?P<version>(?i:version|requires \S+|currently, \S+ is):? \[?)?"
+    r"(?<![\w.+])\d{1,3}(?:\.\d{1,3}){3}(?![\w+-]|\.\w)"
+    r"|(?<![\w:])(?i:[0-9a-f]{0,4}(?::[0-9a-f]{0,5}){2,8})(?![\w:])"
+)
+
+
+class Redactor:
+    def __init__(
+        self, root: Path, players: Iterable[str], private: Iterable[str], public: Iterable[str]
+    ) -> None:
+        """`public` has the mods' names and versions, which stay whoever has typed them."""
+        self._root = root
+        self._public = {word.casefold() for word in public}
+        texts = (text for text in private if text and text.casefold() not in self._public)
+        self._private = sorted(texts, key=len, reverse=True)
+        self._players = {name.casefold().lstrip(".*") for name in players if name} - self._public
+
+    def clean(self, line: str) -> str:
+        for pattern, stand_in in _RULES:
+            line = pattern.sub(stand_in, line)
+        for text in self._private:
+            if text in line:
+                line = re.sub(rf"(?<![\w.]){re.escape(text)}(?!\w|[.:]\w)", "<private>", line)
+        line = re.sub(r"\w+", self._hide_player, line)
+        for pattern, stand_in in _ABOUT_A_PLAYER if "<player>" in line else ():
+            line = pattern.sub(stand_in, line)
+        return without_places(_ADDRESS.sub(self._hide_address, line), self._root, set())
+
+    def _hide_player(self, found: re.Match[str]) -> str:
+        """A plugin may name a file after a player: `Steve_home.yml`, but not `max_health`."""
+        word, owner = found[0].casefold(), found[0].rpartition("_")[0]
+        is_player = word in self._players or (
+            not owner.islower() and owner.casefold() in self._players
+        )
+        return "<player>" if is_player else found[0]
+
+    def _hide_address(self, found: re.Match[str]) -> str:
+        if not (found["version"] or found[0] in self._public):
+            for text in (found[0], found[0].rpartition(":")[0]):  # It may end in a port.
+                with contextlib.suppress(ValueError):
+                    ipaddress.ip_address(text)
+                    return "<address>"
+        return found[0]
