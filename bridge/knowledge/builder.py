@@ -6,6 +6,7 @@ import functools
 import os
 import sqlite3
 import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ import msgspec
 from bridge.common.i18n import _
 from bridge.common.text import safe_to_show
 from bridge.knowledge import passages, words
-from bridge.knowledge.catalog import Job, Link
+from bridge.knowledge.catalog import SIZES, Job, Link
 from bridge.knowledge.terms import Terms
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.sources import Source
@@ -28,9 +29,7 @@ _SCHEMA = f"""
 PRAGMA journal_mode = OFF;
 CREATE TABLE about (stamp BLOB, summary BLOB);
 CREATE TABLE names (id INTEGER PRIMARY KEY, item TEXT, language TEXT, name TEXT);
-CREATE TABLE postings (term TEXT, name INTEGER, size INTEGER, PRIMARY KEY (term, name))
-    WITHOUT ROWID;
-CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE postings (term TEXT PRIMARY KEY, names BLOB);
 CREATE TABLE recipes (id INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE links (
     thing TEXT, link INTEGER, recipe INTEGER, PRIMARY KEY (thing, link, recipe)
@@ -65,8 +64,7 @@ def build(job: Job, file: Path) -> None:
         database.executescript(_SCHEMA)
         add = database.executemany
         add("INSERT INTO names VALUES (?, ?, ?, ?)", ((n, *row) for n, row in enumerate(names)))
-        add("INSERT INTO postings VALUES (?, ?, ?)", sorted(_postings(names)))
-        database.execute("INSERT INTO vocabulary SELECT DISTINCT term FROM postings")
+        add("INSERT INTO postings VALUES (?, ?)", _postings(names))
         add(
             "INSERT INTO recipes VALUES (?, ?)",
             enumerate(map(msgspec.json.encode, content.recipes)),
@@ -136,11 +134,12 @@ def _names(content: Content, items: list[str]) -> Iterator[tuple[str, str, str]]
         yield from ((item, language, name) for name, language in languages.items())
 
 
-def _postings(names: list[tuple[str, str, str]]) -> Iterator[tuple[str, int, int]]:
-    terms = Terms()
+def _postings(names: list[tuple[str, str, str]]) -> Iterator[tuple[str, bytes]]:
+    terms, found = Terms(), defaultdict[str, list[int]](list)
     for number, (_item, _language, name) in enumerate(names):
-        own = terms.of_name(name)
-        yield from ((term, number, len(own)) for term in own)
+        for term in (own := terms.of_name(name)):
+            found[term].append(number * SIZES + min(len(own), SIZES - 1))
+    return ((term, array("Q", entries).tobytes()) for term, entries in found.items())
 
 
 def _passages(content: Content) -> Iterator[passages.Passage]:

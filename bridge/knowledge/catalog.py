@@ -2,8 +2,11 @@
 
 import difflib
 import hashlib
+import heapq
 import json
 import sqlite3
+from array import array
+from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
@@ -20,20 +23,17 @@ from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary, plain_name
 from bridge.minecraft.server_kind import ServerKind
 
-_FORMAT = 1
+SIZES = 256
+"""A posting is a name's id times this, plus how many terms the name has."""
+
+_FORMAT = 2
 _CANDIDATES = 60
 _RECIPES_READ = 200
 _TERMS_USED = 64
 _TYPO_LENGTH, _TYPO_LIKENESS = 4, 0.79
 
-_BEST_NAMES = """
-SELECT item, language, names.name FROM names JOIN (
-    SELECT name, count(*) * count(*) * 1.0 / size AS score FROM postings
-    WHERE term IN (SELECT value FROM json_each(?)) GROUP BY name ORDER BY score DESC LIMIT ?
-) AS best ON best.name = names.id ORDER BY score DESC, names.id
-"""
 _NEAR = """
-SELECT term FROM vocabulary
+SELECT term FROM postings
 WHERE term >= substr(?1, 1, 1) AND term < substr(?1, 1, 1) || char(1114111)
     AND abs(length(term) - length(?1)) <= 2
     AND (substr(term, 2, 1) = substr(?1, 2, 1) OR substr(term, -2) = substr(?1, -2))
@@ -101,9 +101,9 @@ class Catalog:
         typed = set(sorted(self._terms.of_name(text))[:_TERMS_USED])
         asked = {spelling for term in typed for spelling in self._spellings(term)}
         found: dict[str, Match] = {}
-        for item, language, name in self._database.execute(
-            _BEST_NAMES, (json.dumps([*asked]), _CANDIDATES)
-        ):
+        for number in self._best_names(asked):
+            query = "SELECT item, language, name FROM names WHERE id = ?"
+            item, language, name = self._database.execute(query, [number]).fetchone()
             own = self._terms.of_name(name)
             shared = frozenset(own & asked)
             match = Match(item, language, shared, len(shared) / len(own), typed.isdisjoint(own))
@@ -149,10 +149,19 @@ class Catalog:
         found = self._column(query, json.dumps([*things]), link, _RECIPES_READ)
         return [msgspec.json.decode(text, type=Recipe) for text in found]
 
+    def _best_names(self, terms: set[str]) -> list[int]:
+        """Those with the most of the terms, and the least else."""
+        hits: Counter[int] = Counter()
+        query = "SELECT names FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        for (packed,) in self._database.execute(query, [json.dumps(sorted(terms))]):
+            hits.update(array("Q", packed))
+        best = heapq.nlargest(_CANDIDATES, hits, lambda entry: hits[entry] ** 2 / (entry % SIZES))
+        return [entry // SIZES for entry in best]
+
     def _spellings(self, term: str) -> list[str]:
         """Return the term, or those that it may be a slip for. The rest of a name decides."""
         is_russian = "а" <= term[0] <= "я"
-        is_known = self._column("SELECT 1 FROM vocabulary WHERE term = ?", term)
+        is_known = self._column("SELECT 1 FROM postings WHERE term = ?", term)
         if len(term) < _TYPO_LENGTH - is_russian or is_known or is_asking_word(term):
             return [term]
         near = self._column(_NEAR, term)

@@ -25,7 +25,7 @@ _ONE_SLOT = ("ingredient", "template", "base", "addition", "tool", "container", 
 _NAMING = ("item", "id", "items", "children", "ingredient", "ingredients", "base", "fluid")
 
 
-class Slot(msgspec.Struct, frozen=True, omit_defaults=True):
+class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     any_of: tuple[str, ...]
     """Ids, `#tags`, and `?words` for what only a mod's code can tell."""
     but_not: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True):
     letter: str = ""
 
 
-class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
+class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     type: str
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]

@@ -51,10 +51,7 @@ class Source(NamedTuple):
 
 
 def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
-    places = [
-        *((Kind.GAME, jar) for jar in _game_jars(root, server)),
-        *((Kind.MOD, jar) for jar in _jars(root / "mods") if not server.is_paper),
-        *((Kind.PLUGIN, jar) for jar in _jars(root / "plugins")),
+    others = [
         (Kind.KUBEJS, root / "kubejs"),
         *((Kind.DATAPACK, pack) for pack in datapacks),
         (Kind.SCRIPTS, root / "kubejs" / "server_scripts"),
@@ -64,12 +61,12 @@ def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> l
         (Kind.BOOKS, root / "patchouli_books"),
         (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
     ]
-    found = []
-    for kind, path in places:
-        if stats := [*_stats(kind, path)]:
-            changed = max(s.st_mtime_ns for s in stats)
-            found.append(Source(kind, os.fsencode(path), changed, sum(s.st_size for s in stats)))
-    return found
+    return [
+        *_changes((Kind.GAME, jar) for jar in _game_jars(root, server)),
+        *(() if server.is_paper else _jars(Kind.MOD, root / "mods")),
+        *_jars(Kind.PLUGIN, root / "plugins"),
+        *_changes(others),
+    ]
 
 
 def datapacks_on_disk(world: Path) -> dict[str, Path]:
@@ -130,8 +127,23 @@ def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
                 break
 
 
-def _jars(folder: Path) -> list[Path]:
-    return [path for path in _children(folder) if path.suffix.lower() == ".jar"]
+def _jars(kind: Kind, folder: Path) -> list[Source]:
+    """With no Path for each: there are hundreds, and they are listed at every question."""
+    found = []
+    with contextlib.suppress(OSError), os.scandir(os.fsencode(folder)) as entries:
+        for entry in entries:
+            if entry.name.lower().endswith(b".jar"):
+                with contextlib.suppress(OSError):
+                    stat = entry.stat()
+                    found.append(Source(kind, entry.path, stat.st_mtime_ns, stat.st_size))
+    return sorted(found)
+
+
+def _changes(places: Iterable[tuple[Kind, Path]]) -> Iterator[Source]:
+    for kind, path in places:
+        if stats := [*_stats(kind, path)]:
+            changed, size = max(s.st_mtime_ns for s in stats), sum(s.st_size for s in stats)
+            yield Source(kind, os.fsencode(path), changed, size)
 
 
 def _children(folder: Path) -> list[Path]:
@@ -144,8 +156,6 @@ def _children(folder: Path) -> list[Path]:
 def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
     """Of all that tells whether the source has changed."""
     match kind:
-        case Kind.GAME | Kind.MOD | Kind.PLUGIN:
-            files = [str(path)]
         case Kind.KUBEJS:
             files = _tree(path / "data") + _tree(path / "assets")
         case Kind.EXPORT:  # Not each of its 40,000 files.

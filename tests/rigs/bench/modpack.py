@@ -1,7 +1,7 @@
 """A made-up modpack of 400 jars and 40,000 recipes, under the real daemon."""
 
-import asyncio
 import contextlib
+import gc
 import re
 import tempfile
 import time
@@ -10,14 +10,11 @@ from itertools import accumulate
 from pathlib import Path
 from random import Random
 
-from bridge.common.paths import Paths
-from bridge.features import build_host
-from bridge.knowledge.service import Knowledge
-from tests.harness import NO_COOLDOWN, Daemon, write, write_keys, write_settings
+from tests.harness import NO_COOLDOWN, Daemon, say, write, write_keys, write_settings
 from tests.jars import mod, shapeless
-from tests.mock_provider import MockProvider
+from tests.mock_provider import MockProvider, completion
 from tests.rigs.bench.measuring import Row, percentile
-from tests.standin import Server
+from tests.standin import Player, Server
 
 _JARS, _RECIPES, _CLASSES = 400, 100, 500
 _ALPHABETS = {
@@ -61,30 +58,33 @@ def measure(_peers: str | None) -> Iterator[Row]:
         names = _write_mods(folder)
         first, waits, grown = run(f"how do I make {names[0]}", "To make 1")
         again, _waits, reopened = run(f"how do I make {names[0]}", "To make 1")
-        times = asyncio.run(_searches(folder, names))
+        stack.callback((daemon := Daemon(folder)).kill)
+        daemon.wait_for("is ready")
+        times = _searches(steve, provider, names)
 
     figure = f"{first:.1f} s; {len(waits)} answers meanwhile, median {percentile(waits, 0.5):.2f} s"
     figure += f", worst {max(waits):.1f} s"
     yield Row("400 jars and 40,000 recipes: the first index", figure, "", "60 s", first < 60)
     yield Row("The next start, to a recipe's answer", f"{again:.2f} s", "", "1 s", again < 1)
-    figure = f"median {percentile(times, 0.5):.0f} ms, worst {max(times):.0f} ms"
-    yield Row("A search of them, with the check for changes", figure, "", "50 ms", max(times) < 50)
+    figure = f"median {percentile(times, 0.5):.0f} ms, p99 {percentile(times, 0.99):.0f} ms"
+    figure += f", worst {max(times):.0f} ms"
+    yield Row(
+        "A search of them: from the chat line to the provider", figure, "", "50 ms", max(times) < 50
+    )
     growth = max(grown, reopened) - bare
     yield Row("The idle daemon grows by", f"{growth:.1f} MiB", "", "15 MiB", growth < 15)
 
 
-async def _searches(folder: Path, names: list[str]) -> list[float]:
-    times = []
-    async with build_host(Paths(folder)).open() as host:
-        knowledge = host.shared(Knowledge)
-        await knowledge.look_up("")
-        for number, name in enumerate(Random(1).sample(names, 200)):
-            started = time.perf_counter()
-            facts = await knowledge.look_up(
-                ("how to make {}", "what is {} for")[number % 2].format(name)
-            )
-            times.append((time.perf_counter() - started) * 1000)
-            assert name in facts.prompt, name
+def _searches(steve: Player, provider: MockProvider, names: list[str]) -> list[float]:
+    times, arrivals = [], []
+    provider.behaviour = lambda _request: arrivals.append(time.perf_counter()) or completion("So.")
+    say(steve, "!ai hello")
+    gc.freeze()  # This process's pauses are not the daemon's.
+    for number, name in enumerate(Random(1).sample(names, 200)):
+        started = time.perf_counter()
+        say(steve, ("!ai how to make {}", "!ai what is {} for")[number % 2].format(name))
+        times.append((arrivals[-1] - started) * 1000)
+        assert name in provider.requests[-1].body["messages"][0]["content"], name
     return times
 
 
