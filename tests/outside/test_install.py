@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.harness import ROOT, say, shell, write
+from tests.jars import tea_house
 
 pytestmark = [
     pytest.mark.skipif(
@@ -39,7 +40,8 @@ def test_two_commands_after_installing_a_player_is_answered(
     make_server, provider, start_daemon, program
 ):
     server = make_server(start=False, properties={"enable-rcon": "false", "rcon.password": ""})
-    write(server.folder / "config" / "aidbwapi_knowledge" / "rules.md", "No lava.")
+    write(server.folder / "config" / "aidbwapi_knowledge" / "rules.md", "Lava is banned.")
+    write(server.folder / "mods" / "tea.jar", tea_house())
     provider.replies("It is **banned**.")
 
     init = ["init", "--yes", "--url", provider.url, "--model", "m", "--datapack"]
@@ -49,6 +51,7 @@ def test_two_commands_after_installing_a_player_is_answered(
 
     steve = server.join("Steve")
     assert say(steve, "!ai lava?") == "[AiDb] It is banned.\n[AiDb] Sources checked: rules.md"
+    assert "mods/tea.jar" in shell(server.folder, "knowledge", "list", program=program).stdout
     server.run('data modify storage aidbwapi:io request set value {prompt:"lava?"}')
     server.run("execute as Steve run function aidbwapi:ask")
     assert "banned" in steve.next_message().text

@@ -19,6 +19,7 @@ from tests.harness import (
     write,
     write_plugin,
 )
+from tests.jars import tea_house
 from tests.peers import peer
 from tests.rigs.pack_author import Author, add_test_pack
 
@@ -96,6 +97,10 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     steve, pack = server.join("Steve"), Author(server, None)
 
     assert "You said: lava? Привет" in say(steve, "!ai lava? Привет")
+    for name in ("one", "two"):  # The second catalog takes the place of one that is open.
+        write(server.folder / "mods" / f"{name}.jar", tea_house())
+        assert f"mods/{name}.jar" in run("knowledge", "list").stdout
+    assert "[B][B][B]" in say(steve, "!ai how to make a copper kettle")
     for how in ("rename", "truncate"):
         server.rotate_log(how)
         assert say(steve, f"!where {how}") == f"[AiDb] win32 {how}"
