@@ -148,5 +148,5 @@ def _passages(content: Content) -> Iterator[passages.Passage]:
             yield passage._replace(headings=(plain_line(page.title, 80),))
 
 
-if __name__ == "__main__":
-    build(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(sys.argv[1]))
+def main(file: str) -> None:
+    build(msgspec.json.decode(sys.stdin.buffer.read(), type=Job), Path(file))

@@ -33,6 +33,11 @@ MAX_JAR_SECONDS = 15
 
 _CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
 _LISTING_SECONDS = 1
+# It is told where this copy of the bridge is, since that need not be installed.
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]); "
+    "from bridge.knowledge.builder import main; main(sys.argv[2])"
+)
 
 
 class ServerFiles:
@@ -161,10 +166,8 @@ class ServerFiles:
 
 
 async def _run_builder(job: Job, draft: Path) -> tuple[int, str]:
-    command, pipe = (
-        [sys.executable, "-P", "-m", "bridge.knowledge.builder", str(draft)],
-        subprocess.PIPE,
-    )
+    command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2]), str(draft)]
+    pipe = subprocess.PIPE
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
     try:
         output, _none = await asyncio.to_thread(
