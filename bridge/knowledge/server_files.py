@@ -33,10 +33,10 @@ MAX_JAR_SECONDS = 15
 
 _CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
 _LISTING_SECONDS = 1
-# It is told where this copy of the bridge is, since that need not be installed.
+# It is given our import path, since the bridge and its libraries need not be installed.
 _START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); "
-    "from bridge.knowledge.builder import main; main(sys.argv[2])"
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from bridge.knowledge.builder import main; main(sys.argv[1])"
 )
 
 
@@ -166,7 +166,7 @@ class ServerFiles:
 
 
 async def _run_builder(job: Job, draft: Path) -> tuple[int, str]:
-    command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2]), str(draft)]
+    command = [sys.executable, "-P", "-c", _START, str(draft), *sys.path]
     pipe = subprocess.PIPE
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT)
     try:
