@@ -97,9 +97,10 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     steve, pack = server.join("Steve"), Author(server, None)
 
     assert "You said: lava? Привет" in say(steve, "!ai lava? Привет")
-    for name in ("one", "two"):  # The second catalog takes the place of one that is open.
-        write(server.folder / "mods" / f"{name}.jar", tea_house())
-        assert f"mods/{name}.jar" in run("knowledge", "list").stdout
+    # Each new catalog takes the place of one that is open.
+    for name in ("plugins/tea.jar", "versions/1.21.1/paper-1.21.1.jar"):
+        write(server.folder / name, tea_house())
+        assert name in run("knowledge", "list").stdout.splitlines()
     assert "[B][B][B]" in say(steve, "!ai how to make a copper kettle")
     for how in ("rename", "truncate"):
         server.rotate_log(how)
