@@ -1,6 +1,8 @@
 """An OpenAI-style provider on a loopback socket, which a test tells how to behave."""
 
+import contextlib
 import json
+import random
 import socket
 import threading
 from dataclasses import dataclass
@@ -63,8 +65,11 @@ def failure(status, message="Something went wrong", **headers):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """From below the range that the system hands out, so that nobody takes it meanwhile."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 25_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def dead_url():

@@ -80,20 +80,23 @@ class Embeddings:
             self.health.put_off_next_try(model)
         elif self.health.status(model).state is not ModelState.READY:
             return []
-        worst = len(msgspec.json.encode(texts))  # No token is shorter than one byte.
+        if not self.has_room(model, texts):
+            return []
+        worst = _worst_tokens(texts)
         claims = [*filter(None, [self.prices.claim(model, worst)])]
-        for claim in claims:
-            if (
-                self.ledger.tokens_allowed(claim, sum(self.ledger.holders(claim.limit).values()))
-                < 1
-            ):
-                return []
         try:
             async with self.ledger.hold(object(), claims, 0):
                 self.ledger.spend(model_limits(model))
                 return await self._call(model, texts, worst)
         except LimitError:
             return []
+
+    def has_room(self, model: Model, texts: Sequence[str]) -> bool:
+        """In its key name's budget."""
+        if not (claim := self.prices.claim(model, _worst_tokens(texts))):
+            return True
+        held = sum(self.ledger.holders(claim.limit).values())
+        return self.ledger.tokens_allowed(claim, held) >= 1
 
     async def _call(self, model: Model, texts: Sequence[str], worst: int) -> list[Vector]:
         settings, burst = self.config.settings, self.health.penalties_given(model)
@@ -113,3 +116,7 @@ class Embeddings:
             self.ledger.settle(reservation, model.id)
             usd = self.prices.cost(model, tokens, None)
             self.ledger.charge(reservation, model.id, tokens.total, usd, budget_of(model.provider))
+
+
+def _worst_tokens(texts: Sequence[str]) -> int:
+    return len(msgspec.json.encode(texts))  # No token is shorter than one byte.

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import sqlite3
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +15,7 @@ from bridge.host import Host
 from bridge.knowledge.index import Index
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import language_of
-from bridge.knowledge.upkeep import PATIENCE_SECONDS, Upkeep, cache_file
+from bridge.knowledge.upkeep import PATIENCE_SECONDS, Upkeep, Worker, cache_file
 from bridge.knowledge.vectors import MAX_EMBEDDED_PASSAGES, Vectors
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ class Notes:
         self.folder = host.paths.config / "aidbwapi_knowledge"
         self._index: Index | None = None
         self._vectors: Vectors | None = None
-        self._turn, self._in_use = asyncio.Lock(), threading.Lock()
+        self._worker = Worker()
         self._edition = 0
         self._whole: list[Passage] | None = []
         self._followed: tuple[int, str] | None = None
@@ -73,14 +72,8 @@ class Notes:
         lengths = accumulate(len(passage.place) + len(passage.text) for passage in found)
         return found[: sum(length <= MAX_FOUND_NOTES_LENGTH for length in lengths)]
 
-    async def prepare(self) -> None:
-        """Bring the index and the embeddings up to date."""
-        await self.search("")
-        if self._embedding.is_running:
-            await self._embedding.catch_up(wholly=True)
-
     def close(self) -> None:
-        with self._in_use:
+        with self._worker.in_use:
             if self._index:
                 self._index.close()
             if self._vectors:
@@ -144,6 +137,9 @@ class Notes:
                 return
             elif len(batch) > 1:  # Some providers take fewer at once, and so may the budget.
                 self._batch_size = len(batch) // 2
+            elif not self._host.ai.embeddings.has_room(model, texts):
+                self._batch_size = _FIRST_BATCH_SIZE
+                return
             else:  # It may be this one text. It is left to word search, until the notes change.
                 del self._unembedded[0]
                 self._batch_size, refused = _FIRST_BATCH_SIZE, refused + 1
@@ -160,20 +156,17 @@ class Notes:
         return True
 
     async def _in_thread(self, work: Callable[[], T]) -> T | None:
-        def locked() -> T | None:
-            with self._in_use:
-                try:
-                    return work()
-                except (OSError, sqlite3.Error) as error:
-                    log.warning(
-                        "Cannot search %s: %s. Check the disk's free space.", self.folder, error
-                    )
-                    is_damaged = type(error) is sqlite3.DatabaseError
-            if is_damaged:  # The word index mends itself, so it is the vectors.
-                self.close()
-                with contextlib.suppress(OSError):
-                    cache_file(self._host, _VECTORS).unlink()
+        def guarded() -> T | None:
+            try:
+                return work()
+            except (OSError, sqlite3.Error) as error:
+                log.warning(
+                    "Cannot search %s: %s. Check the disk's free space.", self.folder, error
+                )
+                if type(error) is sqlite3.DatabaseError:  # The word index mends itself.
+                    self.close()
+                    with contextlib.suppress(OSError):
+                        cache_file(self._host, _VECTORS).unlink()
             return None
 
-        async with self._turn:  # Else a crowd would fill the pool with threads that only wait.
-            return await asyncio.to_thread(locked)
+        return await self._worker.run(guarded)

@@ -8,7 +8,6 @@ import re
 import sqlite3
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -20,7 +19,7 @@ from bridge.common.i18n import _
 from bridge.common.text import shorten
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog, Job, Order
-from bridge.knowledge.upkeep import Upkeep, cache_file
+from bridge.knowledge.upkeep import Upkeep, Worker, cache_file
 from bridge.minecraft.content import sources
 from bridge.minecraft.content.summary import Summary
 
@@ -47,7 +46,7 @@ class ServerFiles:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._catalog: Catalog | None = None
-        self._turn, self._in_use = asyncio.Lock(), threading.Lock()
+        self._worker = Worker()
         self._failed = b""
         self._listing = ""
         self.upkeep = Upkeep(host, self._update)
@@ -60,19 +59,17 @@ class ServerFiles:
     async def read(self, use: Callable[[Catalog], T]) -> T | None:
         """Return None if there is no catalog."""
 
-        def locked() -> T | None:
-            with self._in_use:
-                try:
-                    return use(self._catalog) if self._catalog else None
-                except sqlite3.DatabaseError as error:
-                    log.warning("The catalog of recipes is damaged (%s), and is made again.", error)
+        def guarded() -> T | None:
+            try:
+                return use(self._catalog) if self._catalog else None
+            except sqlite3.DatabaseError as error:
+                log.warning("The catalog of recipes is damaged (%s), and is made again.", error)
             self._use(None)
             with contextlib.suppress(OSError):
                 cache_file(self._host, _CATALOG).unlink()
             return None
 
-        async with self._turn:  # Else a crowd would fill the pool with threads that only wait.
-            return await asyncio.to_thread(locked) if self._catalog else None
+        return await self._worker.run(guarded) if self._catalog else None
 
     def try_again(self) -> None:
         """Also with a jar that took too long: the machine may just have been busy."""
@@ -153,7 +150,7 @@ class ServerFiles:
             )
 
     def _use(self, file: Path | None, draft: Path | None = None) -> None:
-        with self._in_use:
+        with self._worker.in_use:
             if self._catalog:
                 self._catalog.close()  # First: Windows replaces no file that is open.
             try:

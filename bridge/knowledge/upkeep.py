@@ -1,15 +1,20 @@
-"""Work that questions wait for only briefly, and where its files are kept."""
+"""Work that questions wait for only briefly, its thread, and where its files are kept."""
 
 import asyncio
 import os
+import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from bridge.common.files import write_atomic
 from bridge.common.tasks import Work
 from bridge.host import Host
 
 PATIENCE_SECONDS = 3
+
+T = TypeVar("T")
 
 
 class Upkeep:
@@ -36,6 +41,22 @@ class Upkeep:
         await asyncio.wait(
             [task], timeout=None if wholly or not self._host.is_daemon else max(0, left)
         )
+
+
+class Worker:
+    """Uses an index off the loop, from one thread at a time."""
+
+    def __init__(self) -> None:
+        self.in_use = threading.RLock()
+        self._turn = asyncio.Lock()
+
+    async def run(self, work: Callable[[], T]) -> T:
+        def locked() -> T:
+            with self.in_use:
+                return work()
+
+        async with self._turn:  # Else a crowd would fill the pool with threads that only wait.
+            return await asyncio.to_thread(locked)
 
 
 def cache_file(host: Host, name: str) -> Path:

@@ -49,15 +49,19 @@ def test_answers_outlast_a_restart_of_the_server(server, provider, start_bridge,
     assert len(provider.requests) == 3
 
 
+def ask_and_leave(server, provider):
+    ask_and_hold(provider, steve := server.join("Steve"))
+    steve.leave()
+    provider.release()
+    wait_until_kept(server)
+
+
 @pytest.mark.parametrize("ending", ["stop", "kill"])
 def test_an_answer_waits_for_a_player_who_left_even_if_the_bridge_restarts(
     server, provider, start_bridge, ending
 ):
     daemon = start_bridge()
-    ask_and_hold(provider, steve := server.join("Steve"))
-    steve.leave()
-    provider.release()
-    wait_until_kept(server)
+    ask_and_leave(server, provider)
 
     getattr(daemon, ending)()
     start_bridge()
@@ -71,10 +75,7 @@ def test_forget_erases_an_answer_that_is_waiting_for_its_player(
     server, provider, start_bridge, is_running
 ):
     daemon = start_bridge()
-    ask_and_hold(provider, steve := server.join("Steve"))
-    steve.leave()
-    provider.release()
-    wait_until_kept(server)
+    ask_and_leave(server, provider)
     if not is_running:
         daemon.stop()
 

@@ -3,6 +3,9 @@ import tomllib
 
 import pytest
 
+from bridge.common.paths import Paths
+from bridge.features import build_host
+from bridge.knowledge.service import Knowledge
 from tests.harness import (
     NO_COOLDOWN,
     say,
@@ -114,6 +117,23 @@ def test_embeddings_stop_at_the_budget(server, provider):
 
     assert 0 < sum("input" in request.body for request in provider.requests) <= 5
     assert "The border is at 9000" in told(provider)
+
+
+async def test_texts_that_the_budget_has_no_room_for_stay_to_be_embedded(server, provider):
+    models = [{"name": "embedder", "price": {"input": 1000, "output": 0}}]
+    write_keys(
+        server.folder, main={"apiUrl": provider.url, "models": models, "monthlyBudgetUsd": 0.105}
+    )
+    write(
+        server.folder / "config" / "aidbwapi_knowledge" / "a.md",
+        "".join(f"# Zebra {n}\n{'Zebras graze on the plain. ' * 9}\n" for n in range(40)),
+    )
+
+    async with build_host(Paths(server.folder)).open() as host:
+        notes = host.shared(Knowledge).notes
+        await notes.search("zebras")
+
+    assert (embedded(provider), notes.texts_to_embed) == ([], 40)
 
 
 def test_a_key_name_that_is_not_set_up_is_a_warning(server):

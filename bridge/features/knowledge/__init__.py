@@ -22,7 +22,7 @@ def setup(host: Host) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
             knowledge.files.try_again()
             knowledge.files.upkeep.start()
-            host.tasks.start(knowledge.notes.prepare())
+            host.tasks.start(knowledge.notes.search(""))
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
         host.on(kind, prepare)
