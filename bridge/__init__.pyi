@@ -24,6 +24,7 @@ from .common.text import styled as styled
 from .config.settings import Settings as Settings
 from .features.assistant.settings import Action as Action
 from .features.assistant.settings import Parameter as Parameter
+from .features.assistant.settings import Rank as Rank
 from .features.assistant.settings import Trigger as Trigger
 from .knowledge.facts import Facts as Facts
 from .ledger.ledger import Reservation as Reservation

@@ -15,7 +15,7 @@ from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
 from bridge.common.version import NAME, VERSION
-from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping
+from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, ServerExited
 from bridge.features import build_host
 from bridge.host import Host
 from bridge.minecraft.follower import Follower
@@ -103,6 +103,7 @@ class _Daemon:
         self._stopping = asyncio.Event()
         self._parts = contextlib.AsyncExitStack()
         self._tasks = Tasks()
+        self._host: Host | None = None
         self.interrupt = partial(self.stop, ServerProcess.interrupt)
         self._console = Console(server.type if server else None, self._run_program)
         self._input = reading_input(
@@ -137,10 +138,13 @@ class _Daemon:
             async with self._input, contextlib.aclosing(self._console):
                 code = await server.exit_code()
                 await self._tasks.cancel()
+                if self._host and not self._stopping.is_set():
+                    await self._host.events.emit_and_wait(ServerExited(code))
         return code
 
     async def _start_bridge(self) -> None:
         if host := await self._open_when_free():
+            self._host = host
             self._console.connect(host.commands)
             if self._server and not self._server.has_loaded:
                 host.game.expect_down()

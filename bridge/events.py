@@ -9,6 +9,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
+from bridge.common.i18n import speaking
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, report
 
@@ -43,13 +44,34 @@ class ModelDisabled(NamedTuple):
 class Trouble(NamedTuple):
     """Something that online admins should hear of at once."""
 
-    text: str
+    message: str
+    """Not yet translated."""
 
 
 class ServerPhase(Enum):
     STARTING = auto()
     READY = auto()
     STOPPING = auto()
+
+
+class RconConnected:
+    pass
+
+
+class RconLost:
+    """A connection that worked has ended. `game.problem` says whether there is a new one."""
+
+
+class ServerExited(NamedTuple):
+    """The server that the bridge started has ended, and not because the bridge told it to."""
+
+    code: int
+
+
+class PlayerForgotten(NamedTuple):
+    """All that is kept of what they asked is to be erased."""
+
+    player: Player
 
 
 class PlayerJoined(NamedTuple):
@@ -76,8 +98,9 @@ class EventBus:
         """An `async` listener goes on in the background. A failure is logged, and stops nobody."""
         for listener in [*self._listeners[type(event)]]:
             try:
-                if inspect.iscoroutine(result := listener(event)):
-                    self._tasks.start(result)
+                with speaking(None):  # Not the language of whoever set it off.
+                    if inspect.iscoroutine(result := listener(event)):
+                        self._tasks.start(result)
             except Exception as error:
                 report(error)
 

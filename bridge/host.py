@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from bridge.ai.gate import PAUSED
 from bridge.ai.service import Ai
 from bridge.commands.command import Command
 from bridge.commands.dispatcher import CommandDispatcher
@@ -13,6 +14,7 @@ from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
 from bridge.common.files import write_atomic
+from bridge.common.i18n import N_, _
 from bridge.common.lock import locking
 from bridge.common.paths import Paths
 from bridge.common.state import State
@@ -20,6 +22,7 @@ from bridge.common.state_file import FORMAT
 from bridge.common.tasks import Tasks, Work, wait_for_event
 from bridge.config.files import Config
 from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
+from bridge.languages import PlayerLanguages
 from bridge.ledger.ledger import Ledger
 from bridge.migration import migrate
 from bridge.minecraft.game import Game
@@ -30,6 +33,8 @@ from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 
 T = TypeVar("T")
 
+_NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
+
 
 class Host:
     """Making one, and signing up with it, touches no file and starts nothing."""
@@ -39,6 +44,7 @@ class Host:
     ledger: Ledger
     ai: Ai
     store: Store
+    languages: PlayerLanguages
 
     def __init__(
         self, paths: Paths, overrides: Overrides, is_daemon: bool, clock: Callable[[], float]
@@ -52,7 +58,7 @@ class Host:
         self.audit = Audit(paths.audit)
         self.errors = ErrorLog(lambda: self._loop.call_soon_threadsafe(self._flush_is_due.set))
         self.game = Game(paths, overrides, self.config, self.events, clock)
-        self.log_reader = LogReader(self.game, self.config, self.events)
+        self.log_reader = LogReader(paths.log, self.game, self.config, self.events)
         self.permissions = Permissions(self.config, self.game)
         self.commands = CommandDispatcher(self.permissions, self.audit)
         self.background_work: list[Work] = [self.keep_flushing_errors, self.game.keep_connected]
@@ -62,6 +68,13 @@ class Host:
             lambda: self.game.properties.world_warnings(),
             lambda: left_behind(self.game.properties),
         ]
+        self._obstacles: dict[str, Callable[[], object]] = {
+            "bridge": lambda: not is_daemon and _(_NOT_RUNNING),
+            "rcon": lambda: self.game.problem,
+            "log": self.log_reader.problem,
+            "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
+            "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
+        }
         self._shared: dict[object, Any] = {}
         self._flush_is_due = asyncio.Event()
         self._flush_minutes = 0.0
@@ -79,6 +92,10 @@ class Host:
         """What it gives is a warning at start-up, and in `status` and `reload`."""
         self._checks.append(check)
 
+    def add_obstacle(self, name: str, check: Callable[[], str | None]) -> None:
+        """What it gives is why no question is being answered, for `status` and `/healthz`."""
+        self._obstacles[name] = check
+
     def on_start(self, work: Work) -> None:
         """The daemon alone runs it, starts it again if it ends, and cancels it when it stops."""
         self.background_work.append(work)
@@ -93,6 +110,9 @@ class Host:
     def warnings(self) -> list[str]:
         return [warning for check in self._checks for warning in check()]
 
+    def obstacles(self) -> dict[str, str]:
+        return {name: str(found) for name, check in self._obstacles.items() if (found := check())}
+
     @contextlib.asynccontextmanager
     async def open_services(self, *, is_command: bool = False) -> AsyncIterator[None]:
         """Raises FolderBusyError if another process has the folder."""
@@ -106,6 +126,8 @@ class Host:
                 if not self.paths.opened_mark.exists():
                     write_atomic(self.paths.opened_mark, b"")
             self.config.load()
+            self.errors.keep_in(self.state)
+            self.languages = PlayerLanguages(self.state)
             stack.callback(self.game.rcon.close)
             await self.game.locate_world()
             gather_store(self.game.properties, is_upgrade=self.state.format < FORMAT)

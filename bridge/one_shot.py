@@ -56,7 +56,7 @@ def dry_run(paths: Paths, request: Json) -> Json:
         copy.private.mkdir()
         if paths.properties.is_file():  # Else these are some other program's files.
             _copy_files(paths, copy)
-            copy.config, copy.plugins = paths.config, paths.plugins
+            copy.config, copy.plugins, copy.notes = paths.config, paths.plugins, paths.notes
         try:
             return asyncio.run(_respond(copy, Overrides(), request))
         except BridgeError as error:  # It is the original that needs mending.

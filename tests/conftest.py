@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bridge.common import i18n
 from tests.harness import NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider
 from tests.standin import Server
@@ -26,6 +27,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped, though every test must run: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _back_to_english():
+    yield
+    i18n.set_server_language(i18n.ENGLISH)
 
 
 @pytest.fixture

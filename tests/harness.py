@@ -72,7 +72,7 @@ def write_plugin(folder, name, source):
 
 
 def environment(**more):
-    return {**os.environ, "PYTHONUTF8": "1", **more}
+    return {**os.environ, "PYTHONUTF8": "1", "LANGUAGE": "en", **more}
 
 
 def shell(folder, *words, stdin="", env=None, program=DBWAPI):

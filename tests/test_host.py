@@ -29,6 +29,14 @@ async def admin_answers(host, server):
     return "models: 1" in (await run(host, "status")).text
 
 
+async def alerts_answer(host, server):
+    return "no webhook yet" in (await run(host, "webhook test")).text
+
+
+async def oversight_answers(host, server):
+    return "not paused" in (await run(host, "ai resume")).text
+
+
 async def chat_answers(host, server):
     steve = server.join("Steve")
     return "Nothing is waiting" in await asyncio.to_thread(say, steve, "!dbwapi confirm 1")
@@ -69,6 +77,8 @@ async def gateway_answers(host, server):
 
 ANSWERS = {
     "admin": admin_answers,
+    "alerts": alerts_answer,
+    "oversight": oversight_answers,
     "chat": chat_answers,
     "assistant": assistant_answers,
     "knowledge": knowledge_answers,
@@ -99,6 +109,8 @@ async def test_without_any_one_feature_the_rest_start_and_answer(
         answered = {name: await ANSWERS[name](host, server) for name in features.FEATURES}
         own_command = {
             "admin": "status",
+            "alerts": "webhook test",
+            "oversight": "ai log",
             "assistant": "ai ask hi",
             "diagnose": "ai diagnose",
             "plugins": "plugin list",

@@ -60,7 +60,7 @@ class Caller:
             return Result(Outcome.UNSUPPORTED, detail), 0
         cap = await self._wait_for_room(claims, draft.cap)
         if cap < min(draft.cap, FEWEST_TOKENS):
-            return self._refuse(claims), cap
+            return self._refuse(claims, len(body)), cap
         if cap < draft.cap:
             body = msgspec.json.encode(draft.body(cap))
         async with self.ledger.hold(call, claims, cap):
@@ -102,9 +102,11 @@ class Caller:
         claims = [Claim(limit, prompt, 1) for limit in limits if limit.most >= 0]
         return [*claims, *filter(None, [self.prices.claim(draft.model, prompt)])]
 
-    def _refuse(self, claims: list[Claim]) -> Result:
+    def _refuse(self, claims: list[Claim], prompt_bytes: int) -> Result:
         limit, for_prompt, _per_token = min(claims, key=self.ledger.tokens_allowed)
         wait = self.ledger.until_reset(limit)
+        if prompt_bytes <= bills.USUAL_PROMPT:
+            self.ledger.note_short(limit)
         if limit.unit == "tokens":
             if 0 < limit.most < for_prompt + FEWEST_TOKENS:
                 message = (

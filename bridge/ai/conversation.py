@@ -53,6 +53,7 @@ class Conversation:
     observer: Observer = field(default_factory=Observer)
     limits_per_try: Sequence[Limit] = ()
     """Each round is counted against these, so that asking again cannot exceed them."""
+    failover: bool = True
     _history: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -115,7 +116,12 @@ class Conversation:
 
     async def _ask(self, tools: list[dict[str, Any]]) -> Answer:
         request = Request(
-            self.messages, self.models, tools=tools, tools_are_optional=True, history=self._history
+            self.messages,
+            self.models,
+            self.failover,
+            tools,
+            tools_are_optional=True,
+            history=self._history,
         )
         # Only the first round's wait in the queue is told of.
         observer, self.observer = self.observer, replace(self.observer, on_turn=None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from bridge.ai.bills import USUAL_PROMPT
 from bridge.ai.dialects import FEWEST_TOKENS, Dialect
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
 from bridge.ai.prices import Prices, budget_of
@@ -45,6 +46,8 @@ class ModelStatus(NamedTuple):
 class Record(msgspec.Struct, omit_defaults=True):
     penalty_points: int = 0
     disabled_because: str = ""
+    key_fault: Outcome | None = None
+    """What has been wrong with its key since it last answered."""
     # Two cool-downs, so that an outage never shortens a wait that the provider asked for.
     outage: tuple[float, str] = (0, "")
     limited: tuple[float, str] = (0, "")
@@ -128,6 +131,24 @@ class Health:
             return ModelStatus(ModelState.OUTAGE, _(reason), until - now)
         return ModelStatus(ModelState.READY)
 
+    def outlook(self, model: Model) -> ModelStatus:
+        """Like `status`, but it is not called ready just because it may be tried again."""
+        status, budget = self.status(model), budget_of(model.provider)
+        if status.state is not ModelState.DISABLED and self.has_run_out(model):
+            wait = self._ledger.until_reset(budget)
+            return ModelStatus(ModelState.LIMITED, _(budget.refusal), wait)
+        if status.state is ModelState.READY and (reason := self.record(model).outage[1]):
+            return ModelStatus(ModelState.OUTAGE, _(reason))
+        return status
+
+    def has_run_out(self, model: Model) -> bool:
+        """Whether its budget is spent, or so nearly that questions no longer fit."""
+        claim = self._prices.claim(model, USUAL_PROMPT)
+        is_tight = claim and self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
+        return self.is_out_of_budget(model) or bool(
+            claim and is_tight and self._ledger.has_run_out(claim.limit)
+        )
+
     def problem(self, model: Model) -> str | None:
         """Say what in the admin's files keeps it from being used."""
         return model.provider.problem or self._prices.problem(model)
@@ -151,7 +172,10 @@ class Health:
         """`is_crowded` if other calls to its endpoint are still out."""
         record, now, outcome = self.record(model), self._clock(), result.outcome
         before = copy.copy(record)
+        if outcome in (Outcome.BAD_KEY, Outcome.OUT_OF_QUOTA):
+            record.key_fault = outcome
         if outcome is Outcome.OK:
+            record.key_fault = None
             record.penalty_points //= 2
             record.outage, record.disabled_because = (0, ""), ""
             record.reasons = result.has_reasoned

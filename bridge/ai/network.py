@@ -15,7 +15,7 @@ import socksio
 import truststore
 
 from bridge.common.errors import InvalidError
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.common.secrets import Secret
 from bridge.config.keynames import NO_PROXY, Provider
 from bridge.config.urls import proxy_url, shown_url, url_secrets
@@ -23,6 +23,7 @@ from bridge.config.urls import proxy_url, shown_url, url_secrets
 CONNECT_SECONDS = 5
 FAILURES = (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, OSError, ValueError)
 
+_NO_CONNECTION = N_("All connection attempts failed")
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -91,6 +92,8 @@ def explain(error: Exception, provider: Provider) -> str:
     if isinstance(error, InvalidError):
         return str(error)
     reason = str(error) or type(error).__name__
+    if reason == _NO_CONNECTION:
+        reason = _(_NO_CONNECTION)
     if isinstance(error, httpx.ConnectTimeout):
         reason = _("No connection in {seconds} s", seconds=CONNECT_SECONDS)
     if _is_about_certificate(error):

@@ -78,6 +78,11 @@ class HttpClient:
         url = endpoint(provider.url, "/embeddings")
         return await self._fetch_data(provider, url, _bearer(provider), body)
 
+    async def post(self, target: Provider, body: bytes) -> httpx.Response:
+        """Return the reply with its body unread. Raises any of `network.FAILURES`."""
+        async with self._open(target, target.url, {}, body) as response:
+            return response
+
     async def aclose(self) -> None:
         for pool in self._pools.values():
             await pool.aclose()

@@ -1,6 +1,7 @@
 """The one way in for AI requests."""
 
 import asyncio
+import contextlib
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -17,20 +18,23 @@ from bridge.ai.caller import Caller, Send
 from bridge.ai.chooser import Chooser
 from bridge.ai.embeddings import Embeddings
 from bridge.ai.failover import Failover
+from bridge.ai.gate import Gate
 from bridge.ai.health import Health
 from bridge.ai.messages import Answer, Observer, Request
 from bridge.ai.outcomes import Result
 from bridge.ai.prices import Prices
 from bridge.ai.queue import RequestQueue
+from bridge.ai.stats import ANSWERED, RequestEnded, Stats
 from bridge.ai.stream import Stream
 from bridge.ai.traffic import Traffic
+from bridge.ai.verdict import outage
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, speaking
 from bridge.common.state import State
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
-from bridge.config.keynames import Provider
+from bridge.config.keynames import Model, Provider
 from bridge.events import ConfigChanged, EventBus
 from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Limit
@@ -71,6 +75,7 @@ class Ai:
         self.prices = Prices(state, clock, lambda provider: self.connect().list_models(provider))
         self.health = Health(state, ledger, self.prices, clock)
         self.queue = RequestQueue(lambda: config.settings.max_concurrent_requests)
+        self.gate, self.stats = Gate(state, clock), Stats()
         traffic = Traffic()
         chooser = Chooser(self.health, traffic, clock, random or Random())
         caller = Caller(config, ledger, self.prices, traffic, send or self._send)
@@ -78,7 +83,7 @@ class Ai:
         self.embeddings = Embeddings(
             config, ledger, self.prices, self.health, self.attempts.report, self.connect
         )
-        self._config, self._clock = config, clock
+        self._config, self._events, self._clock = config, events, clock
         self._calls = Tasks()
         self._renewed_at = 0.0
         self._jobs: dict[bytes, _Job] = {}
@@ -92,37 +97,40 @@ class Ai:
         reservation: Reservation,
         observer: Observer | None = None,
         limits: Sequence[Limit] = (),
+        *,
+        despite_pause: bool = False,
     ) -> Answer:
         """Queue the request, count it, and return its answer or raise AiError.
 
         It counts once under `limits`, unless an outage is why it fails. Raises LimitError if too
         few of the reservation's tokens are left.
         """
-        try:
-            receipt = self.ledger.spend(limits)
-        except LimitError as error:
-            raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
-        try:
-            answer = await self._share(request, reservation, observer or Observer())
-        except BaseException as error:
-            if isinstance(error, AiError) and error.model:
-                self.ledger.settle(reservation, error.model)
-            # One who gives up while a model is at work on it has been settled by now.
-            elif isinstance(error, BridgeError) or not self.ledger.is_settled(reservation):
-                self.ledger.refund(receipt)
-                self.ledger.refund(reservation)
-            raise
-        # A conversation's question is not answered yet, and may still meet an outage.
-        if not (answer.tool_calls and request.tools_are_optional):
-            self.ledger.settle(reservation, answer.model)
+        gate = self.gate.passing(reservation.asker.player_uuid)
+        async with contextlib.nullcontext() if despite_pause else gate:
+            started, outcome = time.monotonic(), ""
+            try:
+                answer = await self._count(request, reservation, observer or Observer(), limits)
+                outcome = ANSWERED
+            except AiError as error:
+                outcome = "" if isinstance(error.__cause__, LimitError) else error.kind
+                raise
+            finally:
+                if outcome:
+                    self.stats.add(outcome, time.monotonic() - started)
+                self._events.emit(RequestEnded(outcome, [*reservation.limits, *limits]))
         return answer
+
+    def outage(self, patience: float, models: Sequence[Model] | None = None) -> str | None:
+        """Say why no model, or none of these, is likely to answer within this many seconds."""
+        models = self._config.chat_models if models is None else models
+        return outage({model.id: self.health.outlook(model) for model in models}, patience)
 
     async def look_up_prices(self) -> None:
         await self.prices.look_up(self._config.models.values())
 
     def warnings(self) -> list[str]:
         in_use = [model for model in self._config.models.values() if model.entry.enabled]
-        spent = dict.fromkeys(m.provider.name for m in in_use if self.health.is_out_of_budget(m))
+        spent = dict.fromkeys(m.provider.name for m in in_use if self.health.has_run_out(m))
         return [f"{problem}." for problem in map(self.prices.problem, in_use) if problem] + [
             _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
             for name in spent
@@ -172,6 +180,32 @@ class Ai:
             self._renewed_at = self._clock()
             self._calls.start(renew())
 
+    async def _count(
+        self,
+        request: Request,
+        reservation: Reservation,
+        observer: Observer,
+        limits: Sequence[Limit],
+    ) -> Answer:
+        try:
+            receipt = self.ledger.spend(limits)
+        except LimitError as error:
+            raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+        try:
+            answer = await self._share(request, reservation, observer)
+        except BaseException as error:
+            if isinstance(error, AiError) and error.model:
+                self.ledger.settle(reservation, error.model)
+            # One who gives up while a model is at work on it has been settled by now.
+            elif isinstance(error, BridgeError) or not self.ledger.is_settled(reservation):
+                self.ledger.refund(receipt)
+                self.ledger.refund(reservation)
+            raise
+        # A conversation's question is not answered yet, and may still meet an outage.
+        if not (answer.tool_calls and request.tools_are_optional):
+            self.ledger.settle(reservation, answer.model)
+        return answer
+
     async def _share(
         self, request: Request, reservation: Reservation, observer: Observer
     ) -> Answer:
@@ -181,7 +215,8 @@ class Ai:
             is_shared = job is not None and not job.task.done()
             if job is None or not is_shared:
                 job = self._jobs[identity] = _Job(reservation)
-                job.task = asyncio.create_task(self._run(job, identity))
+                with speaking(None):  # What it finds wrong is kept, for admins.
+                    job.task = asyncio.create_task(self._run(job, identity))
             await self._attend(job, identity, reservation, observer)
             if job.task.cancelled():
                 break

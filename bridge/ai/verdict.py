@@ -1,4 +1,4 @@
-"""Says why no model answered a request."""
+"""Says why no model answered a request, or is likely to."""
 
 from collections.abc import Mapping
 
@@ -6,10 +6,26 @@ from bridge.ai.chooser import PROBE_SECONDS
 from bridge.ai.health import ModelState, ModelStatus
 from bridge.ai.outcomes import REJECTIONS, Outcome, Result
 from bridge.common.errors import AiError, AiErrorKind
-from bridge.common.i18n import _
+from bridge.common.i18n import _, duration
 from bridge.config.files import NO_MODELS_ADVICE
 
 _REASONS_SHOWN = 5
+
+
+def outage(statuses: Mapping[str, ModelStatus], patience: float) -> str | None:
+    for status in statuses.values():
+        is_soon_back = status.state is ModelState.LIMITED and status.seconds_left <= patience
+        if status.state is ModelState.READY or is_soon_back:
+            return None
+    error = why_not(statuses, {})
+    if error.kind is AiErrorKind.RATE_LIMITED:
+        return _(
+            "{why} That ends in {wait}, unless you raise the limit or add a provider with dbwapi "
+            "init.",
+            why=error,
+            wait=duration(error.retry_after or 0),
+        )
+    return _("{why} dbwapi doctor says how to mend each.", why=error) if statuses else str(error)
 
 
 def why_not(statuses: Mapping[str, ModelStatus], tried: Mapping[str, Result]) -> AiError:

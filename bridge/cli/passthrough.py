@@ -14,6 +14,7 @@ from bridge.common.i18n import _
 from bridge.terminal.control_client import ask_daemon, wants_color
 
 _BAD_SYNTAX = 2
+_OWN_WORDS = ["init", "run", "doctor", "uninstall"]
 
 
 def completions(ctx: click.Context, words: Sequence[str], begun: str) -> list[CompletionItem]:
@@ -51,8 +52,8 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     response = _respond(options, {"words": typed, "style": style})
     click.echo(response["output"])
     if response["status"] == _BAD_SYNTAX and not options.json:
-        # The tree does not know `init`, `run` or `doctor`, so it cannot say that one is misspelt.
-        for nearest in get_close_matches(words[0].lower(), ["init", "run", "doctor"], 1, 0.65):
+        # The tree does not know the program's own words, so it cannot say that one is misspelt.
+        for nearest in get_close_matches(words[0].lower(), _OWN_WORDS, 1, 0.65):
             click.echo(_("Did you mean dbwapi {command}?", command=nearest))
     return int(response["status"])
 
@@ -66,7 +67,8 @@ def _agrees_to_send() -> bool:
 
 def _with_key(words: list[str]) -> list[str]:
     """Ask for a key that was left out, so that it stays off the screen and out of the history."""
-    is_needed = words[:2] == ["keyname", "setkey"] and len(words) == 3
+    is_webhook = words == ["webhook", "set"]
+    is_needed = is_webhook or (words[:2] == ["keyname", "setkey"] and len(words) == 3)
     is_optional = words[:2] == ["keyname", "add"] and len(words) == 4
     if not (is_needed or is_optional):
         return words
@@ -74,6 +76,7 @@ def _with_key(words: list[str]) -> list[str]:
         question = (
             _("API key (not shown; Enter for none)") if is_optional else _("API key (not shown)")
         )
+        question = _("The webhook's address (not shown)") if is_webhook else question
         key = click.prompt(question, "", hide_input=True, show_default=False, err=True)
     else:
         key = sys.stdin.readline() if is_needed else ""

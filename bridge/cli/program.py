@@ -57,6 +57,7 @@ def program(ctx: click.Context) -> None:
 @click.option("--key-env", metavar="NAME", help="The environment variable that holds its key.")
 @click.option("--datapack/--no-datapack", default=None, help="Install the datapack, or do not.")
 @click.option("--aliases/--no-aliases", default=None, help="Likewise, for Paper's /dbwapi and /ai.")
+@click.option("--language", metavar="CODE", help="What the bridge speaks: en, ru or ja.")
 @shared_options()
 @pass_options
 def init(options: Options, /, **given: Any) -> None:
@@ -111,6 +112,18 @@ def doctor(options: Options) -> int:
     from bridge.cli.setup.doctor import run_doctor
 
     return run_doctor(options.paths, options.overrides, as_json=options.json)
+
+
+@program.command()
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@click.option("--purge", is_flag=True, help="Delete the keys, settings, notes and data too.")
+@shared_options()
+@pass_options
+def uninstall(options: Options, /, yes: bool, purge: bool) -> int:
+    """Undo what init and datapack install changed. Your data is kept."""
+    from bridge.cli.setup.uninstall import run_uninstall
+
+    return run_uninstall(options.paths, yes=yes, purge=purge)
 
 
 @program.command()

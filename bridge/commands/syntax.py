@@ -1,5 +1,7 @@
 """Shows a typed line back to its sender, with no key in it, and says what could have followed."""
 
+import re
+
 from bridge.commands.command import ROOT, Command, Sender, Sensitive
 from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
@@ -24,7 +26,7 @@ def without_secrets(parse: Parse[Command]) -> str:
 
 def holds_key(parse: Parse[Command]) -> bool:
     if parse.error:
-        return "key" in parse.text.lower() and without_secrets(parse) != parse.text
+        return bool(re.search("(?i)key|hook", parse.text)) and without_secrets(parse) != parse.text
     return any(
         isinstance(step.node.type, Sensitive) and step.node.type.show(str(step.value)) != step.value
         for step in parse.steps

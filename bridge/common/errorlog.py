@@ -1,4 +1,4 @@
-"""AI and store errors: the latest in memory for admins, and all of them on disk in batches."""
+"""AI and store errors: the latest in the state for admins, and all in the world in batches."""
 
 import threading
 from collections import deque
@@ -11,6 +11,7 @@ import msgspec
 
 from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, write_atomic
+from bridge.common.state import State
 from bridge.common.text import safe_to_show, shorten
 
 Area = Literal["ai", "db"]
@@ -19,6 +20,7 @@ MAX_ERROR_LENGTH = 500
 
 _ERRORS_HELD = 1000  # For each area; also the size of a batch that is written early.
 _MOST_UNWRITTEN = 10 * _ERRORS_HELD
+_SECTION = "errors"
 
 
 class LoggedError(msgspec.Struct, frozen=True):
@@ -40,12 +42,33 @@ class ErrorLog:
         }
         self._unwritten: deque[LoggedError] = deque(maxlen=_MOST_UNWRITTEN)
         self._on_batch_full = on_batch_full
-        self._flushing = threading.Lock()
+        self._flushing, self._adding = threading.Lock(), threading.Lock()
+        self._state: State | None = None
+        self._keys: dict[Area, deque[int]] = {"ai": deque(), "db": deque()}
+
+    def keep_in(self, state: State) -> None:
+        """Take up those from before a restart, and save each new one."""
+        self._state = state
+        for key, error in sorted(state.load(_SECTION, LoggedError).items()):
+            if (number := key.partition(" ")[2]).isdecimal():
+                self.held[error.area].append(error)
+                self._keys[error.area].append(int(number))
+
+    def clear(self, area: Area) -> None:
+        with self._adding:
+            self.held[area].clear()
+            self._drop_keys(area, keep=0)
 
     def add(self, area: Area, type_: str, subject: str, message: str) -> None:
         message = shorten(safe_to_show(message), MAX_ERROR_LENGTH)
         error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)
-        self.held[area].append(error)
+        with self._adding:
+            self.held[area].append(error)
+            if self._state:
+                keys = self._keys[area]
+                keys.append(keys[-1] + 1 if keys else 0)
+                self._state.put(_SECTION, f"{area} {keys[-1]:012}", error)
+                self._drop_keys(area, keep=_ERRORS_HELD)
         self._unwritten.append(error)
         if len(self._unwritten) % _ERRORS_HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
             self._on_batch_full()
@@ -67,3 +90,7 @@ class ErrorLog:
                 problem = cannot_write(folder, error)
                 raise StoreError("{problem} The errors stay in memory.", problem=problem) from None
             return written
+
+    def _drop_keys(self, area: Area, keep: int) -> None:
+        while self._state and len(self._keys[area]) > keep:
+            self._state.delete(_SECTION, f"{area} {self._keys[area].popleft():012}")

@@ -34,8 +34,11 @@ class DeniedError(BridgeError):
 
 class LimitError(DeniedError):
     def __init__(self, refusal: str, retry_after: float) -> None:
-        super().__init__(_(refusal).replace("{wait}", duration(retry_after)))
-        self.retry_after = retry_after
+        self.args, self.retry_after = (refusal, retry_after), retry_after
+
+    def __str__(self) -> str:
+        """Put in words late: it may be raised where its reader's language is not known."""
+        return _(self.args[0]).replace("{wait}", duration(self.retry_after))
 
 
 class ConfigError(BridgeError):
@@ -78,6 +81,8 @@ class AiErrorKind(StrEnum):
     BAD_REQUEST = "BAD_REQUEST"
     REFUSED = "REFUSED"
     QUEUE_FULL = "QUEUE_FULL"
+    PAUSED = "PAUSED"
+    MUTED = "MUTED"
 
 
 _PLAIN_WORDS = {
@@ -89,6 +94,8 @@ _PLAIN_WORDS = {
     ),
     AiErrorKind.REFUSED: N_("The AI would not answer that. Try asking another way."),
     AiErrorKind.QUEUE_FULL: N_("Too many questions are waiting. {when}"),
+    AiErrorKind.PAUSED: N_("An admin has paused the AI. Try again later."),
+    AiErrorKind.MUTED: N_("An admin has muted you from the AI. {when}"),
 }
 
 
@@ -111,6 +118,8 @@ class AiError(BridgeError):
     @property
     def plain_words(self) -> str:
         when = _("Try again in a moment.")
+        if self.kind is AiErrorKind.MUTED:
+            when = _("Ask an admin to lift that.")
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
         return _(_PLAIN_WORDS[self.kind], when=when)

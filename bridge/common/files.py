@@ -14,6 +14,15 @@ from bridge.common.ownership import give_to_owner, make_private
 from bridge.common.paths import PRIVATE_FOLDER
 
 _BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
+# What the system says most often, for translators. It says it in English everywhere.
+_CAUSES = (
+    N_("Address already in use"),
+    N_("Connection refused"),
+    N_("Connection reset by peer"),
+    N_("No space left on device"),
+    N_("No such file or directory"),
+    N_("Permission denied"),
+)
 
 
 def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
@@ -140,4 +149,4 @@ def cannot_write(path: Path, error: OSError) -> str:
 
 
 def cause(error: OSError) -> str:
-    return error.strerror or str(error)
+    return _(error.strerror or str(error))

@@ -20,6 +20,7 @@ class Paths:
         self.key_names = self.config / "aidbwapi_core-keynames.json"
         self.plugins = self.config / "aidbwapi_plugins"
 
+        self.notes = self.config / "aidbwapi_knowledge"
         self.private = root / PRIVATE_FOLDER
         self.opened_mark = root / ".aidbwapi-opened"
         """Says that there was a private folder, should that be deleted."""
@@ -28,6 +29,7 @@ class Paths:
         self.control = self.private / "control.json"
         self.state = self.private / "state.sqlite3"
         self.audit = self.private / "audit.log"
+        self.init_changes = self.private / "init-changes.json"
         self.outbox = self.private / "outbox.json"
         self.server_flags = self.config / "aidbwapi_core-serverflags.json"
         self.private_store = self.private / "store"

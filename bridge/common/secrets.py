@@ -66,7 +66,8 @@ def mask_possible_keys(command: str) -> str:
     for place, index in enumerate(typed):
         # In `keyname add groq URL KEY`, all after the name is suspect.
         is_late = about_keys is not None and place > about_keys + 2
-        if is_late or _KEY_LIKE.match(words[index]):
+        is_webhook = "://" in words[index] and "hook" in command.lower()
+        if is_late or is_webhook or _KEY_LIKE.match(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)
 

@@ -40,29 +40,18 @@ class State:
         self._last_write: Future[str | None] | None = None
 
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
-        query, records = "SELECT key, value FROM records WHERE section = ?", {}
-        with self._database_lock:
-            found = dict(self._execute(query, section))
-            with self._unwritten_lock:
-                found |= {
-                    key: new for (part, key), new in self._unwritten.items() if part == section
-                }
-        damaged = []
-        for key, data in found.items():
-            try:
-                if data:
-                    records[key] = msgspec.json.decode(data, type=kind)
-            except (ValueError, TypeError, msgspec.DecodeError):
-                damaged.append(key)
-                self.delete(section, key)
-        if damaged:
-            message = N_(
-                "In {path}, {number} of the records of {section} were damaged, and start afresh."
-            )
-            self._report_loss(
-                _(message, path=self._file.path, number=len(damaged), section=section)
-            )
-        return records
+        query = "SELECT key, value FROM records WHERE section = ?"
+        return self._decode(section, self._select(query, section), kind)
+
+    def get(self, section: str, key: str, kind: type[T]) -> T | None:
+        query = "SELECT key, value FROM records WHERE section = ? AND key = ?"
+        found = self._select(query, section, key).get(key)
+        return self._decode(section, {key: found}, kind).get(key)
+
+    def keys(self, section: str) -> list[str]:
+        """In order. For a section that is too large to load."""
+        found = self._select("SELECT key, 1 FROM records WHERE section = ?", section)
+        return sorted(key for key, data in found.items() if data and isinstance(key, str))
 
     def sections(self) -> list[str]:
         with self._database_lock:
@@ -83,6 +72,11 @@ class State:
         if problem := await asyncio.wrap_future(self._writer.submit(self._write)):
             raise BridgeError(problem)
 
+    async def purge(self) -> None:
+        """Flush, and empty the journal, which still holds what was deleted."""
+        await self.flush()
+        await asyncio.wrap_future(self._writer.submit(self._empty_journal))
+
     async def wait_briefly(self) -> None:
         """Give the writer a moment, so that a kill cannot undo what someone is about to be told.
         A slow disk is not waited for."""
@@ -101,6 +95,34 @@ class State:
         self._write()
         with self._database_lock:
             self._file.close()
+
+    def _select(self, query: str, section: str, *values: str) -> dict[str, bytes | None]:
+        with self._database_lock:
+            found = dict(self._execute(query, section, *values))
+            with self._unwritten_lock:
+                return found | {k: new for (s, k), new in self._unwritten.items() if s == section}
+
+    def _decode(self, section: str, found: dict[str, bytes | None], kind: type[T]) -> dict[str, T]:
+        records, damaged = {}, []
+        for key, data in found.items():
+            try:
+                if data:
+                    records[key] = msgspec.json.decode(data, type=kind)
+            except (ValueError, TypeError, msgspec.DecodeError):
+                damaged.append(key)
+                self.delete(section, key)
+        if damaged:
+            message = N_(
+                "In {path}, {number} of the records of {section} were damaged, and start afresh."
+            )
+            self._report_loss(
+                _(message, path=self._file.path, number=len(damaged), section=section)
+            )
+        return records
+
+    def _empty_journal(self) -> None:
+        with self._database_lock:
+            self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _report_loss(self, loss: str) -> None:
         self.losses.append(loss)

@@ -1,6 +1,8 @@
 """Styled text. Commands build it; chat and the terminal each render it."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -69,9 +71,21 @@ def bar(used: float, whole: float) -> list[Span]:
     return [Span("█" * filled, "green"), Span("░" * (_BAR_CELLS - filled), "dark_gray")]
 
 
+def dollars(usd: float) -> str:
+    """With two figures at least, since an answer costs a fraction of a cent."""
+    places = min(8, max(2, 1 - math.floor(math.log10(usd)))) if usd else 2
+    whole, _point, fraction = f"{usd:,.{places}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
 def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
     pieces = (piece for part in parts for piece in (part if isinstance(part, Styled) else [part]))
     return tuple(piece if isinstance(piece, Span) else Span(str(piece)) for piece in pieces)
+
+
+def width(text: str) -> int:
+    """In columns: Chinese and Japanese characters take two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -2,19 +2,28 @@
 
 import asyncio
 import codecs
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from bridge.common.errors import ConfigError
 from bridge.common.files import save_config
-from bridge.common.i18n import N_, _
+from bridge.common.i18n import ENGLISH, N_, _, find_language, set_server_language
 from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
 from bridge.config.decoding import decode, read_bytes, same_key
-from bridge.config.keynames import KeyEntry, KeyNames, Model, ModelEntry, Provider, make_provider
+from bridge.config.keynames import (
+    KeyEntry,
+    KeyNames,
+    Model,
+    ModelEntry,
+    Provider,
+    make_provider,
+    make_webhook,
+)
 from bridge.config.settings import KNOWLEDGE, Section, Settings, settings_type
 from bridge.events import ConfigChanged, EventBus
 
@@ -22,6 +31,8 @@ NO_MODELS_ADVICE = N_(
     "No model is set up. Run dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then "
     "dbwapi model add <keyName>.<model>."
 )
+
+_LANGUAGE = re.compile(rb"(?im)^[^#\w\n]*language *= *[\"']? *([\w-]+)")
 
 
 class Config:
@@ -34,8 +45,10 @@ class Config:
         self._default_parts = [Path(__file__).with_name("default_settings.toml")]
         self._loaded_key_names: bytes | None = None
         self._saving = asyncio.Lock()
-        self.settings = Settings()
+        self.settings, self._has_settings = Settings(), False
         self.key_names: dict[str, KeyEntry] = {}
+        self.webhook: Provider | None = None
+        self._typed_webhook = ""
         self.providers: dict[str, Provider] = {}
         self.models: dict[str, Model] = {}
         """By id, best priority first."""
@@ -48,7 +61,11 @@ class Config:
 
     def read_settings(self) -> None:
         """Put the file in force, writing nothing. A missing one counts as the default."""
-        self.settings = self._decode_settings(self.settings_bytes())
+        data = self.settings_bytes()
+        if not self._has_settings and (found := _LANGUAGE.search(data)):
+            # So that even a file that does not load is complained of in its own language.
+            set_server_language(find_language(found[1].decode()) or ENGLISH)
+        self._use_settings(self._decode_settings(data))
 
     def read_key_names(self) -> None:
         data = read_bytes(path := self._paths.key_names)
@@ -115,7 +132,7 @@ class Config:
     def next_priority(self) -> int:
         return max((model.entry.priority for model in self.models.values()), default=-1) + 1
 
-    async def save_setting(self, key: str, value: bool | int) -> None:
+    async def save_setting(self, key: str, value: bool | int | str) -> None:
         """Change one top-level key in the file as it stands, keeping its comments and order."""
         async with self._saving:
             self._decode_settings(before := self.settings_bytes())
@@ -123,10 +140,12 @@ class Config:
             await asyncio.to_thread(save_config, self._paths.settings, after)
             # Only this one: hand edits wait for `reload`, which puts them in force everywhere.
             (name,) = (f.name for f in structs.fields(Settings) if f.encode_name == key)
-            self.settings = structs.replace(self.settings, **{name: value})
+            self._use_settings(structs.replace(self.settings, **{name: value}))
         self._events.emit(ConfigChanged())
 
-    async def edit_key_names(self, edit: Callable[[dict[str, KeyEntry]], object]) -> None:
+    async def edit_key_names(
+        self, edit: Callable[[dict[str, KeyEntry]], object], webhook: str | None = None
+    ) -> None:
         """Save what `edit` makes of a copy of the key names, then put it in force."""
         path = self._paths.key_names
         async with self._saving:
@@ -138,7 +157,8 @@ class Config:
                 )
             entries = dict(self.key_names)
             edit(entries)
-            data = KeyNames(entries).encode()
+            webhook = self._typed_webhook if webhook is None else webhook
+            data = KeyNames(entries, webhook or UNSET).encode()
             key_names = decode(path, data, KeyNames)  # Never save what would not load.
             await asyncio.to_thread(save_config, path, data, private=True)
             self._use_key_names(key_names, data)
@@ -151,9 +171,14 @@ class Config:
     def _decode_settings(self, data: bytes) -> Settings:
         return decode(self._paths.settings, data, type(self.settings))
 
+    def _use_settings(self, settings: Settings) -> None:
+        self.settings, self._has_settings = settings, True
+        set_server_language(find_language(settings.language) or ENGLISH)
+
     def _use_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
         self._loaded_key_names = data
-        self.key_names = loaded.key_names
+        self.key_names, self._typed_webhook = loaded.key_names, loaded.webhook or ""
+        self.webhook = make_webhook(self._typed_webhook) if self._typed_webhook else None
         self.providers = {name: make_provider(name, key) for name, key in self.key_names.items()}
         models = [
             Model(f"{name}.{entry.name}", self.providers[name], entry)
@@ -163,7 +188,7 @@ class Config:
         self.models = {model.id: model for model in sorted(models, key=lambda m: m.entry.priority)}
 
 
-def _with_setting(data: bytes, key: str, value: bool | int) -> bytes:
+def _with_setting(data: bytes, key: str, value: bool | int | str) -> bytes:
     def put(document: dict[str, Any]) -> None:
         document[as_spelt(document, key)] = value
 

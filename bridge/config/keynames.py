@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from dataclasses import field as dataclass_field
 from datetime import UTC, tzinfo
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, field
@@ -17,7 +18,7 @@ from bridge.common.i18n import _, did_you_mean
 from bridge.common.secrets import Secret, mask
 from bridge.common.strict_json import find_repeat
 from bridge.config.decoding import UNLIMITED, LimitValue, Strict
-from bridge.config.urls import check_url, endpoint, proxy_url, url_secrets
+from bridge.config.urls import check_url, check_webhook, endpoint, proxy_url, url_secrets
 
 _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
@@ -121,8 +122,12 @@ class KeyEntry(Strict, frozen=True):
 
 class KeyNames(Strict, frozen=True):
     key_names: dict[str, KeyEntry] = field(default_factory=dict)
+    webhook: str | msgspec.UnsetType = msgspec.UNSET
+    """Here, and not with the settings, since whoever has its address can post to it."""
 
     def __post_init__(self) -> None:
+        if self.webhook and key_variable(self.webhook) is None:
+            check_webhook(self.webhook)
         for name in self.key_names:
             fits = 0 < len(name) <= MAX_KEY_NAME_LENGTH
             if not (fits and name.isprintable() and name.strip() == name):
@@ -181,6 +186,26 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
     return Provider(
         name, url, Secret(key), entry.timezone(), problem, entry.budget, proxy, fingerprint
     )
+
+
+def make_webhook(typed: str) -> Provider:
+    """It is reached as a provider is, through the system's proxy and certificates."""
+    url, problem = typed, None
+    if (variable := key_variable(typed)) is not None:
+        try:
+            check_webhook(url := clean_key(os.environ.get(variable, "")))
+        except InvalidError:
+            url, problem = (
+                "",
+                _(
+                    "The environment variable {variable} is not set to a webhook's address. Set it "
+                    "where the bridge starts, and restart the bridge.",
+                    variable=variable,
+                ),
+            )
+    for secret in [*url_secrets(url), urlsplit(url).path.rstrip("/").rpartition("/")[2]]:
+        Secret(secret)  # So that it is scrubbed wherever it turns up.
+    return Provider("webhook", url, Secret(""), UTC, problem, None, "", "")
 
 
 def read_dollars(typed: str) -> float:

@@ -8,6 +8,8 @@ from typing import Annotated, Generic, TypeVar
 from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
+from bridge.common.i18n import ENGLISH, find_language, languages
+from bridge.common.word_filter import check_words
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.keynames import ModelEntry
 
@@ -16,6 +18,7 @@ _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 
 
 class Settings(Strict, frozen=True):
+    language: str = ENGLISH
     command_permission_level: Annotated[int, Meta(ge=0, le=4)] = 2
     confirm_risky_commands: bool = True
     trust_offline_ops: bool = False
@@ -34,11 +37,16 @@ class Settings(Strict, frozen=True):
     flush_interval_minutes: Annotated[float, Meta(gt=0, le=525_600)] = 180
     max_log_files: Annotated[int, Meta(ge=1, le=10_000)] = 20
     chat_patterns: tuple[str, ...] = ()
+    blocked_words: tuple[str, ...] = ()
     plugin_timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
     plugin_minute_limit: LimitValue = 300
     plugin_daily_limit: LimitValue = 2000
 
     def __post_init__(self) -> None:
+        if not find_language(self.language):
+            choices = ", ".join(languages())
+            raise InvalidError("{key} must be one of {choices}", key="language", choices=choices)
+        check_words(self.blocked_words)
         for index, pattern in enumerate(self.chat_patterns):
             _check_chat_pattern(pattern, f"chatPatterns[{index}]")
 

@@ -26,6 +26,11 @@ def check_url(url: str, name: str = "apiUrl") -> None:
         )
 
 
+def check_webhook(url: str) -> None:
+    if _split(url) is None:
+        raise InvalidError("the webhook is not a web address. Copy all of it, from https:// on")
+
+
 def proxy_url(typed: str) -> str:
     """Return a proxy's address as httpx takes it. Raises ValueError, without quoting it."""
     # GNOME writes socks://, and curl takes a bare host and port.

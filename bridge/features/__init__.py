@@ -10,8 +10,10 @@ from bridge.minecraft.properties import Overrides
 
 FEATURES = [
     "admin",
+    "alerts",
     "chat",
     "assistant",
+    "oversight",
     "knowledge",
     "diagnose",
     "plugins",

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from bridge.common.i18n import _
+from bridge.common.i18n import _, set_server_language
 from bridge.common.text import safe_to_show
 from bridge.knowledge import passages, words
 from bridge.knowledge.catalog import SIZES, Job, Link
@@ -84,6 +84,7 @@ def _read(job: Job) -> Content:
     """Say which source is being read, and die if that takes too long: a pack's own regular
     expression may never end. The daemon then starts again without it."""
     sources, root = job.order.sources, Path(os.fsdecode(job.order.root))
+    set_server_language(job.order.language)
     places = {source: place for place, source in enumerate(sources)}
 
     @functools.lru_cache(maxsize=1)

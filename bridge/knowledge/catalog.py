@@ -55,6 +55,8 @@ class Order(msgspec.Struct):
     root: bytes
     server: ServerKind
     sources: list[Source]
+    language: str
+    """Of what it says of a file that it leaves out."""
 
     @property
     def stamp(self) -> bytes:

@@ -29,6 +29,8 @@ class Facts:
     grid: list[Span] = field(default_factory=list)
     grid_source: str = ""
     may_be_scripted: bool = False
+    lacking: dict[str, str] = field(default_factory=dict)
+    """The question's words that no note has, by their stems."""
 
     @property
     def prompt(self) -> str:
@@ -50,6 +52,14 @@ class Facts:
             lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))
         grid = self.grid if self.grid_source in ("", *sources) else []
         return grid + [Span(f"\n{line}", "gray") for line in lines]
+
+    def not_found(self, answer: str) -> dict[str, str]:
+        """There are none if the answer drew on a source, which may have put it in other words."""
+        if not self.lacking or self.sources(answer):
+            return {}
+        found = " ".join([*self.overview, *(f"{p.place} {p.text}" for p in self.passages)])
+        known = Terms().words(found)
+        return {stem: word for stem, word in self.lacking.items() if stem not in known}
 
     def sources(self, answer: str) -> list[str]:
         """Name the passages that the answer repeats something of, which the question did not."""

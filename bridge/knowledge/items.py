@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bridge.common.i18n import ENGLISH, N_, _, language
 from bridge.common.text import Color, Span
 from bridge.knowledge.catalog import Catalog, Match
 from bridge.knowledge.intent import Intent, subject_of
@@ -17,6 +18,7 @@ MAX_ITEM_FACTS_LENGTH = 2400
 _MEMBERS_NAMED = 6
 _OTHERS_NAMED = 8
 _LEAST_SHARE = 0.4
+_RECIPES = N_("Recipes")
 _NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
 _STATIONS = {
     "minecraft:crafting_shaped": "Crafting table",
@@ -59,11 +61,11 @@ def facts_on(catalog: Catalog, text: str, intent: Intent, held: str | None = Non
         wording = _Wording(catalog, match.language, has_rows=not (is_sure and match is best))
         lines = ["Its name is only like the one asked for."] * (match.share < 1 or match.is_guess)
         lines += wording.about(match.item, intent, room)
-        passages.append(Passage("Recipes", (wording.thing(match.item),), "\n".join(lines)))
+        passages.append(Passage(_RECIPES, (wording.thing(match.item),), "\n".join(lines)))
     if others := chosen[MOST_ITEMS:][:_OTHERS_NAMED]:
         names = ", ".join(catalog.name(match.item, match.language) for match in others)
-        passages.append(Passage("Recipes", (), f"Other items with such a name: {names}."))
-    grid = _Wording(catalog, best.language).grid(best.item) if is_drawn else []
+        passages.append(Passage(_RECIPES, (), f"Other items with such a name: {names}."))
+    grid = _Wording(catalog, best.language, is_for_player=True).grid(best.item) if is_drawn else []
     return ItemFacts(passages, grid, "" if is_sure else passages[0].source)
 
 
@@ -84,6 +86,7 @@ class _Wording:
     language: str
     has_rows: bool = True
     """False if the grid is drawn, which a model would only copy badly."""
+    is_for_player: bool = False
 
     def about(self, item: str, intent: Intent, room: int) -> list[str]:
         ways, uses = self._ways(item), self.catalog.recipes_with(item)
@@ -131,7 +134,7 @@ class _Wording:
 
     def thing(self, thing: str, *, is_brief: bool = False) -> str:
         if thing.startswith("?"):
-            return thing[1:]
+            return _(thing[1:]) if self.is_for_player else thing[1:]
         if not thing.startswith("#"):
             name = self.catalog.name(thing, self.language)
             return name.rpartition(" / ")[2] if is_brief else name
@@ -143,6 +146,8 @@ class _Wording:
         if len(names) == len(members) == 1 and (is_brief or kind.rstrip("s") in names[0].lower()):
             return self.thing(members[0], is_brief=is_brief)
         names += ["..."] * (bool(names) and len(members) > len(names))
+        if self.is_for_player and language() != ENGLISH:  # A tag's own name is English.
+            return _("{item} or the like", item=names[0].rpartition(" / ")[2]) if names else thing
         return f"any {kind}" + (f" ({', '.join(names)})" if names and not is_brief else "")
 
     def _ways(self, item: str) -> list[Recipe]:
@@ -189,12 +194,15 @@ class _Wording:
             shown = [self.thing(thing, is_brief=is_brief) for thing in things[:_MEMBERS_NAMED]]
             return word.join(shown + ["..."] * (len(things) > len(shown)))
 
-        text = (
-            f"{slot.count:g} {names(slot.any_of, ' that is also ' if slot.needs_all else ' or ')}"
-        )
+        def say(message: str, **places: object) -> str:
+            return _(message, **places) if self.is_for_player else message.format(**places)
+
+        either = say(N_(" or "))
+        joint = say(N_(" that is also ")) if slot.needs_all else either
+        text = f"{slot.count:g} {names(slot.any_of, joint)}"
         notes = [
-            f"but not {names(slot.but_not, ' or ')}" if slot.but_not else "",
-            f"{slot.chance:.0%} chance" if slot.chance < 1 else "",
+            say(N_("but not {items}"), items=names(slot.but_not, either)) if slot.but_not else "",
+            say(N_("{chance:.0%} chance"), chance=slot.chance) if slot.chance < 1 else "",
             slot.role.replace("_", " "),
         ]
         text = (

@@ -11,6 +11,7 @@ from itertools import accumulate, chain, zip_longest
 from typing import TypeVar
 
 from bridge.ai.health import ModelState
+from bridge.common.i18n import speaking
 from bridge.host import Host
 from bridge.knowledge.index import Index
 from bridge.knowledge.passages import Passage
@@ -36,7 +37,7 @@ class Notes:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self.folder = host.paths.config / "aidbwapi_knowledge"
+        self.folder = host.paths.notes
         self._index: Index | None = None
         self._vectors: Vectors | None = None
         self._worker = Worker()
@@ -72,6 +73,15 @@ class Notes:
         lengths = accumulate(len(passage.place) + len(passage.text) for passage in found)
         return found[: sum(length <= MAX_FOUND_NOTES_LENGTH for length in lengths)]
 
+    async def lacking(self, words: dict[str, str]) -> dict[str, str]:
+        """Return those that are in no note, as of the last search."""
+
+        def find() -> dict[str, str]:
+            index = self._index
+            return {stem: w for stem, w in words.items() if not (index and index.words.knows(w))}
+
+        return await self._in_thread(find) or {} if words and self.folder.is_dir() else words
+
     def close(self) -> None:
         with self._worker.in_use:
             if self._index:
@@ -84,7 +94,8 @@ class Notes:
         if self._index is None:
             self._index = Index(self.folder, partial(cache_file, self._host, "notes.sqlite3"), log)
             self._edition = 0
-        found = self._index.search(question)
+        with speaking(None):  # What it finds wrong is for admins.
+            found = self._index.search(question)
         if self._edition != self._index.edition:
             first = self._index.words.first(_SAMPLE_PASSAGES)
             length = sum(

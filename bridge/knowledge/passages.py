@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bridge.common.i18n import _
+
 PASSAGE_LENGTH = 700
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.{0,200})")
@@ -21,7 +23,8 @@ class Passage(NamedTuple):
 
     @property
     def source(self) -> str:
-        return f"{self.file} ({self.headings[-1]})" if self.headings else self.file
+        """As a player is shown it. One that is no file, such as "Recipes", has a translation."""
+        return f"{_(self.file)} ({self.headings[-1]})" if self.headings else _(self.file)
 
     @property
     def place(self) -> str:

@@ -15,7 +15,7 @@ from typing import TypeVar
 import msgspec
 
 from bridge.common.errors import RconError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, language
 from bridge.common.text import shorten
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog, Job, Order
@@ -126,7 +126,7 @@ class ServerFiles:
                 root, server, sources.enabled_datapacks(world, packs, self._listing)
             )
 
-        return Order(os.fsencode(root), server, await asyncio.to_thread(find))
+        return Order(os.fsencode(root), server, await asyncio.to_thread(find), language())
 
     async def _build(self, order: Order) -> None:
         job, died_at = Job(order, MAX_JAR_SECONDS), set()

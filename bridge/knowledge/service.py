@@ -10,7 +10,7 @@ from bridge.events import HostClosing
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog
 from bridge.knowledge.facts import Facts, as_notes
-from bridge.knowledge.intent import Intent, intent_of
+from bridge.knowledge.intent import Intent, intent_of, is_asking_word
 from bridge.knowledge.items import facts_on
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.overview import overview
@@ -21,6 +21,7 @@ from bridge.minecraft.content.summary import plain_name
 
 MAX_LOOK_UP_LENGTH = 2000
 MOST_GUIDE_PASSAGES = 2
+MOST_SEARCH_WORDS = 12
 
 _NOTHING = "Nothing found. Try other words."
 _STILL_READING = (
@@ -79,6 +80,8 @@ class Knowledge:
         if is_follow_up:  # Such as "for how long?", which is about what was asked before it.
             found += await self.notes.search(before)
         facts.passages += dict.fromkeys(found)
+        words = [pair for pair in Terms().words(question).items() if not is_asking_word(pair[0])]
+        facts.lacking = await self.notes.lacking(dict(words[:MOST_SEARCH_WORDS]))
 
     def _overview(self, question: str, intent: Intent) -> list[str]:
         summary, lists_mods = self.files.summary, KNOWLEDGE.of(self._host.config.settings).list_mods

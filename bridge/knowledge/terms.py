@@ -71,6 +71,15 @@ class Terms:
         for word in _HYPHENATED.findall(folded) if "-" in folded else ():
             yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
 
+    def words(self, text: str) -> dict[str, str]:
+        """Return the words that tell something, as they were typed, by their stems."""
+        found = {}
+        for run in _RUN.finditer(unicodedata.normalize("NFKC", text).casefold()):
+            terms = [] if run.lastgroup == "kana" or run[0].isdigit() else [*self.of(run[0])]
+            if terms and (run.lastgroup or len(run[0]) > 1):
+                found[run[0] if run.lastgroup else terms[0]] = run[0]
+        return found
+
     def of_name(self, text: str) -> set[str]:
         """A name is short, so all of it counts, in whichever kana it is spelt."""
         folded = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
@@ -82,6 +91,10 @@ class Terms:
     def _stem(self, word: str) -> str:
         stem: str = (self._english if word.isascii() else self._russian).stemWord(word)
         return stem
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED.match(word))
 
 
 def beginnings(term: str) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from bridge.common.files import write_atomic
+from bridge.common.i18n import speaking
 from bridge.common.tasks import Work
 from bridge.host import Host
 
@@ -32,7 +33,8 @@ class Upkeep:
 
     def start(self) -> asyncio.Task[object]:
         if not (self._task and self.is_running):
-            self._task, self._started = self._host.tasks.start(self._work()), time.monotonic()
+            with speaking(None):  # What it finds wrong is for admins, whoever's question began it.
+                self._task, self._started = self._host.tasks.start(self._work()), time.monotonic()
         return self._task
 
     async def catch_up(self, *, wholly: bool = False) -> None:

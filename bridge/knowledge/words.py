@@ -5,7 +5,7 @@ import sqlite3
 from pathlib import Path
 
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.terms import Terms, beginnings
+from bridge.knowledge.terms import Terms, beginnings, is_unspaced
 
 MOST_PASSAGES = 3
 
@@ -56,6 +56,12 @@ class WordSearch:
         ).fetchall()
         least = ranked[0][1] * _LEAST_SHARE_OF_BEST
         return [self._passage(row) for row, score in ranked if score >= least]
+
+    def knows(self, word: str) -> bool:
+        """Whether any passage has it, or its kin. One term is enough for slang, but not for a
+        word of an unspaced script, whose terms are only pieces."""
+        known = (bool(self._known_forms(term)) for term in self._terms.of(word))
+        return all(known) if is_unspaced(word) else any(known)
 
     def _known_forms(self, term: str) -> list[tuple[int, str]]:
         """Return the term, or else its kin, each after the number of passages that have it."""

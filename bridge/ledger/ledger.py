@@ -5,7 +5,7 @@ import contextlib
 import copy
 import json
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 
 import msgspec
@@ -32,6 +32,8 @@ class Reservation(Receipt):
     """One question's place in the day's counts. If no answer is settled, it costs nothing."""
 
     asker: Asker
+    charges: list[tuple[int, float]] = field(default_factory=list)
+    """The tokens and dollars of each call made for it."""
 
 
 class Ledger:
@@ -77,6 +79,7 @@ class Ledger:
     ) -> None:
         """Count what one call to a provider used."""
         self._record(reservation, model, Tally(0, tokens), usd)
+        reservation.charges.append((tokens, usd))
         if usd:
             self._add(_accounts([budget]), Tally(), usd)
 
@@ -159,8 +162,26 @@ class Ledger:
 
     def until_reset(self, limit: Limit) -> float:
         """Return the seconds left in a limit's day, or month."""
+        return self.period_end(limit) - self._now()
+
+    def period_end(self, limit: Limit) -> float:
         meter = self._turned_over(limit)
-        return (meter.month_ends if limit.unit == "usd" else meter.day_ends) - self._now()
+        return meter.month_ends if limit.unit == "usd" else meter.day_ends
+
+    def spent(self, limit: Limit) -> float:
+        """Like `used`, but without the places that are only held."""
+        return self.today(limit.account).requests if limit.unit == "requests" else self.used(limit)
+
+    def note_short(self, limit: Limit) -> None:
+        meter = self._meter(limit.account)
+        meter.short[limit.unit] = limit.most - self.spent(limit), self.period_end(limit)
+        self.put(limit.account, meter)
+
+    def has_run_out(self, limit: Limit) -> bool:
+        """The last of a cap is never used, so this goes by whether calls still fit."""
+        left, until = self._meter(limit.account).short.get(limit.unit, (0, 0))
+        too_little = max(0, left) if until == self.period_end(limit) else 0
+        return limit.most >= 0 and limit.most - self.spent(limit) <= too_little
 
     def usage(self, days_ago: int) -> list[Usage]:
         """Reads the disk, and may be called from any thread."""

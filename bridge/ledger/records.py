@@ -90,6 +90,8 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """Its end and its dollars, for a clock that jumps out of a month and then back."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
+    short: dict[str, tuple[float, float]] = {}
+    """By unit, what was left when a usual call no longer fitted, and when that period ends."""
 
     def is_today(self, now: float) -> bool:
         return 0 < self.day_ends - now <= _DAY_SECONDS

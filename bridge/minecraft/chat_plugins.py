@@ -14,6 +14,9 @@ class ChatPlugins(NamedTuple):
     """The plugin that takes a leading `!` to mean "shout", and logs the line without it."""
     has_styled_chat: bool = False
 
+    def as_typed(self, prefix: str) -> str:
+        return f"/{prefix[1:]}" if self.mark_taker and prefix.startswith("!") else prefix
+
 
 def find_chat_plugins(root: Path) -> ChatPlugins:
     plugins = _jars(root / "plugins")

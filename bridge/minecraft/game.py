@@ -7,7 +7,7 @@ import math
 import time
 import uuid
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from bridge.common.errors import ConfigError, DeniedError, RconError
 from bridge.common.i18n import N_, _
@@ -16,7 +16,15 @@ from bridge.common.player import Player
 from bridge.common.tasks import wait_for_event
 from bridge.common.text import Span
 from bridge.config.files import Config
-from bridge.events import DaemonStarted, EventBus, HostOpened, PlayerLeft, ServerPhase
+from bridge.events import (
+    DaemonStarted,
+    EventBus,
+    HostOpened,
+    PlayerLeft,
+    RconConnected,
+    RconLost,
+    ServerPhase,
+)
 from bridge.minecraft import components
 from bridge.minecraft.chat_plugins import ChatPlugins, find_chat_plugins
 from bridge.minecraft.loglines import ChatLine, Presence
@@ -46,7 +54,10 @@ class Game:
     ) -> None:
         self._paths = paths
         self._config = config
+        self._events = events
         self._should_connect = asyncio.Event()
+        self.problem: RconError | None = None
+        """Why the daemon cannot reach the server now."""
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
@@ -179,19 +190,31 @@ class Game:
 
     async def keep_connected(self) -> None:
         """Connect now and whenever asked, saying once what is in the way."""
-        last_problem, pause = "", _FIRST_PAUSE_SECONDS
+        last_said, pause, connection = "", _FIRST_PAUSE_SECONDS, 0
+        self.rcon.on_drop = partial(self._note_drop, asyncio.get_running_loop())
         while True:
-            connections = self.rcon.connections
             try:
                 await self.roster.refresh()
+                self.problem = None
             except RconError as error:
-                if str(error) != last_problem and time.monotonic() > self._quiet_until:
-                    last_problem = str(error)
-                    log.warning("%s", error)
+                self.problem = error
+            if connection and (self.problem or connection != self.rcon.connections):
+                connection = 0
+                self._events.emit(RconLost())
+            if self.problem:
+                if str(self.problem) != last_said and time.monotonic() > self._quiet_until:
+                    last_said = str(self.problem)
+                    log.warning("%s", last_said)
                 await wait_for_event(self._should_connect, pause)
                 pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
-            else:
-                if self.rcon.connections != connections or last_problem:
-                    log.info("Connected to the server over RCON.")
-                last_problem, pause = "", _FIRST_PAUSE_SECONDS
-                await wait_for_event(self._should_connect, None)
+                continue
+            if not connection:
+                last_said, pause, connection = "", _FIRST_PAUSE_SECONDS, self.rcon.connections
+                log.info("Connected to the server over RCON.")
+                self._events.emit(RconConnected())
+            await wait_for_event(self._should_connect, None)
+
+    def _note_drop(self, loop: asyncio.AbstractEventLoop) -> None:
+        if not self.problem:  # Else the retries have a pace of their own.
+            with contextlib.suppress(RuntimeError):  # The bridge has stopped.
+                loop.call_soon_threadsafe(self.connect_soon)

@@ -2,10 +2,14 @@
 
 import contextlib
 import logging
+import os
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bridge.common.errors import RconError
+from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
 from bridge.common.text import shorten
@@ -23,6 +27,7 @@ _TYPED = (loglines.ChatLine, loglines.SlashCommand, loglines.ConsoleCommand)
 
 @dataclass
 class LogReader:
+    path: Path
     game: Game
     config: Config
     events: EventBus
@@ -33,6 +38,21 @@ class LogReader:
         if self.config.settings.debug_logging:
             return None
         return [*loglines.MARKERS, *(word for words in self.wanted_words for word in words())]
+
+    def seconds_since_written(self) -> float | None:
+        """Return None if it cannot be read."""
+        with contextlib.suppress(OSError):
+            if os.access(self.path, os.R_OK):
+                return max(0, time.time() - self.path.stat().st_mtime)
+        return None
+
+    def problem(self) -> str | None:
+        if self.seconds_since_written() is not None:
+            return None
+        return _(
+            "Cannot read the server's log, {path}. Start the server, or name its log with --log.",
+            path=self.path,
+        )
 
     async def read(self, follower: Follower) -> None:
         async for line in follower.lines():

@@ -51,9 +51,15 @@ _STYLED_CHAT = re.compile(
 )
 _RELAY = re.compile(r"(?i)(?:discord|telegram|matrix|slack|irc|vk|web) *(?:\||$)")
 
+# The game's last words, its watchdog's too; and those of Paper's and Spigot's watchdog.
+_CRASH = re.compile(
+    r"This crash report has been saved|We were unable to save this crash report"
+    r"|Crash report saved to|The server has stopped responding!"
+)
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
-    "done (", "stopping server", "issued server command", _HERE.lower(),
+    "done (", "stopping server", "issued server command", _HERE.lower(), "crash report",
+    "has stopped responding",
 )  # fmt: skip
 """Each line that means something, other than chat, holds one of these, in lower case."""
 
@@ -89,6 +95,10 @@ class Presence:
     has_joined: bool
 
 
+class CrashLine:
+    """The server says that it has crashed."""
+
+
 @dataclass(frozen=True, slots=True)
 class PassedOver:
     why: str
@@ -107,7 +117,7 @@ class PassedOver:
         return bool(named) and not self.message.startswith(("* ", *(f"[{name}" for name in named)))
 
 
-Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | ServerPhase | PassedOver
+Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | ServerPhase | CrashLine | PassedOver
 
 _PHASES = {
     "Starting minecraft server version ": ServerPhase.STARTING,
@@ -137,6 +147,8 @@ def parse(
             return ConsoleCommand(typed)
     if not header:
         return PassedOver("it has no header, so it continues the line before")
+    if header["level"] in ("ERROR", "FATAL") and _CRASH.match(message):
+        return CrashLine()
     if header["level"] != "INFO":
         return PassedOver("it is not at the level INFO")
     if _is_the_games(header) and (entry := _parse_record(message)):

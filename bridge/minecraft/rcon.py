@@ -17,6 +17,7 @@ from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 0.25
+_LOOK_SECONDS = 2
 _QUIET_SECONDS = 0.02  # Longer than the gap between the commands of one job.
 
 
@@ -43,6 +44,8 @@ class Rcon:
         self._waiting = 0
         self._busy_until = 0.0
         self._idle_turn = asyncio.Lock()
+        self.on_drop: Callable[[], object] | None = None
+        """Called on the worker's thread when a connection has ended, even an idle one."""
         self.connections = 0
         """How many have been made. When it changes, the server may have restarted."""
 
@@ -80,13 +83,21 @@ class Rcon:
         return await asyncio.wrap_future(reply)
 
     def _work(self) -> None:
-        while (job := self._jobs.get()).reply is not None:
+        while (job := self._next_job()).reply is not None:
             if job.reply.set_running_or_notify_cancel():
                 try:
                     job.reply.set_result(self._exchange(job.command, job.may_repeat))
                 except Exception as error:  # The caller gets it; this thread must go on.
                     job.reply.set_exception(error)
         self._disconnect()
+
+    def _next_job(self) -> _Job:
+        while True:
+            try:
+                return self._jobs.get(timeout=_LOOK_SECONDS)
+            except queue.Empty:
+                if self._connection and not self._connection.is_alive():
+                    self._disconnect()
 
     def _exchange(self, command: str, may_repeat: bool) -> str:
         if not (self._connection and self._connection.is_alive()):
@@ -129,6 +140,8 @@ class Rcon:
         if self._connection:
             self._connection.close()
             self._connection = None
+            if on_drop := self.on_drop:
+                on_drop()
 
 
 def log_in(login: RconLogin, timeout: float) -> Connection:

@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,10 +15,11 @@ from bridge.commands.command import Channel, Command, Effect, Sender
 from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError, DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
-from bridge.common.i18n import _
+from bridge.common.i18n import _, find_language
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply, as_spans
-from bridge.events import PlayerJoined, PlayerLeft
+from bridge.common.text import Part, Reply, Span, as_spans
+from bridge.common.word_filter import star_out
+from bridge.events import PlayerForgotten, PlayerJoined, PlayerLeft
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.intent import intent_of
@@ -48,9 +49,9 @@ class Bridge(Services):
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
         """Writes to the daemon's output."""
 
-    def trigger(self, prefix: str) -> Callable[[ChatHandler], ChatHandler]:
-        """Call the handler with a Chat for each chat line that starts with the prefix."""
-        if not isinstance(prefix, str):
+    def trigger(self, prefix: str, *aliases: str) -> Callable[[ChatHandler], ChatHandler]:
+        """Call the handler with a Chat for each chat line that starts with any of these."""
+        if not all(isinstance(word, str) for word in (prefix, *aliases)):
             raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
 
         def register(handler: ChatHandler) -> ChatHandler:
@@ -61,7 +62,8 @@ class Bridge(Services):
                 except BridgeError as error:
                     await chat.explain(error)
 
-            self._registry.add_trigger(self._plugin, prefix, run)
+            for word in (prefix, *aliases):
+                self._registry.add_trigger(self._plugin, word, run)
             return handler
 
         return register
@@ -139,6 +141,39 @@ class Bridge(Services):
         """Erase the messages that are still waiting for this player."""
         self._host.game.outbox.take_back(player)
         await self._host.game.outbox.file.save()
+
+    async def forget(self, player: Player) -> None:
+        """The same, and their questions in `ai log` and `ai unanswered` too."""
+        await asyncio.gather(
+            self.take_back(player), self._host.events.emit_and_wait(PlayerForgotten(player))
+        )
+
+    def as_typed(self, prefix: str) -> str:
+        """Return a trigger's prefix as it works here: a chat plugin may take off its `!`."""
+        return self._host.game.chat_plugins.as_typed(prefix)
+
+    def check_may_ask(self, player: Player | None = None) -> None:
+        """Raise AiError, as `request_ai` would, if the AI is paused or the player is muted."""
+        if refusal := self._host.ai.gate.refusal(player.uuid if player else ""):
+            raise refusal
+
+    def star_out(self, spans: Sequence[Span]) -> list[Span]:
+        """Hide `blockedWords`, as is done by itself in all that is said in public."""
+        return star_out(spans, self.settings.blocked_words)
+
+    def set_language(self, player: Player, code: str) -> None:
+        """Have the bridge speak to this player in it from now on."""
+        if not (found := find_language(code)):
+            raise ValueError(f"there is no language {code!r}")
+        self._host.languages.pick(player.uuid, found)
+
+    async def is_first_time(self, player: Player, occasion: str) -> bool:
+        """Return True once for each player and occasion, across restarts."""
+        state, section = self._host.state, f"occasions {self._name} {occasion}"
+        if await asyncio.to_thread(state.get, section, player.uuid, bool):
+            return False
+        state.put(section, player.uuid, True)
+        return True
 
     @property
     def trusts_names(self) -> bool:
@@ -237,7 +272,7 @@ class Bridge(Services):
     def _listen(self, kind: type, handler: PlayerHandler) -> PlayerHandler:
         async def run(event: PlayerJoined | PlayerLeft) -> None:
             player = event.player
-            with contextlib.suppress(PluginError):
+            with contextlib.suppress(PluginError), self._host.languages.speaking_to(player.uuid):
                 await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
 
         handlers = self._plugin.guard.tasks

@@ -1,18 +1,35 @@
 """What a trigger's handler is given."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.player import Player
 from bridge.common.text import Part, Reply, Span, shorten
+from bridge.common.word_filter import star_out
 from bridge.host import Host
+from bridge.knowledge.facts import Facts
+from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
 
 MAX_REPLY_LENGTH = 100_000
 
 _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
 _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
+
+
+class QuestionEnded(NamedTuple):
+    player: Player
+    prefix: str
+    question: str
+    answer: str | None = None
+    is_public: bool = False
+    is_blocked: bool = False
+    charges: Sequence[tuple[int, float]] = ()
+    not_found: Mapping[str, str] = {}
+    """The words that were searched for in vain, by their stems."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +52,27 @@ class Chat:
     async def refuse(self, *parts: Part) -> None:
         """Say in red why not."""
         await tell(self._host, self.player, Reply.error(*parts))
+
+    def record(
+        self,
+        answer: str | None,
+        reservation: Reservation,
+        facts: Facts | None = None,
+        *,
+        is_public: bool = False,
+    ) -> None:
+        """Put this question in `ai log`, and its words in `ai unanswered`. None is no answer."""
+        self._host.events.emit(
+            QuestionEnded(
+                self.player,
+                self.prefix,
+                self.text,
+                answer,
+                is_public,
+                charges=reservation.charges,
+                not_found=facts.not_found(answer) if facts and answer else {},
+            )
+        )
 
     async def explain(self, error: BridgeError) -> None:
         """Say in plain words that it failed. Only an admin is shown the details."""
@@ -60,6 +98,8 @@ async def tell(
             f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
         )
     mark, *body = reply.spans
+    if not player:
+        body = star_out(body, host.config.settings.blocked_words)
     with waiting_for_bridge():
         await host.state.wait_briefly()
         await host.game.tell(

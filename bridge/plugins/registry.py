@@ -16,7 +16,8 @@ from bridge.plugins.guard import Guard
 TriggerHandler = Callable[[Chat], Coroutine[Any, Any, object]]
 
 # Chinese, Japanese and Korean keyboards run the question straight on from the prefix.
-_AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])[,:]?"
+_AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])(?![０-９Ａ-Ｚａ-ｚ])[,:，：、]?"
+_FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
 @dataclass
@@ -109,4 +110,10 @@ def _pattern(prefix: str) -> re.Pattern[str]:
 
 
 def _spellings(prefix: str) -> set[str]:
-    return {prefix, prefix.replace("!", "！")}  # As a Japanese or Chinese keyboard gives it.
+    """A Japanese or Chinese keyboard may give the mark, the letters or both in full width."""
+    mark, word = prefix[:1], prefix[1:]
+    return {
+        first + rest
+        for first in (mark, mark.translate(_FULL_WIDTH))
+        for rest in (word, word.translate(_FULL_WIDTH))
+    }

@@ -32,6 +32,7 @@ _PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise plugin
 class _Options(TypedDict, total=False):
     system: str | None
     model: str | Sequence[str] | None
+    failover: bool
     tools: Sequence[Tool]
     on_turn: Callable[[], object] | None
     on_wait: Callable[[bool], object] | None
@@ -68,6 +69,10 @@ class Services:
         if not in_world:
             self._host.store.keep_outside_world(category, self._host.paths.private_store)
         return category
+
+    @property
+    def has_models(self) -> bool:
+        return bool(self._host.config.chat_models)
 
     def has_model(self, name: str) -> bool:
         return bool(self._host.config.find_models(name))
@@ -108,6 +113,7 @@ class Services:
         shape: object = None,
         system: str | None = None,
         model: str | Sequence[str] | None = None,
+        failover: bool = True,
         tools: Sequence[Tool] = (),
         on_turn: Callable[[], object] | None = None,
         on_wait: Callable[[bool], object] | None = None,
@@ -121,6 +127,7 @@ class Services:
         shape:   a type, such as a dataclass, or a JSON Schema. The answer is checked against it,
                  asked for again if it does not fit, and returned as that type.
         model:   one or more to try first, as `gemini.gemini-flash-latest`, or by name alone.
+        failover: False to try no other model than those.
         tools:   what the model may call. A model that cannot call tools answers without them.
         on_turn: called when the request's wait in the queue ends.
         on_wait: gets True when a wait for a busy or failing model starts, and False at its end.
@@ -139,7 +146,14 @@ class Services:
         observer, limits = Observer(on_turn, on_wait, reader), self._own_limits()
         with self.reserve() as own, waiting_for_bridge():
             conversation = Conversation(
-                self._host.ai, reservation or own, messages, models, tools, observer, limits
+                self._host.ai,
+                reservation or own,
+                messages,
+                models,
+                tools,
+                observer,
+                limits,
+                failover,
             )
             if shape is not None:
                 return await conversation.structured(Schema(shape))

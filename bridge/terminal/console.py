@@ -19,7 +19,7 @@ MAX_WAITING_LINES = 10_000
 
 _OUR_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
-_SETS_KEY = re.compile(r"(?i)^\s*(\S+\s+)?/?key_?names?\s+(add|set_?key)\s")
+_SETS_KEY = re.compile(r"(?i)^\s*(\S+\s+)?/?(key_?names?\s+(add|set_?key)|webhook\s+set)\s")
 _WAYS_OUT = ("stop", "exit", "quit")
 _PROGRAM_WORDS = ("doctor", "init")
 

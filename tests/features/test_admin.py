@@ -71,7 +71,7 @@ def test_key_names_are_added_changed_and_removed(admin, provider):
     admin("keyname remove main true")
 
     assert list(json.loads(keys_path(admin.folder).read_bytes())["keyNames"]) == ["my key"]
-    assert admin.data("status") == {"keyNames": 1, "models": 0, "aiErrors": 0, "dbErrors": 0}
+    assert [entry["name"] for entry in admin.data("keyname list")] == ["my key"]
 
 
 def test_models_are_ordered_by_add_move_and_priority(admin):

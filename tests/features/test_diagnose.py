@@ -99,7 +99,7 @@ def test_errors_come_from_the_log_before_a_restart_too(folder):
 
     found = excerpt(folder)
 
-    for wanted in ("Edit is missing", "Chunk 2999 is odd\n(3000 times)", "at worst 2917 ms"):
+    for wanted in ("Edit is missing", "Chunk 2999 is odd\n(3,000 times)", "at worst 2917 ms"):
         assert wanted in found
 
 

@@ -284,4 +284,4 @@ def test_no_player_can_raise_a_false_alarm_about_the_log(server, start_bridge):
     server.log("Op was slain by Alex using [!ai sword]")
 
     assert say(op, "!ai what is \ufffd") == "[AiDb] You said: what is ?"
-    assert "\n" not in say(op, "!dbwapi status")
+    assert say(op, "!dbwapi status").endswith("store errors: 0")

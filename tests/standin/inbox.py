@@ -7,15 +7,20 @@ from .message import Message
 
 
 class Inbox:
+    set_aside: re.Pattern[str] | None = None
+    """What matches goes to `aside`, where no wait stumbles on it."""
+
     def __init__(self, owner: str) -> None:
         self.messages: list[Message] = []
+        self.aside: list[Message] = []
         self._owner = owner
         self._consumed = 0
         self._arrival = threading.Condition()
 
     def add(self, message: Message) -> None:
         with self._arrival:
-            self.messages.append(message)
+            is_aside = self.set_aside and self.set_aside.search(message.text)
+            (self.aside if is_aside else self.messages).append(message)
             self._arrival.notify_all()
 
     def wait_for(self, wanted: str | re.Pattern[str], timeout: float) -> Message:

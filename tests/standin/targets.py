@@ -165,7 +165,7 @@ def _read_option(reader: Reader, kind: str, selector: Selector) -> None:
         case "scores":
             reader.expect("{")
             selector.tests += reader.items("}", _read_score_test)
-        case "type" | "tag" | "name" | "nbt" | "predicate":
+        case "type" | "tag" | "team" | "name" | "nbt" | "predicate":
             negated = reader.skip("!")
             test = _read_test(reader, option, selector, negated)
             selector.tests.append(lambda entity, source: test(entity, source) != negated)
@@ -182,6 +182,9 @@ def _read_test(reader: Reader, option: str, selector: Selector, negated: bool) -
         case "tag":
             tag = reader.word()
             return lambda entity, _: tag in entity.tags if tag else not entity.tags
+        case "team":
+            team = reader.word()
+            return lambda e, source: e.score_holder in source.game.world.teams.get(team, ())
         case "name":
             name = reader.string()
             return lambda e, _: name == (e.name if isinstance(e, Player) else e.display_name)

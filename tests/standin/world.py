@@ -29,6 +29,7 @@ class World:
     player_records: dict[str, dict[str, Any]] = field(default_factory=dict)
     blocks: dict[BlockPlace, Block] = field(default_factory=dict)
     scheduled: list[tuple[int, str]] = field(default_factory=list)  # Game time, function.
+    teams: dict[str, set[str]] = field(default_factory=dict)
     rules_off: set[str] = field(default_factory=set)
     game_time: int = 0
     day_time: int = 0

@@ -33,7 +33,7 @@ def test_help_and_the_version_work_in_any_folder_and_leave_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("words", "code", "message"),
     [
-        (["--json", "status"], 0, "Key names: 1"),
+        (["--json", "status"], 1, "Key names: 1"),
         (["model", "--json", "limit", "a.m", "daily", "-1"], 0, "unlimited"),
         (["model", "info", "b.m", "--json"], 1, "There is no model"),
         (["model", "lsit", "--json"], 2, "<--[HERE]"),
@@ -74,7 +74,7 @@ def test_what_a_plugin_logs_or_prints_is_scrubbed_and_kept_out_of_the_answer(ser
     source = f"import logging\ndef setup(_):\n  print('p {KEY}')\n  logging.warning('w {KEY}')"
     write_plugin(server.folder, "loud", source)
 
-    done = shell(server.folder, "status", "--json")
+    done = shell(server.folder, "ai", "status", "--json")
 
     assert json.loads(done.stdout)["ok"]
     assert "w ****" in done.stderr
@@ -123,7 +123,7 @@ def test_the_daemon_follows_the_log_and_rcon_that_it_is_given(make_server, start
 
 def test_a_command_to_a_running_daemon_loads_none_of_the_bridge(server, start_daemon):
     start_daemon(server)
-    command = [sys.executable, "-X", "importtime", DBWAPI, "--server", server.folder, "status"]
+    command = [sys.executable, "-X", "importtime", DBWAPI, "--server", server.folder, "version"]
 
     done = subprocess.run(command, capture_output=True, text=True, env=environment(), check=True)
 
@@ -147,7 +147,7 @@ def test_the_control_channel_ignores_a_caller_without_the_token(server, start_da
 def test_a_control_file_left_by_a_kill_is_passed_over(server, start_daemon):
     start_daemon(server).kill()
 
-    assert shell(server.folder, "status").returncode == 0
+    assert shell(server.folder, "ai", "status").returncode == 0
 
 
 def test_a_second_daemon_is_refused(server, start_daemon):

@@ -1,1 +1,1 @@
-"""`dbwapi init` and `dbwapi doctor`."""
+"""`dbwapi init`, `doctor` and `uninstall`."""

@@ -127,8 +127,9 @@ def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | N
     names = _names_at(preset, entries)
     if key_env:
         key = f"env:{key_env}"
-    elif not names:
-        key = _ask_key(preset)
+    elif not names:  # One of the local servers asks for a key only if it turns out to want one.
+        is_keyless = any(p.is_local and p.title == preset.title for p in PRESETS)
+        key = "" if is_keyless else _ask_key(preset)
     else:
         keep = [
             _("Use the key of {name} ({key})", name=name, key=entries[name].shown_key)
@@ -189,7 +190,7 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         remark("Asking {url} for its models...", url=shown_url(draft.entry.api_url))
         listed = asyncio.run(probes.list_models(draft.provider))
         if not isinstance(listed, Result):
-            return listed
+            return listed.chat
         is_lost = listed.status == HTTPStatus.NOT_FOUND
         why = _("there is none at that address") if is_lost else probes.why_not(listed)
         warn("It gave no list: {reason}.", reason=why)
@@ -201,9 +202,12 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         if listed.outcome is not Outcome.BAD_KEY:
             break
         # Some keys may chat but not list.
-        if choose(_("What now?"), [_("Type the key again"), _("Go on with this key")], default=0):
+        ways_on = [_("Type the key again"), _("Go on with this key")]
+        if draft.entry.key_as_typed and choose(_("What now?"), ways_on, default=0):
             break
         draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+        if not draft.entry.api_key:
+            break
     return []
 
 

@@ -49,17 +49,42 @@ class Aliases:
         wanted = self._present() | {word: [self.target] for word in words}
         for word in words:
             text = _with_alias(text, word, self.target)
-        try:
-            is_right = yaml.safe_load(text) == before | {"aliases": wanted}
-        except yaml.YAMLError:
-            is_right = False
-        if not is_right:
+        if not _reads_as(text, before | {"aliases": wanted}):
             raise ConfigError(
                 "{path} is laid out in a way that cannot safely be added to. Start the server "
                 "once, which tidies it, and run dbwapi init again.",
                 path=self._path,
             )
         save_config(self._path, text.encode())
+
+    def ours(self) -> list[str]:
+        """Known by what they run, even for a trigger that has gone since."""
+        targets = [[_DO_NOTHING], [_DO_NOTHING_ON_OLDER_PAPER]]
+        return [str(word) for word, runs in self._present().items() if runs in targets]
+
+    def remove(self) -> None:
+        text, before = load_yaml(self._path)
+        others = {
+            word: runs for word, runs in self._present().items() if str(word) not in self.ours()
+        }
+        wanted = before | {"aliases": others}
+        if others:
+            for word in self.ours():
+                text = _without(text, _child(yaml.compose(text, yaml.SafeLoader), "aliases"), word)
+        else:
+            del wanted["aliases"]
+            text = _without(text, yaml.compose(text, yaml.SafeLoader), "aliases")
+        if not _reads_as(text, wanted):
+            raise ConfigError(
+                "{path} is laid out in a way that cannot safely be changed. Take these aliases out "
+                "by hand: {words}",
+                path=self._path,
+                words=", ".join(self.ours()),
+            )
+        if text.strip():
+            save_config(self._path, text.encode())
+        else:
+            self._path.unlink()
 
     def _present(self) -> dict[Any, Any]:
         aliases = load_yaml(self._path)[1].get("aliases")
@@ -83,6 +108,25 @@ def _with_alias(text: str, word: str, target: str) -> str:
     else:
         place, replacement = aliases, f"{newline}  {entry}"
     return text[: place.start_mark.index] + replacement + text[place.end_mark.index :]
+
+
+def _without(text: str, mapping: yaml.Node | None, name: str) -> str:
+    """Cut a key and its value out of the text, and leave the comments around them."""
+    assert isinstance(mapping, yaml.MappingNode), "the key was found in it"
+    key, last = next(pair for pair in mapping.value if pair[0].value == name)
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    head, tail = text[: key.start_mark.index], text[last.end_mark.index :]
+    if mapping.flow_style:
+        return head + tail.lstrip().removeprefix(",").lstrip()
+    return head.rstrip(" ") + tail.partition("\n")[2]
+
+
+def _reads_as(text: str, wanted: dict[Any, Any]) -> bool:
+    try:
+        return (yaml.safe_load(text) or {}) == wanted
+    except yaml.YAMLError:
+        return False
 
 
 def _child(node: yaml.Node | None, name: str) -> yaml.Node | None:

@@ -41,6 +41,11 @@ def _use_at_sign(settings: dict[str, Any]) -> None:
     for trigger in settings[triggers]:
         key = as_spelt(trigger, "prefix")
         trigger[key] = renamed(trigger[key])
-    for action in settings.get(as_spelt(settings, "actions"), ()):
-        if (key := as_spelt(action, "triggers")) in action:
-            action[key] = [*map(renamed, action[key])]
+    for section, listing in (
+        ("triggers", "aliases"),
+        ("actions", "triggers"),
+        ("ranks", "triggers"),
+    ):
+        for block in settings.get(as_spelt(settings, section), ()):
+            if (key := as_spelt(block, listing)) in block:
+                block[key] = [*map(renamed, block[key])]

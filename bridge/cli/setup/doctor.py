@@ -2,7 +2,7 @@
 
 import platform
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from bridge.cli.setup import bridge_checks, chat_checks, server_checks
 from bridge.cli.setup.findings import Finding, Verdict, broken
@@ -13,7 +13,7 @@ from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.paths import Paths
 from bridge.common.redaction import for_public
-from bridge.common.text import Color, Reply, Span, Status
+from bridge.common.text import Color, Reply, Span, Status, width
 from bridge.common.version import NAME, VERSION
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.output import show_reply
@@ -111,7 +111,11 @@ def _as_finding(error: BridgeError | OSError) -> Finding:
 
 def _show_finding(link: str, finding: Finding) -> None:
     mark, color = _MARKS[finding.verdict]
-    label = f"{_(mark):<4} {_(link):<{max(len(_(name)) for name in _CHECKS)}} "
+    label = _column(mark, (word for word, _color in _MARKS.values())) + _column(link, _CHECKS)
     show(Span(label, color), finding.text)
     if finding.mend:
-        show(" " * len(label), Span(f"-> {finding.mend}", "yellow"))
+        show(" " * width(label), Span(f"-> {finding.mend}", "yellow"))
+
+
+def _column(word: str, others: Iterable[str]) -> str:
+    return _(word) + " " * (1 + max(width(_(other)) for other in others) - width(_(word)))

@@ -22,7 +22,7 @@ def set_up(server: Inspection, provider: Provider) -> None:
         return
     listed = asyncio.run(probes.list_models(provider))
     chatting = {model.entry.name for model in config.models.values()}
-    names = [] if isinstance(listed, Result) else [n for n in listed if n not in chatting]
+    names = [] if isinstance(listed, Result) else [n for n in listed.others if n not in chatting]
     for name in probes.embedding_models(names)[:_TRIED]:
         model = Model(f"{provider.name}.{name}", provider, ModelEntry(name))
         if asyncio.run(probes.try_embedding(model, config.settings)).outcome is Outcome.OK:

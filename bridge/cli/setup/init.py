@@ -3,21 +3,22 @@
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from bridge.cli.setup import add_provider, bukkit
-from bridge.cli.setup.chat_checks import stripped_prefixes
 from bridge.cli.setup.chat_step import set_up_chat
 from bridge.cli.setup.inspection import Inspection
-from bridge.cli.setup.prompts import choose, done, heading, remark, say, show, warn
+from bridge.cli.setup.language_step import set_up_language
+from bridge.cli.setup.prompts import choose, confirm, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
 from bridge.cli.setup.start_command import start_command
 from bridge.commands.command import CONSOLE_WORD
 from bridge.common.errors import BridgeError, ConfigError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, find_language, languages
 from bridge.common.paths import Paths
 from bridge.common.text import Span, value
 from bridge.config.keynames import ModelEntry, is_variable_name
@@ -40,11 +41,15 @@ class InitOptions(NamedTuple):
     key_env: str | None = None
     datapack: bool | None = None
     aliases: bool | None = None
+    language: str | None = None
 
     def check(self) -> None:
         """So that a slip in an option is refused before anything has been changed."""
         if self.yes and (self.url or self.model or self.key_env) and not (self.url and self.model):
             raise click.UsageError("With --yes, a provider needs both --url and --model.")
+        if self.language and not find_language(self.language):
+            choices = ", ".join(languages())
+            raise click.UsageError(f"--language must be one of {choices}.")
         if self.key_env and not is_variable_name(self.key_env):
             raise ConfigError(
                 "--key-env takes the name of an environment variable, such as GROQ_API_KEY, and "
@@ -91,17 +96,21 @@ class _Init:
         server.config.read_settings()
         server.config.read_key_names()
         self._restart_for: list[str] = []
+        self._is_first_run = not server.config.models
+        """Then it asks only what a first answer needs."""
 
     def run(self) -> None:
-        done("Found a {kind} server in {folder}", kind=self._kind, folder=self._paths.root)
-        for warning in self._server.game.properties.world_warnings():
-            warn(warning)
         try:
+            language = self._options.language
+            set_up_language(self._server, language, partial(self._agrees, default=True))
+            done("Found a {kind} server in {folder}", kind=self._kind, folder=self._paths.root)
+            for warning in self._server.game.properties.world_warnings():
+                warn(warning)
             self._set_up_rcon()
             self._set_up_providers()
             if self._kind.is_bukkit:
                 self._set_up_slash_commands()
-            set_up_chat(self._server, lambda question: self._agrees(question, default=False))
+            set_up_chat(self._server, partial(self._agrees, default=False))
             self._set_up_datapack()
         except click.Abort:
             show("\n", _("Stopped. Each step marked ✓ is saved, and nothing else was changed."))
@@ -114,7 +123,7 @@ class _Init:
     def _agrees(self, question: str, *, default: bool, given: bool | None = None) -> bool:
         if given is not None:
             return given
-        return default if self._options.yes else click.confirm(question, default)
+        return default if self._options.yes else confirm(question, default=default)
 
     def _set_up_rcon(self) -> None:
         heading("RCON, through which the bridge answers players")
@@ -164,23 +173,23 @@ class _Init:
             return
         if url or model or key_env or not models:
             add_provider.add_by_asking(self._server, url, model, key_env)
-        while models := self._server.config.models:
+        while not self._is_first_run and (models := self._server.config.models):
             first = _("Add a second provider, to answer when this one cannot?")
-            if not click.confirm(first if len(models) == 1 else _("Add another?"), default=False):
+            if not confirm(first if len(models) == 1 else _("Add another?"), default=False):
                 break
             add_provider.add_by_asking(self._server, None, None, None)
 
     def _set_up_slash_commands(self) -> None:
-        heading("Slash commands")
         try:
-            if bukkit.logs_commands(self._paths.root):
-                self._set_up_aliases()
-            else:
+            if not bukkit.logs_commands(self._paths.root):
                 warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
+            elif self._options.yes or self._options.aliases or not self._is_first_run:
+                self._set_up_aliases()
         except ConfigError as error:  # The bridge does without, so the other steps go on.
             warn(str(error))
 
     def _set_up_aliases(self) -> None:
+        heading("Slash commands")
         aliases = bukkit.Aliases(self._paths.root, self._kind, self._server.prefixes)
         if not (words := aliases.missing()):
             done("commands.yml has the aliases.")
@@ -199,12 +208,14 @@ class _Init:
             done("Saved. In the server's own console, the word is now {word}.", word=CONSOLE_WORD)
 
     def _set_up_datapack(self) -> None:
+        world = self._server.game.properties.world
+        state = datapack.state(world)
+        if state == "missing" and self._is_first_run and not self._options.datapack:
+            return
         heading("The datapack")
         if not self._kind.has_data_commands:
             say(datapack.NO_DATAPACKS)
             return
-        world = self._server.game.properties.world
-        state = datapack.state(world)
         if state == "current":
             done("It is installed, and up to date.")
             return
@@ -233,8 +244,13 @@ class _Init:
             say("Start the bridge: {command}", command=self._command("run"))
             say("Or the bridge and the server in one window: {command}", command=both)
         for prefix in self._server.prefixes[:1]:
-            typed = f"/{prefix[1:]}" if prefix in stripped_prefixes(self._server) else prefix
-            say("Then type this in the game's chat: {line}", line=f"{typed} hello")
+            typed = self._server.game.chat_plugins.as_typed(prefix)
+            say("Then type this in the game's chat: {line}", line=_("{prefix} hello", prefix=typed))
+        if self._is_first_run and self._server.config.models:
+            again = self._command("init")
+            remark(
+                "Later, run {command} again for a second provider and other extras.", command=again
+            )
 
     def _mention_restart(self) -> bool:
         if self._restart_for:

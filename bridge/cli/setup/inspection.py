@@ -39,7 +39,7 @@ class Inspection:
 
     @property
     def prefixes(self) -> list[str]:
-        return [trigger.prefix for trigger in TRIGGERS.of(self.config.settings)]
+        return [word for trigger in TRIGGERS.of(self.config.settings) for word in trigger.prefixes]
 
     def last_log_lines(self) -> list[str]:
         """Return whole lines, in which a byte that is not UTF-8 is a lone surrogate."""

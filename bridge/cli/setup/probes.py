@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import re
 import time
+from typing import NamedTuple
 
 import msgspec
 
 from bridge.ai.dialects import Dialect
 from bridge.ai.draft import Draft
 from bridge.ai.embeddings import request_vectors
-from bridge.ai.loose_json import as_text
+from bridge.ai.loose_json import Json, as_text
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.outcomes import Outcome, Result, timed_out
 from bridge.ai.provider import HttpClient
@@ -20,22 +21,41 @@ from bridge.config.settings import Settings
 
 _EMBEDS = r"embed|\b(?:bge|e5|gte)\b|minilm"
 _NOT_FOR_CHAT = re.compile(
-    rf"(?i){_EMBEDS}|whisper|tts|transcribe|dall-e|imagen?\b|moderation|guard|rerank|audio"
-    "|realtime|veo"
+    rf"(?i){_EMBEDS}|whisper|tts|transcribe|dall-e|imagen?\b|moderation|guard|rerank|audio|realtime"
+    r"|\b(?:veo|sora|lyria|ocr|aqa|live|orpheus|flux|davinci|babbage)\b|stable-diffusion"
+    # OpenAI serves these by other endpoints alone.
+    r"|^(?:gpt-3.5-turbo-instruct|(?:o\d|gpt-5[.\d]*)-pro|(?:gpt.*)?codex|computer-use|o.*deep-res)"
 )
 
 
-async def list_models(provider: Provider) -> list[str] | Result:
-    """Return the names, with chat models first, or a Result that says why there are none."""
+class Listing(NamedTuple):
+    chat: list[str]
+    others: list[str]
+
+
+async def list_models(provider: Provider) -> Listing | Result:
+    """Return the names, or a Result that says why there are none."""
     async with contextlib.aclosing(HttpClient()) as client:
         listed = await client.list_models(provider)
     if isinstance(listed, Result):
         return listed
-    names = {as_text(entry.get("id")).removeprefix("models/") for entry in listed} - {""}
-    return sorted(
-        filter(str.isprintable, names),
-        key=lambda name: (bool(_NOT_FOR_CHAT.search(name)), name.lower()),
-    )
+    found = Listing([], [])
+    entries = {as_text(entry.get("id")).removeprefix("models/"): entry for entry in listed}
+    for name in sorted(filter(str.isprintable, entries.keys() - {""}), key=str.lower):
+        (found.chat if _is_for_chat(name, entries[name]) else found.others).append(name)
+    return found
+
+
+def _is_for_chat(name: str, entry: Json) -> bool:
+    """Mistral, OpenRouter and Together say so. For most, the name is all that there is."""
+    match entry:
+        case {"capabilities": {"completion_chat": False}}:
+            return False
+        case {"architecture": {"output_modalities": [*kinds]}} if "text" not in kinds:
+            return False
+        case {"type": "embedding" | "embeddings" | "image" | "audio" | "rerank" | "moderation"}:
+            return False
+    return not _NOT_FOR_CHAT.search(name)
 
 
 async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:

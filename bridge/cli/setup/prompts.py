@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from bridge.common.i18n import _
+from bridge.common.i18n import ENGLISH, N_, _, spellings
 from bridge.common.text import Part, Span, as_spans, faint, styled, value
 from bridge.terminal.output import render, write_line
 
@@ -38,6 +38,17 @@ def ask(question: str, default: str | None = None, *, is_secret: bool = False) -
     # With no terminal there is nothing to hide from, and getpass would not read the pipe.
     hide = is_secret and sys.stdin.isatty()
     return str(click.prompt(question, default, hide, show_default=bool(default))).strip()
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    # NOTE: The ways to type this answer, with ", " between.
+    yes, no = N_("y, yes"), N_("n, no")
+    while typed := ask(f"{question} [{'Y/n' if default else 'y/N'}]", "").casefold():
+        for words in (yes, no):
+            if typed in spellings(words) + spellings(words, ENGLISH):
+                return words is yes
+        warn("Type y or n.")
+    return default
 
 
 def show_numbered(choices: Sequence[str]) -> None:

@@ -1,15 +1,18 @@
-"""What RCON needs in `server.properties`, and setting it with every other byte left alone."""
+"""What RCON needs in `server.properties`, and setting or undoing it with every other
+byte left alone."""
 
+import hashlib
 import ipaddress
 import re
 import secrets
 from collections.abc import Mapping
 
 import javaproperties
+import msgspec
 
 from bridge.common.files import save_config
 from bridge.common.paths import Paths
-from bridge.config.decoding import read_bytes
+from bridge.config.decoding import decode, read_bytes
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.server_kind import ServerKind
 
@@ -18,13 +21,19 @@ _STRONG_LENGTH = 12
 _BYTE_FOR_BYTE = "latin-1"
 
 
+class _Change(msgspec.Struct):
+    before: str | None
+    after_hash: str
+    """One of the values is a password."""
+
+
 class RconSettings:
     """Reads as strictly as the server, to which `Enable-Rcon`, `true ` with its space, and a
     key after a BOM all mean that RCON is off."""
 
     def __init__(self, paths: Paths) -> None:
         Properties(paths)  # Says what is wrong with a file that does not parse.
-        self._path = paths.properties
+        self._path, self._record = paths.properties, paths.init_changes
         self.values: dict[str, str] = javaproperties.loads(self._read())
 
     @property
@@ -65,9 +74,36 @@ class RconSettings:
         return changes
 
     def apply(self, changes: Mapping[str, str]) -> None:
+        """First it notes what was there, for `undo`."""
+        now, noted = javaproperties.loads(self._read()), self._noted()
+        for key, value in changes.items():
+            before = noted[key].before if self._is_as_set(key, noted) else now.get(key)
+            noted[key] = _Change(before, _hash(value))
+        save_config(self._record, msgspec.json.encode(noted), private=True)
+        self._write(changes)
+
+    def undoing_changes(self) -> dict[str, str | None]:
+        """None takes the key out. What the admin has changed since is theirs, and stays."""
+        noted = self._noted()
+        return {key: change.before for key, change in noted.items() if self._is_as_set(key, noted)}
+
+    def undo(self) -> None:
+        self._write(self.undoing_changes())
+        self._record.unlink()
+
+    def _noted(self) -> dict[str, _Change]:
+        data = read_bytes(self._record)
+        return decode(self._record, data, dict[str, _Change]) if data else {}
+
+    def _is_as_set(self, key: str, noted: Mapping[str, _Change]) -> bool:
+        return key in noted and noted[key].after_hash == _hash(self.values.get(key, ""))
+
+    def _write(self, changes: Mapping[str, str | None]) -> None:
         text = self._read()  # Again, since the admin may have taken a while to answer.
         for key, value in changes.items():
-            text = _with_property(text, key, value)
+            text = (
+                _without_property(text, key) if value is None else _with_property(text, key, value)
+            )
         save_config(self._path, text.encode(_BYTE_FOR_BYTE))
         self.values = javaproperties.loads(text)
 
@@ -76,6 +112,15 @@ class RconSettings:
 
     def _read(self) -> str:
         return (read_bytes(self._path) or b"").decode(_BYTE_FOR_BYTE)
+
+
+def _hash(value: str) -> str:
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
+
+
+def _without_property(text: str, key: str) -> str:
+    parts = javaproperties.parse(text)
+    return "".join(part.source for part in parts if getattr(part, "key", None) != key)
 
 
 def _with_property(text: str, key: str, value: str) -> str:

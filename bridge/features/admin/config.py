@@ -2,20 +2,24 @@
 
 import msgspec
 
-from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Boolean, Integer
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _, languages
 from bridge.common.text import Reply, value
 from bridge.host import Host
 
-COMMANDS = Group(enabled=Boolean(), seconds=Integer(1, 600))
+LANGUAGE = Known(
+    lambda _host: languages(), N_("There is no language {name}. {hint}"), "config language"
+)
+COMMANDS = Group(enabled=Boolean(), seconds=Integer(1, 600), code=LANGUAGE)
 
 
 @COMMANDS.command("config show", "Show the settings in force")
 async def show(host: Host, sender: Sender) -> Reply:
     data = msgspec.to_builtins(host.config.settings)
+    shown = data | {"blockedWords": len(data["blockedWords"])}  # Nobody wants to read those.
     return Reply.say("Settings:", data=data).lines(
-        (f"{key}: ", value(_as_text(setting))) for key, setting in data.items()
+        (f"{key}: ", value(_as_text(setting))) for key, setting in shown.items()
     )
 
 
@@ -29,7 +33,12 @@ async def set_timeout(host: Host, sender: Sender, seconds: int) -> Reply:
     return await _save(host, "requestTimeoutSeconds", seconds)
 
 
-async def _save(host: Host, key: str, setting: bool | int) -> Reply:
+@COMMANDS.command("config language <code>", "Set the server's language", Effect.SAVE)
+async def set_language(host: Host, sender: Sender, code: str) -> Reply:
+    return await _save(host, "language", code)
+
+
+async def _save(host: Host, key: str, setting: bool | int | str) -> Reply:
     await host.config.save_setting(key, setting)
     return Reply.say("Set {key} to {value}.", key=key, value=_as_text(setting))
 

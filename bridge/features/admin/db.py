@@ -103,7 +103,9 @@ async def put(sender: Sender, place: _Place, key: str, typed: str) -> Reply:
         stored = strict_json.loads(typed)
     except ValueError as error:
         if not isinstance(error, json.JSONDecodeError) or typed.lstrip()[:1] in '{["':
-            raise BridgeError(_NOT_JSON, error=error) from None
+            where = getattr(error, "colno", None)
+            why = _("there is a mistake at character {place}", place=where) if where else error
+            raise BridgeError(_NOT_JSON, error=why) from None
         stored = typed
     await place.db.in_thread(place.db.set, key, stored)
     shown = _as_json(sender, stored)

@@ -38,5 +38,5 @@ def add_error_commands(group: Group, area: Area, summary: str, none: str) -> Non
     )
     async def clear(host: Host, sender: Sender) -> Reply:
         count = len(host.errors.held[area])
-        host.errors.held[area].clear()
+        host.errors.clear(area)
         return Reply.ok(ngettext("Cleared {count} error.", "Cleared {count} errors.", count))

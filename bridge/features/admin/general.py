@@ -4,28 +4,19 @@ from bridge.commands.command import ROOT, Effect, Group, Sender
 from bridge.commands.parser.arguments import Rest
 from bridge.commands.syntax import usage_line
 from bridge.common.errors import BridgeError, ConfigError
-from bridge.common.i18n import N_, _, ngettext
+from bridge.common.i18n import _, ngettext
 from bridge.common.text import Part, Reply, faint, styled, value
 from bridge.common.version import NAME, VERSION
+from bridge.features.admin import status_view
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader
 
 COMMANDS = Group()
 
 
-@COMMANDS.command("status", "Count key names, models and errors")
+@COMMANDS.command("status", "Say whether questions are being answered, and if not, why")
 async def status(host: Host, sender: Sender) -> Reply:
-    config, errors = host.config, host.errors.held
-    counts = {
-        "keyNames": len(config.key_names),
-        "models": len(config.models),
-        "aiErrors": len(errors["ai"]),
-        "dbErrors": len(errors["db"]),
-    }
-    message = N_(
-        "Key names: {keyNames}, models: {models}, AI errors: {aiErrors}, store errors: {dbErrors}"
-    )
-    return Reply.say(message, **counts, data=counts).warn(*host.warnings()[:5])
+    return await status_view.report(host, sender)
 
 
 @COMMANDS.command("reload", "Reread both config files and the plugins", Effect.ADJUST)

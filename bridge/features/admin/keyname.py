@@ -11,11 +11,11 @@ from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Reply, Span, styled
+from bridge.common.text import Reply, Span, dollars, styled
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.urls import check_url, origin, shown_url
-from bridge.features.admin.money import dollars, spent_of_budget
+from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
 
 KEY_NAME = Known(

@@ -8,11 +8,22 @@ from bridge.ai.health import ModelState, ModelStatus, model_limits
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration
-from bridge.common.text import Color, Part, Reply, Span, bar, faint, shorten, styled, value
+from bridge.common.text import (
+    Color,
+    Part,
+    Reply,
+    Span,
+    bar,
+    dollars,
+    faint,
+    shorten,
+    styled,
+    value,
+    width,
+)
 from bridge.config.decoding import UNLIMITED
 from bridge.config.files import NO_MODELS_ADVICE
 from bridge.config.keynames import Model, Price
-from bridge.features.admin.money import dollars
 from bridge.host import Host
 from bridge.ledger.records import Limit
 
@@ -96,7 +107,7 @@ def _use(host: Host, limit: Limit) -> list[Span]:
 
 
 def _width(spans: list[Span]) -> int:
-    return sum(len(span.text) for span in spans)
+    return sum(width(span.text) for span in spans)
 
 
 def _as_data(host: Host, model: Model) -> dict[str, object]:

@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bridge.common.i18n import _
+from bridge.common.i18n import _, duration
 from bridge.features.assistant import plugin
-from bridge.features.assistant.settings import ACTIONS, TRIGGERS, small_token_limits
+from bridge.features.assistant.limits import server_limits
+from bridge.features.assistant.settings import (
+    ACTIONS,
+    RANKS,
+    TRIGGERS,
+    Trigger,
+    forms_of,
+    small_token_limits,
+)
 from bridge.host import Host
 from bridge.minecraft.world import folders_in
 from bridge.plugins.loader import PluginLoader, Source
@@ -17,23 +25,52 @@ from bridge.store.store import STORE_FOLDER
 
 def setup(host: Host) -> None:
     folder = Path(__file__).parent
-    host.add_settings(TRIGGERS, ACTIONS, defaults=folder / "default_settings.toml")
+    host.add_settings(TRIGGERS, RANKS, ACTIONS, defaults=folder / "default_settings.toml")
     host.add_check(partial(_unknown_models, host))
     host.add_check(lambda: small_token_limits(host.config.settings))
     host.add_check(partial(_conversations_in_other_worlds, host))
+    host.add_check(lambda: filter(None, _obstacles(host)))
+    host.add_obstacle(
+        "assistant", lambda: found[0] if (found := _obstacles(host)) and all(found) else None
+    )
     source = Source(folder, plugin.setup, is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
 
 
 def _unknown_models(host: Host) -> Iterator[str]:
     for trigger in TRIGGERS.of(host.config.settings):
-        for model in trigger.models:
+        forms = forms_of(trigger, host.config.settings)
+        for model in dict.fromkeys(model for form in forms for model in form.models):
             if not host.config.find_models(model):
                 yield _(
                     "The trigger {prefix} prefers {model}, which is not in dbwapi model list.",
                     prefix=trigger.prefix,
                     model=model,
                 )
+
+
+def _obstacles(host: Host) -> list[str | None]:
+    return [_obstacle(host, trigger) for trigger in TRIGGERS.of(host.config.settings)]
+
+
+def _obstacle(host: Host, trigger: Trigger) -> str | None:
+    """Say what keeps this persona from answering, though another might."""
+    config = host.config
+    for limit in filter(host.ledger.has_run_out, server_limits(trigger)):
+        return _(
+            "{prefix} has used up {setting}. Raise it, or wait {wait}.",
+            prefix=trigger.prefix,
+            setting="serverDailyTokens" if limit.unit == "tokens" else "serverDailyLimit",
+            wait=duration(host.ledger.until_reset(limit)),
+        )
+    own = [model for name in trigger.models for model in config.find_models(name)]
+    patience = config.settings.retry_wait_seconds
+    if trigger.only_models and not host.ai.outage(patience) and host.ai.outage(patience, own):
+        return _(
+            "{prefix} has onlyModels, and none of its models can answer. See dbwapi model list.",
+            prefix=trigger.prefix,
+        )
+    return None
 
 
 def _conversations_in_other_worlds(host: Host) -> Iterator[str]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from bridge import Action, Bridge, DeniedError, Field, Parameter, Player, Tool, Trigger
 from bridge.common.i18n import _
-from bridge.features.assistant.limits import action_limits, is_allowed
+from bridge.features.assistant.limits import action_limits
+from bridge.features.assistant.ranks import is_allowed, is_restricted
 from bridge.features.assistant.settings import ACTIONS
 
 # An offline-mode server lets someone join as `@a`. Floodgate's prefix is `.` or `*`.
@@ -24,13 +25,18 @@ class Actions:
     player: Player
     picked: list[Action] = field(default_factory=list)
 
+    async def allowed(self) -> list[Action]:
+        return [
+            action
+            for action in ACTIONS.of(self.bridge.settings)
+            if self.trigger.is_among(action.triggers)
+            if await is_allowed(self.bridge, self.player, action)
+        ]
+
     async def tools(self) -> list[Tool]:
-        prefix = self.trigger.prefix.casefold()
         return [
             Tool(action.name, action.description, partial(self._pick, action), _fields(action))
-            for action in ACTIONS.of(self.bridge.settings)
-            if not action.triggers or prefix in map(str.casefold, action.triggers)
-            if await is_allowed(self.bridge, self.player, action)
+            for action in await self.allowed()
         ]
 
     async def _pick(self, action: Action, values: dict[str, Any] | None = None) -> str:
@@ -72,6 +78,7 @@ class Actions:
         allowed = [await is_allowed(bridge, player, rule) for rule in (action, self.trigger)]
         if not (action in ACTIONS.of(bridge.settings) and all(allowed)):
             raise DeniedError("You may no longer ask for that.")
+        bridge.check_may_ask(player)
         await bridge.spend(*action_limits(action, player))
         command = action.command_with(words)
         bridge.audit(f"Action {action.name} for {player.name}: {command}")
@@ -83,7 +90,7 @@ class Actions:
         return _("Done: {action}", action=_in_words(action, words))
 
     def _is_restricted(self, action: Action) -> bool:
-        return any(rule.permission_level or rule.players for rule in (action, self.trigger))
+        return is_restricted(action) or is_restricted(self.trigger)
 
 
 def _in_words(action: Action, words: dict[str, str]) -> str:

@@ -13,16 +13,18 @@ _NO_MORE = N_("That is enough questions from here for today. Use dbwapi ai ask i
 
 async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
     trigger: Trigger = (TRIGGERS.of(bridge.settings) or TRIGGERS.default)[0]
-    limits, was_cut = server_limits(trigger), list[bool]()
+    bridge.check_may_ask()
     if sender.channel.is_through_log:  # Forged lines must not use up the models' day.
-        limits.append(Limit(Account("ai ask:log"), MAX_ASKS_THROUGH_LOG, _NO_MORE))
-    with bridge.reserve(*limits) as reservation:
+        await bridge.spend(Limit(Account("ai ask:log"), MAX_ASKS_THROUGH_LOG, _NO_MORE))
+    was_cut = list[bool]()
+    with bridge.reserve(*server_limits(trigger)) as reservation:
         facts = await bridge.look_up(question) if trigger.knowledge else Facts()
         system = await game_tools.fill_in(trigger.system, bridge, None)
         text = await bridge.request_ai(
             question,
             system=f"{system}\n\n{facts.prompt}".strip(),
             model=[name for name in trigger.models if bridge.has_model(name)],
+            failover=not trigger.only_models,
             tools=facts.tools if trigger.tools else [],
             on_cut=lambda: was_cut.append(True),
             reservation=reservation,

@@ -1,6 +1,6 @@
-"""Who may ask, how often, and for how much."""
+"""How often a player may ask, and for how much."""
 
-from bridge import Account, Action, Bridge, Limit, Player, Trigger
+from bridge import Account, Action, Limit, Player, Trigger
 from bridge.common.i18n import N_
 
 _OWN_DAY = N_("You have reached today's limit of questions. Try again in {wait}.")
@@ -10,14 +10,6 @@ _SERVERS_TOKENS = N_("The server has reached today's limit of tokens. Try again 
 _TOO_SOON = N_("Wait a little between questions. Try again in {wait}.")
 _ACTIONS_DAY = N_("That action is at today's limit. Try again in {wait}.")
 _ACTION_TOO_SOON = N_("That action was used a moment ago. Try again in {wait}.")
-
-
-async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> bool:
-    if {player.name.casefold(), player.uuid} & {name.casefold() for name in rule.players}:
-        return True
-    if not rule.permission_level:
-        return not rule.players
-    return await bridge.op_level(player) >= rule.permission_level
 
 
 def question_limits(trigger: Trigger, player: Player) -> list[Limit]:

@@ -26,6 +26,7 @@ class History:
     most: int
     exchanges: list[Exchange]
     is_answered: bool = False
+    is_erased: bool = False
     is_void: bool = False
     """Its answer must not be shown."""
     _in_use: asyncio.Timeout | None = None
@@ -51,6 +52,7 @@ class History:
             self._in_use = None
 
     def erase(self, *, has_left: bool) -> None:
+        self.is_erased |= not has_left
         self.is_void |= has_left or self.is_answered
         if self._in_use and not self._in_use.expired() and (self.exchanges or has_left):
             self._in_use.reschedule(0)

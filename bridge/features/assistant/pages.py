@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bridge import Chat, DeniedError, Player, Span, Trigger
 from bridge.common.i18n import _, ngettext
+from bridge.features.assistant.keywords import Keyword
 
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
@@ -116,5 +117,5 @@ def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Sp
 
 
 def _more(rest: Sequence[Page], prefix: str) -> Page:
-    link = Span(_("[more]"), "aqua", underlined=True, suggest=f"{prefix} more")
+    link = Span(_("[more]"), "aqua", underlined=True, suggest=Keyword.MORE.typed_after(prefix))
     return [Span(" "), link] if rest else []

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -18,14 +19,16 @@ from bridge import (
     Trigger,
     styled,
 )
-from bridge.common.i18n import _
-from bridge.features.assistant import game_tools, markdown
+from bridge.common.i18n import _, language, speaking
+from bridge.features.assistant import game_tools, guide, markdown
 from bridge.features.assistant.actions import Actions
-from bridge.features.assistant.limits import is_allowed, question_limits
+from bridge.features.assistant.keywords import Keyword, read_keyword
+from bridge.features.assistant.limits import question_limits
 from bridge.features.assistant.live import LiveAnswer
 from bridge.features.assistant.memory import History, Memory
 from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
+from bridge.features.assistant.ranks import as_ranked, is_allowed
 
 
 class _Question(NamedTuple):
@@ -53,29 +56,30 @@ class Persona:
     forget: Callable[[Player], Awaitable[None]]
 
     async def hear(self, chat: Chat) -> None:
-        match chat.text.casefold().strip(" .!。！"):
-            case "":
-                example = _("{prefix} how do I tame a wolf?", prefix=chat.prefix)
-                await chat.reply(
-                    styled("Put your question after the prefix: {example}", example=example)
-                )
-            case "more" if self.progress.is_busy_for(chat.player):
+        bridge, player = self.bridge, chat.player
+        keyword, argument = read_keyword(chat.text)
+        match keyword:
+            case Keyword.MORE if self.progress.is_busy_for(player):
                 await chat.reply(_("Your answer is still being written. One moment."))
-            case "more":
+            case Keyword.MORE:
                 await chat.reply(*self.pages.turn(self.trigger, chat))
-            case "forget" | "forget me" | "forget all" | "forget everything":
-                await self.forget(chat.player)
+            case Keyword.FORGET:
+                await self.forget(player)
                 await chat.reply(_("All your conversations with the AI are erased."))
+            case Keyword.LANGUAGE:
+                await guide.pick_language(bridge, chat, argument)
+            case _ if not await is_allowed(bridge, player, self.trigger):
+                raise DeniedError("You do not have permission to use {prefix}.", prefix=chat.prefix)
+            case Keyword.HELP:
+                await guide.show_help(bridge, chat, await as_ranked(bridge, player, self.trigger))
             case _:
-                if not await is_allowed(self.bridge, chat.player, self.trigger):
-                    raise DeniedError(
-                        "You do not have permission to use {prefix}.", prefix=chat.prefix
-                    )
-                await self._answer(chat)
+                bridge.check_may_ask(player)
+                ranked = replace(self, trigger=await as_ranked(bridge, player, self.trigger))
+                await ranked._answer(chat)
 
     async def _answer(self, chat: Chat) -> None:
         bridge, trigger, player = self.bridge, self.trigger, chat.player
-        live, answer = LiveAnswer(chat, partial(self._render, player)), None
+        live = LiveAnswer(chat, partial(self._render, player))
         with bridge.reserve(*question_limits(trigger, player)) as place:
             async with live.showing():
                 with self.progress.waiting(player) as show_stage:
@@ -83,14 +87,28 @@ class Persona:
                     question = _Question(
                         chat, history, place, Actions(bridge, trigger, player), live, show_stage
                     )
-                    while not (answer or history.is_void):  # Again, if the history is erased.
-                        live.start_afresh()
-                        async with history.until_erased():
-                            answer = await self._ask(question)
+                    answer = await self._ask_and_record(question)
                 if answer:
                     await self.memory.remember(history, chat.text, answer.text)
         if answer and not history.is_void:
-            await self._show(chat, answer, live)
+            bridge.check_may_ask(player)
+            with self._speaking_to_readers():
+                await self._show(chat, answer, live)
+
+    async def _ask_and_record(self, question: _Question) -> _Answer | None:
+        history, answer = question.history, None
+        try:
+            while not (answer or history.is_void):  # Again, if the history is erased.
+                question.live.start_afresh()
+                async with history.until_erased():
+                    answer = await self._ask(question)
+        finally:
+            text, facts = (answer.text, answer.facts) if answer else (None, None)
+            if not history.is_erased:
+                question.chat.record(
+                    text, question.reservation, facts, is_public=self.trigger.public
+                )
+        return answer
 
     async def _ask(self, question: _Question) -> _Answer:
         bridge, trigger = self.bridge, self.trigger
@@ -98,7 +116,8 @@ class Persona:
         asker, facts = None if trigger.public else chat.player, Facts()
         if trigger.knowledge:
             before = history.exchanges[-1][0] if history.exchanges else ""
-            facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
+            with self._speaking_to_readers():
+                facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
         system = await game_tools.fill_in(trigger.system, bridge, chat.player)
         tools = game_tools.tools(bridge, asker) + facts.tools if trigger.tools else []
         was_cut = asyncio.Event()
@@ -106,6 +125,7 @@ class Persona:
             [*history.messages, {"role": "user", "content": chat.text}],
             system=f"{system}\n\n{facts.prompt}".strip(),
             model=[name for name in trigger.models if bridge.has_model(name)],
+            failover=not trigger.only_models,
             tools=tools + await actions.tools(),
             on_turn=lambda: show_stage(ANSWERING),
             on_wait=lambda waits: show_stage(WAITING_FOR_MODEL if waits else ANSWERING),
@@ -123,12 +143,15 @@ class Persona:
         if page := self.pages.start(self.trigger, chat, body, footer, shown):
             await (chat.reply_to_all(*page) if is_public else chat.reply(*page))
 
+    def _speaking_to_readers(self) -> AbstractContextManager[None]:
+        return speaking(None if self.trigger.public else language())
+
     def _render(self, asker: Player, text: str) -> list[Span]:
         trigger, body = self.trigger, markdown.to_spans(text)
         usual: Color | None = "gray" if trigger.public else None  # On its later pages too.
         if color := (not trigger.name and trigger.color) or usual:
             body = [span._replace(color=span.color or color) for span in body]
-        return self._label(asker) + body
+        return self._label(asker) + (self.bridge.star_out(body) if trigger.public else body)
 
     def _label(self, asker: Player) -> list[Span]:
         trigger = self.trigger

@@ -5,6 +5,7 @@ from functools import partial
 
 from bridge import Bridge, Effect, Player, Reply, Rest, Sender, StoreError
 from bridge.features.assistant.console import ask
+from bridge.features.assistant.guide import welcome
 from bridge.features.assistant.memory import Memory
 from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.persona import Persona
@@ -21,7 +22,7 @@ def setup(bridge: Bridge) -> None:
 
     async def forget(player: Player) -> None:
         pages.forget(player)
-        await asyncio.gather(memory.forget(player), bridge.take_back(player))
+        await asyncio.gather(memory.forget(player), bridge.forget(player))
         category.take_players_from_world()  # It may have been restored while the server ran.
 
     @bridge.on_leave
@@ -32,7 +33,8 @@ def setup(bridge: Bridge) -> None:
 
     for trigger in TRIGGERS.of(bridge.settings):
         persona = Persona(bridge, trigger, memory, progress, pages, forget)
-        bridge.trigger(trigger.prefix)(persona.hear)
+        bridge.trigger(*trigger.prefixes)(persona.hear)
+    bridge.on_join(partial(welcome, bridge))
     bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
         partial(ask, bridge)
     )

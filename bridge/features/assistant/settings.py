@@ -1,15 +1,15 @@
-"""The `[[triggers]]` and `[[actions]]` sections of the settings file."""
+"""The `[[triggers]]`, `[[ranks]]` and `[[actions]]` sections of the settings file."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.strict_json import find_repeat
-from bridge.common.text import Color
+from bridge.common.text import Color, shorten
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section, Settings
 from bridge.plugins.registry import check_prefix
@@ -23,6 +23,16 @@ _Cooldown = Annotated[float, Meta(ge=0, le=31 * 86_400)]
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _COMMAND_WORD = re.compile(r"[\w.:/+-]+")
+_RANKS_OWN = (
+    "models",
+    "only_models",
+    "cooldown_seconds",
+    "player_daily_limit",
+    "player_daily_tokens",
+)
+_NO_RANK = N_("{name} is for the rank {word}, which no [[ranks]] block has. {hint}")
+_ACCOUNT_NAME = re.compile(r"[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `.` or `*`.
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 
 class Trigger(Strict, frozen=True):
@@ -32,11 +42,15 @@ class Trigger(Strict, frozen=True):
     )
     name: str = ""
     color: Color | None = None
+    aliases: tuple[str, ...] = ()
+    welcome: bool = True
     models: tuple[str, ...] = ()
+    only_models: bool = False
     public: bool = False
 
     permission_level: _OpLevel = 0
     players: tuple[str, ...] = ()
+    ranks: tuple[str, ...] = ()
 
     memory: Annotated[int, Meta(ge=0, le=50)] = 6
     knowledge: bool = True
@@ -49,7 +63,47 @@ class Trigger(Strict, frozen=True):
     server_daily_tokens: LimitValue = -1
 
     def __post_init__(self) -> None:
-        check_prefix(self.prefix)
+        for prefix in self.prefixes:
+            check_prefix(prefix)
+        _check_players(self.players)
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        return self.prefix, *self.aliases
+
+    def is_among(self, prefixes: tuple[str, ...]) -> bool:
+        """An empty list means every trigger."""
+        own = {prefix.casefold() for prefix in self.prefixes}
+        return not prefixes or any(prefix.casefold() in own for prefix in prefixes)
+
+
+class Rank(Strict, frozen=True):
+    """A player has it by any one of `players`, `permission_level`, `team` and `tag`."""
+
+    name: str
+    players: tuple[str, ...] = ()
+    permission_level: _OpLevel = 0
+    team: str = ""
+    tag: str = ""
+    triggers: tuple[str, ...] = ()
+    models: tuple[str, ...] | None = None
+    only_models: bool | None = None
+    cooldown_seconds: _Cooldown | None = None
+    player_daily_limit: LimitValue | None = None
+    player_daily_tokens: LimitValue | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.players or self.permission_level or self.team or self.tag):
+            raise InvalidError("nobody has this rank. Give players, permissionLevel, team or tag")
+        if not re.fullmatch(r"[A-Za-z0-9_.+-]{0,500}", self.team + self.tag):
+            raise InvalidError("team and tag are each one word, as /team list and /tag show them")
+        _check_players(self.players)
+
+    def applied_to(self, trigger: Trigger) -> Trigger | None:
+        """Return None if it changes nothing of that trigger's."""
+        changes = {key: new for key in _RANKS_OWN if (new := getattr(self, key)) is not None}
+        is_for_it = changes and trigger.is_among(self.triggers)
+        return structs.replace(trigger, **changes) if is_for_it else None
 
 
 class Parameter(Strict, frozen=True):
@@ -82,6 +136,7 @@ class Action(Strict, frozen=True):
 
     permission_level: _OpLevel = 2
     players: tuple[str, ...] = ()
+    ranks: tuple[str, ...] = ()
 
     cooldown_seconds: _Cooldown = 60
     player_daily_limit: LimitValue = 10
@@ -94,6 +149,7 @@ class Action(Strict, frozen=True):
                 "name must be up to {limit} English letters, digits and _, such as give_bread",
                 limit=MAX_ACTION_NAME_LENGTH,
             )
+        _check_players(self.players)
         if not self.command or not self.command.isprintable():
             raise InvalidError("command must be one line")
         if "player" in self.parameters:
@@ -106,26 +162,63 @@ class Action(Strict, frozen=True):
         return _PLACEHOLDER.sub(lambda found: words[found[1]], self.command)
 
 
+def _check_players(entries: tuple[str, ...]) -> None:
+    for entry in entries:
+        if not (_ACCOUNT_NAME.fullmatch(entry) or _UUID.fullmatch(entry)):
+            raise InvalidError(
+                'players has "{entry}", which can be nobody. Give each account name or UUID in '
+                "quotes of its own. For a group, use [[ranks]]",
+                entry=shorten(entry, 50),
+            )
+
+
 def _check(settings: Settings) -> None:
-    prefixes = [trigger.prefix.casefold() for trigger in TRIGGERS.of(settings)]
+    triggers, ranks, actions = TRIGGERS.of(settings), RANKS.of(settings), ACTIONS.of(settings)
+    prefixes = [prefix.casefold() for trigger in triggers for prefix in trigger.prefixes]
+    rank_names = [rank.name.casefold() for rank in ranks]
     if twin := find_repeat(prefixes):
         raise InvalidError("two triggers have the prefix {prefix}. Give each its own", prefix=twin)
-    if twin := find_repeat([action.name.casefold() for action in ACTIONS.of(settings)]):
+    if twin := find_repeat([action.name.casefold() for action in actions]):
         raise InvalidError("two actions have the name {name}. Give each its own", name=twin)
-    for action in ACTIONS.of(settings):
-        for prefix in (p for p in action.triggers if p.casefold() not in prefixes):
-            message = N_("the action {name} is for {prefix}, which is no trigger. {hint}")
-            hint = did_you_mean(prefix, prefixes)
-            raise InvalidError(message, name=action.name, prefix=prefix, hint=hint)
+    if twin := find_repeat(rank_names):
+        raise InvalidError("two ranks have the name {name}. Give each its own", name=twin)
+    for action in actions:
+        message = N_("the action {name} is for {word}, which is no trigger. {hint}")
+        _check_known(action.triggers, prefixes, message, action.name)
+        _check_known(action.ranks, rank_names, _NO_RANK, action.name)
+    for rank in ranks:
+        message = N_("the rank {name} is for {word}, which is no trigger. {hint}")
+        _check_known(rank.triggers, prefixes, message, rank.name)
+    for trigger in triggers:
+        _check_known(trigger.ranks, rank_names, _NO_RANK, trigger.prefix)
+        if any(form.only_models and not form.models for form in forms_of(trigger, settings)):
+            raise InvalidError(
+                "{prefix} has onlyModels, itself or by a rank, but no models. Name some, or set "
+                "onlyModels = false",
+                prefix=trigger.prefix,
+            )
+
+
+def _check_known(words: tuple[str, ...], known: list[str], message: str, name: str) -> None:
+    for word in words:
+        if word.casefold() not in known:
+            raise InvalidError(message, name=name, word=word, hint=did_you_mean(word, known))
+
+
+def forms_of(trigger: Trigger, settings: Settings) -> list[Trigger]:
+    """As it is, and as each rank has it."""
+    return [trigger, *filter(None, (rank.applied_to(trigger) for rank in RANKS.of(settings)))]
 
 
 TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),))
+RANKS = Section("ranks", tuple[Rank, ...], ())
 ACTIONS = Section("actions", tuple[Action, ...], (), _check)
 
 
 def small_token_limits(settings: Settings) -> Iterator[str]:
     for trigger in TRIGGERS.of(settings):
-        tokens = (trigger.player_daily_tokens, trigger.server_daily_tokens)
+        tokens = [form.player_daily_tokens for form in forms_of(trigger, settings)]
+        tokens.append(trigger.server_daily_tokens)
         if any(0 < most < _TOKENS_A_QUESTION for most in tokens):
             yield _(
                 "A daily token limit of {prefix} may be too small for even one question. Make it "

@@ -107,7 +107,8 @@ class Claims:
             name, self._to_announce = Span(", ".join(self._to_announce), "yellow"), []
             self._codes = {player: held for player, held in self._codes.items() if held.is_fresh}
             for player in [*self._game.roster.online.values()]:
-                await self._game.tell(player, self._notice(player, name).spans)
+                with self._host.languages.speaking_to(player.uuid):
+                    await self._game.tell(player, self._notice(player, name).spans)
             await asyncio.sleep(_NOTICE_SECONDS)
 
     def _notice(self, player: Player, name: Span) -> Reply:

@@ -10,6 +10,7 @@ from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
 from bridge.common.text import Reply, Span
+from bridge.common.word_filter import has_blocked_word
 from bridge.events import DaemonStopping
 from bridge.features.chat.claims import Claims, code_in
 from bridge.features.chat.legibility import Legibility
@@ -17,7 +18,7 @@ from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.log_reader import pass_over
 from bridge.minecraft.loglines import GARBLED, NOT_UTF8, ConsoleCommand, Reading
-from bridge.plugins.chat import Chat
+from bridge.plugins.chat import Chat, QuestionEnded
 from bridge.plugins.loader import PluginLoader
 from bridge.plugins.registry import Match
 from bridge.terminal.output import show_reply
@@ -82,7 +83,9 @@ class ChatDispatcher:
 
     def _take_claim(self, readings: Sequence[Reading], channel: Channel) -> Work | None:
         async def grant(player: Player, display_name: str) -> None:
-            if asked := await self._claims.grant(player, display_name):
+            with self._host.languages.speaking_to(player.uuid):
+                asked = await self._claims.grant(player, display_name)
+            if asked:
                 await self._answer(player, asked, channel)
 
         for reading in self._speakers.as_chat(readings) if channel is Channel.CHAT else ():
@@ -108,8 +111,11 @@ class ChatDispatcher:
             self._claims.offer(asked[0])
 
     async def _answer(self, player: Player, text: str, channel: Channel) -> None:
-        if not self._is_for_us(text, channel):
-            return
+        if self._is_for_us(text, channel):
+            with self._host.languages.speaking_to(player.uuid):
+                await self._respond(player, text, channel)
+
+    async def _respond(self, player: Player, text: str, channel: Channel) -> None:
         if self._legibility.is_garbled(text):
             reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
         elif channel is Channel.CHAT and code_in(text):
@@ -128,15 +134,16 @@ class ChatDispatcher:
         await self._game.tell(player, reply.spans, urgent=not reply.status)
 
     async def _run_trigger(self, player: Player, trigger: Match) -> None:
-        prefix = trigger.prefix
-        if self._game.chat_plugins.mark_taker and prefix.startswith("!"):
-            prefix = f"/{prefix[1:]}"  # So that a link made of it works.
+        prefix = self._game.chat_plugins.as_typed(trigger.prefix)  # So that a link of it works.
         chat = Chat(player, trigger.text, prefix, self._host)
-        if len(chat.text) <= MAX_TRIGGER_LENGTH:
-            await trigger.handler(chat)
-        else:
+        if len(chat.text) > MAX_TRIGGER_LENGTH:
             message = N_("That is too long. Keep it within {limit:,} characters.")
             await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
+        elif has_blocked_word(chat.text, self._host.config.settings.blocked_words):
+            self._host.events.emit(QuestionEnded(player, prefix, chat.text, is_blocked=True))
+            await chat.refuse(_("That has a word that is not allowed here. Ask another way."))
+        else:
+            await trigger.handler(chat)
 
     def _trigger(self, text: str, channel: Channel) -> Match | None:
         return self._plugins.registry.match(text, is_slash=channel is Channel.SLASH)

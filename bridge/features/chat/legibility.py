@@ -23,6 +23,7 @@ class Legibility:
         self._start_afresh()
         host.log_reader.wanted_words.append(lambda: [] if self._has_read_chat else _SIGNS_OF_CHAT)
         host.add_check(lambda: map(_, self._problems))
+        host.add_obstacle("chat", self._obstacle)
         host.on(ChatLine, self._note_chat)
         host.on(PassedOver, self._note_miss)
         host.on(
@@ -37,10 +38,13 @@ class Legibility:
             return True
         return loglines.NOT_UTF8 in self._problems and bool(_UTF8_BY_CHANCE.fullmatch(text))
 
+    def _obstacle(self) -> str | None:
+        return _(loglines.NOT_UNDERSTOOD) if loglines.NOT_UNDERSTOOD in self._problems else None
+
     def _report(self, problem: str) -> None:
         if problem not in self._problems:
             self._problems.add(problem)
-            self._host.events.emit(Trouble(_(problem)))
+            self._host.events.emit(Trouble(problem))
 
     def _start_afresh(self) -> None:
         self._has_read_chat, self._misses, self._problems = False, 0, set[str]()

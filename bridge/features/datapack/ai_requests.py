@@ -40,7 +40,7 @@ async def perform(host: Host, ticket: Ticket, raw: object, *, has_callback: bool
     names = {player.uuid: player.name for player in host.game.roster.online.values()}
     asker = Asker("datapack", ticket.player_uuid, names.get(ticket.player_uuid, ""))
     limits = DATAPACKS.of(host.config.settings).limits()
-    with host.ledger.reserve(asker) as reservation:
+    with host.ledger.reserve(asker) as reservation, host.languages.speaking_to(asker.player_uuid):
         conversation = Conversation(host.ai, reservation, messages, limits_per_try=limits)
         return await _answer(conversation, request, has_callback=has_callback)
 

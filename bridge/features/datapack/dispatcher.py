@@ -12,6 +12,7 @@ from collections import Counter
 import msgspec
 
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, RconError, RconLostError
+from bridge.common.i18n import language
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
 from bridge.features.datapack import ai_requests, mailbox, store_requests
@@ -56,6 +57,7 @@ class Dispatcher:
         self._absent_since: dict[str, float] = {}
         self._store_queue = StoreQueue(host, self._tasks, self._perform, self._finish)
         self._has_news = asyncio.Event()
+        self._translated_for = (0, "")
         self._warned: tuple[float, set[str]] = (0, set())
 
     async def run_while_installed(self) -> None:
@@ -81,6 +83,9 @@ class Dispatcher:
 
     async def _round(self) -> None:
         tickets = await self._mailbox.tickets()
+        if self._translated_for != (now := (self._host.game.rcon.connections, language())):
+            await self._mailbox.translate_refusal()
+            self._translated_for = now
         self._forget_all_but({ticket.key for ticket in tickets})
         has_backlog = len(tickets) >= mailbox.FULL_WINDOW
         if has_backlog and await self._mailbox.has_refused():
@@ -143,7 +148,8 @@ class Dispatcher:
 
     def _failure(self, ticket: Ticket, error: RequestError | AiError) -> Response:
         self._warn(f"A datapack's aidbwapi:{ticket.kind} failed. {error.__cause__ or error}")
-        return failure(error)
+        with self._host.languages.speaking_to(ticket.player_uuid):
+            return failure(error)
 
     def _keep(self, ticket: Ticket, callback: str, response: Response) -> None:
         if not callback and ticket.kind == "ask" and ticket.player:

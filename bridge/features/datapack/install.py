@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Literal
 
 from bridge.common.errors import BridgeError
-from bridge.common.files import cannot_write, write_atomic
+from bridge.common.files import cannot_write, remove_empty_folders, write_atomic
 from bridge.common.i18n import N_
 
 NO_DATAPACKS = N_("Folia cannot run datapack functions. Use a Python plugin or the gateway.")
 
 _SOURCE = Path(__file__).with_name("pack")
-_FORMAT_1 = "cdb85af1bae119bd71624cf406e082170b9877fc0f22cf78253e724f9a37da35"
+_EARLIER_PACKS = {
+    "cdb85af1bae119bd71624cf406e082170b9877fc0f22cf78253e724f9a37da35",
+    "fc9851495168973965cd5259888960c4207ff185cfb9cc748e8680dd95a70111",
+}
 
 
 def install(world: Path) -> Path:
@@ -30,14 +33,21 @@ def install(world: Path) -> Path:
     return folder
 
 
+def remove(world: Path) -> None:
+    """An admin's own notes in its folder stay."""
+    for name in _files(folder := pack_folder(world)):
+        (folder / name).unlink()
+    remove_empty_folders(folder)
+
+
 def upgrade(world: Path) -> bool:
-    """Replace the pack of format 1, unless it was edited. Return whether there was one."""
+    """Replace an earlier bridge's pack, unless it was edited. Return whether there was one."""
     try:
         files = _files(pack_folder(world))
     except OSError:
         return False
     contents = sorted(path.name.encode() + data.replace(b"\r", b"") for path, data in files.items())
-    if is_released := hashlib.sha256(b"".join(contents)).hexdigest() == _FORMAT_1:
+    if is_released := hashlib.sha256(b"".join(contents)).hexdigest() in _EARLIER_PACKS:
         install(world)
     return is_released
 

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from bridge.common.errors import BridgeError, RconLostError
-from bridge.common.i18n import N_
+from bridge.common.i18n import N_, _
 from bridge.features.datapack.messages import RequestError, Response, Ticket
 from bridge.features.datapack.writer import Writer
 from bridge.minecraft import snbt
@@ -28,6 +28,7 @@ _STORAGE = "aidbwapi:bridge"
 _CONTENTS = f"Storage {_STORAGE} has the following contents: "
 _NOT_THERE = "Found no elements matching"
 _FUNCTION = re.compile(r"[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,192}")
+_QUEUE_FULL = N_("Too many requests are waiting. Try again in a moment.")
 _UNSPLIT_BYTES = 4000
 _GARBLED = re.compile(r"\?\?|\ufffd{2,4}")
 
@@ -89,6 +90,13 @@ class Mailbox:
         if was_full := await self._get("refused") is not None:
             await self._run(f"data remove storage {_STORAGE} refused")
         return was_full
+
+    async def translate_refusal(self) -> None:
+        """The pack answers a full queue by itself, so it needs those words beforehand."""
+        stored, wanted = await self._get("queue_full"), _(_QUEUE_FULL)
+        if (_parsed(stored) if stored else _QUEUE_FULL) != wanted:
+            text = msgspec.json.encode(wanted).decode()
+            await self._run(f"data modify storage {_STORAGE} queue_full set value {text}")
 
     async def is_online(self, player_uuid: str) -> bool:
         return "Test passed" in await self._run(f"execute if entity {player_uuid}")

@@ -8,7 +8,7 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import duration
+from bridge.common.i18n import _, duration, ngettext
 from bridge.common.paths import Paths
 from bridge.common.text import safe_to_show, shorten
 from bridge.features.diagnose import traces
@@ -37,9 +37,13 @@ async def gather(host: Host) -> str:
     added = await asyncio.to_thread(_installed, paths.root, game.kind)
     listing = shorten(", ".join(f"{one.name} {one.version}".strip() for one in added), _MODS_LENGTH)
     setup = safe_to_show(
-        f"Server: {'not known' if game.kind == ServerKind('Vanilla') else game.kind}\n"
-        f"Mods and plugins ({len(added)}): {listing or 'none'}\n"
-        f"tick query: {await _tick_query(host)}"
+        _(
+            "Server: {kind}\nMods and plugins ({number}): {listing}\ntick query: {ticks}",
+            kind=_("not known") if game.kind == ServerKind("Vanilla") else game.kind,
+            number=len(added),
+            listing=listing or _("none"),
+            ticks=await _tick_query(host),
+        )
     )
     players = [player.name for player in game.roster.online.values()]
     with contextlib.suppress(BridgeError):
@@ -66,7 +70,7 @@ def _installed(root: Path, server: ServerKind) -> list[Manifest]:
                 with open_pack(source.file) as pack:
                     found += read(pack)
             except Exception:  # Each parser fails in its own ways.
-                found.insert(0, Manifest("", source.file.name, "(a damaged jar)"))
+                found.insert(0, Manifest("", source.file.name, _("(a damaged jar)")))
     return found
 
 
@@ -75,35 +79,49 @@ async def _tick_query(host: Host) -> str:
         async with asyncio.timeout(_TICK_SECONDS):
             reply = await host.game.rcon.run("tick query")
     except TimeoutError:
-        return f"no answer in {_TICK_SECONDS} s"
+        return _("no answer in {seconds} s", seconds=_TICK_SECONDS)
     except BridgeError:
-        return "the server is down, or its RCON cannot be reached"
-    return shorten(" ".join(reply.split()), 400) if "tick rate" in reply else "not on this server"
+        return _("the server is down, or its RCON cannot be reached")
+    return (
+        shorten(" ".join(reply.split()), 400) if "tick rate" in reply else _("not on this server")
+    )
 
 
 def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
     root, latest = paths.root, paths.log
     parts = []
     if lags := logs[latest].lags:
-        parts.append(f'"Can\'t keep up!" is in the log {len(lags)} times, at worst {max(lags)} ms.')
+        message = ngettext(
+            '"Can\'t keep up!" is in the log {count} time, at worst {ms} ms.',
+            '"Can\'t keep up!" is in the log {count} times, at worst {ms} ms.',
+            len(lags),
+        )
+        parts.append(_(message, ms=max(lags)))
     if (fatal := _newest(root.glob("hs_err_pid*.log"))) and _age(fatal) < _OLD_SECONDS:
         with contextlib.suppress(OSError), fatal.open(encoding="utf-8", errors="replace") as head:
             # The rest has the command line and the environment.
             lines = takewhile(
                 lambda line: line.startswith("#"), head.read(_JAVA_LENGTH).splitlines()
             )
-            parts.append(f"== Java itself crashed ==\n{_excerpt(lines, redactor, _JAVA_LENGTH)}")
+            parts.append(_part(_("Java itself crashed"), _excerpt(lines, redactor, _JAVA_LENGTH)))
     if report := _newest((root / "crash-reports").glob("*.txt")):
         with contextlib.suppress(OSError), report.open("rb") as file:
             text = file.read(MAX_REPORT_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
             is_old = _age(report) > _OLD_SECONDS and any(log.errors for log in logs.values())
             excerpt = _excerpt(report_lines(text), redactor, _REPORT_LENGTH // (3 if is_old else 1))
-            parts.append(f"== The newest crash report, {duration(_age(report))} old ==\n{excerpt}")
+            title = _("The newest crash report, {age} old", age=duration(_age(report)))
+            parts.append(_part(title, excerpt))
     for path, log in logs.items():
-        title = "this run's log" if path == latest else f"a log {duration(_age(path))} old"
+        title = _("The last errors in this run's log")
+        if path != latest:
+            title = _("The last errors in a log {age} old", age=duration(_age(path)))
         if errors := _errors(log, redactor, room - sum(len(part) + 2 for part in parts) - 80):
-            parts.append(f"== The last errors in {title} ==\n{errors}")
-    return "\n\n".join(parts) or "There is no crash report, and no error in the log."
+            parts.append(_part(title, errors))
+    return "\n\n".join(parts) or _("There is no crash report, and no error in the log.")
+
+
+def _part(title: str, text: str) -> str:
+    return f"== {title} ==\n{text}"
 
 
 def _errors(log: Log, redactor: Redactor, room: int) -> str:
@@ -111,7 +129,8 @@ def _errors(log: Log, redactor: Redactor, room: int) -> str:
     for gist, lines in reversed(log.errors.items()):
         if room < 300:
             break
-        times = f"\n({log.repeats[gist]} times)" if log.repeats[gist] > 1 else ""
+        count = log.repeats[gist]
+        times = "\n" + ngettext("({count} time)", "({count} times)", count) if count > 1 else ""
         kept.append(_excerpt(lines, redactor, min(room - 20, _ERROR_LENGTH)) + times)
         room -= len(kept[-1]) + 1
     return "\n".join(reversed(kept))

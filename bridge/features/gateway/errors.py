@@ -24,7 +24,7 @@ _STATUSES = {
     415: ("compressed_body",),
     429: ("rate_limit_exceeded", "queue_full", "too_many_requests"),
     500: ("store_error", "internal_error"),
-    503: ("all_failed", "no_models"),
+    503: ("all_failed", "no_models", "paused"),
 }
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 

@@ -1,4 +1,4 @@
-"""Checks a request's token, and only then looks at what it asks for."""
+"""Checks a request's token, and only then looks at what it asks for. `/healthz` needs none."""
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
@@ -8,8 +8,9 @@ from http import HTTPStatus
 import msgspec
 from aiohttp import web
 
+from bridge.common.i18n import ENGLISH, speaking
 from bridge.common.tasks import report
-from bridge.features.gateway import completions, errors
+from bridge.features.gateway import completions, errors, monitoring
 from bridge.features.gateway.clients import Clients
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.requests import ActiveRequests, ClientRequest
@@ -30,6 +31,12 @@ class Routes:
         self.active = ActiveRequests()
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        if request.path.strip("/") == "healthz" and request.method in ("GET", "HEAD"):
+            return monitoring.health(self._host)
+        with speaking(ENGLISH):  # Programs read these errors.
+            return await self._respond_to_client(request)
+
+    async def _respond_to_client(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
             async with self.active.admit(self._client(request), request) as active:
                 result = await self._handler(request)(active)
@@ -73,6 +80,8 @@ class Routes:
                 return {"GET": partial(completions.list_models, self._host)}
             case ["v1", "models", *name]:
                 return {"GET": partial(completions.describe_model, self._host, "/".join(name))}
+            case ["metrics"]:
+                return {"GET": partial(monitoring.metrics, self._host)}
             case ["v1", "store"]:
                 return {"GET": self._storage.list_categories}
             case ["v1", "store", category, "global", *key]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from bridge.common.i18n import N_
 from bridge.minecraft.content.packs import listed
 
 MAX_RECIPE_SLOTS = 100
@@ -118,7 +119,7 @@ def _slot(node: Any, *, is_named: bool = True) -> Slot:
 
 
 def _or_unknown(slot: Slot) -> Slot:
-    return slot if slot.any_of else Slot(("?item that a mod decides",))
+    return slot if slot.any_of else Slot(("?" + N_("item that a mod decides"),))
 
 
 def _either(slots: list[Slot]) -> Slot:

@@ -34,17 +34,21 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     init.answer("What now?", "")
     init.answer("API key", f" Bearer {KEY} ")
     init.answer("Which model?", "1")
-    init.answer("Add a second provider", "y")
-    init.answer("Which provider?", "13")
-    init.answer("Its address", dead_url())
-    init.answer("API key", "")
-    init.answer("The model's name", "spare")
-    init.answer("What now?", "keep")
-    init.answer("Add another?", "")
-    init.answer("Make this change?", "")
-    init.answer("Install it?", "y")
-
     assert init.exit_code() == 0
+    assert "a-embed" not in init.screen
+
+    again = dbwapi_on_terminal(cleanup, server.folder, "init")
+    again.answer("Add a second provider", "y")
+    again.answer("Which provider?", "13")
+    again.answer("Its address", dead_url())
+    again.answer("API key", "")
+    again.answer("The model's name", "spare")
+    again.answer("What now?", "keep")
+    again.answer("Add another?", "")
+    again.answer("Make this change?", "")
+    again.answer("Install it?", "y")
+
+    assert again.exit_code() == 0
     assert "Paper 1.21.1" in init.screen
     assert "ollama.big answered" in init.screen
     assert "Restart the server" in init.screen
@@ -75,6 +79,8 @@ def test_a_wrong_address_can_be_changed_and_a_missing_v1_is_added(cleanup, serve
     init.answer("Its address", provider.url.removesuffix("/v1"))
     init.answer("API key", "")
     init.answer("Which model?", "1")
+    assert init.exit_code() == 0
+    init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
     init.answer("Add a second provider", "y")
     init.answer("Which provider?", "13")
     init.answer("Its address", dead_url())

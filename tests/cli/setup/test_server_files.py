@@ -145,7 +145,7 @@ async def test_anthropic_is_asked_for_its_models_in_its_own_way(provider):
     entry = KeyEntry("http://api.anthropic.com/v1", KEY, proxy=provider.url.removesuffix("/v1"))
     provider.replies((200, {}, {"data": [{"id": "claude"}]}))
 
-    assert await list_models(make_provider("a", entry)) == ["claude"]
+    assert (await list_models(make_provider("a", entry))).chat == ["claude"]
 
     headers = provider.requests[0].headers
     assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, "2023-06-01")

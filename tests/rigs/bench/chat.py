@@ -108,5 +108,5 @@ def _one_round() -> dict[str, float]:
 
 
 def _command_ms(command: list[str]) -> float:
-    run = partial(subprocess.run, command, check=True, capture_output=True)
+    run = partial(subprocess.run, command, check=False, capture_output=True)  # Status may be 1.
     return statistics.median(seconds_for(run) for _ in range(11)) * 1000

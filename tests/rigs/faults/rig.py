@@ -105,7 +105,7 @@ class Rig:
 
     def finish(self) -> None:
         """The daemon must still answer, stop when told to, and have met no bug."""
-        self.must("status")
+        self.must("ai", "status")
         check(self.daemon.stop() == 0, "the daemon did not stop cleanly")
         _, found, rest = self.daemon.output.partition("Traceback")
         check(not found, f"the daemon printed a traceback{rest[:3000]}")

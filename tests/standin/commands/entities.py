@@ -12,7 +12,7 @@ from ..player import Player
 from ..reader import CommandError, Reader
 from ..snbt_reader import read_compound
 from ..source import Action, Source
-from ..targets import describe, read_entities, read_entity
+from ..targets import describe, read_entities, read_entity, read_score_holders
 from .registry import command
 
 _COORDINATES = re.compile(r" [~^0-9.-]+ [~^0-9.-]+ [~^0-9.-]+")
@@ -75,6 +75,26 @@ def tag(reader: Reader) -> Action:
         done, towards = ("Added", "to") if adds else ("Removed", "from")
         source.announce(f"{done} tag '{name}' {towards} {describe(entities)}")
         return len(changing)
+
+    return run
+
+
+@command("team")
+def team(reader: Reader) -> Action:
+    adds, name = reader.choice("add", "join") == "add", reader.next(Reader.word)
+    members = None if adds else reader.next(read_score_holders)
+
+    def run(source: Source) -> int:
+        teams = source.game.world.teams
+        if adds == (name in teams):
+            raise CommandError(
+                "A team already exists by that name" if adds else f"Unknown team '{name}'"
+            )
+        joining = set(members(source)) if members else set()
+        for others in teams.values():
+            others -= joining
+        teams.setdefault(name, set()).update(joining)
+        return 1
 
     return run
 

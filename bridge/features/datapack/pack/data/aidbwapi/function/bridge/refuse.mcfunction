@@ -1,5 +1,7 @@
 # Answers at once that the queue is full.
 data modify storage aidbwapi:io response set value {ok:false,error:"QUEUE_FULL",message:"Too many requests are waiting. Try again in a moment."}
+# The bridge leaves a translation there, if the server's language is not English.
+data modify storage aidbwapi:io response.message set from storage aidbwapi:bridge queue_full
 data modify storage aidbwapi:io response.context set from storage aidbwapi:io request.context
 
 # The bridge tells the admin, since a request with no callback has nobody else to tell.

@@ -1,0 +1,110 @@
+"""How `status` shows the bridge's health."""
+
+import asyncio
+from typing import Any
+
+from bridge.ai.prices import budget_of
+from bridge.commands.command import Sender
+from bridge.common.errors import RconError
+from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.common.text import Part, Reply, Span, Status, dollars, shorten, styled, value
+from bridge.features.admin.money import spent_of_budget
+from bridge.host import Host
+
+_RCON_SECONDS = 3
+_WARNINGS_SHOWN = 5
+_COUNTS = N_(
+    "Key names: {keyNames}, models: {models}, AI errors: {aiErrors}, store errors: {dbErrors}"
+)
+
+
+async def report(host: Host, sender: Sender) -> Reply:
+    # A player's reply goes over RCON, so there is no need to try it first.
+    rcon_problem = None if sender.player else await _try_rcon(host)
+    found = host.obstacles() | {"rcon": rcon_problem}
+    obstacles = {name: text for name, text in found.items() if text}
+    data = _as_data(host, obstacles)
+    if obstacles:
+        lead = Span(_("Questions are not being answered."), "red", bold=True)
+    else:
+        lead = Span(_("Questions are being answered."), "green")
+    reply = Reply((lead,), Status.FAILED if obstacles else Status.OK, data)
+    reply = reply.warn(*obstacles.values()).lines(
+        [
+            _connection(data["playersOnline"], data["logSecondsOld"]),
+            [styled("Active: {active}, queued: {queued}", **data)],
+            _waits(data),
+            _spending(host, data["usdThisMonth"]),
+            *_muted(data["muted"]),
+            [styled(_COUNTS, **data)],
+        ]
+    )
+    warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
+    return reply.warn(*warnings[:_WARNINGS_SHOWN])
+
+
+async def _try_rcon(host: Host) -> str | None:
+    try:
+        async with asyncio.timeout(_RCON_SECONDS):
+            await host.game.roster.refresh()
+    except RconError as error:
+        return str(error)
+    except TimeoutError:
+        return _(
+            "The server did not answer over RCON in {seconds} s. If it is frozen, restart it.",
+            seconds=_RCON_SECONDS,
+        )
+    return None
+
+
+def _as_data(host: Host, obstacles: dict[str, str]) -> dict[str, Any]:
+    waits, failed = host.ai.stats.last_hour()
+    log_age = host.log_reader.seconds_since_written()
+    return {
+        "answering": not obstacles,
+        "problems": obstacles,
+        "playersOnline": None if "rcon" in obstacles else len(host.game.roster.online),
+        "logSecondsOld": log_age and round(log_age, 1),
+        "active": host.ai.queue.active,
+        "queued": host.ai.queue.waiting,
+        "answeredLastHour": len(waits),
+        "failedLastHour": failed,
+        "medianWaitSeconds": round(waits[len(waits) // 2], 2) if waits else None,
+        "longestWaitSeconds": round(waits[-1], 2) if waits else None,
+        "usdThisMonth": round(
+            sum(host.ledger.used(budget_of(key)) for key in host.config.providers.values()), 8
+        ),
+        "muted": [mute.name for mute in host.ai.gate.muted().values()],
+        "keyNames": len(host.config.key_names),
+        "models": len(host.config.models),
+        "aiErrors": len(host.errors.held["ai"]),
+        "dbErrors": len(host.errors.held["db"]),
+    }
+
+
+def _connection(online: int | None, log_age: float | None) -> list[Part]:
+    rcon = log = Span(_("not working"), "red")
+    if online is not None:
+        rcon = value(ngettext("up, {count} player online", "up, {count} players online", online))
+    if log_age is not None:
+        log = value(_("last written {time} ago", time=duration(log_age)))
+    return [styled("RCON: {rcon}. Log: {log}", rcon=rcon, log=log)]
+
+
+def _waits(data: dict[str, Any]) -> list[Part]:
+    counts = N_("Last hour: {answeredLastHour} answered, {failedLastHour} failed")
+    waits = N_("Wait: usually {medianWaitSeconds:.1f} s, at worst {longestWaitSeconds:.1f} s")
+    line: list[Part] = [styled(counts, **data)]
+    return [*line, ". ", styled(waits, **data)] if data["answeredLastHour"] else line
+
+
+def _spending(host: Host, usd: float) -> list[Part]:
+    line: list[Part] = [_("This month:"), " ", value(dollars(usd))]
+    for name, provider in host.config.providers.items():
+        if provider.budget is not None:
+            line += [f"\n  {name} ", *spent_of_budget(host, provider)]
+    return line
+
+
+def _muted(names: list[str]) -> list[list[Part]]:
+    return [[styled("Muted: {names}", names=shorten(", ".join(names), 200))]] if names else []

@@ -1,0 +1,112 @@
+"""What tells a player how to use the assistant: `help`, `language`, and a first welcome."""
+
+from collections.abc import Sequence
+
+from bridge import AiError, Bridge, Chat, Player, Span, Trigger, styled
+from bridge.common.i18n import _, find_language, language_names, languages, speaking
+from bridge.features.assistant.actions import Actions
+from bridge.features.assistant.keywords import Keyword
+from bridge.features.assistant.ranks import is_allowed
+from bridge.features.assistant.settings import TRIGGERS
+
+_NEW_LINE = Span("\n")
+
+
+async def welcome(bridge: Bridge, player: Player) -> None:
+    """With no model yet it waits for a later visit."""
+    for trigger in TRIGGERS.of(bridge.settings) if bridge.has_models else ():
+        if trigger.welcome and await is_allowed(bridge, player, trigger):
+            if await bridge.is_first_time(player, "welcome"):
+                prefix = bridge.as_typed(trigger.prefix)
+                line = styled(
+                    "This server has an AI. Type {prefix} and a question, or {help}.",
+                    prefix=_link(prefix, f"{prefix} "),
+                    help=_link(Keyword.HELP.typed_after(prefix)),
+                )
+                await bridge.tell(player, line)
+            return
+
+
+async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
+    example = _link(_("{prefix} how do I tame a wolf?", prefix=chat.prefix), f"{chat.prefix} ")
+    more, forget, language = (
+        _link(keyword.typed_after(chat.prefix))
+        for keyword in (Keyword.MORE, Keyword.FORGET, Keyword.LANGUAGE)
+    )
+    lines = [
+        styled("Put your question after the prefix: {example}", example=example),
+        [Span(" ".join(await _abilities(bridge, chat.player, trigger)))],
+        *_what_is_left(bridge, chat.player, trigger),
+        styled("{command} shows the next page of a long answer.", command=more),
+        styled("{command} erases what you have asked.", command=forget),
+        styled("{command} picks your language.", command=language),
+    ]
+    others = [
+        bridge.as_typed(other.prefix)
+        for other in TRIGGERS.of(bridge.settings)
+        if other.prefix != trigger.prefix and await is_allowed(bridge, chat.player, other)
+    ]
+    if others:
+        lines.append(styled("You can also ask: {prefixes}", prefixes=", ".join(others)))
+    await chat.reply(*[span for line in lines for span in (_NEW_LINE, *line)][1:])
+
+
+async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
+    if code := find_language(typed):
+        bridge.set_language(chat.player, code)
+        with speaking(code):
+            await chat.reply(styled("Your language is now {name}.", name=language_names(code)[0]))
+        return
+    command = Keyword.LANGUAGE.typed_after(chat.prefix)
+    choices = [
+        span
+        for code in languages()
+        for span in (Span(" "), _link(f"[{language_names(code)[0]}]", f"{command} {code}"))
+    ]
+    if typed:
+        await chat.reply(Span(_("That language is not here. Click one of these:"), "red"), *choices)
+    else:
+        await chat.reply(_("Click your language:"), *choices)
+
+
+async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[str]:
+    told = [_("Everyone sees its answers.") if trigger.public else _("Only you see its answers.")]
+    if trigger.knowledge:
+        told.append(_("It can look up this server's rules, mods and recipes."))
+    if trigger.tools and not trigger.public:
+        told.append(_("It can see where you are and what you carry."))
+    if actions := await Actions(bridge, trigger, player).allowed():
+        listed = "; ".join(action.description.rstrip(".") for action in actions)
+        told.append(_("It can do this for you: {actions}.", actions=listed))
+    return told
+
+
+def _what_is_left(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:
+    own, everyones = (bridge.usage_today(trigger.prefix, who) for who in (player, None))
+    questions = _least_left(
+        (trigger.player_daily_limit, own.requests), (trigger.server_daily_limit, everyones.requests)
+    )
+    tokens = _least_left(
+        (trigger.player_daily_tokens, own.tokens), (trigger.server_daily_tokens, everyones.tokens)
+    )
+    lines: list[Sequence[Span]] = [
+        styled(
+            "Questions left today: {number}",
+            number=_("unlimited") if questions is None else questions,
+        )
+    ]
+    if tokens is not None:
+        lines.append(styled("Tokens left today: {number}", number=tokens))
+    try:
+        bridge.check_may_ask(player)
+    except AiError as error:
+        lines.append([Span(error.plain_words, "red")])
+    return lines
+
+
+def _least_left(*limits: tuple[int, int]) -> int | None:
+    return min((max(0, most - used) for most, used in limits if most >= 0), default=None)
+
+
+def _link(text: str, suggest: str = "") -> Span:
+    return Span(text, "yellow", suggest=suggest or text)

@@ -1,0 +1,51 @@
+"""Who may use a persona or an action, and on what terms."""
+
+from bridge import Action, Bridge, Player, Rank, RconError, Trigger
+from bridge.features.assistant.settings import RANKS
+
+
+async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> bool:
+    if not is_restricted(rule) or await _is_named(bridge, player, rule):
+        return True
+    wanted = {name.casefold() for name in rule.ranks}
+    for rank in RANKS.of(bridge.settings):
+        if rank.name.casefold() in wanted and await _has_rank(bridge, player, rank):
+            return True
+    return False
+
+
+def is_restricted(rule: Trigger | Action) -> bool:
+    return bool(rule.permission_level or rule.players or rule.ranks)
+
+
+async def as_ranked(bridge: Bridge, player: Player, trigger: Trigger) -> Trigger:
+    """Return it with the limits and models of the player's first rank that sets any."""
+    for rank in RANKS.of(bridge.settings):
+        if (changed := rank.applied_to(trigger)) and await _has_rank(bridge, player, rank):
+            return changed
+    return trigger
+
+
+async def _has_rank(bridge: Bridge, player: Player, rank: Rank) -> bool:
+    """The server is asked each time, so a permissions plugin's change counts at once."""
+    if await _is_named(bridge, player, rank):
+        return True
+    try:
+        for option, name in (("team", rank.team), ("tag", rank.tag)):
+            command = f"execute as {player.uuid} if entity @s[{option}={name}]"
+            if name and (await bridge.run_command(command)).startswith("Test passed"):
+                return True
+    except RconError as error:
+        bridge.log.warning("%s", error)
+    return False
+
+
+async def _is_named(bridge: Bridge, player: Player, rule: Trigger | Action | Rank) -> bool:
+    for entry in map(str.casefold, rule.players):
+        if entry == player.name.casefold() or _digits(entry) == _digits(player.uuid):
+            return True
+    return bool(rule.permission_level) and await bridge.op_level(player) >= rule.permission_level
+
+
+def _digits(uuid: str) -> str:
+    return uuid.replace("-", "")

@@ -1,0 +1,82 @@
+"""`/healthz` and `/metrics`. Neither names a player."""
+
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from itertools import accumulate
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
+
+from bridge.ai.health import ModelState, model_limits
+from bridge.ai.prices import budget_of
+from bridge.ai.stats import ANSWERED, WAIT_BOUNDS
+from bridge.common.errors import AiErrorKind
+from bridge.features.gateway.requests import ClientRequest
+from bridge.host import Host
+
+
+def health(host: Host) -> web.Response:
+    """It needs no token, so it names each problem by one word."""
+    problems = [*host.obstacles()]
+    status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
+    return web.json_response({"ok": not problems, "problems": problems}, status=status)
+
+
+async def metrics(host: Host, _request: ClientRequest) -> web.Response:
+    headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+    return web.Response(body=generate_latest(_Metrics(host)), headers=headers)
+
+
+class _Metrics(Collector):
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def collect(self) -> Iterator[Metric]:
+        host, ai, used = self._host, self._host.ai, self._host.ledger.used
+        for name, about, number in (
+            ("answering", "1 if questions are being answered", not host.obstacles()),
+            ("rcon_up", "1 if the server can be reached", not host.game.problem),
+            ("players_online", "Players online", len(host.game.roster.online)),
+            ("requests_active", "AI requests being answered", ai.queue.active),
+            ("requests_queued", "AI requests waiting their turn", ai.queue.waiting),
+        ):
+            yield GaugeMetricFamily(f"aidbwapi_{name}", about, float(number))
+        yield from self._requests()
+        models, keys = host.config.chat_models, host.config.providers
+        is_up = {m.id: ai.health.outlook(m).state is ModelState.READY for m in models}
+        sent = {model.id: used(model_limits(model)[0]) for model in models}
+        spent = {name: used(budget_of(key)) for name, key in keys.items()}
+        budgets = {name: key.budget for name, key in keys.items() if key.budget is not None}
+        yield _gauges("model_up", "1 if the model is ready", "model", is_up)
+        yield _gauges("model_requests_today", "Requests sent to it today", "model", sent)
+        yield _gauges("month_spent_dollars", "Spent this month", "key_name", spent)
+        yield _gauges("month_budget_dollars", "Its monthly budget", "key_name", budgets)
+
+    def _requests(self) -> Iterator[Metric]:
+        stats = self._host.ai.stats
+        ended = CounterMetricFamily("aidbwapi_requests", "AI requests ended", labels=["outcome"])
+        # The usual two are there from the start, or a rate would miss the first of each.
+        for outcome in dict.fromkeys([ANSWERED, AiErrorKind.ALL_FAILED, *stats.outcomes]):
+            ended.add_metric([outcome.lower()], stats.outcomes[outcome])
+        yield ended
+        yield HistogramMetricFamily(
+            "aidbwapi_wait_seconds",
+            "From a request to its whole answer",
+            buckets=[*zip(map(floatToGoString, WAIT_BOUNDS), accumulate(stats.waits), strict=True)],
+            sum_value=stats.seconds_waited,
+        )
+
+
+def _gauges(name: str, about: str, label: str, numbers: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"aidbwapi_{name}", about, labels=[label])
+    for which, number in numbers.items():
+        family.add_metric([which], float(number))
+    return family

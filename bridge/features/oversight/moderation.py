@@ -1,0 +1,111 @@
+"""`dbwapi ai mute`, `unmute`, `pause` and `resume`"""
+
+import contextlib
+import re
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.parser.arguments import Rest, Token
+from bridge.common.errors import BridgeError, DeniedError
+from bridge.common.i18n import N_, did_you_mean, duration, languages, spellings
+from bridge.common.text import Reply, shorten
+from bridge.host import Host
+
+COMMANDS = Group(
+    player=Token(lambda host: host.game.roster.online),
+    time=Rest(),
+)
+
+MAX_MUTE_DAYS = 365
+
+_UNITS = {
+    # NOTE: The ways to type this unit after a number, with ", " between.
+    N_("s, sec, secs, second, seconds"): 1,
+    N_("m, min, mins, minute, minutes"): 60,
+    N_("h, hr, hour, hours"): 3600,
+    N_("d, day, days"): 86_400,
+    N_("w, week, weeks"): 7 * 86_400,
+}
+_PIECE = r"(\d{1,9})\s*([^\d\s]+)\s*"
+_MUTED = Token(lambda host: [mute.name for mute in host.ai.gate.muted().values()])
+
+
+def _guard_time(host: Host, sender: Sender, name: str, time: str | None = None) -> None:
+    if time:
+        _read_seconds(time)
+
+
+@COMMANDS.command(
+    "ai mute <player> [time]",
+    "Keep a player from the AI, for good or for a time such as 30m",
+    Effect.SAVE,
+    _guard_time,
+)
+async def mute(host: Host, sender: Sender, name: str, time: str | None = None) -> Reply:
+    player, seconds = await host.game.find_player(name), _read_seconds(time) if time else None
+    host.ai.gate.mute(player, seconds)
+    host.game.outbox.take_back(player)
+    await _save(host)
+    if seconds:
+        return Reply.say("Muted {player} for {time}.", player=player.name, time=duration(seconds))
+    link = sender.link(f"ai unmute {player.name}")
+    return Reply.say("Muted {player}. To lift that: {link}", player=player.name, link=link)
+
+
+@COMMANDS.command("ai unmute <player>", "Let them ask again", Effect.SAVE, player=_MUTED)
+async def unmute(host: Host, sender: Sender, name: str) -> Reply:
+    muted = host.ai.gate.muted()
+    # By the name that they had then, too: the server forgets those who stay away.
+    found = [
+        uuid for uuid, mute in muted.items() if name.casefold() in (uuid, mute.name.casefold())
+    ]
+    if not found:
+        with contextlib.suppress(DeniedError):
+            found = [*{(await host.game.find_player(name)).uuid} & muted.keys()]
+    if not found:
+        hint = did_you_mean(name, (mute.name for mute in muted.values()), "status")
+        raise BridgeError("{name} is not muted. {hint}", name=shorten(name, 40), hint=hint)
+    for uuid in found:
+        host.ai.gate.unmute(uuid)
+    await _save(host)
+    return Reply.say("{player} may ask the AI again.", player=name)
+
+
+@COMMANDS.command("ai pause", "Stop all AI requests, those that are out too", Effect.SAVE)
+async def pause(host: Host, sender: Sender) -> Reply:
+    host.ai.gate.set_paused(True)
+    await _save(host)
+    return Reply.say("Paused the AI. To go on: {link}", link=sender.link("ai resume"))
+
+
+@COMMANDS.command("ai resume", "End the pause", Effect.SAVE)
+async def resume(host: Host, sender: Sender) -> Reply:
+    if not host.ai.gate.is_paused:
+        return Reply.say("The AI was not paused.")
+    host.ai.gate.set_paused(False)
+    await _save(host)
+    return Reply.say("The AI takes questions again.")
+
+
+async def _save(host: Host) -> None:
+    try:
+        await host.state.flush()
+    except BridgeError as error:
+        raise BridgeError("That holds only until the bridge stops. {error}", error=error) from None
+
+
+def _read_seconds(typed: str) -> int:
+    units = {
+        word: seconds
+        for words, seconds in _UNITS.items()
+        for code in languages()
+        for word in spellings(words, code)
+    }
+    text = typed.strip().strip("\"'").casefold()
+    pieces = re.findall(_PIECE, text) if re.fullmatch(f"(?:{_PIECE}){{1,5}}", text) else []
+    if all(unit in units for _number, unit in pieces):
+        seconds = sum(int(number) * units[unit] for number, unit in pieces)
+        if 0 < seconds <= MAX_MUTE_DAYS * 86_400:
+            return seconds
+    raise BridgeError(
+        "That is not a time of up to a year. Write one such as 30m, 2h or 7d, or leave it out."
+    )

@@ -1,0 +1,100 @@
+"""`dbwapi ai log` and `ai unanswered`"""
+
+import asyncio
+import contextlib
+import re
+from datetime import datetime
+
+import msgspec
+
+from bridge.commands.command import Group, Sender
+from bridge.commands.parser.arguments import Token
+from bridge.common.errors import ConfigError
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.text import Part, Reply, Span, dollars, faint, shorten, styled, value
+from bridge.features.oversight.questions import Entry
+from bridge.features.oversight.recorder import Recorder
+from bridge.host import Host
+from bridge.minecraft.players import cached_players
+
+COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online))
+
+_SHOWN_IN_GAME, _SHOWN_ELSEWHERE = 10, 50
+_LENGTH_IN_GAME = 150
+_OFF = N_("Nothing is kept: days is 0 under [questionLog].")
+_OUTCOMES = {"failed": N_("no answer"), "blocked": N_("blocked word")}
+
+
+@COMMANDS.command(
+    "ai log [player]", "Show the latest questions; of private ones, only who and when"
+)
+async def show_log(recorder: Recorder, sender: Sender, name: str | None = None) -> Reply:
+    host = recorder.host
+    uuid = (await host.game.find_player(name)).uuid if name else ""
+    await recorder.prune()
+    entries = await asyncio.to_thread(recorder.questions.latest, _most_shown(sender), uuid)
+    if not await _may_read_private(host, sender):
+        entries = [entry if entry.is_public else entry.without_text() for entry in entries]
+    if not entries:
+        return Reply.say(N_("No questions lately.") if recorder.settings.days else _OFF, data=[])
+    reply = Reply.say("The latest questions:", data=msgspec.to_builtins(entries))
+    return reply.lines(line for entry in entries for line in _lines(entry, sender))
+
+
+@COMMANDS.command("ai unanswered", "List the words that several players searched for in vain")
+async def show_unanswered(recorder: Recorder, sender: Sender) -> Reply:
+    await recorder.prune()
+    names = await _player_names(recorder.host)
+    found = [one for one in recorder.words.most_asked() if one.word not in names]
+    if not (found := found[: _most_shown(sender)]):
+        none = N_("No word has been searched for in vain by two players yet.")
+        return Reply.say(none if recorder.settings.days else _OFF, data=[])
+    data = [one._asdict() for one in found]
+    return Reply.say("Asked about, but not in your notes:", data=data).lines(
+        [
+            value(one.word),
+            " ",
+            ngettext("{count} question", "{count} questions", one.times),
+            ", ",
+            ngettext("{count} player", "{count} players", one.players),
+        ]
+        for one in found
+    )
+
+
+def _most_shown(sender: Sender) -> int:
+    return _SHOWN_IN_GAME if sender.player else _SHOWN_ELSEWHERE
+
+
+async def _may_read_private(host: Host, sender: Sender) -> bool:
+    """Not where anyone can take an op's name, nor where every player may use `/dbwapi`."""
+    if not sender.player:
+        return True
+    return host.game.trusts_names and await host.game.op_level(sender.player) > 0
+
+
+async def _player_names(host: Host) -> set[str]:
+    """In the pieces that a search cuts them into."""
+    players = [*host.game.roster.online.values()]
+    with contextlib.suppress(ConfigError):
+        players += await cached_players(host.paths, host.game.properties.world)
+    return {piece for player in players for piece in re.split(r"[\W_]", player.name.casefold())}
+
+
+def _lines(entry: Entry, sender: Sender) -> list[list[Part]]:
+    notes = [] if entry.is_public else [_("private")]
+    if entry.outcome in _OUTCOMES:
+        notes.append(_(_OUTCOMES[entry.outcome]))
+    if entry.tokens or entry.outcome not in _OUTCOMES:
+        notes.append(ngettext("{count} token", "{count} tokens", entry.tokens))
+    if entry.usd:
+        notes.append(dollars(entry.usd))
+    when = f"{datetime.fromtimestamp(entry.time):%m-%d %H:%M} "
+    lines: list[list[Part]] = [
+        [faint(when), value(entry.player), f" {entry.trigger} ", faint(", ".join(notes))]
+    ]
+    for label, text in ((N_("  Q: {text}"), entry.question), (N_("  A: {text}"), entry.answer)):
+        if text:
+            shown = shorten(text, _LENGTH_IN_GAME) if sender.player else text
+            lines.append([styled(label, text=Span(shown))])
+    return lines
