@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from bridge.common import i18n
 from tests.harness import NO_COOLDOWN, Daemon, write_keys, write_settings
-from tests.mock_provider import MockProvider
+from tests.mock_provider import MockProvider, MockWebhook
 from tests.standin import Server
 
 settings.register_profile(
@@ -69,6 +69,11 @@ def make_provider(cleanup):
 @pytest.fixture
 def provider(make_provider):
     return make_provider()
+
+
+@pytest.fixture
+def webhook(cleanup):
+    return cleanup.enter_context(contextlib.closing(MockWebhook()))
 
 
 @pytest.fixture

@@ -116,6 +116,28 @@ class MockProvider:
         return self.behaviour(request)
 
 
+class MockWebhook(MockProvider):
+    """Refuses what Discord would."""
+
+    TOKEN = "Zx9-planted-webhook-token-0123456789"
+
+    def __init__(self):
+        super().__init__()
+        self.url = f"http://127.0.0.1:{self.port}/api/webhooks/1/{self.TOKEN}"
+        self.taken = []
+        self.behaviour = self.take
+
+    @property
+    def events(self):
+        return [body["event"] for body in self.taken]
+
+    def take(self, request):
+        if not (request.path.endswith(self.TOKEN) and 0 < len(request.body["content"]) <= 2000):
+            return 400, {}, {"code": 50035}
+        self.taken.append(request.body)
+        return 204, {}, b""
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 

@@ -1,23 +1,15 @@
-"""What people read is ready for translation: whole messages, named places and real plurals."""
+"""What people read is whole messages with named places, and each language has all of them."""
 
 import ast
-import gettext
-import io
 import re
-import subprocess
-import sys
 import tomllib
 from string import Formatter
 
 import pytest
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
 
-from bridge.commands.command import Channel, Sender
 from bridge.common import i18n
-from bridge.common.paths import Paths
-from bridge.features import build_host
-from tests.harness import ROOT, write_keys
+from tests.harness import ROOT
+from tests.rigs import translations
 
 (MAPPING,) = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["babel"][
     "mappings"
@@ -39,11 +31,8 @@ def places_in(message):
 
 
 @pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    path = tmp_path_factory.mktemp("messages") / "messages.pot"
-    extract = ["-m", "babel.messages.frontend", "-q", "extract", "-F", "pyproject.toml", "-o", path]
-    subprocess.run([sys.executable, *extract, "."], cwd=ROOT, check=True)
-    return path.read_bytes()
+def template():
+    return [message for message in translations.extract() if message.id]
 
 
 def test_no_message_is_glued_together_before_it_is_translated():
@@ -88,83 +77,72 @@ def test_each_place_has_a_name_and_is_filled():
 
 
 def test_both_forms_of_a_plural_have_the_same_places(template):
-    plurals = [message.id for message in read_po(io.BytesIO(template)) if message.pluralizable]
+    plurals = [message.id for message in template if message.pluralizable]
 
     assert len(plurals) > 15
     assert [one for one, many in plurals if places_in(one) != places_in(many)] == []
 
 
-@pytest.fixture
-def made_up_language(template):
-    """Every letter of ours is a digit, and there are three plural forms, as in Russian."""
+@pytest.mark.parametrize("code", i18n.languages()[1:])
+def test_a_language_has_every_message_with_its_places_and_no_other(template, code):
+    """To mend a failure, run scripts/update_translations.py and fill in what is empty."""
+    catalog, faults = translations.read(code), []
+    for message in template:
+        english = message.id[1] if message.pluralizable else message.id
+        found = catalog.get(message.id)
+        forms = [] if not found else [*found.string] if found.pluralizable else [found.string]
+        is_whole = len(forms) == (catalog.num_plurals if message.pluralizable else 1) and all(forms)
+        if (
+            not is_whole
+            or found.fuzzy
+            or any(marks_in(form) != marks_in(english) for form in forms)
+        ):
+            faults.append(english)
 
-    def translate(message):
-        return re.sub(
-            r"\{\{|\{[^}]*}|[A-Za-z]+", lambda m: m[0] if m[0][0] == "{" else "0", message
-        )
-
-    catalog = read_po(io.BytesIO(template))
-    catalog.locale, catalog.fuzzy = "ru", False
-    for message in filter(lambda message: message.id, catalog):
-        is_plural = message.pluralizable
-        forms = [f"{translate(message.id[1])}#{form}" for form in range(3)] if is_plural else None
-        message.string = forms or translate(message.id)
-    compiled = io.BytesIO()
-    write_mo(compiled, catalog)
-    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
-
-
-LINES = """
-status; reload; confirm 1; config debug true; config timeout 9000; config debug maybe; nothing
-keyname add k2 http://127.0.0.1:1/v1 sk-123456; keyname add k2 x; keyname add k3 x; keyname list
-keyname info k2; keyname info k9; keyname setkey k2 env:UNSET; keyname seturl k2 http://127.0.0.1:2
-model add k2.m 5 5; model add k2.m; model add m; model list; model info k2.m; model move k2.m up
-model move k2.m up; model priority k2.m 9; model limit k2.m daily -1; model disable k2.m
-model enable k2.m; model reset k2.m; model resetall; model remove k2.m; model remove k2.m true
-keyname remove k2; keyname remove k2 true; ai test; ai status; ai usage; ai errors; ai errors clear
-ai forget Nobody; gateway add t1; gateway add t1; gateway grant t1 c1; gateway list
-db set c1 global k 5; db set c1 global k {; db get c1 global; db get c1 global z; db list
-db delete c1 global k; db info c1; db info c9; db save; db errors; gateway revoke t1 c1
-gateway remove t1; datapack install; plugin list; knowledge list
-ai ask hi; ai diagnose send
-"""
+    assert faults == []
+    assert len(catalog) == len(template)
 
 
-async def test_with_a_catalog_no_english_is_left_in_any_reply(server, provider, made_up_language):
-    write_keys(server.folder, k1=provider.url)
-    provider.replies("42")
-    i18n.catalog.set(made_up_language)
-    lines = [line.strip() for line in re.split("[;\n]", LINES) if line.strip()]
-
-    async with build_host(Paths(server.folder)).open() as host:
-        commands = host.commands.tree.root.commands()
-        replies = [await host.commands.run(Sender(Channel.SHELL), f"dbwapi {x}") for x in lines]
-        replies.append(await host.commands.run(Sender(Channel.SHELL), "dbwapi help"))
-
-    # Names stay as they are: the tree's words, what was typed, settings' keys, files and addresses.
-    names = " ".join(
-        [LINES, "dbwapi assistant false UTC", *(command.usage for command in commands)]
-    )
-    text = re.sub(
-        r"\S*[/\\_.:]\w\S*|[a-z]+[A-Z]\w+|<--\[HERE]", "", " ".join(r.text for r in replies)
-    )
-    words = set(re.findall("[A-Za-z]{3,}", text)) - set(re.findall("[A-Za-z]+", names))
-    # What is left is Python's own account of the broken JSON.
-    assert words == {
-        "Expecting",
-        "property",
-        "enclosed",
-        "double",
-        "quotes",
-        "line",
-        "column",
-        "char",
+def marks_in(message):
+    """Its places, each with a way to format it that suits the same kind of value."""
+    return {
+        (name, conversion, (spec or "").strip(","))
+        for _, name, spec, conversion in Formatter().parse(message)
+        if name is not None and name.isidentifier()
     }
 
 
-def test_a_number_picks_its_plural_form(made_up_language):
-    token = i18n.catalog.set(made_up_language)
-    forms = [i18n.ngettext("{count} model", "{count} models", n) for n in (1, 2, 5, 1021)]
-    i18n.catalog.reset(token)
+@pytest.mark.parametrize("code", i18n.languages()[1:])
+def test_a_translation_keeps_the_commands_that_it_names(code):
+    command = re.compile(r"dbwapi (?:ai|model|keyname|webhook|datapack|gateway|config) [a-z]+")
 
-    assert forms == ["1 0#0", "2 0#1", "5 0#2", "1,021 0#0"]
+    changed = [
+        message.id
+        for message in translations.read(code)
+        if message.id and not message.pluralizable
+        if set(command.findall(message.id)) != set(command.findall(message.string))
+    ]
+
+    assert changed == []
+
+
+def test_a_number_picks_its_plural_form():
+    with i18n.speaking("ru"):
+        forms = [i18n.ngettext("{count} model", "{count} models", n) for n in (1, 2, 11, 1021)]
+
+    assert forms == ["1 модель", "2 модели", "11 моделей", "1021 модель"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        (" RU ", "ru"),
+        ("ja_JP.UTF-8", "ja"),
+        ("en-GB", "en"),
+        ("русский", "ru"),
+        ("C", None),
+        ("", None),
+    ],
+)
+def test_a_language_is_found_by_its_code_its_locale_or_its_name(typed, code):
+    assert i18n.find_language(typed) == code

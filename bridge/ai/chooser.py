@@ -26,6 +26,7 @@ class Chooser:
         self._last_pick: dict[str, int] = {}
         self._last_probe = -math.inf
         self._probes: Counter[str] = Counter()
+        self._being_probed = ""
 
     def choose(
         self, untried: Iterable[Model], preferred: Sequence[str], curve_factor: float
@@ -59,8 +60,13 @@ class Chooser:
         since = self._clock() - self._last_probe
         return PROBE_SECONDS - since if 0 <= since < PROBE_SECONDS else 0
 
+    def is_being_probed(self, model: Model) -> bool:
+        return self._being_probed == model.id and self.until_probe() > 0
+
     def note_result(self, model: Model, *, is_down: bool) -> None:
         """Count the pause from a probe's end, or a provider that hangs would stall the queue."""
+        if self._being_probed == model.id:
+            self._being_probed = ""
         if model.id in self._probes and is_down:
             self._last_probe = self._clock()
         elif model.id in self._probes:
@@ -81,5 +87,5 @@ class Chooser:
         # The best goes first, but one that stays down must not keep the others from a try.
         model = min(in_outage, key=lambda model: self._probes[model.id])
         self._probes[model.id] += 1
-        self._last_probe = self._clock()
+        self._last_probe, self._being_probed = self._clock(), model.id
         return model

@@ -208,7 +208,9 @@ class Failover:
         seconds, patience = status.seconds_left, self._patience
         if status.state is ModelState.DISABLED or (last and last.outcome not in _PASSING):
             return math.inf
-        if status.state is ModelState.OUTAGE:
+        if status.state is ModelState.OUTAGE and not last and self._chooser.is_being_probed(model):
+            seconds = _LOOK_SECONDS  # Another's try may be about to show that it is back.
+        elif status.state is ModelState.OUTAGE:
             seconds = min(seconds, self._chooser.until_probe())
             if self._health.record(model).down_since < self._turn_by_clock - patience:
                 patience = 0 if last else min(patience, PROBE_SECONDS)  # That is no blip.

@@ -86,7 +86,8 @@ class Config:
                 problems.append(str(error))
         make_private(self._paths.key_names)  # A file made in an editor is readable by all.
         if problems:
-            raise ConfigError("\n".join(problems))
+            both = "\n".join(problems)
+            raise ConfigError(both)
 
     async def reload(self) -> None:
         async with self._saving:

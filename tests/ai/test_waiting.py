@@ -242,3 +242,15 @@ async def test_a_hung_call_does_not_shorten_answers_that_need_only_wait(
     await asyncio.gather(*(rig.ask(f"{n}", by=f"p{n}", limits=limits) for n in range(8)))
 
     assert {request.body["max_tokens"] for request in provider.requests} == {2048}
+
+
+async def test_those_who_wait_together_for_a_long_outage_are_all_answered_at_its_end(rig, provider):
+    await rig.start("", main=provider.url)
+    provider.replies(failure(503))
+    await rig.failure(may_wait=False)
+    rig.clock.advance(60)
+    provider.replies("Back")
+
+    answers = await asyncio.gather(*(rig.ask(f"{n}", by=f"{n}") for n in range(5)))
+
+    assert [answer.text for answer in answers] == ["Back"] * 5

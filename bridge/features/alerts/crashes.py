@@ -35,7 +35,7 @@ class Crashes:
     def watch(self) -> None:
         self._host.on(ServerPhase, self._phases.add)
         self._host.on(CrashLine, self._note_crash_line)
-        self._host.on(RconLost, self._judge_loss)
+        self._host.on(RconLost, self._note_loss)
         self._host.on(RconConnected, self._note_up)
         self._host.on(ServerExited, self._judge_exit)
 
@@ -51,10 +51,12 @@ class Crashes:
             self._crash_line_at = -math.inf
             self._alerts.close(_CRASHED)
 
-    async def _judge_loss(self, _event: RconLost) -> None:
-        if self._is_judging:
-            return
-        self._is_judging = True
+    def _note_loss(self, _event: RconLost) -> None:
+        if not self._is_judging:
+            self._is_judging = True  # At once: a new connection may be reported next.
+            self._host.tasks.start(self._judge_loss())
+
+    async def _judge_loss(self) -> None:
         try:
             await asyncio.sleep(_SETTLE_SECONDS)
             while isinstance(self._host.game.problem, RconLostError):  # It is only frozen, so far.

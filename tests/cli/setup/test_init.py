@@ -307,3 +307,19 @@ def test_a_chat_plugin_that_strips_the_mark_is_seen_and_another_prefix_offered(
     assert [trigger["prefix"] for trigger in settings["triggers"]] == ["@ai"]
     assert settings["actions"][0]["triggers"] == ["@ai"]
     assert "# Mine" in settings_path(server.folder).read_text()
+
+
+@pytest.mark.parametrize(
+    ("system", "options", "answer", "saved"),
+    [
+        ("ru_RU", [], "n\nnone\n", None),
+        ("ru_RU", [], "да\n14\n", "ru"),
+        ("de_DE", [], "none\n", None),
+        ("C", ["--yes", "--language", "JA"], "", "ja"),
+    ],
+)
+def test_the_systems_language_is_offered(server, system, options, answer, saved):
+    done = shell(server.folder, "init", *options, stdin=answer, env={"LANGUAGE": system})
+
+    assert done.returncode == 0
+    assert shell_data(server.folder, "config", "show")["language"] == (saved or "en")

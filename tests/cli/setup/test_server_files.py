@@ -149,3 +149,21 @@ async def test_anthropic_is_asked_for_its_models_in_its_own_way(provider):
 
     headers = provider.requests[0].headers
     assert (headers["x-api-key"], headers["anthropic-version"]) == (KEY, "2023-06-01")
+
+
+async def test_only_chat_models_are_offered(provider):
+    chat = [
+        "gemini-2.5-flash",
+        "gemini-2.5-pro",
+        "gpt-5-mini",
+        "llama-3.3-70b-instruct",
+        "olive-7b",
+    ]
+    names = [*chat, "whisper-1", "tts-1", "text-embedding-3-small", "sora-2", "gpt-5-pro", "aqa"]
+    described = [
+        {"id": "a", "capabilities": {"completion_chat": False}},
+        {"id": "b", "architecture": {"output_modalities": ["image"]}},
+    ]
+    provider.replies((200, {}, {"data": [*({"id": name} for name in names), *described]}))
+
+    assert (await list_models(make_provider("a", KeyEntry(provider.url)))).chat == chat

@@ -1,0 +1,236 @@
+import asyncio
+import json
+import re
+import sys
+
+import pytest
+
+from bridge.common.paths import Paths
+from bridge.daemon import running
+from bridge.features import build_host
+from bridge.features.alerts import outages
+from tests.harness import (
+    KEY,
+    NO_COOLDOWN,
+    NO_WAIT,
+    ROOT,
+    all_text_under,
+    eventually,
+    keys_path,
+    say,
+    shell,
+    until,
+    write_keys,
+    write_settings,
+)
+from tests.mock_provider import completion, dead_url, failure
+
+QUICK = f"serverErrorSeconds = 0\n{NO_WAIT}{NO_COOLDOWN}"
+CRASH = "This crash report has been saved to: ./crash-reports/crash-server.txt"
+
+
+@pytest.fixture
+def start(server, provider, webhook, start_daemon):
+    def start(settings=QUICK, *arguments, **entry):
+        write_settings(server.folder, settings)
+        write_keys(server.folder, main={"apiUrl": provider.url, "models": [{"name": "m"}], **entry})
+        assert shell(server.folder, "webhook", "set", stdin=webhook.url).returncode == 0
+        daemon = start_daemon(server, *arguments, env={"PYTHONPATH": str(ROOT)})
+        daemon.wait_for("Connected")
+        return daemon
+
+    return start
+
+
+def wait_for(webhook, event, times=1):
+    eventually(lambda: webhook.events.count(event) >= times)
+
+
+def test_an_outage_is_told_once_to_admins_alone_even_across_a_restart(
+    server, provider, webhook, start, start_daemon
+):
+    daemon, op, steve = start(), server.join("Op", op=4), server.join("Steve")
+    provider.replies(failure(503))
+    for number in range(3):
+        say(steve, f"!ai {number}")
+    op.wait_for("All models are down. No model answered. main.m: server error")
+    wait_for(webhook, "models_down")
+    daemon.stop()
+    daemon = start_daemon(server)
+    say(steve, "!ai still")
+
+    provider.replies("Hello")
+    for number in range(2):
+        say(steve, f"!ai {number}")
+
+    op.wait_for("answering again")
+    daemon.stop()
+    assert webhook.events == ["models_down", "models_back"]
+    assert (len(op.messages), len(steve.messages)) == (2, 6)
+
+
+@pytest.mark.parametrize("reply", [failure(429, retry_after=60), failure(400), completion("")])
+def test_a_brief_limit_or_a_bad_question_is_no_outage(server, provider, webhook, start, reply):
+    daemon = start()
+    provider.replies(reply)
+
+    say(server.join("Steve"), "!ai 1")
+
+    daemon.stop()
+    assert webhook.events == []
+
+
+async def test_the_models_are_seen_to_be_back_though_nobody_asks(
+    server, provider, webhook, monkeypatch
+):
+    monkeypatch.setattr(outages, "FIRST_CHECK_SECONDS", 0.01)
+    write_settings(server.folder, QUICK)
+    write_keys(server.folder, main=provider.url)
+    shell(server.folder, "webhook", "set", webhook.url)
+    provider.replies(*[failure(503)] * 3, "Hello")
+
+    async with running(build_host(Paths(server.folder), is_daemon=True)):
+        await asyncio.to_thread(say, server.join("Steve"), "!ai 1")
+        await until(lambda: len(webhook.events) == 2)
+
+    assert (webhook.events, len(provider.requests)) == (["models_down", "models_back"], 4)
+
+
+def test_a_dead_key_is_one_alert_that_can_ping_nobody_and_holds_no_secret(
+    server, provider, webhook, start
+):
+    daemon = start(apiKey=KEY, models=[{"name": "a"}, {"name": "b"}])
+    words = f"Incorrect API key {KEY} @everyone <@&1> <!channel> [x](http://y) {'*' * 2000}"
+    provider.replies(failure(401, words))
+
+    say(server.join("Steve"), "!ai 1")
+
+    wait_for(webhook, "models_down")
+    daemon.stop()
+    assert webhook.events == ["key_failed", "models_down"]
+    alert = webhook.taken[0]
+    assert "everyone" in alert["text"]
+    assert alert["allowed_mentions"] == {"parse": []}
+    assert not re.search(r"[@<]|planted", json.dumps(webhook.taken, ensure_ascii=False))
+    assert r"\[x\]" in alert["content"]
+
+
+def test_a_key_that_is_out_of_credit_is_told_of(server, provider, webhook, start):
+    start()
+    provider.replies(failure(402, "Insufficient credit balance"))
+
+    say(server.join("Steve"), "!ai 1")
+
+    wait_for(webhook, "models_down")
+    assert webhook.events == ["key_out_of_quota", "models_down"]
+
+
+def test_a_days_limit_is_told_of_at_80_percent_and_when_spent(server, webhook, start):
+    daemon, steve = start(f"{QUICK}serverDailyLimit = 5"), server.join("Steve")
+
+    for number in range(7):
+        say(steve, f"!ai {number}")
+
+    daemon.stop()
+    assert webhook.events == ["budget_low", "budget_spent"]
+    assert "!ai has used 4 of today's 5 requests" in webhook.taken[0]["text"]
+
+
+@pytest.mark.parametrize("restarts_at_once", [False, True])
+@pytest.mark.parametrize("says_so", [False, True])
+def test_a_crash_is_told_once_and_to_an_admin_who_comes_back(
+    server, webhook, start, says_so, restarts_at_once
+):
+    daemon = start()
+    if says_so:
+        server.log(CRASH, level="ERROR")
+    server.stop() if says_so else server.crash()
+    if not restarts_at_once:
+        wait_for(webhook, "server_crashed")
+
+    server.start()
+
+    notice = server.join("Op", op=4).wait_for("has crashed")
+    assert ("was killed" in notice.text) != says_so
+    daemon.stop()
+    assert webhook.events == ["server_crashed"]
+
+
+def test_a_stop_a_dropped_line_and_a_faked_line_are_no_crash(server, webhook, start):
+    daemon = start()
+    server.stop()
+    server.start()
+    daemon.wait_for("Connected")
+    server.drop_rcon()
+    daemon.wait_for("Connected")
+    server.log(f"<Steve> {CRASH}")
+    server.stop()
+    eventually(lambda: server.running or shell(server.folder, "status").returncode)
+
+    with pytest.raises(AssertionError):
+        daemon.wait_for("crashed", timeout=5)
+    assert webhook.events == []
+
+
+@pytest.mark.parametrize(
+    ("ending", "events"), [("import os; os._exit(3)", ["server_crashed"]), ("", [])]
+)
+def test_a_server_that_the_bridge_started_is_told_of_before_the_bridge_ends(
+    server, webhook, start, ending, events
+):
+    daemon = start(QUICK, "--", sys.executable, "-c", f"input(); {ending}")
+
+    daemon.type("go")
+
+    daemon.wait()
+    assert webhook.events == events
+
+
+def test_an_alert_waits_out_a_busy_webhook_and_a_kill(
+    server, provider, webhook, start, start_daemon
+):
+    daemon = start()
+    webhook.replies(failure(429, retry_after=0.1), failure(502))
+    provider.replies(failure(503))
+    say(server.join("Steve"), "!ai 1")
+    daemon.wait_for("HTTP 502")
+    assert "did not take an alert" in shell(server.folder, "status").stdout
+    daemon.kill()
+
+    webhook.behaviour = webhook.take
+    start_daemon(server)
+
+    wait_for(webhook, "models_down")
+    assert len({request.body["id"] for request in webhook.requests}) == 1
+
+
+def test_the_address_is_a_secret(server, webhook, start):
+    daemon, op = start(), server.join("Op", op=4)
+    shown = [
+        shell(server.folder, *words.split())
+        for words in (
+            *("webhook test", "config show", "status", "doctor", "keyname add k http://a"),
+            f"webhook sett {webhook.url}x",
+            f"webhook set {dead_url()}/{webhook.TOKEN}",
+            "webhook test",
+        )
+    ]
+
+    assert [done.returncode for done in (shown[0], shown[-1])] == [0, 1]
+    assert "not taken" in say(op, f"!dbwapi webhook set {webhook.url}")
+    assert "not taken" in say(op, "!dbwapi webhok set https://discord.com/api/webhooks/1/abc")
+    daemon.stop()
+    kept = all_text_under(server.folder, keys_path(server.folder).name, "latest.log")
+    assert "planted-webhook" not in "".join([kept, daemon.output, *(d.stdout for d in shown)])
+    assert webhook.TOKEN in keys_path(server.folder).read_text()
+
+
+def test_it_may_come_from_the_environment_and_can_be_removed(server, webhook):
+    assert "HOOK is not set" in shell(server.folder, "webhook", "set", "env:HOOK").stdout
+    assert shell(server.folder, "webhook", "test", env={"HOOK": webhook.url}).returncode == 0
+    assert "not a web address" in shell(server.folder, "webhook", "set", "discord").stdout
+
+    shell(server.folder, "webhook", "remove")
+
+    assert "no webhook" in shell(server.folder, "webhook", "test").stdout
+    assert webhook.events == ["test"]
