@@ -1,5 +1,6 @@
 """A walk through all that can be seen in Russian and Japanese finds no English sentence."""
 
+import contextlib
 import re
 
 import pytest
@@ -136,6 +137,16 @@ async def test_no_command_answers_an_op_in_english(server, provider, start_daemo
     assert len(op.messages) > len(lines)
 
 
+def all_said(player, line):
+    """A reply may come as several messages."""
+    seen = len(player.messages)
+    say(player, line)
+    with contextlib.suppress(AssertionError):
+        while player.next_message(timeout=0.15):
+            pass
+    return "\n".join(message.text for message in player.messages[seen:])
+
+
 def test_no_error_or_notice_reaches_a_player_in_english(make_server, provider, start_daemon, code):
     server = make_server(start=False)
     install(server.world)
@@ -151,7 +162,7 @@ def test_no_error_or_notice_reaches_a_player_in_english(make_server, provider, s
     provider.replies("42")
 
     said = [
-        say(steve, line)
+        all_said(steve, line)
         for line in (
             *("!ai", "!ai language", "!ai language xx", "!ai more", "!ai forget", "!ai zzz"),
             *("!slow 1", "!slow 1", "!ops 1", "!a 1", "!b 1", "!c 1", "!d 1", "!e 1", "!p"),
@@ -164,21 +175,22 @@ def test_no_error_or_notice_reaches_a_player_in_english(make_server, provider, s
         "1\n" * 40,
     ):
         provider.replies(reply)
-        said.append(say(steve, "!ai 2"))
+        said.append(all_said(steve, "!ai 2"))
         shell(server.folder, "model", "resetall")
     for number, reply in enumerate(
         (streamed("42", finish="length"), completion(calls=[("a", {})]))
     ):
         provider.replies(reply, "43")
-        said.append(say(steve, f"!ai {number}"))
-    steve.wait_for("43")
+        said.append(all_said(steve, f"!ai {number}"))
     provider.replies("銅のヤカン Медный чайник 5 1")
     said.append(
-        say(steve, {"ru": "!ai как сделать медный чайник", "ja": "!ai 銅のヤカンの作り方"}[code])
+        all_said(
+            steve, {"ru": "!ai как сделать медный чайник", "ja": "!ai 銅のヤカンの作り方"}[code]
+        )
     )
     for words in ("mute Steve 1h", "mute Steve", "unmute Steve", "pause"):
         shell(server.folder, "ai", *words.split())
-        said.append(say(steve, "!ai 3") if words != "unmute Steve" else "")
+        said.append(all_said(steve, "!ai 3") if words != "unmute Steve" else "")
     said.append(pack.call("ask", 'prompt:"1"', steve)["message"])
     server.log(f"<Steve> !ai {'1' * 2001}")
     server.log("<Stranger> !ai 1")
