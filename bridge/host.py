@@ -33,6 +33,9 @@ from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
 
 T = TypeVar("T")
 
+SOME_QUESTIONS = "some"
+"""Names the one obstacle that leaves other questions answered."""
+
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
 
 

@@ -237,10 +237,12 @@ def test_a_players_own_language_is_theirs_alone_and_outlasts_a_restart(
     server, provider, start_bridge
 ):
     settings = f'{NO_WAIT}{NO_COOLDOWN}[[triggers]]\nprefix = "!all"\npublic = true\n'
+    write_plugin(server.folder, "p", "def setup(b):\n    b.trigger('!p')(lambda chat: 1 / 0)")
     daemon = start_bridge(settings)
     ivan, steve = server.join("Ivan"), server.join("Steve")
-    assert say(ivan, "!ai language") == "[AiDb] Click your language: [English] [日本語] [Русский]"
-    assert say(ivan, ivan.messages[-1].spans[-1].click[1]) == "[AiDb] Ваш язык теперь: Русский."
+    assert "Click your language: [English] " in say(ivan, "!ai language")
+    (russian,) = (span for span in ivan.messages[-1].spans if span.text == "[Русский]")
+    assert say(ivan, russian.click[1]) == "[AiDb] Ваш язык теперь: Русский."
     daemon.stop()
     daemon = start_bridge(settings)
 
@@ -248,4 +250,14 @@ def test_a_players_own_language_is_theirs_alone_and_outlasts_a_restart(
     provider.replies((200, {}, {"choices": []}))
     assert "ИИ сейчас не отвечает" in say(ivan, "!ai 2")
     assert "not answering" in say(steve, "!ai 2")
-    assert not re.search("[а-я]", shell(server.folder, "ai", "errors").stdout + daemon.output)
+    assert "Не получилось" in say(ivan, "!p")
+    for_admins = [
+        shell(server.folder, *words).stdout for words in (["ai", "errors"], ["plugin", "list"])
+    ]
+    assert not re.search("[а-я]", "".join([*for_admins, daemon.output]))
+    assert "ИИ сейчас не отвечает" in say(ivan, "!ai язык эльфов?")
+    assert "now English" in say(ivan, "!ai язык английский")
+
+
+def test_init_outside_a_servers_folder_says_so_in_the_language_asked_for(tmp_path):
+    assert "не папка сервера" in shell(tmp_path, "init", "--language", "ru").stdout

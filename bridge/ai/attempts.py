@@ -83,6 +83,9 @@ class Attempts:
             in_force = self.config.providers.get(model.provider.name)
             if in_force and in_force.fingerprint == model.provider.fingerprint:
                 self._learn_health(attempt.call, result, burst)
+                if result.outcome in (Outcome.BAD_REQUEST, Outcome.EMPTY):
+                    asker = None if attempt.request.is_test else attempt.reservation.asker
+                    self.health.note_rejection(model, result, asker)
                 if result.outcome is Outcome.OK:  # Only that shows the mends to be right.
                     self._learn_mends(attempt, first, draft)
             return result

@@ -7,9 +7,6 @@ from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.stream import Stream
 
-USUAL_PROMPT = 16_000
-"""In bytes: a question with its history and facts is smaller."""
-
 _BYTES_A_TOKEN = 4  # A fair guess.
 _TOKENS_AN_IMAGE = 50_000  # The most that any model is known to count.
 

@@ -32,6 +32,7 @@ Send = Callable[[Provider, bytes, Stream], Awaitable[Result]]
 
 _LOOK_SECONDS = 0.25
 _ENOUGH_TOKENS = 128
+_SMALL_PROMPT_BYTES = 4000
 
 
 @dataclass
@@ -105,8 +106,7 @@ class Caller:
     def _refuse(self, claims: list[Claim], prompt_bytes: int) -> Result:
         limit, for_prompt, _per_token = min(claims, key=self.ledger.tokens_allowed)
         wait = self.ledger.until_reset(limit)
-        if prompt_bytes <= bills.USUAL_PROMPT:
-            self.ledger.note_short(limit)
+        self.ledger.note_refusal(limit, is_small=prompt_bytes <= _SMALL_PROMPT_BYTES)
         if limit.unit == "tokens":
             if 0 < limit.most < for_prompt + FEWEST_TOKENS:
                 message = (

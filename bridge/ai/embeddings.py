@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from bridge.ai.gate import Gate
 from bridge.ai.health import Health, ModelState, model_limits
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result, timed_out
@@ -68,6 +69,7 @@ class Embeddings:
     ledger: Ledger
     prices: Prices
     health: Health
+    gate: Gate
     report: Callable[[Model, str, str, str], None]
     connect: Callable[[], "HttpClient"]
 
@@ -80,7 +82,7 @@ class Embeddings:
             self.health.put_off_next_try(model)
         elif self.health.status(model).state is not ModelState.READY:
             return []
-        if not self.has_room(model, texts):
+        if not self.may_send(model, texts):
             return []
         worst = _worst_tokens(texts)
         claims = [*filter(None, [self.prices.claim(model, worst)])]
@@ -91,8 +93,10 @@ class Embeddings:
         except LimitError:
             return []
 
-    def has_room(self, model: Model, texts: Sequence[str]) -> bool:
-        """In its key name's budget."""
+    def may_send(self, model: Model, texts: Sequence[str]) -> bool:
+        """Whether the AI is not paused, and its key name's budget has room."""
+        if self.gate.is_paused:
+            return False
         if not (claim := self.prices.claim(model, _worst_tokens(texts))):
             return True
         held = sum(self.ledger.holders(claim.limit).values())

@@ -17,7 +17,7 @@ from bridge.ai.messages import Answer, Request, Tokens
 from bridge.ai.outcomes import LIMITS, REJECTIONS, Outcome, Result
 from bridge.ai.verdict import why_not
 from bridge.common.errors import AiError, AiErrorKind, LimitError
-from bridge.common.i18n import _
+from bridge.common.i18n import _, sentence
 from bridge.common.tasks import Tasks
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
@@ -45,7 +45,7 @@ class Failover:
         self._config, self._health = attempts.config, attempts.health
         self._chooser, self._traffic = attempts.chooser, attempts.traffic
         self._request, self._reservation, self._audience = request, reservation, audience
-        self._patience = self._config.settings.retry_wait_seconds if request.may_wait else 0
+        self._patience = 0 if request.is_test else self._config.settings.retry_wait_seconds
         self._turn, self._turn_by_clock = time.monotonic(), clock()
         self._running: _Running = {}
         self._cancelled: _Running = {}
@@ -226,7 +226,7 @@ class Failover:
 
 
 def _final(kind: AiErrorKind, model: str, result: Result) -> AiError:
-    return AiError(kind, f"{model}: {result.detail}.", model=model, outcome=result.outcome)
+    return AiError(kind, sentence(f"{model}: {result.detail}"), model=model, outcome=result.outcome)
 
 
 def _blames_tools(result: Result) -> bool:

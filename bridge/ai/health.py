@@ -1,14 +1,14 @@
 """Whether each model can be used now: its penalty points, its cool-downs and its limits."""
 
 import copy
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 
-from bridge.ai.bills import USUAL_PROMPT
 from bridge.ai.dialects import FEWEST_TOKENS, Dialect
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
 from bridge.ai.prices import Prices, budget_of
@@ -17,7 +17,7 @@ from bridge.common.state import State
 from bridge.config.keynames import Model
 from bridge.config.settings import Settings
 from bridge.ledger.ledger import Ledger
-from bridge.ledger.records import Account, Limit, next_midnight
+from bridge.ledger.records import Account, Asker, Limit, next_midnight
 
 DISABLED_RETRY_SECONDS = 15 * 60
 
@@ -26,6 +26,7 @@ _LESSON_SECONDS = 7 * 86_400  # Providers change, and to learn again costs one r
 _CROWDED_SECONDS = 1
 _CLOCK_SLACK_SECONDS = 2
 _SMALLEST_PROMPT = 100
+_REJECTIONS_IN_A_ROW, _REJECTIONS_KEPT = 3, 100
 _LONGEST_WAIT = 31 * 86_400  # A monthly cap. Anything longer is a provider's slip.
 _MINUTE = 61  # With a second to spare, since the provider counts a request when it arrives.
 
@@ -75,6 +76,22 @@ class Record(msgspec.Struct, omit_defaults=True):
             self.dialect = Dialect()
 
 
+@dataclass
+class _Rejections:
+    """Since a model last answered. They cool nothing down, since a player can cause one."""
+
+    askers: deque[Asker | None] = field(default_factory=lambda: deque(maxlen=_REJECTIONS_KEPT))
+    reason: str = ""
+
+    def status(self) -> ModelStatus | None:
+        is_general = len(self.askers) >= _REJECTIONS_IN_A_ROW and len({*self.askers}) > 1
+        return (
+            ModelStatus(ModelState.OUTAGE, self.reason)
+            if is_general or None in self.askers
+            else None
+        )
+
+
 def model_limits(model: Model) -> tuple[Limit, Limit]:
     """Return the day's and the minute's. They count requests sent, whatever came of them."""
     account, entry = _account(model), model.entry
@@ -95,6 +112,7 @@ class Health:
         self._prices = prices
         self._clock = clock
         self._penalties: Counter[str] = Counter()
+        self._rejections: dict[str, _Rejections] = {}
         self._records = defaultdict(Record, state.load(_SECTION, Record))
 
     def record(self, model: Model) -> Record:
@@ -102,6 +120,7 @@ class Health:
         record, fingerprint = self._records[model.id], model.provider.fingerprint
         if record.fingerprint not in ("", fingerprint):
             record = self._records[model.id] = Record()
+            self._rejections.pop(model.id, None)
         record.fingerprint = fingerprint
         record.follow_clock(self._clock())
         return record
@@ -139,15 +158,21 @@ class Health:
             return ModelStatus(ModelState.LIMITED, _(budget.refusal), wait)
         if status.state is ModelState.READY and (reason := self.record(model).outage[1]):
             return ModelStatus(ModelState.OUTAGE, _(reason))
+        if status.state is ModelState.READY and (rejections := self._rejections.get(model.id)):
+            return rejections.status() or status
         return status
+
+    def note_rejection(self, model: Model, result: Result, asker: Asker | None) -> None:
+        """With no asker the prompt is our own, and known to be sound."""
+        rejections = self._rejections.setdefault(model.id, _Rejections())
+        rejections.askers.append(asker)
+        rejections.reason = f"{result.outcome.words} ({result.detail})"
 
     def has_run_out(self, model: Model) -> bool:
         """Whether its budget is spent, or so nearly that questions no longer fit."""
-        claim = self._prices.claim(model, USUAL_PROMPT)
-        is_tight = claim and self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
-        return self.is_out_of_budget(model) or bool(
-            claim and is_tight and self._ledger.has_run_out(claim.limit)
-        )
+        claim = self._prices.claim(model, _SMALLEST_PROMPT)
+        is_refused = claim and claim.amount(1) and self._ledger.has_run_out(claim.limit)
+        return bool(is_refused) or self.is_out_of_budget(model)
 
     def problem(self, model: Model) -> str | None:
         """Say what in the admin's files keeps it from being used."""
@@ -175,7 +200,8 @@ class Health:
         if outcome in (Outcome.BAD_KEY, Outcome.OUT_OF_QUOTA):
             record.key_fault = outcome
         if outcome is Outcome.OK:
-            record.key_fault = None
+            self._rejections.pop(model.id, None)
+            self._clear_key_faults(model)
             record.penalty_points //= 2
             record.outage, record.disabled_because = (0, ""), ""
             record.reasons = result.has_reasoned
@@ -214,12 +240,21 @@ class Health:
 
     def reset(self, model: Model) -> None:
         self._records[model.id] = Record()
+        self._rejections.pop(model.id, None)
         self._save(model)
 
     def forget(self, model: Model) -> None:
         self._records.pop(model.id, None)
         self._state.delete(_SECTION, model.id)
         self._ledger.forget(_account(model))
+
+    def _clear_key_faults(self, model: Model) -> None:
+        """An answer shows that the key works, for its other models too."""
+        for model_id, record in self._records.items():
+            is_gone = record.key_fault is Outcome.OUT_OF_QUOTA or model_id == model.id
+            if record.key_fault and is_gone and model_id.startswith(f"{model.provider.name}."):
+                record.key_fault = None
+                self._state.put(_SECTION, model_id, record)
 
     def _save(self, model: Model) -> None:
         self._state.put(_SECTION, model.id, self._records[model.id])

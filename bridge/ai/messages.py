@@ -34,8 +34,8 @@ class Request(msgspec.Struct, frozen=True):
     """More of the request body. A model's own `params` outrank these."""
     history: int = 0
     """How many messages, after the system prompt, may be left out if they do not fit."""
-    may_wait: bool = True
-    """Whether to wait for a model that is rate limited or briefly down."""
+    is_test: bool = False
+    """Its prompt is our own and known to be sound, and it waits for no model to come back."""
 
     def encode(self) -> bytes:
         """Return the bytes by which two requests are the same. Refuses what cannot be sent."""

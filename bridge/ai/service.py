@@ -30,7 +30,7 @@ from bridge.ai.traffic import Traffic
 from bridge.ai.verdict import outage
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
-from bridge.common.i18n import _, speaking
+from bridge.common.i18n import _, sentence, speaking
 from bridge.common.state import State
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
@@ -81,7 +81,7 @@ class Ai:
         caller = Caller(config, ledger, self.prices, traffic, send or self._send)
         self.attempts = Attempts(config, self.health, chooser, traffic, caller, errors, events)
         self.embeddings = Embeddings(
-            config, ledger, self.prices, self.health, self.attempts.report, self.connect
+            config, ledger, self.prices, self.health, self.gate, self.attempts.report, self.connect
         )
         self._config, self._events, self._clock = config, events, clock
         self._calls = Tasks()
@@ -117,7 +117,8 @@ class Ai:
             finally:
                 if outcome:
                     self.stats.add(outcome, time.monotonic() - started)
-                self._events.emit(RequestEnded(outcome, [*reservation.limits, *limits]))
+                held_to = None if request.failover or request.is_test else request.models
+                self._events.emit(RequestEnded(outcome, [*reservation.limits, *limits], held_to))
         return answer
 
     def outage(self, patience: float, models: Sequence[Model] | None = None) -> str | None:
@@ -131,7 +132,7 @@ class Ai:
     def warnings(self) -> list[str]:
         in_use = [model for model in self._config.models.values() if model.entry.enabled]
         spent = dict.fromkeys(m.provider.name for m in in_use if self.health.has_run_out(m))
-        return [f"{problem}." for problem in map(self.prices.problem, in_use) if problem] + [
+        return [sentence(problem) for problem in map(self.prices.problem, in_use) if problem] + [
             _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
             for name in spent
         ]
@@ -232,7 +233,8 @@ class Ai:
         try:
             await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
         except asyncio.CancelledError:
-            if job.failover and (model := job.failover.model_asked):
+            is_stopped = self.gate.refusal(reservation.asker.player_uuid)
+            if job.failover and (model := job.failover.model_asked) and not is_stopped:
                 self.ledger.settle(reservation, model)
             raise
         finally:

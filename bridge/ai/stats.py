@@ -20,6 +20,8 @@ class RequestEnded(NamedTuple):
     outcome: str
     """ANSWERED, an AiErrorKind, or nothing if it ended for its asker's own reasons."""
     limits: Sequence[Limit]
+    held_to: Sequence[str] | None
+    """The only models that it could have, if it could not have all."""
 
 
 class Stats:

@@ -57,7 +57,7 @@ def program(ctx: click.Context) -> None:
 @click.option("--key-env", metavar="NAME", help="The environment variable that holds its key.")
 @click.option("--datapack/--no-datapack", default=None, help="Install the datapack, or do not.")
 @click.option("--aliases/--no-aliases", default=None, help="Likewise, for Paper's /dbwapi and /ai.")
-@click.option("--language", metavar="CODE", help="What the bridge speaks: en, ru or ja.")
+@click.option("--language", metavar="CODE", help="What the bridge speaks, such as ru or ja.")
 @shared_options()
 @pass_options
 def init(options: Options, /, **given: Any) -> None:

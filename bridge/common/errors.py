@@ -14,6 +14,7 @@ BridgeError
 └── AiError              no answer; `kind` says why
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,9 +24,16 @@ from bridge.common.i18n import N_, _, duration
 class BridgeError(Exception):
     """A failure that a user can mend. It is shown as a message, never as a traceback."""
 
+    _places: Mapping[str, object] = {}
+
     def __init__(self, message: object = "", /, **places: object) -> None:
-        """Takes what `_` takes, and translates it."""
-        super().__init__(_(str(message), **places))
+        """Takes what `_` takes."""
+        super().__init__(str(message))
+        self._places = places
+
+    def __str__(self) -> str:
+        """Translated late: it may be raised where its reader is not known."""
+        return _(self.args[0], **self._places)
 
 
 class DeniedError(BridgeError):
@@ -34,11 +42,11 @@ class DeniedError(BridgeError):
 
 class LimitError(DeniedError):
     def __init__(self, refusal: str, retry_after: float) -> None:
-        self.args, self.retry_after = (refusal, retry_after), retry_after
+        super().__init__(refusal)
+        self.retry_after = retry_after
 
     def __str__(self) -> str:
-        """Put in words late: it may be raised where its reader's language is not known."""
-        return _(self.args[0]).replace("{wait}", duration(self.retry_after))
+        return super().__str__().replace("{wait}", duration(self.retry_after))
 
 
 class ConfigError(BridgeError):

@@ -75,6 +75,10 @@ def N_(message: str) -> str:  # noqa: N802
     return message
 
 
+def sentence(clause: object) -> str:
+    return _("{clause}.", clause=clause)
+
+
 def spellings(words: str, code: str | None = None) -> list[str]:
     """Translate a message that lists the ways to type one thing, the usual one first."""
     return _catalog(code or language()).gettext(words).split(", ")
@@ -89,8 +93,15 @@ def find_language(typed: str) -> str | None:
     """Take a code, a locale such as `ru_RU.UTF-8`, or a language's name."""
     wanted = typed.strip().casefold().replace("-", "_").partition(".")[0]
     codes = {code.casefold(): code for code in languages()}
-    named = (code for code in languages() if wanted in map(str.casefold, language_names(code)))
-    return codes.get(wanted) or codes.get(wanted.partition("_")[0]) or next(named, None)
+    found = codes.get(wanted) or codes.get(wanted.partition("_")[0])
+    return found or (_by_name().get(wanted) if wanted else None)
+
+
+def _by_name() -> dict[str, str]:
+    # NOTE: What this language calls English, with ", " between.
+    english = N_("english, eng")
+    found = {name: ENGLISH for code in languages() for name in spellings(english, code)}
+    return found | {name.casefold(): code for code in languages() for name in language_names(code)}
 
 
 def duration(seconds: float) -> str:

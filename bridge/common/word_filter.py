@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bridge.common.errors import InvalidError
 from bridge.common.text import Span, safe_to_show, shorten
@@ -12,22 +12,27 @@ MAX_BLOCKED_WORDS = 2000
 
 _UNSPACED = "\u1100-\u11ff\u3000-\ud7ff"  # Scripts with no gap between words.
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_ALIKE = str.maketrans("аеорсухкмт", "aeopcyxkmt") | {c: c + 0x60 for c in range(0x3041, 0x3097)}
+_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
+_CYRILLIC, _LATIN = "аеорсухкмт", "aeopcyxkmt"
+_MIXED_WORD = re.compile(r"(?<![a-zа-я])(?:[a-z]++[а-я]|[а-я]++[a-z])[a-zа-я]*")
 
 
 def check_words(words: Sequence[str]) -> None:
     if len(words) > MAX_BLOCKED_WORDS:
         raise InvalidError("blockedWords may have {limit:,} entries", limit=MAX_BLOCKED_WORDS)
     for word in words:
-        if not _fold(word).strip("* ") or "," in word:
+        if not re.fullmatch(r"[^*,]+", _fold(word).strip("* ")):
             raise InvalidError(
-                'blockedWords has "{word}". Put each word in quotes of its own, as in ["a", "b*"]',
+                'blockedWords has "{word}". Put each word in quotes of its own, with * only at its '
+                'ends, as in ["a", "b*"]',
                 word=shorten(word, 40),
             )
 
 
-def has_blocked_word(text: str, words: tuple[str, ...]) -> bool:
-    return bool(words and _pattern(words).search(_fold(safe_to_show(text))))
+def find_blocked_word(text: str, words: tuple[str, ...]) -> str | None:
+    """Return the first, as it was typed."""
+    text = safe_to_show(text)
+    return next((text[start:end] for start, end in _places(text, words)), None) if words else None
 
 
 def star_out(spans: Sequence[Span], words: tuple[str, ...]) -> list[Span]:
@@ -36,10 +41,8 @@ def star_out(spans: Sequence[Span], words: tuple[str, ...]) -> list[Span]:
         return [*spans]
     texts = [safe_to_show(span.text) for span in spans]
     characters = [*"".join(texts)]
-    origins = [at for at, character in enumerate(characters) for _piece in _fold_one(character)]
-    for found in _pattern(words).finditer(_fold("".join(texts))):
-        for at in range(origins[found.start()], origins[found.end() - 1] + 1):
-            characters[at] = characters[at] if characters[at].isspace() else "*"
+    for start, end in _places("".join(texts), words):
+        characters[start:end] = (c if c.isspace() else "*" for c in characters[start:end])
     left = iter(characters)
     return [
         span._replace(text="".join(next(left) for _character in text))
@@ -47,12 +50,27 @@ def star_out(spans: Sequence[Span], words: tuple[str, ...]) -> list[Span]:
     ]
 
 
+def _places(text: str, words: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """A word that mixes Latin and Cyrillic is read both ways. "pot" is never Russian."""
+    origins = [at for at, character in enumerate(text) for _piece in _fold_one(character)]
+    folded = _fold(text)
+    readings = (_unmixed(folded, _CYRILLIC, _LATIN), _unmixed(folded, _LATIN, _CYRILLIC))
+    for reading in dict.fromkeys([folded, *readings]):
+        for found in _pattern(words).finditer(reading):
+            yield origins[found.start()], origins[found.end() - 1] + 1
+
+
+def _unmixed(text: str, letters: str, look_alikes: str) -> str:
+    table = str.maketrans(letters, look_alikes)
+    return _MIXED_WORD.sub(lambda word: word[0].translate(table), text)
+
+
 @functools.lru_cache(1)
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
     at_word_start, anywhere = ["(?!)"], list[str]()
     for word in sorted(map(_fold, words), key=len, reverse=True):
         bare = word.strip("* ")
-        pattern = r"\s+".join(map(re.escape, bare.split()))
+        pattern = r"[\s_.-]+".join(map(re.escape, bare.split()))
         if word.endswith("*"):
             pattern += f"{_LETTER}*"
         elif re.match(_LETTER, bare[-1]):
@@ -68,7 +86,7 @@ def _fold(text: str) -> str:
 @functools.lru_cache(4096)
 def _fold_one(character: str) -> str:
     """Drop accents and invisible characters. A kana's voicing mark makes it another letter."""
-    pieces = unicodedata.normalize("NFKD", character).casefold().translate(_ALIKE)
+    pieces = unicodedata.normalize("NFKD", character).casefold().translate(_KATAKANA)
     return "".join(
         piece
         for piece in pieces

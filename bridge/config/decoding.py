@@ -13,7 +13,7 @@ from msgspec import inspect
 from bridge.common import strict_json
 from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import cannot_read
-from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.i18n import N_, _, did_you_mean, sentence
 from bridge.common.secrets import mask_possible_keys
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
         problem = _("it is nested too deeply. Flatten it")
     except ValueError as error:
         problem = str(error).rstrip(". ")
-    problem += "" if problem.endswith("?") else "."
+    problem = problem if problem.endswith(("?", "？")) else sentence(problem)
     message = N_("Cannot load {path}: {problem} The file is left as it is; mend it.")
     raise ConfigError(message, path=path, problem=problem)
 

@@ -22,6 +22,7 @@ from bridge.config.urls import check_url, check_webhook, endpoint, proxy_url, ur
 
 _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
+_TOKEN_LIKE = re.compile(r"(?=[^/]*\d)[^/]{8,}|[^/]{20,}")
 MAX_KEY_NAME_LENGTH = 64
 MAX_MODEL_NAME_LENGTH = 200
 MAX_API_KEY_LENGTH = 8000
@@ -203,7 +204,7 @@ def make_webhook(typed: str) -> Provider:
                     variable=variable,
                 ),
             )
-    for secret in [*url_secrets(url), urlsplit(url).path.rstrip("/").rpartition("/")[2]]:
+    for secret in [*url_secrets(url), *_TOKEN_LIKE.findall(urlsplit(url).path)]:
         Secret(secret)  # So that it is scrubbed wherever it turns up.
     return Provider("webhook", url, Secret(""), UTC, problem, None, "", "")
 

@@ -148,7 +148,7 @@ class Notes:
                 return
             elif len(batch) > 1:  # Some providers take fewer at once, and so may the budget.
                 self._batch_size = len(batch) // 2
-            elif not self._host.ai.embeddings.has_room(model, texts):
+            elif not self._host.ai.embeddings.may_send(model, texts):
                 self._batch_size = _FIRST_BATCH_SIZE
                 return
             else:  # It may be this one text. It is left to word search, until the notes change.

@@ -13,7 +13,17 @@ import msgspec
 from bridge.common.errors import BridgeError, LimitError
 from bridge.common.state import State
 from bridge.common.tasks import wake_all
-from bridge.ledger.records import Account, Asker, Claim, Limit, Meter, Tally, Usage, next_midnight
+from bridge.ledger.records import (
+    Account,
+    Asker,
+    Claim,
+    Limit,
+    Meter,
+    Shortfall,
+    Tally,
+    Usage,
+    next_midnight,
+)
 
 KEPT_DAYS = 30
 _METERS, _USAGE = "meters", "usage "
@@ -120,6 +130,9 @@ class Ledger:
     ) -> AsyncIterator[None]:
         """Set aside, on disk, the worst case of a call whose answer may have this many tokens."""
         self._holds[holder] = claims, tokens
+        for claim in claims:
+            if tokens and claim.amount(tokens):  # An embedding, or a free model, shows no room.
+                self._meter(claim.limit.account).shortfalls.pop(claim.limit.unit, None)
         self._save_holds(claims)
         try:
             if claims:
@@ -172,16 +185,15 @@ class Ledger:
         """Like `used`, but without the places that are only held."""
         return self.today(limit.account).requests if limit.unit == "requests" else self.used(limit)
 
-    def note_short(self, limit: Limit) -> None:
-        meter = self._meter(limit.account)
-        meter.short[limit.unit] = limit.most - self.spent(limit), self.period_end(limit)
+    def note_refusal(self, limit: Limit, *, is_small: bool) -> None:
+        meter, is_sure = self._meter(limit.account), is_small or bool(self._shortfall(limit))
+        meter.shortfalls[limit.unit] = Shortfall(limit.most, self.period_end(limit), is_sure)
         self.put(limit.account, meter)
 
     def has_run_out(self, limit: Limit) -> bool:
         """The last of a cap is never used, so this goes by whether calls still fit."""
-        left, until = self._meter(limit.account).short.get(limit.unit, (0, 0))
-        too_little = max(0, left) if until == self.period_end(limit) else 0
-        return limit.most >= 0 and limit.most - self.spent(limit) <= too_little
+        shortfall = self._shortfall(limit)
+        return 0 <= limit.most <= self.spent(limit) or bool(shortfall and shortfall.is_sure)
 
     def usage(self, days_ago: int) -> list[Usage]:
         """Reads the disk, and may be called from any thread."""
@@ -195,6 +207,13 @@ class Ledger:
     def forget(self, account: Account) -> None:
         self.meters.pop(account, None)
         self._state.delete(_METERS, json.dumps(account))
+
+    def _shortfall(self, limit: Limit) -> Shortfall | None:
+        """Return the last, unless the limit has been changed or its period has ended."""
+        found = self._meter(limit.account).shortfalls.get(limit.unit)
+        if found and found.period_end == self.period_end(limit) and limit.most == found.most:
+            return found
+        return None
 
     def _admit(self, limits: Sequence[Limit]) -> float:
         """A rate counts each request as it is let in. Return the time of that."""

@@ -75,6 +75,15 @@ class Claim(NamedTuple):
         return (room - self.for_prompt) // self.per_token if self.per_token else math.inf
 
 
+class Shortfall(NamedTuple):
+    """A call was refused for want of room."""
+
+    most: float
+    period_end: float
+    is_sure: bool
+    """One large prompt says little. A small one, or a second, says that the limit has run out."""
+
+
 class Meter(msgspec.Struct, omit_defaults=True):
     """One account's spending."""
 
@@ -90,8 +99,8 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """Its end and its dollars, for a clock that jumps out of a month and then back."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
-    short: dict[str, tuple[float, float]] = {}
-    """By unit, what was left when a usual call no longer fitted, and when that period ends."""
+    shortfalls: dict[str, Shortfall] = {}
+    """By unit, since a call last fitted."""
 
     def is_today(self, now: float) -> bool:
         return 0 < self.day_ends - now <= _DAY_SECONDS

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 from bridge.common.errors import ConfigError, DeniedError, RconError
-from bridge.common.i18n import N_, _
+from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.paths import Paths
 from bridge.common.player import Player
 from bridge.common.tasks import wait_for_event
@@ -179,7 +179,8 @@ class Game:
         with contextlib.suppress(RconError):
             if player := among((await self.roster.current()).values()):
                 return player
-        raise DeniedError("{why} Give their UUID.", why=why)
+        hint = did_you_mean(name_or_uuid, self.roster.online) or _("Give their UUID.")
+        raise DeniedError("{why} {hint}", why=why, hint=hint)
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
         """It is dropped if the server has no time for it soon."""

@@ -28,7 +28,7 @@ from bridge.ledger.records import Asker
 from bridge.minecraft import snbt
 from bridge.plugins.chat import Chat, tell
 from bridge.plugins.guard import PluginError, waiting_for_bridge
-from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.registry import Plugin, Registry, TriggerHandler
 from bridge.plugins.services import Services
 
 _HAND_SECONDS = 2
@@ -49,8 +49,13 @@ class Bridge(Services):
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
         """Writes to the daemon's output."""
 
-    def trigger(self, prefix: str, *aliases: str) -> Callable[[ChatHandler], ChatHandler]:
-        """Call the handler with a Chat for each chat line that starts with any of these."""
+    def trigger(
+        self, prefix: str, *aliases: str, is_public: bool = False
+    ) -> Callable[[ChatHandler], ChatHandler]:
+        """Call the handler with a Chat for each chat line that starts with any of these.
+
+        `is_public` lets `ai log` keep the text of a line that has a blocked word.
+        """
         if not all(isinstance(word, str) for word in (prefix, *aliases)):
             raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
 
@@ -63,7 +68,7 @@ class Bridge(Services):
                     await chat.explain(error)
 
             for word in (prefix, *aliases):
-                self._registry.add_trigger(self._plugin, word, run)
+                self._registry.add_trigger(self._plugin, word, TriggerHandler(run, is_public))
             return handler
 
         return register
@@ -170,9 +175,11 @@ class Bridge(Services):
     async def is_first_time(self, player: Player, occasion: str) -> bool:
         """Return True once for each player and occasion, across restarts."""
         state, section = self._host.state, f"occasions {self._name} {occasion}"
-        if await asyncio.to_thread(state.get, section, player.uuid, bool):
-            return False
-        state.put(section, player.uuid, True)
+        async with self.keep("is_first_time", asyncio.Lock):
+            if await asyncio.to_thread(state.get, section, player.uuid, bool):
+                return False
+            state.put(section, player.uuid, True)
+        await state.flush()
         return True
 
     @property

@@ -1,6 +1,7 @@
 """What a trigger's handler is given."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,11 +22,9 @@ _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 
 
 class QuestionEnded(NamedTuple):
-    player: Player
-    prefix: str
-    question: str
-    answer: str | None = None
-    is_public: bool = False
+    chat: "Chat"
+    answer: str | None
+    is_public: bool
     is_blocked: bool = False
     charges: Sequence[tuple[int, float]] = ()
     not_found: Mapping[str, str] = {}
@@ -40,6 +39,7 @@ class Chat:
     prefix: str
     """The prefix as the player typed it: `!ai`, or on Paper and Spigot perhaps `/ai`."""
     _host: Host = field(repr=False)
+    heard_at: float = field(default_factory=time.monotonic, compare=False, repr=False)
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
@@ -64,9 +64,7 @@ class Chat:
         """Put this question in `ai log`, and its words in `ai unanswered`. None is no answer."""
         self._host.events.emit(
             QuestionEnded(
-                self.player,
-                self.prefix,
-                self.text,
+                self,
                 answer,
                 is_public,
                 charges=reservation.charges,

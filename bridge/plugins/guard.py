@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _, speaking
 from bridge.common.tasks import Tasks
 from bridge.common.text import shorten
 from bridge.ledger.records import Asker
@@ -78,15 +78,12 @@ class Guard:
                 assert seconds, "with no limit, the wait ends only when the task does"
                 left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
                 if left <= 0:
-                    what = _(
-                        "timed out: still waiting after {seconds:g} s, so it was stopped",
-                        seconds=seconds,
-                    )
-                    raise self.report_at(_waiting_at(task), what)
+                    what = N_("timed out: still waiting after {seconds:g} s, so it was stopped")
+                    raise self.report_at(_waiting_at(task), what, seconds=seconds)
         finally:
             task.cancel()
         if task.cancelled():
-            raise self.report_at([], _("was cancelled"))
+            raise self.report_at([], N_("was cancelled"))
         result, error = task.result()
         if error:
             raise error
@@ -104,6 +101,7 @@ class Guard:
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
             return None, self.report(error)
 
+    @speaking(None)
     def report(self, error: BaseException) -> PluginError:
         places = [(f.filename, f.lineno or 0) for f in traceback.extract_tb(error.__traceback__)]
         what = str(error)
@@ -112,13 +110,14 @@ class Guard:
             what = error.msg
         return self.report_at(places, f"{type(error).__name__}: {shorten(what, 400)}")
 
-    def report_at(self, places: list[tuple[str, int]], what: str) -> PluginError:
+    @speaking(None)  # It is kept for every admin, whoever set it off.
+    def report_at(self, places: list[tuple[str, int]], what: str, **details: object) -> PluginError:
         own = [(file, line) for file, line in places if Path(file).is_relative_to(self.path)]
         where = self.path.name
         if own:
             where = _("{file}, line {line}", file=Path(own[-1][0]).name, line=own[-1][1])
         self.failures += 1
-        self.last_failure = f"{where}: {what}"
+        self.last_failure = f"{where}: {_(what, **details)}"
         log.warning("Plugin %s", self.last_failure)
         return PluginError("Plugin {failure}", failure=self.last_failure)
 

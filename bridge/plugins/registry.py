@@ -13,11 +13,14 @@ from bridge.host import Host
 from bridge.plugins.chat import Chat
 from bridge.plugins.guard import Guard
 
-TriggerHandler = Callable[[Chat], Coroutine[Any, Any, object]]
-
 # Chinese, Japanese and Korean keyboards run the question straight on from the prefix.
 _AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])(?![０-９Ａ-Ｚａ-ｚ])[,:，：、]?"
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+
+
+class TriggerHandler(NamedTuple):
+    run: Callable[[Chat], Coroutine[Any, Any, object]]
+    is_public: bool
 
 
 @dataclass
@@ -110,10 +113,11 @@ def _pattern(prefix: str) -> re.Pattern[str]:
 
 
 def _spellings(prefix: str) -> set[str]:
-    """A Japanese or Chinese keyboard may give the mark, the letters or both in full width."""
-    mark, word = prefix[:1], prefix[1:]
-    return {
+    """A Japanese or Chinese keyboard may give the marks, the letters or both in full width."""
+    word = re.sub(r"^\W+", "", prefix)
+    marks = prefix.removesuffix(word)
+    return {prefix.replace("!", "！")} | {
         first + rest
-        for first in (mark, mark.translate(_FULL_WIDTH))
+        for first in (marks, marks.translate(_FULL_WIDTH))
         for rest in (word, word.translate(_FULL_WIDTH))
     }

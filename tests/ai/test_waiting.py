@@ -247,7 +247,7 @@ async def test_a_hung_call_does_not_shorten_answers_that_need_only_wait(
 async def test_those_who_wait_together_for_a_long_outage_are_all_answered_at_its_end(rig, provider):
     await rig.start("", main=provider.url)
     provider.replies(failure(503))
-    await rig.failure(may_wait=False)
+    await rig.failure(is_test=True)
     rig.clock.advance(60)
     provider.replies("Back")
 

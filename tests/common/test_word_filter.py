@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.common.text import Span, safe_to_show
-from bridge.common.word_filter import check_words, has_blocked_word, star_out
+from bridge.common.word_filter import check_words, find_blocked_word, star_out
 
-WORDS = ("ass", "Grief*", "*hack*", "free op", "ёрш", "バカ", "a.b")
+WORDS = ("ass", "Grief*", "*hack*", "free op", "ёрш", "рот", "バカ", "a.b")
 
 
 def starred(*texts):
@@ -22,19 +22,22 @@ def starred(*texts):
         ("griefers came", "******** came"),
         ("lifehacks", "life*****"),
         ("free \n op", "**** \n **"),
-        ("ЕРШ", "***"),
+        ("ЕРШ pот", "*** ***"),
+        ("free-op", "*******"),
         ("おまえはばかだ ﾊﾞｶ", "おまえは**だ ***"),
         ("これはassです", "これは***です"),
     ],
 )
 def test_a_word_is_found_however_it_is_written(text, shown):
-    assert has_blocked_word(text, WORDS)
+    assert find_blocked_word(text, WORDS)
     assert starred(text) == [shown]
 
 
-@pytest.mark.parametrize("text", ["grass class assist", "antigrief", "free options", "ハカ", "axb"])
+@pytest.mark.parametrize(
+    "text", ["grass class assist", "antigrief", "free options", "ハカ", "axb", "flower pot"]
+)
 def test_a_word_that_only_holds_one_passes(text):
-    assert not has_blocked_word(text, WORDS)
+    assert not find_blocked_word(text, WORDS)
     assert starred(text) == [text]
 
 
@@ -47,10 +50,10 @@ def test_starring_out_leaves_no_word_and_moves_no_text(texts):
     shown = starred(*texts)
 
     assert [*map(len, shown)] == [len(safe_to_show(text)) for text in texts]
-    assert not has_blocked_word("".join(shown), WORDS)
+    assert not find_blocked_word("".join(shown), WORDS)
 
 
-@pytest.mark.parametrize("word", ["", "*", " * ", "one, two"])
+@pytest.mark.parametrize("word", ["", "*", " * ", "one, two", "f*ck"])
 def test_an_entry_that_would_block_all_or_nothing_is_an_error(word):
     with pytest.raises(ValueError, match="quotes of its own"):
         check_words([word])

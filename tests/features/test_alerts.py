@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 import sys
+import threading
 
 import pytest
 
@@ -125,6 +126,83 @@ def test_a_key_that_is_out_of_credit_is_told_of(server, provider, webhook, start
     assert webhook.events == ["key_out_of_quota", "models_down"]
 
 
+def test_a_key_that_runs_out_again_is_told_of_again(server, provider, webhook, start):
+    daemon, steve = (
+        start(models=[{"name": "a"}, {"name": "b", "priority": 1}]),
+        server.join("Steve"),
+    )
+    for number in range(2):
+        provider.replies(failure(402, "Insufficient credit balance"))
+        say(steve, f"!ai {number}")
+        provider.replies("Hello")
+        shell(server.folder, "model", "reset", "main.a")
+        say(steve, "!ai hello")
+
+    daemon.stop()
+    assert webhook.events.count("key_out_of_quota") == 2
+
+
+def test_the_models_that_a_persona_is_held_to_are_told_of_and_to_an_admin_who_comes_later(
+    server, provider, webhook, start
+):
+    settings = f'{QUICK}models = ["main.free"]\nonlyModels = true'
+    daemon, steve = (
+        start(settings, models=[{"name": "dear"}, {"name": "free"}]),
+        server.join("Steve"),
+    )
+    provider.replies(failure(503), failure(503), "Hello")
+
+    say(steve, "!ai 1")
+    server.join("Op", op=4).wait_for("held to are down")
+    for number in (2, 3):
+        say(steve, f"!ai {number}")
+
+    daemon.stop()
+    assert webhook.events == ["only_models_down", "models_back"]
+
+
+def test_models_that_keep_coming_and_going_are_not_told_of_each_time(
+    server, provider, webhook, start
+):
+    daemon, steve = start(), server.join("Steve")
+    provider.replies(*[failure(503), "Hello"] * 8)
+
+    for number in range(16):
+        say(steve, f"!ai {number}")
+
+    daemon.stop()
+    assert webhook.events == ["models_down", "models_back"] * 2 + ["models_down"]
+
+
+def test_a_budget_is_not_spent_while_a_cheaper_model_still_fits(server, provider, webhook, start):
+    dear, cheap = ({"input": usd, "output": usd} for usd in (100, 1))
+    models = [{"name": "dear", "price": dear}, {"name": "cheap", "price": cheap, "priority": 1}]
+    daemon, steve = (
+        start(f"{QUICK}memory = 0", models=models, monthlyBudgetUsd=0.25),
+        server.join("Steve"),
+    )
+    provider.replies(completion("Hello", tokens=1000))
+
+    assert all("Hello" in say(steve, f"!ai {number}") for number in range(5))
+
+    daemon.stop()
+    assert (provider.requests[-1].body["model"], webhook.events) == ("cheap", [])
+
+
+def test_an_alert_that_is_out_when_the_bridge_stops_comes_once(server, provider, webhook, start):
+    daemon = start()
+    webhook.hold()
+    provider.replies(failure(503))
+    say(server.join("Steve"), "!ai 1")
+    eventually(lambda: webhook.requests)
+
+    daemon.process.terminate()
+    threading.Timer(1, webhook.release).start()
+
+    daemon.wait()
+    assert len(webhook.requests) == 1
+
+
 def test_a_days_limit_is_told_of_at_80_percent_and_when_spent(server, webhook, start):
     daemon, steve = start(f"{QUICK}serverDailyLimit = 5"), server.join("Steve")
 
@@ -163,9 +241,7 @@ def test_a_stop_a_dropped_line_and_a_faked_line_are_no_crash(server, webhook, st
     daemon.wait_for("Connected")
     server.drop_rcon()
     daemon.wait_for("Connected")
-    server.log(f"<Steve> {CRASH}")
-    server.stop()
-    eventually(lambda: server.running or shell(server.folder, "status").returncode)
+    server.log(CRASH, level="ERROR")
 
     with pytest.raises(AssertionError):
         daemon.wait_for("crashed", timeout=5)

@@ -67,12 +67,15 @@ def test_the_log_has_public_text_but_of_private_questions_only_who_when_and_how_
     say(steve, "!ai zebrafrog?")
     for _ in range(3):
         say(op, "!ai griefing")
+    steve.chat("!all griefing")
+    steve.wait_for('"griefing" is not allowed')
 
     assert logged(server) == [
         ("Steve", "answered", None, None),
         ("Steve", "answered", "hello", "One 01-01 00:00 Op !all"),
         ("Steve", "failed", None, None),
         ("Op", "blocked", None, None),
+        ("Steve", "blocked", "griefing", None),
     ]
     assert len(logged(server, "op")) == 1
     op.chat("!dbwapi ai log Steve")
@@ -81,14 +84,18 @@ def test_the_log_has_public_text_but_of_private_questions_only_who_when_and_how_
 
 
 def test_private_text_is_kept_only_once_players_are_told_and_goes_when_it_is_turned_off(
-    server, start_bridge
+    server, provider, start_bridge
 ):
     start_bridge(PERSONAS)
-    say(steve := server.join("Steve"), "!ai before")
+    provider.hold()
+    (steve := server.join("Steve")).chat("!ai before")
+    eventually(lambda: provider.requests)
 
     write_settings(server.folder, WITH_TEXT)
     shell(server.folder, "reload")
     assert "Admins can read" in steve.next_message().text
+    provider.release()
+    steve.wait_for("You said: before")
     assert "Admins can read" in server.join("Alex").next_message().text
     say(steve, "!ai zebrafrog")
 
@@ -219,7 +226,7 @@ def test_a_mute_ends_by_itself(server, start_bridge):
     start_bridge(PERSONAS)
     steve = server.join("Steve")
 
-    shell(server.folder, "ai", "mute", "Steve", "1s")
+    assert "for 1 s" in shell(server.folder, "ai", "mute", "Steve", "1s").stdout
 
     eventually(lambda: "You said" in say(steve, "!ai 1"))
     assert "not muted" in shell(server.folder, "ai", "unmute", "Steve").stdout
@@ -265,6 +272,7 @@ def test_a_pause_stops_all_but_an_admins_test_and_costs_nobody_a_question(
     shell(server.folder, "ai", "resume")
     assert "You said" in say(alex, "!ai 5")
     assert "left today: 49" in say(alex, "!ai help")
+    assert "left today: 50" in say(steve, "!ai help")
 
 
 def test_a_blocked_word_is_never_sent_and_never_shown_in_public(server, provider, start_bridge):

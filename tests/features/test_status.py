@@ -12,6 +12,7 @@ def problems(server):
     found = answer["data"]["problems"]
     assert done.returncode == bool(found)
     lead = "Questions are not being answered." if found else "Questions are being answered."
+    lead = "Some questions are not being answered." if "some" in found else lead
     assert answer["message"].startswith("\n".join([lead, *found.values()]))
     return found
 
@@ -94,6 +95,50 @@ def test_a_limit_counts_as_spent_once_questions_no_longer_fit(
     start_daemon(server)
 
     assert [*problems(server)] == [area]
+
+
+@pytest.mark.parametrize("reply", [failure(400, "User location is not supported"), completion("")])
+def test_a_model_that_rejects_everyone_is_down_but_not_one_that_rejects_one_player(
+    server, provider, start_bridge, reply
+):
+    start_bridge(NO_WAIT + NO_COOLDOWN)
+    provider.replies(reply)
+    steve = server.join("Steve")
+    for number in range(5):
+        say(steve, f"!ai {number}")
+    assert problems(server) == {}
+
+    say(server.join("Alex"), "!ai 1")
+
+    assert [*problems(server)] == ["models"]
+    provider.replies("Hello")
+    say(steve, "!ai 1")
+    assert problems(server) == {}
+
+
+def test_one_large_question_that_does_not_fit_spends_no_limit_but_two_in_a_row_do(
+    server, start_bridge
+):
+    start_bridge(f"{NO_COOLDOWN}memory = 0\nserverDailyTokens = 5000")
+    steve = server.join("Steve")
+
+    def ask_at_length():
+        server.log(f"<Steve> !ai {'あ' * 1900}")
+        assert "limit of tokens" in steve.next_message().text
+
+    ask_at_length()
+    assert problems(server) == {}
+    ask_at_length()
+    assert [*problems(server)] == ["assistant"]
+    assert "You said" in say(steve, "!ai 1")
+    assert problems(server) == {}
+
+
+def test_one_persona_that_is_out_is_a_problem_for_some_and_doctor_sees_it(server, start_bridge):
+    start_bridge(f'{NO_COOLDOWN}[[triggers]]\nprefix = "!sage"\nserverDailyLimit = 0')
+
+    assert [*problems(server)] == ["some"]
+    assert "!sage has used up serverDailyLimit" in shell(server.folder, "doctor").stdout
 
 
 def test_errors_outlast_a_kill_until_they_are_cleared(server, provider, start_bridge):

@@ -136,6 +136,18 @@ async def test_texts_that_the_budget_has_no_room_for_stay_to_be_embedded(server,
     assert (embedded(provider), notes.texts_to_embed) == ([], 40)
 
 
+def test_a_pause_holds_embeddings_back_and_drops_none(server, provider, start_daemon):
+    shell(server.folder, "ai", "pause")
+    start_daemon(server)
+    shell(server.folder, "knowledge", "list")
+    assert provider.requests == []
+
+    shell(server.folder, "ai", "resume")
+
+    say(server.join("Steve"), "!ai карта")
+    assert "The border is at 9000" in told(provider)
+
+
 def test_a_key_name_that_is_not_set_up_is_a_warning(server):
     write_settings(server.folder, SETTING.replace("main.", "mian."))
 

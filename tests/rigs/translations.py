@@ -52,5 +52,10 @@ def update(code: str, template: Catalog) -> None:
 
 if __name__ == "__main__":
     template = extract()
-    for code in sorted({*sys.argv[1:], *(path.stem for path in LOCALES.glob("*.po"))}):
+    for code in sorted(
+        {
+            *(code.replace("-", "_") for code in sys.argv[1:]),
+            *(path.stem for path in LOCALES.glob("*.po")),
+        }
+    ):
         update(code, template)

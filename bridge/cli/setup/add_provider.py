@@ -14,7 +14,7 @@ from bridge.cli.setup import budget, embedding_step, probes
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.presets import PRESETS, Preset, preset_for
 from bridge.cli.setup.prompts import ask, choose, done, remark, say, show_numbered, warn
-from bridge.common.i18n import N_, _, ngettext
+from bridge.common.i18n import N_, _, ngettext, sentence
 from bridge.common.text import Span, shorten
 from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
 from bridge.config.urls import check_url, endpoint, is_local, shown_url
@@ -118,7 +118,7 @@ def _ask_url(default: str | None) -> str:
         try:
             check_url(url, _("That"))
         except ValueError as error:
-            warn(f"{error}.")
+            warn(sentence(error))
         else:
             return url
 

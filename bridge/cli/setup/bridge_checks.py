@@ -14,7 +14,7 @@ from bridge.cli.setup.inspection import Inspection
 from bridge.commands.parser.reader import quote
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
-from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.common.i18n import N_, _, duration, ngettext, sentence
 from bridge.common.state_file import StateFile, copy_state
 from bridge.config.keynames import NO_PROXY, Model
 from bridge.features.assistant.settings import small_token_limits
@@ -22,6 +22,7 @@ from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
 _MODELS_AT_ONCE = 8
+_CHECKED_ELSEWHERE = ("rcon", "log", "chat", "models")
 _MENDS = {
     Outcome.BAD_KEY: N_("Get a new key from the provider, then: dbwapi keyname setkey {name}"),
     Outcome.UNKNOWN_MODEL: N_("Check the address, or pick a model from its list with dbwapi init."),
@@ -112,12 +113,12 @@ async def _check_model(server: Inspection, model: Model, status: dict[str, Any])
             return fine("{model} answered the bridge in {seconds:.2f} s.", **answer["data"])
         if answer or model.provider.problem or status.get("state") == ModelState.DISABLED:
             # A key name's problem does not name the model: it is one thing to mend for them all.
-            why = model.provider.problem or f"{name}: {reason}."
+            why = model.provider.problem or sentence(f"{name}: {reason}")
             return broken(answer["message"] if answer and why not in answer["message"] else why)
         message = N_("{model} was not tried, since that would not count towards its budget.")
         return note(message, f"dbwapi ai test {quote(name)}", model=name)
     result, seconds = await probes.try_model(model, server.config.settings)
-    failure = f"{name}: {probes.why_not(result)}."
+    failure = sentence(f"{name}: {probes.why_not(result)}")
     if result.outcome is Outcome.RATE_LIMITED:
         return note(failure, N_("Its key works. Try again in a minute."))
     if result.outcome is not Outcome.OK:
@@ -146,7 +147,7 @@ def knowledge(server: Inspection) -> Iterator[Finding]:
             yield fine("{model} gives embeddings.", model=model.id)
         else:
             mend = N_("Check embeddingModel. Until then, notes are searched by words alone.")
-            yield broken(f"{model.id}: {probes.why_not(result)}.", mend)
+            yield broken(sentence(f"{model.id}: {probes.why_not(result)}"), mend)
     if searched := sum(not file["problem"] for file in files):
         yield fine(
             ngettext("{count} file to answer from.", "{count} files to answer from.", searched)
@@ -197,5 +198,9 @@ def plugins(server: Inspection) -> Iterator[Finding]:
 def daemon(server: Inspection) -> Iterator[Finding]:
     if answer := server.ask_bridge("version"):
         yield fine("Running, version {version}.", version=answer["data"]["version"])
+        status = (server.ask_bridge("status") or {}).get("data") or {}
+        for name, problem in status.get("problems", {}).items():
+            if name not in _CHECKED_ELSEWHERE:
+                yield broken(problem)
     else:
         yield note("It is not running, so nobody is being answered.", N_("Start it: dbwapi run"))

@@ -10,7 +10,7 @@ from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import show
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_read
-from bridge.common.i18n import N_, _, ngettext
+from bridge.common.i18n import N_, _, ngettext, sentence
 from bridge.common.paths import Paths
 from bridge.common.redaction import for_public
 from bridge.common.text import Color, Reply, Span, Status, width
@@ -98,7 +98,7 @@ def _findings(
 def _summary(faults: int, notes: int) -> str:
     to_mend = ngettext("{count} thing to mend", "{count} things to mend", faults)
     if not notes:
-        return f"{to_mend}." if faults else _("Nothing is broken.")
+        return sentence(to_mend) if faults else _("Nothing is broken.")
     noted = ngettext("{count} note", "{count} notes", notes)
     if faults:
         return _("{to_mend}, and {notes}.", to_mend=to_mend, notes=noted)

@@ -12,13 +12,13 @@ import click
 from bridge.cli.setup import add_provider, bukkit
 from bridge.cli.setup.chat_step import set_up_chat
 from bridge.cli.setup.inspection import Inspection
-from bridge.cli.setup.language_step import set_up_language
+from bridge.cli.setup.language_step import set_up_language, system_language
 from bridge.cli.setup.prompts import choose, confirm, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
 from bridge.cli.setup.start_command import start_command
 from bridge.commands.command import CONSOLE_WORD
 from bridge.common.errors import BridgeError, ConfigError
-from bridge.common.i18n import _, find_language, languages
+from bridge.common.i18n import ENGLISH, _, find_language, languages, sentence, set_server_language
 from bridge.common.paths import Paths
 from bridge.common.text import Span, value
 from bridge.config.keynames import ModelEntry, is_variable_name
@@ -46,10 +46,12 @@ class InitOptions(NamedTuple):
     def check(self) -> None:
         """So that a slip in an option is refused before anything has been changed."""
         if self.yes and (self.url or self.model or self.key_env) and not (self.url and self.model):
-            raise click.UsageError("With --yes, a provider needs both --url and --model.")
+            raise click.UsageError(_("With --yes, a provider needs both --url and --model."))
         if self.language and not find_language(self.language):
             choices = ", ".join(languages())
-            raise click.UsageError(f"--language must be one of {choices}.")
+            raise click.UsageError(
+                sentence(_("{key} must be one of {choices}", key="--language", choices=choices))
+            )
         if self.key_env and not is_variable_name(self.key_env):
             raise ConfigError(
                 "--key-env takes the name of an environment variable, such as GROQ_API_KEY, and "
@@ -65,6 +67,8 @@ class InitOptions(NamedTuple):
 
 
 def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
+    # Until the server's settings are found, and say otherwise.
+    set_server_language(find_language(options.language or "") or system_language() or ENGLISH)
     options.check()
     _Init(Inspection(_find_server(paths, options), overrides), options).run()
 

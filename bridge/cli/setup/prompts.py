@@ -1,6 +1,7 @@
 """How `dbwapi init` speaks and asks. Ctrl-C or the end of the input raises `click.Abort`."""
 
 import sys
+import unicodedata
 from collections.abc import Sequence
 
 import click
@@ -60,7 +61,8 @@ def choose(question: str, choices: Sequence[str], default: int | None = None) ->
     """Return the index of the one picked, by its number or by how it starts."""
     show_numbered(choices)
     while True:
-        typed = ask(question, None if default is None else str(default + 1)).casefold()
+        typed = ask(question, None if default is None else str(default + 1))
+        typed = unicodedata.normalize("NFKC", typed).casefold()
         fitting = [
             index
             for index, choice in enumerate(choices)

@@ -13,7 +13,7 @@ import click
 from bridge.cli.setup import bukkit
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import confirm, done, say, show, warn
-from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
+from bridge.cli.setup.rcon_settings import RconSettings
 from bridge.common.errors import BridgeError, FolderBusyError
 from bridge.common.files import cannot_write
 from bridge.common.i18n import _
@@ -86,11 +86,7 @@ def _undoing(server: Inspection) -> Iterator[_Step]:
     paths, world = server.paths, server.game.properties.world
     rcon = RconSettings(paths)
     if changes := rcon.undoing_changes():
-        listed = ", ".join(
-            key if key == PASSWORD or old is None else f"{key}={old}"
-            for key, old in changes.items()
-        )
-        what = _("In server.properties, put back: {keys}", keys=listed)
+        what = _("In server.properties, undo the changes to: {keys}", keys=", ".join(changes))
         yield _Step(what, paths.properties, rcon.undo)
     aliases = bukkit.Aliases(paths.root, server.kind, ())
     try:

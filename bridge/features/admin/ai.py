@@ -33,7 +33,7 @@ async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> 
         host.ledger.spend([Limit(Account("ai test:log"), MAX_TESTS_THROUGH_LOG, _NO_MORE_TESTS)])
     with host.ledger.reserve(Asker("ai test")) as reservation:
         answer = await host.ai.ask(
-            Request(TEST_PROMPT, only, failover=not only, may_wait=False),
+            Request(TEST_PROMPT, only, failover=not only, is_test=True),
             reservation,
             despite_pause=True,
         )

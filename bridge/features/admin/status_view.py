@@ -9,7 +9,7 @@ from bridge.common.errors import RconError
 from bridge.common.i18n import N_, _, duration, ngettext
 from bridge.common.text import Part, Reply, Span, Status, dollars, shorten, styled, value
 from bridge.features.admin.money import spent_of_budget
-from bridge.host import Host
+from bridge.host import SOME_QUESTIONS, Host
 
 _RCON_SECONDS = 3
 _WARNINGS_SHOWN = 5
@@ -24,7 +24,9 @@ async def report(host: Host, sender: Sender) -> Reply:
     found = host.obstacles() | {"rcon": rcon_problem}
     obstacles = {name: text for name, text in found.items() if text}
     data = _as_data(host, obstacles)
-    if obstacles:
+    if [*obstacles] == [SOME_QUESTIONS]:
+        lead = Span(_("Some questions are not being answered."), "red", bold=True)
+    elif obstacles:
         lead = Span(_("Questions are not being answered."), "red", bold=True)
     else:
         lead = Span(_("Questions are being answered."), "green")
@@ -35,7 +37,7 @@ async def report(host: Host, sender: Sender) -> Reply:
             [styled("Active: {active}, queued: {queued}", **data)],
             _waits(data),
             _spending(host, data["usdThisMonth"]),
-            *_muted(data["muted"]),
+            *_muted(host),
             [styled(_COUNTS, **data)],
         ]
     )
@@ -92,10 +94,13 @@ def _connection(online: int | None, log_age: float | None) -> list[Part]:
 
 
 def _waits(data: dict[str, Any]) -> list[Part]:
-    counts = N_("Last hour: {answeredLastHour} answered, {failedLastHour} failed")
-    waits = N_("Wait: usually {medianWaitSeconds:.1f} s, at worst {longestWaitSeconds:.1f} s")
-    line: list[Part] = [styled(counts, **data)]
-    return [*line, ". ", styled(waits, **data)] if data["answeredLastHour"] else line
+    message = N_("Last hour: {answeredLastHour} answered, {failedLastHour} failed")
+    if data["answeredLastHour"]:
+        message = N_(
+            "Last hour: {answeredLastHour} answered, {failedLastHour} failed. Wait: usually "
+            "{medianWaitSeconds:.1f} s, at worst {longestWaitSeconds:.1f} s"
+        )
+    return [styled(message, **data)]
 
 
 def _spending(host: Host, usd: float) -> list[Part]:
@@ -106,5 +111,9 @@ def _spending(host: Host, usd: float) -> list[Part]:
     return line
 
 
-def _muted(names: list[str]) -> list[list[Part]]:
-    return [[styled("Muted: {names}", names=shorten(", ".join(names), 200))]] if names else []
+def _muted(host: Host) -> list[list[Part]]:
+    names = [
+        f"{name} ({duration(until - host.clock())})" if until else name
+        for name, until in host.ai.gate.muted().values()
+    ]
+    return [[styled("Muted: {names}", names=shorten(", ".join(names), 300))]] if names else []

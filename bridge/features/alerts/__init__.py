@@ -34,7 +34,7 @@ def setup(host: Host) -> None:
         host.on(kind, check)
     host.on(Trouble, alerts.pass_on)
     host.on(PlayerJoined, alerts.catch_up)
+    host.on(DaemonStarted, webhook.resume)
     host.on(DaemonStopping, webhook.finish)
-    host.on_start(webhook.keep_posting)
     Outages(host, alerts).watch()
     Crashes(host, alerts).watch()

@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import logging
 import math
-import time
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,7 +18,6 @@ from bridge.host import Host
 log = logging.getLogger(__name__)
 
 _SECTION = "alerts"
-_CATCH_UP_SECONDS = 3600
 _AFTER_REPLY_SECONDS = 0.25  # An admin whose own question set it off gets their reply first.
 
 Words = Callable[[], Reply]
@@ -29,7 +27,6 @@ Words = Callable[[], Reply]
 @dataclass
 class _Notice:
     words: Words
-    at: float = field(default_factory=time.monotonic)
     heard_by: set[str] = field(default_factory=set)
 
 
@@ -37,7 +34,7 @@ class Alerts:
     def __init__(self, host: Host, webhook: Webhook) -> None:
         self._host = host
         self._webhook = webhook
-        self._missed: _Notice | None = None
+        self._for_latecomers: dict[str, tuple[_Notice, Callable[[], bool]]] = {}
 
     @cached_property
     def _standing(self) -> dict[str, float]:
@@ -46,6 +43,9 @@ class Alerts:
 
     def is_standing(self, cause: str) -> bool:
         return cause in self._standing
+
+    def standing(self, start: str) -> list[str]:
+        return [cause for cause in self._standing if cause.startswith(start)]
 
     def open(self, cause: str, until: float = 0) -> bool:
         """Return whether that is news."""
@@ -58,30 +58,23 @@ class Alerts:
         self._host.state.put(_SECTION, cause, until)
         return True
 
-    def close(self, cause: str) -> bool:
-        """Return whether it was standing."""
-        if was_standing := cause in self._standing:
-            del self._standing[cause]
+    def close(self, cause: str) -> None:
+        if self._standing.pop(cause, None) is not None:
             self._host.state.delete(_SECTION, cause)
-        return was_standing
 
-    def close_others(self, start: str, kept: Container[str]) -> None:
-        for cause in [c for c in self._standing if c.startswith(start) and c not in kept]:
-            self.close(cause)
-
-    def send(self, event: str, words: Words, *, nobody_is_online: bool = False) -> None:
+    def send(self, event: str, words: Words, is_news: Callable[[], bool] = lambda: False) -> None:
+        """An admin who joins later hears of the last of each event too, while it `is_news`."""
         self._webhook.add(event, words().text)
-        notice = self._announce(words)
-        if nobody_is_online:
-            self._missed = notice
+        self._for_latecomers[event] = self._announce(words), is_news
 
     def pass_on(self, trouble: Trouble) -> None:
         """Not to the webhook: players can bring these about."""
         self._announce(lambda: Reply.error(_(trouble.message)))
 
-    async def catch_up(self, _event: PlayerJoined) -> None:
-        if self._missed and time.monotonic() - self._missed.at < _CATCH_UP_SECONDS:
-            await self._tell_admins(self._missed)
+    async def catch_up(self, event: PlayerJoined) -> None:
+        for notice, is_news in [*self._for_latecomers.values()]:
+            if is_news() and await self._host.permissions.is_admin(event.player):
+                await self._tell_admins(notice)
 
     def _announce(self, words: Words) -> _Notice:
         reply = words()

@@ -18,7 +18,7 @@ _MESSAGES = {
     ),
     ("budget_spent", "usd"): N_(
         "The monthly budget of {name}, {most}, is spent. It starts afresh in {wait}. To raise it: "
-        "dbwapi keyname budget"
+        "dbwapi keyname budget {name} <usd>"
     ),
     ("budget_low", "requests"): N_(
         "{name} has used {used} of today's {most} requests. See dbwapi ai usage."
@@ -39,8 +39,11 @@ def check(host: Host, alerts: Alerts, limits: Iterable[Limit]) -> None:
     """`limits` are those of a request that has just ended."""
     for name, provider in host.config.providers.items():
         if provider.budget:
-            models = [model for model in host.config.models_of(name) if model.entry.enabled]
-            is_spent = any(map(host.ai.health.has_run_out, models))
+            models = [
+                m for m in host.config.chat_models if m.provider is provider and m.entry.enabled
+            ]
+            paid = [m for m in models if (price := host.ai.prices.of(m)) and price.of(1, 1)]
+            is_spent = bool(paid) and all(map(host.ai.health.has_run_out, paid))
             _check(host, alerts, name, budget_of(provider), is_spent=is_spent)
     for limit in limits:
         if limit.most > 0 and limit.seconds is None and not limit.account.player_uuid:

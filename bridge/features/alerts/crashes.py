@@ -16,6 +16,7 @@ _CRASHED = "server_crashed"
 _SETTLE_SECONDS = 2  # For the log to be read, and for a line that only dropped to come back.
 _LAST_LINES_SECONDS = 0.3
 _DYING_SECONDS = 300  # After a crash the server still saves, if it can.
+_NEWS_SECONDS = 3600  # No admin is online to hear of it at the time.
 _SAID_SO = N_("The server has crashed. To learn why: dbwapi ai diagnose")
 _VANISHED = N_(
     "The server has crashed or was killed: it went away without stopping. To learn why: dbwapi ai "
@@ -83,4 +84,7 @@ class Crashes:
         is_crash = has_said_so or (has_vanished and ServerPhase.STOPPING not in self._phases)
         if is_crash and self._alerts.open(_CRASHED):
             message = _SAID_SO if has_said_so else _VANISHED
-            self._alerts.send(_CRASHED, lambda: Reply.deny(message), nobody_is_online=True)
+            stale_at = time.monotonic() + _NEWS_SECONDS
+            self._alerts.send(
+                _CRASHED, lambda: Reply.deny(message), lambda: time.monotonic() < stale_at
+            )

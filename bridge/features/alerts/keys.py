@@ -28,7 +28,8 @@ def check(host: Host, alerts: Alerts) -> None:
         causes.add(cause := f"{_CAUSE}{event} {subject}")
         if alerts.open(cause):
             alerts.send(event, words)
-    alerts.close_others(_CAUSE, causes)
+    for cause in {*alerts.standing(_CAUSE)} - causes:
+        alerts.close(cause)
 
 
 def _faults(host: Host) -> Iterator[tuple[str, str, Words]]:

@@ -1,7 +1,6 @@
 """Posts alerts in order, and keeps each on disk until the webhook has taken it."""
 
 import asyncio
-import contextlib
 import logging
 import re
 import time
@@ -31,7 +30,7 @@ LONGEST_ALERT_WAIT = 86_400
 
 _SECTION = "webhook"
 _FIRST_PAUSE_SECONDS, _LAST_PAUSE_SECONDS = 1, 300
-_STOPPING_SECONDS = 3
+_STOPPING_SECONDS = 5
 _NO_LINK_PREVIEWS = 4
 # Mattermost pings on any @name, and Slack on <!here>, whatever else is sent along.
 _NO_PINGS = str.maketrans("@<>", "＠‹›")
@@ -55,6 +54,7 @@ class Webhook:
         self.host = host
         self._failure: Failure | None = None
         self._has_news = asyncio.Event()
+        self._posting: asyncio.Task[None] | None = None
 
     @cached_property
     def _waiting(self) -> list[Alert]:
@@ -71,7 +71,7 @@ class Webhook:
             self.host.state.put(_SECTION, alert.id, alert)
             if len(self._waiting) > MAX_WAITING_ALERTS:
                 self._drop(self._waiting[0])
-            self._has_news.set()
+            self.resume()
 
     def start_afresh(self) -> None:
         self._failure = None
@@ -82,18 +82,16 @@ class Webhook:
         self._has_news.set()  # What is waiting may get through now.
         return self._failure
 
-    async def keep_posting(self) -> None:
-        while True:
-            await self._post_waiting()
-            await wait_for_event(self._has_news, None)
+    def resume(self, _event: object = None) -> None:
+        if self._waiting and (not self._posting or self._posting.done()):
+            self._posting = self.host.tasks.start(self._post_waiting())
 
     async def finish(self, _event: object) -> None:
         """The bridge may be ending because its server has crashed."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_STOPPING_SECONDS):
-                await self._post_waiting(may_retry=False)
+        if self._posting and not self._failure:
+            await asyncio.wait([self._posting], timeout=_STOPPING_SECONDS)
 
-    async def _post_waiting(self, *, may_retry: bool = True) -> None:
+    async def _post_waiting(self) -> None:
         pause = _FIRST_PAUSE_SECONDS
         while self._waiting:
             alert = self._waiting[0]
@@ -104,12 +102,10 @@ class Webhook:
             self._failure = failure
             if not failure or failure.wait is None:
                 self._drop(alert)
-            elif may_retry:
+            else:
                 await asyncio.sleep(min(failure.wait, _LAST_PAUSE_SECONDS))
                 await wait_for_event(self._has_news, 0 if failure.wait else pause)
                 pause = min(2 * pause, _LAST_PAUSE_SECONDS)
-            else:
-                return
 
     async def _post(self, alert: Alert) -> Failure | None:
         from bridge.ai.network import FAILURES  # Slow to import, and most commands need no HTTP.
@@ -146,8 +142,8 @@ class Webhook:
 
 def explain(failure: Failure) -> str:
     return _(
-        "The webhook did not take an alert: {reason}. Check it with dbwapi webhook test, or set "
-        "another with dbwapi webhook set.",
+        "The webhook did not take an alert: {reason}. If that lasts, copy its address again, and "
+        "give it to dbwapi webhook set.",
         reason=failure.reason,
     )
 

@@ -17,7 +17,7 @@ from bridge.features.assistant.settings import (
     forms_of,
     small_token_limits,
 )
-from bridge.host import Host
+from bridge.host import SOME_QUESTIONS, Host
 from bridge.minecraft.world import folders_in
 from bridge.plugins.loader import PluginLoader, Source
 from bridge.store.store import STORE_FOLDER
@@ -29,10 +29,8 @@ def setup(host: Host) -> None:
     host.add_check(partial(_unknown_models, host))
     host.add_check(lambda: small_token_limits(host.config.settings))
     host.add_check(partial(_conversations_in_other_worlds, host))
-    host.add_check(lambda: filter(None, _obstacles(host)))
-    host.add_obstacle(
-        "assistant", lambda: found[0] if (found := _obstacles(host)) and all(found) else None
-    )
+    host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
+    host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
     source = Source(folder, plugin.setup, is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
 
@@ -49,8 +47,11 @@ def _unknown_models(host: Host) -> Iterator[str]:
                 )
 
 
-def _obstacles(host: Host) -> list[str | None]:
-    return [_obstacle(host, trigger) for trigger in TRIGGERS.of(host.config.settings)]
+def _first_obstacle(host: Host, *, stops_all: bool) -> str | None:
+    settings = host.config.settings
+    forms = [form for trigger in TRIGGERS.of(settings) for form in forms_of(trigger, settings)]
+    found = [*filter(None, (_obstacle(host, form) for form in forms))]
+    return found[0] if found and (len(found) == len(forms)) == stops_all else None
 
 
 def _obstacle(host: Host, trigger: Trigger) -> str | None:

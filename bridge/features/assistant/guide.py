@@ -13,7 +13,11 @@ _NEW_LINE = Span("\n")
 
 
 async def welcome(bridge: Bridge, player: Player) -> None:
-    """With no model yet it waits for a later visit."""
+    """While they could not ask, it waits for a later visit."""
+    try:
+        bridge.check_may_ask(player)
+    except AiError:
+        return
     for trigger in TRIGGERS.of(bridge.settings) if bridge.has_models else ():
         if trigger.welcome and await is_allowed(bridge, player, trigger):
             if await bridge.is_first_time(player, "welcome"):
@@ -70,7 +74,11 @@ async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
 
 
 async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[str]:
-    told = [_("Everyone sees its answers.") if trigger.public else _("Only you see its answers.")]
+    told = [
+        _("Everyone sees its answers.")
+        if trigger.public
+        else _("Other players do not see its answers.")
+    ]
     if trigger.knowledge:
         told.append(_("It can look up this server's rules, mods and recipes."))
     if trigger.tools and not trigger.public:

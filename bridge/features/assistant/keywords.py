@@ -24,9 +24,10 @@ class Keyword(StrEnum):
 def read_keyword(text: str) -> tuple[Keyword | None, str]:
     """Return it with the one word that `language` may have after it."""
     words = _fold(text).strip(" .!?。").split()
+    is_question = text.endswith(("?", "？"))  # Such as "язык эльфов?"
     if len(words) > 2:
         return None, ""
-    if len(words) == 2 and _keywords().get(words[0]) is Keyword.LANGUAGE:
+    if len(words) == 2 and _keywords().get(words[0]) is Keyword.LANGUAGE and not is_question:
         return Keyword.LANGUAGE, words[1]
     return _keywords().get(" ".join(words)) if words else Keyword.HELP, ""
 

@@ -33,7 +33,7 @@ def setup(bridge: Bridge) -> None:
 
     for trigger in TRIGGERS.of(bridge.settings):
         persona = Persona(bridge, trigger, memory, progress, pages, forget)
-        bridge.trigger(*trigger.prefixes)(persona.hear)
+        bridge.trigger(*trigger.prefixes, is_public=trigger.public)(persona.hear)
     bridge.on_join(partial(welcome, bridge))
     bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
         partial(ask, bridge)

@@ -31,7 +31,7 @@ _RANKS_OWN = (
     "player_daily_tokens",
 )
 _NO_RANK = N_("{name} is for the rank {word}, which no [[ranks]] block has. {hint}")
-_ACCOUNT_NAME = re.compile(r"[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `.` or `*`.
+_ACCOUNT_NAME = re.compile(r"(?a)[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `.` or `*`.
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 

@@ -10,7 +10,7 @@ from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
 from bridge.common.text import Reply, Span
-from bridge.common.word_filter import has_blocked_word
+from bridge.common.word_filter import find_blocked_word
 from bridge.events import DaemonStopping
 from bridge.features.chat.claims import Claims, code_in
 from bridge.features.chat.legibility import Legibility
@@ -139,11 +139,13 @@ class ChatDispatcher:
         if len(chat.text) > MAX_TRIGGER_LENGTH:
             message = N_("That is too long. Keep it within {limit:,} characters.")
             await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
-        elif has_blocked_word(chat.text, self._host.config.settings.blocked_words):
-            self._host.events.emit(QuestionEnded(player, prefix, chat.text, is_blocked=True))
-            await chat.refuse(_("That has a word that is not allowed here. Ask another way."))
+        elif word := find_blocked_word(chat.text, self._host.config.settings.blocked_words):
+            self._host.events.emit(
+                QuestionEnded(chat, None, trigger.handler.is_public, is_blocked=True)
+            )
+            await chat.refuse(_('"{word}" is not allowed here. Ask another way.', word=word))
         else:
-            await trigger.handler(chat)
+            await trigger.handler.run(chat)
 
     def _trigger(self, text: str, channel: Channel) -> Match | None:
         return self._plugins.registry.match(text, is_slash=channel is Channel.SLASH)

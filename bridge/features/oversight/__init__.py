@@ -17,7 +17,8 @@ def setup(host: Host) -> None:
     host.add_commands(moderation.COMMANDS, host)
     host.on(QuestionEnded, recorder.record)
     host.on(PlayerForgotten, recorder.forget)
-    host.on(PlayerJoined, recorder.remind)
-    host.on(RconConnected, recorder.tell_everyone)
-    host.on(ConfigChanged, recorder.follow_settings)
+    if host.is_daemon:
+        host.on(PlayerJoined, recorder.remind)
+        host.on(RconConnected, recorder.tell_everyone)
+        host.on(ConfigChanged, recorder.follow_settings)
     host.on_start(recorder.keep_pruning)

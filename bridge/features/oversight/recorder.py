@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+import time
 from functools import cached_property, partial
 
 from bridge.common.errors import BridgeError
@@ -24,8 +25,8 @@ _REPEAT_SECONDS = 5
 class Recorder:
     def __init__(self, host: Host) -> None:
         self.host = host
-        self._told: set[str] = set()
-        """The players who know that their private text is kept."""
+        self._told_at: dict[str, float] = {}
+        """When each player was first told that their private text is kept."""
         self._last_unanswered: dict[tuple[str, bool], float] = {}
         self._changing = asyncio.Lock()
 
@@ -42,19 +43,20 @@ class Recorder:
         return SearchWords(self.host.state)
 
     def record(self, asked: QuestionEnded) -> None:
-        uuid, now = asked.player.uuid, self.host.clock()
+        chat, now = asked.chat, self.host.clock()
+        uuid = chat.player.uuid
         if not self.settings.days or (asked.answer is None and self._is_repeat(asked, now)):
             return
-        may_keep = asked.is_public or (self.settings.keeps_private_text and uuid in self._told)
+        may_keep = asked.is_public or self._told_at.get(uuid, math.inf) <= chat.heard_at
         entry = Entry(
             now,
-            asked.player.name,
-            asked.prefix,
+            chat.player.name,
+            chat.prefix,
             asked.is_public,
             "blocked" if asked.is_blocked else "failed" if asked.answer is None else "answered",
             sum(tokens for tokens, _usd in asked.charges),
             sum(usd for _tokens, usd in asked.charges),
-            *(_one_line(text) if may_keep else None for text in (asked.question, asked.answer)),
+            *(_one_line(text) if may_keep else None for text in (chat.text, asked.answer)),
         )
         self.questions.add(uuid, entry)
         self.words.add(uuid, asked.not_found, now)
@@ -81,28 +83,30 @@ class Recorder:
             await self.prune()
             await asyncio.sleep(_PRUNE_SECONDS)
 
-    async def follow_settings(self, event: object) -> None:
+    def follow_settings(self, event: object) -> None:
         if not self.settings.keeps_private_text:
-            self._told.clear()
-        await asyncio.gather(self.tell_everyone(event), self.prune())
+            self._told_at.clear()
+        self.tell_everyone(event)
+        self.host.tasks.start(self.prune())
 
-    async def tell_everyone(self, _event: object) -> None:
-        online = self.host.game.roster.online.values() if self.host.is_daemon else ()
-        await asyncio.gather(*(self._tell(p) for p in online if p.uuid not in self._told))
+    def tell_everyone(self, _event: object) -> None:
+        for player in self.host.game.roster.online.values():
+            if player.uuid not in self._told_at:
+                self._tell(player)
 
-    async def remind(self, event: PlayerJoined) -> None:
-        await self._tell(event.player)
+    def remind(self, event: PlayerJoined) -> None:
+        self._tell(event.player)
 
-    async def _tell(self, player: Player) -> None:
+    def _tell(self, player: Player) -> None:
         if self.settings.keeps_private_text:
-            self._told.add(player.uuid)
+            self._told_at.setdefault(player.uuid, time.monotonic())
             with self.host.languages.speaking_to(player.uuid):
                 notice = Reply.say("Admins can read what you ask the AI here, even in private.")
-            await self.host.game.tell(player, notice.spans)
+            self.host.tasks.start(self.host.game.tell(player, notice.spans))
 
     def _is_repeat(self, asked: QuestionEnded, now: float) -> bool:
         """No cool-down slows those that get no answer, so they could flood the others out."""
-        key = asked.player.uuid, asked.is_blocked
+        key = asked.chat.player.uuid, asked.is_blocked
         if abs(now - self._last_unanswered.get(key, -math.inf)) < _REPEAT_SECONDS:
             return True
         self._last_unanswered[key] = now

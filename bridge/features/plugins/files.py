@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
+from bridge.common.i18n import _
 from bridge.plugins.api import Bridge
 from bridge.plugins.loader import Source
 
@@ -31,5 +32,5 @@ def _set_up(path: Path, bridge: Bridge) -> object:
     sys.modules[module.__name__] = module  # Dataclasses look their module up by name.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     if not callable(setup := getattr(module, "setup", None)):
-        raise TypeError("it has no function setup(bridge). Add one")
+        raise TypeError(_("it has no function setup(bridge). Add one"))
     return setup(bridge)

@@ -1,6 +1,13 @@
 import pytest
 
-from tests.harness import NO_COOLDOWN, eventually, say, shell_data, write, write_keys
+from tests.harness import NO_COOLDOWN, eventually, say, shell_data, write, write_keys, write_plugin
+
+GIFT = """
+def setup(bridge):
+    @bridge.trigger("!gift")
+    async def gift(chat):
+        await chat.reply(str(await bridge.is_first_time(chat.player, "gift")))
+"""
 
 
 def test_help_says_what_is_left_and_costs_nothing(server, provider, start_bridge):
@@ -43,6 +50,23 @@ def test_an_alias_or_full_width_is_the_same_persona(server, provider, start_brid
     assert "today's limit" in answers[4]
     assert len(provider.requests[-1].body["messages"]) == 8
     assert [*shell_data(server.folder, "ai", "usage")["today"]["byTrigger"]] == ["!ai"]
+
+
+def test_each_mark_of_a_prefix_may_be_full_width(server, start_bridge):
+    start_bridge('[[triggers]]\nprefix = "!!ai"')
+
+    assert say(server.join("Steve"), "！！ai 1") == "[AiDb] You said: 1"
+
+
+def test_only_one_of_several_at_once_is_the_first_time(server, start_bridge):
+    write_plugin(server.folder, "gift", GIFT)
+    start_bridge()
+    steve = server.join("Steve")
+
+    for _ in range(3):
+        steve.chat("!gift")
+
+    assert sum("True" in steve.next_message().text for _ in range(3)) == 1
 
 
 def test_a_player_is_welcomed_once_ever(server, start_bridge):

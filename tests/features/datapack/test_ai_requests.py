@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.harness import say
 from tests.mock_provider import failure
 from tests.rigs.pack_author import quoted
 
@@ -176,3 +177,11 @@ def test_advice_to_reload_names_the_command_that_is_safe_on_this_server(
     author.send("ask", 'prompt:"hi"', callback="test:missing")
 
     assert f" {command}." in author.daemon.wait_for("is not loaded")
+
+
+def test_a_player_reads_a_packs_error_in_their_own_language(author):
+    ivan = author.server.join("Ivan")
+    say(ivan, "!ai language ru")
+
+    assert "Запрос пуст" in author.call("ask", 'prompt:""', ivan)["message"]
+    assert "prompt is empty" in author.daemon.wait_for("aidbwapi:ask failed")

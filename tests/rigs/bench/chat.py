@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from tests.harness import DBWAPI, write_keys
@@ -108,5 +107,9 @@ def _one_round() -> dict[str, float]:
 
 
 def _command_ms(command: list[str]) -> float:
-    run = partial(subprocess.run, command, check=False, capture_output=True)  # Status may be 1.
+    def run() -> None:
+        # Not by the exit code: with no model, or no daemon, status gives 1.
+        done = subprocess.run(command, check=False, capture_output=True)
+        assert not done.stderr, done.stderr
+
     return statistics.median(seconds_for(run) for _ in range(11)) * 1000

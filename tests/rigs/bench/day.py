@@ -132,7 +132,7 @@ async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
             for world.now in world.arrivals:  # noqa: B020
                 with suppress(AiError), ledger.reserve(Asker("day")) as reservation:
                     question = [{"role": "user", "content": "?"}]
-                    await ai.ask(Request(question, may_wait=False), reservation)  # On this clock.
+                    await ai.ask(Request(question, is_test=True), reservation)  # On this clock.
                     answered += 1
     return answered
 
