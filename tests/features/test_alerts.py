@@ -186,7 +186,7 @@ def test_a_budget_is_not_spent_while_a_cheaper_model_still_fits(server, provider
     assert all("Hello" in say(steve, f"!ai {number}") for number in range(5))
 
     daemon.stop()
-    assert (provider.requests[-1].body["model"], webhook.events) == ("cheap", [])
+    assert (provider.requests[-1].body["model"], webhook.events) == ("cheap", ["budget_low"])
 
 
 def test_an_alert_that_is_out_when_the_bridge_stops_comes_once(server, provider, webhook, start):
