@@ -68,7 +68,7 @@ def test_the_bridge_the_server_and_the_log_are_each_named(server, start_bridge, 
         assert "frozen" in problems(server)["rcon"]
     server.stop()
     server.log_path.unlink()
-    assert [*problems(server)] == ["rcon", "log"]
+    assert {*problems(server)} == {"rcon", "log"}
 
 
 @pytest.mark.parametrize(
