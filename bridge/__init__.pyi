@@ -1,6 +1,6 @@
-from .ai.conversation import Tool as Tool
 from .ai.messages import Message as Message
 from .ai.schemas import Field as Field
+from .ai.tools import Tool as Tool
 from .commands.command import Effect as Effect
 from .commands.command import Sender as Sender
 from .commands.parser.arguments import Boolean as Boolean
@@ -14,14 +14,18 @@ from .common.errors import ConfigError as ConfigError
 from .common.errors import DeniedError as DeniedError
 from .common.errors import LimitError as LimitError
 from .common.errors import RconError as RconError
+from .common.errors import ShapeError as ShapeError
 from .common.errors import StoreError as StoreError
 from .common.i18n import duration as duration
+from .common.markdown import Markdown as Markdown
 from .common.player import Player as Player
 from .common.text import Color as Color
 from .common.text import Reply as Reply
 from .common.text import Span as Span
 from .common.text import styled as styled
 from .config.settings import Settings as Settings
+from .events import Advancement as Advancement
+from .events import Death as Death
 from .features.assistant.settings import Action as Action
 from .features.assistant.settings import Parameter as Parameter
 from .features.assistant.settings import Rank as Rank
@@ -34,6 +38,9 @@ from .ledger.records import Tally as Tally
 from .library import open_bridge as open_bridge
 from .plugins.api import Bridge as Bridge
 from .plugins.chat import Chat as Chat
+from .plugins.memory import History as History
+from .plugins.memory import Memory as Memory
+from .plugins.registry import Voice as Voice
 from .plugins.services import Services as Services
 from .store.category import Category as Category
 from .store.category import Db as Db

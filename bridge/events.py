@@ -54,6 +54,14 @@ class ServerPhase(Enum):
     STOPPING = auto()
 
 
+class ServerStarted:
+    """It has started since the bridge did, and takes commands."""
+
+
+class ServerStopped:
+    pass
+
+
 class RconConnected:
     pass
 
@@ -82,6 +90,31 @@ class PlayerLeft(NamedTuple):
     player: Player
 
 
+class PlayerChatted(NamedTuple):
+    """A chat line that is for no command and no trigger."""
+
+    player: Player
+    text: str
+
+
+class Death(NamedTuple):
+    player: Player
+    cause: str
+    """The game's own word, such as `arrow`, `lava`, `fall`, `mob` or `player`."""
+    killer: str | None
+    """A mob's or a player's name, as shown. Players can give a mob any name."""
+    item: str | None
+    """The weapon, if it has a name of its own."""
+    message: str
+
+
+class Advancement(NamedTuple):
+    player: Player
+    title: str
+    kind: str
+    """`task`, `goal` or `challenge`."""
+
+
 class EventBus:
     """Listeners are called in the order that they subscribed. They may be `async`."""
 
@@ -93,6 +126,10 @@ class EventBus:
         """Subscribe, and return what unsubscribes."""
         self._listeners[kind].append(listener)
         return lambda: self._listeners[kind].remove(listener)
+
+    def is_heard(self, *kinds: type) -> bool:
+        """What costs something to work out is emitted only if so."""
+        return any(self._listeners[kind] for kind in kinds)
 
     def emit(self, event: object) -> None:
         """An `async` listener goes on in the background. A failure is logged, and stops nobody."""

@@ -65,3 +65,20 @@ def tea_house(files=None):
         "data/c/tags/item/ingots/copper.json": {"values": ["minecraft:copper_ingot"]},
     }
     return mod("tea", "Tea House", own | (files or {}))
+
+
+def game_jar():
+    """With a few of the game's templates for deaths and advancements."""
+    templates = {
+        "death.attack.generic": "%1$s died",
+        "death.attack.drown": "%1$s drowned",
+        "death.attack.mob": "%1$s was slain by %2$s",
+        "death.attack.player": "%1$s was slain by %2$s",
+        "death.attack.arrow": "%1$s was shot by %2$s",
+        "death.attack.arrow.item": "%1$s was shot by %2$s using %3$s",
+        "death.fell.accident.ladder": "%1$s fell off a ladder",
+        "death.attack.badRespawnPoint.link": "Intentional Game Design",
+        "chat.type.advancement.task": "%s has made the advancement %s",
+        "chat.type.advancement.goal": "%s has reached the goal %s",
+    }
+    return jar({"assets/minecraft/lang/en_us.json": templates})

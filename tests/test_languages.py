@@ -48,7 +48,7 @@ db set c1 player Op k 5; db get c1 global; db get c1 global z; db get c1 player 
 db get assistant player Op; db list; db delete c1 global k; db delete c1 player Op k; db info c1
 db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway revoke t1 c1
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
-ai diagnose send
+ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1
 """
 
 PERSONAS = """

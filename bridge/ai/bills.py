@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import msgspec
+
+from bridge.ai.dialects import Body
 from bridge.ai.endpoint import Call
-from bridge.ai.messages import Tokens
+from bridge.ai.messages import Tokens, without_pictures
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.stream import Stream
 
@@ -17,18 +20,23 @@ class Bill(NamedTuple):
     """A provider may charge for what never arrived, but an outage costs the asker nothing."""
 
 
-def worst_prompt(body: bytes) -> int:
+def words_of(body: Body) -> bytes:
+    """Return what the others here count from."""
+    return msgspec.json.encode({**body, "messages": without_pictures(body["messages"])})
+
+
+def worst_prompt(words: bytes) -> int:
     """No token is shorter than one byte."""
-    return len(body) + _TOKENS_AN_IMAGE * body.count(b'"type":"image_url"')
+    return len(words) + _TOKENS_AN_IMAGE * words.count(b'"type":"image_url"')
 
 
-def guess(body: bytes, result: Result | None, stream: Stream) -> Tokens:
-    return Tokens(len(body) // _BYTES_A_TOKEN, _written(result, stream) // _BYTES_A_TOKEN + 1)
+def guess(words: bytes, result: Result | None, stream: Stream) -> Tokens:
+    return Tokens(len(words) // _BYTES_A_TOKEN, _written(result, stream) // _BYTES_A_TOKEN + 1)
 
 
-def worst_case(body: bytes, cap: int, result: Result | None, stream: Stream) -> Tokens:
+def worst_case(words: bytes, cap: int, result: Result | None, stream: Stream) -> Tokens:
     is_all_seen = result and result.outcome is Outcome.OK and not result.has_reasoned
-    return Tokens(worst_prompt(body), min(cap, _written(result, stream)) if is_all_seen else cap)
+    return Tokens(worst_prompt(words), min(cap, _written(result, stream)) if is_all_seen else cap)
 
 
 def bill_for(call: Call, result: Result | None, stream: Stream, unreported: Tokens) -> Bill | None:

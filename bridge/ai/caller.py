@@ -55,13 +55,14 @@ class Caller:
             await self.prices.look_up([model])
         if model.provider.budget is not None and not self.prices.of(model):
             return None, 0
-        claims = self._claims(draft, reservation, bills.worst_prompt(body))
+        words = bills.words_of(draft.body(draft.cap))
+        claims = self._claims(draft, reservation, bills.worst_prompt(words))
         if claims and not draft.dialect.cap_names:
             detail = _("It takes no cap on its answer, so no budget or token limit could be kept")
             return Result(Outcome.UNSUPPORTED, detail), 0
         cap = await self._wait_for_room(claims, draft.cap)
         if cap < min(draft.cap, FEWEST_TOKENS):
-            return self._refuse(claims, len(body)), cap
+            return self._refuse(claims, len(words)), cap
         if cap < draft.cap:
             body = msgspec.json.encode(draft.body(cap))
         async with self.ledger.hold(call, claims, cap):
@@ -73,8 +74,8 @@ class Caller:
             try:
                 result = await self._send(call, body, stream)
             finally:  # Also when it is cancelled.
-                guess = bills.guess(body, result, stream)
-                unreported = bills.worst_case(body, cap, result, stream) if claims else guess
+                guess = bills.guess(words, result, stream)
+                unreported = bills.worst_case(words, cap, result, stream) if claims else guess
                 if bill := bills.bill_for(call, result, stream, unreported):
                     self._charge(model, reservation, bill, result.usd if result else None)
         return result and replace(result, tokens=result.tokens or guess), cap

@@ -13,11 +13,6 @@ MAX_MENDS = 12
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _STREAM = {"stream": True, "stream_options": {"include_usage": True}}
-_OVERFLOW = re.compile(
-    r"(?i)context.(?:length|size|window|limit)|(?:prompt|input).(?:is too long|length|token count)"
-    r"|reduce the length|too many tokens|`inputs` tokens|token limit|exceeds max length"
-)
-_CAP_RULE = re.compile(r"(?i)tokens\W? must be less than")
 # Such an error quotes what the model wrote, which a player can steer.
 _BOTCHED_CALL = re.compile(
     r"(?i)tool_use_failed|failed to call|tool call validation|failed to parse"
@@ -80,8 +75,7 @@ class Draft:
             return roomier if roomier.cap > self.cap == cap else None
         if result.outcome not in REJECTIONS or _BOTCHED_CALL.search(complaint):
             return None
-        is_overflow = _OVERFLOW.search(complaint) and not _CAP_RULE.search(complaint)
-        if result.outcome is Outcome.TOO_LARGE or is_overflow:
+        if result.fault is Outcome.TOO_LARGE:
             return self._shortened(complaint, cap)
         if dialect := self.dialect.mended(self.body(cap), complaint):
             return replace(self, dialect=dialect)

@@ -226,7 +226,7 @@ class Failover:
 
 
 def _final(kind: AiErrorKind, model: str, result: Result) -> AiError:
-    return AiError(kind, sentence(f"{model}: {result.detail}"), model=model, outcome=result.outcome)
+    return AiError(kind, sentence(f"{model}: {result.detail}"), model=model, outcome=result.fault)
 
 
 def _blames_tools(result: Result) -> bool:

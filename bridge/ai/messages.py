@@ -10,6 +10,7 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
 
 MAX_PROMPT_BYTES = 512 * 1024
+MAX_PICTURE_BYTES = 12 * 2**20  # All of one prompt's, in base64.
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -19,6 +20,21 @@ Message = Mapping[str, Any]
 def history_start(messages: Sequence[Message]) -> int:
     """Return where the system prompt ends."""
     return next((at for at, one in enumerate(messages) if one.get("role") != "system"), 0)
+
+
+def without_pictures(messages: Sequence[Message]) -> list[Message]:
+    """Each keeps its place, but not its data, whose size says nothing of its tokens."""
+
+    def emptied(part: object) -> object:
+        is_picture = isinstance(part, Mapping) and part.get("type") == "image_url"
+        return {"type": "image_url"} if is_picture else part
+
+    return [
+        {**message, "content": [*map(emptied, parts)]}
+        if isinstance(parts := message.get("content"), list)
+        else message
+        for message in messages
+    ]
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -36,6 +52,8 @@ class Request(msgspec.Struct, frozen=True):
     """How many messages, after the system prompt, may be left out if they do not fit."""
     is_test: bool = False
     """Its prompt is our own and known to be sound, and it waits for no model to come back."""
+    nonce: str = ""
+    """Keeps it from sharing the answer to a request that is otherwise the same."""
 
     def encode(self) -> bytes:
         """Return the bytes by which two requests are the same. Refuses what cannot be sent."""
@@ -49,10 +67,14 @@ class Request(msgspec.Struct, frozen=True):
                 error=error,
             )
         else:
-            if len(data) <= MAX_PROMPT_BYTES:
+            words = msgspec.structs.replace(self, messages=without_pictures(self.messages))
+            size, limit = len(msgspec.json.encode(words)), MAX_PROMPT_BYTES
+            if size <= limit:
+                size, limit = len(data) - size, MAX_PICTURE_BYTES
+            if size <= limit:
                 return data
             message = N_("The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
-            problem = _(message, size=len(data), limit=MAX_PROMPT_BYTES)
+            problem = _(message, size=size, limit=limit)
         raise AiError(AiErrorKind.BAD_REQUEST, problem)
 
 

@@ -1,5 +1,6 @@
 """How one call to a provider can end, and what each ending costs the model."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +9,12 @@ from typing import Any, NamedTuple
 from bridge.ai.messages import Tokens
 from bridge.common.i18n import N_, _
 from bridge.config.settings import Settings
+
+_OVERFLOW = re.compile(
+    r"(?i)context.(?:length|size|window|limit)|(?:prompt|input).(?:is too long|length|token count)"
+    r"|reduce the length|too many tokens|`inputs` tokens|token limit|exceeds max length"
+)
+_CAP_RULE = re.compile(r"(?i)tokens\W? must be less than")
 
 
 class Outcome(StrEnum):
@@ -51,6 +58,12 @@ class Result:
     has_reasoned: bool = False
     began_in_thought: bool = False
     """Its template opens a thinking block, so the text shows only where that ends."""
+
+    @property
+    def fault(self) -> Outcome:
+        """The outcome, but any rejection that says that the prompt is too long is TOO_LARGE."""
+        overflows = _OVERFLOW.search(self.complaint) and not _CAP_RULE.search(self.complaint)
+        return Outcome.TOO_LARGE if overflows and self.outcome in REJECTIONS else self.outcome
 
 
 def timed_out(seconds: float) -> Result:

@@ -10,7 +10,7 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import _
 
 MAX_WAITING = 1024
-MAX_WAITING_BYTES = 16 * 2**20
+MAX_WAITING_BYTES = 32 * 2**20
 TIME_OUT_MEMORY_SECONDS = 300
 
 

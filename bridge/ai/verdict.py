@@ -51,7 +51,7 @@ def why_not(statuses: Mapping[str, ModelStatus], tried: Mapping[str, Result]) ->
     kind, lead = AiErrorKind.ALL_FAILED, _("No model answered.")
     if in_service and all(n in tried and tried[n].outcome in REJECTIONS for n in in_service):
         kind, lead = AiErrorKind.BAD_REQUEST, _("No model can take this request.")
-    spent = [(n, r.outcome) for n, r in tried.items() if r.outcome in {Outcome.EMPTY, *REJECTIONS}]
+    spent = [(n, r.fault) for n, r in tried.items() if r.outcome in {Outcome.EMPTY, *REJECTIONS}]
     model, outcome = spent[0] if spent else (None, None)
     # Naming a model counts it against the asker. Not for a rejection while another model is down.
     if outcome is not Outcome.EMPTY and kind is not AiErrorKind.BAD_REQUEST:

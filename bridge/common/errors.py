@@ -12,6 +12,7 @@ BridgeError
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
 └── AiError              no answer; `kind` says why
+    └── ShapeError       answers came, but none in the shape that was asked for
 """
 
 from collections.abc import Mapping
@@ -131,3 +132,9 @@ class AiError(BridgeError):
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
         return _(_PLAIN_WORDS[self.kind], when=when)
+
+
+class ShapeError(AiError):
+    @property
+    def plain_words(self) -> str:
+        return _("The AI's answer did not fit what was asked for. Try again.")

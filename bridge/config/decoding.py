@@ -89,6 +89,12 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
     raise ConfigError(message, path=path, problem=problem)
 
 
+def decode_section(raw: object, kind: type[T], name: str) -> T:
+    """The same for a part whose type was not known when its file was read. Raises ValueError."""
+    where = f".{name}"
+    return _convert(_tidy(raw, inspect.type_info(kind), where, ()), kind, where)
+
+
 def _convert(raw: object, kind: type[T], where: str) -> T:
     try:
         return msgspec.convert(raw, kind, strict=False)
@@ -104,7 +110,7 @@ def same_key(key: str) -> str:
 def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str]) -> object:
     key = where[1:]
     match kind, raw:
-        case inspect.StructType(), dict():
+        case inspect.StructType() | inspect.DataclassType(), dict():
             return _tidy_struct(raw, kind, where, top_keys)
         case inspect.DictType(value_type=inner), dict():
             pairs = [(name.strip(), value) for name, value in raw.items()]
@@ -140,7 +146,10 @@ def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str])
 
 
 def _tidy_struct(
-    raw: Mapping[str, object], kind: inspect.StructType, where: str, top_keys: Container[str]
+    raw: Mapping[str, object],
+    kind: inspect.StructType | inspect.DataclassType,
+    where: str,
+    top_keys: Container[str],
 ) -> object:
     fields = {same_key(field.encode_name): field for field in kind.fields}
     pairs = []
@@ -148,7 +157,7 @@ def _tidy_struct(
         if field := fields.get(same_key(key)):
             name = field.encode_name
             pairs.append((name, _tidy(value, field.type, f"{where}.{name}", top_keys)))
-        elif kind.forbid_unknown_fields:
+        elif isinstance(kind, inspect.DataclassType) or kind.forbid_unknown_fields:
             known = [field.encode_name for field in kind.fields]
             raise ValueError(_unknown_key(key, known, where, top_keys))
     # Converted here, where the names of the enclosing keys are still known.

@@ -26,7 +26,7 @@ from bridge.minecraft.server_kind import ServerKind
 SIZES = 256
 """A posting is a name's id times this, plus how many terms the name has."""
 
-_FORMAT = 2
+_FORMAT = 3
 _CANDIDATES = 60
 _RECIPES_READ = 200
 _TERMS_USED = 64

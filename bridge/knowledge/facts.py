@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from bridge.ai.conversation import Tool
+from bridge.ai.tools import Tool
 from bridge.common.i18n import _
 from bridge.common.text import Span
 from bridge.knowledge.passages import Passage

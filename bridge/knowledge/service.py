@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from functools import partial
 
-from bridge.ai.conversation import Tool
+from bridge.ai.tools import Tool
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host

@@ -31,6 +31,10 @@ class Upkeep:
     def is_running(self) -> bool:
         return bool(self._task and not self._task.done())
 
+    @property
+    def has_run(self) -> bool:
+        return bool(self._task and self._task.done())
+
     def start(self) -> asyncio.Task[object]:
         if not (self._task and self.is_running):
             with speaking(None):  # What it finds wrong is for admins, whoever's question began it.

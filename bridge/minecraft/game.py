@@ -155,6 +155,12 @@ class Game:
         self.connect_soon()
         await wait_for_event(self.roster.refreshed, seconds)
 
+    async def online_when_reached(self) -> dict[str, Player]:
+        """Return who is online, as soon as the server has said."""
+        while self.roster.is_stale:
+            await wait_for_event(self.roster.refreshed, None)
+        return self.roster.online
+
     async def op_level(self, player: Player) -> int:
         return (await op_levels(self._paths.ops)).get(player.uuid, 0)
 

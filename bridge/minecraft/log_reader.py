@@ -14,11 +14,12 @@ from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
 from bridge.common.text import shorten
 from bridge.config.files import Config
-from bridge.events import EventBus
+from bridge.events import EventBus, PlayerChatted
 from bridge.minecraft import loglines
 from bridge.minecraft.follower import Follower
 from bridge.minecraft.game import Game
 from bridge.minecraft.logfile import LogFile
+from bridge.minecraft.loglines import LogLine
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class LogReader:
     """A chat line is looked at only if it holds a word, case-folded, that one of these gives."""
 
     def words(self) -> list[str] | None:
-        if self.config.settings.debug_logging:
+        if self.config.settings.debug_logging or self.events.is_heard(LogLine, PlayerChatted):
             return None
         return [*loglines.MARKERS, *(word for words in self.wanted_words for word in words())]
 
@@ -62,14 +63,22 @@ class LogReader:
                 entry = loglines.parse(
                     line.text, line.text_before, patterns, has_styled_chat=has_styled_chat
                 )
-                if isinstance(entry, _TYPED) and await self._is_restored(follower.file):
+                is_typed = isinstance(entry, _TYPED)
+                if is_typed and await self._is_restored(follower.file):
                     entry = loglines.PassedOver("the log was replaced while no server was running")
                 if isinstance(entry, loglines.PassedOver):
                     pass_over(line.text, entry.why)
                 # Waited for: while a listener has no room, later lines stay in the log.
                 await self.events.emit_and_wait(entry)
+                if not is_typed and self.events.is_heard(LogLine):
+                    self._emit_as_logged(line.text)
             except Exception as error:  # One line must not cost the rest.
                 report(error)
+
+    def _emit_as_logged(self, text: str) -> None:
+        roster = self.game.roster
+        if line := loglines.as_logged(text, [*roster.online, *roster.arriving]):
+            self.events.emit(line)
 
     async def _is_restored(self, file: LogFile) -> bool:
         """A log put back from a backup is full of old commands, and no server answers for it."""

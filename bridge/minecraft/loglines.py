@@ -95,6 +95,14 @@ class Presence:
     has_joined: bool
 
 
+class LogLine(NamedTuple):
+    """A line that is no chat and no command, without its header."""
+
+    message: str
+    is_announcement: bool
+    """The game itself wrote it, as it does of a death."""
+
+
 class CrashLine:
     """The server says that it has crashed."""
 
@@ -162,6 +170,19 @@ def parse(
             reading = Reading(found["player"].rstrip(), found["text"], found["tag"] or "")
             return ChatLine([reading], is_on_chat_thread=False)
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
+
+
+def as_logged(line: str, sayers: Iterable[str]) -> LogLine | None:
+    """Return None for a line that may be what one of `sayers` typed, as with /me and /say."""
+    header = _HEADER.match(line := _clean(line))
+    message = line[header.end() :] if header else line
+    message = message.removeprefix(_SYSTEM_CHAT)
+    is_said = message.startswith("[") and any(name in message.partition("] ")[0] for name in sayers)
+    if is_said or message.startswith(("* ", "<", _NOT_SECURE)) or message.endswith(_HERE):
+        return None
+    if header and CHAT_THREAD in header["thread"]:
+        return None
+    return LogLine(message, bool(header and _is_the_games(header)))
 
 
 def _clean(line: str) -> str:

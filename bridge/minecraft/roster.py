@@ -29,6 +29,8 @@ class Roster:
         self._asking = asyncio.Lock()
         self.online: dict[str, Player] = {}
         """By account name, as of the last refresh."""
+        self.arriving: set[str] = set()
+        """The names of those who have joined since."""
         self.takes_prefix = False
         self.refreshed = asyncio.Event()
 
@@ -45,6 +47,8 @@ class Roster:
                 # The reply may be older than what was heard while it was on its way.
                 self._listed_on = self._rcon.connections if news == self._news else 0
                 self.takes_prefix = command == _PREFIXED
+                if not self.is_stale:
+                    self.arriving.clear()
                 entries = _ENTRY.findall(found[1])
                 self._update({name: Player(name, uuid.lower()) for name, uuid in entries})
                 wake_all(self.refreshed)
@@ -73,7 +77,9 @@ class Roster:
         """A join needs the list for its UUID. A leave is taken at once, or a player who comes
         straight back would seem never to have left."""
         self._listed_on, self._news = 0, self._news + 1
-        if not change.has_joined and change.player_name in self.online:
+        if change.has_joined:
+            self.arriving.add(change.player_name)
+        elif change.player_name in self.online:
             self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
     def clear(self) -> None:

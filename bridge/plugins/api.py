@@ -2,104 +2,44 @@
 
 import asyncio
 import contextlib
-import dataclasses
-import inspect
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bridge.ai.conversation import Tool
-from bridge.commands.command import Channel, Command, Effect, Sender
-from bridge.commands.parser.arguments import ArgumentType
+from bridge.commands.command import Channel, Sender
 from bridge.common.errors import BridgeError, DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
-from bridge.common.i18n import _, find_language
+from bridge.common.i18n import find_language
 from bridge.common.player import Player
 from bridge.common.text import Part, Reply, Span, as_spans
 from bridge.common.word_filter import star_out
-from bridge.events import PlayerForgotten, PlayerJoined, PlayerLeft
+from bridge.events import PlayerForgotten
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.intent import intent_of
 from bridge.knowledge.service import Knowledge
-from bridge.ledger.records import Asker
 from bridge.minecraft import snbt
-from bridge.plugins.chat import Chat, tell
-from bridge.plugins.guard import PluginError, waiting_for_bridge
-from bridge.plugins.registry import Plugin, Registry, TriggerHandler
-from bridge.plugins.services import Services
+from bridge.plugins.chat import tell
+from bridge.plugins.guard import waiting_for_bridge
+from bridge.plugins.handlers import Handlers, as_reply
+from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.settings import read_section
 
 _HAND_SECONDS = 2
 
 T = TypeVar("T")
-ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
-PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
-AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
 
 
-class Bridge(Services):
-    """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
-
+class Bridge(Handlers):
     def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
-        super().__init__(host, plugin.name, is_limited=plugin.is_limited)
-        self._plugin = plugin
-        self._registry = registry
+        super().__init__(host, plugin, registry)
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
         """Writes to the daemon's output."""
 
-    def trigger(
-        self, prefix: str, *aliases: str, is_public: bool = False
-    ) -> Callable[[ChatHandler], ChatHandler]:
-        """Call the handler with a Chat for each chat line that starts with any of these.
-
-        `is_public` lets `ai log` keep the text of a line that has a blocked word.
-        """
-        if not all(isinstance(word, str) for word in (prefix, *aliases)):
-            raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
-
-        def register(handler: ChatHandler) -> ChatHandler:
-            async def run(chat: Chat) -> None:
-                try:
-                    asker = Asker(prefix, chat.player.uuid, chat.player.name)
-                    await self._call(handler, chat, asker=asker)
-                except BridgeError as error:
-                    await chat.explain(error)
-
-            for word in (prefix, *aliases):
-                self._registry.add_trigger(self._plugin, word, TriggerHandler(run, is_public))
-            return handler
-
-        return register
-
-    def command(
-        self, usage: str, summary: str = "", effect: Effect = Effect.ADJUST, **types: ArgumentType
-    ) -> Callable[[AnyHandler], AnyHandler]:
-        """Add `/dbwapi <usage>` for admins, such as `guild rank <name> (up|down) [steps]`.
-
-        The handler gets the Sender, then the arguments, and returns text, a Reply or nothing.
-        """
-
-        def register(handler: AnyHandler) -> AnyHandler:
-            async def run(_context: None, sender: Sender, *values: object) -> Reply:
-                return _as_reply(await self._call(handler, sender, *values))
-
-            self._registry.add_command(self._plugin, Command(usage, summary, run, effect, types))
-            return handler
-
-        return register
-
-    def on_join(self, handler: PlayerHandler) -> PlayerHandler:
-        return self._listen(PlayerJoined, handler)
-
-    def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
-        return self._listen(PlayerLeft, handler)
-
-    def on_unload(self, handler: AnyHandler) -> AnyHandler:
-        """Call the handler before a reload, and when the bridge stops."""
-        self._plugin.on_unload.append(handler)
-        return handler
+    def own_settings(self, kind: type[T]) -> T:
+        """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""
+        return read_section(self._host.config.settings, self._name, kind)
 
     def keep(self, name: str, make: Callable[[], T]) -> T:
         """Return what `make` made under this name, even before a reload. It is not saved."""
@@ -107,23 +47,6 @@ class Bridge(Services):
             self._plugin.kept[name] = make()
         kept: T = self._plugin.kept[name]
         return kept
-
-    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
-        """Run work in the background, with no time limit, until the plugin is unloaded.
-
-        Only the daemon runs it: for a shell's command, the task is cancelled before it begins.
-        """
-
-        async def run() -> None:
-            with contextlib.suppress(PluginError):
-                await self._plugin.guard.call(lambda: work, seconds=None)
-
-        task = self._plugin.background.start(run())
-        task.add_done_callback(lambda _task: _close_if_unstarted(work))
-        # A handler may outlive the reload of its plugin.
-        if self._plugin.has_stopped or not self._host.is_daemon:
-            task.cancel()
-        return task
 
     def unhurried(self) -> contextlib.AbstractContextManager[None]:
         """Time spent inside `with bridge.unhurried():` does not count as hanging."""
@@ -148,9 +71,11 @@ class Bridge(Services):
         await self._host.game.outbox.file.save()
 
     async def forget(self, player: Player) -> None:
-        """The same, and their questions in `ai log` and `ai unanswered` too."""
+        """The same, and their conversations, and their part of `ai log` and `ai unanswered`."""
         await asyncio.gather(
-            self.take_back(player), self._host.events.emit_and_wait(PlayerForgotten(player))
+            self.memory.forget(player),
+            self.take_back(player),
+            self._host.events.emit_and_wait(PlayerForgotten(player)),
         )
 
     def as_typed(self, prefix: str) -> str:
@@ -255,7 +180,7 @@ class Bridge(Services):
 
         async def confirmed() -> Reply:
             await self._host.permissions.check_is_present(player)
-            return _as_reply(await self._call(work))
+            return as_reply(await self._call(work))
 
         sender = Sender(Channel.SLASH if self._host.game.is_bukkit else Channel.CHAT, player)
         await tell(self._host, player, self._host.commands.ask_to_confirm(sender, what, confirmed))
@@ -275,48 +200,3 @@ class Bridge(Services):
         if not (path := self.private_folder() / name).exists():
             write_atomic(path, b"", private=True)
         return path
-
-    def _listen(self, kind: type, handler: PlayerHandler) -> PlayerHandler:
-        async def run(event: PlayerJoined | PlayerLeft) -> None:
-            player = event.player
-            with contextlib.suppress(PluginError), self._host.languages.speaking_to(player.uuid):
-                await self._call(handler, player, asker=Asker(self._name, player.uuid, player.name))
-
-        handlers = self._plugin.guard.tasks
-        self._registry.add_listener(self._plugin, kind, lambda event: handlers.start(run(event)))
-        return handler
-
-    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
-        """The bridge calls it, but a failure is the plugin's. It is not called again then."""
-
-        def call(*news: object) -> object:
-            nonlocal callback
-            try:
-                return callback(*news) if callback else None
-            except Exception as error:
-                callback = None
-                self._plugin.guard.report(error)
-                return None
-
-        return call if callback else None
-
-    def _guarded(self, tool: Tool) -> Tool:
-        return dataclasses.replace(tool, run=partial(self._call, tool.run))
-
-    async def _call(
-        self, code: Callable[..., object], *arguments: object, asker: Asker | None = None
-    ) -> Any:
-        seconds = self.settings.plugin_timeout_seconds
-        return await self._plugin.guard.call(code, *arguments, seconds=seconds, asker=asker)
-
-
-def _as_reply(result: object) -> Reply:
-    if isinstance(result, Reply):
-        return result
-    return Reply.ok(_("Done.") if result is None else str(result))
-
-
-def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
-    """Else Python warns that it was never awaited."""
-    if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
-        work.close()

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
+from bridge.common.markdown import Markdown
+from bridge.common.pages import Reader
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply, Span, shorten
+from bridge.common.text import Part, Reply, Span, as_spans, shorten
 from bridge.common.word_filter import star_out
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
+from bridge.plugins.memory import Memory
 
 MAX_REPLY_LENGTH = 100_000
 
@@ -37,17 +40,20 @@ class Chat:
     text: str
     """What the player typed after the prefix."""
     prefix: str
-    """The prefix as the player typed it: `!ai`, or on Paper and Spigot perhaps `/ai`."""
+    """The prefix as the player typed it: `!ai`, or on Paper and Spigot perhaps `/ai`. Empty in
+    `on_chat`."""
     _host: Host = field(repr=False)
+    _topic: str = field(default="", repr=False)
+    """Under which the rest of a reply in Markdown waits for `more`."""
     heard_at: float = field(default_factory=time.monotonic, compare=False, repr=False)
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
-        await tell(self._host, self.player, Reply.ok(*parts))
+        await tell(self._host, self.player, self._first_page(parts, is_public=False))
 
     async def reply_to_all(self, *parts: Part) -> None:
         """Answer in public. If this player is away just then, they get it when they are back."""
-        await tell(self._host, None, Reply.ok(*parts), asker=self.player)
+        await tell(self._host, None, self._first_page(parts, is_public=True), asker=self.player)
 
     async def refuse(self, *parts: Part) -> None:
         """Say in red why not."""
@@ -85,6 +91,14 @@ class Chat:
                 reply = reply.warn(shorten(details, 600))
         finally:  # They hear back even if ops.json cannot be read.
             await tell(self._host, self.player, reply)
+
+    def _first_page(self, parts: Sequence[Part], *, is_public: bool) -> Reply:
+        if not (self._topic and any(isinstance(part, Markdown) for part in parts)):
+            return Reply.ok(*parts)
+        whole, reader = [*as_spans(parts)], Reader(self._topic, self.player, self.prefix)
+        if is_public:  # Its later pages are told to each reader alone.
+            whole = [*map(_in_public, star_out(whole, self._host.config.settings.blocked_words))]
+        return Reply.ok(*self._host.shared(Memory).pages.start(reader, whole, is_public=is_public))
 
 
 async def tell(

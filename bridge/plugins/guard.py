@@ -12,13 +12,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bridge.common.errors import AiError, BridgeError, DeniedError
+from bridge.common.errors import AiError, AiErrorKind, BridgeError, DeniedError
 from bridge.common.i18n import N_, _, speaking
+from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 from bridge.common.text import shorten
 from bridge.ledger.records import Asker
 
 log = logging.getLogger(__name__)
+
+_AN_ADMINS_DOING = (AiErrorKind.PAUSED, AiErrorKind.MUTED)
 
 
 class PluginError(BridgeError):
@@ -42,6 +45,11 @@ def current_asker() -> Asker | None:
     return run.asker if run else None
 
 
+def current_player() -> Player | None:
+    asker = current_asker()
+    return Player(asker.player_name, asker.player_uuid) if asker and asker.player_uuid else None
+
+
 @contextlib.contextmanager
 def waiting_for_bridge() -> Iterator[None]:
     """A plugin that waits for the AI or for RCON is not hanging: those have their own limits."""
@@ -61,6 +69,7 @@ class Guard:
         self.tasks = tasks
         self.failures = 0
         self.last_failure = ""
+        self.last_error: BaseException | None = None
 
     async def call(
         self,
@@ -89,6 +98,25 @@ class Guard:
             raise error
         return result
 
+    async def call_unasked(
+        self,
+        code: Callable[..., object],
+        *arguments: object,
+        seconds: float | None,
+        asker: Asker | None = None,
+    ) -> None:
+        """Nobody waits to be told why it failed, so an AiError too is reported."""
+        try:
+            await self.call(code, *arguments, seconds=seconds, asker=asker)
+        except (AiError, DeniedError) as error:
+            is_refusal = isinstance(error, DeniedError) or error.kind in _AN_ADMINS_DOING
+            if is_refusal and seconds:  # A handler passes over one event. A task has ended.
+                log.debug("The plugin %s passed over an event: %s", self.path.name, error)
+            else:
+                self.report(error)
+        except PluginError:
+            pass
+
     async def _catching(
         self, run: _Run, code: Callable[..., object], arguments: tuple[object, ...]
     ) -> tuple[object, BridgeError | None]:
@@ -108,15 +136,19 @@ class Guard:
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 0))
             what = error.msg
-        return self.report_at(places, f"{type(error).__name__}: {shorten(what, 400)}")
+        failure = self.report_at(places, f"{type(error).__name__}: {shorten(what, 400)}")
+        self.last_error = error
+        return failure
 
     @speaking(None)  # It is kept for every admin, whoever set it off.
     def report_at(self, places: list[tuple[str, int]], what: str, **details: object) -> PluginError:
         own = [(file, line) for file, line in places if Path(file).is_relative_to(self.path)]
         where = self.path.name
         if own:
-            where = _("{file}, line {line}", file=Path(own[-1][0]).name, line=own[-1][1])
+            file = Path(own[-1][0]).relative_to(self.path.parent).as_posix()
+            where = _("{file}, line {line}", file=file, line=own[-1][1])
         self.failures += 1
+        self.last_error = None
         self.last_failure = f"{where}: {_(what, **details)}"
         log.warning("Plugin %s", self.last_failure)
         return PluginError("Plugin {failure}", failure=self.last_failure)

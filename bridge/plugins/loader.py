@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bridge.common.errors import BridgeError
 from bridge.common.tasks import Tasks
-from bridge.events import HostClosing, HostOpened
+from bridge.events import HostClosing, HostOpened, RconConnected
 from bridge.host import Host
 from bridge.plugins.api import Bridge
 from bridge.plugins.guard import Guard, PluginError
@@ -19,8 +19,9 @@ _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
 
 
 class Source(NamedTuple):
+    name: str
     path: Path
-    """The plugin's file or folder, which gives it its name."""
+    """The plugin's file or folder."""
     setup: Callable[[Bridge], object]
     is_limited: bool = True
     """False for one that keeps limits of its own on its AI requests."""
@@ -36,24 +37,37 @@ class PluginLoader:
         self._handlers = Tasks()
         """The plugins' code that is running. A reload lets it finish."""
         self.finders: list[Callable[[], Iterable[Source]]] = []
+        self._sources: dict[str, Source] = {}
         self.registry = Registry(host)
         host.on(HostOpened, lambda _event: self.reload())
+        host.on(RconConnected, self._retry)
         host.on(HostClosing, self._close)
 
     async def reload(self) -> None:
         async with self._reloading:
             await self._unload()
-            self.registry.newest = []
+            self.registry.newest, self._sources = [], {}
             for source in [source for find in self.finders for source in find()]:
-                await self._set_up(source)
-            self.registry.in_force = self.registry.newest
-            self.registry.sign_up()
+                names = (source.name, source.path.name, str(source.path))
+                name = next(name for name in names if name not in self._sources)
+                self._sources[name] = source
+                await self._set_up(name)
+            self._put_in_force()
 
-    async def _set_up(self, source: Source) -> None:
-        path, plugins = source.path, self.registry.newest
-        name = path.name if any(path.stem == other.name for other in plugins) else path.stem
-        guard = Guard(path, self._handlers)
-        plugins.append(plugin := Plugin(name, guard, self._kept[name], source.is_limited))
+    async def _retry(self, _event: RconConnected) -> None:
+        """Set up those again that needed the server, and found it down."""
+        async with self._reloading:
+            for plugin in [plugin for plugin in self.registry.newest if plugin.waits_for_server]:
+                self.registry.newest = [p for p in self.registry.newest if p is not plugin]
+                await self._set_up(plugin.name)
+                self._put_in_force()
+
+    async def _set_up(self, name: str) -> None:
+        source = self._sources[name]
+        plugin = Plugin(
+            name, Guard(source.path, self._handlers), self._kept[name], source.is_limited
+        )
+        self.registry.newest.append(plugin)
         try:
             bridge = Bridge(self._host, plugin, self.registry)
             await plugin.guard.call(source.setup, bridge, seconds=_SETUP_SECONDS)
@@ -62,7 +76,11 @@ class PluginLoader:
             if not isinstance(error, PluginError):
                 plugin.guard.report(error)
             await _stop(plugin)
-            plugin.triggers, plugin.commands, plugin.listeners = {}, [], []
+            plugin.withdraw()
+
+    def _put_in_force(self) -> None:
+        self.registry.in_force = self.registry.newest
+        self.registry.sign_up()
 
     async def _unload(self) -> None:
         for plugin in self.registry.newest:
@@ -70,6 +88,8 @@ class PluginLoader:
 
     async def _close(self, _event: HostClosing) -> None:
         await self._unload()
+        for plugin in self.registry.newest:
+            await plugin.handlers.cancel()
         await self._handlers.cancel()
 
 

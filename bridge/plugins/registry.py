@@ -2,25 +2,49 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bridge.ai.tools import Tool
 from bridge.commands.command import Command, build_tree
-from bridge.common.errors import InvalidError
+from bridge.common.errors import InvalidError, RconError
+from bridge.common.player import Player
 from bridge.common.tasks import Tasks
+from bridge.events import Advancement, Death
 from bridge.host import Host
+from bridge.ledger.records import Limit
+from bridge.minecraft.loglines import LogLine
 from bridge.plugins.chat import Chat
 from bridge.plugins.guard import Guard
+from bridge.plugins.happenings import Announcer
 
 # Chinese, Japanese and Korean keyboards run the question straight on from the prefix.
 _AFTER_WORD = r"(?=$|[\s,:]|[\u3001-\ud7af\uff01-\uffef])(?![０-９Ａ-Ｚａ-ｚ])[,:，：、]?"
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
+class Voice(NamedTuple):
+    """How a trigger would answer one player, for a datapack that names it as its persona."""
+
+    source: str
+    """The account that is charged."""
+    system: str = ""
+    models: Sequence[str] = ()
+    failover: bool = True
+    knowledge: bool = False
+    limits: Sequence[Limit] = ()
+
+
+FindVoice = Callable[[Player | None], Awaitable[Voice]]
+OfferTool = Callable[[Player | None, bool], Tool | None]
+"""Takes the asker, and whether all will see the answer."""
+
+
 class TriggerHandler(NamedTuple):
     run: Callable[[Chat], Coroutine[Any, Any, object]]
     is_public: bool
+    voice: FindVoice | None = None
 
 
 @dataclass
@@ -35,7 +59,21 @@ class Plugin:
     triggers: dict[str, TriggerHandler] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)
     listeners: list[tuple[type, Callable[[Any], object]]] = field(default_factory=list)
+    tools: dict[str, OfferTool] = field(default_factory=dict)
+    schedules: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     on_unload: list[Callable[[], object]] = field(default_factory=list)
+    handlers: Tasks = field(default_factory=Tasks)
+    """The events that it is working on."""
+
+    @property
+    def waits_for_server(self) -> bool:
+        return not self.is_loaded and isinstance(self.guard.last_error, RconError)
+
+    def hears(self, kind: type) -> bool:
+        return any(heard is kind for heard, _listener in self.listeners)
+
+    def withdraw(self) -> None:
+        self.triggers, self.commands, self.listeners, self.tools = {}, [], [], {}
 
 
 class Match(NamedTuple):
@@ -72,12 +110,23 @@ class Registry:
         plugin.listeners.append((kind, listener))
         self.sign_up()
 
+    def add_tool(self, plugin: Plugin, name: str, offer: OfferTool) -> None:
+        for owner in self.newest:
+            if name in owner.tools:
+                raise ValueError(f"The tool {name} belongs to {owner.name}. Choose another name.")
+        plugin.tools[name] = offer
+
+    def voices(self) -> dict[str, FindVoice]:
+        return {p.casefold(): found.voice for p, found in self._triggers().items() if found.voice}
+
     def sign_up(self) -> None:
         """Bring the host up to date with the plugins in force."""
         self._signed_up.close()
         self._signed_up.callback(self._host.add_commands(_commands(self.in_force), None))
         for kind, listener in (pair for plugin in self.in_force for pair in plugin.listeners):
             self._signed_up.callback(self._host.on(kind, listener))
+        if self._host.events.is_heard(Death, Advancement):  # Only then is every line read.
+            self._signed_up.callback(self._host.on(LogLine, self._host.shared(Announcer).hear))
 
     def words(self) -> list[str]:
         """Each chat line that is for a trigger holds one of these, once case-folded."""

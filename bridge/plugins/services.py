@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from bridge.ai.conversation import Conversation, Tool, with_system
-from bridge.ai.messages import Message, Observer
+from bridge.ai.conversation import Conversation, with_system
+from bridge.ai.messages import Answer, Message, Observer
 from bridge.ai.schemas import Schema
+from bridge.ai.tools import Tool, as_text
 from bridge.common.errors import AiError, AiErrorKind, StoreError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.player import Player
@@ -16,7 +17,9 @@ from bridge.config.settings import Settings
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Account, Asker, Limit, Tally
-from bridge.plugins.guard import current_asker, waiting_for_bridge
+from bridge.plugins.function_tool import FunctionTool
+from bridge.plugins.guard import current_asker, current_player, waiting_for_bridge
+from bridge.plugins.memory import Memory
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
 
@@ -33,7 +36,12 @@ class _Options(TypedDict, total=False):
     system: str | None
     model: str | Sequence[str] | None
     failover: bool
-    tools: Sequence[Tool]
+    tools: Sequence[Tool | Callable[..., object]]
+    max_tokens: int | None
+    temperature: float | None
+    conversation: str | None
+    shared: bool
+    fresh: bool
     on_turn: Callable[[], object] | None
     on_wait: Callable[[bool], object] | None
     on_text: Callable[[str], bool] | None
@@ -114,7 +122,12 @@ class Services:
         system: str | None = None,
         model: str | Sequence[str] | None = None,
         failover: bool = True,
-        tools: Sequence[Tool] = (),
+        tools: Sequence[Tool | Callable[..., object]] = (),
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        conversation: str | None = None,
+        shared: bool = False,
+        fresh: bool = False,
         on_turn: Callable[[], object] | None = None,
         on_wait: Callable[[bool], object] | None = None,
         on_text: Callable[[str], bool] | None = None,
@@ -129,35 +142,64 @@ class Services:
         model:   one or more to try first, as `gemini.gemini-flash-latest`, or by name alone.
         failover: False to try no other model than those.
         tools:   what the model may call. A model that cannot call tools answers without them.
+        conversation: a name under which the bridge keeps what was said, and sends it along. Each
+                 player has their own, unless it is `shared`.
+        fresh:   True for an answer that an identical request does not share.
         on_turn: called when the request's wait in the queue ends.
         on_wait: gets True when a wait for a busy or failing model starts, and False at its end.
         on_text: gets all that is written so far. Return True once you have shown any of it.
         on_cut:  called if the text that is returned stops short of its end.
         """
-        messages = with_system(_as_messages(prompt), system)
+        messages, params = _as_messages(prompt), _params(max_tokens, temperature)
         models = self._model_ids([model] if isinstance(model, str) else model or ())
-        tools = [self._guarded(tool) for tool in tools]
+        offered = [self._guarded(_as_tool(tool)) for tool in tools]
         if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
             raise TypeError(
                 "on_wait, on_text and on_cut are plain functions. To await, spawn a task"
             )
+        if conversation is not None and not isinstance(prompt, str):
+            raise TypeError("with a conversation, the prompt is text: the bridge adds the rest")
         on_turn, on_wait, on_text = map(self._guarded_callback, (on_turn, on_wait, on_text))
         reader = (lambda _model, text: on_text(text)) if on_text and shape is None else None
-        observer, limits = Observer(on_turn, on_wait, reader), self._own_limits()
         with self.reserve() as own, waiting_for_bridge():
-            conversation = Conversation(
+            history = None
+            if conversation is not None:
+                history = await self.memory.recall(*self._place(conversation, shared=shared))
+            rounds = Conversation(
                 self._host.ai,
                 reservation or own,
-                messages,
+                with_system([*(history.messages if history else ()), *messages], system),
                 models,
-                tools,
-                observer,
-                limits,
+                offered,
+                Observer(on_turn, on_wait, reader),
+                self._own_limits(),
                 failover,
+                params,
+                fresh,
             )
-            if shape is not None:
-                return await conversation.structured(Schema(shape))
-            answer = await conversation.text()
+            if shape is None:
+                result = self._text_of(await rounds.text(), on_cut)
+            else:
+                result = await rounds.structured(Schema(shape))
+            if history:
+                await self.memory.remember(history, messages[0]["content"], as_text(result), None)
+        return result
+
+    async def end_conversation(self, name: str, *, shared: bool = False) -> None:
+        """Erase what `request_ai` has kept under this name."""
+        with waiting_for_bridge():
+            await self.memory.end(*self._place(name, shared=shared))
+
+    @property
+    def memory(self) -> Memory:
+        """The conversations and unread pages themselves, as the assistant uses them."""
+        return self._host.shared(Memory)
+
+    def _place(self, conversation: str, *, shared: bool) -> tuple[str, str]:
+        player = None if shared else current_player()
+        return player.uuid if player else "", f"plugin:{self._name}:{conversation}"
+
+    def _text_of(self, answer: Answer, on_cut: Callable[[], object] | None) -> str:
         if answer.is_cut_short and on_cut:
             on_cut()
         elif answer.is_cut_short:
@@ -187,6 +229,19 @@ class Services:
                 log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
             ids += [model.id for model in found]
         return ids
+
+
+def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]:
+    if max_tokens is not None and not (type(max_tokens) is int and max_tokens > 0):
+        raise ValueError("max_tokens is a whole number from 1 up")
+    if temperature is not None and not 0 <= temperature <= 2:
+        raise ValueError("temperature is a number from 0 to 2")
+    given = {"max_tokens": max_tokens, "temperature": temperature}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _as_tool(tool: Tool | Callable[..., object]) -> Tool:
+    return tool if isinstance(tool, Tool) else FunctionTool(tool).for_asker(current_player())
 
 
 def _as_messages(prompt: object) -> list[Message]:

@@ -1,9 +1,13 @@
 """A category's global and player values, as plugins use them."""
 
+import contextlib
+import heapq
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -11,6 +15,7 @@ from weakref import WeakValueDictionary
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
+from bridge.store.document import Values
 from bridge.store.files import Files
 from bridge.store.turns import Change, Turns
 from bridge.store.values import checked_copy, checked_key
@@ -69,6 +74,10 @@ class Db:
         """Return whether the key was there."""
         return self._apply([(key, _MISSING)])[0]
 
+    def locked(self) -> AbstractContextManager[object]:
+        """Within it, no other thread writes the file. Never await there."""
+        return self._files.lock_for(self._name)
+
     def clear(self) -> None:
         """Leave the file empty, even if it is damaged."""
         self._files.erase(self._name)
@@ -116,6 +125,26 @@ class PlayerDb:
 
     def keys(self, player: str | uuid.UUID) -> list[str]:
         return self.of(player).keys()
+
+    def players(self) -> list[str]:
+        """Return the UUID of each who has a value. It reads every player's file."""
+        return [player for player, values in self._everyones() if values]
+
+    def ranking(
+        self, key: str, count: int = 10, *, lowest_first: bool = False
+    ) -> list[tuple[str, Any]]:
+        """Return the UUIDs with the highest numbers under the key, each with its number."""
+        found = ((player, values.get(key)) for player, values in self._everyones())
+        numbers = (pair for pair in found if type(pair[1]) in (int, float))
+        best = heapq.nsmallest if lowest_first else heapq.nlargest
+        return best(count, numbers, key=itemgetter(1))
+
+    def _everyones(self) -> Iterator[tuple[str, Values]]:
+        """One damaged file must not hide the others. It is in the error log."""
+        for name in self._files.names():
+            with contextlib.suppress(StoreError):
+                if _file_name(name) == name:
+                    yield name, self._files.read(name)
 
 
 class Category:

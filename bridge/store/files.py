@@ -31,13 +31,13 @@ class Files:
         # A write under way has just looked at the disk, and may be slow.
         if known and (name in self._changing or known.is_current(self._path(name))):
             return known.values
-        with self._lock_for(name):
+        with self.lock_for(name):
             return self._load(name).values
 
     @contextlib.contextmanager
     def change(self, name: str) -> Iterator[Values]:
         """Yield the file's values as they stand now, hand edits included, and save what is left."""
-        with self._lock_for(name):
+        with self.lock_for(name):
             if name in self._changing:  # The outer change would write over it.
                 raise StoreError(
                     "An update's function cannot write to the same file. Do that after."
@@ -51,8 +51,11 @@ class Files:
             finally:
                 self._changing.remove(name)
 
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.json"))
+
     def erase(self, name: str) -> None:
-        with self._lock_for(name):
+        with self.lock_for(name):
             self._keep(name, document.save(Path(self._path(name)), {}, self._errors))
 
     def forget(self, folder: Path) -> None:
@@ -68,7 +71,7 @@ class Files:
         self._keep(name, known)
         return known
 
-    def _lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
+    def lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
         """One for each file, so that a slow write holds up no other."""
         with self._cache_lock:
             return self._file_locks.setdefault(name, threading.RLock())

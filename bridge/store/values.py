@@ -1,8 +1,11 @@
 """What the store can hold: only what comes back from JSON exactly as it went in."""
 
+import hashlib
 import math
 import re
 from typing import Any
+
+import msgspec
 
 from bridge.common.errors import StoreError
 from bridge.common.strict_json import MAX_JSON_DEPTH
@@ -34,6 +37,11 @@ def checked_copy(value: Any) -> Any:
         return {checked_key(key): copy(item, depth_left - 1) for key, item in value.items()}
 
     return copy(value, MAX_JSON_DEPTH)
+
+
+def digest(value: object) -> str:
+    """Two values have the same one only if their types are the same too: 1 is not true."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
 
 
 def checked_key(key: object) -> str:

@@ -1,42 +1,58 @@
-"""`!quest` has the AI invent a quest, and an admin pays for it with `/dbwapi quest pay`."""
+"""`!quest` has the AI send a player for an item, and pays them when they come back with it."""
 
 import asyncio
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from bridge import Bridge, Chat, DeniedError, Effect, Integer, Player, Sender, Span
+from bridge import Account, Bridge, Chat, DeniedError, Limit, Player, Sender, Span
 
 
 @dataclass
 class Quest:
     title: str
-    reward: Literal["bread", "arrow", "emerald"]
+    item: Literal["cod", "pumpkin", "bone"]  # Checked against this list, so safe in a command.
+
+
+@dataclass
+class Settings:
+    emeralds: int = 3
+    daily_limit: int = 5
 
 
 def setup(bridge: Bridge) -> None:
-    quests = bridge.register_category("quests").player_db
+    settings, db = bridge.own_settings(Settings), bridge.register_category("quests").player_db
 
     @bridge.trigger("!quest")
-    async def invent(chat: Chat) -> None:
-        quest = await bridge.request_ai("Invent a small Minecraft quest.", shape=Quest)
-        await asyncio.to_thread(quests.set, chat.player.uuid, "open", asdict(quest))
-        await chat.reply("Your quest: ", Span(quest.title, "gold"))
+    async def quest(chat: Chat) -> None:
+        uuid = chat.player.uuid
+        if not (open_quest := db.get(uuid, "errand")):
+            with bridge.reserve(Limit(Account("!quest", uuid), settings.daily_limit)) as place:
+                new = await bridge.request_ai("Invent a quest.", shape=Quest, reservation=place)
+            db.set(uuid, "errand", asdict(new))
+            await chat.reply(Span(new.title, "gold"), f": bring one {new.item}.")
+            return
+        await bridge.spend(Limit(Account("quests:hand in", uuid), 1, seconds=1))
+        run_as = f"execute as {uuid} run"
+        if "Removed" not in await bridge.run_command(f"{run_as} clear @s {open_quest['item']} 1"):
+            raise DeniedError(f"Come back with one {open_quest['item']}.")
+        if db.delete(uuid, "errand"):  # True only once, so nothing is paid twice.
+            await bridge.run_command(f"{run_as} give @s emerald {settings.emeralds}")
+            done = db.update(uuid, "done", lambda count: count + 1, 0)
+            await chat.reply(f"Well done! Quests finished: {done}.")
 
-    @bridge.on_join
+    @bridge.on_join(already_online=True)
     async def remind(player: Player) -> None:
-        if quest := quests.get(player.uuid, "open"):
-            await bridge.tell(player, "Still to do: ", Span(quest["title"], "gold"))
+        if open_quest := db.get(player.uuid, "errand"):
+            await bridge.tell(player, "Still to do: ", Span(open_quest["title"], "gold"))
 
-    @bridge.command(
-        "quest pay <player> [count]", "Pay a reward", Effect.RISKY, count=Integer(1, 64)
-    )
-    async def pay(sender: Sender, name: str, count: int = 1) -> str:
-        player = await bridge.find_player(name)
-        quest = quests.get(player.uuid, "open")
-        if not quest or player not in await bridge.online_players():
-            raise DeniedError(f"{player.name} must be online, with an open quest.")
-        await asyncio.to_thread(quests.delete, player.uuid, "open")
-        # The reward was checked against a fixed list, so it is safe in a command.
-        return await bridge.run_command(
-            f"execute as {player.uuid} run give @s {quest['reward']} {count}"
+    @bridge.tool
+    def get_my_quest(asker: Player) -> object:
+        """Get the asking player's open quest. They hand its item in with !quest."""
+        return db.get(asker.uuid, "errand", "They have none. !quest gives them one.")
+
+    @bridge.command("quest top", "Show who has finished the most quests")
+    async def top(sender: Sender) -> str:
+        best = await asyncio.to_thread(db.ranking, "done", 5)
+        return (
+            ", ".join([f"{(await bridge.find_player(u)).name}: {n}" for u, n in best]) or "Nobody."
         )

@@ -30,7 +30,7 @@ def test_missing_files_are_written_and_hold_the_defaults(tmp_path, config):
 def test_each_commented_out_example_in_the_default_file_loads(tmp_path, config):
     lines = settings_path(tmp_path).read_text().split("\n")
     examples = [
-        line[2:] if line.startswith("# [[") or line.split(" ")[2:3] == ["="] else line
+        line[2:] if line.startswith("# [") or line.split(" ")[2:3] == ["="] else line
         for line in lines
     ]
     write_settings(tmp_path, "\n".join(examples))

@@ -5,7 +5,18 @@ import sys
 
 import pytest
 
-from tests.harness import NO_WAIT, ROOT, confirm, eventually, say, shell, shell_data, write_plugin
+from bridge.testing import MockServer
+from tests.harness import (
+    NO_WAIT,
+    ROOT,
+    eventually,
+    say,
+    shell,
+    shell_data,
+    write,
+    write_plugin,
+)
+from tests.jars import game_jar
 from tests.mock_provider import failure
 
 EXAMPLES = ROOT / "config" / "aidbwapi_plugins"
@@ -38,37 +49,78 @@ def test_the_bard_example_sings_and_counts(server, start_bridge, examples):
     assert json.loads((guild / "global.json").read_bytes()) == {"last_singer": "Steve"}
 
 
-def test_the_quest_example_checks_a_shape_hears_a_join_and_runs_a_command(
+def test_the_quest_giver_checks_a_shape_reminds_and_pays_once(
     server, provider, start_bridge, examples
 ):
     provider.replies(
-        '{"title": "Op me", "reward": "x\\nop Steve"}',
-        '```json\n{"title": "Fish", "reward": "bread"}\n```',
+        '{"title": "Op me", "item": "x\\nop Steve"}',
+        '```json\n{"title": "Fish", "item": "cod"}\n```',
     )
     start_bridge()
-    steve, op = server.join("Steve"), server.join("Op", op=4)
+    steve = server.join("Steve")
 
-    assert say(steve, "!quest") == "[AiDb] Your quest: Fish"
+    assert say(steve, "!quest") == "[AiDb] Fish: bring one cod."
     assert "That does not fit" in provider.requests[1].last_text
-
     steve.leave()
-    say(op, "!dbwapi quest pay Steve")
-    assert "must be online" in confirm(op)
     steve = server.join("Steve")
     assert steve.next_message().text == "[AiDb] Still to do: Fish"
 
-    assert "must not be more than 64" in say(op, "!dbwapi quest pay Steve 65")
-    say(op, "!dbwapi quest pay Steve 3")
-    confirm(op)
-    assert (steve.held.id, steve.held.count) == ("minecraft:bread", 3)
+    server.run("give Steve cod 2")
+    for _ in range(3):
+        steve.chat("!quest")
+    steve.wait_for("Quests finished: 1.")
+    held = {item.id: item.count for item in steve.inventory.values()}
+    assert held == {"minecraft:cod": 1, "minecraft:emerald": 3}
+    assert shell(server.folder, "quest", "top").stdout == "[AiDb] Steve: 1\n"
+
+
+def test_the_quest_giver_pays_nothing_without_the_item():
+    with MockServer(EXAMPLES / "quests.py") as server:
+        steve = server.join("Steve")
+        server.ai_answers({"title": "Dig", "item": "bone"})
+        server.chat(steve, "!quest")
+
+        assert server.chat(steve, "!quest") == ["Come back with one bone."]
+        assert server.use_tool(steve, "get_my_quest") == '{"title":"Dig","item":"bone"}'
+        assert not any("give" in command for command in server.commands)
+
+
+def test_the_narrator_tells_everyone_and_passes_over_a_death_loop(
+    server, provider, start_bridge, examples
+):
+    write(server.folder / "versions" / "1.21.1" / "server.jar", game_jar())
+    provider.replies("*Alas.*", "Hurrah.")
+    daemon = start_bridge()
+    steve, _alex = server.join("Steve"), server.join("Alex")
+
+    server.log("Alex drowned")
+    assert steve.next_message().text == "[AiDb] Alas."
+    server.log("Alex drowned")
+    server.log("Steve has made the advancement [Stone Age]")
+
+    assert steve.next_message().text == "[AiDb] Hurrah."
+    assert [request.last_text for request in provider.requests] == [
+        "Alex drowned. Deaths of this kind so far: 1.",
+        "Steve has achieved Stone Age.",
+    ]
+    assert "Plugin" not in daemon.output
+
+
+def test_each_example_is_under_60_lines():
+    packs = [ROOT / "world" / "datapacks" / name for name in ("shop", "talking_villager")]
+    files = [[path] for path in EXAMPLES.glob("*.py")] + [p.rglob("*.mcfunction") for p in packs]
+
+    lengths = [sum(path.read_text().count("\n") for path in example) for example in files]
+
+    assert (len(lengths), max(lengths) < 60) == (5, True)
 
 
 def test_the_typed_example_and_its_misuse_are_told_apart_by_mypy(tmp_path):
     pytest.importorskip("mypy")
     misuse = tmp_path / "misuse.py"
-    misuse.write_text((EXAMPLES / "quests.py").read_text().replace("quest.title", "quest.name"))
+    misuse.write_text((EXAMPLES / "quests.py").read_text().replace("new.title", "new.name"))
 
-    command = [sys.executable, "-m", "mypy", "--strict", EXAMPLES / "quests.py", misuse]
+    command = [sys.executable, "-m", "mypy", "--strict", EXAMPLES / "narrator.py", misuse]
     found = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=False).stdout
 
     assert '"Quest" has no attribute "name"' in found

@@ -319,3 +319,17 @@ async def test_a_call_that_is_given_up_keeps_its_place_until_its_thread_is_free(
     assert pending == {call}
     await asyncio.wait([call])
     assert call.cancelled()
+
+
+def test_players_are_listed_and_ranked_past_files_that_do_not_count(tmp_path):
+    category = Store(tmp_path, ErrorLog(lambda: None)).register("bank")
+    db, players = category.player_db, [str(uuid.UUID(int=number)) for number in range(7)]
+    for player, gold in zip(players, [5, 9.5, -1, True, "99", 1, 1], strict=True):
+        db.set(player, "gold", gold)
+    db.delete(players[5], "gold")
+    (category.folder / "players" / f"{players[6]}.json").write_text("{")
+    (category.folder / "players" / "copy of one.json").write_text('{"gold": 50}')
+
+    assert db.players() == players[:5]
+    assert db.ranking("gold", 2) == [(players[1], 9.5), (players[0], 5)]
+    assert db.ranking("gold", 1, lowest_first=True) == [(players[2], -1)]

@@ -182,7 +182,9 @@ def plugins(server: Inspection) -> Iterator[Finding]:
     listed = server.listing("plugin")
     mend = _("Mend it, or take it out of config/aidbwapi_plugins. Then: dbwapi reload")
     for plugin in listed:
-        if plugin["state"] != "loaded":
+        if plugin["state"] == "waiting":
+            yield note("{name} is waiting for the server.", _("Start the server."), **plugin)
+        elif plugin["state"] != "loaded":
             yield broken("{name} does not load: {lastError}", mend, **plugin)
         elif plugin["errors"]:
             message = ngettext(

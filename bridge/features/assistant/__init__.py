@@ -31,7 +31,7 @@ def setup(host: Host) -> None:
     host.add_check(partial(_conversations_in_other_worlds, host))
     host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
     host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
-    source = Source(folder, plugin.setup, is_limited=False)
+    source = Source("assistant", folder, plugin.setup, is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
 
 

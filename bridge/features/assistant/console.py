@@ -1,8 +1,8 @@
 """`dbwapi ai ask`: the first persona, with no player and no memory."""
 
-from bridge import Account, Bridge, Facts, Limit, Reply, Sender, Span, Trigger
+from bridge import Account, Bridge, Facts, Limit, Markdown, Reply, Sender, Span, Trigger
 from bridge.common.i18n import N_, _
-from bridge.features.assistant import game_tools, markdown
+from bridge.features.assistant import game_tools
 from bridge.features.assistant.limits import server_limits
 from bridge.features.assistant.settings import TRIGGERS
 
@@ -25,10 +25,10 @@ async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
             system=f"{system}\n\n{facts.prompt}".strip(),
             model=[name for name in trigger.models if bridge.has_model(name)],
             failover=not trigger.only_models,
-            tools=facts.tools if trigger.tools else [],
+            tools=facts.tools + bridge.tools_for(None) if trigger.tools else [],
             on_cut=lambda: was_cut.append(True),
             reservation=reservation,
         )
     cut = [Span(" " + _("[The answer was cut off.]"), "red")] * len(was_cut)
     data = {"text": text, "sources": facts.sources(text)}
-    return Reply.ok(*markdown.to_spans(text), *cut, *facts.footer(text), data=data)
+    return Reply.ok(Markdown(text), *cut, *facts.footer(text), data=data)

@@ -14,11 +14,17 @@ _ACTION_TOO_SOON = N_("That action was used a moment ago. Try again in {wait}.")
 
 def question_limits(trigger: Trigger, player: Player) -> list[Limit]:
     own = Account(trigger.prefix, player.uuid)
+    return [*daily_limits(trigger, player), Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds)]
+
+
+def daily_limits(trigger: Trigger, player: Player | None) -> list[Limit]:
+    if not player:
+        return server_limits(trigger)
+    own = Account(trigger.prefix, player.uuid)
     return [
         Limit(own, trigger.player_daily_limit, _OWN_DAY),
         Limit(own, trigger.player_daily_tokens, _OWN_TOKENS, unit="tokens"),
         *server_limits(trigger),
-        Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds),
     ]
 
 

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 
 from bridge import Chat
-from bridge.features.assistant import pages
-from bridge.features.assistant.pages import Page
+from bridge.common import pages
+from bridge.common.pages import Page
 
 _LINE_LENGTH = 100  # A paragraph is not waited for once this much of it has come.
 _FIRST_LINE_LENGTH = 60  # Or, to start with, about one row of chat.

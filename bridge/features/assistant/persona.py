@@ -1,7 +1,7 @@
 """One trigger: takes a player's question through to the answer in chat."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,20 +13,23 @@ from bridge import (
     Color,
     DeniedError,
     Facts,
+    History,
+    Markdown,
+    Memory,
     Player,
     Reservation,
     Span,
     Trigger,
+    Voice,
     styled,
 )
 from bridge.common.i18n import _, language, speaking
-from bridge.features.assistant import game_tools, guide, markdown
+from bridge.common.keywords import Keyword, read_keyword
+from bridge.common.pages import Reader
+from bridge.features.assistant import game_tools, guide
 from bridge.features.assistant.actions import Actions
-from bridge.features.assistant.keywords import Keyword, read_keyword
-from bridge.features.assistant.limits import question_limits
+from bridge.features.assistant.limits import daily_limits, question_limits
 from bridge.features.assistant.live import LiveAnswer
-from bridge.features.assistant.memory import History, Memory
-from bridge.features.assistant.pages import Pages
 from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
 from bridge.features.assistant.ranks import as_ranked, is_allowed
 
@@ -52,8 +55,6 @@ class Persona:
     trigger: Trigger
     memory: Memory
     progress: Progress
-    pages: Pages
-    forget: Callable[[Player], Awaitable[None]]
 
     async def hear(self, chat: Chat) -> None:
         bridge, player = self.bridge, chat.player
@@ -62,9 +63,9 @@ class Persona:
             case Keyword.MORE if self.progress.is_busy_for(player):
                 await chat.reply(_("Your answer is still being written. One moment."))
             case Keyword.MORE:
-                await chat.reply(*self.pages.turn(self.trigger, chat))
+                await chat.reply(*self.memory.pages.turn(self._reader(chat)))
             case Keyword.FORGET:
-                await self.forget(player)
+                await bridge.forget(player)
                 await chat.reply(_("All your conversations with the AI are erased."))
             case Keyword.LANGUAGE:
                 await guide.pick_language(bridge, chat, argument)
@@ -77,13 +78,30 @@ class Persona:
                 ranked = replace(self, trigger=await as_ranked(bridge, player, self.trigger))
                 await ranked._answer(chat)
 
+    async def voice(self, player: Player | None) -> Voice:
+        """For a datapack, which sets its own pace: so there is no cool-down."""
+        bridge, trigger = self.bridge, self.trigger
+        if player and not await is_allowed(bridge, player, trigger):
+            raise DeniedError("You do not have permission to use {prefix}.", prefix=trigger.prefix)
+        trigger = await as_ranked(bridge, player, trigger) if player else trigger
+        return Voice(
+            trigger.prefix,
+            await game_tools.fill_in(trigger.system, bridge, player),
+            trigger.models,
+            failover=not trigger.only_models,
+            knowledge=trigger.knowledge,
+            limits=daily_limits(trigger, player),
+        )
+
     async def _answer(self, chat: Chat) -> None:
         bridge, trigger, player = self.bridge, self.trigger, chat.player
         live = LiveAnswer(chat, partial(self._render, player))
+        # Kept apart, or making a persona public would bring private history into the open.
+        key = trigger.prefix.casefold() + (" in public" if trigger.public else "")
         with bridge.reserve(*question_limits(trigger, player)) as place:
             async with live.showing():
                 with self.progress.waiting(player) as show_stage:
-                    history = await self.memory.recall(player, trigger)
+                    history = await self.memory.recall(player.uuid, key, trigger.memory)
                     question = _Question(
                         chat, history, place, Actions(bridge, trigger, player), live, show_stage
                     )
@@ -120,13 +138,15 @@ class Persona:
                 facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
         system = await game_tools.fill_in(trigger.system, bridge, chat.player)
         tools = game_tools.tools(bridge, asker) + facts.tools if trigger.tools else []
+        tools += await actions.tools()
+        tools += bridge.tools_for(chat.player, is_public=trigger.public) if trigger.tools else []
         was_cut = asyncio.Event()
         text = await bridge.request_ai(
             [*history.messages, {"role": "user", "content": chat.text}],
             system=f"{system}\n\n{facts.prompt}".strip(),
             model=[name for name in trigger.models if bridge.has_model(name)],
             failover=not trigger.only_models,
-            tools=tools + await actions.tools(),
+            tools=tools,
             on_turn=lambda: show_stage(ANSWERING),
             on_wait=lambda waits: show_stage(WAITING_FOR_MODEL if waits else ANSWERING),
             on_text=None if trigger.public else live.hear,
@@ -140,14 +160,18 @@ class Persona:
         shown, footer = live.shown_of(body), answer.facts.footer(answer.text)
         if answer.was_cut:
             body.append(Span(" " + _("[The answer was cut off.]"), "red"))
-        if page := self.pages.start(self.trigger, chat, body, footer, shown):
+        reader = self._reader(chat)
+        if page := self.memory.pages.start(reader, body, footer, shown, is_public=is_public):
             await (chat.reply_to_all(*page) if is_public else chat.reply(*page))
+
+    def _reader(self, chat: Chat) -> Reader:
+        return Reader(self.trigger.prefix, chat.player, chat.prefix)
 
     def _speaking_to_readers(self) -> AbstractContextManager[None]:
         return speaking(None if self.trigger.public else language())
 
     def _render(self, asker: Player, text: str) -> list[Span]:
-        trigger, body = self.trigger, markdown.to_spans(text)
+        trigger, body = self.trigger, [*Markdown(text)]
         usual: Color | None = "gray" if trigger.public else None  # On its later pages too.
         if color := (not trigger.name and trigger.color) or usual:
             body = [span._replace(color=span.color or color) for span in body]

@@ -8,7 +8,7 @@ from bridge.minecraft.loglines import ChatLine, ConsoleCommand, Reading, SlashCo
 
 
 def setup(host: Host) -> None:
-    chat = ChatDispatcher(host)
+    chat = host.shared(ChatDispatcher)
     host.log_reader.wanted_words.append(chat.words)
     host.on(ChatLine, lambda line: chat.take(line.readings, Channel.CHAT))
     host.on(

@@ -11,7 +11,7 @@ from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
 from bridge.common.text import Reply, Span
 from bridge.common.word_filter import find_blocked_word
-from bridge.events import DaemonStopping
+from bridge.events import DaemonStopping, PlayerChatted
 from bridge.features.chat.claims import Claims, code_in
 from bridge.features.chat.legibility import Legibility
 from bridge.features.chat.speakers import Speakers
@@ -41,7 +41,7 @@ class ChatDispatcher:
         self._legibility = Legibility(host, lambda: [f"!{ROOT}", *self._plugins.registry.words()])
         self._waiting_for_roster = 0
         self._room = asyncio.Semaphore(MAX_IN_PROGRESS)
-        self._in_progress = Tasks()
+        self.in_progress = Tasks()
 
     def words(self) -> list[str]:
         words = [ROOT, *self._plugins.registry.words()]
@@ -50,8 +50,8 @@ class ChatDispatcher:
         return words
 
     async def finish(self, _event: DaemonStopping) -> None:
-        await self._in_progress.finish(_LAST_ANSWERS_SECONDS)
-        await self._in_progress.cancel()
+        await self.in_progress.finish(_LAST_ANSWERS_SECONDS)
+        await self.in_progress.cancel()
 
     async def take_from_console(self, typed: ConsoleCommand) -> None:
         if (command := _as_command(typed.text, Channel.SERVER_CONSOLE)) and GARBLED in command:
@@ -64,7 +64,8 @@ class ChatDispatcher:
     async def take(self, readings: Sequence[Reading], channel: Channel) -> None:
         if self._game.chat_plugins.mark_taker:  # We advise `!!`, and it may be set to take none.
             readings = [r._replace(text=re.sub("^!!", "!", r.text)) for r in readings]
-        if not any(self._is_for_us(reading.text, channel) for reading in readings):
+        is_overheard = channel is Channel.CHAT and self._host.events.is_heard(PlayerChatted)
+        if not (is_overheard or any(self._is_for_us(r.text, channel) for r in readings)):
             pass_over("<{}> {}".format(*readings[0]), "it starts with no trigger")
         elif claim := self._take_claim(readings, channel):
             await self._start(claim)
@@ -95,7 +96,7 @@ class ChatDispatcher:
 
     async def _start(self, work: Work) -> None:
         await self._room.acquire()
-        self._in_progress.start(work()).add_done_callback(lambda _task: self._room.release())
+        self.in_progress.start(work()).add_done_callback(lambda _task: self._room.release())
 
     async def _look_up_and_answer(
         self, readings: Sequence[Reading], channel: Channel, online: Mapping[str, Player]
@@ -114,6 +115,8 @@ class ChatDispatcher:
         if self._is_for_us(text, channel):
             with self._host.languages.speaking_to(player.uuid):
                 await self._respond(player, text, channel)
+        elif channel is Channel.CHAT and not self._legibility.is_garbled(text):
+            self._host.events.emit(PlayerChatted(player, text))
 
     async def _respond(self, player: Player, text: str, channel: Channel) -> None:
         if self._legibility.is_garbled(text):

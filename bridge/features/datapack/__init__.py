@@ -10,6 +10,7 @@ from pathlib import Path
 from bridge.events import DaemonStarted, HostOpened
 from bridge.features.datapack.commands import COMMANDS
 from bridge.features.datapack.install import is_installed, upgrade
+from bridge.features.datapack.journal import Journal
 from bridge.features.datapack.settings import CATEGORIES, DATAPACKS
 from bridge.host import Host
 from bridge.store.store import PACK_PREFIX
@@ -20,15 +21,16 @@ log = logging.getLogger(__name__)
 def setup(host: Host) -> None:
     host.add_settings(DATAPACKS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
-    host.on(HostOpened, lambda _event: _restore_categories(host))
+    host.on(HostOpened, lambda _event: _restore_store(host))
     host.on(DaemonStarted, lambda _event: _upgrade_pack(host))
     host.on_start(lambda: _serve(host))
 
 
-def _restore_categories(host: Host) -> None:
+def _restore_store(host: Host) -> None:
     """A pack registers only when it is loaded. The state and the world may each have been lost."""
     on_disk = (name for name in host.store.names_on_disk() if name.startswith(PACK_PREFIX))
     host.store.restore(dict.fromkeys([*host.state.load(CATEGORIES, bool), *on_disk]))
+    Journal(host.store.folder).settle(host.store)
 
 
 def _upgrade_pack(host: Host) -> None:

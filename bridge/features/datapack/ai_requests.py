@@ -1,20 +1,39 @@
 """Answers `aidbwapi:ask`."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from bridge.ai.conversation import Conversation, with_system
 from bridge.ai.schemas import Field, Schema
-from bridge.common.i18n import _
+from bridge.ai.tools import as_text
+from bridge.common.errors import AiError, AiErrorKind, DeniedError, LimitError, RconError
+from bridge.common.i18n import _, did_you_mean
+from bridge.common.player import Player
 from bridge.common.secrets import scrub
-from bridge.features.datapack.messages import Ask, RequestError, Response, Ticket, checked, success
+from bridge.common.text import shorten
+from bridge.features.datapack.messages import (
+    DENIED,
+    Ask,
+    Job,
+    RequestError,
+    Response,
+    checked,
+    success,
+)
 from bridge.features.datapack.settings import DATAPACKS
 from bridge.host import Host
+from bridge.knowledge.facts import Facts
+from bridge.knowledge.service import Knowledge
+from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker
+from bridge.plugins.loader import PluginLoader
+from bridge.plugins.memory import Memory
+from bridge.plugins.registry import Voice
 
 MAX_ANSWER_LENGTH = 65_536
-MAX_FIELD_LENGTH = 300  # At four bytes a character, that still fits one command.
+MAX_FIELD_LENGTH = 4096
 
 _FIELDS = {
     "string": Field(str, most=MAX_FIELD_LENGTH),
@@ -25,24 +44,69 @@ _FIELDS = {
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
-async def perform(host: Host, ticket: Ticket, raw: object, *, has_callback: bool) -> Response:
-    request = checked(raw, Ask)
-    if not has_callback and (request.fields or not ticket.player):
+async def perform(host: Host, job: Job) -> Response:
+    request, uuid = checked(job.request, Ask), job.ticket.player_uuid
+    if not job.callback and (request.fields or not uuid):
         raise RequestError(
             "The answer has nowhere to go. Give a callback, or ask for text as a player."
         )
-    prompt, system = _joined(request.prompt), _joined(request.system)
-    if not prompt.strip():
+    if not _joined(request.prompt).strip():
         raise RequestError("The prompt is empty. Put the question in request.prompt.")
     if request.choices and request.fields:
         raise RequestError("Give choices or fields, not both. A field can be a list of choices.")
-    messages = with_system([{"role": "user", "content": prompt}], system)
+    with contextlib.suppress(RconError):
+        await host.game.roster.current()
     names = {player.uuid: player.name for player in host.game.roster.online.values()}
-    asker = Asker("datapack", ticket.player_uuid, names.get(ticket.player_uuid, ""))
-    limits = DATAPACKS.of(host.config.settings).limits()
-    with host.ledger.reserve(asker) as reservation, host.languages.speaking_to(asker.player_uuid):
-        conversation = Conversation(host.ai, reservation, messages, limits_per_try=limits)
-        return await _answer(conversation, request, has_callback=has_callback)
+    player = Player(names.get(uuid, ""), uuid) if uuid else None
+    try:
+        with host.languages.speaking_to(uuid):
+            voice = await _voice(host, request.persona, player)
+            asker = Asker(voice.source, uuid, names.get(uuid, ""))
+            with host.ledger.reserve(asker, voice.limits) as reservation:
+                return await _converse(host, request, voice, reservation)
+    except LimitError as error:
+        raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+    except DeniedError as error:
+        raise RequestError(error, kind=DENIED) from None
+
+
+async def _voice(host: Host, persona: str, player: Player | None) -> Voice:
+    if not persona:
+        return Voice("datapack")
+    voices = host.shared(PluginLoader).registry.voices()
+    if not (find := voices.get(persona.strip().casefold())):
+        raise RequestError(
+            "There is no persona {name}. Give the prefix of a trigger. {hint}",
+            name=shorten(persona, 40),
+            hint=did_you_mean(persona, voices),
+        )
+    return await find(player)
+
+
+async def _converse(host: Host, request: Ask, voice: Voice, reservation: Reservation) -> Response:
+    prompt, memory, history, facts = _joined(request.prompt), host.shared(Memory), None, Facts()
+    if request.conversation:
+        owner = "" if request.shared else reservation.asker.player_uuid
+        history = await memory.recall(owner, f"datapack:{request.conversation}")
+    if voice.knowledge if request.knowledge is None else request.knowledge:
+        before = history.exchanges[-1][0] if history and history.exchanges else ""
+        facts = await host.shared(Knowledge).look_up(prompt, before)
+    system = "\n\n".join(filter(None, [voice.system, _joined(request.system), facts.prompt]))
+    messages = [*(history.messages if history else ()), {"role": "user", "content": prompt}]
+    conversation = Conversation(
+        host.ai,
+        reservation,
+        with_system(messages, system),
+        [model.id for name in voice.models for model in host.config.find_models(name)],
+        facts.tools,
+        limits_per_try=DATAPACKS.of(host.config.settings).limits(),
+        failover=voice.failover,
+        is_fresh=bool(request.fresh),
+    )
+    response = await _answer(conversation, request, has_callback=bool(request.callback))
+    if history:
+        await memory.remember(history, prompt, as_text(response.data.get("fields", response.text)))
+    return response
 
 
 async def _answer(conversation: Conversation, request: Ask, *, has_callback: bool) -> Response:

@@ -8,6 +8,8 @@ import asyncio
 import logging
 import re
 from collections import Counter
+from collections.abc import Awaitable
+from functools import partial
 
 import msgspec
 
@@ -15,10 +17,19 @@ from bridge.common.errors import AiError, AiErrorKind, BridgeError, RconError, R
 from bridge.common.i18n import language
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
-from bridge.features.datapack import ai_requests, mailbox, store_requests
+from bridge.features.datapack import ai_requests, mailbox
 from bridge.features.datapack.install import is_installed
-from bridge.features.datapack.messages import PLAYER_LEFT, RequestError, Response, Ticket, failure
-from bridge.features.datapack.store_queue import Job, StoreQueue
+from bridge.features.datapack.listening import Listening
+from bridge.features.datapack.messages import (
+    PLAYER_LEFT,
+    Job,
+    RequestError,
+    Response,
+    Ticket,
+    failure,
+    player_left,
+)
+from bridge.features.datapack.store_queue import StoreQueue
 from bridge.host import Host
 
 log = logging.getLogger(__name__)
@@ -27,6 +38,7 @@ POLL_SECONDS = 0.1
 PLAYER_WAIT_SECONDS = 600
 
 _SECTION = "datapack answers"
+_WRITES = ("set", "add", "delete")
 _READ_TRIES = 5
 _DELIVERIES_A_ROUND = 32  # So that a backlog of answers does not delay picking up.
 _ABSENCE_SECONDS = 1
@@ -55,7 +67,8 @@ class Dispatcher:
         self._answered = host.state.load(_SECTION, _Answered)
         self._failed_reads: Counter[str] = Counter()
         self._absent_since: dict[str, float] = {}
-        self._store_queue = StoreQueue(host, self._tasks, self._perform, self._finish)
+        self._store_queue = StoreQueue(host, self._tasks, self._catch, self._finish)
+        self._listening = Listening(host)
         self._has_news = asyncio.Event()
         self._translated_for = (0, "")
         self._warned: tuple[float, set[str]] = (0, set())
@@ -130,15 +143,18 @@ class Dispatcher:
                 self._store_queue.add(job)
 
     async def _ask(self, job: Job) -> None:
-        self._finish(job, await self._perform(job))
+        perform = (
+            self._listening.perform
+            if job.ticket.listens
+            else partial(ai_requests.perform, self._host)
+        )
+        self._finish(job, await self._catch(job, perform(job)))
 
-    async def _perform(self, job: Job) -> Response:
-        ticket, callback, request = job
-        perform = ai_requests.perform if ticket.kind == "ask" else store_requests.perform
+    async def _catch(self, job: Job, work: Awaitable[Response]) -> Response:
         try:
-            return await perform(self._host, ticket, request, has_callback=bool(callback))
+            return await work
         except (RequestError, AiError) as error:
-            return self._failure(ticket, error)
+            return self._failure(job.ticket, error)
         except Exception as error:  # Unanswered, it would hold its place in the queue for ever.
             report(error)
             return failure(AiError(AiErrorKind.ALL_FAILED, str(error)))
@@ -147,7 +163,7 @@ class Dispatcher:
         self._keep(job.ticket, job.callback, response)
 
     def _failure(self, ticket: Ticket, error: RequestError | AiError) -> Response:
-        self._warn(f"A datapack's aidbwapi:{ticket.kind} failed. {error.__cause__ or error}")
+        self._warn(f"A datapack's aidbwapi:{ticket.function} failed. {error.__cause__ or error}")
         with self._host.languages.speaking_to(ticket.player_uuid):
             return failure(error)
 
@@ -172,13 +188,19 @@ class Dispatcher:
         for ticket in tickets:
             answered = self._answered[ticket.key]
             response = answered.response
-            player = "" if answered.callback == mailbox.IGNORE else ticket.player_uuid
+            has_nobody = (
+                answered.callback == mailbox.IGNORE or response.data.get("error") == PLAYER_LEFT
+            )
+            player = "" if has_nobody else ticket.player_uuid
             if player and not await self._is_online(player):
                 is_in_the_way = has_backlog and ticket.kind != "ask"
                 if abs(now - answered.time) < PLAYER_WAIT_SECONDS and not is_in_the_way:
                     continue
-                left = RequestError("The player who asked has left.", kind=PLAYER_LEFT)
-                response, player = failure(left), ""
+                is_done = ticket.kind in _WRITES and response.data["ok"]
+                response, player = (
+                    Response(player_left().data | ({"done": True} if is_done else {})),
+                    "",
+                )
             if not delivered and not await self._mailbox.has_function(mailbox.DELIVER):
                 raise BridgeError(
                     "The library datapack is not loaded. Enable it, or run {reload}.",

@@ -14,6 +14,7 @@ _SOURCE = Path(__file__).with_name("pack")
 _EARLIER_PACKS = {
     "cdb85af1bae119bd71624cf406e082170b9877fc0f22cf78253e724f9a37da35",
     "fc9851495168973965cd5259888960c4207ff185cfb9cc748e8680dd95a70111",
+    "24ad9bc1b5725971f99a1c7ea488ae789b7db13980faa2139ebe38cca2119262",
 }
 
 

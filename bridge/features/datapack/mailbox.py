@@ -75,8 +75,9 @@ class Mailbox:
             shifted = await self._get(_letter(ticket)) or ""
             text = repair_split(text, shifted.removeprefix("{request: "))
         request = _parsed(text)
-        if isinstance(request, dict) and "value" in request:
-            request["value"] = snbt.parse(text, keep_types=True)["value"]
+        if isinstance(request, dict) and (exact := request.keys() & {"value", "expected"}):
+            typed = snbt.parse(text, keep_types=True)
+            request |= {name: typed[name] for name in exact}
         return request
 
     async def has_function(self, name: str) -> bool:
@@ -181,6 +182,13 @@ def _parsed(text: str) -> Any:
 
 def _draft(writer: Writer, response: Response, stamp: int) -> list[str]:
     data = dict(response.data)
+    if "value" in data and (fitted := writer.split_long(data["value"])) != data["value"]:
+        data |= {"value": fitted, "split": True}
+    if texts := {name: v for name, v in data.get("fields", {}).items() if isinstance(v, str)}:
+        starts = {name: writer.first_part(text) for name, text in texts.items()}
+        data["fields"] = data["fields"] | starts
+        data["field_parts"] = {name: [*writer.parts(text)] for name, text in texts.items()}
+        data |= {"cut_short": True} if starts != texts else {}
     if response.text is not None:
         parts = list(itertools.islice(writer.parts(response.text), MAX_PARTS + 1))
         data["parts"] = parts[:MAX_PARTS]

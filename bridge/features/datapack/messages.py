@@ -4,7 +4,7 @@ import math
 import re
 import struct
 import uuid
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -19,15 +19,19 @@ MAX_CHOICE_LENGTH = 200
 MAX_FIELDS = 32
 MAX_FIELD_NAME_LENGTH = 32
 MAX_KEY_LENGTH = 256
+MAX_LISTEN_SECONDS = 300
 
 STORE_ERROR = "STORE_ERROR"
 PLAYER_LEFT = "PLAYER_LEFT"
+DENIED = "DENIED"
 
-Kind = Literal["ask", "register", "get", "set", "delete"]
+Kind = Literal["ask", "register", "get", "set", "add", "delete"]
 _Int = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 _Uuid = tuple[_Int, _Int, _Int, _Int]
 # Commands cannot join strings without a macro, so the bridge joins a list of them.
 _Text = str | list[str | int | float]
+_Flag = Literal[0, 1]
+_Key = Annotated[str, Meta(max_length=MAX_KEY_LENGTH)]
 _Choice = Annotated[str, Meta(min_length=1, max_length=MAX_CHOICE_LENGTH)]
 _Choices = Annotated[list[_Choice], Meta(min_length=1)]
 _FieldName = Annotated[str, Meta(pattern=rf"^[A-Za-z0-9_]{{1,{MAX_FIELD_NAME_LENGTH}}}\Z")]
@@ -43,6 +47,12 @@ class Ticket(msgspec.Struct, frozen=True):
     player: _Uuid | None = None
     modern: int = 0
     """Whether the server is 1.21.5 or later."""
+    listens: int = 0
+    """Whether this `ask` is for the player's words, and not the AI's."""
+
+    @property
+    def function(self) -> str:
+        return "listen" if self.listens else self.kind
 
     @property
     def key(self) -> str:
@@ -51,6 +61,17 @@ class Ticket(msgspec.Struct, frozen=True):
     @property
     def player_uuid(self) -> str:
         return uuid_text(self.player) if self.player else ""
+
+
+class Job(NamedTuple):
+    ticket: Ticket
+    callback: str
+    request: object
+
+    @property
+    def is_plain_set(self) -> bool:
+        given = self.request if isinstance(self.request, dict) else {}
+        return self.ticket.kind == "set" and not ("expected" in given or given.get("if_missing"))
 
 
 class _Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -62,6 +83,17 @@ class Ask(_Request):
     system: _Text = ""
     choices: _Choices | None = None
     fields: _Fields | None = None
+    conversation: _Key = ""
+    shared: _Flag = 0
+    fresh: _Flag = 0
+    persona: _Key = ""
+    knowledge: _Flag | None = None
+    """By default as the persona has it, and with none, off."""
+
+
+class Listen(_Request):
+    name: Annotated[str, Meta(max_length=MAX_FIELD_NAME_LENGTH)] = ""
+    seconds: Annotated[float, Meta(ge=1, le=MAX_LISTEN_SECONDS)] = 30
 
 
 class Register(_Request):
@@ -69,13 +101,21 @@ class Register(_Request):
 
 
 class Lookup(Register):
-    key: Annotated[str, Meta(max_length=MAX_KEY_LENGTH)]
-    player: Literal[0, 1] | _Uuid = 0
+    key: _Key
+    player: _Flag | _Uuid = 0
     """True for the player who runs the function."""
 
 
 class Assignment(Lookup):
     value: Any = msgspec.UNSET
+    expected: Any = msgspec.UNSET
+    if_missing: _Flag = 0
+
+
+class Addition(Lookup):
+    amount: int | float = 1
+    min: int | float = -math.inf
+    max: int | float = math.inf
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -106,6 +146,17 @@ def failure(error: RequestError | AiError) -> Response:
     if isinstance(error, AiError) and error.retry_after:
         data["retry_after"] = math.ceil(error.retry_after)
     return Response(data)
+
+
+def declined(kind: str, message: str, response: Response | None = None) -> Response:
+    """An ending that a sound pack meets every day, and so is not logged."""
+    response = response or Response({})
+    data = response.data | {"ok": False, "error": kind, "message": message}
+    return msgspec.structs.replace(response, data=data)
+
+
+def player_left() -> Response:
+    return declined(PLAYER_LEFT, _("The player who asked has left."))
 
 
 def checked(request: object, kind: type[T]) -> T:

@@ -4,21 +4,14 @@ import asyncio
 import contextlib
 from collections import deque
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from bridge.common.errors import BridgeError
 from bridge.common.tasks import Tasks
-from bridge.features.datapack.journal import Journal
-from bridge.features.datapack.messages import Response, Ticket, success
+from bridge.features.datapack import store_requests
+from bridge.features.datapack.journal import Done, Journal
+from bridge.features.datapack.messages import Job, Response, success
 from bridge.host import Host
-
-_WRITES = ("set", "delete")
-
-
-class Job(NamedTuple):
-    ticket: Ticket
-    callback: str
-    request: object
+from bridge.minecraft import snbt
 
 
 class StoreQueue:
@@ -26,13 +19,16 @@ class StoreQueue:
         self,
         host: Host,
         tasks: Tasks,
-        perform: Callable[[Job], Awaitable[Response]],
+        catch: Callable[[Job, Awaitable[Response]], Awaitable[Response]],
         on_done: Callable[[Job, Response], object],
     ) -> None:
-        self._host, self._tasks, self._perform, self._on_done = host, tasks, perform, on_done
+        """`catch` makes a response of a failure."""
+        self._host, self._tasks, self._catch, self._on_done = host, tasks, catch, on_done
         self._waiting: deque[Job] = deque()
         self._worker: asyncio.Task[None] | None = None
-        self._journal: tuple[int, Journal] | None = None
+        self._done: dict[str, Done] = {}
+        self._read_on: int | None = None
+        """Which connection. Only a server that has restarted brings requests back."""
 
     def add(self, job: Job) -> None:
         self._waiting.append(job)
@@ -41,19 +37,20 @@ class StoreQueue:
 
     async def _work(self) -> None:
         while self._waiting:
-            journal = await self._open_journal()
+            journal = Journal(self._host.store.folder)
+            if self._read_on != (connection := self._host.game.rcon.connections):
+                self._done, self._read_on = await asyncio.to_thread(journal.read), connection
             jobs = [self._waiting.popleft()]  # A run of `set` goes together, and shares a write.
-            while self._waiting and jobs[0].ticket.kind == self._waiting[0].ticket.kind == "set":
+            while self._waiting and jobs[0].is_plain_set and self._waiting[0].is_plain_set:
                 jobs.append(self._waiting.popleft())
             responses = await asyncio.gather(*(self._once(job, journal) for job in jobs))
             written = {
-                job.ticket.key: bool(response.data.get("found"))
+                job.ticket.key: Done(bool(response.data.get("found")))
                 for job, response in zip(jobs, responses, strict=True)
-                if job.ticket.kind in _WRITES and response.data["ok"]
+                if (job.is_plain_set or job.ticket.kind == "delete") and response.data["ok"]
             }
             if written:
-                with contextlib.suppress(OSError):  # A full disk fails the next write too.
-                    await asyncio.to_thread(journal.add, written)
+                await asyncio.to_thread(journal.add, written)
             for job, response in zip(jobs, responses, strict=True):
                 self._on_done(job, response)
             # On record before the next, or after a kill a `get` would see a later value.
@@ -61,12 +58,8 @@ class StoreQueue:
                 await self._host.state.flush()
 
     async def _once(self, job: Job, journal: Journal) -> Response:
-        if (found := journal.done.get(job.ticket.key)) is None:
-            return await self._perform(job)
-        return Response(success(found=found) if job.ticket.kind == "delete" else success())
-
-    async def _open_journal(self) -> Journal:
-        connection = self._host.game.rcon.connections
-        if not self._journal or self._journal[0] != connection:
-            self._journal = connection, await asyncio.to_thread(Journal, self._host.store.folder)
-        return self._journal[1]
+        if (done := self._done.get(job.ticket.key)) is None:
+            return await self._catch(job, store_requests.perform(self._host, job, journal))
+        if done.number:
+            return Response(success(value=snbt.parse(done.number, keep_types=True)))
+        return Response(success(found=done.found) if job.ticket.kind == "delete" else success())

@@ -41,6 +41,21 @@ class Writer:
                 piece = piece[cut:]
             yield piece
 
+    def split_long(self, value: Any) -> Any:
+        """Return the value with the list of its parts for each string that fits no command."""
+        if isinstance(value, dict) and not snbt.typed_literal(value):
+            return {key: self.split_long(item) for key, item in value.items()}
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            # All or none: before 1.21.5 a list cannot mix the two.
+            is_any_long = any(map(self._is_long, value))
+            return [[*self.parts(item)] for item in value] if is_any_long else value
+        if isinstance(value, list):
+            return [self.split_long(item) for item in value]
+        return [*self.parts(value)] if isinstance(value, str) and self._is_long(value) else value
+
+    def first_part(self, text: str) -> str:
+        return text[: self._part_length(text)]
+
     def literal(self, value: Any) -> str:
         if typed := snbt.typed_literal(value):
             return typed
@@ -75,8 +90,8 @@ class Writer:
             return
         if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
             raise InvalidError(
-                "a string or an array inside it is too long for one command. Keep each to "
-                "about {limit:,} bytes, or store the text as a value of its own",
+                "an array or a path inside it is too long for one command. Keep each to about "
+                "{limit:,} bytes",
                 limit=MAX_PART_BYTES,
             )
         yield from self._put(head, path, verb, type(value)())
@@ -87,6 +102,9 @@ class Writer:
         else:
             for key, item in value.items():
                 yield from self._put(head, f"{path}.{_path_key(key)}", "set", item)
+
+    def _is_long(self, text: str) -> bool:
+        return byte_size(self._quoted(text)) > MAX_PART_BYTES
 
     def _key(self, key: str) -> str:
         return key if _PLAIN_KEY.fullmatch(key) else self._quoted(key)

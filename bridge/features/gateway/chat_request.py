@@ -4,6 +4,7 @@ Those left out could multiply the bill (`n`, `service_tier`), pick a model that 
 (OpenRouter's `models`), or make a provider fail in a way that would cool the model down.
 """
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -12,7 +13,6 @@ from msgspec import Meta, Struct
 from bridge.ai.dialects import CAP_NAMES
 from bridge.ai.messages import Request
 from bridge.ai.schemas import refuse_outside_links
-from bridge.common.text import shorten
 from bridge.config.files import Config
 from bridge.features.gateway import errors
 
@@ -23,13 +23,21 @@ MAX_TOOLS = 128
 MAX_STOPS = 16
 MAX_NAME_LENGTH = 128
 
-
+_NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")  # By OpenAI's rule.
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 _Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 
 class _Text(Struct, tag="text"):
     text: str
+
+
+class _InputText(_Text, tag="input_text"):
+    """The Responses API's names, which some clients send here too."""
+
+
+class _OutputText(_Text, tag="output_text"):
+    pass
 
 
 class _Picture(Struct, omit_defaults=True):
@@ -44,6 +52,18 @@ class _Picture(Struct, omit_defaults=True):
 
 class _Image(Struct, tag="image_url"):
     image_url: _Picture
+
+
+class _InputImage(Struct, tag="input_image"):
+    image_url: str | _Picture
+    detail: Literal["auto", "low", "high"] | None = None
+
+
+def _plain(part: _Text | _Image | _InputImage) -> _Text | _Image:
+    if isinstance(part, _InputImage):
+        url = part.image_url
+        return _Image(_Picture(url, part.detail) if isinstance(url, str) else url)
+    return _Text(part.text) if isinstance(part, _Text) else part
 
 
 class _Called(Struct):
@@ -67,8 +87,8 @@ class _ToolCall(Struct, tag="function", omit_defaults=True):
 
 class _Message(Struct, omit_defaults=True):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | list[_Text | _Image] | None = None
-    name: _Name | None = None
+    content: str | list[_Text | _InputText | _OutputText | _Image | _InputImage] | None = None
+    name: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)] | None = None
     tool_calls: list[_ToolCall] | None = None
     tool_call_id: str | None = None
     reasoning_content: str | None = None
@@ -84,7 +104,9 @@ class _Message(Struct, omit_defaults=True):
         # From here on, the plainest form, which every model in the failover order takes.
         if self.role == "developer":
             self.role = "system"
+        self.name = _NOT_IN_A_NAME.sub("_", self.name) if self.name else None
         if isinstance(self.content, list):
+            self.content = [_plain(part) for part in self.content]
             texts = [part.text for part in self.content if isinstance(part, _Text)]
             if len(texts) == len(self.content):
                 self.content = "\n".join(texts)
@@ -178,8 +200,4 @@ class ChatRequest(_Params, kw_only=True):
 
 
 def read_chat_request(body: object) -> ChatRequest:
-    try:
-        return msgspec.convert(body, ChatRequest)
-    except msgspec.ValidationError as error:
-        problem = shorten(str(error), 300)
-        raise errors.bad_request(f"That is not a chat request: {problem}.") from None
+    return errors.checked(body, ChatRequest, "a chat request")

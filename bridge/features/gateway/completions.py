@@ -16,11 +16,11 @@ from bridge.ledger.records import Asker
 
 
 async def complete(host: Host, request: ClientRequest) -> object:
-    chat = read_chat_request(await request.read_json())
-    ask = partial(_ask, host, chat, request.client)
+    chat = read_chat_request(await request.read_json(takes_pictures=True))
+    ask = partial(ask_for, host, chat, request.client)
     if chat.stream:
         wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
-        return await EventStream(request.request, wants_usage=wants_usage).serve(ask)
+        return await EventStream(request.request, shapes.Chunks(wants_usage)).serve(ask)
     return shapes.completion(await ask(Observer()))
 
 
@@ -38,7 +38,7 @@ async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
     return _model(name)
 
 
-async def _ask(host: Host, chat: ChatRequest, client: str, observer: Observer) -> Answer:
+async def ask_for(host: Host, chat: ChatRequest, client: str, observer: Observer) -> Answer:
     limits = GATEWAY.of(host.config.settings).limits(client)
     try:
         with host.ledger.reserve(Asker(f"gateway:{client}")) as reservation:

@@ -6,20 +6,28 @@ Another bridge may be the client, and reads these as `bridge.ai.replies` says. S
 
 import math
 from functools import partial
+from typing import TypeVar
 
-from bridge.ai.messages import MAX_PROMPT_BYTES
+import msgspec
+
 from bridge.ai.outcomes import Outcome
 from bridge.common.errors import AiError, AiErrorKind, LimitError
+from bridge.common.text import shorten
+
+T = TypeVar("T")
 
 RETRY_SECONDS = 5
 
+_TOO_LONG = "That exceeds the maximum context length of the models here."
+
 _STATUSES = {
-    400: ("invalid_request", "unsupported_input", "content_filter"),
+    400: ("invalid_request", "unsupported_input", "content_filter", "context_length_exceeded"),
     401: ("invalid_api_key",),
     403: ("category_not_granted",),
     404: ("key_not_found", "model_not_found", "unknown_url"),
     405: ("wrong_method",),
     408: ("slow_body",),
+    412: ("precondition_failed",),
     413: ("request_too_large",),
     415: ("compressed_body",),
     429: ("rate_limit_exceeded", "queue_full", "too_many_requests"),
@@ -46,6 +54,13 @@ bad_request = partial(HttpError, "invalid_request")
 too_large = partial(HttpError, "request_too_large")
 
 
+def checked(body: object, kind: type[T], what: str) -> T:
+    try:
+        return msgspec.convert(body, kind)
+    except msgspec.ValidationError as error:
+        raise bad_request(f"That is not {what}: {shorten(str(error), 300)}.") from None
+
+
 def bad_token() -> HttpError:
     return HttpError(
         "invalid_api_key",
@@ -70,9 +85,9 @@ def for_failure(error: AiError, *, has_tools: bool) -> HttpError:
         )
         return HttpError(code, error.plain_words, retry_after(error.retry_after))
     if error.model is None:
-        return too_large(f"The prompt is over {MAX_PROMPT_BYTES:,} bytes. Shorten it.")
+        return HttpError("context_length_exceeded", f"{_TOO_LONG} {error.message}")
     if error.outcome == Outcome.TOO_LARGE:
-        return too_large("The prompt is too large for the models here. Shorten it.")
+        return HttpError("context_length_exceeded", f"{_TOO_LONG} Shorten the prompt.")
     # Where tools are named, another bridge asks again without them.
     extras = "tools or images" if has_tools else "images"
     if error.outcome == Outcome.UNSUPPORTED:

@@ -3,29 +3,37 @@
 import asyncio
 import contextlib
 import os.path
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Protocol
 
 import msgspec
 from aiohttp import web
 
 from bridge.ai.messages import Answer, Observer
 from bridge.common.tasks import wait_for_event
-from bridge.features.gateway import shapes
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.shapes import Json
 
 _HEADERS = {"Content-Type": "text/event-stream; charset=utf-8", "Cache-Control": "no-cache"}
 
 
+class Format(Protocol):
+    """An API's events. One that has a `type` is sent under that name, and text as it is."""
+
+    def text(self, model: str, text: str) -> Iterable[Json]: ...
+
+    def end(self, answer: Answer, unsent: str) -> Iterable[Json | str]: ...
+
+    def failure(self, error: HttpError) -> Iterable[Json]: ...
+
+
 class EventStream:
     """Nothing is sent before the first word: until then it may end in an error status."""
 
-    def __init__(self, request: web.BaseRequest, *, wants_usage: bool) -> None:
+    def __init__(self, request: web.BaseRequest, events: Format) -> None:
         self._request = request
-        self._wants_usage = wants_usage
+        self._events = events
         self._response = web.StreamResponse(headers=_HEADERS)
-        self._head = shapes.head("chat.completion.chunk")
         self._model = self._written = self._sent = ""
         self._has_news = asyncio.Event()
 
@@ -53,24 +61,15 @@ class EventStream:
     async def _relay(self, asking: asyncio.Task[Answer]) -> None:
         while await wait_for_event(self._has_news, None) and not asking.done():
             if text := self._unsent(self._written):
-                await self._send_delta({"content": text})
+                await self._send(self._events.text(self._model, text))
         try:
             answer = asking.result()
         except HttpError as error:
             if not self._response.prepared:
                 raise
-            await self._send(error.body)
-            return
-        self._model, delta = answer.model, shapes.message(answer)
-        if answer.text:
-            delta["content"] = self._unsent(answer.text)
-        if answer.tool_calls:
-            delta["tool_calls"] = [{**call, "index": n} for n, call in enumerate(answer.tool_calls)]
-        await self._send_delta({key: value for key, value in delta.items() if key != "role"})
-        await self._send_delta({}, shapes.finish_reason(answer))
-        if self._wants_usage:
-            await self._send_chunk([], shapes.usage(answer))
-        await self._response.write(b"data: [DONE]\n\n")
+            await self._send(self._events.failure(error))
+        else:
+            await self._send(self._events.end(answer, self._unsent(answer.text)))
 
     def _unsent(self, text: str) -> str:
         """It differs from what was sent if that turns out to be thought, or the start of a key."""
@@ -80,14 +79,11 @@ class EventStream:
         self._sent = text
         return text[same:]
 
-    async def _send_delta(self, delta: Json, finish: str | None = None) -> None:
-        role = {} if self._response.prepared else {"role": "assistant"}
-        await self._send_chunk([shapes.choice(finish, delta=role | delta)])
-
-    async def _send_chunk(self, choices: list[Json], usage: Json | None = None) -> None:
-        chunk = self._head | {"model": self._model, "choices": choices}
-        await self._send(chunk | {"usage": usage} if self._wants_usage else chunk)
-
-    async def _send(self, data: object) -> None:
+    async def _send(self, events: Iterable[Json | str]) -> None:
         await self._response.prepare(self._request)
-        await self._response.write(b"data: %b\n\n" % msgspec.json.encode(data))
+        for event in events:
+            data = event if isinstance(event, str) else msgspec.json.encode(event).decode()
+            name = (
+                f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+            )
+            await self._response.write(f"{name}data: {data}\n\n".encode())

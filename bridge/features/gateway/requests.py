@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from aiohttp import HttpVersion11, web
 from aiohttp.http import HttpProcessingError
 
+from bridge.ai.messages import MAX_PICTURE_BYTES
 from bridge.common import strict_json
 from bridge.common.errors import StoreError
 from bridge.common.text import shorten
@@ -17,11 +19,13 @@ from bridge.features.gateway.clients import TokenRemoved
 from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
 
-MAX_BODY_BYTES = 2**20
+MAX_BODY_BYTES = 2**20  # Less its pictures.
 BODY_SECONDS = 10
 # For each token. Identical requests share one place in the AI queue, so its bound is not enough.
 MAX_ACTIVE_REQUESTS = 128
-MAX_ACTIVE_BYTES = 8 * 2**20
+MAX_ACTIVE_BYTES = 32 * 2**20
+
+_PICTURE = re.compile(rb";base64,[\w+/=\\]*+")  # Java writes = as \u003d.
 
 
 @dataclass(eq=False)
@@ -33,10 +37,11 @@ class ClientRequest:
     ending: asyncio.Timeout
     size: int = 0
 
-    async def read_json(self) -> Any:
+    async def read_json(self, *, takes_pictures: bool = False) -> Any:
         """Return the body, held to the store's rules for a value, which also suit a provider."""
         request, body = self.request, bytearray()
-        _check_size(request.content_length or 0)
+        most = MAX_BODY_BYTES + MAX_PICTURE_BYTES * takes_pictures
+        _check_size(request.content_length or 0, most)
         if request.headers.get("Content-Encoding", "identity").lower() != "identity":
             message = "A compressed body is not taken. Send plain JSON."
             raise HttpError("compressed_body", message)
@@ -47,7 +52,7 @@ class ClientRequest:
                 async for chunk in request.content.iter_any():
                     body += chunk
                     self.size = len(body)
-                    _check_size(self.size)
+                    _check_size(self.size, most)
                     if sum(active.size for active in self.of_client) > MAX_ACTIVE_BYTES:
                         raise _too_many(f"{MAX_ACTIVE_BYTES:,} bytes of requests")
         except TimeoutError:
@@ -85,6 +90,7 @@ class ActiveRequests:
 
 
 def _parse(body: bytearray) -> Any:
+    _check_size(len(_PICTURE.sub(b"", body)), MAX_BODY_BYTES)
     try:
         return checked_copy(strict_json.loads(body))
     except ValueError as error:
@@ -94,9 +100,9 @@ def _parse(body: bytearray) -> Any:
     raise errors.bad_request(problem)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise errors.too_large(f"The body is over {MAX_BODY_BYTES:,} bytes. Send less.")
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise errors.too_large(f"The body is over {most:,} bytes. Send less.")
 
 
 def _too_many(limit: str) -> HttpError:

@@ -1,7 +1,7 @@
 """Checks a request's token, and only then looks at what it asks for. `/healthz` needs none."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from http import HTTPStatus
 
@@ -10,7 +10,7 @@ from aiohttp import web
 
 from bridge.common.i18n import ENGLISH, speaking
 from bridge.common.tasks import report
-from bridge.features.gateway import completions, errors, monitoring
+from bridge.features.gateway import completions, embeddings, errors, monitoring, responses
 from bridge.features.gateway.clients import Clients
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.requests import ActiveRequests, ClientRequest
@@ -61,10 +61,12 @@ class Routes:
         return client
 
     def _handler(self, request: web.BaseRequest) -> Handler:
-        # Empty parts are dropped, since mods join a base URL and a path carelessly.
-        methods = self._methods([part for part in request.rel_url.parts[1:] if part])
+        methods = self._methods(_meant(request.rel_url.parts[1:]))
         if not methods:
-            message = "There is no such path. Use /v1/chat/completions, /v1/models or /v1/store."
+            message = (
+                "There is no such path. Under /v1 there are chat/completions, responses, "
+                "embeddings, models and store."
+            )
             raise HttpError("unknown_url", message)
         if request.method not in methods:
             allowed = ", ".join(methods)
@@ -74,19 +76,23 @@ class Routes:
 
     def _methods(self, path: list[str]) -> Mapping[str, Handler]:
         match path:
-            case ["v1", "chat", "completions"]:
+            case []:
                 return {"POST": partial(completions.complete, self._host)}
-            case ["v1", "models"]:
+            case ["responses"]:
+                return {"POST": partial(responses.respond, self._host)}
+            case ["embeddings"]:
+                return {"POST": partial(embeddings.embed, self._host)}
+            case ["models"]:
                 return {"GET": partial(completions.list_models, self._host)}
-            case ["v1", "models", *name]:
+            case ["models", *name]:
                 return {"GET": partial(completions.describe_model, self._host, "/".join(name))}
             case ["metrics"]:
                 return {"GET": partial(monitoring.metrics, self._host)}
-            case ["v1", "store"]:
+            case ["store"]:
                 return {"GET": self._storage.list_categories}
-            case ["v1", "store", category, "global", *key]:
+            case ["store", category, "global", *key]:
                 return self._store_methods(category, None, key)
-            case ["v1", "store", category, "players", player, *key]:
+            case ["store", category, "players", player, *key]:
                 return self._store_methods(category, player, key)
         return {}
 
@@ -95,6 +101,14 @@ class Routes:
     ) -> dict[str, Handler]:
         use = partial(self._storage.use, category, player, "/".join(key))
         return dict.fromkeys(["GET", "PUT", "DELETE"] if key else ["GET"], use)
+
+
+def _meant(parts: Sequence[str]) -> list[str]:
+    """Some mods want the base URL, with or without /v1, and some the whole. Each works with any."""
+    path = [*filter(None, parts)]
+    while path[:1] == ["v1"] or path[:2] == ["chat", "completions"]:
+        del path[: 1 if path[0] == "v1" else 2]
+    return path
 
 
 def _json(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sys
 import threading
 import traceback
@@ -47,8 +48,10 @@ class Watchdog:
 
     def _running(self, thread: int) -> tuple[Plugin, tuple[str, int]] | None:
         """Return the plugin whose code the thread is in, with the file and the line."""
-        plugins = {str(p.guard.path): p for p in (*self._registry.in_force, *self._registry.newest)}
+        plugins = [p for p in (*self._registry.newest, *self._registry.in_force) if p.is_limited]
         for frame, line in traceback.walk_stack(sys._current_frames()[thread]):
-            if plugin := plugins.get(frame.f_code.co_filename):
-                return plugin, (frame.f_code.co_filename, line)
+            file = frame.f_code.co_filename
+            for plugin in plugins:
+                if f"{file}{os.sep}".startswith(f"{plugin.guard.path}{os.sep}"):
+                    return plugin, (file, line)
         return None

@@ -12,6 +12,7 @@ import msgspec
 from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.i18n import _
 from bridge.common.text import safe_to_show
+from bridge.minecraft.announcements import templates_in
 from bridge.minecraft.content import guides
 from bridge.minecraft.content.conditions import Conditions
 from bridge.minecraft.content.guides import Page
@@ -57,6 +58,7 @@ class Content:
                 self.tags.add(tag, parse_object(file.text))
         self.recipes = list(dict.fromkeys(self._recipes()))
         self.pages = list(dict.fromkeys([*self._quests(), *self._books()]))
+        self.summary.announcements = templates_in(self._english)
         for name in self._layers.unreadable:
             self.summary.files[safe_to_show(name)] = _("it is not in the form that the game reads")
 

@@ -19,6 +19,8 @@ class Summary(msgspec.Struct):
     plugins: list[Manifest] = []
     datapacks: list[Manifest] = []
     warps: list[str] = []
+    announcements: dict[str, str] = {}
+    """The templates of deaths and advancements, by their keys."""
     may_be_scripted: bool = False
     """Scripts change recipes, and no export that is as new as they are says how."""
     gave_up: bool = False

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge import Span
-from bridge.features.assistant import pages
-from bridge.features.assistant.markdown import to_spans
+from bridge.common import pages
+from bridge.common.markdown import to_spans
 
 
 def shown(text):

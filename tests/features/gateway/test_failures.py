@@ -34,7 +34,7 @@ def reading(response):
         (failure(404, f"model_not_found {PRIVATE}"), 503, "all_failed", Outcome.SERVER_ERROR),
         (failure(400, PRIVATE), 400, "invalid_request", Outcome.BAD_REQUEST),
         (failure(403, f"Request blocked {PRIVATE}"), 400, "content_filter", Outcome.REFUSED),
-        (failure(413, PRIVATE), 413, "request_too_large", Outcome.TOO_LARGE),
+        (failure(413, PRIVATE), 400, "context_length_exceeded", Outcome.TOO_LARGE),
         (failure(500, "input is not supported"), 400, "unsupported_input", Outcome.UNSUPPORTED),
     ],
 )
@@ -51,7 +51,7 @@ async def test_a_failure_has_openais_shape_and_nothing_of_the_provider(
     assert (response.status_code, error["code"]) == (status, code)
     assert ("retry-after" in response.headers) == (status in (429, 503))
     assert not any(word in response.text for word in ("org-private", KEY[:8], "127.0.0.1"))
-    assert reading(response).outcome is outcome
+    assert reading(response).fault is outcome
 
 
 async def test_the_official_client_learns_how_long_to_wait(sdk, provider, backup):
@@ -83,7 +83,7 @@ async def test_an_empty_answer_is_passed_on_as_one(gateway, provider, backup):
 
 
 async def test_a_prompt_past_the_queues_size_limit_is_too_large(gateway):
-    assert reading(await gateway.ask("x" * 600_000)).outcome is Outcome.TOO_LARGE
+    assert reading(await gateway.ask("x" * 600_000)).fault is Outcome.TOO_LARGE
 
 
 async def ask(host, request):

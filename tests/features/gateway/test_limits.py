@@ -44,10 +44,10 @@ async def test_the_token_is_checked_before_the_body_is_asked_for(gateway):
 
 
 async def test_a_wrong_path_or_method_names_the_right_one(gateway):
-    path, method = await gateway.http.post("/embeddings"), await gateway.http.post("/models")
+    path, method = await gateway.http.post("/images"), await gateway.http.post("/models")
 
     assert (path.status_code, method.status_code) == (404, 405)
-    assert "/v1/chat/completions" in path.json()["error"]["message"]
+    assert "chat/completions" in path.json()["error"]["message"]
     assert method.headers["allow"] == "GET"
 
 
@@ -56,7 +56,7 @@ async def test_an_oversize_body_is_refused_before_it_is_sent(gateway):
 
 
 async def test_an_oversize_body_of_unstated_length_is_refused_before_its_end(gateway):
-    size = requests.MAX_BODY_BYTES + 1
+    size = requests.MAX_BODY_BYTES + requests.MAX_PICTURE_BYTES + 1
     sent = head(gateway.token, "Transfer-Encoding: chunked") + f"{size:x}\r\n{' ' * size}\r\n"
 
     assert " 413 " in await first_line(gateway, sent)

@@ -85,3 +85,31 @@ async def test_a_write_that_must_wait_holds_nothing_else_up(gateway, guild):
     may_end.set()
     await asyncio.gather(blocking, writing)
     assert len(guild.global_db.keys()) == 11
+
+
+async def test_clients_that_send_the_etag_back_lose_no_update(gateway):
+    await gateway.run("gateway grant mod bank")
+    url = "/store/bank/global/gold"
+
+    async def put(value, **headers):
+        named = {name.replace("_", "-"): text for name, text in headers.items()}
+        return (await gateway.http.put(url, json=value, headers=named)).status_code
+
+    async def add_one():
+        while True:
+            old = await gateway.http.get(url)
+            if await put(old.json() + 1, if_match=old.headers["ETag"]) == 204:
+                return
+
+    assert await put(0, if_match="*") == 412
+    assert [await put(0, if_none_match="*"), await put(5, if_none_match="*")] == [204, 412]
+    stale = (await gateway.http.get(url)).headers["ETag"]
+    await asyncio.gather(*(add_one() for _ in range(10)))
+
+    assert await put(0, if_match="") == await put(0, if_match="no quotes") == 412
+    assert (await gateway.http.delete(url, headers={"If-Match": stale})).status_code == 412
+    now = await gateway.http.get(url)
+    assert now.json() == 10
+    tag = now.headers["ETag"]
+    assert (await gateway.http.get(url, headers={"If-None-Match": tag})).status_code == 304
+    assert (await gateway.http.delete(url, headers={"If-Match": tag})).status_code == 204

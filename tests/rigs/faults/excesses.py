@@ -136,7 +136,7 @@ EXCESSES = [
 
     Excess("a large prompt", _shell("ask", 1, 512 * _KIB), "limit is 524,288"),
     Excess("too many prompts", _shell("ask", 1100, 10), "queue is full"),
-    Excess("too many large prompts", _shell("ask", 40, 500 * _KIB), "queue is full"),
+    Excess("too many large prompts", _shell("ask", 80, 500 * _KIB), "queue is full"),
     Excess("a large reply", _large_provider_reply, "over 2,097,152"),
     Excess("endless tool calls", _endless_tool_calls, "3 rounds of 8 calls"),
     Excess("a model's minute", lambda t: _past_model_limit(t, "minute"), "minute limit"),
@@ -170,7 +170,7 @@ EXCESSES = [
     Excess("an idle connection", lambda t: t.connect_to_gateway(1), "hung up", takes_a_while=True),
     Excess("too many connections", lambda t: t.connect_to_gateway(520), "hung up"),
     Excess("too many requests", lambda t: t.begin_requests(129, 2, 1), "128 requests"),
-    Excess("too many bytes", lambda t: t.begin_requests(9, _MIB, _MIB - 1), "8,388,608 bytes"),
+    Excess("too many bytes", lambda t: t.begin_requests(33, _MIB, _MIB - 1), "33,554,432 bytes"),
     Excess("too many messages", _gateway(messages=[_MESSAGE] * 2049), "length <= 2048"),
     Excess("too many tools", _gateway(tools=[_TOOL] * 129), "length <= 128"),
     Excess("too many stops", _gateway(stop=["x"] * 17), "length <= 16"),

@@ -9,11 +9,11 @@ from bridge.ai import replies
 from bridge.ai.schemas import Schema
 from bridge.commands.dispatcher import MAX_LINE_LENGTH
 from bridge.commands.syntax import without_secrets
+from bridge.common import markdown, pages
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret, mask_possible_keys, scrub
 from bridge.common.text import Span, safe_to_show
 from bridge.features import build_host
-from bridge.features.assistant import markdown, pages
 from bridge.features.datapack.mailbox import MAX_REQUEST_BYTES
 from bridge.knowledge import passages
 from bridge.knowledge.terms import Terms

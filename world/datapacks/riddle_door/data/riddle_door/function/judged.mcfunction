@@ -1,7 +1,7 @@
 execute if data storage aidbwapi:io response.error run return run function aidbwapi:show
 
 data modify storage aidbwapi:io response.parts set value ["<Door> "]
-data modify storage aidbwapi:io response.parts append from storage aidbwapi:io response.fields.remark
+data modify storage aidbwapi:io response.parts append from storage aidbwapi:io response.field_parts.remark[]
 function aidbwapi:show
 
 execute unless data storage aidbwapi:io response.fields{correct:true} run return fail

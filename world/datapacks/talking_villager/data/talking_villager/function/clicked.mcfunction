@@ -1,2 +1,2 @@
-execute on target unless score @s talking_villager.wait matches 1.. run function talking_villager:recall
+execute on target unless score @s talking_villager.wait matches 1.. run function talking_villager:visit
 data remove entity @s interaction

@@ -1,18 +1,29 @@
-"""Each player's recent questions and answers, for each persona."""
+"""The conversations that the bridge keeps: those of personas, plugins and datapacks."""
 
 import asyncio
 import contextlib
+import logging
+import uuid
 from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
 from weakref import WeakSet
 
 import msgspec
 
-from bridge import Bridge, Message, Player, PlayerDb, StoreError, Trigger
+from bridge.ai.messages import Message
+from bridge.common.errors import StoreError
+from bridge.common.pages import Pages
+from bridge.common.player import Player
+from bridge.events import HostClosing, PlayerLeft
+from bridge.host import Host
 
+log = logging.getLogger(__name__)
+
+MOST_EXCHANGES = 20
 MAX_REMEMBERED_LENGTH = 2000
 MAX_HISTORY_LENGTH = 6000
 _WRITE_SECONDS = 0.03
+_CATEGORY = "assistant"
 
 Exchange = tuple[str, str]
 
@@ -21,10 +32,12 @@ Exchange = tuple[str, str]
 class History:
     """What one question was asked with, and where its answer will be kept."""
 
-    player: Player
+    owner: str
+    """A UUID, which names its file."""
     key: str
     most: int
     exchanges: list[Exchange]
+    is_for_one_visit: bool
     is_answered: bool = False
     is_erased: bool = False
     is_void: bool = False
@@ -60,62 +73,90 @@ class History:
 
 
 class Memory:
-    """Where anyone can join under any name, a conversation is held in memory, for one visit."""
+    """Get it with `host.shared(Memory)`, once the host is open.
 
-    def __init__(self, bridge: Bridge, db: PlayerDb) -> None:
-        self._bridge = bridge
-        self._db = db
+    Where anyone can join under any name, a player's conversations are held for one visit only.
+    """
+
+    def __init__(self, host: Host) -> None:
+        self._game = host.game
+        self._category = host.store.register(_CATEGORY)
+        self._category.is_private = True
+        host.store.keep_outside_world(self._category, host.paths.private_store)
+        self._db = self._category.player_db
         self._unwritten: dict[asyncio.Task[None], History] = {}
         self._in_use: WeakSet[History] = WeakSet()
         self._visits: dict[str, dict[str, list[Exchange]]] = {}
+        self.pages = Pages()
+        host.on(PlayerLeft, self._end_visit)
+        host.on(HostClosing, self._finish_writing)
 
-    async def recall(self, player: Player, trigger: Trigger) -> History:
-        # Kept apart, or making a persona public would bring private history into the open.
-        key = trigger.prefix.casefold() + (" in public" if trigger.public else "")
-        history = History(player, key, trigger.memory, [])
+    async def recall(self, player_uuid: str, key: str, most: int = MOST_EXCHANGES) -> History:
+        """With no player, it is a conversation that all share."""
+        history = self._history(player_uuid, key, most)
         self._in_use.add(history)
-        if not self._bridge.trusts_names:
-            history.exchanges = _bounded(self._visits.get(player.uuid, {}).get(key), history.most)
+        if history.is_for_one_visit:
+            history.exchanges = _bounded(self._visits.get(history.owner, {}).get(key), most)
             return history
         for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
-            if (newest.player, newest.key) == (player, key) and newest.most:
-                history.exchanges = _bounded(newest.exchanges, history.most)
+            if (newest.owner, newest.key) == (history.owner, key) and newest.most:
+                history.exchanges = _bounded(newest.exchanges, most)
                 return history
-        db = self._db.of(player.uuid)
+        db = self._db.of(history.owner)
         with contextlib.suppress(StoreError):  # An answer without history beats none.
             stored = await db.in_thread(db.get, key)
             history.exchanges = _bounded(stored, history.most)  # Which is 0 if erased meanwhile.
         return history
 
-    async def remember(self, history: History, question: str, answer: str) -> None:
-        """Waits a moment for the write, so that it outlives a kill, but not for a slow disk."""
-        history.is_answered, exchange = True, (question, answer[:MAX_REMEMBERED_LENGTH])
-        if history.most and not self._bridge.trusts_names:
-            own = self._visits.setdefault(history.player.uuid, {})
+    async def remember(
+        self, history: History, question: str, answer: str, seconds: float | None = _WRITE_SECONDS
+    ) -> None:
+        """Waits this long for the write, so that it outlives a kill, but not for a slow disk."""
+        history.is_answered = True
+        exchange = question[:MAX_REMEMBERED_LENGTH], answer[:MAX_REMEMBERED_LENGTH]
+        if history.most and history.is_for_one_visit:
+            own = self._visits.setdefault(history.owner, {})
             own[history.key] = _bounded([*own.get(history.key, []), exchange], history.most)
         elif history.most:
             history.exchanges.append(exchange)
             self._unwritten[write := asyncio.create_task(self._add(history, exchange))] = history
             write.add_done_callback(self._unwritten.pop)
-            await asyncio.wait([write], timeout=_WRITE_SECONDS)
+            await asyncio.wait([write], timeout=seconds)
+
+    async def end(self, player_uuid: str, key: str) -> None:
+        """Erase one conversation. Raises StoreError."""
+        owner = self._history(player_uuid, key, 0).owner
+        self._visits.get(owner, {}).pop(key, None)
+        for history in self._in_use:
+            if (history.owner, history.key) == (owner, key):
+                history.erase(has_left=False)
+        db = self._db.of(owner)
+        await db.in_thread(db.delete, key)
 
     def forget(self, player: Player) -> Awaitable[None]:
         """Erase it all: from open questions at once, then from the disk. Raises StoreError."""
         self._erase(player, has_left=False)
+        self._category.take_players_from_world()  # It may have been restored while the server ran.
         db = self._db.of(player.uuid)
         return db.in_thread(db.clear)
 
-    def end_visit(self, player: Player) -> None:
-        self._erase(player, has_left=True)
+    def _history(self, player_uuid: str, key: str, most: int) -> History:
+        owner = player_uuid or str(uuid.uuid5(uuid.NAMESPACE_OID, key))
+        return History(owner, key, most, [], bool(player_uuid) and not self._game.trusts_names)
 
-    async def finish_writing(self) -> None:
+    def _end_visit(self, event: PlayerLeft) -> None:
+        if not self._game.trusts_names:
+            self._erase(event.player, has_left=True)
+
+    async def _finish_writing(self, _event: HostClosing) -> None:
         if self._unwritten:
             await asyncio.wait(self._unwritten)
 
     def _erase(self, player: Player, *, has_left: bool) -> None:
+        self.pages.forget(player)
         self._visits.pop(player.uuid, None)
         for history in self._in_use:
-            if history.player.uuid == player.uuid:
+            if history.owner == player.uuid:
                 history.erase(has_left=has_left)
 
     async def _add(self, history: History, exchange: Exchange) -> None:
@@ -123,12 +164,12 @@ class Memory:
             # To what is stored now: another of their questions may have been answered meanwhile.
             return [*map(list, _bounded([*_bounded(stored, history.most), exchange], history.most))]
 
-        db = self._db.of(history.player.uuid)
+        db = self._db.of(history.owner)
         try:
             if history.most:
                 await db.in_thread(db.update, history.key, with_exchange)
         except StoreError as error:
-            self._bridge.log.warning("%s", error)
+            log.warning("%s", error)
 
 
 def _bounded(stored: object, most: int) -> list[Exchange]:

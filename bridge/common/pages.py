@@ -7,9 +7,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from bridge import Chat, DeniedError, Player, Span, Trigger
+from bridge.common.errors import DeniedError
 from bridge.common.i18n import _, ngettext
-from bridge.features.assistant.keywords import Keyword
+from bridge.common.keywords import Keyword
+from bridge.common.player import Player
+from bridge.common.text import Span
 
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
@@ -20,39 +22,58 @@ _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r" 
 Page = list[Span]
 
 
+class Reader(NamedTuple):
+    topic: str
+    """Such as the persona. Each has its own unread pages."""
+    player: Player
+    prefix: str
+    """What they type before `more`."""
+
+
 class _Unread(NamedTuple):
     asker: str
     pages: Sequence[Page]
 
 
 class Pages:
-    """By persona and reader. A public answer's are kept for nobody in particular."""
+    """By topic and reader. A public answer's are kept for nobody in particular."""
 
     def __init__(self) -> None:
         self._unread: dict[tuple[str, str], _Unread] = {}
 
-    def start(self, trigger: Trigger, chat: Chat, answer: Page, footer: Page, shown: int) -> Page:
+    def start(
+        self,
+        reader: Reader,
+        answer: Page,
+        footer: Sequence[Span] = (),
+        shown: int = 0,
+        *,
+        is_public: bool,
+    ) -> Page:
         """Return the first page less its first `shown` characters, and keep the others."""
+        topic, asker, prefix = reader
         first, *rest = split(answer, shown)
-        if trigger.public:
-            self._unread = {
-                key: old for key, old in self._unread.items() if key[0] != trigger.prefix
-            }
-        reader = "" if trigger.public else chat.player.uuid
-        self._keep((trigger.prefix, reader), _Unread(chat.player.uuid, rest))
-        return after(first + _more(rest, chat.prefix) + footer, shown)
+        if is_public:
+            self._unread = {key: old for key, old in self._unread.items() if key[0] != topic}
+        self._keep((topic, "" if is_public else asker.uuid), _Unread(asker.uuid, rest))
+        return after([*first, *_more(rest, prefix), *footer], shown)
 
-    def turn(self, trigger: Trigger, chat: Chat) -> Page:
-        own = trigger.prefix, chat.player.uuid
-        unread = self._unread.get(own) or self._unread.get((trigger.prefix, ""))
-        if not (unread and unread.pages):
+    def has_more(self, reader: Reader) -> bool:
+        return bool(self._left_for(reader).pages)
+
+    def turn(self, reader: Reader) -> Page:
+        if not (unread := self._left_for(reader)).pages:
             raise DeniedError("There is no more to show. Ask a new question.")
         page, *rest = unread.pages
-        self._keep(own, unread._replace(pages=rest))
-        return page + _more(rest, chat.prefix)
+        self._keep((reader.topic, reader.player.uuid), unread._replace(pages=rest))
+        return page + _more(rest, reader.prefix)
 
     def forget(self, asker: Player) -> None:
         self._unread = {key: old for key, old in self._unread.items() if old.asker != asker.uuid}
+
+    def _left_for(self, reader: Reader) -> _Unread:
+        public = self._unread.get((reader.topic, ""), _Unread("", ()))
+        return self._unread.get((reader.topic, reader.player.uuid), public)
 
     def _keep(self, key: tuple[str, str], unread: _Unread) -> None:
         self._unread.pop(key, None)

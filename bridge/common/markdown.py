@@ -3,9 +3,9 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from bridge import Span
+from bridge.common.text import Span, Styled
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,6 +25,13 @@ _STYLES: dict[str, Callable[[Span], Span]] = {
     "em_open": lambda span: span._replace(italic=True),
     "s_open": lambda span: span._replace(strikethrough=True),
 }
+
+
+class Markdown(Styled):
+    """Text in Markdown, as a part of a message."""
+
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, to_spans(text))
 
 
 def to_spans(text: str) -> list[Span]:

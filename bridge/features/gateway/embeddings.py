@@ -1,0 +1,76 @@
+"""`/v1/embeddings`, from the model that `embeddingModel` names."""
+
+import base64
+import struct
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from bridge.ai.embeddings import Vector
+from bridge.common.errors import AiError, LimitError
+from bridge.features.gateway import errors
+from bridge.features.gateway.errors import HttpError
+from bridge.features.gateway.requests import ClientRequest
+from bridge.features.gateway.settings import GATEWAY
+from bridge.host import Host
+from bridge.ledger.ledger import Reservation
+from bridge.ledger.records import Asker
+
+MAX_EMBEDDING_INPUTS = 256
+_BATCH = 16  # So that no reply of the provider's is too large to read.
+
+_Text = Annotated[str, Meta(min_length=1)]
+
+
+class _Request(Struct):
+    input: _Text | Annotated[list[_Text], Meta(min_length=1, max_length=MAX_EMBEDDING_INPUTS)]
+    encoding_format: Literal["float", "base64"] | None = None
+    dimensions: int | None = None
+
+
+async def embed(host: Host, request: ClientRequest) -> object:
+    asked = errors.checked(await request.read_json(), _Request, "a request for embeddings")
+    if not (model := host.config.embedding_model):
+        message = "No embedding model is set up. An admin can set embeddingModel under [knowledge]."
+        raise HttpError("no_models", message, errors.retry_after())
+    limits = GATEWAY.of(host.config.settings).limits(request.client)
+    texts = [asked.input] if isinstance(asked.input, str) else asked.input
+    with host.ledger.reserve(Asker(f"gateway:{request.client}")) as reservation:
+        try:
+            receipt = host.ledger.spend(limits)
+        except LimitError as error:
+            wait = errors.retry_after(error.retry_after)
+            raise HttpError("rate_limit_exceeded", str(error), wait) from None
+        try:
+            vectors = await _ask(host, texts, request.size, reservation)
+        except AiError as error:
+            if not (error.model or reservation.charges):  # An outage costs nothing.
+                host.ledger.refund(receipt)
+            raise errors.for_failure(error, has_tools=False) from None
+    if asked.dimensions not in (None, len(vectors[0])):
+        raise errors.bad_request(f"The model here has {len(vectors[0])} dimensions. Ask for those.")
+    write = _as_base64 if asked.encoding_format == "base64" else list
+    tokens = sum(tokens for tokens, _usd in reservation.charges)
+    return {
+        "object": "list",
+        "model": model.id,
+        "data": [
+            {"object": "embedding", "index": index, "embedding": write(vector)}
+            for index, vector in enumerate(vectors)
+        ],
+        "usage": {"prompt_tokens": tokens, "total_tokens": tokens},
+    }
+
+
+async def _ask(host: Host, texts: list[str], size: int, reservation: Reservation) -> list[Vector]:
+    """In the queue, since clients send dozens at once when they start."""
+    await host.ai.queue.acquire(lane := reservation.asker.source, size)
+    try:
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        return [v for batch in batches for v in await host.ai.embeddings.ask(batch, reservation)]
+    finally:
+        host.ai.queue.release(lane)
+
+
+def _as_base64(vector: Vector) -> str:
+    return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()

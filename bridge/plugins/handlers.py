@@ -1,0 +1,300 @@
+"""The part of the API by which a plugin has its code called: the decorators, and `spawn`."""
+
+import asyncio
+import dataclasses
+import inspect
+import re
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any, TypeVar, overload
+
+from bridge.ai.tools import Tool
+from bridge.commands.command import Command, Effect, Sender
+from bridge.commands.parser.arguments import ArgumentType
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, _
+from bridge.common.keywords import Keyword, read_keyword
+from bridge.common.pages import Reader
+from bridge.common.player import Player
+from bridge.common.text import Reply
+from bridge.events import (
+    Advancement,
+    Death,
+    PlayerChatted,
+    PlayerJoined,
+    PlayerLeft,
+    ServerStarted,
+    ServerStopped,
+)
+from bridge.host import Host
+from bridge.ledger.records import Asker
+from bridge.minecraft.loglines import LogLine
+from bridge.plugins.chat import Chat
+from bridge.plugins.function_tool import FunctionTool
+from bridge.plugins.registry import FindVoice, Plugin, Registry, TriggerHandler
+from bridge.plugins.schedule import Schedule
+from bridge.plugins.services import Services
+
+MAX_EVENTS_IN_PROGRESS = 10_000
+
+ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
+PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
+DeathHandler = TypeVar("DeathHandler", bound=Callable[[Death], object])
+AdvancementHandler = TypeVar("AdvancementHandler", bound=Callable[[Advancement], object])
+LogHandler = TypeVar("LogHandler", bound=Callable[[re.Match[str]], object])
+PlainHandler = TypeVar("PlainHandler", bound=Callable[[], object])
+AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
+
+_TOO_SLOW = N_("it cannot keep up with its events, and misses some. Listen for fewer")
+
+
+class Handlers(Services):
+    """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
+
+    def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
+        super().__init__(host, plugin.name, is_limited=plugin.is_limited)
+        self._plugin = plugin
+        self._registry = registry
+        self._is_behind = False
+
+    def trigger(
+        self, prefix: str, *aliases: str, is_public: bool = False, voice: FindVoice | None = None
+    ) -> Callable[[ChatHandler], ChatHandler]:
+        """Call the handler with a Chat for each chat line that starts with any of these.
+
+        `is_public` lets `ai log` keep the text of a line that has a blocked word. With a `voice`,
+        a datapack can name the trigger as its persona.
+        """
+        if not all(isinstance(word, str) for word in (prefix, *aliases)):
+            raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
+        topic = f"plugin:{self._name}:{prefix}"
+
+        def register(handler: ChatHandler) -> ChatHandler:
+            async def run(chat: Chat) -> None:
+                pages, reader = self.memory.pages, Reader(topic, chat.player, chat.prefix)
+                try:
+                    if pages.has_more(reader) and read_keyword(chat.text)[0] is Keyword.MORE:
+                        await chat.reply(*pages.turn(reader))
+                    else:
+                        asker = Asker(prefix, chat.player.uuid, chat.player.name)
+                        paged = dataclasses.replace(chat, _topic=topic)
+                        await self._call(handler, paged, asker=asker)
+                except BridgeError as error:
+                    await chat.explain(error)
+
+            entry = TriggerHandler(run, is_public, voice and partial(self._call, voice))
+            for word in (prefix, *aliases):
+                self._registry.add_trigger(self._plugin, word, entry)
+            return handler
+
+        return register
+
+    def command(
+        self, usage: str, summary: str = "", effect: Effect = Effect.ADJUST, **types: ArgumentType
+    ) -> Callable[[AnyHandler], AnyHandler]:
+        """Add `/dbwapi <usage>` for admins, such as `guild rank <name> (up|down) [steps]`.
+
+        The handler gets the Sender, then the arguments, and returns text, a Reply or nothing.
+        """
+
+        def register(handler: AnyHandler) -> AnyHandler:
+            async def run(_context: None, sender: Sender, *values: object) -> Reply:
+                return as_reply(await self._call(handler, sender, *values))
+
+            self._registry.add_command(self._plugin, Command(usage, summary, run, effect, types))
+            return handler
+
+        return register
+
+    @overload
+    def tool(self, function: AnyHandler, /) -> AnyHandler: ...
+
+    @overload
+    def tool(self, /, *, is_public: bool) -> Callable[[AnyHandler], AnyHandler]: ...
+
+    def tool(self, function: Any = None, /, *, is_public: bool = False) -> Any:
+        """Let the assistant call the function. The model reads its docstring and annotations.
+
+        A first parameter that is a Player gets the asker. Only one that `is_public` is offered
+        where all see the answer.
+        """
+        if function is None:
+            return partial(self.tool, is_public=is_public)
+        tool = FunctionTool(function)
+
+        def offer(asker: Player | None, in_public: bool) -> Tool | None:
+            if (in_public and not is_public) or (tool.needs_asker and not asker):
+                return None
+            found = tool.for_asker(asker)
+            run = partial(self._call, found.run, asker=self._asker(asker))
+            return dataclasses.replace(found, run=run)
+
+        self._registry.add_tool(self._plugin, tool.name, offer)
+        return function
+
+    def tools_for(self, asker: Player | None, *, is_public: bool = False) -> list[Tool]:
+        """Return every plugin's tools that suit this question."""
+        offers = (offer for plugin in self._registry.in_force for offer in plugin.tools.values())
+        return [*filter(None, (offer(asker, is_public) for offer in offers))]
+
+    @overload
+    def on_join(self, handler: PlayerHandler) -> PlayerHandler: ...
+
+    @overload
+    def on_join(self, *, already_online: bool) -> Callable[[PlayerHandler], PlayerHandler]: ...
+
+    def on_join(self, handler: Any = None, *, already_online: bool = False) -> Any:
+        """With `already_online`, it is also called for each who is there when the plugin loads."""
+        if handler is None:
+            return partial(self.on_join, already_online=already_online)
+        seen: set[Player] = set()
+
+        def hear(player: Player) -> None:
+            seen.add(player)
+            self._start(handler, player, player=player)
+
+        async def hear_those_online() -> None:
+            for player in (await self._host.game.online_when_reached()).values():
+                if player not in seen:
+                    hear(player)
+
+        self._listen(PlayerJoined, lambda event: hear(event.player))
+        if already_online:
+            self._in_background(hear_those_online())
+        return handler
+
+    def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
+        self._listen(PlayerLeft, lambda e: self._start(handler, e.player, player=e.player))
+        return handler
+
+    def on_chat(self, handler: ChatHandler) -> ChatHandler:
+        """Call the handler with a Chat for each line that is for no trigger and no command."""
+
+        def hear(event: PlayerChatted) -> None:
+            self._start(handler, Chat(*event, "", self._host), player=event.player)
+
+        self._listen(PlayerChatted, hear)
+        return handler
+
+    def on_death(self, handler: DeathHandler) -> DeathHandler:
+        self._listen(Death, lambda death: self._start(handler, death, player=death.player))
+        return handler
+
+    def on_advancement(self, handler: AdvancementHandler) -> AdvancementHandler:
+        self._listen(Advancement, lambda made: self._start(handler, made, player=made.player))
+        return handler
+
+    def on_log(self, pattern: str | re.Pattern[str]) -> Callable[[LogHandler], LogHandler]:
+        """Call the handler with the match, for each line that is not chat and has the pattern."""
+        if not isinstance(pattern, str | re.Pattern):
+            raise TypeError('give on_log its pattern, as in @bridge.on_log("^Can\'t keep up")')
+        compiled = re.compile(pattern)
+
+        def register(handler: LogHandler) -> LogHandler:
+            def hear(line: LogLine) -> None:
+                if found := compiled.search(line.message):
+                    self._start(handler, found)
+
+            self._listen(LogLine, hear)
+            return handler
+
+        return register
+
+    def on_server_start(self, handler: PlainHandler) -> PlainHandler:
+        self._listen(ServerStarted, lambda _event: self._start(handler))
+        return handler
+
+    def on_server_stop(self, handler: PlainHandler) -> PlainHandler:
+        self._listen(ServerStopped, lambda _event: self._start(handler))
+        return handler
+
+    def on_unload(self, handler: AnyHandler) -> AnyHandler:
+        """Call the handler before a reload, and when the bridge stops."""
+        self._plugin.on_unload.append(handler)
+        return handler
+
+    def every(self, *, seconds: float) -> Callable[[PlainHandler], PlainHandler]:
+        """Call the handler again and again, whether or not it fails, and never twice at once."""
+
+        def register(handler: PlainHandler) -> PlainHandler:
+            name = f"{self._name} {getattr(handler, '__name__', '')} {seconds}"
+            self._plugin.schedules.append(run := partial(self._call_unasked, handler))
+            self._in_background(Schedule(self._host, name, seconds).keep(run))
+            return handler
+
+        return register
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        """Run work in the background, with no time limit, until the plugin is unloaded.
+
+        Only the daemon runs it: for a shell's command, the task is cancelled before it begins.
+        """
+        task = self._in_background(self._plugin.guard.call_unasked(lambda: work, seconds=None))
+        task.add_done_callback(lambda _task: _close_if_unstarted(work))
+        return task
+
+    def _in_background(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        task = self._plugin.background.start(work)
+        # A handler may outlive the reload of its plugin.
+        if self._plugin.has_stopped or not self._host.is_daemon:
+            task.cancel()
+        return task
+
+    def _listen(self, kind: type, listener: Callable[[Any], object]) -> None:
+        self._registry.add_listener(self._plugin, kind, listener)
+
+    def _start(
+        self, handler: Callable[..., object], *arguments: object, player: Player | None = None
+    ) -> None:
+        handlers = self._plugin.handlers
+        if len(handlers) < MAX_EVENTS_IN_PROGRESS:
+            self._is_behind &= len(handlers) > 0
+            handlers.start(self._call_unasked(handler, *arguments, player=player))
+        elif not self._is_behind:
+            self._is_behind = True
+            self._plugin.guard.report_at([], _TOO_SLOW)
+
+    async def _call_unasked(
+        self, code: Callable[..., object], *arguments: object, player: Player | None = None
+    ) -> None:
+        seconds, asker = self.settings.plugin_timeout_seconds, self._asker(player)
+        with self._host.languages.speaking_to(asker.player_uuid):
+            await self._plugin.guard.call_unasked(code, *arguments, seconds=seconds, asker=asker)
+
+    def _asker(self, player: Player | None) -> Asker:
+        return Asker(self._name, player.uuid, player.name) if player else Asker(self._name)
+
+    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
+        """The bridge calls it, but a failure is the plugin's. It is not called again then."""
+
+        def call(*news: object) -> object:
+            nonlocal callback
+            try:
+                return callback(*news) if callback else None
+            except Exception as error:
+                callback = None
+                self._plugin.guard.report(error)
+                return None
+
+        return call if callback else None
+
+    def _guarded(self, tool: Tool) -> Tool:
+        return dataclasses.replace(tool, run=partial(self._call, tool.run))
+
+    async def _call(
+        self, code: Callable[..., object], *arguments: object, asker: Asker | None = None
+    ) -> Any:
+        seconds = self.settings.plugin_timeout_seconds
+        return await self._plugin.guard.call(code, *arguments, seconds=seconds, asker=asker)
+
+
+def as_reply(result: object) -> Reply:
+    if isinstance(result, Reply):
+        return result
+    return Reply.ok(_("Done.") if result is None else str(result))
+
+
+def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
+    """Else Python warns that it was never awaited."""
+    if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
+        work.close()

@@ -1,0 +1,45 @@
+"""`[plugins.<name>]`: each plugin's own settings."""
+
+from typing import Any, TypeVar
+
+from bridge.common.errors import ConfigError, InvalidError
+from bridge.common.strict_json import find_repeat
+from bridge.config.decoding import decode_section, same_key
+from bridge.config.settings import Section, Settings
+
+T = TypeVar("T")
+
+_ENABLED = "enabled"
+
+
+def _check(settings: Settings) -> None:
+    sections = PLUGINS.of(settings)
+    if twin := find_repeat([*map(same_key, sections)]):
+        raise InvalidError("two sections are for the plugin {name}. Keep one", name=twin)
+    for name in sections:
+        is_enabled(settings, name)
+
+
+PLUGINS: Section[dict[str, dict[str, Any]]] = Section(
+    "plugins", dict[str, dict[str, Any]], {}, _check
+)
+
+
+def is_enabled(settings: Settings, name: str) -> bool:
+    given = (value for key, value in _section(settings, name).items() if same_key(key) == _ENABLED)
+    return decode_section(next(given, True), bool, f"plugins.{name}.{_ENABLED}")
+
+
+def read_section(settings: Settings, name: str, kind: type[T]) -> T:
+    own = {
+        key: value for key, value in _section(settings, name).items() if same_key(key) != _ENABLED
+    }
+    try:
+        return decode_section(own, kind, f"plugins.{name}")
+    except ValueError as error:
+        raise ConfigError(error) from None
+
+
+def _section(settings: Settings, name: str) -> dict[str, Any]:
+    sections = PLUGINS.of(settings).items()
+    return next((own for key, own in sections if same_key(key) == same_key(name)), {})

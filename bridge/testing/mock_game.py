@@ -1,0 +1,56 @@
+"""Answers RCON as a server would, as far as a plugin's test needs."""
+
+import asyncio
+import contextlib
+import json
+import re
+import struct
+from typing import Any
+
+from bridge.common.player import Player
+
+_HEAD = struct.Struct("<iii")
+_LOGIN, _COMMAND = 3, 2
+_TELLRAW = re.compile(r'(?:execute as (\S+) run )?tellraw (\S+) (\[""[],].*)', re.DOTALL)
+_MARK = re.compile(r"(?m)^\[AiDb] ")
+
+
+class MockGame:
+    def __init__(self) -> None:
+        self.online: dict[str, Player] = {}
+        self.commands: list[str] = []
+        self.replies: dict[str, str] = {}
+        self.messages: list[tuple[str, str]] = []
+        self.links: list[str] = []
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # Python 3.11 prints a traceback for a handler that ends cancelled.
+        endings = EOFError, ConnectionError, asyncio.CancelledError
+        with contextlib.closing(writer), contextlib.suppress(*endings):
+            while True:
+                length, number, kind = _HEAD.unpack(await reader.readexactly(_HEAD.size))
+                text = (await reader.readexactly(length - 8))[:-2].decode()
+                reply = self._run(text).encode() if kind == _COMMAND else b""
+                head = _HEAD.pack(len(reply) + 10, number, _COMMAND if kind == _LOGIN else 0)
+                writer.write(head + reply + b"\0\0")
+
+    def _run(self, command: str) -> str:
+        if command in ("list", "list uuids"):
+            shown = "{0.name} ({0.uuid})" if command == "list uuids" else "{0.name}"
+            names = ", ".join(map(shown.format, self.online.values()))
+            return f"There are {len(self.online)} of a max of 20 players online: {names}"
+        if found := _TELLRAW.fullmatch(command):
+            with contextlib.suppress(ValueError, KeyError, TypeError):  # Then it is the plugin's.
+                self._show(found[1] or found[2], json.loads(found[3]))
+                return ""
+        self.commands.append(command)
+        return next((reply for part, reply in self.replies.items() if part in command), "")
+
+    def _show(self, target: str, component: list[str | dict[str, Any]]) -> None:
+        parts: list[dict[str, Any]] = [
+            {"text": part} if isinstance(part, str) else part for part in component
+        ]
+        text = _MARK.sub("", "".join(part["text"] for part in parts))
+        names = {player.uuid: player.name for player in self.online.values()}
+        self.messages.append((names.get(target, target), text))
+        self.links += [part["clickEvent"]["value"] for part in parts if "clickEvent" in part]
