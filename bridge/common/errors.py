@@ -34,7 +34,7 @@ class BridgeError(Exception):
 
     def __str__(self) -> str:
         """Translated late: it may be raised where its reader is not known."""
-        return _(self.args[0], **self._places)
+        return _(super().__str__(), **self._places)
 
 
 class DeniedError(BridgeError):

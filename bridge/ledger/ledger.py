@@ -65,6 +65,7 @@ class Ledger:
                 meter.usd += meter.held.get("usd", 0)
                 meter.held = {}
                 self.put(account, meter)
+        self._now()  # It reads the disk. Later, the first question might wait behind a write.
 
     @contextlib.contextmanager
     def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> Iterator[Reservation]:

@@ -174,8 +174,10 @@ class Game:
         if player := among(self.roster.online.values()):
             return player
         why = _("No player {name} has been on this server lately.", name=name_or_uuid[:40])
+        known: list[Player] = []
         try:
-            if player := among(await cached_players(self._paths, self.properties.world)):
+            known = await cached_players(self._paths, self.properties.world)
+            if player := among(known):
                 return player
         except ConfigError:
             message = N_("{name} is not online, and the server's usercache.json cannot be read.")
@@ -185,7 +187,8 @@ class Game:
         with contextlib.suppress(RconError):
             if player := among((await self.roster.current()).values()):
                 return player
-        hint = did_you_mean(name_or_uuid, self.roster.online) or _("Give their UUID.")
+        # Not of those online, some of whom may be vanished.
+        hint = did_you_mean(name_or_uuid, [p.name for p in known]) or _("Give their UUID.")
         raise DeniedError("{why} {hint}", why=why, hint=hint)
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:

@@ -71,11 +71,13 @@ class LogReader:
                 # Waited for: while a listener has no room, later lines stay in the log.
                 await self.events.emit_and_wait(entry)
                 if not is_typed and self.events.is_heard(LogLine):
-                    self._emit_as_logged(line.text)
+                    await self._emit_as_logged(line.text, follower.file)
             except Exception as error:  # One line must not cost the rest.
                 report(error)
 
-    def _emit_as_logged(self, text: str) -> None:
+    async def _emit_as_logged(self, text: str, file: LogFile) -> None:
+        if file.may_be_restored and (self.game.problem or await self._is_restored(file)):
+            return
         roster = self.game.roster
         if line := loglines.as_logged(text, [*roster.online, *roster.arriving]):
             self.events.emit(line)

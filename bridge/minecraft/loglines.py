@@ -39,6 +39,7 @@ _COMMAND = re.compile(rf"{_ACCOUNT} issued server command: /(?P<text>.*)", re.DO
 # `joined the game` and `left the game` carry display names, and plugins hide them. These don't.
 _JOIN = re.compile(rf"{_ACCOUNT}\[\S*(?: \S+){{0,2}}] logged in with entity id ")
 _LEAVE = re.compile(rf"{_ACCOUNT} lost connection: ")
+_SAYER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in brackets too.
 _AFTER_BRACKET = re.compile(r">:? ")
 _AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
 _MOST_SPLITS = 3  # A rank or a nickname may hold the sign that ends a name.
@@ -177,7 +178,7 @@ def as_logged(line: str, sayers: Iterable[str]) -> LogLine | None:
     header = _HEADER.match(line := _clean(line))
     message = line[header.end() :] if header else line
     message = message.removeprefix(_SYSTEM_CHAT)
-    is_said = message.startswith("[") and any(name in message.partition("] ")[0] for name in sayers)
+    is_said = (sayer := _SAYER.match(message)) and any(name in sayer[0] for name in sayers)
     if is_said or message.startswith(("* ", "<", _NOT_SECURE)) or message.endswith(_HERE):
         return None
     if header and CHAT_THREAD in header["thread"]:

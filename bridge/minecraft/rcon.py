@@ -49,6 +49,10 @@ class Rcon:
         self.connections = 0
         """How many have been made. When it changes, the server may have restarted."""
 
+    @property
+    def is_connected(self) -> bool:
+        return self._connection is not None
+
     async def run(self, command: str, *, urgent: bool = False, may_repeat: bool = False) -> str:
         """Return the server's reply.
 

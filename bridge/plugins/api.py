@@ -180,7 +180,7 @@ class Bridge(Handlers):
 
         async def confirmed() -> Reply:
             await self._host.permissions.check_is_present(player)
-            return as_reply(await self._call(work))
+            return as_reply(await self._call(work, asker=self._asker(player)))
 
         sender = Sender(Channel.SLASH if self._host.game.is_bukkit else Channel.CHAT, player)
         await tell(self._host, player, self._host.commands.ask_to_confirm(sender, what, confirmed))

@@ -36,7 +36,7 @@ class FunctionTool:
             if not place and hints.get(name, Player) is Player:
                 self._asker = name
             elif hints.get(name, Player) in (Player, Player | None):
-                raise TypeError(f"annotate {name}, as in {name}: str. Only the first is the asker")
+                raise TypeError(f"annotate {name}: as Player if it is first, else as str or such")
             else:
                 default = msgspec.NODEFAULT if given.default is given.empty else given.default
                 fields.append((name, hints[name], default))

@@ -33,6 +33,9 @@ class _Run:
     """One call of a plugin's code."""
 
     asker: Asker | None
+    """Who is charged."""
+    player: Player | None = None
+    """Whose line or event it is working on."""
     clock_started: float = field(default_factory=time.monotonic)
     waits: int = 0
 
@@ -46,8 +49,8 @@ def current_asker() -> Asker | None:
 
 
 def current_player() -> Player | None:
-    asker = current_asker()
-    return Player(asker.player_name, asker.player_uuid) if asker and asker.player_uuid else None
+    run = _current_run.get()
+    return run.player if run else None
 
 
 @contextlib.contextmanager
@@ -79,7 +82,11 @@ class Guard:
         asker: Asker | None = None,
     ) -> Any:
         """Return what the code returns, awaited if need be, or raise BridgeError."""
-        run = _Run(asker or current_asker())
+        if asker:
+            player = Player(asker.player_name, asker.player_uuid) if asker.player_uuid else None
+        else:  # What has no time limit may go on to serve other players.
+            player = current_player() if seconds else None
+        run = _Run(asker or current_asker(), player)
         task = self.tasks.start(self._catching(run, code, arguments))
         try:
             left = seconds

@@ -218,7 +218,11 @@ class Handlers(Services):
 
         def register(handler: PlainHandler) -> PlainHandler:
             name = f"{self._name} {getattr(handler, '__name__', '')} {seconds}"
-            self._plugin.schedules.append(run := partial(self._call_unasked, handler))
+
+            async def run() -> None:  # A reload lets it finish, as it does any handler.
+                await asyncio.shield(self._plugin.handlers.start(self._call_unasked(handler)))
+
+            self._plugin.schedules.append(run)
             self._in_background(Schedule(self._host, name, seconds).keep(run))
             return handler
 

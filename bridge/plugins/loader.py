@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bridge.common.errors import BridgeError
+from bridge.common.errors import BridgeError, RconError
 from bridge.common.tasks import Tasks
 from bridge.events import HostClosing, HostOpened, RconConnected
 from bridge.host import Host
@@ -75,6 +75,9 @@ class PluginLoader:
         except BridgeError as error:
             if not isinstance(error, PluginError):
                 plugin.guard.report(error)
+            # Not if a reply was lost: its command may have run, and would run again.
+            is_down = not self._host.game.rcon.is_connected
+            plugin.waits_for_server = is_down and type(plugin.guard.last_error) is RconError
             await _stop(plugin)
             plugin.withdraw()
 

@@ -6,12 +6,13 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
+from typing import TypeVar
 from weakref import WeakSet
 
 import msgspec
 
 from bridge.ai.messages import Message
-from bridge.common.errors import StoreError
+from bridge.common.errors import DeniedError, StoreError
 from bridge.common.pages import Pages
 from bridge.common.player import Player
 from bridge.events import HostClosing, PlayerLeft
@@ -25,6 +26,7 @@ MAX_HISTORY_LENGTH = 6000
 _WRITE_SECONDS = 0.03
 _CATEGORY = "assistant"
 
+T = TypeVar("T")
 Exchange = tuple[str, str]
 
 
@@ -64,6 +66,14 @@ class History:
         finally:
             self._in_use = None
 
+    async def unless_erased(self, asking: Awaitable[T]) -> T:
+        """Return its answer, or raise DeniedError if that must not be shown."""
+        async with self.until_erased():
+            answer = await asking
+            if not self.is_void:
+                return answer
+        raise DeniedError("That conversation has been erased. Start a new one.")
+
     def erase(self, *, has_left: bool) -> None:
         self.is_erased |= not has_left
         self.is_void |= has_left or self.is_answered
@@ -96,7 +106,9 @@ class Memory:
         history = self._history(player_uuid, key, most)
         self._in_use.add(history)
         if history.is_for_one_visit:
-            history.exchanges = _bounded(self._visits.get(history.owner, {}).get(key), most)
+            if not any(player.uuid == player_uuid for player in self._game.roster.online.values()):
+                history.erase(has_left=True)  # Or the next under that name would inherit it.
+            history.exchanges = _bounded(self._visits.get(history.owner, {}).get(key), history.most)
             return history
         for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
             if (newest.owner, newest.key) == (history.owner, key) and newest.most:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bridge.ai.tools import Tool
 from bridge.commands.command import Command, build_tree
-from bridge.common.errors import InvalidError, RconError
+from bridge.common.errors import InvalidError
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 from bridge.events import Advancement, Death
@@ -54,6 +54,7 @@ class Plugin:
     kept: dict[str, Any]
     is_limited: bool
     is_loaded: bool = False
+    waits_for_server: bool = False
     has_stopped: bool = False
     background: Tasks = field(default_factory=Tasks)
     triggers: dict[str, TriggerHandler] = field(default_factory=dict)
@@ -64,10 +65,6 @@ class Plugin:
     on_unload: list[Callable[[], object]] = field(default_factory=list)
     handlers: Tasks = field(default_factory=Tasks)
     """The events that it is working on."""
-
-    @property
-    def waits_for_server(self) -> bool:
-        return not self.is_loaded and isinstance(self.guard.last_error, RconError)
 
     def hears(self, kind: type) -> bool:
         return any(heard is kind for heard, _listener in self.listeners)

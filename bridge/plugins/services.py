@@ -41,6 +41,7 @@ class _Options(TypedDict, total=False):
     temperature: float | None
     conversation: str | None
     shared: bool
+    player: Player | None
     fresh: bool
     on_turn: Callable[[], object] | None
     on_wait: Callable[[bool], object] | None
@@ -127,6 +128,7 @@ class Services:
         temperature: float | None = None,
         conversation: str | None = None,
         shared: bool = False,
+        player: Player | None = None,
         fresh: bool = False,
         on_turn: Callable[[], object] | None = None,
         on_wait: Callable[[bool], object] | None = None,
@@ -144,6 +146,7 @@ class Services:
         tools:   what the model may call. A model that cannot call tools answers without them.
         conversation: a name under which the bridge keeps what was said, and sends it along. Each
                  player has their own, unless it is `shared`.
+        player:  whom it is for, if not the player whose line or event is being handled.
         fresh:   True for an answer that an identical request does not share.
         on_turn: called when the request's wait in the queue ends.
         on_wait: gets True when a wait for a busy or failing model starts, and False at its end.
@@ -152,7 +155,7 @@ class Services:
         """
         messages, params = _as_messages(prompt), _params(max_tokens, temperature)
         models = self._model_ids([model] if isinstance(model, str) else model or ())
-        offered = [self._guarded(_as_tool(tool)) for tool in tools]
+        offered = [self._guarded(_as_tool(tool, player or current_player())) for tool in tools]
         if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
             raise TypeError(
                 "on_wait, on_text and on_cut are plain functions. To await, spawn a task"
@@ -161,14 +164,14 @@ class Services:
             raise TypeError("with a conversation, the prompt is text: the bridge adds the rest")
         on_turn, on_wait, on_text = map(self._guarded_callback, (on_turn, on_wait, on_text))
         reader = (lambda _model, text: on_text(text)) if on_text and shape is None else None
-        with self.reserve() as own, waiting_for_bridge():
-            history = None
-            if conversation is not None:
-                history = await self.memory.recall(*self._place(conversation, shared=shared))
+        asker = current_asker() or Asker(self._name)
+        asker = Asker(asker.source, player.uuid, player.name) if player else asker
+
+        async def ask(earlier: Sequence[Message]) -> Any:
             rounds = Conversation(
                 self._host.ai,
                 reservation or own,
-                with_system([*(history.messages if history else ()), *messages], system),
+                with_system([*earlier, *messages], system),
                 models,
                 offered,
                 Observer(on_turn, on_wait, reader),
@@ -178,26 +181,36 @@ class Services:
                 fresh,
             )
             if shape is None:
-                result = self._text_of(await rounds.text(), on_cut)
-            else:
-                result = await rounds.structured(Schema(shape))
-            if history:
-                await self.memory.remember(history, messages[0]["content"], as_text(result), None)
-        return result
+                return self._text_of(await rounds.text(), on_cut)
+            return await rounds.structured(Schema(shape))
 
-    async def end_conversation(self, name: str, *, shared: bool = False) -> None:
+        with self._host.ledger.reserve(asker) as own, waiting_for_bridge():
+            if conversation is None:
+                return await ask(())
+            history = await self.memory.recall(*self._place(conversation, player, shared=shared))
+            result = await history.unless_erased(ask(history.messages))
+            await self.memory.remember(history, messages[0]["content"], as_text(result), None)
+            return result
+
+    async def end_conversation(
+        self, name: str, *, shared: bool = False, player: Player | None = None
+    ) -> None:
         """Erase what `request_ai` has kept under this name."""
         with waiting_for_bridge():
-            await self.memory.end(*self._place(name, shared=shared))
+            await self.memory.end(*self._place(name, player, shared=shared))
 
     @property
     def memory(self) -> Memory:
         """The conversations and unread pages themselves, as the assistant uses them."""
         return self._host.shared(Memory)
 
-    def _place(self, conversation: str, *, shared: bool) -> tuple[str, str]:
-        player = None if shared else current_player()
-        return player.uuid if player else "", f"plugin:{self._name}:{conversation}"
+    def _place(self, conversation: str, player: Player | None, *, shared: bool) -> tuple[str, str]:
+        key = f"plugin:{self._name}:{conversation}"
+        if shared:
+            return "", key
+        if owner := player or current_player():
+            return owner.uuid, key
+        raise TypeError("say whose conversation it is: give player=, or shared=True")
 
     def _text_of(self, answer: Answer, on_cut: Callable[[], object] | None) -> str:
         if answer.is_cut_short and on_cut:
@@ -240,8 +253,8 @@ def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _as_tool(tool: Tool | Callable[..., object]) -> Tool:
-    return tool if isinstance(tool, Tool) else FunctionTool(tool).for_asker(current_player())
+def _as_tool(tool: Tool | Callable[..., object], asker: Player | None) -> Tool:
+    return tool if isinstance(tool, Tool) else FunctionTool(tool).for_asker(asker)
 
 
 def _as_messages(prompt: object) -> list[Message]:

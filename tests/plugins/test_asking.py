@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.testing import MockServer
-from tests.harness import NO_COOLDOWN, all_text_under, eventually, say, write_plugin
+from tests.harness import NO_COOLDOWN, all_text_under, eventually, say, write_keys, write_plugin
 from tests.mock_provider import completion
 
 NPC = """
@@ -166,3 +166,50 @@ def test_a_tool_that_providers_would_reject_fails_at_once(tmp_path, function, pr
 
     with pytest.raises(Exception, match=problem), MockServer(path):
         pass
+
+
+WHOSE = """
+import asyncio
+
+def setup(bridge):
+    ask = lambda chat, **more: bridge.request_ai(chat.text, conversation="inn", **more)
+    bridge.trigger("!sure")(lambda chat: bridge.confirm(chat.player, "Ask", lambda: ask(chat)))
+    bridge.trigger("!later")(lambda chat: bridge.spawn(ask(chat, player=chat.player)))
+    bridge.trigger("!unsaid")(lambda chat: bridge.spawn(ask(chat)))
+
+    @bridge.on_leave
+    async def farewell(player):
+        await bridge.request_ai("A secret", conversation="inn")
+"""
+
+
+def questions(server):
+    return [m["content"] for m in server.requests[-1]["messages"] if m["role"] == "user"]
+
+
+def test_confirmed_and_spawned_work_never_mixes_players_conversations(tmp_path):
+    with MockServer(write_plugin(tmp_path, "whose", WHOSE)) as server:
+        for name in ("Steve", "Alex"):
+            server.chat(player := server.join(name), f"!sure {name} one")
+            server.click(player)
+            server.chat(player, f"!later {name} two")
+
+        assert questions(server) == ["Alex one", "Alex two"]
+        with pytest.raises(TypeError, match="whose conversation"):
+            server.chat(player, "!unsaid Hello")
+
+
+def test_what_is_asked_after_an_unchecked_name_left_is_not_kept_for_the_next(
+    make_server, provider, start_daemon
+):
+    server = make_server(properties={"online-mode": "false"})
+    write_keys(server.folder, main=provider.url)
+    write_plugin(server.folder, "whose", WHOSE)
+    start_daemon(server).wait_for("Connected")
+    say(steve := server.join("Steve"), "!ai help")
+    steve.leave()
+    eventually(lambda: provider.requests)
+
+    server.join("Steve").chat("!later Hello")
+
+    assert asked(eventually(lambda: provider.requests[1:])[0]) == ["Hello"]

@@ -83,6 +83,7 @@ def test_nothing_that_a_player_can_type_or_name_is_a_death(make_server, listen_t
         steve.command(f"/say {text}")
         server.log(f"Steve {text}", thread="Async Chat Thread - #0")
     server.log("[Server] Alex drowned")
+    server.log("[[VIP] Alex] 9 ticks behind")
     server.log("Named entity Wolf['Alex'/7, l='ServerLevel[world]'] died: Alex drowned")
     server.log("Herobrine drowned")
     server.log("Alex drowned today")
@@ -195,3 +196,33 @@ def setup(bridge):
 
     assert heard(start_daemon(server), 1) == ["the bell"]
     assert "bell" not in first.output
+
+
+def test_a_reload_lets_a_scheduled_run_finish(server, start_bridge):
+    source = """
+import asyncio
+def setup(bridge):
+    reloaded = bridge.keep("reloaded", asyncio.Event)
+    bridge.on_unload(lambda: asyncio.get_running_loop().call_later(0.1, reloaded.set))
+
+    @bridge.every(seconds=0.05)
+    async def pay():
+        if not reloaded.is_set() and not bridge.keep("begun", list):
+            bridge.keep("begun", list).append(bridge.log.info("Begun"))
+            await reloaded.wait()
+            bridge.log.info("Ended")
+"""
+    write_plugin(server.folder, "wages", source)
+    (daemon := start_bridge()).wait_for("Begun")
+
+    shell(server.folder, "reload")
+
+    assert daemon.wait_for("Ended")
+
+
+def test_a_setup_that_a_running_server_refuses_has_failed(server, start_bridge):
+    source = "async def setup(b):\n  await b.online_players()\n  await b.run_command('x' * 5000)"
+    write_plugin(server.folder, "wordy", source)
+    start_bridge()
+
+    assert shell_data(server.folder, "plugin", "list")[-1]["state"] == "failed"

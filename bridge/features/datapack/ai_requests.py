@@ -85,10 +85,13 @@ async def _voice(host: Host, persona: str, player: Player | None) -> Voice:
 
 async def _converse(host: Host, request: Ask, voice: Voice, reservation: Reservation) -> Response:
     prompt, memory, history, facts = _joined(request.prompt), host.shared(Memory), None, Facts()
+    limits = DATAPACKS.of(host.config.settings).limits()
     if request.conversation:
         owner = "" if request.shared else reservation.asker.player_uuid
         history = await memory.recall(owner, f"datapack:{request.conversation}")
     if voice.knowledge if request.knowledge is None else request.knowledge:
+        with host.ledger.reserve(reservation.asker, limits):  # A search, too, may cost money.
+            pass
         before = history.exchanges[-1][0] if history and history.exchanges else ""
         facts = await host.shared(Knowledge).look_up(prompt, before)
     system = "\n\n".join(filter(None, [voice.system, _joined(request.system), facts.prompt]))
@@ -99,11 +102,12 @@ async def _converse(host: Host, request: Ask, voice: Voice, reservation: Reserva
         with_system(messages, system),
         [model.id for name in voice.models for model in host.config.find_models(name)],
         facts.tools,
-        limits_per_try=DATAPACKS.of(host.config.settings).limits(),
+        limits_per_try=limits,
         failover=voice.failover,
         is_fresh=bool(request.fresh),
     )
-    response = await _answer(conversation, request, has_callback=bool(request.callback))
+    answering = _answer(conversation, request, has_callback=bool(request.callback))
+    response = await (history.unless_erased(answering) if history else answering)
     if history:
         await memory.remember(history, prompt, as_text(response.data.get("fields", response.text)))
     return response

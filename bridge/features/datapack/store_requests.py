@@ -91,7 +91,8 @@ def _update(
 def _is_as_expected(old: object, place: messages.Assignment, writer: Writer) -> bool:
     if old is None:
         return bool(place.if_missing)
-    as_shown = digest(old), digest(writer.split_long(old))
+    is_large = type(old) is int and not -(2**31) <= old < 2**31  # The pack gets it as a long.
+    as_shown = digest(old), digest({snbt.TYPED: f"{old}L"} if is_large else writer.split_long(old))
     return place.expected is not msgspec.UNSET and digest(place.expected) in as_shown
 
 

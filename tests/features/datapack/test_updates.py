@@ -72,6 +72,13 @@ def test_set_writes_only_over_what_is_expected(bank):
     assert bank.call("get", GOLD)["value"] == 3
 
 
+def test_a_sum_past_an_int_can_be_expected_as_the_long_that_it_comes_as(bank):
+    for _ in range(2):
+        bank.call("add", f"{GOLD},amount:{2**30}")
+
+    assert bank.call("set", f"{GOLD},value:1,expected:{2**31}L")["ok"]
+
+
 def test_a_world_that_is_rolled_back_repeats_no_update(bank):
     bank.daemon.stop()
     for function, more in (

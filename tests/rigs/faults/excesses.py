@@ -183,7 +183,7 @@ EXCESSES = [
     Excess("a long store key", _pack("get", f'category:"shop",key:"{"x" * 257}"'), "length <= 256"),
     Excess("a long answer", lambda t: _answer_to_pack(t, "x" * _MIB), "'cut_short': 1"),
     Excess("a long field",
-           lambda t: _answer_to_pack(t, f'{{"a":"{"x" * 301}"}}', ',fields:{a:"string"}'),
+           lambda t: _answer_to_pack(t, f'{{"a":"{"x" * 5000}"}}', ',fields:{a:"string"}'),
            "ALL_FAILED"),
     Excess("a large value for a pack",
            lambda t: _large_value_for_pack(t, b'"%b"' % (b"x" * 129 * _KIB)), "over 131,072"),
