@@ -106,6 +106,8 @@ class Death(NamedTuple):
     item: str | None
     """The weapon, if it has a name of its own."""
     message: str
+    killer_player: Player | None
+    """The online player who is shown under the name `killer`."""
 
 
 class Advancement(NamedTuple):

@@ -40,7 +40,8 @@ class Announcement(NamedTuple):
             return Advancement(player, _unbracketed(self.names.get(_TITLE)) or "", kind)
         killer, causes = self.names.get(_KILLER), [key["cause"] or "fall" for key in keys]
         cause = min(causes, key=lambda cause: (cause == "player") != (killer in online))
-        return Death(player, cause, killer, _unbracketed(self.names.get(_ITEM)), self.message)
+        item = _unbracketed(self.names.get(_ITEM))
+        return Death(player, cause, killer, item, self.message, online.get(killer or ""))
 
 
 class _Template(NamedTuple):

@@ -176,9 +176,13 @@ class Bridge(Handlers):
 
         A chat line can be faked, so use this before acting on the strength of who spoke.
         """
+        if not callable(work):
+            raise TypeError("give confirm the function itself, with no ()")
         await self._host.permissions.check_is_present(player)
 
         async def confirmed() -> Reply:
+            if not any(p.name == self._name and p.is_loaded for p in self._registry.in_force):
+                raise DeniedError("That is no longer on offer, so nothing was done.")
             await self._host.permissions.check_is_present(player)
             return as_reply(await self._call(work, asker=self._asker(player)))
 

@@ -96,6 +96,8 @@ class Handlers(Services):
 
         The handler gets the Sender, then the arguments, and returns text, a Reply or nothing.
         """
+        if not isinstance(usage, str):
+            raise TypeError('give the command its words, as in @bridge.command("quest top")')
 
         def register(handler: AnyHandler) -> AnyHandler:
             async def run(_context: None, sender: Sender, *values: object) -> Reply:
@@ -213,8 +215,10 @@ class Handlers(Services):
         self._plugin.on_unload.append(handler)
         return handler
 
-    def every(self, *, seconds: float) -> Callable[[PlainHandler], PlainHandler]:
+    def every(self, seconds: float) -> Callable[[PlainHandler], PlainHandler]:
         """Call the handler again and again, whether or not it fails, and never twice at once."""
+        if not isinstance(seconds, int | float):
+            raise TypeError("give every its interval, as in @bridge.every(seconds=60)")
 
         def register(handler: PlainHandler) -> PlainHandler:
             name = f"{self._name} {getattr(handler, '__name__', '')} {seconds}"

@@ -1,5 +1,6 @@
 """`[plugins.<name>]`: each plugin's own settings."""
 
+import dataclasses
 from typing import Any, TypeVar
 
 from bridge.common.errors import ConfigError, InvalidError
@@ -31,6 +32,10 @@ def is_enabled(settings: Settings, name: str) -> bool:
 
 
 def read_section(settings: Settings, name: str, kind: type[T]) -> T:
+    if not (dataclasses.is_dataclass(kind) and dataclasses.fields(kind)):
+        raise TypeError("own_settings takes a @dataclass with fields such as size: int = 3")
+    if any(field.name == _ENABLED for field in dataclasses.fields(kind)):
+        raise TypeError(f"{_ENABLED} turns the whole plugin off. Give that field another name")
     own = {
         key: value for key, value in _section(settings, name).items() if same_key(key) != _ENABLED
     }

@@ -54,6 +54,7 @@ class MockServer:
         self.requests = self._model.requests
         """The body of each request to the AI."""
         self._failures = 0
+        self._seen: dict[str, dict[str, str]] = {}
         self._parts = contextlib.AsyncExitStack()
         # On a thread, so that a test can be `async` itself.
         self._runner, self._thread = asyncio.Runner(), ThreadPoolExecutor(1)
@@ -78,6 +79,8 @@ class MockServer:
 
     def join(self, name: str) -> Player:
         player = self._game.online[name] = Player(name, str(uuid.uuid5(uuid.NAMESPACE_OID, name)))
+        self._seen[name] = {"name": name, "uuid": player.uuid}
+        write_atomic(self._host.paths.user_cache, json.dumps([*self._seen.values()]).encode())
         self._emit(Presence(name, has_joined=True))
         return player
 
@@ -92,9 +95,13 @@ class MockServer:
         """Send the last link that was shown, such as a code to confirm or `[more]`."""
         return self.chat(player, self._game.links[-1])
 
-    def die(self, player: Player, cause: str = "generic", killer: str | None = None) -> list[str]:
-        message = f"{player.name} was slain by {killer}" if killer else f"{player.name} died"
-        return self._emit(Death(player, cause, killer, None, message))
+    def die(
+        self, player: Player, cause: str = "generic", killer: Player | str | None = None
+    ) -> list[str]:
+        name = killer.name if isinstance(killer, Player) else killer
+        message = f"{player.name} was slain by {name}" if name else f"{player.name} died"
+        by_player = self._game.online.get(name or "")
+        return self._emit(Death(player, cause, name, None, message, by_player))
 
     def advance(self, player: Player, title: str, kind: str = "task") -> list[str]:
         return self._emit(Advancement(player, title, kind))

@@ -7,7 +7,7 @@ import pytest
 
 from bridge import ConfigError
 from bridge.testing import MockServer
-from tests.harness import say, shell, shell_data, write, write_plugin, write_settings
+from tests.harness import confirm, say, shell, shell_data, write, write_plugin, write_settings
 
 SETTINGS = """
 from dataclasses import dataclass
@@ -122,3 +122,46 @@ async def test_the_mock_server_plays_each_event_and_raises_what_the_plugin_did(t
         assert server.run_schedules() + server.restart() == ["Rain", "Up"]
         with pytest.raises(ZeroDivisionError):
             server.log("boom")
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("bridge.command(print)", "its words"),
+        ("bridge.every(print)", "its interval"),
+        ("bridge.own_settings(type('Settings', (), {'size': 3}))", "@dataclass"),
+        ("bridge.own_settings(make_dataclass('Settings', ['enabled']))", "another name"),
+    ],
+)
+def test_a_slip_in_using_the_api_is_named_when_the_plugin_loads(tmp_path, line, hint):
+    source = f"from dataclasses import make_dataclass\ndef setup(bridge):\n    {line}"
+
+    with pytest.raises(TypeError, match=hint), MockServer(write_plugin(tmp_path, "slip", source)):
+        pass
+
+
+def test_a_code_is_void_once_its_plugin_is_turned_off(server, start_bridge):
+    source = "def setup(b):\n    b.trigger('!buy')(lambda c: b.confirm(c.player, 'Buy', print))"
+    write_plugin(server.folder, "stall", source)
+    start_bridge()
+    say(steve := server.join("Steve"), "!buy")
+
+    write_settings(server.folder, "[plugins.stall]\nenabled = false")
+    shell(server.folder, "reload")
+
+    assert "no longer on offer" in confirm(steve)
+
+
+def test_the_mock_knows_a_killer_who_is_a_player_and_remembers_one_who_left(tmp_path):
+    source = """
+def setup(bridge):
+    @bridge.on_death
+    async def tell(death):
+        away = await bridge.find_player("Alex")
+        await bridge.broadcast(f"{death.killer_player.uuid} {away.uuid}")
+"""
+    with MockServer(write_plugin(tmp_path, "feud", source)) as server:
+        steve, alex, kai = map(server.join, ["Steve", "Alex", "Kai"])
+        server.leave(alex)
+
+        assert server.die(steve, "player", kai) == [f"{kai.uuid} {alex.uuid}"]

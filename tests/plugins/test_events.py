@@ -13,7 +13,11 @@ def setup(bridge):
     def note(*what):
         bridge.log.info("Heard %s", "|".join(map(str, what)))
 
-    bridge.on_death(lambda d: note(d.player.name, d.cause, d.killer, d.item))
+    @bridge.on_death
+    def died(death):
+        killer = death.killer_player.name if death.killer_player else death.killer
+        note(death.player.name, death.cause, killer, death.item)
+
     bridge.on_advancement(lambda a: note(a.player.name, a.kind, a.title))
     bridge.on_chat(lambda chat: note(chat.player.name, "said", chat.text))
     bridge.on_log(r"(\\d+) ticks behind")(lambda found: note("lag", found[1]))
@@ -59,7 +63,7 @@ def test_deaths_and_advancements_are_read_by_the_servers_own_templates(
         "Steve drowned": "Steve|drown|None|None",
         "Steve fell off a ladder": "Steve|fall|None|None",
         "Steve was slain by Zombie": "Steve|mob|Zombie|None",
-        "Steve was slain by [VIP] Alex": "Steve|player|[VIP] Alex|None",
+        "Steve was slain by [VIP] Alex": "Steve|player|Alex|None",
         "[VIP] Alex was shot by Skeleton using [Old Bow]": "Alex|arrow|Skeleton|Old Bow",
         "A kettle scalded Steve": "Steve|tea.scald|None|None",
         "Steve out-brewed [VIP] Alex": "Alex|tea.duel|Steve|None",

@@ -117,6 +117,10 @@ class Addition(Lookup):
     min: int | float = -math.inf
     max: int | float = math.inf
 
+    def __post_init__(self) -> None:
+        if self.min > self.max:
+            raise ValueError("`min` > `max`")
+
 
 class Response(msgspec.Struct, frozen=True):
     data: dict[str, Any]

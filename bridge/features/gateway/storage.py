@@ -88,8 +88,9 @@ def _write_if_unchanged(db: Db, request: web.BaseRequest, key: str, value: objec
     """A header that cannot be read matches nothing."""
     with db.locked():
         stored = db.get(key, _MISSING)
-        has_changed = "If-Match" in request.headers and not _is_among(stored, request.if_match)
-        if has_changed or _is_among(stored, request.if_none_match):
+        if _is_among(stored, request.if_none_match):
+            raise HttpError("precondition_failed", "That value is there, so nothing was changed.")
+        if "If-Match" in request.headers and not _is_among(stored, request.if_match):
             raise HttpError(
                 "precondition_failed",
                 "The value is not as that header says, so nothing was changed. GET it again, and "

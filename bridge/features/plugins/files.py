@@ -28,6 +28,10 @@ def find_plugins(folder: Path) -> list[Source]:
     for path in visible:
         if path.name.lower().endswith(".py.txt"):
             log.warning("%s is not loaded. A plugin's file has a name that ends in .py.", path)
+        elif not (path / "__init__.py").exists() and any(path.glob("*/__init__.py")):
+            log.warning("%s is not loaded. Move the plugin's folder out of it.", path)
+        elif not (path / "__init__.py").exists() and any(path.glob("main.py")):
+            log.warning("%s is not loaded. Rename its main.py to __init__.py.", path)
     return [
         as_source(path)
         for path in visible
