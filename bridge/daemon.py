@@ -10,7 +10,13 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 
-from bridge.common.errors import BridgeError, CommandRunningError, FolderBusyError
+from bridge.common.errors import (
+    BridgeError,
+    CommandRunningError,
+    FolderBusyError,
+    LinkError,
+    LoginError,
+)
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
@@ -18,7 +24,7 @@ from bridge.common.version import NAME, VERSION
 from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, ServerExited
 from bridge.features import build_host
 from bridge.host import Host
-from bridge.minecraft.follower import Follower
+from bridge.minecraft.follower import follow
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.console import Console
 from bridge.terminal.control import serve_shells
@@ -30,7 +36,7 @@ log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.5
 _LOCK_SECONDS, _BUSY_TRIES = 0.1, 20
-_RESTORE_SECONDS = 2
+_RESTORE_SECONDS = _LINK_SECONDS = 2
 
 
 async def run_daemon(
@@ -67,14 +73,16 @@ async def running(host: Host) -> AsyncIterator[None]:
             if warning not in host.state.losses:  # Which were logged when they were found.
                 log.warning("%s", warning)
         tasks = Tasks()
-        with contextlib.closing(Follower(host.paths.log, host.log_reader.words)) as follower:
+        follower = await follow(host.paths.log, host.folder, host.log_reader.words)
+        with contextlib.closing(follower):
             try:
                 await host.events.emit_and_wait(DaemonStarted())
                 tasks.keep_running(partial(host.log_reader.read, follower))
                 tasks.keep_running(partial(_restore_if_deleted, host, publish_channel))
                 for work in host.background_work:
                     tasks.keep_running(work)
-                log.info("%s %s is ready, following %s", NAME, VERSION, host.paths.log)
+                followed = host.folder.where(host.paths.log)
+                log.info("%s %s is ready, following %s", NAME, VERSION, followed)
                 yield
             finally:
                 await tasks.cancel()
@@ -151,7 +159,7 @@ class _Daemon:
 
     async def _open_when_free(self) -> Host | None:
         """Wait for a shell's command however long it takes, and for anything else a moment."""
-        tries = 0
+        tries, has_said = 0, False
         while not self._stopping.is_set():
             host = build_host(self._paths, self._overrides, is_daemon=True)
             try:
@@ -164,6 +172,14 @@ class _Daemon:
                 if tries == _BUSY_TRIES:
                     log.info("Waiting for a dbwapi command in this folder to end.")
                 await asyncio.sleep(_LOCK_SECONDS)
+            except LinkError as error:
+                if isinstance(error, LoginError):
+                    raise
+                if not has_said:
+                    log.warning("%s The bridge keeps trying.", error)
+                has_said = True
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._stopping.wait(), _LINK_SECONDS)
             else:
                 return host
         return None

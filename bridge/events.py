@@ -36,6 +36,10 @@ class ConfigChanged:
     """Either config file was reloaded, or changed by a command."""
 
 
+class PluginsLoaded:
+    """Their commands and triggers are in force."""
+
+
 class ModelDisabled(NamedTuple):
     model_id: str
     reason: str

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -13,6 +14,7 @@ from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
 from bridge.common.audit import Audit
 from bridge.common.errorlog import ErrorLog
+from bridge.common.errors import BridgeError, LinkError
 from bridge.common.files import write_atomic
 from bridge.common.i18n import N_, _
 from bridge.common.lock import locking
@@ -27,15 +29,22 @@ from bridge.ledger.ledger import Ledger
 from bridge.migration import migrate
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
-from bridge.minecraft.properties import Overrides
+from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.world import WORLD_MARKS
 from bridge.misplaced import gather_store, left_behind
-from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store
+from bridge.remote import folder_for
+from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store, refresh_store
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 SOME_QUESTIONS = "some"
 """Names the one obstacle that leaves other questions answered."""
 
+LINK_DROPPED = N_("The link to the server dropped. Try again.")
+
+_SENDING_SECONDS = 15
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
 
 
@@ -60,7 +69,9 @@ class Host:
         self.config = Config(paths, self.events)
         self.audit = Audit(paths.audit)
         self.errors = ErrorLog(lambda: self._loop.call_soon_threadsafe(self._flush_is_due.set))
-        self.game = Game(paths, overrides, self.config, self.events, clock)
+        self.folder = folder_for(paths)
+        self.events.on(ServerPhase, self._refresh_for)  # Before any other listener reads them.
+        self.game = Game(paths, self.folder, overrides, self.config, self.events, clock)
         self.log_reader = LogReader(paths.log, self.game, self.config, self.events)
         self.permissions = Permissions(self.config, self.game)
         self.commands = CommandDispatcher(self.permissions, self.audit)
@@ -68,6 +79,7 @@ class Host:
         self._checks: list[Callable[[], Iterable[str]]] = [
             lambda: self.state.losses,
             self.config.warnings,
+            self.folder.warnings,
             lambda: self.game.properties.world_warnings(),
             lambda: left_behind(self.game.properties),
         ]
@@ -132,9 +144,11 @@ class Host:
             self.errors.keep_in(self.state)
             self.languages = PlayerLanguages(self.state)
             stack.callback(self.game.rcon.close)
+            stack.callback(self.folder.close)
+            await self._reach_server()
             await self.game.locate_world()
             gather_store(self.game.properties, is_upgrade=self.state.format < FORMAT)
-            self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors)
+            self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors, self.folder)
             self.ledger = Ledger(self.state, self.clock)
             if self.state.format < FORMAT:
                 migrate(self.state, self.ledger, self.store, self.clock())
@@ -154,19 +168,44 @@ class Host:
             finally:
                 await self.events.emit_and_wait(HostClosing())
 
+    async def refresh_files(self, *, with_store: bool = True) -> bool:
+        """Of those that are read with no refresh of their own. Return whether that was done."""
+        if not self.folder.is_remote:
+            return True
+        if not await self.game.refresh_files():
+            return False
+        world = Properties(self.paths).world
+        jobs = [self.folder.refresh(world, *WORLD_MARKS, names_only=True)]
+        jobs += [refresh_store(world / STORE_FOLDER, self.folder)] if with_store else []
+        return all(await asyncio.gather(*jobs))
+
     def drop_store_cache(self) -> None:
         gather_store(self.game.properties, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     async def flush_errors(self) -> int:
         folder, keep = self.store.folder / LOG_FOLDER, self.config.settings.max_log_files
-        return await asyncio.to_thread(self.errors.flush, folder, keep)
+        return await asyncio.to_thread(self.errors.flush, folder, keep, self.folder)
 
     async def keep_flushing_errors(self) -> None:
         while True:
             self._flush_minutes = self.config.settings.flush_interval_minutes
             await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
             await self.flush_errors()
+
+    async def _reach_server(self) -> None:
+        """A shell's command can make do with the copy. The daemon must find the log's end."""
+        if not await self.refresh_files():
+            problem = self.folder.problem or LinkError(LINK_DROPPED)
+            if self.is_daemon or not self.paths.properties.exists():
+                raise problem
+            log.warning("%s", problem)
+
+    async def _refresh_for(self, phase: ServerPhase) -> None:
+        while phase is not ServerPhase.STOPPING and not await self.refresh_files(
+            with_store=phase is ServerPhase.STARTING
+        ):
+            await asyncio.sleep(self.folder.poll_seconds)
 
     def _follow_flush_interval(self, _event: ConfigChanged) -> None:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:
@@ -185,3 +224,7 @@ class Host:
         self.store.close()
         await asyncio.wait([self.tasks.start(self.flush_errors())])  # A failure is only logged.
         self.audit.close()
+        try:
+            await self.folder.finish_sending(seconds=_SENDING_SECONDS)
+        except BridgeError as error:
+            log.warning("%s", error)

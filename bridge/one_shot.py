@@ -54,7 +54,9 @@ def dry_run(paths: Paths, request: Json) -> Json:
         copy.properties.touch()
         copy.config.mkdir()
         copy.private.mkdir()
-        if paths.properties.is_file():  # Else these are some other program's files.
+        if (
+            paths.is_remote or paths.properties.is_file()
+        ):  # Else these are some other program's files.
             _copy_files(paths, copy)
             copy.config, copy.plugins, copy.notes = paths.config, paths.plugins, paths.notes
         try:

@@ -20,7 +20,11 @@ install_mecha() {
 install_node() {
   conda_env node nodejs=22
   PATH="$peers/node/bin:$PATH" npm install --silent --prefix node/packages \
-    mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat
+    mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat @jsprismarine/brigadier@0.14.1
+}
+
+install_rclone() {
+  conda_env rclone rclone
 }
 
 install_windows() {
@@ -33,7 +37,7 @@ if ! command -v wine >/dev/null; then
 fi
 python3 "$root/tests/rigs/local_model.py"
 
-for name in mecha node windows; do
+for name in mecha node rclone windows; do
   if [ ! -e "$name.done" ]; then
     echo "Installing $name into $peers"
     rm -rf "${peers:?}/$name"
@@ -45,3 +49,7 @@ done
 if ! command -v javac >/dev/null; then
   apt-get update -qq && apt-get install -qq --yes default-jdk-headless
 fi
+if ! command -v rhino >/dev/null || [ ! -x /usr/sbin/sshd ]; then
+  apt-get update -qq && apt-get install -qq --yes --no-install-recommends rhino openssh-server
+fi
+mkdir -p /run/sshd

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bridge.common import i18n
-from tests.harness import NO_COOLDOWN, Daemon, write_keys, write_settings
+from tests.harness import HOMES, NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider, MockWebhook
+from tests.sftp import RCLONE, Rclone
 from tests.standin import Server
 
 settings.register_profile(
@@ -17,6 +18,28 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# The others are about this machine: its folders, terminals and installers.
+_END_TO_END = tuple(
+    f"tests/{part}"
+    for part in ("features", "commands", "knowledge", "plugins", "test_languages", "test_public")
+)
+
+
+def pytest_addoption(parser):
+    summary = "Run just the end-to-end tests, with each server behind rclone's SFTP."
+    parser.addoption("--over-sftp", action="store_true", help=summary)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("over_sftp"):
+        items[:] = [
+            item
+            for item in items
+            if "start_daemon" in item.fixturenames
+            and item.nodeid.startswith(_END_TO_END)
+            and not item.get_closest_marker("local_only")
+        ]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -42,13 +65,32 @@ def cleanup():
 
 
 @pytest.fixture
-def make_server(tmp_path, cleanup):
+def rclone(tmp_path, cleanup):
+    if not RCLONE:
+        pytest.skip("needs rclone: run scripts/install_peers.sh")
+    return cleanup.enter_context(contextlib.closing(Rclone(tmp_path, tmp_path / "rclone")))
+
+
+def _rent(host, folder):
+    """The bridge gets a folder of its own. Links keep its files where the tests look."""
+    home = HOMES[folder] = folder.with_name(f"{folder.name}-home")
+    home.mkdir()
+    for name in ("config", ".aidbwapi"):
+        (folder / name).mkdir(exist_ok=True)
+        (home / name).symlink_to(folder / name)
+    host.rent_out(folder, home)
+
+
+@pytest.fixture
+def make_server(request, tmp_path, cleanup):
     """Start a stand-in that keeps RCON's feedback out of ops' chat, as `dbwapi init` arranges."""
 
     def make(flavor="vanilla", version="1.21.1", *, start=True, folder="server", **options):
         properties = {"broadcast-rcon-to-ops": "false", **options.pop("properties", {})}
         server = Server(tmp_path / folder, flavor, version, properties=properties, **options)
         cleanup.callback(lambda: server.running and server.stop())
+        if request.config.getoption("over_sftp"):
+            _rent(request.getfixturevalue("rclone"), server.folder)
         if start:
             server.start()
         return server

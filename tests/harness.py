@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 DBWAPI = shutil.which("dbwapi", path=sysconfig.get_path("scripts"))
 KEY = "sk-planted-0123456789abcdefghij"
+HOMES = {}
+"""With `--over-sftp`, the bridge's own folder for each server's."""
 NO_WAIT = "retryWaitSeconds = 0\n"
 
 NO_COOLDOWN = '[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\n'
@@ -78,7 +80,7 @@ def environment(**more):
 def shell(folder, *words, stdin="", env=None, program=DBWAPI):
     """Run one `dbwapi` command. Whatever happens, it must show no traceback."""
     done = subprocess.run(
-        [program, "--server", str(folder), *words],
+        [program, "--server", str(HOMES.get(folder, folder)), *words],
         input=stdin,
         capture_output=True,
         encoding="utf-8",
@@ -102,7 +104,7 @@ class Daemon:
 
     def __init__(self, folder, *arguments, env=None, program=DBWAPI):
         self.process = subprocess.Popen(
-            [program, "--server", str(folder), "run", *arguments],
+            [program, "--server", str(HOMES.get(folder, folder)), "run", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

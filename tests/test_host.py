@@ -60,6 +60,10 @@ async def plugins_answer(host, server):
     return (await run(host, "ping")).text == "pong"
 
 
+async def script_answers(host, server):
+    return "Neither KubeJS" in (await run(host, "script list")).text
+
+
 async def datapack_answers(host, server):
     response = await asyncio.to_thread(Author(server, None).call, "ask", 'prompt:"hi"')
     return response["text"] == "You said: hi"
@@ -84,6 +88,7 @@ ANSWERS = {
     "knowledge": knowledge_answers,
     "diagnose": diagnose_answers,
     "plugins": plugins_answer,
+    "script": script_answers,
     "datapack": datapack_answers,
     "gateway": gateway_answers,
 }

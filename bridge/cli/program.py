@@ -57,6 +57,10 @@ def program(ctx: click.Context) -> None:
 @click.option("--key-env", metavar="NAME", help="The environment variable that holds its key.")
 @click.option("--datapack/--no-datapack", default=None, help="Install the datapack, or do not.")
 @click.option("--aliases/--no-aliases", default=None, help="Likewise, for Paper's /dbwapi and /ai.")
+@click.option("--script/--no-script", default=None, help="Likewise, for KubeJS's and Carpet's.")
+@click.option("--remote", metavar="URL", help="A rented server: sftp://user@host:port/folder.")
+@click.option("--ssh-key", metavar="FILE", help="With --remote, log in with this private key.")
+@click.option("--rcon-in-clear", is_flag=True, help="With --remote, agree to RCON with no tunnel.")
 @click.option("--language", metavar="CODE", help="What the bridge speaks, such as ru or ja.")
 @shared_options()
 @pass_options
@@ -92,6 +96,8 @@ def run(
 
     if not server_command:
         options.paths.check_is_server()
+    elif options.paths.is_remote:
+        raise BridgeError("This folder's server is on another machine. Start it there.")
     given = [f"--{name}={value}" for name, value in flags.items() if value]
     try:
         remember_flags(options.paths, [*server_command, *given])
@@ -120,7 +126,7 @@ def doctor(options: Options) -> int:
 @shared_options()
 @pass_options
 def uninstall(options: Options, /, yes: bool, purge: bool) -> int:
-    """Undo what init and datapack install changed. Your data is kept."""
+    """Undo what init and the install commands changed. Your data is kept."""
     from bridge.cli.setup.uninstall import run_uninstall
 
     return run_uninstall(options.paths, yes=yes, purge=purge)

@@ -1,12 +1,16 @@
 """Who may do what. Each check raises DeniedError with the reason."""
 
+import contextlib
+import time
 from dataclasses import dataclass
 
 from bridge.commands.command import Channel, Effect, Sender
-from bridge.common.errors import DeniedError
+from bridge.common.errors import DeniedError, RconError
 from bridge.common.player import Player
 from bridge.config.files import Config
 from bridge.minecraft.game import Game
+
+_PATIENCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,17 @@ class Permissions:
                 "are refused. Use dbwapi in a shell, or set trustOfflineOps if a proxy checks "
                 "accounts."
             )
-        if player not in (await self.game.roster.refresh()).values():
+        if player not in (await self._online()).values():
             raise DeniedError("{name} is not online, so nothing was changed.", name=player.name)
+
+    async def _online(self) -> dict[str, Player]:
+        """A line that drops for a moment must not cost the command."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while (seconds := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(RconError):
+                return await self.game.roster.refresh()
+            await self.game.wait_for_server(seconds)
+        return await self.game.roster.refresh()
 
     def needs_confirming(self, sender: Sender, effect: Effect) -> bool:
         is_asked_for = self.config.settings.confirm_risky_commands

@@ -10,7 +10,8 @@ from typing import Literal
 import msgspec
 
 from bridge.common.errors import StoreError
-from bridge.common.files import cannot_write, write_atomic
+from bridge.common.files import cannot_write
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.common.state import State
 from bridge.common.text import safe_to_show, shorten
 
@@ -73,7 +74,7 @@ class ErrorLog:
         if len(self._unwritten) % _ERRORS_HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
             self._on_batch_full()
 
-    def flush(self, folder: Path, keep_files: int) -> int:
+    def flush(self, folder: Path, keep_files: int, server: ServerFolder = LOCAL) -> int:
         """Write what is due to a new file, drop the oldest files, and return how many were due."""
         with self._flushing:
             batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
@@ -81,10 +82,10 @@ class ErrorLog:
                 return 0
             path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
             try:
-                write_atomic(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
+                server.write(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
                 batch, written = [], len(batch)
                 for old in sorted(folder.glob("errors-*.json"))[:-keep_files]:
-                    old.unlink()
+                    server.delete(old)
             except OSError as error:
                 self._unwritten.extendleft(reversed(batch))
                 problem = cannot_write(folder, error)

@@ -7,6 +7,8 @@ BridgeError
 ├── InvalidError         a value that breaks a rule; also a ValueError, as msgspec expects
 ├── FolderBusyError      another bridge has the server's folder open
 │   └── CommandRunningError  it is one shell command, which will end by itself
+├── LinkError            a server on another machine cannot be reached over SFTP
+│   └── LoginError       and waiting will not help
 ├── StoreError           a category, a value or a store file
 │   └── StoreFileError   the file cannot be used, whatever the value
 ├── RconError            the server could not be asked; the command did not run
@@ -63,6 +65,14 @@ class FolderBusyError(BridgeError):
 
 
 class CommandRunningError(FolderBusyError):
+    pass
+
+
+class LinkError(BridgeError):
+    pass
+
+
+class LoginError(LinkError):
     pass
 
 

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from bridge.common.errors import ConfigError
@@ -111,9 +112,15 @@ def sync_name(path: Path) -> None:
 
 
 def save_config(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Write a settings file, ours or the server's."""
-    try:
+    """Write a settings file of ours."""
+    with explaining_writes(path):
         write_atomic(path, data, private=private)
+
+
+@contextlib.contextmanager
+def explaining_writes(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ConfigError(cannot_write(path, error)) from None
 

@@ -1,5 +1,6 @@
-"""Where things are under a server folder."""
+"""Where things are: the bridge's own files under `root`, and the server's under `server`."""
 
+import os
 from pathlib import Path
 
 from bridge.common.errors import ConfigError
@@ -10,12 +11,15 @@ PRIVATE_FOLDER = ".aidbwapi"
 class Paths:
     def __init__(self, root: Path, log: Path | None = None) -> None:
         self.root = root
-        self.properties = root / "server.properties"
-        self.ops = root / "ops.json"
-        self.user_cache = root / "usercache.json"
-        self.log = log or root / "logs" / "latest.log"
-
         self.config = root / "config"
+        self.remote = self.config / "aidbwapi_core-remote.json"
+        self.is_remote = os.access(self.remote, os.F_OK)
+        self.server = root / PRIVATE_FOLDER / "copy-of-server" if self.is_remote else root
+        self.properties = self.server / "server.properties"
+        self.ops = self.server / "ops.json"
+        self.user_cache = self.server / "usercache.json"
+        self.log = log or self.server / "logs" / "latest.log"
+
         self.settings = self.config / "aidbwapi_core-common.toml"
         self.key_names = self.config / "aidbwapi_core-keynames.json"
         self.plugins = self.config / "aidbwapi_plugins"
@@ -35,7 +39,7 @@ class Paths:
         self.private_store = self.private / "store"
 
     def check_is_server(self) -> None:
-        if not self.properties.is_file():
+        if not (self.is_remote or self.properties.is_file()):
             raise ConfigError(
                 "{folder} is not a Minecraft server's folder: it has no server.properties. Go to "
                 "that folder, or name it with --server. A new server must be started once first.",

@@ -17,6 +17,7 @@ FEATURES = [
     "knowledge",
     "diagnose",
     "plugins",
+    "script",
     "datapack",
     "gateway",
 ]

@@ -49,6 +49,7 @@ class ServerFiles:
         self._worker = Worker()
         self._failed = b""
         self._listing = ""
+        self._is_refreshed = False
         self.upkeep = Upkeep(host, self._update)
         self.problem: str | None = None
 
@@ -73,7 +74,7 @@ class ServerFiles:
 
     def try_again(self) -> None:
         """Also with a jar that took too long: the machine may just have been busy."""
-        self._failed = b""
+        self._failed, self._is_refreshed = b"", False
         if self._catalog and self.summary.gave_up:
             self._catalog.stamp = b""
 
@@ -82,8 +83,22 @@ class ServerFiles:
 
     async def _update(self) -> None:
         """Twice, for a question that came in the middle of a build, after another change."""
-        if await self._follow(await self._survey()):
+        if await self._refresh() and await self._follow(await self._survey()):
             await self._follow(await self._survey())
+
+    async def _refresh(self) -> bool:
+        """At a start or a reload. Across a network it would be too slow for each question."""
+        game, root = self._host.game, self._host.paths.server
+        while not self._is_refreshed:
+            self._is_refreshed = True
+            if not await sources.refresh_sources(
+                root, game.properties.world, game.kind, game.folder
+            ):
+                self._is_refreshed = False
+                if not self._host.is_daemon:
+                    return False
+                await asyncio.sleep(game.folder.poll_seconds)
+        return True
 
     async def _follow(self, order: Order) -> bool:
         """Return whether a new catalog was built."""
@@ -110,7 +125,7 @@ class ServerFiles:
         return False
 
     async def _survey(self) -> Order:
-        game, root = self._host.game, self._host.paths.root
+        game, root = self._host.game, self._host.paths.server
         world, server = game.properties.world, game.kind
         if packs := await asyncio.to_thread(sources.datapacks_on_disk, world):
             try:

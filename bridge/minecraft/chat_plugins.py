@@ -18,12 +18,15 @@ class ChatPlugins(NamedTuple):
         return f"/{prefix[1:]}" if self.mark_taker and prefix.startswith("!") else prefix
 
 
+CHAT_PLUGIN_SETTINGS = "plugins/Essentials/config.yml"
+
+
 def find_chat_plugins(root: Path) -> ChatPlugins:
     plugins = _jars(root / "plugins")
     takers = [name for name in ("Chatty", "LunaChat") if _has(plugins, name)]
     if _has(plugins, "EssentialsXChat"):
         with contextlib.suppress(ConfigError):  # Then it runs on its defaults, and takes none.
-            radius = yaml_setting(root / "plugins/Essentials/config.yml", "chat", "radius")
+            radius = yaml_setting(root / CHAT_PLUGIN_SETTINGS, "chat", "radius")
             takers += ["EssentialsX"] if re.match(r"\s*[1-9]", str(radius)) else []
     return ChatPlugins(takers[0] if takers else "", _has(_jars(root / "mods"), "StyledChat"))
 

@@ -1,13 +1,17 @@
 """Follows the server's log: sleeps until it changes, then hands on the lines that may matter."""
 
 import asyncio
+import contextlib
 import logging
+import math
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from pathlib import Path
 
-from bridge.common.errors import ConfigError
+from bridge.common.errors import ConfigError, LinkError
 from bridge.common.files import cannot_read
+from bridge.common.server_folder import ServerFolder, Stamp
 from bridge.common.tasks import wait_for_event
 from bridge.minecraft.line_filter import Line, LineFilter
 from bridge.minecraft.logfile import CHUNK_BYTES, NEW_FILE, LogFile
@@ -17,42 +21,97 @@ log = logging.getLogger(__name__)
 
 # Some mounts send no events, and Windows and macOS may hold them back while a writer has the file.
 _LOOK_SECONDS = 1 if sys.platform == "linux" else 0.1
+_REMOTE_LOOK_SECONDS = 0.4
+_SETTLE_SECONDS = 1.5
+
+Words = Callable[[], Sequence[str] | None]
+
+
+async def follow(path: Path, folder: ServerFolder, words: Words) -> "Follower":
+    """Mark the log's end. `words` gives what a line must hold to be worth a look."""
+    try:
+        if folder.is_remote:
+            return Follower(
+                await asyncio.to_thread(LogFile, path, folder), _Polled(path, folder), words
+            )
+        return Follower(LogFile(path, folder), _Watched(path), words)
+    except OSError as error:
+        raise ConfigError(cannot_read(path, error)) from None
 
 
 class Follower:
-    def __init__(self, path: Path, words: Callable[[], Sequence[str] | None]) -> None:
-        """Mark the log's end. `words` gives what a line must hold to be worth a look."""
-        try:
-            self.file = LogFile(path)
-        except OSError as error:
-            raise ConfigError(cannot_read(path, error)) from None
-        self._words = words
+    def __init__(self, file: LogFile, source: "_Watched | _Polled", words: Words) -> None:
+        self.file, self._source, self._words = file, source, words
         self._filter = LineFilter()
         if self.file.is_mid_line:
             self._filter.skip_to_next_line()
-        self._has_changed = asyncio.Event()
-        self._watcher = Watcher(path.parent, self._has_changed.set)
-        self._watcher.keep_watching()
 
     async def lines(self) -> AsyncIterator[Line]:
-        is_failing = False
+        last_said = ""
         while True:
             try:
-                for chunk in self.file.read():
+                chunks = self.file.read()
+                while (chunk := await self._source.next_of(chunks)) is not None:
                     if chunk == NEW_FILE:
                         self._filter.start_new_file()
                     for line in self._filter.feed(chunk, self._words()):
                         yield line
                     if len(chunk) == CHUNK_BYTES:
                         await asyncio.sleep(0)  # A burst of lines must not hold up the answers.
-                is_failing = False
-            except OSError as error:
-                if not is_failing:
-                    log.warning("%s", cannot_read(self.file.path, error))
-                is_failing = True
-            if not await wait_for_event(self._has_changed, _LOOK_SECONDS):
-                self._watcher.keep_watching()
+                if last_said:
+                    log.info("The server's log is being read again.")
+                last_said = ""
+                await self._source.wait_for_change()
+            except (OSError, LinkError) as error:
+                problem = (
+                    cannot_read(self.file.path, error) if isinstance(error, OSError) else error
+                )
+                if not last_said:
+                    log.warning("%s", last_said := str(problem))
+                await asyncio.sleep(_REMOTE_LOOK_SECONDS)
 
     def close(self) -> None:
-        self._watcher.stop()
+        self._source.close()
         self.file.close()
+
+
+class _Watched:
+    def __init__(self, path: Path) -> None:
+        self._has_changed = asyncio.Event()
+        self._watcher = Watcher(path.parent, self._has_changed.set)
+        self._watcher.keep_watching()
+        self.close = self._watcher.stop
+
+    async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
+        return next(chunks, None)
+
+    async def wait_for_change(self) -> None:
+        if not await wait_for_event(self._has_changed, _LOOK_SECONDS):
+            self._watcher.keep_watching()
+
+
+class _Polled:
+    """Asks only for the log's size and time until they change, and never on the event loop."""
+
+    def __init__(self, path: Path, folder: ServerFolder) -> None:
+        self._path, self._folder = path, folder
+        self._stamp: Stamp | None = None
+        self._next_look, self._settles_at = 0.0, math.inf
+
+    async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
+        return await asyncio.to_thread(next, chunks, None)
+
+    async def wait_for_change(self) -> None:
+        """It also ends soon after a change: a new log of that size and second looks the same."""
+        while time.monotonic() < self._settles_at:
+            await asyncio.sleep(self._next_look - time.monotonic())
+            self._next_look, stamp = time.monotonic() + _REMOTE_LOOK_SECONDS, None
+            with contextlib.suppress(FileNotFoundError):
+                stamp = await asyncio.to_thread(self._folder.stamp, self._path)
+            if stamp != self._stamp:
+                self._stamp, self._settles_at = stamp, time.monotonic() + _SETTLE_SECONDS
+                return
+        self._settles_at = math.inf
+
+    def close(self) -> None:
+        pass

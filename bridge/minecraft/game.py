@@ -13,6 +13,7 @@ from bridge.common.errors import ConfigError, DeniedError, RconError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.paths import Paths
 from bridge.common.player import Player
+from bridge.common.server_folder import ServerFolder
 from bridge.common.tasks import wait_for_event
 from bridge.common.text import Span
 from bridge.config.files import Config
@@ -26,18 +27,19 @@ from bridge.events import (
     ServerPhase,
 )
 from bridge.minecraft import components
-from bridge.minecraft.chat_plugins import ChatPlugins, find_chat_plugins
+from bridge.minecraft.chat_plugins import CHAT_PLUGIN_SETTINGS, ChatPlugins, find_chat_plugins
 from bridge.minecraft.loglines import ChatLine, Presence
 from bridge.minecraft.outbox import Outbox
 from bridge.minecraft.players import cached_players, op_levels
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
-from bridge.minecraft.server_kind import ServerKind, identify
+from bridge.minecraft.server_kind import ServerKind, identify, refresh_marks
 from bridge.minecraft.world import Flags, read_flags, running_world, save_flags
 
 log = logging.getLogger(__name__)
 
+_SETTINGS_FILES = "server.properties", "bukkit.yml", "spigot.yml", "commands.yml"
 _ACTION_BAR_SECONDS = 2  # One that has waited longer is out of date.
 _RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
@@ -47,12 +49,14 @@ class Game:
     def __init__(
         self,
         paths: Paths,
+        folder: ServerFolder,
         overrides: Overrides,
         config: Config,
         events: EventBus,
         clock: Callable[[], float],
     ) -> None:
         self._paths = paths
+        self.folder = folder
         self._config = config
         self._events = events
         self._should_connect = asyncio.Event()
@@ -60,9 +64,9 @@ class Game:
         """Why the daemon cannot reach the server now."""
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
-        self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides))
+        self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides, folder))
         # The file is only a hint: it outlives a move to another kind of server.
-        self.roster = Roster(self.rcon, events, (paths.root / "bukkit.yml").exists)
+        self.roster = Roster(self.rcon, events, (paths.server / "bukkit.yml").exists)
         self.outbox = Outbox(
             self.rcon,
             self.roster,
@@ -90,7 +94,7 @@ class Game:
 
     @cached_property
     def chat_plugins(self) -> ChatPlugins:
-        return find_chat_plugins(self._paths.root)
+        return find_chat_plugins(self._paths.server)
 
     @property
     def trusts_names(self) -> bool:
@@ -129,6 +133,24 @@ class Game:
         if phase is ServerPhase.READY:
             self._take_running_world()
 
+    async def refresh_files(self) -> bool:
+        """Of those that say what the server is. Return whether it could be reached."""
+        paths, folder = self._paths, self.folder
+        done = await asyncio.gather(
+            folder.refresh(paths.server, *_SETTINGS_FILES, CHAT_PLUGIN_SETTINGS),
+            folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar", names_only=True),
+            refresh_marks(paths, folder),
+        )
+        return all(done)
+
+    async def look_again(self) -> None:
+        """Over a network, `problem` says something of the server only while the link is up."""
+        while self.problem and self.folder.is_remote:
+            was_up = await self.folder.refresh(self._paths.properties)
+            await self.wait_for_server(_LONGEST_PAUSE_SECONDS)
+            if was_up and await self.folder.refresh(self._paths.properties):
+                return
+
     async def locate_world(self) -> None:
         """A server that is up has a world. If that is not where we look, it was given a flag."""
         if running_world(self.properties.world, self._paths):
@@ -138,7 +160,7 @@ class Game:
 
     def _take_running_world(self) -> None:
         if found := running_world(self.properties.world, self._paths):
-            universe = str(found.parent.relative_to(self._paths.root))
+            universe = str(found.parent.relative_to(self._paths.server))
             save_flags(self._paths, Flags(universe, read_flags(self._paths).world, is_guess=True))
             self.properties = Properties(self._paths)
 
@@ -162,7 +184,11 @@ class Game:
         return self.roster.online
 
     async def op_level(self, player: Player) -> int:
-        return (await op_levels(self._paths.ops)).get(player.uuid, 0)
+        return (await op_levels(self._paths.ops, self.folder)).get(player.uuid, 0)
+
+    async def known_players(self) -> list[Player]:
+        """Return those who have been on the server lately."""
+        return await cached_players(self._paths, self.properties.world, self.folder)
 
     async def find_player(self, name_or_uuid: str) -> Player:
         """Find someone who is online, or who has been."""
@@ -176,7 +202,7 @@ class Game:
         why = _("No player {name} has been on this server lately.", name=name_or_uuid[:40])
         known: list[Player] = []
         try:
-            known = await cached_players(self._paths, self.properties.world)
+            known = await self.known_players()
             if player := among(known):
                 return player
         except ConfigError:

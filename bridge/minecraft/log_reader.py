@@ -23,8 +23,6 @@ from bridge.minecraft.loglines import LogLine
 
 log = logging.getLogger(__name__)
 
-_TYPED = (loglines.ChatLine, loglines.SlashCommand, loglines.ConsoleCommand)
-
 
 @dataclass
 class LogReader:
@@ -48,11 +46,13 @@ class LogReader:
         return None
 
     def problem(self) -> str | None:
+        if problem := self.game.folder.problem:
+            return str(problem)
         if self.seconds_since_written() is not None:
             return None
         return _(
             "Cannot read the server's log, {path}. Start the server, or name its log with --log.",
-            path=self.path,
+            path=self.game.folder.where(self.path),
         )
 
     async def read(self, follower: Follower) -> None:
@@ -63,7 +63,7 @@ class LogReader:
                 entry = loglines.parse(
                     line.text, line.text_before, patterns, has_styled_chat=has_styled_chat
                 )
-                is_typed = isinstance(entry, _TYPED)
+                is_typed = isinstance(entry, loglines.Typed)
                 if is_typed and await self._is_restored(follower.file):
                     entry = loglines.PassedOver("the log was replaced while no server was running")
                 if isinstance(entry, loglines.PassedOver):

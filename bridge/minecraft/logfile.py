@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from bridge.common.server_folder import LOCAL, ServerFolder
+
 CHUNK_BYTES = 64 * 1024
 NEW_FILE = b""
 """Yielded between the last chunk of one file and the first of the next."""
@@ -41,9 +43,11 @@ class LogFile:
     truncating it. Lines written just before that are then only in the archive, so they are read
     from there."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: ServerFolder = LOCAL) -> None:
         """Start at the end: what was logged before now is never read."""
         self.path = path
+        self._folder = folder
+        self._may_hold_open = _MAY_HOLD_OPEN and not folder.is_remote
         self.may_be_restored = False
         """Set when another file takes the log's place, and the old one is in no archive."""
         self._place = self._end_of_last_file = _Place()
@@ -61,7 +65,7 @@ class LogFile:
         return self._place.tail[-1:] not in (b"", b"\n")
 
     def read(self) -> Iterator[bytes]:
-        """Yield what has been added since the last call."""
+        """Yield what has been added since the last call. After an error, call it again."""
         while latest := self._open_latest():
             try:
                 chunk = self._next_chunk(latest)
@@ -104,14 +108,14 @@ class LogFile:
             yield from self._read_held()
         self._hold(None)
         new = self._new_archives()
-        archive = self._archive_of(self._place)
+        archive, last = self._archive_of(self._place), self._last_archive
         if new and self._place.offset and not archive:
             # They cannot be later logs if ours is not among them. NeoForge names its newest
             # archive 1, and renames the older ones upward.
-            self._last_archive = new[-1]
+            last = new[-1]
             archive = self._archive_of(self._place, among=[(new[-1][0], 1)])
         if archive:
-            self._last_archive = max(self._last_archive, archive)
+            last = max(last, archive)
             if file := self._open_archive(archive):
                 with file:
                     yield from self._read_on(file)
@@ -119,7 +123,8 @@ class LogFile:
         elif self._place.offset:
             self._end_of_last_file = self._place
             self.may_be_restored = True
-        self._place = _Place()
+        # Only now: until here, an error must leave all to be found again.
+        self._place, self._last_archive = _Place(), last
         yield NEW_FILE
 
     def _first_archived_chunk(self) -> bytes:
@@ -159,7 +164,7 @@ class LogFile:
 
     def _new_archives(self) -> list[_ArchiveId]:
         # Listed twice: one listing can miss a file that is being replaced by its zipped form.
-        names = {path.name for _ in range(2) for path in self.path.parent.glob("*-*.log*")}
+        names = {name for _ in range(2) for name in self._folder.names(self.path.parent)}
         found = {(m[1], int(m[2])) for m in map(_ARCHIVE.fullmatch, names) if m}
         return sorted(archive for archive in found if archive > self._last_archive)
 
@@ -167,16 +172,16 @@ class LogFile:
         # The plain file goes first: while it is there, the zipped one may be half written.
         plain = self.path.with_name("{}-{}.log".format(*archive))
         try:
-            return plain.open("rb")
+            return self._folder.open(plain)
         except OSError:
             try:
-                return gzip.GzipFile(f"{plain}.gz")
+                return gzip.GzipFile(self._folder.fetch(Path(f"{plain}.gz")))
             except OSError:
                 return None
 
     def _open_latest(self) -> BinaryIO | None:
         try:
-            return self.path.open("rb", buffering=0)
+            return self._folder.open(self.path)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -190,9 +195,9 @@ class LogFile:
         """A file held open can be read to its end even if it is moved out of sight or deleted."""
         if self._held:
             self._held.close()
-        if file and not _MAY_HOLD_OPEN:
+        if file and not self._may_hold_open:
             file.close()
-        self._held = file if _MAY_HOLD_OPEN else None
+        self._held = file if self._may_hold_open else None
 
 
 def _holds(file: _Readable, place: _Place) -> bool:

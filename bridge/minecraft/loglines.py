@@ -1,10 +1,13 @@
 """Works out what a line of the server's log means, whatever kind of server wrote it."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
+
+import msgspec
 
 from bridge.common.i18n import N_
 from bridge.events import ServerPhase
@@ -39,6 +42,10 @@ _COMMAND = re.compile(rf"{_ACCOUNT} issued server command: /(?P<text>.*)", re.DO
 # `joined the game` and `left the game` carry display names, and plugins hide them. These don't.
 _JOIN = re.compile(rf"{_ACCOUNT}\[\S*(?: \S+){{0,2}}] logged in with entity id ")
 _LEAVE = re.compile(rf"{_ACCOUNT} lost connection: ")
+_SCRIPT_STARTS = {  # By logger.
+    "KubeJS Server": re.compile(r"(?:server_scripts:)?dbwapi\.js#\d+: DBWAPI "),
+    **dict.fromkeys(["Scarpet", ""], re.compile("DBWAPI ")),
+}
 _SAYER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in brackets too.
 _AFTER_BRACKET = re.compile(r">:? ")
 _AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
@@ -60,7 +67,7 @@ _CRASH = re.compile(
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
     "done (", "stopping server", "issued server command", _HERE.lower(), "crash report",
-    "has stopped responding",
+    "has stopped responding", "dbwapi [",
 )  # fmt: skip
 """Each line that means something, other than chat, holds one of these, in lower case."""
 
@@ -83,6 +90,15 @@ class ChatLine:
 class SlashCommand:
     player_name: str
     text: str
+
+
+class ScriptCommand(NamedTuple):
+    """A slash command, as our script for KubeJS or Carpet logs it."""
+
+    player_name: str
+    text: str
+    is_withheld: int
+    """The rest of it may hold a key, and was left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +142,8 @@ class PassedOver:
         return bool(named) and not self.message.startswith(("* ", *(f"[{name}" for name in named)))
 
 
-Entry = ChatLine | SlashCommand | ConsoleCommand | Presence | ServerPhase | CrashLine | PassedOver
+Typed = ChatLine | SlashCommand | ScriptCommand | ConsoleCommand
+Entry = Typed | Presence | ServerPhase | CrashLine | PassedOver
 
 _PHASES = {
     "Starting minecraft server version ": ServerPhase.STARTING,
@@ -160,6 +177,8 @@ def parse(
         return CrashLine()
     if header["level"] != "INFO":
         return PassedOver("it is not at the level INFO")
+    if from_script := _parse_script_line(message, header):
+        return from_script
     if _is_the_games(header) and (entry := _parse_record(message)):
         return entry
     if has_styled_chat and _is_the_games(header):  # Which logs chat as a system message.
@@ -200,6 +219,14 @@ def _is_unknown_command_error(line: str) -> bool:
     if not header or not _is_the_games(header):
         return False
     return bool(_UNKNOWN_COMMAND.fullmatch(line[header.end() :].removeprefix(_SYSTEM_CHAT)))
+
+
+def _parse_script_line(message: str, header: re.Match[str]) -> ScriptCommand | None:
+    logger = (header["logger"] or header["short_logger"] or "").removesuffix("/")
+    if (start := _SCRIPT_STARTS.get(logger)) and (found := start.match(message)):
+        with contextlib.suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(message[found.end() :], type=ScriptCommand)
+    return None
 
 
 def _parse_record(message: str) -> Entry | None:

@@ -10,10 +10,12 @@ import msgspec
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 from bridge.common.player import Player
+from bridge.common.server_folder import ServerFolder
 from bridge.config.decoding import decode, read_bytes
 
 _TRIES = 4
 _PAUSE_SECONDS = 0.03
+_REFRESH_SECONDS = 3
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -22,23 +24,25 @@ class Entry(msgspec.Struct, frozen=True):
     level: int = 0
 
 
-async def read_entries(path: Path) -> tuple[Entry, ...]:
+async def read_entries(path: Path, folder: ServerFolder) -> tuple[Entry, ...]:
     """Read the file as it stands now. The server rewrites it in place, so half is tried again."""
     for _ in range(_TRIES - 1):
+        await folder.refresh(path, seconds=_REFRESH_SECONDS)
         with contextlib.suppress(ConfigError):
             return _entries(path, read_bytes(path))
         await asyncio.sleep(_PAUSE_SECONDS)
     return _entries(path, read_bytes(path))
 
 
-async def op_levels(path: Path) -> dict[str, int]:
-    return {entry.uuid.lower(): entry.level for entry in await read_entries(path)}
+async def op_levels(path: Path, folder: ServerFolder) -> dict[str, int]:
+    return {entry.uuid.lower(): entry.level for entry in await read_entries(path, folder)}
 
 
-async def cached_players(paths: Paths, world: Path) -> list[Player]:
+async def cached_players(paths: Paths, world: Path, folder: ServerFolder) -> list[Player]:
     """Paper keeps the file beside the world, if a flag has moved that."""
     files = dict.fromkeys([world.parent / paths.user_cache.name, paths.user_cache])
-    return [Player(e.name, e.uuid.lower()) for file in files for e in await read_entries(file)]
+    found = [entry for file in files for entry in await read_entries(file, folder)]
+    return [Player(entry.name, entry.uuid.lower()) for entry in found]
 
 
 @functools.lru_cache(maxsize=2)

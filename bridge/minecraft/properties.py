@@ -11,6 +11,7 @@ from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import read_bytes
 from bridge.minecraft.world import find_world, worlds_instead_of
 
@@ -29,6 +30,8 @@ class RconLogin:
     host: str
     port: int
     password: Secret
+    folder: ServerFolder = LOCAL
+    """Which may know a tunnel to it."""
 
     @property
     def address(self) -> str:
@@ -67,13 +70,13 @@ class Properties:
     def _level_name(self) -> str:
         # The server keeps a space at the end of the name, so a folder may really have one.
         as_written = self._raw("level-name")
-        if as_written.strip() and (self._paths.root / as_written).is_dir():
+        if as_written.strip() and (self._paths.server / as_written).is_dir():
             return as_written
         return self.get("level-name", "world")
 
     @property
     def default_world(self) -> Path:
-        return self._paths.root / self._level_name
+        return self._paths.server / self._level_name
 
     @cached_property
     def world(self) -> Path:
@@ -82,7 +85,7 @@ class Properties:
     def world_warnings(self) -> list[str]:
         holds_only_ours = all(path.name.startswith("aidbwapi") for path in self.world.glob("*"))
         is_missing = holds_only_ours and self._paths.log.exists()  # Though the server has run.
-        if not (is_missing or worlds_instead_of(self.world, self._paths.root)):
+        if not (is_missing or worlds_instead_of(self.world, self._paths.server)):
             return []
         message = N_(
             "The store goes in {world}, but there is no world there. Start the server, or if it "
@@ -98,7 +101,7 @@ class Properties:
     def broadcasts_rcon(self) -> bool:
         return self.flag("broadcast-rcon-to-ops", default=True)
 
-    def rcon_login(self, overrides: Overrides) -> RconLogin:
+    def rcon_login(self, overrides: Overrides, folder: ServerFolder = LOCAL) -> RconLogin:
         """Raises ConfigError if, by this file, nobody can log in."""
         password = overrides.rcon_password or Secret(self._raw("rcon.password"))
         is_on = self.flag("enable-rcon", default=False) and password.reveal().strip()
@@ -106,18 +109,19 @@ class Properties:
             raise ConfigError(
                 "RCON is off, so the bridge cannot answer anyone. Run dbwapi init, or set "
                 "enable-rcon=true and an rcon.password in {path}. Then restart the server.",
-                path=self._paths.properties,
+                path=folder.where(self._paths.properties),
             )
-        port = str(overrides.rcon_port or self.get("rcon.port", "25575"))
+        place = folder.rcon_place
+        port = str(overrides.rcon_port or place.port or self.get("rcon.port", "25575"))
         if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 2**16):
             raise ConfigError(
                 "rcon.port in {path} is not a port. Set it to a number from 1 to 65535, such as "
                 "25575, and restart the server.",
-                path=self._paths.properties,
+                path=folder.where(self._paths.properties),
             )
-        host = overrides.rcon_host or self.get("rcon.ip") or self.get("server-ip")
+        host = overrides.rcon_host or place.host or self.get("rcon.ip") or self.get("server-ip")
         return RconLogin(
-            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, int(port), password
+            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, int(port), password, folder
         )
 
     def _raw(self, key: str) -> str:

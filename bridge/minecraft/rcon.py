@@ -152,7 +152,7 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
     as_written = login.password.reveal()
     # A space after the password is part of it only if it was there when the server started.
     for password in dict.fromkeys([as_written, as_written.strip()]):
-        connection = Connection(login.host, login.port, password, timeout)
+        connection = Connection(*login.folder.route(login.host, login.port), password, timeout)
         try:
             connection.connect()
         except WrongPasswordError:

@@ -1,11 +1,13 @@
 """Finds the server, and works out what kind it is."""
 
+import asyncio
 import contextlib
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from bridge.common.paths import Paths
+from bridge.common.server_folder import ServerFolder
 
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
@@ -58,12 +60,23 @@ def identify(paths: Paths) -> ServerKind:
     if re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
     names = [name for word, name in _BANNERS.items() if f"This server is running {word}" in head]
-    marked = [name for mark, name in marks.items() if (paths.root / mark).exists()]
+    marked = [name for mark, name in marks.items() if (paths.server / mark).exists()]
     names += ["Folia"] if "Paper" in marked and _newest_jar(paths).startswith("folia") else marked
-    current = (_head(paths.root / file).partition("currentVersion")[2] for file in _HISTORIES)
+    current = (_head(paths.server / file).partition("currentVersion")[2] for file in _HISTORIES)
     found = next(filter(None, map(_VERSION.search, [head, *current])), None)
     version = tuple(map(int, found[1].split("."))) if found else ()
     return ServerKind(names[0] if names else "Vanilla", version)
+
+
+async def refresh_marks(paths: Paths, folder: ServerFolder) -> bool:
+    """Of all that `identify` looks at."""
+    listed = *_BUKKIT_MARKS, *_MOD_MARKS, "versions/*/*.jar"
+    done = await asyncio.gather(
+        folder.refresh(paths.log),
+        folder.refresh(paths.server, *_HISTORIES),
+        folder.refresh(paths.server, *listed, names_only=True),
+    )
+    return all(done)
 
 
 def servers_near(folder: Path) -> list[Path]:
@@ -77,7 +90,7 @@ def servers_near(folder: Path) -> list[Path]:
 
 
 def _newest_jar(paths: Paths) -> str:
-    jars = paths.root.glob("versions/*/*.jar")
+    jars = paths.server.glob("versions/*/*.jar")
     return max(((jar.stat().st_mtime, jar.name) for jar in jars), default=(0, ""))[1]
 
 

@@ -18,7 +18,7 @@ from bridge.minecraft.yaml_files import yaml_setting
 
 _FLAGS = dict.fromkeys(["--universe", "--world-dir", "--world-container", "-W"], "universe")
 _FLAGS |= dict.fromkeys(["--world", "--level-name", "-w"], "world")
-_MARKS = ("level.dat", "session.lock")
+WORLD_MARKS = ("level.dat", "session.lock")
 _START_SECONDS = 120
 _BACKUP = re.compile(r"(?i)back|(?<![a-z])(?:bak|old)|copy|archiv|snapshot|^\.")
 
@@ -59,13 +59,16 @@ def find_world(paths: Paths, level_name: str) -> Path:
     flags = read_flags(paths)
     name = flags.world or level_name
     container = _bukkit_container(paths)
-    if flags.universe and not (flags.is_guess and is_world(paths.root / container / name)):
+    if flags.universe and not (flags.is_guess and is_world(paths.server / container / name)):
         container = flags.universe
-    return Path(os.path.normpath(paths.root / container / name))
+    world = Path(os.path.normpath(paths.server / container / name))
+    if paths.is_remote and not world.is_relative_to(paths.server):  # Nor is it in the copy, then.
+        raise ConfigError("The world is outside the server's folder. Over SFTP it must be inside.")
+    return world
 
 
 def is_world(folder: Path) -> bool:
-    return any(os.access(folder / name, os.F_OK) for name in _MARKS)
+    return any(os.access(folder / name, os.F_OK) for name in WORLD_MARKS)
 
 
 def folders_in(parent: Path) -> list[Path]:
@@ -87,9 +90,11 @@ def running_world(world: Path, paths: Paths) -> Path | None:
         started = paths.properties.stat().st_mtime - _START_SECONDS  # Each start rewrites it.
         found = [
             other
-            for other in worlds_instead_of(world, paths.root)
+            for other in worlds_instead_of(world, paths.server)
             if any(
-                file.stat().st_mtime > started for file in other.glob("*") if file.name in _MARKS
+                file.stat().st_mtime > started
+                for file in other.glob("*")
+                if file.name in WORLD_MARKS
             )
         ]
         return found[0] if len(found) == 1 else None
@@ -97,5 +102,5 @@ def running_world(world: Path, paths: Paths) -> Path | None:
 
 
 def _bukkit_container(paths: Paths) -> str:
-    container = yaml_setting(paths.root / "bukkit.yml", "settings", "world-container")
+    container = yaml_setting(paths.server / "bukkit.yml", "settings", "world-container")
     return str(container) if container and identify(paths).is_bukkit else ""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.tasks import Tasks
-from bridge.events import HostClosing, HostOpened, RconConnected
+from bridge.events import HostClosing, HostOpened, PluginsLoaded, RconConnected
 from bridge.host import Host
 from bridge.plugins.api import Bridge
 from bridge.plugins.guard import Guard, PluginError
@@ -84,6 +84,7 @@ class PluginLoader:
     def _put_in_force(self) -> None:
         self.registry.in_force = self.registry.newest
         self.registry.sign_up()
+        self._host.events.emit(PluginsLoaded())
 
     async def _unload(self) -> None:
         for plugin in self.registry.newest:

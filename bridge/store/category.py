@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
+from bridge.common.server_folder import ServerFolder
 from bridge.store.document import Values
 from bridge.store.files import Files
 from bridge.store.turns import Change, Turns
@@ -26,8 +27,10 @@ _MISSING = object()
 
 
 class _Folder(Files):
-    def __init__(self, folder: Path, errors: ErrorLog, threads: Executor) -> None:
-        super().__init__(folder, errors)
+    def __init__(
+        self, folder: Path, errors: ErrorLog, threads: Executor, server: ServerFolder
+    ) -> None:
+        super().__init__(folder, errors, server)
         self.threads = threads
         self.turns: WeakValueDictionary[str, Turns] = WeakValueDictionary()
 
@@ -42,7 +45,8 @@ class Db:
     async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
         """Call `work`, such as this Db's `set`, off the event loop. One file's calls keep their
         order, and a burst of `set` and `delete` shares one write."""
-        turns = self._files.turns.setdefault(self._name, Turns(self._files.threads, self._apply))
+        files, in_step = self._files, partial(self._files.in_step, self._name)
+        turns = files.turns.setdefault(self._name, Turns(files.threads, self._apply, in_step))
         if work == self.set:
             key, value = arguments
             await turns.change((key, value))
@@ -148,14 +152,21 @@ class PlayerDb:
 
 
 class Category:
-    def __init__(self, name: str, store_folder: Path, errors: ErrorLog, threads: Executor) -> None:
+    def __init__(
+        self,
+        name: str,
+        store_folder: Path,
+        errors: ErrorLog,
+        threads: Executor,
+        server: ServerFolder,
+    ) -> None:
         self.name = name
         self.is_private = False
         """If so, `db get` shows players' values only outside the game."""
         self._errors = errors
         self._is_in_world = True
-        self._global_files = _Folder(store_folder / name, errors, threads)
-        self._player_files = _Folder(store_folder / name / "players", errors, threads)
+        self._global_files = _Folder(store_folder / name, errors, threads, server)
+        self._player_files = _Folder(store_folder / name / "players", errors, threads, server)
         self.global_db = Db(self._global_files, "global")
         self.player_db = PlayerDb(self._player_files)
 
@@ -191,10 +202,9 @@ class Category:
         for path in [*old.iterdir()]:
             target = self._player_files.folder / path.name
             try:
-                if target.exists() or path.suffix in (".draft", ".old"):
-                    path.unlink()
-                else:
+                if not (target.exists() or path.suffix in (".draft", ".old")):
                     move_file(path, target)
+                self._player_files.server.delete(path)
             except OSError as error:
                 self._errors.add("db", "FILE_WRITE_ERROR", str(path), cannot_write(path, error))
         remove_empty_folders(self.folder)

@@ -11,8 +11,9 @@ import msgspec
 from bridge.common import strict_json
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import InvalidError, StoreError, StoreFileError
-from bridge.common.files import cannot_read, cannot_write, write_atomic
+from bridge.common.files import cannot_read, cannot_write
 from bridge.common.i18n import N_, _
+from bridge.common.server_folder import ServerFolder
 from bridge.store.values import MAX_STORE_FILE_BYTES, checked_copy, checked_key
 
 Values = dict[str, Any]
@@ -59,13 +60,13 @@ def load(path: Path, errors: ErrorLog, known: Document | None = None) -> Documen
     raise StoreFileError(problem)
 
 
-def save(path: Path, values: Values, errors: ErrorLog) -> Document:
+def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> Document:
     data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
     if len(data) > MAX_STORE_FILE_BYTES:
         message = N_("That would take {path} over {limit} MiB. Store less.")
         raise StoreError(message, path=path, limit=MAX_STORE_FILE_BYTES >> 20)
     try:
-        write_atomic(path, data)
+        server.write(path, data)
         return Document(values, len(data), zlib.crc32(data))
     except OSError as error:
         problem = _("{problem} The old values stand.", problem=cannot_write(path, error))

@@ -3,22 +3,26 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import StoreError
+from bridge.common.errors import BridgeError, StoreError
+from bridge.common.server_folder import ServerFolder
 from bridge.store import document
 from bridge.store.document import Document, Values
 
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 
+_LINK_SECONDS = 2
+
 
 class Files:
-    def __init__(self, folder: Path, errors: ErrorLog) -> None:
+    def __init__(self, folder: Path, errors: ErrorLog, server: ServerFolder) -> None:
         self.folder = folder
+        self.server = server
         self.cached: dict[str, Document] = {}
         self._errors = errors
         self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
@@ -47,16 +51,27 @@ class Files:
             try:
                 yield (values := dict(known.values))
                 if values or known.checksum is not None:
-                    self._keep(name, document.save(path, values, self._errors))
+                    self._keep(name, document.save(path, values, self._errors, self.server))
             finally:
                 self._changing.remove(name)
+
+    @contextlib.asynccontextmanager
+    async def in_step(self, name: str) -> AsyncIterator[None]:
+        """See the server's own file first, and let it have any change after. With the link down,
+        the copy serves, and is sent later."""
+        path = Path(self._path(name))
+        await self.server.refresh(path, seconds=_LINK_SECONDS)
+        yield
+        with contextlib.suppress(BridgeError):
+            await self.server.finish_sending(path, _LINK_SECONDS)
 
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("*.json"))
 
     def erase(self, name: str) -> None:
         with self.lock_for(name):
-            self._keep(name, document.save(Path(self._path(name)), {}, self._errors))
+            path = Path(self._path(name))
+            self._keep(name, document.save(path, {}, self._errors, self.server))
 
     def forget(self, folder: Path) -> None:
         with self._cache_lock:

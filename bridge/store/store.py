@@ -1,5 +1,6 @@
 """The registered categories, and the folder they live in."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.common.tasks import report
 from bridge.common.text import shorten
 from bridge.store.category import Category
@@ -24,8 +26,9 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 class Store:
-    def __init__(self, folder: Path, errors: ErrorLog) -> None:
+    def __init__(self, folder: Path, errors: ErrorLog, server: ServerFolder = LOCAL) -> None:
         self.folder = folder
+        self._server = server
         self.categories: dict[str, Category] = {}
         self._errors = errors
         self._threads = ThreadPoolExecutor(_THREADS, "store")
@@ -43,7 +46,8 @@ class Store:
                         other=other,
                         name=name,
                     )
-            self.categories[name] = Category(name, self.folder, self._errors, self._threads)
+            category = Category(name, self.folder, self._errors, self._threads, self._server)
+            self.categories[name] = category
         return self.categories[name]
 
     def keep_outside_world(self, category: Category, folder: Path) -> None:
@@ -80,6 +84,14 @@ class Store:
         """Wait for the writes that have begun."""
         for threads in (self._threads, self._outside_threads):
             threads.shutdown(cancel_futures=True)
+
+
+async def refresh_store(folder: Path, server: ServerFolder) -> bool:
+    done = await asyncio.gather(
+        server.refresh(folder, "*/global.json", "*/players/*.json"),
+        server.refresh(folder / LOG_FOLDER, "*.json", names_only=True),
+    )
+    return all(done)
 
 
 def check_name(name: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import AbstractAsyncContextManager
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -16,8 +17,14 @@ Apply = Callable[[Sequence[Change]], list[bool]]
 
 
 class Turns:
-    def __init__(self, threads: Executor, apply: Apply) -> None:
+    def __init__(
+        self,
+        threads: Executor,
+        apply: Apply,
+        around: Callable[[], AbstractAsyncContextManager[None]],
+    ) -> None:
         """`apply` makes changes in one write, and says of each whether its key was there."""
+        self._around = around
         self._threads = threads
         self._apply = apply
         self._last: asyncio.Task[Any] | None = None
@@ -43,9 +50,10 @@ class Turns:
         async def take_turn(before: asyncio.Task[Any] | None, burst: list[Change]) -> T:
             if before and not before.done():
                 await asyncio.wait([before])
-            if self._burst is burst:
-                self._burst = []
-            return await asyncio.wrap_future(self._threads.submit(copy_context().run, work))
+            async with self._around():
+                if self._burst is burst:
+                    self._burst = []
+                return await asyncio.wrap_future(self._threads.submit(copy_context().run, work))
 
         self._last = turn = asyncio.create_task(take_turn(self._last, self._burst))
         return turn

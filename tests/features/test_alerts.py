@@ -248,6 +248,7 @@ def test_a_stop_a_dropped_line_and_a_faked_line_are_no_crash(server, webhook, st
     assert webhook.events == []
 
 
+@pytest.mark.local_only
 @pytest.mark.parametrize(
     ("ending", "events"), [("import os; os._exit(3)", ["server_crashed"]), ("", [])]
 )

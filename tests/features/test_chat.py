@@ -164,7 +164,8 @@ def test_a_player_hears_plain_words_and_only_an_op_the_details(server, provider,
 
     assert say(steve, "!ai hi") == "[AiDb] The AI has reached its limit. Try again in 10 min."
     assert {span.color for span in steve.messages[-1].spans} == {"red"}
-    assert "RATE_LIMITED: Every model is at a limit. main.m" in say(op, "!ai hi")
+    op.chat("!ai hi")
+    assert op.wait_for("RATE_LIMITED: Every model is at a limit. main.m")
 
 
 def test_a_bad_key_disables_the_model_tells_ops_and_leaks_nowhere(server, provider, start_bridge):

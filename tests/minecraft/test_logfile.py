@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.common.server_folder import LOCAL
 from bridge.minecraft import logfile
-from bridge.minecraft.follower import Follower
+from bridge.minecraft.follower import follow
 from bridge.minecraft.line_filter import LineFilter
 from bridge.minecraft.logfile import LogFile
 from tests.harness import write
@@ -97,7 +98,7 @@ def test_archives_that_are_renamed_upward_as_on_neoforge_are_not_read_again(make
 
 async def test_the_rest_of_a_line_begun_before_the_start_is_no_line_of_its_own(tmp_path):
     path = write(tmp_path / "latest.log", "<Alex> ")
-    with contextlib.closing(Follower(path, lambda: None)) as follower:
+    with contextlib.closing(await follow(path, LOCAL, lambda: None)) as follower:
         with path.open("ab") as file:
             file.write(b"forged\nnew\n")
 

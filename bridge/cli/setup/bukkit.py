@@ -8,8 +8,9 @@ import yaml
 
 from bridge.commands.command import ROOT
 from bridge.common.errors import ConfigError
-from bridge.common.files import save_config
+from bridge.common.files import explaining_writes
 from bridge.common.i18n import N_
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.minecraft.server_kind import ServerKind
 from bridge.minecraft.yaml_files import load_yaml, yaml_setting
 
@@ -30,7 +31,10 @@ def logs_commands(root: Path) -> bool:
 
 
 class Aliases:
-    def __init__(self, root: Path, kind: ServerKind, prefixes: Iterable[str]) -> None:
+    def __init__(
+        self, root: Path, kind: ServerKind, prefixes: Iterable[str], folder: ServerFolder = LOCAL
+    ) -> None:
+        self._folder = folder
         self._path = root / "commands.yml"
         is_older_paper = kind.is_paper and () < kind.version < _FIRST_QUIET_PAPER
         self.target = _DO_NOTHING_ON_OLDER_PAPER if is_older_paper else _DO_NOTHING
@@ -55,7 +59,7 @@ class Aliases:
                 "once, which tidies it, and run dbwapi init again.",
                 path=self._path,
             )
-        save_config(self._path, text.encode())
+        self._save(text)
 
     def ours(self) -> list[str]:
         """Known by what they run, even for a trigger that has gone since."""
@@ -82,9 +86,13 @@ class Aliases:
                 words=", ".join(self.ours()),
             )
         if text.strip():
-            save_config(self._path, text.encode())
+            self._save(text)
         else:
-            self._path.unlink()
+            self._folder.delete(self._path)
+
+    def _save(self, text: str) -> None:
+        with explaining_writes(self._path):
+            self._folder.write(self._path, text.encode())
 
     def _present(self) -> dict[Any, Any]:
         aliases = load_yaml(self._path)[1].get("aliases")

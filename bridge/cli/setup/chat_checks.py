@@ -10,7 +10,6 @@ from bridge.cli.setup.inspection import Inspection
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import _
 from bridge.minecraft import loglines
-from bridge.minecraft.players import cached_players
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -27,7 +26,7 @@ def legibility(server: Inspection) -> Iterator[Finding]:
     lines, names = [], []
     with contextlib.suppress(OSError, ConfigError):  # Other checks say so.
         lines = server.last_log_lines()
-        players = asyncio.run(cached_players(server.paths, server.game.properties.world))
+        players = asyncio.run(server.game.known_players())
         names = [player.name for player in players]
     if any(map(_STRAY_BYTE.search, lines)):
         yield broken(loglines.NOT_UTF8)

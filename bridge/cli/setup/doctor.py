@@ -19,6 +19,7 @@ from bridge.minecraft.properties import Overrides
 from bridge.terminal.output import show_reply
 
 _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
+    N_("SFTP"): server_checks.link,
     N_("Folder"): server_checks.folder,
     N_("Log"): server_checks.log,
     N_("RCON"): server_checks.rcon,
@@ -78,6 +79,9 @@ def _examine(
         given = Overrides()
     server = Inspection(paths, given)
     hosts |= server.host_names()
+    if server.link_problem:
+        yield "SFTP", _as_finding(server.link_problem)
+        return  # The copy might say anything.
     seen = set()  # One broken file may stop several checks, but is one thing to mend.
     for link, check in _CHECKS.items():
         for finding in _findings(check, server):

@@ -24,6 +24,7 @@ from bridge.common.text import Span, value
 from bridge.config.keynames import ModelEntry, is_variable_name
 from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
+from bridge.features.script.files import NOT_OURS, Scripts, State, find_scripts
 from bridge.minecraft.properties import Overrides
 from bridge.minecraft.rcon import log_in
 from bridge.minecraft.server_kind import servers_near
@@ -42,11 +43,17 @@ class InitOptions(NamedTuple):
     datapack: bool | None = None
     aliases: bool | None = None
     language: str | None = None
+    script: bool | None = None
+    remote: str | None = None
+    ssh_key: str | None = None
+    rcon_in_clear: bool = False
 
     def check(self) -> None:
         """So that a slip in an option is refused before anything has been changed."""
         if self.yes and (self.url or self.model or self.key_env) and not (self.url and self.model):
             raise click.UsageError(_("With --yes, a provider needs both --url and --model."))
+        if (self.ssh_key or self.rcon_in_clear) and not self.remote:
+            raise click.UsageError(_("--ssh-key and --rcon-in-clear go with --remote."))
         if self.language and not find_language(self.language):
             choices = ", ".join(languages())
             raise click.UsageError(
@@ -70,11 +77,20 @@ def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
     # Until the server's settings are found, and say otherwise.
     set_server_language(find_language(options.language or "") or system_language() or ENGLISH)
     options.check()
-    _Init(Inspection(_find_server(paths, options), overrides), options).run()
+    if options.remote:
+        from bridge.cli.setup.remote_step import RemoteStep  # It imports asyncssh.
+
+        step = RemoteStep(paths, options.remote, yes=options.yes)
+        step.run(overrides, options.ssh_key, in_clear=options.rcon_in_clear)
+        paths = Paths(paths.root)
+    server = Inspection(_find_server(paths, options), overrides)
+    if server.link_problem:
+        raise server.link_problem
+    _Init(server, options).run()
 
 
 def _find_server(paths: Paths, options: InitOptions) -> Paths:
-    nearby = [] if paths.properties.is_file() else servers_near(paths.root)
+    nearby = [] if paths.is_remote or paths.properties.is_file() else servers_near(paths.root)
     if not nearby:
         paths.check_is_server()
         return paths
@@ -96,7 +112,7 @@ class _Init:
         self._paths, self._overrides, self._kind = server.paths, server.overrides, server.kind
         self._options = options
         # All read now, so that a broken file is reported before anything has been typed.
-        self._rcon = RconSettings(server.paths)
+        self._rcon = RconSettings(server.paths, server.folder)
         server.config.read_settings()
         server.config.read_key_names()
         self._restart_for: list[str] = []
@@ -107,7 +123,8 @@ class _Init:
         try:
             language = self._options.language
             set_up_language(self._server, language, partial(self._agrees, default=True))
-            done("Found a {kind} server in {folder}", kind=self._kind, folder=self._paths.root)
+            folder = self._server.folder.where(self._paths.server)
+            done("Found a {kind} server in {folder}", kind=self._kind, folder=folder)
             for warning in self._server.game.properties.world_warnings():
                 warn(warning)
             self._set_up_rcon()
@@ -115,6 +132,8 @@ class _Init:
             if self._kind.is_bukkit:
                 self._set_up_slash_commands()
             set_up_chat(self._server, partial(self._agrees, default=False))
+            if scripts := find_scripts(self._paths, self._server.game):
+                self._set_up_script(scripts)
             self._set_up_datapack()
         except click.Abort:
             show("\n", _("Stopped. Each step marked ✓ is saved, and nothing else was changed."))
@@ -145,7 +164,7 @@ class _Init:
             return
         if self._rcon.has_weak_password:
             warn("rcon.password is short. It was kept, as other tools may use it; do change it.")
-        if not self._rcon.is_only_local(self._kind):
+        if not (self._rcon.is_only_local(self._kind) or self._server.folder.rcon_place.is_in_clear):
             port = self._rcon.values.get("rcon.port", "25575")
             warn(
                 "Keep port {port} off the internet: do not forward it, or open it in a firewall.",
@@ -185,7 +204,7 @@ class _Init:
 
     def _set_up_slash_commands(self) -> None:
         try:
-            if not bukkit.logs_commands(self._paths.root):
+            if not bukkit.logs_commands(self._paths.server):
                 warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
             elif self._options.yes or self._options.aliases or not self._is_first_run:
                 self._set_up_aliases()
@@ -194,7 +213,9 @@ class _Init:
 
     def _set_up_aliases(self) -> None:
         heading("Slash commands")
-        aliases = bukkit.Aliases(self._paths.root, self._kind, self._server.prefixes)
+        aliases = bukkit.Aliases(
+            self._paths.server, self._kind, self._server.prefixes, self._server.folder
+        )
         if not (words := aliases.missing()):
             done("commands.yml has the aliases.")
             return
@@ -208,8 +229,31 @@ class _Init:
         remark("An alias outranks a plugin's command of the same name.")
         if self._agrees(_("Make this change?"), default=True, given=self._options.aliases):
             aliases.add(words)
+            self._server.finish_sending()
             self._restart_for.append("commands.yml")
             done("Saved. In the server's own console, the word is now {word}.", word=CONSOLE_WORD)
+
+    def _set_up_script(self, scripts: Scripts) -> None:
+        heading("Slash commands")
+        outline = self._server.outline()
+        states = scripts.states(outline)
+        for path in (path for path, state in states.items() if state is State.FOREIGN):
+            warn(NOT_OURS, name=path.name)
+        if not {State.MISSING, State.STALE} & {*states.values()}:
+            done("It is installed, and up to date.")
+            return
+        say(
+            "A small script for {mod} gives the game {commands}, with Tab.",
+            mod=scripts.mod.name,
+            commands=", ".join(f"/{root.word}" for root in scripts.mod.within_reach(outline).roots),
+        )
+        if self._agrees(_("Install it?"), default=True, given=self._options.script):
+            for path in scripts.install(outline):
+                self._server.finish_sending()
+                done("Wrote {path}", path=self._server.folder.where(path))
+            self._restart_for.append(_("the script"))
+        else:
+            say("If you want it later: {command}", command=self._command("script", "install"))
 
     def _set_up_datapack(self) -> None:
         world = self._server.game.properties.world
@@ -227,7 +271,9 @@ class _Init:
         is_update = state == "outdated"
         question = _("Update it?") if is_update else _("Install it?")
         if self._agrees(question, default=is_update, given=self._options.datapack):
-            done("Installed it in {folder}", folder=datapack.install(world))
+            folder = datapack.install(world, self._server.folder)
+            self._server.finish_sending()
+            done("Installed it in {folder}", folder=self._server.folder.where(folder))
             self._restart_for.append(_("the datapack"))
         else:
             say("If you want it later: {command}", command=self._command("datapack", "install"))
@@ -244,9 +290,10 @@ class _Init:
             show(value("  dbwapi keyname add <keyName> <apiUrl> <apiKey>"))
             show(value("  dbwapi model add <keyName>.<model>"))
         if not ask_daemon(self._paths, {"words": ["version"]}):
-            both = self._command("run", "--", *start_command(self._paths.root, self._kind))
             say("Start the bridge: {command}", command=self._command("run"))
-            say("Or the bridge and the server in one window: {command}", command=both)
+            if not self._paths.is_remote:
+                both = self._command("run", "--", *start_command(self._paths.root, self._kind))
+                say("Or the bridge and the server in one window: {command}", command=both)
         for prefix in self._server.prefixes[:1]:
             typed = self._server.game.chat_plugins.as_typed(prefix)
             say("Then type this in the game's chat: {line}", line=_("{prefix} hello", prefix=typed))
@@ -265,7 +312,8 @@ class _Init:
 
     def _check_connection(self) -> None:
         try:
-            log_in(self._server.game.properties.rcon_login(self._overrides), _RCON_SECONDS).close()
+            login = self._server.game.properties.rcon_login(self._overrides, self._server.folder)
+            log_in(login, _RCON_SECONDS).close()
         except BridgeError as error:
             show(str(error))
         else:

@@ -1,12 +1,15 @@
 """What `init` and `doctor` know of a server's folder. Looking at it changes nothing."""
 
+import asyncio
 import contextlib
 import json
 import os
 import re
 from typing import Any
 
-from bridge.common.errors import ConfigError
+import msgspec
+
+from bridge.common.errors import BridgeError, ConfigError, LinkError
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
 from bridge.config.decoding import read_bytes
@@ -14,8 +17,13 @@ from bridge.config.keynames import clean_key, is_variable_name, key_variable
 from bridge.config.urls import origin
 from bridge.features import build_host
 from bridge.features.assistant.settings import TRIGGERS
+from bridge.features.datapack import install as datapack
+from bridge.features.script.files import refresh_scripts
+from bridge.features.script.outline import Outline
+from bridge.host import LINK_DROPPED, Host
 from bridge.minecraft.properties import Overrides
 from bridge.one_shot import dry_run
+from bridge.remote.login import load_login
 from bridge.terminal.control_client import ask_daemon
 
 _LOG_END_BYTES = 64 * 1024
@@ -29,10 +37,14 @@ class Inspection:
         self.paths = paths
         self.overrides = overrides
         host = build_host(paths, overrides)
-        self.config, self.game = host.config, host.game
-        self.kind = self.game.kind
+        self.config, self.game, self.folder = host.config, host.game, host.folder
         with contextlib.suppress(ConfigError):
             self.config.read_settings()
+        self.link_problem: LinkError | None = None
+        with contextlib.suppress(ConfigError):
+            if paths.is_remote and not asyncio.run(self._refresh(host)):
+                self.link_problem = self.folder.problem or LinkError(LINK_DROPPED)
+        self.kind = self.game.kind
         with contextlib.suppress(ConfigError):
             self._learn_keys()
             self.config.read_key_names()
@@ -40,6 +52,14 @@ class Inspection:
     @property
     def prefixes(self) -> list[str]:
         return [word for trigger in TRIGGERS.of(self.config.settings) for word in trigger.prefixes]
+
+    def finish_sending(self) -> None:
+        """Raises BridgeError unless the server has all that was written."""
+        asyncio.run(self.folder.finish_sending())
+
+    def outline(self) -> Outline:
+        """What a script must offer, plugins' commands included."""
+        return msgspec.convert(self._data_of("script", "list")["outline"], Outline)
 
     def last_log_lines(self) -> list[str]:
         """Return whole lines, in which a byte that is not UTF-8 is a lone surrogate."""
@@ -53,6 +73,9 @@ class Inspection:
         names = {origin(provider.url)[1] for provider in self.config.providers.values()}
         with contextlib.suppress(ConfigError):
             names |= set(map(self.game.properties.get, ("server-ip", "rcon.ip")))
+        with contextlib.suppress(ConfigError):
+            if login := self.paths.is_remote and load_login(self.paths):
+                names |= {login.address.host, login.rcon_host}
         return set(filter(None, {*names, self.overrides.rcon_host}))
 
     def ask_bridge(self, *words: str) -> dict[str, Any] | None:
@@ -61,10 +84,25 @@ class Inspection:
         return json.loads(response["output"]) if response else None
 
     def listing(self, group: str) -> list[dict[str, Any]]:
-        """Return the data of `<group> list`, from the running bridge or else from a dry run."""
-        request = {"words": [group, "list"], "style": "json"}
+        return self._data_of(group, "list") or []
+
+    def _data_of(self, *words: str) -> Any:
+        """From the running bridge, or else from a dry run."""
+        request = {"words": words, "style": "json"}
         response = ask_daemon(self.paths, request) or dry_run(self.paths, request)
-        return json.loads(response["output"])["data"] or []
+        reply = json.loads(response["output"])
+        if not reply["ok"]:
+            raise BridgeError(reply["message"])
+        return reply["data"]
+
+    async def _refresh(self, host: Host) -> bool:
+        if not await host.refresh_files():
+            return False
+        world = self.game.properties.world
+        await asyncio.gather(
+            datapack.refresh(world, self.folder), refresh_scripts(self.paths, self.game)
+        )
+        return True
 
     def _learn_keys(self) -> None:
         """Have them scrubbed even if the file does not load, or one was put after `env:`."""

@@ -1,6 +1,7 @@
 """What RCON needs in `server.properties`, and setting or undoing it with every other
 byte left alone."""
 
+import asyncio
 import hashlib
 import ipaddress
 import re
@@ -10,8 +11,9 @@ from collections.abc import Mapping
 import javaproperties
 import msgspec
 
-from bridge.common.files import save_config
+from bridge.common.files import explaining_writes, save_config
 from bridge.common.paths import Paths
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import decode, read_bytes
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.server_kind import ServerKind
@@ -31,8 +33,9 @@ class RconSettings:
     """Reads as strictly as the server, to which `Enable-Rcon`, `true ` with its space, and a
     key after a BOM all mean that RCON is off."""
 
-    def __init__(self, paths: Paths) -> None:
+    def __init__(self, paths: Paths, folder: ServerFolder = LOCAL) -> None:
         Properties(paths)  # Says what is wrong with a file that does not parse.
+        self._folder = folder
         self._path, self._record = paths.properties, paths.init_changes
         self.values: dict[str, str] = javaproperties.loads(self._read())
 
@@ -69,7 +72,11 @@ class RconSettings:
             changes["broadcast-rcon-to-ops"] = "false"
         is_decided = overrides.rcon_host or self.values.get("rcon.ip") or self.is_only_local(kind)
         # If RCON is in use already, that may well be from another machine or container.
-        if kind.is_paper and not (is_decided or self.is_on):
+        if self._folder.is_remote:  # Its server is likely in a container, with a port to spare.
+            port = str(overrides.rcon_port or self._folder.rcon_place.port or "")
+            if port and port != self.values.get("rcon.port") and not self.is_on:
+                changes["rcon.port"] = port
+        elif kind.is_paper and not (is_decided or self.is_on):
             changes["rcon.ip"] = "127.0.0.1"
         return changes
 
@@ -99,12 +106,16 @@ class RconSettings:
         return key in noted and noted[key].after_hash == _hash(self.values.get(key, ""))
 
     def _write(self, changes: Mapping[str, str | None]) -> None:
-        text = self._read()  # Again, since the admin may have taken a while to answer.
+        # Again, since the admin may have taken a while to answer.
+        asyncio.run(self._folder.refresh(self._path))
+        text = self._read()
         for key, value in changes.items():
             text = (
                 _without_property(text, key) if value is None else _with_property(text, key, value)
             )
-        save_config(self._path, text.encode(_BYTE_FOR_BYTE))
+        with explaining_writes(self._path):
+            self._folder.write(self._path, text.encode(_BYTE_FOR_BYTE))
+        asyncio.run(self._folder.finish_sending())
         self.values = javaproperties.loads(text)
 
     def _is_true(self, key: str, default: str) -> bool:

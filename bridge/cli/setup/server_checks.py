@@ -17,10 +17,17 @@ from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.ownership import is_private
 from bridge.features.datapack import install
+from bridge.features.script.files import NOT_OURS, State, find_scripts
 from bridge.minecraft import loglines
 from bridge.minecraft.players import op_levels
 
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
+
+
+def link(server: Inspection) -> Iterator[Finding]:
+    if server.paths.is_remote:
+        yield fine("It answers at {address}.", address=server.folder.where(server.paths.server))
+        yield from map(broken, server.folder.warnings())
 
 
 def folder(server: Inspection) -> Iterator[Finding]:
@@ -32,11 +39,12 @@ def folder(server: Inspection) -> Iterator[Finding]:
 
 
 def log(server: Inspection) -> Iterator[Finding]:
+    path = server.folder.where(server.paths.log)
     try:
         lines = server.last_log_lines()
     except OSError as error:
         yield broken(
-            cannot_read(server.paths.log, error),
+            cannot_read(path, error),
             N_("Start the server. If it logs elsewhere, use --log."),
         )
         return
@@ -44,9 +52,9 @@ def log(server: Inspection) -> Iterator[Finding]:
     if lines and all(loglines.parse(line) == headless for line in lines):
         mend = _("Follow logs/latest.log, and take out any log4j2.xml that changes its layout.")
         message = N_("No recent line of {path} starts as the server's do, with time and thread.")
-        yield broken(message, mend, path=server.paths.log)
+        yield broken(message, mend, path=path)
     else:
-        yield fine("{path} can be read.", path=server.paths.log)
+        yield fine("{path} can be read.", path=path)
 
 
 def rcon(server: Inspection) -> Iterator[Finding]:
@@ -59,9 +67,14 @@ def rcon(server: Inspection) -> Iterator[Finding]:
     if settings.is_on and settings.has_weak_password:
         mend = _("Empty rcon.password. Run dbwapi init, then restart the server.")
         yield note("Its password is short.", mend)
-    if not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
+    if server.folder.rcon_place.is_in_clear:
+        yield note(
+            "It crosses the internet in the clear, password included.",
+            N_("If your host has a firewall, let only this machine reach its port."),
+        )
+    elif not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
         yield note("It listens beyond this machine.", N_("Keep its port off the internet."))
-    login = server.game.properties.rcon_login(server.overrides)
+    login = server.game.properties.rcon_login(server.overrides, server.folder)
     with contextlib.closing(server.game.rcon):
         online = len(asyncio.run(server.game.roster.refresh()))
     message = ngettext(
@@ -74,10 +87,10 @@ def rcon(server: Inspection) -> Iterator[Finding]:
 
 def slash_commands(server: Inspection) -> Iterator[Finding]:
     if not server.kind.is_bukkit:
-        return
-    if not bukkit.logs_commands(server.paths.root):
+        yield from _script(server)
+    elif not bukkit.logs_commands(server.paths.server):
         yield broken(bukkit.NOT_LOGGED, bukkit.HOW_TO_LOG)
-    elif words := bukkit.Aliases(server.paths.root, server.kind, server.prefixes).missing():
+    elif words := bukkit.Aliases(server.paths.server, server.kind, server.prefixes).missing():
         yield note(
             '/{command} works, but also gets "Unknown command".', _RUN_INIT, command=words[0]
         )
@@ -85,9 +98,28 @@ def slash_commands(server: Inspection) -> Iterator[Finding]:
         yield fine("They are logged, and have their aliases.")
 
 
+def _script(server: Inspection) -> Iterator[Finding]:
+    if not (scripts := find_scripts(server.paths, server.game)):
+        return
+    states, mend = scripts.states(server.outline()), N_("Run dbwapi script install.")
+    for path, state in states.items():
+        name = path.name
+        match state:
+            case State.CURRENT:
+                yield fine("{name} is up to date.", name=name)
+            case State.MISSING:
+                yield note(
+                    "{name} is missing, so the game has no slash command for it.", mend, name=name
+                )
+            case State.STALE:
+                yield broken("{name} is out of date.", mend, name=name)
+            case State.FOREIGN:
+                yield note(NOT_OURS, name=name)
+
+
 def ops(server: Inspection) -> Iterator[Finding]:
     needed = server.config.settings.command_permission_level
-    levels = asyncio.run(op_levels(server.paths.ops)).values()
+    levels = asyncio.run(op_levels(server.paths.ops, server.folder)).values()
     if needed == 0:
         yield note("Every player may change the bridge.", N_("Set commandPermissionLevel = 2."))
     elif admins := sum(level >= needed for level in levels):
@@ -123,6 +155,7 @@ def permissions(server: Inspection) -> Iterator[Finding]:
             faults.append(broken("This account cannot write in {nearest}.", mend, nearest=nearest))
     for path, what, mode in (
         (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
+        (paths.remote, N_("Other accounts may read the keys in {path}."), "600"),
         (paths.private, N_("Other accounts may look into {path}."), "700"),
     ):
         if path.exists() and not is_private(path):

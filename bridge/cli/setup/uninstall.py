@@ -1,7 +1,6 @@
 """`dbwapi uninstall`. It says what it would do, and asks, before it changes anything."""
 
 import asyncio
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,6 +20,7 @@ from bridge.common.lock import locking
 from bridge.common.paths import Paths
 from bridge.common.text import Span
 from bridge.features.datapack import install as datapack
+from bridge.features.script.files import our_scripts
 from bridge.minecraft.properties import Overrides
 from bridge.store.store import STORE_FOLDER
 
@@ -34,11 +34,15 @@ class _Step(NamedTuple):
 def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
     paths.check_is_server()
     server = Inspection(paths, Overrides())
+    if server.link_problem:
+        raise server.link_problem
     _check_is_stopped(paths)
     undoing = [*_undoing(server)]
     data = _data(server)
     steps = undoing + [
-        _Step(_("Delete {path}", path=p), p, partial(_delete, p)) for p in data if purge
+        _Step(_("Delete {path}", path=server.folder.where(p)), p, partial(server.folder.delete, p))
+        for p in data
+        if purge
     ]
     for step in steps:
         show(Span(f"  - {step.what}", "yellow"))
@@ -49,10 +53,11 @@ def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
         return 1
     _check_is_stopped(paths)
     # Nothing is deleted after a failure: the record of what to undo would go with it.
-    is_done = all([*map(_take, undoing)]) and all([*map(_take, steps[len(undoing) :])])
+    take = partial(_take, server)
+    is_done = all([*map(take, undoing)]) and all(map(take, steps[len(undoing) :]))
     if undoing:
         show(Span(_("Restart the server if it is running."), bold=True))
-    if RconSettings(paths).is_on:
+    if paths.properties.exists() and RconSettings(paths).is_on:
         say(
             "RCON is still on. If nothing else uses it, set enable-rcon=false in server.properties."
         )
@@ -84,43 +89,40 @@ def _check_is_stopped(paths: Paths) -> None:
 
 def _undoing(server: Inspection) -> Iterator[_Step]:
     paths, world = server.paths, server.game.properties.world
-    rcon = RconSettings(paths)
+    rcon = RconSettings(paths, server.folder)
     if changes := rcon.undoing_changes():
         what = _("In server.properties, undo the changes to: {keys}", keys=", ".join(changes))
         yield _Step(what, paths.properties, rcon.undo)
-    aliases = bukkit.Aliases(paths.root, server.kind, ())
+    aliases = bukkit.Aliases(paths.server, server.kind, (), server.folder)
     try:
         if words := aliases.ours():
             what = _("In commands.yml, take out the aliases: {words}", words=", ".join(words))
-            yield _Step(what, paths.root / "commands.yml", aliases.remove)
+            yield _Step(what, paths.server / "commands.yml", aliases.remove)
     except BridgeError as error:  # The rest can be undone all the same.
         warn(str(error))
     if datapack.is_installed(world):
         folder = datapack.pack_folder(world)
-        what = _("Take out the library datapack, {folder}", folder=folder)
-        yield _Step(what, folder, partial(datapack.remove, world))
+        what = _("Take out the library datapack, {folder}", folder=server.folder.where(folder))
+        yield _Step(what, folder, partial(datapack.remove, world, server.folder))
+    for path in our_scripts(paths, server.game):
+        what = _("Delete {path}", path=server.folder.where(path))
+        yield _Step(what, path, partial(server.folder.delete, path))
 
 
 def _data(server: Inspection) -> list[Path]:
-    paths = server.paths
-    own = [paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
-    own += [server.game.properties.world / STORE_FOLDER, paths.private, paths.opened_mark]
+    paths, store = server.paths, server.game.properties.world / STORE_FOLDER
+    asyncio.run(server.folder.refresh(store, "**/*", names_only=True))
+    own = [store, paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
+    own += [paths.remote, paths.private, paths.opened_mark]
     return [path for path in own if path.exists()]
 
 
-def _take(step: _Step) -> bool:
+def _take(server: Inspection, step: _Step) -> bool:
     try:
         step.work()
+        server.finish_sending()
     except (OSError, BridgeError) as error:
         warn(cannot_write(step.path, error) if isinstance(error, OSError) else str(error))
         return False
     done(step.what)
     return True
-
-
-def _delete(path: Path) -> None:
-    """Of a link, only the link: what it leads to may be another server's too."""
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()

@@ -51,7 +51,7 @@ async def list_categories(host: Host, sender: Sender) -> Reply:
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     category = host.store.category(name)
     keys = await category.global_db.in_thread(category.global_db.keys)
-    path, players = str(category.folder), category.cached_players
+    path, players = host.folder.where(category.folder), category.cached_players
     data = {"path": path, "globalKeys": keys, "cachedPlayers": players}
     message = N_(
         "Category {name}\nPath: {path}\nGlobal keys: {number} {keys}\nCached players: "
@@ -85,7 +85,7 @@ def _check(is_for_player: bool, host: Host, sender: Sender, name: str, *_others:
 
 @_for_each_place("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)
 async def get(sender: Sender, place: _Place, key: str | None = None) -> Reply:
-    keys = await place.db.in_thread(place.db.keys)
+    keys, stored = await place.db.in_thread(lambda: (place.db.keys(), place.db.get(key or "")))
     if key is None:
         listed = _fit(sender, ", ".join(keys)) or _("none")
         return Reply.say(
@@ -93,7 +93,6 @@ async def get(sender: Sender, place: _Place, key: str | None = None) -> Reply:
         )
     if key not in keys:
         return _no_such_key(place, key, keys)
-    stored = await place.db.in_thread(place.db.get, key)
     return Reply.ok(value(key), " = ", value(_as_json(sender, stored)), data={"value": stored})
 
 
@@ -122,6 +121,7 @@ async def delete(sender: Sender, place: _Place, key: str) -> Reply:
 @COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
+    await host.folder.finish_sending()
     saved = ngettext(
         "Saved. Every value is on disk, and {count} error went to the error log.",
         "Saved. Every value is on disk, and {count} errors went to the error log.",

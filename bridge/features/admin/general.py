@@ -26,6 +26,7 @@ async def reload(host: Host, sender: Sender) -> Reply:
         await config.reload()
     except ConfigError as error:
         problem = _("{error} The last good values stay in force.", error=error)
+    await host.refresh_files()
     host.drop_store_cache()
     await host.ai.look_up_prices()
     await loader.reload()

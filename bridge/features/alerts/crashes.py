@@ -62,6 +62,7 @@ class Crashes:
             await asyncio.sleep(_SETTLE_SECONDS)
             while isinstance(self._host.game.problem, RconLostError):  # It is only frozen, so far.
                 await asyncio.sleep(_SETTLE_SECONDS)
+            await self._host.game.look_again()
         finally:
             self._is_judging = False
         if self._is_gone or ServerPhase.STARTING in self._phases:

@@ -7,9 +7,9 @@ run. `dispatcher` polls that queue through `mailbox`, and has each request answe
 import logging
 from pathlib import Path
 
-from bridge.events import DaemonStarted, HostOpened
+from bridge.events import DaemonStarted, HostOpened, RconConnected
 from bridge.features.datapack.commands import COMMANDS
-from bridge.features.datapack.install import is_installed, upgrade
+from bridge.features.datapack.install import is_installed, refresh, upgrade
 from bridge.features.datapack.journal import Journal
 from bridge.features.datapack.settings import CATEGORIES, DATAPACKS
 from bridge.host import Host
@@ -23,6 +23,7 @@ def setup(host: Host) -> None:
     host.add_commands(COMMANDS, host)
     host.on(HostOpened, lambda _event: _restore_store(host))
     host.on(DaemonStarted, lambda _event: _upgrade_pack(host))
+    host.on(RconConnected, lambda _event: _refresh_pack(host))  # It may be another world now.
     host.on_start(lambda: _serve(host))
 
 
@@ -33,8 +34,13 @@ def _restore_store(host: Host) -> None:
     Journal(host.store.folder).settle(host.store)
 
 
-def _upgrade_pack(host: Host) -> None:
-    if upgrade(host.game.properties.world):
+async def _refresh_pack(host: Host) -> None:
+    await refresh(host.game.properties.world, host.folder)
+
+
+async def _upgrade_pack(host: Host) -> None:
+    await _refresh_pack(host)
+    if upgrade(host.game.properties.world, host.folder):
         command = host.game.kind.reload_command
         log.warning("Updated the library datapack. If the server is running, run %s.", command)
 

@@ -27,9 +27,11 @@ async def install_pack(host: Host, sender: Sender) -> Reply:
     kind, world = host.game.kind, host.game.properties.world
     if not kind.has_data_commands:
         return Reply.deny(install.NO_DATAPACKS)
+    await install.refresh(world, host.folder)
     before = await asyncio.to_thread(install.state, world)
-    folder = await asyncio.to_thread(install.install, world)
-    data = {"path": str(folder), "was": before}
+    folder = host.folder.where(await asyncio.to_thread(install.install, world, host.folder))
+    await host.folder.finish_sending()
+    data = {"path": folder, "was": before}
     reply = Reply.say(_DONE[before], folder=folder, data=data).line(
         _("If the server is running, load it with {reload}.", reload=kind.reload_command)
     )

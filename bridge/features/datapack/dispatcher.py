@@ -7,6 +7,7 @@ So a bridge that restarts, and a world that is rolled back, need no special hand
 import asyncio
 import logging
 import re
+import time
 from collections import Counter
 from collections.abc import Awaitable
 from functools import partial
@@ -34,7 +35,6 @@ from bridge.host import Host
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.1
 PLAYER_WAIT_SECONDS = 600
 
 _SECTION = "datapack answers"
@@ -43,7 +43,8 @@ _READ_TRIES = 5
 _DELIVERIES_A_ROUND = 32  # So that a backlog of answers does not delay picking up.
 _ABSENCE_SECONDS = 1
 _TROUBLE_SECONDS = 1
-_RECONNECT_SECONDS = 5
+_BUSY_SECONDS = 30  # One request is often followed by another.
+_RECONNECT_SECONDS, _LOOK_SECONDS = 5, 0.1
 _WARNINGS_A_MINUTE = 10
 _MAY_PASS_FOR_CHAT = re.compile(r"^(?=[^\w])|(?<=\n)")
 
@@ -70,6 +71,7 @@ class Dispatcher:
         self._store_queue = StoreQueue(host, self._tasks, self._catch, self._finish)
         self._listening = Listening(host)
         self._has_news = asyncio.Event()
+        self._busy_until = 0.0
         self._translated_for = (0, "")
         self._warned: tuple[float, set[str]] = (0, set())
 
@@ -90,12 +92,15 @@ class Dispatcher:
                     await self._wait_for_connection(connections)
                 except BridgeError as error:
                     self._warn(str(error))
-                await wait_for_event(self._has_news, POLL_SECONDS)
+                is_busy = time.monotonic() < self._busy_until
+                pause = _LOOK_SECONDS if is_busy else self._host.folder.poll_seconds
+                await wait_for_event(self._has_news, pause)
         finally:
             await self._tasks.cancel()
 
     async def _round(self) -> None:
-        tickets = await self._mailbox.tickets()
+        if tickets := await self._mailbox.tickets():
+            self._busy_until = time.monotonic() + _BUSY_SECONDS
         if self._translated_for != (now := (self._host.game.rcon.connections, language())):
             await self._mailbox.translate_refusal()
             self._translated_for = now
@@ -225,10 +230,10 @@ class Dispatcher:
     async def _wait_for_connection(self, connections: int) -> None:
         """The game says what is wrong, and reconnects at a pace that does not fill the log."""
         self._host.game.connect_soon()
-        for _ in range(round(_RECONNECT_SECONDS / POLL_SECONDS)):
+        for _ in range(round(_RECONNECT_SECONDS / _LOOK_SECONDS)):
             if self._host.game.rcon.connections != connections:
                 return
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def _warn(self, problem: str) -> None:
         """A pack can make the same mistake twenty times a second."""

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from bridge.common.errors import BridgeError
-from bridge.common.files import cannot_write, remove_empty_folders, write_atomic
+from bridge.common.files import cannot_write, remove_empty_folders
 from bridge.common.i18n import N_
+from bridge.common.server_folder import LOCAL, ServerFolder
 
 NO_DATAPACKS = N_("Folia cannot run datapack functions. Use a Python plugin or the gateway.")
 
@@ -18,7 +19,11 @@ _EARLIER_PACKS = {
 }
 
 
-def install(world: Path) -> Path:
+async def refresh(world: Path, server: ServerFolder) -> None:
+    await server.refresh(pack_folder(world), "**/*")
+
+
+def install(world: Path, server: ServerFolder = LOCAL) -> Path:
     """Make the world's copy match this bridge's, and return its folder. Safe to repeat."""
     folder = pack_folder(world)
     try:
@@ -26,22 +31,22 @@ def install(world: Path) -> Path:
         # The server ignores the folder until it has a pack.mcmeta, so that goes last.
         for name in sorted(wanted, key=lambda name: name.suffix == ".mcmeta"):
             if found.get(name) != wanted[name]:
-                write_atomic(folder / name, wanted[name])
+                server.write(folder / name, wanted[name])
         for name in found.keys() - wanted.keys():
-            (folder / name).unlink()
+            server.delete(folder / name)
     except OSError as error:
         raise BridgeError(cannot_write(folder, error)) from None
     return folder
 
 
-def remove(world: Path) -> None:
+def remove(world: Path, server: ServerFolder) -> None:
     """An admin's own notes in its folder stay."""
     for name in _files(folder := pack_folder(world)):
-        (folder / name).unlink()
+        server.delete(folder / name)
     remove_empty_folders(folder)
 
 
-def upgrade(world: Path) -> bool:
+def upgrade(world: Path, server: ServerFolder = LOCAL) -> bool:
     """Replace an earlier bridge's pack, unless it was edited. Return whether there was one."""
     try:
         files = _files(pack_folder(world))
@@ -49,7 +54,7 @@ def upgrade(world: Path) -> bool:
         return False
     contents = sorted(path.name.encode() + data.replace(b"\r", b"") for path, data in files.items())
     if is_released := hashlib.sha256(b"".join(contents)).hexdigest() in _EARLIER_PACKS:
-        install(world)
+        install(world, server)
     return is_released
 
 

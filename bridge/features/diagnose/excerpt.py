@@ -10,6 +10,7 @@ from pathlib import Path
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import _, duration, ngettext
 from bridge.common.paths import Paths
+from bridge.common.server_folder import ServerFolder
 from bridge.common.text import safe_to_show, shorten
 from bridge.features.diagnose import traces
 from bridge.features.diagnose.logs import Log, read_log
@@ -20,13 +21,13 @@ from bridge.minecraft.content.manifests import read_mods, read_plugin
 from bridge.minecraft.content.packs import open_pack
 from bridge.minecraft.content.sources import Kind, find_sources
 from bridge.minecraft.content.summary import Manifest
-from bridge.minecraft.players import cached_players
 from bridge.minecraft.server_kind import ServerKind
 
 MAX_EXCERPT_LENGTH = 7400
 MAX_REPORT_BYTES = 4 * 2**20
 
 _MODS_LENGTH, _REPORT_LENGTH, _ERROR_LENGTH, _JAVA_LENGTH = 1500, 4000, 3000, 800
+_ARCHIVES, _JAVA_CRASHES = "*-*-*.log.gz", "hs_err_pid*.log"
 _OLD_SECONDS = 7 * 86_400
 _TICK_SECONDS = 5
 _PRIVATE_PROPERTIES = ("rcon.password", "level-seed", "server-ip", "management-server-secret")
@@ -34,7 +35,8 @@ _PRIVATE_PROPERTIES = ("rcon.password", "level-seed", "server-ip", "management-s
 
 async def gather(host: Host) -> str:
     game, paths = host.game, host.paths
-    added = await asyncio.to_thread(_installed, paths.root, game.kind)
+    await _refresh(paths, host.folder)
+    added = await asyncio.to_thread(_installed, paths.server, game.kind)
     listing = shorten(", ".join(f"{one.name} {one.version}".strip() for one in added), _MODS_LENGTH)
     setup = safe_to_show(
         _(
@@ -47,18 +49,33 @@ async def gather(host: Host) -> str:
     )
     players = [player.name for player in game.roster.online.values()]
     with contextlib.suppress(BridgeError):
-        players += [player.name for player in await cached_players(paths, game.properties.world)]
+        players += [player.name for player in await game.known_players()]
     # A restart packs the log that has the failure.
-    files = [paths.log, *filter(None, [_newest(paths.log.parent.glob("*-*-*.log.gz"))])]
+    files = [paths.log, *filter(None, [_newest(paths.log.parent.glob(_ARCHIVES))])]
     logs = {file: await asyncio.to_thread(read_log, file) for file in files}
     redactor = Redactor(
-        paths.root,
+        paths.server,
         chain(players, *(log.players for log in logs.values())),
         chain(map(game.properties.get, _PRIVATE_PROPERTIES), *(log.typed for log in logs.values())),
         (word for one in added for word in (one.id, one.name, one.version)),
     )
     room = MAX_EXCERPT_LENGTH - len(setup) - 2
     return f"{setup}\n\n{await asyncio.to_thread(_evidence, paths, logs, redactor, room)}"
+
+
+async def _refresh(paths: Paths, folder: ServerFolder) -> None:
+    async def newest(parent: Path, pattern: str) -> None:
+        await folder.refresh(parent, pattern, names_only=True)
+        if found := _newest(parent.glob(pattern)):
+            await folder.refresh(found)
+
+    await asyncio.gather(
+        folder.refresh(paths.log),
+        folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar"),
+        newest(paths.log.parent, _ARCHIVES),
+        newest(paths.server, _JAVA_CRASHES),
+        newest(paths.server / "crash-reports", "*.txt"),
+    )
 
 
 def _installed(root: Path, server: ServerKind) -> list[Manifest]:
@@ -88,7 +105,7 @@ async def _tick_query(host: Host) -> str:
 
 
 def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
-    root, latest = paths.root, paths.log
+    root, latest = paths.server, paths.log
     parts = []
     if lags := logs[latest].lags:
         message = ngettext(
@@ -97,7 +114,7 @@ def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int
             len(lags),
         )
         parts.append(_(message, ms=max(lags)))
-    if (fatal := _newest(root.glob("hs_err_pid*.log"))) and _age(fatal) < _OLD_SECONDS:
+    if (fatal := _newest(root.glob(_JAVA_CRASHES))) and _age(fatal) < _OLD_SECONDS:
         with contextlib.suppress(OSError), fatal.open(encoding="utf-8", errors="replace") as head:
             # The rest has the command line and the environment.
             lines = takewhile(

@@ -15,7 +15,6 @@ from bridge.common.text import Part, Reply, Span, dollars, faint, shorten, style
 from bridge.features.oversight.questions import Entry
 from bridge.features.oversight.recorder import Recorder
 from bridge.host import Host
-from bridge.minecraft.players import cached_players
 
 COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online))
 
@@ -77,7 +76,7 @@ async def _player_names(host: Host) -> set[str]:
     """In the pieces that a search cuts them into."""
     players = [*host.game.roster.online.values()]
     with contextlib.suppress(ConfigError):
-        players += await cached_players(host.paths, host.game.properties.world)
+        players += await host.game.known_players()
     return {piece for player in players for piece in re.split(r"[\W_]", player.name.casefold())}
 
 

@@ -1,5 +1,6 @@
 """Finds the files that say what is on a server, in the order that they override each other."""
 
+import asyncio
 import contextlib
 import gzip
 import os
@@ -12,11 +13,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
+from bridge.common.server_folder import ServerFolder
 from bridge.common.text import safe_to_show
 from bridge.minecraft.server_kind import ServerKind
 
 _LEVEL_BYTES = 16 * 2**20
 _OWN_PACK = "aidbwapi"
+_READ = (
+    "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
+    "kubejs/assets/**/*.json", "kubejs/server_scripts/**/*.js", "scripts/**/*.zs",
+    "local/kubejs/export/index.json", "local/kubejs/export/*recipes/**/*.json",
+    "config/ftbquests/quests/**/*.snbt", "patchouli_books/**/*.json",
+)  # fmt: skip
+_READ_OF_PACKS = "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/assets/**/*.json"
 _ENABLED = re.compile(r"\[file/(.+?) \([^()]*\)](?=, \[|$|\s*There )")
 
 
@@ -69,6 +78,21 @@ def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> l
     ]
 
 
+async def refresh_sources(
+    root: Path, world: Path, server: ServerKind, folder: ServerFolder
+) -> bool:
+    """Of all that `find_sources` may give, the files that are read."""
+    game, loader = _game_jar_patterns(server)
+    if not await folder.refresh(root, *game, *loader, names_only=True):
+        return False
+    done = await asyncio.gather(
+        *(folder.refresh(jar) for jar in _game_jars(root, server)),
+        folder.refresh(root, *_READ, *([] if server.is_paper else ["mods/*.jar"])),
+        folder.refresh(world, "level.dat", *(f"datapacks/{part}" for part in _READ_OF_PACKS)),
+    )
+    return all(done)
+
+
 def datapacks_on_disk(world: Path) -> dict[str, Path]:
     return {
         path.name: path
@@ -107,6 +131,14 @@ def _saved_packs(world: Path, key: bytes) -> list[str]:
 
 def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
     """Old versions stay behind, so take the running one's, or else the newest."""
+    for patterns in _game_jar_patterns(server):
+        for pattern in patterns:
+            if jars := [jar for jar in root.glob(pattern) if jar.is_file()]:
+                yield max(jars, key=lambda jar: jar.stat().st_mtime)
+                break
+
+
+def _game_jar_patterns(server: ServerKind) -> tuple[list[str], list[str]]:
     version = ".".join(map(str, server.version)) or "*"
     game = [
         f"versions/{version}/*.jar",
@@ -120,11 +152,7 @@ def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
             "libraries/net/neoforged/minecraft-server-patched/*/*.jar",
         ]
         loader = [f"libraries/net/*/{server.name.lower()}/*/*-universal.jar"]
-    for patterns in (game, loader):
-        for pattern in patterns:
-            if jars := [jar for jar in root.glob(pattern) if jar.is_file()]:
-                yield max(jars, key=lambda jar: jar.stat().st_mtime)
-                break
+    return game, loader
 
 
 def _jars(kind: Kind, folder: Path) -> list[Source]:

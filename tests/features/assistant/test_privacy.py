@@ -32,6 +32,7 @@ def test_a_conversation_is_kept_outside_the_world(server, start_bridge):
     assert stored == {"value": [["swamp", "You said: swamp"]]}
 
 
+@pytest.mark.local_only
 def test_a_restored_world_revives_nothing_that_was_erased(server, provider, start_bridge):
     steve = server.join("Steve")
     old = server.world / "aidbwapi_core" / "assistant" / "players" / f"{steve.uuid}.json"

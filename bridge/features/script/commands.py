@@ -1,0 +1,45 @@
+"""`dbwapi script ...`"""
+
+import asyncio
+
+import msgspec
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.common.i18n import N_, _
+from bridge.common.text import Reply, value
+from bridge.features.script.files import NOT_OURS, State, find_scripts, refresh_scripts
+from bridge.features.script.outline import outline_of
+from bridge.host import Host
+
+COMMANDS = Group()
+
+_NO_MOD = N_("Neither KubeJS nor Carpet is in mods/. The script needs one of them.")
+
+
+@COMMANDS.command("script list", "Show the scripts that give the game its slash commands")
+async def list_scripts(host: Host, sender: Sender) -> Reply:
+    outline, scripts = outline_of(host), find_scripts(host.paths, host.game)
+    await refresh_scripts(host.paths, host.game)
+    states = scripts.states(outline) if scripts else {}
+    files = {path.name: state for path, state in states.items()}
+    data = {"files": files, "outline": msgspec.to_builtins(outline)}
+    if not scripts:
+        return Reply.say(_NO_MOD, data=data)
+    reply = Reply.say("For {mod}:", mod=scripts.mod.name, data=data)
+    return reply.lines([value(name), " ", _(state)] for name, state in files.items())
+
+
+@COMMANDS.command("script install", "Write them, for KubeJS or Carpet", Effect.SAVE)
+async def install_scripts(host: Host, sender: Sender) -> Reply:
+    await host.refresh_files(with_store=False)
+    if not (scripts := find_scripts(host.paths, host.game)):
+        return Reply.deny(_NO_MOD)
+    await refresh_scripts(host.paths, host.game)
+    written = await asyncio.to_thread(scripts.install, outline := outline_of(host))
+    await host.folder.finish_sending()
+    reply = Reply.say("It is installed, and up to date.")
+    if written:
+        load = scripts.how_to_load(written)
+        reply = reply.line(_("If the server is running, load it with {reload}.", reload=load))
+    left = (path for path, state in scripts.states(outline).items() if state is State.FOREIGN)
+    return reply.warn(*(_(NOT_OURS, name=path.name) for path in left))

@@ -1,0 +1,27 @@
+// It only logs what a player types. The bridge reads that line, checks it, and answers.
+ServerEvents.commandRegistry(event => {
+  let outline = $outline
+  let Commands = event.commands, Rest = event.arguments.GREEDY_STRING
+
+  let log = (ctx, line, isWithheld) => {
+    let player = ctx.source.player
+    if (player) console.info('DBWAPI ' + JSON.stringify([String(player.username), line, isWithheld]))
+    return 1
+  }
+
+  let build = (branch, words) => {
+    let node = Commands.literal(branch.word).executes(ctx => log(ctx, words, 0))
+    if (branch.takesText) {
+      let text = Commands.argument('text', Rest.create(event)).executes(ctx =>
+        branch.isWithheld ? log(ctx, words, 1) : log(ctx, words + ' ' + Rest.getResult(ctx, 'text'), 0))
+      let names = outline.lists[branch.names]
+      node.then(names ? text.suggests((ctx, tab) => event.builtinSuggestions.suggest(names, tab)) : text)
+    }
+    return (branch.below || []).reduce((to, next) => to.then(build(next, words + ' ' + next.word)), node)
+  }
+
+  // Players only. In the console, dbwapi stays an unknown command, which the server logs itself.
+  outline.roots.filter(root => !event.dispatcher.getRoot().getChild(root.word)).forEach(root =>
+    event.register(build(root, root.word).requires(source =>
+      source.player != null && source.hasPermission(root.level || 0))))
+})

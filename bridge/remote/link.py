@@ -1,0 +1,97 @@
+"""Keeps a session open, on a thread of its own: the daemon, its workers and `init` all use it."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import CancelledError, Future
+from functools import cached_property
+from typing import Any, TypeVar
+
+from bridge.common.errors import ConfigError, LinkError, LoginError
+from bridge.common.i18n import speaking
+from bridge.remote.login import Login
+from bridge.remote.session import Session
+
+T = TypeVar("T")
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5
+_REFUSED_PAUSE_SECONDS = 300  # Hosts ban an address that keeps trying a wrong password.
+
+
+class Link:
+    def __init__(self, load_login: Callable[[], Login]) -> None:
+        self._load_login = load_login
+        self._session: Session | None = None
+        self._connecting = asyncio.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._closed = asyncio.Event()
+        self._thread = threading.Thread(target=self._work, name="sftp", daemon=True)
+        self._starting = threading.Lock()
+        self._is_closed = False
+        self._pause, self._next_try = 0.0, 0.0
+        self.problem: LinkError | None = None
+
+    @cached_property
+    def login(self) -> Login:
+        """As of the last try to connect."""
+        return self._load_login()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """From any thread. Once the link is closed, the work is cancelled."""
+        with self._starting, speaking(None):
+            if self._is_closed:
+                work.close()
+                (cancelled := Future[T]()).cancel()
+                return cancelled
+            if self._thread.ident is None:
+                self._thread.start()
+            return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        try:
+            return self.start(work).result()
+        except CancelledError:
+            raise LinkError("The bridge is stopping. Ask again once it is back.") from None
+
+    def close(self) -> None:
+        with self._starting:
+            self._is_closed = True
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._closed.set)
+            self._thread.join(1)
+
+    async def session(self) -> Session:
+        """On the link's own loop. Between two tries to connect, it fails at once."""
+        async with self._connecting:
+            if not self._session or self._session.is_closed:
+                self._session = await self._connect()
+            return self._session
+
+    async def _connect(self) -> Session:
+        try:
+            before, self.login = vars(self).get("login"), self._load_login()
+        except ConfigError as error:
+            self.problem = LoginError(error)
+            raise self.problem from None
+        if self.problem and self.login == before and time.monotonic() < self._next_try:
+            raise self.problem.with_traceback(None)
+        try:
+            session = await Session.connect(self.login)
+        except LinkError as error:
+            self.problem = error
+            self._pause = min(max(2 * self._pause, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
+            pause = _REFUSED_PAUSE_SECONDS if isinstance(error, LoginError) else self._pause
+            self._next_try = time.monotonic() + pause
+            raise
+        self.problem, self._pause = None, 0
+        return session
+
+    def _work(self) -> None:
+        async def until_closed() -> None:
+            await self._closed.wait()
+            if self._session:
+                self._session.close()
+
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(until_closed())

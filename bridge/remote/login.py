@@ -1,0 +1,77 @@
+"""`aidbwapi_core-remote.json`: where the server is, and how to get in."""
+
+import os
+from typing import Annotated, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from bridge.common.errors import InvalidError
+from bridge.common.files import save_config
+from bridge.common.ownership import make_private
+from bridge.common.paths import Paths
+from bridge.common.secrets import Secret
+from bridge.config.decoding import Strict, decode, read_bytes
+from bridge.config.keynames import key_variable
+
+PASSWORD_VARIABLE = "DBWAPI_SFTP_PASSWORD"
+
+
+class Address(NamedTuple):
+    user: str
+    host: str
+    port: int
+    path: str
+    """Of the server's folder. Empty for the one that a login starts in."""
+
+    @property
+    def place(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def read_address(url: str) -> Address:
+    url = url.strip()
+    try:
+        parts = urlsplit(url if "://" in url else f"sftp://{url}")
+        port, host = parts.port or 22, (parts.hostname or "").encode("idna").decode()
+    except ValueError:
+        host = ""
+    if not host or parts.scheme != "sftp" or not parts.username or parts.query or parts.fragment:
+        raise InvalidError("write the address as sftp://user@host:port/folder. FTP will not do")
+    if parts.password is not None:
+        raise InvalidError("leave the password out of the address. It is asked for")
+    path = unquote(parts.path)
+    path = path[3:] if f"{path}/".startswith("/~/") else path
+    return Address(unquote(parts.username), host, port, path)
+
+
+class Login(Strict, frozen=True, omit_defaults=True):
+    url: str
+    host_key: str
+    password: str = ""
+    """Or `env:NAME`. With `ssh_key`, it is that key's passphrase."""
+    ssh_key: str = ""
+    rcon_in_clear: bool = False
+    rcon_host: str | None = None
+    rcon_port: Annotated[int, msgspec.Meta(ge=1, le=65_535)] | None = None
+
+    def __post_init__(self) -> None:
+        read_address(self.url)
+        self.secret()  # So that it is scrubbed from now on.
+
+    @property
+    def address(self) -> Address:
+        return read_address(self.url)
+
+    def secret(self) -> Secret:
+        variable = key_variable(self.password)
+        return Secret(os.environ.get(variable, "") if variable else self.password)
+
+
+def load_login(paths: Paths) -> Login:
+    make_private(paths.remote)
+    return decode(paths.remote, read_bytes(paths.remote) or b"", Login)
+
+
+def save_login(paths: Paths, login: Login) -> None:
+    save_config(paths.remote, msgspec.json.format(msgspec.json.encode(login)) + b"\n", private=True)
