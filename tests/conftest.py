@@ -21,8 +21,7 @@ settings.load_profile("seeded")
 
 # The others are about this machine: its folders, terminals and installers.
 _END_TO_END = tuple(
-    f"tests/{part}"
-    for part in ("features", "commands", "knowledge", "plugins", "test_languages", "test_public")
+    f"tests/{part}" for part in ("features", "commands", "knowledge", "plugins", "test_public_day")
 )
 
 

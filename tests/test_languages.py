@@ -48,7 +48,8 @@ db set c1 player Op k 5; db get c1 global; db get c1 global z; db get c1 player 
 db get assistant player Op; db list; db delete c1 global k; db delete c1 player Op k; db info c1
 db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway revoke t1 c1
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
-ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1
+ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; script list
+script install
 """
 
 PERSONAS = """
@@ -128,7 +129,7 @@ async def test_no_command_answers_an_op_in_english(server, provider, start_daemo
     commands = tree.root.commands()
     assert {tree.parse(f"dbwapi {line}").command for line in lines} >= set(commands)
     names = f"dbwapi {ADMIN_LINES} {code} init run doctor true false host port days "
-    names += "enabled mod Vanilla assistant AI DataBase bridge " + " ".join(
+    names += "KubeJS Carpet mods enabled mod Vanilla assistant AI DataBase bridge " + " ".join(
         c.usage for c in commands
     )
     text = "\n".join(message.text for message in op.messages)

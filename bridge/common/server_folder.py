@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from bridge.common.errors import LinkError
-from bridge.common.files import write_atomic
+from bridge.common.files import append_to_log, write_atomic
 
 
 class Stamp(NamedTuple):
@@ -62,6 +62,10 @@ class ServerFolder:
         """Once it returns, no kill and no cut loses the data. Raises OSError."""
         write_atomic(path, data)
 
+    def append(self, path: Path, text: str, most_bytes: int) -> None:
+        """The same for a log, whose earlier lines move to its `older_log` in time."""
+        append_to_log(path, text, most_bytes)
+
     def delete(self, path: Path) -> None:
         """A folder goes whole. Of a link, only the link: its target may be another server's."""
         if path.is_dir() and not path.is_symlink():
@@ -78,14 +82,11 @@ class ServerFolder:
         """Open the server's own file, to read a part of it."""
         return path.open("rb", buffering=0)
 
-    def fetch(self, path: Path) -> Path:
-        """Refresh an archive, and return it."""
-        return path
-
     def names(self, folder: Path) -> list[str]:
         return [path.name for path in folder.glob("*")]
 
     def stamp(self, path: Path) -> Stamp:
+        """A copy of the file gets the same time, so `status` can say when it was written."""
         status = path.stat()
         return Stamp(status.st_size, status.st_mtime)
 

@@ -5,8 +5,9 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from io import FileIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from bridge.common.server_folder import LOCAL, ServerFolder
 
@@ -175,7 +176,9 @@ class LogFile:
             return self._folder.open(plain)
         except OSError:
             try:
-                return gzip.GzipFile(self._folder.fetch(Path(f"{plain}.gz")))
+                packed = gzip.GzipFile(fileobj=(file := self._folder.open(Path(f"{plain}.gz"))))
+                packed.myfileobj = cast(FileIO, file)  # Which it closes with itself.
+                return packed
             except OSError:
                 return None
 

@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from bridge.common.errors import LinkError
+from bridge.common.files import write_atomic
 from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
 
@@ -69,14 +71,27 @@ def identify(paths: Paths) -> ServerKind:
 
 
 async def refresh_marks(paths: Paths, folder: ServerFolder) -> bool:
-    """Of all that `identify` looks at."""
+    """Of all that `identify` looks at, on a remote server."""
     listed = *_BUKKIT_MARKS, *_MOD_MARKS, "versions/*/*.jar"
     done = await asyncio.gather(
-        folder.refresh(paths.log),
+        asyncio.to_thread(_copy_start_of_log, paths.log, folder),
         folder.refresh(paths.server, *_HISTORIES),
         folder.refresh(paths.server, *listed, names_only=True),
     )
     return all(done)
+
+
+def _copy_start_of_log(path: Path, folder: ServerFolder) -> bool:
+    """Only until the server has loaded, so with no player's words."""
+    assert folder.is_remote, "else it would write over the log itself"
+    try:
+        with contextlib.suppress(OSError), folder.open(path) as file:
+            start = re.match(rb"(?s).*?[]:)] Done \(", file.read(_LOG_START_BYTES))
+            write_atomic(path, start[0] if start else b"")
+            folder.stamp(path)
+    except LinkError:
+        return False
+    return True
 
 
 def servers_near(folder: Path) -> list[Path]:

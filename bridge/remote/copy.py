@@ -127,7 +127,7 @@ def digest(data: bytes) -> str:
 
 
 def is_archive(path: Path) -> bool:
-    return path.suffix.lower() in (".jar", ".zip", ".gz")
+    return path.suffix.lower() in (".jar", ".zip")
 
 
 def _lasting(path: Path, stamp: Stamp) -> Stamp:

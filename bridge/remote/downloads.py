@@ -21,8 +21,7 @@ log = logging.getLogger(__name__)
 MAX_DOWNLOAD_BYTES = 32 * 2**20
 MAX_ARCHIVE_BYTES = 512 * 2**20
 
-_BLOCK_BYTES = 256 * 1024  # One at a time, so that the log's lines do not wait behind a jar.
-_LOG_END_BYTES = 256 * 1024
+BLOCK_BYTES = 256 * 1024  # One at a time, so that the log's lines do not wait behind a jar.
 
 
 class Downloads:
@@ -30,7 +29,7 @@ class Downloads:
 
     def __init__(self, link: Link, copy: Copy, paths: Paths) -> None:
         self._link, self._copy = link, copy
-        self._log, self._parts = paths.log, paths.private / "downloads"
+        self._parts = paths.private / "downloads"
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         self._files_at_once, self._archives_at_once = asyncio.Semaphore(16), asyncio.Semaphore(2)
         self._last_failures: dict[Path, str] = {}
@@ -99,8 +98,6 @@ class Downloads:
         elif names_only:
             if not before:
                 copy.take(path, before, b"", entry.stamp)
-        elif path == self._log:
-            copy.take(path, before, await self._ends_of(name), entry.stamp)
         elif entry.stamp.size > most:  # Its readers take an empty one for damaged.
             copy.take(path, before, b"", entry.stamp)
         elif is_archive(path):
@@ -109,21 +106,6 @@ class Downloads:
         else:
             async with self._files_at_once:
                 copy.take(path, before, *await session.read_all(name, most))
-
-    async def _ends_of(self, name: str) -> bytes:
-        """A log's start says what the server is, and its end what has gone wrong."""
-        session = await self._link.session()
-        file = await session.open(name)
-        try:
-            start = max(_LOG_END_BYTES, file.stamp.size - _LOG_END_BYTES)
-            head, tail = await asyncio.gather(
-                session.read(file, 0, _LOG_END_BYTES), session.read(file, start, _LOG_END_BYTES)
-            )
-        finally:
-            session.release(file.handle)
-        if start == _LOG_END_BYTES:
-            return head + tail
-        return head[: head.rfind(b"\n") + 1] + tail.partition(b"\n")[2]
 
     async def _download_in_parts(self, name: str) -> tuple[Path, Stamp]:
         """After a cut or a kill, it goes on from where it was."""
@@ -136,7 +118,7 @@ class Downloads:
             make_folder(self._parts)
             part.touch()
             with part.open("r+b") as kept:
-                while block := await session.read(file, kept.seek(0, os.SEEK_END), _BLOCK_BYTES):
+                while block := await session.read(file, kept.seek(0, os.SEEK_END), BLOCK_BYTES):
                     kept.write(block)
         finally:
             session.release(file.handle)

@@ -5,24 +5,28 @@ import contextlib
 import errno
 import io
 import os
+import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from bridge.common.errors import BridgeError, ConfigError, LinkError
+from bridge.common.files import make_folder, older_log
 from bridge.common.i18n import ngettext
 from bridge.common.paths import Paths
 from bridge.common.server_folder import RconPlace, ServerFolder, Stamp
+from bridge.config.decoding import read_bytes
 from bridge.remote.copy import Copy
-from bridge.remote.downloads import Downloads
+from bridge.remote.downloads import BLOCK_BYTES, MAX_DOWNLOAD_BYTES, Downloads
 from bridge.remote.link import Link
 from bridge.remote.login import load_login
-from bridge.remote.session import Entry, OpenFile
+from bridge.remote.session import Entry
 from bridge.remote.uploads import Uploads
 
 _LOOK_SECONDS = 0.01
-_DAY_SECONDS = 86_400
+_SHORT_LOG_BYTES = 8 * 1024
 
 
 class SftpFolder(ServerFolder):
@@ -37,6 +41,8 @@ class SftpFolder(ServerFolder):
         self._downloads = Downloads(self._link, self._copy, paths)
         self._uploads = Uploads(self._link, self._copy)
         self._has_resumed = False
+        self._archive: tuple[object, bytearray] = None, bytearray()
+        self._unpacking = threading.Lock()
 
     @property
     def problem(self) -> LinkError | None:
@@ -88,6 +94,14 @@ class SftpFolder(ServerFolder):
         self._link.start(self._uploads.wake())
         return None
 
+    def append(self, path: Path, text: str, most_bytes: int) -> None:
+        """Pterodactyl cannot append, so the file that is sent each time is kept short."""
+        lines, older = read_bytes(path) or b"", older_log(path)
+        if len(lines) > _SHORT_LOG_BYTES:
+            self.write(older, ((read_bytes(older) or b"") + lines)[-most_bytes:])
+            lines = b""
+        self.write(path, lines + text.encode())
+
     def delete(self, path: Path) -> None:
         if self._has(path):
             for file in [p for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path]:
@@ -108,15 +122,17 @@ class SftpFolder(ServerFolder):
             await asyncio.sleep(_LOOK_SECONDS)
 
     def open(self, path: Path) -> BinaryIO:
-        return cast(BinaryIO, _Reader(self._link, self._copy.name_of(path)))
-
-    def fetch(self, path: Path) -> Path:
-        self._link.run(self._downloads.walk(path, [], names_only=False))
-        outdated = path.stat().st_mtime - _DAY_SECONDS
-        for other in path.parent.glob(f"*{path.suffix}"):
-            if other.stat().st_mtime < outdated:
-                other.unlink()
-        return path
+        """No log is kept in the copy: what a player erases must not live on there."""
+        file = _Reader(self._link, self._copy.name_of(path))
+        if path.suffix != ".gz":
+            return cast(BinaryIO, file)
+        with file, self._unpacking:  # It can be read only from its start, and is, more than once.
+            if self._archive[0] != (key := (path, file.stamp)):
+                self._archive = key, bytearray()
+            data = self._archive[1]
+            while file.seek(len(data)) < MAX_DOWNLOAD_BYTES and (block := file.read(BLOCK_BYTES)):
+                data += block
+            return io.BytesIO(data)
 
     def names(self, folder: Path) -> list[str]:
         async def listing() -> dict[str, Entry]:
@@ -129,10 +145,12 @@ class SftpFolder(ServerFolder):
             return await (await self._link.session()).stat(self._copy.name_of(path))
 
         if not (entry := self._link.run(stat())):
+            path.unlink(missing_ok=True)
             raise FileNotFoundError(errno.ENOENT, "No such file or directory")
-        with contextlib.suppress(OSError):  # `status` says when the log was last written.
-            if int(path.stat().st_mtime) != entry.stamp.changed:
-                os.utime(path, (0, entry.stamp.changed + 0.5))
+        if not (own := self._copy.stamp(path)) or own.changed != entry.stamp.changed:
+            make_folder(path.parent)
+            path.touch()
+            os.utime(path, (0, entry.stamp.changed))
         return entry.stamp
 
     def route(self, host: str, port: int) -> tuple[str, int]:
@@ -159,29 +177,30 @@ class SftpFolder(ServerFolder):
 class _Reader(io.RawIOBase):
     """The file as far as it went when it was opened."""
 
+    _release: Callable[[], object] | None = None
+
     def __init__(self, link: Link, name: str) -> None:
+        async def release() -> None:
+            self._session.release(self._file.handle)
+
         self._link, self._offset = link, 0
-        self._file: OpenFile | None = None
         self._session = link.run(link.session())
         self._file = link.run(self._session.open(name))
+        self._release = lambda: link.start(release())
+        self.stamp = self._file.stamp
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        assert self._file, "it is open"
-        starts = {os.SEEK_SET: 0, os.SEEK_CUR: self._offset, os.SEEK_END: self._file.stamp.size}
+        starts = {os.SEEK_SET: 0, os.SEEK_CUR: self._offset, os.SEEK_END: self.stamp.size}
         self._offset = starts[whence] + offset
         return self._offset
 
     def read(self, size: int = -1) -> bytes:
-        assert self._file, "it is open"
-        most = size if size >= 0 else self._file.stamp.size
+        most = size if size >= 0 else self.stamp.size
         data = self._link.run(self._session.read(self._file, self._offset, most))
         self._offset += len(data)
         return data
 
     def close(self) -> None:
-        async def release(file: OpenFile) -> None:
-            self._session.release(file.handle)
-
-        if self._file:
-            self._link.start(release(self._file))
-        self._file = None
+        if self._release:
+            self._release()
+        self._release = None

@@ -36,7 +36,9 @@ class Document(NamedTuple):
             return self.checksum is None and isinstance(error, FileNotFoundError)
 
 
-def load(path: Path, errors: ErrorLog, known: Document | None = None) -> Document:
+def load(
+    path: Path, errors: ErrorLog, server: ServerFolder, known: Document | None = None
+) -> Document:
     """If the file still holds what is `known`, it is not decoded again."""
     try:
         now, status = time.time_ns(), path.stat()
@@ -51,12 +53,12 @@ def load(path: Path, errors: ErrorLog, known: Document | None = None) -> Documen
         return Document({})
     except OSError as error:
         kind = "FILE_READ_ERROR"
-        problem = cannot_read(path, error)
+        problem = cannot_read(server.where(path), error)
     except (ValueError, StoreError) as error:
         kind = "FILE_DAMAGED"
         message = N_("{path} is damaged: {reason}. It is left as it is: mend it, or move it away.")
-        problem = _(message, path=path, reason=str(error).rstrip("."))
-    errors.add("db", kind, str(path), problem)
+        problem = _(message, path=server.where(path), reason=str(error).rstrip("."))
+    errors.add("db", kind, server.where(path), problem)
     raise StoreFileError(problem)
 
 
@@ -64,7 +66,7 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
     data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
     if len(data) > MAX_STORE_FILE_BYTES:
         message = N_("That would take {path} over {limit} MiB. Store less.")
-        raise StoreError(message, path=path, limit=MAX_STORE_FILE_BYTES >> 20)
+        raise StoreError(message, path=server.where(path), limit=MAX_STORE_FILE_BYTES >> 20)
     try:
         server.write(path, data)
         return Document(values, len(data), zlib.crc32(data))

@@ -82,7 +82,9 @@ class Files:
         return f"{self.folder}{os.sep}{name}.json"
 
     def _load(self, name: str) -> Document:
-        known = document.load(Path(self._path(name)), self._errors, self.cached.get(name))
+        known = document.load(
+            Path(self._path(name)), self._errors, self.server, self.cached.get(name)
+        )
         self._keep(name, known)
         return known
 

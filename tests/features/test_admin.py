@@ -1,6 +1,7 @@
 """Each command, typed in a shell."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -172,7 +173,8 @@ def test_a_damaged_store_file_is_named_and_counted(admin, server):
     path = write(server.world / "aidbwapi_core" / "guild" / "global.json", "{")
 
     assert "global.json is damaged" in admin("db set guild global a 1", code=1)
-    assert (admin.data("db errors")[0]["subject"], path.read_text()) == (str(path), "{")
+    assert Path(admin.data("db errors")[0]["subject"]).parts[-5:] == path.parts[-5:]
+    assert path.read_text() == "{"
 
 
 def test_help_comes_from_the_tree(admin):

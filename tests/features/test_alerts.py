@@ -234,6 +234,7 @@ def test_a_crash_is_told_once_and_to_an_admin_who_comes_back(
     assert webhook.events == ["server_crashed"]
 
 
+@pytest.mark.local_only
 def test_a_stop_a_dropped_line_and_a_faked_line_are_no_crash(server, webhook, start):
     daemon = start()
     server.stop()

@@ -2,7 +2,16 @@ import json
 
 import pytest
 
-from tests.harness import NO_COOLDOWN, NO_WAIT, say, shell, shell_data, write_keys, write_settings
+from tests.harness import (
+    NO_COOLDOWN,
+    NO_WAIT,
+    eventually,
+    say,
+    shell,
+    shell_data,
+    write_keys,
+    write_settings,
+)
 from tests.mock_provider import completion, failure
 
 
@@ -68,7 +77,7 @@ def test_the_bridge_the_server_and_the_log_are_each_named(server, start_bridge, 
         assert "frozen" in problems(server)["rcon"]
     server.stop()
     server.log_path.unlink()
-    assert {*problems(server)} == {"rcon", "log"}
+    assert eventually(lambda: {*problems(server)} == {"rcon", "log"})
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.harness import ROOT, environment
+from tests.harness import ROOT, environment, write
 from tests.peers import peer
 
 STANDIN = ("--accept-eula", "--", sys.executable, "-m", "tests.standin", ".")
@@ -36,6 +36,17 @@ def test_every_check_passes_on_a_server_that_takes_players(check, tmp_path):
     assert "8 passed, 0 failed, 0 not run" in done.stdout
     assert done.returncode == 0
     assert not list(tmp_path.glob("dbwapi-check-*"))
+
+
+def test_a_server_that_does_not_run_the_script_fails_its_check(check, tmp_path):
+    peer("node/bin/node")
+    jar = write(tmp_path / "fabric-carpet-1.21.jar", b"")
+    server = sys.executable, "-m", "tests.outside.glue", "1.21.5"
+
+    done = check("--accept-eula", "--mod", jar, "--", *server)
+
+    assert "FAILED  With the script for KubeJS or Carpet" in done.stdout
+    assert "8 passed, 1 failed" in done.stdout
 
 
 def test_it_says_which_check_it_could_not_run(check):

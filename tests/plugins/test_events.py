@@ -115,6 +115,7 @@ def test_chat_is_heard_in_order_but_no_command_or_question(server, listen_to):
     assert "reads all chat" in shell(server.folder, "plugin", "list").stdout
 
 
+@pytest.mark.local_only
 def test_each_start_and_stop_is_heard_once_even_after_a_kill(server, listen_to):
     daemon = listen_to(server)
 
@@ -133,6 +134,7 @@ def test_a_server_with_no_jar_is_warned_of(server, start_bridge):
     eventually(lambda: "will miss deaths" in shell(server.folder, "status").stdout)
 
 
+@pytest.mark.local_only
 def test_a_plugin_that_needs_the_server_loads_when_it_comes_and_meets_who_is_there(
     make_server, start_daemon
 ):
@@ -188,7 +190,7 @@ def test_a_long_schedule_goes_on_across_a_restart(server, start_daemon):
 import time
 
 def setup(bridge):
-    if (bridge.folder / "tomorrow").exists():
+    if (bridge.config_folder / "tomorrow").exists():
         bridge._host.clock = lambda: time.time() + 86_400
     bridge.every(seconds=86_400)(lambda: bridge.log.info("Heard the bell"))
 """
@@ -196,7 +198,7 @@ def setup(bridge):
     write_settings(server.folder, "")
     (first := start_daemon(server)).wait_for("Connected")
     first.stop()
-    (server.folder / "tomorrow").touch()
+    (server.folder / "config" / "tomorrow").touch()
 
     assert heard(start_daemon(server), 1) == ["the bell"]
     assert "bell" not in first.output
@@ -217,7 +219,8 @@ def setup(bridge):
             bridge.log.info("Ended")
 """
     write_plugin(server.folder, "wages", source)
-    (daemon := start_bridge()).wait_for("Begun")
+    daemon = start_bridge()
+    eventually(lambda: "Begun" in daemon.output)
 
     shell(server.folder, "reload")
 

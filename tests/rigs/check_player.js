@@ -5,7 +5,7 @@
 const mineflayer = require('mineflayer')
 
 const UNKNOWN_VERSION = 3
-const SECONDS = 60
+const SECONDS = 30
 
 const [port, wanted, line, awaited] = process.argv.slice(2)
 

@@ -4,7 +4,8 @@
     python scripts/check_real_server.py -- java -Xmx2G -jar /srv/paper.jar nogui
 
 The server runs in a scratch folder and listens only on this machine. A mock plays the AI, so no
-key is needed. The player's check needs Node and mineflayer: see scripts/install_peers.sh.
+key is needed. To check the slash commands, give --mod for KubeJS or Carpet, and for each jar that
+it needs. The player's check needs Node and mineflayer: see scripts/install_peers.sh.
 Exits with 1 if a check fails. A check that cannot be run is named, and fails nothing.
 """
 
@@ -146,6 +147,27 @@ class Trial:
 
     def player(self) -> None:
         """A mineflayer player types !ai and reads the coloured answer"""
+        shown = self._play("!ai Hello", "You said: Hello")
+        expect("§bGuide" in shown, f"the name is not in aqua: {shown}")
+
+    def script(self) -> None:
+        """With the script for KubeJS or Carpet, /ai, /dbwapi and the console are answered"""
+        installed = shell(self.paths.root, "script", "install")
+        if "Neither KubeJS" in installed.stdout:
+            raise CannotRunError("it needs one of them: see --mod")
+        expect(installed.returncode == 0, installed.stdout)
+        for command in re.findall(r"/(reload|script load \w+)", installed.stdout):
+            self.rcon.command(command)
+        self._play("/ai Slash", "You said: Slash")
+        self.rcon.command("op Checker")
+        self._play("/dbwapi keyname setkey mock not-for-the-log", "kept out of the log")
+        expect("not-for-the-log" not in self._log(), "a key was logged")
+        self._play("/dbwapi model info mock.m", "mock.m")
+        self._type("dbwapi ai status")
+        self._wait(lambda: "Active: " in self.daemon.output, "the console got no answer")
+
+    def _play(self, line: str, awaited: str) -> str:
+        """Have a player join and type the line. Return the message that holds `awaited`."""
         node = shutil.which("node", path=PEERS / "node" / "bin") or shutil.which("node")
         packages = PEERS / "node" / "packages" / "node_modules"
         if not node or not (packages / "mineflayer").is_dir():
@@ -160,7 +182,7 @@ class Trial:
 
         script = Path(__file__).with_name("check_player.js")
         played = subprocess.run(
-            [node, script, str(self.game_port), version[1], "!ai Hello", "You said: Hello"],
+            [node, script, str(self.game_port), version[1], line, awaited],
             env={**os.environ, "NODE_PATH": str(packages)},
             capture_output=True,
             encoding="utf-8",
@@ -169,7 +191,7 @@ class Trial:
         if played.returncode == _UNKNOWN_VERSION:
             raise CannotRunError(played.stdout.strip())
         expect(played.returncode == 0, (played.stdout + played.stderr).strip())
-        expect("§bGuide" in played.stdout, f"the name is not in aqua: {played.stdout.strip()}")
+        return played.stdout.strip()
 
     @cached_property
     def rcon(self) -> Connection:
@@ -231,6 +253,7 @@ def run_checks(trial: Trial) -> Iterator[tuple[str, str]]:
     """Yield each check's verdict and its line."""
     needed_by_all = [trial.start_server, trial.log_in, trial.start_bridge]
     others = [trial.split_reply, trial.console, trial.tellraw, trial.datapack, trial.player]
+    others += [trial.script] if (trial.paths.root / "mods").exists() else []
     can_go_on = True
     for check in needed_by_all + others:
         try:
@@ -258,8 +281,9 @@ def server_command(words: tuple[str, ...]) -> list[str]:
 @click.command(help=(__doc__ or "").replace("\n\n    ", "\n\n\b\n    "))
 @click.option("--accept-eula", is_flag=True, help=f"Agree to {EULA} without being asked.")
 @click.option("--keep", is_flag=True, help="Keep the scratch folder, even if nothing fails.")
+@click.option("--mod", "mods", multiple=True, type=click.Path(exists=True), help="A jar for mods/.")
 @click.argument("server", nargs=-1, required=True)
-def main(accept_eula: bool, keep: bool, server: tuple[str, ...]) -> None:
+def main(accept_eula: bool, keep: bool, mods: tuple[str, ...], server: tuple[str, ...]) -> None:
     command = server_command(server)
     if not (accept_eula or (sys.stdin.isatty() and click.confirm(f"Do you agree to {EULA}?"))):
         raise click.UsageError(
@@ -267,6 +291,8 @@ def main(accept_eula: bool, keep: bool, server: tuple[str, ...]) -> None:
         )
 
     folder, verdicts = Path(tempfile.mkdtemp(prefix="dbwapi-check-")), []
+    for jar in map(Path, mods):
+        write(folder / "mods" / jar.name, jar.read_bytes())
     click.echo(f"Working in {folder}. A server's first start can take minutes.")
     with contextlib.ExitStack() as cleanup:
         for verdict, line in run_checks(Trial(folder, command, cleanup)):

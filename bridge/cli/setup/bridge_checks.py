@@ -160,7 +160,7 @@ def store(server: Inspection) -> Iterator[Finding]:
     paths += server.paths.private_store.glob("*/players/*.json")
     for path in paths:
         try:
-            document.load(path, ErrorLog())
+            document.load(path, ErrorLog(), server.folder)
         except StoreError as error:
             faults.append(broken(str(error)))
     whole = ngettext("{count} file, none damaged.", "{count} files, none damaged.", len(paths))

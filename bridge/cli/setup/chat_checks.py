@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from bridge.cli.setup.findings import Finding, broken, note
 from bridge.cli.setup.inspection import Inspection
-from bridge.common.errors import ConfigError
+from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.minecraft import loglines
 
@@ -24,7 +24,7 @@ def chat(server: Inspection) -> Iterator[Finding]:
 
 def legibility(server: Inspection) -> Iterator[Finding]:
     lines, names = [], []
-    with contextlib.suppress(OSError, ConfigError):  # Other checks say so.
+    with contextlib.suppress(OSError, BridgeError):  # Other checks say so.
         lines = server.last_log_lines()
         players = asyncio.run(server.game.known_players())
         names = [player.name for player in players]

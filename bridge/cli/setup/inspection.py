@@ -63,7 +63,7 @@ class Inspection:
 
     def last_log_lines(self) -> list[str]:
         """Return whole lines, in which a byte that is not UTF-8 is a lone surrogate."""
-        with self.paths.log.open("rb") as file:
+        with self.folder.open(self.paths.log) as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_END_BYTES))
             lines = file.read(_LOG_END_BYTES).decode(errors="surrogateescape").split("\n")
         return lines[bool(start) : -1]

@@ -27,11 +27,12 @@ def setup(host: Host) -> None:
     host.on_start(lambda: _serve(host))
 
 
-def _restore_store(host: Host) -> None:
+async def _restore_store(host: Host) -> None:
     """A pack registers only when it is loaded. The state and the world may each have been lost."""
     on_disk = (name for name in host.store.names_on_disk() if name.startswith(PACK_PREFIX))
     host.store.restore(dict.fromkeys([*host.state.load(CATEGORIES, bool), *on_disk]))
-    Journal(host.store.folder).settle(host.store)
+    await (journal := Journal(host.store.folder, host.folder)).refresh()
+    journal.settle(host.store)
 
 
 async def _refresh_pack(host: Host) -> None:

@@ -6,6 +6,7 @@ A write that depends on the old value must not be repeated even once. So it is a
 before it is made, and after a kill, the store shows whether it was.
 """
 
+import asyncio
 import base64
 import contextlib
 import re
@@ -16,7 +17,8 @@ from typing import NamedTuple
 import msgspec
 
 from bridge.common.errors import StoreError
-from bridge.common.files import append_to_log, older_log
+from bridge.common.files import older_log
+from bridge.common.server_folder import ServerFolder
 from bridge.store.store import Store
 from bridge.store.values import digest
 
@@ -45,8 +47,11 @@ class Write(NamedTuple):
 class Journal:
     """Its methods use the disk."""
 
-    def __init__(self, store_folder: Path) -> None:
-        self._path = store_folder / "datapack-writes.log"
+    def __init__(self, store_folder: Path, server: ServerFolder) -> None:
+        self._path, self._server = store_folder / "datapack-writes.log", server
+
+    async def refresh(self) -> None:
+        await asyncio.gather(*map(self._server.refresh, (self._path, older_log(self._path))))
 
     def read(self) -> dict[str, Done]:
         """By each ticket's key."""
@@ -56,13 +61,13 @@ class Journal:
     def add(self, done: Mapping[str, Done]) -> None:
         lines = (f"{key} {found:d} {number}".rstrip() for key, (found, number) in done.items())
         with contextlib.suppress(OSError):  # A full disk fails the next write too.
-            append_to_log(self._path, "\n".join(lines) + "\n", _MAX_JOURNAL_BYTES)
+            self._server.append(self._path, "\n".join(lines) + "\n", _MAX_JOURNAL_BYTES)
 
     @contextlib.contextmanager
     def writing(self, ticket_key: str, write: Write) -> Iterator[None]:
         """Hold the store file's lock around this. Raises OSError."""
         packed = base64.urlsafe_b64encode(msgspec.json.encode(write)).decode()
-        append_to_log(self._path, f"{ticket_key} ? {packed}\n", _MAX_JOURNAL_BYTES)
+        self._server.append(self._path, f"{ticket_key} ? {packed}\n", _MAX_JOURNAL_BYTES)
         yield
         self.add({ticket_key: write.done})
 
@@ -78,7 +83,7 @@ class Journal:
             ):
                 self.add({begun[1]: write.done})
             else:  # Or a later write of the same value would pass for it.
-                append_to_log(self._path, f"{begun[1]} -\n", _MAX_JOURNAL_BYTES)
+                self._server.append(self._path, f"{begun[1]} -\n", _MAX_JOURNAL_BYTES)
 
     def _text(self) -> str:
         text = ""

@@ -37,8 +37,9 @@ class StoreQueue:
 
     async def _work(self) -> None:
         while self._waiting:
-            journal = Journal(self._host.store.folder)
+            journal = Journal(self._host.store.folder, self._host.folder)
             if self._read_on != (connection := self._host.game.rcon.connections):
+                await journal.refresh()
                 self._done, self._read_on = await asyncio.to_thread(journal.read), connection
             jobs = [self._waiting.popleft()]  # A run of `set` goes together, and shares a write.
             while self._waiting and jobs[0].is_plain_set and self._waiting[0].is_plain_set:

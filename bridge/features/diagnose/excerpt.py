@@ -52,7 +52,7 @@ async def gather(host: Host) -> str:
         players += [player.name for player in await game.known_players()]
     # A restart packs the log that has the failure.
     files = [paths.log, *filter(None, [_newest(paths.log.parent.glob(_ARCHIVES))])]
-    logs = {file: await asyncio.to_thread(read_log, file) for file in files}
+    logs = {file: await asyncio.to_thread(read_log, file, host.folder) for file in files}
     redactor = Redactor(
         paths.server,
         chain(players, *(log.players for log in logs.values())),
@@ -70,9 +70,8 @@ async def _refresh(paths: Paths, folder: ServerFolder) -> None:
             await folder.refresh(found)
 
     await asyncio.gather(
-        folder.refresh(paths.log),
         folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar"),
-        newest(paths.log.parent, _ARCHIVES),
+        folder.refresh(paths.log.parent, _ARCHIVES, names_only=True),
         newest(paths.server, _JAVA_CRASHES),
         newest(paths.server / "crash-reports", "*.txt"),
     )

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.features.diagnose.traces import is_frame
 
 MAX_DIAGNOSED_LOG_BYTES = 32 * 2**20
+MAX_DIAGNOSED_REMOTE_BYTES = 2**20
 
 _LINE_BYTES = 4096
 _ENTRY_LINES = 2000
@@ -50,9 +52,9 @@ class Log:
     players: set[str] = field(default_factory=set)
 
 
-def read_log(path: Path) -> Log:
+def read_log(path: Path, folder: ServerFolder = LOCAL) -> Log:
     log = Log()
-    for level, lines in _entries(path):
+    for level, lines in _entries(_lines(path, folder)):
         first = lines[0]
         if found := _PLAYER.search(first):
             log.players.update(name.lstrip(".*") for name in found.groups() if name)
@@ -79,9 +81,9 @@ def _is_error(level: str, lines: list[str]) -> bool:
     return level in ("ERROR", "FATAL") or is_trace or bool(_NO_START.match(lines[0]))
 
 
-def _entries(path: Path) -> Iterator[tuple[str, list[str]]]:
+def _entries(source: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
     level, opening, lines = "WARN", "", [""]  # Java itself writes with no header.
-    for line in _lines(path):
+    for line in source:
         header = _HEADER.match(line)
         text = line[header.end() :] if header else line
         # Paper gives each line of a trace or a thread dump a header of its own.
@@ -97,13 +99,16 @@ def _entries(path: Path) -> Iterator[tuple[str, list[str]]]:
     yield level, lines
 
 
-def _lines(path: Path) -> Iterator[str]:
+def _lines(path: Path, folder: ServerFolder) -> Iterator[str]:
     """The end of a log, or the start of a packed one. Whatever cannot be read is left out."""
+    most = MAX_DIAGNOSED_REMOTE_BYTES if folder.is_remote else MAX_DIAGNOSED_LOG_BYTES
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            if path.suffix != ".gz":
-                file.seek(max(0, path.stat().st_size - MAX_DIAGNOSED_LOG_BYTES))
-            data = file.read(MAX_DIAGNOSED_LOG_BYTES)
+        with folder.open(path) as file:
+            if path.suffix == ".gz":
+                data = gzip.GzipFile(fileobj=file).read(MAX_DIAGNOSED_LOG_BYTES)
+            else:
+                file.seek(max(0, file.seek(0, io.SEEK_END) - most))
+                data = file.read(most)
     except (OSError, EOFError, zlib.error):
         return
     for line in io.BytesIO(data):

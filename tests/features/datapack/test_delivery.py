@@ -4,6 +4,8 @@ import asyncio
 import random
 import time
 
+import pytest
+
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.features.datapack.dispatcher import PLAYER_WAIT_SECONDS, Dispatcher
@@ -89,6 +91,7 @@ def test_an_answer_waits_for_its_player_even_across_a_restart(author, provider):
     assert author.call("get", 'category:"c",key:"k"')["value"] == "new"
 
 
+@pytest.mark.local_only
 async def test_the_callback_is_told_when_its_player_stays_away(make_author):
     author = make_author(bridge=False)
     steve = author.server.join("Steve")

@@ -136,6 +136,7 @@ def test_a_thousand_sets_in_one_tick_are_stored_in_order_behind_a_full_ai_queue(
     assert [*json.loads(global_file(author).read_text()).items()] == [*expected.items()]
 
 
+@pytest.mark.local_only
 def test_a_category_outlives_the_state_file_even_while_it_is_empty(shop):
     shop.daemon.kill()
     shutil.rmtree(shop.server.folder / ".aidbwapi")

@@ -40,7 +40,7 @@ def test_listening_ends_in_time_or_for_a_newer_request_or_with_a_leave(author):
     author.send("listen", "seconds:1", steve)
     author.settled()
     author.send("listen", "seconds:300", steve)
-    eventually(lambda: "5 min" in steve.messages[-1].text)
+    eventually(lambda: any("5 min" in last.text for last in steve.messages[-1:]))
     author.restart_bridge()
     steve.leave()
     author.send("listen", "seconds:1")

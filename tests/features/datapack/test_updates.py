@@ -100,6 +100,7 @@ def test_a_world_that_is_rolled_back_repeats_no_update(bank):
     assert bank.call("get", GOLD)["value"] == 1
 
 
+@pytest.mark.local_only
 @pytest.mark.parametrize("first", [1, 2])
 def test_two_buyers_of_the_last_item_get_one_wherever_the_bridge_is_killed(make_author, first):
     author = make_author(packs=["shop"], ticking=False, bridge=False)
@@ -138,6 +139,7 @@ def test_two_buyers_of_the_last_item_get_one_wherever_the_bridge_is_killed(make_
     assert 10 < step < 90
 
 
+@pytest.mark.local_only
 def test_an_add_that_a_kill_cut_off_is_settled_before_an_admin_writes(make_author):
     author = make_author(bridge=False)
     write_plugin(author.server.folder, "kills", KILLS)

@@ -10,12 +10,23 @@ from pathlib import Path
 import click
 
 from tests.harness import ROOT
-from tests.rigs.bench import ai_path, answers, chat, crowd, day, knowledge, modpack, scale, store
+from tests.rigs.bench import (
+    ai_path,
+    answers,
+    chat,
+    crowd,
+    day,
+    knowledge,
+    modpack,
+    remote,
+    scale,
+    store,
+)
 from tests.rigs.local_model import CACHE
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (answers, chat, ai_path, store, day, crowd, knowledge, modpack, scale)
+    for part in (answers, chat, ai_path, store, day, crowd, knowledge, modpack, remote, scale)
 }
 _PEERS = ["mcdreforged", "litellm"]
 _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]

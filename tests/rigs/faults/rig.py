@@ -43,15 +43,23 @@ class Rig:
 
     daemon: Daemon
 
-    def __init__(self, trial: Trial, settings: str = UNLIMITED, folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        trial: Trial,
+        settings: str = UNLIMITED,
+        folder: Path | None = None,
+        home: Path | None = None,
+    ) -> None:
+        """`home` is the bridge's folder, if that is not the server's."""
         self._cleanup = trial.cleanup
-        self.folder = folder or trial.folder / "server"
+        folder = folder or trial.folder / "server"
+        self.folder = home or folder
         self.paths = Paths(self.folder)
         self.main, self.backup = (
             self._cleanup.enter_context(contextlib.closing(MockProvider())) for _ in range(2)
         )
         properties = {"broadcast-rcon-to-ops": "false", "max-players": "100"}
-        self.server = Server(self.folder, properties=properties)
+        self.server = Server(folder, properties=properties)
         self.pack = Author(self.server, start_daemon=None)
         write_keys(self.folder, main=self.main.url, backup=self.backup.url)
         write_settings(self.folder, settings)

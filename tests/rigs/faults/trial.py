@@ -12,10 +12,10 @@ T = TypeVar("T")
 
 RUNS = (
     *("kills", "full-disk", "damage", "rotations", "rcon", "restarts", "floods", "imposters"),
-    *("clock", "providers", "limits", "fuzz", "soak"),
+    *("clock", "providers", "limits", "fuzz", "cuts", "soak"),
 )
 LINUX_ONLY = frozenset(RUNS) - {"rotations", "restarts", "imposters", "clock", "fuzz"}
-"""They look into /proc, or set limits on another process."""
+"""They look into /proc, set limits on another process, or run sshd."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,191 @@
+"""A daemon whose server is behind a mock of Pterodactyl's SFTP, on a line that fails."""
+
+import contextlib
+import itertools
+import json
+import random
+import time
+import zipfile
+
+import pytest
+
+from tests.harness import eventually, say, shell, shell_data, write, write_plugin
+from tests.jars import tea_house
+from tests.sftp import Wire
+
+SHOP = """
+def setup(bridge):
+    db = bridge.register_category("shop").global_db
+    bridge.command("stock <count>")(lambda sender, count: db.set("stock", int(count)))
+"""
+
+
+@pytest.fixture
+def stored(server, home, wire):
+    write_plugin(home.folder, "shop", SHOP)
+    return write(server.world / "aidbwapi_core" / "shop" / "global.json", '{"stock": 0}')
+
+
+def read(path):
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def test_a_write_that_is_cut_at_any_step_is_finished_at_the_next_connection(
+    wings, wire, home, stored, start_daemon
+):
+    for step in itertools.count(1):
+        daemon, steps = start_daemon(home), itertools.count(1)
+
+        def cut_there(operation, name, step=step, steps=steps):
+            if operation != "read" and next(steps) == step:
+                wire.is_down = True
+                wire.cut()
+
+        wings.before = cut_there
+        assert shell(home.folder, "db", "set", "shop", "global", "stock", str(step)).returncode == 0
+        daemon.kill()
+        was_cut, wire.is_down, wings.before = wire.is_down, False, lambda *_: None
+        spare = stored.with_name(".global.json.before")
+        assert (read(stored) or read(spare))["stock"] in (step - 1, step)
+
+        assert shell_data(home.folder, "db", "get", "shop", "global", "stock") == {"value": step}
+        assert (read(stored), [*stored.parent.iterdir()]) == ({"stock": step}, [stored])
+        if not was_cut:
+            break
+    assert step > 6
+
+
+def test_with_the_link_down_values_are_kept_and_commands_wait(
+    server, wire, home, stored, start_daemon
+):
+    daemon, op = start_daemon(home), server.join("Op", op=4)
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        assert shell(home.folder, "stock", "7").returncode == 0
+        status = shell(home.folder, "status")
+        op.chat("!ai one")
+        server.rotate_log()
+        op.chat("!ai two")
+        server.rotate_log("truncate")
+        op.chat("!ai three")
+
+    assert (status.returncode, "1 changed file is kept here" in status.stdout) == (1, True)
+    assert sorted(op.next_message().text[17:] for _ in range(3)) == ["one", "three", "two"]
+    assert eventually(lambda: read(stored) == {"stock": 7})
+
+
+def test_a_cut_within_the_archive_loses_and_repeats_no_line(
+    server, wings, wire, home, start_daemon
+):
+    daemon, steve = start_daemon(home), server.join("Steve")
+    say(steve, "!ai first")
+    cuts, noise = itertools.count(), random.Random(1).randbytes(300_000).hex("\n", 50)
+    wings.before = lambda _, name: name.endswith(".gz") and next(cuts) % 7 == 6 and wire.cut()
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        server.write_log(f"{noise}\n".encode())
+        steve.chat("!ai second")
+        server.rotate_log()
+
+    assert steve.wait_for("second", timeout=60)
+    assert say(steve, "!ai third") == "[AiDb] You said: third"
+
+
+def test_a_daemon_that_starts_with_the_link_down_waits_and_runs_no_old_line(
+    server, wire, home, start_daemon
+):
+    steve = server.join("Steve")
+    with wire.down():
+        (daemon := start_daemon(home, wait=False)).wait_for("keeps trying")
+        steve.chat("!ai old")
+
+    daemon.wait_for("is ready")
+
+    assert say(steve, "!ai new") == "[AiDb] You said: new"
+
+
+def test_an_edit_in_the_panel_is_seen_or_else_kept(home, stored, start_daemon):
+    daemon = start_daemon(home)
+    write(stored, '{"stock": 5}')
+    shell(home.folder, "db", "set", "shop", "global", "open", "true")
+    assert read(stored) == {"stock": 5, "open": True}
+
+    write(stored, '{"stock": 6}')
+    shell(home.folder, "stock", "7")  # A plain `set` does not wait for the network.
+
+    daemon.wait_for("was edited on the server")
+    assert eventually(lambda: read(stored) == {"stock": 7, "open": True})
+    assert [read(path) for path in stored.parent.glob("*.old")] == [{"stock": 6}]
+
+
+def test_a_change_that_the_server_refuses_is_reported_and_kept(wings, home, stored):
+    def refuse(operation, _name):
+        if operation == "open":
+            raise OSError(28, "No space left on device")
+
+    wings.before = refuse
+    done = shell(home.folder, "stock", "3")
+    assert "does not take world/aidbwapi_core/shop/global.json" in done.stderr
+    assert read(stored) == {"stock": 0}
+
+    wings.before = lambda *_: None
+    shell(home.folder, "db", "save")
+
+    assert read(stored) == {"stock": 3}
+
+
+def test_a_jar_is_downloaded_once_through_cuts_and_restarts(
+    server, wings, wire, home, provider, start_daemon
+):
+    jar = write(server.folder / "mods" / "tea.jar", tea_house())
+    with zipfile.ZipFile(jar, "a") as archive:
+        archive.writestr("filler.png", random.Random(1).randbytes(4 * 2**20))
+    cuts = [3 * 2**20, 2**20]
+    wings.before = lambda _, name: (
+        cuts and wings.bytes_read.get("tea.jar", 0) > cuts[-1] and cuts.pop() and wire.cut()
+    )
+
+    daemon = start_daemon(home)
+    assert "mods/tea.jar" in shell(home.folder, "knowledge", "list").stdout
+    first = wings.bytes_read["tea.jar"]
+    shell(home.folder, "reload")
+    daemon.stop()
+    start_daemon(home)
+    say(server.join("Steve"), "!ai How do I make a copper kettle?")
+
+    assert "Copper Kettle" in str(provider.requests[-1].body)
+    assert (cuts, wings.bytes_read["tea.jar"]) == ([], first)
+    assert first < jar.stat().st_size + 2**20
+
+
+def test_of_a_long_log_only_the_start_and_the_news_are_read(
+    server, wings, wire, home, start_daemon
+):
+    server.write_log(b"".join(b"[12:00:00] [Server thread/INFO]: %d\n" % n for n in range(500_000)))
+    start_daemon(home)
+
+    assert say(server.join("Steve"), "!ai hi") == "[AiDb] You said: hi"
+    assert wings.bytes_read["latest.log"] < 300_000
+
+
+def test_a_dropped_link_is_no_crash_but_a_crash_is(
+    server, make_openssh, home, start_daemon, cleanup
+):
+    host = make_openssh()
+    line = cleanup.enter_context(contextlib.closing(Wire(host.port)))
+    host.rent_out(server.folder, home.folder, line.port)
+    (daemon := start_daemon(home)).wait_for("Connected")
+
+    with line.down():
+        eventually(lambda: daemon.output.count("Cannot reach SFTP") > 1)
+        time.sleep(3)  # Longer than a loss of RCON is left to settle.
+    daemon.wait_for("Connected")
+    assert "crashed" not in daemon.output
+    server.crash()
+
+    assert daemon.wait_for("has crashed or was killed")
