@@ -97,8 +97,8 @@ class ScriptCommand(NamedTuple):
 
     player_name: str
     text: str
-    is_withheld: int
-    """The rest of it may hold a key, and was left out."""
+    is_withheld: float
+    """1 if the rest may hold a key, and was left out. Some of KubeJS's builds write 1.0."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,7 @@ def _for_carpet(outline: Outline) -> dict[str, str]:
 
 
 def _app(root: Branch, lists: dict[str, list[str]]) -> str:
+    lists = {"text": [], **lists}  # Else Tab offers Carpet's own examples of text.
     is_op = f"_(p) -> (p && p~'permission_level' >= {root.level})"
     return _template("app.sc").substitute(
         permission=is_op if root.level else "'players'",

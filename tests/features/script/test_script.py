@@ -67,7 +67,9 @@ def on_brigadier(server, *lines):
 
 
 def log(server, name, line, is_withheld=0):
-    typed = json.dumps([name, line, is_withheld])
+    typed = json.dumps(
+        [name, line, float(is_withheld) if server.flavor == "neoforge" else is_withheld]
+    )
     server.write_log(f"{STARTS[server.flavor]}DBWAPI {typed}\n".encode())
 
 
