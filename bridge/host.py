@@ -81,7 +81,7 @@ class Host:
             self.config.warnings,
             self.folder.warnings,
             lambda: self.game.properties.world_warnings(),
-            lambda: left_behind(self.game.properties),
+            lambda: left_behind(self.game.properties, self.folder),
         ]
         self._obstacles: dict[str, Callable[[], object]] = {
             "bridge": lambda: not is_daemon and _(_NOT_RUNNING),
@@ -147,7 +147,7 @@ class Host:
             stack.callback(self.folder.close)
             await self._reach_server()
             await self.game.locate_world()
-            gather_store(self.game.properties, is_upgrade=self.state.format < FORMAT)
+            gather_store(self.game.properties, self.folder, is_upgrade=self.state.format < FORMAT)
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors, self.folder)
             self.ledger = Ledger(self.state, self.clock)
             if self.state.format < FORMAT:
@@ -180,7 +180,7 @@ class Host:
         return all(await asyncio.gather(*jobs))
 
     def drop_store_cache(self) -> None:
-        gather_store(self.game.properties, is_upgrade=False)
+        gather_store(self.game.properties, self.folder, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     async def flush_errors(self) -> int:

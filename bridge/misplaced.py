@@ -7,6 +7,7 @@ from pathlib import Path
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
 from bridge.common.i18n import N_, _
+from bridge.common.server_folder import ServerFolder
 from bridge.minecraft.properties import Properties
 from bridge.minecraft.world import is_world
 from bridge.store.store import STORE_FOLDER
@@ -16,19 +17,19 @@ log = logging.getLogger(__name__)
 _OURS = (STORE_FOLDER, "datapacks/aidbwapi")
 
 
-def gather_store(properties: Properties, *, is_upgrade: bool) -> None:
+def gather_store(properties: Properties, server: ServerFolder, *, is_upgrade: bool) -> None:
     """Format 1 used that folder whatever the world. Later, a real world's store is its own."""
     default, world = properties.default_world, properties.world
-    if default != world and (is_upgrade or not is_world(default)):
+    if default != world and not server.is_remote and (is_upgrade or not is_world(default)):
         _move_into_world(default, world)
 
 
-def left_behind(properties: Properties) -> list[str]:
+def left_behind(properties: Properties, server: ServerFolder) -> list[str]:
     old, new = properties.default_world / STORE_FOLDER, properties.world / STORE_FOLDER
     if new.exists() or not old.exists():
         return []
     message = N_("This world has no store yet. If {old} is its store, move that to {new}.")
-    return [_(message, old=old, new=new)]
+    return [_(message, old=server.where(old), new=server.where(new))]
 
 
 def _move_into_world(stray: Path, world: Path) -> None:

@@ -214,7 +214,7 @@ class Wire(_OnOwnLoop):
     def __init__(self, target, seconds_each_way=0.0):
         self.is_down = False
         self.bytes = self.packets = 0
-        self._target, self._delay, self._ends = target, seconds_each_way, set()
+        self._target, self.seconds_each_way, self._ends = target, seconds_each_way, set()
         self._listener = self._run(asyncio.start_server(self._serve, "127.0.0.1", 0))
         self.port = self._listener.sockets[0].getsockname()[1]
 
@@ -263,6 +263,6 @@ class Wire(_OnOwnLoop):
             while data := await reader.read(65_536):
                 self.bytes += len(data)
                 self.packets += -(-len(data) // 1400)
-                on_their_way.put_nowait((time.monotonic() + self._delay, data))
+                on_their_way.put_nowait((time.monotonic() + self.seconds_each_way, data))
         on_their_way.put_nowait((0, b""))
         await delivering

@@ -13,7 +13,9 @@ class Paths:
         self.root = root
         self.config = root / "config"
         self.remote = self.config / "aidbwapi_core-remote.json"
-        self.is_remote = os.access(self.remote, os.F_OK)
+        # A server's own folder may have got that file from a backup.
+        has_server = os.access(root / "server.properties", os.F_OK)
+        self.is_remote = not has_server and os.access(self.remote, os.F_OK)
         self.server = root / PRIVATE_FOLDER / "copy-of-server" if self.is_remote else root
         self.properties = self.server / "server.properties"
         self.ops = self.server / "ops.json"

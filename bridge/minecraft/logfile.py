@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from io import FileIO
 from pathlib import Path
@@ -16,6 +17,7 @@ NEW_FILE = b""
 """Yielded between the last chunk of one file and the first of the next."""
 
 _TAIL_BYTES = 1024
+_ARCHIVE_TRIES = 10
 _ARCHIVE = re.compile(r"(\d{4}-\d\d-\d\d)-(\d+)\.log(?:\.gz)?")
 # On Windows, a file that we hold open cannot be renamed.
 _MAY_HOLD_OPEN = os.name != "nt"
@@ -53,6 +55,7 @@ class LogFile:
         """Set when another file takes the log's place, and the old one is in no archive."""
         self._place = self._end_of_last_file = _Place()
         self._held: BinaryIO | None = None
+        self._failures: Counter[Path] = Counter()
         self._last_archive: _ArchiveId = ("", 0)
         self._last_archive = max(self._new_archives(), default=self._last_archive)
         if file := self._open_latest():
@@ -172,15 +175,25 @@ class LogFile:
     def _open_archive(self, archive: _ArchiveId) -> _Readable | None:
         # The plain file goes first: while it is there, the zipped one may be half written.
         plain = self.path.with_name("{}-{}.log".format(*archive))
+        if file := self._open_if_there(plain):
+            return file
+        if file := self._open_if_there(Path(f"{plain}.gz")):
+            packed = gzip.GzipFile(fileobj=file)
+            packed.myfileobj = cast(FileIO, file)  # Which it closes with itself.
+            return packed
+        return None
+
+    def _open_if_there(self, path: Path) -> BinaryIO | None:
+        """A failure may pass. One that lasts must not keep the later lines back for ever."""
         try:
-            return self._folder.open(plain)
+            return self._folder.open(path)
+        except (FileNotFoundError, PermissionError):
+            return None
         except OSError:
-            try:
-                packed = gzip.GzipFile(fileobj=(file := self._folder.open(Path(f"{plain}.gz"))))
-                packed.myfileobj = cast(FileIO, file)  # Which it closes with itself.
-                return packed
-            except OSError:
-                return None
+            self._failures[path] += 1
+            if self._failures[path] < _ARCHIVE_TRIES:
+                raise
+            return None
 
     def _open_latest(self) -> BinaryIO | None:
         try:

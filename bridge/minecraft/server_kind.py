@@ -13,6 +13,10 @@ from bridge.common.server_folder import ServerFolder
 
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
+_TELLING_LINE = re.compile(
+    rb"(?m)^\[[^]]*] \[[^]]*](?: \[[^]]*]| \([^)]*\))?:? "
+    rb"(?:Starting minecraft server version |This server is running |Done \().*\n"
+)
 _HISTORIES = (".paper/version_history.json", "version_history.json")
 # In this order, since Paper has Spigot's files too.
 _BUKKIT_MARKS = {
@@ -82,12 +86,11 @@ async def refresh_marks(paths: Paths, folder: ServerFolder) -> bool:
 
 
 def _copy_start_of_log(path: Path, folder: ServerFolder) -> bool:
-    """Only until the server has loaded, so with no player's words."""
+    """Only the lines that say what the server is, so no player's words."""
     assert folder.is_remote, "else it would write over the log itself"
     try:
         with contextlib.suppress(OSError), folder.open(path) as file:
-            start = re.match(rb"(?s).*?[]:)] Done \(", file.read(_LOG_START_BYTES))
-            write_atomic(path, start[0] if start else b"")
+            write_atomic(path, b"".join(_TELLING_LINE.findall(file.read(_LOG_START_BYTES))))
             folder.stamp(path)
     except LinkError:
         return False

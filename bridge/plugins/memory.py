@@ -68,9 +68,10 @@ class History:
 
     async def unless_erased(self, asking: Awaitable[T]) -> T:
         """Return its answer, or raise DeniedError if that must not be shown."""
+        was_void = self.is_void  # Then it was asked with no history.
         async with self.until_erased():
             answer = await asking
-            if not self.is_void:
+            if was_void or not self.is_void:
                 return answer
         raise DeniedError("That conversation has been erased. Start a new one.")
 

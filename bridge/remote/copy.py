@@ -6,6 +6,7 @@ made, and stays there until it has been sent, so neither a kill nor a download c
 
 import contextlib
 import hashlib
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ _SMALL_BYTES = 64 * 1024
 
 class Change(msgspec.Struct):
     name: str
+    since: float = msgspec.field(default_factory=time.time)
+    """The server has all that was changed before this."""
     is_deletion: bool = False
     stamp: Stamp | None = None
     """Of the file on the server that it replaces."""
@@ -51,9 +54,12 @@ class Copy:
     def is_unsent(self, path: Path) -> bool:
         return self._record(path).exists()
 
-    def unsent(self) -> list[Path]:
-        changes = filter(None, map(_read_change, self.records.glob("*.json")))
-        return [self.root / change.name for change in changes]
+    def unsent(self, only: Path | None = None, before: float = math.inf) -> list[Path]:
+        if not (records := [self._record(only)] if only else [*self.records.glob("*.json")]):
+            return []
+        with self._locked():  # Windows deletes no file that is being read.
+            changes = [*filter(None, map(_read_change, records))]
+        return [self.root / change.name for change in changes if change.since <= before]
 
     def change(self, path: Path, data: bytes | None) -> None:
         """None deletes it."""
@@ -79,12 +85,15 @@ class Copy:
                 self._save(path, change)
             return change, data
 
-    def end_sending(self, path: Path, sent: bytes | None, stamp: Stamp | None) -> None:
+    def end_sending(
+        self, path: Path, sent: bytes | None, stamp: Stamp | None, began: float
+    ) -> None:
         with self._locked():
             change = _read_change(self._record(path))
             now = path.read_bytes() if path.exists() else None
             if change and now != sent:  # It has changed again meanwhile.
                 change.stamp, change.known = stamp and _lasting(path, stamp), [digest(sent or b"")]
+                change.since = began
                 self._save(path, change)
                 return
             if sent is not None and stamp and stamp.size == len(sent):

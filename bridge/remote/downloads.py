@@ -81,6 +81,8 @@ class Downloads:
             pass
         except OSError as error:
             self._note_failure(path, error)
+            with contextlib.suppress(OSError):  # Or the store would take it for free to write.
+                self._copy.take(path, None, b"", Stamp(0, 0))
 
     async def _replace(
         self, path: Path, before: Stamp | None, entry: Entry | None, names_only: bool

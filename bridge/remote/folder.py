@@ -8,7 +8,6 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -21,7 +20,6 @@ from bridge.config.decoding import read_bytes
 from bridge.remote.copy import Copy
 from bridge.remote.downloads import BLOCK_BYTES, MAX_DOWNLOAD_BYTES, Downloads
 from bridge.remote.link import Link
-from bridge.remote.login import load_login
 from bridge.remote.session import Entry
 from bridge.remote.uploads import Uploads
 
@@ -36,7 +34,7 @@ class SftpFolder(ServerFolder):
     def __init__(self, paths: Paths) -> None:
         if not paths.log.is_relative_to(paths.server):
             raise ConfigError("--log is for a server on this machine. Leave it out.")
-        self._link = Link(partial(load_login, paths))
+        self._link = Link(paths)
         self._copy = Copy(paths)
         self._downloads = Downloads(self._link, self._copy, paths)
         self._uploads = Uploads(self._link, self._copy)
@@ -112,8 +110,8 @@ class SftpFolder(ServerFolder):
     async def finish_sending(self, path: Path | None = None, seconds: float = 60) -> None:
         if path and not self._has(path):
             return
-        deadline = time.monotonic() + seconds
-        while left := [path] * self._copy.is_unsent(path) if path else self._copy.unsent():
+        deadline, now = time.monotonic() + seconds, time.time()
+        while left := self._copy.unsent(path, before=now):
             if all(file in self._uploads.refusals for file in left):
                 raise BridgeError(self._uploads.refusals.get(left[0]))
             if self.problem or time.monotonic() > deadline:

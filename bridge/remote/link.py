@@ -3,25 +3,25 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from concurrent.futures import CancelledError, Future
 from functools import cached_property
 from typing import Any, TypeVar
 
 from bridge.common.errors import ConfigError, LinkError, LoginError
 from bridge.common.i18n import speaking
-from bridge.remote.login import Login
+from bridge.common.paths import Paths
+from bridge.remote.login import Login, load_login, sparing_refused_login
 from bridge.remote.session import Session
 
 T = TypeVar("T")
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5
-_REFUSED_PAUSE_SECONDS = 300  # Hosts ban an address that keeps trying a wrong password.
 
 
 class Link:
-    def __init__(self, load_login: Callable[[], Login]) -> None:
-        self._load_login = load_login
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
         self._session: Session | None = None
         self._connecting = asyncio.Lock()
         self._loop = asyncio.new_event_loop()
@@ -35,7 +35,7 @@ class Link:
     @cached_property
     def login(self) -> Login:
         """As of the last try to connect."""
-        return self._load_login()
+        return load_login(self._paths)
 
     def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """From any thread. Once the link is closed, the work is cancelled."""
@@ -69,21 +69,17 @@ class Link:
             return self._session
 
     async def _connect(self) -> Session:
-        try:
-            before, self.login = vars(self).get("login"), self._load_login()
-        except ConfigError as error:
-            self.problem = LoginError(error)
-            raise self.problem from None
-        if self.problem and self.login == before and time.monotonic() < self._next_try:
+        if self.problem and time.monotonic() < self._next_try:
             raise self.problem.with_traceback(None)
         try:
-            session = await Session.connect(self.login)
-        except LinkError as error:
-            self.problem = error
+            self.login = load_login(self._paths)
+            with sparing_refused_login(self._paths, self.login):
+                session = await Session.connect(self.login)
+        except (LinkError, ConfigError) as error:
+            self.problem = error if isinstance(error, LinkError) else LoginError(error)
             self._pause = min(max(2 * self._pause, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
-            pause = _REFUSED_PAUSE_SECONDS if isinstance(error, LoginError) else self._pause
-            self._next_try = time.monotonic() + pause
-            raise
+            self._next_try = time.monotonic() + self._pause
+            raise self.problem from None
         self.problem, self._pause = None, 0
         return session
 

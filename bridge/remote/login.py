@@ -1,13 +1,18 @@
 """`aidbwapi_core-remote.json`: where the server is, and how to get in."""
 
+import contextlib
+import hashlib
 import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from bridge.common.errors import InvalidError
-from bridge.common.files import save_config
+from bridge.common.errors import InvalidError, LoginError
+from bridge.common.files import save_config, write_atomic
 from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
@@ -15,6 +20,7 @@ from bridge.config.decoding import Strict, decode, read_bytes
 from bridge.config.keynames import key_variable
 
 PASSWORD_VARIABLE = "DBWAPI_SFTP_PASSWORD"
+REFUSED_LOGIN_SECONDS = 300
 
 
 class Address(NamedTuple):
@@ -75,3 +81,25 @@ def load_login(paths: Paths) -> Login:
 
 def save_login(paths: Paths, login: Login) -> None:
     save_config(paths.remote, msgspec.json.format(msgspec.json.encode(login)) + b"\n", private=True)
+    _refusal_file(paths).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def sparing_refused_login(paths: Paths, login: Login) -> Iterator[None]:
+    """Hosts ban an address that keeps trying a wrong password, as a service that restarts would."""
+    file, tried = _refusal_file(paths), repr((login, login.secret().reveal()))
+    mark = hashlib.sha256(tried.encode()).hexdigest()
+    with contextlib.suppress(OSError):
+        refused, _newline, why = file.read_text("utf-8", "replace").partition("\n")
+        if refused == mark and abs(time.time() - file.stat().st_mtime) < REFUSED_LOGIN_SECONDS:
+            raise LoginError(why)
+    try:
+        yield
+    except LoginError as error:
+        with contextlib.suppress(OSError):
+            write_atomic(file, f"{mark}\n{error}".encode(), private=True)
+        raise
+
+
+def _refusal_file(paths: Paths) -> Path:
+    return paths.private / "login-refused"

@@ -32,6 +32,7 @@ _CUT = asyncssh.SFTPNoConnection, asyncssh.SFTPConnectionLost
 class Entry(NamedTuple):
     stamp: Stamp
     mode: int
+    owner: tuple[int | None, int | None]
 
     @property
     def is_folder(self) -> bool:
@@ -159,15 +160,17 @@ class Session:
         finally:
             self.release(file.handle)
 
-    async def write(self, name: str, data: bytes, mode: int | None) -> None:
-        path, attributes = self._path(name), SFTPAttrs(permissions=mode and stat.S_IMODE(mode))
+    async def write(self, name: str, data: bytes, like: Entry | None) -> None:
+        path, mode = self._path(name), stat.S_IMODE(like.mode) if like and like.mode else None
         async with self._asking(len(data)):
-            if mode is None and not await self._sftp.isdir(folder := posixpath.dirname(path)):
+            if not like and not await self._sftp.isdir(folder := posixpath.dirname(path)):
                 await self._sftp.makedirs(folder, exist_ok=True)
-            async with self._sftp.open(path, "wb", attributes) as file:
+            async with self._sftp.open(path, "wb", SFTPAttrs(permissions=mode)) as file:
                 await file.write(data)
                 with contextlib.suppress(asyncssh.SFTPOpUnsupported):
                     await file.fsync()
+                if like and self._address.user == "root":  # Else the server might be shut out.
+                    await file.setstat(SFTPAttrs(uid=like.owner[0], gid=like.owner[1]))
 
     async def rename(self, name: str, new_name: str) -> None:
         """The new name must be free."""
@@ -236,7 +239,8 @@ class Session:
 
 
 def _entry(attributes: SFTPAttrs) -> Entry:
-    return Entry(Stamp(attributes.size or 0, attributes.mtime or 0), attributes.permissions or 0)
+    stamp = Stamp(attributes.size or 0, attributes.mtime or 0)
+    return Entry(stamp, attributes.permissions or 0, (attributes.uid, attributes.gid))
 
 
 @contextlib.contextmanager

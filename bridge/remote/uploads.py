@@ -77,6 +77,7 @@ class Uploads:
             self._next_tries[path] = time.monotonic() + _REFUSED_SECONDS
 
     async def _send(self, session: Session, path: Path) -> None:
+        began = time.time()
         change, data = self._copy.begin_sending(path)
         sent = None
         if data is not None:
@@ -86,17 +87,17 @@ class Uploads:
             await session.remove(change.name)
             for folder in (folder for folder in path.parents if not folder.exists()):
                 await session.remove_if_empty(self._copy.name_of(folder))
-        self._copy.end_sending(path, data, sent and sent.stamp)
+        self._copy.end_sending(path, data, sent and sent.stamp, began)
 
     async def _replace(self, session: Session, change: Change, data: bytes) -> None:
         """A cut at any step leaves the old file whole, under its own name or the spare one, and
         doing it all again from the start finishes the write."""
-        name, (folder, slash, own) = change.name, change.name.rpartition("/")
-        draft, spare = (f"{folder}{slash}.{own}.{ending}" for ending in ("draft", "before"))
+        name = change.name
+        draft, spare = _beside(name, "draft"), spare_name(name)
         theirs = await session.stat(name)
         if theirs and theirs.mode and not theirs.mode & stat.S_IWUSR:
             raise PermissionError(errno.EACCES, _("The file is read-only"))
-        await session.write(draft, data, theirs.mode if theirs else None)
+        await session.write(draft, data, theirs)
         if theirs and await self._was_edited(session, change, theirs):
             await session.rename(name, kept := f"{name}.{time.time():.0f}.old")
             self.last_clash = _(
@@ -119,3 +120,12 @@ class Uploads:
             return False
         data, _stamp = await session.read_all(change.name, MAX_DOWNLOAD_BYTES)
         return digest(data) not in change.known
+
+
+def spare_name(name: str) -> str:
+    return _beside(name, "before")
+
+
+def _beside(name: str, ending: str) -> str:
+    folder, slash, own = name.rpartition("/")
+    return f"{folder}{slash}.{own}.{ending}"

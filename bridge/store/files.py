@@ -16,7 +16,7 @@ from bridge.store.document import Document, Values
 MAX_CACHED_PLAYERS = 1000
 MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
 
-_LINK_SECONDS = 2
+_REFRESH_SECONDS, _SENDING_SECONDS = 2, 0.5
 
 
 class Files:
@@ -57,13 +57,15 @@ class Files:
 
     @contextlib.asynccontextmanager
     async def in_step(self, name: str) -> AsyncIterator[None]:
-        """See the server's own file first, and let it have any change after. With the link down,
-        the copy serves, and is sent later."""
+        """See the server's own file first, and give any change a moment to reach it. With the link
+        down, the copy serves, and is sent later."""
         path = Path(self._path(name))
-        await self.server.refresh(path, seconds=_LINK_SECONDS)
+        await self.server.refresh(path, seconds=_REFRESH_SECONDS)
+        before = self.cached.get(name)
         yield
-        with contextlib.suppress(BridgeError):
-            await self.server.finish_sending(path, _LINK_SECONDS)
+        if (after := self.cached.get(name)) and not (before and before.checksum == after.checksum):
+            with contextlib.suppress(BridgeError):
+                await self.server.finish_sending(path, _SENDING_SECONDS)
 
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("*.json"))

@@ -139,6 +139,48 @@ def test_a_change_that_the_server_refuses_is_reported_and_kept(wings, home, stor
     assert read(stored) == {"stock": 3}
 
 
+def fail_to_read(ending, times):
+    tries = itertools.count()
+
+    def before(operation, name):
+        if operation == "read" and name.endswith(ending) and next(tries) < times:
+            raise OSError(5, "Input/output error")
+
+    return before
+
+
+def test_a_store_file_that_cannot_be_fetched_is_not_written_over(wings, home, stored):
+    wings.before = fail_to_read("global.json", 99)
+    assert shell(home.folder, "stock", "3").returncode == 1
+
+    wings.before = lambda *_: None
+    assert shell_data(home.folder, "db", "get", "shop", "global", "stock") == {"value": 0}
+
+
+def test_an_archive_that_fails_at_first_is_read_later(server, wings, wire, home, start_daemon):
+    daemon, steve = start_daemon(home), server.join("Steve")
+    wings.before = fail_to_read(".gz", 3)
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        assert "were not read again" in shell(home.folder, "reload").stdout
+        steve.chat("!ai before")
+        server.rotate_log()
+
+    assert steve.wait_for("before", timeout=60)
+
+
+def test_db_save_ends_though_a_file_keeps_changing(wire, home, stored, start_daemon):
+    ticks = "    bridge.every(seconds=0.05)(lambda: db.update('stock', lambda count: count + 1))"
+    write_plugin(home.folder, "shop", SHOP + ticks)
+    start_daemon(home)
+    wire.seconds_each_way = 0.02
+    before = shell_data(home.folder, "db", "get", "shop", "global", "stock")["value"]
+
+    assert shell(home.folder, "db", "save").returncode == 0
+    assert eventually(lambda: read(stored))["stock"] >= before
+
+
 def test_a_jar_is_downloaded_once_through_cuts_and_restarts(
     server, wings, wire, home, provider, start_daemon
 ):

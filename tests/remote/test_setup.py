@@ -1,6 +1,7 @@
 """`init --remote`, `doctor` and `uninstall`, as a panel's customer would use them."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -107,9 +108,10 @@ def test_another_host_key_gets_no_password_and_yes_does_not_trust_it(server, win
 def test_a_wrong_password_is_tried_once(server, wings, home):
     wings.rent_out(server.folder, home.folder, password="Mistyped-1")
 
-    done = shell(home.folder, "doctor")
+    for command in ("doctor", "run", "run"):
+        done = shell(home.folder, command)
+        assert (done.returncode, "refused the login" in done.stdout) == (1, True)
 
-    assert (done.returncode, "refused the login" in done.stdout) == (1, True)
     assert wings.logins == ["Mistyped-1"]
 
 
@@ -180,3 +182,40 @@ def test_the_ssh_library_is_not_imported_for_a_local_server(server):
     command = [sys.executable, "-c", program, "--server", server.folder, "doctor"]
 
     assert subprocess.run(command, capture_output=True, text=True).stdout.endswith("False\n")
+
+
+def test_a_folder_moves_to_another_server_with_nothing_of_the_last(
+    server, make_server, rclone, home, start_daemon
+):
+    other = make_server(folder="other")
+    write(server.world / "aidbwapi_core" / "pack.shop" / "global.json", '{"stock": 7}')
+    rclone.rent_out(server.folder, home.folder, rconPort=server.rcon_port)
+    daemon = start_daemon(home)
+
+    assert "another server" in init(home, rclone.url(other.folder), "--rcon-in-clear").stdout
+    daemon.stop()
+    assert "--rcon-in-clear" in init(home, rclone.url(other.folder)).stdout
+    assert init(home, rclone.url(other.folder), "--rcon-in-clear").returncode == 0
+
+    assert "rconPort" not in login_file(home).read_text()
+    assert "pack.shop" not in shell(home.folder, "db", "list").stdout
+
+
+def test_a_login_from_a_backup_does_not_make_a_servers_own_folder_remote(server, wings):
+    wings.rent_out(server.folder, server.folder)
+
+    assert (shell(server.folder, "db", "list").returncode, wings.logins) == (0, [])
+
+
+def test_a_file_that_root_replaces_stays_its_owners(server, make_openssh, home):
+    if os.geteuid():
+        pytest.skip("only root can give a file away")
+    host, path = make_openssh(), server.folder / "server.properties"
+    write(path, path.read_text().replace("enable-rcon=true", "enable-rcon=false"))
+    os.chown(path, 1234, 1234)
+    path.chmod(0o600)
+
+    init(home, host.url(server.folder), "--ssh-key", host.key_file, env={})
+
+    assert "enable-rcon=true" in path.read_text()
+    assert (path.stat().st_uid, path.stat().st_mode & 0o777) == (1234, 0o600)

@@ -86,6 +86,7 @@ def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
     server = Inspection(_find_server(paths, options), overrides)
     if server.link_problem:
         raise server.link_problem
+    server.finish_sending()
     _Init(server, options).run()
 
 

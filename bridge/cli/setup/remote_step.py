@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 import javaproperties
@@ -16,6 +17,7 @@ from bridge.common.i18n import _
 from bridge.common.paths import Paths
 from bridge.config.decoding import MAX_CONFIG_BYTES
 from bridge.minecraft.properties import Overrides
+from bridge.remote.copy import Copy
 from bridge.remote.login import (
     PASSWORD_VARIABLE,
     Address,
@@ -25,6 +27,8 @@ from bridge.remote.login import (
     save_login,
 )
 from bridge.remote.session import Session, host_key_of
+from bridge.remote.uploads import spare_name
+from bridge.terminal.control_client import ask_daemon
 
 _USUAL_PORT = 25575
 
@@ -42,10 +46,19 @@ class RemoteStep:
             raise ConfigError("Nothing was changed: {problem}.", problem=error) from None
         self._paths, self._url, self._yes = paths, url.strip(), yes
         self._before: Login | None = None
-        """What was agreed to for this host, and need not be again."""
+        """What was agreed to for this server, and need not be again."""
+        self._known_key, self._is_move = "", False
         with contextlib.suppress(ConfigError):
-            if (before := load_login(paths)).address.place == self._address.place:
-                self._before = before
+            before = load_login(paths)
+            self._is_move = before.address != self._address
+            self._before = None if self._is_move else before
+            self._known_key = before.host_key if before.address.place == self._address.place else ""
+        if self._is_move and (ask_daemon(paths, {"words": ["version"]}) or Copy(paths).unsent()):
+            raise BridgeError(
+                "This folder is still at work for another server. Run dbwapi db save, and stop the "
+                "bridge. If that server is gone, delete {folder}.",
+                folder=Copy(paths).records,
+            )
 
     def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
         heading("SFTP, through which the bridge reads the server's files")
@@ -67,15 +80,17 @@ class RemoteStep:
             login = replace(login, rcon_in_clear=True)
             if not (login.rcon_port or self._yes or properties.get("enable-rcon") == "true"):
                 login = replace(login, rcon_port=_ask_for_port())
+        if self._is_move:
+            shutil.rmtree(self._paths.server, ignore_errors=True)
         save_login(self._paths, login)
         done("Saved the login in {path}, for your account alone.", path=self._paths.remote)
 
     def _trust(self, key: SSHKey) -> str:
         text, place = key.export_public_key().decode().strip(), self._address.place
-        if self._before and self._before.host_key == text:
+        if self._known_key == text:
             return text
         say("The host key of {place} is {key}", place=place, key=key.get_fingerprint())
-        if self._before:
+        if self._known_key:
             warn("That is another key than before. Someone may be posing as your host: ask them.")
             is_trusted = not self._yes and confirm(_("Trust it?"), default=False)
         else:
@@ -113,7 +128,11 @@ async def _look(login: Login) -> tuple[dict[str, str], bool]:
     """Return the server's properties, and whether the host allows a tunnel."""
     with contextlib.closing(await Session.connect(login)) as session:
         try:
-            data, _stamp = await session.read_all("server.properties", MAX_CONFIG_BYTES)
+            # A write that was cut may have left it there.
+            is_whole = await session.stat(name := "server.properties")
+            data, _stamp = await session.read_all(
+                name if is_whole else spare_name(name), MAX_CONFIG_BYTES
+            )
         except FileNotFoundError:
             raise _no_server(login.address) from None
         except OSError as error:

@@ -8,7 +8,7 @@ from bridge.common.i18n import _, ngettext
 from bridge.common.text import Part, Reply, faint, styled, value
 from bridge.common.version import NAME, VERSION
 from bridge.features.admin import status_view
-from bridge.host import Host
+from bridge.host import LINK_DROPPED, Host
 from bridge.plugins.loader import PluginLoader
 
 COMMANDS = Group()
@@ -26,7 +26,11 @@ async def reload(host: Host, sender: Sender) -> Reply:
         await config.reload()
     except ConfigError as error:
         problem = _("{error} The last good values stay in force.", error=error)
-    await host.refresh_files()
+    if not await host.refresh_files():
+        problem = problem or _(
+            "The server's own files were not read again. {why}",
+            why=host.folder.problem or _(LINK_DROPPED),
+        )
     host.drop_store_cache()
     await host.ai.look_up_prices()
     await loader.reload()

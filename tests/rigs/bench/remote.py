@@ -5,12 +5,13 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 
 from bridge.features.datapack.install import install
-from tests.harness import Daemon
-from tests.rigs.bench.measuring import Row, reply_ms
+from tests.harness import Daemon, shell_data
+from tests.rigs.bench.measuring import Row, reply_ms, seconds_for
 from tests.sftp import OpenSsh, Wire
 from tests.standin import Server
 
@@ -49,7 +50,11 @@ def _measure(cleanup: contextlib.ExitStack, how: str, has_tunnel: bool) -> Itera
         f"Over SFTP, 100 ms each way, {how}: a command", figure, "", "1.5 s", max(times) <= 1.5
     )
 
-    time.sleep(3)
+    words = "db", "set", "assistant", "global", "key"
+    times = [seconds_for(partial(shell_data, folder / "home", *words, str(n))) for n in range(5)]
+    yield Row("The same: `dbwapi db set` from a shell", f"worst {max(times):.2f} s")
+
+    time.sleep(5)
     for wire in wires:
         wire.bytes = wire.packets = 0
     time.sleep(_IDLE_SECONDS)
