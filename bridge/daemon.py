@@ -160,6 +160,8 @@ class _Daemon:
     async def _open_when_free(self) -> Host | None:
         """Wait for a shell's command however long it takes, and for anything else a moment."""
         tries, has_said = 0, False
+        if self._paths.is_remote:
+            log.info("Connecting over SFTP, and reading the server's files.")
         while not self._stopping.is_set():
             host = build_host(self._paths, self._overrides, is_daemon=True)
             try:

@@ -30,6 +30,7 @@ from bridge.migration import migrate
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
 from bridge.minecraft.properties import Overrides, Properties
+from bridge.minecraft.server_kind import refresh_start_of_log
 from bridge.minecraft.world import WORLD_MARKS
 from bridge.misplaced import gather_store, left_behind
 from bridge.remote import folder_for
@@ -93,6 +94,7 @@ class Host:
         self._shared: dict[object, Any] = {}
         self._flush_is_due = asyncio.Event()
         self._flush_minutes = 0.0
+        self._phase: ServerPhase | None = None
 
         self.add_settings = self.config.add_sections
         self.on = self.events.on
@@ -202,10 +204,19 @@ class Host:
             log.warning("%s", problem)
 
     async def _refresh_for(self, phase: ServerPhase) -> None:
-        while phase is not ServerPhase.STOPPING and not await self.refresh_files(
-            with_store=phase is ServerPhase.STARTING
-        ):
-            await asyncio.sleep(self.folder.poll_seconds)
+        """Little once it is ready, which it says twice: players are waiting by then."""
+
+        async def refresh() -> bool:
+            if phase is ServerPhase.STARTING:
+                return await self.refresh_files()
+            properties = self.folder.refresh(self.paths.properties)
+            log_start = refresh_start_of_log(self.paths.log, self.folder)
+            return all(await asyncio.gather(properties, log_start))
+
+        is_news, self._phase = phase is not self._phase, phase
+        if phase is ServerPhase.STARTING or (phase is ServerPhase.READY and is_news):
+            while self.folder.is_remote and not await refresh():
+                await asyncio.sleep(self.folder.poll_seconds)
 
     def _follow_flush_interval(self, _event: ConfigChanged) -> None:
         if self._flush_minutes != self.config.settings.flush_interval_minutes:

@@ -44,6 +44,7 @@ class Paths:
         if not (self.is_remote or self.properties.is_file()):
             raise ConfigError(
                 "{folder} is not a Minecraft server's folder: it has no server.properties. Go to "
-                "that folder, or name it with --server. A new server must be started once first.",
+                "that folder, or name it with --server. A new server must be started once first. "
+                "For a rented one, run dbwapi init --remote.",
                 folder=self.root,
             )

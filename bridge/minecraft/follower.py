@@ -43,12 +43,20 @@ class Follower:
     def __init__(self, file: LogFile, source: "_Watched | _Polled", words: Words) -> None:
         self.file, self._source, self._words = file, source, words
         self._filter = LineFilter()
+        self._waiting: list[asyncio.Event] = []
         if self.file.is_mid_line:
             self._filter.skip_to_next_line()
+
+    async def catch_up(self) -> None:
+        """Return once each line that is in the log now has been dealt with, or cannot be read."""
+        self._waiting.append(done := asyncio.Event())
+        self._source.wake()
+        await done.wait()
 
     async def lines(self) -> AsyncIterator[Line]:
         last_said = ""
         while True:
+            waiting = len(self._waiting)
             try:
                 chunks = self.file.read()
                 while (chunk := await self._source.next_of(chunks)) is not None:
@@ -61,6 +69,8 @@ class Follower:
                 if last_said:
                     log.info("The server's log is being read again.")
                 last_said = ""
+                self._release(waiting)
+                waiting = 0
                 await self._source.wait_for_change()
             except (OSError, LinkError) as error:
                 problem = (
@@ -68,11 +78,16 @@ class Follower:
                 )
                 if not last_said:
                     log.warning("%s", last_said := str(problem))
+                self._release(waiting if isinstance(error, OSError) else 0)
                 await asyncio.sleep(_REMOTE_LOOK_SECONDS)
 
     def close(self) -> None:
         self._source.close()
         self.file.close()
+
+    def _release(self, count: int) -> None:
+        for _ in range(count):
+            self._waiting.pop(0).set()
 
 
 class _Watched:
@@ -80,7 +95,7 @@ class _Watched:
         self._has_changed = asyncio.Event()
         self._watcher = Watcher(path.parent, self._has_changed.set)
         self._watcher.keep_watching()
-        self.close = self._watcher.stop
+        self.wake, self.close = self._has_changed.set, self._watcher.stop
 
     async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
         return next(chunks, None)
@@ -97,6 +112,9 @@ class _Polled:
         self._path, self._folder = path, folder
         self._stamp: Stamp | None = None
         self._next_look, self._settles_at = 0.0, math.inf
+
+    def wake(self) -> None:
+        self._settles_at = 0
 
     async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
         return await asyncio.to_thread(next, chunks, None)

@@ -136,8 +136,6 @@ class Game:
     async def refresh_files(self) -> bool:
         """Of those that say what the server is. Return whether it could be reached."""
         paths, folder = self._paths, self.folder
-        if not folder.is_remote:
-            return True
         done = await asyncio.gather(
             folder.refresh(paths.server, *_SETTINGS_FILES, CHAT_PLUGIN_SETTINGS),
             folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar", names_only=True),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bridge.common.errors import RconError
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
 from bridge.common.text import shorten
@@ -23,6 +23,8 @@ from bridge.minecraft.loglines import LogLine
 
 log = logging.getLogger(__name__)
 
+_NO_LOG = N_("Cannot read the server's log, {path}. Start the server, or name its log with --log.")
+
 
 @dataclass
 class LogReader:
@@ -32,6 +34,12 @@ class LogReader:
     events: EventBus
     wanted_words: list[Callable[[], Iterable[str]]] = field(default_factory=list)
     """A chat line is looked at only if it holds a word, case-folded, that one of these gives."""
+    follower: Follower | None = None
+    """Only the daemon has one."""
+
+    async def catch_up(self) -> None:
+        if self.follower:
+            await self.follower.catch_up()
 
     def words(self) -> list[str] | None:
         if self.config.settings.debug_logging or self.events.is_heard(LogLine, PlayerChatted):
@@ -50,12 +58,13 @@ class LogReader:
             return str(problem)
         if self.seconds_since_written() is not None:
             return None
-        return _(
-            "Cannot read the server's log, {path}. Start the server, or name its log with --log.",
-            path=self.game.folder.where(self.path),
-        )
+        message = _NO_LOG
+        if self.game.folder.is_remote:
+            message = N_("Cannot read the server's log, {path}. Start the server.")
+        return _(message, path=self.game.folder.where(self.path))
 
     async def read(self, follower: Follower) -> None:
+        self.follower = follower
         async for line in follower.lines():
             try:
                 patterns = self.config.settings.chat_patterns

@@ -159,6 +159,14 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
             continue
         except (OSError, UnicodeError) as error:
             why = cause(error) if isinstance(error, OSError) else _("that is no host name")
+            if login.folder.rcon_place.is_in_clear:
+                raise RconError(
+                    "Cannot reach RCON at {address}: {reason}. Start or restart the server. If it "
+                    "is running, see that your panel has opened that port, or give another to "
+                    "dbwapi init.",
+                    address=login.address,
+                    reason=why,
+                ) from error
             raise RconError(
                 "Cannot reach RCON at {address}: {reason}. Start the server; if it is running, "
                 "restart it, since it reads enable-rcon and rcon.port only at start-up.",

@@ -75,23 +75,27 @@ def identify(paths: Paths) -> ServerKind:
 
 
 async def refresh_marks(paths: Paths, folder: ServerFolder) -> bool:
-    """Of all that `identify` looks at, on a remote server."""
+    """Of all that `identify` looks at."""
     listed = *_BUKKIT_MARKS, *_MOD_MARKS, "versions/*/*.jar"
     done = await asyncio.gather(
-        asyncio.to_thread(_copy_start_of_log, paths.log, folder),
+        refresh_start_of_log(paths.log, folder),
         folder.refresh(paths.server, *_HISTORIES),
         folder.refresh(paths.server, *listed, names_only=True),
     )
     return all(done)
 
 
-def _copy_start_of_log(path: Path, folder: ServerFolder) -> bool:
-    """Only the lines that say what the server is, so no player's words."""
-    assert folder.is_remote, "else it would write over the log itself"
-    try:
+async def refresh_start_of_log(path: Path, folder: ServerFolder) -> bool:
+    """Only the lines that say what the server is go into the copy, so no player's words do."""
+
+    def copy() -> None:
         with contextlib.suppress(OSError), folder.open(path) as file:
             write_atomic(path, b"".join(_TELLING_LINE.findall(file.read(_LOG_START_BYTES))))
             folder.stamp(path)
+
+    try:
+        if folder.is_remote:  # Else that is the log itself.
+            await asyncio.to_thread(copy)
     except LinkError:
         return False
     return True

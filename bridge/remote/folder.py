@@ -60,7 +60,7 @@ class SftpFolder(ServerFolder):
         return "/".join([f"sftp://{address.place}", *filter(None, parts)])
 
     def warnings(self) -> list[str]:
-        found = [*self._uploads.refusals.values(), self._uploads.last_clash]
+        found = [*self._uploads.refusals.values(), self._uploads.recent_clash]
         return [*filter(None, [*found, self._waiting() if self.problem else None])]
 
     def close(self) -> None:

@@ -42,8 +42,10 @@ def read_address(url: str) -> Address:
         port, host = parts.port or 22, (parts.hostname or "").encode("idna").decode()
     except ValueError:
         host = ""
-    if not host or parts.scheme != "sftp" or not parts.username or parts.query or parts.fragment:
+    if not host or parts.scheme != "sftp" or parts.query or parts.fragment:
         raise InvalidError("write the address as sftp://user@host:port/folder. FTP will not do")
+    if not parts.username:
+        raise InvalidError("put your SFTP user name in the address, as in sftp://user@host:port")
     if parts.password is not None:
         raise InvalidError("leave the password out of the address. It is asked for")
     path = unquote(parts.path)

@@ -17,6 +17,7 @@ from bridge.common.files import cause
 from bridge.common.i18n import _
 from bridge.common.server_folder import Stamp
 from bridge.common.text import shorten
+from bridge.config.keynames import key_variable
 from bridge.remote.login import Address, Login
 
 SFTP_TIMEOUT_SECONDS = 30
@@ -71,12 +72,15 @@ class Session:
     @classmethod
     async def connect(cls, login: Login) -> Self:
         address, password = login.address, login.secret().reveal() or None
+        if not password and (variable := key_variable(login.password)):
+            raise LoginError("The SFTP password's variable, {name}, is not set.", name=variable)
         try:
             host_key = asyncssh.import_public_key(login.host_key)
             own = [asyncssh.read_private_key(login.ssh_key, password)] if login.ssh_key else None
         except (OSError, ValueError) as error:
             raise LoginError(
-                "Cannot use the SSH keys: {reason}. Run dbwapi init --remote again.",
+                "Cannot use the SSH keys: {reason}. Run dbwapi init --remote again. An --ssh-key "
+                "is the file with no .pub.",
                 reason=str(error).rstrip("."),
             ) from None
         with _explaining(address), contextlib.ExitStack() as on_failure:
@@ -265,6 +269,7 @@ def _explaining(address: Address) -> Iterator[None]:
 
 def _unreachable(address: Address, error: asyncssh.Error | OSError) -> LinkError:
     reason = error.reason if isinstance(error, asyncssh.Error) else cause(error)
+    reason = _("Connection refused") if isinstance(error, ConnectionRefusedError) else reason
     return LinkError(
         "Cannot reach SFTP at {place}: {reason}. Check the network, and that your host is up.",
         place=address.place,

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import logging
+import math
 import stat
 import time
 from pathlib import Path
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _RETRY_SECONDS, _REFUSED_SECONDS = 0.2, 30
 _FILES_AT_ONCE = 8
+_NEWS_SECONDS = 3600
 
 
 class Uploads:
@@ -35,7 +37,12 @@ class Uploads:
         self._turn = asyncio.Semaphore(_FILES_AT_ONCE)
         self._next_tries: dict[Path, float] = {}
         self.refusals: dict[Path, str] = {}
-        self.last_clash: str | None = None
+        self._clash = "", -math.inf
+
+    @property
+    def recent_clash(self) -> str | None:
+        message, at = self._clash
+        return message if time.monotonic() - at < _NEWS_SECONDS else None
 
     async def wake(self) -> None:
         self._is_due.set()
@@ -100,13 +107,14 @@ class Uploads:
         await session.write(draft, data, theirs)
         if theirs and await self._was_edited(session, change, theirs):
             await session.rename(name, kept := f"{name}.{time.time():.0f}.old")
-            self.last_clash = _(
+            message = _(
                 "{name} was edited on the server while the bridge changed it too. The edit is kept "
                 "there as {kept}. After an edit, run dbwapi reload.",
                 name=name,
                 kept=kept,
             )
-            log.warning("%s", self.last_clash)
+            log.warning("%s", message)
+            self._clash = message, time.monotonic()
         elif theirs:
             if await session.try_to_replace(draft, name):
                 return

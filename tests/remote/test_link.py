@@ -9,8 +9,10 @@ import zipfile
 
 import pytest
 
+from bridge.features.datapack.install import install
 from tests.harness import eventually, say, shell, shell_data, write, write_plugin
 from tests.jars import tea_house
+from tests.rigs.pack_author import Author, add_test_pack
 from tests.sftp import Wire
 
 SHOP = """
@@ -137,6 +139,34 @@ def test_a_change_that_the_server_refuses_is_reported_and_kept(wings, home, stor
     shell(home.folder, "db", "save")
 
     assert read(stored) == {"stock": 3}
+
+
+def test_a_datapack_is_not_served_from_the_last_world_while_the_log_is_behind(
+    server, wire, home, start_daemon
+):
+    install(server.world)
+    add_test_pack(server.world, {}, ())
+    server.run("reload")
+    daemon, pack, gold = start_daemon(home), Author(server, None), 'category:"c",key:"gold"'
+    pack.call("register", 'category:"c"')
+    pack.call("set", f"{gold},value:100")
+    shell(home.folder, "db", "save")
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        server.stop()
+        old = server.world
+        old.rename(server.folder / "new")
+        properties = server.folder / "server.properties"
+        write(properties, properties.read_text().replace("level-name=world", "level-name=new"))
+        server.start()
+        pack.send("add", gold)
+        pack.wait_for_polls()
+
+    assert pack.settled()[-1]["value"] == 101
+    shell(home.folder, "db", "save")
+    assert read(server.world / "aidbwapi_core" / "pack.c" / "global.json") == {"gold": 101}
+    assert not old.exists()
 
 
 def fail_to_read(ending, times):

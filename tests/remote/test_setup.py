@@ -1,5 +1,6 @@
 """`init --remote`, `doctor` and `uninstall`, as a panel's customer would use them."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 from tests.harness import all_text_under, say, shell, write
 from tests.mock_provider import free_port
 from tests.rigs.terminal import dbwapi_on_terminal
-from tests.sftp import PASSWORD, USER
+from tests.sftp import PASSWORD, USER, Wire
 
 WITH_PASSWORD = {"DBWAPI_SFTP_PASSWORD": PASSWORD}
 
@@ -33,8 +34,12 @@ def test_a_panels_customer_gets_to_a_first_answer(
     setup = dbwapi_on_terminal(cleanup, home.folder, "init", "--remote", url)
     setup.wait_for(rclone.key.get_fingerprint())
     setup.answer("Trust it?", "")
+    setup.answer("password", "Mistyped-1")
+    setup.wait_for("does not work")
     setup.answer("password", PASSWORD)
     setup.answer("Use it even so?", "y")
+    setup.answer("port's number", str(rclone.port))
+    setup.wait_for("RCON needs another")
     setup.answer("port's number", str(port))
     setup.answer("Make this change?", "")
     setup.answer("Which provider?", "13")
@@ -119,10 +124,10 @@ def test_a_wrong_password_is_tried_once(server, wings, home):
     ("url", "advice"),
     [
         ("ftp://steve@127.0.0.1:PORT", "FTP will not do"),
-        ("sftp://127.0.0.1:PORT", "sftp://user@host"),
+        ("sftp://127.0.0.1:PORT", "user name"),
         ("sftp://steve@127.0.0.1:port", "sftp://user@host"),
         (f"sftp://{USER}:{PASSWORD}@127.0.0.1:PORT", "leave the password out"),
-        (f"sftp://{USER}@127.0.0.1:PORT/elsewhere", "has no server.properties"),
+        (f"sftp://{USER}@127.0.0.1:PORT/elsewhere", "no server.properties is at"),
         (f"sftp://{USER}@127.0.0.1:1", "Cannot reach SFTP"),
     ],
 )
@@ -132,6 +137,22 @@ def test_a_wrong_address_is_explained_and_nothing_is_saved(wings, home, url, adv
     assert (done.returncode, home.folder.exists()) == (1, False)
     assert advice in done.stdout
     assert PASSWORD not in done.stdout
+
+
+def test_a_port_that_answers_is_kept_and_any_other_becomes_the_servers(
+    server, wings, home, cleanup
+):
+    forwarded = cleanup.enter_context(contextlib.closing(Wire(server.rcon_port)))
+    url, properties = wings.url(server.folder), server.folder / "server.properties"
+    init(home, url, "--rcon-in-clear", "--rcon-port", str(forwarded.port))
+    assert f"127.0.0.1:{forwarded.port}," in shell(home.folder, "doctor").stdout
+    assert f"rcon.port={server.rcon_port}" in properties.read_text()
+
+    done = init(home, url, "--rcon-port", str(port := free_port()), env={})
+
+    assert f"+ rcon.port={port}" in done.stdout
+    assert "panel has opened that port" in shell(home.folder, "status").stdout
+    assert "rconPort" not in login_file(home).read_text()
 
 
 def test_yes_needs_the_password_in_its_variable(server, wings, home):

@@ -13,11 +13,12 @@ from bridge.cli.setup import add_provider, bukkit
 from bridge.cli.setup.chat_step import set_up_chat
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.language_step import set_up_language, system_language
+from bridge.cli.setup.port_step import settle_rcon_port
 from bridge.cli.setup.prompts import choose, confirm, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
 from bridge.cli.setup.start_command import start_command
 from bridge.commands.command import CONSOLE_WORD
-from bridge.common.errors import BridgeError, ConfigError
+from bridge.common.errors import ConfigError
 from bridge.common.i18n import ENGLISH, _, find_language, languages, sentence, set_server_language
 from bridge.common.paths import Paths
 from bridge.common.text import Span, value
@@ -26,11 +27,8 @@ from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
 from bridge.features.script.files import NOT_OURS, Scripts, State, find_scripts
 from bridge.minecraft.properties import Overrides
-from bridge.minecraft.rcon import log_in
 from bridge.minecraft.server_kind import servers_near
 from bridge.terminal.control_client import ask_daemon
-
-_RCON_SECONDS = 3
 
 
 class InitOptions(NamedTuple):
@@ -151,7 +149,12 @@ class _Init:
 
     def _set_up_rcon(self) -> None:
         heading("RCON, through which the bridge answers players")
-        if changes := self._rcon.needed_changes(self._kind, self._overrides):
+        changes = self._rcon.needed_changes(self._kind, self._overrides)
+        if self._paths.is_remote:
+            port = settle_rcon_port(self._server, may_ask=not self._options.yes)
+            if port and str(port) != self._rcon.values.get("rcon.port"):
+                changes["rcon.port"] = str(port)
+        if changes:
             self._show_changes(changes)
             if self._agrees(_("Make this change?"), default=True):
                 self._rcon.apply(changes)
@@ -166,10 +169,9 @@ class _Init:
         if self._rcon.has_weak_password:
             warn("rcon.password is short. It was kept, as other tools may use it; do change it.")
         if not (self._rcon.is_only_local(self._kind) or self._server.folder.rcon_place.is_in_clear):
-            port = self._rcon.values.get("rcon.port", "25575")
             warn(
                 "Keep port {port} off the internet: do not forward it, or open it in a firewall.",
-                port=port,
+                port=self._rcon.values.get("rcon.port", "25575"),
             )
 
     def _show_changes(self, changes: dict[str, str]) -> None:
@@ -312,11 +314,8 @@ class _Init:
         return bool(self._restart_for)
 
     def _check_connection(self) -> None:
-        try:
-            login = self._server.game.properties.rcon_login(self._overrides, self._server.folder)
-            log_in(login, _RCON_SECONDS).close()
-        except BridgeError as error:
-            show(str(error))
+        if problem := self._server.rcon_problem():
+            show(str(problem))
         else:
             done("The server answers over RCON, and needs no restart.")
 

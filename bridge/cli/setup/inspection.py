@@ -22,11 +22,13 @@ from bridge.features.script.files import refresh_scripts
 from bridge.features.script.outline import Outline
 from bridge.host import LINK_DROPPED, Host
 from bridge.minecraft.properties import Overrides
+from bridge.minecraft.rcon import log_in
 from bridge.one_shot import dry_run
 from bridge.remote.login import load_login
 from bridge.terminal.control_client import ask_daemon
 
 _LOG_END_BYTES = 64 * 1024
+_RCON_SECONDS = 3
 _API_KEY = re.compile(r'(?i)"\s*api[\W_]?key\s*"\s*:\s*"([^"\n]+)')
 
 
@@ -56,6 +58,14 @@ class Inspection:
     def finish_sending(self) -> None:
         """Raises BridgeError unless the server has all that was written."""
         asyncio.run(self.folder.finish_sending())
+
+    def rcon_problem(self) -> BridgeError | None:
+        try:
+            login = self.game.properties.rcon_login(self.overrides, self.folder)
+            log_in(login, _RCON_SECONDS).close()
+        except BridgeError as error:
+            return error
+        return None
 
     def outline(self) -> Outline:
         """What a script must offer, plugins' commands included."""

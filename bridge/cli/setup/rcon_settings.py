@@ -72,11 +72,7 @@ class RconSettings:
             changes["broadcast-rcon-to-ops"] = "false"
         is_decided = overrides.rcon_host or self.values.get("rcon.ip") or self.is_only_local(kind)
         # If RCON is in use already, that may well be from another machine or container.
-        if self._folder.is_remote:  # Its server is likely in a container, with a port to spare.
-            port = str(overrides.rcon_port or self._folder.rcon_place.port or "")
-            if port and port != self.values.get("rcon.port") and not self.is_on:
-                changes["rcon.port"] = port
-        elif kind.is_paper and not (is_decided or self.is_on):
+        if kind.is_paper and not (is_decided or self.is_on or self._folder.is_remote):
             changes["rcon.ip"] = "127.0.0.1"
         return changes
 

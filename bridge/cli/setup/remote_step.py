@@ -1,4 +1,4 @@
-"""`dbwapi init --remote`: the host key, the login, and the way to RCON. It saves all or nothing."""
+"""`dbwapi init --remote`: the host key, the login and the tunnel. It saves all or nothing."""
 
 import asyncio
 import contextlib
@@ -10,17 +10,17 @@ import javaproperties
 from asyncssh import SSHKey
 from msgspec.structs import replace
 
+from bridge.cli.setup.port_step import as_port
 from bridge.cli.setup.prompts import ask, confirm, done, heading, remark, say, warn
-from bridge.common.errors import BridgeError, ConfigError, InvalidError
+from bridge.common.errors import BridgeError, ConfigError, InvalidError, LoginError
 from bridge.common.files import cannot_read
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.config.decoding import MAX_CONFIG_BYTES
 from bridge.minecraft.properties import Overrides
 from bridge.remote.copy import Copy
 from bridge.remote.login import (
     PASSWORD_VARIABLE,
-    Address,
     Login,
     load_login,
     read_address,
@@ -31,6 +31,7 @@ from bridge.remote.uploads import spare_name
 from bridge.terminal.control_client import ask_daemon
 
 _USUAL_PORT = 25575
+_MORE_TRIES = 2
 
 
 class RemoteStep:
@@ -63,27 +64,35 @@ class RemoteStep:
     def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
         heading("SFTP, through which the bridge reads the server's files")
         host_key = self._trust(asyncio.run(host_key_of(self._address)))
-        own_key = str(Path(ssh_key).expanduser().absolute()) if ssh_key else ""
-        login = Login(self._url, host_key, self._password(has_key=bool(own_key)), own_key)
-        if before := self._before:
-            login = replace(login, rcon_host=before.rcon_host, rcon_port=before.rcon_port)
-        login = replace(
-            login,
-            rcon_host=overrides.rcon_host or login.rcon_host,
-            rcon_port=overrides.rcon_port or login.rcon_port,
-        )
-        properties, has_tunnel = asyncio.run(_look(login))
+        login = replace(self._before or Login(self._url, ""), url=self._url, host_key=host_key)
+        if ssh_key:
+            login = replace(login, ssh_key=str(Path(ssh_key).expanduser().absolute()), password="")
+        login = replace(login, rcon_host=overrides.rcon_host or login.rcon_host)
+        login, has_tunnel = self._log_in(login, overrides.rcon_port)
         if has_tunnel and not in_clear:
             done("RCON will go through an SSH tunnel.")
         else:
             self._agree_to_clear(is_agreed=in_clear)
-            login = replace(login, rcon_in_clear=True)
-            if not (login.rcon_port or self._yes or properties.get("enable-rcon") == "true"):
-                login = replace(login, rcon_port=_ask_for_port())
+        login = replace(login, rcon_in_clear=in_clear or not has_tunnel)
         if self._is_move:
             shutil.rmtree(self._paths.server, ignore_errors=True)
         save_login(self._paths, login)
         done("Saved the login in {path}, for your account alone.", path=self._paths.remote)
+
+    def _log_in(self, login: Login, rcon_port: int | None) -> tuple[Login, bool]:
+        """Return the login that works, and whether the host allows a tunnel."""
+        login = replace(
+            login, password=os.environ.get(PASSWORD_VARIABLE, "").strip() or login.password
+        )
+        if not (login.password or login.ssh_key):
+            login = self._with_typed_password(login)
+        for _try in range(0 if self._yes else _MORE_TRIES):
+            try:
+                return login, asyncio.run(_look(login, rcon_port))
+            except LoginError:
+                warn("That login does not work.")
+            login = self._with_typed_password(login)
+        return login, asyncio.run(_look(login, rcon_port))
 
     def _trust(self, key: SSHKey) -> str:
         text, place = key.export_public_key().decode().strip(), self._address.place
@@ -97,17 +106,16 @@ class RemoteStep:
             remark("From now on, no other key is taken. Your host can tell you if it is theirs.")
             is_trusted = self._yes or confirm(_("Trust it?"), default=True)
         if not is_trusted:
-            raise BridgeError("Nothing was changed. To trust that key, run this with no --yes.")
+            message = N_("Nothing was changed. To trust that key, run this with no --yes.")
+            raise BridgeError(message if self._yes else _("Nothing was changed."))
         return text
 
-    def _password(self, *, has_key: bool) -> str:
-        if password := os.environ.get(PASSWORD_VARIABLE, "").strip():
-            return password
-        if self._yes and not has_key:
+    def _with_typed_password(self, login: Login) -> Login:
+        if self._yes:
             raise ConfigError("With --yes, put the password in {name}.", name=PASSWORD_VARIABLE)
-        if has_key:
-            return "" if self._yes else ask(_("Its passphrase, if any"), "", is_secret=True)
-        return ask(_("The panel's password (not shown)"), is_secret=True)
+        question = _("The panel's password (not shown)")
+        question = _("The key's passphrase (not shown)") if login.ssh_key else question
+        return replace(login, password=ask(question, is_secret=True))
 
     def _agree_to_clear(self, *, is_agreed: bool) -> None:
         if self._before and self._before.rcon_in_clear:
@@ -124,8 +132,8 @@ class RemoteStep:
             )
 
 
-async def _look(login: Login) -> tuple[dict[str, str], bool]:
-    """Return the server's properties, and whether the host allows a tunnel."""
+async def _look(login: Login, rcon_port: int | None) -> bool:
+    """See that a server is there, and return whether the host allows a tunnel."""
     with contextlib.closing(await Session.connect(login)) as session:
         try:
             # A write that was cut may have left it there.
@@ -134,31 +142,14 @@ async def _look(login: Login) -> tuple[dict[str, str], bool]:
                 name if is_whole else spare_name(name), MAX_CONFIG_BYTES
             )
         except FileNotFoundError:
-            raise _no_server(login.address) from None
+            raise ConfigError(
+                "The login works, but no server.properties is at that address. Start the server "
+                "once. On a panel, end the address at its port. Elsewhere, add the server's folder."
+            ) from None
         except OSError as error:
             raise BridgeError(cannot_read("server.properties", error)) from None
         properties: dict[str, str] = {}
         with contextlib.suppress(ValueError):  # The next step says what is wrong with it.
             properties = javaproperties.loads(data)
-        port = login.rcon_port or _as_port(properties.get("rcon.port", "")) or _USUAL_PORT
-        return properties, await session.allows_tunnel(login.rcon_host or "127.0.0.1", port)
-
-
-def _no_server(address: Address) -> ConfigError:
-    return ConfigError(
-        "The login works, but {folder} there has no server.properties. Start the server once, or "
-        "put its folder at the end of the address.",
-        folder=address.path or "/",
-    )
-
-
-def _ask_for_port() -> int:
-    remark("RCON needs a port of its own. In your panel, add one under Network or Ports.")
-    while not (port := _as_port(ask(_("That port's number")))):
-        warn("Type a number from 1 to {last}.", last=65_535)
-    return port
-
-
-def _as_port(text: str) -> int | None:
-    text = text.strip()
-    return int(text) if text.isdecimal() and len(text) <= 5 and 0 < int(text) < 2**16 else None
+        port = rcon_port or as_port(properties.get("rcon.port", "")) or _USUAL_PORT
+        return await session.allows_tunnel(login.rcon_host or "127.0.0.1", port)

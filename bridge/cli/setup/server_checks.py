@@ -45,7 +45,9 @@ def log(server: Inspection) -> Iterator[Finding]:
     except OSError as error:
         yield broken(
             cannot_read(path, error),
-            N_("Start the server. If it logs elsewhere, use --log."),
+            N_("Start the server.")
+            if server.paths.is_remote
+            else N_("Start the server. If it logs elsewhere, use --log."),
         )
         return
     headless = loglines.parse("")
@@ -112,7 +114,7 @@ def _script(server: Inspection) -> Iterator[Finding]:
                     "{name} is missing, so the game has no slash command for it.", mend, name=name
                 )
             case State.STALE:
-                yield broken("{name} is out of date.", mend, name=name)
+                yield note("{name} is out of date.", mend, name=name)
             case State.FOREIGN:
                 yield note(NOT_OURS, name=name)
 

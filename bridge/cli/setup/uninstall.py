@@ -33,10 +33,14 @@ class _Step(NamedTuple):
 
 def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
     paths.check_is_server()
+    _check_is_stopped(paths)
     server = Inspection(paths, Overrides())
     if server.link_problem:
-        raise server.link_problem
-    _check_is_stopped(paths)
+        raise BridgeError(
+            "{problem} If that server is gone for good, just delete {folder}.",
+            problem=server.link_problem,
+            folder=paths.root,
+        )
     undoing = [*_undoing(server)]
     data = _data(server)
     steps = undoing + [

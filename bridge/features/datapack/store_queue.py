@@ -37,10 +37,11 @@ class StoreQueue:
 
     async def _work(self) -> None:
         while self._waiting:
-            journal = Journal(self._host.store.folder, self._host.folder)
-            if self._read_on != (connection := self._host.game.rcon.connections):
-                await journal.refresh()
+            while self._read_on != (connection := self._host.game.rcon.connections):
+                await self._host.log_reader.catch_up()  # It may have started on another world.
+                await (journal := self._journal()).refresh()
                 self._done, self._read_on = await asyncio.to_thread(journal.read), connection
+            journal = self._journal()
             jobs = [self._waiting.popleft()]  # A run of `set` goes together, and shares a write.
             while self._waiting and jobs[0].is_plain_set and self._waiting[0].is_plain_set:
                 jobs.append(self._waiting.popleft())
@@ -57,6 +58,9 @@ class StoreQueue:
             # On record before the next, or after a kill a `get` would see a later value.
             with contextlib.suppress(BridgeError):  # The state has said why, and tries again.
                 await self._host.state.flush()
+
+    def _journal(self) -> Journal:
+        return Journal(self._host.store.folder, self._host.folder)
 
     async def _once(self, job: Job, journal: Journal) -> Response:
         if (done := self._done.get(job.ticket.key)) is None:

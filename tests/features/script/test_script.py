@@ -216,7 +216,7 @@ def test_init_offers_it_doctor_checks_it_and_uninstall_removes_it(make_server):
     write(path, b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n"))
     assert commands_row(server) == [("ok", "dbwapi.js is up to date.")]
     write_settings(server.folder, "commandPermissionLevel = 4")
-    assert commands_row(server) == [("broken", "dbwapi.js is out of date.")]
+    assert commands_row(server) == [("note", "dbwapi.js is out of date.")]
 
     shell(server.folder, "uninstall", "--yes")
     assert not path.exists()

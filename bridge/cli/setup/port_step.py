@@ -1,0 +1,43 @@
+"""`dbwapi init` on a rented server: which port RCON can be reached on."""
+
+from msgspec.structs import replace
+
+from bridge.cli.setup.inspection import Inspection
+from bridge.cli.setup.prompts import ask, remark, warn
+from bridge.common.i18n import _
+from bridge.remote.login import load_login, save_login
+
+
+def settle_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
+    """Return what `rcon.port` should become, if anything. A port that answers though the server
+    listens on another is forwarded, and is kept with the login."""
+    login, given = load_login(server.paths), server.overrides.rcon_port
+    own = as_port(server.game.properties.get("rcon.port", "25575"))
+    if not server.rcon_problem():
+        if given:
+            save_login(server.paths, replace(login, rcon_port=None if given == own else given))
+        return None
+    if login.rcon_in_clear and not given:
+        remark("RCON needs a port of its own. In your panel, add one under Network or Ports.")
+        taken = login.address.port, as_port(server.game.properties.get("server-port"))
+        given = _ask_for_port(login.rcon_port or own, taken) if may_ask else None
+    if given in (None, login.rcon_port):
+        return None
+    save_login(server.paths, replace(login, rcon_port=None))
+    return given
+
+
+def as_port(text: str) -> int | None:
+    text = text.strip()
+    return int(text) if text.isdecimal() and len(text) <= 5 and 0 < int(text) < 2**16 else None
+
+
+def _ask_for_port(default: int | None, taken: tuple[int | None, ...]) -> int:
+    while True:
+        port = as_port(ask(_("That port's number"), str(default or "") or None))
+        if not port:
+            warn("Type a number from 1 to {last}.", last=65_535)
+        elif port in taken:
+            warn("That is the game's port, or SFTP's. RCON needs another.")
+        else:
+            return port
