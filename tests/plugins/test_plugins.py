@@ -44,6 +44,7 @@ def test_the_bard_example_sings_and_counts(server, start_bridge, examples):
     for _ in range(2):
         assert say(steve, "!bard creepers") == "[AiDb] You said: Sing about creepers"
 
+    shell(server.folder, "db", "save")  # For a rented server.
     guild = server.world / "aidbwapi_core" / "guild_mod"
     assert json.loads((guild / "players" / f"{steve.uuid}.json").read_bytes()) == {"songs": 2}
     assert json.loads((guild / "global.json").read_bytes()) == {"last_singer": "Steve"}

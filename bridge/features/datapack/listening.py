@@ -75,7 +75,7 @@ class Listening:
 
     async def _find(self, uuid: str) -> Player | None:
         with contextlib.suppress(RconError):
-            await self._host.game.roster.current()
+            await self._host.game.roster.refresh()  # The log may not yet have told of a join.
         return next((p for p in self._host.game.roster.online.values() if p.uuid == uuid), None)
 
     async def _tell(self, player: Player, reply: Reply) -> None:

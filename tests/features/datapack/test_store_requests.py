@@ -21,6 +21,11 @@ def global_file(author, category="pack.shop"):
     return author.server.world / "aidbwapi_core" / category / "global.json"
 
 
+def in_world(author, category="pack.shop"):
+    shell(author.server.folder, "db", "save")  # For a rented server.
+    return json.loads(global_file(author, category).read_text())
+
+
 def test_values_are_global_or_a_players_and_requests_keep_their_order(shop):
     steve, alex = shop.server.join("Steve"), shop.server.join("Alex")
 
@@ -36,7 +41,7 @@ def test_values_are_global_or_a_players_and_requests_keep_their_order(shop):
 
     found = [(response["found"], response.get("value")) for response in shop.settled()[1:]]
     assert found == [(1, 11), (1, 99), (0, None), (1, 99), (1, None), (0, None)]
-    assert json.loads(global_file(shop).read_text()) == {"gold": 11}
+    assert in_world(shop) == {"gold": 11}
 
 
 @pytest.mark.parametrize("version", ["1.21.1", "26.3"])
@@ -54,7 +59,7 @@ def test_a_value_comes_back_with_its_types_at_any_size(make_author, version):
     author.server.run(f"data modify storage test:s copy set value {value}")
     compare = "data modify storage test:s copy set from storage aidbwapi:io response.value"
     assert author.server.run(compare).startswith("Nothing changed")
-    stored = json.loads(global_file(author).read_text())["gold"]
+    stored = in_world(author)["gold"]
     assert (stored["yes"], stored["l"], stored["d"]) == (True, {"$nbt": "3L"}, 1e20)
 
     author.call("set", f"{GOLD},value:{quoted(long_text)}")
@@ -73,7 +78,7 @@ def test_a_plugins_category_is_out_of_reach(make_author):
     assert author.call("get", GOLD)["found"] == 0
     author.call("set", f"{GOLD},value:1")
 
-    assert json.loads(global_file(author, "shop").read_text()) == {"gold": 5}
+    assert in_world(author, "shop") == {"gold": 5}
 
 
 def test_a_category_outlives_the_bridge(shop):
@@ -95,7 +100,7 @@ def test_what_cannot_be_stored_or_sent_is_refused_with_its_cause(shop):
     assert "no value" in shop.call("set", GOLD)["message"]
     assert "no player" in shop.call("get", f"{GOLD},player:true")["message"]
     assert "too long" in shop.call("set", f"{GOLD},value:{{{'k' * 2000}:1}}")["message"]
-    assert "gold" not in json.loads(global_file(shop).read_text())
+    assert "gold" not in in_world(shop)
 
 
 def test_a_damaged_file_is_named_to_admins_and_not_to_the_pack(shop):
@@ -133,7 +138,7 @@ def test_a_thousand_sets_in_one_tick_are_stored_in_order_behind_a_full_ai_queue(
     assert eventually(lambda: author.responses[2:], timeout=120)[0]["value"] == 996
     assert author.responses[1]["error"] == "QUEUE_FULL"
     expected = {f"k{n}" if n % 4 else "last": n for n in range(1000)}
-    assert [*json.loads(global_file(author).read_text()).items()] == [*expected.items()]
+    assert [*in_world(author).items()] == [*expected.items()]
 
 
 @pytest.mark.local_only
@@ -178,4 +183,4 @@ def test_callbacks_that_wait_for_a_player_who_left_hold_up_no_other_request(shop
     shop.start_bridge()
 
     eventually(lambda: global_file(shop).exists() and "gold" in global_file(shop).read_text())
-    assert len(json.loads(global_file(shop).read_text())) == 301
+    assert len(in_world(shop)) == 301
