@@ -1,6 +1,7 @@
 """Who is online, by the server's own list: the log can be faked, and `usercache.json` is stale."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Callable
 
@@ -62,6 +63,16 @@ class Roster:
         """Refresh only if it is stale, and once for all who ask together."""
         async with self._asking:
             return await self.refresh() if self.is_stale else self.online
+
+    async def find(self, uuid: str) -> Player | None:
+        """For a player whom the server has just named: the log may not yet have told of them."""
+
+        def among(players: dict[str, Player]) -> Player | None:
+            return next((player for player in players.values() if player.uuid == uuid), None)
+
+        with contextlib.suppress(RconError):
+            return among(await self.current()) or among(await self.refresh())
+        return among(self.online)
 
     async def display_names(self) -> dict[str, Player]:
         """Return whose each name is that plain `list` shows, as with a team's prefix."""

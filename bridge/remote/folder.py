@@ -29,7 +29,7 @@ _SHORT_LOG_BYTES = 8 * 1024
 
 class SftpFolder(ServerFolder):
     is_remote = True
-    poll_seconds = 1
+    poll_seconds = 1.5
 
     def __init__(self, paths: Paths) -> None:
         if not paths.log.is_relative_to(paths.server):

@@ -125,6 +125,16 @@ def test_an_edit_in_the_panel_is_seen_or_else_kept(home, stored, start_daemon):
     assert [read(path) for path in stored.parent.glob("*.old")] == [{"stock": 6}]
 
 
+def test_a_file_deleted_in_the_panel_right_after_a_write_is_gone(home, stored, start_daemon):
+    start_daemon(home)
+    shell(home.folder, "db", "set", "shop", "global", "stock", "1")
+    shell(home.folder, "db", "save")
+
+    stored.unlink()
+
+    assert shell_data(home.folder, "db", "get", "shop", "global") == {"keys": []}
+
+
 def test_a_change_that_the_server_refuses_is_reported_and_kept(wings, home, stored):
     def refuse(operation, _name):
         if operation == "open":

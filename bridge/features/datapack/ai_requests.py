@@ -1,6 +1,5 @@
 """Answers `aidbwapi:ask`."""
 
-import contextlib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from bridge.ai.conversation import Conversation, with_system
 from bridge.ai.schemas import Field, Schema
 from bridge.ai.tools import as_text
-from bridge.common.errors import AiError, AiErrorKind, DeniedError, LimitError, RconError
+from bridge.common.errors import AiError, AiErrorKind, DeniedError, LimitError
 from bridge.common.i18n import _, did_you_mean
 from bridge.common.player import Player
 from bridge.common.secrets import scrub
@@ -54,14 +53,11 @@ async def perform(host: Host, job: Job) -> Response:
         raise RequestError("The prompt is empty. Put the question in request.prompt.")
     if request.choices and request.fields:
         raise RequestError("Give choices or fields, not both. A field can be a list of choices.")
-    with contextlib.suppress(RconError):
-        await host.game.roster.current()
-    names = {player.uuid: player.name for player in host.game.roster.online.values()}
-    player = Player(names.get(uuid, ""), uuid) if uuid else None
+    player = (await host.game.roster.find(uuid) or Player("", uuid)) if uuid else None
     try:
         with host.languages.speaking_to(uuid):
             voice = await _voice(host, request.persona, player)
-            asker = Asker(voice.source, uuid, names.get(uuid, ""))
+            asker = Asker(voice.source, uuid, player.name if player else "")
             with host.ledger.reserve(asker, voice.limits) as reservation:
                 return await _converse(host, request, voice, reservation)
     except LimitError as error:

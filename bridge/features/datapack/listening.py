@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 
-from bridge.common.errors import RconError
 from bridge.common.i18n import N_, _, duration
 from bridge.common.player import Player
 from bridge.common.text import Reply
@@ -51,7 +50,7 @@ class Listening:
             stack.callback(lambda: self._news.get(uuid) is news and self._news.pop(uuid))
             stack.callback(self._host.on(PlayerChatted, hear))
             stack.callback(self._host.on(PlayerLeft, hear))
-            if not (player := await self._find(uuid)):
+            if not (player := await self._host.game.roster.find(uuid)):
                 return player_left()
             if news.empty():
                 message, time = _BY_NAME if request.name else _NAMELESS, duration(request.seconds)
@@ -72,11 +71,6 @@ class Listening:
         return (
             player_left() if event else declined("REPLACED", _("Something else is listening now."))
         )
-
-    async def _find(self, uuid: str) -> Player | None:
-        with contextlib.suppress(RconError):
-            await self._host.game.roster.refresh()  # The log may not yet have told of a join.
-        return next((p for p in self._host.game.roster.online.values() if p.uuid == uuid), None)
 
     async def _tell(self, player: Player, reply: Reply) -> None:
         mark, *body = reply.spans

@@ -15,7 +15,7 @@ from tests.rigs.bench.measuring import Row, reply_ms, seconds_for
 from tests.sftp import OpenSsh, Wire
 from tests.standin import Server
 
-_SECONDS_EACH_WAY, _IDLE_SECONDS, _COMMANDS = 0.1, 30, 15
+_SECONDS_EACH_WAY, _IDLE_SECONDS, _COMMANDS = 0.1, 30, 30
 _HEADERS_BYTES = 2 * 52  # Of a TCP packet, and of the one that acknowledges it.
 
 
