@@ -209,9 +209,10 @@ class Host:
         async def refresh() -> bool:
             if phase is ServerPhase.STARTING:
                 return await self.refresh_files()
+            marks = self.folder.refresh(self.game.properties.world, *WORLD_MARKS, names_only=True)
             properties = self.folder.refresh(self.paths.properties)
             log_start = refresh_start_of_log(self.paths.log, self.folder)
-            return all(await asyncio.gather(properties, log_start))
+            return all(await asyncio.gather(properties, log_start, marks))
 
         is_news, self._phase = phase is not self._phase, phase
         if phase is ServerPhase.STARTING or (phase is ServerPhase.READY and is_news):

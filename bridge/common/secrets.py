@@ -63,10 +63,11 @@ def mask_possible_keys(command: str) -> str:
     words = command.split(" ")
     typed = [index for index, word in enumerate(words) if word]
     about_keys = next((n for n, index in enumerate(typed) if "key" in words[index].lower()), None)
+    is_about_hooks = "hook" in command.lower()
     for place, index in enumerate(typed):
         # In `keyname add groq URL KEY`, all after the name is suspect.
         is_late = about_keys is not None and place > about_keys + 2
-        is_webhook = "://" in words[index] and "hook" in command.lower()
+        is_webhook = "://" in words[index] and is_about_hooks
         if is_late or is_webhook or _KEY_LIKE.match(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)

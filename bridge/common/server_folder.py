@@ -58,6 +58,9 @@ class ServerFolder:
         whether that was done in time. With `names_only`, new files are left empty."""
         return True
 
+    def check_fetched(self, path: Path) -> None:
+        """Raise OSError if its last refresh failed, so that nothing is built on a wrong copy."""
+
     def write(self, path: Path, data: bytes) -> None:
         """Once it returns, no kill and no cut loses the data. Raises OSError."""
         write_atomic(path, data)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 1 if sys.platform == "linux" else 0.1
 _REMOTE_LOOK_SECONDS = 0.4
 _SETTLE_SECONDS = 1.5
+_PASSING_FAILURES = 10
 
 Words = Callable[[], Sequence[str] | None]
 
@@ -54,7 +55,7 @@ class Follower:
         await done.wait()
 
     async def lines(self) -> AsyncIterator[Line]:
-        last_said = ""
+        last_said, failures = "", 0
         while True:
             waiting = len(self._waiting)
             try:
@@ -68,7 +69,7 @@ class Follower:
                         await asyncio.sleep(0)  # A burst of lines must not hold up the answers.
                 if last_said:
                     log.info("The server's log is being read again.")
-                last_said = ""
+                last_said, failures = "", 0
                 self._release(waiting)
                 waiting = 0
                 await self._source.wait_for_change()
@@ -78,7 +79,8 @@ class Follower:
                 )
                 if not last_said:
                     log.warning("%s", last_said := str(problem))
-                self._release(waiting if isinstance(error, OSError) else 0)
+                failures = failures + 1 if isinstance(error, OSError) else 0
+                self._release(waiting if failures > _PASSING_FAILURES else 0)
                 await asyncio.sleep(_REMOTE_LOOK_SECONDS)
 
     def close(self) -> None:

@@ -73,13 +73,15 @@ class LogFile:
         while latest := self._open_latest():
             try:
                 chunk = self._next_chunk(latest)
+                is_unread = chunk is not None and not self._place.offset
+                archived = self._first_archived_chunk() if is_unread else b""
             except BaseException:
                 latest.close()
                 raise
             if chunk is None:
                 latest.close()
                 yield from self._finish_rotated_file()
-            elif not self._place.offset and (archived := self._first_archived_chunk()):
+            elif archived:
                 latest.close()  # The file we were waiting for has come and gone already.
                 yield self._take(archived)
             else:

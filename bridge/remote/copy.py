@@ -19,7 +19,7 @@ from bridge.common.files import make_folder, write_atomic
 from bridge.common.paths import Paths
 from bridge.common.server_folder import Stamp
 
-_YOUNG_SECONDS, _DOUBT_SECONDS = 5, 0.5
+_YOUNG_SECONDS = 5
 _SMALL_BYTES = 64 * 1024
 
 
@@ -51,9 +51,6 @@ class Copy:
             return Stamp(status.st_size, status.st_mtime)
         return None
 
-    def is_doubtful(self, path: Path) -> bool:
-        return bool((stamp := self.stamp(path)) and stamp.changed % 1 == _DOUBT_SECONDS)
-
     def is_unsent(self, path: Path) -> bool:
         return self._record(path).exists()
 
@@ -62,7 +59,8 @@ class Copy:
             return []
         with self._locked():  # Windows deletes no file that is being read.
             changes = [*filter(None, map(_read_change, records))]
-        return [self.root / change.name for change in changes if change.since <= before]
+        # One from the future is of a clock that has been set back.
+        return [self.root / c.name for c in changes if not before < c.since <= time.time()]
 
     def change(self, path: Path, data: bytes | None) -> None:
         """None deletes it."""
@@ -147,7 +145,7 @@ def _lasting(path: Path, stamp: Stamp) -> Stamp:
     file that is new gets a time that matches none, and is read again when it is next wanted."""
     is_young = abs(time.time() - stamp.changed) < _YOUNG_SECONDS
     is_doubtful = is_young and stamp.size <= _SMALL_BYTES and not is_archive(path)
-    return stamp._replace(changed=stamp.changed + _DOUBT_SECONDS * is_doubtful)
+    return stamp._replace(changed=stamp.changed + 0.5 * is_doubtful)
 
 
 def _set_time(path: Path, stamp: Stamp) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import stat
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -23,7 +22,6 @@ MAX_DOWNLOAD_BYTES = 32 * 2**20
 MAX_ARCHIVE_BYTES = 512 * 2**20
 
 BLOCK_BYTES = 256 * 1024  # One at a time, so that the log's lines do not wait behind a jar.
-_ANY_FILE = Entry(Stamp(0, -1), stat.S_IFREG, (None, None))
 
 
 class Downloads:
@@ -34,7 +32,7 @@ class Downloads:
         self._parts = paths.private / "downloads"
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         self._files_at_once, self._archives_at_once = asyncio.Semaphore(16), asyncio.Semaphore(2)
-        self._last_failures: dict[Path, str] = {}
+        self.failures: dict[Path, str] = {}
 
     async def walk(self, path: Path, parts: Sequence[str], names_only: bool) -> None:
         """`parts` are a pattern's. `**` stands for any folders, and comes next to last."""
@@ -42,12 +40,12 @@ class Downloads:
             path, parts = path / parts[0], parts[1:]
         session, name = await self._link.session(), self._copy.name_of(path)
         try:
-            if not (parts or names_only) and self._copy.is_doubtful(path):
-                await self._update(path, _ANY_FILE, names_only)  # A look first would only delay it.
-            elif not parts:
+            if not parts:
                 await self._update(path, await session.stat(name), names_only)
             else:
-                await self._walk_folder(path, await session.listing(name), parts, names_only)
+                listed = await session.listing(name)
+                self.failures.pop(path, None)
+                await self._walk_folder(path, listed, parts, names_only)
         except OSError as error:
             self._note_failure(path, error)
 
@@ -76,18 +74,17 @@ class Downloads:
                 folder.rmdir()
 
     async def _update(self, path: Path, entry: Entry | None, names_only: bool) -> None:
-        before = None
         try:
             async with self._turns.setdefault(path, asyncio.Lock()):
                 before = self._copy.stamp(path)
                 if before != (entry and entry.stamp) and not self._copy.is_unsent(path):
                     await self._replace(path, before, entry, names_only)
-        except FileNotFoundError:
-            self._copy.drop(path, before)
+                if not names_only:
+                    self.failures.pop(path, None)
+        except FileNotFoundError:  # It has gone since it was listed.
+            pass
         except OSError as error:
             self._note_failure(path, error)
-            with contextlib.suppress(OSError):  # Or the store would take it for free to write.
-                self._copy.take(path, None, b"", Stamp(0, 0))
 
     async def _replace(
         self, path: Path, before: Stamp | None, entry: Entry | None, names_only: bool
@@ -132,6 +129,6 @@ class Downloads:
         return part, file.stamp
 
     def _note_failure(self, path: Path, error: OSError) -> None:
-        if self._last_failures.get(path) != (reason := cause(error)):
-            self._last_failures[path] = reason
+        if self.failures.get(path) != (reason := cause(error)):
+            self.failures[path] = reason
             log.warning("Cannot fetch the server's %s: %s.", self._copy.name_of(path), reason)

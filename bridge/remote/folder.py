@@ -7,9 +7,8 @@ import io
 import os
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, Self, cast
 
 from bridge.common.errors import BridgeError, ConfigError, LinkError
 from bridge.common.files import make_folder, older_log
@@ -84,6 +83,11 @@ class SftpFolder(ServerFolder):
         job = asyncio.wrap_future(self._link.start(download()))
         await asyncio.wait([job], timeout=seconds)
         return job.done() and not job.cancelled() and job.result()
+
+    def check_fetched(self, path: Path) -> None:
+        failures = (self._downloads.failures.get(part) for part in (path, *path.parents))
+        if (reason := next(filter(None, failures), None)) and not self._copy.is_unsent(path):
+            raise OSError(errno.EIO, reason)
 
     def write(self, path: Path, data: bytes) -> None:
         if not self._has(path):
@@ -172,33 +176,34 @@ class SftpFolder(ServerFolder):
         return waiting if count else ""
 
 
-class _Reader(io.RawIOBase):
-    """The file as far as it went when it was opened."""
-
-    _release: Callable[[], object] | None = None
+class _Reader:
+    """The file as far as it went when it was opened. It is no `io` class, which the garbage
+    collector would close from inside any code, even the link's own."""
 
     def __init__(self, link: Link, name: str) -> None:
-        async def release() -> None:
-            self._session.release(self._file.handle)
-
         self._link, self._offset = link, 0
         self._session = link.run(link.session())
         self._file = link.run(self._session.open(name))
-        self._release = lambda: link.start(release())
         self.stamp = self._file.stamp
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         starts = {os.SEEK_SET: 0, os.SEEK_CUR: self._offset, os.SEEK_END: self.stamp.size}
         self._offset = starts[whence] + offset
         return self._offset
 
-    def read(self, size: int = -1) -> bytes:
-        most = size if size >= 0 else self.stamp.size
-        data = self._link.run(self._session.read(self._file, self._offset, most))
+    def read(self, size: int) -> bytes:
+        data = self._link.run(self._session.read(self._file, self._offset, size))
         self._offset += len(data)
         return data
 
     def close(self) -> None:
-        if self._release:
-            self._release()
-        self._release = None
+        async def release() -> None:
+            self._session.release(self._file.handle)
+
+        self._link.start(release())

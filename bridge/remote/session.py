@@ -27,6 +27,7 @@ _SLOWEST_BYTES_A_SECOND = 20_000
 _REQUESTS_AT_ONCE = 32
 _PLAIN_NAME = re.compile(r"[^./\\:\x00][^/\\:\x00]*")  # No other may name a file in the copy.
 _MISSING = asyncssh.SFTPNoSuchFile, asyncssh.SFTPNoSuchPath, asyncssh.SFTPNotADirectory
+_NOT_ALLOWED = asyncssh.SFTPPermissionDenied, asyncssh.SFTPOpUnsupported, asyncssh.SFTPFailure
 _CUT = asyncssh.SFTPNoConnection, asyncssh.SFTPConnectionLost
 
 
@@ -174,7 +175,8 @@ class Session:
                 with contextlib.suppress(asyncssh.SFTPOpUnsupported):
                     await file.fsync()
                 if like and self._address.user == "root":  # Else the server might be shut out.
-                    await file.setstat(SFTPAttrs(uid=like.owner[0], gid=like.owner[1]))
+                    with contextlib.suppress(*_NOT_ALLOWED):
+                        await file.setstat(SFTPAttrs(uid=like.owner[0], gid=like.owner[1]))
 
     async def rename(self, name: str, new_name: str) -> None:
         """The new name must be free."""

@@ -41,6 +41,7 @@ def load(
 ) -> Document:
     """If the file still holds what is `known`, it is not decoded again."""
     try:
+        server.check_fetched(path)
         now, status = time.time_ns(), path.stat()
         if status.st_size > MAX_STORE_FILE_BYTES:
             raise InvalidError("it is over {limit} MiB", limit=MAX_STORE_FILE_BYTES >> 20)

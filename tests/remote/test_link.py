@@ -191,10 +191,22 @@ def fail_to_read(ending, times):
 
 def test_a_store_file_that_cannot_be_fetched_is_not_written_over(wings, home, stored):
     wings.before = fail_to_read("global.json", 99)
-    assert shell(home.folder, "stock", "3").returncode == 1
+    done = shell(home.folder, "stock", "3")
+    assert (done.returncode, "Cannot read sftp://" in done.stdout) == (1, True)
 
     wings.before = lambda *_: None
     assert shell_data(home.folder, "db", "get", "shop", "global", "stock") == {"value": 0}
+
+
+def test_init_changes_no_properties_that_it_could_not_fetch(server, wings, wire, home):
+    before = (server.folder / "server.properties").read_bytes()
+    wings.before = fail_to_read("server.properties", 99)
+
+    assert "Cannot read sftp://" in shell(home.folder, "init", "--yes").stdout
+
+    wings.before = lambda *_: None
+    shell(home.folder, "db", "save")
+    assert (server.folder / "server.properties").read_bytes() == before
 
 
 def test_an_archive_that_fails_at_first_is_read_later(server, wings, wire, home, start_daemon):

@@ -155,6 +155,13 @@ def test_a_port_that_answers_is_kept_and_any_other_becomes_the_servers(
     assert "rconPort" not in login_file(home).read_text()
 
 
+def test_a_password_takes_the_place_of_a_saved_key_that_is_gone(server, wings, home):
+    wings.rent_out(server.folder, home.folder, sshKey="gone", password="")
+
+    assert init(home, wings.url(server.folder)).returncode == 0
+    assert "sshKey" not in login_file(home).read_text()
+
+
 def test_yes_needs_the_password_in_its_variable(server, wings, home):
     assert "DBWAPI_SFTP_PASSWORD" in init(home, wings.url(server.folder), env={}).stdout
 

@@ -13,7 +13,7 @@ from bridge.cli.setup import add_provider, bukkit
 from bridge.cli.setup.chat_step import set_up_chat
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.language_step import set_up_language, system_language
-from bridge.cli.setup.port_step import settle_rcon_port
+from bridge.cli.setup.port_step import forget_forwarded_port, settle_rcon_port
 from bridge.cli.setup.prompts import choose, confirm, done, heading, remark, say, show, warn
 from bridge.cli.setup.rcon_settings import PASSWORD, RconSettings
 from bridge.cli.setup.start_command import start_command
@@ -150,10 +150,10 @@ class _Init:
     def _set_up_rcon(self) -> None:
         heading("RCON, through which the bridge answers players")
         changes = self._rcon.needed_changes(self._kind, self._overrides)
-        if self._paths.is_remote:
-            port = settle_rcon_port(self._server, may_ask=not self._options.yes)
-            if port and str(port) != self._rcon.values.get("rcon.port"):
-                changes["rcon.port"] = str(port)
+        may_ask = not self._options.yes
+        port = self._paths.is_remote and settle_rcon_port(self._server, may_ask=may_ask)
+        if port and str(port) != self._rcon.values.get("rcon.port"):
+            changes["rcon.port"] = str(port)
         if changes:
             self._show_changes(changes)
             if self._agrees(_("Make this change?"), default=True):
@@ -162,6 +162,8 @@ class _Init:
                 done("Saved server.properties. Every other line is as it was.")
         else:
             done("server.properties has what the bridge needs.")
+        if port and str(port) == self._rcon.values.get("rcon.port"):
+            forget_forwarded_port(self._server)
 
         if not self._rcon.is_on:
             warn("RCON is off, so the bridge cannot answer anyone yet.")

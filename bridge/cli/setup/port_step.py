@@ -4,8 +4,11 @@ from msgspec.structs import replace
 
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import ask, remark, warn
-from bridge.common.i18n import _
+from bridge.common.errors import ConfigError
+from bridge.common.i18n import N_, _
 from bridge.remote.login import load_login, save_login
+
+_TAKEN = N_("That is the game's port, or SFTP's. RCON needs another.")
 
 
 def settle_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
@@ -13,18 +16,22 @@ def settle_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
     listens on another is forwarded, and is kept with the login."""
     login, given = load_login(server.paths), server.overrides.rcon_port
     own = as_port(server.game.properties.get("rcon.port", "25575"))
+    taken = login.address.port, as_port(server.game.properties.get("server-port"))
+    if given and given in taken:
+        raise ConfigError(_TAKEN)
     if not server.rcon_problem():
         if given:
             save_login(server.paths, replace(login, rcon_port=None if given == own else given))
         return None
     if login.rcon_in_clear and not given:
         remark("RCON needs a port of its own. In your panel, add one under Network or Ports.")
-        taken = login.address.port, as_port(server.game.properties.get("server-port"))
         given = _ask_for_port(login.rcon_port or own, taken) if may_ask else None
-    if given in (None, login.rcon_port):
-        return None
-    save_login(server.paths, replace(login, rcon_port=None))
-    return given
+    return None if given == login.rcon_port else given
+
+
+def forget_forwarded_port(server: Inspection) -> None:
+    """Once `rcon.port` is the one that was asked for."""
+    save_login(server.paths, replace(load_login(server.paths), rcon_port=None))
 
 
 def as_port(text: str) -> int | None:
@@ -38,6 +45,6 @@ def _ask_for_port(default: int | None, taken: tuple[int | None, ...]) -> int:
         if not port:
             warn("Type a number from 1 to {last}.", last=65_535)
         elif port in taken:
-            warn("That is the game's port, or SFTP's. RCON needs another.")
+            warn(_TAKEN)
         else:
             return port

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 import javaproperties
 import msgspec
 
-from bridge.common.files import explaining_writes, save_config
+from bridge.common.errors import ConfigError
+from bridge.common.files import cannot_read, explaining_writes, save_config
 from bridge.common.paths import Paths
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import decode, read_bytes
@@ -118,6 +119,10 @@ class RconSettings:
         return self.values.get(key, default).lower() == "true"
 
     def _read(self) -> str:
+        try:
+            self._folder.check_fetched(self._path)
+        except OSError as error:
+            raise ConfigError(cannot_read(self._folder.where(self._path), error)) from None
         return (read_bytes(self._path) or b"").decode(_BYTE_FOR_BYTE)
 
 

@@ -67,8 +67,10 @@ class RemoteStep:
         login = replace(self._before or Login(self._url, ""), url=self._url, host_key=host_key)
         if ssh_key:
             login = replace(login, ssh_key=str(Path(ssh_key).expanduser().absolute()), password="")
+        elif os.environ.get(PASSWORD_VARIABLE) or not Path(login.ssh_key).is_file():
+            login = replace(login, ssh_key="")
         login = replace(login, rcon_host=overrides.rcon_host or login.rcon_host)
-        login, has_tunnel = self._log_in(login, overrides.rcon_port)
+        login, has_tunnel = self._log_in(login, overrides.rcon_port or login.rcon_port)
         if has_tunnel and not in_clear:
             done("RCON will go through an SSH tunnel.")
         else:
@@ -89,8 +91,8 @@ class RemoteStep:
         for _try in range(0 if self._yes else _MORE_TRIES):
             try:
                 return login, asyncio.run(_look(login, rcon_port))
-            except LoginError:
-                warn("That login does not work.")
+            except LoginError as error:
+                warn(str(error) if login.ssh_key else _("That login does not work."))
             login = self._with_typed_password(login)
         return login, asyncio.run(_look(login, rcon_port))
 

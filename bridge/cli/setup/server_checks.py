@@ -60,7 +60,7 @@ def log(server: Inspection) -> Iterator[Finding]:
 
 
 def rcon(server: Inspection) -> Iterator[Finding]:
-    settings = RconSettings(server.paths)
+    settings = RconSettings(server.paths, server.folder)
     if not (settings.is_on or server.overrides.rcon_password):
         yield broken("It is off in server.properties, so nobody can be answered.", _RUN_INIT)
         return

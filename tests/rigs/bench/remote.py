@@ -16,6 +16,7 @@ from tests.sftp import OpenSsh, Wire
 from tests.standin import Server
 
 _SECONDS_EACH_WAY, _IDLE_SECONDS, _COMMANDS = 0.1, 30, 30
+_SETTLING_SECONDS = 5  # Just after it connects, the bridge is busy with the datapack and the jars.
 _HEADERS_BYTES = 2 * 52  # Of a TCP packet, and of the one that acknowledges it.
 
 
@@ -41,6 +42,7 @@ def _measure(cleanup: contextlib.ExitStack, how: str, has_tunnel: bool) -> Itera
     cleanup.callback(daemon.stop)
     daemon.wait_for("Connected", timeout=60)
 
+    time.sleep(_SETTLING_SECONDS)
     times = []
     for _ in range(_COMMANDS):
         time.sleep(random.uniform(0.5, 1.5))
@@ -54,7 +56,7 @@ def _measure(cleanup: contextlib.ExitStack, how: str, has_tunnel: bool) -> Itera
     times = [seconds_for(partial(shell_data, folder / "home", *words, str(n))) for n in range(5)]
     yield Row("The same: `dbwapi db set` from a shell", f"worst {max(times):.2f} s")
 
-    time.sleep(5)
+    time.sleep(_SETTLING_SECONDS)
     for wire in wires:
         wire.bytes = wire.packets = 0
     time.sleep(_IDLE_SECONDS)
