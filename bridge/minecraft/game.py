@@ -39,7 +39,7 @@ from bridge.minecraft.world import Flags, read_flags, running_world, save_flags
 
 log = logging.getLogger(__name__)
 
-_SETTINGS_FILES = "server.properties", "bukkit.yml", "spigot.yml", "commands.yml"
+_SETTINGS_FILES = "server.properties", "ops.json", "bukkit.yml", "spigot.yml", "commands.yml"
 _ACTION_BAR_SECONDS = 2  # One that has waited longer is out of date.
 _RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5

@@ -19,7 +19,7 @@ from bridge.common.files import make_folder, write_atomic
 from bridge.common.paths import Paths
 from bridge.common.server_folder import Stamp
 
-_YOUNG_SECONDS = 5
+_YOUNG_SECONDS, _DOUBT_SECONDS = 5, 0.5
 _SMALL_BYTES = 64 * 1024
 
 
@@ -50,6 +50,9 @@ class Copy:
             status = path.stat()
             return Stamp(status.st_size, status.st_mtime)
         return None
+
+    def is_doubtful(self, path: Path) -> bool:
+        return bool((stamp := self.stamp(path)) and stamp.changed % 1 == _DOUBT_SECONDS)
 
     def is_unsent(self, path: Path) -> bool:
         return self._record(path).exists()
@@ -145,7 +148,7 @@ def _lasting(path: Path, stamp: Stamp) -> Stamp:
     file that is new gets a time that matches none, and is read again when it is next wanted."""
     is_young = abs(time.time() - stamp.changed) < _YOUNG_SECONDS
     is_doubtful = is_young and stamp.size <= _SMALL_BYTES and not is_archive(path)
-    return stamp._replace(changed=stamp.changed + 0.5 * is_doubtful)
+    return stamp._replace(changed=stamp.changed + _DOUBT_SECONDS * is_doubtful)
 
 
 def _set_time(path: Path, stamp: Stamp) -> None:

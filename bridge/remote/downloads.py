@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import stat
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -22,6 +23,7 @@ MAX_DOWNLOAD_BYTES = 32 * 2**20
 MAX_ARCHIVE_BYTES = 512 * 2**20
 
 BLOCK_BYTES = 256 * 1024  # One at a time, so that the log's lines do not wait behind a jar.
+_ANY_FILE = Entry(Stamp(0, -1), stat.S_IFREG, (None, None))
 
 
 class Downloads:
@@ -40,7 +42,9 @@ class Downloads:
             path, parts = path / parts[0], parts[1:]
         session, name = await self._link.session(), self._copy.name_of(path)
         try:
-            if not parts:
+            if not (parts or names_only) and self._copy.is_doubtful(path):
+                await self._update(path, _ANY_FILE, names_only)  # A look first would only delay it.
+            elif not parts:
                 await self._update(path, await session.stat(name), names_only)
             else:
                 listed = await session.listing(name)
@@ -74,6 +78,7 @@ class Downloads:
                 folder.rmdir()
 
     async def _update(self, path: Path, entry: Entry | None, names_only: bool) -> None:
+        before = None
         try:
             async with self._turns.setdefault(path, asyncio.Lock()):
                 before = self._copy.stamp(path)
@@ -81,8 +86,8 @@ class Downloads:
                     await self._replace(path, before, entry, names_only)
                 if not names_only:
                     self.failures.pop(path, None)
-        except FileNotFoundError:  # It has gone since it was listed.
-            pass
+        except FileNotFoundError:
+            self._copy.drop(path, before)
         except OSError as error:
             self._note_failure(path, error)
 
