@@ -14,6 +14,8 @@ from pathlib import Path
 
 import asyncssh
 
+from tests.mock_provider import free_port
+
 USER, PASSWORD = "steve.1a2b3c4d", "Panel-Password-4711"
 _PEERS = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
 RCLONE = shutil.which("rclone") or shutil.which("rclone", path=_PEERS / "rclone" / "bin")
@@ -27,8 +29,7 @@ class SftpHost:
         self.root, self._own = root, own_folder
         own_folder.mkdir(parents=True, exist_ok=True)
         self.key = self._make_key("host_key")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
 
     def url(self, folder, port=None):
         inside = folder.relative_to(self.root).as_posix().removeprefix(".")
