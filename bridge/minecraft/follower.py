@@ -55,7 +55,7 @@ class Follower:
         await done.wait()
 
     async def lines(self) -> AsyncIterator[Line]:
-        last_said, failures = "", 0
+        is_failing, failures = False, 0
         while True:
             waiting = len(self._waiting)
             try:
@@ -67,18 +67,16 @@ class Follower:
                         yield line
                     if len(chunk) == CHUNK_BYTES:
                         await asyncio.sleep(0)  # A burst of lines must not hold up the answers.
-                if last_said:
+                if is_failing:
                     log.info("The server's log is being read again.")
-                last_said, failures = "", 0
+                is_failing, failures = False, 0
                 self._release(waiting)
                 waiting = 0
                 await self._source.wait_for_change()
             except (OSError, LinkError) as error:
-                problem = (
-                    cannot_read(self.file.path, error) if isinstance(error, OSError) else error
-                )
-                if not last_said:
-                    log.warning("%s", last_said := str(problem))
+                if not is_failing:
+                    log.warning("%s", self._explain(error))
+                is_failing = True
                 failures = failures + 1 if isinstance(error, OSError) else 0
                 self._release(waiting if failures > _PASSING_FAILURES else 0)
                 await asyncio.sleep(_REMOTE_LOOK_SECONDS)
@@ -86,6 +84,9 @@ class Follower:
     def close(self) -> None:
         self._source.close()
         self.file.close()
+
+    def _explain(self, error: OSError | LinkError) -> str:
+        return cannot_read(self.file.path, error) if isinstance(error, OSError) else str(error)
 
     def _release(self, count: int) -> None:
         for _ in range(count):

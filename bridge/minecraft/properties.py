@@ -15,6 +15,8 @@ from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import read_bytes
 from bridge.minecraft.world import find_world, worlds_instead_of
 
+USUAL_RCON_PORT = 25575
+
 
 @dataclass(frozen=True)
 class Overrides:
@@ -101,6 +103,10 @@ class Properties:
     def broadcasts_rcon(self) -> bool:
         return self.flag("broadcast-rcon-to-ops", default=True)
 
+    @property
+    def rcon_port(self) -> int | None:
+        return as_port(self.get("rcon.port", str(USUAL_RCON_PORT)))
+
     def rcon_login(self, overrides: Overrides, folder: ServerFolder = LOCAL) -> RconLogin:
         """Raises ConfigError if, by this file, nobody can log in."""
         password = overrides.rcon_password or Secret(self._raw("rcon.password"))
@@ -112,8 +118,7 @@ class Properties:
                 path=folder.where(self._paths.properties),
             )
         place = folder.rcon_place
-        port = str(overrides.rcon_port or place.port or self.get("rcon.port", "25575"))
-        if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 2**16):
+        if not (port := overrides.rcon_port or place.port or self.rcon_port):
             raise ConfigError(
                 "rcon.port in {path} is not a port. Set it to a number from 1 to 65535, such as "
                 "25575, and restart the server.",
@@ -121,8 +126,13 @@ class Properties:
             )
         host = overrides.rcon_host or place.host or self.get("rcon.ip") or self.get("server-ip")
         return RconLogin(
-            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, int(port), password, folder
+            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, port, password, folder
         )
 
     def _raw(self, key: str) -> str:
         return self._exact.get(key, self._folded.get(key, ""))
+
+
+def as_port(text: str) -> int | None:
+    is_number = text.isascii() and text.isdigit() and len(text) <= 5
+    return int(text) if is_number and 0 < int(text) < 2**16 else None

@@ -1,11 +1,14 @@
 """`dbwapi init` on a rented server: which port RCON can be reached on."""
 
+import unicodedata
+
 from msgspec.structs import replace
 
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import ask, remark, warn
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, _
+from bridge.minecraft.properties import as_port
 from bridge.remote.login import load_login, save_login
 
 _TAKEN = N_("That is the game's port, or SFTP's. RCON needs another.")
@@ -15,7 +18,7 @@ def settle_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
     """Return what `rcon.port` should become, if anything. A port that answers though the server
     listens on another is forwarded, and is kept with the login."""
     login, given = load_login(server.paths), server.overrides.rcon_port
-    own = as_port(server.game.properties.get("rcon.port", "25575"))
+    own = server.game.properties.rcon_port
     taken = login.address.port, as_port(server.game.properties.get("server-port"))
     if given and given in taken:
         raise ConfigError(_TAKEN)
@@ -34,14 +37,10 @@ def forget_forwarded_port(server: Inspection) -> None:
     save_login(server.paths, replace(load_login(server.paths), rcon_port=None))
 
 
-def as_port(text: str) -> int | None:
-    text = text.strip()
-    return int(text) if text.isdecimal() and len(text) <= 5 and 0 < int(text) < 2**16 else None
-
-
 def _ask_for_port(default: int | None, taken: tuple[int | None, ...]) -> int:
     while True:
-        port = as_port(ask(_("That port's number"), str(default or "") or None))
+        typed = ask(_("That port's number"), str(default or "") or None)
+        port = as_port(unicodedata.normalize("NFKC", typed))
         if not port:
             warn("Type a number from 1 to {last}.", last=65_535)
         elif port in taken:

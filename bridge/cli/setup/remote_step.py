@@ -10,14 +10,13 @@ import javaproperties
 from asyncssh import SSHKey
 from msgspec.structs import replace
 
-from bridge.cli.setup.port_step import as_port
 from bridge.cli.setup.prompts import ask, confirm, done, heading, remark, say, warn
 from bridge.common.errors import BridgeError, ConfigError, InvalidError, LoginError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.config.decoding import MAX_CONFIG_BYTES
-from bridge.minecraft.properties import Overrides
+from bridge.minecraft.properties import USUAL_RCON_PORT, Overrides, as_port
 from bridge.remote.copy import Copy
 from bridge.remote.login import (
     PASSWORD_VARIABLE,
@@ -30,7 +29,6 @@ from bridge.remote.session import Session, host_key_of
 from bridge.remote.uploads import spare_name
 from bridge.terminal.control_client import ask_daemon
 
-_USUAL_PORT = 25575
 _MORE_TRIES = 2
 
 
@@ -153,5 +151,5 @@ async def _look(login: Login, rcon_port: int | None) -> bool:
         properties: dict[str, str] = {}
         with contextlib.suppress(ValueError):  # The next step says what is wrong with it.
             properties = javaproperties.loads(data)
-        port = rcon_port or as_port(properties.get("rcon.port", "")) or _USUAL_PORT
+        port = rcon_port or as_port(properties.get("rcon.port", "").strip()) or USUAL_RCON_PORT
         return await session.allows_tunnel(login.rcon_host or "127.0.0.1", port)
