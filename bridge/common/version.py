@@ -1,2 +1,2 @@
 NAME = "AI DataBase wAPI bridge"
-VERSION = "0.1.0"
+VERSION = "0.3.0"
