@@ -41,7 +41,9 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 SOME_QUESTIONS = "some"
-"""Names the one obstacle that leaves other questions answered."""
+REPLIES = "replies"
+PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES}
+"""The names of the obstacles that leave other questions answered."""
 
 LINK_DROPPED = N_("The link to the server dropped. Try again.")
 
@@ -87,6 +89,7 @@ class Host:
         self._obstacles: dict[str, Callable[[], object]] = {
             "bridge": lambda: not is_daemon and _(_NOT_RUNNING),
             "rcon": lambda: self.game.problem,
+            REPLIES: self.game.reply_problem,
             "log": self.log_reader.problem,
             "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
             "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),

@@ -9,6 +9,9 @@ from tests.harness import HOMES, NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider, MockWebhook, free_port
 from tests.sftp import RCLONE, Rclone
 from tests.standin import Server
+from tests.standin.flavors import FLAVORS
+
+CROWD = 16  # More than Paper names in any form of `list`.
 
 settings.register_profile(
     "seeded",
@@ -28,9 +31,18 @@ _END_TO_END = tuple(
 def pytest_addoption(parser):
     summary = "Run just the end-to-end tests, with each server behind rclone's SFTP."
     parser.addoption("--over-sftp", action="store_true", help=summary)
+    summary = f"Run just the end-to-end tests, on this kind of server with {CROWD} more players."
+    parser.addoption("--crowded", choices=FLAVORS, help=summary)
 
 
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("crowded"):
+        items[:] = [
+            item
+            for item in items
+            if {"start_daemon", "server"} <= {*item.fixturenames}
+            and item.nodeid.startswith(_END_TO_END)
+        ]
     if config.getoption("over_sftp"):
         items[:] = [
             item
@@ -100,7 +112,11 @@ def make_server(request, tmp_path, cleanup):
 
 
 @pytest.fixture
-def server(make_server):
+def server(request, make_server):
+    if kind := request.config.getoption("crowded"):
+        server = make_server(kind)
+        server.fill(CROWD)
+        return server
     return make_server()
 
 

@@ -93,6 +93,10 @@ class RconLostError(RconError):
     """The reply had begun, or else the command is most likely still in the server's queue."""
 
 
+class ReplyError(RconError):
+    """The server's reply to a command was cut short, or not understood."""
+
+
 class AiErrorKind(StrEnum):
     RATE_LIMITED = "RATE_LIMITED"
     ALL_FAILED = "ALL_FAILED"

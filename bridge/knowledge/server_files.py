@@ -20,6 +20,7 @@ from bridge.common.text import shorten
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog, Job, Order
 from bridge.knowledge.upkeep import Upkeep, Worker, cache_file
+from bridge.minecraft import datapacks
 from bridge.minecraft.content import sources
 from bridge.minecraft.content.summary import Summary
 
@@ -32,6 +33,7 @@ MAX_JAR_SECONDS = 15
 
 _CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
 _LISTING_SECONDS = 1
+_LIBRARY_PACK = "file/aidbwapi"
 # It is given our import path, since the bridge and its libraries need not be installed.
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -48,7 +50,7 @@ class ServerFiles:
         self._catalog: Catalog | None = None
         self._worker = Worker()
         self._failed = b""
-        self._listing = ""
+        self._enabled: list[str] | None = None
         self._is_refreshed = False
         self.upkeep = Upkeep(host, self._update)
         self.problem: str | None = None
@@ -127,19 +129,20 @@ class ServerFiles:
     async def _survey(self) -> Order:
         game, root = self._host.game, self._host.paths.server
         world, server = game.properties.world, game.kind
-        if packs := await asyncio.to_thread(sources.datapacks_on_disk, world):
+        packs = await asyncio.to_thread(datapacks.datapacks_on_disk, world)
+        packs.pop(_LIBRARY_PACK, None)
+        if packs:
             try:
                 async with asyncio.timeout(_LISTING_SECONDS):
-                    self._listing = await game.rcon.run("datapack list enabled")
+                    self._enabled = await datapacks.enabled_now(game.runner, world)
             except RconError:
-                self._listing = ""
+                self._enabled = None
             except TimeoutError:
                 pass  # It lags, and its last word is newer than level.dat.
 
         def find() -> list[sources.Source]:
-            return sources.find_sources(
-                root, server, sources.enabled_datapacks(world, packs, self._listing)
-            )
+            enabled = (self._enabled or datapacks.enabled_at_next_start(world)) if packs else []
+            return sources.find_sources(root, server, [packs[id] for id in enabled if id in packs])
 
         return Order(os.fsencode(root), server, await asyncio.to_thread(find), language())
 

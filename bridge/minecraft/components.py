@@ -15,11 +15,6 @@ _JOINER = "\u200d"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def commands(head: str, spans: Iterable[Span]) -> Iterator[str]:
-    """Yield `head` with a component, as often as it takes to show all of the text."""
-    return (f"{head} {component}" for component in split(spans, byte_size(head)))
-
-
 def split(spans: Iterable[Span], head_bytes: int, margin: Span | None = None) -> Iterator[str]:
     """Yield components that each fit a command. `margin` starts every line of them.
 

@@ -26,11 +26,13 @@ from bridge.events import (
     RconLost,
     ServerPhase,
 )
-from bridge.minecraft import components
+from bridge.minecraft import components, server_commands
 from bridge.minecraft.chat_plugins import CHAT_PLUGIN_SETTINGS, ChatPlugins, find_chat_plugins
+from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.loglines import ChatLine, Presence
 from bridge.minecraft.outbox import Outbox
-from bridge.minecraft.players import cached_players, op_levels
+from bridge.minecraft.player_search import PlayerSearch
+from bridge.minecraft.players import cached_players, op_levels, recent_players
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
@@ -65,10 +67,16 @@ class Game:
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides, folder))
+        self.runner = CommandRunner(self.rcon, clock)
+        search = PlayerSearch(
+            self.runner,
+            lambda: self.kind.has_data_commands,
+            lambda: recent_players(paths, self.properties.world, folder, clock()),
+        )
         # The file is only a hint: it outlives a move to another kind of server.
-        self.roster = Roster(self.rcon, events, (paths.server / "bukkit.yml").exists)
+        self.roster = Roster(self.rcon, search, events, (paths.server / "bukkit.yml").exists)
         self.outbox = Outbox(
-            self.rcon,
+            self.runner,
             self.roster,
             paths.outbox,
             clock,
@@ -104,7 +112,14 @@ class Game:
     @property
     def is_bukkit(self) -> bool:
         """Whether this is Paper, Spigot or one of their kin, which log slash commands."""
-        return self._has_logged_like_bukkit or self.roster.takes_prefix
+        return self._has_logged_like_bukkit or bool(self.roster.namespace)
+
+    def reply_problem(self) -> str | None:
+        """Describe the latest reply that was cut short or not understood."""
+        error = self.runner.problem()
+        if error and str(error) != str(self.problem):
+            return str(error)
+        return self.roster.problem()
 
     def _note_chat(self, line: ChatLine) -> None:
         self._has_logged_like_bukkit |= line.is_on_chat_thread
@@ -219,10 +234,11 @@ class Game:
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
         """It is dropped if the server has no time for it soon."""
-        head = f"execute as {player.uuid} run title @s actionbar"
+        command = partial(server_commands.show_action_bar, player.uuid)
+        component = next(components.split(spans, len(command("").text)))
         with contextlib.suppress(TimeoutError, RconError):
             async with asyncio.timeout(_ACTION_BAR_SECONDS):
-                await self.rcon.run_when_idle(next(components.commands(head, spans)))
+                await self.runner.run_when_idle(command(component))
 
     async def keep_connected(self) -> None:
         """Connect now and whenever asked, saying once what is in the way."""
@@ -248,7 +264,9 @@ class Game:
                 last_said, pause, connection = "", _FIRST_PAUSE_SECONDS, self.rcon.connections
                 log.info("Connected to the server over RCON.")
                 self._events.emit(RconConnected())
-            await wait_for_event(self._should_connect, None)
+            # Players who could not be identified may be in the user cache a moment later.
+            seconds = _LONGEST_PAUSE_SECONDS if self.roster.unidentified else None
+            await wait_for_event(self._should_connect, seconds)
 
     def _note_drop(self, loop: asyncio.AbstractEventLoop) -> None:
         if not self.problem:  # Else the retries have a pace of their own.

@@ -2,28 +2,24 @@
 
 import asyncio
 import contextlib
-import logging
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bridge.common.errors import RconError, RconLostError
+from bridge.common.errors import RconError, RconLostError, ReplyError
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import Span
-from bridge.minecraft import components
+from bridge.minecraft import components, server_commands
+from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.outbox_file import ChatMessage, OutboxFile
-from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
-
-log = logging.getLogger(__name__)
 
 KEEP_SECONDS = 600
 MAX_KEPT_LENGTH = 4_000_000
 
-_BY_UUID = "execute as {} run tellraw @s"
-_HEAD_BYTES = len(_BY_UUID.format("0" * 36))
+_HEAD_BYTES = len(server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip())
 _SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
 
 
@@ -38,7 +34,7 @@ class _Queue:
 class Outbox:
     def __init__(
         self,
-        rcon: Rcon,
+        runner: CommandRunner,
         roster: Roster,
         path: Path,
         clock: Callable[[], float],
@@ -46,7 +42,7 @@ class Outbox:
         wait_for_server: Callable[[float], Awaitable[None]],
     ) -> None:
         """Unless it `trusts_names`, nothing waits for a player: another may come back."""
-        self._rcon, self._roster, self._wait_for_server = rcon, roster, wait_for_server
+        self._runner, self._roster, self._wait_for_server = runner, roster, wait_for_server
         self._clock, self._trusts_names = clock, trusts_names
         self._queues: dict[Player | None, _Queue] = {}
         self._loaded: list[ChatMessage] = []
@@ -134,18 +130,17 @@ class Outbox:
         was_there = message.asker and message.asker in (await roster.current()).values()
         message.sent, message.is_in_doubt = message.sent + message.is_in_doubt, False
         while message.sent < len(message.components) and message in queue.messages:
-            command = f"{self._head(reader)} {message.components[message.sent]}"
+            command = self._command(reader, message.components[message.sent])
             try:
-                # A line shown twice does less harm than an answer that never comes.
-                reply = await self._rcon.run(command, urgent=message.is_urgent, may_repeat=True)
+                is_reader_there = await self._runner.run(command, urgent=message.is_urgent)
             except RconLostError as error:
                 message.is_in_doubt = error.has_likely_run
                 raise
-            if reader and reply.startswith("No player was found"):
+            except ReplyError:  # `status` shows it. Sent again, it would hold up all the rest.
+                is_reader_there = True
+            if reader and not is_reader_there:
                 await roster.refresh()
                 return not self._trusts_names()
-            if "<--[HERE]" in reply:
-                log.warning("The server did not take a chat message: %.200s", reply)
             message.sent += 1
         # Asked again, since the log tells of a leave only a moment later.
         has_seen = was_there and message.asker in (await roster.refresh()).values()
@@ -153,15 +148,13 @@ class Outbox:
             self._add(ChatMessage(message.asker, None, message.components, message.time))
         return True
 
-    def _head(self, reader: Player | None) -> str:
+    def _command(self, reader: Player | None, component: str) -> server_commands.Command[bool]:
         if reader is None:
-            return "tellraw @a"
+            return server_commands.tellraw("@a", component)
         # A UUID finds nobody who is on the death screen. A name does, but in any letter case.
-        return (
-            f"tellraw {reader.name}"
-            if self._is_selectable(reader)
-            else _BY_UUID.format(reader.uuid)
-        )
+        if self._is_selectable(reader):
+            return server_commands.tellraw(reader.name, component)
+        return server_commands.tellraw_by_uuid(reader.uuid, component)
 
     def _is_selectable(self, player: Player) -> bool:
         name = player.name.lower()

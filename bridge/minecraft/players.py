@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,7 @@ class Entry(msgspec.Struct, frozen=True):
     uuid: str = ""
     name: str = ""
     level: int = 0
+    expires_on: str = msgspec.field(default="", name="expiresOn")
 
 
 async def read_entries(path: Path, folder: ServerFolder) -> tuple[Entry, ...]:
@@ -39,10 +41,36 @@ async def op_levels(path: Path, folder: ServerFolder) -> dict[str, int]:
 
 
 async def cached_players(paths: Paths, world: Path, folder: ServerFolder) -> list[Player]:
-    """Paper keeps the file beside the world, if a flag has moved that."""
+    return [_player(entry) for entry in await _user_cache(paths, world, folder)]
+
+
+async def recent_players(
+    paths: Paths, world: Path, folder: ServerFolder, now: float
+) -> list[Player]:
+    """Return those whose entry in the user cache has not expired, the latest to join first.
+
+    An entry lasts a month from a join, and a name that is given up is not free for 37 days. So
+    each of these names still belongs to its UUID.
+    """
+    entries = sorted(await _user_cache(paths, world, folder), key=_expiry, reverse=True)
+    return [*dict.fromkeys(_player(entry) for entry in entries if _expiry(entry) > now)]
+
+
+async def _user_cache(paths: Paths, world: Path, folder: ServerFolder) -> list[Entry]:
+    """Read `usercache.json`. Paper keeps it beside the world, if a flag has moved that."""
     files = dict.fromkeys([world.parent / paths.user_cache.name, paths.user_cache])
-    found = [entry for file in files for entry in await read_entries(file, folder)]
-    return [Player(entry.name, entry.uuid.lower()) for entry in found]
+    return [entry for file in files for entry in await read_entries(file, folder)]
+
+
+def _player(entry: Entry) -> Player:
+    return Player(entry.name, entry.uuid.lower())
+
+
+def _expiry(entry: Entry) -> float:
+    try:
+        return datetime.fromisoformat(entry.expires_on).timestamp()
+    except ValueError:
+        return 0
 
 
 @functools.lru_cache(maxsize=2)

@@ -1,68 +1,95 @@
-"""Who is online, by the server's own list: the log can be faked, and `usercache.json` is stale."""
+"""Who is online, by the server's own word: the log can be faked, and `usercache.json` is stale."""
 
 import asyncio
 import contextlib
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from bridge.common.errors import RconError
+from bridge.common.errors import RconError, ReplyError
+from bridge.common.i18n import _
 from bridge.common.player import Player
 from bridge.common.tasks import wake_all
 from bridge.events import EventBus, PlayerJoined, PlayerLeft
-from bridge.minecraft.loglines import Presence, strip_formatting
+from bridge.minecraft import server_commands
+from bridge.minecraft.loglines import Presence
 from bridge.minecraft.names import pair_up
+from bridge.minecraft.player_search import PlayerSearch
 from bridge.minecraft.rcon import Rcon
-
-# On Paper and Spigot a plugin may have taken over `list`. Elsewhere the prefix is an error.
-_PREFIXED, _PLAIN = "minecraft:list uuids", "list uuids"
-_LIST = re.compile(r"There are \d+ of a max of \d+ players online:(.*)", re.DOTALL)
-_ENTRY = re.compile(r"\s*(.+?) \(([0-9a-fA-F-]{36})\),?")
+from bridge.minecraft.server_commands import NAMESPACE, PlayerList
 
 
 class Roster:
-    def __init__(self, rcon: Rcon, events: EventBus, may_be_bukkit: Callable[[], bool]) -> None:
+    def __init__(
+        self, rcon: Rcon, search: PlayerSearch, events: EventBus, may_be_bukkit: Callable[[], bool]
+    ) -> None:
         self._rcon = rcon
+        self._search = search
+        self._runner = search.runner
         self._events = events
         self._may_be_bukkit = may_be_bukkit
         self._listed_on = 0  # Which connection.
         self._news = 0  # Joins, leaves and restarts heard of.
         self._is_known = False
         self._asking = asyncio.Lock()
+        self._refreshing = asyncio.Lock()
+        self._refreshes_begun = 0
+        self._last_refresh_done = 0
         self.online: dict[str, Player] = {}
         """By account name, as of the last refresh."""
         self.arriving: set[str] = set()
         """The names of those who have joined since."""
-        self.takes_prefix = False
+        self.is_list_cut = False
+        """Whether the server left players out of its list, so that they had to be searched for."""
+        self.unidentified = 0
+        """How many players are online who could not be found even so."""
+        self.namespace = ""
+        """What goes before a command to get past a plugin's: empty except on Paper and Spigot."""
         self.refreshed = asyncio.Event()
 
     @property
     def is_stale(self) -> bool:
         return self._listed_on != self._rcon.connections or not self._listed_on
 
-    async def refresh(self) -> dict[str, Player]:
-        tries_prefix = self._may_be_bukkit() if self.is_stale else self.takes_prefix
-        for command in (_PREFIXED, _PLAIN) if tries_prefix else (_PLAIN, _PREFIXED):
-            news = self._news
-            reply = await self._rcon.run(command, urgent=True, may_repeat=True)
-            if found := _LIST.search(strip_formatting(reply)):
-                # The reply may be older than what was heard while it was on its way.
-                self._listed_on = self._rcon.connections if news == self._news else 0
-                self.takes_prefix = command == _PREFIXED
-                if not self.is_stale:
-                    self.arriving.clear()
-                entries = _ENTRY.findall(found[1])
-                self._update({name: Player(name, uuid.lower()) for name, uuid in entries})
-                wake_all(self.refreshed)
-                return self.online
-        raise RconError(
-            "The server's answer to `list uuids` is not a list of players, so the bridge cannot "
-            "tell who is speaking. Turn off the mod or plugin that replaces `list`."
+    def problem(self) -> str | None:
+        """Say so if `online` lacks some of those who are online."""
+        if not self.unidentified:
+            return None
+        return _(
+            "The server cut its list of players short, and the bridge could identify only {known} "
+            "of {total}. The others get no answers. In spigot.yml, set "
+            "save-user-cache-on-stop-only: false, and restart the server. If that does not help, "
+            "run dbwapi doctor, and report what it prints.",
+            known=len(self.online),
+            total=len(self.online) + self.unidentified,
         )
+
+    async def refresh(self) -> dict[str, Player]:
+        """Ask the server now. All who call while one refresh is under way share the next."""
+        begun_before = self._refreshes_begun
+        async with self._refreshing:
+            if self._last_refresh_done <= begun_before:
+                self._refreshes_begun += 1
+                await self._refresh()
+                self._last_refresh_done = self._refreshes_begun
+        return self.online
 
     async def current(self) -> dict[str, Player]:
         """Refresh only if it is stale, and once for all who ask together."""
         async with self._asking:
             return await self.refresh() if self.is_stale else self.online
+
+    async def list_players(self) -> PlayerList:
+        """Run `list uuids`, and learn from it whether commands take the namespace."""
+        is_bukkit = self._may_be_bukkit() if self.is_stale else bool(self.namespace)
+        likely, other = (NAMESPACE, "") if is_bukkit else ("", NAMESPACE)
+        for namespace in (likely, other):
+            with contextlib.suppress(ReplyError):
+                command = server_commands.list_players(namespace)
+                listing = await self._runner.probe(command, urgent=True)
+                self.namespace = namespace
+                return listing
+        listing = await self._runner.run(server_commands.list_players(likely), urgent=True)
+        self.namespace = likely
+        return listing
 
     async def find(self, uuid: str) -> Player | None:
         """For a player whom the server has just named: the log may not yet have told of them."""
@@ -74,15 +101,23 @@ class Roster:
             return among(await self.current()) or among(await self.refresh())
         return among(self.online)
 
-    async def display_names(self) -> dict[str, Player]:
-        """Return whose each name is that plain `list` shows, as with a team's prefix."""
+    async def display_names(self, wanted: Collection[str]) -> dict[str, Player]:
+        """Return players by the names that the game shows, as with a team's prefix.
+
+        While the server's list is cut, this covers only those whose account name is inside one of
+        the wanted names. On Paper a display name always contains the account name.
+        """
         before = await self.current()
-        command = (_PREFIXED if self.takes_prefix else _PLAIN).removesuffix(" uuids")
-        reply = await self._rcon.run(command, urgent=True, may_repeat=True)
-        found = _LIST.search(strip_formatting(reply))
-        if not found or [*before] != [*await self.refresh()]:  # The places may have shifted.
+        if self.is_list_cut:
+            likely = [p for p in before.values() if any(p.name in name for name in wanted)]
+            return await self._search.display_names(likely)
+        command = server_commands.list_display_names(self.namespace)
+        listed = await self._runner.run(command, urgent=True)
+        if listed is None:
+            return await self._search.display_names([*before.values()])
+        if [*before] != [*await self.refresh()]:  # The places may have shifted.
             return {}
-        return {name: before[account] for name, account in pair_up([*before], found[1]).items()}
+        return {name: before[account] for name, account in pair_up([*before], listed).items()}
 
     def note(self, change: Presence) -> None:
         """A join needs the list for its UUID. A leave is taken at once, or a player who comes
@@ -96,7 +131,37 @@ class Roster:
     def clear(self) -> None:
         """The server has stopped or restarted."""
         self._update({})
+        self.unidentified = 0
         self._listed_on, self._news = 0, self._news + 1
+
+    async def _refresh(self) -> None:
+        news = self._news
+        listing = await self.list_players()
+        online = {player.name: player for player in listing.players}
+        total = listing.total
+        if len(online) < total:
+            total = await self._add_the_rest(online, total)
+        self.is_list_cut = len(listing.players) < listing.total
+        self.unidentified = max(0, total - len(online))
+        # The replies may be older than what was heard while they were on their way.
+        self._listed_on = self._rcon.connections if news == self._news else 0
+        if not self.is_stale:
+            self.arriving.clear()
+        self._update(online)
+        wake_all(self.refreshed)
+
+    async def _add_the_rest(self, online: dict[str, Player], total: int) -> int:
+        """Add the players that the list left out. Return how many there should be by now."""
+        arrived = self.arriving - online.keys()
+        known = [p for name, p in self.online.items() if name not in online and name not in arrived]
+        async with contextlib.aclosing(self._search.steps(known, arrived)) as steps:
+            async for players in steps:
+                online |= {player.name: player for player in players if player.name not in online}
+                if players and len(online) < total:  # Someone may have left meanwhile.
+                    total = (await self.list_players()).total
+                if len(online) >= total:
+                    break
+        return total
 
     def _update(self, now_online: dict[str, Player]) -> None:
         before, self.online = self.online, now_online

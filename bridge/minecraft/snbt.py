@@ -1,5 +1,6 @@
 """Reads SNBT as servers print it, before and since 1.21.5, into plain Python values."""
 
+import math
 import re
 from typing import Any
 
@@ -9,9 +10,8 @@ TYPED = "$nbt"
 
 _CUT = "<...>"
 _SPACE = re.compile(r"\s*")
-_LEFT_OUT = re.compile(r"<\.\.\.>|\{<\.\.\.>}")
 _BARE = re.compile(r"[0-9A-Za-z_.+-]+")
-_QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)
+QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "s": " ", "t": "\t"}
 _ARRAY_TYPE = re.compile(r"[BIL];")
@@ -27,16 +27,27 @@ class CutShortError(ValueError):
     """The server printed `<...>` for the end of a long list, or for deep nesting."""
 
 
+class OverLimitError(ValueError):
+    """The text may be good SNBT, but it is more than the reader accepts."""
+
+
+class TooLargeError(OverLimitError):
+    def __init__(self, size: int) -> None:
+        super().__init__(f"it is {size:,} bytes long")
+        self.size = size
+
+
 def parse(
-    text: str, *, keep_types: bool = False, allow_cuts: bool = False, needs_commas: bool = True
+    text: str, *, keep_types: bool = False, needs_commas: bool = True, max_bytes: float = math.inf
 ) -> Any:
-    """Numbers lose their NBT type, and a boolean is 0 or 1. Raises ValueError.
+    """Return the value. Numbers lose their NBT type, and a boolean is 0 or 1.
 
     With `keep_types`, `0b` and `1b` are booleans, and any other byte, short, long, float or array
-    is a TYPED dict. With `allow_cuts`, `...` stands for what the server left out. FTB Quests'
-    files have line breaks for commas.
+    is a TYPED dict. FTB Quests' files have line breaks for commas. Raises ValueError.
     """
-    reader = _Reader(text, keep_types, allow_cuts, needs_commas)
+    if (size := len(text.encode(errors="replace"))) > max_bytes:
+        raise TooLargeError(size)
+    reader = _Reader(text, keep_types, needs_commas)
     value = reader.value(MAX_SNBT_DEPTH)
     if reader.peek():
         raise reader.unexpected()
@@ -50,11 +61,10 @@ def typed_literal(value: object) -> str | None:
 
 
 class _Reader:
-    def __init__(self, text: str, keep_types: bool, allow_cuts: bool, needs_commas: bool) -> None:
+    def __init__(self, text: str, keep_types: bool, needs_commas: bool) -> None:
         self._pass_comma = self._expect if needs_commas else self._take
         self._text = text
         self._keep_types = keep_types
-        self._allow_cuts = allow_cuts
         self._at = 0
 
     def peek(self) -> str:
@@ -73,9 +83,7 @@ class _Reader:
 
     def _plain_value(self, depth_left: int) -> Any:
         if self.peek() in ("{", "[") and not depth_left:
-            raise ValueError(f"it is nested over {MAX_SNBT_DEPTH} deep")
-        if self._allow_cuts and self._match(_LEFT_OUT):
-            return ...
+            raise OverLimitError(f"it is nested over {MAX_SNBT_DEPTH} deep")
         if self._take("{"):
             return self._compound(depth_left - 1)
         if self._take("["):
@@ -110,7 +118,7 @@ class _Reader:
 
     def _string(self) -> str:
         self.peek()
-        if found := self._match(_QUOTED):
+        if found := self._match(QUOTED):
             return _ESCAPE.sub(_unescape, found[1] or found[2] or "")
         if found := self._match(_BARE):
             return found[0]

@@ -19,7 +19,7 @@ from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.intent import intent_of
 from bridge.knowledge.service import Knowledge
-from bridge.minecraft import snbt
+from bridge.minecraft import queries, server_commands, snbt
 from bridge.plugins.chat import tell
 from bridge.plugins.guard import waiting_for_bridge
 from bridge.plugins.handlers import Handlers, as_reply
@@ -123,26 +123,43 @@ class Bridge(Handlers):
         `vanilla` gets past a Paper or Spigot plugin that has taken over the game's command.
         Never put text from a player or a model in a command.
         """
-        game = self._host.game
-        namespace = "minecraft:" if vanilla and game.roster.takes_prefix else ""
+        game, command = self._host.game, command.removeprefix("/")
         with waiting_for_bridge():
-            return await game.rcon.run(namespace + command.removeprefix("/"))
+            if vanilla and await self._namespace():
+                command = server_commands.past_plugins(command, is_paper=game.kind.is_paper)
+            return await game.rcon.run(command)
 
     async def player_data(self, player: Player, path: str) -> Any:
-        """Return the player's NBT at a path such as `Pos`, as plain values, or else None.
-
-        `...` stands for the end of a long list, which the server does not print.
-        """
-        if not self._host.game.kind.has_data_commands:
+        """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
+        game = self._host.game
+        if not game.kind.has_data_commands:
             raise DeniedError("This server cannot show a player's data.")
-        reply = await self.run_command(f"data get entity {player.uuid} {path}")
-        _name, found, text = reply.partition(" has the following entity data: ")
         try:
-            return snbt.parse(text.strip(), allow_cuts=True) if found else None
-        except ValueError as error:
+            with waiting_for_bridge():
+                nbt = await queries.read_nbt(game.runner, server_commands.entity(player.uuid), path)
+        except snbt.OverLimitError as error:
             raise RconError(
                 "Cannot read the server's answer about {path}: {error}", path=path, error=error
             ) from None
+        return nbt.value if nbt else None
+
+    async def is_on_team(self, player: Player, team: str) -> bool:
+        """Ask the server whether the player is on this scoreboard team."""
+        return await self._run(server_commands.belongs_to(player.uuid, "team", team))
+
+    async def has_tag(self, player: Player, tag: str) -> bool:
+        """Ask the server whether the player has this tag, as `/tag` gives it."""
+        return await self._run(server_commands.belongs_to(player.uuid, "tag", tag))
+
+    async def time_of_day(self) -> int:
+        """Return the ticks since sunrise in the overworld, from 0 to 23,999."""
+        with waiting_for_bridge():
+            return await queries.time_of_day(self._host.game.runner, await self._namespace())
+
+    async def weather(self) -> queries.Weather:
+        """Return "clear", "rain" or "thunderstorm", for the overworld."""
+        with waiting_for_bridge():
+            return await queries.weather(self._host.game.runner)
 
     async def look_up(self, question: str, player: Player | None = None, before: str = "") -> Facts:
         """Find what the admin's notes and the server's files say about a question.
@@ -159,8 +176,13 @@ class Bridge(Handlers):
             return await self._host.shared(Knowledge).look_up(question, before, held)
 
     async def online_players(self) -> list[Player]:
+        """Return everyone who is online. Raises RconError if the server does not name them all."""
+        roster = self._host.game.roster
         with waiting_for_bridge():
-            return list((await self._host.game.roster.refresh()).values())
+            online = await roster.refresh()
+        if problem := roster.problem():
+            raise RconError(problem)
+        return list(online.values())
 
     async def find_player(self, name_or_uuid: str) -> Player:
         """Find someone who is or has been on the server, or raise DeniedError."""
@@ -204,3 +226,11 @@ class Bridge(Handlers):
         if not (path := self.private_folder() / name).exists():
             write_atomic(path, b"", private=True)
         return path
+
+    async def _run(self, command: server_commands.Command[T]) -> T:
+        with waiting_for_bridge():
+            return await self._host.game.runner.run(command)
+
+    async def _namespace(self) -> str:
+        await self._host.game.roster.current()
+        return self._host.game.roster.namespace

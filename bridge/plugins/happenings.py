@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from bridge.common.errors import RconError
 from bridge.common.i18n import _
@@ -61,14 +61,14 @@ class Announcer:
                     self._host.events.emit(event)
 
     async def _by_shown_name(
-        self, online_then: Mapping[str, Player], names: Iterable[str]
+        self, online_then: Mapping[str, Player], names: Collection[str]
     ) -> dict[str, Player]:
         """A team's prefix is part of the name, and only the server's `list` says whose it is."""
         roster, online = self._host.game.roster, {**online_then}
         with contextlib.suppress(RconError):
             online |= await roster.current()
             if any(own != name and own in name for name in names for own in online):
-                return await roster.display_names() | online
+                return await roster.display_names(names) | online
         return online
 
 

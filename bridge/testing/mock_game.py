@@ -13,6 +13,11 @@ _HEAD = struct.Struct("<iii")
 _LOGIN, _COMMAND = 3, 2
 _TELLRAW = re.compile(r'(?:execute as (\S+) run )?tellraw (\S+) (\[""[],].*)', re.DOTALL)
 _MARK = re.compile(r"(?m)^\[AiDb] ")
+_USUAL_REPLIES = {
+    "data get ": "Found no elements matching that path",
+    "time query ": "The time is 6000",
+    "weather_check": "Test failed",
+}
 
 
 class MockGame:
@@ -44,7 +49,8 @@ class MockGame:
                 self._show(found[1] or found[2], json.loads(found[3]))
                 return ""
         self.commands.append(command)
-        return next((reply for part, reply in self.replies.items() if part in command), "")
+        replies = [*self.replies.items(), *_USUAL_REPLIES.items()]
+        return next((reply for part, reply in replies if part in command), "")
 
     def _show(self, target: str, component: list[str | dict[str, Any]]) -> None:
         parts: list[dict[str, Any]] = [

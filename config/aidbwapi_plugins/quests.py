@@ -32,11 +32,12 @@ def setup(bridge: Bridge) -> None:
             await chat.reply(Span(new.title, "gold"), f": bring one {new.item}.")
             return
         await bridge.spend(Limit(Account("quests:hand in", uuid), 1, seconds=1))
-        run_as = f"execute as {uuid} run"
-        if "Removed" not in await bridge.run_command(f"{run_as} clear @s {open_quest['item']} 1"):
+        clear = f"execute as {uuid} run clear @s {open_quest['item']} 1"
+        if "Removed" not in await bridge.run_command(clear, vanilla=True):  # Not EssentialsX's.
             raise DeniedError(f"Come back with one {open_quest['item']}.")
         if db.delete(uuid, "errand"):  # True only once, so nothing is paid twice.
-            await bridge.run_command(f"{run_as} give @s emerald {settings.emeralds}")
+            give = f"execute as {uuid} run give @s emerald {settings.emeralds}"
+            await bridge.run_command(give, vanilla=True)
             done = db.update(uuid, "done", lambda count: count + 1, 0)
             await chat.reply(f"Well done! Quests finished: {done}.")
 

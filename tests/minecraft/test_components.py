@@ -4,9 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.common.text import Span, safe_to_show
-from bridge.minecraft.components import commands
+from bridge.minecraft.components import split
 
 HEAD = "execute as 8667ba71-b85a-4004-af54-457a9734eed7 run tellraw @s"
+
+
+def commands(head, spans):
+    return [f"{head} {component}" for component in split(spans, len(head))]
 
 
 def messages(*spans):

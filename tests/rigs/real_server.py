@@ -30,8 +30,8 @@ from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
 from bridge.common.text import Span
 from bridge.features.datapack.install import pack_folder
-from bridge.minecraft import components, snbt
-from bridge.minecraft.connection import Connection
+from bridge.minecraft import components, server_commands
+from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES, Connection
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import RCON_TIMEOUT_SECONDS, log_in
 from tests.harness import Daemon, shell, write, write_keys, write_settings
@@ -101,6 +101,13 @@ class Trial:
         expect(self._stored("rows") == rows, "10,000 characters came back changed")
         expect("players online" in self.rcon.command("list uuids"), "the next reply was another's")
 
+    def replies(self) -> None:
+        """doctor understands the reply to each command that only reads"""
+        checks = json.loads(shell(self.paths.root, "doctor", "--json").stdout)["data"]["checks"]
+        found = [check for check in checks if check["link"] == "Replies"]
+        is_fine = [check["verdict"] for check in found] == ["ok"]
+        expect(is_fine, "\n".join(check["text"] for check in found))
+
     def console(self) -> None:
         """A command in the server's console is answered"""
         if "running CraftBukkit" in self._log():
@@ -111,7 +118,8 @@ class Trial:
     def tellraw(self) -> None:
         """tellraw takes both eras' click keys"""
         spans = [Span(AWKWARD, "yellow", bold=True, suggest="!dbwapi status"), Span("\nA line")]
-        (command,) = components.commands("tellraw @a", spans)
+        (component,) = components.split(spans, len("tellraw @a"))
+        command = f"tellraw @a {component}"
         # A command is parsed before its players are looked for, and nobody has joined yet.
         reply, control = map(self.rcon.command, (command, 'tellraw @a {"no":"text"}'))
         expect("No player was found" in reply, f"the server said {reply!r}")
@@ -130,9 +138,8 @@ class Trial:
         )
         is_bukkit = (self.paths.root / "bukkit.yml").exists()
         self.rcon.command("minecraft:reload" if is_bukkit else "reload")
-        self._wait(
-            lambda: "aidbwapi" in self.rcon.command("datapack list enabled"), "it was not loaded"
-        )
+        is_loaded = server_commands.has_function("aidbwapi:ask")
+        self._wait(lambda: is_loaded.parse(self.rcon.command(is_loaded.text)), "it was not loaded")
         if failure := re.search("Failed to load .*aidbwapi.*", self._log()):
             raise CheckFailedError(failure[0])
 
@@ -200,9 +207,9 @@ class Trial:
         return connection
 
     def _stored(self, path: str) -> object:
-        reply = self.rcon.command(f"data get storage check:io {path}")
-        contents = reply.partition("following contents: ")[2].strip()
-        return snbt.parse(contents) if contents else None
+        command = server_commands.get_uncut_data("storage check:io", path, MAX_RCON_REPLY_BYTES)
+        found = command.parse(self.rcon.command(command.text))
+        return found.value if found else None
 
     def _log(self) -> str:
         return self.paths.log.read_text("utf-8", "replace") if self.paths.log.exists() else ""
@@ -252,7 +259,8 @@ def _properties(game_port: int) -> str:
 def run_checks(trial: Trial) -> Iterator[tuple[str, str]]:
     """Yield each check's verdict and its line."""
     needed_by_all = [trial.start_server, trial.log_in, trial.start_bridge]
-    others = [trial.split_reply, trial.console, trial.tellraw, trial.datapack, trial.player]
+    others = [trial.split_reply, trial.replies, trial.console, trial.tellraw]
+    others += [trial.datapack, trial.player]
     others += [trial.script] if (trial.paths.root / "mods").exists() else []
     can_go_on = True
     for check in needed_by_all + others:

@@ -24,7 +24,7 @@ KINDS = ("storage", "entity", "block")
 class DataHolder(ABC):
     """Each also has the words that `data` uses for it."""
 
-    contents_label: str
+    contents_label: list[str]  # In pieces.
     modified_message: str
     location: str
 
@@ -41,7 +41,7 @@ class _Storage(DataHolder):
     name: str
 
     def __post_init__(self) -> None:
-        self.contents_label = f"Storage {self.name} has the following contents"
+        self.contents_label = ["Storage ", self.name, " has the following contents: "]
         self.modified_message = f"Modified storage {self.name}"
         self.location = f"in storage {self.name}"
 
@@ -59,7 +59,7 @@ class _EntityData(DataHolder):
 
     def __post_init__(self) -> None:
         name = self.entity.display_name
-        self.contents_label = f"{name} has the following entity data"
+        self.contents_label = [*self.entity.display_pieces, " has the following entity data: "]
         self.modified_message = f"Modified entity data of {name}"
         self.location = f"on {name}"
 
@@ -81,7 +81,7 @@ class _BlockData(DataHolder):
         if self.place not in self.world.blocks:
             raise CommandError("The target block is not a block entity")
         where = ", ".join(map(str, self.place[1:]))
-        self.contents_label = f"{where} has the following block data"
+        self.contents_label = [where, " has the following block data: "]
         self.modified_message = f"Modified block data of {where}"
         self.location = f"on block {where}"
 

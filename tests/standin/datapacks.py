@@ -1,8 +1,10 @@
 """What the world's datapacks define. All that fails to load is reported in `rejected`."""
 
 import contextlib
+import gzip
 import json
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -23,7 +25,7 @@ _LEGAL_PATH = re.compile(r"[a-z0-9_./-]+")
 
 class Datapacks:
     def __init__(self, game: "Game") -> None:
-        self.names: list[str] = []
+        self.names: list[str] = []  # Those of the world's folder that are enabled.
         self.functions: dict[str, Function] = {}
         self.advancements: dict[str, Advancement] = {}
         self.tags: dict[str, list[str]] = {}
@@ -33,13 +35,35 @@ class Datapacks:
 
     def load(self) -> None:
         for path in sorted((self._game.world_folder / "datapacks").glob("*")):
-            if path.is_dir() or path.suffix == ".zip":
+            is_disabled = f"file/{path.name}" in self._game.world.disabled_packs
+            if (path.is_dir() or path.suffix == ".zip") and not is_disabled:
                 with self._reporting(f"file/{path.name}"):
                     self._load_pack(read_pack(path, self._game.version))
                     self.names.append(f"file/{path.name}")
         for tag in self._tag_entries:
             with self._reporting(tag):
                 self.tags[tag] = list(dict.fromkeys(self._expand(tag, ())))
+
+    def enabled(self) -> list[tuple[str, str]]:
+        """The id and the source of each enabled pack, in the order in which they apply."""
+        in_world = [(name, "world") for name in self.names]
+        return [("vanilla", "built-in"), *self._game.flavor.own_packs, *in_world]
+
+    def save(self) -> None:
+        """Write level.dat, with only its two lists of datapacks."""
+
+        def text(value: str) -> bytes:
+            return struct.pack(">H", len(value.encode())) + value.encode()
+
+        def strings(key: str, values: list[str]) -> bytes:
+            head = b"\x09" + text(key) + struct.pack(">bi", 8, len(values))
+            return head + b"".join(map(text, values))
+
+        data = strings("Enabled", [name for name, _ in self.enabled()])
+        data += strings("Disabled", sorted(self._game.world.disabled_packs))
+        for key in ("DataPacks", "Data", ""):
+            data = b"\x0a" + text(key) + data + b"\0"
+        (self._game.world_folder / "level.dat").write_bytes(gzip.compress(data))
 
     def predicate(self, name: str) -> Predicate:
         if name not in self._predicates:

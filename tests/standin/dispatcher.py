@@ -7,17 +7,21 @@ from typing import TYPE_CHECKING
 from .commands.registry import parse_command
 from .player import Player
 from .reader import CommandError, CommandSyntaxError, UnknownCommandError
-from .source import CONSOLE, FunctionReturn, Source
+from .source import CONSOLE, Action, FunctionReturn, Source
 
 if TYPE_CHECKING:
     from .game import Game
 
 _SPIGOT_UNKNOWN = 'Unknown command. Type "/help" for help.'
+# Where a command's name stands: at the start, and after the `run` of an `execute`.
+_FIRST_NAME = re.compile(r"(?P<namespace>minecraft:)?(?P<name>[^ ]*)")
+_NAME_AFTER_RUN = re.compile(rf"execute .*? run {_FIRST_NAME.pattern}")
 
 
 class Dispatcher:
     def __init__(self, game: "Game") -> None:
         self._game = game
+        self.plugin_commands: set[str] = set()
 
     def from_rcon(self, command: str) -> str:
         game = self._game
@@ -56,8 +60,7 @@ class Dispatcher:
         game = self._game
         with game.lock:
             try:
-                text = self._as_bukkit_passes_it(command)
-                action = parse_command(text, game.version, source.permission)
+                action = self._parse(command, source.permission)
             except CommandSyntaxError as error:
                 for line in self._explain(error):
                     source.reply(line)
@@ -69,18 +72,28 @@ class Dispatcher:
                 source.report(error)
             return None
 
-    def _as_bukkit_passes_it(self, command: str) -> str:
-        flavor = self._game.flavor
-        if not flavor.is_bukkit:
-            return command
-        if flavor.name == "spigot" or not self._game.version.since(1, 21, 6):
+    def _parse(self, command: str, permission: int) -> Action:
+        flavor, version = self._game.flavor, self._game.version
+        if flavor.name == "spigot" or (flavor.is_paper and not version.since(1, 21, 6)):
             command = re.sub(" {2,}", " ", command).strip(" ")
-        return command.removeprefix("minecraft:")
+        # Only Paper has one tree for the game's commands and plugins', which `run` leads back to.
+        places = [_FIRST_NAME] if flavor.is_bukkit else []
+        places += [_NAME_AFTER_RUN] if flavor.is_paper else []
+        for place in places:
+            if not (found := place.match(command)):
+                continue
+            if found["name"] in flavor.missing_commands:
+                raise UnknownCommandError(version.unknown_command, command, found.start("name"))
+            if found["namespace"]:
+                command = command[: found.start("namespace")] + command[found.start("name") :]
+            elif found["name"] in self.plugin_commands:
+                return lambda source: source.reply("§cError: §4Player not found.")
+        return parse_command(command, version, permission)
 
     def _explain(self, error: CommandSyntaxError) -> list[str]:
         flavor = self._game.flavor.name
         if flavor == "spigot" and isinstance(error, UnknownCommandError):
             return [_SPIGOT_UNKNOWN]
-        if flavor == "paper":
+        if self._game.flavor.is_paper:
             return [f"{error.message}\n{error.context}"]
         return [error.message, error.context]

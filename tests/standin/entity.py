@@ -34,6 +34,10 @@ class Entity:
         return self.custom_name or title_of(self.kind)
 
     @property
+    def display_pieces(self) -> list[str]:
+        return [self.display_name]
+
+    @property
     def score_holder(self) -> str:
         return self.uuid
 

@@ -15,6 +15,12 @@ _BUKKIT_FILES = {
     ),
     "plugins/": "",
 }
+_PAPER_FILES = _BUKKIT_FILES | {
+    "config/paper-global.yml": "_version: 29\nproxies:\n  velocity:\n    enabled: false\n",
+    "config/paper-world-defaults.yml": "_version: 31\n",
+}
+_BUKKIT_PACK, _PAPER_PACK = ("file/bukkit", "world"), ("paper", "built-in")
+_NOT_ON_FOLIA = "data datapack function item reload return save-all schedule scoreboard tag team"
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,10 @@ class Flavor:
     files: dict[str, str]  # A path that ends in a slash is a folder.
     banner: str = ""
     is_bukkit: bool = False
+    is_paper: bool = False
     reply_line_end: str = ""
+    own_packs: tuple[tuple[str, str], ...] = ()  # The id and the source of each built-in datapack.
+    missing_commands: tuple[str, ...] = ()
 
 
 _FLAVORS = [
@@ -48,15 +57,23 @@ _FLAVORS = [
     ),
     Flavor(
         "paper",
-        _BUKKIT_FILES
-        | {
-            "config/paper-global.yml": "_version: 29\nproxies:\n  velocity:\n    enabled: false\n",
-            "config/paper-world-defaults.yml": "_version: 31\n",
-        },
+        _PAPER_FILES,
         banner="This server is running Paper version {version}-132-main@b48403b "
         "(Implementing API version {version}-R0.1-SNAPSHOT)",
         is_bukkit=True,
+        is_paper=True,
         reply_line_end="\n",
+        own_packs=(_BUKKIT_PACK, _PAPER_PACK),
+    ),
+    Flavor(
+        "folia",
+        _PAPER_FILES,
+        banner="This server is running Folia version {version}-4-dev@e3a1b2c "
+        "(Implementing API version {version}-R0.1-SNAPSHOT)",
+        is_bukkit=True,
+        is_paper=True,
+        own_packs=(_BUKKIT_PACK, _PAPER_PACK),
+        missing_commands=(*_NOT_ON_FOLIA.split(), "tick", "trigger"),
     ),
     Flavor(
         "spigot",
@@ -64,6 +81,7 @@ _FLAVORS = [
         banner="This server is running CraftBukkit version 4344-Spigot-a759b62-19bf846 "
         "(MC: {version}) (Implementing API version {version}-R0.1-SNAPSHOT)",
         is_bukkit=True,
+        own_packs=(_BUKKIT_PACK,),
     ),
 ]
 FLAVORS = {flavor.name: flavor for flavor in _FLAVORS}

@@ -39,7 +39,7 @@ class ServerFolder:
         self._flavor = flavor
         self._defaults = dict(_DEFAULTS)
         if version.since(1, 21, 2):
-            self._defaults["pause-when-empty-seconds"] = "-1" if flavor.name == "paper" else "60"
+            self._defaults["pause-when-empty-seconds"] = "-1" if flavor.is_paper else "60"
 
     def lay_out(self, properties: Mapping[str, str]) -> None:
         """Create what a server that has run once would have, keeping files that exist."""

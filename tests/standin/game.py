@@ -69,6 +69,7 @@ class Game:
             for player in self.players.values():
                 self.world.player_records[player.uuid] = player.record()
             self.world.save(self.world_folder)
+            self.packs.save()
 
     def entity(self, uuid: str) -> Entity | None:
         return self.players.get(uuid) or self.world.entities.get(uuid)
@@ -106,7 +107,7 @@ class Game:
                     logger="network.ServerLoginPacketListenerImpl",
                 )
             joined = f"{player.display} joined the game"
-            if self.flavor.name == "paper":
+            if self.flavor.is_paper:
                 self.log_system_chat(joined)
                 self._log_login(player)
             else:

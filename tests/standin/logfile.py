@@ -16,7 +16,8 @@ from .flavors import Flavor
 MAIN_THREAD = "Server thread"
 
 # Each of these servers strips one kind of colour code on the way to the file.
-_STRIPPED = {"paper": re.compile(r"\x1b\[[0-9;]*m"), "neoforge": re.compile("§[0-9a-fk-or]")}
+_ANSI = re.compile(r"\x1b\[[0-9;]*m")
+_STRIPPED = {"paper": _ANSI, "folia": _ANSI, "neoforge": re.compile("§[0-9a-fk-or]")}
 
 
 class LogFile:

@@ -47,6 +47,7 @@ class Player(Entity):
         self.name = name
         self.display = display or name
         self.nickname = ""
+        self.has_gradient = False
         self.health = 20.0
         self.food_level = 20
         self.xp_level = 0
@@ -62,6 +63,11 @@ class Player(Entity):
     @property
     def display_name(self) -> str:
         return self.display
+
+    @property
+    def display_pieces(self) -> list[str]:
+        """A team's prefix and suffix are pieces of their own, and a gradient has one a letter."""
+        return [*self.display] if self.has_gradient else [*self.display.partition(self.name)]
 
     @property
     def score_holder(self) -> str:
@@ -129,6 +135,8 @@ class Player(Entity):
             "playerGameType": 0,
             "SelectedItemSlot": self.selected_slot,
         }
+        if self._game.flavor.is_bukkit:
+            nbt["bukkit"] = {"lastKnownName": self.name}
         if self.held:
             nbt["SelectedItem"] = self.held.to_nbt()
         stacks = {slot: item.to_nbt() for slot, item in sorted(self.inventory.items())}

@@ -100,7 +100,7 @@ class Server:
         game.load_packs()
         if game.packs.names:
             game.ticker.tick()  # The first tick, with its load functions, precedes any command.
-        if game.flavor.name == "paper":
+        if game.flavor.is_paper:
             self._start_rcon()
             self._log_done()
         else:
@@ -152,6 +152,11 @@ class Server:
 
     # Players
 
+    def fill(self, count: int) -> list[Player]:
+        """Bring that many more players online."""
+        first = len(self._game.players) + 1
+        return [self.join(f"Bystander_{number:03}") for number in range(first, first + count)]
+
     def join(self, name: str, op: int = 0, display: str | None = None) -> Player:
         """Bring a player online. One who is an op already stays one.
 
@@ -177,6 +182,10 @@ class Server:
         self._game.set_op_level(player, 0)
 
     # Commands
+
+    def take_over(self, *commands: str) -> None:
+        """Play a Bukkit plugin that has commands of these names, and answers them its own way."""
+        self._game.dispatcher.plugin_commands.update(commands)
 
     def console(self, command: str) -> None:
         """Type at the server's console. The feedback goes to the log."""

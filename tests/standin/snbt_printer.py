@@ -1,4 +1,4 @@
-"""Prints SNBT as `data get` does, and in the compact form that macros paste."""
+"""Prints SNBT as `data get` does, and in the compact form of macros and error messages."""
 
 import math
 import re
@@ -26,17 +26,17 @@ def pretty(tag: Tag, version: Version) -> str:
 
 
 def tokens(tag: Tag, version: Version, depth: int = 0) -> Iterator[Token]:
+    """The pieces of text that the game prints a tag in. Paper counts them."""
     if isinstance(tag, str):
-        quoted = quote(tag, version)
-        yield from [(quoted[0], None), (quoted[1:-1], "green"), (quoted[0], None)]
+        yield from _quoted_tokens(quote(tag, version), "green")
+    elif isinstance(tag, list | dict) and not (tag or isinstance(tag, Array)):
+        brackets = "{}" if isinstance(tag, dict) else "[]"
+        yield from _marks(*brackets) if version.since(26, 1) else _marks(brackets)
     elif isinstance(tag, dict):
-        yield "{", None
-        yield from _entry_tokens(tag, version, depth)
-        yield "}", None
+        yield from [*_marks("{"), *_entry_tokens(tag, version, depth), *_marks("}")]
     elif isinstance(tag, list):
-        yield f"[{tag.letter};{' ' if tag else ''}" if isinstance(tag, Array) else "[", None
-        yield from _item_tokens(tag, version, depth)
-        yield "]", None
+        yield from _marks("[", tag.letter, ";") if isinstance(tag, Array) else _marks("[")
+        yield from [*_item_tokens(tag, version, depth), *_marks("]")]
     else:
         yield from [(_digits(tag), "gold"), (_SUFFIXES[type(tag)], "red")]
 
@@ -65,22 +65,41 @@ def quote(text: str, version: Version) -> str:
     return mark + (escaped.translate(_CONTROL_ESCAPES) if version.modern_snbt else escaped) + mark
 
 
+def _marks(*texts: str) -> list[Token]:
+    return [(text, None) for text in texts]
+
+
+def _spaced(mark: str, version: Version) -> list[Token]:
+    return _marks(mark, " ") if version.since(26, 1) else _marks(f"{mark} ")
+
+
+def _quoted_tokens(quoted: str, color: str) -> list[Token]:
+    return [(quoted[0], None), (quoted[1:-1], color), (quoted[0], None)]
+
+
 def _entry_tokens(compound: Compound, version: Version, depth: int) -> Iterator[Token]:
-    if compound and depth >= MAX_DEPTH:
+    if depth >= MAX_DEPTH:
         yield FOLDED, "gray"
         return
     for index, key in enumerate(_in_hash_order(compound)):
-        yield from [(", " if index else "", None), (_key(key, version), "aqua"), (": ", None)]
+        if index:
+            yield from _spaced(",", version)
+        shown = _key(key, version)
+        yield from [(key, "aqua")] if shown == key else _quoted_tokens(shown, "aqua")
+        yield from _spaced(":", version)
         yield from tokens(compound[key], version, depth + 1)
 
 
 def _item_tokens(items: list[Tag], version: Version, depth: int) -> Iterator[Token]:
     # 26.x prints a long list whole and cuts only arrays. No reader should count on that.
     shown = [] if depth >= MAX_DEPTH and type(items) is list else items[:MAX_ITEMS]
+    is_array = isinstance(items, Array)
     for index, item in enumerate(shown):
+        if is_array:
+            yield " ", None
         yield from tokens(item, version, depth + 1)
         if index < len(items) - 1:
-            yield ", ", None
+            yield from _marks(",") if is_array else _spaced(",", version)
     if len(shown) < len(items):
         yield FOLDED, "gray"
 

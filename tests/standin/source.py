@@ -1,6 +1,6 @@
 """Who runs a command, where, and what becomes of its feedback."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .entity import OVERWORLD, SPAWN, Entity, Position
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .game import Game
 
 CONSOLE = "Server"
+PAPER_PIECES = 33
 
 
 class FunctionReturn(BaseException):
@@ -36,6 +37,13 @@ class Source(NamedTuple):
         if self.output:
             self.output(text)
 
+    def reply_in_pieces(self, *pieces: str) -> None:
+        """Reply with one translated message. Paper ends it after 33 pieces, of any length."""
+        shown = [piece for piece in pieces if piece]
+        if self.game.flavor.is_paper and len(shown) > PAPER_PIECES:
+            shown[PAPER_PIECES:] = ["..."]
+        self.reply("".join(shown))
+
     def report(self, error: CommandError) -> None:
         if error.args:
             self.reply(str(error))
@@ -52,6 +60,11 @@ class Source(NamedTuple):
 
     def at_entity(self, entity: Entity) -> "Source":
         return self._replace(position=entity.position, dimension=entity.dimension)
+
+
+def listed(items: Iterable[Iterable[str]]) -> list[str]:
+    """The pieces of each item, with a comma between the items."""
+    return [piece for item in items for piece in (", ", *item)][1:]
 
 
 # A parsed command. It returns its result, or None if it has none, and raises CommandError to fail.

@@ -227,3 +227,45 @@ def test_a_random_value_lies_in_a_range_of_a_size_that_the_game_allows(start: St
     assert replies == {"Randomized value: 1", "Randomized value: 2"}
     assert server.run("random value 3").endswith("at least 2")
     assert server.run("random value 0..").endswith("at most 2147483646")
+
+
+@pytest.mark.parametrize(
+    ("command", "whole_up_to", "ending"),
+    [("list uuids", 5, "Bystander_006 ({uuid}..."), ("list", 14, "Bystander_014, ...")],
+)
+def test_paper_cuts_a_list_of_players_after_33_pieces(
+    start: Start, command: str, whole_up_to: int, ending: str
+) -> None:
+    server = start(flavor="paper")
+    server.fill(whole_up_to)
+    assert not server.run(command).endswith("...")
+
+    (last,) = server.fill(1)
+
+    assert server.run(command).endswith(ending.format(uuid=last.uuid))
+
+
+@pytest.mark.parametrize(("version", "end"), [("1.21.1", "14, 15..."), ("26.3", "9, 10,...")])
+def test_paper_cuts_data_but_not_the_error_that_quotes_it(
+    start: Start, version: str, end: str
+) -> None:
+    server, numbers = start(flavor="paper", version=version), ",".join(map(str, range(1, 21)))
+    server.run(f"data modify storage a:b list set value [{numbers}]")
+
+    cut = server.run("data get storage a:b list")
+    quoted = server.run("data modify storage a:b c set string storage a:b list 1 0")
+
+    assert cut.endswith(end)
+    assert quoted.endswith(f" [{numbers}]")
+    assert [*server.storage("a:b")] == ["list"]
+
+
+def test_a_paper_plugin_takes_over_a_command_even_inside_execute(start: Start) -> None:
+    server = start(flavor="paper")
+    steve = server.join("Steve")
+    server.take_over("give")
+
+    server.run("execute as Steve run give @s stick")
+    server.run("execute as Steve run minecraft:give @s bone")
+
+    assert [item.id for item in steve.inventory.values()] == ["minecraft:bone"]

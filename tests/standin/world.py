@@ -30,6 +30,7 @@ class World:
     blocks: dict[BlockPlace, Block] = field(default_factory=dict)
     scheduled: list[tuple[int, str]] = field(default_factory=list)  # Game time, function.
     teams: dict[str, set[str]] = field(default_factory=dict)
+    disabled_packs: set[str] = field(default_factory=set)
     rules_off: set[str] = field(default_factory=set)
     game_time: int = 0
     day_time: int = 0

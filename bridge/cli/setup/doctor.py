@@ -1,10 +1,11 @@
 """`dbwapi doctor`: checks each link, and goes on past a broken one."""
 
+import contextlib
 import platform
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from bridge.cli.setup import bridge_checks, chat_checks, server_checks
+from bridge.cli.setup import bridge_checks, chat_checks, reply_checks, server_checks
 from bridge.cli.setup.findings import Finding, Verdict, broken
 from bridge.cli.setup.inspection import Inspection
 from bridge.cli.setup.prompts import show
@@ -23,6 +24,7 @@ _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
     N_("Folder"): server_checks.folder,
     N_("Log"): server_checks.log,
     N_("RCON"): server_checks.rcon,
+    N_("Replies"): reply_checks.replies,
     N_("Commands"): server_checks.slash_commands,
     N_("Chat"): chat_checks.chat,
     N_("Ops"): server_checks.ops,
@@ -83,11 +85,12 @@ def _examine(
         yield "SFTP", _as_finding(server.link_problem)
         return  # The copy might say anything.
     seen = set()  # One broken file may stop several checks, but is one thing to mend.
-    for link, check in _CHECKS.items():
-        for finding in _findings(check, server):
-            if finding not in seen:
-                seen.add(finding)
-                yield link, finding
+    with contextlib.closing(server.game.rcon):
+        for link, check in _CHECKS.items():
+            for finding in _findings(check, server):
+                if finding not in seen:
+                    seen.add(finding)
+                    yield link, finding
 
 
 def _findings(

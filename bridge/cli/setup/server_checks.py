@@ -77,8 +77,7 @@ def rcon(server: Inspection) -> Iterator[Finding]:
     elif not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
         yield note("It listens beyond this machine.", N_("Keep its port off the internet."))
     login = server.game.properties.rcon_login(server.overrides, server.folder)
-    with contextlib.closing(server.game.rcon):
-        online = len(asyncio.run(server.game.roster.refresh()))
+    online = asyncio.run(server.game.roster.list_players()).total
     message = ngettext(
         "It answers at {address}, with {count} player online.",
         "It answers at {address}, with {count} players online.",

@@ -9,7 +9,7 @@ from bridge.common.errors import RconError
 from bridge.common.i18n import N_, _, duration, ngettext
 from bridge.common.text import Part, Reply, Span, Status, dollars, shorten, styled, value
 from bridge.features.admin.money import spent_of_budget
-from bridge.host import SOME_QUESTIONS, Host
+from bridge.host import PARTIAL_OBSTACLES, REPLIES, Host
 
 _RCON_SECONDS = 3
 _WARNINGS_SHOWN = 5
@@ -20,11 +20,16 @@ _COUNTS = N_(
 
 async def report(host: Host, sender: Sender) -> Reply:
     # A player's reply goes over RCON, so there is no need to try it first.
-    rcon_problem = None if sender.player else await _try_rcon(host)
+    roster = host.game.roster
+    online, rcon_problem = len(roster.online) + roster.unidentified, None
+    if not sender.player:
+        online, rcon_problem = await _try_rcon(host)
     found = host.obstacles() | {"rcon": rcon_problem}
+    if found.get(REPLIES) == rcon_problem:
+        found.pop(REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
-    data = _as_data(host, obstacles)
-    if [*obstacles] == [SOME_QUESTIONS]:
+    data = _as_data(host, obstacles, online)
+    if obstacles and obstacles.keys() <= PARTIAL_OBSTACLES:
         lead = Span(_("Some questions are not being answered."), "red", bold=True)
     elif obstacles:
         lead = Span(_("Questions are not being answered."), "red", bold=True)
@@ -45,27 +50,27 @@ async def report(host: Host, sender: Sender) -> Reply:
     return reply.warn(*warnings[:_WARNINGS_SHOWN])
 
 
-async def _try_rcon(host: Host) -> str | None:
+async def _try_rcon(host: Host) -> tuple[int, str | None]:
+    """Return how many players the server counts, or else why it cannot be asked."""
     try:
         async with asyncio.timeout(_RCON_SECONDS):
-            await host.game.roster.refresh()
+            return (await host.game.roster.list_players()).total, None
     except RconError as error:
-        return str(error)
+        return 0, str(error)
     except TimeoutError:
-        return _(
+        return 0, _(
             "The server did not answer over RCON in {seconds} s. If it is frozen, restart it.",
             seconds=_RCON_SECONDS,
         )
-    return None
 
 
-def _as_data(host: Host, obstacles: dict[str, str]) -> dict[str, Any]:
+def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, Any]:
     waits, failed = host.ai.stats.last_hour()
     log_age = host.log_reader.seconds_since_written()
     return {
         "answering": not obstacles,
         "problems": obstacles,
-        "playersOnline": None if "rcon" in obstacles else len(host.game.roster.online),
+        "playersOnline": None if "rcon" in obstacles else online,
         "logSecondsOld": log_age and round(log_age, 1),
         "active": host.ai.queue.active,
         "queued": host.ai.queue.waiting,

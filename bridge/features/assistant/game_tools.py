@@ -69,30 +69,14 @@ async def _online(bridge: Bridge, asker: Player | None) -> list[str] | str:
 
 
 async def _sky(bridge: Bridge) -> dict[str, str]:
-    weather = "clear"
-    for key, name in (("raining", "rain"), ("thundering", "thunderstorm")):
-        # 26.3 renamed `condition` to `type`, and each version ignores the other.
-        check = f'{{condition:"weather_check",type:"weather_check",{key}:true}}'
-        reply = await bridge.run_command(f"execute if predicate {check}")
-        if not reply.startswith("Test "):
-            weather = "unknown"
-        if not reply.startswith("Test passed"):
-            break
-        weather = name
-    return {"time": await _time(bridge), "weather": weather}
+    return {"time": await _time(bridge), "weather": await bridge.weather()}
 
 
 async def _time(bridge: Bridge) -> str:
-    # From 26.1 `day` gives the time of day, and `daytime` is gone.
-    for query, answer in (("day", r"is at (\d+) tick"), ("daytime", r"time is (\d+)")):
-        if found := re.search(
-            answer, await bridge.run_command(f"time query {query}", vanilla=True)
-        ):
-            ticks = int(found[1]) % _DAY_TICKS
-            hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)
-            part = next(name for end, name in _PARTS_OF_DAY.items() if ticks < end)
-            return f"{hours:02}:{minutes:02} ({part})"
-    return "unknown"
+    ticks = await bridge.time_of_day()
+    hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)
+    part = next(name for end, name in _PARTS_OF_DAY.items() if ticks < end)
+    return f"{hours:02}:{minutes:02} ({part})"
 
 
 async def _status(bridge: Bridge, player: Player) -> dict[str, object]:

@@ -31,13 +31,12 @@ async def _has_rank(bridge: Bridge, player: Player, rank: Rank) -> bool:
     if await _is_named(bridge, player, rank):
         return True
     try:
-        for option, name in (("team", rank.team), ("tag", rank.tag)):
-            command = f"execute as {player.uuid} if entity @s[{option}={name}]"
-            if name and (await bridge.run_command(command)).startswith("Test passed"):
-                return True
+        if rank.team and await bridge.is_on_team(player, rank.team):
+            return True
+        return bool(rank.tag) and await bridge.has_tag(player, rank.tag)
     except RconError as error:
         bridge.log.warning("%s", error)
-    return False
+        return False
 
 
 async def _is_named(bridge: Bridge, player: Player, rule: Trigger | Action | Rank) -> bool:

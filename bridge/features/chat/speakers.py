@@ -96,9 +96,11 @@ class Speakers:
         self, readings: Sequence[Reading], online_then: Mapping[str, Player], heard_at: float
     ) -> Spoken | None:
         online = {**online_then, **await self._roster.current()}
-        if readings[0].display_name not in online and self._listed_at <= heard_at:
-            asked_at = time.monotonic()  # For each line anew: names change unannounced.
-            self._listed, self._listed_at = await self._roster.display_names(), asked_at
+        # Names change unannounced, and on a full Paper server each look-up is of one line's names.
+        is_listed = self._listed_at > heard_at and not self._roster.is_list_cut
+        if readings[0].display_name not in online and not is_listed:
+            asked_at, names = time.monotonic(), [reading.display_name for reading in readings]
+            self._listed, self._listed_at = await self._roster.display_names(names), asked_at
             online |= self._roster.online  # The log may not have told of a join.
         for name, text, _sayer in self.as_chat(readings):
             if player := self._owner(name, online):

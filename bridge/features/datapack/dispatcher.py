@@ -14,7 +14,14 @@ from functools import partial
 
 import msgspec
 
-from bridge.common.errors import AiError, AiErrorKind, BridgeError, RconError, RconLostError
+from bridge.common.errors import (
+    AiError,
+    AiErrorKind,
+    BridgeError,
+    RconError,
+    RconLostError,
+    ReplyError,
+)
 from bridge.common.i18n import language
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.text import safe_to_show
@@ -83,7 +90,7 @@ class Dispatcher:
                 try:
                     await self._round()
                     losses = 0
-                except RconLostError as error:
+                except (RconLostError, ReplyError) as error:
                     losses += 1
                     if losses > _READ_TRIES:
                         self._warn(f"Datapacks are not being answered. {error}")
@@ -132,7 +139,7 @@ class Dispatcher:
             request = await self._mailbox.request(ticket)
         except RequestError as error:
             self._keep(ticket, callback, self._failure(ticket, error))
-        except RconLostError:
+        except (RconLostError, ReplyError):
             # A request too large for any reply looks the same, and must not block the rest.
             self._failed_reads[ticket.key] += 1
             if self._failed_reads[ticket.key] < _READ_TRIES:

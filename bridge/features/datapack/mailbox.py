@@ -1,4 +1,4 @@
-"""The commands that pass between the bridge and the library pack.
+"""Reads the library pack's requests out of command storage, and writes the responses into it.
 
 Reading is silent: the server tells neither ops nor the log of a `data get` or of a failure.
 """
@@ -6,16 +6,19 @@ Reading is silent: the server tells neither ops nor the log of a `data get` or o
 import itertools
 import re
 import secrets
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from bridge.common.errors import BridgeError, RconLostError
+from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.features.datapack.messages import RequestError, Response, Ticket
 from bridge.features.datapack.writer import Writer
-from bridge.minecraft import snbt
+from bridge.minecraft import queries, server_commands, snbt
 from bridge.minecraft.game import Game
+from bridge.minecraft.server_commands import Command, Nbt
+
+T = TypeVar("T")
 
 MAX_REQUEST_BYTES = 128 * 1024
 MAX_PARTS = 512
@@ -25,16 +28,15 @@ MAX_COMMANDS = 1000  # For one response.
 DELIVER, SHOW, IGNORE = "aidbwapi:bridge/deliver", "aidbwapi:show", "aidbwapi:bridge/ignore"
 
 _STORAGE = "aidbwapi:bridge"
-_CONTENTS = f"Storage {_STORAGE} has the following contents: "
-_NOT_THERE = "Found no elements matching"
 _FUNCTION = re.compile(r"[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,192}")
 _QUEUE_FULL = N_("Too many requests are waiting. Try again in a moment.")
+_WRAPPER = re.compile(r"\{request: ?")
 _UNSPLIT_BYTES = 4000
 _GARBLED = re.compile(r"\?\?|\ufffd{2,4}")
 
 
 class Mailbox:
-    """A reply that makes no sense raises RconLostError: another client may have blanked it."""
+    """Its methods raise RconError if the server cannot be reached or is not understood."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -42,9 +44,9 @@ class Mailbox:
 
     async def tickets(self) -> list[Ticket]:
         """Return what has not been handled yet, oldest first."""
-        text = await self._get("tickets")
         try:
-            return msgspec.convert(_parsed(text or "[]"), list[Ticket])
+            found = await self._get("tickets")
+            return msgspec.convert(found.value if found else [], list[Ticket])
         except (msgspec.ValidationError, RequestError):
             raise BridgeError(
                 "The datapacks' queue is not as the library pack writes it. Run dbwapi datapack "
@@ -54,10 +56,10 @@ class Mailbox:
 
     async def callback(self, ticket: Ticket) -> str:
         """Read apart from the request, so that even an unreadable one gets its error."""
-        text = await self._get(f"{_letter(ticket)}.request.callback")
-        if text is None:
+        found = await self._get(f"{_letter(ticket)}.request.callback")
+        if found is None:
             return ""
-        name = _parsed(text)
+        name = found.value
         if not (isinstance(name, str) and _FUNCTION.fullmatch(name)):
             raise RequestError('The callback is no function\'s name. Write it as "mypack:answer".')
         if not await self.has_function(name):
@@ -69,72 +71,67 @@ class Mailbox:
         return name
 
     async def request(self, ticket: Ticket) -> Any:
-        text = await self._get(f"{_letter(ticket)}.request") or "{}"
-        if _UNSPLIT_BYTES < len(text.encode()) <= MAX_REQUEST_BYTES and _GARBLED.search(text):
+        text, request = await self._get(f"{_letter(ticket)}.request") or ("{}", {})
+        if len(text.encode()) > _UNSPLIT_BYTES and _GARBLED.search(text):
             # Inside its wrapper the same text lies further along, so it is split elsewhere.
-            shifted = await self._get(_letter(ticket)) or ""
-            text = repair_split(text, shifted.removeprefix("{request: "))
-        request = _parsed(text)
+            shifted = await self._get(_letter(ticket), 2 * MAX_REQUEST_BYTES)
+            text = repair_split(text, _WRAPPER.sub("", shifted.text, 1) if shifted else "")
+            request = snbt.parse(text)
         if isinstance(request, dict) and (exact := request.keys() & {"value", "expected"}):
             typed = snbt.parse(text, keep_types=True)
             request |= {name: typed[name] for name in exact}
         return request
 
     async def has_function(self, name: str) -> bool:
-        # The arguments are never there, so a function that is found does not run.
-        return "Unknown function" not in await self._run(
-            f"function {name} with storage {_STORAGE} nothing"
-        )
+        return await self._run(server_commands.has_function(name))
 
     async def has_refused(self) -> bool:
         """Whether a request to the store has found the queue full since this was last asked."""
         if was_full := await self._get("refused") is not None:
-            await self._run(f"data remove storage {_STORAGE} refused")
+            await self._run(server_commands.remove_from_storage(_STORAGE, "refused"))
         return was_full
 
     async def translate_refusal(self) -> None:
         """The pack answers a full queue by itself, so it needs those words beforehand."""
         stored, wanted = await self._get("queue_full"), _(_QUEUE_FULL)
-        if (_parsed(stored) if stored else _QUEUE_FULL) != wanted:
+        if (stored.value if stored else _QUEUE_FULL) != wanted:
             text = msgspec.json.encode(wanted).decode()
-            await self._run(f"data modify storage {_STORAGE} queue_full set value {text}")
+            await self._run(server_commands.modify_storage(_STORAGE, "queue_full", "set", text))
 
     async def is_online(self, player_uuid: str) -> bool:
-        return "Test passed" in await self._run(f"execute if entity {player_uuid}")
+        return await self._run(server_commands.is_in_world(player_uuid))
 
     async def deliver(self, ticket: Ticket, response: Response, callback: str, player: str) -> None:
         """Try once. The ticket's leaving the queue is the only proof that it worked."""
         stamp = secrets.randbits(31)
         is_modern = bool(ticket.modern)
         is_at_risk = not is_modern and b"  " in msgspec.json.encode(response)
-        writer = Writer(is_modern, is_at_risk and await self._collapses_spaces())
+        collapses_spaces = is_at_risk and await self._run(server_commands.collapses_spaces())
+        writer = Writer(is_modern, collapses_spaces)
         connections = set()
         for command in _draft(writer, response, stamp):
-            # Never repeated: an `append` that ran twice would double a part.
-            if "<--[HERE]" in await self._rcon.run(command, urgent=True):
+            if not await self._run(command):
                 raise RequestError("The server did not take the response: it is not valid NBT.")
             connections.add(self._rcon.connections)
         # Else the server may have restarted midway, and lost the draft's beginning.
         if len(connections) == 1:
-            run_as = f"execute as {player} at @s run " if player else ""
             arguments = f'{{id:{ticket.key},stamp:{stamp},callback:"{callback}"}}'
-            await self._run(f"{run_as}function {DELIVER} {arguments}")
+            await self._run(server_commands.run_function(DELIVER, arguments, player))
 
-    async def _collapses_spaces(self) -> bool:
-        """The server quotes a path that it cannot find, as the path reached it."""
-        return '"a b"' in await self._run(f'data get storage {_STORAGE} "a  b"')
+    async def _get(self, path: str, max_bytes: int = MAX_REQUEST_BYTES) -> Nbt | None:
+        holder = server_commands.storage(_STORAGE)
+        try:
+            return await queries.read_nbt(self._game.runner, holder, path, max_bytes)
+        except snbt.TooLargeError as error:
+            message = N_("The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
+            raise RequestError(message, size=error.size, limit=MAX_REQUEST_BYTES) from None
+        except snbt.OverLimitError:
+            message = N_("The request is nested over {limit} deep. Split it up.")
+            raise RequestError(message, limit=snbt.MAX_SNBT_DEPTH) from None
 
-    async def _get(self, path: str) -> str | None:
-        reply = await self._run(f"data get storage {_STORAGE} {path}")
-        if reply.startswith(_NOT_THERE):
-            return None
-        if not reply.startswith(_CONTENTS):
-            raise RconLostError("The server's reply to `data get` is not the storage's contents.")
-        return reply.removeprefix(_CONTENTS)
-
-    async def _run(self, command: str) -> str:
+    async def _run(self, command: Command[T]) -> T:
         # One request takes many commands, and each would else wait behind a whole crowd's chat.
-        return await self._rcon.run(command, urgent=True, may_repeat=True)
+        return await self._game.runner.run(command, urgent=True)
 
 
 def check_sendable(ticket: Ticket, response: Response) -> None:
@@ -164,23 +161,7 @@ def _letter(ticket: Ticket) -> str:
     return f"letters[{{id:{ticket.key}}}].wrapped"
 
 
-def _parsed(text: str) -> Any:
-    if (size := len(text.encode())) > MAX_REQUEST_BYTES:
-        message = N_("The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
-        raise RequestError(message, size=size, limit=MAX_REQUEST_BYTES)
-    try:
-        return snbt.parse(text)
-    except snbt.CutShortError:
-        raise RequestError(
-            "The request has a list of over 128 items, or is nested over 60 deep. Split it up."
-        ) from None
-    except ValueError as error:
-        raise RconLostError(
-            "The server's reply to `data get` is garbled: {error}.", error=error
-        ) from None
-
-
-def _draft(writer: Writer, response: Response, stamp: int) -> list[str]:
+def _draft(writer: Writer, response: Response, stamp: int) -> list[Command[bool]]:
     data = dict(response.data)
     if "value" in data and (fitted := writer.split_long(data["value"])) != data["value"]:
         data |= {"value": fitted, "split": True}

@@ -2,8 +2,6 @@
 
 import math
 import re
-import struct
-import uuid
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -12,6 +10,7 @@ from msgspec import Meta
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
 from bridge.common.i18n import _, did_you_mean
 from bridge.common.text import shorten
+from bridge.minecraft.server_commands import uuid_text
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -172,7 +171,3 @@ def checked(request: object, kind: type[T]) -> T:
     hint = did_you_mean(unknown[1], [*kind.__struct_fields__, "context"]) if unknown else ""
     hint = hint or _("See docs/datapacks.md.")
     raise RequestError("The request does not fit: {problem}. {hint}", problem=problem, hint=hint)
-
-
-def uuid_text(numbers: tuple[int, ...]) -> str:
-    return str(uuid.UUID(bytes=struct.pack(">4i", *numbers)))

@@ -25,6 +25,7 @@ from bridge.features.datapack.settings import CATEGORIES
 from bridge.features.datapack.writer import Writer
 from bridge.host import Host
 from bridge.minecraft import snbt
+from bridge.minecraft.server_commands import uuid_text
 from bridge.store.category import Db
 from bridge.store.store import PACK_PREFIX
 from bridge.store.values import digest
@@ -127,7 +128,7 @@ async def _register(host: Host, name: str) -> Response:
 def _owner(ticket: Ticket, place: messages.Lookup) -> str:
     """Return the UUID of the player whose value it is, or nothing for a global one."""
     if isinstance(place.player, tuple):
-        return messages.uuid_text(place.player)
+        return uuid_text(place.player)
     if place.player and not ticket.player:
         raise RequestError(
             "The request has player:true, but no player ran it. Use execute as, or give a UUID."

@@ -12,6 +12,7 @@ from typing import Any
 from bridge.common.errors import InvalidError
 from bridge.minecraft import snbt
 from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
+from bridge.minecraft.server_commands import Command, modify_storage
 
 MAX_PART_BYTES = 1300
 
@@ -29,9 +30,9 @@ class Writer:
     collapses_spaces: bool = False
     """Paper and Spigot do so even within quotes. It matters only where there are no escapes."""
 
-    def commands(self, storage: str, path: str, value: Any) -> Iterator[str]:
+    def commands(self, storage: str, path: str, value: Any) -> Iterator[Command[bool]]:
         """Yield what sets the path to the value. A compound's keys are written in their order."""
-        return self._put(f"data modify storage {storage}", path, "set", value)
+        return self._put(storage, path, "set", value)
 
     def parts(self, text: str) -> Iterator[str]:
         """Cut text into pieces that each arrive unchanged, and join up to the whole."""
@@ -82,10 +83,9 @@ class Writer:
     def _loses_spaces(self) -> bool:
         return self.collapses_spaces and not self.is_modern
 
-    def _put(self, head: str, path: str, verb: str, value: Any) -> Iterator[str]:
-        start = f"{head} {path} {verb} value "
-        whole = start + self.literal(value)
-        if byte_size(whole) <= MAX_COMMAND_BYTES:
+    def _put(self, storage: str, path: str, verb: str, value: Any) -> Iterator[Command[bool]]:
+        whole = modify_storage(storage, path, verb, self.literal(value))
+        if byte_size(whole.text) <= MAX_COMMAND_BYTES:
             yield whole
             return
         if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
@@ -94,14 +94,14 @@ class Writer:
                 "{limit:,} bytes",
                 limit=MAX_PART_BYTES,
             )
-        yield from self._put(head, path, verb, type(value)())
+        yield from self._put(storage, path, verb, type(value)())
         path += "[-1]" if verb == "append" else ""
         if isinstance(value, list):
             for item in value:
-                yield from self._put(head, path, "append", item)
+                yield from self._put(storage, path, "append", item)
         else:
             for key, item in value.items():
-                yield from self._put(head, f"{path}.{_path_key(key)}", "set", item)
+                yield from self._put(storage, f"{path}.{_path_key(key)}", "set", item)
 
     def _is_long(self, text: str) -> bool:
         return byte_size(self._quoted(text)) > MAX_PART_BYTES

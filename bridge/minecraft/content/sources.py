@@ -2,11 +2,7 @@
 
 import asyncio
 import contextlib
-import gzip
 import os
-import re
-import struct
-import zlib
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -17,8 +13,6 @@ from bridge.common.server_folder import ServerFolder
 from bridge.common.text import safe_to_show
 from bridge.minecraft.server_kind import ServerKind
 
-_LEVEL_BYTES = 16 * 2**20
-_OWN_PACK = "aidbwapi"
 _READ = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
     "kubejs/assets/**/*.json", "kubejs/server_scripts/**/*.js", "scripts/**/*.zs",
@@ -26,7 +20,6 @@ _READ = (
     "config/ftbquests/quests/**/*.snbt", "patchouli_books/**/*.json",
 )  # fmt: skip
 _READ_OF_PACKS = "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/assets/**/*.json"
-_ENABLED = re.compile(r"\[file/(.+?) \([^()]*\)](?=, \[|$|\s*There )")
 
 
 class Kind(StrEnum):
@@ -93,42 +86,6 @@ async def refresh_sources(
     return all(done)
 
 
-def datapacks_on_disk(world: Path) -> dict[str, Path]:
-    return {
-        path.name: path
-        for path in _children(world / "datapacks")
-        if path.suffix.lower() == ".zip" or os.access(path / "pack.mcmeta", os.F_OK)
-        if path.name != _OWN_PACK
-    }
-
-
-def enabled_datapacks(world: Path, packs: dict[str, Path], listing: str) -> list[Path]:
-    """`listing` is the reply to `datapack list enabled`, if the server gave one."""
-    if "data pack(s) enabled" in listing:
-        order = _ENABLED.findall(listing)
-    else:
-        order, disabled = _saved_packs(world, b"Enabled"), _saved_packs(world, b"Disabled")
-        order += [name for name in packs if name not in order + disabled]  # As a start would.
-    return [packs[name] for name in order if name in packs]
-
-
-def _saved_packs(world: Path, key: bytes) -> list[str]:
-    """Read one list of strings out of level.dat, by its tag's header."""
-    names = []
-    with (
-        contextlib.suppress(OSError, EOFError, ValueError, struct.error, zlib.error),
-        gzip.open(world / "level.dat") as file,
-    ):
-        header = struct.pack(">bH", 9, len(key)) + key + b"\x08"
-        data = file.read(_LEVEL_BYTES).partition(b"DataPacks")[2].partition(header)[2]
-        at = 4
-        for _ in range(struct.unpack_from(">i", data)[0]):
-            end = at + 2 + struct.unpack_from(">H", data, at)[0]
-            names.append(data[at + 2 : end].decode(errors="replace"))
-            at = end
-    return [name.removeprefix("file/") for name in names if name.startswith("file/")]
-
-
 def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
     """Old versions stay behind, so take the running one's, or else the newest."""
     for patterns in _game_jar_patterns(server):
@@ -172,13 +129,6 @@ def _changes(places: Iterable[tuple[Kind, Path]]) -> Iterator[Source]:
         if stats := [*_stats(kind, path)]:
             changed, size = max(s.st_mtime_ns for s in stats), sum(s.st_size for s in stats)
             yield Source(kind, os.fsencode(path), changed, size)
-
-
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir(), key=str)
-    except OSError:
-        return []
 
 
 def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:

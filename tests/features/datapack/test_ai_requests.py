@@ -126,8 +126,7 @@ def test_a_malformed_request_gets_its_cause_and_blocks_nothing(author, provider)
         'prompt:"hi",choices:[]': "request.choices",
         'prompt:"hi",fields:{a:"date"}': "date",
         'prompt:"hi",choices:["a"],fields:{a:"int"}': "not both",
-        f"prompt:{['a'] * 129}": "128 items",
-        f"prompt:{'[' * 70}{']' * 70}": "nested",
+        f"prompt:{'[' * 130}{']' * 130}": "nested over 128",
         f"prompt:{['a' * 50_000] * 3}": "the limit is 131,072",
         f"prompt:{['a' * 50_000] * 90}": "could not be read",
     }

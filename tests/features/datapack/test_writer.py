@@ -30,8 +30,8 @@ VALUES = st.recursive(
 
 def written(server, writer, value):
     for command in writer.commands("a:b", "it", value):
-        assert len(command.encode()) <= MAX_COMMAND_BYTES
-        server.run(command)
+        assert len(command.text.encode()) <= MAX_COMMAND_BYTES
+        server.run(command.text)
     assert server.rejected == []
     return server.storage("a:b")["it"]
 

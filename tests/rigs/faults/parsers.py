@@ -71,7 +71,8 @@ def _markdown(text: str) -> None:
 
 def _tellraw(text: str) -> None:
     shown = []
-    for command in components.commands(_HEAD, [Span(text)]):
+    for component in components.split([Span(text)], len(_HEAD)):
+        command = f"{_HEAD} {component}"
         check(len(command.encode()) <= _PACKET_BYTES, "a command is larger than a packet")
         shown += [part["text"] for part in json.loads(command[len(_HEAD) :]) if "text" in part]
     check("".join(shown) == safe_to_show(text).replace("\n", ""), "the text has changed")

@@ -7,7 +7,7 @@ from ..components import read_component, render
 from ..message import Message, Span
 from ..player import MAX_CHAT_LENGTH, Player
 from ..reader import Reader
-from ..source import Action, Source
+from ..source import Action, Source, listed
 from ..targets import Selector, describe, read_entities, read_players
 from .registry import command
 
@@ -63,9 +63,13 @@ def list_players(reader: Reader) -> Action:
 
     def run(source: Source) -> int:
         players = source.game.players.values()
-        names = ", ".join(f"{p.name} ({p.uuid})" if with_uuids else p.display for p in players)
-        limit = source.game.properties["max-players"]
-        source.reply(f"There are {len(players)} of a max of {limit} players online: {names}")
+        names = listed(
+            (p.name, " (", p.uuid, ")") if with_uuids else p.display_pieces for p in players
+        )
+        count, limit = str(len(players)), source.game.properties["max-players"]
+        source.reply_in_pieces(
+            "There are ", count, " of a max of ", limit, " players online: ", *names
+        )
         return len(players)
 
     return run

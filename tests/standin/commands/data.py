@@ -7,7 +7,7 @@ from ..data_holders import DataHolder, HolderFinder, next_holder
 from ..nbt import Compound, Tag, clone, merge, same
 from ..nbt_path import NbtPath, read_path
 from ..reader import INT_MAX, INT_MIN, CommandError, Reader
-from ..snbt_printer import as_text, pretty
+from ..snbt_printer import as_text, compact, tokens
 from ..snbt_reader import read_compound, read_tag
 from ..source import Action, Source
 from .registry import command
@@ -56,7 +56,8 @@ def _get(reader: Reader, find_holder: HolderFinder) -> Action:
             )
             return result
         if source.output:
-            source.reply(f"{holder.contents_label}: {pretty(tag, source.game.version)}")
+            pieces = (text for text, _ in tokens(tag, source.game.version))
+            source.reply_in_pieces(*holder.contents_label, *pieces)
         return _measure(tag) if path else 1
 
     return run
@@ -133,9 +134,11 @@ def _values(reader: Reader) -> Values:
 
 
 def _substring(tag: Tag, start: int, end: int | None, source: Source) -> str:
+    version = source.game.version
     if isinstance(tag, list | dict):
-        raise CommandError(f"Expected a value, got: {tag}")
-    units = _utf16(as_text(tag, source.game.version))
+        wording = "Expected a value: got" if version.since(1, 21, 9) else "Expected value, got:"
+        raise CommandError(f"{wording} {compact(tag, version)}")
+    units = _utf16(as_text(tag, version))
     length = len(units) // 2
     first, last = (i if i >= 0 else length + i for i in (start, length if end is None else end))
     if not 0 <= first <= last <= length:

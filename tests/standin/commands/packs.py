@@ -10,13 +10,18 @@ from ..nbt import Compound
 from ..nbt_path import read_path
 from ..reader import CommandError, Reader
 from ..snbt_reader import read_compound
-from ..source import Action, FunctionReturn, Source
+from ..source import Action, FunctionReturn, Source, listed
 from ..targets import describe, read_players
 from .data import single_tag
 from .registry import command, read_command
 
 if TYPE_CHECKING:
     from ..functions import Function
+
+_NO_PACKS = {
+    "enabled": "There are no data packs enabled",
+    "available": "There are no more data packs available",
+}
 
 
 def read_function_name(reader: Reader) -> str:
@@ -141,15 +146,30 @@ def reload(_: Reader) -> Action:
 
 @command("datapack")
 def datapack(reader: Reader) -> Action:
-    reader.choice("list")
-    enabled_only = reader.accept("enabled")
+    if reader.choice("list", "disable") == "disable":
+        return _disable_pack(reader.next(Reader.string))
+    states = [reader.choice("enabled", "available")] if reader.has_more else _NO_PACKS
 
     def run(source: Source) -> int:
-        packs = ["[vanilla (built-in)]", *(f"[{name} (world)]" for name in source.game.packs.names)]
-        source.reply(f"There are {len(packs)} data pack(s) enabled: {', '.join(packs)}")
-        if not enabled_only:
-            source.reply("There are no more data packs available")
+        disabled = [(name, "world") for name in sorted(source.game.world.disabled_packs)]
+        for state in states:
+            packs = source.game.packs.enabled() if state == "enabled" else disabled
+            names = listed(("[", name, " (", origin, ")", "]") for name, origin in packs)
+            head = "There are ", str(len(packs)), f" data pack(s) {state}: "
+            source.reply_in_pieces(*(*head, *names) if packs else [_NO_PACKS[state]])
         return len(packs)
+
+    return run
+
+
+def _disable_pack(name: str) -> Action:
+    def run(source: Source) -> int:
+        if name not in source.game.packs.names:
+            raise CommandError(f"Pack '{name}' is not enabled!")
+        source.game.world.disabled_packs.add(name)
+        source.game.load_packs()
+        source.announce(f"Disabling data pack [{name} (world)]")
+        return 1
 
     return run
 

@@ -1,0 +1,160 @@
+"""`dbwapi doctor` on the server's replies: it sends each command that only reads."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from bridge.cli.setup.findings import Finding, Verdict, broken, fine
+from bridge.cli.setup.inspection import Inspection
+from bridge.common.errors import ConfigError, ReplyError
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.player import Player
+from bridge.minecraft import datapacks, server_commands
+from bridge.minecraft.command_runner import quoted_reply
+from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES
+from bridge.minecraft.game import Game
+from bridge.minecraft.server_commands import Command
+
+_NOBODY = Player("nobody", "00000000-0000-0000-0000-000000000000")
+_TRIES = 3  # Another RCON client can garble a reply.
+_SHORT_REPLY, _LONG_REPLY = 120, 600
+_LOG_START_BYTES = 256 * 1024
+_BUILD = re.compile(
+    r"(?:This server is running|Starting minecraft server version|NeoForge mod loading"
+    r"|Loading Minecraft \S+ with) ?.*"
+)
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\[I;)[-\d, ]{7,}")
+_REPORT_IT = N_("Send all of this output in a bug report. It has no keys, and no account names.")
+
+
+class _Exchange(NamedTuple):
+    command: str
+    reply: str
+    is_understood: bool
+
+
+def replies(server: Inspection) -> Iterator[Finding]:
+    """Give one line if all is well. Otherwise show every command and reply, for a bug report."""
+    if not server.rcon_problem():  # Else the check of RCON says why.
+        yield from asyncio.run(_examine(server))
+
+
+def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
+    """Return one of each command that only reads, and that this kind of server has."""
+    namespace = game.roster.namespace
+    commands: list[Command[Any]] = [
+        server_commands.list_players(namespace),
+        server_commands.list_display_names(namespace),
+        server_commands.count_online([player.name]),
+        server_commands.is_in_world(player.uuid),
+        server_commands.belongs_to(player.uuid, "tag", "aidbwapi.nobody"),
+        server_commands.time_on_timeline(namespace),
+        server_commands.has_weather("raining"),
+        server_commands.tick_query(),
+    ]
+    if not game.kind.has_data_commands:
+        return commands
+    nothing = server_commands.storage("aidbwapi:nothing")
+    entity = server_commands.entity(player.uuid)
+    commands += [
+        server_commands.list_datapacks("enabled"),
+        server_commands.list_datapacks("available"),
+        server_commands.has_function("aidbwapi:bridge/ignore"),
+        server_commands.collapses_spaces(),
+        server_commands.get_data(nothing, "{}", MAX_RCON_REPLY_BYTES),
+        server_commands.get_uncut_data(nothing, "{}", MAX_RCON_REPLY_BYTES),
+        server_commands.get_data(entity, "Health", MAX_RCON_REPLY_BYTES),
+        server_commands.get_uncut_data(entity, "Rotation", MAX_RCON_REPLY_BYTES),
+        server_commands.player_uuids(player.name),
+    ]
+    if namespace:
+        commands.append(server_commands.account_names(player.name))
+    return commands
+
+
+async def _examine(server: Inspection) -> list[Finding]:
+    game = server.game
+    with contextlib.suppress(ReplyError):  # The same command is sent again below.
+        await game.roster.refresh()
+    player = next(iter(game.roster.online.values()), _NOBODY)
+    exchanges = [await _exchange(game, command) for command in await _commands(game, player)]
+    problems = [game.roster.problem()]
+    if all(exchange.is_understood for exchange in exchanges):
+        if game.kind.has_data_commands:
+            with contextlib.suppress(ReplyError):  # The runner keeps it.
+                await datapacks.enabled_now(game.runner, game.properties.world)
+        problems = [game.reply_problem()]
+        if not any(problems):
+            return [fine(_all_understood(len(exchanges), player))]
+
+    players = [*game.roster.online.values()]
+    with contextlib.suppress(ConfigError):
+        players += await game.known_players()
+    findings = [broken(problem) for problem in problems if problem]
+    findings += [_as_finding(exchange, players) for exchange in exchanges]
+    findings = [found._replace(text=_without_players(found.text, players)) for found in findings]
+    return [*findings, Finding(Verdict.NOTE, _describe(server), _(_REPORT_IT))]
+
+
+async def _commands(game: Game, player: Player) -> list[Command[Any]]:
+    commands = read_only_commands(game, player)
+    with contextlib.suppress(ReplyError):
+        if await game.runner.probe(server_commands.time_on_timeline(game.roster.namespace)) is None:
+            commands.append(server_commands.daytime(game.roster.namespace))
+    return commands
+
+
+async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
+    reply = ""
+    for _try in range(_TRIES):
+        reply = await game.runner.send(command)
+        with contextlib.suppress(ReplyError):
+            game.runner.parse(command, reply)
+            return _Exchange(command.text, reply, is_understood=True)
+    return _Exchange(command.text, reply, is_understood=False)
+
+
+def _all_understood(count: int, player: Player) -> str:
+    text = ngettext(
+        "The reply to {count} command was understood.",
+        "The replies to all {count} commands were understood.",
+        count,
+    )
+    if player is _NOBODY:
+        text += " " + _("To check those about players too, run this while someone is online.")
+    return text
+
+
+def _as_finding(exchange: _Exchange, players: list[Player]) -> Finding:
+    command, reply = exchange.command, _without_players(exchange.reply, players)
+    if exchange.is_understood:
+        shown = quoted_reply(reply, _SHORT_REPLY)
+        return fine("`{command}` gave {reply}", command=command, reply=shown)
+    shown = quoted_reply(reply, _LONG_REPLY)
+    return broken(
+        "`{command}` gave {reply}, which is not understood.", command=command, reply=shown
+    )
+
+
+def _without_players(text: str, players: list[Player]) -> str:
+    names = sorted({player.name for player in players if player.name}, key=len, reverse=True)
+    any_name = rf"(?<![a-z])(?:{'|'.join(map(re.escape, names))})(?![a-z])"  # A rank may touch it.
+    text = _UUID.sub("<uuid>", text)
+    return re.sub(any_name, "<player>", text) if names else text
+
+
+def _describe(server: Inspection) -> str:
+    """Name the server's exact build, and its plugins and mods, one of which may be the cause."""
+    start = ""
+    with contextlib.suppress(OSError), server.paths.log.open("rb") as file:
+        start = file.read(_LOG_START_BYTES).decode(errors="replace")
+    build = "; ".join(dict.fromkeys(line.strip() for line in _BUILD.findall(start)))
+    folders = server.paths.server / "plugins", server.paths.server / "mods"
+    jars = sorted(jar.name for folder in folders for jar in folder.glob("*.jar"))
+    return _(
+        "The server: {build}. Its plugins and mods: {jars}.",
+        build=build or server.kind,
+        jars=", ".join(jars) or _("none"),
+    )

@@ -1,0 +1,123 @@
+"""Sends the commands of `server_commands`, and remembers the replies that were not understood."""
+
+import json
+import logging
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from bridge.common.errors import ReplyError
+from bridge.common.text import safe_to_show, shorten
+from bridge.minecraft.rcon import Rcon
+from bridge.minecraft.server_commands import Command, Effect
+from bridge.minecraft.snbt import OverLimitError
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+PROBLEM_SECONDS = 3600
+
+# On Vanilla, Fabric and NeoForge all RCON clients share one buffer, so another can garble a reply.
+_READ_TRIES = 3
+_PROBLEMS_KEPT = 20
+_QUOTED_LENGTH = 200
+
+
+class _Problem(NamedTuple):
+    error: ReplyError
+    time: float
+    connection: int
+
+
+class CommandRunner:
+    """Runs a command and parses its reply. Every method raises RconError if that fails.
+
+    A reply that is not understood raises ReplyError, and is kept for `status`. So it is seen even
+    if the caller carries on without the result.
+    """
+
+    def __init__(self, rcon: Rcon, clock: Callable[[], float]) -> None:
+        self._rcon = rcon
+        self._clock = clock
+        self._problems: dict[str, _Problem] = {}
+
+    async def run(self, command: Command[T], *, urgent: bool = False) -> T:
+        tries = _READ_TRIES if command.effect is Effect.NONE else 1
+        while True:
+            try:
+                return await self.probe(command, urgent=urgent)
+            except ReplyError as error:
+                tries -= 1
+                if not tries:
+                    self.report(_name_of(command), error)
+                    raise
+
+    async def probe(self, command: Command[T], *, urgent: bool = False) -> T:
+        """Try a command that this server may not have. A failure is not kept as a problem."""
+        return self.parse(command, await self.send(command, urgent=urgent))
+
+    async def run_when_idle(self, command: Command[T]) -> T:
+        """Run a command once no other is waiting."""
+        reply = await self._rcon.run_when_idle(command.text)
+        try:
+            return self.parse(command, reply)
+        except ReplyError as error:
+            self.report(_name_of(command), error)
+            raise
+
+    async def send(self, command: Command[T], *, urgent: bool = False) -> str:
+        """Return the reply as the server wrote it."""
+        may_repeat = command.effect is not Effect.ONCE
+        return await self._rcon.run(command.text, urgent=urgent, may_repeat=may_repeat)
+
+    def parse(self, command: Command[T], reply: str) -> T:
+        try:
+            result = command.parse(reply)
+        except OverLimitError:
+            raise  # The reply was understood, and the caller knows whose value it is.
+        except ValueError:
+            raise ReplyError(
+                "The server's reply to `{command}` was not understood: {reply}. A plugin or a mod "
+                "may have changed that command. Run dbwapi doctor, and report what it prints.",
+                command=_name_of(command),
+                reply=quoted_reply(reply, _QUOTED_LENGTH),
+            ) from None
+        self.resolve(_name_of(command))
+        return result
+
+    def report(self, name: str, error: ReplyError) -> None:
+        """Keep a problem for an hour, or until it is resolved or the server restarts."""
+        if name not in self._current_problems():
+            log.warning("%s", error)
+        self.resolve(name)
+        self._problems[name] = _Problem(error, self._clock(), self._rcon.connections)
+        if len(self._problems) > _PROBLEMS_KEPT:
+            self.resolve(next(iter(self._problems)))
+
+    def resolve(self, name: str) -> None:
+        self._problems.pop(name, None)
+
+    def problem(self) -> ReplyError | None:
+        """Return the latest reply that was cut or not understood."""
+        problems = [*self._current_problems().values()]
+        return problems[-1].error if problems else None
+
+    def _current_problems(self) -> dict[str, _Problem]:
+        return {
+            name: problem
+            for name, problem in self._problems.items()
+            if problem.connection == self._rcon.connections
+            and abs(self._clock() - problem.time) < PROBLEM_SECONDS
+        }
+
+
+def quoted_reply(reply: str, length: int) -> str:
+    """Quote a reply on one line. Of a long one both ends are kept, since a cut shows at the end."""
+    reply = safe_to_show(reply)
+    if len(reply) > length:
+        reply = f"{reply[: length * 2 // 3]} […] {reply[-length // 3 :]}"
+    return json.dumps(reply, ensure_ascii=False)
+
+
+def _name_of(command: Command[T]) -> str:
+    return command.label or shorten(command.text, _QUOTED_LENGTH)
