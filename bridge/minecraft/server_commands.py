@@ -218,7 +218,7 @@ def tick_query() -> Command[str | None]:
     def parse(reply: str) -> str | None:
         if reply.startswith(_UNKNOWN_COMMAND):
             return None
-        return " ".join(_match(r"(?s)The game is .*tick rate.*\d", reply)[0].split())
+        return " ".join(_match(r"(?s)The game is .*tick rate.*", reply)[0].split())
 
     return Command("tick query", parse)
 

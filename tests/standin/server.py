@@ -185,7 +185,7 @@ class Server:
 
     def take_over(self, *commands: str) -> None:
         """Play a Bukkit plugin that has commands of these names, and answers them its own way."""
-        self._game.dispatcher.plugin_commands.update(commands)
+        self._game.dispatcher.plugin_commands = set(commands)
 
     def console(self, command: str) -> None:
         """Type at the server's console. The feedback goes to the log."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import ROOT, eventually
+from tests.harness import ROOT, eventually, shell
 from tests.mock_provider import completion
 from tests.peers import peer
 from tests.rigs.pack_author import EXAMPLES
@@ -71,6 +71,17 @@ def commands_of_a_busy_day(author, provider):
     provider.release()
     steve.wait_for("done")
     return list(dict.fromkeys(author.server.rcon_commands))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_mecha_takes_the_commands_that_get_past_papers_cuts(make_server, version):
+    server = make_server("paper", version)
+    server.fill(20)
+    shell(server.folder, "doctor")
+    sent = [command.removeprefix("minecraft:") for command in server.rcon_commands]
+
+    assert any("set string entity" in command for command in sent)
+    assert refused(version, sent) == {}
 
 
 @pytest.mark.parametrize("version", VERSIONS)
