@@ -29,7 +29,6 @@ class Roster:
         self._listed_on = 0  # Which connection.
         self._news = 0  # Joins, leaves and restarts heard of.
         self._is_known = False
-        self._asking = asyncio.Lock()
         self._refreshing = asyncio.Lock()
         self._refreshes_begun = 0
         self._last_refresh_done = 0
@@ -67,15 +66,16 @@ class Roster:
         begun_before = self._refreshes_begun
         async with self._refreshing:
             if self._last_refresh_done <= begun_before:
-                self._refreshes_begun += 1
                 await self._refresh()
-                self._last_refresh_done = self._refreshes_begun
         return self.online
 
     async def current(self) -> dict[str, Player]:
         """Refresh only if it is stale, and once for all who ask together."""
-        async with self._asking:
-            return await self.refresh() if self.is_stale else self.online
+        if self.is_stale:
+            async with self._refreshing:
+                if self.is_stale:
+                    await self._refresh()
+        return self.online
 
     async def list_players(self) -> PlayerList:
         """Run `list uuids`, and learn from it whether commands take the namespace."""
@@ -135,6 +135,7 @@ class Roster:
         self._listed_on, self._news = 0, self._news + 1
 
     async def _refresh(self) -> None:
+        self._refreshes_begun += 1
         news = self._news
         listing = await self.list_players()
         online = {player.name: player for player in listing.players}
@@ -147,6 +148,7 @@ class Roster:
         self._listed_on = self._rcon.connections if news == self._news else 0
         if not self.is_stale:
             self.arriving.clear()
+        self._last_refresh_done = self._refreshes_begun
         self._update(online)
         wake_all(self.refreshed)
 
@@ -157,7 +159,8 @@ class Roster:
         async with contextlib.aclosing(self._search.steps(known, arrived)) as steps:
             async for players in steps:
                 online |= {player.name: player for player in players if player.name not in online}
-                if players and len(online) < total:  # Someone may have left meanwhile.
+                expected = len(online.keys() | arrived)
+                if players and expected < total:  # Someone may have left meanwhile.
                     total = (await self.list_players()).total
                 if len(online) >= total:
                     break

@@ -16,6 +16,7 @@ from tests.rigs.bench import (
     chat,
     crowd,
     day,
+    full_server,
     knowledge,
     modpack,
     remote,
@@ -26,7 +27,19 @@ from tests.rigs.local_model import CACHE
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (answers, chat, ai_path, store, day, crowd, knowledge, modpack, remote, scale)
+    for part in (
+        answers,
+        chat,
+        ai_path,
+        store,
+        day,
+        crowd,
+        full_server,
+        knowledge,
+        modpack,
+        remote,
+        scale,
+    )
 }
 _PEERS = ["mcdreforged", "litellm"]
 _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]

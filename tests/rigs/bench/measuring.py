@@ -79,16 +79,21 @@ def reply_ms(server: Server, player: Player, line: str, reply: str) -> float:
 
 
 @contextlib.contextmanager
-def running(prepare: Callable[[Server], object]) -> Iterator[tuple[Server, Daemon]]:
+def running(
+    prepare: Callable[[Server], object],
+    flavor: str = "vanilla",
+    once_started: Callable[[Server], object] = lambda _server: None,
+) -> Iterator[tuple[Server, Daemon]]:
     """The installed `dbwapi run` and a stand-in server, with a plugin that answers `!ping`."""
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), properties={"broadcast-rcon-to-ops": "false"})
+        server = Server(Path(folder), flavor, properties={"broadcast-rcon-to-ops": "false"})
         write_plugin(server.folder, "ping", _PING_PLUGIN)
         prepare(server)
         with server:
+            once_started(server)
             daemon = Daemon(server.folder)
             try:
-                daemon.wait_for("Connected")
+                daemon.wait_for("Connected", timeout=120)
                 yield server, daemon
             finally:
                 daemon.stop()
