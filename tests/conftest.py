@@ -8,7 +8,7 @@ from bridge.common import i18n
 from tests.harness import HOMES, NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider, MockWebhook, free_port
 from tests.sftp import RCLONE, Rclone
-from tests.standin import Server
+from tests.standin import Player, Server
 from tests.standin.flavors import FLAVORS
 
 CROWD = 16  # More than Paper names in any form of `list`.
@@ -26,6 +26,7 @@ settings.load_profile("seeded")
 _END_TO_END = tuple(
     f"tests/{part}" for part in ("features", "commands", "knowledge", "plugins", "test_public_day")
 )
+_CHOOSE_THEIR_SERVERS = "tests/features/test_every_server.py", "tests/features/test_cut_replies.py"
 
 
 def pytest_addoption(parser):
@@ -36,21 +37,19 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("crowded"):
-        items[:] = [
-            item
-            for item in items
-            if {"start_daemon", "server"} <= {*item.fixturenames}
-            and item.nodeid.startswith(_END_TO_END)
-        ]
-    if config.getoption("over_sftp"):
-        items[:] = [
-            item
-            for item in items
-            if "start_daemon" in item.fixturenames
-            and item.nodeid.startswith(_END_TO_END)
-            and not item.get_closest_marker("local_only")
-        ]
+    kind, is_over_sftp = config.getoption("crowded"), config.getoption("over_sftp")
+
+    def is_wanted(item):
+        if not ("start_daemon" in item.fixturenames and item.nodeid.startswith(_END_TO_END)):
+            return False
+        if kind and item.nodeid.startswith(_CHOOSE_THEIR_SERVERS):
+            return False
+        if is_over_sftp and item.get_closest_marker("local_only"):
+            return False
+        return not any(kind in mark.args for mark in item.iter_markers("not_on"))
+
+    if kind or is_over_sftp:
+        items[:] = filter(is_wanted, items)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -92,15 +91,38 @@ def _rent(host, folder):
     host.rent_out(folder, home)
 
 
+def _crowd(server, monkeypatch):
+    """Have a crowd join at each start. On Paper and its kin, admins type /dbwapi for !dbwapi."""
+    start, chat = server.start, Player.chat
+
+    def start_and_fill():
+        start()
+        server.fill(CROWD)
+
+    def chat_or_command(player, text):
+        if text.startswith("!dbwapi"):
+            player.command(text.replace("!", "/", 1))
+        else:
+            chat(player, text)
+
+    server.start = start_and_fill
+    if FLAVORS[server.flavor].is_bukkit:
+        monkeypatch.setattr(Player, "chat", chat_or_command)
+
+
 @pytest.fixture
 def make_server(request, tmp_path, cleanup):
     """Start a stand-in that keeps RCON's feedback out of ops' chat, as `dbwapi init` arranges."""
 
-    def make(flavor="vanilla", version="1.21.1", *, start=True, folder="server", **options):
+    def make(flavor=None, version="1.21.1", *, start=True, folder="server", **options):
+        crowded = None if flavor else request.config.getoption("crowded")
         properties = {"broadcast-rcon-to-ops": "false", **options.pop("properties", {})}
         if request.config.getoption("over_sftp"):  # So many connections might take a spare one.
             properties.setdefault("rcon.port", str(free_port()))
+        flavor = flavor or crowded or "vanilla"
         server = Server(tmp_path / folder, flavor, version, properties=properties, **options)
+        if crowded:
+            _crowd(server, request.getfixturevalue("monkeypatch"))
         cleanup.callback(lambda: server.running and server.stop())
         if request.config.getoption("over_sftp"):
             _rent(request.getfixturevalue("rclone"), server.folder)
@@ -112,11 +134,7 @@ def make_server(request, tmp_path, cleanup):
 
 
 @pytest.fixture
-def server(request, make_server):
-    if kind := request.config.getoption("crowded"):
-        server = make_server(kind)
-        server.fill(CROWD)
-        return server
+def server(make_server):
     return make_server()
 
 

@@ -4,6 +4,8 @@ import contextlib
 import re
 from typing import TYPE_CHECKING
 
+import yaml
+
 from .commands.registry import parse_command
 from .player import Player
 from .reader import CommandError, CommandSyntaxError, UnknownCommandError
@@ -22,6 +24,14 @@ class Dispatcher:
     def __init__(self, game: "Game") -> None:
         self._game = game
         self.plugin_commands: set[str] = set()
+        self._aliases: dict[str, list[str]] = {}
+
+    def load_aliases(self) -> None:
+        """Read commands.yml, as Paper and Spigot do when they start."""
+        if self._game.flavor.is_bukkit:
+            with contextlib.suppress(FileNotFoundError, yaml.YAMLError):
+                settings = yaml.safe_load((self._game.folder.path / "commands.yml").read_bytes())
+                self._aliases = (settings or {}).get("aliases") or {}
 
     def from_rcon(self, command: str) -> str:
         game = self._game
@@ -49,8 +59,19 @@ class Dispatcher:
             game.log.write(f"{player.name} issued server command: /{command}")
         lines: list[str] = []
         source = Source(game, player.name, lines.append, True, game.op_level(player), player.uuid)
-        self._perform(source.as_entity(player).at_entity(player), command)
+        for target in self._targets_of(command, source):
+            self._perform(source.as_entity(player).at_entity(player), target)
         return "\n".join(lines)
+
+    def _targets_of(self, command: str, source: Source) -> list[str]:
+        """What a player's command runs: itself, or the lines of its alias."""
+        game = self._game
+        if not (targets := self._aliases.get(command.partition(" ")[0].lower())):
+            return [command]
+        if game.flavor.is_paper and not game.version.since(1, 21, 6):
+            return [target for target in targets if target != "paper:callback"]  # It is silent.
+        # Later Paper drops what the player may not run.
+        return [] if game.flavor.is_paper and source.permission < 2 else targets
 
     def _logs_player_commands(self) -> bool:
         settings = (self._game.folder.path / "spigot.yml").read_text("utf-8-sig")

@@ -93,6 +93,7 @@ class Server:
         game.ops = self._files.read_ops()
         self._files.write_properties(game.properties)
         self._files.create_world(game.properties)
+        game.dispatcher.load_aliases()
         game.log.open()
         self.running = True
         self._log_start_up()
