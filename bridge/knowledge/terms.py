@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
-import Stemmer  # type: ignore[import-not-found]
+import snowballstemmer
+
+_CACHED_STEMS = 10_000
 
 _KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30faー", "\u3041-\u3096"
 _HANGUL = "\uac00-\ud7af"
@@ -47,11 +50,11 @@ _KANA_GRAMMAR = re.compile(
 
 
 class Terms:
-    """Not for two threads at once: the stemmers keep a cache."""
+    """Splits text into stemmed terms. Use it in one thread at a time: a stemmer has state."""
 
     def __init__(self) -> None:
-        self._english = Stemmer.Stemmer("english")
-        self._russian = Stemmer.Stemmer("russian")
+        self._english = _stemmer("english")
+        self._russian = _stemmer("russian")
 
     def of(self, text: str) -> Iterator[str]:
         folded = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
@@ -89,8 +92,12 @@ class Terms:
         return found
 
     def _stem(self, word: str) -> str:
-        stem: str = (self._english if word.isascii() else self._russian).stemWord(word)
-        return stem
+        return self._english(word) if word.isascii() else self._russian(word)
+
+
+def _stemmer(language: str) -> Callable[[str], str]:
+    """Return a function that stems a word. It caches, since stemming in Python is slow."""
+    return lru_cache(_CACHED_STEMS)(snowballstemmer.stemmer(language).stemWord)
 
 
 def is_unspaced(word: str) -> bool:
