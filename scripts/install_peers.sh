@@ -27,6 +27,11 @@ install_rclone() {
   conda_env rclone rclone
 }
 
+install_vercel() {
+  PATH="$peers/node/bin:$PATH" npm install --silent --prefix vercel \
+    ai@7.1.21 @ai-sdk/openai@4.0.145 zod@4.6.7
+}
+
 install_windows() {
   conda_env windows --platform win-64 python=3.11  # 3.12 needs a call that Wine 8 lacks.
   WINEDEBUG=-all WINEPREFIX="$peers/windows/prefix" wine winecfg -v win10
@@ -37,7 +42,7 @@ if ! command -v wine >/dev/null; then
 fi
 python3 "$root/tests/rigs/local_model.py"
 
-for name in mecha node rclone windows; do
+for name in mecha node rclone vercel windows; do
   if [ ! -e "$name.done" ]; then
     echo "Installing $name into $peers"
     rm -rf "${peers:?}/$name"

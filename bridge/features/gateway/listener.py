@@ -50,7 +50,7 @@ class Listener:
         )
         loop = asyncio.get_running_loop()
         self._accepting = await loop.create_server(http, sock=self._port, start_serving=False)
-        unsubscribe = self._host.on(TokenRemoved, routes.active.end_all)
+        unsubscribe = self._host.on(TokenRemoved, routes.forget_token)
         try:
             await self._accepting.start_serving()
             await self._is_closed.wait()

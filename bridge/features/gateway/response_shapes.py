@@ -3,7 +3,7 @@
 import itertools
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bridge.ai.messages import Answer
 from bridge.features.gateway.errors import HttpError
@@ -11,7 +11,14 @@ from bridge.features.gateway.shapes import Json
 
 
 class Response:
-    def __init__(self, tools: list[Json], tool_choice: str | Json) -> None:
+    def __init__(
+        self,
+        tools: list[Json],
+        tool_choice: str | Json,
+        on_output: Callable[[list[Json]], None] | None,
+    ) -> None:
+        """`on_output` is given the finished output items before the client gets them."""
+        self._on_output = on_output
         self._id = secrets.token_hex(12)
         self._head = {
             "id": f"resp_{self._id}",
@@ -33,13 +40,14 @@ class Response:
             for number, call in enumerate(answer.tool_calls)
         ]
         has_message = answer.text or self._has_text or not calls
+        output = [self._message("completed", _part(answer.text)), *calls] if has_message else calls
+        if self._on_output:
+            self._on_output(output)
         return self._head | {
             "model": answer.model,
             "status": "incomplete" if answer.is_cut_short else "completed",
             "incomplete_details": {"reason": "max_output_tokens"} if answer.is_cut_short else None,
-            "output": [self._message("completed", _part(answer.text)), *calls]
-            if has_message
-            else calls,
+            "output": output,
             "usage": {
                 "input_tokens": answer.tokens.prompt,
                 "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},

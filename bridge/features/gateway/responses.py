@@ -10,6 +10,7 @@ from bridge.features.gateway import errors
 from bridge.features.gateway.chat_request import read_chat_request
 from bridge.features.gateway.completions import ask_for
 from bridge.features.gateway.event_stream import EventStream
+from bridge.features.gateway.kept_items import KeptItems
 from bridge.features.gateway.requests import ClientRequest
 from bridge.features.gateway.response_shapes import Response
 from bridge.features.gateway.shapes import Json
@@ -31,18 +32,22 @@ class _Request(Struct):
     text: _Text | None = None
     previous_response_id: str | None = None
     conversation: Any = None
+    store: bool | None = None
 
     def __post_init__(self) -> None:
         if self.previous_response_id or self.conversation:
-            raise ValueError("No response is kept here. Send the whole conversation in `input`")
+            raise ValueError("Whole responses are not kept here. Send the conversation in `input`")
 
 
-async def respond(host: Host, request: ClientRequest) -> object:
+async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object:
     body = await request.read_json(takes_pictures=True)
     asked = errors.checked(body, _Request, "a request for a response")
+    if not isinstance(asked.input, str):
+        asked.input = kept.resolve(asked.input)
     chat = read_chat_request({name: body.get(name) for name in _SAME_IN_CHAT} | _as_chat(asked))
     ask = partial(ask_for, host, chat, request.client)
-    response = Response(asked.tools or [], asked.tool_choice or "auto")
+    on_output = None if asked.store is False else kept.keep
+    response = Response(asked.tools or [], asked.tool_choice or "auto", on_output)
     if chat.stream:
         return await EventStream(request.request, response).serve(ask)
     return response.whole(await ask(Observer()))

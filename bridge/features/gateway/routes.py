@@ -1,6 +1,7 @@
 """Checks a request's token, and only then looks at what it asks for. `/healthz` needs none."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from http import HTTPStatus
@@ -11,8 +12,9 @@ from aiohttp import web
 from bridge.common.i18n import ENGLISH, speaking
 from bridge.common.tasks import report
 from bridge.features.gateway import completions, embeddings, errors, monitoring, responses
-from bridge.features.gateway.clients import Clients
+from bridge.features.gateway.clients import Clients, TokenRemoved
 from bridge.features.gateway.errors import HttpError
+from bridge.features.gateway.kept_items import KeptItems
 from bridge.features.gateway.requests import ActiveRequests, ClientRequest
 from bridge.features.gateway.storage import Storage
 from bridge.host import Host
@@ -28,7 +30,13 @@ class Routes:
         self._host = host
         self._clients = clients
         self._storage = Storage(host.store, clients)
-        self.active = ActiveRequests()
+        self._active = ActiveRequests()
+        self._kept_items = defaultdict[str, KeptItems](KeptItems)
+
+    def forget_token(self, event: TokenRemoved) -> None:
+        """End its requests and drop its items, which a new token of that name must not get."""
+        self._active.end_all(event)
+        self._kept_items.pop(event.name, None)
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
         if request.path.strip("/") == "healthz" and request.method in ("GET", "HEAD"):
@@ -38,7 +46,7 @@ class Routes:
 
     async def _respond_to_client(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            async with self.active.admit(self._client(request), request) as active:
+            async with self._active.admit(self._client(request), request) as active:
                 result = await self._handler(request)(active)
                 return result if isinstance(result, web.StreamResponse) else _json(result)
         except HttpError as error:
@@ -79,7 +87,7 @@ class Routes:
             case []:
                 return {"POST": partial(completions.complete, self._host)}
             case ["responses"]:
-                return {"POST": partial(responses.respond, self._host)}
+                return {"POST": self._create_response}
             case ["embeddings"]:
                 return {"POST": partial(embeddings.embed, self._host)}
             case ["models"]:
@@ -95,6 +103,9 @@ class Routes:
             case ["store", category, "players", player, *key]:
                 return self._store_methods(category, player, key)
         return {}
+
+    async def _create_response(self, request: ClientRequest) -> object:
+        return await responses.respond(self._host, self._kept_items[request.client], request)
 
     def _store_methods(
         self, category: str, player: str | None, key: list[str]
