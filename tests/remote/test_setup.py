@@ -46,6 +46,7 @@ def test_a_panels_customer_gets_to_a_first_answer(
     setup.answer("Its address", provider.url)
     setup.answer("API key", "")
     setup.answer("The model's name", "m")
+    setup.answer("Make this change?", "")
     assert setup.exit_code() == 0
 
     server.start()

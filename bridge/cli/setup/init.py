@@ -25,7 +25,7 @@ from bridge.common.text import Span, value
 from bridge.config.keynames import ModelEntry, is_variable_name
 from bridge.config.urls import check_url
 from bridge.features.datapack import install as datapack
-from bridge.features.script.files import NOT_OURS, Scripts, State, find_scripts
+from bridge.features.script.files import NOT_OURS, REMOVED, Scripts, State, find_scripts
 from bridge.minecraft.properties import Overrides
 from bridge.minecraft.server_kind import servers_near
 from bridge.terminal.control_client import ask_daemon
@@ -211,7 +211,7 @@ class _Init:
         try:
             if not bukkit.logs_commands(self._paths.server):
                 warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
-            elif self._options.yes or self._options.aliases or not self._is_first_run:
+            else:
                 self._set_up_aliases()
         except ConfigError as error:  # The bridge does without, so the other steps go on.
             warn(str(error))
@@ -240,6 +240,13 @@ class _Init:
 
     def _set_up_script(self, scripts: Scripts) -> None:
         heading("Slash commands")
+        if scripts.why_unsupported:
+            say(scripts.why_unsupported)
+            for path in scripts.remove():
+                self._server.finish_sending()
+                done(REMOVED, name=path.name)
+                self._restart_for.append(_("the script"))
+            return
         outline = self._server.outline()
         states = scripts.states(outline)
         for path in (path for path, state in states.items() if state is State.FOREIGN):

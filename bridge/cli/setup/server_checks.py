@@ -102,6 +102,15 @@ def slash_commands(server: Inspection) -> Iterator[Finding]:
 def _script(server: Inspection) -> Iterator[Finding]:
     if not (scripts := find_scripts(server.paths, server.game)):
         return
+    if scripts.why_unsupported:
+        yield note(scripts.why_unsupported)
+        for path in scripts.ours():
+            yield broken(
+                "{name} was written for an older version, and cannot work on this one.",
+                N_("Run dbwapi init, which removes it. Then restart the server."),
+                name=path.name,
+            )
+        return
     states, mend = scripts.states(server.outline()), N_("Run dbwapi script install.")
     for path, state in states.items():
         name = path.name

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 
+from bridge.common.i18n import _
 from bridge.common.text import Reply
-from bridge.events import ConfigChanged, PluginsLoaded
+from bridge.events import ConfigChanged, PluginsLoaded, ServerPhase
 from bridge.features.script.commands import COMMANDS
-from bridge.features.script.files import find_scripts, our_scripts, refresh_scripts
+from bridge.features.script.files import REMOVED, find_scripts, our_scripts, refresh_scripts
 from bridge.features.script.outline import outline_of
 from bridge.host import Host
 from bridge.minecraft.loglines import ScriptCommand, SlashCommand
@@ -21,11 +22,16 @@ def setup(host: Host) -> None:
         async with updating:
             await _update(host)
 
+    def follow_server(phase: ServerPhase) -> None:
+        if phase is ServerPhase.READY:  # It may have been upgraded.
+            host.tasks.start(follow(phase))
+
     host.add_commands(COMMANDS, host)
     host.on(ScriptCommand, lambda typed: _hear(host, typed))
     if host.is_daemon:
         host.on(PluginsLoaded, follow)
         host.on(ConfigChanged, follow)
+        host.on(ServerPhase, follow_server)
 
 
 async def _hear(host: Host, typed: ScriptCommand) -> None:
@@ -48,10 +54,13 @@ async def _explain(host: Host, typed: ScriptCommand) -> None:
 
 
 async def _update(host: Host) -> None:
-    """Only a script that the admin has installed."""
+    """Keep an installed script up to date, or remove it if it can no longer work."""
     if scripts := find_scripts(host.paths, host.game):
         await refresh_scripts(host.paths, host.game)
-        if our_scripts(host.paths, host.game):
+        if scripts.why_unsupported:
+            for path in await asyncio.to_thread(scripts.remove):
+                log.warning("%s %s", _(scripts.why_unsupported), _(REMOVED, name=path.name))
+        elif our_scripts(host.paths, host.game):
             outline = outline_of(host)
             if written := await asyncio.to_thread(scripts.install, outline):
                 names = ", ".join(path.name for path in written)

@@ -7,7 +7,7 @@ import msgspec
 from bridge.commands.command import Effect, Group, Sender
 from bridge.common.i18n import N_, _
 from bridge.common.text import Reply, value
-from bridge.features.script.files import NOT_OURS, State, find_scripts, refresh_scripts
+from bridge.features.script.files import NOT_OURS, REMOVED, State, find_scripts, refresh_scripts
 from bridge.features.script.outline import outline_of
 from bridge.host import Host
 
@@ -25,6 +25,8 @@ async def list_scripts(host: Host, sender: Sender) -> Reply:
     data = {"files": files, "outline": msgspec.to_builtins(outline)}
     if not scripts:
         return Reply.say(_NO_MOD, data=data)
+    if scripts.why_unsupported:
+        return Reply.say(scripts.why_unsupported, data=data)
     reply = Reply.say("For {mod}:", mod=scripts.mod.name, data=data)
     return reply.lines([value(name), " ", _(state)] for name, state in files.items())
 
@@ -35,6 +37,11 @@ async def install_scripts(host: Host, sender: Sender) -> Reply:
     if not (scripts := find_scripts(host.paths, host.game)):
         return Reply.deny(_NO_MOD)
     await refresh_scripts(host.paths, host.game)
+    if scripts.why_unsupported:
+        removed = await asyncio.to_thread(scripts.remove)
+        await host.folder.finish_sending()
+        notes = (_(REMOVED, name=path.name) for path in removed)
+        return Reply.deny(scripts.why_unsupported).warn(*notes)
     written = await asyncio.to_thread(scripts.install, outline := outline_of(host))
     await host.folder.finish_sending()
     reply = Reply.say("It is installed, and up to date.")

@@ -21,7 +21,8 @@ ServerEvents.commandRegistry(event => {
   }
 
   // Players only. In the console, dbwapi stays an unknown command, which the server logs itself.
+  // If the game is upgraded past hasPermission while this file is here, the commands are hidden.
   outline.roots.filter(root => !event.dispatcher.getRoot().getChild(root.word)).forEach(root =>
     event.register(build(root, root.word).requires(source =>
-      source.player != null && source.hasPermission(root.level || 0))))
+      source.player != null && source.hasPermission != null && source.hasPermission(root.level || 0))))
 })

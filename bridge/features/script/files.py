@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from bridge.features.script.outline import Outline
 from bridge.minecraft.game import Game
 
 NOT_OURS = N_("{name} is not the bridge's, so it is left as it is.")
+REMOVED = N_("Removed {name}, which was written for an older version. Restart the server.")
 
 _HEAD = "// Written by dbwapi, which writes it again when it must. To keep edits, delete this line."
 
@@ -31,6 +32,8 @@ class Scripts:
     mod: Mod
     folder: Path
     server: ServerFolder
+    why_unsupported: str | None = None
+    """Set if the script cannot work on this server. Then none is written, and ours is stale."""
 
     def states(self, outline: Outline) -> dict[Path, State]:
         states, wanted = dict.fromkeys(self.ours(), State.STALE), self._wanted(outline)
@@ -42,7 +45,7 @@ class Scripts:
         return states
 
     def install(self, outline: Outline) -> list[Path]:
-        """Return the files that it wrote. That of a persona that has gone is deleted."""
+        """Write the scripts that are due and return them. Delete ours that are not needed."""
         wanted = self._wanted(outline)
         due = [
             p for p, state in self.states(outline).items() if state in (State.MISSING, State.STALE)
@@ -55,6 +58,13 @@ class Scripts:
                     self.server.delete(path)
         return [path for path in due if path in wanted]
 
+    def remove(self) -> list[Path]:
+        """Delete the scripts that the bridge wrote, and return them."""
+        for path in (ours := self.ours()):
+            with explaining_writes(path):
+                self.server.delete(path)
+        return ours
+
     def ours(self) -> list[Path]:
         found = sorted(self.folder.glob(self.mod.pattern))
         return [path for path in found if _lines(_read(path))[:1] == [_HEAD]]
@@ -63,15 +73,23 @@ class Scripts:
         return ", ".join(dict.fromkeys(self.mod.load.format(name=path.stem) for path in written))
 
     def _wanted(self, outline: Outline) -> dict[Path, str]:
+        if self.why_unsupported:
+            return {}
         files = self.mod.write(self.mod.within_reach(outline)).items()
         return {self.folder / name: f"{_HEAD}\n{text}" for name, text in files}
 
 
 def find_scripts(paths: Paths, game: Game) -> Scripts | None:
-    """Return None unless the server has one of the mods."""
-    jars = [] if game.kind.is_bukkit else [path.name for path in (paths.server / "mods").glob("*")]
-    installed = (mod for mod in MODS if any(map(mod.jar.fullmatch, jars)))
-    return next((_scripts(mod, paths, game) for mod in installed), None)
+    """Return the scripts for an installed mod, preferring one where they work, or None."""
+    names = [] if game.kind.is_bukkit else [path.name for path in (paths.server / "mods").glob("*")]
+    found = [
+        replace(
+            _scripts(mod, paths, game), why_unsupported=mod.why_unsupported(game.kind.version, jars)
+        )
+        for mod in MODS
+        if (jars := [*filter(mod.jar.fullmatch, names)])
+    ]
+    return min(found, key=lambda scripts: bool(scripts.why_unsupported), default=None)
 
 
 def our_scripts(paths: Paths, game: Game) -> list[Path]:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 from bridge.cli.setup import presets
 from bridge.cli.setup.add_provider import add_unasked
@@ -34,8 +35,12 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     init.answer("What now?", "")
     init.answer("API key", f" Bearer {KEY} ")
     init.answer("Which model?", "1")
+    init.wait_for("+ ai:")
+    init.answer("Make this change?", "")
     assert init.exit_code() == 0
     assert "a-embed" not in init.screen
+    aliases = yaml.safe_load((server.folder / "commands.yml").read_text())["aliases"]
+    assert aliases["ai"] == aliases["dbwapi"] == ["paper:callback"]
 
     again = dbwapi_on_terminal(cleanup, server.folder, "init")
     again.answer("Add a second provider", "y")
@@ -45,7 +50,6 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     again.answer("The model's name", "spare")
     again.answer("What now?", "keep")
     again.answer("Add another?", "")
-    again.answer("Make this change?", "")
     again.answer("Install it?", "y")
 
     assert again.exit_code() == 0

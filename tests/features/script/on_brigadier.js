@@ -1,6 +1,8 @@
 // Runs a KubeJS script on a port of Brigadier, and prints what comes of each line.
 //
 //   node on_brigadier.js SCRIPT [[op level or null for the console, line], ...]
+//
+// With NO_HAS_PERMISSION set, a sender lacks that method, as in 1.21.11 and later.
 const { CommandDispatcher, argument, greedyString, literal } = require('@jsprismarine/brigadier')
 
 const [file, lines] = process.argv.slice(2)
@@ -29,7 +31,7 @@ const event = {
 async function tryLine ([level, line]) {
   const source = {
     player: level === null ? null : { username: 'Steve' },
-    hasPermission: needed => level === null || level >= needed
+    hasPermission: process.env.NO_HAS_PERMISSION ? undefined : needed => level === null || level >= needed
   }
   const parse = dispatcher.parse(line, source)
   const tab = (await dispatcher.getCompletionSuggestions(parse)).getList().map(one => one.getText())
@@ -43,7 +45,7 @@ async function tryLine ([level, line]) {
 }
 
 async function main () {
-  dispatcher.register(literal('give').requires(source => source.hasPermission(2)).executes(() => 1))
+  dispatcher.register(literal('give').requires(source => source.hasPermission?.(2)).executes(() => 1))
   require('vm').runInNewContext(require('fs').readFileSync(file, 'utf8'), {
     ServerEvents: { commandRegistry: listener => listener(event) },
     console: { info: line => { logged = line } }

@@ -54,10 +54,10 @@ def javascript(server):
     return server.folder / "kubejs" / "server_scripts" / "dbwapi.js"
 
 
-def on_brigadier(server, *lines):
+def on_brigadier(server, *lines, **env):
     done = subprocess.run(
         [peer("node/bin/node"), HERE / "on_brigadier.js", javascript(server), json.dumps(lines)],
-        env=environment(NODE_PATH=str(peer("node/packages/node_modules"))),
+        env=environment(NODE_PATH=str(peer("node/packages/node_modules")), **env),
         capture_output=True,
         encoding="utf-8",
         check=False,
@@ -233,3 +233,65 @@ def test_an_admins_own_script_of_that_name_is_never_touched(make_server):
     assert [(path, path.read_text()) for path in own.parent.iterdir()] == [
         (own, "__command() -> 1")
     ]
+
+
+@pytest.mark.parametrize(
+    ("version", "jar", "is_written"),
+    [
+        ("1.21.1", "kubejs.jar", True),
+        (None, JARS["neoforge"], True),
+        ("1.21.11", "kubejs.jar", False),
+        ("26.3", JARS["neoforge"], False),
+        (None, "kubejs-neoforge-26.1.2-8.0.6.jar", False),
+        (None, "KubeJS-NeoForge-2111.7.2.jar", False),
+    ],
+)
+def test_the_kubejs_script_is_written_only_where_it_can_work(make_server, version, jar, is_written):
+    server = make_server("neoforge", version or "1.21.1", start=bool(version))
+    for name in (jar, "kubejs-create-99.1.jar", "kubejs-neoforge-26.3-8.1.0.jar.disabled"):
+        write(server.folder / "mods" / name, b"")
+
+    commands = (
+        ["init", "--yes", "--script"],
+        ["script", "list"],
+        ["doctor"],
+        ["script", "install"],
+    )
+    runs = [shell(server.folder, *words) for words in commands]
+
+    assert javascript(server).exists() == (runs[-1].returncode == 0) == is_written
+    assert {"1.21.11 or later" in run.stdout for run in runs} == {not is_written}
+
+
+def upgrade_kubejs(server):
+    jar = server.folder / "mods" / JARS["neoforge"]
+    jar.rename(jar.with_name("kubejs-neoforge-26.1.2-8.0.6.jar"))
+
+
+@pytest.mark.parametrize("words", [["init", "--yes"], ["script", "install"]])
+def test_a_script_from_before_an_upgrade_fails_doctor_and_is_removed(modded, words):
+    upgrade_kubejs(server := modded())
+    assert [verdict for verdict, _text in commands_row(server)] == ["note", "broken"]
+
+    assert "Removed dbwapi.js" in shell(server.folder, *words).stdout
+
+    assert not javascript(server).exists()
+    assert [verdict for verdict, _text in commands_row(server)] == ["note"]
+
+
+@pytest.mark.local_only
+def test_a_running_bridge_removes_the_script_when_the_server_is_upgraded(modded, start_daemon):
+    daemon = start_daemon(server := modded())
+    server.stop()
+    upgrade_kubejs(server)
+
+    server.start()
+
+    assert "1.21.11 or later" in daemon.wait_for("Removed dbwapi.js")
+    assert not javascript(server).exists()
+
+
+def test_the_script_hides_its_commands_on_a_game_that_lacks_has_permission(modded):
+    found = on_brigadier(modded(), [4, "ai hi"], [4, "dbwapi status"], NO_HAS_PERMISSION="1")
+
+    assert [one["logged"] for one in found] == [None, None]
