@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import functools
 import getpass
 import json
 import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -19,7 +21,22 @@ from tests.mock_provider import free_port
 USER, PASSWORD = "steve.1a2b3c4d", "Panel-Password-4711"
 _PEERS = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
 RCLONE = shutil.which("rclone") or shutil.which("rclone", path=_PEERS / "rclone" / "bin")
-SSHD = shutil.which("sshd") or shutil.which("sshd", path="/usr/sbin")
+SSHD = shutil.which("sshd") or shutil.which("sshd", path=_PEERS)
+
+
+@functools.cache
+def why_no_sshd():
+    """Return why OpenSSH's server cannot be used here, or None if it can."""
+    if not SSHD:
+        return "needs OpenSSH's sshd: run scripts/install_peers.sh"
+    # One that is installed may not start: as root it needs /run/sshd, which its service makes.
+    with tempfile.TemporaryDirectory() as folder:
+        key = Path(folder, "key")
+        asyncssh.generate_private_key("ssh-ed25519").write_private_key(key)
+        key.chmod(0o600)
+        command = [SSHD, "-t", "-f", os.devnull, "-h", key]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return f"needs an sshd that starts: {done.stderr.strip()}" if done.returncode else None
 
 
 class SftpHost:
@@ -88,6 +105,7 @@ class OpenSsh(SftpHost):
     password = ""
 
     def __init__(self, root, own_folder, *, has_tunnel=True):
+        assert not why_no_sshd(), why_no_sshd()
         super().__init__(Path("/"), own_folder)
         self.user, self.has_tunnel = getpass.getuser(), has_tunnel
         self._make_key("client_key")
@@ -115,8 +133,10 @@ class _OnOwnLoop:
 class Wings(SftpHost, _OnOwnLoop):
     """Refuses as Pterodactyl's daemon does, by its source. `before` sees each change first."""
 
-    def __init__(self, root, own_folder):
+    def __init__(self, root, own_folder, *, key_type="ssh-ed25519", **ssh_options):
         super().__init__(root, own_folder)
+        self.key = asyncssh.generate_private_key(key_type)
+        self._ssh_options = ssh_options
         self.logins, self.bytes_read, self.connections = [], {}, []
         self.before = lambda _operation, _path: None
         self._listener = self._run(self._listen())
@@ -136,6 +156,7 @@ class Wings(SftpHost, _OnOwnLoop):
             server_host_keys=[self.key],
             server_factory=lambda: _WingsLogin(self),
             sftp_factory=lambda channel: _WingsFiles(channel, self),
+            **self._ssh_options,
         )
 
 
@@ -151,7 +172,7 @@ class _WingsLogin(asyncssh.SSHServer):
 
     def validate_password(self, user, password):
         self._host.logins.append(password)
-        return (user, password) == (USER, self._host.password)
+        return (user, password) == (self._host.user, self._host.password)
 
     def connection_requested(self, *_details):
         raise asyncssh.ChannelOpenError(asyncssh.OPEN_UNKNOWN_CHANNEL_TYPE, "unknown channel type")

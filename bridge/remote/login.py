@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,12 @@ from bridge.config.keynames import key_variable
 PASSWORD_VARIABLE = "DBWAPI_SFTP_PASSWORD"
 REFUSED_LOGIN_SECONDS = 300
 
+# The user name runs to the last @ before the folder. Panels put signs in it that a URL would
+# read otherwise: PufferPanel's is `admin@example.com#1a2b3c4d`.
+_USER_IN_URL = re.compile(
+    r"(?:(?P<scheme>[A-Za-z]+)://)?(?:(?P<user>[^/]*)@)?(?P<rest>.*)", re.DOTALL
+)
+
 
 class Address(NamedTuple):
     user: str
@@ -36,21 +43,24 @@ class Address(NamedTuple):
 
 
 def read_address(url: str) -> Address:
-    url = url.strip()
+    """Parse `sftp://user@host:port/folder`. The user name may be as typed, or percent-encoded."""
+    found = _USER_IN_URL.match(url.strip())
+    assert found, "each part of the pattern is optional"
+    user = found["user"] or ""
     try:
-        parts = urlsplit(url if "://" in url else f"sftp://{url}")
+        parts = urlsplit(f"{found['scheme'] or 'sftp'}://{found['rest']}")
         port, host = parts.port or 22, (parts.hostname or "").encode("idna").decode()
     except ValueError:
         host = ""
     if not host or parts.scheme != "sftp" or parts.query or parts.fragment:
         raise InvalidError("write the address as sftp://user@host:port/folder. FTP will not do")
-    if not parts.username:
-        raise InvalidError("put your SFTP user name in the address, as in sftp://user@host:port")
-    if parts.password is not None:
+    if ":" in user:
         raise InvalidError("leave the password out of the address. It is asked for")
+    if not user:
+        raise InvalidError("put your SFTP user name in the address, as in sftp://user@host:port")
     path = unquote(parts.path)
     path = path[3:] if f"{path}/".startswith("/~/") else path
-    return Address(unquote(parts.username), host, port, path)
+    return Address(unquote(user), host, port, path)
 
 
 class Login(Strict, frozen=True, omit_defaults=True):

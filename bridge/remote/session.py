@@ -26,6 +26,9 @@ _CONNECT_SECONDS, _KEEPALIVE_SECONDS = 15, 5
 _SLOWEST_BYTES_A_SECOND = 20_000
 _REQUESTS_AT_ONCE = 32
 _PLAIN_NAME = re.compile(r"[^./\\:\x00][^/\\:\x00]*")  # No other may name a file in the copy.
+_NO_COMMON_ALGORITHM = re.compile(
+    r"No matching (?P<kind>.{1,40}) algorithm found, sent \S+ and received (?P<offered>\S+)"
+)
 _MISSING = asyncssh.SFTPNoSuchFile, asyncssh.SFTPNoSuchPath, asyncssh.SFTPNotADirectory
 _NOT_ALLOWED = asyncssh.SFTPPermissionDenied, asyncssh.SFTPOpUnsupported, asyncssh.SFTPFailure
 _CUT = asyncssh.SFTPNoConnection, asyncssh.SFTPConnectionLost
@@ -50,11 +53,29 @@ class OpenFile(NamedTuple):
     stamp: Stamp
 
 
+class _ConnectionWatcher(asyncssh.SSHClient):
+    """Notes that the port was reached, after which a failure is not the network's."""
+
+    has_connected = False
+
+    def connection_made(self, conn: SSHClientConnection) -> None:
+        self.has_connected = True
+
+
 async def host_key_of(address: Address) -> SSHKey:
-    """Nothing of the login is sent."""
-    with _explaining(address):
+    """Fetch the host's key, with a handshake alone. Nothing of the login is sent."""
+    watcher = _ConnectionWatcher()
+    options = asyncssh.SSHClientConnectionOptions(
+        client_factory=lambda: watcher, client_keys=None, config=None
+    )
+    try:
         async with asyncio.timeout(_CONNECT_SECONDS):
-            key = await asyncssh.get_server_host_key(address.host, address.port, config=None)
+            key = await asyncssh.get_server_host_key(
+                address.host, address.port, config=None, options=options
+            )
+    except (asyncssh.Error, OSError) as error:
+        explain = _handshake_failed if watcher.has_connected else _unreachable
+        raise explain(address, error) from None
     if not key:
         raise LoginError("{place} shows no host key. Check the address.", place=address.place)
     return key
@@ -265,15 +286,46 @@ def _explaining(address: Address) -> Iterator[None]:
             "run dbwapi init --remote again.",
             place=address.place,
         ) from None
+    except (asyncssh.KeyExchangeFailed, asyncssh.ProtocolNotSupported) as error:
+        raise _handshake_failed(address, error) from None
     except (asyncssh.Error, OSError) as error:
         raise _unreachable(address, error) from None
 
 
-def _unreachable(address: Address, error: asyncssh.Error | OSError) -> LinkError:
+def _handshake_failed(address: Address, error: asyncssh.Error | OSError) -> LinkError:
+    if not isinstance(error, asyncssh.KeyExchangeFailed):
+        return LinkError(
+            "The SSH handshake with {place} failed: {reason}. Something answers there, but it may "
+            "not be SFTP. Check that this is the panel's SFTP port, and not FTP's or the game's.",
+            place=address.place,
+            reason=_reason(error),
+        )
+    if found := _NO_COMMON_ALGORITHM.search(error.reason):
+        return LinkError(
+            "The SSH handshake with {place} failed: it offers no {kind} algorithm that the bridge "
+            "accepts, only {offered}. Ask your host to update its SFTP server. If it has a new "
+            "host key, run dbwapi init --remote again.",
+            place=address.place,
+            kind=found["kind"],
+            offered=shorten(found["offered"], 200),
+        )
+    return LinkError(
+        "The SSH handshake with {place} failed: {reason}. No password was sent. Ask your host "
+        "which algorithms its SFTP server offers, and to update it if they are old.",
+        place=address.place,
+        reason=_reason(error),
+    )
+
+
+def _reason(error: asyncssh.Error | OSError) -> str:
     reason = error.reason if isinstance(error, asyncssh.Error) else cause(error)
     reason = _("Connection refused") if isinstance(error, ConnectionRefusedError) else reason
+    return shorten(reason, 200) or _("timed out")
+
+
+def _unreachable(address: Address, error: asyncssh.Error | OSError) -> LinkError:
     return LinkError(
         "Cannot reach SFTP at {place}: {reason}. Check the network, and that your host is up.",
         place=address.place,
-        reason=shorten(reason, 200) or _("timed out"),
+        reason=_reason(error),
     )

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.harness import NO_COOLDOWN, write_keys, write_settings
-from tests.sftp import SSHD, OpenSsh, Wings, Wire
+from tests.sftp import OpenSsh, Wings, Wire, why_no_sshd
 
 
 @pytest.fixture
@@ -14,8 +14,8 @@ def wings(server, tmp_path, cleanup):
 
 @pytest.fixture
 def make_openssh(tmp_path, cleanup):
-    if not SSHD:
-        pytest.skip("needs OpenSSH's sshd: run scripts/install_peers.sh")
+    if reason := why_no_sshd():
+        pytest.skip(reason)
     return lambda **options: cleanup.enter_context(
         contextlib.closing(OpenSsh(tmp_path, tmp_path / "openssh", **options))
     )
