@@ -1,5 +1,6 @@
 """Slash commands on Paper and Spigot: whether they are logged, and aliases that quieten them."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ class Aliases:
         is_older_paper = kind.is_paper and () < kind.version < _FIRST_QUIET_PAPER
         self.target = _DO_NOTHING_ON_OLDER_PAPER if is_older_paper else _DO_NOTHING
         # On Spigot, /ai would tell all but ops that they lack permission, which is no better.
-        asked = [prefix.lstrip("!/").lower() for prefix in prefixes] if kind.is_paper else []
+        asked = [re.sub(r"^\W+", "", word).lower() for word in prefixes] if kind.is_paper else []
         self._words = dict.fromkeys([ROOT, *filter(str.isalnum, asked)])
 
     def missing(self) -> list[str]:

@@ -120,6 +120,10 @@ def test_aliases_are_added_with_the_rest_of_the_file_kept(tmp_path, before):
     assert aliases.missing() == []
 
 
+def test_a_trigger_gets_its_alias_whatever_sign_it_starts_with(tmp_path):
+    assert bukkit.Aliases(tmp_path, PAPER, ["@ai", "?Sage"]).missing() == ["dbwapi", "ai", "sage"]
+
+
 def test_an_admins_own_alias_stays(tmp_path):
     write(tmp_path / "commands.yml", "aliases:\n  AI: [otherplugin $1-]\n")
 

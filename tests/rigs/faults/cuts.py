@@ -13,7 +13,7 @@ from random import Random
 from tests.harness import write_plugin
 from tests.rigs.faults.rig import Rig
 from tests.rigs.faults.trial import Trial, check, wait_until
-from tests.sftp import OpenSsh, SftpHost, Wings, Wire
+from tests.sftp import OpenSsh, SftpHost, Wings, Wire, why_no_sshd
 from tests.standin import Player, Server
 
 _PLUGIN = """
@@ -31,6 +31,9 @@ _NOISE = b"[12:00:00] [Server thread/INFO]: Villager %d died, message: 'Villager
 def run(trial: Trial) -> str:
     reports = []
     for name, kind in (("OpenSSH", OpenSsh), ("the mock of Pterodactyl", Wings)):
+        if kind is OpenSsh and (reason := why_no_sshd()):
+            reports.append(f"{name}: skipped, as it {reason}")
+            continue
         folder = trial.folder / kind.__name__
         rig = Rig(trial, folder=folder / "server", home=folder / "home")
         host = trial.cleanup.enter_context(
