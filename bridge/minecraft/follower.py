@@ -14,6 +14,7 @@ from bridge.common.files import cannot_read
 from bridge.common.server_folder import ServerFolder, Stamp
 from bridge.common.tasks import wait_for_event
 from bridge.minecraft.line_filter import Line, LineFilter
+from bridge.minecraft.log_sample import LogSample
 from bridge.minecraft.logfile import CHUNK_BYTES, NEW_FILE, LogFile
 from bridge.minecraft.watcher import Watcher
 
@@ -31,18 +32,29 @@ Words = Callable[[], Sequence[str] | None]
 async def follow(path: Path, folder: ServerFolder, words: Words) -> "Follower":
     """Mark the log's end. `words` gives what a line must hold to be worth a look."""
     try:
+        sample = await asyncio.to_thread(_sample, path, folder)
         if folder.is_remote:
-            return Follower(
-                await asyncio.to_thread(LogFile, path, folder), _Polled(path, folder), words
-            )
-        return Follower(LogFile(path, folder), _Watched(path), words)
+            file = await asyncio.to_thread(LogFile, path, folder)
+            return Follower(file, _Polled(path, folder), words, sample)
+        return Follower(LogFile(path, folder), _Watched(path), words, sample)
     except OSError as error:
         raise ConfigError(cannot_read(path, error)) from None
 
 
+def _sample(path: Path, folder: ServerFolder) -> LogSample:
+    try:
+        return LogSample.read(path, folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return LogSample()
+
+
 class Follower:
-    def __init__(self, file: LogFile, source: "_Watched | _Polled", words: Words) -> None:
+    def __init__(
+        self, file: LogFile, source: "_Watched | _Polled", words: Words, sample: LogSample
+    ) -> None:
         self.file, self._source, self._words = file, source, words
+        self.sample = sample
+        """Of the file that is being read, up to the last chunk."""
         self._filter = LineFilter()
         self._waiting: list[asyncio.Event] = []
         if self.file.is_mid_line:
@@ -63,6 +75,8 @@ class Follower:
                 while (chunk := await self._source.next_of(chunks)) is not None:
                     if chunk == NEW_FILE:
                         self._filter.start_new_file()
+                        self.sample = LogSample()
+                    self.sample.add(chunk)
                     for line in self._filter.feed(chunk, self._words()):
                         yield line
                     if len(chunk) == CHUNK_BYTES:

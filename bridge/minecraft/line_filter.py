@@ -4,7 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bridge.minecraft.loglines import GARBLED, strip_formatting
+from bridge.minecraft.log_headers import strip_formatting
+from bridge.minecraft.loglines import GARBLED
 
 log = logging.getLogger(__name__)
 

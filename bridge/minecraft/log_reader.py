@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bridge.common.errors import RconError
+from bridge.common.errors import LinkError, RconError
 from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
@@ -18,6 +18,7 @@ from bridge.events import EventBus, PlayerChatted
 from bridge.minecraft import loglines
 from bridge.minecraft.follower import Follower
 from bridge.minecraft.game import Game
+from bridge.minecraft.log_sample import LogSample, unknown_format
 from bridge.minecraft.logfile import LogFile
 from bridge.minecraft.loglines import LogLine
 
@@ -54,10 +55,11 @@ class LogReader:
         return None
 
     def problem(self) -> str | None:
+        """Return why the log's lines do not reach the bridge, or None if they do."""
         if problem := self.game.folder.problem:
             return str(problem)
         if self.seconds_since_written() is not None:
-            return None
+            return self._format_problem()
         message = _NO_LOG
         if self.game.folder.is_remote:
             message = N_("Cannot read the server's log, {path}. Start the server.")
@@ -65,12 +67,18 @@ class LogReader:
 
     async def read(self, follower: Follower) -> None:
         self.follower = follower
+        if problem := self._format_problem():
+            log.warning("%s", problem)
         async for line in follower.lines():
             try:
                 patterns = self.config.settings.chat_patterns
                 has_styled_chat = self.game.chat_plugins.has_styled_chat
                 entry = loglines.parse(
-                    line.text, line.text_before, patterns, has_styled_chat=has_styled_chat
+                    line.text,
+                    line.text_before,
+                    patterns,
+                    has_styled_chat=has_styled_chat,
+                    layout=follower.sample.layout,
                 )
                 is_typed = isinstance(entry, loglines.Typed)
                 if is_typed and await self._is_restored(follower.file):
@@ -80,15 +88,25 @@ class LogReader:
                 # Waited for: while a listener has no room, later lines stay in the log.
                 await self.events.emit_and_wait(entry)
                 if not is_typed and self.events.is_heard(LogLine):
-                    await self._emit_as_logged(line.text, follower.file)
+                    await self._emit_as_logged(line.text, follower)
             except Exception as error:  # One line must not cost the rest.
                 report(error)
 
-    async def _emit_as_logged(self, text: str, file: LogFile) -> None:
+    def _format_problem(self) -> str | None:
+        """Check the log's format, from the daemon's sample or else from one that is read now."""
+        folder = self.game.folder
+        with contextlib.suppress(OSError, LinkError):  # Other checks report these.
+            sample = self.follower.sample if self.follower else LogSample.read(self.path, folder)
+            if sample.has_unknown_format():
+                return unknown_format(folder.where(self.path))
+        return None
+
+    async def _emit_as_logged(self, text: str, follower: Follower) -> None:
+        file, layout = follower.file, follower.sample.layout
         if file.may_be_restored and (self.game.problem or await self._is_restored(file)):
             return
         roster = self.game.roster
-        if line := loglines.as_logged(text, [*roster.online, *roster.arriving]):
+        if line := loglines.as_logged(text, [*roster.online, *roster.arriving], layout):
             self.events.emit(line)
 
     async def _is_restored(self, file: LogFile) -> bool:

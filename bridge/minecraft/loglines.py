@@ -11,10 +11,12 @@ import msgspec
 
 from bridge.common.i18n import N_
 from bridge.events import ServerPhase
+from bridge.minecraft.log_headers import CHAT_THREAD as CHAT_THREAD
+from bridge.minecraft.log_headers import STANDARD, Header, Layout, split
+from bridge.minecraft.log_headers import strip_formatting as strip_formatting
 
 MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
 
-CHAT_THREAD = "Async Chat Thread"
 SURELY_CHAT = 3
 GARBLED = "\N{REPLACEMENT CHARACTER}"
 NOT_UTF8 = N_(
@@ -26,12 +28,6 @@ NOT_UNDERSTOOD = N_(
     "is answered. Add that format to chatPatterns: see docs/servers.md."
 )
 
-_FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
-_HEADER = re.compile(
-    r"\[[^\]]{0,40}\d\d:\d\d:\d\d(?:\.\d+)?] \[(?P<thread>[^\]]*)/(?P<level>[A-Z]+)]"
-    r"(?: \[(?P<logger>[^\]]*)]:| \((?P<short_logger>[^)]*)\)|:) "
-)
-_OWN_LOGGER = re.compile(r"net\.minecraft\.|minecraft/|Minecraft(/|$)")
 _SYSTEM_CHAT = "System chat: "
 _NOT_SECURE = "[Not Secure] "
 _UNKNOWN_COMMAND = re.compile(r"Unknown or incomplete command(, s|\. S)ee below for error")
@@ -153,35 +149,30 @@ _PHASES = {
 }
 
 
-def strip_formatting(text: str) -> str:
-    return _FORMATTING.sub("", text) if "§" in text or "\x1b" in text else text
-
-
 def parse(
     line: str,
     line_before: str = "",
     chat_patterns: Sequence[str] = (),
     *,
     has_styled_chat: bool = False,
+    layout: Layout = STANDARD,
 ) -> Entry:
-    line = _clean(line)
-    header = _HEADER.match(line)
-    message = line[header.end() :] if header else line
-    if message.endswith(_HERE) and _is_unknown_command_error(_clean(line_before)):
+    header, message = split(line, layout)
+    if message.endswith(_HERE) and _is_unknown_command_error(line_before, layout):
         typed = message.removeprefix(_SYSTEM_CHAT).removesuffix(_HERE)
-        if not header or (_is_the_games(header) and re.match(r"/?\w", typed)):
+        if not header or (header.is_the_games and re.match(r"/?\w", typed)):
             return ConsoleCommand(typed)
     if not header:
         return PassedOver("it has no header, so it continues the line before")
-    if header["level"] in ("ERROR", "FATAL") and _CRASH.match(message):
+    if header.level in ("ERROR", "FATAL") and _CRASH.match(message):
         return CrashLine()
-    if header["level"] != "INFO":
+    if header.level != "INFO":
         return PassedOver("it is not at the level INFO")
     if from_script := _parse_script_line(message, header):
         return from_script
-    if _is_the_games(header) and (entry := _parse_record(message)):
+    if (header.is_the_games or header.is_obfuscated) and (entry := _parse_record(message)):
         return entry
-    if has_styled_chat and _is_the_games(header):  # Which logs chat as a system message.
+    if has_styled_chat and header.is_the_games:  # Which logs chat as a system message.
         message = message.removeprefix(_SYSTEM_CHAT)
         found = None if message.startswith("<") else _STYLED_CHAT.match(message)
         if found and _RELAY.match(found["tag"] or ""):
@@ -192,37 +183,27 @@ def parse(
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
 
 
-def as_logged(line: str, sayers: Iterable[str]) -> LogLine | None:
+def as_logged(line: str, sayers: Iterable[str], layout: Layout = STANDARD) -> LogLine | None:
     """Return None for a line that may be what one of `sayers` typed, as with /me and /say."""
-    header = _HEADER.match(line := _clean(line))
-    message = line[header.end() :] if header else line
+    header, message = split(line, layout)
     message = message.removeprefix(_SYSTEM_CHAT)
     is_said = (sayer := _SAYER.match(message)) and any(name in sayer[0] for name in sayers)
     if is_said or message.startswith(("* ", "<", _NOT_SECURE)) or message.endswith(_HERE):
         return None
-    if header and CHAT_THREAD in header["thread"]:
+    if header and header.is_on_chat_thread:
         return None
-    return LogLine(message, bool(header and _is_the_games(header)))
+    return LogLine(message, bool(header and header.is_the_games))
 
 
-def _clean(line: str) -> str:
-    return strip_formatting(line.removesuffix("\r").removeprefix("\ufeff"))
-
-
-def _is_the_games(header: re.Match[str]) -> bool:
-    logger = header["logger"] or header["short_logger"]
-    return header["level"] == "INFO" and (not logger or bool(_OWN_LOGGER.match(logger)))
-
-
-def _is_unknown_command_error(line: str) -> bool:
-    header = _HEADER.match(line)
-    if not header or not _is_the_games(header):
+def _is_unknown_command_error(line: str, layout: Layout) -> bool:
+    header, message = split(line, layout)
+    if not header or not header.is_the_games:
         return False
-    return bool(_UNKNOWN_COMMAND.fullmatch(line[header.end() :].removeprefix(_SYSTEM_CHAT)))
+    return bool(_UNKNOWN_COMMAND.fullmatch(message.removeprefix(_SYSTEM_CHAT)))
 
 
-def _parse_script_line(message: str, header: re.Match[str]) -> ScriptCommand | None:
-    logger = (header["logger"] or header["short_logger"] or "").removesuffix("/")
+def _parse_script_line(message: str, header: Header) -> ScriptCommand | None:
+    logger = header.logger.removesuffix("/")
     if (start := _SCRIPT_STARTS.get(logger)) and (found := start.match(message)):
         with contextlib.suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(message[found.end() :], type=ScriptCommand)
@@ -237,16 +218,16 @@ def _parse_record(message: str) -> Entry | None:
     return next((phase for start, phase in _PHASES.items() if message.startswith(start)), None)
 
 
-def _parse_chat(message: str, header: re.Match[str], chat_patterns: Sequence[str]) -> Entry:
-    is_on_chat_thread = CHAT_THREAD in header["thread"]
-    usual = _usual_readings(message) if _is_the_games(header) else []
+def _parse_chat(message: str, header: Header, chat_patterns: Sequence[str]) -> Entry:
+    is_on_chat_thread = header.is_on_chat_thread
+    usual = _usual_readings(message) if header.is_the_games else []
     found = (re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns)
     by_pattern = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
     splits = usual or (_plugin_readings(message) if is_on_chat_thread and not by_pattern else [])
     readings = [*usual[:1], *by_pattern, *splits[bool(usual) :]]
     if readings:
         return ChatLine(readings, is_on_chat_thread)
-    why = "it is in no known chat format" if _is_the_games(header) else "a mod logged it"
+    why = "it is in no known chat format" if header.is_the_games else "a mod logged it"
     why += ". If it is chat, add a pattern for it to chatPatterns"
     return PassedOver(why, message, is_on_chat_thread)
 

@@ -10,13 +10,11 @@ from bridge.common.errors import LinkError
 from bridge.common.files import write_atomic
 from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
+from bridge.minecraft.log_headers import find_layout, split
 
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
-_TELLING_LINE = re.compile(
-    rb"(?m)^\[[^]]*] \[[^]]*](?: \[[^]]*]| \([^)]*\))?:? "
-    rb"(?:Starting minecraft server version |This server is running |Done \().*\n"
-)
+_TELLING_MESSAGES = ("Starting minecraft server version ", "This server is running ", "Done (")
 _HISTORIES = (".paper/version_history.json", "version_history.json")
 # In this order, since Paper has Spigot's files too.
 _BUKKIT_MARKS = {
@@ -90,7 +88,7 @@ async def refresh_start_of_log(path: Path, folder: ServerFolder) -> bool:
 
     def copy() -> None:
         with contextlib.suppress(OSError), folder.open(path) as file:
-            write_atomic(path, b"".join(_TELLING_LINE.findall(file.read(_LOG_START_BYTES))))
+            write_atomic(path, _telling_lines(file.read(_LOG_START_BYTES)))
             folder.stamp(path)
 
     try:
@@ -99,6 +97,18 @@ async def refresh_start_of_log(path: Path, folder: ServerFolder) -> bool:
     except LinkError:
         return False
     return True
+
+
+def _telling_lines(start_of_log: bytes) -> bytes:
+    """Return the lines in which the server says what it is, and that it has started."""
+    lines = start_of_log.decode(errors="replace").split("\n")[:-1]
+    layout = find_layout(lines)
+
+    def is_telling(line: str) -> bool:
+        header, message = split(line, layout)
+        return bool(header) and message.startswith(_TELLING_MESSAGES)
+
+    return "".join(f"{line}\n" for line in lines if is_telling(line)).encode()
 
 
 def servers_near(folder: Path) -> list[Path]:

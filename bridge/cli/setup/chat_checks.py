@@ -10,6 +10,8 @@ from bridge.cli.setup.inspection import Inspection
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.minecraft import loglines
+from bridge.minecraft.log_headers import STANDARD
+from bridge.minecraft.log_sample import LogSample
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -23,9 +25,10 @@ def chat(server: Inspection) -> Iterator[Finding]:
 
 
 def legibility(server: Inspection) -> Iterator[Finding]:
-    lines, names = [], []
+    lines, names, layout = [], [], STANDARD
     with contextlib.suppress(OSError, BridgeError):  # Other checks say so.
         lines = server.last_log_lines()
+        layout = LogSample.read(server.paths.log, server.folder).layout
         players = asyncio.run(server.game.known_players())
         names = [player.name for player in players]
     if any(map(_STRAY_BYTE.search, lines)):
@@ -33,7 +36,8 @@ def legibility(server: Inspection) -> Iterator[Finding]:
     patterns = server.config.settings.chat_patterns
     has_styled_chat = server.game.chat_plugins.has_styled_chat
     entries = [
-        loglines.parse(line, "", patterns, has_styled_chat=has_styled_chat) for line in lines
+        loglines.parse(line, "", patterns, has_styled_chat=has_styled_chat, layout=layout)
+        for line in lines
     ]
     prefixes = [prefix.casefold() for prefix in server.prefixes]
     if not any(isinstance(entry, loglines.ChatLine) for entry in entries):

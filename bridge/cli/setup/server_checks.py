@@ -18,7 +18,7 @@ from bridge.common.i18n import N_, _, ngettext
 from bridge.common.ownership import is_private
 from bridge.features.datapack import install
 from bridge.features.script.files import NOT_OURS, State, find_scripts
-from bridge.minecraft import loglines
+from bridge.minecraft.log_sample import LogSample, unknown_format
 from bridge.minecraft.players import op_levels
 
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
@@ -41,7 +41,7 @@ def folder(server: Inspection) -> Iterator[Finding]:
 def log(server: Inspection) -> Iterator[Finding]:
     path = server.folder.where(server.paths.log)
     try:
-        lines = server.last_log_lines()
+        sample = LogSample.read(server.paths.log, server.folder)
     except OSError as error:
         yield broken(
             cannot_read(path, error),
@@ -50,11 +50,8 @@ def log(server: Inspection) -> Iterator[Finding]:
             else N_("Start the server. If it logs elsewhere, use --log."),
         )
         return
-    headless = loglines.parse("")
-    if lines and all(loglines.parse(line) == headless for line in lines):
-        mend = _("Follow logs/latest.log, and take out any log4j2.xml that changes its layout.")
-        message = N_("No recent line of {path} starts as the server's do, with time and thread.")
-        yield broken(message, mend, path=path)
+    if sample.has_unknown_format():
+        yield broken(unknown_format(path))
     else:
         yield fine("{path} can be read.", path=path)
 

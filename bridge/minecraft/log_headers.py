@@ -1,0 +1,106 @@
+"""Splits a line of the server's log into its header and its message.
+
+An admin can change the header in `log4j2.xml`. The servers' own headers are always read. A custom
+layout is read only in a file that starts with it, so that a later line of some message cannot
+pass for a header by imitating one of the others.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Layout = re.Pattern[str]
+
+CHAT_THREAD = "Async Chat Thread"
+
+STANDARD = re.compile(
+    r"\[[^\]]{0,40}\d\d:\d\d:\d\d(?:\.\d+)?] \[(?P<thread>[^\]]*)/(?P<level>[A-Z]+)]"
+    r"(?: \[(?P<logger>[^\]]*)]:| \((?P<short_logger>[^)]*)\)|:) "
+)
+
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d(?::?\d\d)?| [A-Z]{2,5}(?=[] ]))??"
+_DATE_AND_CLOCK = rf"[^\[\]<>]{{0,40}}?{_CLOCK}"
+_FIELDS = {
+    "date": _DATE_AND_CLOCK,
+    "time": rf"(?:(?:\d{{1,4}}[-/.]\d\d[-/.]\d{{2,4}}[ T])?{_CLOCK}|\[{_DATE_AND_CLOCK}])",
+    "level": r"(?P<level>TRACE|DEBUG|INFO|WARN|ERROR|FATAL) ?",  # It may be padded to five.
+    "thread": r"(?P<thread>[^\]]{1,200})",
+    "logger": r"(?P<logger>[^\s\[\]<>]{0,200})",
+}
+_CUSTOM = [
+    re.compile(layout.format_map(_FIELDS))
+    for layout in (
+        r"{time} {level} \[{thread}] {logger} - ",  # The docker-minecraft-server image's example.
+        r"{time} \[{thread}] {level} {logger} - ",  # Log4j's default.
+        r"{time} \[{thread}/{level}](?: \[{logger}])?: ",  # The game's, with another date.
+        r"\[{date} {level}]: ",  # Paper's console.
+        r"\[{date} {level}] ",
+        r"{time} \[{level}]: ",
+        r"{time} \[{level}] ",
+    )
+]
+# `%logger{1}` leaves the class's name alone, and `%logger{1.}` the packages' initials too.
+_OWN_LOGGER = re.compile(
+    r"net\.minecraft\.|minecraft/|Minecraft(/|$)|n\.m\."
+    r"|(MinecraftServer|DedicatedServer|PlayerList|ServerGamePacketListenerImpl|RconThread)/?$"
+)
+_OBFUSCATED_LOGGER = re.compile(r"[a-z]{1,4}")
+_OWN_THREAD = re.compile(rf"Server thread|({CHAT_THREAD} -|Region Scheduler Thread) #\d+")
+_FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Header(NamedTuple):
+    level: str
+    thread: str
+    """Empty if the layout has none, as is `logger`."""
+    logger: str
+    is_custom: bool
+
+    @property
+    def is_on_chat_thread(self) -> bool:
+        return CHAT_THREAD in self.thread
+
+    @property
+    def is_the_games(self) -> bool:
+        """Return True if the game itself may have logged this at INFO, and not a mod."""
+        return self._is_game_info and (not self.logger or bool(_OWN_LOGGER.match(self.logger)))
+
+    @property
+    def is_obfuscated(self) -> bool:
+        """Return True for a logger such as `aur`, which is how Vanilla 1.21 names most classes."""
+        is_short = bool(_OBFUSCATED_LOGGER.fullmatch(self.logger))
+        return self.is_custom and self._is_game_info and is_short
+
+    @property
+    def _is_game_info(self) -> bool:
+        # In a custom layout, the `[Steve]` of a /say could stand where the thread does.
+        has_odd_thread = self.is_custom and self.thread and not _OWN_THREAD.fullmatch(self.thread)
+        return self.level == "INFO" and not has_odd_thread
+
+
+def strip_formatting(text: str) -> str:
+    return _FORMATTING.sub("", text) if "§" in text or "\x1b" in text else text
+
+
+def clean(line: str) -> str:
+    """Return the line without colour codes, a byte order mark or a carriage return."""
+    return strip_formatting(line.removesuffix("\r").removeprefix("\ufeff"))
+
+
+def split(line: str, layout: Layout = STANDARD) -> tuple[Header | None, str]:
+    """Return the line's header, or None if it has none, and its message."""
+    line = clean(line)
+    if not (found := STANDARD.match(line) or layout.match(line)):
+        return None, line
+    fields = found.groupdict("")
+    logger = fields.get("logger") or fields.get("short_logger", "")
+    header = Header(fields["level"], fields.get("thread", ""), logger, found.re is not STANDARD)
+    return header, line[found.end() :]
+
+
+def find_layout(first_lines: Iterable[str]) -> Layout:
+    """Return the layout of the first line that has a known header, or else the standard one."""
+    lines = map(clean, first_lines)
+    return next(
+        (one for line in lines for one in (STANDARD, *_CUSTOM) if one.match(line)), STANDARD
+    )

@@ -1,0 +1,97 @@
+"""Tells from the start and the end of the log which layout it has, and whether that can be read."""
+
+import os
+import re
+from collections import deque
+from pathlib import Path
+from typing import Self
+
+from bridge.common.i18n import _
+from bridge.common.server_folder import ServerFolder
+from bridge.minecraft import loglines
+from bridge.minecraft.log_headers import find_layout, split
+
+_HEAD_BYTES, _TAIL_BYTES = 4 * 1024, 16 * 1024
+# The format counts as unknown if this many of the latest entries cannot be read.
+_UNREAD_ENTRIES, _LATEST_ENTRIES = 3, 12
+_DEFAULT_PATTERN = "[%d{HH:mm:ss}] [%t/%level]: %msg%n"
+
+# A header of any layout has a time, a level or a thread near its start.
+_LIKE_A_HEADER = re.compile(
+    r".{0,40}?(?:\d\d:\d\d:\d\d|\b\d{4}[-/]\d\d[-/]\d\d|\bINFO\b|Server thread)"
+    r'|\[?\d{10,13}\b|\{.*"(?:log\.)?level"'
+)
+# Of a stack trace, or of the console's error for an unknown command.
+_CONTINUATION = re.compile(r"\s|$|Caused by: |[\w.$]+(?:Exception|Error)\b|.*<--\[HERE]$")
+# A message that starts so is the rest of a header, of which a known layout matched only the start.
+_REST_OF_A_HEADER = re.compile(
+    r"[-|:(\[ ]*(?:Server thread|Async Chat Thread|net\.minecraft\.server\.|MinecraftServer\b)"
+)
+
+
+class LogSample:
+    """The first and the last few kilobytes of one log file."""
+
+    def __init__(self, head: bytes = b"", tail: bytes = b"") -> None:
+        self._head, self._tail = head, tail
+        self.layout = find_layout(_whole_lines(head))
+
+    @classmethod
+    def read(cls, path: Path, folder: ServerFolder) -> Self:
+        """Sample the file as it is now. This blocks, and may raise OSError or LinkError."""
+        with folder.open(path) as file:
+            head = file.read(_HEAD_BYTES)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            return cls(head, file.read(_TAIL_BYTES))
+
+    def add(self, chunk: bytes) -> None:
+        """Take in what has been appended to the file."""
+        self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        if room := _HEAD_BYTES - len(self._head):
+            self._head += chunk[:room]
+            self.layout = find_layout(_whole_lines(self._head))
+
+    def has_unknown_format(self) -> bool:
+        """Return True if no line has a known header, or several of the latest entries lack one."""
+        first = _whole_lines(self._head)
+        last = _whole_lines(self._tail)[len(self._tail) == _TAIL_BYTES :]  # Its first may be cut.
+        if not any(split(line, self.layout)[0] for line in first + last):
+            return not all(map(_CONTINUATION.match, first + last))
+        starts_with_header = not first or bool(split(first[0], self.layout)[0])
+        return self._count_unread(last, starts_with_header) >= _UNREAD_ENTRIES
+
+    def _count_unread(self, lines: list[str], starts_with_header: bool) -> int:
+        """Count the latest entries that cannot be read, since the last chat line that could."""
+        unread = deque[bool](maxlen=_LATEST_ENTRIES)
+        is_in_error = False
+        for line in lines:
+            header, message = split(line, self.layout)
+            if not header:
+                # An error may quote anything on its further lines, even another program's log.
+                is_entry = not starts_with_header or _LIKE_A_HEADER.match(message)
+                if is_entry and not is_in_error and not _CONTINUATION.match(message):
+                    unread.append(True)
+                continue
+            is_in_error = header.level != "INFO"
+            if not is_in_error and _REST_OF_A_HEADER.match(message):
+                unread.append(True)
+            elif isinstance(loglines.parse(line, layout=self.layout), loglines.ChatLine):
+                unread.clear()
+            else:
+                unread.append(False)
+        return sum(unread)
+
+
+def unknown_format(path: str) -> str:
+    """Return the message for a log whose format cannot be read."""
+    return _(
+        "The server's log, {path}, has a header format that the bridge cannot read, so players "
+        "are not answered. In the server's log4j2.xml, or LOG_FILE_FORMAT in Docker, set the "
+        "pattern for latest.log to {pattern} and restart the server.",
+        path=path,
+        pattern=_DEFAULT_PATTERN,
+    )
+
+
+def _whole_lines(data: bytes) -> list[str]:
+    return data.decode(errors="replace").split("\n")[:-1]
