@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from tests.harness import KEY, confirm, say, shell, shell_data, write, write_keys
+from tests.harness import KEY, cases, confirm, say, shell, shell_data, write, write_keys
 from tests.jars import tea_house
 
 GAME_FRAMES = "".join(
@@ -132,6 +132,17 @@ def test_errors_come_from_the_log_before_a_restart_too(folder):
         ("With token:  Bot tiger", "tiger"),
         ("Connection refused: /db.myhost.net:3306", "myhost"),
         ("In AsyncPlayerChatEvent.message=I like tigers", "tigers"),
+        ("Access denied for user 'u7_tiger'@'db-7' (using password: YES)", "tiger"),
+        ("SELECT command denied to user 'tiger'@'%' for table 'homes'", "tiger"),
+        ("User 'tiger' has exceeded the 'max_user_connections' resource", "tiger"),
+        ("User tiger already has more than 'max_user_connections' active connections", "tiger"),
+        ('FATAL: password authentication failed for user "tiger"', "tiger"),
+        ('FATAL: role "tiger" does not exist', "tiger"),
+        ("Exception authenticating MongoCredential{userName='tiger', source='admin'}", "tiger"),
+        ("NOPERM User tiger has no permissions", "tiger"),
+        ("With Server=db;User ID=tiger;", "tiger"),
+        ("Bad line:\n  db_username: tiger", "tiger"),
+        ("Command exception: /msg Kim it is in plugin tiger chest", "tiger"),
         ("Refused open sesame", "sesame"),
         (f"Refused {KEY}", KEY[-10:]),
         ("Refused ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4", "a1B2"),
@@ -214,3 +225,66 @@ def test_of_a_log_in_an_unknown_form_only_java_errors_are_sent(folder):
 
     assert ("OutOfMemoryError" in found, "native memory" in found) == (True, True)
     assert ("my base" in found, "tiger" in found) == (False, False)
+
+
+@pytest.mark.parametrize("case", cases("diagnose-logs"), ids=lambda case: case["id"])
+def test_a_reported_logs_cause_is_found(folder, case):
+    for name, text in case["files"].items():
+        write(folder / name, text)
+
+    found = excerpt(folder)
+
+    assert [text for text in case["must_contain"] if text not in found] == []
+    assert [text for text in case["must_not_contain"] if text in found] == []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Unhandled exception executing command '{}' in plugin Warps v1.0-SNAPSHOT (build 7)",
+        "Unhandled exception during tab completion for command '/{}' in plugin Warps v1.0",
+        "Unhandled exception executing '{}' in org.bukkit.command.PluginCommand(w, Warps v1.0)",
+        "Unhandled exception executing tab-completer for '{}' in a.PluginCommand(w, Warps v1.0)",
+    ],
+)
+def test_a_command_is_hidden_and_its_plugin_is_kept(folder, error):
+    typed = "w tiger' in plugin tiger v1 'tiger"
+    write(folder / "logs" / "latest.log", line("ERROR", error.format(typed)))
+
+    assert excerpt(folder).endswith(error.replace("/{}", "{}").format("<text>"))
+
+
+def test_a_warning_that_is_the_cause_outlasts_floods_of_warnings_and_errors(folder):
+    words = [f"{a}{b}{c}" for a in "abcdefghij" for b in "klmnopqrst" for c in "uvwxyz"]
+    log = line("WARN", "[Shops] Disabling, as Vault is too old")
+    log += "".join(line("WARN", f"[Sky] Unknown block type {word}") for word in words)
+    log += "".join(line("WARN", f"[Sky] {word} is an old name") for word in words[:300])
+    log += "".join(line("ERROR", f"Chunk {word} is odd") for word in words)
+    write(folder / "logs" / "latest.log", log + line("WARN", "Ambiguity between arguments [a]"))
+
+    found = excerpt(folder)
+
+    assert "Vault is too old" in found
+    assert f"Chunk {words[-1]} is odd" in found
+    assert "Ambiguity" not in found
+    assert len(found) <= 7400
+
+
+def test_a_warning_about_a_player_is_sent_only_if_something_failed(folder):
+    log = line("INFO", "UUID of player Steve is 069a79f4-44e9-4726-a5be-fca90e38aaf5")
+    log += line("WARN", "[Filter] Steve swore (my base is north)")
+    log += line("WARN", "<Kim> meet me at the well")
+    log += line("WARN", "Failed to save player data for Steve: No space left on device")
+    write(folder / "logs" / "latest.log", log)
+
+    assert excerpt(folder).endswith(
+        "==\nFailed to save player data for <player>: No space left on device"
+    )
+
+
+def test_a_log_in_a_custom_layout_gives_its_warnings_and_not_its_chat(folder):
+    log = "2026-03-01T12:00:00,123 INFO  [Server thread] a.B - <Steve> my base\n"
+    log += "2026-03-01T12:00:00,123 WARN  [Server thread] a.B - Could not open the database\n"
+    write(folder / "logs" / "latest.log", log)
+
+    assert excerpt(folder).endswith("==\nCould not open the database")

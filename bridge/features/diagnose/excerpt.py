@@ -1,4 +1,4 @@
-"""Puts together what is sent: the newest crash report, the log's last errors, and the set-up."""
+"""Builds the excerpt: the newest crash report, the log's errors and warnings, and the set-up."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
 from bridge.common.text import safe_to_show, shorten
 from bridge.features.diagnose import traces
-from bridge.features.diagnose.logs import Log, read_log
+from bridge.features.diagnose.logs import Log, may_quote_a_player, read_log
 from bridge.features.diagnose.privacy import Redactor
 from bridge.features.diagnose.reports import report_lines
 from bridge.host import Host
@@ -27,6 +27,7 @@ MAX_EXCERPT_LENGTH = 7400
 MAX_REPORT_BYTES = 4 * 2**20
 
 _MODS_LENGTH, _REPORT_LENGTH, _ERROR_LENGTH, _JAVA_LENGTH = 1500, 4000, 3000, 800
+_WARNINGS_LENGTH, _WARNING_LENGTH, _WARNING_LINES = 2000, 700, 30
 _ARCHIVES, _JAVA_CRASHES = "*-*-*.log.gz", "hs_err_pid*.log"
 _OLD_SECONDS = 7 * 86_400
 _TICK_SECONDS = 5
@@ -105,7 +106,11 @@ async def _tick_query(host: Host) -> str:
 
 def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
     root, latest = paths.server, paths.log
-    parts = []
+    parts: list[str] = []
+
+    def room_left() -> int:
+        return room - sum(len(part) + 2 for part in parts) - 80  # Less the next part's title.
+
     if lags := logs[latest].lags:
         message = ngettext(
             '"Can\'t keep up!" is in the log {count} time, at worst {ms} ms.',
@@ -129,9 +134,15 @@ def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int
             parts.append(_part(title, excerpt))
     for path, log in logs.items():
         title = _("The last errors in this run's log")
+        warnings_title = _("Warnings in this run's log, which may be harmless")
         if path != latest:
             title = _("The last errors in a log {age} old", age=duration(_age(path)))
-        if errors := _errors(log, redactor, room - sum(len(part) + 2 for part in parts) - 80):
+            warnings_title = _(
+                "Warnings in a log {age} old, which may be harmless", age=duration(_age(path))
+            )
+        if warnings := _warnings(log, redactor, min(_WARNINGS_LENGTH, room_left() // 3)):
+            parts.append(_part(warnings_title, warnings))
+        if errors := _errors(log, redactor, room_left()):
             parts.append(_part(title, errors))
     return "\n\n".join(parts) or _("There is no crash report, and no error in the log.")
 
@@ -150,6 +161,20 @@ def _errors(log: Log, redactor: Redactor, room: int) -> str:
         kept.append(_excerpt(lines, redactor, min(room - 20, _ERROR_LENGTH)) + times)
         room -= len(kept[-1]) + 1
     return "\n".join(reversed(kept))
+
+
+def _warnings(log: Log, redactor: Redactor, room: int) -> str:
+    """Return as many of the likeliest causes as fit, in the log's order."""
+    kept = {}
+    for place, lines in log.warnings.likeliest_first():
+        if room < 100:
+            break
+        text = _excerpt(lines[:_WARNING_LINES], redactor, _WARNING_LENGTH)
+        is_about_a_player = "<player>" in text or "<chat>" in text
+        if len(text) < room and not (is_about_a_player and may_quote_a_player(lines[0])):
+            kept[place] = text
+            room -= len(text) + 1
+    return "\n".join(kept[place] for place in sorted(kept))
 
 
 def _excerpt(lines: Iterable[str], redactor: Redactor, room: int) -> str:

@@ -1,4 +1,4 @@
-"""Picks the errors out of a server's log, and notes what in it is private."""
+"""Picks the errors and warnings out of a server's log, and notes what in it is private."""
 
 import gzip
 import io
@@ -7,10 +7,13 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.features.diagnose.traces import is_frame
+from bridge.features.diagnose.warnings import Warnings
+from bridge.minecraft.log_headers import find_layout
 
 MAX_DIAGNOSED_LOG_BYTES = 32 * 2**20
 MAX_DIAGNOSED_REMOTE_BYTES = 2**20
@@ -18,6 +21,7 @@ MAX_DIAGNOSED_REMOTE_BYTES = 2**20
 _LINE_BYTES = 4096
 _ENTRY_LINES = 2000
 _KEPT = 500
+_LAYOUT_LINES = 200
 _HEADER = re.compile(
     r"\[[^\]]{0,40}\d\d:\d\d:\d\d[.\d]*(?:] \[.{0,80}?/| )"
     r"(?P<level>TRACE|DEBUG|INFO|WARN|ERROR|FATAL)](?: \[[^\]]*]:| \([^)]*\)|:) ?"
@@ -37,6 +41,10 @@ _JAVA_ERROR = re.compile(
 _PLAYER = re.compile(
     r"UUID of player (\S+)|^([^\s\[]+)\[\S*] logged in|^(?:\[Not Secure] )?<(\w+)>"
 )
+_FAILURE = re.compile(
+    r"(?i)(?:\[[^]]*] )?(?:Failed|Could ?n[o']t|Can ?n?[o']t|Unable) (?:to )?"
+    r"(?:load|save|read|write|create|connect|open|fetch|look ?up)"
+)
 _LAG = re.compile(r"Can't keep up!.* Running (\d{1,12})ms")
 _ALL_THREADS = "Entire Thread Dump"
 
@@ -46,6 +54,7 @@ class Log:
     errors: dict[str, list[str]] = field(default_factory=dict)
     """The lines of each, by its gist, oldest first."""
     repeats: Counter[str] = field(default_factory=Counter)
+    warnings: Warnings = field(default_factory=Warnings)
     lags: list[int] = field(default_factory=list)
     """In milliseconds."""
     typed: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT))
@@ -68,12 +77,27 @@ def read_log(path: Path, folder: ServerFolder = LOCAL) -> Log:
             log.repeats[gist] += 1
             if len(log.errors) > _KEPT:
                 del log.errors[next(iter(log.errors))]
-        elif found := _TYPED.search(first):
-            log.typed.append(found[1].strip())
-            log.typed.extend(word for rest in _LOGIN.findall(first) for word in rest.split())
+        elif level == "WARN":
+            log.warnings.add(lines)
+            if may_quote_a_player(first) and log.players.intersection(re.findall(r"\w+", first)):
+                _note_typed(log, first)
         else:
-            log.typed.extend(text for name, text in _SAID.findall(first) if name in log.players)
+            _note_typed(log, first)
     return log
+
+
+def may_quote_a_player(warning: str) -> bool:
+    """Return False if a warning starts as a failure does. Others may be a chat filter's."""
+    return not _FAILURE.match(warning)
+
+
+def _note_typed(log: Log, line: str) -> None:
+    """Remember what a player typed in this line, so that it is hidden wherever it is quoted."""
+    if found := _TYPED.search(line):
+        log.typed.append(found[1].strip())
+        log.typed.extend(word for rest in _LOGIN.findall(line) for word in rest.split())
+    else:
+        log.typed.extend(text for name, text in _SAID.findall(line) if name in log.players)
 
 
 def _is_error(level: str, lines: list[str]) -> bool:
@@ -83,8 +107,9 @@ def _is_error(level: str, lines: list[str]) -> bool:
 
 def _entries(source: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
     level, opening, lines = "WARN", "", [""]  # Java itself writes with no header.
-    for line in source:
-        header = _HEADER.match(line)
+    layout = find_layout(first_lines := [*islice(source, _LAYOUT_LINES)])
+    for line in chain(first_lines, source):
+        header = _HEADER.match(line) or layout.match(line)
         text = line[header.end() :] if header else line
         # Paper gives each line of a trace or a thread dump a header of its own.
         is_dump = "Watchdog" in opening and header and "Watchdog" in header[0]

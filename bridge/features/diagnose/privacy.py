@@ -15,9 +15,18 @@ _DOMAINS = (
 _RULES = [
     (re.compile(pattern), stand_in)
     for pattern, stand_in in (
+        # Database accounts, as MySQL, PostgreSQL, SQL Server, MongoDB and Redis name them.
+        (r"'[^'@]{0,80}'@'[^']{0,255}'", "<user>"),
+        (r"(?i)(?<![\w/.$-])((?:user(?: ?name)?|role|login|пользовател\w+) )"
+         r"(?:'[^']{1,80}'|\"[^\"]{1,80}\"|`[^`]{1,80}`|«[^»]{1,80}»)", r"\1<user>"),
+        (r"(?i)((?:(?:denied|failed) (?:for|to)|NOPERM|connect\w* as) user "
+         r"|\bUser (?=\S+ already has))[^\s<]\S*", r"\1<user>"),
+        (r"(?i)((?<![a-z])(?:db)?(?:user(?:[_ -]?(?:name|id))?|uid)['\"]? *[:=] *)"
+         r"(?:'[^']{0,80}'|\"[^\"]{0,80}\"|[^\s,;&)}]+)", r"\1<user>"),
         # An error may quote what a player typed.
         (r"(?i)(?<![\w/.$])((?:command|chat|message|msg|executing|said|whisper)\w*"
          r"(?: exception| from \S+)?(?:[:=]? ['\"/]|[:=]['\"/]|=)).*", r"\1<text>"),
+        (r"(tab-completer for ').*", r"\1<text>"),
         (r"(?i)(?<![\w/.$])((?:chat|command)(?: \w+){0,3}|executing): .*", r"\1: <text>"),
         (r"(?<![\w.>])<\w{3,16}> .*", "<chat>"),
         (r"(?i)((?:pass(?:word|wd|phrase)|(?<![a-z])pass\b|pwd|secret|seed(?!s)|authorization"
@@ -37,6 +46,13 @@ _RULES = [
         (r"/root\b", "~"),
     )
 ]  # fmt: skip
+# Bukkit quotes a command, and then names its plugin: `'tp' in plugin Warps v1.0`, or
+# `'tp a' in org.bukkit.command.PluginCommand(tp, Warps v1.0)`.
+_ENDS_WITH_PLUGIN = re.compile(
+    r"(?:['\"] (?:in|for|from|of) plugin [\w.-]++(?: v?\d[^'\"]{0,80}| v[^'\"]{1,80})?"
+    r"| (?:in|for|from|of) plugin [\w.-]++ v\d\S{0,80}(?: - plugin is disabled\.)?"
+    r"|' in (?:[\w$]++\.)++[\w$]++\([^'\"]{0,160}\))$"
+)
 _ABOUT_A_PLAYER = [
     (re.compile(r"^((?:\[[^\]]*] ?)*<player>(?::| ») ).*"), r"\1<text>"),
     (re.compile(r"\b([xyz]=)-?[\d.]+|-?\d+\.\d+, ?-?\d+\.\d+, ?-?\d+\.\d+"), r"\1<place>"),
@@ -61,6 +77,13 @@ class Redactor:
         self._players = {name.casefold().lstrip(".*") for name in players if name} - self._public
 
     def clean(self, line: str) -> str:
+        """Return the line with all that is private replaced."""
+        # A quoted command is hidden to the end of the line, so the plugin's name is split off.
+        if plugin := _ENDS_WITH_PLUGIN.search(line):
+            return self._clean(line[: plugin.start()]) + self._clean(plugin[0])
+        return self._clean(line)
+
+    def _clean(self, line: str) -> str:
         for pattern, stand_in in _RULES:
             line = pattern.sub(stand_in, line)
         for text in self._private:
