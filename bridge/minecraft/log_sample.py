@@ -19,7 +19,7 @@ _DEFAULT_PATTERN = "[%d{HH:mm:ss}] [%t/%level]: %msg%n"
 # A header of any layout has a time, a level or a thread near its start.
 _LIKE_A_HEADER = re.compile(
     r".{0,40}?(?:\d\d:\d\d:\d\d|\b\d{4}[-/]\d\d[-/]\d\d|\bINFO\b|Server thread)"
-    r'|\[?\d{10,13}\b|\{.*"(?:log\.)?level"'
+    r'|\[?(?:\d{10,13}|\d\d:\d\d)\b|\{.*"(?:log\.)?level"'
 )
 # Of a stack trace, or of the console's error for an unknown command.
 _CONTINUATION = re.compile(r"\s|$|Caused by: |[\w.$]+(?:Exception|Error)\b|.*<--\[HERE]$")

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os.path
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, Protocol
 
@@ -75,7 +74,9 @@ class EventStream:
         """It differs from what was sent if that turns out to be thought, or the start of a key."""
         if self._sent.startswith(text):
             return ""
-        same = len(os.path.commonprefix([self._sent, text]))  # noqa: RUF071
+        same = len(self._sent)
+        if not text.startswith(self._sent):
+            same = next(at for at, sent in enumerate(self._sent) if sent != text[at])
         self._sent = text
         return text[same:]
 
