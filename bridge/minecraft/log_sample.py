@@ -11,7 +11,8 @@ from bridge.common.server_folder import ServerFolder
 from bridge.minecraft import loglines
 from bridge.minecraft.log_headers import find_layout, split
 
-_HEAD_BYTES, _TAIL_BYTES = 4 * 1024, 16 * 1024
+_SAMPLE_HEAD_BYTES = 4 * 1024
+_SAMPLE_TAIL_BYTES = 16 * 1024
 # The format counts as unknown if this many of the latest entries cannot be read.
 _UNREAD_ENTRIES, _LATEST_ENTRIES = 3, 12
 _DEFAULT_PATTERN = "[%d{HH:mm:ss}] [%t/%level]: %msg%n"
@@ -40,21 +41,22 @@ class LogSample:
     def read(cls, path: Path, folder: ServerFolder) -> Self:
         """Sample the file as it is now. This blocks, and may raise OSError or LinkError."""
         with folder.open(path) as file:
-            head = file.read(_HEAD_BYTES)
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            return cls(head, file.read(_TAIL_BYTES))
+            head = file.read(_SAMPLE_HEAD_BYTES)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _SAMPLE_TAIL_BYTES))
+            return cls(head, file.read(_SAMPLE_TAIL_BYTES))
 
     def add(self, chunk: bytes) -> None:
         """Take in what has been appended to the file."""
-        self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-        if room := _HEAD_BYTES - len(self._head):
+        self._tail = (self._tail + chunk[-_SAMPLE_TAIL_BYTES:])[-_SAMPLE_TAIL_BYTES:]
+        if room := _SAMPLE_HEAD_BYTES - len(self._head):
             self._head += chunk[:room]
             self.layout = find_layout(_whole_lines(self._head))
 
     def has_unknown_format(self) -> bool:
         """Return True if no line has a known header, or several of the latest entries lack one."""
         first = _whole_lines(self._head)
-        last = _whole_lines(self._tail)[len(self._tail) == _TAIL_BYTES :]  # Its first may be cut.
+        # The tail's first line may be cut.
+        last = _whole_lines(self._tail)[len(self._tail) == _SAMPLE_TAIL_BYTES :]
         if not any(split(line, self.layout)[0] for line in first + last):
             return not all(map(_CONTINUATION.match, first + last))
         starts_with_header = not first or bool(split(first[0], self.layout)[0])

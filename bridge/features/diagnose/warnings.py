@@ -5,7 +5,8 @@ A log has many more warnings than an excerpt has room for, and most of them are 
 
 import re
 
-_KEPT_KINDS, _KEPT_OF_A_KIND = 500, 3
+_KEPT_KINDS = 500
+_KEPT_OF_A_KIND = 3
 _WORDS_OF_A_KIND = 4
 _NEWEST = 3  # The last words before a stop count, whatever they say.
 
