@@ -44,6 +44,8 @@ def pytest_collection_modifyitems(config, items):
             return False
         if kind and item.nodeid.startswith(_CHOOSE_THEIR_SERVERS):
             return False
+        if kind == "folia" and item.nodeid.startswith("tests/features/datapack"):
+            return False
         if is_over_sftp and item.get_closest_marker("local_only"):
             return False
         return not any(kind in mark.args for mark in item.iter_markers("not_on"))

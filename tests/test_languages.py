@@ -214,9 +214,9 @@ def test_init_doctor_and_uninstall_speak_the_systems_language(make_server, provi
     env = {"LANGUAGE": "", "LC_ALL": "", "LC_MESSAGES": "", "LANG": f"{code}_XX.UTF-8"}
 
     first = shell(
-        server.folder, "init", "--model", "m", stdin=f"\n\n13\n{provider.url}\n{KEY}\n", env=env
+        server.folder, "init", "--model", "m", stdin=f"\n\n13\n{provider.url}\n{KEY}\n\n", env=env
     )
-    again = shell(server.folder, "init", stdin=f"?\ny\n13\nx\n{dead_url()}\n\nm\n\nn\ny\ny\n")
+    again = shell(server.folder, "init", stdin=f"?\ny\n13\nx\n{dead_url()}\n\nm\n\nn\ny\n")
     later = [shell(server.folder, *words) for words in (["doctor"], ["uninstall", "--yes"])]
 
     assert (first.returncode, again.returncode) == (0, 0)

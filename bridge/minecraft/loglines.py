@@ -11,9 +11,7 @@ import msgspec
 
 from bridge.common.i18n import N_
 from bridge.events import ServerPhase
-from bridge.minecraft.log_headers import CHAT_THREAD as CHAT_THREAD
 from bridge.minecraft.log_headers import STANDARD, Header, Layout, split
-from bridge.minecraft.log_headers import strip_formatting as strip_formatting
 
 MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
 

@@ -20,7 +20,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 from bridge.common.errors import InvalidError
 from bridge.common.player import Player
 from bridge.minecraft import snbt
-from bridge.minecraft.loglines import strip_formatting
+from bridge.minecraft.log_headers import strip_formatting
 
 T = TypeVar("T")
 

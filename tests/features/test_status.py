@@ -39,7 +39,12 @@ def test_a_healthy_bridge_shows_rcon_the_log_the_queue_waits_and_spending(
     shown = say(op, "!dbwapi status")
 
     assert problems(server) == {}
-    for part in ("up, 1 player online", "last written", "queued: 0", "1 answered, 0 failed"):
+    for part in (
+        f"up, {len(server.entities('@a'))} player",
+        "last written",
+        "queued: 0",
+        "1 answered, 0 failed",
+    ):
         assert part in shown
     assert "usually" in shown
     assert "$0.001/$5.00" in shown

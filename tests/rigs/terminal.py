@@ -1,6 +1,7 @@
 """Runs a program on a real terminal, and shows its screen as a person would see it."""
 
 import contextlib
+import signal
 
 import pexpect
 import pyte
@@ -24,6 +25,8 @@ class Terminal:
             cwd=cwd,
             dimensions=size,
             encoding="utf-8",
+            # If the tests run as a background job, Ctrl-C is ignored, and a child inherits that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.process.delaybeforesend = None
 

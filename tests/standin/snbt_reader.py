@@ -7,7 +7,7 @@ import sys
 from .nbt import BITS, Byte, ByteArray, Compound, Float, IntArray, Long, LongArray, Short, Tag, wrap
 from .reader import Reader
 
-MAX_DEPTH = 100  # The game's is 512, which Python's own stack would not survive.
+MAX_DEPTH = 140  # The game's is 512, which Python's own stack would not survive.
 
 _ARRAYS = {f"{array.letter};": array for array in (ByteArray, IntArray, LongArray)}
 _ARRAY_PREFIX = re.compile(r"[BIL];")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import pytest
@@ -106,6 +107,7 @@ def test_no_piece_of_an_endless_piped_line_is_run(server, start_daemon):
     assert shell_data(server.folder, "config", "show")["debugLogging"] is False
 
 
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_a_background_job_is_not_frozen_by_its_terminal(cleanup, server):
     bash = Terminal("bash", "--norc", cwd=server.folder)
     cleanup.callback(bash.close)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -55,6 +56,7 @@ def test_a_misspelt_command_of_the_programs_own_is_recognised(server):
     assert "Did you mean dbwapi doctor?" in shell(server.folder, "docter").stdout
 
 
+@pytest.mark.skipif(not shutil.which("sh"), reason="needs sh")
 def test_closed_input_is_the_same_as_none(server):
     command = ["sh", "-c", '"$0" init <&-', DBWAPI]
 
@@ -95,6 +97,7 @@ def test_a_key_is_asked_for_unseen_or_read_from_a_pipe(cleanup, server):
     assert saved_key() == "sk-second"
 
 
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_tab_in_bash_completes_the_programs_words_the_trees_and_models(cleanup, server):
     write_keys(server.folder, groq=dead_url())
     path = f"{Path(DBWAPI).parent}{os.pathsep}{os.environ['PATH']}"

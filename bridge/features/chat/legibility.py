@@ -9,11 +9,12 @@ from bridge.common.i18n import _
 from bridge.events import ServerPhase, Trouble
 from bridge.host import Host
 from bridge.minecraft import loglines
+from bridge.minecraft.log_headers import CHAT_THREAD
 from bridge.minecraft.loglines import SURELY_CHAT, ChatLine, PassedOver
 
 # A few Chinese characters in GBK can be valid UTF-8 for as many Greek or Cyrillic letters.
 _UTF8_BY_CHANCE = re.compile(r"[\0-\x7f]*+(?:[\x80-\u07ff][\0-\x7f]*+){1,4}")
-_SIGNS_OF_CHAT = [loglines.CHAT_THREAD.casefold(), "]: <", "[not secure]"]
+_SIGNS_OF_CHAT = [CHAT_THREAD.casefold(), "]: <", "[not secure]"]
 
 
 class Legibility:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain, takewhile
 from pathlib import Path
 
-from bridge.common.errors import BridgeError
+from bridge.common.errors import BridgeError, ReplyError
 from bridge.common.i18n import _, duration, ngettext
 from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
@@ -17,6 +17,7 @@ from bridge.features.diagnose.logs import Log, may_quote_a_player, read_log
 from bridge.features.diagnose.privacy import Redactor
 from bridge.features.diagnose.reports import report_lines
 from bridge.host import Host
+from bridge.minecraft import server_commands
 from bridge.minecraft.content.manifests import read_mods, read_plugin
 from bridge.minecraft.content.packs import open_pack
 from bridge.minecraft.content.sources import Kind, find_sources
@@ -94,14 +95,14 @@ def _installed(root: Path, server: ServerKind) -> list[Manifest]:
 async def _tick_query(host: Host) -> str:
     try:
         async with asyncio.timeout(_TICK_SECONDS):
-            reply = await host.game.rcon.run("tick query")
+            report = await host.game.runner.run(server_commands.tick_query())
     except TimeoutError:
         return _("no answer in {seconds} s", seconds=_TICK_SECONDS)
+    except ReplyError:
+        return _("its reply was not understood")
     except BridgeError:
         return _("the server is down, or its RCON cannot be reached")
-    return (
-        shorten(" ".join(reply.split()), 400) if "tick rate" in reply else _("not on this server")
-    )
+    return shorten(report, 400) if report else _("not on this server")
 
 
 def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:

@@ -51,7 +51,7 @@ def changes(server):
     return [
         command
         for command in server.rcon_commands
-        if not command.startswith(("list", "tellraw", "execute as"))
+        if not command.startswith(("list", "minecraft:list", "tellraw", "execute as"))
     ]
 
 

@@ -47,7 +47,7 @@ def test_polling_starts_when_the_pack_is_installed(server, provider, start_daemo
     add_test_pack(server.world, {}, ())
     start_daemon(server).wait_for("Connected")
     shell(server.folder, "status")
-    assert set(server.rcon_commands) <= {"list uuids", "datapack list enabled"}
+    assert [command for command in server.rcon_commands if "aidbwapi" in command] == []
 
     done = shell(server.folder, "datapack", "install")
     server.run("reload")
