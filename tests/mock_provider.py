@@ -19,6 +19,11 @@ class Received:
     def last_text(self):
         return self.body["messages"][-1]["content"]
 
+    @property
+    def prompt(self):
+        """The system prompt and the last message, which hold the facts between them."""
+        return f"{self.body['messages'][0]['content']}\n\n{self.last_text}"
+
 
 def completion(text=None, *, calls=(), tokens=10):
     """Return a 200 with this text, or with these `(name, arguments)` tool calls."""

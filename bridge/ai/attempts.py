@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import msgspec
 
 from bridge.ai.caller import Caller
 from bridge.ai.chooser import Chooser
+from bridge.ai.contexts import Contexts
 from bridge.ai.draft import Draft
 from bridge.ai.endpoint import Call
 from bridge.ai.extras import Extras
@@ -21,7 +23,7 @@ from bridge.common.errorlog import ErrorLog
 from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model, Provider
-from bridge.events import ConfigChanged, EventBus, ModelDisabled
+from bridge.events import ConfigChanged, EventBus, ModelDisabled, Trouble
 from bridge.ledger.ledger import Reservation
 
 log = logging.getLogger(__name__)
@@ -39,10 +41,18 @@ class Attempt:
     on_word: Callable[["Attempt"], object]
     offers_tools: bool = True
     stream: Stream = field(default_factory=Stream)
+    may_be_cut: Callable[[str], bool] = lambda _fingerprint: False
+    """Says whether a server with this fingerprint may have dropped a part of the prompt."""
 
     @property
     def model(self) -> Model:
         return self.call.model
+
+    def text_to_show(self, *, begins_in_thought: bool) -> str:
+        """Return the answer so far, or nothing while it may be the answer to a cut prompt."""
+        if self.may_be_cut(self.stream.fingerprint):
+            return ""
+        return self.stream.text(begins_in_thought=begins_in_thought)
 
 
 @dataclass
@@ -52,6 +62,7 @@ class Attempts:
     chooser: Chooser
     traffic: Traffic
     caller: Caller
+    contexts: Contexts
     errors: ErrorLog
     events: EventBus
     _extras: Extras = field(default_factory=Extras)
@@ -67,7 +78,8 @@ class Attempts:
         async with self.traffic.admit(attempt.call):
             if self.health.status(model).state not in (as_chosen, ModelState.READY):
                 return None
-            burst, first = self.health.penalties_given(model), self._draft(attempt)
+            budget = await self.contexts.prompt_budget(model)
+            burst, first = self.health.penalties_given(model), self._draft(attempt).fitted(budget)
             draft, result = await self._mend_until_taken(attempt, first)
             if result is None:
                 return None
@@ -109,17 +121,31 @@ class Attempts:
     async def _mend_until_taken(
         self, attempt: Attempt, draft: Draft
     ) -> tuple[Draft, Result | None]:
+        model = attempt.model
+
         def on_word() -> None:
             self.traffic.note_word(attempt.call)
             attempt.on_word(attempt)
 
         while True:
-            stream = attempt.stream = Stream(on_word)
+            stream = attempt.stream = Stream(on_word, draft.expected)
+            attempt.may_be_cut = partial(self.contexts.may_be_cut, model, draft.estimated_tokens)
             result, cap = await self.caller.call(attempt.call, draft, attempt.reservation, stream)
+            result = result and await self._check_context(draft, result)
             if not result or stream.is_shown or not (mended := draft.mended(result, cap)):
                 return draft, result
-            log.debug("%s: %s. Mending that.", attempt.model.id, result.detail)
+            log.debug("%s: %s. Mending that.", model.id, result.detail)
             draft = mended
+
+    async def _check_context(self, draft: Draft, result: Result) -> Result:
+        """Reject the answer to a prompt that was cut, and tell admins the first time."""
+        model, was_known = draft.model, self.contexts.warning(draft.model)
+        result = await self.contexts.check(draft, result)
+        if not was_known and (warning := self.contexts.warning(model)):
+            self.errors.add("ai", "CONTEXT_TOO_SMALL", model.id, warning)
+            log.warning("%s", warning)
+            self.events.emit(Trouble(warning))
+        return result
 
     def _learn_health(self, call: Call, result: Result, burst: int) -> None:
         model, settings = call.model, self.config.settings

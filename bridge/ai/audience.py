@@ -54,7 +54,7 @@ class Audience:
     def _tell_text(self, attempt: Attempt, begins_in_thought: bool) -> None:
         self._next_telling, self._told_at = None, time.monotonic()
         readers = [observer.on_text for observer in self.observers if observer.on_text]
-        if readers and (text := attempt.stream.text(begins_in_thought=begins_in_thought)):
+        if readers and (text := attempt.text_to_show(begins_in_thought=begins_in_thought)):
             for reader in readers:
                 attempt.stream.is_shown |= bool(_tell(reader, attempt.model.id, text))
 

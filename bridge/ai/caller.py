@@ -1,6 +1,5 @@
 """Makes one call to a provider: within the limits, against the clock, and counted."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -10,11 +9,12 @@ import msgspec
 from bridge.ai import bills
 from bridge.ai.bills import Bill
 from bridge.ai.completions import read_completion
+from bridge.ai.deadline import Deadline
 from bridge.ai.dialects import FEWEST_TOKENS
 from bridge.ai.draft import Draft
 from bridge.ai.endpoint import Call
 from bridge.ai.health import model_limits
-from bridge.ai.outcomes import Outcome, Result, timed_out
+from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.prices import Prices, budget_of
 from bridge.ai.stream import Stream
 from bridge.ai.traffic import Traffic
@@ -77,7 +77,7 @@ class Caller:
                 guess = bills.guess(words, result, stream)
                 unreported = bills.worst_case(words, cap, result, stream) if claims else guess
                 if bill := bills.bill_for(call, result, stream, unreported):
-                    self._charge(model, reservation, bill, result.usd if result else None)
+                    self._charge(model, reservation, bill, result)
         return result and replace(result, tokens=result.tokens or guess), cap
 
     async def _wait_for_room(self, claims: list[Claim], wanted: int) -> int:
@@ -120,16 +120,17 @@ class Caller:
     async def _send(self, call: Call, body: bytes, stream: Stream) -> Result | None:
         settings = self.config.settings
         self.traffic.note_sent(call)
+        deadline = call.deadline = Deadline(settings.request_timeout_seconds)
         try:
-            # httpx's own time-outs are for each read, so a dripped reply would outlast them.
-            async with asyncio.timeout(settings.request_timeout_seconds) as call.deadline:
+            # httpx's own time-outs are for each read, so keep-alive comments would outlast them.
+            async with deadline.enforced():
                 result = await self.send(call.model.provider, body, stream)
         except TimeoutError:
             if call.gives_way and not stream.is_shown:  # No fault of its model's.
                 return None
-            result = timed_out(settings.request_timeout_seconds)
+            result = deadline.result()
             if stream.finish_reason:
-                result = read_completion(stream.as_completion())
+                result = read_completion(stream.as_completion(), stream.expected)
         finally:
             call.deadline = None
         if result.outcome in (Outcome.OK, Outcome.EMPTY):
@@ -138,11 +139,12 @@ class Caller:
         return result
 
     def _charge(
-        self, model: Model, reservation: Reservation, bill: Bill, reported: float | None
+        self, model: Model, reservation: Reservation, bill: Bill, result: Result | None
     ) -> None:
-        usd, tokens = self.prices.cost(model, bill.tokens, reported), bill.tokens.total
+        reported, cached = (result.usd, result.cached_tokens) if result else (None, 0)
+        usd, tokens = self.prices.cost(model, bill.tokens, reported, cached), bill.tokens.total
         if reported is not None:
-            self.prices.note_cost(model, bill.tokens, usd)
+            self.prices.note_cost(model, bill.tokens, usd, cached)
         if usd or bill.is_askers:
             budget = budget_of(model.provider)
             self.ledger.charge(reservation, model.id, tokens if bill.is_askers else 0, usd, budget)

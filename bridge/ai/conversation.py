@@ -35,8 +35,11 @@ class Conversation:
     params: Mapping[str, Any] = field(default_factory=dict)
     is_fresh: bool = False
     """Whether it must not share the answer to an identical request."""
+    optional_text: Sequence[str] = ()
+    """Passages of the prompt to leave out if it is too long for a model, best first."""
     _history: int = field(init=False)
     _results: list[str] = field(init=False, default_factory=list)
+    _wants_json: bool = field(init=False, default=False)
 
     def __post_init__(self) -> None:
         roles = [message.get("role") for message in self.messages[history_start(self.messages) :]]
@@ -68,6 +71,7 @@ class Conversation:
 
     async def structured(self, schema: Schema) -> Any:
         self.messages = with_system(self.messages, schema.instruction)
+        self._wants_json = True
         for _try in range(SCHEMA_TRIES):
             question_length = len(self.messages)
             answer = await self.text()
@@ -116,6 +120,8 @@ class Conversation:
             tools_are_optional=True,
             params=self.params,
             history=self._history,
+            optional_text=self.optional_text,
+            wants_json=self._wants_json,
             nonce=secrets.token_hex() if self.is_fresh else "",
         )
         # Only the first round's wait in the queue is told of.

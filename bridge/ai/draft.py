@@ -1,11 +1,13 @@
 """One request as it is written for one model, and rewritten until that model takes it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bridge.ai.dialects import CAP_NAMES, Body, Dialect
-from bridge.ai.messages import Request, history_start
+from bridge.ai.expected import Expected
+from bridge.ai.messages import Request, without_pictures
 from bridge.ai.outcomes import REJECTIONS, Outcome, Result
+from bridge.ai.trimming import Trim, estimate_tokens, trim_to_fit
 from bridge.config.keynames import Model
 
 REASONING_ROOM = 4
@@ -36,8 +38,7 @@ class Draft:
     default_cap: int
     reasons: bool = False
     offers_tools: bool = True
-    left_out: int = 0
-    """How many messages of the history."""
+    trim: Trim = field(default_factory=Trim)
     room: int | None = None
     """The tokens that the model has left beside this prompt, if it has said."""
     mends: int = 0
@@ -51,14 +52,33 @@ class Draft:
     def has_tools(self) -> bool:
         return self.offers_tools and bool(self.request.tools)
 
+    @property
+    def expected(self) -> Expected:
+        return Expected.of(self.request, has_tools=self.has_tools)
+
+    @property
+    def estimated_tokens(self) -> int:
+        messages = without_pictures(self.trim.apply(self.request))
+        return estimate_tokens([messages, self.request.tools if self.has_tools else ()])
+
+    @property
+    def largest_droppable_message(self) -> int:
+        """The estimated tokens of the largest message that is not the system's or the last."""
+        earlier = without_pictures(self.trim.apply(self.request))[:-1]
+        return max((estimate_tokens(m) for m in earlier if m.get("role") != "system"), default=0)
+
+    def fitted(self, budget: int | None) -> "Draft":
+        """Return the draft with as much left out as it takes to fit this many tokens."""
+        if budget is None:
+            return self
+        return replace(self, trim=trim_to_fit(self.request, budget, self.trim))
+
     def body(self, cap: int) -> Body:
-        request, messages = self.request, [*self.request.messages]
+        request = self.request
         params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
         unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
         body = {key: value for key, value in params.items() if key not in unwanted}
-        start = history_start(messages)
-        del messages[start : start + self.left_out]
-        body |= {"model": self.model.entry.name, "messages": messages}
+        body |= {"model": self.model.entry.name, "messages": self.trim.apply(request)}
         if self.has_tools:
             body["tools"] = request.tools
         return self.dialect.write(body, self._given_cap()[0], cap)
@@ -70,6 +90,9 @@ class Draft:
 
     def _mended(self, result: Result, cap: int) -> "Draft | None":
         complaint = result.complaint
+        if result.budget:
+            shorter = self.fitted(result.budget)
+            return shorter if shorter.trim != self.trim else None
         if result.outcome is Outcome.EMPTY and result.is_cut_short and result.has_reasoned:
             roomier = replace(self, reasons=True)
             return roomier if roomier.cap > self.cap == cap else None
@@ -87,14 +110,8 @@ class Draft:
     def _shortened(self, complaint: str, cap: int) -> "Draft | None":
         if _SHORTEST_USEFUL <= (room := _room_for_answer(complaint, cap)) < cap:
             return replace(self, room=room)
-        history, start = self.request.history, history_start(self.request.messages)
-        if self.left_out == history:
-            return None
-        # The older half of what is left, up to where a user speaks.
-        halfway = (self.left_out + history + 1) // 2
-        roles = [message.get("role") for message in self.request.messages[start:]]
-        left_out = next((at for at in range(halfway, history) if roles[at] == "user"), history)
-        return replace(self, left_out=left_out)
+        trim = self.trim.extended(self.request)
+        return replace(self, trim=trim) if trim else None
 
     def _given_cap(self) -> tuple[str, int]:
         """The admin's outranks the asker's, under either name. To local servers -1 is no cap."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
+from bridge.ai.deadline import Deadline
 from bridge.common.tasks import wait_for_event, wake_all
 from bridge.config.keynames import Model
 
@@ -33,17 +34,20 @@ class Call:
     """Another model has been started beside it."""
     gives_way: bool = False
     """It is being ended, since another call needs the tokens that it holds."""
-    deadline: asyncio.Timeout | None = None
+    deadline: Deadline | None = None
 
     def give_way(self) -> None:
         """End it, unless it has spoken after all."""
         if self.is_overdue:
             self.gives_way = True
-            self.time_out_in(0)
+            if self.deadline:
+                self.deadline.expire()
 
-    def time_out_in(self, seconds: float) -> None:
-        if self.deadline and not self.deadline.expired():
-            self.deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+    def note_progress(self) -> None:
+        """Start the count of its silence again, for both hedging and the time-out."""
+        self.quiet_since = time.monotonic()
+        if self.deadline:
+            self.deadline.note_progress()
 
 
 class Endpoint:

@@ -183,7 +183,11 @@ class Failover:
         self._tried[name] = result
         if result.outcome is Outcome.REFUSED:
             raise _final(AiErrorKind.REFUSED, name, result)
-        if attempt.stream.is_shown:
+        # What a model says ahead of a tool call is not its answer, so another model can still
+        # give that. A gateway client, though, has one stream, which cannot start again.
+        if attempt.stream.is_shown and not (
+            result.has_bad_call and self._request.tools_are_optional
+        ):
             text = attempt.stream.text(begins_in_thought=False).rstrip()
             return Answer(text, name, (), tokens, is_cut_short=True)
         if len(self._rejecters()) > 1 and not self._may_drop_tools(result):
@@ -230,4 +234,5 @@ def _final(kind: AiErrorKind, model: str, result: Result) -> AiError:
 
 
 def _blames_tools(result: Result) -> bool:
-    return result.outcome in REJECTIONS and bool(re.search(r"(?i)tool|function", result.complaint))
+    names_tools = bool(re.search(r"(?i)tool|function", result.complaint))
+    return result.has_bad_call or (result.outcome in REJECTIONS and names_tools)

@@ -44,6 +44,16 @@ class ModelStatus(NamedTuple):
     seconds_left: float = 0
 
 
+class SmallContext(msgspec.Struct, frozen=True):
+    """A context that a prompt has overflowed."""
+
+    tokens: int
+    prompt_budget: int
+    """The estimated tokens that a prompt may have."""
+    is_reported: bool
+    """True if Ollama stated its size, and False if that was inferred from a token count."""
+
+
 class Record(msgspec.Struct, omit_defaults=True):
     penalty_points: int = 0
     disabled_because: str = ""
@@ -59,6 +69,8 @@ class Record(msgspec.Struct, omit_defaults=True):
     """Of the address and key that all this was learnt with."""
     dialect: Dialect = Dialect()
     dialect_ends: float = 0
+    small_context: SmallContext | None = None
+    small_context_ends: float = 0
     reasons: bool = False
     begins_in_thought: bool = False
     seen_at: float = 0
@@ -70,10 +82,12 @@ class Record(msgspec.Struct, omit_defaults=True):
         last_end = max(self.outage[0], self.limited[0], self.retry_at)
         if now < max(self.seen_at, last_end - _LONGEST_WAIT) - _CLOCK_SLACK_SECONDS:
             self.outage = self.limited = (0, "")
-            self.retry_at = self.dialect_ends = 0
+            self.retry_at = self.dialect_ends = self.small_context_ends = 0
         self.seen_at = now
         if self.dialect_ends <= now:
             self.dialect = Dialect()
+        if self.small_context_ends <= now:
+            self.small_context = None
 
 
 @dataclass
@@ -232,6 +246,11 @@ class Health:
         record = self.record(model)
         record.dialect = record.dialect.with_lessons(dialect)
         record.dialect_ends = self._clock() + _LESSON_SECONDS
+        self._save(model)
+
+    def learn_context(self, model: Model, context: SmallContext | None) -> None:
+        record = self.record(model)
+        record.small_context, record.small_context_ends = context, self._clock() + _LESSON_SECONDS
         self._save(model)
 
     def enable(self, model: Model) -> None:

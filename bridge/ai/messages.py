@@ -50,6 +50,10 @@ class Request(msgspec.Struct, frozen=True):
     """More of the request body. A model's own `params` outrank these."""
     history: int = 0
     """How many messages, after the system prompt, may be left out if they do not fit."""
+    optional_text: Sequence[str] = ()
+    """Passages of the system prompt or the question that may be left out too, best first."""
+    wants_json: bool = False
+    """Whether the prompt asks for an answer in JSON."""
     is_test: bool = False
     """Its prompt is our own and known to be sound, and it waits for no model to come back."""
     nonce: str = ""

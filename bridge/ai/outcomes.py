@@ -48,6 +48,9 @@ class Result:
     text: str = ""
     tool_calls: Sequence[Mapping[str, Any]] = ()
     tokens: Tokens | None = None
+    has_usage: bool = False
+    """Whether `tokens` is the provider's own count, and not a guess."""
+    cached_tokens: int = 0
     is_cut_short: bool = False
     status: int | None = None
     complaint: str = ""
@@ -58,6 +61,12 @@ class Result:
     has_reasoned: bool = False
     began_in_thought: bool = False
     """Its template opens a thinking block, so the text shows only where that ends."""
+    has_bad_call: bool = False
+    """It tried to call a tool, in a way that cannot be run."""
+    fingerprint: str = ""
+    """The reply's `system_fingerprint`."""
+    budget: int | None = None
+    """After a prompt that the model cut short, the estimated tokens that the next may have."""
 
     @property
     def fault(self) -> Outcome:

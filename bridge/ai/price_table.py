@@ -1,30 +1,35 @@
 """Looks models up in `genai-prices`. A process of its own, so that its memory is given back.
 
-Reads `[[url, name], ...]`, and prints `[input, output]` or null for each.
+Reads `[[url, name], ...]`, and prints `[input, output, cached input]` or null for each.
 """
 
 import json
 import sys
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from genai_prices import Usage, calc_price
 
 _SAMPLE_TOKENS = 1000
 
 
-def _price(url: str, name: str) -> tuple[float, float] | None:
+def _price(url: str, name: str) -> tuple[float, float, float] | None:
     """Return the day's highest, since some charge less by night."""
     usage = Usage(input_tokens=_SAMPLE_TOKENS, output_tokens=_SAMPLE_TOKENS)
+    cached = Usage(input_tokens=_SAMPLE_TOKENS, cache_read_tokens=_SAMPLE_TOKENS)
     hours = [datetime.now(UTC) + timedelta(hours=hour) for hour in range(24)]
+    cost = partial(calc_price, model_ref=name, provider_api_url=url)
     try:
-        costs = [
-            calc_price(usage, name, provider_api_url=url, genai_request_timestamp=at)
-            for at in hours
-        ]
+        dearest = max(hours, key=lambda at: cost(usage, genai_request_timestamp=at).total_price)
     except LookupError:
         return None
-    highest, scale = max(costs, key=lambda cost: cost.total_price), 10**6 // _SAMPLE_TOKENS
-    return float(highest.input_price * scale), float(highest.output_price * scale)
+    usual, from_cache = (cost(used, genai_request_timestamp=dearest) for used in (usage, cached))
+    scale = 10**6 // _SAMPLE_TOKENS
+    return (
+        float(usual.input_price * scale),
+        float(usual.output_price * scale),
+        float(from_cache.input_price * scale),
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from bridge.ai.loose_json import Json, as_mapping
 from bridge.ai.messages import Tokens
@@ -81,15 +81,15 @@ class Prices:
             example='{"input": 0.15, "output": 0.6}',
         )
 
-    def cost(self, model: Model, tokens: Tokens, reported: float | None) -> float:
+    def cost(self, model: Model, tokens: Tokens, reported: float | None, cached: int = 0) -> float:
         if reported is not None and not model.entry.price:
             return reported
-        return price.of(*tokens) if (price := self.of(model)) else 0
+        return price.of(*tokens, cached) if (price := self.of(model)) else 0
 
-    def note_cost(self, model: Model, tokens: Tokens, usd: float) -> None:
+    def note_cost(self, model: Model, tokens: Tokens, usd: float, cached: int) -> None:
         """The next call's worst case must cover what this one turned out to cost."""
         if not model.entry.price and (price := self.of(model)):
-            expected = price.of(*tokens)
+            expected = price.of(*tokens, cached)
             factor = min(max(1, round(usd / expected, 2)), _HIGHEST_FACTOR) if expected else 1
             self._change(model, factor=factor, fee=max(0, round(usd - factor * expected, 6)))
 
@@ -167,7 +167,9 @@ def _listed_price(listing: list[Json] | Result, model: Model) -> Price | None:
         if entry.get("id") == model.entry.name:
             pricing = as_mapping(entry.get("pricing"))
             each = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
+            if cached := pricing.get("input_cache_read"):
+                each["cachedInput"] = cached
             with contextlib.suppress(msgspec.ValidationError):
-                price = msgspec.convert(each, Price, strict=False)
-                return Price(min(price.input * 1e6, 1e9), min(price.output * 1e6, 1e9))
+                rates = astuple(msgspec.convert(each, Price, strict=False))
+                return Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
     return None

@@ -11,7 +11,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 from httpx_sse import EventSource
 
-from bridge.ai import network
+from bridge.ai import network, ollama
 from bridge.ai.completions import read_completion
 from bridge.ai.loose_json import Json, as_mappings, first_choice, parse
 from bridge.ai.outcomes import Outcome, Result, timed_out
@@ -20,7 +20,7 @@ from bridge.ai.stream import Stream
 from bridge.common.i18n import _
 from bridge.common.text import shorten
 from bridge.common.version import VERSION
-from bridge.config.keynames import Provider
+from bridge.config.keynames import Model, Provider
 from bridge.config.urls import endpoint, origin
 
 MAX_REPLY_BYTES = 2 * 2**20
@@ -37,6 +37,7 @@ _HEADERS = {
 _AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
 _TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _LIST_SECONDS = 15
+_CONTEXT_SECONDS = 2
 _USAGE_SECONDS = 2  # After the answer's end, for the count of its tokens.
 _CLOSE_SECONDS = 0.1  # After the last event. Only a reply read to its end keeps the connection.
 
@@ -72,6 +73,19 @@ class HttpClient:
         except TimeoutError:
             return timed_out(_LIST_SECONDS)
         return listing if isinstance(listing, Result) else as_mappings(listing["data"])
+
+    async def ollama_context(self, model: Model) -> int | None:
+        """Return the context that Ollama has loaded a model with, or None if it does not say."""
+        provider, body = model.provider, bytearray()
+        url = ollama.loaded_models_url(provider.url)
+        with contextlib.suppress(TimeoutError, _TooLongError, *network.FAILURES):
+            async with (
+                asyncio.timeout(_CONTEXT_SECONDS),
+                self._open(provider, url, _bearer(provider)) as reply,
+            ):
+                async for _chunk in _collect(reply, body, MAX_REPLY_BYTES):
+                    pass
+        return ollama.context_in(parse(bytes(body)) or {}, model.entry.name)
 
     async def embed(self, provider: Provider, body: bytes) -> Json | Result:
         """Return the reply, or a Result that says why there is none. It has no time-out."""
@@ -135,19 +149,17 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
     """Take a stream or plain JSON, whatever the headers say: plain JSON has no events in it."""
     unread = bytearray()  # Since the last event.
     chunks = _collect(response, unread, MAX_REPLY_BYTES)
-    events = EventSource(httpx.Response(200, headers=_AS_EVENTS, content=chunks)).aiter_sse()
     has_events, stream.has_begun = False, response.is_success
     try:
         async with asyncio.timeout(None) as rest:
-            async for event in events:
-                if not (data := event.data.strip()).startswith(("{", "[")):  # Such as a ping.
-                    continue
+            async for data in _json_events(chunks):
                 unread.clear()
                 chunk, has_events = parse(data), True
                 if chunk is None:  # [DONE], or an event that was cut.
                     rest.reschedule(asyncio.get_running_loop().time() + _CLOSE_SECONDS)
                     if data != "[DONE]":
                         break
+                    stream.mark_done()
                 elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
                     status, headers = response.status_code, response.headers
                     stream.has_begun = stream.size > 0
@@ -163,10 +175,23 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
             raise
     if not has_events:
         stream.has_begun &= unread.lstrip().startswith(b"{") and parse(bytes(unread)) is None
-        return classify(response.status_code, response.headers, bytes(unread), time.time(), sent)
+        status, headers = response.status_code, response.headers
+        return classify(status, headers, bytes(unread), time.time(), sent, stream.expected)
     if not stream.finish_reason:
         return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
-    return read_completion(stream.as_completion())
+    return read_completion(stream.as_completion(), stream.expected)
+
+
+async def _json_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
+    """Yield the data of each event that is JSON or `[DONE]`, and skip others, such as pings."""
+    async for event in EventSource(
+        httpx.Response(200, headers=_AS_EVENTS, content=chunks)
+    ).aiter_sse():
+        # Events with no blank line between them arrive as the lines of one event.
+        are_several = "\n" in event.data and parse(event.data) is None
+        for data in map(str.strip, event.data.split("\n") if are_several else [event.data]):
+            if data.startswith(("{", "[")):
+                yield data
 
 
 async def _collect(response: httpx.Response, kept: bytearray, most: int) -> AsyncIterator[bytes]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from http import HTTPStatus
 
 from bridge.ai.completions import read_completion
+from bridge.ai.expected import Expected
 from bridge.ai.loose_json import Json, as_mapping, as_text, first_choice, parse
 from bridge.ai.outcomes import LIMITS, Outcome, Result
 from bridge.ai.retry_after import retry_after
@@ -41,13 +42,18 @@ _COMPLAINT_LENGTH = 4000
 
 
 def classify(
-    status: int, headers: Mapping[str, str], body: bytes, now: float, sent: bytes = b""
+    status: int,
+    headers: Mapping[str, str],
+    body: bytes,
+    now: float,
+    sent: bytes = b"",
+    expected: Expected | None = None,
 ) -> Result:
     """`headers` has lower-case names. `sent` is the request, whose words a reply may echo."""
     parsed = parse(body)
     error = _find_error(parsed, status)
     if error is None and HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-        return read_completion(parsed or {})
+        return read_completion(parsed or {}, expected or Expected())
 
     failure = _Failure(status, error, sent)
     result = Result(

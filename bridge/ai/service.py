@@ -16,6 +16,7 @@ from bridge.ai.attempts import Attempts
 from bridge.ai.audience import Audience
 from bridge.ai.caller import Caller, Send
 from bridge.ai.chooser import Chooser
+from bridge.ai.contexts import Contexts
 from bridge.ai.embeddings import Embeddings
 from bridge.ai.failover import Failover
 from bridge.ai.gate import Gate
@@ -79,7 +80,10 @@ class Ai:
         traffic = Traffic()
         chooser = Chooser(self.health, traffic, clock, random or Random())
         caller = Caller(config, ledger, self.prices, traffic, send or self._send)
-        self.attempts = Attempts(config, self.health, chooser, traffic, caller, errors, events)
+        self._contexts = Contexts(self.health, lambda model: self.connect().ollama_context(model))
+        self.attempts = Attempts(
+            config, self.health, chooser, traffic, caller, self._contexts, errors, events
+        )
         self.embeddings = Embeddings(
             config, ledger, self.prices, self.health, self.gate, self.attempts.report, self.connect
         )
@@ -115,7 +119,7 @@ class Ai:
                 outcome = "" if isinstance(error.__cause__, LimitError) else error.kind
                 raise
             finally:
-                if outcome:
+                if outcome and not request.is_test:  # A health check is nobody's question.
                     self.stats.add(outcome, time.monotonic() - started)
                 held_to = None if request.failover or request.is_test else request.models
                 self._events.emit(RequestEnded(outcome, [*reservation.limits, *limits], held_to))
@@ -132,7 +136,8 @@ class Ai:
     def warnings(self) -> list[str]:
         in_use = [model for model in self._config.models.values() if model.entry.enabled]
         spent = dict.fromkeys(m.provider.name for m in in_use if self.health.has_run_out(m))
-        return [sentence(problem) for problem in map(self.prices.problem, in_use) if problem] + [
+        problems = [*map(self.prices.problem, in_use), *map(self._contexts.warning, in_use)]
+        return [sentence(problem) for problem in problems if problem] + [
             _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
             for name in spent
         ]

@@ -1,29 +1,34 @@
 """Puts a streamed reply together, event by event."""
 
-import json
-import re
 from collections.abc import Callable
-from typing import Any
 
-from bridge.ai.completions import THINKING_TAG, content_of, reasoning_of, without_thinking
+from bridge.ai.call_pieces import CallPieces
+from bridge.ai.completions import content_of, reasoning_of
+from bridge.ai.endings import ending_of, finish_reason_of
+from bridge.ai.expected import Expected
 from bridge.ai.loose_json import Json, as_mapping, as_mappings, as_text, first_choice
+from bridge.ai.model_text import read_so_far
+from bridge.ai.text_pieces import TextPieces
 from bridge.common.secrets import scrub_unfinished
-
-_UNFINISHED_TAG = re.compile(r"(?i)</?(?:t[a-z]{0,6})?\Z")
 
 
 class Stream:
     """What a call has received so far. It outlives a call that breaks off or is cancelled."""
 
-    def __init__(self, on_word: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self, on_word: Callable[[], object] = lambda: None, expected: Expected | None = None
+    ) -> None:
         self._on_word = on_word
-        self._content: list[str] = []
-        self._reasoning: list[str] = []
-        self._calls: list[dict[str, Any]] = []
-        self._call_at: dict[object, dict[str, Any]] = {}
+        self.expected = expected or Expected()
+        self._content, self._reasoning = TextPieces(), TextPieces()
+        self._calls = CallPieces(self.expected)
+        self._has_deltas = False
+        self._half_character = ""
         self._refusal = ""
         self._usage: Json = {}
         self.finish_reason = ""
+        self.fingerprint = ""
+        """The `system_fingerprint`, by which Ollama names itself."""
         self.size = 0
         """The bytes that the model has written."""
         self.has_begun = False
@@ -32,61 +37,74 @@ class Stream:
 
     def add(self, chunk: Json) -> None:
         choice = first_choice(chunk)
-        delta = as_mapping(choice.get("delta") or choice.get("message"))
         groq = as_mapping(chunk.get("x_groq"))
         self._usage = as_mapping(chunk.get("usage") or groq.get("usage")) or self._usage
-        self.finish_reason = as_text(choice.get("finish_reason")) or self.finish_reason
-        self._refusal = self._refusal or as_text(delta.get("refusal")).strip()
-        before = self.size
-        self._keep(self._content, content_of(delta))
-        self._keep(self._reasoning, reasoning_of(delta))
-        for part in as_mappings(delta.get("tool_calls")):
-            self._add_to_call(part)
-        if self.size > before:
-            self._on_word()
+        self.fingerprint = as_text(chunk.get("system_fingerprint")) or self.fingerprint
+        if not ending_of(self.finish_reason):  # A last "stop" does not undo a failure.
+            self.finish_reason = finish_reason_of(choice) or self.finish_reason
+        delta, message = as_mapping(choice.get("delta")), as_mapping(choice.get("message"))
+        if self._add_delta(delta):
+            self._has_deltas = True
+        elif self._has_deltas:
+            self._add_whole_message(message)
+        else:
+            self._add_delta(message)
+
+    def mark_done(self) -> None:
+        """Take `[DONE]` as the end of a whole answer, unless it comes in the middle of a call."""
+        if self._calls.are_whole:
+            self.finish_reason = self.finish_reason or "stop"
 
     def text(self, *, begins_in_thought: bool) -> str:
-        """Return what can be shown already."""
-        content = "".join(self._content)
-        if begins_in_thought and not THINKING_TAG.search(content):
-            return ""
-        content = _UNFINISHED_TAG.sub("", content)
-        text = without_thinking(content)
-        # The space after the last word says that the word, or the line, is whole.
-        return scrub_unfinished(text + content[len(content.rstrip()) :] if text else "")
+        """Return what can be shown already. White space at its end says that a word is whole."""
+        written = self._content.so_far()
+        return scrub_unfinished(
+            read_so_far(written, self.expected, begins_in_thought=begins_in_thought)
+        )
 
     def as_completion(self) -> Json:
         message = {
-            "content": "".join(self._content),
-            "reasoning_content": "".join(self._reasoning),
+            "content": self._content.whole(),
+            "reasoning_content": self._reasoning.whole(),
             "refusal": self._refusal,
-            "tool_calls": [
-                call
-                | {"function": {key: "".join(parts) for key, parts in call["function"].items()}}
-                for call in self._calls
-            ],
+            "tool_calls": self._calls.calls(),
         }
         choice = {"message": message, "finish_reason": self.finish_reason}
-        return {"choices": [choice], "usage": self._usage}
+        return {"choices": [choice], "usage": self._usage, "system_fingerprint": self.fingerprint}
 
-    def _add_to_call(self, part: Json) -> None:
-        index, call_id = str(part.get("index")), as_text(part.get("id"))
-        call = self._call_at.get(index)
-        # Gemini gives its calls no index, or all the same one.
-        if call is None or (call_id and call_id != call.get("id", call_id)):
-            call = self._call_at[index] = {"function": {"name": [], "arguments": []}}
-            self._calls.append(call)
-        extras = {k: v for k, v in part.items() if v and k not in ("index", "function")}
-        call |= extras
-        self.size += len(str(extras))
-        function = as_mapping(part.get("function"))
-        if not call["function"]["name"]:  # Some repeat it in each part.
-            self._keep(call["function"]["name"], as_text(function.get("name")))
-        arguments = function.get("arguments")
-        written = json.dumps(arguments) if isinstance(arguments, dict) else as_text(arguments)
-        self._keep(call["function"]["arguments"], written)
+    def _add_delta(self, delta: Json) -> bool:
+        """Return True if the delta shows that the model is at work."""
+        self._refusal = self._refusal or as_text(delta.get("refusal")).strip()
+        before = self.size
+        self._add_text(self._content, content_of(self._with_whole_characters(delta)))
+        self._add_text(self._reasoning, reasoning_of(delta))
+        self.size += sum(map(self._calls.add, as_mappings(delta.get("tool_calls"))))
+        # OpenRouter's reasoning may be encrypted, and then has no text.
+        is_at_work = self.size > before or bool(delta.get("reasoning_details"))
+        if is_at_work:
+            self._on_word()
+        return is_at_work
 
-    def _keep(self, parts: list[str], text: str) -> None:
+    def _add_whole_message(self, message: Json) -> None:
+        """Take the copy of the whole reply that some servers send after its deltas."""
+        if text := content_of(message):
+            self._content.add_snapshot(text)
+        if calls := as_mappings(message.get("tool_calls")):
+            self._calls = CallPieces(self.expected)
+            for index, call in enumerate(calls):
+                self._calls.add({**call, "index": index})
+
+    def _add_text(self, pieces: TextPieces, text: str) -> None:
         if text:
-            parts.append(text)
-            self.size += len(text.encode())
+            before = len(pieces)
+            pieces.add(text)
+            new_characters = max(1, len(pieces) - before)
+            self.size += len(text[-new_characters:].encode())
+
+    def _with_whole_characters(self, delta: Json) -> Json:
+        """Rejoin a character, such as an emoji, whose two UTF-16 halves came in two deltas."""
+        if not (isinstance(text := delta.get("content"), str) and text):
+            return delta
+        units = (self._half_character + text).encode("utf-16", "surrogatepass")
+        self._half_character = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
+        return {**delta, "content": units.decode("utf-16", "ignore")}

@@ -44,12 +44,13 @@ class Traffic:
         endpoint = self._endpoint(call)
         if not call.has_spoken:
             self._learn_pace(call)
-        call.has_spoken, call.is_overdue, call.quiet_since = True, False, time.monotonic()
+        call.has_spoken, call.is_overdue = True, False
+        call.note_progress()
         self._overdue[call.model.id].clear()
         is_full = endpoint.has_every_slot_busy()
         for other in endpoint.silent_behind(call):
             if other.sent_at is None or (is_full and is_local(call.model.provider.url)):
-                other.quiet_since = call.quiet_since
+                other.note_progress()
 
     def note_end(self, call: Call, result: Result, settings: Settings) -> None:
         endpoint = self._endpoint(call)
@@ -58,7 +59,8 @@ class Traffic:
         if result.outcome is Outcome.OK:
             for other in endpoint.silent_behind(call):
                 other.passed_by += 1
-                other.time_out_in(settings.request_timeout_seconds)
+                if other.deadline:
+                    other.deadline.restart()
         call.sent_at = None
 
     def is_crowded(self, call: Call) -> bool:

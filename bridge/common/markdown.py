@@ -1,21 +1,31 @@
-"""Turns a model's Markdown into chat formatting. Nothing in it becomes clickable."""
+"""Turns a model's Markdown and LaTeX into chat formatting. Nothing in it becomes clickable."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Self
 
+from bridge.common import latex
 from bridge.common.text import Span, Styled
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-MAX_MARKDOWN_LENGTH = 20_000  # Longer text is shown as it is.
-MAX_BRACKETS = 500  # So is text with more: the parser looks far ahead from each for a link.
-MAX_MARKDOWN_DEPTH = 7  # And lists or quotes that are nested deeper on one line.
+# From the line that passes one of these three limits, text is shown as it is.
+MAX_MARKDOWN_LENGTH = 20_000
+MAX_BRACKETS = 500  # The parser looks far ahead from each for a link.
+MAX_MARKDOWN_DEPTH = 7  # Of lists or quotes that are nested on one line.
+MAX_FORMULAS = 100
 
-_MAY_BE_MARKDOWN = re.compile(r"[*_`~]|]\(|^[^\S\n]*+(?:[#>+-]|\d+[.)] )", re.MULTILINE)
+# Text that does not match is not parsed, so it must look the same as if it had been.
+_MAY_BE_MARKDOWN = re.compile(
+    r"[*_`~|\\$\r]|]\(|\s\n|\n\s|\A\s++.*\n|^[^\S\n]*+(?:[#>+-]|\d+[.)](?:\s|$))", re.MULTILINE
+)
+# What the parser has left as text, but would take as a mark if the text went on to close it.
+_OPEN_MARK = re.compile(r"\*[^\s*]|(?<!\w)_+[^\s_]|~~\S|`|\[[^\[\]]*\Z|\]\([^)]*\Z|\\[(\[]|\$\$")
 # The parser drops whatever lies deeper than it goes.
 _TOO_DEEP = re.compile(
     rf"^(?:\s*+(?:>|[*+-]\s|\d+[.)]\s)){{{MAX_MARKDOWN_DEPTH + 1}}}|^[\s>]{{32}}", re.MULTILINE
@@ -33,13 +43,45 @@ class Markdown(Styled):
     def __new__(cls, text: str) -> Self:
         return super().__new__(cls, to_spans(text))
 
+    @staticmethod
+    def is_settled(text: str) -> bool:
+        """Return True if more text, after this line or word, cannot change how this text looks."""
+        last_line = text.removesuffix("\n").rpartition("\n")[2]
+        is_mid_line = not text.endswith("\n")
+        if is_mid_line and re.search(r"[|$\\]", last_line):  # It may be in a row or a formula.
+            return False
+        if not _MAY_BE_MARKDOWN.search(text) and "[" not in text:
+            return True
+        tokens = _parser().parse(text)
+        blocks = [token for token in tokens if token.nesting >= 0]
+        if not blocks or blocks[-1].type != "inline":
+            return bool(blocks and (blocks[-1].content.strip() or blocks[-1].type == "hr"))
+        if not last_line.strip() and not is_mid_line:  # A blank line has ended the block.
+            return True
+        if blocks[-2].type in ("th_open", "td_open"):
+            return blocks[-2].type == "td_open" and not is_mid_line
+        children = blocks[-1].children or []
+        unparsed = "".join(child.content if child.type == "text" else "." for child in children)
+        # A line with a pipe may turn out to be the header of a table.
+        return "|" not in last_line and not _OPEN_MARK.search(unparsed)
+
 
 def to_spans(text: str) -> list[Span]:
-    is_too_much = len(text) > MAX_MARKDOWN_LENGTH or text.count("[") > MAX_BRACKETS
-    if is_too_much or not _MAY_BE_MARKDOWN.search(text) or _TOO_DEEP.search(text):
+    end = _parsable_end(text)
+    if not _MAY_BE_MARKDOWN.search(text, 0, end):
         return [Span(text)]
-    spans = [span for line in _lines(_parser().parse(text)) for span in (Span("\n"), *line)]
+    lines = [*_lines(_parser().parse(text[:end])), *([[Span(text[end:])]] if text[end:] else [])]
+    spans = [span for line in lines for span in (Span("\n"), *line)]
     return [span for span in spans[1:] if span.text] or [Span(text)]
+
+
+def _parsable_end(text: str) -> int:
+    """Return the start of the first line that passes a limit, or else the end of the text."""
+    head = text[:MAX_MARKDOWN_LENGTH]
+    excess = itertools.islice(re.finditer(r"\[", head), MAX_BRACKETS, None)
+    passed = [found.start() for found in (next(excess, None), _TOO_DEEP.search(head)) if found]
+    end = min(passed, default=len(head))
+    return end if end == len(text) else text.rfind("\n", 0, end) + 1
 
 
 @functools.cache
@@ -47,15 +89,32 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Not at start-up: a shell command never needs it.
 
     # Only rules whose marks are plainly meant as marks. A backslash or a `<` is just text.
-    rules = ["fence", "blockquote", "list", "hr", "heading"]
+    rules = ["fence", "blockquote", "list", "hr", "heading", "table"]
     rules += ["newline", "backticks", "emphasis", "strikethrough", "link"]
-    return MarkdownIt("zero", {"maxNesting": 100}).enable(rules)
+    parser = MarkdownIt("zero", {"maxNesting": 100}).enable(rules)
+    parser.inline.ruler.after("text", "formula", _formula)
+    return parser
+
+
+def _formula(state: "StateInline", silent: bool) -> bool:
+    """Parse a LaTeX formula at the parser's place, if there is one. This is a markdown-it rule."""
+    found = latex.FORMULA.match(state.src, state.pos, state.posMax)
+    if not found or state.env.get("formulas", 0) >= MAX_FORMULAS:
+        return False
+    if not silent:
+        state.env["formulas"] = state.env.get("formulas", 0) + 1
+        plain = latex.as_plain_text(found[found.lastindex or 0])
+        state.push("formula", "", 0).content = plain or found[0]
+    state.pos = found.end()
+    return True
 
 
 def _lines(tokens: list["Token"]) -> Iterator[list[Span]]:
     indents: list[str] = []
     marker, style = "", Span("")
-    for token in tokens:
+    header: list[list[Span]] = []
+    cells: list[list[Span]] = []
+    for index, token in enumerate(tokens):
         content: list[Span] | None = None
         match token.type:
             case "blockquote_open":
@@ -74,12 +133,32 @@ def _lines(tokens: list["Token"]) -> Iterator[list[Span]]:
                 content = [Span("────────", "gray")]
             case "fence":
                 content = [Span(token.content.removesuffix("\n") or token.info, "aqua")]
+            case "inline" if tokens[index - 1].type in ("th_open", "td_open"):
+                cells.append(list(_inline(token.children or [], style)))
+            case "thead_close":
+                header, cells = cells, []
+                if tokens[index + 1].type == "table_close":  # There are no rows to label.
+                    content = _row(header, [])
+            case "tr_close" if tokens[index - 1].type == "td_close":
+                content, cells = _row(cells, header), []
             case "inline":
                 content = list(_inline(token.children or [], style))
         if content:
             margin = "".join(indents[:-1]) + marker if marker else "".join(indents)
             yield [Span(margin, "gray"), *content]
             marker = ""
+
+
+def _row(cells: list[list[Span]], header: list[list[Span]]) -> list[Span]:
+    """Write a table's row as `Sword: Iron, Damage: 6`, since chat cannot line up columns."""
+    if not any(cells[1:]) and any(header):  # It may be a line of text that follows the table.
+        return cells[0]
+    spans: list[Span] = []
+    for cell, heading in itertools.zip_longest(cells, header):
+        label = "".join(span.text for span in heading or ())
+        text = [span._replace(text=re.sub(r"<br ?/?>", " ", span.text)) for span in cell]
+        spans += [Span(", ", "gray"), Span(label and f"{label}: ", "gray"), *(text or [Span("-")])]
+    return spans[1:]
 
 
 def _inline(tokens: list["Token"], base: Span) -> Iterator[Span]:

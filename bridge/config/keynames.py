@@ -36,9 +36,14 @@ class Price(Strict, frozen=True):
 
     input: Dollars
     output: Dollars
+    cached_input: Dollars | msgspec.UnsetType = msgspec.UNSET
+    """For the part of a prompt that the provider has cached. If unset, that costs `input`."""
 
-    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
-        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+    def of(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> float:
+        """Return the cost of a call. The cached tokens are some of the prompt's."""
+        cached_rate = self.input if self.cached_input is msgspec.UNSET else self.cached_input
+        prompt = (prompt_tokens - cached_tokens) * self.input + cached_tokens * cached_rate
+        return (prompt + completion_tokens * self.output) / 1e6
 
 
 class ModelEntry(Strict, frozen=True):

@@ -13,6 +13,7 @@ MOST_SOURCES = 3
 
 _PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
 _GRID = " Name a recipe's ingredients, but not their places: the player is shown those."
+_QUESTION = "The player's message:"
 _SCRIPTED = "Scripts on this server may have changed these recipes."
 _ANSWER_SAMPLE = 2000
 _TELLING = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")  # These outlive a translation.
@@ -23,7 +24,7 @@ class Facts:
     question: str = ""
     overview: list[str] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
-    """What a tool finds is added."""
+    """The best matches come first. What a tool finds is added."""
     tools: list[Tool] = field(default_factory=list)
     """For a model that can look up more."""
     grid: list[Span] = field(default_factory=list)
@@ -31,17 +32,45 @@ class Facts:
     may_be_scripted: bool = False
     lacking: dict[str, str] = field(default_factory=dict)
     """The question's words that no note has, by their stems."""
+    shared_overview: list[str] = field(default_factory=list)
+    shared_passages: list[Passage] = field(default_factory=list)
+    """These two hold the part of `overview` and `passages` that goes with every question."""
 
     @property
     def prompt(self) -> str:
-        """To go after the system prompt."""
-        parts = [
-            "\n".join(self.overview),
-            _PREFACE + _GRID * bool(self.grid and not self.grid_source) if self.passages else "",
-            as_notes(self.passages),
+        """All the facts, to go after a system prompt."""
+        return _paragraphs(self.shared_prompt, self._own_prompt)
+
+    @property
+    def shared_prompt(self) -> str:
+        """The facts that are the same for every question, which a model can cache."""
+        notes = _paragraphs(_PREFACE, as_notes(self.shared_passages))
+        return _paragraphs("\n".join(self.shared_overview), notes if self.shared_passages else "")
+
+    def with_question(self, question: str, situation: str = "") -> str:
+        """Return the last message: the other facts, anything else that varies, and the question.
+
+        They do not go at the end of the system prompt, because many chat templates put the tools
+        after that, and a change there would take the tools and the history out of the cache.
+        """
+        context = _paragraphs(situation, self._own_prompt)
+        return f"{context}\n\n{_QUESTION}\n{question}" if context else question
+
+    @property
+    def optional_text(self) -> list[str]:
+        """The passages as the prompt has them, with those most useful for the question first."""
+        return [as_notes([passage]) for passage in self.passages]
+
+    @property
+    def _own_prompt(self) -> str:
+        shared = set(self.shared_passages)
+        own = [passage for passage in self.passages if passage not in shared]
+        return _paragraphs(
+            "\n".join(line for line in self.overview if line not in self.shared_overview),
+            _PREFACE + _GRID * bool(self.grid and not self.grid_source) if own else "",
+            as_notes(own),
             _SCRIPTED if self.may_be_scripted else "",
-        ]
-        return "\n\n".join(filter(None, parts))
+        )
 
     def footer(self, answer: str) -> list[Span]:
         """To go after the answer: the grid, a warning about scripts, and the sources."""
@@ -79,6 +108,10 @@ class Facts:
                 echoes[passage.source] = max(echo + on_topic, echoes.get(passage.source, 0))
         best = sorted(echoes, key=lambda source: -echoes[source])[:MOST_SOURCES]
         return [source for source in best if echoes[source] * 3 >= echoes[best[0]] * 2]
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
 def as_notes(passages: list[Passage]) -> str:

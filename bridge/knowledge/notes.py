@@ -55,6 +55,11 @@ class Notes:
         return self._whole is not None or not self.folder.is_dir()
 
     @property
+    def whole(self) -> list[Passage]:
+        """All the notes, if they are short enough to go with every question."""
+        return [*(self._whole or ())] if self.folder.is_dir() else []
+
+    @property
     def texts_to_embed(self) -> int:
         return len(self._unembedded)
 
@@ -62,11 +67,12 @@ class Notes:
         return self._index.files() if self._index and self.folder.is_dir() else {}
 
     async def search(self, question: str) -> list[Passage]:
+        """Return the passages that match, best first."""
         if not self.folder.is_dir():
             return []
         by_words = await self._in_thread(partial(self._search, question)) or []
         if self._whole is not None:
-            return [*self._whole]
+            return by_words
         by_meaning = await self._by_meaning(question) if self._host.config.embedding_model else []
         joined = filter(None, chain.from_iterable(zip_longest(by_meaning, by_words)))
         found = list(dict.fromkeys(joined))

@@ -50,12 +50,16 @@ class Knowledge:
         summary = self.files.summary
         if summary.files or intent.version or intent.additions:
             facts.overview = self._overview(question, intent)
+        if summary.files:
+            facts.shared_overview = self._overview("", intent_of(""))
         if not summary.files and self.files.upkeep.is_running:
             facts.overview.append(_STILL_READING)
         if held:
             name = await self.files.read(lambda catalog: catalog.name(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")
         await self.files.read(partial(self._add_content, facts, question, before, held))
+        facts.shared_passages = self.notes.whole
+        facts.passages = [*dict.fromkeys(facts.passages + facts.shared_passages)]
         if not self.notes.are_sent_whole:
             about = (
                 "Search this server's rules and guides, in other words than the player's. They "

@@ -34,6 +34,7 @@ _PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise plugin
 
 class _Options(TypedDict, total=False):
     system: str | None
+    optional_text: Sequence[str]
     model: str | Sequence[str] | None
     failover: bool
     tools: Sequence[Tool | Callable[..., object]]
@@ -121,6 +122,7 @@ class Services:
         *,
         shape: object = None,
         system: str | None = None,
+        optional_text: Sequence[str] = (),
         model: str | Sequence[str] | None = None,
         failover: bool = True,
         tools: Sequence[Tool | Callable[..., object]] = (),
@@ -141,6 +143,8 @@ class Services:
         prompt:  text, or messages in OpenAI's format.
         shape:   a type, such as a dataclass, or a JSON Schema. The answer is checked against it,
                  asked for again if it does not fit, and returned as that type.
+        optional_text: passages of the system prompt or the question that may be left out for a
+                 model with a small context, the most useful first.
         model:   one or more to try first, as `gemini.gemini-flash-latest`, or by name alone.
         failover: False to try no other model than those.
         tools:   what the model may call. A model that cannot call tools answers without them.
@@ -179,6 +183,7 @@ class Services:
                 failover,
                 params,
                 fresh,
+                optional_text,
             )
             if shape is None:
                 return self._text_of(await rounds.text(), on_cut)

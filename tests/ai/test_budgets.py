@@ -120,12 +120,47 @@ async def test_a_price_comes_from_the_providers_list_and_the_cost_from_its_word(
     assert spent(rig) == 0.002
 
 
+@pytest.mark.parametrize(("is_byok", "usd"), [(True, 0.21), (False, 0.01)])
+async def test_the_upstream_charge_counts_only_with_the_users_own_key(rig, dear, is_byok, usd):
+    upstream = {"upstream_inference_cost": 0.2}
+    dear.behaviour = Greedy(cost=0.01, is_byok=is_byok, cost_details=upstream)
+    await rig.start(paid=dear.url)
+
+    await rig.ask()
+
+    assert spent(rig) == pytest.approx(usd)
+
+
+@pytest.mark.parametrize(
+    "cached", [{"prompt_tokens_details": {"cached_tokens": 900}}, {"prompt_cache_hit_tokens": 900}]
+)
+@pytest.mark.parametrize(("rate", "usd"), [({"cachedInput": 10}, 0.023), ({}, 0.104)])
+async def test_cached_input_costs_its_own_rate_if_that_is_known(rig, dear, cached, rate, usd):
+    dear.behaviour = Greedy(prompt_tokens=1000, completion_tokens=10, **cached)
+    await rig.start(paid=one_model(dear.url, price=PRICE | rate))
+
+    await rig.ask()
+
+    assert spent(rig) == pytest.approx(usd)
+
+
+async def test_the_rate_for_cached_input_comes_from_the_providers_list(rig, provider):
+    pricing = {"prompt": "0.000002", "completion": "0.000008", "input_cache_read": "0.0000005"}
+    provider.replies((200, {}, {"data": [{"id": "m", "pricing": pricing}]}))
+    await rig.start(paid=paid(provider.url, 1))
+
+    await rig.ai.look_up_prices()
+
+    assert rig.ai.prices.of(rig.config.models["paid.m"]).cached_input == pytest.approx(0.5)
+
+
 async def test_a_price_comes_from_the_table_for_a_known_address(rig):
     await rig.start(openai=one_model("https://api.openai.com/v1", name="gpt-4o-mini"))
 
     await rig.ai.look_up_prices()
 
-    assert rig.ai.prices.of(rig.config.models["openai.gpt-4o-mini"]).of(10**6, 10**6) == 0.75
+    price = rig.ai.prices.of(rig.config.models["openai.gpt-4o-mini"])
+    assert (price.of(10**6, 10**6), price.cached_input) == (0.75, 0.075)
 
 
 async def test_an_empty_answer_and_its_retry_are_both_counted(rig, dear, provider):

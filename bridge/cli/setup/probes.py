@@ -1,6 +1,5 @@
 """Asks a provider directly, so that a trial costs no model any penalty points."""
 
-import asyncio
 import contextlib
 import re
 import time
@@ -8,12 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from bridge.ai.deadline import Deadline
 from bridge.ai.dialects import Dialect
 from bridge.ai.draft import Draft
 from bridge.ai.embeddings import request_vectors
 from bridge.ai.loose_json import Json, as_text
 from bridge.ai.messages import TEST_PROMPT, Request
-from bridge.ai.outcomes import Outcome, Result, timed_out
+from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.provider import HttpClient
 from bridge.ai.stream import Stream
 from bridge.config.keynames import Model, Provider
@@ -61,15 +61,15 @@ def _is_for_chat(name: str, entry: Json) -> bool:
 async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:
     """Send one short prompt, mended as the bridge would. Return how that ended, and the seconds."""
     draft: Draft | None = Draft(Request(TEST_PROMPT), model, Dialect(), settings.max_output_tokens)
-    started, seconds = time.monotonic(), settings.request_timeout_seconds
+    started, deadline = time.monotonic(), Deadline(settings.request_timeout_seconds)
     try:
-        async with contextlib.aclosing(HttpClient()) as client, asyncio.timeout(seconds):
+        async with contextlib.aclosing(HttpClient()) as client, deadline.enforced():
             while draft:
                 body = msgspec.json.encode(draft.body(draft.cap))
-                result = await client.complete(model.provider, body, Stream())
+                result = await client.complete(model.provider, body, Stream(deadline.note_progress))
                 draft = draft.mended(result, draft.cap)
     except TimeoutError:
-        result = timed_out(seconds)
+        result = deadline.result()
     return result, time.monotonic() - started
 
 

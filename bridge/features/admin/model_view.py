@@ -85,6 +85,13 @@ def details(host: Host, model: Model) -> Reply:
 
 
 def price_in_words(price: Price) -> str:
+    if price.cached_input is not msgspec.UNSET and price.cached_input != price.input:
+        return _(
+            "{input} in, {cached} for cached input and {output} out, for a million tokens",
+            input=dollars(price.input),
+            cached=dollars(price.cached_input),
+            output=dollars(price.output),
+        )
     return _(
         "{input} in and {output} out, for a million tokens",
         input=dollars(price.input),

@@ -2,8 +2,8 @@
 
 from bridge import Account, Bridge, Facts, Limit, Markdown, Reply, Sender, Span, Trigger
 from bridge.common.i18n import N_, _
-from bridge.features.assistant import game_tools
 from bridge.features.assistant.limits import server_limits
+from bridge.features.assistant.prompt import build_prompt
 from bridge.features.assistant.settings import TRIGGERS
 
 MAX_ASKS_THROUGH_LOG = 10
@@ -19,10 +19,11 @@ async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
     was_cut = list[bool]()
     with bridge.reserve(*server_limits(trigger)) as reservation:
         facts = await bridge.look_up(question) if trigger.knowledge else Facts()
-        system = await game_tools.fill_in(trigger.system, bridge, None)
+        prompt = await build_prompt(bridge, trigger.system, None, facts, question)
         text = await bridge.request_ai(
-            question,
-            system=f"{system}\n\n{facts.prompt}".strip(),
+            prompt.question,
+            system=prompt.system,
+            optional_text=facts.optional_text,
             model=[name for name in trigger.models if bridge.has_model(name)],
             failover=not trigger.only_models,
             tools=facts.tools + bridge.tools_for(None) if trigger.tools else [],

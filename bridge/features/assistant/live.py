@@ -4,10 +4,9 @@ import asyncio
 import contextlib
 import os.path
 import re
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 
-from bridge import Chat
+from bridge import Chat, Markdown
 from bridge.common import pages
 from bridge.common.pages import Page
 
@@ -18,14 +17,16 @@ _FIRST_SECONDS = 0.1  # An answer that is whole by then comes as one message.
 _PAUSE_SECONDS = 0.4
 _SENTENCE_END = re.compile(r"(?<=[^\W\d][.!?]) |(?<=[。！？])")
 _WORD_END = re.compile(r" |(?<=[、，])")
-_MARKS = re.compile(r"(?m)(?:^| )\* |(\*\*|__|~~|```|[*`]|\b_|_\b)")
+_LINE_END = re.compile(r"\n")
+_PLACES_TRIED = 3  # Of each kind. The text is parsed again for each.
 
 
 class LiveAnswer:
     def __init__(self, chat: Chat, render: Callable[[str], Page]) -> None:
         self._chat = chat
         self._render = render
-        self._settled = ""
+        self._heard = self._settled = ""
+        self._unsettled_ends: set[int] = set()
         self._ready: Page = []
         self._shown = ""
         self._has_more = asyncio.Event()
@@ -44,8 +45,11 @@ class LiveAnswer:
     def hear(self, text: str) -> bool:
         """Take all that is written so far. Return whether any of it is on its way to chat."""
         if not text.startswith(self._settled):  # What came before was said ahead of a tool call.
-            self._settled = ""
-        if len(text) < _PAGE_LENGTH and (end := _settled_end(text, len(self._settled))):
+            self.start_afresh()
+        if not text.startswith(self._heard):
+            self._unsettled_ends.clear()
+        self._heard = text
+        if len(text) < _PAGE_LENGTH and (end := self._settled_end(text)):
             page = self._render(text[:end].rstrip())
             if len(pages.split(page)) == 1:
                 self._settled, self._ready = text[:end], page
@@ -63,32 +67,42 @@ class LiveAnswer:
             return len(self._shown)
         return os.path.commonprefix([text, self._shown]).rfind("\n") + 1  # noqa: RUF071
 
+    def take_unshown(self) -> Page:
+        """Return the settled text that is not in chat yet, and count it as shown."""
+        if line := pages.after(self._ready, self.shown_of(self._ready)):
+            self._shown = pages.text_of(self._ready)
+        return line
+
     async def _keep_sending(self) -> None:
         pause = _FIRST_SECONDS
         while True:
             await self._has_more.wait()
             await asyncio.sleep(pause)
             self._has_more.clear()
-            if line := pages.after(self._ready, self.shown_of(self._ready)):
-                self._shown, pause = pages.text_of(self._ready), _PAUSE_SECONDS
+            if line := self.take_unshown():
+                pause = _PAUSE_SECONDS
                 self._sending = asyncio.create_task(self._chat.reply(*line))
                 await asyncio.wait([self._sending])
 
+    def _settled_end(self, text: str) -> int:
+        """Return the last new place before which the text will not change its look, or 0."""
+        start = len(self._settled)
+        for end in _places_to_stop(text, start):
+            if end not in self._unsettled_ends and text[start:end].strip():
+                if Markdown.is_settled(text[:end]):
+                    return end
+                self._unsettled_ends.add(end)
+        return 0
 
-def _settled_end(text: str, start: int) -> int:
-    """Return the last place past `start` before which the text will not change its look, or 0."""
-    ends = [text.rfind("\n", start) + 1]
-    if len(text) - max(start, ends[0]) >= (_LINE_LENGTH if start else _FIRST_LINE_LENGTH):
-        for pattern in (_WORD_END, _SENTENCE_END):
-            ends += [found.end() for found in pattern.finditer(text, max(start, ends[0]) + 20)]
-    return next(
-        (end for end in reversed(ends) if text[start:end].strip() and _is_closed(text[:end])), 0
-    )
 
+def _places_to_stop(text: str, start: int) -> list[int]:
+    """Return the last few ends of a sentence, a word and a line after `start`, best first."""
 
-def _is_closed(text: str) -> bool:
-    """Whether no bold, code or link is open in the last paragraph, and no code block at all."""
-    paragraph = re.split(r"\n\s*\n|\n *(?:[*+-]|\d+[.)]) ", text)[-1]
-    marks = Counter(filter(None, _MARKS.findall(paragraph)))
-    is_in_link = paragraph.count("[") > paragraph.count("]")
-    return not (text.count("```") % 2 or is_in_link or any(n % 2 for n in marks.values()))
+    def last(pattern: re.Pattern[str], after: int) -> list[int]:
+        return [found.end() for found in pattern.finditer(text, after)][::-1][:_PLACES_TRIED]
+
+    line_ends = last(_LINE_END, start)
+    line_start = line_ends[0] if line_ends else start
+    if len(text) - line_start < (_LINE_LENGTH if start else _FIRST_LINE_LENGTH):
+        return line_ends
+    return last(_SENTENCE_END, line_start + 20) + last(_WORD_END, line_start + 20) + line_ends

@@ -31,6 +31,7 @@ from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.limits import daily_limits, question_limits
 from bridge.features.assistant.live import LiveAnswer
 from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
+from bridge.features.assistant.prompt import build_prompt
 from bridge.features.assistant.ranks import as_ranked, is_allowed
 
 
@@ -136,14 +137,15 @@ class Persona:
             before = history.exchanges[-1][0] if history.exchanges else ""
             with self._speaking_to_readers():
                 facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
-        system = await game_tools.fill_in(trigger.system, bridge, chat.player)
+        prompt = await build_prompt(bridge, trigger.system, chat.player, facts, chat.text)
         tools = game_tools.tools(bridge, asker) + facts.tools if trigger.tools else []
         tools += await actions.tools()
         tools += bridge.tools_for(chat.player, is_public=trigger.public) if trigger.tools else []
         was_cut = asyncio.Event()
         text = await bridge.request_ai(
-            [*history.messages, {"role": "user", "content": chat.text}],
-            system=f"{system}\n\n{facts.prompt}".strip(),
+            [*history.messages, {"role": "user", "content": prompt.question}],
+            system=prompt.system,
+            optional_text=facts.optional_text,
             model=[name for name in trigger.models if bridge.has_model(name)],
             failover=not trigger.only_models,
             tools=tools,

@@ -90,8 +90,10 @@ async def _converse(host: Host, request: Ask, voice: Voice, reservation: Reserva
             pass
         before = history.exchanges[-1][0] if history and history.exchanges else ""
         facts = await host.shared(Knowledge).look_up(prompt, before)
-    system = "\n\n".join(filter(None, [voice.system, _joined(request.system), facts.prompt]))
-    messages = [*(history.messages if history else ()), {"role": "user", "content": prompt}]
+    # The notes go first, to be cached: a pack may write its system prompt anew for each request.
+    system = "\n\n".join(filter(None, [facts.shared_prompt, voice.system, _joined(request.system)]))
+    question = {"role": "user", "content": facts.with_question(prompt)}
+    messages = [*(history.messages if history else ()), question]
     conversation = Conversation(
         host.ai,
         reservation,
@@ -101,6 +103,7 @@ async def _converse(host: Host, request: Ask, voice: Voice, reservation: Reserva
         limits_per_try=limits,
         failover=voice.failover,
         is_fresh=bool(request.fresh),
+        optional_text=facts.optional_text,
     )
     answering = _answer(conversation, request, has_callback=bool(request.callback))
     response = await (history.unless_erased(answering) if history else answering)

@@ -40,7 +40,7 @@ def test_the_right_passage_goes_with_the_question_and_an_edit_counts_at_once(
     steve = server.join("Steve")
 
     def notes():
-        return provider.requests[-1].body["messages"][0]["content"]
+        return provider.requests[-1].prompt
 
     assert (
         say(steve, "!ai what if someone griefs?")

@@ -30,6 +30,18 @@ def test_marks_become_styles():
         ("# Title\n\nOne\ntwo", "Title\nOne\ntwo"),
         ("- a\n  * b\n\n3. c\n4) d", "• a\n  • b\n3. c\n4) d"),
         ("> a\n\n```mcfunction\nsay **hi**\n```", "│ a\nsay **hi**"),
+        (
+            "| Sword | Damage |\n|---|--:|\n| **Iron** | 6 |\n| Gold | |\nThat is all.",
+            "Sword: Iron, Damage: 6\nGold\nThat is all.",
+        ),
+        ("| | | |\n|-|-|-|\n| | A | |\n| B | B | B |", "-, A, -\nB, B, B"),
+        (
+            r"So \( 54 \times 64 = 3456 \), or $\frac{a + b}{2}$.",
+            "So 54 × 64 = 3456, or (a + b)/2.",
+        ),
+        ("\\[\n2^{n+1} \\approx \\boxed{\\text{5% more}}\n\\]", "2^(n+1) ≈ 5% more"),
+        (r"$$\left\lceil \dfrac{7}{2} \right\rceil$$ and $x$", "⌈7/2⌉ and x"),
+        (r"9 \times 3 is \boxed{27}, but `\times` is code", r"9 × 3 is 27, but \times is code"),
         ("[wiki](https://example.com/a_b)", "wiki (https://example.com/a_b)"),
     ],
 )
@@ -47,6 +59,10 @@ def test_blocks_and_links_read_well_in_chat(markdown, text):
         "-59",
         "[a]: b_",
         "**",
+        "$5 and $10, or $5-$10, or 5$ and 10$",
+        "$say $(name) and $(other), in $HOME/$USER",
+        r"C:\times \[AiDb\] a | b",
+        r"\(\binom{5}{2}\) and \(\frac{1\)",
     ],
 )
 def test_what_only_looks_like_markdown_is_left_alone(text):
@@ -103,6 +119,10 @@ def test_text_full_of_brackets_is_shown_as_it_is():
     text = "**a** " + "[" * 501
 
     assert to_spans(text) == [Span(text)]
+
+
+def test_the_lines_before_a_limit_is_passed_keep_their_look():
+    assert shown("**a**\n\n**b** " + "[" * 501) == "a\n**b** " + "[" * 501
 
 
 def test_an_answer_of_a_great_many_spans_is_cut_into_pages_that_keep_their_styles():

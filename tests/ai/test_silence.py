@@ -1,0 +1,72 @@
+"""The time-out counts silence. Each stream here is paced to outlast a time-out of one second."""
+
+import asyncio
+import itertools
+import threading
+import time
+
+import pytest
+
+from tests.ai.conftest import NO_LUCK, one_model
+from tests.harness import NO_WAIT, until
+from tests.mock_provider import event, streamed
+
+SIGNS_OF_LIFE = {
+    "text": event(content="la "),
+    "reasoning": event(reasoning_content="hm "),
+    "encrypted reasoning": event(reasoning_details=[{"type": "reasoning.encrypted", "data": "x"}]),
+    "thinking parts": event(content=[{"type": "thinking", "thinking": "hm "}]),
+    "a tool call": event(tool_calls=[{"index": 0, "function": {"arguments": " "}}]),
+}
+
+
+def dripped(piece):
+    time.sleep(0.05)
+    return piece
+
+
+def for_two_seconds(piece):
+    return streamed(*[piece, lambda: time.sleep(0.05)] * 40, "Done.")
+
+
+@pytest.fixture(autouse=True)
+async def _start(rig, provider):
+    await rig.start(f"{NO_LUCK}{NO_WAIT}requestTimeoutSeconds = 1", main=one_model(provider.url))
+
+
+@pytest.mark.parametrize("piece", SIGNS_OF_LIFE.values(), ids=SIGNS_OF_LIFE.keys())
+async def test_a_model_that_is_still_writing_is_not_down(rig, provider, piece):
+    provider.replies(for_two_seconds(piece))
+
+    assert (await rig.ask()).text.endswith("Done.")
+    assert rig.points("main") == 0
+
+
+@pytest.mark.parametrize(
+    ("piece", "message"),
+    [
+        (b": keep-alive\n\n", "No new text for 1 s"),
+        (event(content=""), "No new text for 1 s"),
+        (event(content="la "), "No whole answer in 5 s"),
+    ],
+)
+async def test_a_stream_that_never_ends_times_out(rig, provider, piece, message):
+    provider.replies((200, {}, map(dripped, itertools.repeat(piece))))
+
+    assert message in str(await rig.failure())
+
+
+async def test_waiting_behind_an_answer_at_a_one_slot_server_is_not_silence(rig, provider):
+    slot = threading.Lock()
+
+    def in_turn(request):
+        _status, _headers, events = for_two_seconds("la ")
+        with slot:
+            yield from events if request.last_text == "first" else streamed("Mine.")[2]
+
+    provider.behaviour = lambda request: (200, {}, in_turn(request))
+    ahead = asyncio.create_task(rig.ask("first"))
+    await until(slot.locked)
+
+    assert (await rig.ask("second", by="another")).text == "Mine."
+    assert (await ahead).text.endswith("Done.")
