@@ -21,10 +21,11 @@ def read_completion(parsed: Json, expected: Expected) -> Result:
         return Result(Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check apiUrl"))
     message, usage = as_mapping(choice.get("message")), as_mapping(parsed.get("usage"))
     ending, written = ending_of(finish_reason_of(choice)), read_whole(content_of(message), expected)
+    tokens = tokens_of(usage)
     result = Result(
         Outcome.OK,
-        tokens=tokens_of(usage),
-        has_usage=bool(usage),
+        tokens=tokens,
+        has_usage=bool(tokens),
         cached_tokens=cached_tokens_of(usage),
         usd=charge_of(usage),
         is_cut_short=ending is Ending.OUT_OF_TOKENS,

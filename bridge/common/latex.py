@@ -25,7 +25,7 @@ FORMULA = re.compile(
 
 # Commands that only affect the layout, or that pylatexenc lacks.
 _SYNONYMS = {
-    r"\\(?:left|right|[Bb]igg?|displaystyle)(?![A-Za-z])\.?": "",
+    r"(?:\\left|\s*\\right|\\[Bb]igg?|\\displaystyle)(?![A-Za-z])\.?": "",
     r"\\(?:boxed|operatorname)(?=\{)": "",
     rf"(\\(?:{_SIGNS})) ": r"\1{} ",  # Or the space would be lost.
     r"\\[dt]frac": r"\\frac",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from bridge.common import latex
-from bridge.common.text import Span, Styled
+from bridge.common.text import Span, Styled, shorten
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -19,6 +19,8 @@ MAX_MARKDOWN_LENGTH = 20_000
 MAX_BRACKETS = 500  # The parser looks far ahead from each for a link.
 MAX_MARKDOWN_DEPTH = 7  # Of lists or quotes that are nested on one line.
 MAX_FORMULAS = 100
+
+_LABEL_LENGTH = 60  # A column's heading is repeated in every row.
 
 # Text that does not match is not parsed, so it must look the same as if it had been.
 _MAY_BE_MARKDOWN = re.compile(
@@ -155,7 +157,7 @@ def _row(cells: list[list[Span]], header: list[list[Span]]) -> list[Span]:
         return cells[0]
     spans: list[Span] = []
     for cell, heading in itertools.zip_longest(cells, header):
-        label = "".join(span.text for span in heading or ())
+        label = shorten("".join(span.text for span in heading or ()), _LABEL_LENGTH)
         text = [span._replace(text=re.sub(r"<br ?/?>", " ", span.text)) for span in cell]
         spans += [Span(", ", "gray"), Span(label and f"{label}: ", "gray"), *(text or [Span("-")])]
     return spans[1:]
