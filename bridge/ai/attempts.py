@@ -143,8 +143,7 @@ class Attempts:
         result = await self.contexts.check(draft, result)
         if not was_known and (warning := self.contexts.warning(model)):
             self.errors.add("ai", "CONTEXT_TOO_SMALL", model.id, warning)
-            log.warning("%s", warning)
-            self.events.emit(Trouble(warning))
+            self.events.emit(Trouble(warning))  # The daemon logs it, and tells online admins.
         return result
 
     def _learn_health(self, call: Call, result: Result, burst: int) -> None:

@@ -128,7 +128,9 @@ REASONING_OPENINGS = (
     "thought\n",
     "Thinking Process",
     "The user ",
+    "The player ",
     "We need to ",
+    "I need to ",
     "Let me think",
     *(
         f"{interjection}, {rest}"

@@ -150,7 +150,11 @@ def test_all_the_notes_are_sent_again_once_the_context_is_raised(server, provide
     ollama.context = 16_384
     say(server.join("Alex"), "!ai 花火は？")
 
-    assert chats(provider)[-1].prompt.count("規則") == 40
+    assert [request.prompt.count("規則") == 40 for request in chats(provider)] == [
+        True,
+        False,
+        True,
+    ]
     assert "OLLAMA" not in shell(server.folder, "status").stdout
 
 
