@@ -51,7 +51,7 @@ def embedded(provider):
 
 
 def told(provider):
-    return [r.body["messages"][0]["content"] for r in provider.requests if "messages" in r.body][-1]
+    return [r.prompt for r in provider.requests if "messages" in r.body][-1]
 
 
 def test_a_note_is_found_by_meaning_and_each_text_is_paid_for_once(

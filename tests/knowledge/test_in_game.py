@@ -11,7 +11,7 @@ def tea(server):
 
 
 def system(provider):
-    return provider.requests[-1].body["messages"][0]["content"]
+    return provider.requests[-1].prompt
 
 
 def test_a_shaped_recipe_is_drawn_under_the_answer(server, provider, start_bridge):
@@ -79,6 +79,6 @@ def test_the_assistant_answers_in_a_shell_with_the_server_down(server, provider)
     done = shell(server.folder, "ai", "ask", "how", "do I make", "green tea?")
 
     assert done.stdout.startswith("[AiDb] With sugar and a dried leaf.")
-    assert provider.requests[0].last_text == "how do I make green tea?"
+    assert provider.requests[0].last_text.endswith("\nhow do I make green tea?")
     assert "2 Dried Leaf" in system(provider)
     assert "today's limit" in shell(server.folder, "ai", "ask", "again").stdout

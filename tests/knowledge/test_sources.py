@@ -85,7 +85,7 @@ def test_mods_and_plugins_are_listed_unless_that_is_turned_off(folder, prompt):
         jar({"fabric.mod.json": {"id": "map", "environment": "client"}}),
     )
     write(folder / "mods" / "off.jar.disabled", mod("off", "Off"))
-    assert "Mods (1): Tea House.\nPlugins (1): Homes.\nDatapacks (0): none." in prompt(
+    assert "Mods (1): Tea House.\nPlugins (1): Homes.\n\nDatapacks (0): none." in prompt(
         "какие моды?"
     )
     assert "Homes 1.10 is installed. Go home. /sethome" in prompt("what is homes")

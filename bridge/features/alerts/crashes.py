@@ -31,14 +31,20 @@ class Crashes:
         self._phases: set[ServerPhase] = set()
         """Those in the log since the server was last known to be up."""
         self._crash_line_at = -math.inf
+        self._started_at = -math.inf
         self._is_judging = False
 
     def watch(self) -> None:
-        self._host.on(ServerPhase, self._phases.add)
+        self._host.on(ServerPhase, self._note_phase)
         self._host.on(CrashLine, self._note_crash_line)
         self._host.on(RconLost, self._note_loss)
         self._host.on(RconConnected, self._note_up)
         self._host.on(ServerExited, self._judge_exit)
+
+    def _note_phase(self, phase: ServerPhase) -> None:
+        self._phases.add(phase)
+        if phase is ServerPhase.STARTING:
+            self._started_at = time.monotonic()
 
     def _note_crash_line(self, _line: CrashLine) -> None:
         self._crash_line_at = time.monotonic()
@@ -65,6 +71,8 @@ class Crashes:
             await self._host.game.look_again()
         finally:
             self._is_judging = False
+        if not self._is_gone and self._crash_line_at > self._started_at:
+            self._crash_line_at = -math.inf  # The server that logged it is still up.
         if self._is_gone or ServerPhase.STARTING in self._phases:
             self._report(has_vanished=True)
         if not self._host.game.problem:

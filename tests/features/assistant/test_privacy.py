@@ -49,7 +49,8 @@ def test_a_restored_world_revives_nothing_that_was_erased(server, provider, star
     server.stop()
     shutil.copytree(backup, server.world, dirs_exist_ok=True)
     server.start()
-    say(server.join("Steve"), "!ai two")
+    (steve := server.join("Steve")).chat("!ai two")
+    steve.wait_for("You said: two")  # The last message may come again, if the stop lost its reply.
 
     assert "swamp" not in str(provider.requests[1].body)
     assert "swamp" not in all_text_under(server.folder)

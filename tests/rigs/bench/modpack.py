@@ -40,7 +40,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
             stack.callback(daemon.kill)
             daemon.wait_for("is ready")
             started = time.monotonic()
-            while not waits or wanted not in provider.requests[-1].body["messages"][0]["content"]:
+            while not waits or wanted not in provider.requests[-1].prompt:
                 assert time.monotonic() - started < 600, "the recipe never reached the model"
                 time.sleep(0.3 * bool(waits))
                 asked = time.monotonic()
@@ -84,7 +84,7 @@ def _searches(steve: Player, provider: MockProvider, names: list[str]) -> list[f
         started = time.perf_counter()
         say(steve, ("!ai how to make {}", "!ai what is {} for")[number % 2].format(name))
         times.append((arrivals[-1] - started) * 1000)
-        assert name in provider.requests[-1].body["messages"][0]["content"], name
+        assert name in provider.requests[-1].prompt, name
     return times
 
 

@@ -130,7 +130,7 @@ PARSERS = {
     "Markdown": Parser(
         _markdown,
         markdown.MAX_MARKDOWN_LENGTH,
-        [*_WORDS, *"*_`[]()<>#\\\t", "**", "~~", "```", "- ", "1. ", "](", "*a"],
+        [*_WORDS, *"*_`[]()<>#\\\t", "**", "~~", "```", "- ", "1. ", "](", "*a", *"|$", "\\("],
         ["", "*a* "],
     ),
     "tellraw": Parser(
@@ -143,7 +143,7 @@ PARSERS = {
     "provider replies": Parser(
         _reply,
         _LARGE,
-        [*_JSON, "<think>", "</think>", "1s", '{"error":', '{"choices":['],
+        [*_JSON, "<think>", "</think>", "<tool_call>", "<|", "1s", '{"error":', '{"choices":['],
         ["", "try again in "],
     ),
     "shapes": Parser(_shaped, _LARGE, _JSON, ["", "```"]),
