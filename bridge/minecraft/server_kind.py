@@ -60,13 +60,13 @@ class ServerKind(NamedTuple):
 
 def identify(paths: Paths) -> ServerKind:
     """Files outlive a move to another kind of server, so a log of a whole start outranks them."""
-    head, marks = _head(paths.log), _BUKKIT_MARKS | _MOD_MARKS
+    head, marks = start_of(paths.log), _BUKKIT_MARKS | _MOD_MARKS
     if re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
     names = [name for word, name in _BANNERS.items() if f"This server is running {word}" in head]
     marked = [name for mark, name in marks.items() if (paths.server / mark).exists()]
     names += ["Folia"] if "Paper" in marked and _newest_jar(paths).startswith("folia") else marked
-    current = (_head(paths.server / file).partition("currentVersion")[2] for file in _HISTORIES)
+    current = (start_of(paths.server / file).partition("currentVersion")[2] for file in _HISTORIES)
     found = next(filter(None, map(_VERSION.search, [head, *current])), None)
     version = tuple(map(int, found[1].split("."))) if found else ()
     return ServerKind(names[0] if names else "Vanilla", version)
@@ -126,7 +126,8 @@ def _newest_jar(paths: Paths) -> str:
     return max(((jar.stat().st_mtime, jar.name) for jar in jars), default=(0, ""))[1]
 
 
-def _head(path: Path) -> str:
+def start_of(path: Path) -> str:
+    """Return as much of a file as holds a server's start, or nothing if it cannot be read."""
     try:
         with path.open("rb") as file:
             return file.read(_LOG_START_BYTES).decode(errors="replace")

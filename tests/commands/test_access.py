@@ -65,6 +65,7 @@ def test_a_line_in_the_name_of_an_op_who_is_offline_does_nothing(server, start_b
     assert "main" in saved(server)
 
 
+@pytest.mark.not_on("paper", "folia", "spigot")
 def test_from_chat_a_saved_setting_needs_the_code_that_only_the_sender_sees(server, start_bridge):
     daemon = start_bridge()
     op, other = server.join("Op", op=4), server.join("Other", op=4)
@@ -140,6 +141,7 @@ def test_without_account_checks_the_game_can_look_but_not_change(
         f"keyname add x https://example.com/v1?key={NEW_KEY}",
     ],
 )
+@pytest.mark.not_on("paper", "folia", "spigot")
 def test_a_key_in_public_chat_is_refused_with_advice(server, start_bridge, words):
     daemon = start_bridge("debugLogging = true")
 

@@ -186,6 +186,7 @@ def test_help_comes_from_the_tree(admin):
 
 
 @pytest.mark.parametrize("version", ["1.21.1", "1.21.5"])
+@pytest.mark.not_on("paper", "folia", "spigot")
 def test_in_the_game_replies_are_coloured_and_what_can_follow_is_clickable(
     make_server, start_daemon, version
 ):

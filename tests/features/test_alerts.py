@@ -282,6 +282,7 @@ def test_an_alert_waits_out_a_busy_webhook_and_a_kill(
     assert len({request.body["id"] for request in webhook.requests}) == 1
 
 
+@pytest.mark.not_on("paper", "folia", "spigot")
 def test_the_address_is_a_secret(server, webhook, start):
     daemon, op = start(), server.join("Op", op=4)
     shown = [

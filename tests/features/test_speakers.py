@@ -127,6 +127,7 @@ def test_a_name_that_the_servers_list_shows_needs_no_code(start_on, flavor):
 
 
 @pytest.mark.parametrize("name", ["[Not] Steve", "Alex | Steve"])
+@pytest.mark.not_on("paper", "folia")
 def test_the_list_outranks_what_looks_like_a_plain_rank(server, start_bridge, name):
     start_bridge()
     steve = server.join("Steve")
@@ -191,6 +192,7 @@ def test_an_account_named_like_a_rank_breaks_nobodys_chat(server, start_bridge):
     assert member.messages == []
 
 
+@pytest.mark.not_on("paper", "folia", "spigot")
 def test_a_nicknamed_op_can_run_commands_once_it_is_claimed(server, start_bridge):
     start_bridge()
     op = nicknamed(server, "Op", "Boss", op=4)

@@ -39,12 +39,8 @@ def test_a_healthy_bridge_shows_rcon_the_log_the_queue_waits_and_spending(
     shown = say(op, "!dbwapi status")
 
     assert problems(server) == {}
-    for part in (
-        f"up, {len(server.entities('@a'))} player",
-        "last written",
-        "queued: 0",
-        "1 answered, 0 failed",
-    ):
+    online = len(server.entities("@a"))
+    for part in (f"up, {online} player", "last written", "queued: 0", "1 answered, 0 failed"):
         assert part in shown
     assert "usually" in shown
     assert "$0.001/$5.00" in shown

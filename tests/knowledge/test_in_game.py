@@ -4,6 +4,8 @@ from tests.harness import NO_COOLDOWN, say, shell, write, write_keys, write_sett
 from tests.jars import shapeless, tea_house, write_files
 from tests.mock_provider import completion
 
+pytestmark = pytest.mark.not_on("paper", "folia")  # They load no mods.
+
 
 @pytest.fixture(autouse=True)
 def tea(server):

@@ -16,11 +16,11 @@ from bridge.minecraft.command_runner import quoted_reply
 from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES
 from bridge.minecraft.game import Game
 from bridge.minecraft.server_commands import Command
+from bridge.minecraft.server_kind import start_of
 
 _NOBODY = Player("nobody", "00000000-0000-0000-0000-000000000000")
 _TRIES = 3  # Another RCON client can garble a reply.
 _SHORT_REPLY, _LONG_REPLY = 120, 600
-_LOG_START_BYTES = 256 * 1024
 _BUILD = re.compile(
     r"(?:This server is running|Starting minecraft server version|NeoForge mod loading"
     r"|Loading Minecraft \S+ with) ?.*"
@@ -147,9 +147,7 @@ def _without_players(text: str, players: list[Player]) -> str:
 
 def _describe(server: Inspection) -> str:
     """Name the server's exact build, and its plugins and mods, one of which may be the cause."""
-    start = ""
-    with contextlib.suppress(OSError), server.paths.log.open("rb") as file:
-        start = file.read(_LOG_START_BYTES).decode(errors="replace")
+    start = start_of(server.paths.log)
     build = "; ".join(dict.fromkeys(line.strip() for line in _BUILD.findall(start)))
     folders = server.paths.server / "plugins", server.paths.server / "mods"
     jars = sorted(jar.name for folder in folders for jar in folder.glob("*.jar"))
