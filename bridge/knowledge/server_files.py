@@ -33,7 +33,7 @@ MAX_JAR_SECONDS = 15
 
 _CATALOG, _DRAFT = "catalog.sqlite3", "catalog.draft"
 _LISTING_SECONDS = 1
-_LIBRARY_PACK = "file/aidbwapi"
+_PACKS_WITH_NO_CONTENT = "file/aidbwapi", "file/bukkit"  # Ours, and one that Bukkit writes.
 # It is given our import path, since the bridge and its libraries need not be installed.
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -129,9 +129,9 @@ class ServerFiles:
     async def _survey(self) -> Order:
         game, root = self._host.game, self._host.paths.server
         world, server = game.properties.world, game.kind
-        packs = await asyncio.to_thread(datapacks.datapacks_on_disk, world)
-        packs.pop(_LIBRARY_PACK, None)
-        if packs:
+        on_disk = await asyncio.to_thread(datapacks.datapacks_on_disk, world)
+        packs = {name: path for name, path in on_disk.items() if name not in _PACKS_WITH_NO_CONTENT}
+        if packs and server.has_data_commands:
             try:
                 async with asyncio.timeout(_LISTING_SECONDS):
                     self._enabled = await datapacks.enabled_now(game.runner, world)
@@ -142,7 +142,7 @@ class ServerFiles:
 
         def find() -> list[sources.Source]:
             enabled = (self._enabled or datapacks.enabled_at_next_start(world)) if packs else []
-            return sources.find_sources(root, server, [packs[id] for id in enabled if id in packs])
+            return sources.find_sources(root, server, [packs[n] for n in enabled if n in packs])
 
         return Order(os.fsencode(root), server, await asyncio.to_thread(find), language())
 

@@ -234,7 +234,8 @@ class Game:
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
         """It is dropped if the server has no time for it soon."""
-        command = partial(server_commands.show_action_bar, player.uuid)
+        namespace = self.roster.namespace if self.kind.is_paper else ""
+        command = partial(server_commands.show_action_bar, player.uuid, namespace)
         component = next(components.split(spans, len(command("").text)))
         with contextlib.suppress(TimeoutError, RconError):
             async with asyncio.timeout(_ACTION_BAR_SECONDS):

@@ -17,10 +17,15 @@ _SAMPLE_TAIL_BYTES = 16 * 1024
 _UNREAD_ENTRIES, _LATEST_ENTRIES = 3, 12
 _DEFAULT_PATTERN = "[%d{HH:mm:ss}] [%t/%level]: %msg%n"
 
-# A header of any layout has a time, a level or a thread near its start.
+# A header starts with a bracket, a date, a level or a thread. A further line of a message, such as
+# "Your ban will be removed on 2027-02-05", usually starts with other words.
+_HEADER_START = r"[\[{(\d]|INFO\b|Server thread|[A-Z][a-z]{2},? +(?:\d|[A-Z][a-z]{2} +\d)"
+# It has a time, a level or a thread near that start.
 _LIKE_A_HEADER = re.compile(
-    r".{0,40}?(?:\d\d:\d\d:\d\d|\b\d{4}[-/]\d\d[-/]\d\d|\bINFO\b|Server thread)"
+    rf"(?={_HEADER_START})"
+    r"(?:.{0,40}?(?:\d\d:\d\d:\d\d|\b\d{4}[-/]\d\d[-/]\d\d|\bINFO\b|Server thread)"
     r'|\[?(?:\d{10,13}|\d\d:\d\d)\b|\{.*"(?:log\.)?level"'
+    r")"
 )
 # Of a stack trace, or of the console's error for an unknown command.
 _CONTINUATION = re.compile(r"\s|$|Caused by: |[\w.$]+(?:Exception|Error)\b|.*<--\[HERE]$")

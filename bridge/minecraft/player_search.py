@@ -24,15 +24,16 @@ class PlayerSearch:
     """Returns who has joined in the last month, the latest first."""
 
     async def steps(
-        self, known: Sequence[Player], arrived: Collection[str]
+        self, known: Sequence[Player], arrived: Collection[str], *, is_retry: bool
     ) -> AsyncGenerator[list[Player], None]:
         """Yield online players, the cheapest source first. The caller stops when it has them all.
 
         The server serialises a whole player for each `data get`, on its main thread. So everyone's
-        data is read only when the known players and the new arrivals do not make up the number.
+        data is read only when the known players and the new arrivals do not make up the number. It
+        is not read again for a retry, when nothing has changed since a search that fell short.
         """
         yield await self._online_among(known)
-        if self.has_data_command():
+        if self.has_data_command() and not is_retry:
             with contextlib.suppress(ReplyError):  # It is reported, and the user cache is left.
                 if len(arrived) <= _FEW_NAMES:
                     yield await self._look_up(arrived)

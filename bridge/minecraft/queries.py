@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bridge.common.errors import RconError
 from bridge.minecraft import server_commands
 from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES
@@ -20,6 +21,8 @@ async def read_nbt(
     Raises `snbt.OverLimitError` for a value that is too large or too deeply nested.
     """
     found = await runner.run(server_commands.get_data(holder, path, max_bytes), urgent=True)
+    if found is NoNbt.BAD_PATH:
+        raise RconError("{path} is not an NBT path to one value.", path=path)
     if found is NoNbt.CUT:
         uncut = server_commands.get_uncut_data(holder, path, max_bytes)
         return await runner.run(uncut, urgent=True)

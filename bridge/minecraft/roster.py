@@ -1,4 +1,4 @@
-"""Who is online, by the server's own word: the log can be faked, and `usercache.json` is stale."""
+"""Who is online, as the server reports it. The log can be faked, and `usercache.json` is stale."""
 
 import asyncio
 import contextlib
@@ -28,6 +28,7 @@ class Roster:
         self._may_be_bukkit = may_be_bukkit
         self._listed_on = 0  # Which connection.
         self._news = 0  # Joins, leaves and restarts heard of.
+        self._left_during_refresh: set[str] = set()
         self._is_known = False
         self._refreshing = asyncio.Lock()
         self._refreshes_begun = 0
@@ -49,7 +50,7 @@ class Roster:
         return self._listed_on != self._rcon.connections or not self._listed_on
 
     def problem(self) -> str | None:
-        """Say so if `online` lacks some of those who are online."""
+        """Return an error message if some online players could not be identified."""
         if not self.unidentified:
             return None
         return _(
@@ -125,17 +126,21 @@ class Roster:
         self._listed_on, self._news = 0, self._news + 1
         if change.has_joined:
             self.arriving.add(change.player_name)
-        elif change.player_name in self.online:
-            self._update({n: p for n, p in self.online.items() if n != change.player_name})
+        else:
+            self._left_during_refresh.add(change.player_name)
+            if change.player_name in self.online:
+                self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
     def clear(self) -> None:
         """The server has stopped or restarted."""
+        self._left_during_refresh.update(self.online)
         self._update({})
         self.unidentified = 0
         self._listed_on, self._news = 0, self._news + 1
 
     async def _refresh(self) -> None:
         self._refreshes_begun += 1
+        self._left_during_refresh.clear()
         news = self._news
         listing = await self.list_players()
         online = {player.name: player for player in listing.players}
@@ -149,14 +154,16 @@ class Roster:
         if not self.is_stale:
             self.arriving.clear()
         self._last_refresh_done = self._refreshes_begun
-        self._update(online)
+        self._update({n: p for n, p in online.items() if n not in self._left_during_refresh})
         wake_all(self.refreshed)
 
     async def _add_the_rest(self, online: dict[str, Player], total: int) -> int:
         """Add the players that the list left out. Return how many there should be by now."""
         arrived = self.arriving - online.keys()
         known = [p for name, p in self.online.items() if name not in online and name not in arrived]
-        async with contextlib.aclosing(self._search.steps(known, arrived)) as steps:
+        is_unchanged = not self.is_stale and total == len(self.online) + self.unidentified
+        steps = self._search.steps(known, arrived, is_retry=is_unchanged and self.unidentified > 0)
+        async with contextlib.aclosing(steps):
             async for players in steps:
                 online |= {player.name: player for player in players if player.name not in online}
                 expected = len(online.keys() | arrived)

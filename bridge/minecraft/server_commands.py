@@ -35,7 +35,8 @@ _UNKNOWN_COMMAND = "Unknown or incomplete command", "Unknown command"
 _PLAYER_LIST = re.compile(r"There are (\d+) of a max of \d+ players online:(.*)", re.DOTALL)
 _PLAYER = re.compile(r"\s*(.+?) \(([0-9a-fA-F-]{36})\),?")
 _PACK_LIST = re.compile(r"There are (\d+) data pack\(s\) \w+: (.*)", re.DOTALL)
-_PACK = re.compile(r"\[(.+?)(?: \([^()]*\))?](?:, (?=\[|\.\.\.$)|$|(?=\.\.\.$))")
+# At a cut, only the source in round brackets shows that an entry is whole: an id may end in `]`.
+_PACK = re.compile(r"\[(.+?)(?: \([^()]*\))?](?:, (?=\[|\.\.\.$)|$|(?<=\)])(?=\.\.\.$))")
 _WORD = re.compile(r"[A-Za-z0-9_.+-]+")
 _RUN = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^"'])*? run (?!run )""")
 
@@ -177,11 +178,13 @@ def tellraw_by_uuid(player_uuid: str, component: str) -> Command[bool]:
     return Command(text, inner.parse, inner.effect, inner.label)
 
 
-def show_action_bar(player_uuid: str, component: str) -> Command[None]:
+def show_action_bar(player_uuid: str, namespace: str, component: str) -> Command[None]:
+    """Show text above the hotbar. Only Paper takes a namespace here, after `run`."""
+
     def parse(reply: str) -> None:
         _match(r"(?:Showing new actionbar title for .*)?", reply)
 
-    text = f"execute as {player_uuid} run title @s actionbar {component}"
+    text = f"execute as {player_uuid} run {namespace}title @s actionbar {component}"
     return Command(text, parse, Effect.ONCE, "title")
 
 
@@ -252,6 +255,8 @@ class Nbt(NamedTuple):
 class NoNbt(Enum):
     MISSING = auto()
     CUT = auto()
+    BAD_PATH = auto()
+    """The path into an entity is not valid, or matches several values. A plugin may give any."""
 
 
 def storage(name: str) -> str:
@@ -270,6 +275,8 @@ def get_data(holder: str, path: str, max_bytes: int) -> Command[Nbt | NoNbt]:
     def parse(reply: str) -> Nbt | NoNbt:
         if reply.startswith(_NO_SUCH_DATA):
             return NoNbt.MISSING
+        if holder.startswith("entity ") and _rejects_path(reply):
+            return NoNbt.BAD_PATH
         if reply.rstrip().endswith(_CUT):  # No whole value ends in a dot.
             return NoNbt.CUT
         text = _match(r"(?s).*? has the following (?:contents|entity data): (.*)", reply)[1]
@@ -365,6 +372,13 @@ def _parse_test(reply: str) -> bool:
 
 def _parse_change(reply: str) -> str:
     return _match(r"Modified storage \S+|Nothing changed\. .*", reply)[0]
+
+
+def _rejects_path(reply: str) -> bool:
+    is_syntax_error = reply.rstrip().endswith(_SYNTAX_ERROR)
+    if is_syntax_error and not reply.startswith(_UNKNOWN_COMMAND):
+        return True
+    return reply.startswith("This argument accepts a single NBT value")
 
 
 def _quoted(text: str) -> str:

@@ -14,7 +14,13 @@ from bridge.minecraft.log_headers import find_layout, split
 
 _LOG_START_BYTES = 256 * 1024
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
-_TELLING_MESSAGES = ("Starting minecraft server version ", "This server is running ", "Done (")
+_TELLING_MESSAGES = (
+    "Starting minecraft server version ",
+    "This server is running ",
+    "Done (",
+    "NeoForge mod loading",
+    "Loading Minecraft ",
+)
 _HISTORIES = (".paper/version_history.json", "version_history.json")
 # In this order, since Paper has Spigot's files too.
 _BUKKIT_MARKS = {
@@ -60,13 +66,13 @@ class ServerKind(NamedTuple):
 
 def identify(paths: Paths) -> ServerKind:
     """Files outlive a move to another kind of server, so a log of a whole start outranks them."""
-    head, marks = start_of(paths.log), _BUKKIT_MARKS | _MOD_MARKS
+    head, marks = "\n".join(startup_messages(paths.log)), _BUKKIT_MARKS | _MOD_MARKS
     if re.search(r"Starting minecraft server (?s:.*)Done \(", head) and "is running" not in head:
         marks = _MOD_MARKS
     names = [name for word, name in _BANNERS.items() if f"This server is running {word}" in head]
     marked = [name for mark, name in marks.items() if (paths.server / mark).exists()]
     names += ["Folia"] if "Paper" in marked and _newest_jar(paths).startswith("folia") else marked
-    current = (start_of(paths.server / file).partition("currentVersion")[2] for file in _HISTORIES)
+    current = (_head(paths.server / file).partition("currentVersion")[2] for file in _HISTORIES)
     found = next(filter(None, map(_VERSION.search, [head, *current])), None)
     version = tuple(map(int, found[1].split("."))) if found else ()
     return ServerKind(names[0] if names else "Vanilla", version)
@@ -99,6 +105,13 @@ async def refresh_start_of_log(path: Path, folder: ServerFolder) -> bool:
     return True
 
 
+def startup_messages(log: Path) -> list[str]:
+    """Return what the server logged about its version and build. No player's words are in it."""
+    lines = _telling_lines(f"{_head(log)}\n".encode()).decode().split("\n")[:-1]
+    layout = find_layout(lines)
+    return [split(line, layout)[1] for line in lines]
+
+
 def _telling_lines(start_of_log: bytes) -> bytes:
     """Return the lines in which the server says what it is, and that it has started."""
     lines = start_of_log.decode(errors="replace").split("\n")[:-1]
@@ -126,8 +139,7 @@ def _newest_jar(paths: Paths) -> str:
     return max(((jar.stat().st_mtime, jar.name) for jar in jars), default=(0, ""))[1]
 
 
-def start_of(path: Path) -> str:
-    """Return as much of a file as holds a server's start, or nothing if it cannot be read."""
+def _head(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return file.read(_LOG_START_BYTES).decode(errors="replace")

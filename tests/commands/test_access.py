@@ -255,6 +255,7 @@ def test_forged_lines_cannot_guess_a_code_by_asking_again_and_again():
     assert confirmations.release("console", confirmations.hold("console", "work")) == "work"
 
 
+@pytest.mark.not_on("spigot")
 def test_forged_lines_cannot_use_up_a_models_day_with_tests(server, provider, start_bridge):
     daemon = start_bridge()
 

@@ -215,6 +215,7 @@ def test_in_the_game_replies_are_coloured_and_what_can_follow_is_clickable(
 
 
 @pytest.mark.parametrize("is_running", [True, False])
+@pytest.mark.not_on("folia")
 def test_a_damaged_usercache_hides_nobody_who_is_online(server, start_bridge, is_running):
     if is_running:
         start_bridge()

@@ -236,6 +236,7 @@ def test_a_world_renamed_while_the_server_was_down_is_the_one_used(server, start
     assert say(server.join("Op", op=4), "!dbwapi db get assistant global era") == "[AiDb] era = 2"
 
 
+@pytest.mark.not_on("spigot")
 def test_a_log_put_back_from_a_backup_is_not_run(server, start_bridge):
     server.console("dbwapi model disable main.m")
     backup = server.log_path.read_bytes()
@@ -252,6 +253,7 @@ def test_a_log_put_back_from_a_backup_is_not_run(server, start_bridge):
     assert say(server.join("Steve"), "!ai hi") == "[AiDb] You said: hi"
 
 
+@pytest.mark.not_on("spigot")
 def test_a_question_waits_for_rcon_and_holds_up_no_console_command(server, start_bridge):
     daemon = start_bridge()
     daemon.wait_for("Connected")

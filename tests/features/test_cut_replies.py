@@ -1,6 +1,8 @@
 """Paper's cut lists are completed, and a reply that makes no sense is never passed over."""
 
 import json
+import re
+import time
 
 import pytest
 
@@ -18,11 +20,18 @@ from tests.harness import (
 from tests.jars import write_files
 from tests.mock_provider import completion
 
+META = {"pack": {"pack_format": 48, "description": ""}}
 LISTS_PLAYERS = """
 def setup(bridge):
     @bridge.command("who", "List the players")
     async def who(sender):
         return " ".join(f"{p.name}={p.uuid}" for p in await bridge.online_players())
+
+    @bridge.command("nbt <path>", "Read the first player's data")
+    async def nbt(sender, path):
+        return str(await bridge.player_data((await bridge.online_players())[0], path))
+
+    bridge.on_join(lambda player: bridge.log.info("Joined: %s", player.name))
 """
 
 
@@ -176,9 +185,8 @@ def test_a_chat_message_that_the_server_does_not_take_fails_status(make_server, 
 @pytest.mark.local_only
 def test_a_list_of_datapacks_that_cannot_be_completed_fails_status(make_server, start):
     server = make_server("paper", start=False)
-    meta = {"pack": {"pack_format": 48, "description": ""}}
     for number in range(12):
-        write_files(server.world / "datapacks" / f"pack{number:02}", {"pack.mcmeta": meta})
+        write_files(server.world / "datapacks" / f"pack{number:02}", {"pack.mcmeta": META})
     server.start()
     server.save()
     for number in range(6, 12):
@@ -198,7 +206,8 @@ def test_doctor_prints_what_a_bug_report_needs_and_no_players_name(make_server, 
     server = make_server("paper")
     write_keys(server.folder, main=provider.url)
     write(server.folder / "plugins" / "DataTools-2.1.jar", "")
-    steve = server.join("Steve", display="VIPSteve")
+    steve = server.join("Steve", display="vipSteve")
+    steve.chat("This server is running slow, says Steve")
     server.take_over("data")
 
     done = shell(server.folder, "doctor")
@@ -213,3 +222,91 @@ def test_doctor_prints_what_a_bug_report_needs_and_no_players_name(make_server, 
     assert "Steve" not in done.stdout
     assert steve.uuid not in done.stdout
     assert server.storage("aidbwapi:bridge") == {}
+
+
+def test_doctor_takes_no_empty_reply_about_a_player_who_is_online(make_server):
+    server = make_server("paper")
+    server.join("Steve")
+    server.rcon_fault = lambda command: (
+        server.player("Steve").leave() if command == "minecraft:list" else None
+    )
+
+    shown = shell(server.folder, "doctor").stdout
+
+    assert re.search(r'FAIL Replies +`execute as @a unless .*` gave ""', shown)
+    assert re.search(r'FAIL Replies +`.* bukkit.lastKnownName` gave ""', shown)
+
+
+@pytest.mark.parametrize("flavor", ["paper", "folia"])
+def test_ordinary_datapacks_bans_and_plugins_raise_no_false_alarm(
+    make_server, provider, start, flavor
+):
+    server = make_server(flavor, start=False)
+    for letter in "abcdef":
+        write_files(server.world / "datapacks" / f"{letter} [1.21]", {"pack.mcmeta": META})
+    server.start()
+    server.save()
+    server.take_over("title")
+    start(server)
+    steve = server.join("Steve")
+    provider.hold()
+    steve.chat("!ai hi")
+    eventually(lambda: steve.action_bars)
+    provider.release()
+    steve.wait_for("You said")
+
+    ban = "You are banned.\nReason: grief\nYour ban will be removed on 2027-02-05 at 12:00:01 UTC"
+    for _ in range(4):
+        server.log(f"Bob (/127.0.0.1:5) lost connection: {ban}")
+    steve.command("/ai again")
+    steve.wait_for("[AiDb]")
+
+    assert problems(server) == {}
+
+
+@pytest.mark.parametrize("path", ["Pos[]", "Pos..x"])
+def test_a_plugins_bad_path_is_its_own_error_and_not_the_servers(make_server, start, path):
+    server = make_server("paper")
+    server.join("Steve")
+    start(server)
+
+    assert "is not an NBT path to one value" in shell(server.folder, "nbt", path).stdout
+    assert problems(server) == {}
+
+
+@pytest.mark.local_only
+def test_one_who_leaves_during_a_search_is_not_brought_back_by_it(make_server, start):
+    server = make_server("paper")
+    leaving = [server.fill(20)[12]]
+    daemon = start(server)
+
+    def leave_meanwhile(command):
+        if leaving and 'name="Steve"' in command:
+            leaving.pop().leave()
+            time.sleep(0.3)  # For the bridge to read that in the log.
+
+    server.rcon_fault = leave_meanwhile
+    say(server.join("Steve"), "!ai hi")
+
+    daemon.wait_for("Joined: Steve")
+    assert re.findall(r"Joined: (\w+)", daemon.output) == ["Steve"]
+
+
+def test_a_player_who_cannot_be_identified_does_not_have_everyone_read_again(make_server, start):
+    server = make_server("paper")
+    server.fill(20)
+    server.join("Steve", display="[Grand Architect] Steve").has_gradient = True
+    write(server.folder / "usercache.json", "[]")
+    start(server)
+    server.rcon_commands.clear()
+
+    assert "only 20 of 21" in shell(server.folder, "who").stdout
+    assert [command for command in server.rcon_commands if "data get" in command] == []
+
+
+def test_no_players_words_change_what_kind_of_server_it_is(make_server):
+    server = make_server("vanilla")
+
+    server.join("Steve").chat("This server is running Folia (MC: 26.3)")
+
+    assert "A Vanilla 1.21.1 server" in shell(server.folder, "doctor").stdout

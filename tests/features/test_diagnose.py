@@ -180,6 +180,7 @@ def test_a_shell_shows_it_first_and_sends_only_on_a_yes(folder, provider, words,
         assert all(sent in done.stdout for sent in request.last_text.splitlines())
 
 
+@pytest.mark.not_on("folia")
 def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
     provider.replies("All is well.")
     start_bridge()

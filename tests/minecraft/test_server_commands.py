@@ -74,6 +74,7 @@ def test_messages_are_told_apart_whatever_joins_them(line_end):
         ("[vanilla (built-in)], [mod_data], [file/a (b) (world)]...", 3),
         ("[vanilla (built-in)], [mod_data], [file/a (b) (world)...", 2),
         ("[vanilla (built-in)], [mod_data], [...", 2),
+        ("[vanilla (built-in)], [mod_data], [file/a [1.21]...", 2),
     ],
 )
 def test_only_the_packs_that_are_named_whole_are_taken(entries, ids):

@@ -35,8 +35,8 @@ class Datapacks:
 
     def load(self) -> None:
         for path in sorted((self._game.world_folder / "datapacks").glob("*")):
-            is_disabled = f"file/{path.name}" in self._game.world.disabled_packs
-            if (path.is_dir() or path.suffix == ".zip") and not is_disabled:
+            left_out = {*self._game.world.disabled_packs, *dict(self._game.flavor.own_packs)}
+            if (path.is_dir() or path.suffix == ".zip") and f"file/{path.name}" not in left_out:
                 with self._reporting(f"file/{path.name}"):
                     self._load_pack(read_pack(path, self._game.version))
                     self.names.append(f"file/{path.name}")

@@ -69,6 +69,9 @@ class ServerFolder:
         world = self.universe / properties["level-name"]
         (world / "datapacks").mkdir(parents=True, exist_ok=True)
         (world / "level.dat").touch()
+        if self._flavor.is_bukkit:
+            (pack := world / "datapacks" / "bukkit").mkdir(exist_ok=True)
+            (pack / "pack.mcmeta").write_text('{"pack": {"description": "", "pack_format": 48}}')
 
     def read_properties(self) -> dict[str, str]:
         raw = (self.path / "server.properties").read_bytes()

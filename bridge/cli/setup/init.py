@@ -236,7 +236,10 @@ class _Init:
             aliases.add(words)
             self._server.finish_sending()
             self._restart_for.append("commands.yml")
-            done("Saved. In the server's own console, the word is now {word}.", word=CONSOLE_WORD)
+            done(
+                "Saved. In the server's own console, type {word} in place of dbwapi from now on.",
+                word=CONSOLE_WORD,
+            )
 
     def _set_up_script(self, scripts: Scripts) -> None:
         heading("Slash commands")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bridge.cli.setup.findings import Finding, Verdict, broken, fine
@@ -16,17 +17,16 @@ from bridge.minecraft.command_runner import quoted_reply
 from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES
 from bridge.minecraft.game import Game
 from bridge.minecraft.server_commands import Command
-from bridge.minecraft.server_kind import start_of
+from bridge.minecraft.server_kind import startup_messages
 
-_NOBODY = Player("nobody", "00000000-0000-0000-0000-000000000000")
+_NOBODY = Player("aidbwapi.nobody", "00000000-0000-0000-0000-000000000000")
 _TRIES = 3  # Another RCON client can garble a reply.
 _SHORT_REPLY, _LONG_REPLY = 120, 600
-_BUILD = re.compile(
-    r"(?:This server is running|Starting minecraft server version|NeoForge mod loading"
-    r"|Loading Minecraft \S+ with) ?.*"
-)
+_SHORT_NAME = 3
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\[I;)[-\d, ]{7,}")
-_REPORT_IT = N_("Send all of this output in a bug report. It has no keys, and no account names.")
+_REPORT_IT = N_(
+    "Send all of this output in a bug report. Keys and players' names have been taken out."
+)
 
 
 class _Exchange(NamedTuple):
@@ -43,11 +43,11 @@ def replies(server: Inspection) -> Iterator[Finding]:
 
 def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
     """Return one of each command that only reads, and that this kind of server has."""
-    namespace = game.roster.namespace
+    namespace, is_online = game.roster.namespace, player is not _NOBODY
     commands: list[Command[Any]] = [
         server_commands.list_players(namespace),
         server_commands.list_display_names(namespace),
-        server_commands.count_online([player.name]),
+        _expecting(server_commands.count_online([player.name]), int(is_online)),
         server_commands.is_in_world(player.uuid),
         server_commands.belongs_to(player.uuid, "tag", "aidbwapi.nobody"),
         server_commands.time_on_timeline(namespace),
@@ -67,11 +67,26 @@ def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
         server_commands.get_uncut_data(nothing, "{}", MAX_RCON_REPLY_BYTES),
         server_commands.get_data(entity, "Health", MAX_RCON_REPLY_BYTES),
         server_commands.get_uncut_data(entity, "Rotation", MAX_RCON_REPLY_BYTES),
-        server_commands.player_uuids(player.name),
+        _expecting(server_commands.player_uuids(player.name), [player.uuid] if is_online else []),
     ]
     if namespace:
-        commands.append(server_commands.account_names(player.name))
+        names = [player.name] if is_online else []
+        commands.append(_expecting(server_commands.account_names(player.name), names))
     return commands
+
+
+def _expecting(command: Command[Any], expected: object) -> Command[Any]:
+    """Also reject a wrong result, since `execute as` hides errors behind an empty reply."""
+
+    def parse(reply: str) -> Any:
+        result = command.parse(reply)
+        found = [*result.values()] if isinstance(result, dict) else result
+        is_cut = reply.rstrip().endswith("...")  # By a very long prefix. The user cache helps then.
+        if found != expected and not is_cut:
+            raise ValueError("the result is wrong")
+        return result
+
+    return replace(command, parse=parse)
 
 
 async def _examine(server: Inspection) -> list[Finding]:
@@ -140,15 +155,18 @@ def _as_finding(exchange: _Exchange, players: list[Player]) -> Finding:
 
 def _without_players(text: str, players: list[Player]) -> str:
     names = sorted({player.name for player in players if player.name}, key=len, reverse=True)
-    any_name = rf"(?<![a-z])(?:{'|'.join(map(re.escape, names))})(?![a-z])"  # A rank may touch it.
+    # A rank may touch a name. Only a very short name must stand apart, or it would hide words.
+    any_name = "|".join(
+        re.escape(name) if len(name) > _SHORT_NAME else rf"\b{re.escape(name)}\b" for name in names
+    )
     text = _UUID.sub("<uuid>", text)
     return re.sub(any_name, "<player>", text) if names else text
 
 
 def _describe(server: Inspection) -> str:
     """Name the server's exact build, and its plugins and mods, one of which may be the cause."""
-    start = start_of(server.paths.log)
-    build = "; ".join(dict.fromkeys(line.strip() for line in _BUILD.findall(start)))
+    messages = startup_messages(server.paths.log)
+    build = "; ".join(dict.fromkeys(text for text in messages if not text.startswith("Done")))
     folders = server.paths.server / "plugins", server.paths.server / "mods"
     jars = sorted(jar.name for folder in folders for jar in folder.glob("*.jar"))
     return _(

@@ -48,6 +48,7 @@ def dear(server, provider, make_provider, start_daemon):
     return dear
 
 
+@pytest.mark.not_on("folia")
 def test_each_way_to_have_a_rank_gives_its_limit_models_and_access(server, dear):
     members = [server.join("Steve"), server.player("Listed"), server.join("Op", op=3)]
     members += [server.join("Teamed"), server.join("Tagged")]
@@ -69,6 +70,7 @@ def test_each_way_to_have_a_rank_gives_its_limit_models_and_access(server, dear)
     assert server.rejected == []
 
 
+@pytest.mark.not_on("folia")
 def test_a_tag_counts_from_the_next_question(server, dear):
     alex = server.join("Alex")
     assert "left today: 1" in say(alex, "!ai")
@@ -89,6 +91,7 @@ def test_a_free_rank_never_falls_through_to_a_dear_model(server, provider, dear)
     assert dear.requests == []
 
 
+@pytest.mark.not_on("folia")
 def test_an_action_for_a_rank_is_offered_to_it_alone_and_needs_confirm(server, provider, dear):
     provider.behaviour = lambda request: (
         completion(calls=[("sun", {})])

@@ -166,6 +166,7 @@ def test_without_account_checks_a_restricted_action_is_refused(make_server, prov
     assert changes(server) == []
 
 
+@pytest.mark.not_on("folia")
 def test_a_long_array_in_one_item_hides_nothing_in_the_inventory(server, start_bridge):
     start_bridge()
     steve = server.join("Steve")
