@@ -1,6 +1,7 @@
 """What was looked up for one question."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from bridge.ai.tools import Tool
@@ -14,9 +15,27 @@ MOST_SOURCES = 3
 _PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
 _GRID = " Name a recipe's ingredients, but not their places: the player is shown those."
 _QUESTION = "The player's message:"
+_VALUES = "In your instructions, for this message:"
 _SCRIPTED = "Scripts on this server may have changed these recipes."
 _ANSWER_SAMPLE = 2000
 _TELLING = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")  # These outlive a translation.
+# Each heading by its words alone, so that other spaces, marks or capitals do not hide it.
+_HEADING = re.compile(
+    "|".join(
+        r"[\W_]{0,5}".join(re.findall(r"\w+", heading)) + end
+        for heading, end in (
+            *((sentence, r"\.?") for sentence in _PREFACE.split(". ")),
+            (_QUESTION, r"[\W_]{0,5}:"),
+            (_VALUES, ":?"),
+        )
+    ),
+    re.IGNORECASE,
+)
+# A passage's place in brackets: a note's file, the recipes, or any source with its headings.
+_LABEL = re.compile(
+    r"(?i)\[(?=[^\[\]\n]{1,300}+\])"
+    r"(?:[^\]]*\.(?:md|markdown|txt)\b|\s*recipes\s*\]|[^\](]+ \([^\]]+\)\])"
+)
 
 
 @dataclass
@@ -47,13 +66,14 @@ class Facts:
         notes = _paragraphs(_PREFACE, as_notes(self.shared_passages))
         return _paragraphs("\n".join(self.shared_overview), notes if self.shared_passages else "")
 
-    def with_question(self, question: str, situation: str = "") -> str:
-        """Return the last message: the other facts, anything else that varies, and the question.
+    def with_question(self, question: str, values: str = "") -> str:
+        """Return the last message: the values of placeholders, the other facts, and the question.
 
         They do not go at the end of the system prompt, because many chat templates put the tools
         after that, and a change there would take the tools and the history out of the cache.
         """
-        context = _paragraphs(situation, self._own_prompt)
+        context = _paragraphs(values and f"{_VALUES}\n{values}", self._own_prompt)
+        question = without_headings(question)
         return f"{context}\n\n{_QUESTION}\n{question}" if context else question
 
     @property
@@ -108,6 +128,19 @@ class Facts:
                 echoes[passage.source] = max(echo + on_topic, echoes.get(passage.source, 0))
         best = sorted(echoes, key=lambda source: -echoes[source])[:MOST_SOURCES]
         return [source for source in best if echoes[source] * 3 >= echoes[best[0]] * 2]
+
+
+def without_headings(text: str) -> str:
+    """Return a player's text without the headings and labels that would make it look like facts.
+
+    Text that has none is returned as it was typed.
+    """
+    letters = unicodedata.normalize("NFKC", text)
+    plain = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+    if not (_HEADING.search(plain) or _LABEL.search(plain)):
+        return text
+    # What replaces a heading has a word in it, so that the words around it cannot form another.
+    return _HEADING.sub("(removed)", plain).translate(str.maketrans("[]", "()"))
 
 
 def _paragraphs(*parts: str) -> str:

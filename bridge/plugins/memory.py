@@ -17,6 +17,7 @@ from bridge.common.pages import Pages
 from bridge.common.player import Player
 from bridge.events import HostClosing, PlayerLeft
 from bridge.host import Host
+from bridge.knowledge.facts import without_headings
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +51,8 @@ class History:
     def messages(self) -> list[Message]:
         return [
             {"role": role, "content": text}
-            for exchange in self.exchanges
-            for role, text in zip(("user", "assistant"), exchange, strict=True)
+            for question, answer in self.exchanges
+            for role, text in (("user", without_headings(question)), ("assistant", answer))
         ]
 
     @contextlib.asynccontextmanager

@@ -30,6 +30,7 @@ def sent(provider):
     return [message["content"] for message in provider.requests[-1].body["messages"][1:]]
 
 
+@pytest.mark.not_on("folia")
 def test_a_persona_has_its_own_name_colour_prompt_and_model(
     server, provider, make_provider, start_daemon
 ):
