@@ -14,6 +14,8 @@ from bridge.config.keynames import Model
 _SHARE_TO_USE = 0.8
 _SMALL_PROMPT_TOKENS = 512
 _ADVISED_CONTEXT = 16_384
+_CLEAR_DIFFERENCE_TOKENS = 10
+_LARGEST_OVERESTIMATE = 2  # The estimate is not expected to be this many times the true count.
 
 
 @dataclass
@@ -24,6 +26,8 @@ class Contexts:
     _reported: dict[str, int | None] = field(default_factory=dict)
     _largest_whole: dict[str, int] = field(default_factory=dict)
     """For each model, the estimated tokens of the largest prompt that it has not cut."""
+    _suspects: dict[tuple[str, int], int] = field(default_factory=dict)
+    """For a model and a count that looks like a cut, the estimate of the first such prompt."""
 
     async def prompt_budget(self, model: Model) -> int | None:
         """Return the estimated tokens that a prompt may have, or None if no limit is known."""
@@ -63,6 +67,8 @@ class Contexts:
             context = reported if is_cut else None
         elif estimate > self._largest_whole.get(model.id, 0):
             context = _usual_context_cut_to(counted, estimate)
+            if context and not result.fingerprint and not self._confirms_cut(draft, counted):
+                return result
         else:
             context = None
         if not context:
@@ -88,6 +94,16 @@ class Contexts:
             tokens=small.tokens,
             advised=max(_ADVISED_CONTEXT, 2 * small.tokens),
         )
+
+    def _confirms_cut(self, draft: Draft, counted: int) -> bool:
+        """Return True if a count from a server with no name cannot be the whole prompt's.
+
+        A prompt may have 2,048 tokens by chance, but two of different sizes cannot both have.
+        """
+        estimate = draft.estimated_tokens
+        first = self._suspects.setdefault((draft.model.id, counted), estimate)
+        is_another_size = abs(estimate - first) > _CLEAR_DIFFERENCE_TOKENS
+        return is_another_size or estimate > counted * _LARGEST_OVERESTIMATE
 
     async def _reported_context(self, draft: Draft, result: Result, counted: int) -> int | None:
         """Ask Ollama after the first long prompt, and again when a prompt may have been cut."""
