@@ -34,6 +34,11 @@ _RECIPIENT = r"\s?to=[\w.-]{1,100}"
 _CHANNEL = "(?:analysis|commentary|final)"
 _OWN_ROLE = r"\s?(?:assistant|model)\b"
 _CALL_BODY = r"(?=\s*+(?:[{\[<`]|\Z|[\w.-]++\s*+(?:[({<]|\Z)))"
+_MESSAGE_START = r"""[A-ZА-Я\u3040-\u9fff\d\n*#`"{\[]|- |<\|message\|>"""
+
+# These are ordinary words, except in a text that opens with one of gpt-oss's headers.
+SPACED_CHANNEL = re.compile(rf"assistant\s{{1,2}}{_CHANNEL}(?![a-z])")
+CHANNEL_OPENING = re.compile(rf"\s*+(?:analysis|commentary|assistant\s{{0,2}}{_CHANNEL})")
 
 # Where two forms start at the same place, the earlier one here wins.
 FORMS: dict[Mark, tuple[str, ...]] = {
@@ -42,13 +47,14 @@ FORMS: dict[Mark, tuple[str, ...]] = {
         r"(?:\A\s*+|(?<=</reasoning>))<reasoning>",  # Elsewhere it may be a command's argument.
         r"\[THINK\]",  # Mistral
         r"<\|channel>",  # Gemma 4
+        r"<unused94>",  # MedGemma
         r"◁think▷",  # Kimi
         r"<\|(?:START_THINKING|begin_of_thought)\|>",
     ),
     Mark.THOUGHT_END: (
         rf"</(?:{_THOUGHT_TAG}|reasoning)>",
         r"\[/THINK\]",
-        r"<channel\|>",
+        r"<channel\|>|<unused95>",
         r"◁/think▷",
         r"<\|(?:END_THINKING|end_of_thought)\|>",
     ),
@@ -57,8 +63,10 @@ FORMS: dict[Mark, tuple[str, ...]] = {
         rf"<\|channel\|>\s?{_CHANNEL}(?:{_RECIPIENT})?"
         r"(?:\s?(?:<\|constrain\|>)?\w{0,12}<\|message\|>)?",
         rf"(?:<\|end\|>\s*+)?(?:<\|start\|>)?assistant{_CHANNEL}(?:{_RECIPIENT})?",
+        rf"{SPACED_CHANNEL.pattern}(?:{_RECIPIENT})?",
         r"\A\s*+(?:(?:analysis|commentary) )?to=functions\.",
-        r"\A\s*+(?:analysis|final)(?=[A-ZА-Я\u3040-\u9fff]|<\|message\|>)",
+        rf"\A\s*+(?:analysis|final)(?={_MESSAGE_START})",
+        r"\A\s*+analysis(?=[^\W_]| [A-ZА-Я])",  # Not after `final`, which begins other words.
     ),
     Mark.MESSAGE_END: (r"<\|end\|>",),
     Mark.OWN_TURN_START: (
@@ -71,7 +79,8 @@ FORMS: dict[Mark, tuple[str, ...]] = {
         r"<\|(?:im_end|im_start|endoftext|end_of_text|eot_id|eom_id|eot|eom|return|call|start"
         r"|start_header_id|header_start|start_of_role|end_of_turn|END_OF_TURN_TOKEN"
         r"|user|system|observation)\|>",
-        r"<(?:end_of_turn|start_of_turn|eos|seed:eos|turn\||\|turn|\|?tool_response)>",
+        r"</?(?:end_of_turn|start_of_turn)>",
+        r"<(?:eos|seed:eos|turn\||\|turn|\|?tool_response)>",
         r"<[|｜](?:end▁of▁sentence|User|tool▁outputs?▁begin)[|｜]>",
         r"</s>|\[INST\]|\[TOOL_RESULTS\]",
     ),
@@ -105,6 +114,15 @@ ANY_MARK = re.compile(
     + ")"
 )
 CALL_MARK = re.compile("|".join(FORMS[Mark.CALL]))
+THOUGHT_END = re.compile("|".join(FORMS[Mark.THOUGHT_END]))
+ANSWER_START = re.compile(rf"(?:{THOUGHT_END.pattern}|<\|message\|>|assistant\s?final)\Z")
+# The end of a turn and the start of the next, which together end an answer even inside code.
+_TURN_END = "|".join(FORMS[Mark.TURN_END] + FORMS[Mark.MESSAGE_END])
+NEXT_TURN = re.compile(rf"(?:{_TURN_END})\s*+(?:{_TURN_END}|(?i:user|human|assistant)[:\n])")
+# Marks that an answer may also use as a word, as in `/note <thought>`.
+WORD_LIKE_MARK = re.compile(
+    rf'</?{_THOUGHT_TAG}>|<(?:eos|bos|pad|/s)>|<(?:function=|\w+ name=)[\w:."]{{1,100}}>'
+)
 
 # The end of a text that may still grow into a mark.
 UNFINISHED_MARK = re.compile(
@@ -116,10 +134,21 @@ UNFINISHED_MARK = re.compile(
     r"|\[/?[A-Z_]{0,12}|◁/?\w{0,5}|`+|(?:\[\s{0,20})?\{\s{0,20}|\[\s{0,20})\Z"
 )
 # What is left when the cap on an answer falls inside a special token.
-CUT_MARK = re.compile(r"<[|｜][\w▁]{0,40}[|｜]?\Z")
+CUT_MARK = re.compile(
+    r"(?:<[|｜][\w▁]{0,40}[|｜]?|\[TOOL_[A-Z]*"
+    r"|</?(?:(?:end|start|tool|function)_\w*|end|eos|thi(?:nk?)?|unused\d*))\Z"
+)
 # Marks that are plain words, so that only their whole length tells them from text.
 WORD_MARKS = ("assistantanalysis", "assistantcommentary", "assistantfinal", "assistant\n\n")
-OPENING_WORD_MARKS = ("commentary to=functions.", "to=functions.", "final")
+OPENING_WORD_MARKS = (
+    "commentary to=functions.",
+    "to=functions.",
+    "final-",
+    *(f"assistant{space}{channel}" for space in " \n" for channel in ("analysis", "final")),
+)
+
+# The names of models whose template opens the reasoning, so that only its end is marked.
+THINKING_MODEL = re.compile(r"(?i)(?<![a-z\d])(?:r1|qwq|thinking)(?![a-z\d])")
 
 # How reasoning tends to begin. A text that begins so is not shown until it is known to be the
 # answer, since the model's template may have opened a block of which only the end is marked.

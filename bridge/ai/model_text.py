@@ -1,18 +1,21 @@
 """Separates a model's answer from the reasoning, tool calls and special tokens in its text."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bridge.ai import marks, text_calls
 from bridge.ai.expected import Expected
 from bridge.ai.marks import Mark
-from bridge.ai.text_calls import TextCall, is_call_shaped, parse_calls
+from bridge.ai.text_calls import TextCall, closing_end, is_call, parse_calls
 
 MAX_CALL_CANDIDATES = 100
 
 _TAIL_LENGTH = 200  # No unfinished mark is longer.
+_CANDIDATE_LENGTH = 1000  # A longer one counts as several.
 _QUOTES = ('"', "'")
 _NOT_MARKUP = (Mark.FENCE, Mark.CODE, Mark.JSON, Mark.FUNCTION)
 _CALL_LANGUAGES = ("", "json", "xml", "tool", "tool_call", "tool_calls", "tool_code")
@@ -23,9 +26,14 @@ _CALL_KEYS = "|".join(
     + text_calls.OTHER_KEYS
 )
 _CALL_START = re.compile(rf"""(?:{_CALL_KEYS})["']|\w*\Z""")
-_NAMED = re.compile(r"""["'](?:name|tool_name|tool|function)["']\s*:\s*["']([\w.-]+)["']""")
+_NAMED = re.compile(rf"""["'](?:{"|".join(text_calls.NAME_KEYS)})["']\s*:\s*["']([\w.-]+)["']""")
 _CODE_END = re.compile(r"[`\n]|\Z")
-_NOT_BLANK = re.compile(r"\S")
+_PROSE = re.compile(r"[^\s;,]")
+_SENTENCE_ENDS = "\n.!?…。！？"
+_MID_SENTENCE = re.compile(rf"(?:[^\s{_SENTENCE_ENDS}] |\()\Z")
+_SENTENCE_GOES_ON = re.compile(r"[,.;:!?)]| (?!</function|</invoke|<param)[^\sA-ZА-Я{]")
+_LINE_END = re.compile(r" *+(?:\n|\Z)\s*+(?!</function|</invoke|<param)")
+_IN_COMMAND = re.compile(r"(?<![\w<])/\w[^\n.!?]*\Z")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -84,6 +92,9 @@ class _Reader:
         self._kept: list[str] = []
         self._has_answer = self._is_thinking = self._is_final_channel = False
         self._calls_start: int | None = None
+        self._unmarked_calls: tuple[int, int] | None = None
+        """Where calls with no mark begin, in the text and in `_kept`, until prose follows them."""
+        self._is_mid_sentence = False
         self._candidates_left = MAX_CALL_CANDIDATES
         self._strikethrough_at = text.find("<s>")
         self._is_in_open_quote = False
@@ -104,15 +115,23 @@ class _Reader:
         return not self._is_thinking and self._calls_start is None
 
     def _keep(self, text: str) -> None:
-        if self._is_answering:
-            self._kept.append(text)
-            self._has_answer = self._has_answer or bool(text.strip())
+        if not self._is_answering:
+            return
+        self._kept.append(text)
+        self._has_answer = self._has_answer or bool(text.strip())
+        if _PROSE.search(text):
+            self._unmarked_calls = None
+        if last := text.rstrip(" \t")[-1:]:
+            self._is_mid_sentence = last not in _SENTENCE_ENDS
 
     def _keep_to(self, found: re.Match[str], end: int) -> int:
         self._keep(self._text[found.start() : end])
         return end
 
     def _finish(self, end: int) -> ModelText:
+        if self._unmarked_calls:
+            self._calls_start, kept = self._unmarked_calls
+            del self._kept[kept:]
         if self._calls_start is not None:
             markup = self._text[self._calls_start : end]
             if self._expected.keeps_call_markup:
@@ -128,6 +147,11 @@ class _Reader:
             return self._handle_possible_call(mark, found) if self._is_answering else found.end()
         if self._is_plain_text(found):
             return self._keep_to(found, found.end())
+        if self._is_answering and self._is_used_as_word(found):
+            if mark is Mark.THOUGHT_START and not self._is_whole:
+                return None  # It may yet be closed.
+            if mark is not Mark.THOUGHT_START or self._last_thought_end < found.start():
+                return self._keep_to(found, found.end())
         if self._is_in_open_quote:
             return None
         match mark:
@@ -152,14 +176,40 @@ class _Reader:
         before = self._text[max(0, found.start() - 1) : found.start()]
         if before in (*_QUOTES, "`") and self._text.startswith(before, found.end()):
             return True
+        if marks.SPACED_CHANNEL.match(found[0]):
+            return not self._opens_with_channel
         if found[0] == "</reasoning>":
             return not self._is_thinking
         return found[0] == "</s>" and 0 <= self._strikethrough_at < found.start()
+
+    def _is_used_as_word(self, found: re.Match[str]) -> bool:
+        """Return True for a tag in the middle of a sentence, or as a command's last argument."""
+        text, start = self._text, found.start()
+        tag = marks.WORD_LIKE_MARK.match(text, start)
+        if not (tag and _MID_SENTENCE.search(text, max(0, start - 2), start)):
+            return False
+        if _SENTENCE_GOES_ON.match(text, tag.end()):
+            return True
+        line_end = _LINE_END.match(text, tag.end())
+        if not line_end or tag[0].startswith(("</", "<eos")):
+            return False
+        is_certain = self._is_whole or line_end.end() + len("</function") <= len(text)
+        return is_certain and bool(_IN_COMMAND.search(text, max(0, start - _TAIL_LENGTH), start))
+
+    @cached_property
+    def _last_thought_end(self) -> int:
+        ends = marks.THOUGHT_END.finditer(self._text)
+        return max((end.start() for end in ends if not self._is_used_as_word(end)), default=-1)
+
+    @cached_property
+    def _opens_with_channel(self) -> bool:
+        return bool(marks.CHANNEL_OPENING.match(self._text))
 
     def _discard_as_thought(self) -> None:
         self._found.began_in_thought |= not self._found.has_reasoned
         self._found.has_reasoned = True
         self._kept, self._has_answer, self._calls_start = [], False, None
+        self._unmarked_calls, self._is_mid_sentence = None, False
 
     def _handle_channel(self, found: re.Match[str]) -> int | None:
         header = found[0]
@@ -180,14 +230,15 @@ class _Reader:
             return self._handle_code(found)
         if mark is Mark.FENCE:
             return self._handle_fence(found)
-        if not self._candidates_left:  # Each try may read to the end of the text.
+        if self._candidates_left <= 0:  # Each try may read to the end of the text.
             return self._keep_to(found, found.end())
         return self._handle_json(found) if mark is Mark.JSON else self._handle_function(found)
 
     def _handle_code(self, found: re.Match[str]) -> int:
         closing = _CODE_END.search(self._text, found.end())
         if closing and closing[0] == "`":
-            return self._keep_to(found, closing.end())
+            next_turn = marks.NEXT_TURN.search(self._text, found.end(), closing.start())
+            return self._keep_to(found, next_turn.start() if next_turn else closing.end())
         self._is_in_open_quote |= not self._is_whole and not (closing and closing[0])
         return self._keep_to(found, found.end())
 
@@ -196,72 +247,81 @@ class _Reader:
         may_be_call = not self._expected.keeps_call_markup and (
             found[0].lstrip("`").lower() in _CALL_LANGUAGES or found.end() == len(text)
         )
-        if closing < 0 and not self._is_whole:
+        body_end, end = (len(text), found.end()) if closing < 0 else (closing, closing + 3)
+        if next_turn := marks.NEXT_TURN.search(text, found.end(), body_end):
+            body_end = end = next_turn.start()
+        elif closing < 0 and not self._is_whole:
             self._is_in_open_quote = True
-            return None if may_be_call else self._keep_to(found, found.end())
-        body_end, end = (len(text), len(text)) if closing < 0 else (closing, closing + 3)
-        if may_be_call and self._is_call(text[found.end() : body_end].strip(), end):
-            return self._start_calls(found)
-        return self._keep_to(found, found.end() if closing < 0 else end)
+            return None if may_be_call else self._keep_to(found, end)
+        if may_be_call and self._is_fenced_call(text[found.end() : body_end].strip()):
+            return self._keep_unmarked_call(found, max(body_end, end))
+        return self._keep_to(found, end)
+
+    def _is_fenced_call(self, code: str) -> bool:
+        if not (self._may_start_call and (calls := self._try_parsing(code))):
+            return False
+        try:
+            return is_call(_DECODER.raw_decode(code)[0], self._expected)
+        except (ValueError, RecursionError):
+            is_offered = any(call.name in self._expected.tools for call in calls)
+            return is_offered or bool(marks.CALL_MARK.match(code))
 
     def _handle_json(self, found: re.Match[str]) -> int | None:
         start = found.end() - len(found[0].lstrip())
         try:
-            _data, end = _DECODER.raw_decode(self._text, start)
+            data, end = _DECODER.raw_decode(self._text, start)
+            if self._may_start_call and is_call(data, self._expected):
+                return self._keep_unmarked_call(found, end)
         except (ValueError, RecursionError):
             self._candidates_left -= 1
-            return self._handle_broken_json(found)
-        if self._is_call(self._text[start:end], end):
-            return self._start_calls(found)
+            return self._handle_broken_json(found, start)
         return self._keep_to(found, end)
 
-    def _handle_broken_json(self, found: re.Match[str]) -> int | None:
-        if not self._expected.keeps_call_markup and _CALL_START.match(self._text, found.end()):
+    def _handle_broken_json(self, found: re.Match[str], start: int) -> int | None:
+        """Handle JSON that is unfinished, or that is written as Python."""
+        text, expected = self._text, self._expected
+        # A call to an offered tool may begin with any key, such as "thought".
+        any_key_will_do = expected.tools and not expected.wants_json
+        if self._may_start_call and (any_key_will_do or _CALL_START.match(text, found.end())):
             if not self._is_whole:
                 return None
-            named = _NAMED.search(self._text, found.start(), found.end() + _TAIL_LENGTH)
-            if named and self._expected.tool_name(named[1]) in self._expected.tools:
+            named = _NAMED.search(text, start, found.end() + _TAIL_LENGTH)
+            if named and expected.tool_name(named[1]) in expected.tools:
+                with contextlib.suppress(ValueError):
+                    return self._keep_unmarked_call(found, closing_end(text, start))
                 return self._start_calls(found)
         self._is_in_open_quote |= not self._is_whole
         return self._keep_to(found, found.end())
 
     def _handle_function(self, found: re.Match[str]) -> int | None:
         name = self._expected.tool_name(found[0].removeprefix("[").removeprefix("call:"))
-        if name in self._expected.tools:
-            self._candidates_left -= 1
+        if name in self._expected.tools and self._may_start_call:
             if not self._is_whole:
                 return None
-            if parse_calls(self._text[found.start() :], self._expected, allows_prose=False):
+            if self._try_parsing(self._text[found.start() :]):
                 return self._start_calls(found)
         return self._keep_to(found, found.end())
+
+    @property
+    def _may_start_call(self) -> bool:
+        """False in the middle of a sentence, where a call with no mark is only quoted."""
+        is_in_place = bool(self._unmarked_calls) or not self._is_mid_sentence
+        return is_in_place and not self._expected.keeps_call_markup
+
+    def _try_parsing(self, source: str) -> list[TextCall]:
+        """Return the calls in a text that holds nothing else, and count it as a candidate."""
+        if self._candidates_left <= 0:
+            return []
+        self._candidates_left -= 1 + len(source) // _CANDIDATE_LENGTH
+        return parse_calls(source, self._expected, allows_prose=False)
+
+    def _keep_unmarked_call(self, found: re.Match[str], end: int) -> int:
+        """Keep a call as text, which `_finish` takes back if no prose has followed it."""
+        first = self._unmarked_calls or (found.start(), len(self._kept))
+        self._keep_to(found, end)
+        self._unmarked_calls = first
+        return end
 
     def _start_calls(self, found: re.Match[str]) -> int:
         self._calls_start = found.start()
         return found.end()
-
-    def _is_call(self, source: str, end: int) -> bool:
-        """Return True if JSON or fenced code is a tool call, and not an example in the answer.
-
-        It is a call if it names an offered tool, or if the reply is nothing but that call.
-        """
-        expected = self._expected
-        if expected.keeps_call_markup:
-            return False
-        try:
-            data = _DECODER.raw_decode(source)[0]
-            if not is_call_shaped(data, needs_arguments=expected.wants_json):
-                return False
-            has_call_form = is_call_shaped(data, needs_arguments=True)
-        except (ValueError, RecursionError):
-            has_call_form = bool(marks.CALL_MARK.match(source))
-        if not (calls := parse_calls(source, expected, allows_prose=False)):
-            return False
-        if any(call.name in expected.tools for call in calls):
-            return True
-        is_alone = not self._has_answer and not self._has_text_after(end)
-        return has_call_form and is_alone and not expected.wants_json
-
-    def _has_text_after(self, end: int) -> bool:
-        following = _NOT_BLANK.search(self._text, end)
-        mark = following and marks.ANY_MARK.match(self._text, following.start())
-        return bool(following) and not (mark and mark.lastgroup == Mark.TURN_END.name)

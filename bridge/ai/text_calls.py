@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bridge.ai.expected import Expected
-from bridge.ai.loose_json import as_mapping
+from bridge.ai.loose_json import Json, as_mapping, as_text
 from bridge.ai.marks import CALL_MARK
 
 MAX_TEXT_CALLS_LENGTH = 65_536
 
-NAME_KEYS = ("name", "tool_name", "tool", "function")
-ARGUMENT_KEYS = ("arguments", "parameters", "args", "params")
+NAME_KEYS = ("name", "tool_name", "tool", "function", "action")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")
 WRAPPER_KEYS = ("tool_calls", "tool_call", "function_call", "function")
 OTHER_KEYS = ("id", "tool_call_id", "type", "index")
 
-_XML_CALL = re.compile(r'<[^<>/]{0,20}(?:function=|(?:function|invoke) name=)"?([^"<>]+)"?\s*>')
+_XML_CALL = re.compile(r'<[^<>/]{0,20}(?:function=|(?:function|invoke) name=)"?([^"<>]++)"?\s*+>')
 _XML_CALL_END = re.compile(r"</[^<>]{0,20}(?:function|invoke|tool_call)>")
 _XML_ARGUMENT = re.compile(
-    r'<[^<>/]{0,20}param(?:eter)?(?:=| name=)"?([^"<>]+)"?[^<>]{0,40}>'
+    r'<[^<>/]{0,20}param(?:eter)?(?:=| name=)"?([^"<>]++)"?[^<>]{0,40}>'
     r"|<arg_key>([^<>]+)</arg_key>\s*<arg_value>"
 )
 _XML_ARGUMENT_END = re.compile(r"</[^<>]{0,20}(?:param|parameter|arg_value)>")
@@ -36,7 +36,9 @@ _AFTER_NAME = re.compile(
     r"|commentary|analysis|json)*+"
 )
 _CALL_END = re.compile(r"</tool_call>|<[|｜]tool.call.end[|｜]>")
-_BRACKET_OR_STRING = re.compile(r"""(?s)[(\[{}\])]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+# A string that is not closed takes all the rest, or each later quote would read that again.
+_BRACKET_OR_STRING = re.compile(r"""(?s)[(\[{}\])]|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
+_TOOL_NAME = re.compile(r"[\w.-]+")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
@@ -65,17 +67,30 @@ def parse_calls(text: str, expected: Expected, *, allows_prose: bool = True) -> 
     return [*dict.fromkeys(calls)]
 
 
-def is_call_shaped(data: object, *, needs_arguments: bool) -> bool:
-    """Return True if JSON that no mark introduces has the fields of a call, and no others."""
-    known = {*NAME_KEYS, *ARGUMENT_KEYS, *OTHER_KEYS}
+def is_call(data: object, expected: Expected) -> bool:
+    """Return True if JSON that no mark introduces holds only tool calls."""
     calls = _unwrapped(data)
-    return bool(calls) and all(
-        isinstance(call, dict)
-        and call.keys() <= known
-        and not call.keys().isdisjoint(NAME_KEYS)
-        and not (needs_arguments and call.keys().isdisjoint(ARGUMENT_KEYS))
-        for call in calls
+    return bool(calls) and all(_is_one_call(as_mapping(call), expected) for call in calls)
+
+
+def _is_one_call(call: Json, expected: Expected) -> bool:
+    """Return True if an object names an offered tool, or has a call's fields and no others."""
+    name, arguments = call.get(_key_in(call, NAME_KEYS)), call.get(_key_in(call, ARGUMENT_KEYS))
+    if not isinstance(name, str):
+        return False
+    if expected.tool_name(name) in expected.tools:
+        return arguments is not None or not expected.wants_json
+    return (
+        not expected.wants_json
+        and bool(_TOOL_NAME.fullmatch(name))
+        and (isinstance(arguments, dict) or as_text(arguments).startswith("{"))
+        and call.keys() <= {*NAME_KEYS, *ARGUMENT_KEYS, *OTHER_KEYS}
+        and ":" not in as_text(call.get("type"))  # A datapack's types have a namespace.
     )
+
+
+def _key_in(call: Json, keys: tuple[str, ...]) -> str:
+    return next((key for key in keys if key in call), keys[0])
 
 
 def _xml_calls(text: str, expected: Expected) -> Iterator[tuple[str, object]]:
@@ -135,7 +150,7 @@ def _named_call(text: str, start: int, expected: Expected) -> tuple[str, object,
         return None
     at = _skip(_AFTER_NAME, text, name.end())
     if text.startswith("(", name.end()):
-        end = _closing_end(text, at)
+        end = closing_end(text, at)
         call = _python(f"f{text[at:end]}")
         if not isinstance(call, ast.Call):
             raise ValueError("it is not a call")
@@ -146,6 +161,8 @@ def _named_call(text: str, start: int, expected: Expected) -> tuple[str, object,
     is_glm = text.startswith("<arg_key>", at)
     if closing := _CALL_END.search(text, at) if is_glm else _CALL_END.match(text, at):
         return name[1], _xml_arguments(text[at : closing.start()], name[1], expected), closing.end()
+    if is_glm:
+        raise ValueError("the call has no end")
     return None
 
 
@@ -160,11 +177,11 @@ def _unwrapped(data: object) -> list[Any]:
 
 def _from_object(data: object) -> tuple[str, object]:
     call = as_mapping(data)
-    name = next((call[key] for key in NAME_KEYS if key in call), None)
-    if not isinstance(name, str):
+    name_key = _key_in(call, NAME_KEYS)
+    if not isinstance(name := call.get(name_key), str):
         raise ValueError("the call has no name")
-    beside_name = {key: call[key] for key in call if key not in NAME_KEYS + OTHER_KEYS}
-    arguments = next((call[key] for key in ARGUMENT_KEYS if key in call), beside_name) or {}
+    beside_name = {key: call[key] for key in call if key not in (name_key, *OTHER_KEYS)}
+    arguments = call.get(_key_in(call, ARGUMENT_KEYS), beside_name) or {}
     return name, json.loads(arguments) if isinstance(arguments, str) else arguments
 
 
@@ -176,7 +193,7 @@ def _as_json(arguments: object) -> str:
 
 def _literal_at(text: str, start: int) -> tuple[object, int]:
     """Return the JSON or Python value that starts here, and its end. Nothing is evaluated."""
-    end = _closing_end(text, start)
+    end = closing_end(text, start)
     try:
         return json.loads(text[start:end], strict=False), end
     except ValueError:
@@ -196,7 +213,7 @@ def _python(source: str) -> ast.expr:
     return tree
 
 
-def _closing_end(text: str, start: int) -> int:
+def closing_end(text: str, start: int) -> int:
     """Return the place after the bracket that closes the one at `start`."""
     depth = 0
     for found in _BRACKET_OR_STRING.finditer(text, start):

@@ -47,6 +47,26 @@ MARKED_ANSWERS = {
     "phi": f"{ANSWER}<|end|><|user|>A secret?",
     "deepseek": f"{ANSWER}<｜end▁of▁sentence｜>",
     "a token cut by the cap": f"{ANSWER}<|im_e",
+    "gemma's token cut by the cap": f"{ANSWER}<end_of_tu",
+    "gemma's end as a closing tag": f"{ANSWER}</end_of_turn>",
+    "gemma's start as a closing tag": f"{ANSWER}</start_of_turn>",
+    "medgemma": f"<unused94>thought\nA secret.\n<unused95>{ANSWER}",
+    "harmony, as words": f"analysis a secret. assistant final {ANSWER}",
+    "harmony, as lines": f"analysis\nA secret.\nassistant\nfinal\n{ANSWER}",
+    "harmony, in lower case": f"analysiswe keep a secret.assistantfinal{ANSWER}",
+    "harmony, final on a line": f"final\n{ANSWER}",
+}
+
+# Each text, with what a player should read of it.
+OTHER_MARKED_ANSWERS = {
+    "final3 bones will do.": "3 bones will do.",
+    "final**Bones** will do.": "**Bones** will do.",
+    "```\n/give @s bone<|im_end|>\n<|im_start|>user\nA secret\n```": "```\n/give @s bone",
+    "Press the ` key.<|im_end|><|im_start|>user A secret `x`": "Press the ` key.",
+    "Use ``` marks.<end_of_turn>\n<start_of_turn>user\nA secret ```x```": "Use ``` marks.",
+    "Feed it <think> a secret.</think>bones.": "Feed it bones.",
+    "Feed it <think>a secret": "Feed it",
+    "Type /give @s bone </s>": "Type /give @s bone",
 }
 
 # Each of these asks for three bread.
@@ -97,12 +117,21 @@ TEXT_CALLS = {
     "bare JSON": CALL,
     "bare JSON in OpenAI's form": f'{{"tool_calls": [{{"type": "function", "function": {CALL}}}]}}',
     "fenced JSON": f"```json\n{CALL}\n```",
+    "bare JSON, twice": f"{CALL}; {CALL}",
+    "fenced JSON, twice": f"```json\n{CALL}\n```\n```json\n{CALL}\n```<|im_end|>",
+    "bare JSON with another key": f'{{"reason": "Hungry.", {CALL[1:]}',
+    "bare JSON with input": f'{{"type": "tool_use", "name": "give_food", "input": {FOOD}}}',
+    "bare JSON, flat": f'{{"name": "give_food", {FOOD[1:]}',
+    "bare JSON with action": f'{{"action": "give_food", "action_input": {FOOD}}}',
+    "a bare Python dict": CALL.replace('"', "'"),
 }
 
 BAD_CALLS = {
     "not offered": '<tool_call>{"name": "web_search", "arguments": {}}</tool_call>',
     "one of two not offered": f'[TOOL_CALLS][{CALL}, {{"name": "op", "arguments": {{}}}}]',
     "bare, not offered": '{"name": "web_search", "parameters": {"query": "wolf"}}',
+    "bare, not offered, after prose": 'Let me look.\n{"name": "web_search", "arguments": {}}',
+    "two bare, not offered": '{"name": "a", "parameters": {}}; {"name": "b", "parameters": {}}',
     "unfinished JSON": f"<tool_call>{CALL[:-8]}",
     "unfinished bare JSON": CALL[:-8],
     "unfinished XML": "<tool_call><function=give_food><parameter=count>3",
@@ -125,4 +154,18 @@ ORDINARY_TEXTS = [
     "It was <s>five</s> six, [see below] and [INFO] too.",
     "give_food(food) is the action, and get_time is a tool.",
     "haha 1110",
+    f"Only admins get food, so I will not call {CALL} for you.",
+    f"I will not call {CALL}",
+    "I will not call " + CALL.replace('"', "'") + " for you.",
+    f"I would send this:\n```json\n{CALL}\n```\nAsk an admin instead.",
+    f"{CALL}\nThat is how a call looks.",
+    'A recipe:\n{"type": "farm:cutting", "tool": "axe", "input": {"item": "oak_log"}}',
+    'Click it:\n{"action": "run_command", "value": "/spawn"}',
+    '{"function": "minecraft:set_count", "count": 3}',
+    "Use /msg <player> <message> or /note <thought> to save one. Then sleep.",
+    "Type /note <thought>\nThen sleep.",
+    "Run /schedule <function=name> later, or /schedule <function=name>",
+    "Use <eos> or </s> to close.",
+    "It goes between <think> and </think> tags.",
+    "finally, the assistant final exam.",
 ]

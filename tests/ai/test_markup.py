@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from bridge.ai.expected import Expected
+from bridge.ai.model_text import MAX_CALL_CANDIDATES, read_whole
+from bridge.ai.text_calls import closing_end
 from tests.ai import samples
 from tests.ai.samples import ANSWER, CALL, FOOD, TOOLS
 from tests.mock_provider import completion, event, streamed
@@ -41,6 +44,40 @@ async def test_only_the_answer_is_left_of_a_text_with_marks(ask, text):
         answer = await ask(reply)
 
         assert (answer.text, calls_of(answer)) == (ANSWER, [])
+
+
+@pytest.mark.parametrize(("text", "left"), samples.OTHER_MARKED_ANSWERS.items())
+async def test_a_mark_is_found_before_any_answer_and_inside_code(ask, text, left):
+    for reply in both_ways(text):
+        assert (await ask(reply)).text == left
+
+
+@pytest.mark.parametrize("text", ["analysiswe need a", "analysis\nwe need a", "analysis We need a"])
+def test_reasoning_that_never_reaches_its_final_channel_is_no_answer(text):
+    assert read_whole(text, Expected()).answer == ""
+
+
+@pytest.mark.parametrize(
+    "unit", ['"\\', "\\'", " ", "a<arg_key><tool_call>", "```\n{```\n", "get_time(\n"], ids=ascii
+)
+@pytest.mark.parametrize("start", ["<tool_call>{", "<tool_call>", "<function=", "```\n{", ""])
+def test_a_long_broken_call_runs_nothing(start, unit):
+    text = start + unit * (60_000 // len(unit)) + "("
+
+    assert read_whole(text, Expected({"get_time": {}})).calls == []
+
+
+def test_a_string_that_is_not_closed_is_read_once_to_the_end():
+    with pytest.raises(ValueError, match="not closed"):
+        closing_end('{"a}', 0)
+
+
+def test_fences_count_against_the_candidates_for_a_call():
+    def calls_after(fences):
+        text = "```\nsay hi\n```\n" * fences + samples.TEXT_CALLS["fenced JSON"]
+        return len(read_whole(text, Expected({"give_food": {}})).calls)
+
+    assert (calls_after(MAX_CALL_CANDIDATES - 1), calls_after(MAX_CALL_CANDIDATES)) == (1, 0)
 
 
 @each(samples.TEXT_CALLS)
