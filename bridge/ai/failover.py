@@ -152,7 +152,7 @@ class Failover:
         if attempt in self._running.values():
             attempt.call.is_overtaken = False
             self._drop_all_but(attempt)
-            self._audience.follow(attempt, self._health.record(attempt.model).begins_in_thought)
+            self._audience.follow(attempt, self._health.may_begin_in_thought(attempt.model))
         elif task := self._left_running.get(attempt):
             task.cancel()
 

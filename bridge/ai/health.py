@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from bridge.ai.dialects import FEWEST_TOKENS, Dialect
+from bridge.ai.marks import THINKING_MODEL
 from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
 from bridge.ai.prices import Prices, budget_of
 from bridge.common.i18n import N_, _
@@ -204,6 +205,12 @@ class Health:
     def put_off_next_try(self, model: Model) -> None:
         self.record(model).retry_at = self._clock() + DISABLED_RETRY_SECONDS
         self._save(model)
+
+    def may_begin_in_thought(self, model: Model) -> bool:
+        """Return True if a model's last answer began inside its reasoning, or its name says so."""
+        record = self.record(model)
+        is_named_so = bool(THINKING_MODEL.search(model.entry.name))
+        return record.begins_in_thought or (is_named_so and not record.reasons)
 
     def learn(
         self, model: Model, result: Result, settings: Settings, burst: int, *, is_crowded: bool

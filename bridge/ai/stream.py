@@ -58,6 +58,7 @@ class Stream:
     def text(self, *, begins_in_thought: bool) -> str:
         """Return what can be shown already. White space at its end says that a word is whole."""
         written = self._content.so_far()
+        begins_in_thought &= not self._reasoning  # The server has taken it out of the text.
         return scrub_unfinished(
             read_so_far(written, self.expected, begins_in_thought=begins_in_thought)
         )

@@ -2,11 +2,12 @@ import asyncio
 import itertools
 import json
 import threading
+import time
 
 import pytest
 
 from bridge.ai.messages import Observer
-from tests.ai.conftest import NO_LUCK
+from tests.ai.conftest import NO_LUCK, one_model
 from tests.harness import KEY, until
 from tests.mock_provider import event, streamed
 
@@ -70,6 +71,23 @@ async def test_a_model_seen_to_begin_in_thought_is_not_shown_until_that_ends(rig
     await rig.ask(observer=reader.observer)
 
     assert reader.texts[0] == "Hi "
+
+
+@pytest.mark.parametrize(
+    "reasoning", ["So, wolves.\n</think>", event(reasoning_content="So, wolves.")]
+)
+async def test_a_model_named_as_a_thinker_shows_no_reasoning_in_its_first_answer(
+    rig, provider, reasoning
+):
+    reader = Reader()
+    await rig.start(main=one_model(provider.url, name="deepseek-r1:8b"))
+    steps = [*reasoning] if isinstance(reasoning, str) else [reasoning]
+    slowly = [step for one in steps for step in (one, lambda: time.sleep(0.01))]
+    provider.replies(streamed(*slowly, "Hi ", reader.pause, "there"))
+
+    await rig.ask(observer=reader.observer)
+
+    assert "Hi ".startswith(reader.texts[0])
 
 
 @pytest.mark.parametrize(
