@@ -1,9 +1,15 @@
 """Joins the pieces of a streamed text, for providers that repeat what they have already sent."""
 
+from bridge.ai.marks import ANSWER_START
+
 # How many repeated letters show that each piece holds all the text so far. Fewer happen by chance,
 # as in "1" followed by "10".
 _LIKELY_LETTERS, _CERTAIN_LETTERS = 3, 24
-_SHORTEST_REPEAT, _LONG_REPEAT = 5, 20
+_SHORTEST_REPEAT, _LONG_REPEAT = 3, 20
+_RECENT_LENGTH = (
+    16_384  # Of an answer that is recognised when it is repeated without its reasoning.
+)
+_MARK_LENGTH = 40
 
 
 class TextPieces:
@@ -15,13 +21,23 @@ class TextPieces:
         self._each_extends_last = True
         self._repeated_letters = 0
         self._possible_repeat = ""
+        self._blanks: list[str] = []
+        """White space after what may be a repeat, which does not show whether it is one."""
+        self._recent = self._last_words = ""
 
     def __len__(self) -> int:
         return self._length
 
     def add(self, piece: str) -> None:
-        if not piece:
-            return
+        if piece.isspace() and (self._possible_repeat or self._repeated_letters):
+            self._blanks.append(piece)
+        elif piece:
+            if self._blanks:
+                self._add("".join(self._blanks))
+                self._blanks = []
+            self._add(piece)
+
+    def _add(self, piece: str) -> None:
         if self._possible_repeat:  # It was not the last piece, so the model did write it twice.
             self._append(self._possible_repeat)
             self._possible_repeat = ""
@@ -36,7 +52,7 @@ class TextPieces:
             self._each_extends_last, self._repeated_letters = False, 0
         if self._repeated_letters >= _CERTAIN_LETTERS:
             self._replace(piece)
-        elif not self._repeated_letters and self._repeats_everything(piece):
+        elif not self._repeated_letters and self._is_repeat(piece):
             self._possible_repeat = piece
         else:
             self._append(piece)
@@ -59,18 +75,28 @@ class TextPieces:
             return self._pieces[-1]
         return max("".join(self._pieces), self._possible_repeat, key=len)
 
-    def _repeats_everything(self, piece: str) -> bool:
-        if not self._pieces or len(piece) < self._length // 2:
+    def _is_repeat(self, piece: str) -> bool:
+        """Return True if a piece holds all the text again, or all that follows the reasoning."""
+        words = piece.strip()
+        if not words.replace(self._last_words, "").strip():  # Equal pieces are the model's own.
             return False
-        before = "".join(self._pieces).strip()
-        if len(before) >= _LONG_REPEAT:
-            return piece.lstrip().startswith(before)
-        is_in_pieces = len(set(self._pieces)) > 1
-        return is_in_pieces and len(before) >= _SHORTEST_REPEAT and piece.strip() == before
+        if len(piece) >= self._length // 2:
+            before = "".join(self._pieces).strip()
+            if len(before) >= _LONG_REPEAT and words.startswith(before):
+                return True
+            if words == before:
+                is_plain = words.isdigit() or not any(map(str.isalnum, words))
+                return len(words) >= _SHORTEST_REPEAT and not is_plain
+        recent = self._recent.rstrip()
+        if len(words) < _SHORTEST_REPEAT or not recent.endswith(words):
+            return False
+        return bool(ANSWER_START.search(recent.removesuffix(words).rstrip()[-_MARK_LENGTH:]))
 
     def _append(self, piece: str) -> None:
         self._pieces.append(piece)
         self._length += len(piece)
+        self._recent = (self._recent + piece)[-_RECENT_LENGTH:]
+        self._last_words = piece.strip() or self._last_words
 
     def _replace(self, text: str) -> None:
         self._pieces, self._length, self._possible_repeat = [text], len(text), ""
