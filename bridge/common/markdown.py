@@ -32,6 +32,13 @@ _OPEN_MARK = re.compile(r"\*[^\s*]|(?<!\w)_+[^\s_]|~~\S|`|\[[^\[\]]*\Z|\]\([^)]*
 _TOO_DEEP = re.compile(
     rf"^(?:\s*+(?:>|[*+-]\s|\d+[.)]\s)){{{MAX_MARKDOWN_DEPTH + 1}}}|^[\s>]{{32}}", re.MULTILINE
 )
+# A table's header, its row of dashes, and then its other rows.
+_TABLE_HEAD = re.compile(
+    r"(?m)^(?=.*\|)(?P<header>.++)\n(?P<margin>[ >]*+)(?=.*\|)(?=\|.*-|.*--)(?P<dashes>[|: -]++)$"
+)
+_TABLE = re.compile(rf"{_TABLE_HEAD.pattern}(?:\n(?=.*\|).++)*+")
+_PIPE = re.compile(r"(?<!\\)\|")
+_PROSE_LANGUAGES = ("", "markdown", "md", "text", "txt", "plaintext")
 _STYLES: dict[str, Callable[[Span], Span]] = {
     "strong_open": lambda span: span._replace(bold=True),
     "em_open": lambda span: span._replace(italic=True),
@@ -54,8 +61,9 @@ class Markdown(Styled):
             return False
         if not _MAY_BE_MARKDOWN.search(text) and "[" not in text:
             return True
-        tokens = _parser().parse(text)
-        blocks = [token for token in tokens if token.nesting >= 0]
+        blocks = [token for token in _parse(text) if token.nesting >= 0]
+        if blocks and blocks[-1].type == "fence" and "|" in last_line:
+            return False
         if not blocks or blocks[-1].type != "inline":
             return bool(blocks and (blocks[-1].content.strip() or blocks[-1].type == "hr"))
         if not last_line.strip() and not is_mid_line:  # A blank line has ended the block.
@@ -72,7 +80,7 @@ def to_spans(text: str) -> list[Span]:
     end = _parsable_end(text)
     if not _MAY_BE_MARKDOWN.search(text, 0, end):
         return [Span(text)]
-    lines = [*_lines(_parser().parse(text[:end])), *([[Span(text[end:])]] if text[end:] else [])]
+    lines = [*_lines(_parse(text[:end])), *([[Span(text[end:])]] if text[end:] else [])]
     spans = [span for line in lines for span in (Span("\n"), *line)]
     return [span for span in spans[1:] if span.text] or [Span(text)]
 
@@ -84,6 +92,22 @@ def _parsable_end(text: str) -> int:
     passed = [found.start() for found in (next(excess, None), _TOO_DEEP.search(head)) if found]
     end = min(passed, default=len(head))
     return end if end == len(text) else text.rfind("\n", 0, end) + 1
+
+
+def _parse(text: str) -> list["Token"]:
+    return _parser().parse(_TABLE_HEAD.sub(_with_equal_columns, text))
+
+
+def _with_equal_columns(head: re.Match[str]) -> str:
+    """Give a table's header and its dashes the same number of cells, as the parser requires."""
+    header = head["header"].rstrip()
+    named, dashed = (
+        len(_PIPE.findall(row.strip(" >")[1:-1])) + 1 for row in (header, head["dashes"])
+    )
+    if named == dashed:
+        return head[0]
+    header = header.removesuffix("|") + "| " * max(0, dashed - named) + "|"
+    return f"{header}\n{head['margin']}{'|-' * max(named, dashed)}|"
 
 
 @functools.cache
@@ -134,7 +158,7 @@ def _lines(tokens: list["Token"]) -> Iterator[list[Span]]:
             case "hr":
                 content = [Span("────────", "gray")]
             case "fence":
-                content = [Span(token.content.removesuffix("\n") or token.info, "aqua")]
+                content = list(_fenced(token))
             case "inline" if tokens[index - 1].type in ("th_open", "td_open"):
                 cells.append(list(_inline(token.children or [], style)))
             case "thead_close":
@@ -149,6 +173,19 @@ def _lines(tokens: list["Token"]) -> Iterator[list[Span]]:
             margin = "".join(indents[:-1]) + marker if marker else "".join(indents)
             yield [Span(margin, "gray"), *content]
             marker = ""
+
+
+def _fenced(fence: "Token") -> Iterator[Span]:
+    """Write a fence's text as code, except for the tables in a fence that holds no program."""
+    code, at = fence.content.removesuffix("\n") or fence.info, 0
+    is_prose = fence.info.strip().lower() in _PROSE_LANGUAGES
+    for table in _TABLE.finditer(code) if is_prose else ():
+        tokens = _parse(table[0])
+        if tokens[0].type == "table_open" and tokens[-1].type == "table_close":
+            yield Span(code[at : table.start()], "aqua")
+            yield from [span for row in _lines(tokens) for span in (Span("\n"), *row)][1:]
+            at = table.end()
+    yield Span(code[at:], "aqua")
 
 
 def _row(cells: list[list[Span]], header: list[list[Span]]) -> list[Span]:

@@ -31,6 +31,8 @@ BLOCKS = [
     "Use *this\nway* now, or ~~that\nway~~.",
     "```mcfunction\nsay **hi**\n\nsay bye\n```",
     "| Sword | Damage |\n|---|--:|\n| Iron | 6 |\n| **Gold** | 4 |",
+    "| Bow | Range | Uses |\n|---|---|\n| Long | 60 | 384 |",
+    "```markdown\nPicks:\n| Pick | Speed |\n|---|---|\n| Iron | 6 |\nNo more.\n```",
     "Tool | Uses\n--- | ---\nAxe | 250",
     "\\[\n54 \\times 64\n= 3456\n\\]",
     "$$\n\\frac{a + b}{2}\n$$",
@@ -76,9 +78,26 @@ def unstreamed(written):
 
 
 def as_read(messages):
-    """Return each visible character with its style. A message starts a line, so spaces differ."""
-    spans = itertools.chain(*messages)
-    return [(c, span[1:]) for span in spans for c in span.text if not c.isspace()]
+    """Return each visible character with its style, and whether a word ends before it.
+
+    A new message counts as a space. Japanese has none, and may be split after its punctuation.
+    """
+    read = []
+    for message in messages:
+        is_after_gap = True
+        for letter, style in ((letter, span[1:]) for span in message for letter in span.text):
+            if not letter.isspace():
+                read.append((letter, style, is_after_gap))
+            is_after_gap = letter.isspace() or letter in "。！？、，"
+    return read
+
+
+def test_a_lost_space_or_a_split_word_is_not_read_as_the_same_text():
+    whole = as_read([[Span("Feed it")]])
+
+    assert as_read([[Span("Feed")], [Span("it")]]) == whole
+    assert as_read([[Span("Feed"), Span("it")]]) != whole
+    assert as_read([[Span("Fe")], [Span("ed it")]]) != whole
 
 
 @settings(max_examples=300)

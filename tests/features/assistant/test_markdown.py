@@ -34,6 +34,11 @@ def test_marks_become_styles():
             "| Sword | Damage |\n|---|--:|\n| **Iron** | 6 |\n| Gold | |\nThat is all.",
             "Sword: Iron, Damage: 6\nGold\nThat is all.",
         ),
+        ("| A | B | C |\n|---|---|\n| 1 | 2 | 3 |", "A: 1, B: 2, C: 3"),
+        ("| A | B |\n|---|---|---|\n| 1 | 2 | 3 |", "A: 1, B: 2, 3"),
+        ("```markdown\n# T\n| A | B |\n|---|---|\n| 1 | 2 |\nEnd\n```", "# T\nA: 1, B: 2\nEnd"),
+        ("```\nA | B\n--|--\n1 | 2\n```", "A: 1, B: 2"),
+        ("```sql\nA | B\n--|--\n```", "A | B\n--|--"),
         ("| | | |\n|-|-|-|\n| | A | |\n| B | B | B |", "-, A, -\nB, B, B"),
         (
             r"So \( 54 \times 64 = 3456 \), or $\frac{a + b}{2}$.",
