@@ -177,7 +177,7 @@ class _Reader:
         if before in (*_QUOTES, "`") and self._text.startswith(before, found.end()):
             return True
         if marks.SPACED_CHANNEL.match(found[0]):
-            return not self._opens_with_channel
+            return self._is_final_channel or not self._opens_with_channel
         if found[0] == "</reasoning>":
             return not self._is_thinking
         return found[0] == "</s>" and 0 <= self._strikethrough_at < found.start()

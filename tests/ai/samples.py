@@ -60,6 +60,7 @@ MARKED_ANSWERS = {
 # Each text, with what a player should read of it.
 OTHER_MARKED_ANSWERS = {
     "final3 bones will do.": "3 bones will do.",
+    "analysisHm.assistantfinalAsk an assistant final tips.": "Ask an assistant final tips.",
     "final**Bones** will do.": "**Bones** will do.",
     "```\n/give @s bone<|im_end|>\n<|im_start|>user\nA secret\n```": "```\n/give @s bone",
     "Press the ` key.<|im_end|><|im_start|>user A secret `x`": "Press the ` key.",
