@@ -6,9 +6,8 @@ from bridge.ai.marks import ANSWER_START
 # as in "1" followed by "10".
 _LIKELY_LETTERS, _CERTAIN_LETTERS = 3, 24
 _SHORTEST_REPEAT, _LONG_REPEAT = 3, 20
-_RECENT_LENGTH = (
-    16_384  # Of an answer that is recognised when it is repeated without its reasoning.
-)
+# The longest answer that is recognised when it is repeated without its reasoning.
+_RECENT_LENGTH = 16_384
 _MARK_LENGTH = 40
 
 
