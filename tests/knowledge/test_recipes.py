@@ -225,7 +225,8 @@ def test_scripts_bring_a_warning_until_there_is_a_fresh_export(folder, look_up):
 
 
 def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
-    write(folder / "logs" / "latest.log", "Starting minecraft server version 1.21.1\n")
+    line = "[12:00:00] [Server thread/INFO]: Starting minecraft server version 1.21.1\n"
+    write(folder / "logs" / "latest.log", line)
     for version, item in (("1.21.1", "bone"), ("1.20.4", "coal")):
         files = {
             "data/minecraft/recipe/x.json": shapeless("minecraft:lead", item),

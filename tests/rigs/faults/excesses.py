@@ -101,6 +101,13 @@ def _shell(*words: object) -> Callable[[Target], str]:
     return lambda target: target.shell(*words)
 
 
+def _many_large_prompts(target: Target) -> str:
+    """Free the cancelled requests afterwards, or the collector's timing decides later results."""
+    shown = target.shell("ask", 80, 500 * _KIB)
+    target.shell("collect")
+    return shown
+
+
 def _pack(function: str, entries: str) -> Callable[[Target], str]:
     return lambda target: target.pack(function, entries)
 
@@ -136,7 +143,7 @@ EXCESSES = [
 
     Excess("a large prompt", _shell("ask", 1, 512 * _KIB), "limit is 524,288"),
     Excess("too many prompts", _shell("ask", 1100, 10), "queue is full"),
-    Excess("too many large prompts", _shell("ask", 80, 500 * _KIB), "queue is full"),
+    Excess("too many large prompts", _many_large_prompts, "queue is full"),
     Excess("a large reply", _large_provider_reply, "over 2,097,152"),
     Excess("endless tool calls", _endless_tool_calls, "3 rounds of 8 calls"),
     Excess("a model's minute", lambda t: _past_model_limit(t, "minute"), "minute limit"),
@@ -176,8 +183,8 @@ EXCESSES = [
     Excess("too many stops", _gateway(stop=["x"] * 17), "length <= 16"),
 
     Excess("a large request", _pack("ask", f'prompt:"{"x" * 129 * _KIB}"'), "limit is 131,072"),
-    Excess("a long list", _pack("ask", f"prompt:[{'1,' * 129}1]"), "over 128 items"),
-    Excess("a deep request", _pack("ask", f"prompt:{_nested(70)}"), "over 60 deep"),
+    Excess("a long list", _pack("ask", f"prompt:[{'1,' * 70_000}1]"), "limit is 131,072"),
+    Excess("a deep request", _pack("ask", f"prompt:{_nested(130)}"), "over 128 deep"),
     Excess("a long choice", _pack("ask", f'prompt:"a",choices:["{"x" * 201}"]'), "length <= 200"),
     Excess("too many fields", _pack("ask", f'prompt:"a",fields:{{{_FIELDS}}}'), "length <= 32"),
     Excess("a long store key", _pack("get", f'category:"shop",key:"{"x" * 257}"'), "length <= 256"),

@@ -37,6 +37,7 @@ minuteLimit = 30
 """
 _PLUGIN = """
 import asyncio
+import gc
 
 def setup(bridge):
     db = bridge.register_category("limits").global_db
@@ -52,6 +53,10 @@ def setup(bridge):
     @bridge.command("broadcast <length>")
     async def broadcast(sender, length):
         await bridge.broadcast("x" * int(length))
+
+    @bridge.command("collect")
+    def collect(sender):
+        gc.collect()
 
     @bridge.command("ask <count> <length>")
     async def ask(sender, count, length):
