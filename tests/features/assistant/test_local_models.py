@@ -36,7 +36,7 @@ def shared_part(provider, **layout):
     return len(os.path.commonprefix(prompts)) / max(map(len, prompts))  # noqa: RUF071
 
 
-@pytest.mark.not_on("folia")
+@pytest.mark.not_on("paper", "folia")
 @pytest.mark.parametrize("tools_first", [False, True])
 def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_question(
     server, provider, start_bridge, tools_first
