@@ -52,7 +52,7 @@ class Knowledge:
             facts.overview = self._overview(question, intent)
         if summary.files:
             facts.shared_overview = self._overview("", intent_of(""))
-        if not summary.files and self.files.upkeep.is_running:
+        if not summary.files and self.files.upkeep.is_behind:
             facts.overview.append(_STILL_READING)
         if held:
             name = await self.files.read(lambda catalog: catalog.name(held))
@@ -89,7 +89,7 @@ class Knowledge:
 
     def _overview(self, question: str, intent: Intent) -> list[str]:
         summary, lists_mods = self.files.summary, KNOWLEDGE.of(self._host.config.settings).list_mods
-        is_unknown = not summary.files and (self.files.upkeep.is_running or self.files.problem)
+        is_unknown = not summary.files and (self.files.upkeep.is_behind or self.files.problem)
         intent = intent._replace(additions=intent.additions and not is_unknown)
         return [*overview(self._host.game.kind, summary, question, intent, lists_mods=lists_mods)]
 

@@ -26,10 +26,16 @@ class Upkeep:
         self._work = work
         self._task: asyncio.Task[object] | None = None
         self._started = 0.0
+        self._not_waited_for: asyncio.Task[object] | None = None
 
     @property
     def is_running(self) -> bool:
         return bool(self._task and not self._task.done())
+
+    @property
+    def is_behind(self) -> bool:
+        """Return True while a run goes on that a question has stopped waiting for."""
+        return self.is_running and self._task is self._not_waited_for
 
     @property
     def has_run(self) -> bool:
@@ -47,6 +53,8 @@ class Upkeep:
         await asyncio.wait(
             [task], timeout=None if wholly or not self._host.is_daemon else max(0, left)
         )
+        if not task.done():
+            self._not_waited_for = task
 
 
 class Worker:

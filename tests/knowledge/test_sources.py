@@ -1,10 +1,14 @@
+import asyncio
 import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bridge.common.paths import Paths
+from bridge.features import build_host
 from bridge.knowledge import server_files
+from bridge.knowledge.service import Knowledge
 from bridge.minecraft.content.layers import Layers
 from bridge.minecraft.content.recipes import read_recipe
 from tests.harness import shell, shell_data, write, write_settings
@@ -197,3 +201,15 @@ def test_a_note_is_sent_with_every_heading_that_it_is_under(folder, prompt):
     write(folder / "config" / "aidbwapi_knowledge" / "a.md", notes)
 
     assert prompt("pvp?").endswith("[a.md (Survival > PvP)]\nNo.\n\n[a.md (Arena > PvP)]\nYes.")
+
+
+async def test_another_questions_check_of_the_files_is_not_taken_for_unread_mods(server):
+    async with build_host(Paths(server.folder), is_daemon=True).open() as host:
+        knowledge = host.shared(Knowledge)
+
+        question = asyncio.create_task(knowledge.look_up("hello"))
+        while not question.done():  # As each new question does.
+            knowledge.files.upkeep.start()
+            await asyncio.sleep(0)
+
+    assert question.result().overview == []
