@@ -34,6 +34,7 @@ _RECIPIENT = r"\s?to=[\w.-]{1,100}"
 _CHANNEL = "(?:analysis|commentary|final)"
 _OWN_ROLE = r"\s?(?:assistant|model)\b"
 _CALL_BODY = r"(?=\s*+(?:[{\[<`]|\Z|[\w.-]++\s*+(?:[({<]|\Z)))"
+_NAME_AND_ARGUMENTS = r'\s*+\{\s*+"name":\s*+"[\w.-]{1,100}",\s*+"arguments"'
 _MESSAGE_START = r"""[A-ZА-Я\u3040-\u9fff\d\n*#`"{\[]|- |<\|message\|>"""
 
 # These are ordinary words, except in a text that opens with one of gpt-oss's headers.
@@ -80,13 +81,15 @@ FORMS: dict[Mark, tuple[str, ...]] = {
         r"|start_header_id|header_start|start_of_role|end_of_turn|END_OF_TURN_TOKEN"
         r"|user|system|observation)\|>",
         r"</?(?:end_of_turn|start_of_turn)>",
-        r"<(?:eos|seed:eos|turn\||\|turn|\|?tool_response)>",
+        r"<(?:eos|seed:eos|turn\||\|turn|\|tool_response)>",
+        rf"<tool_response>(?!{_NAME_AND_ARGUMENTS})",
         r"<[|｜](?:end▁of▁sentence|User|tool▁outputs?▁begin)[|｜]>",
         r"</s>|\[INST\]|\[TOOL_RESULTS\]",
     ),
     Mark.CALL: (
         rf"<{_CALL_TAG}>{_CALL_BODY}",  # Qwen, Hermes, GLM, SmolLM and many more
         r"<tools>(?=\s*+\{)",  # Qwen2.5-Coder
+        rf"<tool_response>(?={_NAME_AND_ARGUMENTS})",  # SmolLM3 sometimes takes the wrong tag.
         r"<(?:function=|(?:function|invoke) name=)",
         rf"<{_DSML}",  # DeepSeek
         r"<[|｜]tool[▁_]calls?[▁_](?:section_)?(?:begin|start)[|｜]>",  # DeepSeek, Kimi, LFM

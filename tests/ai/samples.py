@@ -85,6 +85,7 @@ TEXT_CALLS = {
     "qwen's XML, unwrapped": "<function=give_food><parameter=food>bread</parameter>"
     "<parameter=count>3</parameter></function>",
     "qwen 2.5 coder": f"<tools>\n{CALL}\n</tools>",
+    "smollm3, in the wrong tag": f"<tool_response>\n{CALL}\n</tool_response>",
     "glm": "<tool_call>give_food\n<arg_key>food</arg_key>\n<arg_value>bread</arg_value>\n"
     "<arg_key>count</arg_key>\n<arg_value>3</arg_value>\n</tool_call>",
     "dsml": '<｜DSML｜function_calls>\n<｜DSML｜invoke name="give_food">\n'
