@@ -18,7 +18,7 @@ T = TypeVar("T")
 PROBLEM_SECONDS = 3600
 
 # On Vanilla, Fabric and NeoForge all RCON clients share one buffer, so another can garble a reply.
-_READ_TRIES = 3
+READ_TRIES = 3
 _PROBLEMS_KEPT = 20
 _QUOTED_LENGTH = 200
 
@@ -42,7 +42,7 @@ class CommandRunner:
         self._problems: dict[str, _Problem] = {}
 
     async def run(self, command: Command[T], *, urgent: bool = False) -> T:
-        tries = _READ_TRIES if command.effect is Effect.NONE else 1
+        tries = READ_TRIES if command.effect is Effect.NONE else 1
         while True:
             try:
                 return await self.probe(command, urgent=urgent)
@@ -86,7 +86,7 @@ class CommandRunner:
         return result
 
     def report(self, name: str, error: ReplyError) -> None:
-        """Keep a problem for an hour, or until it is resolved or the server restarts."""
+        """Keep a problem for an hour, or until it is resolved or RCON reconnects."""
         if name not in self._current_problems():
             log.warning("%s", error)
         self.resolve(name)

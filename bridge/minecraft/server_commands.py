@@ -108,7 +108,7 @@ def count_online(names: Iterable[str]) -> Command[int]:
         _match(r"(?:Test passed\s*)*", reply)
         return reply.count("Test passed")
 
-    others = ",".join(f"name=!{_quoted(name)}" for name in names)
+    others = ",".join(f"name=!{snbt.quote(name)}" for name in names)
     text = f"execute as @a unless entity @s[{others}]"
     return Command(text, parse, label="execute as @a unless entity")
 
@@ -381,12 +381,8 @@ def _rejects_path(reply: str) -> bool:
     return reply.startswith("This argument accepts a single NBT value")
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def _data_of_each(name: str | None, path: str) -> str:
-    players = "@a" if name is None else f"@a[name={_quoted(name)}]"
+    players = "@a" if name is None else f"@a[name={snbt.quote(name)}]"
     return f"execute as {players} run data get entity @s {path}"
 
 

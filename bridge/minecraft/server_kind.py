@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,21 +108,22 @@ async def refresh_start_of_log(path: Path, folder: ServerFolder) -> bool:
 
 def startup_messages(log: Path) -> list[str]:
     """Return what the server logged about its version and build. No player's words are in it."""
-    lines = _telling_lines(f"{_head(log)}\n".encode()).decode().split("\n")[:-1]
-    layout = find_layout(lines)
-    return [split(line, layout)[1] for line in lines]
+    return [message for _line, message in _startup_entries(_head(log).split("\n"))]
 
 
 def _telling_lines(start_of_log: bytes) -> bytes:
-    """Return the lines in which the server says what it is, and that it has started."""
+    """Return the whole lines in which the server says what it is, and that it has started."""
     lines = start_of_log.decode(errors="replace").split("\n")[:-1]
+    return "".join(f"{line}\n" for line, _message in _startup_entries(lines)).encode()
+
+
+def _startup_entries(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each line that tells of the server's start, with its message."""
     layout = find_layout(lines)
-
-    def is_telling(line: str) -> bool:
+    for line in lines:
         header, message = split(line, layout)
-        return bool(header) and message.startswith(_TELLING_MESSAGES)
-
-    return "".join(f"{line}\n" for line in lines if is_telling(line)).encode()
+        if header and message.startswith(_TELLING_MESSAGES):
+            yield line, message
 
 
 def servers_near(folder: Path) -> list[Path]:

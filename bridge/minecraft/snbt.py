@@ -54,6 +54,11 @@ def parse(
     return value
 
 
+def quote(text: str) -> str:
+    """Quote a string with only the escapes that every version reads, in SNBT or a selector."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
 def typed_literal(value: object) -> str | None:
     """Return the SNBT of a TYPED dict. It is checked: it may come from a file edited by hand."""
     text = value.get(TYPED) if isinstance(value, dict) and len(value) == 1 else None

@@ -13,14 +13,13 @@ from bridge.common.errors import ConfigError, ReplyError
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.player import Player
 from bridge.minecraft import datapacks, server_commands
-from bridge.minecraft.command_runner import quoted_reply
+from bridge.minecraft.command_runner import READ_TRIES, quoted_reply
 from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES
 from bridge.minecraft.game import Game
 from bridge.minecraft.server_commands import Command
 from bridge.minecraft.server_kind import startup_messages
 
 _NOBODY = Player("aidbwapi.nobody", "00000000-0000-0000-0000-000000000000")
-_TRIES = 3  # Another RCON client can garble a reply.
 _SHORT_REPLY, _LONG_REPLY = 120, 600
 _SHORT_NAME = 3
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\[I;)[-\d, ]{7,}")
@@ -123,7 +122,7 @@ async def _commands(game: Game, player: Player) -> list[Command[Any]]:
 
 async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
     reply = ""
-    for _try in range(_TRIES):
+    for _try in range(READ_TRIES):
         reply = await game.runner.send(command)
         with contextlib.suppress(ReplyError):
             game.runner.parse(command, reply)

@@ -110,7 +110,7 @@ class Writer:
         return key if _PLAIN_KEY.fullmatch(key) else self._quoted(key)
 
     def _quoted(self, text: str) -> str:
-        quoted = _plainly_quoted(text)
+        quoted = snbt.quote(text)
         if self.is_modern:
             quoted = quoted.replace("\n", "\\n")
             return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
@@ -128,15 +128,11 @@ class Writer:
         return after_space if fits < len(text) and after_space > fits // 2 else fits
 
 
-def _plainly_quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def _path_key(key: str) -> str:
     """A path has no escapes in any version."""
     if _NEEDS_ESCAPE.search(key):
         raise InvalidError("it is large, and has a key with a control character or two spaces")
-    return key if _PLAIN_KEY.fullmatch(key) else _plainly_quoted(key)
+    return key if _PLAIN_KEY.fullmatch(key) else snbt.quote(key)
 
 
 def _tag_type(literal: str) -> str:
