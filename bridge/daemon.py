@@ -19,7 +19,6 @@ from bridge.common.errors import (
 )
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
-from bridge.common.text import safe_to_show
 from bridge.common.version import NAME, VERSION
 from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, ServerExited
 from bridge.features import build_host
@@ -31,6 +30,7 @@ from bridge.terminal.control import serve_shells
 from bridge.terminal.output import start_logging, write_line, writing_in_background
 from bridge.terminal.server_process import ServerProcess
 from bridge.terminal.stdin import reading_input
+from bridge.text.spans import safe_to_show
 
 log = logging.getLogger(__name__)
 

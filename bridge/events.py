@@ -40,6 +40,10 @@ class PluginsLoaded:
     """Their commands and triggers are in force."""
 
 
+class PluginListenersChanged:
+    """The plugins may now listen for other events than before."""
+
+
 class ModelDisabled(NamedTuple):
     model_id: str
     reason: str

@@ -1,8 +1,7 @@
-"""One server folder's services, and where features sign up."""
+"""Wires the services of one server folder together, and lets features sign up with them."""
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -12,31 +11,27 @@ from bridge.ai.service import Ai
 from bridge.commands.command import Command
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
-from bridge.common.audit import Audit
-from bridge.common.errorlog import ErrorLog
-from bridge.common.errors import BridgeError, LinkError
-from bridge.common.files import write_atomic
 from bridge.common.i18n import N_, _
-from bridge.common.lock import locking
 from bridge.common.paths import Paths
-from bridge.common.state import State
-from bridge.common.state_file import FORMAT
-from bridge.common.tasks import Tasks, Work, wait_for_event
+from bridge.common.tasks import Tasks, Work
 from bridge.config.files import Config
-from bridge.events import ConfigChanged, EventBus, HostClosing, HostOpened, ServerPhase
-from bridge.languages import PlayerLanguages
+from bridge.events import EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
-from bridge.migration import migrate
+from bridge.migrations.store_location import gather_store, left_behind
+from bridge.migrations.usage_counts import migrate_usage_counts
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
-from bridge.minecraft.properties import Overrides, Properties
-from bridge.minecraft.server_kind import refresh_start_of_log
-from bridge.minecraft.world import WORLD_MARKS
-from bridge.misplaced import gather_store, left_behind
-from bridge.remote import folder_for
-from bridge.store.store import LOG_FOLDER, STORE_FOLDER, Store, refresh_store
-
-log = logging.getLogger(__name__)
+from bridge.minecraft.properties import Overrides
+from bridge.remote import finish_uploads, folder_for
+from bridge.remote.refresher import Refresher
+from bridge.state.audit import Audit
+from bridge.state.database import State
+from bridge.state.error_log import ErrorLog
+from bridge.state.file import FORMAT
+from bridge.state.languages import PlayerLanguages
+from bridge.state.opening import open_state
+from bridge.store.error_files import ErrorFiles
+from bridge.store.store import STORE_FOLDER, Store
 
 T = TypeVar("T")
 
@@ -45,20 +40,18 @@ REPLIES = "replies"
 PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES}
 """The names of the obstacles that leave other questions answered."""
 
-LINK_DROPPED = N_("The link to the server dropped. Try again.")
-
-_SENDING_SECONDS = 15
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
 
 
 class Host:
-    """Making one, and signing up with it, touches no file and starts nothing."""
+    """The services of one server folder. Until it is opened, it touches no file."""
 
     # These exist while it is open.
     state: State
     ledger: Ledger
     ai: Ai
     store: Store
+    error_files: ErrorFiles
     languages: PlayerLanguages
 
     def __init__(
@@ -71,14 +64,19 @@ class Host:
         self.events = EventBus(self.tasks)
         self.config = Config(paths, self.events)
         self.audit = Audit(paths.audit)
-        self.errors = ErrorLog(lambda: self._loop.call_soon_threadsafe(self._flush_is_due.set))
+        self.errors = ErrorLog()
         self.folder = folder_for(paths)
-        self.events.on(ServerPhase, self._refresh_for)  # Before any other listener reads them.
+        self.refresher = Refresher(paths, self.folder)
+        # It listens first, so that the other listeners read fresh files.
+        self.events.on(ServerPhase, self.refresher.follow_phase)
         self.game = Game(paths, self.folder, overrides, self.config, self.events, clock)
         self.log_reader = LogReader(paths.log, self.game, self.config, self.events)
         self.permissions = Permissions(self.config, self.game)
         self.commands = CommandDispatcher(self.permissions, self.audit)
-        self.background_work: list[Work] = [self.keep_flushing_errors, self.game.keep_connected]
+        self.background_work: list[Work] = [
+            lambda: self.error_files.keep_flushing(),
+            self.game.keep_connected,
+        ]
         self._checks: list[Callable[[], Iterable[str]]] = [
             lambda: self.state.losses,
             self.config.warnings,
@@ -95,29 +93,25 @@ class Host:
             "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
         }
         self._shared: dict[object, Any] = {}
-        self._flush_is_due = asyncio.Event()
-        self._flush_minutes = 0.0
-        self._phase: ServerPhase | None = None
 
         self.add_settings = self.config.add_sections
         self.on = self.events.on
-        self.on(ServerPhase, self._follow_server)
-        self.on(ConfigChanged, self._follow_flush_interval)
+        self.on(ServerPhase, self._reopen_store_at_start)
 
     def add_commands(self, commands: Iterable[Command], context: object) -> Callable[[], None]:
-        """Each handler is given the context first. Return what takes the commands out again."""
+        """Add commands whose handlers get `context` first. Return a function that removes them."""
         return self.commands.add([replace(command, context=context) for command in commands])
 
     def add_check(self, check: Callable[[], Iterable[str]]) -> None:
-        """What it gives is a warning at start-up, and in `status` and `reload`."""
+        """Add a source of warnings, which are shown at start-up, by `status` and by `reload`."""
         self._checks.append(check)
 
     def add_obstacle(self, name: str, check: Callable[[], str | None]) -> None:
-        """What it gives is why no question is being answered, for `status` and `/healthz`."""
+        """Add a check that says why questions are not answered, for `status` and `/healthz`."""
         self._obstacles[name] = check
 
     def on_start(self, work: Work) -> None:
-        """The daemon alone runs it, starts it again if it ends, and cancels it when it stops."""
+        """Add background work. Only the daemon runs it, and restarts it whenever it ends."""
         self.background_work.append(work)
 
     def shared(self, make: Callable[[Self], T]) -> T:
@@ -128,39 +122,13 @@ class Host:
         return service
 
     def warnings(self) -> list[str]:
+        """Run every check, and return their warnings."""
         return [warning for check in self._checks for warning in check()]
 
     def obstacles(self) -> dict[str, str]:
-        return {name: str(found) for name, check in self._obstacles.items() if (found := check())}
-
-    @contextlib.asynccontextmanager
-    async def open_services(self, *, is_command: bool = False) -> AsyncIterator[None]:
-        """Raises FolderBusyError if another process has the folder."""
-        self._loop = asyncio.get_running_loop()
-        async with contextlib.AsyncExitStack() as stack:
-            is_new = not (self.paths.opened_mark.exists() or self.paths.lock.exists())
-            await stack.enter_async_context(locking(self.paths, is_command=is_command))
-            self.state = State(self.paths.state, is_new=is_new)
-            stack.callback(self.state.close)
-            with contextlib.suppress(OSError):  # A full disk must not keep it from opening.
-                if not self.paths.opened_mark.exists():
-                    write_atomic(self.paths.opened_mark, b"")
-            self.config.load()
-            self.errors.keep_in(self.state)
-            self.languages = PlayerLanguages(self.state)
-            stack.callback(self.game.rcon.close)
-            stack.callback(self.folder.close)
-            await self._reach_server()
-            await self.game.locate_world()
-            gather_store(self.game.properties, self.folder, is_upgrade=self.state.format < FORMAT)
-            self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors, self.folder)
-            self.ledger = Ledger(self.state, self.clock)
-            if self.state.format < FORMAT:
-                migrate(self.state, self.ledger, self.store, self.clock())
-            self.ai = Ai(self.config, self.state, self.ledger, self.errors, self.events, self.clock)
-            self.add_check(self.ai.warnings)
-            stack.push_async_callback(self._close)
-            yield
+        """Return the reasons why questions are not answered now, by the name of their check."""
+        found = {name: check() for name, check in self._obstacles.items()}
+        return {name: str(reason) for name, reason in found.items() if reason}
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
@@ -173,73 +141,49 @@ class Host:
             finally:
                 await self.events.emit_and_wait(HostClosing())
 
-    async def refresh_files(self, *, with_store: bool = True) -> bool:
-        """Of those that are read with no refresh of their own. Return whether that was done."""
-        if not self.folder.is_remote:
-            return True
-        if not await self.game.refresh_files():
-            return False
-        world = Properties(self.paths).world
-        jobs = [self.folder.refresh(world, *WORLD_MARKS, names_only=True)]
-        jobs += [refresh_store(world / STORE_FOLDER, self.folder)] if with_store else []
-        return all(await asyncio.gather(*jobs))
+    @contextlib.asynccontextmanager
+    async def open_services(self, *, is_command: bool = False) -> AsyncIterator[None]:
+        """Lock the folder and open the services. Raises FolderBusyError if it is in use."""
+        async with contextlib.AsyncExitStack() as stack:
+            opening = open_state(self.paths, is_command=is_command)
+            self.state = await stack.enter_async_context(opening)
+            self.config.load()
+            self.errors.keep_in(self.state)
+            self.languages = PlayerLanguages(self.state)
+            stack.callback(self.game.rcon.close)
+            stack.callback(self.folder.close)
+            await self.refresher.refresh_at_opening(is_daemon=self.is_daemon)
+            await self.game.locate_world()
+            is_upgrade = self.state.format < FORMAT
+            gather_store(self.game.properties, self.folder, is_upgrade=is_upgrade)
+            self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors, self.folder)
+            self.error_files = ErrorFiles(
+                self.errors, self.store, self.folder, self.config, self.events
+            )
+            self.ledger = Ledger(self.state, self.clock)
+            if is_upgrade:
+                migrate_usage_counts(self.state, self.ledger, self.store, self.clock())
+            self.ai = Ai(self.config, self.state, self.ledger, self.errors, self.events, self.clock)
+            self.add_check(self.ai.warnings)
+            stack.push_async_callback(self._close)
+            yield
 
-    def drop_store_cache(self) -> None:
+    def reopen_store(self) -> None:
+        """Point the store at the world that is in use now, and drop what it has cached."""
         gather_store(self.game.properties, self.folder, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
-    async def flush_errors(self) -> int:
-        folder, keep = self.store.folder / LOG_FOLDER, self.config.settings.max_log_files
-        return await asyncio.to_thread(self.errors.flush, folder, keep, self.folder)
-
-    async def keep_flushing_errors(self) -> None:
-        while True:
-            self._flush_minutes = self.config.settings.flush_interval_minutes
-            await wait_for_event(self._flush_is_due, self._flush_minutes * 60)
-            await self.flush_errors()
-
-    async def _reach_server(self) -> None:
-        """A shell's command can make do with the copy. The daemon must find the log's end."""
-        if not await self.refresh_files():
-            problem = self.folder.problem or LinkError(LINK_DROPPED)
-            if self.is_daemon or not self.paths.properties.exists():
-                raise problem
-            log.warning("%s", problem)
-
-    async def _refresh_for(self, phase: ServerPhase) -> None:
-        """Little once it is ready, which it says twice: players are waiting by then."""
-
-        async def refresh() -> bool:
-            if phase is ServerPhase.STARTING:
-                return await self.refresh_files()
-            marks = self.folder.refresh(self.game.properties.world, *WORLD_MARKS, names_only=True)
-            properties = self.folder.refresh(self.paths.properties)
-            log_start = refresh_start_of_log(self.paths.log, self.folder)
-            return all(await asyncio.gather(properties, log_start, marks))
-
-        is_news, self._phase = phase is not self._phase, phase
-        if phase is ServerPhase.STARTING or (phase is ServerPhase.READY and is_news):
-            while self.folder.is_remote and not await refresh():
-                await asyncio.sleep(self.folder.poll_seconds)
-
-    def _follow_flush_interval(self, _event: ConfigChanged) -> None:
-        if self._flush_minutes != self.config.settings.flush_interval_minutes:
-            self._flush_is_due.set()
-
-    def _follow_server(self, phase: ServerPhase) -> None:
-        if phase is ServerPhase.STOPPING:
-            self._flush_is_due.set()
-        else:  # The world may have been renamed or restored while the server was down.
-            self.drop_store_cache()
+    def _reopen_store_at_start(self, phase: ServerPhase) -> None:
+        """Reopen the store: the world may have been renamed or restored while it was down."""
+        if phase is not ServerPhase.STOPPING:
+            self.reopen_store()
 
     async def _close(self) -> None:
+        """Close the services, each before those that it writes to."""
         await self.tasks.cancel()
         await self.ai.close()
         await self.game.outbox.close()
         self.store.close()
-        await asyncio.wait([self.tasks.start(self.flush_errors())])  # A failure is only logged.
+        await asyncio.wait([self.tasks.start(self.error_files.flush())])  # A failure is logged.
         self.audit.close()
-        try:
-            await self.folder.finish_sending(seconds=_SENDING_SECONDS)
-        except BridgeError as error:
-            log.warning("%s", error)
+        await finish_uploads(self.folder)

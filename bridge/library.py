@@ -18,5 +18,5 @@ async def open_bridge(folder: str | PathLike[str]) -> AsyncIterator[Services]:
     """
     host = build_host(Paths(Path(folder).absolute()))
     async with host.open_services():
-        host.tasks.keep_running(host.keep_flushing_errors)
+        host.tasks.keep_running(host.error_files.keep_flushing)
         yield Services(host, "library", is_limited=False)

@@ -14,9 +14,9 @@ from typing import Any
 from bridge.common.errors import BridgeError, ConfigError, FolderBusyError
 from bridge.common.paths import Paths
 from bridge.common.secrets import scrub
-from bridge.common.state_file import copy_state
 from bridge.features import build_host
 from bridge.minecraft.properties import Overrides
+from bridge.state.file import copy_state
 from bridge.terminal.control import ShellRequest, respond
 from bridge.terminal.control_client import ask_daemon
 from bridge.terminal.output import start_logging, write_line

@@ -85,9 +85,9 @@ ANSWERS = {
     "oversight": oversight_answers,
     "chat": chat_answers,
     "assistant": assistant_answers,
-    "knowledge": knowledge_answers,
+    "indexing": knowledge_answers,
     "diagnose": diagnose_answers,
-    "plugins": plugins_answer,
+    "plugin_manager": plugins_answer,
     "script": script_answers,
     "datapack": datapack_answers,
     "gateway": gateway_answers,
@@ -118,7 +118,8 @@ async def test_without_any_one_feature_the_rest_start_and_answer(
             "oversight": "ai log",
             "assistant": "ai ask hi",
             "diagnose": "ai diagnose",
-            "plugins": "plugin list",
+            "indexing": "knowledge list",
+            "plugin_manager": "plugin list",
         }
         gone = await run(host, own_command.get(left_out, f"{left_out} list"))
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from bridge.ai.billing.prices import Prices, budget_of
 from bridge.ai.gate import Gate
-from bridge.ai.health import Health, ModelState, model_limits
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result, timed_out
-from bridge.ai.prices import Prices, budget_of
-from bridge.ai.verdict import why_not
+from bridge.ai.routing.health import Health, ModelState, model_limits
+from bridge.ai.routing.verdict import why_not
 from bridge.common.errors import AiError, LimitError
 from bridge.common.i18n import _
 from bridge.config.files import Config
@@ -22,7 +22,7 @@ from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Asker
 
 if TYPE_CHECKING:
-    from bridge.ai.provider import HttpClient
+    from bridge.ai.providers.http import HttpClient
 
 MAX_DIMENSIONS = 8192
 

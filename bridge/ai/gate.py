@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
-from bridge.common.state import State
+from bridge.state.database import State
 
 PAUSED = N_("The AI is paused. To go on: dbwapi ai resume")
 

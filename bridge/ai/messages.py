@@ -1,7 +1,6 @@
 """What is asked of a model, and what comes back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,6 +19,16 @@ Message = Mapping[str, Any]
 def history_start(messages: Sequence[Message]) -> int:
     """Return where the system prompt ends."""
     return next((at for at, one in enumerate(messages) if one.get("role") != "system"), 0)
+
+
+def with_system(messages: Sequence[Message], text: str | None) -> list[Message]:
+    """Add text to the system prompt. Some models take only one, and only at the start."""
+    if not text:
+        return [*messages]
+    first = messages[0]
+    if first.get("role") == "system" and isinstance(first.get("content"), str):
+        return [{**first, "content": f"{first['content']}\n\n{text}"}, *messages[1:]]
+    return [{"role": "system", "content": text}, *messages]
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:
@@ -82,19 +91,6 @@ class Request(msgspec.Struct, frozen=True):
         raise AiError(AiErrorKind.BAD_REQUEST, problem)
 
 
-@dataclass(frozen=True, eq=False)
-class Observer:
-    """Hears how a request is getting on."""
-
-    on_turn: Callable[[], object] | None = None
-    """Its wait in the queue has ended."""
-    on_wait: Callable[[bool], object] | None = None
-    """Gets True when it starts to wait for a model to come back, and False when that ends."""
-    on_text: Callable[[str, str], bool] | None = None
-    """Gets a model's id and all that it has written so far. Returns whether any has been shown,
-    after which no other model can take over."""
-
-
 class Tokens(NamedTuple):
     prompt: int = 0
     completion: int = 0
@@ -104,7 +100,7 @@ class Tokens(NamedTuple):
         return self.prompt + self.completion
 
 
-class Answer(msgspec.Struct, frozen=True):
+class Completion(msgspec.Struct, frozen=True):
     text: str
     model: str
     tool_calls: Sequence[Mapping[str, Any]] = ()

@@ -12,36 +12,37 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from bridge.ai.attempts import Attempts
-from bridge.ai.audience import Audience
-from bridge.ai.caller import Caller, Send
-from bridge.ai.chooser import Chooser
-from bridge.ai.contexts import Contexts
+from bridge.ai.billing.prices import Prices
 from bridge.ai.embeddings import Embeddings
-from bridge.ai.failover import Failover
 from bridge.ai.gate import Gate
-from bridge.ai.health import Health
-from bridge.ai.messages import Answer, Observer, Request
+from bridge.ai.messages import Completion, Request
 from bridge.ai.outcomes import Result
-from bridge.ai.prices import Prices
-from bridge.ai.queue import RequestQueue
+from bridge.ai.progress import Progress, Stage
+from bridge.ai.replies.stream import Stream
+from bridge.ai.routing.attempts import Attempts
+from bridge.ai.routing.audience import Audience
+from bridge.ai.routing.caller import Caller, Send
+from bridge.ai.routing.chooser import Chooser
+from bridge.ai.routing.contexts import Contexts
+from bridge.ai.routing.failover import Failover
+from bridge.ai.routing.health import Health
+from bridge.ai.routing.queue import RequestQueue
+from bridge.ai.routing.traffic import Traffic
+from bridge.ai.routing.verdict import outage
 from bridge.ai.stats import ANSWERED, RequestEnded, Stats
-from bridge.ai.stream import Stream
-from bridge.ai.traffic import Traffic
-from bridge.ai.verdict import outage
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
 from bridge.common.i18n import _, sentence, speaking
-from bridge.common.state import State
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.config.keynames import Model, Provider
 from bridge.events import ConfigChanged, EventBus
 from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Limit
+from bridge.state.database import State
+from bridge.state.error_log import ErrorLog
 
 if TYPE_CHECKING:
-    from bridge.ai.provider import HttpClient
+    from bridge.ai.providers.http import HttpClient
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class _Job:
     reservation: Reservation
     """Of the first to ask, who pays."""
     audience: Audience = field(default_factory=Audience)
-    task: asyncio.Task[Answer] = field(init=False)
+    task: asyncio.Task[Completion] = field(init=False)
     failover: Failover | None = None
 
 
@@ -99,11 +100,11 @@ class Ai:
         self,
         request: Request,
         reservation: Reservation,
-        observer: Observer | None = None,
+        progress: Progress | None = None,
         limits: Sequence[Limit] = (),
         *,
         despite_pause: bool = False,
-    ) -> Answer:
+    ) -> Completion:
         """Queue the request, count it, and return its answer or raise AiError.
 
         It counts once under `limits`, unless an outage is why it fails. Raises LimitError if too
@@ -113,7 +114,7 @@ class Ai:
         async with contextlib.nullcontext() if despite_pause else gate:
             started, outcome = time.monotonic(), ""
             try:
-                answer = await self._count(request, reservation, observer or Observer(), limits)
+                answer = await self._count(request, reservation, progress or Progress(), limits)
                 outcome = ANSWERED
             except AiError as error:
                 outcome = "" if isinstance(error.__cause__, LimitError) else error.kind
@@ -154,7 +155,7 @@ class Ai:
     def connect(self) -> "HttpClient":
         """Make the HTTP client. It takes a moment, which most shell commands can save."""
         if self._http is None:
-            from bridge.ai.provider import HttpClient
+            from bridge.ai.providers.http import HttpClient
 
             self._http = HttpClient()
         return self._http
@@ -190,15 +191,15 @@ class Ai:
         self,
         request: Request,
         reservation: Reservation,
-        observer: Observer,
+        progress: Progress,
         limits: Sequence[Limit],
-    ) -> Answer:
+    ) -> Completion:
         try:
             receipt = self.ledger.spend(limits)
         except LimitError as error:
             raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
         try:
-            answer = await self._share(request, reservation, observer)
+            answer = await self._share(request, reservation, progress)
         except BaseException as error:
             if isinstance(error, AiError) and error.model:
                 self.ledger.settle(reservation, error.model)
@@ -213,8 +214,8 @@ class Ai:
         return answer
 
     async def _share(
-        self, request: Request, reservation: Reservation, observer: Observer
-    ) -> Answer:
+        self, request: Request, reservation: Reservation, progress: Progress
+    ) -> Completion:
         identity = request.encode()
         while not self._has_stopped:
             job = self._jobs.get(identity)
@@ -223,7 +224,7 @@ class Ai:
                 job = self._jobs[identity] = _Job(reservation)
                 with speaking(None):  # What it finds wrong is kept, for admins.
                     job.task = asyncio.create_task(self._run(job, identity))
-            await self._attend(job, identity, reservation, observer)
+            await self._attend(job, identity, reservation, progress)
             if job.task.cancelled():
                 break
             # That the first to ask is out of tokens says nothing of the others.
@@ -232,9 +233,9 @@ class Ai:
         raise _stopped()
 
     async def _attend(
-        self, job: _Job, identity: bytes, reservation: Reservation, observer: Observer
+        self, job: _Job, identity: bytes, reservation: Reservation, progress: Progress
     ) -> None:
-        job.audience.join(observer)
+        job.audience.join(progress)
         try:
             await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
         except asyncio.CancelledError:
@@ -243,18 +244,18 @@ class Ai:
                 self.ledger.settle(reservation, model)
             raise
         finally:
-            job.audience.observers.remove(observer)
-            if not job.audience.observers:
+            job.audience.members.remove(progress)
+            if not job.audience.members:
                 job.task.cancel()  # Does nothing if it is done; else nobody wants it any more.
                 if self._jobs.get(identity) is job:
                     del self._jobs[identity]
 
-    async def _run(self, job: _Job, identity: bytes) -> Answer:
+    async def _run(self, job: _Job, identity: bytes) -> Completion:
         lane = job.reservation.asker.player_uuid or job.reservation.asker.source
         self._renew_prices()
         await self.queue.acquire(lane, len(identity))
         try:
-            job.audience.tell_turn()
+            job.audience.set_stage(Stage.ANSWERING)
             # Decoded afresh, since the caller may have changed its lists during the wait.
             request = msgspec.json.decode(identity, type=Request)
             job.failover = Failover(

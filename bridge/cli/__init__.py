@@ -40,8 +40,8 @@ def main() -> None:
 
 
 def _report(message: str, status: int, *, as_json: bool) -> int:
-    from bridge.common.text import Reply, Status
     from bridge.terminal.output import show_reply
+    from bridge.text.spans import Reply, Status
 
     show_reply(Reply.error(message, status=Status(status)), as_json=as_json)
     return status

@@ -66,7 +66,7 @@ def program(ctx: click.Context) -> None:
 @pass_options
 def init(options: Options, /, **given: Any) -> None:
     """Set up RCON and an AI provider. Safe to run again."""
-    from bridge.cli.setup.init import InitOptions, run_init
+    from bridge.cli.init.wizard import InitOptions, run_init
 
     run_init(options.paths, options.overrides(), InitOptions(**given))
 
@@ -115,7 +115,7 @@ def doctor(options: Options) -> int:
 
     Each model is sent one short request. The output is safe to paste in public.
     """
-    from bridge.cli.setup.doctor import run_doctor
+    from bridge.cli.doctor.report import run_doctor
 
     return run_doctor(options.paths, options.overrides, as_json=options.json)
 
@@ -127,7 +127,7 @@ def doctor(options: Options) -> int:
 @pass_options
 def uninstall(options: Options, /, yes: bool, purge: bool) -> int:
     """Undo what init and the install commands changed. Your data is kept."""
-    from bridge.cli.setup.uninstall import run_uninstall
+    from bridge.cli.uninstall import run_uninstall
 
     return run_uninstall(options.paths, yes=yes, purge=purge)
 

@@ -11,7 +11,7 @@ from bridge.common.errors import BridgeError
 from bridge.common.i18n import did_you_mean
 from bridge.common.player import Player
 from bridge.common.secrets import mask_possible_keys
-from bridge.common.text import Reply, Span, shorten
+from bridge.text.spans import Reply, Span, shorten
 
 ROOT = "dbwapi"
 CONSOLE_WORD = "aidb"

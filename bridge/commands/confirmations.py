@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bridge.common.errors import DeniedError
-from bridge.common.text import Reply
+from bridge.text.spans import Reply
 
 CODE_LIFE_SECONDS = 60
 _CODE_TRIES = 3

@@ -10,11 +10,11 @@ from bridge.commands.confirmations import CODE_LIFE_SECONDS, Confirmations, Work
 from bridge.commands.parser.tree import Parse
 from bridge.commands.permissions import Permissions
 from bridge.commands.syntax import holds_key, syntax_error, without_secrets
-from bridge.common.audit import Audit
 from bridge.common.errors import AiError, BridgeError, InvalidError
 from bridge.common.i18n import N_, _, duration
 from bridge.common.tasks import report
-from bridge.common.text import Reply, Span, Status, shorten, styled
+from bridge.state.audit import Audit
+from bridge.text.spans import Reply, Span, Status, shorten, styled
 
 MAX_LINE_LENGTH = 32_767
 

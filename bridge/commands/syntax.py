@@ -7,7 +7,7 @@ from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
 from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys
-from bridge.common.text import Part, Reply, Span, Status, faint, shorten
+from bridge.text.spans import Part, Reply, Span, Status, faint, shorten
 
 _CONTEXT = 10
 _MOST_SUGGESTIONS = 40

@@ -2,7 +2,8 @@
 
 BridgeError
 ├── DeniedError          a "no", in words that any player may see
-│   └── LimitError       the ledger has no room for it yet
+│   ├── LimitError       the ledger has no room for it yet
+│   └── ErasedError      the conversation was erased while its question was open
 ├── ConfigError          a settings file, or one of the server's own
 ├── InvalidError         a value that breaks a rule; also a ValueError, as msgspec expects
 ├── FolderBusyError      another bridge has the server's folder open
@@ -14,6 +15,7 @@ BridgeError
 ├── RconError            the server could not be asked; the command did not run
 │   └── RconLostError    the reply never came; the command may have run
 └── AiError              no answer; `kind` says why
+    ├── UnknownModelError  the only models that may be used do not exist
     └── ShapeError       answers came, but none in the shape that was asked for
 """
 
@@ -50,6 +52,13 @@ class LimitError(DeniedError):
 
     def __str__(self) -> str:
         return super().__str__().replace("{wait}", duration(self.retry_after))
+
+
+class ErasedError(DeniedError):
+    """The conversation was erased while its question was open."""
+
+    def __init__(self) -> None:
+        super().__init__(N_("That conversation has been erased. Start a new one."))
 
 
 class ConfigError(BridgeError):
@@ -146,6 +155,17 @@ class AiError(BridgeError):
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
         return _(_PLAIN_WORDS[self.kind], when=when)
+
+
+class UnknownModelError(AiError):
+    """A request may use only the models that it names, and none of those exists."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(AiErrorKind.NO_MODELS, message)
+
+    @property
+    def plain_words(self) -> str:
+        return _("The AI model for that was not found. Tell an admin.")
 
 
 class ShapeError(AiError):

@@ -9,9 +9,9 @@ from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import ENGLISH, find_language, languages
-from bridge.common.word_filter import check_words
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.keynames import ModelEntry
+from bridge.text.word_filter import check_words
 
 T = TypeVar("T")
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]

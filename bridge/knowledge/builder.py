@@ -14,13 +14,13 @@ from pathlib import Path
 import msgspec
 
 from bridge.common.i18n import _, set_server_language
-from bridge.common.text import safe_to_show
 from bridge.knowledge import passages, words
 from bridge.knowledge.catalog import SIZES, Job, Link
 from bridge.knowledge.terms import Terms
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import plain_line, plain_name
+from bridge.text.spans import safe_to_show
 
 _JARS_A_FOLDER = 6  # Thousands of small files open slowly.
 

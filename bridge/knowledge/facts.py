@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from bridge.ai.tools import Tool
 from bridge.common.i18n import _
-from bridge.common.text import Span
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms
+from bridge.text.spans import Span
 
 MOST_SOURCES = 3
 

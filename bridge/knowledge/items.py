@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bridge.common.i18n import ENGLISH, N_, _, language
-from bridge.common.text import Color, Span
 from bridge.knowledge.catalog import Catalog, Match
 from bridge.knowledge.intent import Intent, subject_of
 from bridge.knowledge.passages import Passage
 from bridge.minecraft.content.recipes import Recipe, Slot
+from bridge.text.spans import Color, Span
 
 MOST_ITEMS = 3
 MAX_ITEM_FACTS_LENGTH = 2400

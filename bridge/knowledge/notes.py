@@ -10,7 +10,7 @@ from functools import partial
 from itertools import accumulate, chain, zip_longest
 from typing import TypeVar
 
-from bridge.ai.health import ModelState
+from bridge.ai.routing.health import ModelState
 from bridge.common.i18n import speaking
 from bridge.host import Host
 from bridge.knowledge.index import Index

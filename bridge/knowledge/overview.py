@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from bridge.common.text import shorten
 from bridge.knowledge.intent import Intent
 from bridge.minecraft.content.summary import Summary
 from bridge.minecraft.server_kind import ServerKind
+from bridge.text.spans import shorten
 
 MAX_LISTING_LENGTH = 2500
 

@@ -16,13 +16,13 @@ import msgspec
 
 from bridge.common.errors import RconError
 from bridge.common.i18n import _, language
-from bridge.common.text import shorten
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog, Job, Order
 from bridge.knowledge.upkeep import Upkeep, Worker, cache_file
 from bridge.minecraft import datapacks
 from bridge.minecraft.content import sources
 from bridge.minecraft.content.summary import Summary
+from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 

@@ -1,10 +1,13 @@
 """Gathers the facts that go with a question. Get it with `host.shared(Knowledge)`."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
 from functools import partial
 
 from bridge.ai.tools import Tool
+from bridge.common.errors import BridgeError
+from bridge.common.player import Player
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
@@ -23,6 +26,7 @@ MAX_LOOK_UP_LENGTH = 2000
 MOST_GUIDE_PASSAGES = 2
 MOST_SEARCH_WORDS = 12
 
+_HAND_SECONDS = 2
 _NOTHING = "Nothing found. Try other words."
 _STILL_READING = (
     "The server's mods and recipes are still being read. If asked about them, say so, and do not "
@@ -74,6 +78,15 @@ class Knowledge:
             )
             facts.tools.append(Tool("look_up", about, partial(self._content, facts), _Query))
         return facts
+
+    async def held_item(self, question: str, player: Player | None) -> str | None:
+        """Return the id of the item in the player's hand, if the question is about that."""
+        if player and intent_of(question).hand:
+            with contextlib.suppress(BridgeError, TimeoutError):
+                async with asyncio.timeout(_HAND_SECONDS):
+                    item: str | None = await self._host.game.player_data(player, "SelectedItem.id")
+                    return item
+        return None
 
     async def _add_notes(self, facts: Facts, before: str) -> None:
         question = facts.question

@@ -11,7 +11,6 @@ from datetime import date, timedelta, tzinfo
 import msgspec
 
 from bridge.common.errors import BridgeError, LimitError
-from bridge.common.state import State
 from bridge.common.tasks import wake_all
 from bridge.ledger.records import (
     Account,
@@ -24,6 +23,7 @@ from bridge.ledger.records import (
     Usage,
     next_midnight,
 )
+from bridge.state.database import State
 
 KEPT_DAYS = 30
 _METERS, _USAGE = "meters", "usage "
@@ -93,6 +93,12 @@ class Ledger:
         reservation.charges.append((tokens, usd))
         if usd:
             self._add(_accounts([budget]), Tally(), usd)
+
+    def check(self, limits: Sequence[Limit]) -> None:
+        """Raise LimitError if any of the limits has no room now. It counts nothing."""
+        for limit in limits:
+            if wait := self.wait(limit):
+                raise LimitError(limit.refusal, wait)
 
     def spend(self, limits: Sequence[Limit]) -> Receipt:
         """Count one use now, whatever comes of it, or raise LimitError."""
@@ -225,8 +231,7 @@ class Ledger:
                 raise ValueError(f'a limit\'s unit is "requests" or "tokens", not {limit.unit!r}')
             if limit.seconds and limit.unit != "requests":
                 raise ValueError("tokens are limited by the day. Leave out seconds")
-            if wait := self.wait(limit):
-                raise LimitError(limit.refusal, wait)
+            self.check([limit])
             if limit.seconds:
                 spans[limit.account] = max(limit.seconds, spans.get(limit.account, 0))
         for account, seconds in spans.items():

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from bridge.common.errors import ReplyError
-from bridge.common.text import safe_to_show, shorten
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.server_commands import Command, Effect
 from bridge.minecraft.snbt import OverLimitError
+from bridge.text.spans import safe_to_show, shorten
 
 log = logging.getLogger(__name__)
 

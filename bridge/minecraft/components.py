@@ -6,8 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from bridge.common.text import Span, safe_to_show
 from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
+from bridge.text.spans import Span, safe_to_show
 
 _MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
 _FLAGS = ("bold", "italic", "underlined", "strikethrough")

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
+from typing import Any
 
 from bridge.common.errors import ConfigError, DeniedError, RconError
 from bridge.common.i18n import N_, _, did_you_mean
@@ -15,7 +16,6 @@ from bridge.common.paths import Paths
 from bridge.common.player import Player
 from bridge.common.server_folder import ServerFolder
 from bridge.common.tasks import wait_for_event
-from bridge.common.text import Span
 from bridge.config.files import Config
 from bridge.events import (
     DaemonStarted,
@@ -26,8 +26,8 @@ from bridge.events import (
     RconLost,
     ServerPhase,
 )
-from bridge.minecraft import components, server_commands
-from bridge.minecraft.chat_plugins import CHAT_PLUGIN_SETTINGS, ChatPlugins, find_chat_plugins
+from bridge.minecraft import components, queries, server_commands, snbt
+from bridge.minecraft.chat_plugins import ChatPlugins, find_chat_plugins
 from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.loglines import ChatLine, Presence
 from bridge.minecraft.outbox import Outbox
@@ -36,12 +36,12 @@ from bridge.minecraft.players import cached_players, op_levels, recent_players
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.roster import Roster
-from bridge.minecraft.server_kind import ServerKind, identify, refresh_marks
+from bridge.minecraft.server_kind import ServerKind, identify
 from bridge.minecraft.world import Flags, read_flags, running_world, save_flags
+from bridge.text.spans import Span
 
 log = logging.getLogger(__name__)
 
-_SETTINGS_FILES = "server.properties", "ops.json", "bukkit.yml", "spigot.yml", "commands.yml"
 _ACTION_BAR_SECONDS = 2  # One that has waited longer is out of date.
 _RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
@@ -148,16 +148,6 @@ class Game:
         if phase is ServerPhase.READY:
             self._take_running_world()
 
-    async def refresh_files(self) -> bool:
-        """Of those that say what the server is. Return whether it could be reached."""
-        paths, folder = self._paths, self.folder
-        done = await asyncio.gather(
-            folder.refresh(paths.server, *_SETTINGS_FILES, CHAT_PLUGIN_SETTINGS),
-            folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar", names_only=True),
-            refresh_marks(paths, folder),
-        )
-        return all(done)
-
     async def look_again(self) -> None:
         """Over a network, `problem` says something of the server only while the link is up."""
         while self.problem and self.folder.is_remote:
@@ -200,6 +190,27 @@ class Game:
 
     async def op_level(self, player: Player) -> int:
         return (await op_levels(self._paths.ops, self.folder)).get(player.uuid, 0)
+
+    async def player_data(self, player: Player, path: str) -> Any:
+        """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
+        if not self.kind.has_data_commands:
+            raise DeniedError("This server cannot show a player's data.")
+        try:
+            nbt = await queries.read_nbt(self.runner, server_commands.entity(player.uuid), path)
+        except snbt.OverLimitError as error:
+            raise RconError(
+                "Cannot read the server's answer about {path}: {error}", path=path, error=error
+            ) from None
+        return nbt.value if nbt else None
+
+    async def time_of_day(self) -> int:
+        """Return the ticks since sunrise in the overworld."""
+        return await queries.time_of_day(self.runner, await self.command_namespace())
+
+    async def command_namespace(self) -> str:
+        """Return the prefix that reaches the game's own commands past a plugin's, or ""."""
+        await self.roster.current()
+        return self.roster.namespace
 
     async def known_players(self) -> list[Player]:
         """Return those who have been on the server lately."""

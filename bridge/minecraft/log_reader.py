@@ -12,7 +12,6 @@ from bridge.common.errors import LinkError, RconError
 from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
 from bridge.common.tasks import report
-from bridge.common.text import shorten
 from bridge.config.files import Config
 from bridge.events import EventBus, PlayerChatted
 from bridge.minecraft import loglines
@@ -21,6 +20,7 @@ from bridge.minecraft.game import Game
 from bridge.minecraft.log_sample import LogSample, unknown_format
 from bridge.minecraft.logfile import LogFile
 from bridge.minecraft.loglines import LogLine
+from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from bridge.common.errors import RconError, RconLostError, ReplyError
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, report, wait_for_event
-from bridge.common.text import Span
 from bridge.minecraft import components, server_commands
 from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.outbox_file import ChatMessage, OutboxFile
 from bridge.minecraft.roster import Roster
+from bridge.text.spans import Span
 
 KEEP_SECONDS = 600
 MAX_KEPT_LENGTH = 4_000_000

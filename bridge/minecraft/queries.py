@@ -10,6 +10,15 @@ from bridge.minecraft.server_commands import Nbt, NoNbt
 
 DAY_TICKS = 24_000
 
+# The tick at which each part of the day ends.
+_PARTS_OF_DAY = {
+    6000: "morning",
+    12_000: "afternoon",
+    13_000: "sunset",
+    23_000: "night",
+    DAY_TICKS: "sunrise",
+}
+
 Weather = Literal["clear", "rain", "thunderstorm"]
 
 
@@ -35,6 +44,13 @@ async def time_of_day(runner: CommandRunner, namespace: str) -> int:
     if ticks is None:
         ticks = await runner.run(server_commands.daytime(namespace))
     return ticks % DAY_TICKS
+
+
+def clock_time(ticks: int) -> str:
+    """Write the ticks since sunrise as a model can read them, such as `07:30 (morning)`."""
+    hours, minutes = divmod((ticks + 6000) % DAY_TICKS * 60 // 1000, 60)
+    part = next(name for end, name in _PARTS_OF_DAY.items() if ticks % DAY_TICKS < end)
+    return f"{hours:02}:{minutes:02} ({part})"
 
 
 async def weather(runner: CommandRunner) -> Weather:

@@ -7,26 +7,29 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bridge.ai.schemas import Schema
 from bridge.commands.command import Channel, Sender
-from bridge.common.errors import BridgeError, DeniedError, RconError
+from bridge.common.errors import AiError, AiErrorKind, DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
-from bridge.common.i18n import find_language
+from bridge.common.i18n import _, find_language
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply, Span, as_spans
-from bridge.common.word_filter import star_out
+from bridge.conversations.answer import Answer
+from bridge.conversations.ask import ask
+from bridge.conversations.personas import Persona, Personas
+from bridge.conversations.question import Question
 from bridge.events import PlayerForgotten
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
-from bridge.knowledge.intent import intent_of
 from bridge.knowledge.service import Knowledge
-from bridge.minecraft import queries, server_commands, snbt
-from bridge.plugins.chat import tell
-from bridge.plugins.guard import waiting_for_bridge
+from bridge.minecraft import queries, server_commands
+from bridge.plugins.chat import Chat, tell
+from bridge.plugins.guard import current_player, waiting_for_bridge
 from bridge.plugins.handlers import Handlers, as_reply
 from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.services import FindAnyTools, Tools, without_half_characters
 from bridge.plugins.settings import read_section
-
-_HAND_SECONDS = 2
+from bridge.text.spans import Part, Reply, Span, as_spans
+from bridge.text.word_filter import star_out
 
 T = TypeVar("T")
 
@@ -36,6 +39,46 @@ class Bridge(Handlers):
         super().__init__(host, plugin, registry)
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
         """Writes to the daemon's output."""
+
+    def ask(
+        self,
+        persona: str | Persona,
+        question: str | Chat,
+        *,
+        player: Player | None = None,
+        system: str = "",
+        shape: object = None,
+        tools: Tools | FindAnyTools = (),
+        conversation: str | None = None,
+        shared: bool = False,
+    ) -> Answer:
+        """Ask as the assistant does. Await the Answer, or iterate it while it is written.
+
+        persona:  a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
+        question: text, or a Chat, whose question then goes in `ai log`.
+        tools:    a list, or an `async` function that returns one.
+
+        The other options are those of `request_ai`.
+        """
+        if isinstance(persona, str):
+            persona = self._host.shared(Personas).find(persona)
+        if isinstance(question, Chat):
+            chat, text, player = question, question.text, question.player
+        else:
+            chat, text, player = None, question, player or current_player()
+        if not (isinstance(text, str) and text.strip()):
+            raise AiError(AiErrorKind.BAD_REQUEST, _("The question is empty. Give some text."))
+        asked = Question(
+            without_half_characters(text),
+            player,
+            chat,
+            system=system,
+            conversation=self._conversation_id(conversation, player, shared=shared),
+            find_tools=self._tool_finder(tools, player),
+            schema=None if shape is None else Schema(shape),
+            request_limits=self._own_limits(),
+        )
+        return ask(self._host, persona, asked, waiting_for_bridge)
 
     def own_settings(self, kind: type[T]) -> T:
         """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""
@@ -125,23 +168,14 @@ class Bridge(Handlers):
         """
         game, command = self._host.game, command.removeprefix("/")
         with waiting_for_bridge():
-            if vanilla and await self._namespace():
+            if vanilla and await game.command_namespace():
                 command = server_commands.past_plugins(command, is_paper=game.kind.is_paper)
             return await game.rcon.run(command)
 
     async def player_data(self, player: Player, path: str) -> Any:
         """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
-        game = self._host.game
-        if not game.kind.has_data_commands:
-            raise DeniedError("This server cannot show a player's data.")
-        try:
-            with waiting_for_bridge():
-                nbt = await queries.read_nbt(game.runner, server_commands.entity(player.uuid), path)
-        except snbt.OverLimitError as error:
-            raise RconError(
-                "Cannot read the server's answer about {path}: {error}", path=path, error=error
-            ) from None
-        return nbt.value if nbt else None
+        with waiting_for_bridge():
+            return await self._host.game.player_data(player, path)
 
     async def is_on_team(self, player: Player, team: str) -> bool:
         """Ask the server whether the player is on this scoreboard team."""
@@ -154,7 +188,7 @@ class Bridge(Handlers):
     async def time_of_day(self) -> int:
         """Return the ticks since sunrise in the overworld, from 0 to 23,999."""
         with waiting_for_bridge():
-            return await queries.time_of_day(self._host.game.runner, await self._namespace())
+            return await self._host.game.time_of_day()
 
     async def weather(self) -> queries.Weather:
         """Return "clear", "rain" or "thunderstorm", for the overworld."""
@@ -167,13 +201,10 @@ class Bridge(Handlers):
         With a player, "what is this for?" is about the item in their hand. `before` is their last
         question, which a bare follow-up is about.
         """
-        held = None
+        knowledge = self._host.shared(Knowledge)
         with waiting_for_bridge():
-            if player and intent_of(question).hand:
-                with contextlib.suppress(BridgeError, TimeoutError):
-                    async with asyncio.timeout(_HAND_SECONDS):
-                        held = await self.player_data(player, "SelectedItem.id")
-            return await self._host.shared(Knowledge).look_up(question, before, held)
+            held = await knowledge.held_item(question, player)
+            return await knowledge.look_up(question, before, held)
 
     async def online_players(self) -> list[Player]:
         """Return everyone who is online. Raises RconError if the server does not name them all."""
@@ -230,7 +261,3 @@ class Bridge(Handlers):
     async def _run(self, command: server_commands.Command[T]) -> T:
         with waiting_for_bridge():
             return await self._host.game.runner.run(command)
-
-    async def _namespace(self) -> str:
-        await self._host.game.roster.current()
-        return self._host.game.roster.namespace

@@ -1,22 +1,21 @@
 """What a trigger's handler is given."""
 
 import re
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
-from bridge.common.markdown import Markdown
-from bridge.common.pages import Reader
 from bridge.common.player import Player
-from bridge.common.text import Part, Reply, Span, as_spans, shorten
-from bridge.common.word_filter import star_out
+from bridge.conversations.memory import Memory
+from bridge.conversations.pages import Reader
+from bridge.conversations.question import ChatMessage, QuestionEnded
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
-from bridge.plugins.memory import Memory
+from bridge.text.markdown import Markdown
+from bridge.text.spans import Part, Reply, Span, as_spans, shorten
+from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
 
@@ -24,28 +23,13 @@ _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
 _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 
 
-class QuestionEnded(NamedTuple):
-    chat: "Chat"
-    answer: str | None
-    is_public: bool
-    is_blocked: bool = False
-    charges: Sequence[tuple[int, float]] = ()
-    not_found: Mapping[str, str] = {}
-    """The words that were searched for in vain, by their stems."""
-
-
 @dataclass(frozen=True)
-class Chat:
-    player: Player
-    text: str
-    """What the player typed after the prefix."""
-    prefix: str
-    """The prefix as the player typed it: `!ai`, or on Paper and Spigot perhaps `/ai`. Empty in
-    `on_chat`."""
+class Chat(ChatMessage):
+    """A player's chat line, with the ways to answer it."""
+
     _host: Host = field(repr=False)
     _topic: str = field(default="", repr=False)
     """Under which the rest of a reply in Markdown waits for `more`."""
-    heard_at: float = field(default_factory=time.monotonic, compare=False, repr=False)
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
@@ -68,15 +52,8 @@ class Chat:
         is_public: bool = False,
     ) -> None:
         """Put this question in `ai log`, and its words in `ai unanswered`. None is no answer."""
-        self._host.events.emit(
-            QuestionEnded(
-                self,
-                answer,
-                is_public,
-                charges=reservation.charges,
-                not_found=facts.not_found(answer) if facts and answer else {},
-            )
-        )
+        event = QuestionEnded.of(self, answer, reservation, facts, is_public=is_public)
+        self._host.events.emit(event)
 
     async def explain(self, error: BridgeError) -> None:
         """Say in plain words that it failed. Only an admin is shown the details."""

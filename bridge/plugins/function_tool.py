@@ -12,7 +12,7 @@ import msgspec
 from bridge.ai.schemas import Schema
 from bridge.ai.tools import Tool, as_text
 from bridge.common.player import Player
-from bridge.common.text import shorten
+from bridge.text.spans import shorten
 
 MAX_TOOL_RESULT_LENGTH = 8000
 

@@ -16,8 +16,8 @@ from bridge.common.errors import AiError, AiErrorKind, BridgeError, DeniedError
 from bridge.common.i18n import N_, _, speaking
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks
-from bridge.common.text import shorten
 from bridge.ledger.records import Asker
+from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 

@@ -13,10 +13,10 @@ from bridge.commands.command import Command, Effect, Sender
 from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
-from bridge.common.keywords import Keyword, read_keyword
-from bridge.common.pages import Reader
 from bridge.common.player import Player
-from bridge.common.text import Reply
+from bridge.conversations.keywords import Keyword, read_keyword
+from bridge.conversations.pages import Reader
+from bridge.conversations.personas import FindVoice
 from bridge.events import (
     Advancement,
     Death,
@@ -31,9 +31,10 @@ from bridge.ledger.records import Asker
 from bridge.minecraft.loglines import LogLine
 from bridge.plugins.chat import Chat
 from bridge.plugins.function_tool import FunctionTool
-from bridge.plugins.registry import FindVoice, Plugin, Registry, TriggerHandler
+from bridge.plugins.registry import Plugin, Registry, TriggerHandler
 from bridge.plugins.schedule import Schedule
 from bridge.plugins.services import Services
+from bridge.text.spans import Reply
 
 MAX_EVENTS_IN_PROGRESS = 10_000
 
@@ -272,19 +273,8 @@ class Handlers(Services):
     def _asker(self, player: Player | None) -> Asker:
         return Asker(self._name, player.uuid, player.name) if player else Asker(self._name)
 
-    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
-        """The bridge calls it, but a failure is the plugin's. It is not called again then."""
-
-        def call(*news: object) -> object:
-            nonlocal callback
-            try:
-                return callback(*news) if callback else None
-            except Exception as error:
-                callback = None
-                self._plugin.guard.report(error)
-                return None
-
-        return call if callback else None
+    def _report(self, error: Exception) -> None:
+        self._plugin.guard.report(error)
 
     def _guarded(self, tool: Tool) -> Tool:
         return dataclasses.replace(tool, run=partial(self._call, tool.run))

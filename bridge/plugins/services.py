@@ -2,24 +2,28 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from bridge.ai.conversation import Conversation, with_system
-from bridge.ai.messages import Answer, Message, Observer
+from bridge.ai.messages import Message
 from bridge.ai.schemas import Schema
-from bridge.ai.tools import Tool, as_text
+from bridge.ai.tools import Tool
 from bridge.common.errors import AiError, AiErrorKind, StoreError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.player import Player
+from bridge.common.tasks import report
 from bridge.config.settings import Settings
+from bridge.conversations.ask import ask
+from bridge.conversations.memory import Memory
+from bridge.conversations.personas import Voice
+from bridge.conversations.question import ConversationId, FindTools, Question
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Account, Asker, Limit, Tally
+from bridge.plugins.callbacks import Callbacks
 from bridge.plugins.function_tool import FunctionTool
 from bridge.plugins.guard import current_asker, current_player, waiting_for_bridge
-from bridge.plugins.memory import Memory
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
 
@@ -27,6 +31,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Prompt = str | Sequence[Message]
+Tools = Sequence[Tool | Callable[..., object]]
+FindAnyTools = Callable[[], Awaitable[Tools]]
 
 _PLUGINS_DAY = N_("This plugin has used up its day. Ask less often, or raise pluginDailyLimit.")
 _PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise pluginMinuteLimit.")
@@ -37,7 +43,7 @@ class _Options(TypedDict, total=False):
     optional_text: Sequence[str]
     model: str | Sequence[str] | None
     failover: bool
-    tools: Sequence[Tool | Callable[..., object]]
+    tools: Tools
     max_tokens: int | None
     temperature: float | None
     conversation: str | None
@@ -125,7 +131,7 @@ class Services:
         optional_text: Sequence[str] = (),
         model: str | Sequence[str] | None = None,
         failover: bool = True,
-        tools: Sequence[Tool | Callable[..., object]] = (),
+        tools: Tools = (),
         max_tokens: int | None = None,
         temperature: float | None = None,
         conversation: str | None = None,
@@ -157,72 +163,100 @@ class Services:
         on_text: gets all that is written so far. Return True once you have shown any of it.
         on_cut:  called if the text that is returned stops short of its end.
         """
-        messages, params = _as_messages(prompt), _params(max_tokens, temperature)
-        models = self._model_ids([model] if isinstance(model, str) else model or ())
-        offered = [self._guarded(_as_tool(tool, player or current_player())) for tool in tools]
         if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
             raise TypeError(
                 "on_wait, on_text and on_cut are plain functions. To await, spawn a task"
             )
         if conversation is not None and not isinstance(prompt, str):
             raise TypeError("with a conversation, the prompt is text: the bridge adds the rest")
-        on_turn, on_wait, on_text = map(self._guarded_callback, (on_turn, on_wait, on_text))
-        reader = (lambda _model, text: on_text(text)) if on_text and shape is None else None
-        asker = current_asker() or Asker(self._name)
-        asker = Asker(asker.source, player.uuid, player.name) if player else asker
-
-        async def ask(earlier: Sequence[Message]) -> Any:
-            rounds = Conversation(
-                self._host.ai,
-                reservation or own,
-                with_system([*earlier, *messages], system),
-                models,
-                offered,
-                Observer(on_turn, on_wait, reader),
-                self._own_limits(),
-                failover,
-                params,
-                fresh,
-                optional_text,
-            )
-            if shape is None:
-                return self._text_of(await rounds.text(), on_cut)
-            return await rounds.structured(Schema(shape))
-
-        with self._host.ledger.reserve(asker) as own, waiting_for_bridge():
-            if conversation is None:
-                return await ask(())
-            history = await self.memory.recall(*self._place(conversation, player, shared=shared))
-            result = await history.unless_erased(ask(history.messages))
-            await self.memory.remember(history, messages[0]["content"], as_text(result), None)
-            return result
+        messages = _as_messages(prompt)
+        voice = self._plain_voice(model, failover=failover)
+        question = Question(
+            messages[0]["content"] if isinstance(prompt, str) else "",
+            player or _player_who_pays(),
+            messages=messages,
+            system=system or "",
+            conversation=self._conversation_id(conversation, player, shared=shared),
+            find_tools=self._tool_finder(tools, player or current_player()),
+            schema=None if shape is None else Schema(shape),
+            params=_params(max_tokens, temperature),
+            optional_text=optional_text,
+            is_fresh=fresh,
+            request_limits=self._own_limits(),
+            reservation=reservation,
+        )
+        answer = ask(self._host, voice, question, waiting_for_bridge)
+        callbacks = Callbacks(self._report, on_turn=on_turn, on_wait=on_wait, on_text=on_text)
+        await callbacks.follow(answer)
+        if shape is not None:
+            return answer.value
+        if answer.is_cut and on_cut:
+            on_cut()
+        elif answer.is_cut:
+            log.warning("The answer of %s to %s was cut off.", answer.model, self._name)
+        return answer.text
 
     async def end_conversation(
         self, name: str, *, shared: bool = False, player: Player | None = None
     ) -> None:
         """Erase what `request_ai` has kept under this name."""
         with waiting_for_bridge():
-            await self.memory.end(*self._place(name, player, shared=shared))
+            await self.memory.end(self._owner_uuid(player, shared=shared), self._key_of(name))
 
     @property
     def memory(self) -> Memory:
         """The conversations and unread pages themselves, as the assistant uses them."""
         return self._host.shared(Memory)
 
-    def _place(self, conversation: str, player: Player | None, *, shared: bool) -> tuple[str, str]:
-        key = f"plugin:{self._name}:{conversation}"
+    def _conversation_id(
+        self, name: str | None, player: Player | None, *, shared: bool
+    ) -> ConversationId | None:
+        """Return the id of this plugin's conversation of that name, if a name is given."""
+        if name is None:
+            return None
+        owner_uuid = self._owner_uuid(player, shared=shared)
+        return ConversationId(owner_uuid, self._key_of(name), waits_for_disk=True)
+
+    def _key_of(self, conversation: str) -> str:
+        """Return the key under which a conversation of this plugin's is stored."""
+        return f"plugin:{self._name}:{conversation}"
+
+    def _owner_uuid(self, player: Player | None, *, shared: bool) -> str:
+        """Return the UUID of the player whose conversation it is, or "" if it is shared."""
         if shared:
-            return "", key
+            return ""
         if owner := player or current_player():
-            return owner.uuid, key
+            return owner.uuid
         raise TypeError("say whose conversation it is: give player=, or shared=True")
 
-    def _text_of(self, answer: Answer, on_cut: Callable[[], object] | None) -> str:
-        if answer.is_cut_short and on_cut:
-            on_cut()
-        elif answer.is_cut_short:
-            log.warning("The answer of %s to %s was cut off.", answer.model, self._name)
-        return answer.text
+    def _plain_voice(self, model: str | Sequence[str] | None, *, failover: bool) -> Voice:
+        """Return a voice with only these models, and warn of any that is not set up."""
+        names = [model] if isinstance(model, str) else [*(model or ())]
+        if not names and not failover:
+            raise TypeError("failover=False needs model=, to say which model may answer")
+        config = self._host.config
+        for name in names:
+            if not config.find_models(name):
+                hint = did_you_mean(name, config.models, "model list")
+                log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
+        asker = current_asker() or Asker(self._name)
+        return Voice(asker.source, models=names, failover=failover)
+
+    def _tool_finder(self, tools: Tools | FindAnyTools, asker: Player | None) -> FindTools:
+        """Return a function that gives the tools, each under this plugin's guard.
+
+        A list is checked now, so that a mistake in it is raised at the plugin's own line.
+        """
+
+        def prepare(found: Tools) -> list[Tool]:
+            return [self._guarded(_as_tool(tool, asker)) for tool in found]
+
+        listed = [] if callable(tools) else prepare(tools)
+
+        async def find() -> list[Tool]:
+            return prepare(await tools()) if callable(tools) else listed
+
+        return find
 
     def _own_limits(self) -> list[Limit]:
         if not self._is_limited:
@@ -233,20 +267,19 @@ class Services:
             Limit(account, settings.plugin_minute_limit, _PLUGINS_MINUTE, 60),
         ]
 
-    def _guarded_callback(self, callback: Callable[..., Any] | None) -> Callable[..., Any] | None:
-        return callback
+    def _report(self, error: Exception) -> None:
+        """Log the failure of a callback. A plugin's API names its file and line too."""
+        report(error)
 
     def _guarded(self, tool: Tool) -> Tool:
+        """Return the tool as it is. A plugin's API adds a time limit, and reports failures."""
         return tool
 
-    def _model_ids(self, names: Sequence[str]) -> list[str]:
-        config, ids = self._host.config, []
-        for name in names:
-            if not (found := config.find_models(name)):
-                hint = did_you_mean(name, config.models, "model list")
-                log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
-            ids += [model.id for model in found]
-        return ids
+
+def _player_who_pays() -> Player | None:
+    """Return the player to whom the running code's requests are counted, if there is one."""
+    asker = current_asker()
+    return Player(asker.player_name, asker.player_uuid) if asker and asker.player_uuid else None
 
 
 def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]:
@@ -274,9 +307,15 @@ def _as_messages(prompt: object) -> list[Message]:
             'A prompt is some text, or a list such as [{"role": "user", "content": "Hello"}].'
         )
         raise AiError(AiErrorKind.BAD_REQUEST, message)
-    return [{key: _whole(part) for key, part in item.items()} for item in prompt]
+    return [
+        {
+            key: without_half_characters(part) if isinstance(part, str) else part
+            for key, part in item.items()
+        }
+        for item in prompt
+    ]
 
 
-def _whole(part: object) -> object:
-    """Half a character, as cutting UTF-16 text leaves, makes some providers fail with a 500."""
-    return part.encode(errors="replace").decode() if isinstance(part, str) else part
+def without_half_characters(text: str) -> str:
+    """Replace lone surrogates, which cutting UTF-16 text leaves. Some providers fail on one."""
+    return text.encode(errors="replace").decode()

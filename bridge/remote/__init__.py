@@ -4,8 +4,15 @@
 `uploads` sends what `unsent` has on record. Both use `link`, which reconnects.
 """
 
+import logging
+
+from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
 from bridge.common.server_folder import LOCAL, ServerFolder
+
+log = logging.getLogger(__name__)
+
+_SENDING_SECONDS = 15
 
 
 def folder_for(paths: Paths) -> ServerFolder:
@@ -14,3 +21,11 @@ def folder_for(paths: Paths) -> ServerFolder:
     from bridge.remote.folder import SftpFolder  # asyncssh takes 30 MB.
 
     return SftpFolder(paths)
+
+
+async def finish_uploads(folder: ServerFolder) -> None:
+    """Give unsent changes a last chance before the bridge closes, and warn of any that remain."""
+    try:
+        await folder.finish_sending(seconds=_SENDING_SECONDS)
+    except BridgeError as error:
+        log.warning("%s", error)

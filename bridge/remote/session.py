@@ -16,9 +16,9 @@ from bridge.common.errors import LinkError, LoginError
 from bridge.common.files import cause
 from bridge.common.i18n import _
 from bridge.common.server_folder import Stamp
-from bridge.common.text import shorten
 from bridge.config.keynames import key_variable
 from bridge.remote.login import Address, Login
+from bridge.text.spans import shorten
 
 SFTP_TIMEOUT_SECONDS = 30
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
 from bridge.common.server_folder import ServerFolder
+from bridge.state.error_log import ErrorLog
 from bridge.store.document import Values
 from bridge.store.files import Files
 from bridge.store.turns import Change, Turns

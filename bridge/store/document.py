@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from bridge.common import strict_json
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import InvalidError, StoreError, StoreFileError
 from bridge.common.files import cannot_read, cannot_write
 from bridge.common.i18n import N_, _
 from bridge.common.server_folder import ServerFolder
+from bridge.state.error_log import ErrorLog
 from bridge.store.values import MAX_STORE_FILE_BYTES, checked_copy, checked_key
 
 Values = dict[str, Any]

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import BridgeError, StoreError
 from bridge.common.server_folder import ServerFolder
+from bridge.state.error_log import ErrorLog
 from bridge.store import document
 from bridge.store.document import Document, Values
 

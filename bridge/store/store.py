@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.common.tasks import report
-from bridge.common.text import shorten
+from bridge.state.error_log import ErrorLog
 from bridge.store.category import Category
+from bridge.text.spans import shorten
 
 STORE_FOLDER = "aidbwapi_core"
 LOG_FOLDER = "log"

@@ -12,8 +12,8 @@ from bridge.commands.syntax import holds_key, without_secrets
 from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys, scrub
 from bridge.common.tasks import Tasks
-from bridge.common.text import Reply
 from bridge.terminal.output import show_reply
+from bridge.text.spans import Reply
 
 MAX_WAITING_LINES = 10_000
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import click
 
 from bridge.common.secrets import scrub
-from bridge.common.text import Color, Reply, Span, safe_to_show
 from bridge.terminal.control_client import wants_color
 from bridge.terminal.output_buffer import OutputBuffer
+from bridge.text.spans import Color, Reply, Span, safe_to_show
 
 _ANSI: dict[Color, str] = {
     "black": "black",

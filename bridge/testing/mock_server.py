@@ -20,7 +20,7 @@ from bridge.common.player import Player
 from bridge.events import Advancement, Death, ServerStarted, ServerStopped
 from bridge.features import build_host
 from bridge.features.chat.dispatcher import ChatDispatcher
-from bridge.features.plugins.files import as_source
+from bridge.features.plugin_manager.files import as_source
 from bridge.minecraft.loglines import ChatLine, LogLine, Presence, Reading
 from bridge.plugins.loader import PluginLoader
 from bridge.store.category import Category

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -6,16 +7,17 @@ from random import Random
 import pytest
 
 from bridge.ai.messages import Request
+from bridge.ai.progress import Progress
 from bridge.ai.service import Ai
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError
 from bridge.common.paths import Paths
-from bridge.common.state import State
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.events import EventBus
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
+from bridge.state.database import State
+from bridge.state.error_log import ErrorLog
 from tests.harness import KEY, NO_WAIT, write_keys, write_settings
 
 # Penalty points then pass no model over, so a test sees only the rule it is about.
@@ -58,11 +60,17 @@ class Rig:
     async def close(self):
         await self._open.aclose()
 
-    async def ask(self, text="hi", by="test", *, observer=None, limits=(), **options):
-        """`text` may be a list of messages."""
+    async def ask(self, text="hi", by="test", *, on_change=None, limits=(), **options):
+        """`text` may be a list of messages. `on_change` gets the Progress at each change."""
         messages = [{"role": "user", "content": text}] if isinstance(text, str) else text
         with self.ledger.reserve(Asker(by), limits) as reservation:
-            return await self.ai.ask(Request(messages, **options), reservation, observer)
+            request, progress = Request(messages, **options), Progress()
+            if not on_change:
+                return await self.ai.ask(request, reservation)
+            asking = asyncio.create_task(self.ai.ask(request, reservation, progress))
+            async for _change in progress.changes(asking):
+                on_change(progress)
+            return await asking
 
     async def failure(self, text="hi", **options):
         with pytest.raises(AiError) as caught:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bridge.ai.prices import budget_of
+from bridge.ai.billing.prices import budget_of
 from bridge.common.errors import LimitError
 from bridge.common.paths import Paths
 from bridge.ledger.records import Account, Limit

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from bridge.ai.health import ModelState
+from bridge.ai.routing.health import ModelState
 from tests.ai.conftest import one_model
 from tests.harness import KEY
 from tests.mock_provider import completion, dead_url, failure

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from bridge.ai.expected import Expected
-from bridge.ai.model_text import MAX_CALL_CANDIDATES, read_whole
-from bridge.ai.text_calls import closing_end
+from bridge.ai.replies.expected import Expected
+from bridge.ai.replies.model_text import MAX_CALL_CANDIDATES, read_whole
+from bridge.ai.replies.text_calls import closing_end
 from tests.ai import samples
 from tests.ai.samples import ANSWER, CALL, FOOD, TOOLS
 from tests.mock_provider import completion, event, streamed

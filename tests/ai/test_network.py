@@ -6,7 +6,7 @@ import time
 import pytest
 import trustme
 
-from bridge.ai import network
+from bridge.ai.providers import network
 from tests.ai.conftest import one_model
 from tests.mock_provider import MockProvider, completion, free_port
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bridge.ai.queue import MAX_WAITING
+from bridge.ai.routing.queue import MAX_WAITING
 from bridge.common.errors import AiError
 from bridge.ledger.records import Account
 from tests.harness import NO_WAIT, until

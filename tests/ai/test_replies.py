@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.ai.outcomes import DISABLING, Outcome
-from bridge.ai.replies import classify
+from bridge.ai.replies.classify import classify
 from tests.harness import cases
 
 NOW = 1_800_000_000

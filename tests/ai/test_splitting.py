@@ -7,11 +7,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bridge import Markdown, Span
-from bridge.ai.completions import read_completion
-from bridge.ai.expected import Expected
 from bridge.ai.messages import Request
-from bridge.ai.stream import Stream
-from bridge.common import pages
+from bridge.ai.replies.completions import read_completion
+from bridge.ai.replies.expected import Expected
+from bridge.ai.replies.stream import Stream
+from bridge.conversations import pages
 from bridge.features.assistant.live import LiveAnswer
 from tests.ai import samples
 

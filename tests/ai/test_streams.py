@@ -6,7 +6,6 @@ import time
 
 import pytest
 
-from bridge.ai.messages import Observer
 from tests.ai.conftest import NO_LUCK, one_model
 from tests.harness import KEY, until
 from tests.mock_provider import event, streamed
@@ -24,15 +23,17 @@ class Reader:
 
     def __init__(self):
         self.texts, self._has_news = [], threading.Semaphore(0)
-        self.observer = Observer(on_text=self._hear)
+        self.has_joined = False
 
     def pause(self):
         self._has_news.acquire(timeout=10)
 
-    def _hear(self, _model, text):
-        self.texts.append(text)
-        self._has_news.release()
-        return True
+    def hear(self, progress):
+        self.has_joined = True
+        if progress.text:
+            self.texts.append(progress.text)
+            progress.mark_shown()
+            self._has_news.release()
 
 
 def error_event(**error):
@@ -45,7 +46,7 @@ async def test_text_is_told_as_it_comes_and_the_usage_is_the_providers(rig, firs
         streamed(b": keep-alive\n\ndata: ping\n\n", "One. ", reader.pause, "Two.", tokens=77)
     )
 
-    answer = await rig.ask(observer=reader.observer)
+    answer = await rig.ask(on_change=reader.hear)
 
     assert (reader.texts[0], answer.text, answer.tokens.total) == ("One. ", "One. Two.", 77)
     assert not answer.is_cut_short
@@ -57,7 +58,7 @@ async def test_no_thought_and_no_key_is_told_wherever_the_chunks_end(rig, first,
     await rig.start(first=first.url)
     first.replies(streamed(*(step for letter in text for step in (letter, reader.pause))))
 
-    answer = await rig.ask(observer=reader.observer)
+    answer = await rig.ask(on_change=reader.hear)
 
     assert answer.text == "Hi key **** end"
     assert [t for t in reader.texts if "secret" in t or "<" in t or KEY[:4] in t] == []
@@ -68,7 +69,7 @@ async def test_a_model_seen_to_begin_in_thought_is_not_shown_until_that_ends(rig
     first.replies("Hmm</think>Hi", streamed("Hmm ", "</think>Hi ", reader.pause, "there"))
     await rig.ask()
 
-    await rig.ask(observer=reader.observer)
+    await rig.ask(on_change=reader.hear)
 
     assert reader.texts[0] == "Hi "
 
@@ -85,7 +86,7 @@ async def test_a_model_named_as_a_thinker_shows_no_reasoning_in_its_first_answer
     slowly = [step for one in steps for step in (one, lambda: time.sleep(0.01))]
     provider.replies(streamed(*slowly, "Hi ", reader.pause, "there"))
 
-    await rig.ask(observer=reader.observer)
+    await rig.ask(on_change=reader.hear)
 
     assert "Hi ".startswith(reader.texts[0])
 
@@ -102,7 +103,7 @@ async def test_a_broken_stream_fails_over_only_if_nothing_was_shown(rig, first, 
     assert (await rig.ask()).model == "second.m"
     assert rig.status("first").state == "cooling down"
     rig.clock.advance(120)
-    answer = await rig.ask(observer=reader.observer)
+    answer = await rig.ask(on_change=reader.hear)
 
     assert (answer.model, answer.text, answer.is_cut_short) == ("first.m", "Half", True)
 
@@ -111,7 +112,7 @@ async def test_a_stream_that_stalls_after_it_was_shown_is_cut_at_the_time_out(ri
     reader, never = Reader(), threading.Event()
     first.replies(streamed("Half", never.wait))
 
-    answer = await rig.ask(observer=reader.observer)
+    answer = await rig.ask(on_change=reader.hear)
 
     never.set()
     assert (answer.text, answer.is_cut_short) == ("Half", True)
@@ -152,11 +153,11 @@ async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, fi
     early, late = Reader(), Reader()
     go_on = threading.Event()
     first.replies(streamed("One ", go_on.wait, "two", late.pause))
-    asking = asyncio.create_task(rig.ask(observer=early.observer))
+    asking = asyncio.create_task(rig.ask(on_change=early.hear))
     await until(lambda: early.texts)
 
-    joining = asyncio.create_task(rig.ask(observer=late.observer))
-    await asyncio.sleep(0)
+    joining = asyncio.create_task(rig.ask(on_change=late.hear))
+    await until(lambda: late.has_joined)
     go_on.set()
     await asyncio.gather(asking, joining)
 

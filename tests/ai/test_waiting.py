@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from bridge.ai import chooser, traffic
-from bridge.ai.health import DISABLED_RETRY_SECONDS
-from bridge.ai.messages import TEST_PROMPT, Observer, Request
+from bridge.ai.messages import TEST_PROMPT, Request
+from bridge.ai.progress import Progress, Stage
+from bridge.ai.routing import chooser, traffic
+from bridge.ai.routing.health import DISABLED_RETRY_SECONDS
 from bridge.events import ModelDisabled
 from bridge.ledger.records import Account, Asker, Limit
 from tests.ai.conftest import NO_LUCK, one_model
@@ -88,9 +89,10 @@ async def test_the_asker_hears_when_a_wait_starts_and_ends(live, provider):
     provider.replies(failure(503), "ok")
     heard = []
 
-    await live.ask(observer=Observer(lambda: heard.append("turn"), heard.append))
+    await live.ask(on_change=lambda progress: heard.append(progress.stage))
 
-    assert heard == ["turn", True, False]
+    assert heard[:3] == [Stage.ANSWERING, Stage.WAITING_FOR_MODEL, Stage.ANSWERING]
+    assert Stage.WAITING_FOR_MODEL not in heard[3:]
 
 
 async def test_a_wait_too_long_to_sit_out_is_not_begun(rig, provider):
@@ -98,9 +100,9 @@ async def test_a_wait_too_long_to_sit_out_is_not_begun(rig, provider):
     provider.replies(failure(429, retry_after=31))
     heard = []
 
-    error = await rig.failure(observer=Observer(on_wait=heard.append))
+    error = await rig.failure(on_change=lambda progress: heard.append(progress.stage))
 
-    assert (error.kind, error.retry_after, heard) == ("RATE_LIMITED", 31, [])
+    assert (error.kind, error.retry_after, heard) == ("RATE_LIMITED", 31, [Stage.ANSWERING])
 
 
 async def test_in_an_outage_that_is_no_blip_a_question_gets_one_try(live, provider):
@@ -207,11 +209,11 @@ async def test_a_hung_model_holds_no_tokens_that_the_next_needs(
 async def test_a_question_that_is_given_up_in_an_outage_costs_nothing(live, provider):
     await live.start(NO_LUCK, only=provider.url)
     provider.replies(failure(429, retry_after=20))
-    limit, heard = Limit(Account("own"), 1), []
+    limit = Limit(Account("own"), 1)
     with live.ledger.reserve(Asker("mod")) as reservation:
-        request, observer = Request(TEST_PROMPT), Observer(on_wait=heard.append)
-        asking = asyncio.create_task(live.ai.ask(request, reservation, observer, [limit]))
-        await until(lambda: heard)
+        request, progress = Request(TEST_PROMPT), Progress()
+        asking = asyncio.create_task(live.ai.ask(request, reservation, progress, [limit]))
+        await until(lambda: progress.stage is Stage.WAITING_FOR_MODEL)
 
         asking.cancel()
         await asyncio.wait([asking])

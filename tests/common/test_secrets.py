@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from bridge.common.secrets import Secret, mask, mask_possible_keys, scrub
-from bridge.common.text import safe_to_show
+from bridge.text.spans import safe_to_show
 
 
 @pytest.mark.parametrize(("key", "shown"), [("abcde", "abcd****"), ("abcd", "****"), ("a", "****")])

@@ -7,10 +7,10 @@ import time
 import pytest
 
 from bridge.common.paths import Paths
-from bridge.common.text import Span
 from bridge.daemon import running
 from bridge.features import build_host
 from bridge.minecraft.rcon import RCON_TIMEOUT_SECONDS
+from bridge.text.spans import Span
 from tests.harness import NO_COOLDOWN, all_text_under, eventually, say, shell, until
 from tests.standin import Fault
 

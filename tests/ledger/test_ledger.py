@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge import Account, Limit, LimitError
-from bridge.common.state import State
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
+from bridge.state.database import State
 
 STEVE = Asker("!ai", "uuid-1", "Steve")
 OWN, EVERYONE = Account("!ai", "uuid-1"), Account("!ai")

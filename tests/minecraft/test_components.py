@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.common.text import Span, safe_to_show
 from bridge.minecraft.components import split
+from bridge.text.spans import Span, safe_to_show
 
 HEAD = "execute as 8667ba71-b85a-4004-af54-457a9734eed7 run tellraw @s"
 

@@ -33,7 +33,7 @@ def test_only_the_runner_and_a_plugins_own_command_reach_rcon():
 
 
 def test_doctor_sends_every_command_that_only_reads():
-    source = (ROOT / "bridge" / "cli" / "setup" / "reply_checks.py").read_text("utf-8")
+    source = (ROOT / "bridge" / "cli" / "doctor" / "reply_checks.py").read_text("utf-8")
 
     reads = {name for name in MAKERS if make(name).effect is Effect.NONE}
 

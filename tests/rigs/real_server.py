@@ -28,12 +28,12 @@ import click
 
 from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
-from bridge.common.text import Span
 from bridge.features.datapack.install import pack_folder
 from bridge.minecraft import components, server_commands
 from bridge.minecraft.connection import MAX_RCON_REPLY_BYTES, Connection
 from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import RCON_TIMEOUT_SECONDS, log_in
+from bridge.text.spans import Span
 from tests.harness import Daemon, shell, write, write_keys, write_settings
 from tests.mock_provider import MockProvider, free_port
 

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import StoreError
+from bridge.state.error_log import ErrorLog
 from bridge.store.files import MAX_CACHED_PLAYERS
 from bridge.store.store import Store
 from tests.harness import write
@@ -322,7 +322,7 @@ async def test_a_call_that_is_given_up_keeps_its_place_until_its_thread_is_free(
 
 
 def test_players_are_listed_and_ranked_past_files_that_do_not_count(tmp_path):
-    category = Store(tmp_path, ErrorLog(lambda: None)).register("bank")
+    category = Store(tmp_path, ErrorLog()).register("bank")
     db, players = category.player_db, [str(uuid.UUID(int=number)) for number in range(7)]
     for player, gold in zip(players, [5, 9.5, -1, True, "99", 1, 1], strict=True):
         db.set(player, "gold", gold)

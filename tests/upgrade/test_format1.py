@@ -19,11 +19,11 @@ import pytest
 
 from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
-from bridge.common.state import State
 from bridge.daemon import running
 from bridge.features import build_host
 from bridge.features.datapack import install
 from bridge.minecraft.world import remember_flags
+from bridge.state.database import State
 from tests.harness import (
     all_text_under,
     eventually,

@@ -5,12 +5,12 @@ import time
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.commands.command import Group, Sender
 from bridge.common.i18n import N_
-from bridge.common.text import Reply, Span, shorten
 from bridge.features.admin import usage_view
 from bridge.features.admin.error_history import add_error_commands
 from bridge.features.admin.model import MODEL
 from bridge.host import Host
 from bridge.ledger.records import Account, Asker, Limit
+from bridge.text.spans import Reply, Span, shorten
 
 COMMANDS = Group()
 

@@ -5,8 +5,8 @@ import msgspec
 from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Boolean, Integer
 from bridge.common.i18n import N_, _, languages
-from bridge.common.text import Reply, value
 from bridge.host import Host
+from bridge.text.spans import Reply, value
 
 LANGUAGE = Known(
     lambda _host: languages(), N_("There is no language {name}. {hint}"), "config language"

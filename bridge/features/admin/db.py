@@ -11,10 +11,10 @@ from bridge.commands.parser.reader import quote
 from bridge.common import strict_json
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, did_you_mean, ngettext
-from bridge.common.text import Reply, faint, shorten, value
 from bridge.features.admin.error_history import add_error_commands
 from bridge.host import Host
 from bridge.store.category import Db
+from bridge.text.spans import Reply, faint, shorten, value
 
 COMMANDS = Group(
     category=Token(lambda host: host.store.categories),
@@ -125,7 +125,7 @@ async def save(host: Host, sender: Sender) -> Reply:
     saved = ngettext(
         "Saved. Every value is on disk, and {count} error went to the error log.",
         "Saved. Every value is on disk, and {count} errors went to the error log.",
-        await host.flush_errors(),
+        await host.error_files.flush(),
     )
     return Reply.ok(saved)
 

@@ -4,10 +4,10 @@ import msgspec
 
 from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import Integer
-from bridge.common.errorlog import Area
 from bridge.common.i18n import ngettext
-from bridge.common.text import Reply, faint, value
 from bridge.host import Host
+from bridge.state.error_log import Area
+from bridge.text.spans import Reply, faint, value
 
 MAX_ERRORS_SHOWN = 50
 

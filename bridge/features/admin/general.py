@@ -5,11 +5,11 @@ from bridge.commands.parser.arguments import Rest
 from bridge.commands.syntax import usage_line
 from bridge.common.errors import BridgeError, ConfigError
 from bridge.common.i18n import _, ngettext
-from bridge.common.text import Part, Reply, faint, styled, value
 from bridge.common.version import NAME, VERSION
 from bridge.features.admin import status_view
-from bridge.host import LINK_DROPPED, Host
+from bridge.host import Host
 from bridge.plugins.loader import PluginLoader
+from bridge.text.spans import Part, Reply, faint, styled, value
 
 COMMANDS = Group()
 
@@ -26,12 +26,12 @@ async def reload(host: Host, sender: Sender) -> Reply:
         await config.reload()
     except ConfigError as error:
         problem = _("{error} The last good values stay in force.", error=error)
-    if not await host.refresh_files():
+    if not await host.refresher.refresh():
         problem = problem or _(
             "The server's own files were not read again. {why}",
-            why=host.folder.problem or _(LINK_DROPPED),
+            why=host.refresher.failure,
         )
-    host.drop_store_cache()
+    host.reopen_store()
     await host.ai.look_up_prices()
     await loader.reload()
     plugins = loader.registry.in_force

@@ -5,18 +5,18 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from bridge.ai.prices import budget_of
+from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Reply, Span, dollars, styled
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.urls import check_url, origin, shown_url
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
+from bridge.text.spans import Reply, Span, dollars, styled
 
 KEY_NAME = Known(
     lambda host: host.config.key_names, N_("There is no key name {name}. {hint}"), "keyname list"

@@ -9,12 +9,12 @@ from bridge.commands.parser.arguments import Boolean, Integer, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Reply
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
 from bridge.host import Host
+from bridge.text.spans import Reply
 
 _LIMIT = Integer(minimum=UNLIMITED)
 MODEL = Known(lambda host: host.config.models, N_("There is no model {name}. {hint}"), "model list")

@@ -4,11 +4,16 @@ import math
 
 import msgspec
 
-from bridge.ai.health import ModelState, ModelStatus, model_limits
+from bridge.ai.routing.health import ModelState, ModelStatus, model_limits
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration
-from bridge.common.text import (
+from bridge.config.decoding import UNLIMITED
+from bridge.config.files import NO_MODELS_ADVICE
+from bridge.config.keynames import Model, Price
+from bridge.host import Host
+from bridge.ledger.records import Limit
+from bridge.text.spans import (
     Color,
     Part,
     Reply,
@@ -21,11 +26,6 @@ from bridge.common.text import (
     value,
     width,
 )
-from bridge.config.decoding import UNLIMITED
-from bridge.config.files import NO_MODELS_ADVICE
-from bridge.config.keynames import Model, Price
-from bridge.host import Host
-from bridge.ledger.records import Limit
 
 _COLORS: dict[ModelState, Color] = {
     ModelState.READY: "green",

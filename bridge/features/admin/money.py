@@ -1,9 +1,9 @@
 """A key name's spending, as commands show it."""
 
-from bridge.ai.prices import budget_of
-from bridge.common.text import Span, bar, dollars, value
+from bridge.ai.billing.prices import budget_of
 from bridge.config.keynames import Provider
 from bridge.host import Host
+from bridge.text.spans import Span, bar, dollars, value
 
 
 def spent_of_budget(host: Host, provider: Provider) -> list[Span]:

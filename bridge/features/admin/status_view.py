@@ -3,13 +3,13 @@
 import asyncio
 from typing import Any
 
-from bridge.ai.prices import budget_of
+from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Sender
 from bridge.common.errors import RconError
 from bridge.common.i18n import N_, _, duration, ngettext
-from bridge.common.text import Part, Reply, Span, Status, dollars, shorten, styled, value
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import PARTIAL_OBSTACLES, REPLIES, Host
+from bridge.text.spans import Part, Reply, Span, Status, dollars, shorten, styled, value
 
 _RCON_SECONDS = 3
 _WARNINGS_SHOWN = 5

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from datetime import datetime, time
 from typing import NamedTuple
 
-from bridge.ai.prices import budget_of
+from bridge.ai.billing.prices import budget_of
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Part, Reply, bar, dollars, faint, styled, value
 from bridge.config.keynames import Provider
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
 from bridge.ledger.ledger import KEPT_DAYS
 from bridge.ledger.records import Usage
+from bridge.text.spans import Part, Reply, bar, dollars, faint, styled, value
 
 _ROWS_SHOWN = 5
 _TREND_DAYS = 7

@@ -10,10 +10,10 @@ from functools import cached_property
 
 from bridge.common.errors import RconError
 from bridge.common.i18n import _
-from bridge.common.text import Reply
 from bridge.events import PlayerJoined, Trouble
 from bridge.features.alerts.webhook import Webhook
 from bridge.host import Host
+from bridge.text.spans import Reply
 
 log = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import partial
 
-from bridge.ai.prices import budget_of
+from bridge.ai.billing.prices import budget_of
 from bridge.common.i18n import N_, duration
-from bridge.common.text import Reply, dollars
 from bridge.features.alerts.alerts import Alerts
 from bridge.host import Host
 from bridge.ledger.records import Limit
+from bridge.text.spans import Reply, dollars
 
 LOW_SHARE = 0.8
 

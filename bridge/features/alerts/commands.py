@@ -4,10 +4,10 @@ from bridge.commands.command import Effect, Group, Sender, Sensitive
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.common.secrets import MASK
-from bridge.common.text import Reply
 from bridge.config.keynames import clean_key, key_variable
 from bridge.config.urls import check_webhook
 from bridge.features.alerts.webhook import Webhook, explain
+from bridge.text.spans import Reply
 
 COMMANDS = Group(url=Sensitive(show=lambda url: MASK if key_variable(url) is None else url))
 

@@ -6,11 +6,11 @@ import time
 
 from bridge.common.errors import RconLostError
 from bridge.common.i18n import N_
-from bridge.common.text import Reply
 from bridge.events import RconConnected, RconLost, ServerExited, ServerPhase
 from bridge.features.alerts.alerts import Alerts
 from bridge.host import Host
 from bridge.minecraft.loglines import CrashLine
+from bridge.text.spans import Reply
 
 _CRASHED = "server_crashed"
 _SETTLE_SECONDS = 2  # For the log to be read, and for a line that only dropped to come back.

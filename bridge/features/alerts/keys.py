@@ -6,9 +6,9 @@ from functools import partial
 from bridge.ai.outcomes import Outcome
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_
-from bridge.common.text import Reply
 from bridge.features.alerts.alerts import Alerts, Words
 from bridge.host import Host
+from bridge.text.spans import Reply
 
 _CAUSE = "fault "
 _BAD_KEY = N_(

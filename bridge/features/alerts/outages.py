@@ -8,18 +8,18 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
-from bridge.ai.health import ModelState
 from bridge.ai.messages import TEST_PROMPT, Request
+from bridge.ai.routing.health import ModelState
 from bridge.ai.stats import ANSWERED, RequestEnded
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_
 from bridge.common.tasks import wait_for_event
-from bridge.common.text import Reply
 from bridge.config.keynames import Model
 from bridge.events import ConfigChanged
 from bridge.features.alerts.alerts import Alerts
 from bridge.host import Host
 from bridge.ledger.records import Asker
+from bridge.text.spans import Reply
 
 FIRST_CHECK_SECONDS = 30
 LONGEST_CHECK_SECONDS = 3600

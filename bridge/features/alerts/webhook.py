@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from bridge.ai.retry_after import retry_after
+from bridge.ai.replies.retry_after import retry_after
 from bridge.common.i18n import _
-from bridge.common.redaction import for_public
 from bridge.common.secrets import MASK
 from bridge.common.tasks import wait_for_event
-from bridge.common.text import shorten
 from bridge.config.urls import origin
 from bridge.host import Host
+from bridge.text.redaction import for_public
+from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,9 @@ class Webhook:
                 pause = min(2 * pause, _LAST_PAUSE_SECONDS)
 
     async def _post(self, alert: Alert) -> Failure | None:
-        from bridge.ai.network import FAILURES  # Slow to import, and most commands need no HTTP.
+        from bridge.ai.providers.network import (
+            FAILURES,  # Slow to import, and most commands need no HTTP.
+        )
 
         target = self.host.config.webhook
         assert target, "its callers have looked"

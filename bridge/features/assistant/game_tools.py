@@ -1,24 +1,12 @@
 """What the model may see of the game. No tool takes an argument, so none can be aimed at
 another player."""
 
-import contextlib
 import math
-import re
 from collections import Counter
 from functools import partial
 from typing import Any
 
-from bridge import Bridge, DeniedError, Player, RconError, Tool
-
-_PLACEHOLDER = re.compile(r"\{\s*(player|dimension|time)\s*}", re.IGNORECASE)
-_DAY_TICKS = 24_000
-_PARTS_OF_DAY = {
-    6000: "morning",
-    12_000: "afternoon",
-    13_000: "sunset",
-    23_000: "night",
-    _DAY_TICKS: "sunrise",
-}
+from bridge import Bridge, DeniedError, Player, Tool, clock_time
 
 
 def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
@@ -44,23 +32,6 @@ def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
     return found
 
 
-async def fill_in(prompt: str, bridge: Bridge, player: Player | None) -> str:
-    """Fill in `{player}`, `{dimension}` and `{time}`, asking the server only for those used."""
-    wanted = {name.lower() for name in _PLACEHOLDER.findall(prompt)}
-    facts = {"player": player.name if player else "an admin"}
-    try:
-        if "time" in wanted:
-            facts["time"] = await _time(bridge)
-        if player and "dimension" in wanted:
-            with contextlib.suppress(DeniedError):
-                facts["dimension"] = _plain(
-                    await bridge.player_data(player, "Dimension") or "unknown"
-                )
-    except RconError as error:
-        bridge.log.warning("%s", error)
-    return _PLACEHOLDER.sub(lambda found: facts.get(found[1].lower(), "unknown"), prompt)
-
-
 async def _online(bridge: Bridge, asker: Player | None) -> list[str] | str:
     """The server's list has vanished players too, and nothing tells them from the others."""
     if not asker or await bridge.op_level(asker) < max(1, bridge.settings.command_permission_level):
@@ -69,14 +40,7 @@ async def _online(bridge: Bridge, asker: Player | None) -> list[str] | str:
 
 
 async def _sky(bridge: Bridge) -> dict[str, str]:
-    return {"time": await _time(bridge), "weather": await bridge.weather()}
-
-
-async def _time(bridge: Bridge) -> str:
-    ticks = await bridge.time_of_day()
-    hours, minutes = divmod((ticks + 6000) % _DAY_TICKS * 60 // 1000, 60)
-    part = next(name for end, name in _PARTS_OF_DAY.items() if ticks < end)
-    return f"{hours:02}:{minutes:02} ({part})"
+    return {"time": clock_time(await bridge.time_of_day()), "weather": await bridge.weather()}
 
 
 async def _status(bridge: Bridge, player: Player) -> dict[str, object]:

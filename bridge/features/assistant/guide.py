@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bridge import AiError, Bridge, Chat, Player, Span, Trigger, styled
 from bridge.common.i18n import _, find_language, language_names, languages, speaking
-from bridge.common.keywords import Keyword
+from bridge.conversations.keywords import Keyword
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
 from bridge.features.assistant.settings import TRIGGERS

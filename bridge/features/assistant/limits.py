@@ -12,9 +12,9 @@ _ACTIONS_DAY = N_("That action is at today's limit. Try again in {wait}.")
 _ACTION_TOO_SOON = N_("That action was used a moment ago. Try again in {wait}.")
 
 
-def question_limits(trigger: Trigger, player: Player) -> list[Limit]:
-    own = Account(trigger.prefix, player.uuid)
-    return [*daily_limits(trigger, player), Limit(own, 1, _TOO_SOON, trigger.cooldown_seconds)]
+def cooldown_limit(trigger: Trigger, player: Player) -> Limit:
+    """Return the limit that makes a player wait between two questions."""
+    return Limit(Account(trigger.prefix, player.uuid), 1, _TOO_SOON, trigger.cooldown_seconds)
 
 
 def daily_limits(trigger: Trigger, player: Player | None) -> list[Limit]:

@@ -7,8 +7,8 @@ import re
 from collections.abc import AsyncIterator, Callable
 
 from bridge import Chat, Markdown
-from bridge.common import pages
-from bridge.common.pages import Page
+from bridge.conversations import pages
+from bridge.conversations.pages import Page
 
 _LINE_LENGTH = 100  # A paragraph is not waited for once this much of it has come.
 _FIRST_LINE_LENGTH = 60  # Or, to start with, about one row of chat.
@@ -42,7 +42,7 @@ class LiveAnswer:
             if self._sending:  # Or the answer's end could overtake it.
                 await self._sending
 
-    def hear(self, text: str) -> bool:
+    def update(self, text: str) -> bool:
         """Take all that is written so far. Return whether any of it is on its way to chat."""
         if not text.startswith(self._settled):  # What came before was said ahead of a tool call.
             self.start_afresh()
@@ -60,7 +60,7 @@ class LiveAnswer:
         """Show no more of what has been heard."""
         self._settled, self._ready = "", []
 
-    def shown_of(self, page: Page) -> int:
+    def shown_length(self, page: Page) -> int:
         """Return how many of its characters are in chat already."""
         text = pages.text_of(page)
         if text.startswith(self._shown):
@@ -69,7 +69,7 @@ class LiveAnswer:
 
     def take_unshown(self) -> Page:
         """Return the settled text that is not in chat yet, and count it as shown."""
-        if line := pages.after(self._ready, self.shown_of(self._ready)):
+        if line := pages.after(self._ready, self.shown_length(self._ready)):
             self._shown = pages.text_of(self._ready)
         return line
 

@@ -1,185 +1,159 @@
-"""One trigger: takes a player's question through to the answer in chat."""
+"""One `[[triggers]]` block at work: takes chat lines to `bridge.ask`, and shows the answers."""
 
-import asyncio
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+import contextlib
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from bridge import (
+    Answer,
     Bridge,
     Chat,
-    Color,
     DeniedError,
-    Facts,
-    History,
+    ErasedError,
     Markdown,
-    Memory,
     Player,
-    Reservation,
     Span,
+    Tool,
     Trigger,
     Voice,
     styled,
 )
 from bridge.common.i18n import _, language, speaking
-from bridge.common.keywords import Keyword, read_keyword
-from bridge.common.pages import Reader
+from bridge.conversations.keywords import Keyword, read_keyword
+from bridge.conversations.pages import Reader
 from bridge.features.assistant import game_tools, guide
+from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.actions import Actions
-from bridge.features.assistant.limits import daily_limits, question_limits
+from bridge.features.assistant.limits import cooldown_limit, daily_limits
 from bridge.features.assistant.live import LiveAnswer
-from bridge.features.assistant.progress import ANSWERING, WAITING_FOR_MODEL, Progress
-from bridge.features.assistant.prompt import build_prompt
 from bridge.features.assistant.ranks import as_ranked, is_allowed
 
 
-class _Question(NamedTuple):
-    chat: Chat
-    history: History
-    reservation: Reservation
-    actions: Actions
-    live: LiveAnswer
-    show_stage: Callable[[Span], None]
+def voice_of(trigger: Trigger, player: Player | None) -> Voice:
+    """Return what applies wherever the persona is asked: its prompt, models and daily limits."""
+    return Voice(
+        trigger.prefix,
+        trigger.system,
+        trigger.models,
+        failover=not trigger.only_models,
+        knowledge=trigger.knowledge,
+        limits=daily_limits(trigger, player),
+        can_search=trigger.tools,
+    )
 
 
-class _Answer(NamedTuple):
-    text: str
-    facts: Facts
-    was_cut: bool
+def cut_off_note() -> Span:
+    """Return the note that follows an answer which stops short of its end."""
+    return Span(" " + _("[The answer was cut off.]"), "red")
 
 
 @dataclass
 class Persona:
+    """The chat front end of one trigger."""
+
     bridge: Bridge
     trigger: Trigger
-    memory: Memory
-    progress: Progress
+    action_bars: ActionBars
 
-    async def hear(self, chat: Chat) -> None:
+    async def handle(self, chat: Chat) -> None:
+        """Answer a chat line: a keyword such as `more`, or else a question."""
         bridge, player = self.bridge, chat.player
         keyword, argument = read_keyword(chat.text)
         match keyword:
-            case Keyword.MORE if self.progress.is_busy_for(player):
+            case Keyword.MORE if self.action_bars.has_open_question(player):
                 await chat.reply(_("Your answer is still being written. One moment."))
             case Keyword.MORE:
-                await chat.reply(*self.memory.pages.turn(self._reader(chat)))
+                await chat.reply(*bridge.memory.pages.turn(self._reader(chat)))
             case Keyword.FORGET:
                 await bridge.forget(player)
                 await chat.reply(_("All your conversations with the AI are erased."))
             case Keyword.LANGUAGE:
                 await guide.pick_language(bridge, chat, argument)
-            case _ if not await is_allowed(bridge, player, self.trigger):
-                raise DeniedError("You do not have permission to use {prefix}.", prefix=chat.prefix)
             case Keyword.HELP:
-                await guide.show_help(bridge, chat, await as_ranked(bridge, player, self.trigger))
+                await guide.show_help(bridge, chat, await self._trigger_for(player, chat.prefix))
             case _:
-                bridge.check_may_ask(player)
-                ranked = replace(self, trigger=await as_ranked(bridge, player, self.trigger))
-                await ranked._answer(chat)
+                with contextlib.suppress(ErasedError):  # The player has left, or said `forget`.
+                    await self._answer(chat)
 
     async def voice(self, player: Player | None) -> Voice:
-        """For a datapack, which sets its own pace: so there is no cool-down."""
-        bridge, trigger = self.bridge, self.trigger
-        if player and not await is_allowed(bridge, player, trigger):
-            raise DeniedError("You do not have permission to use {prefix}.", prefix=trigger.prefix)
-        trigger = await as_ranked(bridge, player, trigger) if player else trigger
-        return Voice(
-            trigger.prefix,
-            await game_tools.fill_in(trigger.system, bridge, player),
-            trigger.models,
-            failover=not trigger.only_models,
-            knowledge=trigger.knowledge,
-            limits=daily_limits(trigger, player),
+        """Return the voice for a datapack or a plugin. They set their own pace: no cool-down."""
+        trigger = await self._trigger_for(player, self.trigger.prefix) if player else self.trigger
+        return voice_of(trigger, player)
+
+    async def _voice_in_chat(self, chat: Chat, _player: Player | None) -> Voice:
+        """Return the voice for a chat line, which also has the cool-down and the history."""
+        trigger = await self._trigger_for(chat.player, chat.prefix)
+        voice = voice_of(trigger, chat.player)
+        return voice._replace(
+            limits=[*voice.limits, cooldown_limit(trigger, chat.player)],
+            memory=trigger.memory,
+            is_public=trigger.public,
         )
+
+    async def _trigger_for(self, player: Player, prefix: str) -> Trigger:
+        """Return the trigger as the player's rank has it, or raise DeniedError."""
+        if not await is_allowed(self.bridge, player, self.trigger):
+            raise DeniedError("You do not have permission to use {prefix}.", prefix=prefix)
+        return await as_ranked(self.bridge, player, self.trigger)
+
+    async def _tools(self, actions: Actions) -> list[Tool]:
+        """Return the tools for one question. The first of each name is the one that counts."""
+        bridge, trigger, player = self.bridge, self.trigger, actions.player
+        if not trigger.tools:
+            return await actions.tools()
+        return [
+            *game_tools.tools(bridge, None if trigger.public else player),
+            *await actions.tools(),
+            *bridge.tools_for(player, is_public=trigger.public),
+        ]
 
     async def _answer(self, chat: Chat) -> None:
-        bridge, trigger, player = self.bridge, self.trigger, chat.player
-        live = LiveAnswer(chat, partial(self._render, player))
-        # Kept apart, or making a persona public would bring private history into the open.
-        key = trigger.prefix.casefold() + (" in public" if trigger.public else "")
-        with bridge.reserve(*question_limits(trigger, player)) as place:
-            async with live.showing():
-                with self.progress.waiting(player) as show_stage:
-                    history = await self.memory.recall(player.uuid, key, trigger.memory)
-                    question = _Question(
-                        chat, history, place, Actions(bridge, trigger, player), live, show_stage
-                    )
-                    answer = await self._ask_and_record(question)
-                if answer:
-                    await self.memory.remember(history, chat.text, answer.text)
-        if answer and not history.is_void:
-            bridge.check_may_ask(player)
-            with self._speaking_to_readers():
-                await self._show(chat, answer, live)
-
-    async def _ask_and_record(self, question: _Question) -> _Answer | None:
-        history, answer = question.history, None
-        try:
-            while not (answer or history.is_void):  # Again, if the history is erased.
-                question.live.start_afresh()
-                async with history.until_erased():
-                    answer = await self._ask(question)
-        finally:
-            text, facts = (answer.text, answer.facts) if answer else (None, None)
-            if not history.is_erased:
-                question.chat.record(
-                    text, question.reservation, facts, is_public=self.trigger.public
-                )
-        return answer
-
-    async def _ask(self, question: _Question) -> _Answer:
-        bridge, trigger = self.bridge, self.trigger
-        chat, history, reservation, actions, live, show_stage = question
-        asker, facts = None if trigger.public else chat.player, Facts()
-        if trigger.knowledge:
-            before = history.exchanges[-1][0] if history.exchanges else ""
-            with self._speaking_to_readers():
-                facts = await bridge.look_up(chat.text, asker if trigger.tools else None, before)
-        prompt = await build_prompt(bridge, trigger.system, chat.player, facts, chat.text)
-        tools = game_tools.tools(bridge, asker) + facts.tools if trigger.tools else []
-        tools += await actions.tools()
-        tools += bridge.tools_for(chat.player, is_public=trigger.public) if trigger.tools else []
-        was_cut = asyncio.Event()
-        text = await bridge.request_ai(
-            [*history.messages, {"role": "user", "content": prompt.question}],
-            system=prompt.system,
-            optional_text=facts.optional_text,
-            model=[name for name in trigger.models if bridge.has_model(name)],
-            failover=not trigger.only_models,
-            tools=tools,
-            on_turn=lambda: show_stage(ANSWERING),
-            on_wait=lambda waits: show_stage(WAITING_FOR_MODEL if waits else ANSWERING),
-            on_text=None if trigger.public else live.hear,
-            on_cut=was_cut.set,
-            reservation=reservation,
+        """Ask the question, show its progress and its first lines, and then show the rest."""
+        actions = Actions(self.bridge, self.trigger, chat.player)
+        answer = self.bridge.ask(
+            partial(self._voice_in_chat, chat), chat, tools=partial(self._tools, actions)
         )
-        return _Answer(text, facts, was_cut.is_set())
+        live = LiveAnswer(chat, partial(self._render, chat.player))
+        async with live.showing(), contextlib.aclosing(aiter(answer)) as texts:
+            with self.action_bars.following(chat.player) as show_stage:
+                async for text in texts:
+                    if answer.is_done:
+                        break
+                    show_stage(answer.stage)
+                    if not self.trigger.public and live.update(text):
+                        answer.mark_shown()
+        with speaking(None if self.trigger.public else language()):
+            await self._show_rest(chat, answer, live)
 
-    async def _show(self, chat: Chat, answer: _Answer, live: LiveAnswer) -> None:
-        is_public, body = self.trigger.public, self._render(chat.player, answer.text)
-        shown, footer = live.shown_of(body), answer.facts.footer(answer.text)
-        if answer.was_cut:
-            body.append(Span(" " + _("[The answer was cut off.]"), "red"))
-        reader = self._reader(chat)
-        if page := self.memory.pages.start(reader, body, footer, shown, is_public=is_public):
-            await (chat.reply_to_all(*page) if is_public else chat.reply(*page))
+    async def _show_rest(self, chat: Chat, answer: Answer, live: LiveAnswer) -> None:
+        """Show what is not in chat yet of the first page, and keep the others for `more`."""
+        is_public = self.trigger.public
+        body = self._render(chat.player, answer.text)
+        shown = live.shown_length(body)
+        if answer.is_cut:
+            body.append(cut_off_note())
+        pages = self.bridge.memory.pages
+        page = pages.start(self._reader(chat), body, answer.footer, shown, is_public=is_public)
+        if page and is_public:
+            await chat.reply_to_all(*page)
+        elif page:
+            await chat.reply(*page)
 
     def _reader(self, chat: Chat) -> Reader:
+        """Return the key under which this player's unread pages are kept."""
         return Reader(self.trigger.prefix, chat.player, chat.prefix)
 
-    def _speaking_to_readers(self) -> AbstractContextManager[None]:
-        return speaking(None if self.trigger.public else language())
-
     def _render(self, asker: Player, text: str) -> list[Span]:
-        trigger, body = self.trigger, [*Markdown(text)]
-        usual: Color | None = "gray" if trigger.public else None  # On its later pages too.
-        if color := (not trigger.name and trigger.color) or usual:
-            body = [span._replace(color=span.color or color) for span in body]
+        """Turn a model's Markdown into chat text, with the persona's label and colour."""
+        trigger = self.trigger
+        color = None if trigger.name else trigger.color  # A name takes the colour for itself.
+        if trigger.public:
+            color = color or "gray"  # Set here, so that its later pages have it too.
+        body = [span._replace(color=span.color or color) for span in Markdown(text)]
         return self._label(asker) + (self.bridge.star_out(body) if trigger.public else body)
 
     def _label(self, asker: Player) -> list[Span]:
+        """Return what goes before an answer: who speaks and, in public, to whom."""
         trigger = self.trigger
         name = Span(trigger.name, trigger.color or "aqua")
         if not trigger.public:

@@ -3,20 +3,22 @@
 from functools import partial
 
 from bridge import Bridge, Effect, Reply, Rest, Sender, StoreError
+from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.console import ask
 from bridge.features.assistant.guide import welcome
 from bridge.features.assistant.persona import Persona
-from bridge.features.assistant.progress import Progress
 from bridge.features.assistant.settings import TRIGGERS
 
 
 def setup(bridge: Bridge) -> None:
-    memory, progress = bridge.memory, Progress(bridge)
+    """Add a trigger for each persona, the welcome, and the `ai ask` and `ai forget` commands."""
+    # Its category must be private, and out of the world, before anyone can read the store.
+    bridge.register_category("assistant", private=True, in_world=False)
+    action_bars = ActionBars(bridge)
     for trigger in TRIGGERS.of(bridge.settings):
-        persona = Persona(bridge, trigger, memory, progress)
-        bridge.trigger(*trigger.prefixes, is_public=trigger.public, voice=persona.voice)(
-            persona.hear
-        )
+        persona = Persona(bridge, trigger, action_bars)
+        register = bridge.trigger(*trigger.prefixes, is_public=trigger.public, voice=persona.voice)
+        register(persona.handle)
     bridge.on_join(partial(welcome, bridge))
     bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
         partial(ask, bridge)

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field, structs
 
+from bridge.commands.triggers import check_prefix
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.strict_json import find_repeat
-from bridge.common.text import Color, shorten
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section, Settings
-from bridge.plugins.registry import check_prefix
+from bridge.text.spans import Color, shorten
 
 MAX_ACTION_NAME_LENGTH = 48
 _TOKENS_A_QUESTION = 1200  # The default question's size in bytes, which is its worst case.

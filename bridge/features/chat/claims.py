@@ -10,12 +10,12 @@ from typing import NamedTuple
 from bridge.commands.command import ROOT
 from bridge.common.i18n import N_
 from bridge.common.player import Player
-from bridge.common.text import Reply, Span, faint, shorten, styled
 from bridge.events import PlayerJoined
 from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.loglines import Reading
 from bridge.minecraft.names import author, untagged
+from bridge.text.spans import Reply, Span, faint, shorten, styled
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,7 @@ from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
-from bridge.common.text import Reply, Span
-from bridge.common.word_filter import find_blocked_word
+from bridge.conversations.question import QuestionEnded
 from bridge.events import DaemonStopping, PlayerChatted
 from bridge.features.chat.claims import Claims, code_in
 from bridge.features.chat.legibility import Legibility
@@ -18,10 +17,12 @@ from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.log_reader import pass_over
 from bridge.minecraft.loglines import GARBLED, NOT_UTF8, ConsoleCommand, Reading
-from bridge.plugins.chat import Chat, QuestionEnded
+from bridge.plugins.chat import Chat
 from bridge.plugins.loader import PluginLoader
 from bridge.plugins.registry import Match
 from bridge.terminal.output import show_reply
+from bridge.text.spans import Reply, Span
+from bridge.text.word_filter import find_blocked_word
 
 MAX_TRIGGER_LENGTH = 2000
 MAX_IN_PROGRESS = 2048  # Beyond this the log waits on disk, so nothing is dropped.

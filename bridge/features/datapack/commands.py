@@ -4,10 +4,10 @@ import asyncio
 
 from bridge.commands.command import Effect, Group, Sender
 from bridge.common.i18n import N_, _
-from bridge.common.text import Reply
 from bridge.features.datapack import install
 from bridge.host import Host
 from bridge.minecraft.properties import Properties
+from bridge.text.spans import Reply
 
 COMMANDS = Group()
 

@@ -24,7 +24,6 @@ from bridge.common.errors import (
 )
 from bridge.common.i18n import language
 from bridge.common.tasks import Tasks, report, wait_for_event
-from bridge.common.text import safe_to_show
 from bridge.features.datapack import ai_requests, mailbox
 from bridge.features.datapack.install import is_installed
 from bridge.features.datapack.listening import Listening
@@ -39,6 +38,7 @@ from bridge.features.datapack.messages import (
 )
 from bridge.features.datapack.store_queue import StoreQueue
 from bridge.host import Host
+from bridge.text.spans import safe_to_show
 
 log = logging.getLogger(__name__)
 

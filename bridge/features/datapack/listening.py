@@ -5,8 +5,6 @@ import contextlib
 
 from bridge.common.i18n import N_, _, duration
 from bridge.common.player import Player
-from bridge.common.text import Reply
-from bridge.common.word_filter import find_blocked_word
 from bridge.events import PlayerChatted, PlayerLeft
 from bridge.features.datapack.messages import (
     Job,
@@ -19,6 +17,8 @@ from bridge.features.datapack.messages import (
     success,
 )
 from bridge.host import Host
+from bridge.text.spans import Reply
+from bridge.text.word_filter import find_blocked_word
 
 _BY_NAME = N_("{name} is listening. Your next line in chat goes to them, within {time}.")
 _NAMELESS = N_("The game is listening. Your next line in chat goes to it, within {time}.")

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from bridge.common.errors import AiError, AiErrorKind, BridgeError
 from bridge.common.i18n import _, did_you_mean
-from bridge.common.text import shorten
 from bridge.minecraft.server_commands import uuid_text
+from bridge.text.spans import shorten
 
 T = TypeVar("T", bound=msgspec.Struct)
 

@@ -9,7 +9,6 @@ import msgspec
 from bridge.common.errors import StoreError
 from bridge.common.files import make_folder
 from bridge.common.i18n import _
-from bridge.common.text import shorten
 from bridge.features.datapack import mailbox, messages
 from bridge.features.datapack.journal import Done, Journal, Write
 from bridge.features.datapack.messages import (
@@ -29,6 +28,7 @@ from bridge.minecraft.server_commands import uuid_text
 from bridge.store.category import Db
 from bridge.store.store import PACK_PREFIX
 from bridge.store.values import digest
+from bridge.text.spans import shorten
 
 MAX_CATEGORIES = 256
 MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.

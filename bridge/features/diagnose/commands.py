@@ -9,10 +9,10 @@ from bridge.commands.command import Effect, Group, Sender
 from bridge.common.errors import DeniedError
 from bridge.common.files import save_config
 from bridge.common.i18n import _, language, language_names
-from bridge.common.text import Reply, faint, shorten, styled
 from bridge.config.decoding import read_bytes
 from bridge.host import Host
 from bridge.ledger.records import Asker
+from bridge.text.spans import Reply, faint, shorten, styled
 
 COMMANDS = Group()
 

@@ -11,7 +11,6 @@ from bridge.common.errors import BridgeError, ReplyError
 from bridge.common.i18n import _, duration, ngettext
 from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
-from bridge.common.text import safe_to_show, shorten
 from bridge.features.diagnose import traces
 from bridge.features.diagnose.logs import Log, may_quote_a_player, read_log
 from bridge.features.diagnose.privacy import Redactor
@@ -23,6 +22,7 @@ from bridge.minecraft.content.packs import open_pack
 from bridge.minecraft.content.sources import Kind, find_sources
 from bridge.minecraft.content.summary import Manifest
 from bridge.minecraft.server_kind import ServerKind
+from bridge.text.spans import safe_to_show, shorten
 
 MAX_EXCERPT_LENGTH = 7400
 MAX_REPORT_BYTES = 4 * 2**20

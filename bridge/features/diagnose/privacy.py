@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bridge.common.redaction import without_places
+from bridge.text.redaction import without_places
 
 _HOST = r"(?<![\w.($-])(?<!\w/)(?:[a-z0-9-]++\.)++"
 _DOMAINS = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from bridge.common.text import shorten
+from bridge.text.spans import shorten
 
 _TOP_FRAMES, _FOREIGN_FRAMES = 5, 8
 _LINE_LENGTH = 500

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from bridge.ai.dialects import CAP_NAMES
 from bridge.ai.messages import Request
+from bridge.ai.providers.dialects import CAP_NAMES
 from bridge.ai.schemas import refuse_outside_links
 from bridge.config.files import Config
 from bridge.features.gateway import errors

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 
 from bridge.common.errors import BridgeError
-from bridge.common.state import State
 from bridge.events import EventBus
+from bridge.state.database import State
 
 _SECTION = "gateway"
 

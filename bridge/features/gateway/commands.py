@@ -6,9 +6,9 @@ from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Token
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, did_you_mean
-from bridge.common.text import Reply, faint, value
 from bridge.features.gateway.service import Gateway
 from bridge.store.store import PACK_PREFIX, check_name
+from bridge.text.spans import Reply, faint, value
 
 MAX_TOKEN_NAME_LENGTH = 32
 

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from bridge.ai.messages import Answer, Observer
+from bridge.ai.messages import Completion
 from bridge.ai.outcomes import Outcome
+from bridge.ai.progress import Progress
 from bridge.common.errors import AiError
 from bridge.features.gateway import errors, shapes
 from bridge.features.gateway.chat_request import AUTO, ChatRequest, read_chat_request
@@ -21,7 +22,7 @@ async def complete(host: Host, request: ClientRequest) -> object:
     if chat.stream:
         wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
         return await EventStream(request.request, shapes.Chunks(wants_usage)).serve(ask)
-    return shapes.completion(await ask(Observer()))
+    return shapes.completion(await ask(Progress()))
 
 
 async def list_models(host: Host, _: ClientRequest) -> object:
@@ -38,14 +39,14 @@ async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
     return _model(name)
 
 
-async def ask_for(host: Host, chat: ChatRequest, client: str, observer: Observer) -> Answer:
+async def ask_for(host: Host, chat: ChatRequest, client: str, progress: Progress) -> Completion:
     limits = GATEWAY.of(host.config.settings).limits(client)
     try:
         with host.ledger.reserve(Asker(f"gateway:{client}")) as reservation:
-            return await host.ai.ask(chat.as_request(host.config), reservation, observer, limits)
+            return await host.ai.ask(chat.as_request(host.config), reservation, progress, limits)
     except AiError as error:
         if error.model and error.outcome == Outcome.EMPTY:
-            return Answer("", error.model)  # As from OpenAI. A 5xx would be read as an outage.
+            return Completion("", error.model)  # As from OpenAI. A 5xx would be read as an outage.
         raise errors.for_failure(error, has_tools=bool(chat.tools)) from None
 
 

@@ -1,6 +1,6 @@
 """Errors in OpenAI's shape. No provider's words get into one.
 
-Another bridge may be the client, and reads these as `bridge.ai.replies` says. So 401, 403 and
+Another bridge may be the client, and reads these as `ai/replies/classify.py` says. So 401, 403 and
 404 are kept for a wrong token or path, and nothing that a prompt can cause is a 5xx.
 """
 
@@ -12,7 +12,7 @@ import msgspec
 
 from bridge.ai.outcomes import Outcome
 from bridge.common.errors import AiError, AiErrorKind, LimitError
-from bridge.common.text import shorten
+from bridge.text.spans import shorten
 
 T = TypeVar("T")
 

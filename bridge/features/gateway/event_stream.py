@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import msgspec
 from aiohttp import web
 
-from bridge.ai.messages import Answer, Observer
-from bridge.common.tasks import wait_for_event
+from bridge.ai.messages import Completion
+from bridge.ai.progress import Progress
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.shapes import Json
 
@@ -21,7 +21,7 @@ class Format(Protocol):
 
     def text(self, model: str, text: str) -> Iterable[Json]: ...
 
-    def end(self, answer: Answer, unsent: str) -> Iterable[Json | str]: ...
+    def end(self, answer: Completion, unsent: str) -> Iterable[Json | str]: ...
 
     def failure(self, error: HttpError) -> Iterable[Json]: ...
 
@@ -33,14 +33,13 @@ class EventStream:
         self._request = request
         self._events = events
         self._response = web.StreamResponse(headers=_HEADERS)
-        self._model = self._written = self._sent = ""
-        self._has_news = asyncio.Event()
+        self._sent = ""
+        self._progress = Progress()
 
     async def serve(
-        self, ask: Callable[[Observer], Coroutine[Any, Any, Answer]]
+        self, ask: Callable[[Progress], Coroutine[Any, Any, Completion]]
     ) -> web.StreamResponse:
-        asking = asyncio.create_task(ask(Observer(on_text=self._hear)))
-        asking.add_done_callback(lambda _task: self._has_news.set())
+        asking = asyncio.create_task(ask(self._progress))
         try:
             with contextlib.suppress(ConnectionError):  # The client has gone.
                 await self._relay(asking)
@@ -52,15 +51,12 @@ class EventStream:
             asking.cancel()
         return self._response
 
-    def _hear(self, model: str, text: str) -> bool:
-        self._model, self._written = model, text.rstrip()
-        self._has_news.set()
-        return True
-
-    async def _relay(self, asking: asyncio.Task[Answer]) -> None:
-        while await wait_for_event(self._has_news, None) and not asking.done():
-            if text := self._unsent(self._written):
-                await self._send(self._events.text(self._model, text))
+    async def _relay(self, asking: asyncio.Task[Completion]) -> None:
+        progress = self._progress
+        async for _change in progress.changes(asking):
+            progress.mark_shown()
+            if text := self._unsent(progress.text.rstrip()):
+                await self._send(self._events.text(progress.model, text))
         try:
             answer = asking.result()
         except HttpError as error:

@@ -13,11 +13,11 @@ from aiohttp.http import HttpProcessingError
 from bridge.ai.messages import MAX_PICTURE_BYTES
 from bridge.common import strict_json
 from bridge.common.errors import StoreError
-from bridge.common.text import shorten
 from bridge.features.gateway import errors
 from bridge.features.gateway.clients import TokenRemoved
 from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
+from bridge.text.spans import shorten
 
 MAX_BODY_BYTES = 2**20  # Less its pictures.
 BODY_SECONDS = 10

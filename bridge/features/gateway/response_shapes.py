@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 
-from bridge.ai.messages import Answer
+from bridge.ai.messages import Completion
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.shapes import Json
 
@@ -33,7 +33,7 @@ class Response:
         self._numbers = itertools.count()
         self._has_begun = self._has_text = False
 
-    def whole(self, answer: Answer) -> Json:
+    def whole(self, answer: Completion) -> Json:
         calls = [
             {"type": "function_call", "id": f"fc_{self._id}_{number}", "call_id": call["id"]}
             | {**call["function"], "status": "completed"}
@@ -68,7 +68,7 @@ class Response:
         if text:
             yield self._event("output_text.delta", delta=text, logprobs=[], **self._in_text)
 
-    def end(self, answer: Answer, unsent: str) -> Iterator[Json]:
+    def end(self, answer: Completion, unsent: str) -> Iterator[Json]:
         whole = self.whole(answer)
         yield from self._begin(answer.model)
         for index, item in enumerate(whole["output"]):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from bridge.ai.messages import Observer
+from bridge.ai.progress import Progress
 from bridge.features.gateway import errors
 from bridge.features.gateway.chat_request import read_chat_request
 from bridge.features.gateway.completions import ask_for
@@ -50,7 +50,7 @@ async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object
     response = Response(asked.tools or [], asked.tool_choice or "auto", on_output)
     if chat.stream:
         return await EventStream(request.request, response).serve(ask)
-    return response.whole(await ask(Observer()))
+    return response.whole(await ask(Progress()))
 
 
 def _as_chat(asked: _Request) -> Json:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from bridge.ai.messages import Answer
+from bridge.ai.messages import Completion
 from bridge.features.gateway.errors import HttpError
 
 Json = dict[str, Any]
@@ -21,7 +21,7 @@ class Chunks:
     def text(self, model: str, text: str) -> Iterator[Json]:
         yield self._chunk(model, {"content": text})
 
-    def end(self, answer: Answer, unsent: str) -> Iterator[Json | str]:
+    def end(self, answer: Completion, unsent: str) -> Iterator[Json | str]:
         delta = {key: value for key, value in message(answer).items() if key != "role"}
         if answer.text:
             delta["content"] = unsent
@@ -41,7 +41,7 @@ class Chunks:
         return self._head | {"model": model, "choices": [choice(finish, delta=delta)]}
 
 
-def completion(answer: Answer) -> Json:
+def completion(answer: Completion) -> Json:
     choices = [choice(finish_reason(answer), message=message(answer))]
     return head("chat.completion") | {
         "model": answer.model,
@@ -54,7 +54,7 @@ def head(kind: str) -> Json:
     return {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "object": kind}
 
 
-def message(answer: Answer) -> Json:
+def message(answer: Completion) -> Json:
     content = answer.text or (None if answer.tool_calls else "")
     return answer.as_message() | {"content": content, "refusal": None}
 
@@ -63,10 +63,10 @@ def choice(finish: str | None, **content: Json) -> Json:
     return {"index": 0, **content, "logprobs": None, "finish_reason": finish}
 
 
-def finish_reason(answer: Answer) -> str:
+def finish_reason(answer: Completion) -> str:
     return "length" if answer.is_cut_short else "tool_calls" if answer.tool_calls else "stop"
 
 
-def usage(answer: Answer) -> Json:
+def usage(answer: Completion) -> Json:
     prompt, written = tokens = answer.tokens
     return {"prompt_tokens": prompt, "completion_tokens": written, "total_tokens": tokens.total}

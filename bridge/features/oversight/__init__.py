@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from bridge.conversations.question import QuestionEnded
 from bridge.events import ConfigChanged, PlayerForgotten, PlayerJoined, RconConnected
 from bridge.features.oversight import moderation, views
 from bridge.features.oversight.recorder import Recorder
 from bridge.features.oversight.settings import QUESTION_LOG
 from bridge.host import Host
-from bridge.plugins.chat import QuestionEnded
 
 
 def setup(host: Host) -> None:

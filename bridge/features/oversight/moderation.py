@@ -7,8 +7,8 @@ from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import Rest, Token
 from bridge.common.errors import BridgeError, DeniedError
 from bridge.common.i18n import N_, did_you_mean, duration, languages, spellings
-from bridge.common.text import Reply, shorten
 from bridge.host import Host
+from bridge.text.spans import Reply, shorten
 
 COMMANDS = Group(
     player=Token(lambda host: host.game.roster.online),

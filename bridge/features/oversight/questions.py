@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from bridge.common.state import State
+from bridge.state.database import State
 
 MAX_LOGGED_QUESTIONS = 10_000
 

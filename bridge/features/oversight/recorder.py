@@ -8,13 +8,13 @@ from functools import cached_property, partial
 
 from bridge.common.errors import BridgeError
 from bridge.common.player import Player
-from bridge.common.text import Reply, safe_to_show, shorten
+from bridge.conversations.question import QuestionEnded
 from bridge.events import PlayerForgotten, PlayerJoined
 from bridge.features.oversight.questions import Entry, Questions
 from bridge.features.oversight.search_words import SearchWords
 from bridge.features.oversight.settings import QUESTION_LOG, QuestionLogSettings
 from bridge.host import Host
-from bridge.plugins.chat import QuestionEnded
+from bridge.text.spans import Reply, safe_to_show, shorten
 
 MAX_LOGGED_LENGTH = 500
 

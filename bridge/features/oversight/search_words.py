@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from bridge.common.state import State
+from bridge.state.database import State
 
 MAX_SEARCH_WORDS = 2000
 MAX_ASKS_OF_WORD = 50

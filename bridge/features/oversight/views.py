@@ -11,10 +11,10 @@ from bridge.commands.command import Group, Sender
 from bridge.commands.parser.arguments import Token
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, _, ngettext
-from bridge.common.text import Part, Reply, Span, dollars, faint, shorten, styled, value
 from bridge.features.oversight.questions import Entry
 from bridge.features.oversight.recorder import Recorder
 from bridge.host import Host
+from bridge.text.spans import Part, Reply, Span, dollars, faint, shorten, styled, value
 
 COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online))
 

@@ -4,13 +4,13 @@ import asyncio
 import logging
 
 from bridge.common.i18n import _
-from bridge.common.text import Reply
 from bridge.events import ConfigChanged, PluginsLoaded, ServerPhase
 from bridge.features.script.commands import COMMANDS
 from bridge.features.script.files import REMOVED, find_scripts, our_scripts, refresh_scripts
 from bridge.features.script.outline import outline_of
 from bridge.host import Host
 from bridge.minecraft.loglines import ScriptCommand, SlashCommand
+from bridge.text.spans import Reply
 
 log = logging.getLogger(__name__)
 

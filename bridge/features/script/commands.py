@@ -6,10 +6,10 @@ import msgspec
 
 from bridge.commands.command import Effect, Group, Sender
 from bridge.common.i18n import N_, _
-from bridge.common.text import Reply, value
 from bridge.features.script.files import NOT_OURS, REMOVED, State, find_scripts, refresh_scripts
 from bridge.features.script.outline import outline_of
 from bridge.host import Host
+from bridge.text.spans import Reply, value
 
 COMMANDS = Group()
 
@@ -33,7 +33,7 @@ async def list_scripts(host: Host, sender: Sender) -> Reply:
 
 @COMMANDS.command("script install", "Write them, for KubeJS or Carpet", Effect.SAVE)
 async def install_scripts(host: Host, sender: Sender) -> Reply:
-    await host.refresh_files(with_store=False)
+    await host.refresher.refresh(with_store=False)
     if not (scripts := find_scripts(host.paths, host.game)):
         return Reply.deny(_NO_MOD)
     await refresh_scripts(host.paths, host.game)

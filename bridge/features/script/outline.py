@@ -7,8 +7,9 @@ from msgspec import Struct
 from bridge.commands.command import ROOT, Command, Known, Sensitive
 from bridge.commands.parser.arguments import Boolean
 from bridge.commands.parser.tree import Node
+from bridge.commands.triggers import without_marks
+from bridge.conversations.personas import Personas
 from bridge.host import Host
-from bridge.plugins.loader import PluginLoader
 
 # Nothing else goes into a script, so nothing can break out of its quotes.
 _PLAIN_NAME = re.compile(r"[\w.:/@+-]+")
@@ -43,7 +44,7 @@ def outline_of(host: Host) -> Outline:
 
     admins = branch(host.commands.tree.root.literals[ROOT])
     admins.level = host.config.settings.command_permission_level
-    words = {re.sub(r"^\W+", "", prefix) for prefix in host.shared(PluginLoader).registry.voices()}
+    words = {without_marks(prefix) for prefix in host.shared(Personas).by_prefix}
     personas = [Branch(word, takes_text=True) for word in sorted(words - {ROOT})]
     return Outline([admins, *personas], {key: [*names] for names, key in lists.items()})
 

@@ -11,7 +11,6 @@ import msgspec
 
 from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.i18n import _
-from bridge.common.text import safe_to_show
 from bridge.minecraft.announcements import templates_in
 from bridge.minecraft.content import guides
 from bridge.minecraft.content.conditions import Conditions
@@ -24,6 +23,7 @@ from bridge.minecraft.content.sources import Kind, Source
 from bridge.minecraft.content.summary import Manifest, Summary, plain_line, plain_name
 from bridge.minecraft.content.tags import Tags
 from bridge.minecraft.server_kind import ServerKind
+from bridge.text.spans import safe_to_show
 
 MAX_ITEM_NAME_LENGTH = 80
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from bridge.common.i18n import N_
 from bridge.common.server_folder import ServerFolder
-from bridge.common.text import safe_to_show
 from bridge.minecraft.server_kind import ServerKind
+from bridge.text.spans import safe_to_show
 
 _READ = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",

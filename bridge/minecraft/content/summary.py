@@ -2,7 +2,7 @@
 
 import msgspec
 
-from bridge.common.text import safe_to_show
+from bridge.text.spans import safe_to_show
 
 
 class Manifest(msgspec.Struct, frozen=True):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge import Span
-from bridge.common import pages
-from bridge.common.markdown import to_spans
+from bridge.conversations import pages
+from bridge.text.markdown import to_spans
 
 
 def shown(text):

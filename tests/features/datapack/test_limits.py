@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 from bridge.common.errors import LimitError
-from bridge.common.state import State
 from bridge.features.datapack.settings import DatapackSettings
 from bridge.ledger.ledger import Ledger
+from bridge.state.database import State
 from tests.harness import eventually
 
 ASK = """

@@ -3,11 +3,11 @@
 import openai
 import pytest
 
-from bridge.ai import queue
-from bridge.ai.health import ModelState
 from bridge.ai.messages import Request
 from bridge.ai.outcomes import Outcome
-from bridge.ai.replies import classify
+from bridge.ai.replies.classify import classify
+from bridge.ai.routing import queue
+from bridge.ai.routing.health import ModelState
 from bridge.common.errors import AiError
 from bridge.common.paths import Paths
 from bridge.features import build_host

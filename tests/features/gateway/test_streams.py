@@ -3,7 +3,7 @@ import threading
 import openai
 import pytest
 
-from bridge.ai import traffic
+from bridge.ai.routing import traffic
 from tests.features.gateway.conftest import HELLO
 from tests.mock_provider import streamed
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from bridge.ai.replies import classify
+from bridge.ai.replies.classify import classify
 from tests.harness import KEY, Daemon, cases, shell, shell_data, write_keys, write_settings
 from tests.mock_provider import MockProvider, Received, completion, failure, free_port
 from tests.rigs import dialect_cases, local_model

@@ -17,8 +17,8 @@ _PLAYERS, _FLOOD, _FLOOD_A_SECOND = 100, 1000, 200
 _SLOW_SECONDS, _LAG_PLAYERS = 0.5, 40
 _SLOW_DISK = f"""
 import os, time
-from bridge.common.audit import Audit
-from bridge.common import state
+from bridge.state.audit import Audit
+from bridge.state import database as state
 
 def slowed(write):
     return lambda *arguments: (time.sleep({_SLOW_SECONDS}), write(*arguments))[1]

@@ -16,16 +16,16 @@ from typing import NamedTuple
 from bridge.ai.messages import Request
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.service import Ai
-from bridge.common.errorlog import ErrorLog
 from bridge.common.errors import AiError
 from bridge.common.paths import Paths
-from bridge.common.state import State
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.config.keynames import Provider
 from bridge.events import EventBus
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
+from bridge.state.database import State
+from bridge.state.error_log import ErrorLog
 from tests.harness import write_keys
 from tests.rigs.bench.measuring import Row
 

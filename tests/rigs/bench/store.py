@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from bridge.common.errorlog import ErrorLog
+from bridge.state.error_log import ErrorLog
 from bridge.store.category import Category
 from bridge.store.store import Store
 from tests.rigs.bench.measuring import Row, seconds_for

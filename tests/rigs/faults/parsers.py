@@ -5,14 +5,13 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bridge.ai import replies
+from bridge.ai.replies import classify as replies
 from bridge.ai.schemas import Schema
 from bridge.commands.dispatcher import MAX_LINE_LENGTH
 from bridge.commands.syntax import without_secrets
-from bridge.common import markdown, pages
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret, mask_possible_keys, scrub
-from bridge.common.text import Span, safe_to_show
+from bridge.conversations import pages
 from bridge.features import build_host
 from bridge.features.datapack.mailbox import MAX_REQUEST_BYTES
 from bridge.knowledge import passages
@@ -21,6 +20,8 @@ from bridge.minecraft import components, loglines, snbt
 from bridge.minecraft.line_filter import MAX_LINE_BYTES, LineFilter
 from bridge.minecraft.names import author
 from bridge.plugins.chat import MAX_REPLY_LENGTH
+from bridge.text import markdown
+from bridge.text.spans import Span, safe_to_show
 from tests.harness import KEY, ROOT
 from tests.rigs.faults.trial import check
 

@@ -1,0 +1,1 @@
+"""Works out what each call to a model costs."""

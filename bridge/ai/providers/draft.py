@@ -1,0 +1,138 @@
+"""One request as it is written for one model, and rewritten until that model takes it."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from bridge.ai.messages import Request, without_pictures
+from bridge.ai.outcomes import REJECTIONS, Outcome, Result
+from bridge.ai.providers.dialects import CAP_NAMES, Body, Dialect
+from bridge.ai.providers.trimming import Trim, estimate_tokens, trim_to_fit
+from bridge.ai.replies.expected import Expected
+from bridge.config.keynames import Model
+
+REASONING_ROOM = 4
+MAX_MENDS = 12
+
+_TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
+_STREAM = {"stream": True, "stream_options": {"include_usage": True}}
+# Such an error quotes what the model wrote, which a player can steer.
+_BOTCHED_CALL = re.compile(
+    r"(?i)tool_use_failed|failed to call|tool call validation|failed to parse"
+)
+_SUM = re.compile(r"(\d{1,9}) \+ \d+ > (\d{1,9})")
+_WINDOW = re.compile(r"(?i)(?:context length is|limit|<=)\D{0,3}(\d{3,9})")
+_PROMPT = re.compile(r"(?i)(\d{1,9}) (?:in the messages|input tokens|`inputs` tokens)")
+_REQUESTED = re.compile(r"(?i)requested\D{0,7}(\d{1,9})")
+_TOOLS = re.compile(r"(?i)\b(?:tools?|tool_choice|functions?)\b")
+_NOT_TAKEN = re.compile(
+    r"(?i)\b(?:(?:not|that) support(?:ed)?|unsupported|not enabled|requires|unrecognized)\b"
+)
+_SHORTEST_USEFUL = 64
+
+
+@dataclass(frozen=True)
+class Draft:
+    request: Request
+    model: Model
+    dialect: Dialect
+    default_cap: int
+    reasons: bool = False
+    offers_tools: bool = True
+    trim: Trim = field(default_factory=Trim)
+    room: int | None = None
+    """The tokens that the model has left beside this prompt, if it has said."""
+    mends: int = 0
+
+    @property
+    def cap(self) -> int:
+        wanted = self._given_cap()[1] or self.default_cap * (REASONING_ROOM if self.reasons else 1)
+        return min(wanted, self.room or wanted, self.dialect.highest_cap or wanted)
+
+    @property
+    def has_tools(self) -> bool:
+        return self.offers_tools and bool(self.request.tools)
+
+    @property
+    def expected(self) -> Expected:
+        return Expected.of(self.request, has_tools=self.has_tools)
+
+    @property
+    def estimated_tokens(self) -> int:
+        messages = without_pictures(self.trim.apply(self.request))
+        return estimate_tokens([messages, self.request.tools if self.has_tools else ()])
+
+    @property
+    def largest_droppable_message(self) -> int:
+        """The estimated tokens of the largest message that is not the system's or the last."""
+        earlier = without_pictures(self.trim.apply(self.request))[:-1]
+        return max((estimate_tokens(m) for m in earlier if m.get("role") != "system"), default=0)
+
+    def fitted(self, budget: int | None) -> "Draft":
+        """Return the draft with as much left out as it takes to fit this many tokens."""
+        if budget is None:
+            return self
+        return replace(self, trim=trim_to_fit(self.request, budget, self.trim))
+
+    def body(self, cap: int) -> Body:
+        request = self.request
+        params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
+        unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
+        body = {key: value for key, value in params.items() if key not in unwanted}
+        body |= {"model": self.model.entry.name, "messages": self.trim.apply(request)}
+        if self.has_tools:
+            body["tools"] = request.tools
+        return self.dialect.write(body, self._given_cap()[0], cap)
+
+    def mended(self, result: Result, cap: int) -> "Draft | None":
+        """Return what is worth sending next after this result, to a request with this cap."""
+        mended = self._mended(result, cap) if self.mends < MAX_MENDS else None
+        return mended and replace(mended, mends=self.mends + 1)
+
+    def _mended(self, result: Result, cap: int) -> "Draft | None":
+        complaint = result.complaint
+        if result.budget:
+            shorter = self.fitted(result.budget)
+            return shorter if shorter.trim != self.trim else None
+        if result.outcome is Outcome.EMPTY and result.is_cut_short and result.has_reasoned:
+            roomier = replace(self, reasons=True)
+            return roomier if roomier.cap > self.cap == cap else None
+        if result.outcome not in REJECTIONS or _BOTCHED_CALL.search(complaint):
+            return None
+        if result.fault is Outcome.TOO_LARGE:
+            return self._shortened(complaint, cap)
+        if dialect := self.dialect.mended(self.body(cap), complaint):
+            return replace(self, dialect=dialect)
+        takes_no_tools = _TOOLS.search(complaint) and _NOT_TAKEN.search(complaint)
+        if takes_no_tools and self.has_tools and self.request.tools_are_optional:
+            return replace(self, offers_tools=False)
+        return None
+
+    def _shortened(self, complaint: str, cap: int) -> "Draft | None":
+        if _SHORTEST_USEFUL <= (room := _room_for_answer(complaint, cap)) < cap:
+            return replace(self, room=room)
+        trim = self.trim.extended(self.request)
+        return replace(self, trim=trim) if trim else None
+
+    def _given_cap(self) -> tuple[str, int]:
+        """The admin's outranks the asker's, under either name. To local servers -1 is no cap."""
+        for params in (self.model.entry.params or {}, self.request.params):
+            for name in CAP_NAMES:
+                if isinstance(cap := params.get(name), int | float) and cap >= 1:
+                    # Some providers ignore the newer name, which would get an asker past a budget.
+                    is_trusted = (
+                        params is self.model.entry.params or self.model.provider.budget is None
+                    )
+                    return name if is_trusted else CAP_NAMES[0], int(cap)
+        return CAP_NAMES[0], 0
+
+
+def _room_for_answer(complaint: str, cap: int) -> int:
+    """Some count the cap as part of the request, so that it alone can be what does not fit."""
+    if found := _SUM.search(complaint):
+        return int(found[2]) - int(found[1])
+    if window := _WINDOW.search(complaint):
+        if prompt := _PROMPT.search(complaint):
+            return int(window[1]) - int(prompt[1])
+        if requested := _REQUESTED.search(complaint):
+            return int(window[1]) - (int(requested[1]) - cap)
+    return 0

@@ -1,0 +1,221 @@
+"""Calls a provider over HTTP, in bounded memory."""
+
+import asyncio
+import contextlib
+import ssl
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx
+from httpx_sse import EventSource
+
+from bridge.ai.outcomes import Outcome, Result, timed_out
+from bridge.ai.providers import network, ollama
+from bridge.ai.replies.classify import classify
+from bridge.ai.replies.completions import read_completion
+from bridge.ai.replies.loose_json import Json, as_mappings, first_choice, parse
+from bridge.ai.replies.stream import Stream
+from bridge.common.i18n import _
+from bridge.common.version import VERSION
+from bridge.config.keynames import Model, Provider
+from bridge.config.urls import endpoint, origin
+from bridge.text.spans import shorten
+
+MAX_REPLY_BYTES = 2 * 2**20
+MAX_STREAM_BYTES = 32 * 2**20  # Each token comes wrapped in some 300 bytes.
+MAX_MODEL_LIST_BYTES = 8 * 2**20
+
+_HEADERS = {
+    "Accept": "application/json, text/event-stream",
+    "Content-Type": "application/json",
+    "User-Agent": f"aidbwapi-bridge/{VERSION}",
+    # A few compressed kilobytes can unpack to gigabytes.
+    "Accept-Encoding": "identity",
+}
+_AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
+_TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_LIST_SECONDS = 15
+_CONTEXT_SECONDS = 2
+_USAGE_SECONDS = 2  # After the answer's end, for the count of its tokens.
+_CLOSE_SECONDS = 0.1  # After the last event. Only a reply read to its end keeps the connection.
+
+
+class _TooLongError(Exception):
+    def __init__(self, limit: int) -> None:
+        super().__init__(_("The reply is over {limit:,} bytes", limit=limit))
+
+
+class HttpClient:
+    """Keeps connections open. Redirects are never followed: the key would go along."""
+
+    def __init__(self) -> None:
+        self._pools: dict[tuple[str | None, bool], httpx.AsyncClient] = {}
+
+    async def complete(self, provider: Provider, body: bytes, stream: Stream) -> Result:
+        """Has no time-out but for connecting: the caller keeps the clock."""
+        try:
+            async with self._open(provider, provider.url, _bearer(provider), body) as response:
+                result = await _read(response, body, stream)
+        except (_TooLongError, *network.FAILURES) as error:
+            result = _failure(error, provider)
+        return result if result.outcome is Outcome.OK else _without_key(result, provider)
+
+    async def list_models(self, provider: Provider) -> list[Json] | Result:
+        """Return what the provider says of each model, or a Result that says why it does not."""
+        url, headers = endpoint(provider.url, "/models"), _bearer(provider)
+        if origin(url)[1] == "api.anthropic.com":
+            headers = {"x-api-key": provider.key.reveal(), "anthropic-version": "2023-06-01"}
+        try:
+            async with asyncio.timeout(_LIST_SECONDS):
+                listing = await self._fetch_data(provider, url, headers)
+        except TimeoutError:
+            return timed_out(_LIST_SECONDS)
+        return listing if isinstance(listing, Result) else as_mappings(listing["data"])
+
+    async def ollama_context(self, model: Model) -> int | None:
+        """Return the context that Ollama has loaded a model with, or None if it does not say."""
+        provider, body = model.provider, bytearray()
+        url = ollama.loaded_models_url(provider.url)
+        with contextlib.suppress(TimeoutError, _TooLongError, *network.FAILURES):
+            async with (
+                asyncio.timeout(_CONTEXT_SECONDS),
+                self._open(provider, url, _bearer(provider)) as reply,
+            ):
+                async for _chunk in _collect(reply, body, MAX_REPLY_BYTES):
+                    pass
+        return ollama.context_in(parse(bytes(body)) or {}, model.entry.name)
+
+    async def embed(self, provider: Provider, body: bytes) -> Json | Result:
+        """Return the reply, or a Result that says why there is none. It has no time-out."""
+        url = endpoint(provider.url, "/embeddings")
+        return await self._fetch_data(provider, url, _bearer(provider), body)
+
+    async def post(self, target: Provider, body: bytes) -> httpx.Response:
+        """Return the reply with its body unread. Raises any of `network.FAILURES`."""
+        async with self._open(target, target.url, {}, body) as response:
+            return response
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    def pool_for(self, provider: Provider) -> httpx.AsyncClient:
+        proxy = network.proxy_for(provider)
+        # Plain HTTP needs no certificates, and should not fail for want of them.
+        is_secure = any(url.lower().startswith("https:") for url in (provider.url, proxy or ""))
+        if (proxy, is_secure) not in self._pools:
+            self._pools[proxy, is_secure] = httpx.AsyncClient(
+                proxy=proxy,
+                verify=network.certificates() if is_secure else _TRUST_NOBODY,
+                trust_env=False,
+                timeout=httpx.Timeout(None, connect=network.CONNECT_SECONDS),
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            )
+        return self._pools[proxy, is_secure]
+
+    async def _fetch_data(
+        self, provider: Provider, url: str, headers: dict[str, str], sent: bytes | None = None
+    ) -> Json | Result:
+        body = bytearray()
+        try:
+            async with self._open(provider, url, headers, sent) as reply:
+                async for _chunk in _collect(reply, body, MAX_MODEL_LIST_BYTES):
+                    pass
+        except (_TooLongError, *network.FAILURES) as error:
+            return _without_key(_failure(error, provider), provider)
+        if "data" in (found := parse(bytes(body)) or {}) and reply.is_success:
+            return found
+        failure = classify(reply.status_code, reply.headers, bytes(body), time.time())
+        return _without_key(failure, provider)
+
+    @contextlib.asynccontextmanager
+    async def _open(
+        self, provider: Provider, url: str, headers: dict[str, str], body: bytes | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        pool, method = self.pool_for(provider), "POST" if body else "GET"
+        request = pool.build_request(method, url, headers=_HEADERS | headers, content=body)
+        if network.proxy_for(provider):
+            response = await network.send_through_proxy(pool, request)
+        else:
+            response = await pool.send(request, stream=True)
+        async with contextlib.aclosing(response):
+            yield response
+
+
+async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result:
+    """Take a stream or plain JSON, whatever the headers say: plain JSON has no events in it."""
+    unread = bytearray()  # Since the last event.
+    chunks = _collect(response, unread, MAX_REPLY_BYTES)
+    has_events, stream.has_begun = False, response.is_success
+    try:
+        async with asyncio.timeout(None) as rest:
+            async for data in _json_events(chunks):
+                unread.clear()
+                chunk, has_events = parse(data), True
+                if chunk is None:  # [DONE], or an event that was cut.
+                    rest.reschedule(asyncio.get_running_loop().time() + _CLOSE_SECONDS)
+                    if data != "[DONE]":
+                        break
+                    stream.mark_done()
+                elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
+                    status, headers = response.status_code, response.headers
+                    stream.has_begun = stream.size > 0
+                    return classify(status, headers, data.encode(), time.time(), sent)
+                else:
+                    stream.add(chunk)
+                    if stream.size > MAX_REPLY_BYTES:
+                        raise _TooLongError(MAX_REPLY_BYTES)
+                    if stream.finish_reason and rest.when() is None:
+                        rest.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
+    except (TimeoutError, httpx.TransportError):
+        if not has_events:
+            raise
+    if not has_events:
+        stream.has_begun &= unread.lstrip().startswith(b"{") and parse(bytes(unread)) is None
+        status, headers = response.status_code, response.headers
+        return classify(status, headers, bytes(unread), time.time(), sent, stream.expected)
+    if not stream.finish_reason:
+        return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
+    return read_completion(stream.as_completion(), stream.expected)
+
+
+async def _json_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
+    """Yield the data of each event that is JSON or `[DONE]`, and skip others, such as pings."""
+    async for event in EventSource(
+        httpx.Response(200, headers=_AS_EVENTS, content=chunks)
+    ).aiter_sse():
+        # Events with no blank line between them arrive as the lines of one event.
+        are_several = "\n" in event.data and parse(event.data) is None
+        for data in map(str.strip, event.data.split("\n") if are_several else [event.data]):
+            if data.startswith(("{", "[")):
+                yield data
+
+
+async def _collect(response: httpx.Response, kept: bytearray, most: int) -> AsyncIterator[bytes]:
+    async for chunk in response.aiter_raw():
+        kept += chunk
+        if len(kept) > most:
+            raise _TooLongError(most)
+        if response.num_bytes_downloaded > MAX_STREAM_BYTES:
+            raise _TooLongError(MAX_STREAM_BYTES)
+        yield chunk
+    yield b"\n\n"  # Some end their last event with no blank line.
+
+
+def _failure(error: Exception, provider: Provider) -> Result:
+    if isinstance(error, _TooLongError):
+        return Result(Outcome.SERVER_ERROR, str(error))
+    return Result(Outcome.UNREACHABLE, network.explain(error, provider))
+
+
+def _bearer(provider: Provider) -> dict[str, str]:
+    return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}
+
+
+def _without_key(failure: Result, provider: Provider) -> Result:
+    # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
+    detail = provider.key.scrub_echo(" ".join(failure.detail[:2000].split()))
+    return replace(failure, detail=shorten(detail, 400).rstrip("."))

@@ -1,0 +1,114 @@
+"""Puts a streamed reply together, event by event."""
+
+from collections.abc import Callable
+
+from bridge.ai.replies.call_pieces import CallPieces
+from bridge.ai.replies.completions import content_of, reasoning_of
+from bridge.ai.replies.endings import ending_of, finish_reason_of
+from bridge.ai.replies.expected import Expected
+from bridge.ai.replies.loose_json import Json, as_mapping, as_mappings, as_text, first_choice
+from bridge.ai.replies.model_text import read_so_far
+from bridge.ai.replies.text_pieces import TextPieces
+from bridge.common.secrets import scrub_unfinished
+
+
+class Stream:
+    """What a call has received so far. It outlives a call that breaks off or is cancelled."""
+
+    def __init__(
+        self, on_word: Callable[[], object] = lambda: None, expected: Expected | None = None
+    ) -> None:
+        self._on_word = on_word
+        self.expected = expected or Expected()
+        self._content, self._reasoning = TextPieces(), TextPieces()
+        self._calls = CallPieces(self.expected)
+        self._has_deltas = False
+        self._half_character = ""
+        self._refusal = ""
+        self._usage: Json = {}
+        self.finish_reason = ""
+        self.fingerprint = ""
+        """The `system_fingerprint`, by which Ollama names itself."""
+        self.size = 0
+        """The bytes that the model has written."""
+        self.has_begun = False
+        """The provider has set about an answer, and so may charge for it."""
+        self.is_shown = False
+        """Someone has seen a part of the text, so no other call may take over."""
+        self.is_discarded = False
+        """The call has failed before anyone saw its text, which must not be shown now."""
+
+    def add(self, chunk: Json) -> None:
+        choice = first_choice(chunk)
+        groq = as_mapping(chunk.get("x_groq"))
+        self._usage = as_mapping(chunk.get("usage") or groq.get("usage")) or self._usage
+        self.fingerprint = as_text(chunk.get("system_fingerprint")) or self.fingerprint
+        if not ending_of(self.finish_reason):  # A last "stop" does not undo a failure.
+            self.finish_reason = finish_reason_of(choice) or self.finish_reason
+        delta, message = as_mapping(choice.get("delta")), as_mapping(choice.get("message"))
+        if self._add_delta(delta):
+            self._has_deltas = True
+        elif self._has_deltas:
+            self._add_whole_message(message)
+        else:
+            self._add_delta(message)
+
+    def mark_done(self) -> None:
+        """Take `[DONE]` as the end of a whole answer, unless it comes in the middle of a call."""
+        if self._calls.are_whole:
+            self.finish_reason = self.finish_reason or "stop"
+
+    def text(self, *, begins_in_thought: bool) -> str:
+        """Return what can be shown already. White space at its end says that a word is whole."""
+        written = self._content.so_far()
+        begins_in_thought &= not self._reasoning  # The server has taken it out of the text.
+        return scrub_unfinished(
+            read_so_far(written, self.expected, begins_in_thought=begins_in_thought)
+        )
+
+    def as_completion(self) -> Json:
+        message = {
+            "content": self._content.whole(),
+            "reasoning_content": self._reasoning.whole(),
+            "refusal": self._refusal,
+            "tool_calls": self._calls.calls(),
+        }
+        choice = {"message": message, "finish_reason": self.finish_reason}
+        return {"choices": [choice], "usage": self._usage, "system_fingerprint": self.fingerprint}
+
+    def _add_delta(self, delta: Json) -> bool:
+        """Return True if the delta shows that the model is at work."""
+        self._refusal = self._refusal or as_text(delta.get("refusal")).strip()
+        before = self.size
+        self._add_text(self._content, content_of(self._with_whole_characters(delta)))
+        self._add_text(self._reasoning, reasoning_of(delta))
+        self.size += sum(map(self._calls.add, as_mappings(delta.get("tool_calls"))))
+        # OpenRouter's reasoning may be encrypted, and then has no text.
+        is_at_work = self.size > before or bool(delta.get("reasoning_details"))
+        if is_at_work:
+            self._on_word()
+        return is_at_work
+
+    def _add_whole_message(self, message: Json) -> None:
+        """Take the copy of the whole reply that some servers send after its deltas."""
+        if text := content_of(message):
+            self._content.add_snapshot(text)
+        if calls := as_mappings(message.get("tool_calls")):
+            self._calls = CallPieces(self.expected)
+            for index, call in enumerate(calls):
+                self._calls.add({**call, "index": index})
+
+    def _add_text(self, pieces: TextPieces, text: str) -> None:
+        if text:
+            before = len(pieces)
+            pieces.add(text)
+            new_characters = max(1, len(pieces) - before)
+            self.size += len(text[-new_characters:].encode())
+
+    def _with_whole_characters(self, delta: Json) -> Json:
+        """Rejoin a character, such as an emoji, whose two UTF-16 halves came in two deltas."""
+        if not (isinstance(text := delta.get("content"), str) and text):
+            return delta
+        units = (self._half_character + text).encode("utf-16", "surrogatepass")
+        self._half_character = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""
+        return {**delta, "content": units.decode("utf-16", "ignore")}

@@ -1,0 +1,1 @@
+"""Decides when a request runs and which model gets it: the queue, failover and model health."""

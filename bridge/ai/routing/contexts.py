@@ -1,0 +1,129 @@
+"""Learns that a model's context is too small for its prompts, and how much to send it instead."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+
+from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.providers import ollama
+from bridge.ai.providers.draft import Draft
+from bridge.ai.routing.health import Health, SmallContext
+from bridge.common.i18n import _
+from bridge.config.keynames import Model
+
+# Of a context, or of a prompt that did not fit. The rest is for the answer and the chat template.
+_SHARE_TO_USE = 0.8
+_SMALL_PROMPT_TOKENS = 512
+_ADVISED_CONTEXT = 16_384
+_CLEAR_DIFFERENCE_TOKENS = 10
+_LARGEST_OVERESTIMATE = 2  # The estimate is not expected to be this many times the true count.
+
+
+@dataclass
+class Contexts:
+    health: Health
+    ask_ollama: Callable[[Model], Awaitable[int | None]]
+    """Returns the context that the model is loaded with, if Ollama says."""
+    _reported: dict[str, int | None] = field(default_factory=dict)
+    _largest_whole: dict[str, int] = field(default_factory=dict)
+    """For each model, the estimated tokens of the largest prompt that it has not cut."""
+    _suspects: dict[tuple[str, int], int] = field(default_factory=dict)
+    """For a model and a count that looks like a cut, the estimate of the first such prompt."""
+
+    async def prompt_budget(self, model: Model) -> int | None:
+        """Return the estimated tokens that a prompt may have, or None if no limit is known."""
+        small = self.health.record(model).small_context
+        if small and small.is_reported:
+            now = await self.ask_ollama(model)
+            if now and now != small.tokens:  # The admin has changed it.
+                self._reported[model.id] = now
+                self.health.learn_context(model, None)
+                return None
+        return small.prompt_budget if small else None
+
+    def may_be_cut(self, model: Model, estimate: int, fingerprint: str) -> bool:
+        """Return True if an answer should not be shown until its token count has been checked."""
+        small = self.health.record(model).small_context
+        context = small.tokens if small else self._reported.get(model.id) or ollama.DEFAULT_CONTEXT
+        if fingerprint == ollama.FINGERPRINT and model.id not in self._reported and not small:
+            context = _SMALL_PROMPT_TOKENS  # It has not been asked yet, so it may have any size.
+        safe = max(context * _SHARE_TO_USE, self._largest_whole.get(model.id, 0))
+        return estimate > safe and ollama.may_be_ollama(fingerprint, model.provider.url)
+
+    async def check(self, draft: Draft, result: Result) -> Result:
+        """Return the result, or a rejection in its place if the model saw only part of the prompt.
+
+        The rejection has the budget with which to ask again.
+        """
+        model = draft.model
+        is_answer = result.outcome in (Outcome.OK, Outcome.EMPTY) and result.has_usage
+        if not (is_answer and ollama.may_be_ollama(result.fingerprint, model.provider.url)):
+            return result
+        estimate, counted = draft.estimated_tokens, result.tokens.prompt if result.tokens else 0
+        reported = await self._reported_context(draft, result, counted)
+        if reported:
+            is_cut = _shows_cut(counted, estimate, reported) or (
+                estimate > reported and counted + draft.largest_droppable_message > reported
+            )
+            context = reported if is_cut else None
+        elif estimate > self._largest_whole.get(model.id, 0):
+            context = _usual_context_cut_to(counted, estimate)
+            if context and not result.fingerprint and not self._confirms_cut(draft, counted):
+                return result
+        else:
+            context = None
+        if not context:
+            self._largest_whole[model.id] = max(estimate, self._largest_whole.get(model.id, 0))
+            return result
+        self._largest_whole.pop(model.id, None)
+        budget = int(min(context, estimate) * _SHARE_TO_USE)
+        self.health.learn_context(model, SmallContext(context, budget, bool(reported)))
+        detail = _("The prompt did not fit its context of {tokens:,} tokens", tokens=context)
+        return replace(
+            result, outcome=Outcome.TOO_LARGE, detail=detail, text="", tool_calls=(), budget=budget
+        )
+
+    def warning(self, model: Model) -> str | None:
+        if not (small := self.health.record(model).small_context):
+            return None
+        return _(
+            "{model} has a context of only {tokens:,} tokens, and Ollama silently drops the start "
+            "of a longer prompt. It is now sent less history and fewer notes. Start Ollama with "
+            "OLLAMA_CONTEXT_LENGTH={advised}, or raise num_ctx in the model's Modelfile. Then run "
+            "dbwapi model reset {model}",
+            model=model.id,
+            tokens=small.tokens,
+            advised=max(_ADVISED_CONTEXT, 2 * small.tokens),
+        )
+
+    def _confirms_cut(self, draft: Draft, counted: int) -> bool:
+        """Return True if a count from a server with no name cannot be the whole prompt's.
+
+        A prompt may have 2,048 tokens by chance, but two of different sizes cannot both have.
+        """
+        estimate = draft.estimated_tokens
+        first = self._suspects.setdefault((draft.model.id, counted), estimate)
+        is_another_size = abs(estimate - first) > _CLEAR_DIFFERENCE_TOKENS
+        return is_another_size or estimate > counted * _LARGEST_OVERESTIMATE
+
+    async def _reported_context(self, draft: Draft, result: Result, counted: int) -> int | None:
+        """Ask Ollama after the first long prompt, and again when a prompt may have been cut."""
+        model, estimate = draft.model, draft.estimated_tokens
+        if result.fingerprint != ollama.FINGERPRINT or estimate < _SMALL_PROMPT_TOKENS:
+            return None
+        known = self._reported.get(model.id)
+        is_suspect = (known and estimate > known * _SHARE_TO_USE) or _usual_context_cut_to(
+            counted, estimate
+        )
+        if model.id not in self._reported or is_suspect:
+            self._reported[model.id] = await self.ask_ollama(model)
+        return self._reported[model.id]
+
+
+def _shows_cut(counted: int, estimate: int, context: int) -> bool:
+    """Return True if the count is that of a cut prompt, and the prompt was long enough for that."""
+    is_long_enough = estimate > context * (0.5 if counted >= context - 1 else _SHARE_TO_USE)
+    return is_long_enough and ollama.is_cut_to_fit(counted, context)
+
+
+def _usual_context_cut_to(counted: int, estimate: int) -> int | None:
+    return next((one for one in ollama.USUAL_CONTEXTS if _shows_cut(counted, estimate, one)), None)

@@ -1,0 +1,1 @@
+"""`dbwapi doctor`, with a module for each group of checks."""

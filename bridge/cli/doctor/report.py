@@ -1,0 +1,129 @@
+"""`dbwapi doctor`: checks each link, and goes on past a broken one."""
+
+import contextlib
+import platform
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from bridge.cli.doctor import bridge_checks, reply_checks, server_checks
+from bridge.cli.prompts import show
+from bridge.cli.server import chat_checks
+from bridge.cli.server.findings import Finding, Verdict, broken
+from bridge.cli.server.inspection import Inspection
+from bridge.common.errors import BridgeError
+from bridge.common.files import cannot_read
+from bridge.common.i18n import N_, _, ngettext, sentence
+from bridge.common.paths import Paths
+from bridge.common.version import NAME, VERSION
+from bridge.minecraft.properties import Overrides
+from bridge.terminal.output import show_reply
+from bridge.text.redaction import for_public
+from bridge.text.spans import Color, Reply, Span, Status, width
+
+_CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
+    N_("SFTP"): server_checks.link,
+    N_("Folder"): server_checks.folder,
+    N_("Log"): server_checks.log,
+    N_("RCON"): server_checks.rcon,
+    N_("Replies"): reply_checks.replies,
+    N_("Commands"): server_checks.slash_commands,
+    N_("Chat"): chat_checks.chat,
+    N_("Ops"): server_checks.ops,
+    N_("Settings"): bridge_checks.settings,
+    N_("Permissions"): server_checks.permissions,
+    N_("Keys"): bridge_checks.keys,
+    N_("Models"): bridge_checks.models,
+    N_("Knowledge"): bridge_checks.knowledge,
+    N_("Store"): bridge_checks.store,
+    N_("State"): bridge_checks.state,
+    N_("Datapack"): server_checks.datapack,
+    N_("Plugins"): bridge_checks.plugins,
+    N_("Bridge"): bridge_checks.daemon,
+}
+_MARKS: dict[Verdict, tuple[str, Color]] = {
+    Verdict.OK: (N_("ok"), "green"),
+    Verdict.NOTE: (N_("note"), "gold"),
+    Verdict.BROKEN: (N_("FAIL"), "red"),
+}
+
+
+def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: bool) -> int:
+    """Return the exit code. Each finding is shown as it comes, since a model may be slow."""
+    about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
+    if not as_json:
+        show(Span(f"{NAME} {about}", "gray"))
+    checks, hosts = [], set[str]()
+    for link, found in _examine(paths, overrides, hosts):
+        finding = Finding(found.verdict, *(for_public(t, paths.root, hosts) for t in found[1:]))
+        checks.append({"link": link, **finding._asdict()})
+        if not as_json:
+            _show_finding(link, finding)
+    counts = Counter(check["verdict"] for check in checks)
+    faults = counts[Verdict.BROKEN]
+    summary = Span(_summary(faults, counts[Verdict.NOTE]))
+    status = Status.FAILED if faults else Status.OK
+    show_reply(Reply((summary,), status, {"about": about, "checks": checks}), as_json=as_json)
+    return int(status)
+
+
+def _examine(
+    paths: Paths, overrides: Callable[[], Overrides], hosts: set[str]
+) -> Iterator[tuple[str, Finding]]:
+    """Adds to `hosts` the names that would give away where the server is."""
+    try:
+        paths.check_is_server()
+    except (BridgeError, OSError) as error:
+        yield "Folder", _as_finding(error)
+        return  # Every other link would fail for the same reason.
+    try:
+        given = overrides()
+    except BridgeError as error:
+        yield "RCON", _as_finding(error)
+        given = Overrides()
+    server = Inspection(paths, given)
+    hosts |= server.host_names()
+    if server.link_problem:
+        yield "SFTP", _as_finding(server.link_problem)
+        return  # The copy might say anything.
+    seen = set()  # One broken file may stop several checks, but is one thing to mend.
+    with contextlib.closing(server.game.rcon):
+        for link, check in _CHECKS.items():
+            for finding in _findings(check, server):
+                if finding not in seen:
+                    seen.add(finding)
+                    yield link, finding
+
+
+def _findings(
+    check: Callable[[Inspection], Iterator[Finding]], server: Inspection
+) -> Iterator[Finding]:
+    try:
+        yield from check(server)
+    except (BridgeError, OSError) as error:
+        yield _as_finding(error)
+
+
+def _summary(faults: int, notes: int) -> str:
+    to_mend = ngettext("{count} thing to mend", "{count} things to mend", faults)
+    if not notes:
+        return sentence(to_mend) if faults else _("Nothing is broken.")
+    noted = ngettext("{count} note", "{count} notes", notes)
+    if faults:
+        return _("{to_mend}, and {notes}.", to_mend=to_mend, notes=noted)
+    return _("Nothing is broken. See the {notes} above.", notes=noted)
+
+
+def _as_finding(error: BridgeError | OSError) -> Finding:
+    return broken(cannot_read(error.filename, error) if isinstance(error, OSError) else str(error))
+
+
+def _show_finding(link: str, finding: Finding) -> None:
+    mark, color = _MARKS[finding.verdict]
+    label = _column(mark, (word for word, _color in _MARKS.values())) + _column(link, _CHECKS)
+    show(Span(label, color), finding.text)
+    if finding.mend:
+        show(" " * width(label), Span(f"-> {finding.mend}", "yellow"))
+
+
+def _column(word: str, others: Iterable[str]) -> str:
+    return _(word) + " " * (1 + max(width(_(other)) for other in others) - width(_(word)))

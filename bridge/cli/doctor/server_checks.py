@@ -1,0 +1,195 @@
+"""`dbwapi doctor` on the server's side: its folder, log, RCON, ops and datapack."""
+
+import asyncio
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bridge.cli.server import bukkit
+from bridge.cli.server.findings import Finding, broken, fine, note
+from bridge.cli.server.inspection import Inspection
+from bridge.cli.server.rcon_settings import RconSettings
+from bridge.common.errors import ConfigError
+from bridge.common.files import cannot_read
+from bridge.common.i18n import N_, _, ngettext
+from bridge.common.ownership import is_private
+from bridge.features.datapack import install
+from bridge.features.script.files import NOT_OURS, State, find_scripts
+from bridge.minecraft.log_sample import LogSample, unknown_format
+from bridge.minecraft.players import op_levels
+
+_RUN_INIT = N_("Run dbwapi init, then restart the server.")
+
+
+def link(server: Inspection) -> Iterator[Finding]:
+    if server.paths.is_remote:
+        yield fine("It answers at {address}.", address=server.folder.where(server.paths.server))
+        yield from map(broken, server.folder.warnings())
+
+
+def folder(server: Inspection) -> Iterator[Finding]:
+    yield fine("A {kind} server.", kind=server.kind)
+    if warnings := server.game.properties.world_warnings():
+        yield from map(broken, warnings)
+    elif not server.game.properties.world.is_dir():
+        yield note("Its world has not been made yet.", N_("Start the server once."))
+
+
+def log(server: Inspection) -> Iterator[Finding]:
+    path = server.folder.where(server.paths.log)
+    try:
+        sample = LogSample.read(server.paths.log, server.folder)
+    except OSError as error:
+        yield broken(
+            cannot_read(path, error),
+            N_("Start the server.")
+            if server.paths.is_remote
+            else N_("Start the server. If it logs elsewhere, use --log."),
+        )
+        return
+    if sample.has_unknown_format():
+        yield broken(unknown_format(path))
+    else:
+        yield fine("{path} can be read.", path=path)
+
+
+def rcon(server: Inspection) -> Iterator[Finding]:
+    settings = RconSettings(server.paths, server.folder)
+    if not (settings.is_on or server.overrides.rcon_password):
+        yield broken("It is off in server.properties, so nobody can be answered.", _RUN_INIT)
+        return
+    if settings.broadcasts:
+        yield note("What the bridge does over RCON is shown to every op.", _RUN_INIT)
+    if settings.is_on and settings.has_weak_password:
+        mend = _("Empty rcon.password. Run dbwapi init, then restart the server.")
+        yield note("Its password is short.", mend)
+    if server.folder.rcon_place.is_in_clear:
+        yield note(
+            "It crosses the internet in the clear, password included.",
+            N_("If your host has a firewall, let only this machine reach its port."),
+        )
+    elif not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
+        yield note("It listens beyond this machine.", N_("Keep its port off the internet."))
+    login = server.game.properties.rcon_login(server.overrides, server.folder)
+    online = asyncio.run(server.game.roster.list_players()).total
+    message = ngettext(
+        "It answers at {address}, with {count} player online.",
+        "It answers at {address}, with {count} players online.",
+        online,
+    )
+    yield fine(message, address=login.address)
+
+
+def slash_commands(server: Inspection) -> Iterator[Finding]:
+    if not server.kind.is_bukkit:
+        yield from _script(server)
+    elif not bukkit.logs_commands(server.paths.server):
+        yield broken(bukkit.NOT_LOGGED, bukkit.HOW_TO_LOG)
+    elif words := bukkit.Aliases(server.paths.server, server.kind, server.prefixes).missing():
+        yield note(
+            '/{command} works, but also gets "Unknown command".', _RUN_INIT, command=words[0]
+        )
+    else:
+        yield fine("They are logged, and have their aliases.")
+
+
+def _script(server: Inspection) -> Iterator[Finding]:
+    if not (scripts := find_scripts(server.paths, server.game)):
+        return
+    if scripts.why_unsupported:
+        yield note(scripts.why_unsupported)
+        for path in scripts.ours():
+            yield broken(
+                "{name} was written for an older version, and cannot work on this one.",
+                N_("Run dbwapi init, which removes it. Then restart the server."),
+                name=path.name,
+            )
+        return
+    states, mend = scripts.states(server.outline()), N_("Run dbwapi script install.")
+    for path, state in states.items():
+        name = path.name
+        match state:
+            case State.CURRENT:
+                yield fine("{name} is up to date.", name=name)
+            case State.MISSING:
+                yield note(
+                    "{name} is missing, so the game has no slash command for it.", mend, name=name
+                )
+            case State.STALE:
+                yield note("{name} is out of date.", mend, name=name)
+            case State.FOREIGN:
+                yield note(NOT_OURS, name=name)
+
+
+def ops(server: Inspection) -> Iterator[Finding]:
+    needed = server.config.settings.command_permission_level
+    levels = asyncio.run(op_levels(server.paths.ops, server.folder)).values()
+    if needed == 0:
+        yield note("Every player may change the bridge.", N_("Set commandPermissionLevel = 2."))
+    elif admins := sum(level >= needed for level in levels):
+        message = ngettext(
+            "{count} op may use dbwapi in the game.",
+            "{count} ops may use dbwapi in the game.",
+            admins,
+        )
+        yield fine(message)
+    else:
+        yield note(
+            "Nobody has op level {needed}, so dbwapi works only in a shell or console.",
+            N_("In the server's console: op YOUR_NAME"),
+            needed=needed,
+        )
+    if not server.game.trusts_names:
+        yield note(
+            "With online-mode=false, changes from the game are refused, and a "
+            "conversation ends when its player leaves.",
+            N_("Use a shell, or set trustOfflineOps if a proxy checks accounts."),
+        )
+
+
+def permissions(server: Inspection) -> Iterator[Finding]:
+    paths, faults = server.paths, []
+    folders = [paths.config, paths.private]
+    with contextlib.suppress(ConfigError):  # The folder's check has said so.
+        folders.append(server.game.properties.world)
+    for path in folders:
+        nearest = path if path.exists() else paths.root
+        if not os.access(nearest, os.R_OK | os.W_OK):
+            mend = _("Run the bridge as the account that owns the server's folder.")
+            faults.append(broken("This account cannot write in {nearest}.", mend, nearest=nearest))
+    for path, what, mode in (
+        (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
+        (paths.remote, N_("Other accounts may read the keys in {path}."), "600"),
+        (paths.private, N_("Other accounts may look into {path}."), "700"),
+    ):
+        if path.exists() and not is_private(path):
+            faults.append(
+                broken(what, _how_to_close(path.relative_to(paths.root), mode), path=path)
+            )
+    is_open = paths.plugins.exists() and paths.plugins.stat().st_mode & stat.S_IWOTH
+    if is_open and sys.platform != "win32":  # Where a mode says nothing of who may write.
+        mend = _how_to_close(paths.plugins.relative_to(paths.root), "o-w")
+        faults.append(broken("Other accounts may put code in {path}.", mend, path=paths.plugins))
+    yield from dict.fromkeys(faults) or [fine("The bridge can write where it needs to.")]
+
+
+def _how_to_close(path: Path, mode: str) -> str:
+    if sys.platform == "win32":
+        return _("Start the bridge as its owner, with the server's folder on an NTFS drive.")
+    return _("In the server's folder: chmod {mode} {path}", mode=mode, path=path)
+
+
+def datapack(server: Inspection) -> Iterator[Finding]:
+    mend = _("Run dbwapi datapack install, then restart the server.")
+    match install.state(server.game.properties.world):
+        case "current" | "outdated" if not server.kind.has_data_commands:
+            yield note(install.NO_DATAPACKS)
+        case "current":
+            yield fine("Installed, and up to date.")
+        case "missing":
+            yield fine("Not installed. Only your own datapacks would need it.")
+        case "outdated":
+            yield broken("The world's copy is not the one that this bridge speaks to.", mend)

@@ -1,0 +1,1 @@
+"""`dbwapi init`, with a module for each step."""

@@ -1,0 +1,273 @@
+"""The part of `dbwapi init` that adds a provider and a model."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from bridge.ai.outcomes import Outcome, Result
+from bridge.cli.init import budget_step, embedding_step
+from bridge.cli.init.presets import PRESETS, Preset, preset_for
+from bridge.cli.prompts import ask, choose, done, remark, say, show_numbered, warn
+from bridge.cli.server import probes
+from bridge.cli.server.inspection import Inspection
+from bridge.common.i18n import N_, _, ngettext, sentence
+from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
+from bridge.config.urls import check_url, endpoint, is_local, shown_url
+from bridge.minecraft.properties import Overrides
+from bridge.one_shot import run_one_shot
+from bridge.terminal.control_client import ask_daemon
+from bridge.text.spans import Span, shorten
+
+_MODELS_SHOWN = 20
+
+
+@dataclass
+class _Draft:
+    """A key name and one model. Nothing is saved until both are settled."""
+
+    name: str
+    entry: KeyEntry
+    model: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}.{self.model}"
+
+    @property
+    def provider(self) -> Provider:
+        return make_provider(self.name, self.entry)
+
+
+def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -> None:
+    preset, entries = preset_for(url.strip()), server.config.key_names
+    key = f"env:{key_env}" if key_env else ""
+    fitting = [n for n in _names_at(preset, entries) if not key or entries[n].key_as_typed == key]
+    draft = _Draft(fitting[0], entries[fitting[0]]) if fitting else _new(preset, key, entries)
+    draft.model = model.strip()
+    _save(server, draft)  # First, so that nothing depends on the provider being up.
+    if _try(server, draft):
+        _put_back_in_use(server, draft)
+        embedding_step.set_up(server, draft.provider)
+    else:
+        say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
+
+
+def add_by_asking(
+    server: Inspection, url: str | None, model: str | None, key_env: str | None
+) -> None:
+    preset = preset_for(url.strip()) if url else _ask_provider()
+    if preset is None:
+        return
+    draft = _ask_key_name(preset, entries := server.config.key_names, key_env)
+    draft.model = model.strip() if model else _ask_model(preset, draft)
+    while not (has_answered := _try(server, draft)):
+        ways_on = [
+            _("Keep it anyway"),
+            _("Pick another model"),
+            _("Type the key again"),
+            _("Change the address"),
+            _("Leave it out"),
+        ]
+        match choose(_("What now?"), ways_on, default=0):
+            case 0:
+                break
+            case 1:
+                draft.model = _ask_model(preset, draft)
+            case 2:
+                draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+            case 3:
+                # Under a key name of its own, so that no model that is set up moves with it.
+                moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, entries)
+                draft = _Draft(moved.name, moved.entry, draft.model)
+            case _:
+                return
+    is_new = draft.name not in entries
+    _save(server, draft)
+    if has_answered:
+        _put_back_in_use(server, draft)
+        embedding_step.set_up(server, draft.provider)
+    if draft.provider.budget is not None:
+        budget_step.see_to_price(server, draft.id)
+    elif is_new and not is_local(draft.entry.api_url):
+        budget_step.offer(server, draft.name, draft.id)
+
+
+def _ask_provider() -> Preset | None:
+    titles = [
+        _("{title} (on your own machine)", title=p.title) if p.is_local else p.title
+        for p in PRESETS
+    ]
+    picked = choose(
+        _("Which provider?"), [*titles, _("Another, by its address"), _("None for now")]
+    )
+    if picked > len(PRESETS):
+        return None
+    if picked == len(PRESETS):
+        return preset_for(_ask_url(None))
+    preset = PRESETS[picked]
+    return preset._replace(url=_ask_url(preset.url)) if preset.is_local else preset
+
+
+def _ask_url(default: str | None) -> str:
+    while True:
+        url = ask(_("Its address"), default)
+        try:
+            check_url(url, _("That"))
+        except ValueError as error:
+            warn(sentence(error))
+        else:
+            return url
+
+
+def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | None) -> _Draft:
+    names = _names_at(preset, entries)
+    if key_env:
+        key = f"env:{key_env}"
+    elif not names:  # One of the local servers asks for a key only if it turns out to want one.
+        is_keyless = any(p.is_local and p.title == preset.title for p in PRESETS)
+        key = "" if is_keyless else _ask_key(preset)
+    else:
+        keep = [
+            _("Use the key of {name} ({key})", name=name, key=entries[name].shown_key)
+            for name in names
+        ]
+        change = [_("Replace the key of {name}", name=name) for name in names]
+        picked = choose(_("Which key?"), [*keep, *change, _("Add another key")], default=0)
+        if picked < len(keep):
+            return _Draft(names[picked], entries[names[picked]])
+        key = _ask_key(preset)
+        if picked < len(keep) + len(change):
+            name = names[picked - len(keep)]
+            return _Draft(name, replace(entries[name], api_key=key))
+    same = next((name for name in names if entries[name].key_as_typed == key), None)
+    return _Draft(same, entries[same]) if same else _new(preset, key, entries)
+
+
+def _ask_key(preset: Preset) -> str:
+    needs_key = preset in PRESETS and not preset.is_local
+    question = _("API key (not shown)") if needs_key else _("API key (not shown; Enter for none)")
+    while True:
+        key = clean_key(ask(question, "", is_secret=True))
+        try:
+            KeyEntry(preset.url, key)
+        except ValueError:
+            warn("That has a character that no key has. Copy it again from the provider.")
+            continue
+        if key or not needs_key:
+            return key
+        say(
+            "Make one on {title}'s web site, under API keys, and paste it here.", title=preset.title
+        )
+
+
+def _ask_model(preset: Preset, draft: _Draft) -> str:
+    shown = names = _listed_models(preset, draft)
+    while True:
+        show_numbered(shown[:_MODELS_SHOWN])
+        if len(shown) > _MODELS_SHOWN:
+            more = len(shown) - _MODELS_SHOWN
+            remark("     and {more} more. Type part of a name to search.", more=more)
+        question = _("Which model?") if names else _("The model's name")
+        typed = ask(question, "1" if len(shown) == 1 else None)
+        if typed.isdecimal() and 0 < int(typed[:9]) <= len(shown):
+            typed = shown[int(typed) - 1]
+        fitting = [name for name in names if typed.casefold() in name.casefold()]
+        if fitting and typed not in fitting:
+            shown = fitting
+            continue
+        try:
+            return ModelEntry(typed).name  # Even if unlisted: the trial will tell.
+        except ValueError as error:
+            warn("That cannot be used: {problem}.", problem=error)
+
+
+def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
+    while not draft.provider.problem:
+        remark("Asking {url} for its models...", url=shown_url(draft.entry.api_url))
+        listed = asyncio.run(probes.list_models(draft.provider))
+        if not isinstance(listed, Result):
+            return listed.chat
+        is_lost = listed.status == HTTPStatus.NOT_FOUND
+        why = _("there is none at that address") if is_lost else probes.why_not(listed)
+        warn("It gave no list: {reason}.", reason=why)
+        parts = urlsplit(draft.entry.api_url)
+        if is_lost and not (parts.path.strip("/") or draft.entry.models):
+            # A local server shows its address without the /v1 that its API is under.
+            draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
+            continue
+        if listed.outcome is not Outcome.BAD_KEY:
+            break
+        # Some keys may chat but not list.
+        ways_on = [_("Type the key again"), _("Go on with this key")]
+        if draft.entry.key_as_typed and choose(_("What now?"), ways_on, default=0):
+            break
+        draft.entry = replace(draft.entry, api_key=_ask_key(preset))
+        if not draft.entry.api_key:
+            break
+    return []
+
+
+def _try(server: Inspection, draft: _Draft) -> bool:
+    if draft.provider.problem:
+        warn(draft.provider.problem)
+        return False
+    remark("Trying {model}...", model=draft.id)
+    model = next((m for m in draft.entry.models if m.name == draft.model), ModelEntry(draft.model))
+    trial = probes.try_model(Model(draft.id, draft.provider, model), server.config.settings)
+    result, seconds = asyncio.run(trial)
+    if result.outcome is Outcome.OK:
+        said = shorten(" ".join(result.text.split()), 200)
+        message = N_("{model} answered in {seconds:.2f} s: {text}")
+        done(message, model=draft.id, seconds=seconds, text=Span(said))
+    else:
+        warn("{model} did not answer: {reason}.", model=draft.id, reason=probes.why_not(result))
+    return result.outcome is Outcome.OK
+
+
+def _save(server: Inspection, draft: _Draft) -> None:
+    config = server.config
+    config.load()
+    before = config.key_names.get(draft.name)
+    models = before.models if before else ()
+    if draft.id not in config.models:
+        models = (*models, ModelEntry(draft.model, config.next_priority()))
+    entry = replace(draft.entry, models=models)
+    if entry == before:
+        done("{model} is set up already.", model=draft.id)
+        return
+    asyncio.run(config.edit_key_names(lambda entries: entries.update({draft.name: entry})))
+    saved = ngettext(
+        "Saved {model}, number {place} of {count} model.",
+        "Saved {model}, number {place} of {count} models.",
+        len(config.models),
+    )
+    done(saved, model=draft.id, place=list(config.models).index(draft.id) + 1)
+    if (key := entry.key_as_typed).startswith("env:"):
+        say(
+            "Its key is saved as {key}, and not itself. Set that variable wherever the bridge "
+            "starts.",
+            key=key,
+        )
+    if response := ask_daemon(server.paths, {"words": ["reload"]}):
+        say("The running bridge says: {reply}", reply=response["output"])
+
+
+def _put_back_in_use(server: Inspection, draft: _Draft) -> None:
+    """The bridge may have disabled it over a key that has now been mended."""
+    if any(model.name == draft.model and model.enabled for model in draft.entry.models):
+        run_one_shot(server.paths, Overrides(), {"words": ["model", "enable", draft.id]})
+
+
+def _new(preset: Preset, key: str, entries: dict[str, KeyEntry]) -> _Draft:
+    numbered = (f"{preset.key_name}-{number}" for number in itertools.count(2))
+    name = next(n for n in itertools.chain([preset.key_name], numbered) if n not in entries)
+    return _Draft(name, KeyEntry(preset.url, key, preset.reset_timezone or msgspec.UNSET))
+
+
+def _names_at(preset: Preset, entries: dict[str, KeyEntry]) -> list[str]:
+    return [n for n, entry in entries.items() if endpoint(entry.api_url) == endpoint(preset.url)]

@@ -1,0 +1,155 @@
+"""`dbwapi init --remote`: the host key, the login and the tunnel. It saves all or nothing."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import javaproperties
+from asyncssh import SSHKey
+from msgspec.structs import replace
+
+from bridge.cli.prompts import ask, confirm, done, heading, remark, say, warn
+from bridge.common.errors import BridgeError, ConfigError, InvalidError, LoginError
+from bridge.common.files import cannot_read
+from bridge.common.i18n import N_, _
+from bridge.common.paths import Paths
+from bridge.config.decoding import MAX_CONFIG_BYTES
+from bridge.minecraft.properties import USUAL_RCON_PORT, Overrides, as_port
+from bridge.remote.copy import Copy
+from bridge.remote.login import (
+    PASSWORD_VARIABLE,
+    Login,
+    load_login,
+    read_address,
+    save_login,
+)
+from bridge.remote.session import Session, host_key_of
+from bridge.remote.uploads import spare_name
+from bridge.terminal.control_client import ask_daemon
+
+_MORE_TRIES = 2
+
+
+class RemoteStep:
+    def __init__(self, paths: Paths, url: str, *, yes: bool) -> None:
+        if (paths.root / "server.properties").exists():
+            raise ConfigError(
+                "{folder} is a server's own folder. Use --remote in a new, empty one.",
+                folder=paths.root,
+            )
+        try:
+            self._address = read_address(url)
+        except InvalidError as error:
+            raise ConfigError("Nothing was changed: {problem}.", problem=error) from None
+        self._paths, self._url, self._yes = paths, url.strip(), yes
+        self._before: Login | None = None
+        """What was agreed to for this server, and need not be again."""
+        self._known_key, self._is_move = "", False
+        with contextlib.suppress(ConfigError):
+            before = load_login(paths)
+            self._is_move = before.address != self._address
+            self._before = None if self._is_move else before
+            self._known_key = before.host_key if before.address.place == self._address.place else ""
+        if self._is_move and (ask_daemon(paths, {"words": ["version"]}) or Copy(paths).unsent()):
+            raise BridgeError(
+                "This folder is still at work for another server. Run dbwapi db save, and stop the "
+                "bridge. If that server is gone, delete {folder}.",
+                folder=Copy(paths).records,
+            )
+
+    def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
+        heading("SFTP, through which the bridge reads the server's files")
+        host_key = self._trust(asyncio.run(host_key_of(self._address)))
+        login = replace(self._before or Login(self._url, ""), url=self._url, host_key=host_key)
+        if ssh_key:
+            login = replace(login, ssh_key=str(Path(ssh_key).expanduser().absolute()), password="")
+        elif os.environ.get(PASSWORD_VARIABLE) or not Path(login.ssh_key).is_file():
+            login = replace(login, ssh_key="")
+        login = replace(login, rcon_host=overrides.rcon_host or login.rcon_host)
+        login, has_tunnel = self._log_in(login, overrides.rcon_port or login.rcon_port)
+        if has_tunnel and not in_clear:
+            done("RCON will go through an SSH tunnel.")
+        else:
+            self._agree_to_clear(is_agreed=in_clear)
+        login = replace(login, rcon_in_clear=in_clear or not has_tunnel)
+        if self._is_move:
+            shutil.rmtree(self._paths.server, ignore_errors=True)
+        save_login(self._paths, login)
+        done("Saved the login in {path}, for your account alone.", path=self._paths.remote)
+
+    def _log_in(self, login: Login, rcon_port: int | None) -> tuple[Login, bool]:
+        """Return the login that works, and whether the host allows a tunnel."""
+        login = replace(
+            login, password=os.environ.get(PASSWORD_VARIABLE, "").strip() or login.password
+        )
+        if not (login.password or login.ssh_key):
+            login = self._with_typed_password(login)
+        for _try in range(0 if self._yes else _MORE_TRIES):
+            try:
+                return login, asyncio.run(_look(login, rcon_port))
+            except LoginError as error:
+                warn(str(error) if login.ssh_key else _("That login does not work."))
+            login = self._with_typed_password(login)
+        return login, asyncio.run(_look(login, rcon_port))
+
+    def _trust(self, key: SSHKey) -> str:
+        text, place = key.export_public_key().decode().strip(), self._address.place
+        if self._known_key == text:
+            return text
+        say("The host key of {place} is {key}", place=place, key=key.get_fingerprint())
+        if self._known_key:
+            warn("That is another key than before. Someone may be posing as your host: ask them.")
+            is_trusted = not self._yes and confirm(_("Trust it?"), default=False)
+        else:
+            remark("From now on, no other key is taken. Your host can tell you if it is theirs.")
+            is_trusted = self._yes or confirm(_("Trust it?"), default=True)
+        if not is_trusted:
+            message = N_("Nothing was changed. To trust that key, run this with no --yes.")
+            raise BridgeError(message if self._yes else _("Nothing was changed."))
+        return text
+
+    def _with_typed_password(self, login: Login) -> Login:
+        if self._yes:
+            raise ConfigError("With --yes, put the password in {name}.", name=PASSWORD_VARIABLE)
+        question = _("The panel's password (not shown)")
+        question = _("The key's passphrase (not shown)") if login.ssh_key else question
+        return replace(login, password=ask(question, is_secret=True))
+
+    def _agree_to_clear(self, *, is_agreed: bool) -> None:
+        if self._before and self._before.rcon_in_clear:
+            return
+        warn(
+            "With no SSH tunnel, RCON crosses the internet in the clear, password included. "
+            "Whoever can listen on the way can read every answer, and run any command on your "
+            "server."
+        )
+        if not (is_agreed or (not self._yes and confirm(_("Use it even so?"), default=False))):
+            raise BridgeError(
+                "This host allows no tunnel, so nothing was sent or changed. To agree to RCON in "
+                "the clear, add --rcon-in-clear."
+            )
+
+
+async def _look(login: Login, rcon_port: int | None) -> bool:
+    """See that a server is there, and return whether the host allows a tunnel."""
+    with contextlib.closing(await Session.connect(login)) as session:
+        try:
+            # A write that was cut may have left it there.
+            is_whole = await session.stat(name := "server.properties")
+            data, _stamp = await session.read_all(
+                name if is_whole else spare_name(name), MAX_CONFIG_BYTES
+            )
+        except FileNotFoundError:
+            raise ConfigError(
+                "The login works, but no server.properties is at that address. Start the server "
+                "once. On a panel, end the address at its port. Elsewhere, add the server's folder."
+            ) from None
+        except OSError as error:
+            raise BridgeError(cannot_read("server.properties", error)) from None
+        properties: dict[str, str] = {}
+        with contextlib.suppress(ValueError):  # The next step says what is wrong with it.
+            properties = javaproperties.loads(data)
+        port = rcon_port or as_port(properties.get("rcon.port", "").strip()) or USUAL_RCON_PORT
+        return await session.allows_tunnel(login.rcon_host or "127.0.0.1", port)

@@ -1,1 +1,0 @@
-"""`dbwapi init`, `doctor` and `uninstall`."""

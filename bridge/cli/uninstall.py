@@ -1,0 +1,132 @@
+"""`dbwapi uninstall`. It says what it would do, and asks, before it changes anything."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from bridge.cli.prompts import confirm, done, say, show, warn
+from bridge.cli.server import bukkit
+from bridge.cli.server.inspection import Inspection
+from bridge.cli.server.rcon_settings import RconSettings
+from bridge.common.errors import BridgeError, FolderBusyError
+from bridge.common.files import cannot_write
+from bridge.common.i18n import _
+from bridge.common.paths import Paths
+from bridge.features.datapack import install as datapack
+from bridge.features.script.files import our_scripts
+from bridge.minecraft.properties import Overrides
+from bridge.state.lock import locking
+from bridge.store.store import STORE_FOLDER
+from bridge.text.spans import Span
+
+
+class _Step(NamedTuple):
+    what: str
+    path: Path
+    work: Callable[[], object]
+
+
+def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
+    paths.check_is_server()
+    _check_is_stopped(paths)
+    server = Inspection(paths, Overrides())
+    if server.link_problem:
+        raise BridgeError(
+            "{problem} If that server is gone for good, just delete {folder}.",
+            problem=server.link_problem,
+            folder=paths.root,
+        )
+    undoing = [*_undoing(server)]
+    data = _data(server)
+    steps = undoing + [
+        _Step(_("Delete {path}", path=server.folder.where(p)), p, partial(server.folder.delete, p))
+        for p in data
+        if purge
+    ]
+    for step in steps:
+        show(Span(f"  - {step.what}", "yellow"))
+    if not steps:
+        say("There is nothing to undo.")
+    elif not (yes or _agrees()):
+        say("Nothing was changed.")
+        return 1
+    _check_is_stopped(paths)
+    # Nothing is deleted after a failure: the record of what to undo would go with it.
+    take = partial(_take, server)
+    is_done = all([*map(take, undoing)]) and all(map(take, steps[len(undoing) :]))
+    if undoing:
+        show(Span(_("Restart the server if it is running."), bold=True))
+    if paths.properties.exists() and RconSettings(paths).is_on:
+        say(
+            "RCON is still on. If nothing else uses it, set enable-rcon=false in server.properties."
+        )
+    if data and not purge:
+        say("Kept your keys, settings and data. To delete them too: dbwapi uninstall --purge")
+    return int(not is_done)
+
+
+def _agrees() -> bool:
+    try:
+        return confirm(_("Go ahead?"), default=False)
+    except click.Abort:
+        if not sys.stdin.isatty():
+            say("It cannot ask here. To agree to it all, add --yes.")
+        raise
+
+
+def _check_is_stopped(paths: Paths) -> None:
+    async def lock() -> None:
+        async with locking(paths, is_command=True):
+            pass
+
+    try:
+        if paths.opened_mark.exists() or paths.lock.exists():
+            asyncio.run(lock())
+    except FolderBusyError:
+        raise BridgeError("The bridge is running here. Stop it, then try again.") from None
+
+
+def _undoing(server: Inspection) -> Iterator[_Step]:
+    paths, world = server.paths, server.game.properties.world
+    rcon = RconSettings(paths, server.folder)
+    if changes := rcon.undoing_changes():
+        what = _("In server.properties, undo the changes to: {keys}", keys=", ".join(changes))
+        yield _Step(what, paths.properties, rcon.undo)
+    aliases = bukkit.Aliases(paths.server, server.kind, (), server.folder)
+    try:
+        if words := aliases.ours():
+            what = _("In commands.yml, take out the aliases: {words}", words=", ".join(words))
+            yield _Step(what, paths.server / "commands.yml", aliases.remove)
+    except BridgeError as error:  # The rest can be undone all the same.
+        warn(str(error))
+    if datapack.is_installed(world):
+        folder = datapack.pack_folder(world)
+        what = _("Take out the library datapack, {folder}", folder=server.folder.where(folder))
+        yield _Step(what, folder, partial(datapack.remove, world, server.folder))
+    for path in our_scripts(paths, server.game):
+        what = _("Delete {path}", path=server.folder.where(path))
+        yield _Step(what, path, partial(server.folder.delete, path))
+
+
+def _data(server: Inspection) -> list[Path]:
+    paths, store = server.paths, server.game.properties.world / STORE_FOLDER
+    asyncio.run(server.folder.refresh(store, "**/*", names_only=True))
+    own = [store, paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
+    own += [paths.remote, paths.private, paths.opened_mark]
+    return [path for path in own if path.exists()]
+
+
+def _take(server: Inspection, step: _Step) -> bool:
+    try:
+        step.work()
+        server.finish_sending()
+    except (OSError, BridgeError) as error:
+        warn(cannot_write(step.path, error) if isinstance(error, OSError) else str(error))
+        return False
+    done(step.what)
+    return True

@@ -1,0 +1,1 @@
+"""The one path from a question to its answer. Start reading at `ask.py`."""

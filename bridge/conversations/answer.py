@@ -1,0 +1,106 @@
+"""The result of asking: await it for the whole answer, or iterate it while it is written."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Sequence
+from typing import Any, NamedTuple, Self
+
+from bridge.ai.messages import Completion
+from bridge.ai.progress import Progress, Stage
+from bridge.knowledge.facts import Facts
+from bridge.text.spans import Span
+
+
+class TokenUsage(NamedTuple):
+    """What an answer used, over all of its calls. One that was shared with another uses nothing."""
+
+    tokens: int = 0
+    usd: float = 0
+
+    @classmethod
+    def total_of(cls, charges: Sequence[tuple[int, float]]) -> Self:
+        """Add up the tokens and the dollars of some calls."""
+        return cls(sum(tokens for tokens, _usd in charges), sum(usd for _tokens, usd in charges))
+
+
+class Answer:
+    """An answer to one question. Nothing is asked until it is awaited or iterated."""
+
+    def __init__(self, write: Callable[["Answer"], Coroutine[Any, Any, None]]) -> None:
+        """`write` does the asking, and fills in the attributes."""
+        self._write = write
+        self._task: asyncio.Task[None] | None = None
+        self.progress = Progress()
+        self.completion: Completion | None = None
+        """The model's last reply, once there is one."""
+        self.value: Any = None
+        """The checked value, if the question asked for a shape."""
+        self.facts = Facts()
+        self.usage = TokenUsage()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        """Wait until the answer is whole, and return it."""
+        yield from self._start().__await__()
+        return self
+
+    async def __aiter__(self) -> AsyncGenerator[str, None]:
+        """Yield the text so far at each change of text or stage, and last the whole text.
+
+        Leaving the loop early cancels the question.
+        """
+        writing = self._start()
+        try:
+            async for _change in self.progress.changes(writing):
+                yield self.progress.text
+            await writing
+        finally:
+            if not writing.done():
+                writing.cancel()
+                await asyncio.gather(writing, return_exceptions=True)
+        yield self.text
+
+    def _start(self) -> asyncio.Task[None]:
+        """Return the task that writes the answer, starting it the first time."""
+        self._task = self._task or asyncio.create_task(self._write(self))
+        return self._task
+
+    @property
+    def text(self) -> str:
+        """The whole text, or until there is one, the text so far."""
+        return self.completion.text if self.completion else self.progress.text
+
+    @property
+    def model(self) -> str:
+        """The id of the model that answered, such as `groq.llama`."""
+        return self.completion.model if self.completion else self.progress.model
+
+    @property
+    def stage(self) -> Stage:
+        """What the question is waiting for."""
+        return self.progress.stage
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the asking has ended."""
+        return self._task is not None and self._task.done()
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the text stops short of its end."""
+        return self.completion is not None and self.completion.is_cut_short
+
+    @property
+    def sources(self) -> list[str]:
+        """The notes and files whose words the text repeats."""
+        return self.facts.sources(self.text)
+
+    @property
+    def footer(self) -> list[Span]:
+        """The lines to show under the text: a recipe's grid, a warning, and the sources."""
+        return self.facts.footer(self.text)
+
+    def mark_shown(self) -> None:
+        """Record that someone has seen the text so far, so that no other model takes over.
+
+        If the model then fails, the answer ends there, and `is_cut` is true.
+        """
+        self.progress.mark_shown()

@@ -1,0 +1,79 @@
+"""Personas: who answers a question, with which models, and within which limits."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from bridge.common.errors import InvalidError, UnknownModelError
+from bridge.common.i18n import _, did_you_mean
+from bridge.common.player import Player
+from bridge.config.files import Config
+from bridge.host import Host
+from bridge.ledger.records import Limit
+from bridge.text.spans import shorten
+
+
+class Voice(NamedTuple):
+    """A persona's settings as they apply to one player, whose rank may change some."""
+
+    source: str
+    """The account that is charged, such as a trigger's prefix."""
+    system: str = ""
+    """The system prompt. `{player}`, `{dimension}` and `{time}` in it are filled in."""
+    models: Sequence[str] = ()
+    """The models to try first."""
+    failover: bool = True
+    """Whether other models may be tried."""
+    knowledge: bool = False
+    """Whether the server's notes and files are searched for facts."""
+    limits: Sequence[Limit] = ()
+    can_search: bool = True
+    """Whether the model gets tools to search for more facts."""
+    memory: int = 0
+    """How many earlier exchanges go with a question from chat."""
+    is_public: bool = False
+    """Whether every player will see the answer."""
+
+
+FindVoice = Callable[[Player | None], Awaitable[Voice]]
+"""Returns the voice for a player. It raises DeniedError if they may not use the persona."""
+
+Persona = Voice | FindVoice
+
+
+class Personas:
+    """The personas that can be named by a prefix. Get it with `host.shared(Personas)`."""
+
+    def __init__(self, _host: Host) -> None:
+        self.by_prefix: Mapping[str, FindVoice] = {}
+        """The prefixes are case-folded. The plugins' registry keeps this up to date."""
+
+    def find(self, prefix: str) -> FindVoice:
+        """Return the persona with this prefix, or raise InvalidError."""
+        if persona := self.by_prefix.get(prefix.strip().casefold()):
+            return persona
+        raise InvalidError(
+            "There is no persona {name}. Give the prefix of a trigger. {hint}",
+            name=shorten(prefix, 40),
+            hint=did_you_mean(prefix, self.by_prefix),
+        )
+
+
+def model_ids_of(voice: Voice, config: Config) -> list[str]:
+    """Return the ids of the voice's models, without those that are not set up.
+
+    Raises UnknownModelError if that leaves none, and no other model may be tried.
+    """
+    chat_ids = [model.id for model in config.chat_models]
+    named = (model.id for name in voice.models for model in config.find_models(name))
+    found = [model_id for model_id in named if model_id in chat_ids]
+    # With no model at all, the usual error is better: it says how to add one.
+    if voice.models and chat_ids and not found and not voice.failover:
+        raise UnknownModelError(
+            _(
+                "{source} may only use {models}, and there is no such chat model. {hint}",
+                source=voice.source,
+                models=shorten(", ".join(voice.models), 200),
+                hint=did_you_mean(voice.models[0], chat_ids, "model list"),
+            )
+        )
+    return found

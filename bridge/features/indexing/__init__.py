@@ -1,0 +1,48 @@
+"""`[knowledge]` and `knowledge list`. It also has the indexes ready before the first question."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from bridge.common.i18n import _, did_you_mean
+from bridge.config.settings import KNOWLEDGE
+from bridge.events import ConfigChanged, DaemonStarted, ServerPhase
+from bridge.features.indexing.commands import COMMANDS
+from bridge.host import Host
+from bridge.knowledge.service import Knowledge
+
+
+def setup(host: Host) -> None:
+    knowledge = host.shared(Knowledge)
+    host.add_settings(KNOWLEDGE, defaults=Path(__file__).with_name("default_settings.toml"))
+    host.add_commands(COMMANDS, host)
+    host.add_check(partial(_embedding_problems, host))
+
+    def prepare(event: object) -> None:
+        if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
+            knowledge.files.try_again()
+            knowledge.files.upkeep.start()
+            host.tasks.start(knowledge.notes.search(""))
+
+    for kind in (DaemonStarted, ServerPhase, ConfigChanged):
+        host.on(kind, prepare)
+
+
+def _embedding_problems(host: Host) -> Iterator[str]:
+    key_name, name = KNOWLEDGE.of(host.config.settings).embedding_names
+    if model := host.config.embedding_model:
+        health = host.ai.health
+        if host.config.models and not host.config.chat_models:
+            yield _("embeddingModel names your only model, so none is left to chat. Empty it.")
+        if problem := health.problem(model) or health.record(model).disabled_because:
+            yield _(
+                "Notes are searched by words alone, since {model} cannot be used: {problem}.",
+                model=model.id,
+                problem=problem.rstrip("."),
+            )
+    elif name:
+        yield _(
+            "embeddingModel has the key name {name}, which is not set up. {hint}",
+            name=key_name,
+            hint=did_you_mean(key_name, host.config.providers, "keyname list"),
+        )

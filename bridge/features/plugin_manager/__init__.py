@@ -1,0 +1,42 @@
+"""The admin's own plugins, in `config/aidbwapi_plugins/` or installed, and `plugin ...`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bridge.common.i18n import _, did_you_mean
+from bridge.config.decoding import same_key
+from bridge.events import HostClosing
+from bridge.features.plugin_manager.commands import COMMANDS
+from bridge.features.plugin_manager.files import find_plugins, installed_plugins
+from bridge.features.plugin_manager.game_events import Announcer, ServerLife
+from bridge.features.plugin_manager.watchdog import Watchdog
+from bridge.host import Host
+from bridge.plugins.loader import PluginLoader, Source
+from bridge.plugins.settings import PLUGINS, is_enabled
+
+
+def setup(host: Host) -> None:
+    loader = host.shared(PluginLoader)
+    watchdog = Watchdog(loader.registry)
+    names: list[str] = []
+
+    def find() -> list[Source]:
+        found = [*find_plugins(host.paths.plugins), *installed_plugins()]
+        names[:] = [source.name for source in found]
+        if found and host.is_daemon:
+            watchdog.start()
+        return [source for source in found if is_enabled(host.config.settings, source.name)]
+
+    def stray_sections() -> Iterator[str]:
+        for name in PLUGINS.of(host.config.settings):
+            if same_key(name) not in map(same_key, names):
+                hint = did_you_mean(name, names, "plugin list")
+                yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
+
+    loader.finders.append(find)
+    ServerLife(host)
+    host.add_settings(PLUGINS, defaults=Path(__file__).with_name("default_settings.toml"))
+    host.add_check(stray_sections)
+    host.add_check(Announcer(host).warnings)
+    host.on(HostClosing, watchdog.stop)
+    host.add_commands(COMMANDS, host)

@@ -1,0 +1,74 @@
+"""`dbwapi plugin ...`"""
+
+import asyncio
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.common.i18n import _, ngettext
+from bridge.events import PlayerChatted
+from bridge.features.plugin_manager.scaffold import write_plugin
+from bridge.host import Host
+from bridge.plugins.loader import PluginLoader
+from bridge.plugins.registry import Plugin
+from bridge.text.spans import Part, Reply, Span, faint, value
+
+COMMANDS = Group()
+
+
+@COMMANDS.command("plugin list", "Show each plugin's state")
+async def list_plugins(host: Host, sender: Sender) -> Reply:
+    plugins = host.shared(PluginLoader).registry.in_force
+    data = [
+        {
+            "name": plugin.name,
+            "state": "loaded"
+            if plugin.is_loaded
+            else "waiting"
+            if plugin.waits_for_server
+            else "failed",
+            "triggers": list(plugin.triggers),
+            "tools": list(plugin.tools),
+            "readsChat": plugin.hears(PlayerChatted),
+            "errors": plugin.guard.failures,
+            "lastError": plugin.guard.last_failure or None,
+        }
+        for plugin in plugins
+    ]
+    lines = (line for plugin in plugins for line in _lines(plugin))
+    return Reply.say("Plugins: {number}", number=len(data), data=data).lines(lines)
+
+
+@COMMANDS.command("plugin new <name>", "Write a plugin to start from, and its test", Effect.RISKY)
+async def new_plugin(host: Host, sender: Sender, name: str) -> Reply:
+    taken = host.shared(PluginLoader).registry.match(f"!{name}", is_slash=False)
+    if taken:
+        return Reply.deny("The trigger {prefix} is in use. Choose another name.", prefix=f"!{name}")
+    plugin, test, command = await asyncio.to_thread(write_plugin, host.paths.plugins, name)
+    return Reply.say(
+        "Wrote {plugin} and {test}. Run dbwapi reload, and type {prefix} in chat. To run the test: "
+        "{command}",
+        plugin=plugin,
+        test=test.relative_to(plugin.parent),
+        prefix=f"!{name}",
+        command=command,
+        data={"plugin": str(plugin), "test": str(test)},
+    )
+
+
+def _lines(plugin: Plugin) -> list[list[Part]]:
+    state = Span(_("loaded"), "green") if plugin.is_loaded else Span(_("failed"), "red")
+    if plugin.waits_for_server:
+        state = Span(_("waiting for the server"), "gold")
+    offers = [*plugin.triggers, *(command.usage for command in plugin.commands)]
+    offers += [f"{name}()" for name in plugin.tools]
+    lines: list[list[Part]] = [
+        [value(plugin.name), " ", state, faint(f" {', '.join(offers)}".rstrip())]
+    ]
+    if plugin.hears(PlayerChatted):
+        lines.append(["  ", Span(_("It reads all chat."), "gold")])
+    failures, last = plugin.guard.failures, plugin.guard.last_failure
+    if failures:
+        summary = ngettext(
+            "{count} error, the last at {last}", "{count} errors, the last at {last}", failures
+        )
+        lines.append(["  ", Span(_(summary, last=last) if plugin.is_loaded else last, "red")])
+    return lines

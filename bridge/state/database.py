@@ -1,0 +1,169 @@
+"""The daemon's own records, such as usage counts and penalties, kept across restarts and kills."""
+
+import asyncio
+import contextlib
+import logging
+import sqlite3
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, _
+from bridge.state.file import FORMAT, StateFile
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_BRIEF_SECONDS = 0.03
+
+
+class State:
+    """Records in sections. `put` returns at once; a thread writes them out right behind it,
+    so a slow disk holds nothing up."""
+
+    def __init__(self, path: Path, *, is_new: bool = True) -> None:
+        """Unless it `is_new`, a missing file is a loss."""
+        self.losses: list[str] = []
+        self._file = StateFile(path, self._report_loss, is_new=is_new)
+        self.format = self._file.format
+        self._unwritten: dict[tuple[str, str], bytes | None] = {}
+        self._unwritten_lock = threading.Lock()
+        self._database_lock = threading.Lock()
+        self._write_is_due = False
+        self._is_failing = False
+        self._writer = ThreadPoolExecutor(1, "state")
+        self._last_write: Future[str | None] | None = None
+
+    def load(self, section: str, kind: type[T]) -> dict[str, T]:
+        query = "SELECT key, value FROM records WHERE section = ?"
+        return self._decode(section, self._select(query, section), kind)
+
+    def get(self, section: str, key: str, kind: type[T]) -> T | None:
+        query = "SELECT key, value FROM records WHERE section = ? AND key = ?"
+        found = self._select(query, section, key).get(key)
+        return self._decode(section, {key: found}, kind).get(key)
+
+    def keys(self, section: str) -> list[str]:
+        """In order. For a section that is too large to load."""
+        found = self._select("SELECT key, 1 FROM records WHERE section = ?", section)
+        return sorted(key for key, data in found.items() if data and isinstance(key, str))
+
+    def sections(self) -> list[str]:
+        with self._database_lock:
+            return [
+                name
+                for (name,) in self._execute("SELECT DISTINCT section FROM records")
+                if isinstance(name, str)
+            ]
+
+    def put(self, section: str, key: str, record: object) -> None:
+        self._queue(section, key, msgspec.json.encode(record))
+
+    def delete(self, section: str, key: str) -> None:
+        self._queue(section, key, None)
+
+    async def flush(self) -> None:
+        """Return once everything put so far is written, or raise if it cannot be."""
+        if problem := await asyncio.wrap_future(self._writer.submit(self._write)):
+            raise BridgeError(problem)
+
+    async def purge(self) -> None:
+        """Flush, and empty the journal, which still holds what was deleted."""
+        await self.flush()
+        await asyncio.wrap_future(self._writer.submit(self._empty_journal))
+
+    async def wait_briefly(self) -> None:
+        """Give the writer a moment, so that a kill cannot undo what someone is about to be told.
+        A slow disk is not waited for."""
+        if self._last_write and not self._last_write.done():
+            await asyncio.wait([asyncio.wrap_future(self._last_write)], timeout=_BRIEF_SECONDS)
+
+    def mark_migrated(self) -> None:
+        """Note the new format once all that was put is written. On a full disk, the next start
+        migrates again."""
+        if not self._write():
+            with self._database_lock, contextlib.suppress(BridgeError):
+                self._execute(f"PRAGMA user_version = {FORMAT}")
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._write()
+        with self._database_lock:
+            self._file.close()
+
+    def _select(self, query: str, section: str, *values: str) -> dict[str, bytes | None]:
+        with self._database_lock:
+            found = dict(self._execute(query, section, *values))
+            with self._unwritten_lock:
+                return found | {k: new for (s, k), new in self._unwritten.items() if s == section}
+
+    def _decode(self, section: str, found: dict[str, bytes | None], kind: type[T]) -> dict[str, T]:
+        records, damaged = {}, []
+        for key, data in found.items():
+            try:
+                if data:
+                    records[key] = msgspec.json.decode(data, type=kind)
+            except (ValueError, TypeError, msgspec.DecodeError):
+                damaged.append(key)
+                self.delete(section, key)
+        if damaged:
+            message = N_(
+                "In {path}, {number} of the records of {section} were damaged, and start afresh."
+            )
+            self._report_loss(
+                _(message, path=self._file.path, number=len(damaged), section=section)
+            )
+        return records
+
+    def _empty_journal(self) -> None:
+        with self._database_lock:
+            self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _report_loss(self, loss: str) -> None:
+        self.losses.append(loss)
+        log.warning("%s", loss)
+
+    def _execute(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._file.run(lambda database: database.execute(query, values).fetchall())
+        except (sqlite3.Error, OSError) as error:
+            raise BridgeError(
+                "Cannot read {path}: {error}. Check the disk.", path=self._file.path, error=error
+            ) from None
+
+    def _queue(self, section: str, key: str, data: bytes | None) -> None:
+        with self._unwritten_lock:
+            self._unwritten[section, key] = data
+            if not self._write_is_due:
+                self._write_is_due = True
+                self._last_write = self._writer.submit(self._write)
+
+    def _write(self) -> str | None:
+        with self._database_lock:
+            with self._unwritten_lock:
+                batch, self._unwritten, self._write_is_due = self._unwritten, {}, False
+            try:
+                self._file.run(partial(_write_batch, batch))
+            except (sqlite3.Error, OSError) as error:
+                with self._unwritten_lock:
+                    self._unwritten = batch | self._unwritten
+                message = N_("Cannot write {path}: {error}. Check the disk's free space.")
+                problem = _(message, path=self._file.path, error=error)
+                if not self._is_failing:
+                    log.warning("%s Counts are kept in memory until then.", problem)
+                self._is_failing = True
+                return problem
+        self._is_failing = False
+        return None
+
+
+def _write_batch(batch: dict[tuple[str, str], bytes | None], database: sqlite3.Connection) -> None:
+    kept = [(*place, data) for place, data in batch.items() if data]
+    gone = [place for place, data in batch.items() if not data]
+    database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
+    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", gone)

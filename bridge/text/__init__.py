@@ -1,0 +1,1 @@
+"""Styled text, Markdown, LaTeX, the word filter and redaction."""
