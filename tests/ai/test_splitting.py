@@ -67,10 +67,10 @@ def chat_for(deltas):
     for delta in deltas:
         stream.add({"choices": [{"delta": {"content": delta}}]})
         if text := stream.text(begins_in_thought=False):
-            live.hear(text)
+            live.update(text)
             messages.append(live.take_unshown())
     whole = render(read_completion(stream.as_completion(), EXPECTED).text)
-    return [*messages, pages.after(whole, live.shown_of(whole))]
+    return [*messages, pages.after(whole, live.shown_length(whole))]
 
 
 def unstreamed(written):

@@ -87,7 +87,7 @@ def test_a_free_rank_never_falls_through_to_a_dear_model(server, provider, dear)
     assert "not answering" in say(alex, "!ai 1")
     assert "!ai has onlyModels" in shell(server.folder, "status").stdout
     shell(server.folder, "model", "remove", "free.m", "true")
-    assert "not set up" in say(alex, "!ai 1")
+    assert "model for that was not found" in say(alex, "!ai 1")
     assert dear.requests == []
 
 
