@@ -17,11 +17,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.common.state import State
-from bridge.daemon import running
-from bridge.features import build_host
 from bridge.features.datapack import install
 from bridge.minecraft.world import remember_flags
 from tests.harness import (
@@ -34,38 +31,17 @@ from tests.harness import (
     write,
 )
 from tests.mock_provider import completion, free_port
-from tests.rigs.pack_author import Author, add_test_pack
+from tests.rigs.pack_author import add_test_pack
+from tests.upgrade.upgraded import ALEX, STEVE, Upgraded
 
 FORMAT_1 = Path(__file__).with_name("format1")
 LEFT_AT = datetime(2026, 12, 31, 12, 0, 10, tzinfo=UTC).timestamp()
 TOKEN = "dbw_fbfc63ac499c7462c4818781d2abe4e03c115b237466be94"
-STEVE, ALEX = "a129a434-c183-45ed-b410-bc99d66a73aa", "26f7c723-bd3e-42d1-abd0-01c4af74551f"
 
 
-class Upgraded:
-    """Today's daemon on a copy of the folder, on a clock that the test moves."""
-
-    def __init__(self, server):
-        self.server, self.now, self.author = server, LEFT_AT, Author(server, None)
-        self._running = contextlib.AsyncExitStack()
-
-    async def restart(self):
-        await self.stop()
-        self.host = build_host(Paths(self.server.folder), is_daemon=True, clock=lambda: self.now)
-        await self._running.enter_async_context(running(self.host))
-
-    async def stop(self):
-        await self._running.aclose()
-
-    async def data(self, words):
-        reply = await self.host.commands.run(Sender(Channel.SHELL), f"dbwapi {words}")
-        assert not reply.status, reply.text
-        return reply.data
-
-    def join(self, name, uuid):
-        player = self.server.join(name)
-        assert player.uuid == uuid
-        return player
+@pytest.fixture
+def left_at():
+    return LEFT_AT
 
 
 @pytest.fixture
@@ -75,16 +51,6 @@ def old_server(make_server, provider, tmp_path):
     write(keys, re.sub(r"http://127.0.0.1:\d+/v1", provider.url, keys.read_text("utf-8")))
     add_test_pack(folder / "world", {}, ())
     return make_server()
-
-
-@pytest.fixture(params=["first start", "second start"])
-async def upgraded(old_server, request):
-    upgraded = Upgraded(old_server)
-    await upgraded.restart()
-    if request.param == "second start":
-        await upgraded.restart()
-    yield upgraded
-    await upgraded.stop()
 
 
 async def test_settings_keys_and_values_are_as_they_were(upgraded):
@@ -181,7 +147,7 @@ async def test_a_gateway_token_keeps_its_grant(upgraded):
 async def test_datapacks_get_what_was_owed_once_and_keep_their_budget(old_server, provider):
     storage = (FORMAT_1 / "command-storage.snbt").read_text("utf-8").strip()
     old_server.run(f"data merge storage aidbwapi:bridge {storage}")
-    upgraded = Upgraded(old_server)
+    upgraded = Upgraded(old_server, LEFT_AT)
     author = upgraded.author
     await upgraded.restart()
     try:
@@ -202,7 +168,7 @@ async def test_datapacks_get_what_was_owed_once_and_keep_their_budget(old_server
 
 
 async def test_a_migration_that_was_cut_short_is_finished_and_counts_nothing_twice(old_server):
-    upgraded = Upgraded(old_server)
+    upgraded = Upgraded(old_server, LEFT_AT)
     await upgraded.restart()
     await upgraded.data("ai test good.m")
     await upgraded.stop()

@@ -1,0 +1,2 @@
+def setup(bridge):
+    bridge.register_category("guild")
