@@ -8,8 +8,10 @@ import pytest
 
 from bridge.common.paths import Paths
 from bridge.daemon import running
+from bridge.events import RconLost
 from bridge.features import build_host
 from bridge.features.alerts import outages
+from bridge.minecraft.loglines import CrashLine
 from tests.harness import (
     KEY,
     NO_COOLDOWN,
@@ -313,3 +315,24 @@ def test_it_may_come_from_the_environment_and_can_be_removed(server, webhook):
 
     assert "no webhook" in shell(server.folder, "webhook", "test").stdout
     assert webhook.events == ["test"]
+
+
+async def test_a_crash_is_noticed_even_if_the_log_is_read_long_after_rcon_is_back(server):
+    host = build_host(Paths(server.folder), is_daemon=True)
+    has_lost_rcon = asyncio.Event()
+
+    async def hold_up_the_log(_line):  # As a slow link does.
+        await has_lost_rcon.wait()
+        await asyncio.sleep(3)
+
+    host.on(RconLost, lambda _event: has_lost_rcon.set())
+    host.on(CrashLine, hold_up_the_log)
+
+    async with running(host):
+        await host.game.online_when_reached()
+        server.log(CRASH, level="ERROR")
+        server.stop()
+        server.start()
+        op = server.join("Op", op=4)
+
+        assert await asyncio.to_thread(op.wait_for, "has crashed", timeout=20)
