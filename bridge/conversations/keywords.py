@@ -1,4 +1,4 @@
-"""The words that are not questions. Those of every language work, whichever is set."""
+"""Recognises the keywords that are not questions, such as `more`, in every language at once."""
 
 import functools
 import unicodedata
@@ -8,6 +8,8 @@ from bridge.common.i18n import N_, languages, spellings
 
 
 class Keyword(StrEnum):
+    """A word that a player types after a prefix to control the assistant."""
+
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     HELP = N_("help")
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
@@ -18,22 +20,26 @@ class Keyword(StrEnum):
     LANGUAGE = N_("language, lang")
 
     def typed_after(self, prefix: str) -> str:
+        """Return the line to type, such as `!ai more`, in the reader's language."""
         return f"{prefix} {spellings(self)[0]}"
 
 
 def read_keyword(text: str) -> tuple[Keyword | None, str]:
-    """Return it with the one word that `language` may have after it."""
+    """Return the keyword that the text is, or None, and the word that may follow `language`."""
     words = _fold(text).strip(" .!?。").split()
     is_question = text.endswith(("?", "？"))  # Such as "язык эльфов?"
     if len(words) > 2:
         return None, ""
     if len(words) == 2 and _keywords().get(words[0]) is Keyword.LANGUAGE and not is_question:
         return Keyword.LANGUAGE, words[1]
-    return _keywords().get(" ".join(words)) if words else Keyword.HELP, ""
+    if not words:
+        return Keyword.HELP, ""
+    return _keywords().get(" ".join(words)), ""
 
 
 @functools.cache
 def _keywords() -> dict[str, Keyword]:
+    """Return each keyword by every spelling that it has in any language."""
     return {
         _fold(word): keyword
         for code in languages()
@@ -43,4 +49,5 @@ def _keywords() -> dict[str, Keyword]:
 
 
 def _fold(text: str) -> str:
+    """Normalise text, so that letter case, full-width forms and ё make no difference."""
     return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")

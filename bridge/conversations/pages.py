@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from bridge.common.errors import DeniedError
 from bridge.common.i18n import _, ngettext
 from bridge.common.player import Player
@@ -16,30 +18,36 @@ from bridge.text.spans import Span
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
 MAX_PAGES = 200
-_ROW_WIDTH, _MARK_WIDTH = 54, 6
+_ROW_WIDTH = 54
+_MARK_WIDTH = 6  # Each line starts with `[AiDb]`.
+# Where a page may end, best first: after a line, a sentence or a word.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n", r"[.!?] |[。！？]", r" |[、，]")]
 
 Page = list[Span]
 
 
 class Reader(NamedTuple):
+    """A player who reads the pages of one topic."""
+
     topic: str
-    """Such as the persona. Each has its own unread pages."""
+    """What was asked, such as a persona's prefix. Each topic has its own unread pages."""
     player: Player
     prefix: str
-    """What they type before `more`."""
+    """What the player types before `more`."""
 
 
 class _Unread(NamedTuple):
+    """The pages that are left of an answer, and the UUID of the player who asked."""
+
     asker: str
     pages: Sequence[Page]
 
 
 class Pages:
-    """By topic and reader. A public answer's are kept for nobody in particular."""
+    """The unread pages, by topic and reader. Anyone can read on in a public answer."""
 
     def __init__(self) -> None:
-        self._unread: dict[tuple[str, str], _Unread] = {}
+        self._unread: FIFOCache[tuple[str, str], _Unread] = FIFOCache(MAX_READERS)
 
     def start(
         self,
@@ -50,57 +58,64 @@ class Pages:
         *,
         is_public: bool,
     ) -> Page:
-        """Return the first page less its first `shown` characters, and keep the others."""
+        """Return an answer's first page, without the `shown` characters, and keep the rest."""
         topic, asker, prefix = reader
         first, *rest = split(answer, shown)
         if is_public:
-            self._unread = {key: old for key, old in self._unread.items() if key[0] != topic}
-        self._keep((topic, "" if is_public else asker.uuid), _Unread(asker.uuid, rest))
-        return after([*first, *_more(rest, prefix), *footer], shown)
+            for key in [key for key in self._unread if key[0] == topic]:
+                del self._unread[key]
+        self._unread[topic, "" if is_public else asker.uuid] = _Unread(asker.uuid, rest)
+        return after([*first, *_more_link(rest, prefix), *footer], shown)
 
     def has_more(self, reader: Reader) -> bool:
+        """Return whether this reader has unread pages."""
         return bool(self._left_for(reader).pages)
 
     def turn(self, reader: Reader) -> Page:
-        if not (unread := self._left_for(reader)).pages:
+        """Return the reader's next page, or raise DeniedError if there is none."""
+        unread = self._left_for(reader)
+        if not unread.pages:
             raise DeniedError("There is no more to show. Ask a new question.")
         page, *rest = unread.pages
-        self._keep((reader.topic, reader.player.uuid), unread._replace(pages=rest))
-        return page + _more(rest, reader.prefix)
+        self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=rest)
+        return page + _more_link(rest, reader.prefix)
 
     def forget(self, asker: Player) -> None:
-        self._unread = {key: old for key, old in self._unread.items() if old.asker != asker.uuid}
+        """Drop the unread pages of every answer that this player asked for."""
+        for key in [key for key, unread in self._unread.items() if unread.asker == asker.uuid]:
+            del self._unread[key]
 
     def _left_for(self, reader: Reader) -> _Unread:
+        """Return the reader's own unread pages, or else those of the last public answer."""
         public = self._unread.get((reader.topic, ""), _Unread("", ()))
         return self._unread.get((reader.topic, reader.player.uuid), public)
 
-    def _keep(self, key: tuple[str, str], unread: _Unread) -> None:
-        self._unread.pop(key, None)
-        self._unread[key] = unread
-        if len(self._unread) > MAX_READERS:
-            del self._unread[next(iter(self._unread))]
-
 
 def text_of(page: Page) -> str:
+    """Return a page's text without its styles."""
     return "".join(span.text for span in page)
 
 
 def after(page: Page, shown: int) -> Page:
-    """Return what is left to show, which starts a new line by itself."""
+    """Return the part of a page that follows its first `shown` characters.
+
+    It is sent as a new message, so the space or line break at its start is left out.
+    """
     text = text_of(page)
     rest = text[shown:].lstrip(" ").removeprefix("\n") if shown else text
     return list(_slice(page, _offsets(page), len(text) - len(rest), len(text)))
 
 
 def split(answer: Page, shown: int = 0) -> list[Page]:
+    """Cut an answer into pages. The first page ends no sooner than `shown` characters."""
     text, offsets = text_of(answer), _offsets(answer)
     pages: list[Page] = []
     start = 0
     while start < len(text) and len(pages) < MAX_PAGES:
         end = _page_end(text, start, shown)
-        # A new page starts a new line by itself.
-        pages.append(list(_slice(answer, offsets, start, end - (text[end - 1] == "\n"))))
+        # A new page starts a new line by itself, so the last line break is left out.
+        last = end - 1 if text[end - 1] == "\n" else end
+        pages.append(list(_slice(answer, offsets, start, last)))
         start = end
     if start < len(text):
         note = ngettext(
@@ -111,11 +126,13 @@ def split(answer: Page, shown: int = 0) -> list[Page]:
 
 
 def _page_end(text: str, start: int, shown: int) -> int:
+    """Return where the page that begins at `start` ends, at a natural break if there is one."""
     rows, column, end = 1, 0, start
     while end < len(text):
         column += 2 if unicodedata.east_asian_width(text[end]) in "WF" else 1
         if text[end] == "\n" or column > _ROW_WIDTH:
-            rows, column = rows + 1, _MARK_WIDTH if text[end] == "\n" else 0
+            rows += 1
+            column = _MARK_WIDTH if text[end] == "\n" else 0
         end += 1
         if rows > PAGE_ROWS:
             for pattern in _BREAKS:
@@ -126,17 +143,19 @@ def _page_end(text: str, start: int, shown: int) -> int:
 
 
 def _offsets(spans: Page) -> list[int]:
+    """Return the position in the text at which each span begins, and then the text's length."""
     return [0, *itertools.accumulate(len(span.text) for span in spans)]
 
 
 def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Span]:
-    """`offsets` has the place in the text where each span begins."""
+    """Yield the styled text between two positions. `offsets` comes from `_offsets`."""
     for index in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, end)):
         span, at = spans[index], offsets[index]
         if text := span.text[max(0, start - at) : end - at]:
             yield span._replace(text=text)
 
 
-def _more(rest: Sequence[Page], prefix: str) -> Page:
+def _more_link(rest: Sequence[Page], prefix: str) -> Page:
+    """Return the clickable `[more]`, or nothing if no pages are left."""
     link = Span(_("[more]"), "aqua", underlined=True, suggest=Keyword.MORE.typed_after(prefix))
     return [Span(" "), link] if rest else []

@@ -35,6 +35,8 @@ T = TypeVar("T")
 
 
 class Bridge(Handlers):
+    """The whole plugin API: asking the AI, the store, the game and its events."""
+
     def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
         super().__init__(host, plugin, registry)
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
@@ -92,15 +94,17 @@ class Bridge(Handlers):
         return kept
 
     def unhurried(self) -> contextlib.AbstractContextManager[None]:
-        """Time spent inside `with bridge.unhurried():` does not count as hanging."""
+        """Return a context manager inside which time does not count towards the time-out."""
         return waiting_for_bridge()
 
     async def tell(self, player: Player, *parts: Part) -> None:
+        """Send a chat message to one player. It waits for them if they are away."""
         if not isinstance(player, Player):
             raise TypeError("tell needs a Player. Get one with await bridge.find_player(name)")
         await tell(self._host, player, Reply.ok(*parts))
 
     async def broadcast(self, *parts: Part) -> None:
+        """Send a chat message to every player, with blocked words hidden."""
         await tell(self._host, None, Reply.ok(*parts))
 
     async def show_action_bar(self, player: Player, *parts: Part) -> None:
@@ -114,7 +118,7 @@ class Bridge(Handlers):
         await self._host.game.outbox.file.save()
 
     async def forget(self, player: Player) -> None:
-        """The same, and their conversations, and their part of `ai log` and `ai unanswered`."""
+        """Erase a player's conversations, waiting messages, and part of the question log."""
         await asyncio.gather(
             self.memory.forget(player),
             self.take_back(player),
@@ -131,18 +135,19 @@ class Bridge(Handlers):
             raise refusal
 
     def star_out(self, spans: Sequence[Span]) -> list[Span]:
-        """Hide `blockedWords`, as is done by itself in all that is said in public."""
+        """Hide `blockedWords` in some text. Public messages get this automatically."""
         return star_out(spans, self.settings.blocked_words)
 
     def set_language(self, player: Player, code: str) -> None:
-        """Have the bridge speak to this player in it from now on."""
+        """Set the language in which the bridge speaks to a player from now on."""
         if not (found := find_language(code)):
             raise ValueError(f"there is no language {code!r}")
         self._host.languages.pick(player.uuid, found)
 
     async def is_first_time(self, player: Player, occasion: str) -> bool:
         """Return True once for each player and occasion, across restarts."""
-        state, section = self._host.state, f"occasions {self._name} {occasion}"
+        state = self._host.state
+        section = f"occasions {self._name} {occasion}"
         async with self.keep("is_first_time", asyncio.Lock):
             if await asyncio.to_thread(state.get, section, player.uuid, bool):
                 return False
@@ -152,7 +157,10 @@ class Bridge(Handlers):
 
     @property
     def trusts_names(self) -> bool:
-        """False with `online-mode=false`, unless `trustOfflineOps`: anyone can take any name."""
+        """Whether a name proves who a player is. With `online-mode=false` it does not.
+
+        `trustOfflineOps` makes this true anyway.
+        """
         return self._host.game.trusts_names
 
     @property
@@ -220,6 +228,7 @@ class Bridge(Handlers):
         return await self._host.game.find_player(name_or_uuid)
 
     async def op_level(self, player: Player) -> int:
+        """Return the player's op level from `ops.json`, which is 0 if they are no op."""
         return await self._host.game.op_level(player)
 
     async def confirm(
@@ -234,7 +243,8 @@ class Bridge(Handlers):
         await self._host.permissions.check_is_present(player)
 
         async def confirmed() -> Reply:
-            if not any(p.name == self._name and p.is_loaded for p in self._registry.in_force):
+            loaded = [plugin.name for plugin in self._registry.in_force if plugin.is_loaded]
+            if self._name not in loaded:
                 raise DeniedError("That is no longer on offer, so nothing was done.")
             await self._host.permissions.check_is_present(player)
             return as_reply(await self._call(work, asker=self._asker(player)))
@@ -254,10 +264,12 @@ class Bridge(Handlers):
 
     def private_file(self, name: str) -> Path:
         """Return a file there, made empty if need be. It stays its owner's even under `sudo`."""
-        if not (path := self.private_folder() / name).exists():
+        path = self.private_folder() / name
+        if not path.exists():
             write_atomic(path, b"", private=True)
         return path
 
     async def _run(self, command: server_commands.Command[T]) -> T:
+        """Run one of the bridge's own server commands, and return its parsed reply."""
         with waiting_for_bridge():
             return await self._host.game.runner.run(command)

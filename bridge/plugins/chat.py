@@ -1,4 +1,4 @@
-"""What a trigger's handler is given."""
+"""The Chat that a trigger's handler is given, and the sending of a plugin's messages."""
 
 import re
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Chat(ChatMessage):
 
     _host: Host = field(repr=False)
     _topic: str = field(default="", repr=False)
-    """Under which the rest of a reply in Markdown waits for `more`."""
+    """The topic under which the later pages of a reply in Markdown are kept."""
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
@@ -40,7 +40,7 @@ class Chat(ChatMessage):
         await tell(self._host, None, self._first_page(parts, is_public=True), asker=self.player)
 
     async def refuse(self, *parts: Part) -> None:
-        """Say in red why not."""
+        """Tell this player in red why their request is refused."""
         await tell(self._host, self.player, Reply.error(*parts))
 
     def record(
@@ -51,12 +51,12 @@ class Chat(ChatMessage):
         *,
         is_public: bool = False,
     ) -> None:
-        """Put this question in `ai log`, and its words in `ai unanswered`. None is no answer."""
+        """Put this question in `ai log` and `ai unanswered`. An answer of None is a failure."""
         event = QuestionEnded.of(self, answer, reservation, facts, is_public=is_public)
         self._host.events.emit(event)
 
     async def explain(self, error: BridgeError) -> None:
-        """Say in plain words that it failed. Only an admin is shown the details."""
+        """Tell the player in plain words what failed. Only an admin is shown the details."""
         if isinstance(error, AiError):
             reply, details = Reply.error(error.plain_words), f"{error.kind}: {error}"
         elif isinstance(error, DeniedError):
@@ -70,33 +70,43 @@ class Chat(ChatMessage):
             await tell(self._host, self.player, reply)
 
     def _first_page(self, parts: Sequence[Part], *, is_public: bool) -> Reply:
+        """Return the reply to send now. One in Markdown is cut into pages, for `more`."""
         if not (self._topic and any(isinstance(part, Markdown) for part in parts)):
             return Reply.ok(*parts)
-        whole, reader = [*as_spans(parts)], Reader(self._topic, self.player, self.prefix)
+        whole = [*as_spans(parts)]
+        reader = Reader(self._topic, self.player, self.prefix)
         if is_public:  # Its later pages are told to each reader alone.
-            whole = [*map(_in_public, star_out(whole, self._host.config.settings.blocked_words))]
+            whole = _for_public(whole, self._host)
         return Reply.ok(*self._host.shared(Memory).pages.start(reader, whole, is_public=is_public))
 
 
 async def tell(
     host: Host, player: Player | None, reply: Reply, asker: Player | None = None
 ) -> None:
-    """Every line starts with our mark, so that none passes for a player's."""
-    if (length := sum(len(span.text) for span in reply.body)) > MAX_REPLY_LENGTH:
+    """Send a reply to one player, or with None, to all.
+
+    Every line starts with `[AiDb]`, so that none passes for a player's.
+    """
+    length = sum(len(span.text) for span in reply.body)
+    if length > MAX_REPLY_LENGTH:
         raise ValueError(
             f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
         )
     mark, *body = reply.spans
     if not player:
-        body = star_out(body, host.config.settings.blocked_words)
+        body = _for_public(body, host)
     with waiting_for_bridge():
         await host.state.wait_briefly()
-        await host.game.tell(
-            player, body if player else map(_in_public, body), margin=mark, asker=asker
-        )
+        await host.game.tell(player, body, margin=mark, asker=asker)
 
 
-def _in_public(span: Span) -> Span:
-    """The game wraps a long line by itself, and that row has no mark. So it is not chat's white,
-    and spaces cannot push a word to its start."""
-    return span._replace(text=_PADDING.sub(r"\1", span.text), color=span.color or "gray")
+def _for_public(spans: Sequence[Span], host: Host) -> list[Span]:
+    """Hide blocked words, and keep the text from passing for a player's chat line.
+
+    The game wraps a long line by itself, and the new row has no `[AiDb]`. So the text is not in
+    chat's white, and spaces cannot push a word to the start of a row.
+    """
+    return [
+        span._replace(text=_PADDING.sub(r"\1", span.text), color=span.color or "gray")
+        for span in star_out(spans, host.config.settings.blocked_words)
+    ]

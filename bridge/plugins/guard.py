@@ -1,4 +1,4 @@
-"""Runs a plugin's code so that raising or hanging harms nothing else, and says where it did."""
+"""Runs a plugin's code so that an exception or a hang harms nothing else, and reports where."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 
-_AN_ADMINS_DOING = (AiErrorKind.PAUSED, AiErrorKind.MUTED)
+_REFUSED_BY_ADMIN = (AiErrorKind.PAUSED, AiErrorKind.MUTED)
 
 
 class PluginError(BridgeError):
@@ -38,24 +38,27 @@ class _Run:
     """Whose line or event it is working on."""
     clock_started: float = field(default_factory=time.monotonic)
     waits: int = 0
+    """How many waits for the bridge are in progress. The time-out does not run during one."""
 
 
 _current_run: ContextVar[_Run | None] = ContextVar("run", default=None)
 
 
 def current_asker() -> Asker | None:
+    """Return who is charged for what the running plugin code asks."""
     run = _current_run.get()
     return run.asker if run else None
 
 
 def current_player() -> Player | None:
+    """Return the player whose line or event the running plugin code is handling."""
     run = _current_run.get()
     return run.player if run else None
 
 
 @contextlib.contextmanager
 def waiting_for_bridge() -> Iterator[None]:
-    """A plugin that waits for the AI or for RCON is not hanging: those have their own limits."""
+    """Stop the plugin's time-out while it waits for the AI or RCON, which have their own."""
     run = _current_run.get() or _Run(None)
     run.waits += 1
     try:
@@ -66,8 +69,10 @@ def waiting_for_bridge() -> Iterator[None]:
 
 
 class Guard:
+    """Calls one plugin's code under a time-out, and counts and logs its failures."""
+
     def __init__(self, path: Path, tasks: Tasks) -> None:
-        """`path` is the plugin's file, or its folder."""
+        """Make the guard for the plugin whose file or folder is `path`."""
         self.path = path
         self.tasks = tasks
         self.failures = 0
@@ -81,21 +86,23 @@ class Guard:
         seconds: float | None,
         asker: Asker | None = None,
     ) -> Any:
-        """Return what the code returns, awaited if need be, or raise BridgeError."""
+        """Call the code, await its result if need be, and return that. Raises BridgeError."""
         if asker:
             player = Player(asker.player_name, asker.player_uuid) if asker.player_uuid else None
-        else:  # What has no time limit may go on to serve other players.
-            player = current_player() if seconds else None
+        elif seconds:
+            player = current_player()
+        else:  # A task with no time limit may go on to serve other players.
+            player = None
         run = _Run(asker or current_asker(), player)
-        task = self.tasks.start(self._catching(run, code, arguments))
+        task = self.tasks.start(self._run_catching(run, code, arguments))
         try:
-            left = seconds
-            while not (await asyncio.wait([task], timeout=left))[0]:
-                assert seconds, "with no limit, the wait ends only when the task does"
+            await asyncio.wait([task], timeout=seconds)
+            while seconds and not task.done():
                 left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
                 if left <= 0:
                     what = N_("timed out: still waiting after {seconds:g} s, so it was stopped")
                     raise self.report_at(_waiting_at(task), what, seconds=seconds)
+                await asyncio.wait([task], timeout=left)
         finally:
             task.cancel()
         if task.cancelled():
@@ -105,32 +112,35 @@ class Guard:
             raise error
         return result
 
-    async def call_unasked(
+    async def call_in_background(
         self,
         code: Callable[..., object],
         *arguments: object,
         seconds: float | None,
         asker: Asker | None = None,
     ) -> None:
-        """Nobody waits to be told why it failed, so an AiError too is reported."""
+        """Call code whose result nobody waits for, so that an AiError is reported too."""
         try:
             await self.call(code, *arguments, seconds=seconds, asker=asker)
         except (AiError, DeniedError) as error:
-            is_refusal = isinstance(error, DeniedError) or error.kind in _AN_ADMINS_DOING
-            if is_refusal and seconds:  # A handler passes over one event. A task has ended.
-                log.debug("The plugin %s passed over an event: %s", self.path.name, error)
+            is_refusal = isinstance(error, DeniedError) or error.kind in _REFUSED_BY_ADMIN
+            if is_refusal and seconds:  # A handler only skips one event, but a task has ended.
+                log.debug("The plugin %s skipped an event: %s", self.path.name, error)
             else:
                 self.report(error)
         except PluginError:
             pass
 
-    async def _catching(
+    async def _run_catching(
         self, run: _Run, code: Callable[..., object], arguments: tuple[object, ...]
     ) -> tuple[object, BridgeError | None]:
+        """Run the code, and return its result and its error, of which one is None."""
         _current_run.set(run)
         try:
             result = code(*arguments)
-            return await result if inspect.isawaitable(result) else result, None
+            if inspect.isawaitable(result):
+                result = await result
+            return result, None
         except (PluginError, AiError, DeniedError) as error:
             return None, error  # Reported already, or else no fault of the plugin.
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
@@ -138,6 +148,7 @@ class Guard:
 
     @speaking(None)
     def report(self, error: BaseException) -> PluginError:
+        """Log an exception with the plugin's file and line, and return a PluginError for it."""
         places = [(f.filename, f.lineno or 0) for f in traceback.extract_tb(error.__traceback__)]
         what = str(error)
         if isinstance(error, SyntaxError):
@@ -149,6 +160,7 @@ class Guard:
 
     @speaking(None)  # It is kept for every admin, whoever set it off.
     def report_at(self, places: list[tuple[str, int]], what: str, **details: object) -> PluginError:
+        """Log a failure at the last of `places` that is in the plugin, and return its error."""
         own = [(file, line) for file, line in places if Path(file).is_relative_to(self.path)]
         where = self.path.name
         if own:
@@ -162,6 +174,7 @@ class Guard:
 
 
 def _waiting_at(task: asyncio.Task[Any]) -> list[tuple[str, int]]:
+    """Return the file and line of each coroutine that a task is waiting in, outermost first."""
     places = []
     awaited: Any = task.get_coro()
     while frame := getattr(awaited, "cr_frame", None):

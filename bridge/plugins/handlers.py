@@ -1,4 +1,4 @@
-"""The part of the API by which a plugin has its code called: the decorators, and `spawn`."""
+"""The part of the API with which a plugin registers its code: the decorators, and `spawn`."""
 
 import asyncio
 import dataclasses
@@ -50,7 +50,7 @@ _TOO_SLOW = N_("it cannot keep up with its events, and misses some. Listen for f
 
 
 class Handlers(Services):
-    """Handlers may be plain functions or `async` ones. Raise DeniedError in one to refuse."""
+    """The decorators. A handler may be plain or `async`, and raises DeniedError to refuse."""
 
     def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
         super().__init__(host, plugin.name, is_limited=plugin.is_limited)
@@ -83,7 +83,8 @@ class Handlers(Services):
                 except BridgeError as error:
                     await chat.explain(error)
 
-            entry = TriggerHandler(run, is_public, voice and partial(self._call, voice))
+            guarded_voice = partial(self._call, voice) if voice else None
+            entry = TriggerHandler(run, is_public, guarded_voice)
             for word in (prefix, *aliases):
                 self._registry.add_trigger(self._plugin, word, entry)
             return handler
@@ -137,8 +138,9 @@ class Handlers(Services):
 
     def tools_for(self, asker: Player | None, *, is_public: bool = False) -> list[Tool]:
         """Return every plugin's tools that suit this question."""
-        offers = (offer for plugin in self._registry.in_force for offer in plugin.tools.values())
-        return [*filter(None, (offer(asker, is_public) for offer in offers))]
+        offers = [offer for plugin in self._registry.in_force for offer in plugin.tools.values()]
+        tools = [offer(asker, is_public) for offer in offers]
+        return [tool for tool in tools if tool]
 
     @overload
     def on_join(self, handler: PlayerHandler) -> PlayerHandler: ...
@@ -147,44 +149,52 @@ class Handlers(Services):
     def on_join(self, *, already_online: bool) -> Callable[[PlayerHandler], PlayerHandler]: ...
 
     def on_join(self, handler: Any = None, *, already_online: bool = False) -> Any:
-        """With `already_online`, it is also called for each who is there when the plugin loads."""
+        """Call the handler with each Player who joins.
+
+        With `already_online`, it is also called for each who is there when the plugin loads.
+        """
         if handler is None:
             return partial(self.on_join, already_online=already_online)
         seen: set[Player] = set()
 
-        def hear(player: Player) -> None:
+        def on_event(player: Player) -> None:
             seen.add(player)
-            self._start(handler, player, player=player)
+            self._start_handler(handler, player, player=player)
 
-        async def hear_those_online() -> None:
+        async def start_for_those_online() -> None:
             for player in (await self._host.game.online_when_reached()).values():
                 if player not in seen:
-                    hear(player)
+                    on_event(player)
 
-        self._listen(PlayerJoined, lambda event: hear(event.player))
+        self._listen(PlayerJoined, lambda event: on_event(event.player))
         if already_online:
-            self._in_background(hear_those_online())
+            self._in_background(start_for_those_online())
         return handler
 
     def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
-        self._listen(PlayerLeft, lambda e: self._start(handler, e.player, player=e.player))
+        """Call the handler with each Player who leaves."""
+        self._listen(PlayerLeft, lambda e: self._start_handler(handler, e.player, player=e.player))
         return handler
 
     def on_chat(self, handler: ChatHandler) -> ChatHandler:
         """Call the handler with a Chat for each line that is for no trigger and no command."""
 
-        def hear(event: PlayerChatted) -> None:
-            self._start(handler, Chat(*event, "", self._host), player=event.player)
+        def on_event(event: PlayerChatted) -> None:
+            self._start_handler(handler, Chat(*event, "", self._host), player=event.player)
 
-        self._listen(PlayerChatted, hear)
+        self._listen(PlayerChatted, on_event)
         return handler
 
     def on_death(self, handler: DeathHandler) -> DeathHandler:
-        self._listen(Death, lambda death: self._start(handler, death, player=death.player))
+        """Call the handler with a Death for each player who dies."""
+        self._listen(Death, lambda death: self._start_handler(handler, death, player=death.player))
         return handler
 
     def on_advancement(self, handler: AdvancementHandler) -> AdvancementHandler:
-        self._listen(Advancement, lambda made: self._start(handler, made, player=made.player))
+        """Call the handler with an Advancement for each that a player makes."""
+        self._listen(
+            Advancement, lambda made: self._start_handler(handler, made, player=made.player)
+        )
         return handler
 
     def on_log(self, pattern: str | re.Pattern[str]) -> Callable[[LogHandler], LogHandler]:
@@ -194,21 +204,23 @@ class Handlers(Services):
         compiled = re.compile(pattern)
 
         def register(handler: LogHandler) -> LogHandler:
-            def hear(line: LogLine) -> None:
+            def on_event(line: LogLine) -> None:
                 if found := compiled.search(line.message):
-                    self._start(handler, found)
+                    self._start_handler(handler, found)
 
-            self._listen(LogLine, hear)
+            self._listen(LogLine, on_event)
             return handler
 
         return register
 
     def on_server_start(self, handler: PlainHandler) -> PlainHandler:
-        self._listen(ServerStarted, lambda _event: self._start(handler))
+        """Call the handler when a server that has just started takes commands."""
+        self._listen(ServerStarted, lambda _event: self._start_handler(handler))
         return handler
 
     def on_server_stop(self, handler: PlainHandler) -> PlainHandler:
-        self._listen(ServerStopped, lambda _event: self._start(handler))
+        """Call the handler when the server stops or crashes."""
+        self._listen(ServerStopped, lambda _event: self._start_handler(handler))
         return handler
 
     def on_unload(self, handler: AnyHandler) -> AnyHandler:
@@ -225,10 +237,10 @@ class Handlers(Services):
             name = f"{self._name} {getattr(handler, '__name__', '')} {seconds}"
 
             async def run() -> None:  # A reload lets it finish, as it does any handler.
-                await asyncio.shield(self._plugin.handlers.start(self._call_unasked(handler)))
+                await asyncio.shield(self._plugin.handlers.start(self._call_for_event(handler)))
 
             self._plugin.schedules.append(run)
-            self._in_background(Schedule(self._host, name, seconds).keep(run))
+            self._in_background(Schedule(self._host, name, seconds).keep_running(run))
             return handler
 
         return register
@@ -238,11 +250,14 @@ class Handlers(Services):
 
         Only the daemon runs it: for a shell's command, the task is cancelled before it begins.
         """
-        task = self._in_background(self._plugin.guard.call_unasked(lambda: work, seconds=None))
+        task = self._in_background(
+            self._plugin.guard.call_in_background(lambda: work, seconds=None)
+        )
         task.add_done_callback(lambda _task: _close_if_unstarted(work))
         return task
 
     def _in_background(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        """Start a task that is cancelled when the plugin is unloaded."""
         task = self._plugin.background.start(work)
         # A handler may outlive the reload of its plugin.
         if self._plugin.has_stopped or not self._host.is_daemon:
@@ -250,49 +265,60 @@ class Handlers(Services):
         return task
 
     def _listen(self, kind: type, listener: Callable[[Any], object]) -> None:
+        """Subscribe to an event for as long as the plugin is loaded."""
         self._registry.add_listener(self._plugin, kind, listener)
 
-    def _start(
+    def _start_handler(
         self, handler: Callable[..., object], *arguments: object, player: Player | None = None
     ) -> None:
+        """Start a handler for one event, unless too many of this plugin's are still running."""
         handlers = self._plugin.handlers
         if len(handlers) < MAX_EVENTS_IN_PROGRESS:
-            self._is_behind &= len(handlers) > 0
-            handlers.start(self._call_unasked(handler, *arguments, player=player))
+            if len(handlers) == 0:
+                self._is_behind = False
+            handlers.start(self._call_for_event(handler, *arguments, player=player))
         elif not self._is_behind:
             self._is_behind = True
             self._plugin.guard.report_at([], _TOO_SLOW)
 
-    async def _call_unasked(
+    async def _call_for_event(
         self, code: Callable[..., object], *arguments: object, player: Player | None = None
     ) -> None:
+        """Call a handler under the guard, in the language of the event's player."""
         seconds, asker = self.settings.plugin_timeout_seconds, self._asker(player)
         with self._host.languages.speaking_to(asker.player_uuid):
-            await self._plugin.guard.call_unasked(code, *arguments, seconds=seconds, asker=asker)
+            await self._plugin.guard.call_in_background(
+                code, *arguments, seconds=seconds, asker=asker
+            )
 
     def _asker(self, player: Player | None) -> Asker:
+        """Return the account that is charged when this plugin asks for a player."""
         return Asker(self._name, player.uuid, player.name) if player else Asker(self._name)
 
     def _report(self, error: Exception) -> None:
+        """Report the failure of a callback, with the plugin's file and line."""
         self._plugin.guard.report(error)
 
     def _guarded(self, tool: Tool) -> Tool:
+        """Return the tool with its function under this plugin's guard."""
         return dataclasses.replace(tool, run=partial(self._call, tool.run))
 
     async def _call(
         self, code: Callable[..., object], *arguments: object, asker: Asker | None = None
     ) -> Any:
+        """Call the plugin's code under its guard, with `pluginTimeoutSeconds` as the time-out."""
         seconds = self.settings.plugin_timeout_seconds
         return await self._plugin.guard.call(code, *arguments, seconds=seconds, asker=asker)
 
 
 def as_reply(result: object) -> Reply:
+    """Turn what a command's handler returned into a Reply."""
     if isinstance(result, Reply):
         return result
     return Reply.ok(_("Done.") if result is None else str(result))
 
 
 def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
-    """Else Python warns that it was never awaited."""
+    """Close a coroutine that never started, or Python would warn that it was never awaited."""
     if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
         work.close()

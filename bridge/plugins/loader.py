@@ -1,4 +1,4 @@
-"""Loads the plugins that features offer, and loads them again."""
+"""Loads, reloads and unloads the plugins that the features find."""
 
 import asyncio
 import contextlib
@@ -19,16 +19,18 @@ _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
 
 
 class Source(NamedTuple):
+    """A plugin that has been found, and can be loaded."""
+
     name: str
     path: Path
     """The plugin's file or folder."""
     setup: Callable[[Bridge], object]
     is_limited: bool = True
-    """False for one that keeps limits of its own on its AI requests."""
+    """Whether the plugins' request limits apply. The assistant has limits of its own."""
 
 
 class PluginLoader:
-    """Get it with `host.shared(PluginLoader)`."""
+    """Owns the loaded plugins. Get it with `host.shared(PluginLoader)`."""
 
     def __init__(self, host: Host) -> None:
         self._host = host
@@ -40,10 +42,11 @@ class PluginLoader:
         self._sources: dict[str, Source] = {}
         self.registry = Registry(host)
         host.on(HostOpened, lambda _event: self.reload())
-        host.on(RconConnected, self._retry)
+        host.on(RconConnected, self._retry_waiting)
         host.on(HostClosing, self._close)
 
     async def reload(self) -> None:
+        """Unload every plugin, find them all again, and run each one's `setup`."""
         async with self._reloading:
             await self._unload()
             self.registry.newest, self._sources = [], {}
@@ -52,17 +55,18 @@ class PluginLoader:
                 name = next(name for name in names if name not in self._sources)
                 self._sources[name] = source
                 await self._set_up(name)
-            self._put_in_force()
+            self._activate()
 
-    async def _retry(self, _event: RconConnected) -> None:
-        """Set up those again that needed the server, and found it down."""
+    async def _retry_waiting(self, _event: RconConnected) -> None:
+        """Run `setup` again for each plugin that needed the server and found it down."""
         async with self._reloading:
             for plugin in [plugin for plugin in self.registry.newest if plugin.waits_for_server]:
                 self.registry.newest = [p for p in self.registry.newest if p is not plugin]
                 await self._set_up(plugin.name)
-                self._put_in_force()
+                self._activate()
 
     async def _set_up(self, name: str) -> None:
+        """Run one plugin's `setup`. If that fails, withdraw all that it has registered."""
         source = self._sources[name]
         plugin = Plugin(
             name, Guard(source.path, self._handlers), self._kept[name], source.is_limited
@@ -75,13 +79,14 @@ class PluginLoader:
         except BridgeError as error:
             if not isinstance(error, PluginError):
                 plugin.guard.report(error)
-            # Not if a reply was lost: its command may have run, and would run again.
+            # No retry after a lost reply: its command may have run, and would run again.
             is_down = not self._host.game.rcon.is_connected
             plugin.waits_for_server = is_down and type(plugin.guard.last_error) is RconError
             await _stop(plugin)
             plugin.withdraw()
 
-    def _put_in_force(self) -> None:
+    def _activate(self) -> None:
+        """Make the newly loaded plugins the ones that get triggers, commands and events."""
         self.registry.in_force = self.registry.newest
         self.registry.sign_up()
         self._host.events.emit(PluginsLoaded())
@@ -91,6 +96,7 @@ class PluginLoader:
             await _stop(plugin)
 
     async def _close(self, _event: HostClosing) -> None:
+        """Unload every plugin, and cancel the handlers that are still running."""
         await self._unload()
         for plugin in self.registry.newest:
             await plugin.handlers.cancel()
@@ -98,6 +104,7 @@ class PluginLoader:
 
 
 async def _stop(plugin: Plugin) -> None:
+    """Cancel a plugin's background tasks, and call its `on_unload` handlers."""
     plugin.has_stopped = True
     await plugin.background.cancel()
     while plugin.on_unload:

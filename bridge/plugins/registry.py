@@ -1,4 +1,4 @@
-"""What the plugins have added: triggers, commands and listeners."""
+"""Keeps what the plugins have registered: triggers, commands, tools and listeners."""
 
 import contextlib
 from collections.abc import Awaitable, Callable, Coroutine
@@ -17,10 +17,12 @@ from bridge.plugins.chat import Chat
 from bridge.plugins.guard import Guard
 
 OfferTool = Callable[[Player | None, bool], Tool | None]
-"""Takes the asker, and whether all will see the answer."""
+"""Returns a tool if it suits the question, given its asker and whether the answer is public."""
 
 
 class TriggerHandler(NamedTuple):
+    """What a plugin registered for a trigger."""
+
     run: Callable[[Chat], Coroutine[Any, Any, object]]
     is_public: bool
     voice: FindVoice | None = None
@@ -28,6 +30,8 @@ class TriggerHandler(NamedTuple):
 
 @dataclass
 class Plugin:
+    """One loaded plugin, with everything that it has registered."""
+
     name: str
     guard: Guard
     kept: dict[str, Any]
@@ -46,27 +50,34 @@ class Plugin:
     """The events that it is working on."""
 
     def hears(self, kind: type) -> bool:
+        """Return whether the plugin listens for this kind of event."""
         return any(heard is kind for heard, _listener in self.listeners)
 
     def withdraw(self) -> None:
+        """Drop everything that the plugin has registered."""
         self.triggers, self.commands, self.listeners, self.tools = {}, [], [], {}
 
 
 class Match(NamedTuple):
+    """A chat line that is for a trigger: its handler, the prefix as typed, and the rest."""
+
     handler: TriggerHandler
     prefix: str
     text: str
 
 
 class Registry:
+    """All the plugins, and the checks that keep their names from clashing."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._signed_up = contextlib.ExitStack()
         self.in_force: list[Plugin] = []
         self.newest: list[Plugin] = []
-        """The same, except during a reload: the old ones serve until the new are all set up."""
+        """The same as `in_force`, except during a reload: the old ones serve until that ends."""
 
     def add_trigger(self, plugin: Plugin, prefix: str, handler: TriggerHandler) -> None:
+        """Register a trigger. Raises ValueError if another has its prefix."""
         check_prefix(prefix)
         for owner in self.newest:
             if prefix.strip().casefold() in map(str.casefold, owner.triggers):
@@ -74,6 +85,7 @@ class Registry:
         plugin.triggers[prefix.strip()] = handler
 
     def add_command(self, plugin: Plugin, command: Command) -> None:
+        """Register a command. Raises if it clashes with another."""
         old = {command.usage for command in _commands(self.in_force)}
         others = [
             other for other in self._host.commands.tree.root.commands() if other.usage not in old
@@ -83,21 +95,24 @@ class Registry:
         self.sign_up()
 
     def add_listener(self, plugin: Plugin, kind: type, listener: Callable[[Any], object]) -> None:
+        """Register a listener for one kind of event."""
         plugin.listeners.append((kind, listener))
         self.sign_up()
 
     def add_tool(self, plugin: Plugin, name: str, offer: OfferTool) -> None:
+        """Register a tool. Raises ValueError if another has its name."""
         for owner in self.newest:
             if name in owner.tools:
                 raise ValueError(f"The tool {name} belongs to {owner.name}. Choose another name.")
         plugin.tools[name] = offer
 
     def sign_up(self) -> None:
-        """Bring the host up to date with the plugins in force."""
+        """Give the host the commands, listeners and personas of the plugins that are in force."""
         self._signed_up.close()
         self._signed_up.callback(self._host.add_commands(_commands(self.in_force), None))
-        for kind, listener in (pair for plugin in self.in_force for pair in plugin.listeners):
-            self._signed_up.callback(self._host.on(kind, listener))
+        for plugin in self.in_force:
+            for kind, listener in plugin.listeners:
+                self._signed_up.callback(self._host.on(kind, listener))
         self._host.shared(Personas).by_prefix = {
             prefix.casefold(): handler.voice
             for prefix, handler in self._triggers().items()
@@ -116,6 +131,7 @@ class Registry:
         return Match(triggers[found.prefix], found.as_typed, found.text) if found else None
 
     def _triggers(self) -> dict[str, TriggerHandler]:
+        """Return the handlers of the plugins that are in force, by prefix."""
         return {p: handler for plugin in self.in_force for p, handler in plugin.triggers.items()}
 
 

@@ -1,4 +1,4 @@
-"""AI and the store: the part of the API that needs no server."""
+"""The part of the plugin API that needs no server: AI requests, limits and the store."""
 
 import inspect
 import logging
@@ -39,6 +39,8 @@ _PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise plugin
 
 
 class _Options(TypedDict, total=False):
+    """The options of `request_ai`, for its overloads."""
+
     system: str | None
     optional_text: Sequence[str]
     model: str | Sequence[str] | None
@@ -58,6 +60,8 @@ class _Options(TypedDict, total=False):
 
 
 class Services:
+    """AI requests, limits and the store. `open_bridge` gives this, and `Bridge` extends it."""
+
     def __init__(self, host: Host, name: str, *, is_limited: bool) -> None:
         self._host = host
         self._is_limited = is_limited
@@ -74,8 +78,11 @@ class Services:
     def register_category(
         self, name: str, *, private: bool = False, in_world: bool = True
     ) -> Category:
-        """Return the category, which need not be new. If it is private, not even an op can read
-        its players' values from the game. Unless `in_world`, those are kept in `.aidbwapi/`."""
+        """Return a category of the store, and create it if it is new.
+
+        If it is `private`, not even an op can read its players' values from the game. Unless it is
+        `in_world`, those are kept in `.aidbwapi/`.
+        """
         if str(name).casefold().startswith(PACK_PREFIX):
             raise StoreError(
                 "Names that start with {prefix} are datapacks'. Choose another.", prefix=PACK_PREFIX
@@ -88,9 +95,11 @@ class Services:
 
     @property
     def has_models(self) -> bool:
+        """Whether any chat model is set up."""
         return bool(self._host.config.chat_models)
 
     def has_model(self, name: str) -> bool:
+        """Return whether a model with this id or name is set up."""
         return bool(self._host.config.find_models(name))
 
     def usage_today(self, source: str, player: Player | None = None) -> Tally:
@@ -98,8 +107,10 @@ class Services:
         return self._host.ledger.today(Account(source, player.uuid if player else ""))
 
     def reserve(self, *limits: Limit) -> AbstractContextManager[Reservation]:
-        """Hold a place under each limit for a `with` block, or raise LimitError. Give it to
-        `request_ai`: only an answer then uses the place up."""
+        """Hold a place under each limit for a `with` block, or raise LimitError.
+
+        Give the reservation to `request_ai`. Only an answer then uses the place up.
+        """
         return self._host.ledger.reserve(current_asker() or Asker(self._name), limits)
 
     async def spend(self, *limits: Limit) -> None:
@@ -205,7 +216,7 @@ class Services:
 
     @property
     def memory(self) -> Memory:
-        """The conversations and unread pages themselves, as the assistant uses them."""
+        """The conversations and the unread pages."""
         return self._host.shared(Memory)
 
     def _conversation_id(
@@ -259,6 +270,7 @@ class Services:
         return find
 
     def _own_limits(self) -> list[Limit]:
+        """Return the limits on this plugin's requests, for the day and for the minute."""
         if not self._is_limited:
             return []
         account, settings = Account(f"plugin:{self._name}"), self.settings
@@ -283,6 +295,7 @@ def _player_who_pays() -> Player | None:
 
 
 def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]:
+    """Check the options that are passed on to the model, and return those that are given."""
     if max_tokens is not None and not (type(max_tokens) is int and max_tokens > 0):
         raise ValueError("max_tokens is a whole number from 1 up")
     if temperature is not None and not 0 <= temperature <= 2:
@@ -292,10 +305,12 @@ def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]
 
 
 def _as_tool(tool: Tool | Callable[..., object], asker: Player | None) -> Tool:
+    """Return a Tool as it is, or make one of a function."""
     return tool if isinstance(tool, Tool) else FunctionTool(tool).for_asker(asker)
 
 
 def _as_messages(prompt: object) -> list[Message]:
+    """Return a prompt as a list of messages, or raise AiError if it is neither text nor that."""
     if isinstance(prompt, str) and prompt.strip():
         prompt = [{"role": "user", "content": prompt}]
     if not (

@@ -1,4 +1,4 @@
-"""`[plugins.<name>]`: each plugin's own settings."""
+"""Reads `[plugins.<name>]`, the section with each plugin's own settings."""
 
 import dataclasses
 from typing import Any, TypeVar
@@ -14,9 +14,10 @@ _ENABLED = "enabled"
 
 
 def _check(settings: Settings) -> None:
+    """Check that no plugin has two sections, and that each `enabled` is true or false."""
     sections = PLUGINS.of(settings)
-    if twin := find_repeat([*map(same_key, sections)]):
-        raise InvalidError("two sections are for the plugin {name}. Keep one", name=twin)
+    if repeated := find_repeat([*map(same_key, sections)]):
+        raise InvalidError("two sections are for the plugin {name}. Keep one", name=repeated)
     for name in sections:
         is_enabled(settings, name)
 
@@ -27,11 +28,13 @@ PLUGINS: Section[dict[str, dict[str, Any]]] = Section(
 
 
 def is_enabled(settings: Settings, name: str) -> bool:
+    """Return whether a plugin is turned on, which it is unless `enabled = false`."""
     given = (value for key, value in _section(settings, name).items() if same_key(key) == _ENABLED)
     return decode_section(next(given, True), bool, f"plugins.{name}.{_ENABLED}")
 
 
 def read_section(settings: Settings, name: str, kind: type[T]) -> T:
+    """Return a plugin's section as an instance of the dataclass `kind`. Raises ConfigError."""
     if not (dataclasses.is_dataclass(kind) and dataclasses.fields(kind)):
         raise TypeError("own_settings takes a @dataclass with fields such as size: int = 3")
     if any(field.name == _ENABLED for field in dataclasses.fields(kind)):
@@ -46,5 +49,6 @@ def read_section(settings: Settings, name: str, kind: type[T]) -> T:
 
 
 def _section(settings: Settings, name: str) -> dict[str, Any]:
+    """Return a plugin's raw section, whatever the spelling of its name, or an empty one."""
     sections = PLUGINS.of(settings).items()
     return next((own for key, own in sections if same_key(key) == same_key(name)), {})

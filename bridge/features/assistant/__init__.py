@@ -1,5 +1,7 @@
-"""The assistant behind `[[triggers]]`. Beyond this file and its settings, it is a plugin that
-keeps to the public API."""
+"""The assistant: the personas of `[[triggers]]`, which players ask in chat.
+
+Apart from this file and its settings, it is a plugin that uses only the public API.
+"""
 
 import os
 from collections.abc import Iterator
@@ -24,6 +26,7 @@ from bridge.store.store import STORE_FOLDER
 
 
 def setup(host: Host) -> None:
+    """Declare the assistant's settings and checks, and offer it to the plugin loader."""
     folder = Path(__file__).parent
     host.add_settings(TRIGGERS, RANKS, ACTIONS, defaults=folder / "default_settings.toml")
     host.add_check(partial(_unknown_models, host))
@@ -36,6 +39,7 @@ def setup(host: Host) -> None:
 
 
 def _unknown_models(host: Host) -> Iterator[str]:
+    """Yield a warning for each model that a trigger or a rank names but that is not set up."""
     for trigger in TRIGGERS.of(host.config.settings):
         forms = forms_of(trigger, host.config.settings)
         for model in dict.fromkeys(model for form in forms for model in form.models):
@@ -48,14 +52,17 @@ def _unknown_models(host: Host) -> Iterator[str]:
 
 
 def _first_obstacle(host: Host, *, stops_all: bool) -> str | None:
+    """Return why a persona cannot answer, if all are stopped, or else if only some are."""
     settings = host.config.settings
     forms = [form for trigger in TRIGGERS.of(settings) for form in forms_of(trigger, settings)]
-    found = [*filter(None, (_obstacle(host, form) for form in forms))]
-    return found[0] if found and (len(found) == len(forms)) == stops_all else None
+    obstacles = [_obstacle(host, form) for form in forms]
+    if all(obstacles) != stops_all:
+        return None
+    return next(filter(None, obstacles), None)
 
 
 def _obstacle(host: Host, trigger: Trigger) -> str | None:
-    """Say what keeps this persona from answering, though another might."""
+    """Return why this persona cannot answer, though another might."""
     config = host.config
     for limit in filter(host.ledger.has_run_out, server_limits(trigger)):
         return _(
@@ -75,7 +82,10 @@ def _obstacle(host: Host, trigger: Trigger) -> str | None:
 
 
 def _conversations_in_other_worlds(host: Host) -> Iterator[str]:
-    """They are moved when that world is next used. Until then it may be anyone's backup."""
+    """Yield a warning for each unused world that still holds private conversations.
+
+    They are moved out when that world is next used. Until then it may be anyone's backup.
+    """
     for world in folders_in(host.game.properties.world.parent):
         if os.access(folder := world / STORE_FOLDER / "assistant" / "players", os.F_OK):
             yield _(

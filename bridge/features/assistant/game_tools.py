@@ -1,5 +1,7 @@
-"""What the model may see of the game. No tool takes an argument, so none can be aimed at
-another player."""
+"""The tools with which the model can look at the game.
+
+No tool takes an argument, so none can be aimed at another player.
+"""
 
 import math
 from collections import Counter
@@ -10,14 +12,18 @@ from bridge import Bridge, DeniedError, Player, Tool, clock_time
 
 
 def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
-    """With no asker, as for a public answer, only what every player can see."""
+    """Return the tools for one question. With no asker, they show only what all can see."""
     found = [
         Tool(
             "get_online_players",
             "List the players who are online.",
-            partial(_online, bridge, asker),
+            partial(_online_players, bridge, asker),
         ),
-        Tool("get_time_and_weather", "Get the game's time and weather.", partial(_sky, bridge)),
+        Tool(
+            "get_time_and_weather",
+            "Get the game's time and weather.",
+            partial(_time_and_weather, bridge),
+        ),
     ]
     if asker:
         status = "Get the asking player's position, dimension, health, food and held item."
@@ -26,46 +32,50 @@ def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
             Tool(
                 "get_my_inventory",
                 "List the asking player's items.",
-                partial(_items, bridge, asker),
+                partial(_inventory, bridge, asker),
             ),
         ]
     return found
 
 
-async def _online(bridge: Bridge, asker: Player | None) -> list[str] | str:
-    """The server's list has vanished players too, and nothing tells them from the others."""
+async def _online_players(bridge: Bridge, asker: Player | None) -> list[str] | str:
+    """List who is online, for admins only: the server's list has vanished players too."""
     if not asker or await bridge.op_level(asker) < max(1, bridge.settings.command_permission_level):
         return "Only admins may be told. The player can hold Tab to see who is online."
     return sorted(player.name for player in await bridge.online_players())
 
 
-async def _sky(bridge: Bridge) -> dict[str, str]:
+async def _time_and_weather(bridge: Bridge) -> dict[str, str]:
     return {"time": clock_time(await bridge.time_of_day()), "weather": await bridge.weather()}
 
 
 async def _status(bridge: Bridge, player: Player) -> dict[str, object]:
+    """Return the player's position, dimension, health, food and held item."""
     read = partial(bridge.player_data, player)
     position, held = await read("Pos"), await read("SelectedItem.id")
     if position is None:
         raise DeniedError("The player has left.")
     return {
         "position": dict(zip("xyz", map(math.floor, position), strict=True)),
-        "dimension": _plain(await read("Dimension")),
+        "dimension": _without_namespace(await read("Dimension")),
         "health (2 is one heart)": await read("Health"),
         "food (20 is full)": await read("foodLevel"),
-        "holding": _plain(held or "nothing"),
+        "holding": _without_namespace(held or "nothing"),
     }
 
 
-async def _items(bridge: Bridge, player: Player) -> dict[str, int]:
-    """Kinds and counts only: names and books are other players' words."""
+async def _inventory(bridge: Bridge, player: Player) -> dict[str, int]:
+    """Count the player's items by kind.
+
+    Names and books are left out, because they may hold other players' words.
+    """
     stacks: list[dict[str, Any]] = await bridge.player_data(player, "Inventory") or []
-    worn = await bridge.player_data(player, "equipment") or {}  # Apart since 1.21.5.
+    worn = await bridge.player_data(player, "equipment") or {}  # A list of its own since 1.21.5.
     counts: Counter[str] = Counter()
     for stack in (*stacks, *worn.values()):
-        counts[_plain(stack["id"])] += stack.get("count", 1)
+        counts[_without_namespace(stack["id"])] += stack.get("count", 1)
     return dict(counts)
 
 
-def _plain(name: object) -> str:
+def _without_namespace(name: object) -> str:
     return str(name).removeprefix("minecraft:")

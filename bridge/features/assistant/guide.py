@@ -1,4 +1,4 @@
-"""What tells a player how to use the assistant: `help`, `language`, and a first welcome."""
+"""Tells a player how to use the assistant: `help`, `language`, and a first welcome."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,14 @@ _NEW_LINE = Span("\n")
 
 
 async def welcome(bridge: Bridge, player: Player) -> None:
-    """While they could not ask, it waits for a later visit."""
+    """Tell a player about the assistant, once, on the first visit when they may ask."""
     try:
         bridge.check_may_ask(player)
     except AiError:
         return
-    for trigger in TRIGGERS.of(bridge.settings) if bridge.has_models else ():
+    if not bridge.has_models:
+        return
+    for trigger in TRIGGERS.of(bridge.settings):
         if trigger.welcome and await is_allowed(bridge, player, trigger):
             if await bridge.is_first_time(player, "welcome"):
                 prefix = bridge.as_typed(trigger.prefix)
@@ -32,6 +34,7 @@ async def welcome(bridge: Bridge, player: Player) -> None:
 
 
 async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
+    """Show how to ask, what the persona can do, and how much the player has left."""
     example = _link(_("{prefix} how do I tame a wolf?", prefix=chat.prefix), f"{chat.prefix} ")
     more, forget, language = (
         _link(keyword.typed_after(chat.prefix))
@@ -40,7 +43,7 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     lines = [
         styled("Put your question after the prefix: {example}", example=example),
         [Span(" ".join(await _abilities(bridge, chat.player, trigger)))],
-        *_what_is_left(bridge, chat.player, trigger),
+        *_allowance_lines(bridge, chat.player, trigger),
         styled("{command} shows the next page of a long answer.", command=more),
         styled("{command} erases what you have asked.", command=forget),
         styled("{command} picks your language.", command=language),
@@ -52,10 +55,14 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     ]
     if others:
         lines.append(styled("You can also ask: {prefixes}", prefixes=", ".join(others)))
-    await chat.reply(*[span for line in lines for span in (_NEW_LINE, *line)][1:])
+    spans = [*lines[0]]
+    for line in lines[1:]:
+        spans += [_NEW_LINE, *line]
+    await chat.reply(*spans)
 
 
 async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
+    """Set the player's language, or list the languages to click if none was recognised."""
     if code := find_language(typed):
         bridge.set_language(chat.player, code)
         with speaking(code):
@@ -74,22 +81,24 @@ async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
 
 
 async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[str]:
-    told = [
+    """Return sentences that say what the persona can see and do for this player."""
+    sentences = [
         _("Everyone sees its answers.")
         if trigger.public
         else _("Other players do not see its answers.")
     ]
     if trigger.knowledge:
-        told.append(_("It can look up this server's rules, mods and recipes."))
+        sentences.append(_("It can look up this server's rules, mods and recipes."))
     if trigger.tools and not trigger.public:
-        told.append(_("It can see where you are and what you carry."))
+        sentences.append(_("It can see where you are and what you carry."))
     if actions := await Actions(bridge, trigger, player).allowed():
         listed = "; ".join(action.description.rstrip(".") for action in actions)
-        told.append(_("It can do this for you: {actions}.", actions=listed))
-    return told
+        sentences.append(_("It can do this for you: {actions}.", actions=listed))
+    return sentences
 
 
-def _what_is_left(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:
+def _allowance_lines(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:
+    """Return lines with the questions and tokens left today, and any pause or mute."""
     own, everyones = (bridge.usage_today(trigger.prefix, who) for who in (player, None))
     questions = _least_left(
         (trigger.player_daily_limit, own.requests), (trigger.server_daily_limit, everyones.requests)
@@ -113,8 +122,10 @@ def _what_is_left(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequ
 
 
 def _least_left(*limits: tuple[int, int]) -> int | None:
+    """Return the least that is left under any `(limit, used)` pair, or None if unlimited."""
     return min((max(0, most - used) for most, used in limits if most >= 0), default=None)
 
 
 def _link(text: str, suggest: str = "") -> Span:
+    """Return text that puts `suggest`, or else itself, in the chat box when it is clicked."""
     return Span(text, "yellow", suggest=suggest or text)

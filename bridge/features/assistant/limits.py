@@ -1,4 +1,4 @@
-"""How often a player may ask, and for how much."""
+"""Turns the limits in a trigger's or an action's settings into the ledger's limits."""
 
 from bridge import Account, Action, Limit, Player, Trigger
 from bridge.common.i18n import N_
@@ -18,6 +18,7 @@ def cooldown_limit(trigger: Trigger, player: Player) -> Limit:
 
 
 def daily_limits(trigger: Trigger, player: Player | None) -> list[Limit]:
+    """Return the day's limits on questions and tokens, for the player and for the server."""
     if not player:
         return server_limits(trigger)
     own = Account(trigger.prefix, player.uuid)
@@ -29,6 +30,7 @@ def daily_limits(trigger: Trigger, player: Player | None) -> list[Limit]:
 
 
 def server_limits(trigger: Trigger) -> list[Limit]:
+    """Return the day's limits that all players of a trigger share."""
     everyones = Account(trigger.prefix)
     return [
         Limit(everyones, trigger.server_daily_limit, _SERVERS_DAY),
@@ -37,6 +39,7 @@ def server_limits(trigger: Trigger) -> list[Limit]:
 
 
 def action_limits(action: Action, player: Player) -> list[Limit]:
+    """Return an action's daily limits and its cool-down."""
     own = Account(f"action:{action.name}", player.uuid)
     return [
         Limit(own, action.player_daily_limit, _ACTIONS_DAY),

@@ -22,18 +22,25 @@ _PLACES_TRIED = 3  # Of each kind. The text is parsed again for each.
 
 
 class LiveAnswer:
+    """Sends the settled part of an unfinished answer to chat, and tracks what it has sent."""
+
     def __init__(self, chat: Chat, render: Callable[[str], Page]) -> None:
         self._chat = chat
         self._render = render
-        self._heard = self._settled = ""
+        self._written = ""
+        self._settled = ""
+        """The start of the text whose look can no longer change, such as by a closing `**`."""
         self._unsettled_ends: set[int] = set()
+        """The places that were tried and are not settled, so as not to parse them again."""
         self._ready: Page = []
+        """The settled text, rendered."""
         self._shown = ""
         self._has_more = asyncio.Event()
         self._sending: asyncio.Task[None] | None = None
 
     @contextlib.asynccontextmanager
     async def showing(self) -> AsyncIterator[None]:
+        """Send new lines in the background for as long as the block runs."""
         sender = asyncio.create_task(self._keep_sending())
         try:
             yield
@@ -44,11 +51,11 @@ class LiveAnswer:
 
     def update(self, text: str) -> bool:
         """Take all that is written so far. Return whether any of it is on its way to chat."""
-        if not text.startswith(self._settled):  # What came before was said ahead of a tool call.
-            self.start_afresh()
-        if not text.startswith(self._heard):
+        if not text.startswith(self._settled):  # As after a tool call, or a failover.
+            self._start_again()
+        if not text.startswith(self._written):
             self._unsettled_ends.clear()
-        self._heard = text
+        self._written = text
         if len(text) < _PAGE_LENGTH and (end := self._settled_end(text)):
             page = self._render(text[:end].rstrip())
             if len(pages.split(page)) == 1:
@@ -56,12 +63,12 @@ class LiveAnswer:
                 self._has_more.set()
         return bool(self._settled)
 
-    def start_afresh(self) -> None:
-        """Show no more of what has been heard."""
+    def _start_again(self) -> None:
+        """Drop the text that has not been sent, since the answer has started again."""
         self._settled, self._ready = "", []
 
     def shown_length(self, page: Page) -> int:
-        """Return how many of its characters are in chat already."""
+        """Return how many characters at the start of this page are in chat already."""
         text = pages.text_of(page)
         if text.startswith(self._shown):
             return len(self._shown)
@@ -74,6 +81,7 @@ class LiveAnswer:
         return line
 
     async def _keep_sending(self) -> None:
+        """Send what has settled, with a pause between messages, until cancelled."""
         pause = _FIRST_SECONDS
         while True:
             await self._has_more.wait()

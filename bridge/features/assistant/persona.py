@@ -20,7 +20,7 @@ from bridge import (
 )
 from bridge.common.i18n import _, language, speaking
 from bridge.conversations.keywords import Keyword, read_keyword
-from bridge.conversations.pages import Reader
+from bridge.conversations.pages import Pages, Reader
 from bridge.features.assistant import game_tools, guide
 from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.actions import Actions
@@ -53,6 +53,7 @@ class Persona:
 
     bridge: Bridge
     trigger: Trigger
+    pages: Pages
     action_bars: ActionBars
 
     async def handle(self, chat: Chat) -> None:
@@ -63,7 +64,7 @@ class Persona:
             case Keyword.MORE if self.action_bars.has_open_question(player):
                 await chat.reply(_("Your answer is still being written. One moment."))
             case Keyword.MORE:
-                await chat.reply(*bridge.memory.pages.turn(self._reader(chat)))
+                await chat.reply(*self.pages.turn(self._reader(chat)))
             case Keyword.FORGET:
                 await bridge.forget(player)
                 await chat.reply(_("All your conversations with the AI are erased."))
@@ -132,8 +133,8 @@ class Persona:
         shown = live.shown_length(body)
         if answer.is_cut:
             body.append(cut_off_note())
-        pages = self.bridge.memory.pages
-        page = pages.start(self._reader(chat), body, answer.footer, shown, is_public=is_public)
+        reader = self._reader(chat)
+        page = self.pages.start(reader, body, answer.footer, shown, is_public=is_public)
         if page and is_public:
             await chat.reply_to_all(*page)
         elif page:

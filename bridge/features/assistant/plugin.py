@@ -1,4 +1,4 @@
-"""Puts the assistant's parts together, anew at each reload."""
+"""The assistant as a plugin. It is set up again at each reload."""
 
 from functools import partial
 
@@ -12,11 +12,11 @@ from bridge.features.assistant.settings import TRIGGERS
 
 def setup(bridge: Bridge) -> None:
     """Add a trigger for each persona, the welcome, and the `ai ask` and `ai forget` commands."""
-    # Its category must be private, and out of the world, before anyone can read the store.
-    bridge.register_category("assistant", private=True, in_world=False)
+    # Opened now, so that the conversations are private before anyone can read the store.
+    pages = bridge.memory.pages
     action_bars = ActionBars(bridge)
     for trigger in TRIGGERS.of(bridge.settings):
-        persona = Persona(bridge, trigger, action_bars)
+        persona = Persona(bridge, trigger, pages, action_bars)
         register = bridge.trigger(*trigger.prefixes, is_public=trigger.public, voice=persona.voice)
         register(persona.handle)
     bridge.on_join(partial(welcome, bridge))

@@ -1,10 +1,11 @@
-"""Who may use a persona or an action, and on what terms."""
+"""Decides who may use a persona or an action, and which rank's settings apply."""
 
 from bridge import Action, Bridge, Player, Rank, RconError, Trigger
 from bridge.features.assistant.settings import RANKS
 
 
 async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> bool:
+    """Return whether the player may use a trigger or an action, by name, op level or rank."""
     if not is_restricted(rule) or await _is_named(bridge, player, rule):
         return True
     wanted = {name.casefold() for name in rule.ranks}
@@ -15,11 +16,12 @@ async def is_allowed(bridge: Bridge, player: Player, rule: Trigger | Action) -> 
 
 
 def is_restricted(rule: Trigger | Action) -> bool:
+    """Return whether only some players may use a trigger or an action."""
     return bool(rule.permission_level or rule.players or rule.ranks)
 
 
 async def as_ranked(bridge: Bridge, player: Player, trigger: Trigger) -> Trigger:
-    """Return it with the limits and models of the player's first rank that sets any."""
+    """Return the trigger with the limits and models of the player's first rank that sets any."""
     for rank in RANKS.of(bridge.settings):
         if (changed := rank.applied_to(trigger)) and await _has_rank(bridge, player, rank):
             return changed
@@ -27,7 +29,10 @@ async def as_ranked(bridge: Bridge, player: Player, trigger: Trigger) -> Trigger
 
 
 async def _has_rank(bridge: Bridge, player: Player, rank: Rank) -> bool:
-    """The server is asked each time, so a permissions plugin's change counts at once."""
+    """Return whether the player has a rank.
+
+    The server is asked each time, so a change by a permissions plugin counts at once.
+    """
     if await _is_named(bridge, player, rank):
         return True
     try:
@@ -40,6 +45,7 @@ async def _has_rank(bridge: Bridge, player: Player, rank: Rank) -> bool:
 
 
 async def _is_named(bridge: Bridge, player: Player, rule: Trigger | Action | Rank) -> bool:
+    """Return whether a rule covers the player by their name, UUID or op level."""
     for entry in map(str.casefold, rule.players):
         if entry == player.name.casefold() or _digits(entry) == _digits(player.uuid):
             return True
@@ -47,4 +53,5 @@ async def _is_named(bridge: Bridge, player: Player, rule: Trigger | Action | Ran
 
 
 def _digits(uuid: str) -> str:
+    """Return a UUID without its dashes, which admins may leave out."""
     return uuid.replace("-", "")

@@ -23,7 +23,7 @@ _Cooldown = Annotated[float, Meta(ge=0, le=31 * 86_400)]
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _COMMAND_WORD = re.compile(r"[\w.:/+-]+")
-_RANKS_OWN = (
+_SETTINGS_A_RANK_OVERRIDES = (
     "models",
     "only_models",
     "cooldown_seconds",
@@ -36,6 +36,8 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 
 class Trigger(Strict, frozen=True):
+    """One `[[triggers]]` block: a persona, who may use it, and its limits."""
+
     prefix: str
     system: str = (
         "You help players on a Minecraft server. Answer briefly, in the player's language."
@@ -69,16 +71,20 @@ class Trigger(Strict, frozen=True):
 
     @property
     def prefixes(self) -> tuple[str, ...]:
+        """The prefix and its aliases."""
         return self.prefix, *self.aliases
 
     def is_among(self, prefixes: tuple[str, ...]) -> bool:
-        """An empty list means every trigger."""
+        """Return whether a list of prefixes covers this trigger. An empty list covers all."""
         own = {prefix.casefold() for prefix in self.prefixes}
         return not prefixes or any(prefix.casefold() in own for prefix in prefixes)
 
 
 class Rank(Strict, frozen=True):
-    """A player has it by any one of `players`, `permission_level`, `team` and `tag`."""
+    """One `[[ranks]]` block: a group of players with their own models and limits.
+
+    A player has the rank by any one of `players`, `permission_level`, `team` and `tag`.
+    """
 
     name: str
     players: tuple[str, ...] = ()
@@ -100,14 +106,16 @@ class Rank(Strict, frozen=True):
         _check_players(self.players)
 
     def applied_to(self, trigger: Trigger) -> Trigger | None:
-        """Return None if it changes nothing of that trigger's."""
-        changes = {key: new for key in _RANKS_OWN if (new := getattr(self, key)) is not None}
-        is_for_it = changes and trigger.is_among(self.triggers)
-        return structs.replace(trigger, **changes) if is_for_it else None
+        """Return the trigger with this rank's settings, or None if the rank changes nothing."""
+        values = {key: getattr(self, key) for key in _SETTINGS_A_RANK_OVERRIDES}
+        changes = {key: value for key, value in values.items() if value is not None}
+        if not (changes and trigger.is_among(self.triggers)):
+            return None
+        return structs.replace(trigger, **changes)
 
 
 class Parameter(Strict, frozen=True):
-    """One value that the model picks. There is no free text: text could change the command."""
+    """One value of an action that the model picks. Free text could change the command."""
 
     type: Literal["int", "number", "bool", "choice", "player"]
     description: str = ""
@@ -128,6 +136,8 @@ class Parameter(Strict, frozen=True):
 
 
 class Action(Strict, frozen=True):
+    """One `[[actions]]` block: a server command that the model may run."""
+
     name: str
     description: str
     command: str
@@ -159,10 +169,12 @@ class Action(Strict, frozen=True):
             raise InvalidError("{{{name}}} must be both in command and under parameters", name=name)
 
     def command_with(self, words: Mapping[str, str]) -> str:
+        """Return the command with each `{placeholder}` replaced by its word."""
         return _PLACEHOLDER.sub(lambda found: words[found[1]], self.command)
 
 
 def _check_players(entries: tuple[str, ...]) -> None:
+    """Check that each entry is a player's name or UUID. A selector such as `@a` is rejected."""
     for entry in entries:
         if not (_ACCOUNT_NAME.fullmatch(entry) or _UUID.fullmatch(entry)):
             raise InvalidError(
@@ -173,15 +185,18 @@ def _check_players(entries: tuple[str, ...]) -> None:
 
 
 def _check(settings: Settings) -> None:
+    """Check the three sections against each other, for repeated names and unknown references."""
     triggers, ranks, actions = TRIGGERS.of(settings), RANKS.of(settings), ACTIONS.of(settings)
     prefixes = [prefix.casefold() for trigger in triggers for prefix in trigger.prefixes]
     rank_names = [rank.name.casefold() for rank in ranks]
-    if twin := find_repeat(prefixes):
-        raise InvalidError("two triggers have the prefix {prefix}. Give each its own", prefix=twin)
-    if twin := find_repeat([action.name.casefold() for action in actions]):
-        raise InvalidError("two actions have the name {name}. Give each its own", name=twin)
-    if twin := find_repeat(rank_names):
-        raise InvalidError("two ranks have the name {name}. Give each its own", name=twin)
+    if repeated := find_repeat(prefixes):
+        raise InvalidError(
+            "two triggers have the prefix {prefix}. Give each its own", prefix=repeated
+        )
+    if repeated := find_repeat([action.name.casefold() for action in actions]):
+        raise InvalidError("two actions have the name {name}. Give each its own", name=repeated)
+    if repeated := find_repeat(rank_names):
+        raise InvalidError("two ranks have the name {name}. Give each its own", name=repeated)
     for action in actions:
         message = N_("the action {name} is for {word}, which is no trigger. {hint}")
         _check_known(action.triggers, prefixes, message, action.name)
@@ -200,14 +215,16 @@ def _check(settings: Settings) -> None:
 
 
 def _check_known(words: tuple[str, ...], known: list[str], message: str, name: str) -> None:
+    """Raise InvalidError with this message for the first word that is not a known one."""
     for word in words:
         if word.casefold() not in known:
             raise InvalidError(message, name=name, word=word, hint=did_you_mean(word, known))
 
 
 def forms_of(trigger: Trigger, settings: Settings) -> list[Trigger]:
-    """As it is, and as each rank has it."""
-    return [trigger, *filter(None, (rank.applied_to(trigger) for rank in RANKS.of(settings)))]
+    """Return the trigger as it is written, and then as each rank changes it."""
+    ranked = [rank.applied_to(trigger) for rank in RANKS.of(settings)]
+    return [trigger, *filter(None, ranked)]
 
 
 TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),))
@@ -216,6 +233,7 @@ ACTIONS = Section("actions", tuple[Action, ...], (), _check)
 
 
 def small_token_limits(settings: Settings) -> Iterator[str]:
+    """Yield a warning for each trigger whose token limit may not fit even one question."""
     for trigger in TRIGGERS.of(settings):
         tokens = [form.player_daily_tokens for form in forms_of(trigger, settings)]
         tokens.append(trigger.server_daily_tokens)
