@@ -36,6 +36,11 @@ class Answer:
         """The checked value, if the question asked for a shape."""
         self.facts = Facts()
         self.usage = TokenUsage()
+        self.last_check: Callable[[], None] = lambda: None
+        """What `check_may_show` runs."""
+
+    def __str__(self) -> str:
+        return self.text
 
     def __await__(self) -> Generator[Any, None, Self]:
         """Wait until the answer is whole, and return it."""
@@ -55,17 +60,23 @@ class Answer:
         finally:
             if not writing.done():
                 writing.cancel()
-                await asyncio.gather(writing, return_exceptions=True)
+                await asyncio.wait([writing])
+            if not writing.cancelled():
+                writing.exception()  # A reader who has left has no use for it. Nor has the log.
         yield self.text
 
     def _start(self) -> asyncio.Task[None]:
         """Return the task that writes the answer, starting it the first time."""
+        if self._task and self._task.cancelled():
+            raise RuntimeError("this question was cancelled, as by leaving its loop. Ask again")
         self._task = self._task or asyncio.create_task(self._write(self))
         return self._task
 
     @property
     def text(self) -> str:
         """The whole text, or until there is one, the text so far."""
+        if not self._task:
+            raise RuntimeError("nothing has been asked yet. Write: answer = await bridge.ask(...)")
         return self.completion.text if self.completion else self.progress.text
 
     @property
@@ -80,7 +91,7 @@ class Answer:
 
     @property
     def is_done(self) -> bool:
-        """Whether the asking has ended."""
+        """Whether the asking has ended, with an answer or without."""
         return self._task is not None and self._task.done()
 
     @property
@@ -97,6 +108,13 @@ class Answer:
     def footer(self) -> list[Span]:
         """The lines to show under the text: a recipe's grid, a warning, and the sources."""
         return self.facts.footer(self.text)
+
+    def check_may_show(self) -> None:
+        """Raise if the answer must no longer be shown, as after a mute or `forget`.
+
+        Asking ends with this check. Repeat it if you wait for anything before you show the text.
+        """
+        self.last_check()
 
     def mark_shown(self) -> None:
         """Record that someone has seen the text so far, so that no other model takes over.

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bridge.ai.progress import Stage
 from bridge.ai.tools import as_text
@@ -53,23 +54,24 @@ class _Asking:
     async def run(self) -> None:
         """Take the steps in order: mute, limits, history, the model, remember, record."""
         self._check_not_muted()
+        models = model_ids_of(self.voice, self.host.config)
         with self._reserve() as reservation:
             self.answer.progress.set_stage(Stage.QUEUED)
             history = await self._recall()
             try:
-                await self._ask_unless_erased(history, reservation)
+                await self._ask_unless_erased(history, reservation, models)
                 await self._remember(history)
             finally:
                 self._record(history, reservation)
-        if self.question.chat and history.is_void:
-            raise ErasedError
-        self._check_not_muted()  # The admin may have acted while the history was being saved.
+        self.answer.last_check = partial(self._check_may_show, history)
+        self.answer.check_may_show()
 
-    async def _ask_model(self, history: History, reservation: Reservation) -> None:
+    async def _ask_model(
+        self, history: History, reservation: Reservation, models: list[str]
+    ) -> None:
         """Gather the facts and the tools, ask a model, and fill in the answer."""
         voice, question, answer = self.voice, self.question, self.answer
         earlier_charges = len(reservation.charges)
-        models = model_ids_of(voice, self.host.config)
         facts = await self._look_up_facts(history)
         tools = [*facts.tools] if voice.can_search else []
         if question.find_tools:
@@ -100,8 +102,14 @@ class _Asking:
         if refusal := self.host.ai.gate.refusal(self.question.player_uuid):
             raise refusal
 
+    def _check_may_show(self, history: History) -> None:
+        """Raise if the player has been muted, or a chat line's player has gone or been erased."""
+        if self.question.chat and history.is_void:
+            raise ErasedError
+        self._check_not_muted()
+
     def _reserve(self) -> contextlib.AbstractContextManager[Reservation]:
-        """Hold a place under the persona's limits, unless the asker brings a place of its own."""
+        """Reserve one question under the persona's limits, unless the asker has a reservation."""
         question = self.question
         if question.reservation:
             return contextlib.nullcontext(question.reservation)
@@ -121,24 +129,30 @@ class _Asking:
 
     async def _recall(self) -> History:
         """Load the earlier exchanges of the question's conversation, if it has one."""
-        if conversation := self._conversation:
-            return await self.host.shared(Memory).recall(
-                conversation.player_uuid, conversation.key, conversation.most_exchanges
-            )
-        return History.empty()
+        conversation = self._conversation
+        if not conversation:
+            return History.empty()
+        return await self.host.shared(Memory).recall(
+            conversation.player_uuid,
+            conversation.key,
+            conversation.most_exchanges,
+            asker_uuid=self.question.player_uuid,
+        )
 
-    async def _ask_unless_erased(self, history: History, reservation: Reservation) -> None:
+    async def _ask_unless_erased(
+        self, history: History, reservation: Reservation, models: list[str]
+    ) -> None:
         """Ask the model, and stop if the history is erased meanwhile.
 
         A chat line is then asked again with no history, since its player is waiting for an
         answer. Any other question raises ErasedError.
         """
         if not self.question.chat:
-            await history.unless_erased(self._ask_model(history, reservation))
+            await history.unless_erased(self._ask_model(history, reservation, models))
             return
         while not history.is_void:
             with contextlib.suppress(ErasedError):
-                await history.unless_erased(self._ask_model(history, reservation))
+                await history.unless_erased(self._ask_model(history, reservation, models))
                 return
             self.answer.progress.set_text("")
         raise ErasedError
@@ -150,10 +164,9 @@ class _Asking:
         if not wants_facts:
             return Facts()
         self._count_search()
-        # "What is this?" is about a player's hand only if they typed it, and only they are told.
-        sees_hand = question.chat and voice.can_search and not voice.is_public
         knowledge = self.host.shared(Knowledge)
-        held = await knowledge.held_item(question.text, question.player) if sees_hand else None
+        holder = question.player if voice.sees_held_item else None
+        held = await knowledge.held_item(question.text, holder)
         with speaking(None if voice.is_public else language()):
             return await knowledge.look_up(question.text, history.last_question, held)
 

@@ -39,15 +39,18 @@ class History:
     owner: str
     """The UUID that names the file in the store."""
     key: str
-    most: int
+    most_exchanges: int
     """How many exchanges are kept. It becomes 0 when the conversation is erased."""
     exchanges: list[Exchange]
     is_for_one_visit: bool
+    """Whether it is held in memory only, until the player leaves."""
+    asker_uuid: str = ""
+    """The player who asks, who is not the owner if the conversation is shared."""
     is_answered: bool = False
     is_erased: bool = False
     """Whether someone asked for it to be erased, so that the question must not be logged."""
     is_void: bool = False
-    """Whether its answer must not be shown."""
+    """Whether the answer must not be shown: its player left, or erased it once it was written."""
     _interrupter: asyncio.Timeout | None = None
 
     @classmethod
@@ -71,7 +74,8 @@ class History:
 
     async def unless_erased(self, work: Awaitable[T]) -> T:
         """Await work that sends the exchanges. If they are erased, stop and raise ErasedError."""
-        was_void = self.is_void  # Then it is asked with no history.
+        # A history that is void from the start is empty, so the work is safe to finish.
+        was_void = self.is_void
         interrupter = self._interrupter = asyncio.timeout(None)
         try:
             async with interrupter:
@@ -93,7 +97,8 @@ class History:
         must_stop = bool(self.exchanges) or has_left
         if must_stop and self._interrupter and not self._interrupter.expired():
             self._interrupter.reschedule(0)
-        self.exchanges, self.most = [], 0
+        self.exchanges = []
+        self.most_exchanges = 0
 
 
 class Memory:
@@ -115,24 +120,30 @@ class Memory:
         host.on(PlayerLeft, self._end_visit)
         host.on(HostClosing, self._finish_writing)
 
-    async def recall(self, player_uuid: str, key: str, most: int = MOST_EXCHANGES) -> History:
+    async def recall(
+        self, player_uuid: str, key: str, most: int = MOST_EXCHANGES, *, asker_uuid: str = ""
+    ) -> History:
         """Load the latest exchanges of a conversation. With no player, it is a shared one."""
         is_for_one_visit = bool(player_uuid) and not self._game.trusts_names
-        history = History(_owner_of(player_uuid, key), key, most, [], is_for_one_visit)
+        history = History(_owner_of(player_uuid, key), key, most, [], is_for_one_visit, asker_uuid)
         self._in_use.add(history)
         if is_for_one_visit:
             if not any(player.uuid == player_uuid for player in self._game.roster.online.values()):
                 history.erase(has_left=True)  # Or the next under that name would inherit it.
-            history.exchanges = _latest(self._visits.get(history.owner, {}).get(key), history.most)
+            history.exchanges = _latest(
+                self._visits.get(history.owner, {}).get(key), history.most_exchanges
+            )
             return history
         for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
-            if (newest.owner, newest.key) == (history.owner, key) and newest.most:
+            if (newest.owner, newest.key) == (history.owner, key) and newest.most_exchanges:
                 history.exchanges = _latest(newest.exchanges, most)
                 return history
         db = self._db.of(history.owner)
         with contextlib.suppress(StoreError):  # An answer without history beats none.
             stored = await db.in_thread(db.get, key)
-            history.exchanges = _latest(stored, history.most)  # Which is 0 if erased meanwhile.
+            history.exchanges = _latest(
+                stored, history.most_exchanges
+            )  # Which is 0 if erased meanwhile.
         return history
 
     async def remember(
@@ -144,12 +155,14 @@ class Memory:
         slow disk.
         """
         history.is_answered = True
-        if not history.most:
+        if not history.most_exchanges:
             return
         exchange = question[:MAX_REMEMBERED_LENGTH], answer[:MAX_REMEMBERED_LENGTH]
         if history.is_for_one_visit:
             own = self._visits.setdefault(history.owner, {})
-            own[history.key] = _latest([*own.get(history.key, []), exchange], history.most)
+            own[history.key] = _latest(
+                [*own.get(history.key, []), exchange], history.most_exchanges
+            )
             return
         history.exchanges.append(exchange)
         write = asyncio.create_task(self._save(history, exchange))
@@ -193,18 +206,20 @@ class Memory:
         for history in self._in_use:
             if history.owner == player.uuid:
                 history.erase(has_left=has_left)
+            elif history.asker_uuid == player.uuid and not has_left:
+                history.is_erased = True  # A shared conversation stays, but nothing is logged.
 
     async def _save(self, history: History, exchange: Exchange) -> None:
         """Add an exchange to the stored conversation, unless that has been erased."""
 
         def with_exchange(stored: object) -> list[list[str]]:
             # Add to what is stored now: another question may have been answered meanwhile.
-            exchanges = [*_latest(stored, history.most), exchange]
-            return [list(pair) for pair in _latest(exchanges, history.most)]
+            exchanges = [*_latest(stored, history.most_exchanges), exchange]
+            return [list(pair) for pair in _latest(exchanges, history.most_exchanges)]
 
         db = self._db.of(history.owner)
         try:
-            if history.most:
+            if history.most_exchanges:
                 await db.in_thread(db.update, history.key, with_exchange)
         except StoreError as error:
             log.warning("%s", error)

@@ -32,6 +32,8 @@ class Voice(NamedTuple):
     """How many earlier exchanges go with a question from chat."""
     is_public: bool = False
     """Whether every player will see the answer."""
+    sees_held_item: bool = False
+    """Whether "what is this?" may be answered from the item in the player's hand."""
 
 
 FindVoice = Callable[[Player | None], Awaitable[Voice]]
@@ -44,17 +46,17 @@ class Personas:
     """The personas that can be named by a prefix. Get it with `host.shared(Personas)`."""
 
     def __init__(self, _host: Host) -> None:
-        self.by_prefix: Mapping[str, FindVoice] = {}
-        """The prefixes are case-folded. The plugins' registry keeps this up to date."""
+        self.by_prefix: Callable[[], Mapping[str, FindVoice]] = dict
+        """Returns the personas by their case-folded prefixes. The plugins' registry sets it."""
 
     def find(self, prefix: str) -> FindVoice:
         """Return the persona with this prefix, or raise InvalidError."""
-        if persona := self.by_prefix.get(prefix.strip().casefold()):
+        if persona := self.by_prefix().get(prefix.strip().casefold()):
             return persona
         raise InvalidError(
             "There is no persona {name}. Give the prefix of a trigger. {hint}",
             name=shorten(prefix, 40),
-            hint=did_you_mean(prefix, self.by_prefix),
+            hint=did_you_mean(prefix, self.by_prefix()),
         )
 
 

@@ -48,7 +48,8 @@ class Question:
     text: str
     player: Player | None = None
     chat: ChatMessage | None = None
-    """The line that the player typed, if they did. Only such a question goes in `ai log`."""
+    """The line that the player typed, if they did. Such a question goes in `ai log`, joins the
+    persona's own conversation, and is asked again if that is erased while the player waits."""
     messages: Sequence[Message] = ()
     """Messages to send exactly as they are, in place of the text."""
     system: str = ""
@@ -69,7 +70,7 @@ class Question:
     request_limits: Sequence[Limit] = ()
     """Limits that count each request to a model. One question may take several."""
     reservation: Reservation | None = None
-    """A place that the asker holds already, to use instead of the persona's limits."""
+    """A reservation that the asker holds already, to use instead of the persona's limits."""
 
     @property
     def player_uuid(self) -> str:

@@ -4,29 +4,31 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from bridge.ai.schemas import Schema
 from bridge.commands.command import Channel, Sender
-from bridge.common.errors import AiError, AiErrorKind, DeniedError, RconError
+from bridge.common.errors import DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
-from bridge.common.i18n import _, find_language
+from bridge.common.i18n import find_language
 from bridge.common.player import Player
 from bridge.conversations.answer import Answer
 from bridge.conversations.ask import ask
-from bridge.conversations.personas import Persona, Personas
+from bridge.conversations.personas import Persona, Personas, Voice
 from bridge.conversations.question import Question
 from bridge.events import PlayerForgotten
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft import queries, server_commands
+from bridge.plugins.arguments import checked_params, checked_voice, without_half_characters
 from bridge.plugins.chat import Chat, tell
-from bridge.plugins.guard import current_player, waiting_for_bridge
+from bridge.plugins.guard import current_player, player_who_pays, waiting_for_bridge
 from bridge.plugins.handlers import Handlers, as_reply
 from bridge.plugins.registry import Plugin, Registry
-from bridge.plugins.services import FindAnyTools, Tools, without_half_characters
+from bridge.plugins.services import FindAnyTools, Tools
 from bridge.plugins.settings import read_section
 from bridge.text.spans import Part, Reply, Span, as_spans
 from bridge.text.word_filter import star_out
@@ -50,37 +52,56 @@ class Bridge(Handlers):
         player: Player | None = None,
         system: str = "",
         shape: object = None,
-        tools: Tools | FindAnyTools = (),
+        tools: Tools = (),
+        find_tools: FindAnyTools | None = None,
         conversation: str | None = None,
         shared: bool = False,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        fresh: bool = False,
     ) -> Answer:
         """Ask as the assistant does. Await the Answer, or iterate it while it is written.
 
-        persona:  a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
-        question: text, or a Chat, whose question then goes in `ai log`.
-        tools:    a list, or an `async` function that returns one.
+        persona:    a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
+        question:   text, or a Chat, whose question then goes in `ai log`.
+        find_tools: an `async` function that returns more tools, once the limits have been passed.
 
-        The other options are those of `request_ai`.
+        The other options mean what they do in `request_ai`.
         """
-        if isinstance(persona, str):
-            persona = self._host.shared(Personas).find(persona)
         if isinstance(question, Chat):
             chat, text, player = question, question.text, question.player
+        elif isinstance(question, str):
+            chat, text = None, question
         else:
-            chat, text, player = None, question, player or current_player()
-        if not (isinstance(text, str) and text.strip()):
-            raise AiError(AiErrorKind.BAD_REQUEST, _("The question is empty. Give some text."))
+            raise TypeError("give ask the persona first, and then the question as text or a Chat")
+        if not text.strip():
+            raise DeniedError("The question is empty. Give some text.")
+        guarded_finder = partial(self._call, find_tools) if find_tools else None
         asked = Question(
             without_half_characters(text),
-            player,
+            player or player_who_pays(),
             chat,
             system=system,
             conversation=self._conversation_id(conversation, player, shared=shared),
-            find_tools=self._tool_finder(tools, player),
+            find_tools=self._tool_finder(tools, player or current_player(), guarded_finder),
             schema=None if shape is None else Schema(shape),
+            params=checked_params(max_tokens, temperature),
+            is_fresh=fresh,
             request_limits=self._own_limits(),
         )
-        return ask(self._host, persona, asked, waiting_for_bridge)
+        return ask(self._host, self._as_persona(persona), asked, waiting_for_bridge)
+
+    def _as_persona(self, persona: str | Persona) -> Persona:
+        """Look up a prefix, check a Voice, or put a function under this plugin's guard."""
+        if isinstance(persona, str):
+            return self._host.shared(Personas).find(persona)
+        if not callable(persona):
+            return self._checked(persona)
+
+        async def find_voice(player: Player | None) -> Voice:
+            return checked_voice(await self._call(persona, player))
+
+        return find_voice
 
     def own_settings(self, kind: type[T]) -> T:
         """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""

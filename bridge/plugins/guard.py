@@ -50,6 +50,15 @@ def current_asker() -> Asker | None:
     return run.asker if run else None
 
 
+def player_who_pays() -> Player | None:
+    """Return the player whose mute and limits apply to what the running plugin code asks.
+
+    Unlike `current_player`, this carries on into a task that the code spawns.
+    """
+    asker = current_asker()
+    return Player(asker.player_name, asker.player_uuid) if asker and asker.player_uuid else None
+
+
 def current_player() -> Player | None:
     """Return the player whose line or event the running plugin code is handling."""
     run = _current_run.get()

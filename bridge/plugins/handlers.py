@@ -320,5 +320,5 @@ def as_reply(result: object) -> Reply:
 
 def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
     """Close a coroutine that never started, or Python would warn that it was never awaited."""
-    if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
+    if inspect.iscoroutine(work) and inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
         work.close()

@@ -75,6 +75,7 @@ class Registry:
         self.in_force: list[Plugin] = []
         self.newest: list[Plugin] = []
         """The same as `in_force`, except during a reload: the old ones serve until that ends."""
+        host.shared(Personas).by_prefix = self._personas
 
     def add_trigger(self, plugin: Plugin, prefix: str, handler: TriggerHandler) -> None:
         """Register a trigger. Raises ValueError if another has its prefix."""
@@ -107,17 +108,12 @@ class Registry:
         plugin.tools[name] = offer
 
     def sign_up(self) -> None:
-        """Give the host the commands, listeners and personas of the plugins that are in force."""
+        """Give the host the commands and listeners of the plugins that are in force."""
         self._signed_up.close()
         self._signed_up.callback(self._host.add_commands(_commands(self.in_force), None))
         for plugin in self.in_force:
             for kind, listener in plugin.listeners:
                 self._signed_up.callback(self._host.on(kind, listener))
-        self._host.shared(Personas).by_prefix = {
-            prefix.casefold(): handler.voice
-            for prefix, handler in self._triggers().items()
-            if handler.voice
-        }
         self._host.events.emit(PluginListenersChanged())
 
     def words(self) -> list[str]:
@@ -129,6 +125,15 @@ class Registry:
         triggers = self._triggers()
         found = match_prefix(triggers, text, is_slash=is_slash)
         return Match(triggers[found.prefix], found.as_typed, found.text) if found else None
+
+    def _personas(self) -> dict[str, FindVoice]:
+        """Return the triggers that have a voice. At the first load, those set up so far count."""
+        return {
+            prefix.casefold(): handler.voice
+            for plugin in self.in_force or self.newest
+            for prefix, handler in plugin.triggers.items()
+            if handler.voice
+        }
 
     def _triggers(self) -> dict[str, TriggerHandler]:
         """Return the handlers of the plugins that are in force, by prefix."""

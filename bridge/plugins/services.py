@@ -2,15 +2,15 @@
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from bridge.ai.messages import Message
 from bridge.ai.schemas import Schema
 from bridge.ai.tools import Tool
-from bridge.common.errors import AiError, AiErrorKind, StoreError
-from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.errors import StoreError
+from bridge.common.i18n import N_, did_you_mean
 from bridge.common.player import Player
 from bridge.common.tasks import report
 from bridge.config.settings import Settings
@@ -21,9 +21,10 @@ from bridge.conversations.question import ConversationId, FindTools, Question
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Account, Asker, Limit, Tally
+from bridge.plugins.arguments import checked_messages, checked_params, checked_voice
 from bridge.plugins.callbacks import Callbacks
 from bridge.plugins.function_tool import FunctionTool
-from bridge.plugins.guard import current_asker, current_player, waiting_for_bridge
+from bridge.plugins.guard import current_asker, current_player, player_who_pays, waiting_for_bridge
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
 
@@ -97,10 +98,6 @@ class Services:
     def has_models(self) -> bool:
         """Whether any chat model is set up."""
         return bool(self._host.config.chat_models)
-
-    def has_model(self, name: str) -> bool:
-        """Return whether a model with this id or name is set up."""
-        return bool(self._host.config.find_models(name))
 
     def usage_today(self, source: str, player: Player | None = None) -> Tally:
         """Return a trigger's requests and tokens, by its prefix: one player's, or everyone's."""
@@ -180,17 +177,17 @@ class Services:
             )
         if conversation is not None and not isinstance(prompt, str):
             raise TypeError("with a conversation, the prompt is text: the bridge adds the rest")
-        messages = _as_messages(prompt)
+        messages = checked_messages(prompt)
         voice = self._plain_voice(model, failover=failover)
         question = Question(
             messages[0]["content"] if isinstance(prompt, str) else "",
-            player or _player_who_pays(),
+            player or player_who_pays(),
             messages=messages,
             system=system or "",
             conversation=self._conversation_id(conversation, player, shared=shared),
             find_tools=self._tool_finder(tools, player or current_player()),
             schema=None if shape is None else Schema(shape),
-            params=_params(max_tokens, temperature),
+            params=checked_params(max_tokens, temperature),
             optional_text=optional_text,
             is_fresh=fresh,
             request_limits=self._own_limits(),
@@ -241,32 +238,37 @@ class Services:
         raise TypeError("say whose conversation it is: give player=, or shared=True")
 
     def _plain_voice(self, model: str | Sequence[str] | None, *, failover: bool) -> Voice:
-        """Return a voice with only these models, and warn of any that is not set up."""
+        """Return a voice with these models, and with no prompt or knowledge of its own."""
         names = [model] if isinstance(model, str) else [*(model or ())]
-        if not names and not failover:
-            raise TypeError("failover=False needs model=, to say which model may answer")
-        config = self._host.config
-        for name in names:
+        asker = current_asker() or Asker(self._name)
+        return self._checked(Voice(asker.source, models=names, failover=failover))
+
+    def _checked(self, voice: Voice) -> Voice:
+        """Check a plugin's voice, warn of any model that is not set up, and return it."""
+        voice, config = checked_voice(voice), self._host.config
+        for name in voice.models:
             if not config.find_models(name):
                 hint = did_you_mean(name, config.models, "model list")
                 log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
-        asker = current_asker() or Asker(self._name)
-        return Voice(asker.source, models=names, failover=failover)
+        return voice
 
-    def _tool_finder(self, tools: Tools | FindAnyTools, asker: Player | None) -> FindTools:
+    def _tool_finder(
+        self, tools: Tools, asker: Player | None, find_more: FindAnyTools | None = None
+    ) -> FindTools:
         """Return a function that gives the tools, each under this plugin's guard.
 
-        A list is checked now, so that a mistake in it is raised at the plugin's own line.
+        The list is checked now, so that a mistake in it is raised at the plugin's own line.
         """
 
         def prepare(found: Tools) -> list[Tool]:
+            if callable(found):
+                raise TypeError("tools is a list, as in tools=[get_balance]")
             return [self._guarded(_as_tool(tool, asker)) for tool in found]
 
-        listed = [] if callable(tools) else prepare(tools)
-
         async def find() -> list[Tool]:
-            return prepare(await tools()) if callable(tools) else listed
+            return listed + prepare(await find_more()) if find_more else listed
 
+        listed = prepare(tools)
         return find
 
     def _own_limits(self) -> list[Limit]:
@@ -288,49 +290,6 @@ class Services:
         return tool
 
 
-def _player_who_pays() -> Player | None:
-    """Return the player to whom the running code's requests are counted, if there is one."""
-    asker = current_asker()
-    return Player(asker.player_name, asker.player_uuid) if asker and asker.player_uuid else None
-
-
-def _params(max_tokens: int | None, temperature: float | None) -> dict[str, Any]:
-    """Check the options that are passed on to the model, and return those that are given."""
-    if max_tokens is not None and not (type(max_tokens) is int and max_tokens > 0):
-        raise ValueError("max_tokens is a whole number from 1 up")
-    if temperature is not None and not 0 <= temperature <= 2:
-        raise ValueError("temperature is a number from 0 to 2")
-    given = {"max_tokens": max_tokens, "temperature": temperature}
-    return {name: value for name, value in given.items() if value is not None}
-
-
 def _as_tool(tool: Tool | Callable[..., object], asker: Player | None) -> Tool:
     """Return a Tool as it is, or make one of a function."""
     return tool if isinstance(tool, Tool) else FunctionTool(tool).for_asker(asker)
-
-
-def _as_messages(prompt: object) -> list[Message]:
-    """Return a prompt as a list of messages, or raise AiError if it is neither text nor that."""
-    if isinstance(prompt, str) and prompt.strip():
-        prompt = [{"role": "user", "content": prompt}]
-    if not (
-        isinstance(prompt, list | tuple)
-        and prompt
-        and all(isinstance(item, Mapping) and "role" in item for item in prompt)
-    ):
-        message = _(
-            'A prompt is some text, or a list such as [{"role": "user", "content": "Hello"}].'
-        )
-        raise AiError(AiErrorKind.BAD_REQUEST, message)
-    return [
-        {
-            key: without_half_characters(part) if isinstance(part, str) else part
-            for key, part in item.items()
-        }
-        for item in prompt
-    ]
-
-
-def without_half_characters(text: str) -> str:
-    """Replace lone surrogates, which cutting UTF-16 text leaves. Some providers fail on one."""
-    return text.encode(errors="replace").decode()

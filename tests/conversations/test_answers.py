@@ -1,11 +1,14 @@
 """`bridge.ask` and its Answer, as a plugin uses them."""
 
 import json
+import re
 import threading
+import time
 
 import pytest
 
 from bridge import AiError, open_bridge
+from bridge.testing import MockServer
 from tests.harness import (
     NO_COOLDOWN,
     NO_WAIT,
@@ -22,7 +25,7 @@ from tests.mock_provider import completion, failure, streamed
 
 SAGE = """
 import json
-from bridge import Voice
+from bridge import BridgeError, Voice
 
 def setup(bridge):
     own = Voice("!sage", "You are a sage who speaks to {player}.", knowledge=True, memory=2)
@@ -41,6 +44,33 @@ def setup(bridge):
     async def count(chat):
         answer = await bridge.ask(Voice("!count"), chat.text, shape=list[int])
         await chat.reply(f"The sum is {sum(answer.value)}.")
+
+    @bridge.trigger("!later")
+    async def later(chat):
+        async def ask():
+            try:
+                await chat.reply(await bridge.ask("!ai", "hello"))
+            except BridgeError as error:
+                await chat.explain(error)
+
+        bridge.spawn(ask())
+
+    @bridge.trigger("!inn")
+    async def inn(chat):
+        voice = Voice("!inn", is_public=True)
+        await chat.reply(await bridge.ask(voice, chat, conversation="inn", shared=True))
+
+    @bridge.trigger("!hand")
+    async def hand(chat):
+        await chat.reply(await bridge.ask("!ai", chat))
+
+    @bridge.trigger("!own")
+    async def own_prompt(chat):
+        with bridge.reserve() as reservation:
+            facts = await bridge.look_up(chat.text, chat.player)
+            text = await bridge.request_ai(chat.text, system=facts.prompt, reservation=reservation)
+        chat.record(text, reservation, facts, is_public=True)
+        await chat.reply(text, *facts.footer(text))
 
     @bridge.trigger("!live")
     async def live(chat):
@@ -152,7 +182,7 @@ async def test_a_request_held_to_a_mistyped_model_names_it(tmp_path, provider):
     async with open_bridge(tmp_path / "own") as bridge:
         with pytest.raises(AiError) as caught:
             await bridge.request_ai("hi", model="main.n", failover=False)
-        with pytest.raises(TypeError, match="needs model="):
+        with pytest.raises(TypeError, match="needs a model"):
             await bridge.request_ai("hi", failover=False)
 
     assert str(caught.value) == (
@@ -193,3 +223,156 @@ async def test_a_request_that_fails_at_once_still_tells_of_its_turn(tmp_path, pr
             await bridge.request_ai("hi", on_turn=lambda: calls.append("turn"))
 
     assert calls == ["turn"]
+
+
+def test_a_spawned_task_asks_as_the_player_who_set_it_off(server, provider, start_bridge):
+    start_bridge(f'{NO_COOLDOWN}players = ["Steve", "Bob"]\n')
+    steve, alex, bob = map(server.join, ("Steve", "Alex", "Bob"))
+    shell(server.folder, "ai", "mute", "Bob")
+
+    assert say(steve, "!later") == "[AiDb] You said: hello"
+    assert "permission" in say(alex, "!later")
+    assert "muted you" in say(bob, "!later")
+    assert len(provider.requests) == 1
+
+
+def test_a_persona_that_is_named_by_its_prefix_does_not_see_the_players_hand(server, start_bridge):
+    start_bridge()
+    steve = server.join("Steve")
+
+    say(steve, "!hand what is this item in my hand for?")
+    assert not any("SelectedItem" in command for command in server.rcon_commands)
+    say(steve, "!ai what is this item in my hand for?")
+    assert any("SelectedItem" in command for command in server.rcon_commands)
+
+
+def test_forget_keeps_an_open_question_of_a_shared_conversation_out_of_the_log(
+    server, provider, start_bridge
+):
+    start_bridge()
+    steve = server.join("Steve")
+    provider.hold()
+    steve.chat("!inn my secret")
+    eventually(lambda: provider.requests)
+
+    say(steve, "!ai forget")
+    provider.release()
+
+    steve.wait_for("You said: my secret")
+    assert "Steve" not in json.dumps(shell_data(server.folder, "ai", "log"))
+
+
+def test_a_plugin_can_build_the_prompt_and_record_the_question_itself(
+    server, provider, start_bridge
+):
+    write(server.folder / "config" / "aidbwapi_knowledge" / "rules.md", "The border is at 9000.")
+    provider.replies("At 9000.")
+    start_bridge()
+
+    assert "Sources checked: rules.md" in say(server.join("Steve"), "!own where is the border?")
+    assert "The border is at 9000." in provider.requests[0].prompt
+    assert "where is the border?" in json.dumps(shell_data(server.folder, "ai", "log"))
+
+
+def test_a_persona_can_be_named_while_the_plugins_load_or_be_added_later(server, start_bridge):
+    early = """
+from bridge import Voice
+
+def setup(bridge):
+    async def voice(player):
+        return Voice("!late")
+
+    first = bridge.ask("!ai", "from setup")
+
+    @bridge.trigger("!first")
+    async def ask_both(chat):
+        bridge.trigger("!late", voice=voice)(lambda chat: None)
+        await chat.reply(await first, " / ", await bridge.ask("!late", "from later"))
+"""
+    write_plugin(server.folder, "early", early)
+    start_bridge()
+
+    assert say(server.join("Steve"), "!first") == (
+        "[AiDb] You said: from setup / You said: from later"
+    )
+
+
+def test_a_mistyped_model_does_not_use_up_the_cool_down(server, start_bridge):
+    start_bridge('[[triggers]]\nprefix = "!ai"\nmodels = ["typo"]\nonlyModels = true\n')
+    steve = server.join("Steve")
+
+    assert ["was not found" in say(steve, "!ai hi") for _ in range(2)] == [True, True]
+
+
+@pytest.mark.parametrize("action", ["forget", "mute"])
+@pytest.mark.local_only
+def test_an_answer_that_waits_for_a_lagging_server_is_still_stopped(
+    server, provider, start_bridge, action
+):
+    first_line_is_due, is_frozen = threading.Event(), threading.Event()
+    line = "The first line of the answer.\n"
+    provider.replies(
+        streamed(lambda: is_frozen.wait(10), line, lambda: first_line_is_due.wait(10), "Secret.")
+    )
+    start_bridge()
+    steve = server.join("Steve")
+    steve.chat("!ai hello")
+    eventually(lambda: provider.requests)
+
+    with server.frozen():
+        is_frozen.set()
+        time.sleep(1)  # The bridge starts to send the line, which the server does not take.
+        first_line_is_due.set()
+        eventually(lambda: "Steve" in json.dumps(shell_data(server.folder, "ai", "log")))
+        shell(server.folder, "ai", action, "Steve")
+    steve.wait_for("The first line")
+
+    assert "no more to show" in eventually(lambda: reply_to_more(steve))
+    assert not any("Secret" in command for command in server.rcon_commands)
+
+
+def reply_to_more(player):
+    """Return the reply to `more`, or None while the answer still counts as being written."""
+    player.chat("!ai more")
+    text = player.wait_for(re.compile("no more|still being|Secret")).text
+    return None if "still being" in text else text
+
+
+MISTAKES = {
+    "await bridge.ask(chat, VOICE)": "the persona first",
+    "await bridge.ask(None, chat)": "a persona is a trigger's prefix",
+    "await bridge.ask(lambda player: 'x', chat)": "a persona is a trigger's prefix",
+    "await bridge.ask(Voice('!t', system=None), chat)": "system are text",
+    "await bridge.ask(Voice('!t', failover=False), chat)": "needs a model",
+    "await bridge.ask(Voice('!t', memory='4'), chat)": "memory is a whole number",
+    "await bridge.ask(Voice('!t', limits=Limit(Account('a'), 1)), chat)": "limits are a list",
+    "await bridge.ask(VOICE, chat, tools=hang)": "tools is a list",
+    "await bridge.request_ai('hi', tools=hang)": "tools is a list",
+    "await bridge.ask(VOICE, chat, find_tools=hang)": "timed out",
+    "await bridge.ask(hang, chat)": "timed out",
+    "bridge.ask(VOICE, chat).text": "nothing has been asked yet",
+}
+
+
+@pytest.mark.parametrize(("line", "error"), MISTAKES.items())
+def test_a_mistake_in_a_call_is_named(tmp_path, line, error):
+    source = f"""
+import asyncio
+from bridge import Account, Limit, Voice
+
+VOICE = Voice("!t")
+
+async def hang(*_arguments):
+    await asyncio.Event().wait()
+
+def setup(bridge):
+    @bridge.trigger("!t")
+    async def handle(chat):
+        {line}
+"""
+    seconds = 1 if error == "timed out" else 30
+    with MockServer(write(tmp_path / "p.py", source), f"pluginTimeoutSeconds = {seconds}") as mock:
+        with pytest.raises((TypeError, RuntimeError, AssertionError), match=error):
+            mock.chat(mock.join("Steve"), "!t hello")
+
+        assert mock.requests == []

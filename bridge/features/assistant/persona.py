@@ -48,7 +48,7 @@ def cut_off_note() -> Span:
 
 
 @dataclass
-class Persona:
+class ChatPersona:
     """The chat front end of one trigger."""
 
     bridge: Bridge
@@ -89,6 +89,7 @@ class Persona:
             limits=[*voice.limits, cooldown_limit(trigger, chat.player)],
             memory=trigger.memory,
             is_public=trigger.public,
+            sees_held_item=trigger.tools and not trigger.public,
         )
 
     async def _trigger_for(self, player: Player, prefix: str) -> Trigger:
@@ -112,7 +113,7 @@ class Persona:
         """Ask the question, show its progress and its first lines, and then show the rest."""
         actions = Actions(self.bridge, self.trigger, chat.player)
         answer = self.bridge.ask(
-            partial(self._voice_in_chat, chat), chat, tools=partial(self._tools, actions)
+            partial(self._voice_in_chat, chat), chat, find_tools=partial(self._tools, actions)
         )
         live = LiveAnswer(chat, partial(self._render, chat.player))
         async with live.showing(), contextlib.aclosing(aiter(answer)) as texts:
@@ -123,6 +124,7 @@ class Persona:
                     show_stage(answer.stage)
                     if not self.trigger.public and live.update(text):
                         answer.mark_shown()
+        answer.check_may_show()  # On a lagging server, the last line took a while to send.
         with speaking(None if self.trigger.public else language()):
             await self._show_rest(chat, answer, live)
 

@@ -6,7 +6,7 @@ from bridge import Bridge, Effect, Reply, Rest, Sender, StoreError
 from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.console import ask
 from bridge.features.assistant.guide import welcome
-from bridge.features.assistant.persona import Persona
+from bridge.features.assistant.persona import ChatPersona
 from bridge.features.assistant.settings import TRIGGERS
 
 
@@ -16,7 +16,7 @@ def setup(bridge: Bridge) -> None:
     pages = bridge.memory.pages
     action_bars = ActionBars(bridge)
     for trigger in TRIGGERS.of(bridge.settings):
-        persona = Persona(bridge, trigger, pages, action_bars)
+        persona = ChatPersona(bridge, trigger, pages, action_bars)
         register = bridge.trigger(*trigger.prefixes, is_public=trigger.public, voice=persona.voice)
         register(persona.handle)
     bridge.on_join(partial(welcome, bridge))

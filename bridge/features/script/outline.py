@@ -44,7 +44,7 @@ def outline_of(host: Host) -> Outline:
 
     admins = branch(host.commands.tree.root.literals[ROOT])
     admins.level = host.config.settings.command_permission_level
-    words = {without_marks(prefix) for prefix in host.shared(Personas).by_prefix}
+    words = {without_marks(prefix) for prefix in host.shared(Personas).by_prefix()}
     personas = [Branch(word, takes_text=True) for word in sorted(words - {ROOT})]
     return Outline([admins, *personas], {key: [*names] for names, key in lists.items()})
 
