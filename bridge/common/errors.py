@@ -13,7 +13,8 @@ BridgeError
 ├── StoreError           a category, a value or a store file
 │   └── StoreFileError   the file cannot be used, whatever the value
 ├── RconError            the server could not be asked; the command did not run
-│   └── RconLostError    the reply never came; the command may have run
+│   ├── RconLostError    the reply never came; the command may have run
+│   └── ReplyError       the reply was cut short, or not understood
 └── AiError              no answer; `kind` says why
     ├── UnknownModelError  the only models that may be used do not exist
     └── ShapeError       answers came, but none in the shape that was asked for
@@ -27,25 +28,27 @@ from bridge.common.i18n import N_, _, duration
 
 
 class BridgeError(Exception):
-    """A failure that a user can mend. It is shown as a message, never as a traceback."""
+    """A failure that a user can fix. It is shown as a message, never as a traceback."""
 
     _places: Mapping[str, object] = {}
 
     def __init__(self, message: object = "", /, **places: object) -> None:
-        """Takes what `_` takes."""
+        """Keep an untranslated message and the values for its places, as `_` takes them."""
         super().__init__(str(message))
         self._places = places
 
     def __str__(self) -> str:
-        """Translated late: it may be raised where its reader is not known."""
+        """Translate the message only now, since its reader may not be known when it is raised."""
         return _(super().__str__(), **self._places)
 
 
 class DeniedError(BridgeError):
-    pass
+    """A refusal, in words that any player may see."""
 
 
 class LimitError(DeniedError):
+    """A limit has been reached. Trying again may work after `retry_after` seconds."""
+
     def __init__(self, refusal: str, retry_after: float) -> None:
         super().__init__(refusal)
         self.retry_after = retry_after
@@ -62,44 +65,46 @@ class ErasedError(DeniedError):
 
 
 class ConfigError(BridgeError):
-    pass
+    """A settings file, or one of the server's own files, cannot be used."""
 
 
 class InvalidError(BridgeError, ValueError):
-    pass
+    """A value breaks a rule. This is also a ValueError, which msgspec expects of a validator."""
 
 
 class FolderBusyError(BridgeError):
-    pass
+    """Another bridge process has the server's folder open."""
 
 
 class CommandRunningError(FolderBusyError):
-    pass
+    """A shell command has the server's folder open, and will end by itself."""
 
 
 class LinkError(BridgeError):
-    pass
+    """A server on another machine cannot be reached over SFTP."""
 
 
 class LoginError(LinkError):
-    pass
+    """The SFTP login failed, in a way that waiting will not fix."""
 
 
 class StoreError(BridgeError):
-    pass
+    """The store rejected a category or a value, or cannot use one of its files."""
 
 
 class StoreFileError(StoreError):
-    pass
+    """A store file cannot be used, whatever the value."""
 
 
 class RconError(BridgeError):
-    pass
+    """A command failed over RCON. Unless a subclass says otherwise, the command did not run."""
 
 
 class RconLostError(RconError):
+    """The reply to a command never came, so the command may or may not have run."""
+
     has_likely_run = False
-    """The reply had begun, or else the command is most likely still in the server's queue."""
+    """True if the reply had begun, or the command is most likely still in the server's queue."""
 
 
 class ReplyError(RconError):
@@ -107,6 +112,8 @@ class ReplyError(RconError):
 
 
 class AiErrorKind(StrEnum):
+    """Why an AI request got no answer."""
+
     RATE_LIMITED = "RATE_LIMITED"
     ALL_FAILED = "ALL_FAILED"
     NO_MODELS = "NO_MODELS"
@@ -133,7 +140,7 @@ _PLAIN_WORDS = {
 
 @dataclass(eq=False)
 class AiError(BridgeError):
-    """No answer came. The message is for admins; `plain_words` is for anyone."""
+    """An AI request got no answer. The message is for admins; `plain_words` is for anyone."""
 
     kind: AiErrorKind
     message: str
@@ -142,13 +149,14 @@ class AiError(BridgeError):
     model: str | None = None
     """The model that took the request, if the request itself was why it gave no answer."""
     outcome: str | None = None
-    """What that model made of it, such as `too large` or `empty`."""
+    """The outcome of the request at that model, such as `too large` or `empty`."""
 
     def __post_init__(self) -> None:
         self.args = (self.message,)
 
     @property
     def plain_words(self) -> str:
+        """A translated message that any player may see, with when to try again if that is known."""
         when = _("Try again in a moment.")
         if self.kind is AiErrorKind.MUTED:
             when = _("Ask an admin to lift that.")
@@ -169,6 +177,8 @@ class UnknownModelError(AiError):
 
 
 class ShapeError(AiError):
+    """The model answered, but never in the shape that was asked for."""
+
     @property
     def plain_words(self) -> str:
         return _("The AI's answer did not fit what was asked for. Try again.")

@@ -14,8 +14,9 @@ from bridge.common.i18n import N_, _
 from bridge.common.ownership import give_to_owner, make_private
 from bridge.common.paths import PRIVATE_FOLDER
 
-_BUSY_TRIES, _BUSY_PAUSE_SECONDS = 20, 0.05
-# What the system says most often, for translators. It says it in English everywhere.
+_BUSY_TRIES = 20
+_BUSY_PAUSE_SECONDS = 0.05
+# The system's most common error messages, marked for translators. It gives them only in English.
 _CAUSES = (
     N_("Address already in use"),
     N_("Connection refused"),
@@ -27,10 +28,10 @@ _CAUSES = (
 
 
 def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Replace the file's content, keeping its mode and owner.
+    """Replace the file's content atomically, keeping its mode and owner.
 
-    Callers see to it that only one of them writes a given file at a time: the draft's name
-    is fixed, so that kills cannot pile drafts up.
+    Callers must ensure that only one of them writes a given file at a time. The temporary file has
+    a fixed name, so that kills cannot leave many of them behind.
     """
     if path.is_symlink():
         path = path.resolve()
@@ -39,11 +40,16 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
     except FileNotFoundError:
         before = None
         make_folder(path.parent)
-    # A rename would go through, against the plain wish of whoever protected the file.
+    # A rename would succeed, against the wish of whoever made the file read-only.
     if before and not before.st_mode & stat.S_IWUSR:
         raise PermissionError(errno.EACCES, _("The file is read-only"), str(path))
 
-    mode = 0o600 if private else stat.S_IMODE(before.st_mode) if before else 0o666
+    if private:
+        mode = 0o600
+    elif before:
+        mode = stat.S_IMODE(before.st_mode)
+    else:
+        mode = 0o666
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:
@@ -55,17 +61,17 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
             os.fsync(file.fileno())
             written = os.fstat(file.fileno())
         if before and stat.S_IMODE(written.st_mode) != mode:
-            draft.chmod(mode)  # The umask took something away.
+            draft.chmod(mode)  # The umask removed some permissions.
         give_to_owner(draft, written, before or path.parent.stat())
-        _replace(draft, path)
+        _replace_with_retries(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
-    sync_name(path)
+    _sync_directory_entry(path)
 
 
 def append_to_log(path: Path, text: str, most_bytes: int, *, private: bool = False) -> None:
-    """A log that has grown past `most_bytes` takes the place of its `older_log`."""
+    """Append text to a log and sync it. A log past `most_bytes` first moves to its `older_log`."""
     if path.exists() and path.stat().st_size > most_bytes:
         path.replace(older_log(path))
     if not path.exists():
@@ -77,29 +83,34 @@ def append_to_log(path: Path, text: str, most_bytes: int, *, private: bool = Fal
 
 
 def older_log(path: Path) -> Path:
+    """Return the path that a full log is rotated to."""
     return path.with_suffix(".old.log")
 
 
 def move_file(source: Path, target: Path) -> None:
-    """After a kill it is whole in one place, or in both."""
+    """Move a file, even to another disk. After a kill it is whole in one place, or in both."""
     make_folder(target.parent)
     try:
         source.replace(target)
-    except OSError:  # They are on different disks.
+    except OSError:  # The two paths are on different disks.
         write_atomic(target, source.read_bytes())
         source.unlink()
 
 
 def remove_empty_folders(folder: Path) -> None:
+    """Delete the empty folders under this one, and this one too if it is then empty."""
     for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
         with contextlib.suppress(OSError):
             path.rmdir()
 
 
-def sync_name(path: Path) -> None:
-    """Until its folder is synced, a power cut can undo the making or renaming of a file."""
-    # Windows opens no folder, but syncing the file itself writes out its journal.
-    target, flags = (path, os.O_RDWR) if sys.platform == "win32" else (path.parent, os.O_RDONLY)
+def _sync_directory_entry(path: Path) -> None:
+    """Sync the folder that holds a file, or else a power cut can undo its creation or renaming."""
+    if sys.platform == "win32":
+        # Windows cannot open a folder, but syncing the file itself writes out the journal.
+        target, flags = path, os.O_RDWR
+    else:
+        target, flags = path.parent, os.O_RDONLY
     try:
         handle = os.open(target, flags)
         try:
@@ -107,27 +118,31 @@ def sync_name(path: Path) -> None:
         finally:
             os.close(handle)
     except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):  # Not on this mount.
+        is_unsupported_here = error.errno in (errno.EINVAL, errno.ENOTSUP, errno.EACCES)
+        if not is_unsupported_here:
             raise
 
 
 def save_config(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Write a settings file of ours."""
+    """Write one of the bridge's settings files atomically, or raise ConfigError."""
     with explaining_writes(path):
         write_atomic(path, data, private=private)
 
 
 @contextlib.contextmanager
 def explaining_writes(path: Path) -> Iterator[None]:
+    """Turn an OSError from writing this path into a ConfigError that says what to check."""
     try:
         yield
     except OSError as error:
         raise ConfigError(cannot_write(path, error)) from None
 
 
-def _replace(draft: Path, path: Path) -> None:
+def _replace_with_retries(draft: Path, path: Path) -> None:
+    """Rename the temporary file over the real one, and retry for a moment on Windows."""
     # Windows refuses while anything has either file open, such as a virus scanner or a backup.
-    for _try in range(_BUSY_TRIES if sys.platform == "win32" else 0):
+    retries = _BUSY_TRIES if sys.platform == "win32" else 0
+    for _try in range(retries):
         with contextlib.suppress(PermissionError):
             draft.replace(path)
             return
@@ -136,24 +151,29 @@ def _replace(draft: Path, path: Path) -> None:
 
 
 def make_folder(path: Path) -> None:
+    """Create a folder and any missing parents, durably and for the server's account."""
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
-        if path.name == PRIVATE_FOLDER:  # Whoever makes it: it may be deleted while we run.
+        # The private folder may be deleted while we run, so any writer may be the one to make it.
+        if path.name == PRIVATE_FOLDER:
             make_private(path)
         give_to_owner(path, path.stat(), path.parent.stat())
-        sync_name(path)
+        _sync_directory_entry(path)
 
 
 def cannot_read(path: object, error: OSError) -> str:
+    """Return the translated message for a file that could not be read."""
     message = N_("Cannot read {path}: {reason}. Run the bridge as the account that owns it.")
     return _(message, path=path, reason=cause(error))
 
 
 def cannot_write(path: Path, error: OSError) -> str:
+    """Return the translated message for a file that could not be written."""
     message = N_("Cannot write {path}: {reason}. Check its permissions and the disk's free space.")
     return _(message, path=path, reason=cause(error))
 
 
 def cause(error: OSError) -> str:
+    """Return the system's reason for an error, translated if it is a common one."""
     return _(error.strerror or str(error))

@@ -1,4 +1,4 @@
-"""Puts things in the reader's language.
+"""Translates messages into the reader's language.
 
 A message is whole sentences with named places, never pieces glued together: word order, and the
 number of plural forms, differ between languages.
@@ -23,17 +23,22 @@ _reader_language = ContextVar[str | None]("language", default=None)
 
 
 def set_server_language(code: str) -> None:
+    """Set the language that is used wherever no reader's own language applies."""
     global _server_language
     _server_language = code
 
 
 def language() -> str:
+    """Return the code of the current language: the reader's if one is set, else the server's."""
     return _reader_language.get() or _server_language
 
 
 @contextlib.contextmanager
 def speaking(code: str | None) -> Iterator[None]:
-    """Use one reader's language, in tasks started here too. None is the server's."""
+    """Translate into this language inside the `with` block, and in tasks that start there.
+
+    None means the server's language.
+    """
     token = _reader_language.set(code)
     try:
         yield
@@ -43,12 +48,16 @@ def speaking(code: str | None) -> Iterator[None]:
 
 @functools.cache
 def languages() -> list[str]:
+    """Return the code of every language that the bridge has, with English first."""
     return [ENGLISH, *sorted(path.stem for path in LOCALES.glob("*.po"))]
 
 
 @functools.cache
 def _catalog(code: str) -> gettext.NullTranslations:
-    """Compiled here, so that a language is one file and needs no build."""
+    """Load a language's translations.
+
+    The .po file is compiled here, so that a language is one file and needs no build step.
+    """
     if code == ENGLISH:
         return gettext.NullTranslations()
     import polib
@@ -59,12 +68,16 @@ def _catalog(code: str) -> gettext.NullTranslations:
 
 def _(message: str, /, **places: object) -> str:
     """Translate the message, and fill in each `{place}`. With no places, braces are just text."""
-    translated = message and _catalog(language()).gettext(message)
+    # For an empty message, gettext would return the catalog's header.
+    translated = _catalog(language()).gettext(message) if message else message
     return translated.format(**places) if places else translated
 
 
 def ngettext(singular: str, plural: str, count: int, /) -> str:
-    """Return the form that suits the number, with `{count}` filled in. It is still a message."""
+    """Return the translated singular or plural form, with `{count}` filled in.
+
+    Any other places are left in, so the result can be passed on as a message.
+    """
     # NOTE: Leave out ":," if a comma does not part thousands in this language.
     number = _("{count:,}", count=count)
     return _catalog(language()).ngettext(singular, plural, count).replace("{count}", number)
@@ -76,6 +89,7 @@ def N_(message: str) -> str:  # noqa: N802
 
 
 def sentence(clause: object) -> str:
+    """Turn a clause into a sentence, by adding the current language's full stop."""
     return _("{clause}.", clause=clause)
 
 
@@ -85,19 +99,23 @@ def spellings(words: str, code: str | None = None) -> list[str]:
 
 
 def language_names(code: str) -> list[str]:
+    """Return the names that a player may type for a language, with its own name first."""
     # NOTE: This language's own name, then any others that a player may type for it.
     return spellings(N_("English"), code)
 
 
 def find_language(typed: str) -> str | None:
-    """Take a code, a locale such as `ru_RU.UTF-8`, or a language's name."""
+    """Return the language code for a code, a locale such as `ru_RU.UTF-8` or a name, or None."""
     wanted = typed.strip().casefold().replace("-", "_").partition(".")[0]
     codes = {code.casefold(): code for code in languages()}
     found = codes.get(wanted) or codes.get(wanted.partition("_")[0])
-    return found or (_by_name().get(wanted) if wanted else None)
+    if found or not wanted:
+        return found
+    return _codes_by_name().get(wanted)
 
 
-def _by_name() -> dict[str, str]:
+def _codes_by_name() -> dict[str, str]:
+    """Map each name that a language may be called by to that language's code."""
     # NOTE: What this language calls English, with ", " between.
     english = N_("english, eng")
     found = {name: ENGLISH for code in languages() for name in spellings(english, code)}
@@ -105,7 +123,10 @@ def _by_name() -> dict[str, str]:
 
 
 def duration(seconds: float) -> str:
-    """Round up, so that someone who waits this long has waited long enough."""
+    """Format a length of time, such as `5 min`.
+
+    It is rounded up, so that someone who waits this long has waited long enough.
+    """
     if seconds < 120:
         return _("{seconds} s", seconds=max(1, math.ceil(seconds)))
     hours, minutes = divmod(math.ceil(seconds / 60), 60)
@@ -122,4 +143,4 @@ def did_you_mean(word: str, known: Iterable[str], listing: str = "") -> str:
     nearest = get_close_matches(word[:200].casefold(), by_folded, n=1)
     if nearest:
         return _("Did you mean {word}?", word=by_folded[nearest[0]])
-    return listing and _("See dbwapi {command}.", command=listing)
+    return _("See dbwapi {command}.", command=listing) if listing else ""

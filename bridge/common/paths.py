@@ -1,4 +1,4 @@
-"""Where things are: the bridge's own files under `root`, and the server's under `server`."""
+"""The paths of the bridge's own files, under `root`, and of the server's, under `server`."""
 
 import os
 from pathlib import Path
@@ -9,11 +9,16 @@ PRIVATE_FOLDER = ".aidbwapi"
 
 
 class Paths:
+    """The path of every file that the bridge uses in one server's folder.
+
+    For a server on another machine, `server` is a local copy of that server's files.
+    """
+
     def __init__(self, root: Path, log: Path | None = None) -> None:
         self.root = root
         self.config = root / "config"
         self.remote = self.config / "aidbwapi_core-remote.json"
-        # A server's own folder may have got that file from a backup.
+        # A local server's folder may have got the remote login file from a backup.
         has_server = os.access(root / "server.properties", os.F_OK)
         self.is_remote = not has_server and os.access(self.remote, os.F_OK)
         self.server = root / PRIVATE_FOLDER / "copy-of-server" if self.is_remote else root
@@ -29,7 +34,7 @@ class Paths:
         self.notes = self.config / "aidbwapi_knowledge"
         self.private = root / PRIVATE_FOLDER
         self.opened_mark = root / ".aidbwapi-opened"
-        """Says that there was a private folder, should that be deleted."""
+        """A file which shows that there was a private folder, in case the folder is deleted."""
         self.lock = self.private / "lock"
         self.command_mark = self.private / "lock.command"
         self.control = self.private / "control.json"
@@ -41,6 +46,7 @@ class Paths:
         self.private_store = self.private / "store"
 
     def check_is_server(self) -> None:
+        """Raise ConfigError unless this is a server's folder, or is set up for a remote server."""
         if not (self.is_remote or self.properties.is_file()):
             raise ConfigError(
                 "{folder} is not a Minecraft server's folder: it has no server.properties. Go to "

@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator
 
 MASK = "****"
-_PIECE = 12  # Providers echo keys in part: this many characters in a row give one away.
-_WORD_LENGTH = 9
-_HARMLESS = 3  # Characters. Nearly any text ends in so short a piece of some key.
+_PIECE_LENGTH = 12  # Providers echo keys in part. This many characters in a row give a key away.
+_PLAIN_WORD_LENGTH = 9
+_HARMLESS_LENGTH = 3  # Nearly any text ends in so short a piece of some key.
 _KEY_LIKE = re.compile(r"(?![0-9-]+$)[A-Za-z0-9_-]{16}|(?>.*?://).*[@?]", re.DOTALL)
 
 
 class Secret:
-    """A value that prints masked, and that no encoder takes. Making one teaches it to `scrub`."""
+    """A key or password that prints masked, and that no encoder accepts.
+
+    Creating a Secret registers its value with `scrub`.
+    """
 
     __slots__ = ("_value",)
 
@@ -21,6 +24,7 @@ class Secret:
         _scrubber.learn(value)
 
     def reveal(self) -> str:
+        """Return the real value, to be sent or saved but never shown."""
         return self._value
 
     def __bool__(self) -> bool:
@@ -36,8 +40,11 @@ class Secret:
         return mask(self._value)
 
     def scrub_echo(self, text: str) -> str:
-        """Scrub the words of a server that was sent this secret, and so may quote even a
-        short one, or its own masking of it, such as `sk-ab***wxyz`."""
+        """Scrub a reply from a server that was sent this secret.
+
+        This is stricter than `scrub`, since that server may quote even a short secret, or its own
+        masking of the secret, such as `sk-ab***wxyz`.
+        """
         text = re.sub(r"(?<![\w-])[\w-]++(?:\*{2,}+|\.{3})[\w-]+", MASK, scrub(text))
         if not self._value:
             return text
@@ -45,6 +52,7 @@ class Secret:
 
 
 def mask(key: str) -> str:
+    """Return the first four characters of a key and then stars, or only stars for a short key."""
     return key[:4] + MASK if len(key) >= 5 else MASK
 
 
@@ -54,67 +62,79 @@ def scrub(text: str) -> str:
 
 
 def scrub_unfinished(text: str) -> str:
-    """Scrub text that is still being written, less any end that may grow into a secret."""
-    return _scrubber.without_open_end(scrub(text))
+    """Scrub text that is still being written, and cut off an end that may grow into a secret."""
+    return _scrubber.trim_partial_secret(scrub(text))
 
 
 def mask_possible_keys(command: str) -> str:
-    """Mask what may be a key in a mistyped command, which no parse can vouch for."""
+    """Mask each word that may be a key, in a mistyped command that could not be parsed."""
     words = command.split(" ")
-    typed = [index for index, word in enumerate(words) if word]
-    about_keys = next((n for n, index in enumerate(typed) if "key" in words[index].lower()), None)
+    indexes = [index for index, word in enumerate(words) if word]
+    key_word_place = next(
+        (place for place, index in enumerate(indexes) if "key" in words[index].lower()), None
+    )
     is_about_hooks = "hook" in command.lower()
-    for place, index in enumerate(typed):
-        # In `keyname add groq URL KEY`, all after the name is suspect.
-        is_late = about_keys is not None and place > about_keys + 2
+    for place, index in enumerate(indexes):
+        # In `keyname add groq URL KEY`, any word after the name may be the key.
+        is_after_name = key_word_place is not None and place > key_word_place + 2
         is_webhook = "://" in words[index] and is_about_hooks
-        if is_late or is_webhook or _KEY_LIKE.match(words[index]):
+        if is_after_name or is_webhook or _KEY_LIKE.match(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)
 
 
 class _Scrubber:
+    """Remembers the pieces of every secret, and finds them in text."""
+
     def __init__(self) -> None:
-        self._pieces: dict[int, set[str]] = {}  # By length.
-        self._suspects = re.compile(r"(?!)")
+        self._pieces: dict[int, set[str]] = {}  # The key is the pieces' length.
+        self._candidates = re.compile(r"(?!)")
+        """Matches each run of text that is long enough to hold a piece."""
 
     def learn(self, secret: str) -> None:
-        # Local servers take stand-in keys such as `ollama`, and `minecraft` is a common RCON
-        # password. Starring out a plain word wherever it comes up would only point at it.
-        is_plain_word = secret.isalpha() and secret.islower() and len(secret) <= _WORD_LENGTH
+        """Remember a secret, unless it is very short or a plain word."""
+        # Local servers take placeholder keys such as `ollama`, and `minecraft` is a common RCON
+        # password. Starring out a plain word wherever it comes up would only reveal it.
+        is_plain_word = secret.isalpha() and secret.islower() and len(secret) <= _PLAIN_WORD_LENGTH
         if len(secret) < 6 or is_plain_word:
             return
-        size = min(len(secret), _PIECE)
+        size = min(len(secret), _PIECE_LENGTH)
         pieces = {secret[start : start + size] for start in range(len(secret) - size + 1)}
-        # A new dict, since another thread may be going through the old one.
+        # Make a new dict, since another thread may be iterating over the old one.
         self._pieces = {**self._pieces, size: self._pieces.get(size, set())}
         self._pieces[size] |= pieces
-        has_spaces = any(map(str.isspace, secret)) or self._suspects.pattern.startswith(".")
-        self._suspects = re.compile(rf"{'.' if has_spaces else '[^ ]'}{{{min(self._pieces)},}}")
+        has_spaces = any(map(str.isspace, secret)) or self._candidates.pattern.startswith(".")
+        character = "." if has_spaces else "[^ ]"
+        self._candidates = re.compile(rf"{character}{{{min(self._pieces)},}}")
 
     def scrub(self, text: str) -> str:
-        return self._suspects.sub(self._scrub_run, text)
+        """Replace each known piece in the text with stars."""
+        return self._candidates.sub(self._scrub_run, text)
 
-    def without_open_end(self, text: str) -> str:
+    def trim_partial_secret(self, text: str) -> str:
+        """Cut off an end of the text that starts a known piece, but for a few characters."""
         pieces = [piece for same_size in self._pieces.values() for piece in same_size]
-        for length in range(min(_PIECE, len(text)), _HARMLESS, -1):
+        for length in range(min(_PIECE_LENGTH, len(text)), _HARMLESS_LENGTH, -1):
             if any(piece.startswith(text[-length:]) for piece in pieces):
-                return text[: _HARMLESS - length]
+                return text[: _HARMLESS_LENGTH - length]
         return text
 
     def _scrub_run(self, found: re.Match[str]) -> str:
+        """Mask the known pieces in one run of text. Pieces that touch share one mask."""
         run = found[0]
-        # Merged as they come: a run that is all keys has a hit at nearly every character.
-        hits = heapq.merge(*(_hits(run, size, pieces) for size, pieces in self._pieces.items()))
-        kept, done = [], -1
-        for start, end in hits:
-            if start > done:
-                kept.append(run[max(done, 0) : start] + MASK)
-            done = max(done, end)
-        return "".join(kept) + run[max(done, 0) :]
+        # The hits are merged lazily: a run that is all keys has one at nearly every character.
+        hits_by_size = (_find_pieces(run, size, pieces) for size, pieces in self._pieces.items())
+        kept = []
+        masked_to = -1
+        for start, end in heapq.merge(*hits_by_size):
+            if start > masked_to:
+                kept.append(run[max(masked_to, 0) : start] + MASK)
+            masked_to = max(masked_to, end)
+        return "".join(kept) + run[max(masked_to, 0) :]
 
 
-def _hits(run: str, size: int, pieces: set[str]) -> Iterator[tuple[int, int]]:
+def _find_pieces(run: str, size: int, pieces: set[str]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each place where the run has one of the pieces."""
     for start in range(len(run) - size + 1):
         if run[start : start + size] in pieces:
             yield start, start + size

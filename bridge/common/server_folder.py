@@ -1,4 +1,4 @@
-"""The one way to the server's files, wherever they are.
+"""Gives access to the server's files, whether they are local or on another machine.
 
 All code reads them as plain files under `paths.server`. For a server on another machine that is a
 copy, so a reader calls `refresh` first, and a writer goes through `write` and `delete`.
@@ -13,39 +13,44 @@ from bridge.common.files import append_to_log, write_atomic
 
 
 class Stamp(NamedTuple):
+    """A file's size and modification time, which show whether the file has changed."""
+
     size: int
     changed: float
 
 
 class RconPlace(NamedTuple):
+    """Where to reach RCON. A host or port of None leaves that to `server.properties`."""
+
     host: str | None = None
     port: int | None = None
     is_in_clear: bool = False
-    """It crosses the internet with no tunnel."""
+    """True if RCON crosses the internet with no tunnel."""
 
 
 class ServerFolder:
-    """On this machine. `bridge.remote` has the one over SFTP."""
+    """A server's folder on this machine. `bridge.remote` has the subclass that uses SFTP."""
 
     is_remote = False
     poll_seconds = 0.1
-    """How long to leave the server alone between two looks for news."""
+    """How long to wait between two polls of the server."""
 
     @property
     def problem(self) -> LinkError | None:
-        """Why it cannot be reached now."""
+        """Why the folder cannot be reached now, or None if it can."""
         return None
 
     @property
     def rcon_place(self) -> RconPlace:
-        """Where RCON is, as far as `server.properties` does not say."""
+        """Where RCON is, if that differs from what `server.properties` says."""
         return RconPlace()
 
     def where(self, path: Path) -> str:
-        """Return the path as an admin would look for it."""
+        """Return the path as an admin would look for it. For a remote server that is a URL."""
         return str(path)
 
     def warnings(self) -> list[str]:
+        """Return the problems with the folder that an admin should know of."""
         return []
 
     def close(self) -> None:
@@ -54,47 +59,59 @@ class ServerFolder:
     async def refresh(
         self, path: Path, *patterns: str, names_only: bool = False, seconds: float | None = None
     ) -> bool:
-        """Bring a file up to date, or those under a folder that fit the patterns, and return
-        whether that was done in time. With `names_only`, new files are left empty."""
+        """Update the local copy of a file, or of the files in a folder that match the patterns.
+
+        Return whether that was done in time. With `names_only`, new files are left empty.
+        """
         return True
 
     def check_fetched(self, path: Path) -> None:
-        """Raise OSError if its last refresh failed, so that nothing is built on a wrong copy."""
+        """Raise OSError if the file's last refresh failed, so that nobody uses a wrong copy."""
 
     def write(self, path: Path, data: bytes) -> None:
-        """Once it returns, no kill and no cut loses the data. Raises OSError."""
+        """Replace a file's content, or raise OSError.
+
+        Once this returns, neither a kill nor a lost connection can lose the data.
+        """
         write_atomic(path, data)
 
     def append(self, path: Path, text: str, most_bytes: int) -> None:
-        """The same for a log, whose earlier lines move to its `older_log` in time."""
+        """Append to a log as durably as `write`. A log past `most_bytes` moves to `older_log`."""
         append_to_log(path, text, most_bytes)
 
     def delete(self, path: Path) -> None:
-        """A folder goes whole. Of a link, only the link: its target may be another server's."""
+        """Delete a file, or a folder with everything in it.
+
+        Only a symbolic link itself is deleted, since its target may be another server's.
+        """
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
 
     async def finish_sending(self, path: Path | None = None, seconds: float = 60) -> None:
-        """Wait until the server has this file's changes, or all. Raises BridgeError if not."""
+        """Wait until the server has the changes to this file, or to all, or raise BridgeError."""
 
-    # The rest are for the log and RCON. They block, and may raise LinkError.
+    # The methods below are for the log and RCON. They block, and may raise LinkError.
 
     def open(self, path: Path) -> BinaryIO:
-        """Open the server's own file, to read a part of it."""
+        """Open the server's own file rather than the copy, to read a part of it."""
         return path.open("rb", buffering=0)
 
     def names(self, folder: Path) -> list[str]:
+        """List the names in one of the server's folders."""
         return [path.name for path in folder.glob("*")]
 
     def stamp(self, path: Path) -> Stamp:
-        """A copy of the file gets the same time, so `status` can say when it was written."""
+        """Return a file's size and modification time on the server.
+
+        A copy of the file gets the same time, so `status` can say when the file was written.
+        """
         status = path.stat()
         return Stamp(status.st_size, status.st_mtime)
 
     def route(self, host: str, port: int) -> tuple[str, int]:
-        """Return what to connect to, to reach a port as the server's machine sees it."""
+        """Return the address that leads to a host and port as the server's machine sees them."""
         return host, port
 
 

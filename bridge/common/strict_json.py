@@ -1,4 +1,4 @@
-"""Reads JSON that a person may have typed, and loses none of it."""
+"""Reads JSON that a person may have typed, and rejects what would silently lose data."""
 
 import json
 from collections import Counter
@@ -11,7 +11,10 @@ MAX_JSON_DEPTH = 64
 
 
 def loads(text: str | bytes | bytearray) -> Any:
-    """Raises ValueError, saying what to mend. It is a JSONDecodeError for a slip of syntax."""
+    """Parse JSON, and reject repeated keys.
+
+    Raises ValueError, which says what to fix. For a syntax error, that is a JSONDecodeError.
+    """
     try:
         return json.loads(text, object_pairs_hook=unique_keys)
     except RecursionError:
@@ -19,12 +22,17 @@ def loads(text: str | bytes | bytearray) -> Any:
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep only the last of a repeated key, and a later save would lose the rest."""
-    if len(found := dict(pairs)) < len(pairs):
-        twin = find_repeat(key for key, _value in pairs)
-        raise InvalidError("the key {key!r} is there twice. Keep one", key=twin)
+    """Make a dict of an object's pairs, or raise InvalidError if a key is repeated.
+
+    JSON readers keep only the last value of a repeated key, and a later save would lose the rest.
+    """
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        repeated = find_repeat(key for key, _value in pairs)
+        raise InvalidError("the key {key!r} is there twice. Keep one", key=repeated)
     return found
 
 
 def find_repeat(names: Iterable[str]) -> str | None:
+    """Return the first name that occurs more than once, or None."""
     return next((name for name, count in Counter(names).items() if count > 1), None)

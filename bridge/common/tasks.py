@@ -17,7 +17,10 @@ Work = Callable[[], Coroutine[Any, Any, object]]
 
 
 class Tasks:
-    """Unlike a TaskGroup, one task's failure is logged and leaves the others running."""
+    """A set of background tasks that can be awaited or cancelled together.
+
+    Unlike in a TaskGroup, one task's failure is logged and leaves the others running.
+    """
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[object]] = set()
@@ -26,15 +29,16 @@ class Tasks:
         return len(self._running)
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Run a coroutine in the background, and keep a reference to its task until it ends."""
         task = asyncio.create_task(work)
         self._running.add(task)
-        task.add_done_callback(self._finished)
+        task.add_done_callback(self._on_task_done)
         return task
 
     def keep_running(self, work: Work) -> None:
-        """For work that the daemon is deaf without: if it fails, it starts again."""
+        """Run essential work in the background, and restart it whenever it fails or ends."""
 
-        async def again_and_again() -> None:
+        async def restart_forever() -> None:
             while True:
                 try:
                     await work()
@@ -42,26 +46,32 @@ class Tasks:
                     report(error)
                 await asyncio.sleep(_RESTART_SECONDS)
 
-        self.start(again_and_again())
+        self.start(restart_forever())
 
     async def finish(self, seconds: float) -> None:
-        """Give the tasks this long to end by themselves."""
+        """Wait up to this long for the tasks to end by themselves."""
         if self._running:
             await asyncio.wait(self._running, timeout=seconds)
 
     async def cancel(self) -> None:
+        """Cancel every task, and wait a moment for them to end."""
         for task in self._running:
             task.cancel()
-        await self.finish(seconds=2)  # Bounded: a plugin may swallow its cancellation.
+        await self.finish(seconds=2)  # The wait is bounded, as a plugin may ignore cancellation.
 
-    def _finished(self, task: asyncio.Task[object]) -> None:
+    def _on_task_done(self, task: asyncio.Task[object]) -> None:
+        """Forget a task that has ended, and log its exception if it has one."""
         self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        error = None if task.cancelled() else task.exception()
+        if error:
             report(error)
 
 
 def report(error: BaseException) -> None:
-    """Log a failure that has nobody to be raised to."""
+    """Log an error that has no caller to be raised to.
+
+    A BridgeError is logged as a warning. Anything else is a bug, and is logged with its traceback.
+    """
     if isinstance(error, BridgeError):
         log.warning("%s", error)
     else:

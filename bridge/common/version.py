@@ -1,2 +1,4 @@
+"""The program's name and version."""
+
 NAME = "AI DataBase wAPI bridge"
 VERSION = "0.3.0"

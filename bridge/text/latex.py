@@ -27,11 +27,11 @@ FORMULA = re.compile(
 _SYNONYMS = {
     r"(?:\\left|\s*\\right|\\[Bb]igg?|\\displaystyle)(?![A-Za-z])\.?": "",
     r"\\(?:boxed|operatorname)(?=\{)": "",
-    rf"(\\(?:{_SIGNS})) ": r"\1{} ",  # Or the space would be lost.
+    rf"(\\(?:{_SIGNS})) ": r"\1{} ",  # Otherwise the space would be lost.
     r"\\[dt]frac": r"\\frac",
     r"\\b?mod(?![A-Za-z])": " mod ",
     r"\^\{?\\circ\}?": "°",
-    r"(?<!\\)%": r"\\%",  # It would start a comment.
+    r"(?<!\\)%": r"\\%",  # A bare % would start a comment.
     r"([\^_])\{([^{}]*[-+*/ \\][^{}]*)\}": r"\1(\2)",
 }
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
@@ -39,7 +39,10 @@ _ONE_TERM = re.compile(r"[\w.,]+|\([^()]*\)")
 
 
 def as_plain_text(formula: str) -> str | None:
-    """Return None for a formula that is not understood, since a part of it could mislead."""
+    """Convert a LaTeX formula to plain text.
+
+    Return None for a formula that is not fully understood, since a part of it could mislead.
+    """
     for pattern, replacement in _SYNONYMS.items():
         formula = re.sub(pattern, replacement, formula)
     if re.search(r"[\\{]", formula):

@@ -38,62 +38,79 @@ class Span(NamedTuple):
 
 
 class Styled(tuple[Span, ...]):
-    """One message, with a style for each of its places."""
+    """The spans of one translated message, in which each place has its own style."""
 
 
 Part = str | Span | Styled
 
 
 def styled(message: str, /, **places: object) -> Styled:
-    """Translate as `_` does. A place is yellow, unless it is given as a Span."""
+    """Translate a message as `_` does, and return it as spans.
+
+    Each place is shown in yellow, unless its value is given as a Span.
+    """
     if not places:
         return Styled([Span(_(message))])
     spans = []
     for text, name, spec, _conversion in Formatter().parse(_(message)):
         place = places[name] if name else Span("")
-        spans += [
-            Span(text),
-            place if isinstance(place, Span) else value(format(place, spec or "")),
-        ]
+        if not isinstance(place, Span):
+            place = value(format(place, spec or ""))
+        spans += [Span(text), place]
     return Styled(span for span in spans if span.text)
 
 
 def value(thing: object) -> Span:
+    """Return a span in yellow, the colour of names and numbers in a message."""
     return Span(str(thing), "yellow")
 
 
 def faint(text: str) -> Span:
+    """Return a span in gray, for text of less importance."""
     return Span(text, "gray")
 
 
 def bar(used: float, whole: float) -> list[Span]:
-    filled = min(_BAR_CELLS, int(-(-used * _BAR_CELLS // whole))) if whole > 0 else _BAR_CELLS
+    """Draw a progress bar of how much of the whole is used, rounded up to a full cell."""
+    filled = _BAR_CELLS
+    if whole > 0:
+        rounded_up = -(-used * _BAR_CELLS // whole)
+        filled = min(_BAR_CELLS, int(rounded_up))
     return [Span("█" * filled, "green"), Span("░" * (_BAR_CELLS - filled), "dark_gray")]
 
 
 def dollars(usd: float) -> str:
-    """With two figures at least, since an answer costs a fraction of a cent."""
-    places = min(8, max(2, 1 - math.floor(math.log10(usd)))) if usd else 2
-    whole, _point, fraction = f"{usd:,.{places}f}".partition(".")
+    """Format dollars to at least two significant digits, since an answer costs under a cent."""
+    decimals = 2
+    if usd:
+        for_two_digits = 1 - math.floor(math.log10(usd))
+        decimals = min(8, max(2, for_two_digits))
+    whole, _point, fraction = f"{usd:,.{decimals}f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
 def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
-    pieces = (piece for part in parts for piece in (part if isinstance(part, Styled) else [part]))
-    return tuple(piece if isinstance(piece, Span) else Span(str(piece)) for piece in pieces)
+    """Flatten strings, spans and styled messages into one sequence of spans."""
+    spans = []
+    for part in parts:
+        pieces = part if isinstance(part, Styled) else [part]
+        for piece in pieces:
+            spans.append(piece if isinstance(piece, Span) else Span(str(piece)))
+    return tuple(spans)
 
 
 def width(text: str) -> int:
-    """In columns: Chinese and Japanese characters take two."""
+    """Return the text's width in terminal columns. A Chinese or Japanese character takes two."""
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def shorten(text: str, limit: int) -> str:
+    """Cut text to at most `limit` characters, ending it with an ellipsis if it was longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def safe_to_show(text: str) -> str:
-    """Return text that neither a game client nor a terminal will obey, with no secret in it."""
+    """Remove secrets, and the codes that a game client or a terminal would obey."""
     return scrub(_NOT_TEXT.sub("", text)).replace("\t", "    ")
 
 
@@ -107,7 +124,7 @@ class Status(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What a command answers: text for people, and `data` for `--json`."""
+    """A command's result: styled text for people, a status, and `data` for `--json`."""
 
     body: tuple[Span, ...]
     status: Status = Status.OK
@@ -115,39 +132,48 @@ class Reply:
 
     @classmethod
     def ok(cls, *parts: Part, data: object = None) -> Self:
+        """Make a successful reply from parts that are already translated."""
         return cls(as_spans(parts), data=data)
 
     @classmethod
     def error(cls, *parts: Part, status: Status = Status.FAILED) -> Self:
+        """Make a failed reply, in red, from parts that are already translated."""
         return cls(_in_red(parts), status)
 
     @classmethod
     def say(cls, message: str, /, *, data: object = None, **places: object) -> Self:
-        """`ok`, with one message. It takes what `styled` takes."""
+        """Make a successful reply from one message, which is translated as by `styled`."""
         return cls(styled(message, **places), data=data)
 
     @classmethod
     def deny(cls, message: str, /, **places: object) -> Self:
+        """Make a failed reply from one message, which is translated as by `styled`."""
         return cls.error(styled(message, **places))
 
     def lines(self, lines: Iterable[Iterable[Part]]) -> Self:
+        """Return a copy of the reply with these lines added."""
         added = as_spans(part for line in lines for part in ("\n", *line))
         return replace(self, body=self.body + added)
 
     def line(self, *parts: Part) -> Self:
+        """Return a copy of the reply with one line added."""
         return self.lines([parts])
 
     def warn(self, *warnings: str | None) -> Self:
+        """Return a copy of the reply with a red line for each warning that is not empty."""
         return self.lines(_in_red([warning]) for warning in warnings if warning)
 
     @property
     def spans(self) -> tuple[Span, ...]:
+        """The body after the `[AiDb]` tag, which is green on success and red on failure."""
         return (Span("[AiDb] ", "red" if self.status else "green"), *self.body)
 
     @property
     def text(self) -> str:
+        """The body as plain text that is safe to show."""
         return safe_to_show("".join(span.text for span in self.body))
 
 
 def _in_red(parts: Iterable[Part]) -> tuple[Span, ...]:
+    """Return the parts as spans, all coloured red."""
     return tuple(span._replace(color="red") for span in as_spans(parts))
