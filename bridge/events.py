@@ -1,4 +1,4 @@
-"""What can happen, and the bus that tells whoever listens.
+"""The typed events, and the bus that delivers them to listeners.
 
 What is typed in the game or its console is an event too: see `minecraft.loglines`.
 """
@@ -17,19 +17,19 @@ E = TypeVar("E")
 
 
 class HostOpened:
-    """For the daemon, or for one shell command: the time to load what a feature keeps."""
+    """The host has opened, for the daemon or one shell command. Features load their data now."""
 
 
 class DaemonStarted:
-    """The daemon says that it is ready once the listeners have returned."""
+    """The daemon has started. It says that it is ready once the listeners have returned."""
 
 
 class DaemonStopping:
-    """The log is no longer read and AI requests have been ended, but RCON still works."""
+    """The daemon is stopping. Log reading and AI requests have ended, but RCON still works."""
 
 
 class HostClosing:
-    pass
+    """The host is about to close, and its services still work."""
 
 
 class ConfigChanged:
@@ -37,7 +37,7 @@ class ConfigChanged:
 
 
 class PluginsLoaded:
-    """Their commands and triggers are in force."""
+    """The plugins have been loaded, and their commands and triggers are active."""
 
 
 class PluginListenersChanged:
@@ -45,37 +45,41 @@ class PluginListenersChanged:
 
 
 class ModelDisabled(NamedTuple):
+    """The bridge has disabled a model by itself, because of a failure."""
+
     model_id: str
     reason: str
 
 
 class Trouble(NamedTuple):
-    """Something that online admins should hear of at once."""
+    """A problem that online admins should be told of at once."""
 
     message: str
-    """Not yet translated."""
+    """The text is not yet translated."""
 
 
 class ServerPhase(Enum):
+    """The server's log shows that the server is starting, ready or stopping."""
+
     STARTING = auto()
     READY = auto()
     STOPPING = auto()
 
 
 class ServerStarted:
-    """It has started since the bridge did, and takes commands."""
+    """The server has started since the bridge did, and accepts commands."""
 
 
 class ServerStopped:
-    pass
+    """The server has stopped, or is stopping."""
 
 
 class RconConnected:
-    pass
+    """The bridge has connected to the server over RCON."""
 
 
 class RconLost:
-    """A connection that worked has ended. `game.problem` says whether there is a new one."""
+    """A working RCON connection has ended. `game.problem` says whether there is a new one."""
 
 
 class ServerExited(NamedTuple):
@@ -85,27 +89,33 @@ class ServerExited(NamedTuple):
 
 
 class PlayerForgotten(NamedTuple):
-    """All that is kept of what they asked is to be erased."""
+    """Everything that is kept of this player's questions must be erased."""
 
     player: Player
 
 
 class PlayerJoined(NamedTuple):
+    """A player has joined the server."""
+
     player: Player
 
 
 class PlayerLeft(NamedTuple):
+    """A player has left the server."""
+
     player: Player
 
 
 class PlayerChatted(NamedTuple):
-    """A chat line that is for no command and no trigger."""
+    """A player has sent a chat line that is for no command and no trigger."""
 
     player: Player
     text: str
 
 
 class Death(NamedTuple):
+    """A player has died."""
+
     player: Player
     cause: str
     """The game's own word, such as `arrow`, `lava`, `fall`, `mob` or `player`."""
@@ -119,6 +129,8 @@ class Death(NamedTuple):
 
 
 class Advancement(NamedTuple):
+    """A player has made an advancement."""
+
     player: Player
     title: str
     kind: str
@@ -126,36 +138,44 @@ class Advancement(NamedTuple):
 
 
 class EventBus:
-    """Listeners are called in the order that they subscribed. They may be `async`."""
+    """Delivers each event to the listeners for its type.
+
+    Listeners are called in the order that they subscribed. They may be `async`.
+    """
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._listeners: defaultdict[type, list[Callable[[Any], object]]] = defaultdict(list)
 
     def on(self, kind: type[E], listener: Callable[[E], object]) -> Callable[[], None]:
-        """Subscribe, and return what unsubscribes."""
+        """Subscribe to one type of event, and return a function that unsubscribes."""
         self._listeners[kind].append(listener)
         return lambda: self._listeners[kind].remove(listener)
 
     def is_heard(self, *kinds: type) -> bool:
-        """What costs something to work out is emitted only if so."""
+        """Return True if any of these types has a listener, so a costly event can be skipped."""
         return any(self._listeners[kind] for kind in kinds)
 
     def emit(self, event: object) -> None:
-        """An `async` listener goes on in the background. A failure is logged, and stops nobody."""
+        """Call each listener now, and leave an `async` one running in the background.
+
+        A listener's failure is logged, and does not stop the others.
+        """
         for listener in [*self._listeners[type(event)]]:
             try:
-                with speaking(None):  # Not the language of whoever set it off.
-                    if inspect.iscoroutine(result := listener(event)):
+                with speaking(None):  # Do not use the language of whoever caused the event.
+                    result = listener(event)
+                    if inspect.iscoroutine(result):
                         self._tasks.start(result)
             except Exception as error:
                 report(error)
 
     async def emit_and_wait(self, event: object) -> None:
-        """The same, but each listener ends before the next begins."""
+        """Call each listener, and wait for it to end before the next. Failures are logged."""
         for listener in [*self._listeners[type(event)]]:
             try:
-                if inspect.iscoroutine(result := listener(event)):
+                result = listener(event)
+                if inspect.iscoroutine(result):
                     await result
             except Exception as error:
                 report(error)

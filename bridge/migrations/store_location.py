@@ -14,17 +14,24 @@ from bridge.store.store import STORE_FOLDER
 
 log = logging.getLogger(__name__)
 
-_OURS = (STORE_FOLDER, "datapacks/aidbwapi")
+_OUR_FOLDERS = (STORE_FOLDER, "datapacks/aidbwapi")
 
 
 def gather_store(properties: Properties, server: ServerFolder, *, is_upgrade: bool) -> None:
-    """Format 1 used that folder whatever the world. Later, a real world's store is its own."""
+    """Move the store from the default world's folder into the world in use, if it belongs there.
+
+    Format 1 used the default folder whatever the world. In later formats, a store in a real world
+    belongs to that world, and stays.
+    """
     default, world = properties.default_world, properties.world
-    if default != world and not server.is_remote and (is_upgrade or not is_world(default)):
+    if default == world or server.is_remote:
+        return
+    if is_upgrade or not is_world(default):
         _move_into_world(default, world)
 
 
 def left_behind(properties: Properties, server: ServerFolder) -> list[str]:
+    """Return a warning if this world has no store, but the default world's folder has one."""
     old, new = properties.default_world / STORE_FOLDER, properties.world / STORE_FOLDER
     if new.exists() or not old.exists():
         return []
@@ -33,8 +40,13 @@ def left_behind(properties: Properties, server: ServerFolder) -> list[str]:
 
 
 def _move_into_world(stray: Path, world: Path) -> None:
-    """Of a file that both have, the newer is used, and a store's older one is kept beside it."""
-    files = [path for part in _OURS for path in (stray / part).rglob("*") if path.is_file()]
+    """Move the store and the library datapack from a stray folder into the world.
+
+    If both have a file, the newer one is used. An older store file is kept beside it.
+    """
+    files: list[Path] = []
+    for part in _OUR_FOLDERS:
+        files += [path for path in (stray / part).rglob("*") if path.is_file()]
     if not files or not world.is_dir() or stray.samefile(world):
         return
     for path in files:
@@ -47,9 +59,9 @@ def _move_into_world(stray: Path, world: Path) -> None:
                 move_file(path, target)
         except OSError as error:
             raise BridgeError(cannot_write(target, error)) from None
-    for part in _OURS:
+    for part in _OUR_FOLDERS:
         remove_empty_folders(stray / part)
     for folder in (stray / "datapacks", stray):
-        with contextlib.suppress(OSError):  # It holds more than ours.
+        with contextlib.suppress(OSError):  # The folder holds other files too.
             folder.rmdir()
     log.warning("Moved the bridge's files from %s into the world, %s.", stray, world)

@@ -12,11 +12,12 @@ from bridge.ledger.records import Account, Meter, Tally, next_midnight
 from bridge.state.database import State
 from bridge.store.store import Store
 
-_MINUTE, _LONGEST_COOLDOWN = 61, 31 * 86_400
+_MINUTE = 61
+_LONGEST_COOLDOWN = 31 * 86_400
 
 
 class _Counts(msgspec.Struct):
-    """A model's, or the datapacks'."""
+    """Format 1's request counts, for one model or for the datapacks."""
 
     day_ends: float = 0
     sent_today: int = 0
@@ -26,19 +27,26 @@ class _Counts(msgspec.Struct):
 
 
 class _ActionUses(msgspec.Struct):
+    """Format 1's record of how often, and when last, each player used one action."""
+
     day: str
     today: dict[str, int]
     last: dict[str, float]
 
 
 def migrate_usage_counts(state: State, ledger: Ledger, store: Store, now: float) -> None:
-    """It only adds what is missing, so it is safe to repeat after a kill."""
+    """Copy format 1's counts into the ledger, and mark the state as migrated.
+
+    Only accounts that the ledger lacks are added, so this is safe to repeat after a kill.
+    """
     meters: defaultdict[Account, Meter] = defaultdict(lambda: Meter(span=_MINUTE))
 
     def add(name: str, player_uuid: str, tally: Tally, day_ends: float) -> None:
+        """Add to today's count of the whole account, and of the player's share of it."""
         for account in {Account(name), Account(name, player_uuid)}:
             meter = meters[account]
-            meter.day_ends, meter.today = day_ends, meter.today.plus(tally)
+            meter.day_ends = day_ends
+            meter.today = meter.today.plus(tally)
 
     for asker, _model, tally, _usd in ledger.usage(days_ago=0):
         add(asker.source, asker.player_uuid, tally, next_midnight(now))
@@ -51,13 +59,15 @@ def migrate_usage_counts(state: State, ledger: Ledger, store: Store, now: float)
     with contextlib.suppress(StoreError, ValueError):  # Format 1 could not have read it either.
         stored = store.register("assistant").global_db
         for key in filter(lambda key: key.startswith("action "), stored.keys()):
-            name, uses = key.replace(" ", ":"), msgspec.convert(stored.get(key), _ActionUses)
+            name = key.replace(" ", ":")
+            uses = msgspec.convert(stored.get(key), _ActionUses)
             for player_uuid, count in uses.today.items():
                 day_ends = next_midnight(datetime.fromisoformat(uses.day).timestamp())
                 add(name, player_uuid, Tally(count), day_ends)
             for player_uuid, at in uses.last.items():
                 own = meters[Account(name, player_uuid)]
-                own.recent, own.span = [(at, 1)], _LONGEST_COOLDOWN
+                own.recent = [(at, 1)]
+                own.span = _LONGEST_COOLDOWN
     for account in meters.keys() - ledger.meters.keys():
         ledger.put(account, meters[account])
     state.mark_migrated()

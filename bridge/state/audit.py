@@ -14,13 +14,17 @@ _MAX_AUDIT_BYTES = 2**20
 
 
 class Audit:
-    """Writes to the daemon's output and to a file, of which one older megabyte is kept too."""
+    """Writes the audit log to the daemon's output and to a file.
+
+    The file is rotated at one megabyte, and one older file is kept.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer = ThreadPoolExecutor(1, "audit")
 
     def record(self, text: str) -> None:
+        """Log one line, with secrets removed. The file is written in the background."""
         line = safe_to_show(text).replace("\n", " ")
         log.info("%s", line)
         self._writer.submit(self._append, f"{datetime.now():%Y-%m-%d %H:%M:%S} {line}\n")
@@ -29,6 +33,7 @@ class Audit:
         self._writer.shutdown()
 
     def _append(self, line: str) -> None:
+        """Append a line to the file, and only warn if that fails."""
         try:
             append_to_log(self._path, line, _MAX_AUDIT_BYTES, private=True)
         except OSError as error:

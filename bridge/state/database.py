@@ -23,11 +23,14 @@ _BRIEF_SECONDS = 0.03
 
 
 class State:
-    """Records in sections. `put` returns at once; a thread writes them out right behind it,
-    so a slow disk holds nothing up."""
+    """A persistent key-value store of JSON records, grouped in sections.
+
+    `put` returns at once, and a thread writes the record right after, so that a slow disk holds
+    nothing up.
+    """
 
     def __init__(self, path: Path, *, is_new: bool = True) -> None:
-        """Unless it `is_new`, a missing file is a loss."""
+        """Open the database. Unless `is_new`, a missing file is reported as a loss."""
         self.losses: list[str] = []
         self._file = StateFile(path, self._report_loss, is_new=is_new)
         self.format = self._file.format
@@ -40,20 +43,23 @@ class State:
         self._last_write: Future[str | None] | None = None
 
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
+        """Return every record in a section, by key, decoded as `kind`."""
         query = "SELECT key, value FROM records WHERE section = ?"
         return self._decode(section, self._select(query, section), kind)
 
     def get(self, section: str, key: str, kind: type[T]) -> T | None:
+        """Return one record decoded as `kind`, or None if it is missing or damaged."""
         query = "SELECT key, value FROM records WHERE section = ? AND key = ?"
         found = self._select(query, section, key).get(key)
         return self._decode(section, {key: found}, kind).get(key)
 
     def keys(self, section: str) -> list[str]:
-        """In order. For a section that is too large to load."""
+        """Return a section's keys in order, without loading its records, which may be too many."""
         found = self._select("SELECT key, 1 FROM records WHERE section = ?", section)
         return sorted(key for key, data in found.items() if data and isinstance(key, str))
 
     def sections(self) -> list[str]:
+        """Return the name of each section that has records on disk."""
         with self._database_lock:
             return [
                 name
@@ -62,13 +68,15 @@ class State:
             ]
 
     def put(self, section: str, key: str, record: object) -> None:
+        """Save a record in the background. Reads see it at once."""
         self._queue(section, key, msgspec.json.encode(record))
 
     def delete(self, section: str, key: str) -> None:
+        """Delete a record in the background. Reads stop seeing it at once."""
         self._queue(section, key, None)
 
     async def flush(self) -> None:
-        """Return once everything put so far is written, or raise if it cannot be."""
+        """Wait until everything put so far is written, or raise BridgeError if it cannot be."""
         if problem := await asyncio.wrap_future(self._writer.submit(self._write)):
             raise BridgeError(problem)
 
@@ -78,32 +86,44 @@ class State:
         await asyncio.wrap_future(self._writer.submit(self._empty_journal))
 
     async def wait_briefly(self) -> None:
-        """Give the writer a moment, so that a kill cannot undo what someone is about to be told.
-        A slow disk is not waited for."""
+        """Wait a moment for the last write, but not for a slow disk.
+
+        Then a kill cannot undo what someone is about to be told.
+        """
         if self._last_write and not self._last_write.done():
             await asyncio.wait([asyncio.wrap_future(self._last_write)], timeout=_BRIEF_SECONDS)
 
     def mark_migrated(self) -> None:
-        """Note the new format once all that was put is written. On a full disk, the next start
-        migrates again."""
-        if not self._write():
+        """Write all pending records, and then record that the file has the current format.
+
+        If the disk is full, the format stays as it was, and the next start migrates again.
+        """
+        problem = self._write()
+        if not problem:
             with self._database_lock, contextlib.suppress(BridgeError):
                 self._execute(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
+        """Write all pending records, and close the file."""
         self._writer.shutdown()
         self._write()
         with self._database_lock:
             self._file.close()
 
     def _select(self, query: str, section: str, *values: str) -> dict[str, bytes | None]:
+        """Query a section's keys and values, and apply the changes that are not yet written."""
         with self._database_lock:
             found = dict(self._execute(query, section, *values))
             with self._unwritten_lock:
-                return found | {k: new for (s, k), new in self._unwritten.items() if s == section}
+                for (its_section, key), data in self._unwritten.items():
+                    if its_section == section:
+                        found[key] = data
+            return found
 
     def _decode(self, section: str, found: dict[str, bytes | None], kind: type[T]) -> dict[str, T]:
-        records, damaged = {}, []
+        """Decode records as `kind`. A damaged record is deleted and reported."""
+        records = {}
+        damaged = []
         for key, data in found.items():
             try:
                 if data:
@@ -121,14 +141,17 @@ class State:
         return records
 
     def _empty_journal(self) -> None:
+        """Move the write-ahead log into the database, and truncate the log."""
         with self._database_lock:
             self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _report_loss(self, loss: str) -> None:
+        """Log that records were lost, and add the message to `losses`."""
         self.losses.append(loss)
         log.warning("%s", loss)
 
     def _execute(self, query: str, *values: object) -> list[Any]:
+        """Run a query and return its rows. The caller must hold the database lock."""
         try:
             return self._file.run(lambda database: database.execute(query, values).fetchall())
         except (sqlite3.Error, OSError) as error:
@@ -137,6 +160,7 @@ class State:
             ) from None
 
     def _queue(self, section: str, key: str, data: bytes | None) -> None:
+        """Queue a change for the writer thread. None deletes the record."""
         with self._unwritten_lock:
             self._unwritten[section, key] = data
             if not self._write_is_due:
@@ -144,9 +168,12 @@ class State:
                 self._last_write = self._writer.submit(self._write)
 
     def _write(self) -> str | None:
+        """Write the queued changes. On failure, keep them queued and return the problem."""
         with self._database_lock:
             with self._unwritten_lock:
-                batch, self._unwritten, self._write_is_due = self._unwritten, {}, False
+                batch = self._unwritten
+                self._unwritten = {}
+                self._write_is_due = False
             try:
                 self._file.run(partial(_write_batch, batch))
             except (sqlite3.Error, OSError) as error:
@@ -163,7 +190,8 @@ class State:
 
 
 def _write_batch(batch: dict[tuple[str, str], bytes | None], database: sqlite3.Connection) -> None:
+    """Save each record in the batch, and delete those that have no data."""
     kept = [(*place, data) for place, data in batch.items() if data]
-    gone = [place for place, data in batch.items() if not data]
+    deleted = [place for place, data in batch.items() if not data]
     database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
-    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", gone)
+    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", deleted)

@@ -1,4 +1,7 @@
-"""AI and store errors: the latest in the state for admins, and all in the world in batches."""
+"""The log of AI and store errors.
+
+The latest errors are kept in the state for admins. All are written to the world in batches.
+"""
 
 import threading
 from collections import deque
@@ -19,12 +22,14 @@ Area = Literal["ai", "db"]
 
 MAX_ERROR_LENGTH = 500
 
-_ERRORS_HELD = 1000  # For each area; also the size of a batch that is written early.
+_ERRORS_HELD = 1000  # This is for each area. A batch of this size is also written early.
 _MOST_UNWRITTEN = 10 * _ERRORS_HELD
 _SECTION = "errors"
 
 
 class LoggedError(msgspec.Struct, frozen=True):
+    """One error, as it is saved and shown."""
+
     time: datetime
     area: Area
     type: str
@@ -34,7 +39,10 @@ class LoggedError(msgspec.Struct, frozen=True):
 
 
 class ErrorLog:
-    """Safe to use from any thread: the store writes off the event loop."""
+    """Keeps the latest errors of each area, and queues every error to be written to a file.
+
+    Any thread may use it, since the store writes off the event loop.
+    """
 
     def __init__(self) -> None:
         self.held: dict[Area, deque[LoggedError]] = {
@@ -44,47 +52,52 @@ class ErrorLog:
         self._unwritten: deque[LoggedError] = deque(maxlen=_MOST_UNWRITTEN)
         self.on_batch_full: Callable[[], object] = lambda: None
         """Called, from any thread, when enough errors wait that they should be written early."""
-        self._flushing, self._adding = threading.Lock(), threading.Lock()
+        self._flush_lock = threading.Lock()
+        self._add_lock = threading.Lock()
         self._state: State | None = None
-        self._keys: dict[Area, deque[int]] = {"ai": deque(), "db": deque()}
+        self._saved_numbers: dict[Area, deque[int]] = {"ai": deque(), "db": deque()}
 
     def keep_in(self, state: State) -> None:
-        """Take up those from before a restart, and save each new one."""
+        """Load the errors that were saved before a restart, and save each new one from now on."""
         self._state = state
         for key, error in sorted(state.load(_SECTION, LoggedError).items()):
-            if (number := key.partition(" ")[2]).isdecimal():
+            number = key.partition(" ")[2]
+            if number.isdecimal():
                 self.held[error.area].append(error)
-                self._keys[error.area].append(int(number))
+                self._saved_numbers[error.area].append(int(number))
 
     def clear(self, area: Area) -> None:
-        with self._adding:
+        """Forget an area's latest errors. Any that wait to be written to a file still will be."""
+        with self._add_lock:
             self.held[area].clear()
-            self._drop_keys(area, keep=0)
+            self._delete_oldest_saved(area, keep=0)
 
     def add(self, area: Area, type_: str, subject: str, message: str) -> None:
+        """Record an error, with secrets removed and a long message shortened."""
         message = shorten(safe_to_show(message), MAX_ERROR_LENGTH)
         error = LoggedError(datetime.now(UTC), area, type_, safe_to_show(subject), message)
-        with self._adding:
+        with self._add_lock:
             self.held[area].append(error)
             if self._state:
-                keys = self._keys[area]
-                keys.append(keys[-1] + 1 if keys else 0)
-                self._state.put(_SECTION, f"{area} {keys[-1]:012}", error)
-                self._drop_keys(area, keep=_ERRORS_HELD)
+                numbers = self._saved_numbers[area]
+                numbers.append(numbers[-1] + 1 if numbers else 0)
+                self._state.put(_SECTION, f"{area} {numbers[-1]:012}", error)
+                self._delete_oldest_saved(area, keep=_ERRORS_HELD)
         self._unwritten.append(error)
         if len(self._unwritten) % _ERRORS_HELD == 0 and len(self._unwritten) < _MOST_UNWRITTEN:
             self.on_batch_full()
 
     def flush(self, folder: Path, keep_files: int, server: ServerFolder = LOCAL) -> int:
-        """Write what is due to a new file, drop the oldest files, and return how many were due."""
-        with self._flushing:
+        """Write the queued errors to a new file, delete the oldest files, and return the count."""
+        with self._flush_lock:
             batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
             if not batch:
                 return 0
             path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
             try:
                 server.write(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
-                batch, written = [], len(batch)
+                written = len(batch)
+                batch = []  # It must not be queued again if deleting an old file fails.
                 for old in sorted(folder.glob("errors-*.json"))[:-keep_files]:
                     server.delete(old)
             except OSError as error:
@@ -93,6 +106,8 @@ class ErrorLog:
                 raise StoreError("{problem} The errors stay in memory.", problem=problem) from None
             return written
 
-    def _drop_keys(self, area: Area, keep: int) -> None:
-        while self._state and len(self._keys[area]) > keep:
-            self._state.delete(_SECTION, f"{area} {self._keys[area].popleft():012}")
+    def _delete_oldest_saved(self, area: Area, keep: int) -> None:
+        """Delete an area's errors from the state, except for the newest `keep`."""
+        while self._state and len(self._saved_numbers[area]) > keep:
+            number = self._saved_numbers[area].popleft()
+            self._state.delete(_SECTION, f"{area} {number:012}")

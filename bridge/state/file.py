@@ -1,4 +1,4 @@
-"""The SQLite file that holds the state. Losing it is reported, and stops nothing."""
+"""The SQLite file that holds the state. Its loss is reported, and the bridge goes on."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ T = TypeVar("T")
 FORMAT = 2
 
 # Exclusive locking lets WAL work without shared memory, which network and Docker mounts lack.
-_SETTINGS = """
+_PRAGMAS = """
 PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
@@ -40,19 +40,23 @@ _LOST = N_(
 
 
 class StateFile:
-    """For one thread at a time."""
+    """A connection to the state database that recovers if the file is damaged or deleted.
+
+    Only one thread at a time may use it.
+    """
 
     def __init__(self, path: Path, on_loss: Callable[[str], object], *, is_new: bool) -> None:
+        """Open the file. `on_loss` gets a message if it is damaged, or missing but not `is_new`."""
         self.path = path
         self._on_loss = on_loss
         self._rescued: list[Any] = []
         try:
-            if not (is_new or (path.exists() and path.stat().st_size)):
-                self._report(_("{path} is missing or empty.", path=path))
+            if not is_new and (not path.exists() or path.stat().st_size == 0):
+                self._report_loss(_("{path} is missing or empty.", path=path))
             try:
                 self._open()
             except _FAILURES as error:
-                self._set_aside(error)
+                self._replace_if_damaged(error)
         except (sqlite3.Error, OSError) as error:
             raise BridgeError(
                 "Cannot open {path}: {error}. Check the folder's permissions and free space.",
@@ -61,13 +65,16 @@ class StateFile:
             ) from None
 
     def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Do it as one transaction. Raises sqlite3.Error or OSError if the disk is at fault."""
+        """Run `work` as one transaction, and again on a new file if this one is damaged.
+
+        Raises sqlite3.Error or OSError if the disk is at fault.
+        """
         try:
-            self._put_back_if_deleted()
+            self._restore_if_deleted()
             with self._database:
                 return work(self._database)
         except _FAILURES as error:
-            self._set_aside(error)
+            self._replace_if_damaged(error)
         with self._database:
             return work(self._database)
 
@@ -75,14 +82,14 @@ class StateFile:
         self._database.close()
 
     def _open(self) -> None:
-        self._status: os.stat_result | None = (
-            None  # Until it is open. A full disk may prevent that.
-        )
+        """Open or create the database, check it, and write back any rescued records."""
+        # This stays None until the file is open, which a full disk may prevent.
+        self._status: os.stat_result | None = None
         if not self.path.exists():
             write_atomic(self.path, b"", private=True)
         self._database = database = sqlite3.connect(self.path, check_same_thread=False)
         try:
-            database.executescript(_SETTINGS)
+            database.executescript(_PRAGMAS)
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise BridgeError(
@@ -90,17 +97,21 @@ class StateFile:
                 )
             if not found:
                 database.executescript(_SCHEMA)
-            _check(database)
+            _check_integrity(database)
             with database:
                 database.executemany("REPLACE INTO records VALUES (?, ?, ?)", self._rescued)
         except BaseException:
             database.close()
             raise
         self.format: int = found or FORMAT
-        self._status, self._rescued = self.path.stat(), []
+        self._status = self.path.stat()
+        self._rescued = []
 
-    def _put_back_if_deleted(self) -> None:
-        """What is deleted while it is open can still be read, so none of it is lost."""
+    def _restore_if_deleted(self) -> None:
+        """Reopen the file if it was deleted or replaced, or if it failed to open before.
+
+        A file that is deleted while it is open can still be read, so no record is lost.
+        """
         if self._status:
             with contextlib.suppress(FileNotFoundError):
                 if os.path.samestat(self._status, self.path.stat()):
@@ -109,8 +120,8 @@ class StateFile:
             self._database.close()
         self._open()
 
-    def _set_aside(self, error: Exception) -> None:
-        """Raises the error again unless it is damage."""
+    def _replace_if_damaged(self, error: Exception) -> None:
+        """Set a damaged file aside and start a new one. Re-raise an error that is not damage."""
         name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
         is_damage = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
         if isinstance(error, sqlite3.ProgrammingError) or not is_damage:
@@ -120,24 +131,29 @@ class StateFile:
         for part in ("-wal", ""):
             with contextlib.suppress(FileNotFoundError):
                 Path(f"{self.path}{part}").replace(f"{kept}{part}")
-        self._report(
+        self._report_loss(
             _("{path} was damaged, and is kept as {name}.", path=self.path, name=kept.name)
         )
         self._open()
 
-    def _report(self, what: str) -> None:
+    def _report_loss(self, what: str) -> None:
+        """Tell `on_loss` what happened to the file, and what was lost with it."""
         self._on_loss(f"{what} {_(_LOST)}")
 
 
 def copy_state(path: Path, folder: Path) -> Path:
-    """Copy it with its journal, to be opened there. Opening the real one can change it."""
+    """Copy the database and its journal into a folder, and return the copy's path.
+
+    This is for inspecting the state, since opening the real file can change it.
+    """
     for part in path.parent.glob(f"{path.name}*"):
         shutil.copyfile(part, folder / part.name)
     return folder / path.name
 
 
-def _check(database: sqlite3.Connection) -> None:
+def _check_integrity(database: sqlite3.Connection) -> None:
+    """Raise an error if the database is damaged."""
     if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
         raise sqlite3.DatabaseError("its pages do not fit together")
     for _row in database.execute("SELECT section, key, value FROM records"):
-        pass  # Reading it shows that the table is there, and that its text is UTF-8.
+        pass  # Reading every row shows that the table is there, and that its text is UTF-8.

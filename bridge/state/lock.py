@@ -1,4 +1,4 @@
-"""Lets one process at a time have a server's folder."""
+"""Locks a server's folder, so that one process at a time has it open."""
 
 import contextlib
 import os
@@ -16,7 +16,10 @@ from bridge.common.paths import Paths
 
 @contextlib.asynccontextmanager
 async def locking(paths: Paths, *, is_command: bool) -> AsyncIterator[None]:
-    """Raises FolderBusyError, without waiting, if another process has it."""
+    """Hold the folder's lock, or raise FolderBusyError at once if another process holds it.
+
+    With `is_command`, a marker file tells other processes that the lock will soon be free.
+    """
     async with contextlib.AsyncExitStack() as stack:
         try:
             make_folder(paths.root)
@@ -26,9 +29,9 @@ async def locking(paths: Paths, *, is_command: bool) -> AsyncIterator[None]:
             lock = filelock.AsyncFileLock(paths.lock, 0, 0o600, run_in_executor=False)
             await stack.enter_async_context(lock)
             give_to_owner(paths.lock, paths.lock.stat(), paths.private.stat())
-            paths.command_mark.unlink(missing_ok=True)  # Of one that was killed.
+            paths.command_mark.unlink(missing_ok=True)  # A killed command may have left one.
         except (filelock.Timeout, BlockingIOError):
-            raise _busy(paths) from None
+            raise _busy_error(paths) from None
         except OSError as error:
             raise BridgeError(cannot_write(paths.private, error)) from None
         if is_command:
@@ -39,11 +42,15 @@ async def locking(paths: Paths, *, is_command: bool) -> AsyncIterator[None]:
 
 
 def _lock_folder_itself(folder: Path, stack: contextlib.AsyncExitStack) -> None:
-    """The lock file can be deleted from under its holder, except on Windows."""
+    """Lock the folder too, since the lock file can be deleted while it is held.
+
+    Windows does not allow that deletion, and so needs no second lock.
+    """
     if sys.platform != "win32":
         import fcntl
 
-        stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+        handle = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, handle)
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:  # A network mount may lock only files.
@@ -51,7 +58,8 @@ def _lock_folder_itself(folder: Path, stack: contextlib.AsyncExitStack) -> None:
                 raise
 
 
-def _busy(paths: Paths) -> FolderBusyError:
+def _busy_error(paths: Paths) -> FolderBusyError:
+    """Return the error that says who holds the lock: a shell command or another bridge."""
     if paths.command_mark.exists():
         return CommandRunningError(
             "A dbwapi command is at work in {folder}. Try again when it ends.", folder=paths.root
