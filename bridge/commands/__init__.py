@@ -1,1 +1,1 @@
-"""What a command is: its parser, its sender, who may run it, and `confirm`."""
+"""The command framework: the parser, senders, permissions and `confirm`."""

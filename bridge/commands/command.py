@@ -1,4 +1,4 @@
-"""What a command is, and who sent it."""
+"""The types that describe a command, its arguments and its sender."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from bridge.text.spans import Reply, Span, shorten
 
 ROOT = "dbwapi"
 CONSOLE_WORD = "aidb"
-"""Works in the server's console where an alias in commands.yml has taken `dbwapi`."""
+"""The word to use in the server's console, where an alias in commands.yml takes `dbwapi`."""
 
 Handler = Callable[..., Awaitable[Reply]]
 H = TypeVar("H", bound=Handler)
@@ -32,7 +32,7 @@ class Channel(Enum):
 
     @property
     def is_through_log(self) -> bool:
-        """If so, others can read it, and it may have been faked."""
+        """Whether the line came through the server's log, where it can be read or faked."""
         return self not in (Channel.CONSOLE, Channel.SHELL)
 
 
@@ -45,11 +45,13 @@ class Effect(IntEnum):
     SAVE = auto()
     """Changes a saved setting. It needs `confirm` whenever it came through the log."""
     RISKY = auto()
-    """Changes anything else of value, and needs the same."""
+    """Changes anything else of value. It needs `confirm` as SAVE does."""
 
 
 @dataclass(frozen=True)
 class Sender:
+    """Who sent a command, and through which channel. A console or a shell has no player."""
+
     channel: Channel
     player: Player | None = None
 
@@ -58,10 +60,11 @@ class Sender:
 
     @property
     def identity(self) -> str:
+        """The key that this sender's confirmations are held under. All consoles share one."""
         return self.player.uuid if self.player else "console"
 
     def link(self, words: str, label: str | None = None) -> Span:
-        """Return a command as this sender would type it, which a click fills in."""
+        """Return a span that shows a command as this sender would type it. A click fills it in."""
         mark = {Channel.CHAT: "!", Channel.SLASH: "/"}.get(self.channel, "")
         command = f"{mark}{ROOT} {words}"
         return Span(label or command.rstrip(), "yellow", suggest=command)
@@ -69,7 +72,7 @@ class Sender:
 
 @dataclass(frozen=True)
 class Sensitive(Token):
-    """An argument that may hold a secret. It does if `show` hides any of it."""
+    """An argument that may hold a secret. A value counts as one if `show` hides any of it."""
 
     show: Callable[[str], str] = str
 
@@ -79,12 +82,14 @@ class Known(Token):
     """An argument that must be one of the names that `suggest` gives."""
 
     unknown: str = ""
-    """What to say if it is not, with the places `{name}` and `{hint}`."""
+    """The message for any other name, with the places `{name}` and `{hint}`."""
     listing: str = ""
-    """The command that lists them."""
+    """The command that lists the known names."""
 
     def check(self, context: object, name: str) -> None:
-        if name not in (names := [*self.suggestions(context)]):
+        """Raise BridgeError, with a hint, if the name is not a known one."""
+        names = list(self.suggestions(context))
+        if name not in names:
             hint = did_you_mean(name, names, self.listing)
             # With its arguments swapped, a command has the key where the name should be.
             raise BridgeError(self.unknown, name=shorten(mask_possible_keys(name), 80), hint=hint)
@@ -92,6 +97,8 @@ class Known(Token):
 
 @dataclass(frozen=True, eq=False)
 class Command:
+    """One command: its usage line, its handler and how much it can change."""
+
     usage: str
     summary: str
     handler: Handler
@@ -99,14 +106,19 @@ class Command:
     effect: Effect
     types: Mapping[str, ArgumentType]
     guard: Callable[..., object] | None = None
-    """Takes what the handler takes, before `confirm` and after, and may refuse."""
+    """A check that takes the handler's arguments and may raise.
+
+    It runs before `confirm` is asked for, and again after.
+    """
     context: object = None
-    """What it works on, such as the host. An argument's suggestions are drawn from it too."""
+    """The object that the handler works on, such as the host. Suggestions come from it too."""
 
 
 class Group(list[Command]):
+    """A list of commands, which are declared with the `command` decorator."""
+
     def __init__(self, **types: ArgumentType) -> None:
-        """`types` are those of the arguments that its commands share, by name."""
+        """Take the types of the arguments that the group's commands share, by argument name."""
         super().__init__()
         self._types = types
 
@@ -128,7 +140,7 @@ class Group(list[Command]):
 
 
 def build_tree(commands: Iterable[Command]) -> Tree[Command]:
-    """Raises ValueError if two clash."""
+    """Build the tree of these commands under `dbwapi`, or raise ValueError if two clash."""
     tree: Tree[Command] = Tree()
     for command in commands:
         tree.add(f"{ROOT} {command.usage}", command, command.types, command.context)

@@ -1,4 +1,4 @@
-"""One-time codes. A log line can be faked, but only the real sender is shown the code."""
+"""One-time codes for `confirm`. A log line can be faked, but only the real sender sees a code."""
 
 import secrets
 import time
@@ -17,7 +17,9 @@ Work = Callable[[], Awaitable[Reply]]
 
 
 @dataclass
-class _Waiting:
+class _Pending:
+    """Work that waits for its code."""
+
     code: str
     work: Work
     expires: float
@@ -25,22 +27,27 @@ class _Waiting:
 
 
 class Confirmations:
-    """Each sender has at most one thing waiting: a newer one takes its place."""
+    """Holds work until its sender confirms it with a code.
+
+    Each sender has at most one piece of work waiting. A newer one replaces it.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._waiting: dict[str, _Waiting] = {}
-        self._wrong: list[tuple[float, str]] = []
+        self._pending: dict[str, _Pending] = {}
+        self._wrong_guesses: list[tuple[float, str]] = []
 
     def hold(self, identity: str, work: Work) -> str:
+        """Hold work for this sender, and return the code that releases it."""
         now = self._clock()
-        self._waiting = {who: held for who, held in self._waiting.items() if held.expires > now}
+        self._pending = {who: held for who, held in self._pending.items() if held.expires > now}
         code = str(100_000 + secrets.randbelow(900_000))
-        self._waiting[identity] = _Waiting(code, work, now + CODE_LIFE_SECONDS)
+        self._pending[identity] = _Pending(code, work, now + CODE_LIFE_SECONDS)
         return code
 
     def release(self, identity: str, code: str) -> Work:
-        held = self._waiting.pop(identity, None)
+        """Return the sender's waiting work if the code is right, or else raise DeniedError."""
+        held = self._pending.pop(identity, None)
         if held is None or held.expires <= self._clock():
             raise DeniedError(
                 "Nothing is waiting for you to confirm. A code lasts {seconds} s and works once; "
@@ -48,19 +55,19 @@ class Confirmations:
                 seconds=CODE_LIFE_SECONDS,
             )
         # Forged lines could otherwise ask again and again, with three guesses each time.
-        self._wrong = [
-            guess for guess in self._wrong if self._clock() - guess[0] < _WRONG_CODE_SECONDS
+        self._wrong_guesses = [
+            (at, who) for at, who in self._wrong_guesses if self._clock() - at < _WRONG_CODE_SECONDS
         ]
-        if sum(who == identity for _at, who in self._wrong) >= MAX_WRONG_CODES:
+        if sum(who == identity for _at, who in self._wrong_guesses) >= MAX_WRONG_CODES:
             raise DeniedError(
                 "Too many wrong codes were sent in your name. Wait ten minutes, or use dbwapi in "
                 "a shell."
             )
         if secrets.compare_digest(held.code.encode(), code.encode(errors="replace")):
             return held.work
-        self._wrong.append((self._clock(), identity))
+        self._wrong_guesses.append((self._clock(), identity))
         held.tries_left -= 1
         if not held.tries_left:
             raise DeniedError("That is the third wrong code, so it is cancelled. Start again.")
-        self._waiting[identity] = held
+        self._pending[identity] = held
         raise DeniedError("That code is wrong. Tries left: {tries}.", tries=held.tries_left)

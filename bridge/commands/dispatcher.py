@@ -1,4 +1,4 @@
-"""Takes a line from any way in through parsing, permission and `confirm`, to its reply."""
+"""Runs a command line from any channel: parsing, permission, `confirm`, then the handler."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -29,21 +29,26 @@ _KEY_IN_LOG = N_(
 
 
 class CommandDispatcher:
+    """Holds the command tree, runs lines against it, and audits the changes that they make."""
+
     def __init__(self, permissions: Permissions, audit: Audit) -> None:
         self._permissions = permissions
         self._audit = audit
         self._confirmations = Confirmations()
-        self._changing = asyncio.Lock()
+        self._change_lock = asyncio.Lock()
         summary = N_("Go ahead with what you asked for")
-        self._confirm = Command("confirm <code>", summary, self._go_ahead, Effect.SHOW, {})
-        self._use([])
+        self._confirm = Command("confirm <code>", summary, self._run_confirmed, Effect.SHOW, {})
+        self._set_commands([])
 
     def add(self, commands: Sequence[Command]) -> Callable[[], None]:
-        """Return what takes them out again."""
-        self._use([*self._added, *commands])
-        return lambda: self._use([command for command in self._added if command not in commands])
+        """Register commands, and return a function that removes them again."""
+        self._set_commands([*self._added, *commands])
+        return lambda: self._set_commands(
+            [command for command in self._added if command not in commands]
+        )
 
     def ask_to_confirm(self, sender: Sender, what: str, work: Work) -> Reply:
+        """Hold work until the sender confirms it, and return the reply that shows the code."""
         code = self._confirmations.hold(sender.identity, work)
         link = sender.link(f"confirm {code}")._replace(underlined=True)
         asked = Reply.say("Not done yet: {what}", what=what)
@@ -76,31 +81,38 @@ class CommandDispatcher:
             reply = Reply.deny("That failed because of a bug. The bridge's output has the details.")
         return reply.warn(_(_KEY_IN_LOG)) if exposes_key else reply
 
-    def _use(self, commands: list[Command]) -> None:
+    def _set_commands(self, commands: list[Command]) -> None:
+        """Rebuild the tree from these commands and `confirm`. If two clash, nothing changes."""
         self.tree = build_tree([*commands, self._confirm])
         self._added = commands
 
-    async def _go_ahead(self, _context: None, sender: Sender, code: str) -> Reply:
+    async def _run_confirmed(self, _context: None, sender: Sender, code: str) -> Reply:
+        """Handle `confirm <code>`, by running the work that the code releases."""
         return await self._confirmations.release(sender.identity, code)()
 
     async def _check_and_run(
         self, sender: Sender, parse: Parse[Command], *, is_confirmed: bool
     ) -> Reply:
-        # Anyone may confirm: what waits for them makes its own checks.
-        if (command := parse.command) is not self._confirm:
+        """Check the permission, syntax and arguments, then ask to confirm or run the handler."""
+        command = parse.command
+        # Anyone may confirm, since the waiting work makes its own checks.
+        if command is not self._confirm:
             await self._permissions.check_is_admin(sender)
         if parse.error:
             return syntax_error(self.tree, sender, parse, parse.error)
         assert command, "a parse ends in a command or an error"
-        is_change, arguments = (
-            command.effect > Effect.SHOW,
-            (command.context, sender, *parse.values),
-        )
+        is_change = command.effect > Effect.SHOW
+        arguments = (command.context, sender, *parse.values)
         if is_change and sender.player:
             await self._permissions.check_is_present(sender.player)
-        names = [(s.node.type, s.value) for s in parse.steps if isinstance(s.node.type, Known)]
-        # One such change at a time, so that what the checks saw holds when the handler runs.
-        async with self._changing if is_change and (names or command.guard) else nullcontext():
+        names = [
+            (step.node.type, step.value)
+            for step in parse.steps
+            if isinstance(step.node.type, Known)
+        ]
+        # Checked changes run one at a time, so that what the checks saw holds for the handler.
+        needs_lock = is_change and (names or command.guard)
+        async with self._change_lock if needs_lock else nullcontext():
             for kind, name in names:
                 kind.check(command.context, str(name))
             if command.guard:
@@ -109,11 +121,12 @@ class CommandDispatcher:
             if not is_confirmed and self._permissions.needs_confirming(sender, command.effect):
                 work = partial(self._check_and_run, sender, parse, is_confirmed=True)
                 return self.ask_to_confirm(sender, shown, work)
-            ending = " (it failed)"  # Logged all the same: it may have changed something first.
+            has_failed = True
             try:
                 reply = await command.handler(*arguments)
-                ending = ending if reply.status else ""
+                has_failed = bool(reply.status)
             finally:
-                if is_change:
+                if is_change:  # A failure is logged too, since it may have changed something first.
+                    ending = " (it failed)" if has_failed else ""
                     self._audit.record(f"From {sender}: {shown}{ending}")
             return reply

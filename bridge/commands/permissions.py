@@ -1,4 +1,4 @@
-"""Who may do what. Each check raises DeniedError with the reason."""
+"""Decides who may run which commands. Each check raises DeniedError with the reason."""
 
 import contextlib
 import time
@@ -10,15 +10,18 @@ from bridge.common.player import Player
 from bridge.config.files import Config
 from bridge.minecraft.game import Game
 
-_PATIENCE_SECONDS = 30
+_RECONNECT_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Permissions:
+    """The permission checks, which follow the settings and the server's list of ops."""
+
     config: Config
     game: Game
 
     async def check_is_admin(self, sender: Sender) -> None:
+        """Raise DeniedError unless the sender may use the admin commands from this channel."""
         if sender.channel is Channel.CHAT and self.game.is_bukkit:
             raise DeniedError(
                 "On this server, type /dbwapi rather than !dbwapi: chat can be faked."
@@ -31,29 +34,37 @@ class Permissions:
             )
 
     async def is_admin(self, player: Player) -> bool:
+        """Return True if the player has the op level that `commandPermissionLevel` requires."""
         level = self.config.settings.command_permission_level
         return level == 0 or await self.game.op_level(player) >= level
 
     async def check_is_present(self, player: Player) -> None:
-        """For anything that changes something on the strength of who the player is."""
+        """Raise DeniedError unless the player is online, under a name that can be trusted.
+
+        Call this before any change that is allowed because of who the player is.
+        """
         if not self.game.trusts_names:
             raise DeniedError(
                 "With online-mode=false anyone can join under any name, so changes from the game "
                 "are refused. Use dbwapi in a shell, or set trustOfflineOps if a proxy checks "
                 "accounts."
             )
-        if player not in (await self._online()).values():
+        if player not in (await self._online_players()).values():
             raise DeniedError("{name} is not online, so nothing was changed.", name=player.name)
 
-    async def _online(self) -> dict[str, Player]:
-        """A line that drops for a moment must not cost the command."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while (seconds := deadline - time.monotonic()) > 0:
+    async def _online_players(self) -> dict[str, Player]:
+        """Ask the server who is online, and retry so that a brief RCON outage fails no command."""
+        deadline = time.monotonic() + _RECONNECT_SECONDS
+        while True:
+            seconds = deadline - time.monotonic()
+            if seconds <= 0:
+                break
             with contextlib.suppress(RconError):
                 return await self.game.roster.refresh()
             await self.game.wait_for_server(seconds)
         return await self.game.roster.refresh()
 
     def needs_confirming(self, sender: Sender, effect: Effect) -> bool:
-        is_asked_for = self.config.settings.confirm_risky_commands
-        return is_asked_for and sender.channel.is_through_log and effect >= Effect.SAVE
+        """Return True if a command with this effect needs `confirm` from this sender."""
+        is_enabled = self.config.settings.confirm_risky_commands
+        return is_enabled and sender.channel.is_through_log and effect >= Effect.SAVE

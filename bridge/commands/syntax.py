@@ -1,4 +1,4 @@
-"""Shows a typed line back to its sender, with no key in it, and says what could have followed."""
+"""Formats syntax errors and usage lines, and masks any key in a line that is shown back."""
 
 import re
 
@@ -9,11 +9,12 @@ from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys
 from bridge.text.spans import Part, Reply, Span, Status, faint, shorten
 
-_CONTEXT = 10
+_CONTEXT_LENGTH = 10
 _MOST_SUGGESTIONS = 40
 
 
 def without_secrets(parse: Parse[Command]) -> str:
+    """Return the typed line with its secrets masked. If it did not parse, mask likely keys."""
     if parse.error:
         return mask_possible_keys(parse.text)
     return " ".join(
@@ -25,6 +26,7 @@ def without_secrets(parse: Parse[Command]) -> str:
 
 
 def holds_key(parse: Parse[Command]) -> bool:
+    """Return True if the line has a secret in it, or did not parse and seems to have one."""
     if parse.error:
         return bool(re.search("(?i)key|hook", parse.text)) and without_secrets(parse) != parse.text
     return any(
@@ -36,12 +38,14 @@ def holds_key(parse: Parse[Command]) -> bool:
 def syntax_error(
     tree: Tree[Command], sender: Sender, parse: Parse[Command], error: ParseError
 ) -> Reply:
+    """Build the reply that points at an error as the game does, and says what could follow."""
     before, after = _split_masked(parse, error.cursor)
     message = str(error)
     if error.kind in (ErrorKind.INVALID_BOOL, ErrorKind.INVALID_INT) and "****" in after:
         message = _(error.kind.value, found=after.partition(" ")[0])
+    ellipsis = "..." if len(before) > _CONTEXT_LENGTH else ""
     reply = Reply.error(shorten(message, 200), status=Status.BAD_SYNTAX).line(
-        faint(("..." if len(before) > _CONTEXT else "") + before[-_CONTEXT:]),
+        faint(ellipsis + before[-_CONTEXT_LENGTH:]),
         Span(shorten(after, 200), "red", underlined=True),
         Span("<--[HERE]", "red", italic=True),
     )
@@ -49,27 +53,35 @@ def syntax_error(
 
 
 def usage_line(sender: Sender, command: Command) -> list[Part]:
+    """Return a command's usage and summary, with a link that fills in its fixed words."""
     words = command.usage.split()
-    fixed = next((index for index, word in enumerate(words) if word[0] in "<[("), len(words))
-    typed = " ".join(words[:fixed]) + " " * (fixed < len(words))
+    fixed_count = next((index for index, word in enumerate(words) if word[0] in "<[("), len(words))
+    typed = " ".join(words[:fixed_count])
+    if fixed_count < len(words):
+        typed += " "
     link = sender.link(typed, sender.link(command.usage).text)
     return [link, faint(f" - {_(command.summary)}")] if command.summary else [link]
 
 
 def _split_masked(parse: Parse[Command], cursor: int) -> tuple[str, str]:
-    """Masking changes the words' lengths but not their number."""
-    *earlier, begun = parse.text[:cursor].split(" ")
-    words = without_secrets(parse).split(" ")
-    at = sum(len(word) + 1 for word in words[: len(earlier)])
-    is_past_word = begun and parse.text[cursor : cursor + 1] in ("", " ")
-    at += len(words[len(earlier)]) if is_past_word else min(len(begun), len(words[len(earlier)]))
-    masked = " ".join(words)
-    return masked[:at], masked[at:]
+    """Mask the line, and split it at the place that matches the cursor in the original.
+
+    That place is found by counting words, since masking changes their lengths but not their number.
+    """
+    *earlier_words, partial_word = parse.text[:cursor].split(" ")
+    masked = without_secrets(parse)
+    words = masked.split(" ")
+    word_start = sum(len(word) + 1 for word in words[: len(earlier_words)])
+    word_length = len(words[len(earlier_words)])
+    is_past_word = partial_word and parse.text[cursor : cursor + 1] in ("", " ")
+    offset = word_length if is_past_word else min(len(partial_word), word_length)
+    return masked[: word_start + offset], masked[word_start + offset :]
 
 
 def _what_can_follow(
     tree: Tree[Command], sender: Sender, parse: Parse[Command]
 ) -> list[list[Part]]:
+    """Return lines with the words that can come next, and the usage if few commands are left."""
     if not parse.steps:
         return []
     last = parse.steps[-1]
@@ -81,7 +93,8 @@ def _what_can_follow(
         lines.append([faint(_("Next:"))])
         for word in words[:_MOST_SUGGESTIONS]:
             has_more = tree.parse(f"{understood} {word}").steps[-1].node.children()
-            lines[0] += [" ", sender.link(start + word + " " * bool(has_more), word)]
+            gap = " " if has_more else ""
+            lines[0] += [" ", sender.link(start + word + gap, word)]
         if len(words) > _MOST_SUGGESTIONS:
             lines[0] += [" ", faint(_("and {more} more", more=len(words) - _MOST_SUGGESTIONS))]
     commands = last.node.commands()

@@ -9,10 +9,11 @@ from typing import Any
 
 from bridge.common.player import Player
 
-_HEAD = struct.Struct("<iii")
-_LOGIN, _COMMAND = 3, 2
+_PACKET_HEADER = struct.Struct("<iii")
+_LOGIN = 3
+_COMMAND = 2
 _TELLRAW = re.compile(r'(?:execute as (\S+) run )?tellraw (\S+) (\[""[],].*)', re.DOTALL)
-_MARK = re.compile(r"(?m)^\[AiDb] ")
+_TAG = re.compile(r"(?m)^\[AiDb] ")
 _USUAL_REPLIES = {
     "data get ": "Found no elements matching that path",
     "time query ": "The time is 6000",
@@ -21,6 +22,8 @@ _USUAL_REPLIES = {
 
 
 class MockGame:
+    """A mock RCON server that records the commands and messages which it is sent."""
+
     def __init__(self) -> None:
         self.online: dict[str, Player] = {}
         self.commands: list[str] = []
@@ -29,34 +32,41 @@ class MockGame:
         self.links: list[str] = []
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Answer the packets of one RCON connection, accepting any password."""
         # Python 3.11 prints a traceback for a handler that ends cancelled.
         endings = EOFError, ConnectionError, asyncio.CancelledError
         with contextlib.closing(writer), contextlib.suppress(*endings):
             while True:
-                length, number, kind = _HEAD.unpack(await reader.readexactly(_HEAD.size))
+                length, number, kind = _PACKET_HEADER.unpack(
+                    await reader.readexactly(_PACKET_HEADER.size)
+                )
                 text = (await reader.readexactly(length - 8))[:-2].decode()
                 reply = self._run(text).encode() if kind == _COMMAND else b""
-                head = _HEAD.pack(len(reply) + 10, number, _COMMAND if kind == _LOGIN else 0)
+                reply_kind = _COMMAND if kind == _LOGIN else 0
+                head = _PACKET_HEADER.pack(len(reply) + 10, number, reply_kind)
                 writer.write(head + reply + b"\0\0")
 
     def _run(self, command: str) -> str:
+        """Return the reply to a command, and record it as a message or as the plugin's command."""
         if command in ("list", "list uuids"):
             shown = "{0.name} ({0.uuid})" if command == "list uuids" else "{0.name}"
             names = ", ".join(map(shown.format, self.online.values()))
             return f"There are {len(self.online)} of a max of 20 players online: {names}"
         if found := _TELLRAW.fullmatch(command):
-            with contextlib.suppress(ValueError, KeyError, TypeError):  # Then it is the plugin's.
-                self._show(found[1] or found[2], json.loads(found[3]))
+            # A tellraw that does not parse as the bridge's is the plugin's own command.
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                self._record_message(found[1] or found[2], json.loads(found[3]))
                 return ""
         self.commands.append(command)
         replies = [*self.replies.items(), *_USUAL_REPLIES.items()]
         return next((reply for part, reply in replies if part in command), "")
 
-    def _show(self, target: str, component: list[str | dict[str, Any]]) -> None:
+    def _record_message(self, target: str, component: list[str | dict[str, Any]]) -> None:
+        """Record a tellraw's reader, its text without the `[AiDb]` tag, and its links."""
         parts: list[dict[str, Any]] = [
             {"text": part} if isinstance(part, str) else part for part in component
         ]
-        text = _MARK.sub("", "".join(part["text"] for part in parts))
+        text = _TAG.sub("", "".join(part["text"] for part in parts))
         names = {player.uuid: player.name for player in self.online.values()}
         self.messages.append((names.get(target, target), text))
         self.links += [part["clickEvent"]["value"] for part in parts if "clickEvent" in part]

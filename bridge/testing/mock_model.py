@@ -1,4 +1,4 @@
-"""Answers chat requests with what a test has lined up."""
+"""A mock AI provider, for testing plugins."""
 
 from collections import deque
 from typing import Any
@@ -9,14 +9,18 @@ from bridge.ai.tools import as_text
 
 
 class MockModel:
+    """Answers chat requests from a test's queue of answers, and records each request."""
+
     def __init__(self) -> None:
         self.answers: deque[object] = deque()
         self.requests: list[dict[str, Any]] = []
 
     async def respond(self, request: web.BaseRequest) -> web.Response:
-        if request.method != "POST":  # For prices.
+        """Give the next queued answer, or echo the question if there is none. None is an error."""
+        if request.method != "POST":  # The bridge is asking for the list of prices.
             return web.json_response({"data": []})
-        self.requests.append(body := await request.json())
+        body = await request.json()
+        self.requests.append(body)
         answer = self.answers.popleft() if self.answers else body["messages"][-1]["content"]
         if answer is None:
             return web.json_response({"error": {"message": "The test has it down."}}, status=500)

@@ -29,7 +29,7 @@ from bridge.testing.mock_model import MockModel
 
 T = TypeVar("T")
 
-_LOOK_SECONDS = 0.002
+_POLL_SECONDS = 0.002
 _SETTINGS = """
 triggers = []
 retryWaitSeconds = 0
@@ -38,26 +38,32 @@ serverErrorSeconds = 0
 
 
 class MockServer:
-    """Use it in a `with`. Each action waits for the plugin's handlers, raises what they raised,
-    and returns the messages that were shown meanwhile."""
+    """Runs one plugin in a real bridge, with a mock game and a mock model. Use it in a `with`.
+
+    Each action waits for the plugin's handlers, raises what they raised, and returns the messages
+    that were shown meanwhile.
+    """
 
     def __init__(self, plugin: str | PathLike[str], settings: str = "") -> None:
-        """`plugin` is its file or folder, and `settings` is TOML for the settings file."""
-        self._path, self._settings = Path(plugin).resolve(strict=True), settings
-        self._game, self._model = MockGame(), MockModel()
+        """Take the plugin's file or folder, and any TOML to add to the settings file."""
+        self._path = Path(plugin).resolve(strict=True)
+        self._settings = settings
+        self._game = MockGame()
+        self._model = MockModel()
         self.commands = self._game.commands
         """The server commands that the plugin has run."""
         self.replies = self._game.replies
-        """What the server answers, by a part of the command. To any other it says nothing."""
+        """The server's replies, keyed by a part of the command. Others get an empty reply."""
         self.messages = self._game.messages
-        """Each message so far, after its reader's name, or `@a`."""
+        """Each message so far, as a pair of its reader's name (or `@a`) and its text."""
         self.requests = self._model.requests
         """The body of each request to the AI."""
         self._failures = 0
-        self._seen: dict[str, dict[str, str]] = {}
-        self._parts = contextlib.AsyncExitStack()
-        # On a thread, so that a test can be `async` itself.
-        self._runner, self._thread = asyncio.Runner(), ThreadPoolExecutor(1)
+        self._user_cache: dict[str, dict[str, str]] = {}
+        self._exit_stack = contextlib.AsyncExitStack()
+        # The bridge's loop runs on its own thread, so that a test can be `async` itself.
+        self._runner = asyncio.Runner()
+        self._thread = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         try:
@@ -70,25 +76,32 @@ class MockServer:
 
     def __exit__(self, *_error: object) -> None:
         with self._thread:
-            self._run(self._parts.aclose())
+            self._run(self._exit_stack.aclose())
             self._thread.submit(self._runner.close).result()
 
     def ai_answers(self, *answers: object) -> None:
-        """Line up text, or JSON values for a shape. None is an outage. After them it echoes."""
+        """Queue the model's next answers: text, JSON values for a shape, or None for an outage.
+
+        Once they are used up, the model echoes each question.
+        """
         self._model.answers += answers
 
     def join(self, name: str) -> Player:
-        player = self._game.online[name] = Player(name, str(uuid.uuid5(uuid.NAMESPACE_OID, name)))
-        self._seen[name] = {"name": name, "uuid": player.uuid}
-        write_atomic(self._host.paths.user_cache, json.dumps([*self._seen.values()]).encode())
+        """Have a player join, and return that player."""
+        player = Player(name, str(uuid.uuid5(uuid.NAMESPACE_OID, name)))
+        self._game.online[name] = player
+        self._user_cache[name] = {"name": name, "uuid": player.uuid}
+        write_atomic(self._host.paths.user_cache, json.dumps([*self._user_cache.values()]).encode())
         self._emit(Presence(name, has_joined=True))
         return player
 
     def leave(self, player: Player) -> list[str]:
+        """Have a player leave."""
         del self._game.online[player.name]
         return self._emit(Presence(player.name, has_joined=False))
 
     def chat(self, player: Player, text: str) -> list[str]:
+        """Have a player send a line of chat."""
         return self._emit(ChatLine([Reading(player.name, text)], is_on_chat_thread=False))
 
     def click(self, player: Player) -> list[str]:
@@ -98,27 +111,35 @@ class MockServer:
     def die(
         self, player: Player, cause: str = "generic", killer: Player | str | None = None
     ) -> list[str]:
+        """Have a player die. The killer is another player, or the name of a mob."""
         name = killer.name if isinstance(killer, Player) else killer
         message = f"{player.name} was slain by {name}" if name else f"{player.name} died"
         by_player = self._game.online.get(name or "")
         return self._emit(Death(player, cause, name, None, message, by_player))
 
     def advance(self, player: Player, title: str, kind: str = "task") -> list[str]:
+        """Have a player make an advancement. `kind` is `task`, `goal` or `challenge`."""
         return self._emit(Advancement(player, title, kind))
 
     def log(self, message: str) -> list[str]:
+        """Have the server log a line."""
         return self._emit(LogLine(message, is_announcement=False))
 
     def restart(self) -> list[str]:
-        left = [shown for player in [*self._game.online.values()] for shown in self.leave(player)]
-        return left + self._emit(ServerStopped()) + self._emit(ServerStarted())
+        """Have every player leave, and the server stop and start again."""
+        shown = []
+        for player in list(self._game.online.values()):
+            shown += self.leave(player)
+        shown += self._emit(ServerStopped())
+        shown += self._emit(ServerStarted())
+        return shown
 
     def run_schedules(self) -> list[str]:
         """Call each `every` handler once, now."""
         return self._act(lambda: asyncio.gather(*(run() for run in self._plugin.schedules)))[1]
 
     def wait(self, seconds: float) -> list[str]:
-        """Let what the plugin has spawned go on. Between actions it stands still."""
+        """Let the plugin's background tasks run for this long. Between actions they are paused."""
         return self._act(lambda: asyncio.sleep(seconds))[1]
 
     def command(self, words: str) -> str:
@@ -134,16 +155,19 @@ class MockServer:
         return self._act(lambda: tool.run(*values))[0]
 
     def category(self, name: str) -> Category:
+        """Return one of the store's categories, to check or to fill."""
         return self._host.store.category(name)
 
     async def _open(self) -> None:
-        parts, loop = self._parts, asyncio.get_running_loop()
-        paths = Paths(Path(parts.enter_context(tempfile.TemporaryDirectory())))
+        """Start the mocks, set up a temporary server folder, and open a host with the plugin."""
+        stack = self._exit_stack
+        loop = asyncio.get_running_loop()
+        paths = Paths(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         game = await asyncio.start_server(self._game.serve, "127.0.0.1", 0)
         model = await loop.create_server(web.Server(self._model.respond), "127.0.0.1", 0)
         game_port, model_port = (server.sockets[0].getsockname()[1] for server in (game, model))
-        parts.callback(game.close)
-        parts.callback(model.close)
+        stack.callback(game.close)
+        stack.callback(model.close)
         key = {"apiUrl": f"http://127.0.0.1:{model_port}/v1", "models": [{"name": "mock"}]}
         for path, text in (
             (paths.properties, f"enable-rcon=true\nrcon.port={game_port}\nrcon.password=for-tests"),
@@ -154,27 +178,35 @@ class MockServer:
         self._host = build_host(paths, is_daemon=True)
         loader = self._host.shared(PluginLoader)
         loader.finders[:] = [lambda: [as_source(self._path)]]
-        await parts.enter_async_context(self._host.open())
+        await stack.enter_async_context(self._host.open())
         (self._plugin,) = loader.registry.in_force
 
     def _emit(self, event: object) -> list[str]:
+        """Emit an event as an action, and return the messages that it caused."""
         return self._act(lambda: self._host.events.emit_and_wait(event))[1]
 
     def _act(self, action: Callable[[], Awaitable[T]]) -> tuple[T, list[str]]:
+        """Run an action until the plugin is idle, and return its result and the new messages.
+
+        If one of the plugin's handlers failed meanwhile, raise its error.
+        """
+
         async def act() -> T:
             result = await action()
             await self._host.game.roster.refresh()
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             while len(self._plugin.handlers) or len(self._host.shared(ChatDispatcher).in_progress):
-                await asyncio.sleep(_LOOK_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS)
             return result
 
-        seen, guard = len(self.messages), self._plugin.guard
+        earlier_messages = len(self.messages)
+        guard = self._plugin.guard
         result = self._run(act())
         if guard.failures > self._failures:
             self._failures = guard.failures
             raise guard.last_error or AssertionError(guard.last_failure)
-        return result, [text for _reader, text in self.messages[seen:]]
+        return result, [text for _reader, text in self.messages[earlier_messages:]]
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a coroutine on the bridge's thread, and wait for its result."""
         return self._thread.submit(self._runner.run, work).result()

@@ -8,10 +8,14 @@ from bridge.commands.parser.reader import ErrorKind, ParseError, Reader
 
 
 class ArgumentType(Protocol):
-    def read(self, reader: Reader) -> object: ...
+    """How one kind of argument is read and completed."""
+
+    def read(self, reader: Reader) -> object:
+        """Read the value at the reader's cursor, or raise ParseError."""
+        ...
 
     def suggestions(self, source: Any) -> Iterable[str]:
-        """Return values worth offering. `source` is whatever was passed to `Tree.add`."""
+        """Return the values that Tab offers. `source` is whatever was passed to `Tree.add`."""
         return ()
 
 
@@ -30,6 +34,8 @@ class Token(ArgumentType):
 
 @dataclass(frozen=True)
 class Integer(ArgumentType):
+    """A whole number from `minimum` to `maximum`."""
+
     minimum: int = -(2**31)
     maximum: int = 2**31 - 1
 
@@ -45,6 +51,8 @@ class Integer(ArgumentType):
 
 @dataclass(frozen=True)
 class Boolean(ArgumentType):
+    """Either `true` or `false`."""
+
     def read(self, reader: Reader) -> bool:
         return reader.read_bool()
 

@@ -12,7 +12,7 @@ _QUOTES = ('"', "'")
 
 
 class ErrorKind(Enum):
-    """Worded as the game words them, so that players recognise them."""
+    """The syntax errors, worded as the game words them so that players recognise them."""
 
     UNKNOWN_COMMAND = N_("Unknown or incomplete command, see below for error")
     UNKNOWN_ARGUMENT = N_("Incorrect argument for command")
@@ -29,6 +29,8 @@ class ErrorKind(Enum):
 
 
 class ParseError(Exception):
+    """A syntax error, with the index in the line at which it was found."""
+
     def __init__(self, kind: ErrorKind, cursor: int, **places: object) -> None:
         super().__init__(_(kind.value, **places))
         self.kind = kind
@@ -36,22 +38,28 @@ class ParseError(Exception):
 
 
 class Reader:
+    """A cursor over a command line. Each `read_` method moves it, or raises ParseError."""
+
     def __init__(self, text: str, cursor: int = 0) -> None:
         self.text = text
         self.cursor = cursor
 
     def peek(self) -> str:
-        """Return the next character, or nothing at the end."""
+        """Return the next character without moving on, or an empty string at the end."""
         return self.text[self.cursor : self.cursor + 1]
 
     def read_word(self) -> str:
+        """Read up to the next space."""
         return self._read(_UP_TO_SPACE)
 
     def read_rest(self) -> str:
-        rest, self.cursor = self.text[self.cursor :], len(self.text)
+        """Read all that is left of the line."""
+        rest = self.text[self.cursor :]
+        self.cursor = len(self.text)
         return rest
 
     def read_token(self) -> str:
+        """Read one word or one quoted string, which must not be empty."""
         start = self.cursor
         token = self._read_quoted() if self.peek() in _QUOTES else self.read_word()
         if not token:
@@ -59,6 +67,7 @@ class Reader:
         return token
 
     def read_int(self) -> int:
+        """Read an integer that fits in 32 bits, as the game does."""
         start = self.cursor
         digits = self._read(_NUMBER)
         if not digits:
@@ -70,6 +79,7 @@ class Reader:
         raise ParseError(ErrorKind.INVALID_INT, start, found=digits)
 
     def read_bool(self) -> bool:
+        """Read `true` or `false`, with or without quotes."""
         start = self.cursor
         word = self._read_quoted() if self.peek() in _QUOTES else self._read(_PLAIN_WORD)
         if not word:
@@ -79,13 +89,16 @@ class Reader:
         return word == "true"
 
     def _read(self, pattern: re.Pattern[str]) -> str:
+        """Read what the pattern matches at the cursor, which may be nothing."""
         found = pattern.match(self.text, self.cursor)
         assert found, "each pattern matches the empty string"
         self.cursor = found.end()
         return found[0]
 
     def _read_quoted(self) -> str:
-        quote_mark, is_escaped = self.peek(), False
+        """Read a quoted string, in which a backslash escapes the quote mark or a backslash."""
+        quote_mark = self.peek()
+        is_escaped = False
         characters: list[str] = []
         for index in range(self.cursor + 1, len(self.text)):
             character = self.text[index]

@@ -1,4 +1,4 @@
-"""One tree for parsing, help and Tab, built from usage lines."""
+"""The command tree, which is built from usage lines and serves parsing, help and Tab."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,18 +17,22 @@ _USAGE_WORD = re.compile(
 
 @dataclass
 class Node(Generic[C]):
+    """One word of a command: a literal, or an argument with a type."""
+
     name: str
     type: ArgumentType | None = None
-    """None for a literal."""
+    """This is None for a literal."""
     is_choice: bool = False
     source: object = None
-    """What its type's suggestions are drawn from."""
+    """The object that is passed to the type's `suggestions`."""
     command: C | None = None
     literals: dict[str, "Node[C]"] = field(default_factory=dict)
     argument: "Node[C] | None" = None
 
     def children(self) -> list["Node[C]"]:
-        return [*self.literals.values(), *([self.argument] if self.argument else [])]
+        """Return the nodes that can follow this one, with the literals first."""
+        literals = list(self.literals.values())
+        return [*literals, self.argument] if self.argument else literals
 
     def commands(self) -> list[C]:
         """Return each command at or below this node, once."""
@@ -37,6 +41,8 @@ class Node(Generic[C]):
 
 
 class Step(NamedTuple, Generic[C]):
+    """A node that the parser matched, with its value and its position in the line."""
+
     node: Node[C]
     value: object
     start: int
@@ -45,7 +51,7 @@ class Step(NamedTuple, Generic[C]):
 
 @dataclass(frozen=True)
 class Parse(Generic[C]):
-    """How far a line got. It ends in a command or in an error, never both."""
+    """The result of parsing a line: the steps matched, and either a command or an error."""
 
     text: str
     steps: Sequence[Step[C]]
@@ -59,22 +65,28 @@ class Parse(Generic[C]):
 
 
 class Suggestions(NamedTuple):
+    """Tab completions, each of which replaces the line from index `start` on."""
+
     start: int
     words: list[str]
 
 
 class Tree(Generic[C]):
+    """A tree of commands that parses lines and suggests completions."""
+
     def __init__(self) -> None:
         self.root: Node[C] = Node("")
 
     def add(
         self, usage: str, command: C, types: Mapping[str, ArgumentType], source: object = None
     ) -> None:
-        """Add `word <required> (this|that) [optional]`. An argument not in `types` is a Token.
+        """Add a command by its usage line, such as `word <required> (this|that) [optional]`.
 
-        Raises ValueError, perhaps with part of the line added, if it clashes with another.
+        An argument that is not in `types` is a Token. Raises ValueError if the line clashes with
+        another command, perhaps after part of the line has been added.
         """
-        ends, is_optional = [self.root], False
+        ends = [self.root]  # Each choice so far makes a branch, and these are their last nodes.
+        is_optional = False
         for word in usage.split():
             found = _USAGE_WORD.fullmatch(word)
             if not found or (is_optional and not found["optional"]):
@@ -82,20 +94,25 @@ class Tree(Generic[C]):
                     f"Cannot read {word} in '{usage}'. Write a word, <name> or (this|that), "
                     "and any [name] last."
                 )
-            if is_optional := bool(found["optional"]):
-                _attach(ends, command, usage)
-            if name := found["required"] or found["optional"]:
+            is_optional = bool(found["optional"])
+            if is_optional:
+                _attach_command(ends, command, usage)
+            name = found["required"] or found["optional"]
+            if name:
                 kind = types.get(name, Token())
-                ends = [_argument(end, Node(name, kind, source=source), usage) for end in ends]
+                ends = [_add_argument(end, Node(name, kind, source=source), usage) for end in ends]
             else:
+                is_choice = bool(found["choice"])
+                literals = (found["choice"] or word).split("|")
                 ends = [
-                    end.literals.setdefault(name, Node(name, is_choice=bool(found["choice"])))
+                    end.literals.setdefault(literal, Node(literal, is_choice=is_choice))
                     for end in ends
-                    for name in (found["choice"] or word).split("|")
+                    for literal in literals
                 ]
-        _attach(ends, command, usage)
+        _attach_command(ends, command, usage)
 
     def parse(self, text: str) -> Parse[C]:
+        """Parse a line as far as possible. An error is returned in the result, not raised."""
         steps: list[Step[C]] = []
         try:
             for step in self._walk(text):
@@ -109,7 +126,8 @@ class Tree(Generic[C]):
     def suggest(self, text: str) -> Suggestions:
         """Return what could finish the last word, as it would have to be typed."""
         finished = [step for step in self.parse(text).steps if step.end < len(text)]
-        node, start = (finished[-1].node, finished[-1].end + 1) if finished else (self.root, 0)
+        node = finished[-1].node if finished else self.root
+        start = finished[-1].end + 1 if finished else 0
         words = set(node.literals)
         if node.argument and node.argument.type:
             words.update(map(quote, node.argument.type.suggestions(node.argument.source)))
@@ -129,10 +147,13 @@ class Tree(Generic[C]):
         return line
 
     def _walk(self, text: str) -> Iterator[Step[C]]:
-        node, reader = self.root, Reader(text)
+        """Yield a step for each word or argument, and raise ParseError at one that does not fit."""
+        node = self.root
+        reader = Reader(text)
         while reader.peek():
             start = reader.cursor
-            value: object = (word := reader.read_word())
+            word = reader.read_word()
+            value: object = word
             if word in node.literals:
                 node = node.literals[word]
             elif node.argument and node.argument.type:
@@ -147,12 +168,13 @@ class Tree(Generic[C]):
                     ErrorKind.UNKNOWN_COMMAND if at_root else ErrorKind.UNKNOWN_ARGUMENT, start
                 )
             yield Step(node, value, start, reader.cursor)
-            if reader.cursor == len(text) - 1:  # One trailing space.
+            if reader.cursor == len(text) - 1:  # Only one trailing space is left.
                 raise ParseError(ErrorKind.UNKNOWN_ARGUMENT, reader.cursor)
             reader.cursor += 1
 
 
-def _argument(parent: Node[C], new: Node[C], usage: str) -> Node[C]:
+def _add_argument(parent: Node[C], new: Node[C], usage: str) -> Node[C]:
+    """Give a node its argument and return that. Raise ValueError if it has a different one."""
     parent.argument = parent.argument or new
     if (parent.argument.name, parent.argument.type) != (new.name, new.type):
         raise ValueError(
@@ -161,7 +183,8 @@ def _argument(parent: Node[C], new: Node[C], usage: str) -> Node[C]:
     return parent.argument
 
 
-def _attach(nodes: list[Node[C]], command: C, usage: str) -> None:
+def _attach_command(nodes: list[Node[C]], command: C, usage: str) -> None:
+    """Make a command end at each of these nodes. Raise ValueError if one already has a command."""
     for node in nodes:
         if node.command is not None:
             raise ValueError(f"'{usage}' is a command already. Choose other words.")
