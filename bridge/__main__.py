@@ -1,3 +1,5 @@
+"""Runs the `dbwapi` program as `python -m bridge`."""
+
 from bridge.cli import main
 
 main()

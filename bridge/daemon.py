@@ -1,4 +1,4 @@
-"""The life of `dbwapi run`: the bridge, its console, its signals, and perhaps the server."""
+"""Runs `dbwapi run`: the bridge, its console, its signal handlers, and perhaps the server."""
 
 import asyncio
 import contextlib
@@ -34,9 +34,11 @@ from bridge.text.spans import safe_to_show
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.5
-_LOCK_SECONDS, _BUSY_TRIES = 0.1, 20
-_RESTORE_SECONDS = _LINK_SECONDS = 2
+_PROPERTIES_POLL_SECONDS = 0.5
+_LOCK_RETRY_SECONDS = 0.1
+_BUSY_TRIES = 20
+_RESTORE_POLL_SECONDS = 2
+_LINK_RETRY_SECONDS = 2
 
 
 async def run_daemon(
@@ -47,9 +49,9 @@ async def run_daemon(
     logging.getLogger("bridge").setLevel(logging.INFO)
     server = ServerProcess(server_command, paths.root) if server_command else None
     daemon = _Daemon(paths, overrides, server, plain=plain)
-    _on_signal("SIGINT", daemon.interrupt)
+    _handle_signal("SIGINT", daemon.interrupt)
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
-        _on_signal(name, daemon.stop)
+        _handle_signal(name, daemon.stop)
     with writing_in_background():
         code = await daemon.run()
         log.info("Stopped.")
@@ -61,7 +63,7 @@ async def running(host: Host) -> AsyncIterator[None]:
     """Open the host, start what its features have declared, and stop it all again."""
 
     def set_log_level(_event: object = None) -> None:
-        # Only our own: httpx would log each URL, query and all.
+        # Set only our own logger's level: httpx would log each URL with its query.
         level = logging.DEBUG if host.config.settings.debug_logging else logging.INFO
         logging.getLogger("bridge").setLevel(level)
 
@@ -70,7 +72,7 @@ async def running(host: Host) -> AsyncIterator[None]:
         host.on(ConfigChanged, set_log_level)
         host.ai.warm_up()
         for warning in host.warnings():
-            if warning not in host.state.losses:  # Which were logged when they were found.
+            if warning not in host.state.losses:  # Losses were logged when they were found.
                 log.warning("%s", warning)
         tasks = Tasks()
         follower = await follow(host.paths.log, host.folder, host.log_reader.words)
@@ -86,15 +88,18 @@ async def running(host: Host) -> AsyncIterator[None]:
                 yield
             finally:
                 await tasks.cancel()
-                host.ai.stop()  # So that whoever is waiting for an answer is told.
+                host.ai.stop()  # This tells whoever is still waiting for an answer.
                 await host.events.emit_and_wait(DaemonStopping())
 
 
 async def _restore_if_deleted(host: Host, publish_channel: Callable[[], None]) -> None:
-    """Someone may delete `.aidbwapi/`, or a file in it, while the daemon runs."""
+    """Keep writing the state and the control file again if they are missing.
+
+    Someone may delete `.aidbwapi/`, or a file in it, while the daemon runs.
+    """
     while True:
-        await asyncio.sleep(_RESTORE_SECONDS)
-        with contextlib.suppress(BridgeError):  # The disk is full. Each write says that.
+        await asyncio.sleep(_RESTORE_POLL_SECONDS)
+        with contextlib.suppress(BridgeError):  # The disk is full, which each write reports.
             if not host.paths.state.exists():
                 await host.state.flush()
             if not host.paths.control.exists():
@@ -102,6 +107,8 @@ async def _restore_if_deleted(host: Host, publish_channel: Callable[[], None]) -
 
 
 class _Daemon:
+    """Starts and stops the bridge, its console and the optional server, in the right order."""
+
     def __init__(
         self, paths: Paths, overrides: Overrides, server: ServerProcess | None, *, plain: bool
     ) -> None:
@@ -109,24 +116,29 @@ class _Daemon:
         self._overrides = overrides
         self._server = server
         self._stopping = asyncio.Event()
-        self._parts = contextlib.AsyncExitStack()
+        self._exit_stack = contextlib.AsyncExitStack()
         self._tasks = Tasks()
         self._host: Host | None = None
         self.interrupt = partial(self.stop, ServerProcess.interrupt)
-        self._console = Console(server.type if server else None, self._run_program)
+        self._console = Console(server.send_line if server else None, self._run_program)
         self._input = reading_input(
             self._console, paths.private / "history", self.interrupt, plain=plain
         )
 
     def stop(self, how: Callable[[ServerProcess], None] = ServerProcess.stop) -> None:
+        """Begin to shut down. If we started a server, stop it by calling `how`."""
         self._stopping.set()
         if self._server and self._server.has_started:
             how(self._server)
 
     async def run(self) -> int:
-        """The server runs even if the bridge cannot: our slip must not lock players out."""
-        async with self._parts:
-            if not (server := self._server):
+        """Run until told to stop or until the server exits, and return the exit code.
+
+        The server runs even if the bridge cannot, since our failure must not lock players out.
+        """
+        async with self._exit_stack:
+            server = self._server
+            if not server:
                 await self._start_bridge()
                 async with self._input, contextlib.aclosing(self._console):
                     await self._stopping.wait()
@@ -134,12 +146,12 @@ class _Daemon:
             is_new = not self._paths.properties.is_file()
             if is_new:
                 log.info("This server is new. The bridge starts once it has a server.properties.")
-            # Before the server, so that its whole log is followed.
+            # The bridge starts before the server, so that the whole log is followed.
             is_up = not is_new and await self._try_to_start_bridge()
             if self._stopping.is_set():
                 return 0
             await server.start()
-            if self._stopping.is_set():  # The signal came while it was being started.
+            if self._stopping.is_set():  # The signal came while the server was being started.
                 server.stop()
             if not is_up:
                 self._tasks.start(self._start_bridge_later(is_new=is_new))
@@ -151,6 +163,7 @@ class _Daemon:
         return code
 
     async def _start_bridge(self) -> None:
+        """Start the bridge and connect the console to it, unless the daemon is stopped first."""
         if host := await self._open_when_free():
             self._host = host
             self._console.connect(host.commands)
@@ -158,35 +171,40 @@ class _Daemon:
                 host.game.expect_down()
 
     async def _open_when_free(self) -> Host | None:
-        """Wait for a shell's command however long it takes, and for anything else a moment."""
-        tries, has_said = 0, False
+        """Open the host once the folder is free and reachable, or return None if told to stop.
+
+        A shell command is waited for however long it takes, and any other holder of the lock only
+        for a moment.
+        """
+        tries = 0
+        has_warned = False
         if self._paths.is_remote:
             log.info("Connecting over SFTP, and reading the server's files.")
         while not self._stopping.is_set():
             host = build_host(self._paths, self._overrides, is_daemon=True)
             try:
-                await self._parts.enter_async_context(running(host))
+                await self._exit_stack.enter_async_context(running(host))
             except FolderBusyError as error:
-                if (tries := tries + 1) >= _BUSY_TRIES and not isinstance(
-                    error, CommandRunningError
-                ):
+                tries += 1
+                if tries >= _BUSY_TRIES and not isinstance(error, CommandRunningError):
                     raise
                 if tries == _BUSY_TRIES:
                     log.info("Waiting for a dbwapi command in this folder to end.")
-                await asyncio.sleep(_LOCK_SECONDS)
+                await asyncio.sleep(_LOCK_RETRY_SECONDS)
             except LinkError as error:
                 if isinstance(error, LoginError):
                     raise
-                if not has_said:
+                if not has_warned:
                     log.warning("%s The bridge keeps trying.", error)
-                has_said = True
+                has_warned = True
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._stopping.wait(), _LINK_SECONDS)
+                    await asyncio.wait_for(self._stopping.wait(), _LINK_RETRY_SECONDS)
             else:
                 return host
         return None
 
     async def _try_to_start_bridge(self) -> bool:
+        """Start the bridge, or log why it cannot start and return False. A busy folder raises."""
         try:
             await self._start_bridge()
         except FolderBusyError:
@@ -199,21 +217,25 @@ class _Daemon:
         return True
 
     async def _start_bridge_later(self, *, is_new: bool) -> None:
+        """Start the bridge while the server runs, and retry whenever a command is typed for it.
+
+        For a new server, the first try is as soon as it has written its server.properties.
+        """
         while not self._paths.properties.is_file():
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_PROPERTIES_POLL_SECONDS)
         is_up = is_new and await self._try_to_start_bridge()
         while not is_up:
-            await wait_for_event(self._console.is_wanted, None)
+            await wait_for_event(self._console.has_waiting_command, None)
             is_up = await self._try_to_start_bridge()
 
     async def _run_program(self, words: list[str]) -> None:
         """Run `dbwapi init` or `dbwapi doctor` for someone whose panel has no shell."""
         given = self._overrides
-        shared = {
+        variables = {
             "DBWAPI_SERVER": self._paths.root,
             "DBWAPI_RCON_HOST": given.rcon_host,
             "DBWAPI_RCON_PORT": given.rcon_port,
-            "DBWAPI_RCON_PASSWORD": given.rcon_password and given.rcon_password.reveal(),
+            "DBWAPI_RCON_PASSWORD": given.rcon_password.reveal() if given.rcon_password else None,
             "DBWAPI_LOG": self._paths.log,
             "PYTHONIOENCODING": "utf-8",
         }
@@ -222,7 +244,7 @@ class _Daemon:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=os.environ | {name: str(value) for name, value in shared.items() if value},
+            env=os.environ | {name: str(value) for name, value in variables.items() if value},
         )
         try:
             output, _ = await program.communicate()
@@ -233,11 +255,13 @@ class _Daemon:
         write_line(safe_to_show(output.decode(errors="replace").rstrip()))
 
 
-def _on_signal(name: str, handle: Callable[[], object]) -> None:
-    loop, number = asyncio.get_running_loop(), getattr(signal, name, None)
+def _handle_signal(name: str, handle: Callable[[], object]) -> None:
+    """Call `handle` on the event loop whenever the named signal arrives."""
+    loop = asyncio.get_running_loop()
+    number = getattr(signal, name, None)
     if not number or (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):
-        return  # This system has none, or nohup is at work.
-    if sys.platform == "win32":  # Which lacks add_signal_handler.
+        return  # This system has no such signal, or nohup has asked to ignore it.
+    if sys.platform == "win32":  # Windows lacks add_signal_handler.
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(handle))
     else:
         loop.add_signal_handler(number, handle)

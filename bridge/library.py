@@ -1,4 +1,4 @@
-"""AI and the store for a program of your own."""
+"""Opens the AI and the store for a program of your own, with no daemon."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -12,9 +12,10 @@ from bridge.plugins.services import Services
 
 @contextlib.asynccontextmanager
 async def open_bridge(folder: str | PathLike[str]) -> AsyncIterator[Services]:
-    """Needs no server and no daemon, and loads no plugin.
+    """Open the AI and the store in a folder. This needs no server or daemon, and loads no plugin.
 
-    The folder is laid out as a server's is, and made if need be. One process can have it open.
+    The folder is laid out as a server's is, and is created if it is missing. Only one process at a
+    time can have it open.
     """
     host = build_host(Paths(Path(folder).absolute()))
     async with host.open_services():

@@ -28,17 +28,17 @@ _PAUSE_SECONDS = 0.05
 
 
 def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
-    """Open the folder for just this command, unless a daemon has it."""
+    """Run one shell command, on the daemon if one answers, or else by opening the folder."""
     if request.get("style") == "complete" or request["words"][:1] in (["help"], ["version"]):
-        return dry_run(paths, request)  # These must work in any folder.
+        return dry_run(paths, request)  # Tab, help and version must work in any folder.
     start_logging(to_stderr=True)
     deadline = time.monotonic() + _BUSY_SECONDS
     while time.monotonic() < deadline:
         if response := ask_daemon(paths, request):
             return response
-        # If it is busy, a daemon is starting or another command is running.
+        # If the folder is busy, a daemon is starting or another command is running.
         with contextlib.suppress(FolderBusyError), _prints_to_stderr():
-            return asyncio.run(_respond(paths, overrides, request))
+            return asyncio.run(_open_and_respond(paths, overrides, request))
         time.sleep(_PAUSE_SECONDS)
     raise BridgeError(
         "Another bridge has {folder} open but does not answer here. If it runs in a container or "
@@ -48,24 +48,29 @@ def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
 
 
 def dry_run(paths: Paths, request: Json) -> Json:
-    """Answer from a copy of whatever loads, with no RCON and an empty store, changing nothing."""
+    """Run a command on a temporary copy of the folder, so that nothing is changed.
+
+    The copy has whichever config files load, no RCON and an empty store.
+    """
     with tempfile.TemporaryDirectory(prefix="dbwapi-") as folder, _silence():
         copy = Paths(Path(folder))
         copy.properties.touch()
         copy.config.mkdir()
         copy.private.mkdir()
-        if (
-            paths.is_remote or paths.properties.is_file()
-        ):  # Else these are some other program's files.
-            _copy_files(paths, copy)
-            copy.config, copy.plugins, copy.notes = paths.config, paths.plugins, paths.notes
+        # Outside a server's folder, any config files belong to some other program.
+        if paths.is_remote or paths.properties.is_file():
+            _copy_usable_files(paths, copy)
+            copy.config = paths.config
+            copy.plugins = paths.plugins
+            copy.notes = paths.notes
         try:
-            return asyncio.run(_respond(copy, Overrides(), request))
-        except BridgeError as error:  # It is the original that needs mending.
+            return asyncio.run(_open_and_respond(copy, Overrides(), request))
+        except BridgeError as error:  # Name the original file, which is the one to fix.
             raise BridgeError(str(error).replace(folder, str(paths.root))) from None
 
 
-def _copy_files(paths: Paths, copy: Paths) -> None:
+def _copy_usable_files(paths: Paths, copy: Paths) -> None:
+    """Copy the state, and each of the two config files that loads without an error."""
     config = build_host(paths).config
     with contextlib.suppress(ConfigError, OSError):
         config.read_settings()
@@ -77,14 +82,15 @@ def _copy_files(paths: Paths, copy: Paths) -> None:
         copy_state(paths.state, copy.private)
 
 
-async def _respond(paths: Paths, overrides: Overrides, request: Json) -> Json:
+async def _open_and_respond(paths: Paths, overrides: Overrides, request: Json) -> Json:
+    """Open the host, answer one request, and close the host again."""
     async with build_host(paths, overrides).open() as host:
         return await respond(host.commands, ShellRequest(**request))
 
 
 @contextlib.contextmanager
 def _prints_to_stderr() -> Iterator[None]:
-    """What a plugin prints must not end up in the JSON that a script is reading."""
+    """Send what plugins print to stderr, so that it stays out of the JSON that a script reads."""
     printed = io.StringIO()
     try:
         with contextlib.redirect_stdout(printed):
@@ -96,6 +102,7 @@ def _prints_to_stderr() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _silence() -> Iterator[None]:
+    """Discard all logging and printing inside the `with` block."""
     logging.disable()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):

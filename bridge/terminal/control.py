@@ -23,17 +23,21 @@ _REQUEST_SECONDS = 5
 
 
 class ShellRequest(msgspec.Struct):
+    """The words that were typed after `dbwapi` in a shell, and the style of output wanted."""
+
     words: list[str]
     style: str = "plain"
     """`plain`, `color`, `json`, or `complete` for what could finish the last word."""
 
 
 async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[str, Any]:
+    """Run or complete a shell's command, and return its exit status and output."""
     if request.style == "complete":
-        *finished, begun = request.words
-        # All that can follow, since a shell wants a word back even when it is whole already.
+        *finished, partial_word = request.words
+        # Ask for all that can follow, since a shell wants a word back even if it is complete.
         following = commands.tree.suggest(f"{commands.tree.join([ROOT, *finished])} ").words
-        return {"status": 0, "output": "\n".join(w for w in following if w.startswith(begun))}
+        matching = [word for word in following if word.startswith(partial_word)]
+        return {"status": 0, "output": "\n".join(matching)}
     reply = await commands.run(Sender(Channel.SHELL), commands.tree.join([ROOT, *request.words]))
     if request.style == "json":
         output = render_json(reply)
@@ -46,8 +50,14 @@ async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[st
 async def serve_shells(
     paths: Paths, commands: CommandDispatcher
 ) -> AsyncIterator[Callable[[], None]]:
-    """Yields what writes the channel's file again."""
-    greeting, token, sessions = secrets.token_hex(16), secrets.token_hex(16), Tasks()
+    """Serve shell commands inside the `with` block.
+
+    The port and token are published in the control file. This yields a function that writes the
+    file again, in case it has been deleted.
+    """
+    greeting = secrets.token_hex(16)
+    token = secrets.token_hex(16)
+    sessions = Tasks()
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
@@ -82,7 +92,10 @@ async def serve_shells(
 
 
 async def _read_request(reader: asyncio.StreamReader, token: str) -> ShellRequest | None:
-    """Anything on this machine can connect, and may send anything."""
+    """Read one request, or return None if it is late, malformed or has the wrong token.
+
+    Any program on this machine can connect, and may send anything.
+    """
     try:
         async with asyncio.timeout(_REQUEST_SECONDS):
             received = json.loads(await reader.readline())

@@ -14,13 +14,14 @@ _GREETING_SECONDS = 3
 
 
 def wants_color(*, to_stderr: bool = False) -> bool:
+    """Return True if the output is a terminal, and the environment does not turn colour off."""
     stream = sys.stderr if to_stderr else sys.stdout
     is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return bool(stream and stream.isatty() and not is_refused)
 
 
 def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:
-    """Return the daemon's response, or None if no daemon answers on this folder's channel."""
+    """Send a request to this folder's daemon and return the response, or None if none answers."""
     try:
         channel = json.loads(paths.control.read_bytes())
         connection = socket.create_connection((HOST, channel["port"]), _GREETING_SECONDS)
@@ -28,7 +29,8 @@ def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:
         return None
     with connection, connection.makefile("rb") as reader:
         try:
-            # After a kill the file stays, and another program may have the port. It gets no key.
+            # After a kill the file stays, and another program may have the port. The greeting
+            # shows that this is the daemon, before a request that may hold a key is sent.
             if reader.readline(200).strip() != channel["greeting"].encode():
                 return None
         except OSError:

@@ -34,20 +34,28 @@ _ANSI: dict[Color, str] = {
 
 
 def render(spans: Iterable[Span], *, in_color: bool) -> str:
-    return "".join(_styled(span) if in_color else safe_to_show(span.text) for span in spans)
+    """Join spans into text that is safe to print, with ANSI styles if `in_color`."""
+    return "".join(
+        _with_ansi_codes(span) if in_color else safe_to_show(span.text) for span in spans
+    )
 
 
 def render_json(reply: Reply) -> str:
+    """Format a reply as the JSON that `--json` prints, with secrets removed."""
     whole = {"ok": not reply.status, "message": reply.text, "data": reply.data}
     return scrub(json.dumps(whole, indent=2, default=str))
 
 
 def show_reply(reply: Reply, *, as_json: bool = False) -> None:
+    """Print a reply, as styled text or as JSON."""
     write_line(render_json(reply) if as_json else render(reply.spans, in_color=True))
 
 
 def write_line(text: str, *, to_stderr: bool = False) -> None:
-    """Colours are dropped where they are not wanted."""
+    """Print a line, through the background writer if that is running.
+
+    Colours are removed where they are not wanted.
+    """
     if _buffer.is_in_use and not to_stderr:
         _buffer.add(text)
     else:
@@ -55,7 +63,8 @@ def write_line(text: str, *, to_stderr: bool = False) -> None:
 
 
 def _write_now(text: str, *, to_stderr: bool = False) -> None:
-    with contextlib.suppress(OSError):  # Its reader may have gone, or its disk be full.
+    """Print a line from this thread, and ignore a failure to write."""
+    with contextlib.suppress(OSError):  # The reader may have gone, or the disk may be full.
         click.echo(text, err=to_stderr, color=wants_color(to_stderr=to_stderr))
 
 
@@ -64,12 +73,13 @@ writing_in_background = _buffer.in_use
 
 
 def start_logging(*, to_stderr: bool = False) -> None:
+    """Send all logging, and Python's warnings, through `LogHandler`."""
     logging.basicConfig(handlers=[LogHandler(to_stderr=to_stderr)], format="%(message)s")
     logging.captureWarnings(True)
 
 
 class LogHandler(logging.Handler):
-    """Everything logged goes through here, tracebacks too, so that no secret gets out."""
+    """Prints log records with secrets removed. Everything logged passes here, tracebacks too."""
 
     def __init__(self, *, to_stderr: bool = False) -> None:
         super().__init__()
@@ -85,9 +95,11 @@ class LogHandler(logging.Handler):
             self.handleError(record)
 
 
-def _styled(span: Span) -> str:
+def _with_ansi_codes(span: Span) -> str:
+    """Return a span's text, made safe to print, inside the ANSI codes for its style."""
     text = safe_to_show(span.text)
-    if span == Span(span.text, suggest=span.suggest) or not text:
+    is_unstyled = span == Span(span.text, suggest=span.suggest)
+    if is_unstyled or not text:
         return text
     return click.style(
         text,

@@ -30,18 +30,20 @@ _REPAINT_SECONDS = 0.02  # A flood of output redraws the prompt no more often th
 async def prompting(
     console: Console, history: Path, stop: Callable[[], object]
 ) -> AsyncIterator[None]:
-    # One prompt for all lines, so the terminal never echoes what is typed between two of them.
+    """Show a prompt that feeds the console inside the `with` block. Ctrl-C calls `stop`."""
+    # One prompt serves all lines, so the terminal never echoes what is typed between two of them.
     session: PromptSession[None] = PromptSession(
         _PROMPT,
         history=_History(history, console),
         completer=_Completer(console),
         complete_while_typing=False,
         reserve_space_for_menu=4,
-        key_bindings=_keys(console, stop),
+        key_bindings=_key_bindings(console, stop),
         erase_when_done=True,
     )
     if sys.platform != "win32":
-        session.app.terminal_size_polling_interval = None  # SIGWINCH says it, at no idle cost.
+        # SIGWINCH reports a new size, and unlike polling it costs nothing while idle.
+        session.app.terminal_size_polling_interval = None
 
     async def prompt() -> None:
         with contextlib.suppress(EOFError, OSError):  # The terminal has gone.
@@ -60,16 +62,17 @@ async def prompting(
             await asyncio.wait([running])
 
 
-def _keys(console: Console, stop: Callable[[], object]) -> KeyBindings:
+def _key_bindings(console: Console, stop: Callable[[], object]) -> KeyBindings:
+    """Bind Enter to send the line, Ctrl-C to stop, and Ctrl-D to delete rather than exit."""
     keys = KeyBindings()
 
     @keys.add("enter", filter=has_focus(DEFAULT_BUFFER))
     def send(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
-        for line in buffer.text.strip().split("\n"):  # A paste may hold several.
+        for line in buffer.text.strip().split("\n"):  # A paste may hold several lines.
             write_line(_PROMPT + console.masked(line))
             buffer.history.append_string(line)
-            console.take(line)
+            console.handle_line(line)
         buffer.reset()
 
     @keys.add("c-c")
@@ -87,6 +90,8 @@ def _keys(console: Console, stop: Callable[[], object]) -> KeyBindings:
 
 
 class _Completer(Completer):
+    """Gives prompt_toolkit the console's Tab completions."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
 
@@ -97,7 +102,10 @@ class _Completer(Completer):
 
 
 class _History(FileHistory):
-    """Leaves out what may be a key. If its file cannot be used, it lasts until the bridge stops."""
+    """The history of typed lines, without any that may hold a key.
+
+    If its file cannot be used, the history lasts only until the bridge stops.
+    """
 
     def __init__(self, path: Path, console: Console) -> None:
         super().__init__(path)
@@ -105,15 +113,18 @@ class _History(FileHistory):
         self._console = console
 
     def load_history_strings(self) -> Iterator[str]:
+        """Yield the latest saved lines, newest first."""
         with contextlib.suppress(OSError):
             yield from islice(super().load_history_strings(), _LINES_RECALLED)
 
     def append_string(self, string: str) -> None:
+        """Add a line, unless it is empty, repeats the last one or may hold a key."""
         is_repeat = self.get_strings()[-1:] == [string]
         if string and not is_repeat and not self._console.may_hold_key(string):
             super().append_string(string)
 
     def store_string(self, string: str) -> None:
+        """Append a line to the history file, which is created as a private file."""
         with contextlib.suppress(OSError):
             if self._path.parent.is_dir() and not self._path.exists():
                 write_atomic(self._path, b"", private=True)

@@ -1,4 +1,4 @@
-"""The Minecraft server as a child of the bridge, so that one window serves both."""
+"""Runs the Minecraft server as a child of the bridge, so that one window serves both."""
 
 import asyncio
 import contextlib
@@ -22,13 +22,15 @@ from bridge.terminal.output import write_line
 log = logging.getLogger(__name__)
 
 _LONGEST_LINE_BYTES = 64 * 1024
-_LAST_WORDS_SECONDS = 2  # Something that the server started may hold its output open for ever.
+_FINAL_OUTPUT_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
 
 
 class ServerProcess(asyncio.SubprocessProtocol):
+    """The server's process: starts and stops it, types into its console and prints its output."""
+
     def __init__(self, command: Sequence[str], folder: Path) -> None:
-        """Raises BridgeError if there is nothing to start."""
+        """Find the program to run, or raise BridgeError if there is none."""
         self._command = [_find_program(command[0], folder), *command[1:]]
         self._folder = folder
         self._transport: asyncio.SubprocessTransport | None = None
@@ -44,13 +46,14 @@ class ServerProcess(asyncio.SubprocessProtocol):
         return self._transport is not None
 
     async def start(self) -> None:
+        """Start the server in its folder, or raise BridgeError."""
         try:
             self._transport, _protocol = await asyncio.get_running_loop().subprocess_exec(
                 lambda: self,
                 *self._command,
                 cwd=self._folder,
                 stderr=subprocess.STDOUT,
-                # In a group of its own it misses the terminal's Ctrl-C, and can be told to stop.
+                # In its own process group the server misses Ctrl-C, so we can send `stop` instead.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # For Windows.
             )
@@ -62,22 +65,26 @@ class ServerProcess(asyncio.SubprocessProtocol):
                 reason=cause(error),
             ) from None
 
-    def type(self, line: str) -> None:
-        console = self._transport and self._transport.get_pipe_transport(0)
+    def send_line(self, line: str) -> None:
+        """Write a line to the server's console."""
+        console = self._transport.get_pipe_transport(0) if self._transport else None
         if isinstance(console, asyncio.WriteTransport) and not console.is_closing():
             console.write(f"{line}\n".encode(errors="replace"))
         else:
             log.warning("The server is not reading its console, so it did not get that line.")
 
     def stop(self) -> None:
-        """There is no time limit, since a large world takes long to save."""
+        """Send `stop` once. There is no time limit, since a large world takes long to save."""
         if not self._was_told_to_stop:
             self._was_told_to_stop = True
             log.info("Stopping the server.")
-            self.type("stop")
+            self.send_line("stop")
 
     def interrupt(self) -> None:
-        """Only a person's third Ctrl-C kills: a closing window sends several other signals."""
+        """Handle Ctrl-C: the first stops the server, the second warns, and the third kills it.
+
+        No other signal counts towards the kill, since a closing window sends several.
+        """
         self._interruptions += 1
         self.stop()
         if self._interruptions == 2:
@@ -86,15 +93,19 @@ class ServerProcess(asyncio.SubprocessProtocol):
             _kill_with_children(self._transport.get_pid())
 
     async def exit_code(self) -> int:
-        """Wait for the end. As in a shell, death by a signal is 128 plus its number."""
+        """Wait for the server to exit, and return its exit code.
+
+        As in a shell, death by a signal gives 128 plus the signal's number.
+        """
         assert self._transport, "it has been started"
         await self._has_exited.wait()
-        await wait_for_event(self._output_ended, _LAST_WORDS_SECONDS)
+        await wait_for_event(self._output_ended, _FINAL_OUTPUT_SECONDS)
         self._transport.close()
         code = self._transport.get_returncode() or 0
         return code if code >= 0 else 128 - code
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
+        """Print the complete lines of the server's output, and keep the rest for later."""
         lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
         if newline:
             self._relay(lines)
@@ -102,6 +113,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
             self._relay_unfinished_line()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        """Print the rest of the output once the server's stdout has closed."""
         if fd == 1:
             self._relay_unfinished_line()
             self._output_ended.set()
@@ -110,11 +122,13 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._has_exited.set()
 
     def _relay_unfinished_line(self) -> None:
+        """Print the output that has no line break yet."""
         if self._unfinished_line:
             self._relay(self._unfinished_line)
         self._unfinished_line = b""
 
     def _relay(self, lines: bytes) -> None:
+        """Print the server's output with secrets removed, and watch for the end of start-up."""
         text = lines.decode(errors="replace").replace("\r", "")
         write_line(scrub(text))
         if _HAS_LOADED.search(text):
@@ -122,12 +136,15 @@ class ServerProcess(asyncio.SubprocessProtocol):
 
 
 def _find_program(name: str, folder: Path) -> str:
+    """Return the full path of a program on PATH or in the folder, or raise BridgeError."""
     if not folder.is_dir():
         raise BridgeError(
             "There is no folder {folder}. Make it, or name another with --server.", folder=folder
         )
-    on_path = None if Path(name).name != name else shutil.which(name)
-    if found := on_path or shutil.which(folder / name):
+    is_bare_name = Path(name).name == name
+    on_path = shutil.which(name) if is_bare_name else None
+    found = on_path or shutil.which(folder / name)
+    if found:
         return str(Path(found).absolute())
     if (folder / name).is_file():
         raise BridgeError(
@@ -144,7 +161,7 @@ def _find_program(name: str, folder: Path) -> str:
 
 
 def _kill_with_children(pid: int) -> None:
-    """The child may be only a script, with the server under it."""
+    """Kill a process and its children, since it may be only a script that runs the server."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], check=False)

@@ -23,9 +23,13 @@ MAX_TYPED_BYTES = 128 * 1024
 async def reading_input(
     console: Console, history: Path, stop: Callable[[], object], *, plain: bool
 ) -> AsyncIterator[None]:
-    """The end of the input is not the daemon's: a service has none."""
-    if not plain and _is_someone_there():
-        from bridge.terminal.prompt import prompting  # Megabytes that a service does without.
+    """Feed standard input to the console inside the `with` block, with a prompt on a terminal.
+
+    The end of the input does not stop the daemon, since a service has no input.
+    """
+    if not plain and _is_interactive():
+        # This import takes megabytes of memory, which a service can do without.
+        from bridge.terminal.prompt import prompting
 
         async with prompting(console, history, stop):
             yield
@@ -34,45 +38,48 @@ async def reading_input(
         yield
 
 
-def _is_someone_there() -> bool:
+def _is_interactive() -> bool:
+    """Return True if the bridge runs in the foreground of a real terminal."""
     if not (sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
         return False
     try:
-        is_in_front = sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+        is_foreground = sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
         # A web panel's terminal has no size: it shows a log, and sends whole lines.
         has_screen = os.get_terminal_size().columns > 0 and os.environ.get("TERM") != "dumb"
     except OSError:
         return False
-    return is_in_front and has_screen
+    return is_foreground and has_screen
 
 
 def _start_reading_lines(console: Console) -> None:
+    """Start a thread that passes each line of standard input to the console."""
     loop = asyncio.get_running_loop()
 
-    async def take(line: bytes) -> None:
-        console.take(line.decode("utf-8-sig", "replace"))
+    async def submit(line: bytes) -> None:
+        console.handle_line(line.decode("utf-8-sig", "replace"))
 
     def read() -> None:
-        # Unbuffered, since Python aborts if a thread holds the buffer's lock at exit.
+        # Read unbuffered, since Python aborts if a thread holds the buffer's lock at exit.
         with (
             contextlib.suppress(OSError, ValueError, RuntimeError, CancelledError),
             open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin,
         ):
             for line in _whole_lines(stdin):
-                asyncio.run_coroutine_threadsafe(take(line), loop).result()
+                asyncio.run_coroutine_threadsafe(submit(line), loop).result()
 
     if sys.platform != "win32":
-        # Else a background job that reads its terminal is frozen. Now the read just fails.
+        # A background job that reads its terminal would be suspended. Now the read just fails.
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
     threading.Thread(target=read, name="console", daemon=True).start()
 
 
 def _whole_lines(stream: io.RawIOBase) -> Iterator[bytes]:
-    is_too_long = False
+    """Yield each line of the stream, and skip with a warning any line that is too long."""
+    is_skipping = False
     while piece := stream.readline(MAX_TYPED_BYTES):
         is_cut = len(piece) == MAX_TYPED_BYTES and not piece.endswith(b"\n")
-        if is_cut and not is_too_long:
+        if is_cut and not is_skipping:
             log.warning("That line is too long, and was passed over. Send a shorter one.")
-        elif not is_too_long:
+        elif not is_skipping:
             yield piece
-        is_too_long = is_cut
+        is_skipping = is_cut
