@@ -18,10 +18,11 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115 - It was closed.
+    """Run the program and exit with its status. An expected error is shown as a message."""
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115 - stdin may be closed.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
-    # Looked for here, since a mistake may stop click before it gets that far.
+    # Look for --json here, since a usage error may stop click before it reads that option.
     as_json = "--json" in takewhile(lambda word: word != "--", sys.argv)
     try:
         # Left to itself on Windows, click would expand the * and ~ in a key or a server's command.
@@ -31,15 +32,16 @@ def main() -> None:
     except click.UsageError as error:
         command = error.ctx.command_path.strip() if error.ctx else "dbwapi"
         message = error.format_message() + " " + _("See {command} --help.", command=command)
-        status = _report(message, error.exit_code, as_json=as_json)
+        status = _show_error(message, error.exit_code, as_json=as_json)
     except BridgeError as error:
-        status = _report(str(error), 1, as_json=as_json)
+        status = _show_error(str(error), 1, as_json=as_json)
     except PermissionError as error:
-        status = _report(cannot_read(error.filename, error), 1, as_json=as_json)
+        status = _show_error(cannot_read(error.filename, error), 1, as_json=as_json)
     sys.exit(status)
 
 
-def _report(message: str, status: int, *, as_json: bool) -> int:
+def _show_error(message: str, status: int, *, as_json: bool) -> int:
+    """Print an error as text or as JSON, and return the exit status."""
     from bridge.terminal.output import show_reply
     from bridge.text.spans import Reply, Status
 

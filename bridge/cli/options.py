@@ -27,6 +27,8 @@ _SHARED: list[tuple[str, str, Any, str]] = [
 
 
 class Options:
+    """The values of the shared options, wherever on the command line they were given."""
+
     server = Path()
     rcon_host: str | None = None
     rcon_port: int | None = None
@@ -37,15 +39,18 @@ class Options:
 
     @property
     def paths(self) -> Paths:
-        return Paths(self.server.absolute(), self.log and self.log.absolute())
+        """The paths in the server's folder, following `--server` and `--log`."""
+        log = self.log.absolute() if self.log else None
+        return Paths(self.server.absolute(), log)
 
     def overrides(self) -> "Overrides":
+        """Return the RCON options, which override server.properties. This reads a password file."""
         from bridge.common.secrets import Secret
         from bridge.minecraft.properties import Overrides
 
         file = self.rcon_password_file
         password = _read_password(file) if file else self.rcon_password
-        host = self.rcon_host and self.rcon_host.strip()
+        host = None if self.rcon_host is None else self.rcon_host.strip()
         return Overrides(host, self.rcon_port, Secret(password) if password else None)
 
 
@@ -53,7 +58,11 @@ pass_options = click.make_pass_decorator(Options, ensure=True)
 
 
 def shared_options(*, from_environment: bool = False) -> Callable[[F], F]:
-    """Only the outermost command reads the environment, or that would outrank what was typed."""
+    """Return a decorator that adds the shared options to a command.
+
+    Only the outermost command should read the environment. Otherwise a variable would override an
+    option that was typed before the command's name.
+    """
 
     def add(command: F) -> F:
         for name, metavar, kind, summary in reversed(_SHARED):
@@ -65,23 +74,27 @@ def shared_options(*, from_environment: bool = False) -> Callable[[F], F]:
                 envvar=f"DBWAPI_{name.upper().replace('-', '_')}" if from_environment else None,
                 show_envvar=from_environment,
                 expose_value=False,
-                callback=_remember,
+                callback=_store_option,
             )(command)
         return command
 
     return add
 
 
-def _remember(ctx: click.Context, option: click.Parameter, given: object) -> None:
+def _store_option(ctx: click.Context, option: click.Parameter, given: object) -> None:
+    """Copy an option's value into the Options object, if it was given. This is a click callback."""
     options = ctx.ensure_object(Options)
     if given and option.name:
         setattr(options, option.name, given)
 
 
 def _read_password(path: Path) -> str:
+    """Read the RCON password from a file, or raise ConfigError if there is none."""
     from bridge.config.decoding import read_bytes
 
-    if password := (read_bytes(path) or b"").decode("utf-8-sig", "replace").strip():
+    data = read_bytes(path) or b""
+    password = data.decode("utf-8-sig", "replace").strip()
+    if password:
         return password
     raise ConfigError(
         "{path} is missing or empty. Put RCON's password in it, and nothing else.", path=path
@@ -89,5 +102,5 @@ def _read_password(path: Path) -> str:
 
 
 json_option = click.option(
-    "--json", is_flag=True, help="Answer in JSON.", expose_value=False, callback=_remember
+    "--json", is_flag=True, help="Answer in JSON.", expose_value=False, callback=_store_option
 )

@@ -1,4 +1,4 @@
-"""Takes a shell's words to the `/dbwapi` tree, to be run or completed."""
+"""Passes a shell's words to the `/dbwapi` command tree, to be run or completed."""
 
 import sys
 from collections.abc import Sequence
@@ -17,8 +17,11 @@ _BAD_SYNTAX = 2
 _OWN_WORDS = ["init", "run", "doctor", "uninstall"]
 
 
-def completions(ctx: click.Context, words: Sequence[str], begun: str) -> list[CompletionItem]:
-    request = {"words": [*words, begun], "style": "complete"}
+def completions(
+    ctx: click.Context, words: Sequence[str], partial_word: str
+) -> list[CompletionItem]:
+    """Return the shell's Tab completions for a `/dbwapi` command."""
+    request = {"words": [*words, partial_word], "style": "complete"}
     try:
         found = _respond(ctx.ensure_object(Options), request)["output"].splitlines()
     except BridgeError:
@@ -34,20 +37,27 @@ def completions(ctx: click.Context, words: Sequence[str], begun: str) -> list[Co
     "words",
     nargs=-1,
     type=click.UNPROCESSED,
-    shell_complete=lambda ctx, _param, begun: completions(ctx, ctx.params["words"] or [], begun),
+    shell_complete=lambda ctx, _param, partial_word: completions(
+        ctx, ctx.params["words"] or [], partial_word
+    ),
 )
 @pass_options
 def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
+    """Run a `/dbwapi` command, print its reply, and return its exit status."""
     if wants_help or "-h" in words:
         typed = ["help", *(word for word in words if word != "-h")]
     else:
-        typed = _with_key(list(words))
-    style = "json" if options.json else "color" if wants_color() else "plain"
+        typed = _with_prompted_key(list(words))
+    style = _output_style(options)
     if typed[:2] == ["ai", "diagnose"] and typed[2:] in ([], ["--yes"], ["-y"]):
-        shown = _respond(options, {"words": typed[:2], "style": style})
-        click.echo(shown["output"], err=bool(options.json and typed[2:]))
-        if shown["status"] or not (typed[2:] or (not options.json and _agrees_to_send())):
-            return int(shown["status"])
+        # Show what would be sent to the model, and send it only if the admin agrees.
+        has_yes = bool(typed[2:])
+        preview = _respond(options, {"words": typed[:2], "style": style})
+        click.echo(preview["output"], err=options.json and has_yes)
+        if preview["status"]:
+            return int(preview["status"])
+        if not has_yes and (options.json or not _agrees_to_send()):
+            return 0
         typed = ["ai", "diagnose", "send"]
     response = _respond(options, {"words": typed, "style": style})
     click.echo(response["output"])
@@ -58,14 +68,22 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     return int(response["status"])
 
 
+def _output_style(options: Options) -> str:
+    """Return the style to ask the daemon for: `json`, `color` or `plain`."""
+    if options.json:
+        return "json"
+    return "color" if wants_color() else "plain"
+
+
 def _agrees_to_send() -> bool:
+    """Ask whether to send the diagnosis to the model. The default is no."""
     try:
         return click.confirm(_("Send it now?"), default=False, err=True)
     except click.Abort:  # There is nobody to ask.
         return False
 
 
-def _with_key(words: list[str]) -> list[str]:
+def _with_prompted_key(words: list[str]) -> list[str]:
     """Ask for a key that was left out, so that it stays off the screen and out of the history."""
     is_webhook = words == ["webhook", "set"]
     is_needed = is_webhook or (words[:2] == ["keyname", "setkey"] and len(words) == 3)
@@ -73,10 +91,12 @@ def _with_key(words: list[str]) -> list[str]:
     if not (is_needed or is_optional):
         return words
     if sys.stdin.isatty():
-        question = (
-            _("API key (not shown; Enter for none)") if is_optional else _("API key (not shown)")
-        )
-        question = _("The webhook's address (not shown)") if is_webhook else question
+        if is_webhook:
+            question = _("The webhook's address (not shown)")
+        elif is_optional:
+            question = _("API key (not shown; Enter for none)")
+        else:
+            question = _("API key (not shown)")
         key = click.prompt(question, "", hide_input=True, show_default=False, err=True)
     else:
         key = sys.stdin.readline() if is_needed else ""
@@ -84,6 +104,7 @@ def _with_key(words: list[str]) -> list[str]:
 
 
 def _respond(options: Options, request: dict[str, Any]) -> dict[str, Any]:
+    """Get the response from the running daemon, or else by opening the folder in this process."""
     if response := ask_daemon(options.paths, request):
         return response
     from bridge.one_shot import run_one_shot

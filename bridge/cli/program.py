@@ -20,17 +20,22 @@ New here? In the server's folder, run dbwapi init and then dbwapi run."""
 
 
 class _Program(click.Group):
+    """The top-level click group, which passes unknown words to the `/dbwapi` tree."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # In the order that a newcomer needs them.
+        """List the commands as they are declared, in the order that a newcomer needs them."""
+        return list(self.commands)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Pick one of the program's own commands, or else `send`."""
         if args[0] in self.commands:
             return super().resolve_command(ctx, args)
         return "", send, args
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """Complete the first word, from the program's commands and from the `/dbwapi` tree."""
         return super().shell_complete(ctx, incomplete) + completions(ctx, [], incomplete)
 
 
@@ -66,7 +71,8 @@ def program(ctx: click.Context) -> None:
 @pass_options
 def init(options: Options, /, **given: Any) -> None:
     """Set up RCON and an AI provider. Safe to run again."""
-    from bridge.cli.init.wizard import InitOptions, run_init
+    from bridge.cli.init.context import InitOptions
+    from bridge.cli.init.wizard import run_init
 
     run_init(options.paths, options.overrides(), InitOptions(**given))
 
@@ -101,7 +107,7 @@ def run(
     given = [f"--{name}={value}" for name, value in flags.items() if value]
     try:
         remember_flags(options.paths, [*server_command, *given])
-    except BridgeError as error:  # Our slip must not keep the server from starting.
+    except BridgeError as error:  # Our failure must not keep the server from starting.
         click.echo(error, err=True)
     return asyncio.run(run_daemon(options.paths, options.overrides(), server_command, plain=plain))
 

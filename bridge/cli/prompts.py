@@ -1,4 +1,7 @@
-"""How `dbwapi init` speaks and asks. Ctrl-C or the end of the input raises `click.Abort`."""
+"""Prints and asks for `init`, `doctor` and `uninstall`.
+
+At any question, Ctrl-C or the end of the input raises `click.Abort`.
+"""
 
 import sys
 import unicodedata
@@ -12,39 +15,48 @@ from bridge.text.spans import Part, Span, as_spans, faint, styled, value
 
 
 def show(*parts: Part) -> None:
+    """Print one line from parts that are already translated."""
     write_line(render(as_spans(parts), in_color=True))
 
 
 def say(message: str, /, **places: object) -> None:
+    """Translate a message and print it, with its places highlighted."""
     show(styled(message, **places))
 
 
 def remark(message: str, /, **places: object) -> None:
+    """Translate a side note and print it in gray."""
     show(faint(_(message, **places)))
 
 
 def heading(message: str) -> None:
+    """Translate a heading and print it in bold, after a blank line."""
     show("\n", Span(_(message), bold=True))
 
 
 def done(message: str, /, **places: object) -> None:
+    """Translate a message and print it after a green tick."""
     show(Span("✓ ", "green"), styled(message, **places))
 
 
 def warn(message: str, /, **places: object) -> None:
+    """Translate a warning and print it in red."""
     show(Span(f"! {_(message, **places)}", "red"))
 
 
 def ask(question: str, default: str | None = None, *, is_secret: bool = False) -> str:
+    """Ask for a line of text, and return it stripped. A secret is not shown as it is typed."""
     # With no terminal there is nothing to hide from, and getpass would not read the pipe.
     hide = is_secret and sys.stdin.isatty()
     return str(click.prompt(question, default, hide, show_default=bool(default))).strip()
 
 
 def confirm(question: str, *, default: bool) -> bool:
+    """Ask a yes-or-no question, and accept the answer in the current language or in English."""
     # NOTE: The ways to type this answer, with ", " between.
     yes, no = N_("y, yes"), N_("n, no")
-    while typed := ask(f"{question} [{'Y/n' if default else 'y/N'}]", "").casefold():
+    hint = "Y/n" if default else "y/N"
+    while typed := ask(f"{question} [{hint}]", "").casefold():
         for words in (yes, no):
             if typed in spellings(words) + spellings(words, ENGLISH):
                 return words is yes
@@ -53,12 +65,13 @@ def confirm(question: str, *, default: bool) -> bool:
 
 
 def show_numbered(choices: Sequence[str]) -> None:
+    """Print the choices as a list that is numbered from 1."""
     for number, choice in enumerate(choices, 1):
         show(value(f"{number:>4} "), choice)
 
 
 def choose(question: str, choices: Sequence[str], default: int | None = None) -> int:
-    """Return the index of the one picked, by its number or by how it starts."""
+    """Show a menu, and return the index of the choice picked by its number or by how it starts."""
     show_numbered(choices)
     while True:
         typed = ask(question, None if default is None else str(default + 1))

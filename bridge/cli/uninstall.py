@@ -26,12 +26,18 @@ from bridge.text.spans import Span
 
 
 class _Step(NamedTuple):
+    """One change that uninstalling makes: its description, the path it changes, and the work."""
+
     what: str
     path: Path
     work: Callable[[], object]
 
 
 def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
+    """Undo the bridge's changes to the server, and return the exit code.
+
+    With `purge`, delete the bridge's keys, settings and data too.
+    """
     paths.check_is_server()
     _check_is_stopped(paths)
     server = Inspection(paths, Overrides())
@@ -41,25 +47,22 @@ def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
             problem=server.link_problem,
             folder=paths.root,
         )
-    undoing = [*_undoing(server)]
-    data = _data(server)
-    steps = undoing + [
-        _Step(_("Delete {path}", path=server.folder.where(p)), p, partial(server.folder.delete, p))
-        for p in data
-        if purge
-    ]
+    undo_steps = list(_undo_steps(server))
+    data = _data_paths(server)
+    purge_steps = [_delete_step(server, path) for path in data] if purge else []
+    steps = undo_steps + purge_steps
     for step in steps:
         show(Span(f"  - {step.what}", "yellow"))
     if not steps:
         say("There is nothing to undo.")
-    elif not (yes or _agrees()):
+    elif not (yes or _ask_to_go_ahead()):
         say("Nothing was changed.")
         return 1
     _check_is_stopped(paths)
+    undo_results = [_run_step(server, step) for step in undo_steps]
     # Nothing is deleted after a failure: the record of what to undo would go with it.
-    take = partial(_take, server)
-    is_done = all([*map(take, undoing)]) and all(map(take, steps[len(undoing) :]))
-    if undoing:
+    is_done = all(undo_results) and all(_run_step(server, step) for step in purge_steps)
+    if undo_steps:
         show(Span(_("Restart the server if it is running."), bold=True))
     if paths.properties.exists() and RconSettings(paths).is_on:
         say(
@@ -67,10 +70,11 @@ def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
         )
     if data and not purge:
         say("Kept your keys, settings and data. To delete them too: dbwapi uninstall --purge")
-    return int(not is_done)
+    return 0 if is_done else 1
 
 
-def _agrees() -> bool:
+def _ask_to_go_ahead() -> bool:
+    """Ask whether to make the listed changes. With no terminal to ask on, suggest `--yes`."""
     try:
         return confirm(_("Go ahead?"), default=False)
     except click.Abort:
@@ -80,6 +84,8 @@ def _agrees() -> bool:
 
 
 def _check_is_stopped(paths: Paths) -> None:
+    """Raise BridgeError if a bridge holds the folder's lock."""
+
     async def lock() -> None:
         async with locking(paths, is_command=True):
             pass
@@ -91,10 +97,12 @@ def _check_is_stopped(paths: Paths) -> None:
         raise BridgeError("The bridge is running here. Stop it, then try again.") from None
 
 
-def _undoing(server: Inspection) -> Iterator[_Step]:
-    paths, world = server.paths, server.game.properties.world
+def _undo_steps(server: Inspection) -> Iterator[_Step]:
+    """Yield a step for each change to undo: RCON settings, aliases, the datapack and scripts."""
+    paths = server.paths
+    world = server.game.properties.world
     rcon = RconSettings(paths, server.folder)
-    if changes := rcon.undoing_changes():
+    if changes := rcon.changes_to_undo():
         what = _("In server.properties, undo the changes to: {keys}", keys=", ".join(changes))
         yield _Step(what, paths.properties, rcon.undo)
     aliases = bukkit.Aliases(paths.server, server.kind, (), server.folder)
@@ -109,19 +117,27 @@ def _undoing(server: Inspection) -> Iterator[_Step]:
         what = _("Take out the library datapack, {folder}", folder=server.folder.where(folder))
         yield _Step(what, folder, partial(datapack.remove, world, server.folder))
     for path in our_scripts(paths, server.game):
-        what = _("Delete {path}", path=server.folder.where(path))
-        yield _Step(what, path, partial(server.folder.delete, path))
+        yield _delete_step(server, path)
 
 
-def _data(server: Inspection) -> list[Path]:
-    paths, store = server.paths, server.game.properties.world / STORE_FOLDER
+def _delete_step(server: Inspection, path: Path) -> _Step:
+    """Return the step that deletes a file or folder."""
+    what = _("Delete {path}", path=server.folder.where(path))
+    return _Step(what, path, partial(server.folder.delete, path))
+
+
+def _data_paths(server: Inspection) -> list[Path]:
+    """Return those of the bridge's own files and folders that exist, which `--purge` deletes."""
+    paths = server.paths
+    store = server.game.properties.world / STORE_FOLDER
     asyncio.run(server.folder.refresh(store, "**/*", names_only=True))
     own = [store, paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
     own += [paths.remote, paths.private, paths.opened_mark]
     return [path for path in own if path.exists()]
 
 
-def _take(server: Inspection, step: _Step) -> bool:
+def _run_step(server: Inspection, step: _Step) -> bool:
+    """Run one step, print how it went, and return whether it worked."""
     try:
         step.work()
         server.finish_sending()

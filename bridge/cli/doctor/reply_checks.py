@@ -1,4 +1,4 @@
-"""`dbwapi doctor` on the server's replies: it sends each command that only reads."""
+"""The `dbwapi doctor` check that the bridge understands the server's replies over RCON."""
 
 import asyncio
 import contextlib
@@ -29,20 +29,27 @@ _REPORT_IT = N_(
 
 
 class _Exchange(NamedTuple):
+    """One command, the server's reply, and whether the reply could be parsed."""
+
     command: str
     reply: str
     is_understood: bool
 
 
-def replies(server: Inspection) -> Iterator[Finding]:
-    """Give one line if all is well. Otherwise show every command and reply, for a bug report."""
-    if not server.rcon_problem():  # Else the check of RCON says why.
-        yield from asyncio.run(_examine(server))
+def check_replies(server: Inspection) -> Iterator[Finding]:
+    """Send each read-only command, and check that its reply is understood.
+
+    If all is well, this gives one finding. Otherwise it shows every command and reply, for a bug
+    report.
+    """
+    if not server.rcon_problem():  # The RCON check reports any such problem.
+        yield from asyncio.run(_send_and_check(server))
 
 
 def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
     """Return one of each command that only reads, and that this kind of server has."""
-    namespace, is_online = game.roster.namespace, player is not _NOBODY
+    namespace = game.roster.namespace
+    is_online = player is not _NOBODY
     commands: list[Command[Any]] = [
         server_commands.list_players(namespace),
         server_commands.list_display_names(namespace),
@@ -75,12 +82,16 @@ def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
 
 
 def _expecting(command: Command[Any], expected: object) -> Command[Any]:
-    """Also reject a wrong result, since `execute as` hides errors behind an empty reply."""
+    """Return the command with a parser that also rejects any result but the expected one.
+
+    This is needed because `execute as` hides errors behind an empty reply.
+    """
 
     def parse(reply: str) -> Any:
         result = command.parse(reply)
         found = [*result.values()] if isinstance(result, dict) else result
-        is_cut = reply.rstrip().endswith("...")  # By a very long prefix. The user cache helps then.
+        # A very long name prefix can cut the reply short. The user cache is used in that case.
+        is_cut = reply.rstrip().endswith("...")
         if found != expected and not is_cut:
             raise ValueError("the result is wrong")
         return result
@@ -88,20 +99,23 @@ def _expecting(command: Command[Any], expected: object) -> Command[Any]:
     return replace(command, parse=parse)
 
 
-async def _examine(server: Inspection) -> list[Finding]:
+async def _send_and_check(server: Inspection) -> list[Finding]:
+    """Send the commands, and return the findings with players' names removed."""
     game = server.game
     with contextlib.suppress(ReplyError):  # The same command is sent again below.
         await game.roster.refresh()
     player = next(iter(game.roster.online.values()), _NOBODY)
-    exchanges = [await _exchange(game, command) for command in await _commands(game, player)]
+    exchanges = [
+        await _exchange(game, command) for command in await _commands_to_send(game, player)
+    ]
     problems = [game.roster.problem()]
     if all(exchange.is_understood for exchange in exchanges):
         if game.kind.has_data_commands:
-            with contextlib.suppress(ReplyError):  # The runner keeps it.
+            with contextlib.suppress(ReplyError):  # The runner records the error.
                 await datapacks.enabled_now(game.runner, game.properties.world)
         problems = [game.reply_problem()]
         if not any(problems):
-            return [fine(_all_understood(len(exchanges), player))]
+            return [fine(_success_message(len(exchanges), player))]
 
     players = [*game.roster.online.values()]
     with contextlib.suppress(ConfigError):
@@ -109,10 +123,11 @@ async def _examine(server: Inspection) -> list[Finding]:
     findings = [broken(problem) for problem in problems if problem]
     findings += [_as_finding(exchange, players) for exchange in exchanges]
     findings = [found._replace(text=_without_players(found.text, players)) for found in findings]
-    return [*findings, Finding(Verdict.NOTE, _describe(server), _(_REPORT_IT))]
+    return [*findings, Finding(Verdict.NOTE, _describe_server(server), _(_REPORT_IT))]
 
 
-async def _commands(game: Game, player: Player) -> list[Command[Any]]:
+async def _commands_to_send(game: Game, player: Player) -> list[Command[Any]]:
+    """Return the read-only commands, and the older time query if this server needs that."""
     commands = read_only_commands(game, player)
     with contextlib.suppress(ReplyError):
         if await game.runner.probe(server_commands.time_on_timeline(game.roster.namespace)) is None:
@@ -121,6 +136,7 @@ async def _commands(game: Game, player: Player) -> list[Command[Any]]:
 
 
 async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
+    """Send a command, and retry a few times while its reply is not understood."""
     reply = ""
     for _try in range(READ_TRIES):
         reply = await game.runner.send(command)
@@ -130,7 +146,8 @@ async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
     return _Exchange(command.text, reply, is_understood=False)
 
 
-def _all_understood(count: int, player: Player) -> str:
+def _success_message(count: int, player: Player) -> str:
+    """Return the message that says that every reply was understood."""
     text = ngettext(
         "The reply to {count} command was understood.",
         "The replies to all {count} commands were understood.",
@@ -142,7 +159,9 @@ def _all_understood(count: int, player: Player) -> str:
 
 
 def _as_finding(exchange: _Exchange, players: list[Player]) -> Finding:
-    command, reply = exchange.command, _without_players(exchange.reply, players)
+    """Turn one exchange into a finding. A reply that is not understood is quoted at more length."""
+    command = exchange.command
+    reply = _without_players(exchange.reply, players)
     if exchange.is_understood:
         shown = quoted_reply(reply, _SHORT_REPLY)
         return fine("`{command}` gave {reply}", command=command, reply=shown)
@@ -153,6 +172,7 @@ def _as_finding(exchange: _Exchange, players: list[Player]) -> Finding:
 
 
 def _without_players(text: str, players: list[Player]) -> str:
+    """Replace UUIDs and these players' names with placeholders."""
     names = sorted({player.name for player in players if player.name}, key=len, reverse=True)
     # A rank may touch a name. Only a very short name must stand apart, or it would hide words.
     any_name = "|".join(
@@ -162,7 +182,7 @@ def _without_players(text: str, players: list[Player]) -> str:
     return re.sub(any_name, "<player>", text) if names else text
 
 
-def _describe(server: Inspection) -> str:
+def _describe_server(server: Inspection) -> str:
     """Name the server's exact build, and its plugins and mods, one of which may be the cause."""
     messages = startup_messages(server.paths.log)
     build = "; ".join(dict.fromkeys(text for text in messages if not text.startswith("Done")))

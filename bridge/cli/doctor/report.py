@@ -1,4 +1,4 @@
-"""`dbwapi doctor`: checks each link, and goes on past a broken one."""
+"""Runs the `dbwapi doctor` checks and prints their findings."""
 
 import contextlib
 import platform
@@ -21,24 +21,24 @@ from bridge.text.redaction import for_public
 from bridge.text.spans import Color, Reply, Span, Status, width
 
 _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
-    N_("SFTP"): server_checks.link,
-    N_("Folder"): server_checks.folder,
-    N_("Log"): server_checks.log,
-    N_("RCON"): server_checks.rcon,
-    N_("Replies"): reply_checks.replies,
-    N_("Commands"): server_checks.slash_commands,
-    N_("Chat"): chat_checks.chat,
-    N_("Ops"): server_checks.ops,
-    N_("Settings"): bridge_checks.settings,
-    N_("Permissions"): server_checks.permissions,
-    N_("Keys"): bridge_checks.keys,
-    N_("Models"): bridge_checks.models,
-    N_("Knowledge"): bridge_checks.knowledge,
-    N_("Store"): bridge_checks.store,
-    N_("State"): bridge_checks.state,
-    N_("Datapack"): server_checks.datapack,
-    N_("Plugins"): bridge_checks.plugins,
-    N_("Bridge"): bridge_checks.daemon,
+    N_("SFTP"): server_checks.check_sftp,
+    N_("Folder"): server_checks.check_folder,
+    N_("Log"): server_checks.check_log,
+    N_("RCON"): server_checks.check_rcon,
+    N_("Replies"): reply_checks.check_replies,
+    N_("Commands"): server_checks.check_slash_commands,
+    N_("Chat"): chat_checks.check_chat,
+    N_("Ops"): server_checks.check_ops,
+    N_("Settings"): bridge_checks.check_settings,
+    N_("Permissions"): server_checks.check_permissions,
+    N_("Keys"): bridge_checks.check_keys,
+    N_("Models"): bridge_checks.check_models,
+    N_("Knowledge"): bridge_checks.check_knowledge,
+    N_("Store"): bridge_checks.check_store,
+    N_("State"): bridge_checks.check_state,
+    N_("Datapack"): server_checks.check_datapack,
+    N_("Plugins"): bridge_checks.check_plugins,
+    N_("Bridge"): bridge_checks.check_daemon,
 }
 _MARKS: dict[Verdict, tuple[str, Color]] = {
     Verdict.OK: (N_("ok"), "green"),
@@ -48,13 +48,19 @@ _MARKS: dict[Verdict, tuple[str, Color]] = {
 
 
 def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: bool) -> int:
-    """Return the exit code. Each finding is shown as it comes, since a model may be slow."""
+    """Run every check, print the findings and a summary, and return the exit code.
+
+    Each finding is shown as it comes, since a model may be slow.
+    """
     about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
     if not as_json:
         show(Span(f"{NAME} {about}", "gray"))
-    checks, hosts = [], set[str]()
-    for link, found in _examine(paths, overrides, hosts):
-        finding = Finding(found.verdict, *(for_public(t, paths.root, hosts) for t in found[1:]))
+    checks = []
+    hosts: set[str] = set()
+    for link, found in _run_checks(paths, overrides, hosts):
+        text = for_public(found.text, paths.root, hosts)
+        fix = for_public(found.mend, paths.root, hosts)
+        finding = Finding(found.verdict, text, fix)
         checks.append({"link": link, **finding._asdict()})
         if not as_json:
             _show_finding(link, finding)
@@ -66,15 +72,18 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     return int(status)
 
 
-def _examine(
+def _run_checks(
     paths: Paths, overrides: Callable[[], Overrides], hosts: set[str]
 ) -> Iterator[tuple[str, Finding]]:
-    """Adds to `hosts` the names that would give away where the server is."""
+    """Yield each finding with the name of its check, and go on past a check that fails.
+
+    This also adds to `hosts` the names that would give away where the server is.
+    """
     try:
         paths.check_is_server()
     except (BridgeError, OSError) as error:
         yield "Folder", _as_finding(error)
-        return  # Every other link would fail for the same reason.
+        return  # Every other check would fail for the same reason.
     try:
         given = overrides()
     except BridgeError as error:
@@ -84,19 +93,20 @@ def _examine(
     hosts |= server.host_names()
     if server.link_problem:
         yield "SFTP", _as_finding(server.link_problem)
-        return  # The copy might say anything.
-    seen = set()  # One broken file may stop several checks, but is one thing to mend.
+        return  # The local copy of the server's files cannot be trusted.
+    seen = set()  # One broken file may stop several checks, but is reported once.
     with contextlib.closing(server.game.rcon):
         for link, check in _CHECKS.items():
-            for finding in _findings(check, server):
+            for finding in _run_check(check, server):
                 if finding not in seen:
                     seen.add(finding)
                     yield link, finding
 
 
-def _findings(
+def _run_check(
     check: Callable[[Inspection], Iterator[Finding]], server: Inspection
 ) -> Iterator[Finding]:
+    """Yield one check's findings. An expected error becomes a finding too."""
     try:
         yield from check(server)
     except (BridgeError, OSError) as error:
@@ -104,26 +114,32 @@ def _findings(
 
 
 def _summary(faults: int, notes: int) -> str:
-    to_mend = ngettext("{count} thing to mend", "{count} things to mend", faults)
+    """Return the last line, which counts the faults and the notes."""
+    to_fix = ngettext("{count} thing to mend", "{count} things to mend", faults)
     if not notes:
-        return sentence(to_mend) if faults else _("Nothing is broken.")
+        return sentence(to_fix) if faults else _("Nothing is broken.")
     noted = ngettext("{count} note", "{count} notes", notes)
     if faults:
-        return _("{to_mend}, and {notes}.", to_mend=to_mend, notes=noted)
+        return _("{to_mend}, and {notes}.", to_mend=to_fix, notes=noted)
     return _("Nothing is broken. See the {notes} above.", notes=noted)
 
 
 def _as_finding(error: BridgeError | OSError) -> Finding:
+    """Turn an error into a failed finding."""
     return broken(cannot_read(error.filename, error) if isinstance(error, OSError) else str(error))
 
 
 def _show_finding(link: str, finding: Finding) -> None:
+    """Print a finding in columns, with its fix on the next line."""
     mark, color = _MARKS[finding.verdict]
-    label = _column(mark, (word for word, _color in _MARKS.values())) + _column(link, _CHECKS)
+    label = _padded(mark, (word for word, _color in _MARKS.values())) + _padded(link, _CHECKS)
     show(Span(label, color), finding.text)
     if finding.mend:
         show(" " * width(label), Span(f"-> {finding.mend}", "yellow"))
 
 
-def _column(word: str, others: Iterable[str]) -> str:
-    return _(word) + " " * (1 + max(width(_(other)) for other in others) - width(_(word)))
+def _padded(word: str, others: Iterable[str]) -> str:
+    """Translate a word, and pad it to one column more than the widest of the others."""
+    translated = _(word)
+    column_width = 1 + max(width(_(other)) for other in others)
+    return translated + " " * (column_width - width(translated))

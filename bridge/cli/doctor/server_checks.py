@@ -1,4 +1,4 @@
-"""`dbwapi doctor` on the server's side: its folder, log, RCON, ops and datapack."""
+"""The `dbwapi doctor` checks of the server: its folder, log, RCON, ops and datapack."""
 
 import asyncio
 import contextlib
@@ -24,13 +24,15 @@ from bridge.minecraft.players import op_levels
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 
 
-def link(server: Inspection) -> Iterator[Finding]:
+def check_sftp(server: Inspection) -> Iterator[Finding]:
+    """Report a remote server's address, and any problems with its files."""
     if server.paths.is_remote:
         yield fine("It answers at {address}.", address=server.folder.where(server.paths.server))
         yield from map(broken, server.folder.warnings())
 
 
-def folder(server: Inspection) -> Iterator[Finding]:
+def check_folder(server: Inspection) -> Iterator[Finding]:
+    """Report the kind of server, and check that its world can be found."""
     yield fine("A {kind} server.", kind=server.kind)
     if warnings := server.game.properties.world_warnings():
         yield from map(broken, warnings)
@@ -38,17 +40,17 @@ def folder(server: Inspection) -> Iterator[Finding]:
         yield note("Its world has not been made yet.", N_("Start the server once."))
 
 
-def log(server: Inspection) -> Iterator[Finding]:
+def check_log(server: Inspection) -> Iterator[Finding]:
+    """Check that the log can be read, and that its format is a known one."""
     path = server.folder.where(server.paths.log)
     try:
         sample = LogSample.read(server.paths.log, server.folder)
     except OSError as error:
-        yield broken(
-            cannot_read(path, error),
-            N_("Start the server.")
-            if server.paths.is_remote
-            else N_("Start the server. If it logs elsewhere, use --log."),
-        )
+        if server.paths.is_remote:
+            fix = N_("Start the server.")
+        else:
+            fix = N_("Start the server. If it logs elsewhere, use --log.")
+        yield broken(cannot_read(path, error), fix)
         return
     if sample.has_unknown_format():
         yield broken(unknown_format(path))
@@ -56,7 +58,8 @@ def log(server: Inspection) -> Iterator[Finding]:
         yield fine("{path} can be read.", path=path)
 
 
-def rcon(server: Inspection) -> Iterator[Finding]:
+def check_rcon(server: Inspection) -> Iterator[Finding]:
+    """Check that RCON is on, that it is set up safely, and that it answers."""
     settings = RconSettings(server.paths, server.folder)
     if not (settings.is_on or server.overrides.rcon_password):
         yield broken("It is off in server.properties, so nobody can be answered.", _RUN_INIT)
@@ -64,8 +67,8 @@ def rcon(server: Inspection) -> Iterator[Finding]:
     if settings.broadcasts:
         yield note("What the bridge does over RCON is shown to every op.", _RUN_INIT)
     if settings.is_on and settings.has_weak_password:
-        mend = _("Empty rcon.password. Run dbwapi init, then restart the server.")
-        yield note("Its password is short.", mend)
+        fix = _("Empty rcon.password. Run dbwapi init, then restart the server.")
+        yield note("Its password is short.", fix)
     if server.folder.rcon_place.is_in_clear:
         yield note(
             "It crosses the internet in the clear, password included.",
@@ -83,9 +86,10 @@ def rcon(server: Inspection) -> Iterator[Finding]:
     yield fine(message, address=login.address)
 
 
-def slash_commands(server: Inspection) -> Iterator[Finding]:
+def check_slash_commands(server: Inspection) -> Iterator[Finding]:
+    """Check what slash commands need: logging and aliases on Bukkit, or else a mod's script."""
     if not server.kind.is_bukkit:
-        yield from _script(server)
+        yield from _check_script(server)
     elif not bukkit.logs_commands(server.paths.server):
         yield broken(bukkit.NOT_LOGGED, bukkit.HOW_TO_LOG)
     elif words := bukkit.Aliases(server.paths.server, server.kind, server.prefixes).missing():
@@ -96,8 +100,10 @@ def slash_commands(server: Inspection) -> Iterator[Finding]:
         yield fine("They are logged, and have their aliases.")
 
 
-def _script(server: Inspection) -> Iterator[Finding]:
-    if not (scripts := find_scripts(server.paths, server.game)):
+def _check_script(server: Inspection) -> Iterator[Finding]:
+    """Check the KubeJS or Carpet script, if the server has one of those mods."""
+    scripts = find_scripts(server.paths, server.game)
+    if not scripts:
         return
     if scripts.why_unsupported:
         yield note(scripts.why_unsupported)
@@ -108,7 +114,8 @@ def _script(server: Inspection) -> Iterator[Finding]:
                 name=path.name,
             )
         return
-    states, mend = scripts.states(server.outline()), N_("Run dbwapi script install.")
+    states = scripts.states(server.outline())
+    fix = N_("Run dbwapi script install.")
     for path, state in states.items():
         name = path.name
         match state:
@@ -116,15 +123,16 @@ def _script(server: Inspection) -> Iterator[Finding]:
                 yield fine("{name} is up to date.", name=name)
             case State.MISSING:
                 yield note(
-                    "{name} is missing, so the game has no slash command for it.", mend, name=name
+                    "{name} is missing, so the game has no slash command for it.", fix, name=name
                 )
             case State.STALE:
-                yield note("{name} is out of date.", mend, name=name)
+                yield note("{name} is out of date.", fix, name=name)
             case State.FOREIGN:
                 yield note(NOT_OURS, name=name)
 
 
-def ops(server: Inspection) -> Iterator[Finding]:
+def check_ops(server: Inspection) -> Iterator[Finding]:
+    """Check who may use `dbwapi` from the game."""
     needed = server.config.settings.command_permission_level
     levels = asyncio.run(op_levels(server.paths.ops, server.folder)).values()
     if needed == 0:
@@ -150,40 +158,43 @@ def ops(server: Inspection) -> Iterator[Finding]:
         )
 
 
-def permissions(server: Inspection) -> Iterator[Finding]:
-    paths, faults = server.paths, []
+def check_permissions(server: Inspection) -> Iterator[Finding]:
+    """Check that this account can write where it must, and that others cannot get at secrets."""
+    paths = server.paths
+    faults = []
     folders = [paths.config, paths.private]
-    with contextlib.suppress(ConfigError):  # The folder's check has said so.
+    with contextlib.suppress(ConfigError):  # `check_folder` has reported this error.
         folders.append(server.game.properties.world)
     for path in folders:
         nearest = path if path.exists() else paths.root
         if not os.access(nearest, os.R_OK | os.W_OK):
-            mend = _("Run the bridge as the account that owns the server's folder.")
-            faults.append(broken("This account cannot write in {nearest}.", mend, nearest=nearest))
+            fix = _("Run the bridge as the account that owns the server's folder.")
+            faults.append(broken("This account cannot write in {nearest}.", fix, nearest=nearest))
     for path, what, mode in (
         (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
         (paths.remote, N_("Other accounts may read the keys in {path}."), "600"),
         (paths.private, N_("Other accounts may look into {path}."), "700"),
     ):
         if path.exists() and not is_private(path):
-            faults.append(
-                broken(what, _how_to_close(path.relative_to(paths.root), mode), path=path)
-            )
-    is_open = paths.plugins.exists() and paths.plugins.stat().st_mode & stat.S_IWOTH
-    if is_open and sys.platform != "win32":  # Where a mode says nothing of who may write.
-        mend = _how_to_close(paths.plugins.relative_to(paths.root), "o-w")
-        faults.append(broken("Other accounts may put code in {path}.", mend, path=paths.plugins))
+            fix = _how_to_restrict(path.relative_to(paths.root), mode)
+            faults.append(broken(what, fix, path=path))
+    is_world_writable = paths.plugins.exists() and paths.plugins.stat().st_mode & stat.S_IWOTH
+    if is_world_writable and sys.platform != "win32":  # On Windows the mode says nothing of this.
+        fix = _how_to_restrict(paths.plugins.relative_to(paths.root), "o-w")
+        faults.append(broken("Other accounts may put code in {path}.", fix, path=paths.plugins))
     yield from dict.fromkeys(faults) or [fine("The bridge can write where it needs to.")]
 
 
-def _how_to_close(path: Path, mode: str) -> str:
+def _how_to_restrict(path: Path, mode: str) -> str:
+    """Return the advice on how to keep other accounts out of a path."""
     if sys.platform == "win32":
         return _("Start the bridge as its owner, with the server's folder on an NTFS drive.")
     return _("In the server's folder: chmod {mode} {path}", mode=mode, path=path)
 
 
-def datapack(server: Inspection) -> Iterator[Finding]:
-    mend = _("Run dbwapi datapack install, then restart the server.")
+def check_datapack(server: Inspection) -> Iterator[Finding]:
+    """Check that the library datapack is up to date, if it is installed."""
+    fix = _("Run dbwapi datapack install, then restart the server.")
     match install.state(server.game.properties.world):
         case "current" | "outdated" if not server.kind.has_data_commands:
             yield note(install.NO_DATAPACKS)
@@ -192,4 +203,4 @@ def datapack(server: Inspection) -> Iterator[Finding]:
         case "missing":
             yield fine("Not installed. Only your own datapacks would need it.")
         case "outdated":
-            yield broken("The world's copy is not the one that this bridge speaks to.", mend)
+            yield broken("The world's copy is not the one that this bridge speaks to.", fix)

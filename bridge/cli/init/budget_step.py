@@ -1,4 +1,4 @@
-"""The part of `dbwapi init` that offers a monthly budget."""
+"""The step of `dbwapi init` that offers a monthly budget."""
 
 import json
 from typing import Any
@@ -14,39 +14,49 @@ from bridge.minecraft.properties import Overrides
 from bridge.one_shot import run_one_shot
 
 
-def offer(server: Inspection, key_name: str, model_id: str) -> None:
+def offer_budget(server: Inspection, key_name: str, model_id: str) -> None:
+    """Ask for a monthly budget for a key name, and set it if one is given."""
     usd = _ask_dollars(_("The most that it may cost a month, in dollars (Enter for no limit)"), "")
-    if usd and _change(server, "keyname", "budget", key_name, usd):
+    if usd and _run_and_show(server, "keyname", "budget", key_name, usd):
         try:
-            see_to_price(server, model_id)
-        except click.Abort:  # Half of the step would leave the model out of use.
-            _change(server, "keyname", "budget", key_name, "-1")
+            ensure_price(server, model_id)
+        except click.Abort:  # A budget with no price would leave the model out of use.
+            _run_and_show(server, "keyname", "budget", key_name, "-1")
             raise
 
 
-def see_to_price(server: Inspection, model_id: str) -> None:
-    """A budget can be kept only over a model whose price is known."""
-    if not (_run(server, "model", "info", model_id)["data"] or {}).get("price"):
+def ensure_price(server: Inspection, model_id: str) -> None:
+    """Ask for the model's price if it is not known, since a budget needs a price."""
+    info = _run_command(server, "model", "info", model_id)["data"] or {}
+    if not info.get("price"):
         say("Copy its price from the provider, in dollars for a million tokens.")
         prices = [_ask_dollars(side, None) for side in (_("Input"), _("Output"))]
-        _change(server, "model", "price", model_id, *prices)
+        _run_and_show(server, "model", "price", model_id, *prices)
 
 
-def _change(server: Inspection, *words: str) -> bool:
-    reply = _run(server, *words)
-    (done if reply["ok"] else warn)(reply["message"].partition("\n")[0])
+def _run_and_show(server: Inspection, *words: str) -> bool:
+    """Run a `dbwapi` command, print its reply's first line, and return whether it worked."""
+    reply = _run_command(server, *words)
+    first_line = reply["message"].partition("\n")[0]
+    if reply["ok"]:
+        done(first_line)
+    else:
+        warn(first_line)
     return bool(reply["ok"])
 
 
-def _run(server: Inspection, *words: str) -> Any:
+def _run_command(server: Inspection, *words: str) -> Any:
+    """Run a `dbwapi` command, and return its reply as `--json` gives it."""
     response = run_one_shot(server.paths, Overrides(), {"words": [*words], "style": "json"})
     return json.loads(response["output"])
 
 
 def _ask_dollars(question: str, default: str | None) -> str:
+    """Ask until the answer is an amount in dollars or the default, and return it as typed."""
     while True:
+        typed = ask(question, default)
         try:
-            if (typed := ask(question, default)) != default:
+            if typed != default:
                 read_dollars(typed)
             return typed
         except BridgeError as error:

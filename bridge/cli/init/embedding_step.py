@@ -1,4 +1,4 @@
-"""The part of `dbwapi init` that sets up an embedding model, where a provider has one."""
+"""The step of `dbwapi init` that sets up an embedding model, if the provider has one."""
 
 import asyncio
 from typing import Any
@@ -13,25 +13,33 @@ from bridge.config.keynames import Model, ModelEntry, Provider
 from bridge.config.settings import KNOWLEDGE
 from bridge.terminal.control_client import ask_daemon
 
-_TRIED = 2
+_CANDIDATES_TRIED = 2
 
 
-def set_up(server: Inspection, provider: Provider) -> None:
+def set_up_embeddings(server: Inspection, provider: Provider) -> None:
+    """Try the provider's likeliest embedding models, and save the first that works.
+
+    Nothing is done if an embedding model is set already.
+    """
     config = server.config
     if KNOWLEDGE.of(config.settings).embedding_model or provider.problem:
         return
     listed = asyncio.run(probes.list_models(provider))
-    chatting = {model.entry.name for model in config.models.values()}
-    names = [] if isinstance(listed, Result) else [n for n in listed.others if n not in chatting]
-    for name in probes.embedding_models(names)[:_TRIED]:
+    if isinstance(listed, Result):
+        return
+    chat_names = {model.entry.name for model in config.models.values()}
+    names = [name for name in listed.others if name not in chat_names]
+    for name in probes.embedding_models(names)[:_CANDIDATES_TRIED]:
         model = Model(f"{provider.name}.{name}", provider, ModelEntry(name))
         if asyncio.run(probes.try_embedding(model, config.settings)).outcome is Outcome.OK:
-            _save(server, model.id)
+            _save_embedding_model(server, model.id)
             done("Long notes will be searched by meaning too, with {model}.", model=model.id)
             return
 
 
-def _save(server: Inspection, model_id: str) -> None:
+def _save_embedding_model(server: Inspection, model_id: str) -> None:
+    """Write `embeddingModel` to the settings file, and have a running bridge reload."""
+
     def put(document: dict[str, Any]) -> None:
         section = document.setdefault(as_spelt(document, KNOWLEDGE.key), {})
         section[as_spelt(section, "embeddingModel")] = model_id

@@ -1,4 +1,4 @@
-"""`dbwapi init` on a rented server: which port RCON can be reached on."""
+"""The step of `dbwapi init` that chooses the RCON port of a remote server."""
 
 import unicodedata
 
@@ -11,39 +11,45 @@ from bridge.common.i18n import N_, _
 from bridge.minecraft.properties import as_port
 from bridge.remote.login import load_login, save_login
 
-_TAKEN = N_("That is the game's port, or SFTP's. RCON needs another.")
+_PORT_IS_TAKEN = N_("That is the game's port, or SFTP's. RCON needs another.")
 
 
-def settle_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
-    """Return what `rcon.port` should become, if anything. A port that answers though the server
-    listens on another is forwarded, and is kept with the login."""
-    login, given = load_login(server.paths), server.overrides.rcon_port
-    own = server.game.properties.rcon_port
+def choose_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
+    """Return the port that `rcon.port` should be changed to, or None to leave it.
+
+    If the given port answers although the server listens on another, the port is forwarded. It is
+    then saved with the login instead.
+    """
+    login = load_login(server.paths)
+    given = server.overrides.rcon_port
+    listening_port = server.game.properties.rcon_port
     taken = login.address.port, as_port(server.game.properties.get("server-port"))
     if given and given in taken:
-        raise ConfigError(_TAKEN)
+        raise ConfigError(_PORT_IS_TAKEN)
     if not server.rcon_problem():
         if given:
-            save_login(server.paths, replace(login, rcon_port=None if given == own else given))
+            forwarded_port = None if given == listening_port else given
+            save_login(server.paths, replace(login, rcon_port=forwarded_port))
         return None
     if login.rcon_in_clear and not given:
         remark("RCON needs a port of its own. In your panel, add one under Network or Ports.")
-        given = _ask_for_port(login.rcon_port or own, taken) if may_ask else None
+        given = _ask_for_port(login.rcon_port or listening_port, taken) if may_ask else None
     return None if given == login.rcon_port else given
 
 
 def forget_forwarded_port(server: Inspection) -> None:
-    """Once `rcon.port` is the one that was asked for."""
+    """Remove the forwarded port from the login, once `rcon.port` is the port that was chosen."""
     save_login(server.paths, replace(load_login(server.paths), rcon_port=None))
 
 
 def _ask_for_port(default: int | None, taken: tuple[int | None, ...]) -> int:
+    """Ask until the answer is a valid port that is not taken."""
     while True:
-        typed = ask(_("That port's number"), str(default or "") or None)
+        typed = ask(_("That port's number"), str(default) if default else None)
         port = as_port(unicodedata.normalize("NFKC", typed))
         if not port:
             warn("Type a number from 1 to {last}.", last=65_535)
         elif port in taken:
-            warn(_TAKEN)
+            warn(_PORT_IS_TAKEN)
         else:
             return port

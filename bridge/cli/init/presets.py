@@ -8,6 +8,8 @@ from bridge.config.urls import origin
 
 
 class Preset(NamedTuple):
+    """A provider's name and address, and the time zone in which its daily limits reset."""
+
     title: str
     url: str
     is_local: bool = False
@@ -15,6 +17,7 @@ class Preset(NamedTuple):
 
     @property
     def key_name(self) -> str:
+        """The default key name for this provider, made from its title."""
         return re.sub(r"[^\w-]", "", self.title.lower())[:50] or "provider"
 
 
@@ -49,5 +52,6 @@ def preset_for(url: str) -> Preset:
         is_local = not ipaddress.ip_address(host).is_global
     except ValueError:
         is_local = host == "localhost"
-        return Preset("local" if is_local else host.split(".")[-2:][0], url, is_local)
+        site_name = host.split(".")[-2:][0]  # This is `example` in `api.example.com`.
+        return Preset("local" if is_local else site_name, url, is_local)
     return Preset("local" if is_local else "remote", url, is_local)

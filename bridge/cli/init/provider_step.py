@@ -1,4 +1,4 @@
-"""The part of `dbwapi init` that adds a provider and a model."""
+"""The step of `dbwapi init` that adds providers and their models."""
 
 import asyncio
 import itertools
@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.cli.init import budget_step, embedding_step
+from bridge.cli.init.context import InitContext
 from bridge.cli.init.presets import PRESETS, Preset, preset_for
-from bridge.cli.prompts import ask, choose, done, remark, say, show_numbered, warn
+from bridge.cli.prompts import ask, choose, confirm, done, heading, remark, say, show_numbered, warn
 from bridge.cli.server import probes
 from bridge.cli.server.inspection import Inspection
 from bridge.common.i18n import N_, _, ngettext, sentence
@@ -28,7 +29,7 @@ _MODELS_SHOWN = 20
 
 @dataclass
 class _Draft:
-    """A key name and one model. Nothing is saved until both are settled."""
+    """A key name and one model that are being set up. Nothing is saved until both are chosen."""
 
     name: str
     entry: KeyEntry
@@ -36,23 +37,54 @@ class _Draft:
 
     @property
     def id(self) -> str:
+        """The model's full name, `<keyName>.<model>`."""
         return f"{self.name}.{self.model}"
 
     @property
     def provider(self) -> Provider:
+        """The provider that the draft's address and key describe."""
         return make_provider(self.name, self.entry)
 
 
+def set_up_providers(context: InitContext) -> None:
+    """Add the provider that the options name, or ask for one. A later run offers more."""
+    heading("AI")
+    server = context.server
+    options = context.options
+    if models := server.config.models:
+        done("Models, in the order they are tried: {models}", models=", ".join(models))
+    if options.yes:
+        if options.url and options.model:
+            add_unasked(server, options.url, options.model, options.key_env)
+        return
+    if options.url or options.model or options.key_env or not models:
+        add_by_asking(server, options.url, options.model, options.key_env)
+    while not context.is_first_run and server.config.models:
+        if len(server.config.models) == 1:
+            question = _("Add a second provider, to answer when this one cannot?")
+        else:
+            question = _("Add another?")
+        if not confirm(question, default=False):
+            break
+        add_by_asking(server, None, None, None)
+
+
 def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -> None:
-    preset, entries = preset_for(url.strip()), server.config.key_names
+    """Save a provider and a model without asking anything, and then test the model."""
+    preset = preset_for(url.strip())
+    entries = server.config.key_names
     key = f"env:{key_env}" if key_env else ""
-    fitting = [n for n in _names_at(preset, entries) if not key or entries[n].key_as_typed == key]
-    draft = _Draft(fitting[0], entries[fitting[0]]) if fitting else _new(preset, key, entries)
+    names = _key_names_for(preset, entries)
+    reusable = [name for name in names if not key or entries[name].key_as_typed == key]
+    if reusable:
+        draft = _Draft(reusable[0], entries[reusable[0]])
+    else:
+        draft = _new_draft(preset, key, entries)
     draft.model = model.strip()
-    _save(server, draft)  # First, so that nothing depends on the provider being up.
-    if _try(server, draft):
-        _put_back_in_use(server, draft)
-        embedding_step.set_up(server, draft.provider)
+    _save(server, draft)  # Save first, so that nothing depends on the provider being up.
+    if _test_model(server, draft):
+        _enable_again(server, draft)
+        embedding_step.set_up_embeddings(server, draft.provider)
     else:
         say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
 
@@ -60,20 +92,22 @@ def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -
 def add_by_asking(
     server: Inspection, url: str | None, model: str | None, key_env: str | None
 ) -> None:
+    """Ask for whatever is missing of a provider, key and model, then test and save them."""
     preset = preset_for(url.strip()) if url else _ask_provider()
     if preset is None:
         return
-    draft = _ask_key_name(preset, entries := server.config.key_names, key_env)
+    entries = server.config.key_names
+    draft = _ask_key_name(preset, entries, key_env)
     draft.model = model.strip() if model else _ask_model(preset, draft)
-    while not (has_answered := _try(server, draft)):
-        ways_on = [
+    while not (has_answered := _test_model(server, draft)):
+        options = [
             _("Keep it anyway"),
             _("Pick another model"),
             _("Type the key again"),
             _("Change the address"),
             _("Leave it out"),
         ]
-        match choose(_("What now?"), ways_on, default=0):
+        match choose(_("What now?"), options, default=0):
             case 0:
                 break
             case 1:
@@ -81,23 +115,24 @@ def add_by_asking(
             case 2:
                 draft.entry = replace(draft.entry, api_key=_ask_key(preset))
             case 3:
-                # Under a key name of its own, so that no model that is set up moves with it.
-                moved = _new(preset_for(_ask_url(None)), draft.entry.key_as_typed, entries)
+                # The new address gets its own key name, so that no existing model moves with it.
+                moved = _new_draft(preset_for(_ask_url(None)), draft.entry.key_as_typed, entries)
                 draft = _Draft(moved.name, moved.entry, draft.model)
             case _:
                 return
     is_new = draft.name not in entries
     _save(server, draft)
     if has_answered:
-        _put_back_in_use(server, draft)
-        embedding_step.set_up(server, draft.provider)
+        _enable_again(server, draft)
+        embedding_step.set_up_embeddings(server, draft.provider)
     if draft.provider.budget is not None:
-        budget_step.see_to_price(server, draft.id)
+        budget_step.ensure_price(server, draft.id)
     elif is_new and not is_local(draft.entry.api_url):
-        budget_step.offer(server, draft.name, draft.id)
+        budget_step.offer_budget(server, draft.name, draft.id)
 
 
 def _ask_provider() -> Preset | None:
+    """Ask which provider to add, or return None for none."""
     titles = [
         _("{title} (on your own machine)", title=p.title) if p.is_local else p.title
         for p in PRESETS
@@ -114,6 +149,7 @@ def _ask_provider() -> Preset | None:
 
 
 def _ask_url(default: str | None) -> str:
+    """Ask until the answer is a valid address for a provider."""
     while True:
         url = ask(_("Its address"), default)
         try:
@@ -125,10 +161,12 @@ def _ask_url(default: str | None) -> str:
 
 
 def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | None) -> _Draft:
-    names = _names_at(preset, entries)
+    """Ask for the key, and return a draft with an existing key name or a new one."""
+    names = _key_names_for(preset, entries)
     if key_env:
         key = f"env:{key_env}"
-    elif not names:  # One of the local servers asks for a key only if it turns out to want one.
+    elif not names:
+        # For a local preset, a key is asked for later, and only if the server wants one.
         is_keyless = any(p.is_local and p.title == preset.title for p in PRESETS)
         key = "" if is_keyless else _ask_key(preset)
     else:
@@ -145,10 +183,11 @@ def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | N
             name = names[picked - len(keep)]
             return _Draft(name, replace(entries[name], api_key=key))
     same = next((name for name in names if entries[name].key_as_typed == key), None)
-    return _Draft(same, entries[same]) if same else _new(preset, key, entries)
+    return _Draft(same, entries[same]) if same else _new_draft(preset, key, entries)
 
 
 def _ask_key(preset: Preset) -> str:
+    """Ask for an API key without showing it. Only a hosted preset must have one."""
     needs_key = preset in PRESETS and not preset.is_local
     question = _("API key (not shown)") if needs_key else _("API key (not shown; Enter for none)")
     while True:
@@ -166,6 +205,7 @@ def _ask_key(preset: Preset) -> str:
 
 
 def _ask_model(preset: Preset, draft: _Draft) -> str:
+    """List the provider's models, and ask for one by its number, its name or a search."""
     shown = names = _listed_models(preset, draft)
     while True:
         show_numbered(shown[:_MODELS_SHOWN])
@@ -181,30 +221,36 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
             shown = fitting
             continue
         try:
-            return ModelEntry(typed).name  # Even if unlisted: the trial will tell.
+            return ModelEntry(typed).name  # An unlisted name is allowed, since it is tested.
         except ValueError as error:
             warn("That cannot be used: {problem}.", problem=error)
 
 
 def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
+    """Fetch the names of the provider's chat models, or return an empty list.
+
+    On the way this may fix the draft, by adding `/v1` to its address or asking for its key again.
+    """
     while not draft.provider.problem:
         remark("Asking {url} for its models...", url=shown_url(draft.entry.api_url))
         listed = asyncio.run(probes.list_models(draft.provider))
         if not isinstance(listed, Result):
             return listed.chat
-        is_lost = listed.status == HTTPStatus.NOT_FOUND
-        why = _("there is none at that address") if is_lost else probes.why_not(listed)
+        is_not_found = listed.status == HTTPStatus.NOT_FOUND
+        why = (
+            _("there is none at that address") if is_not_found else probes.describe_failure(listed)
+        )
         warn("It gave no list: {reason}.", reason=why)
         parts = urlsplit(draft.entry.api_url)
-        if is_lost and not (parts.path.strip("/") or draft.entry.models):
+        if is_not_found and not (parts.path.strip("/") or draft.entry.models):
             # A local server shows its address without the /v1 that its API is under.
             draft.entry = replace(draft.entry, api_url=parts._replace(path="/v1").geturl())
             continue
         if listed.outcome is not Outcome.BAD_KEY:
             break
         # Some keys may chat but not list.
-        ways_on = [_("Type the key again"), _("Go on with this key")]
-        if draft.entry.key_as_typed and choose(_("What now?"), ways_on, default=0):
+        options = [_("Type the key again"), _("Go on with this key")]
+        if draft.entry.key_as_typed and choose(_("What now?"), options, default=0):
             break
         draft.entry = replace(draft.entry, api_key=_ask_key(preset))
         if not draft.entry.api_key:
@@ -212,7 +258,8 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
     return []
 
 
-def _try(server: Inspection, draft: _Draft) -> bool:
+def _test_model(server: Inspection, draft: _Draft) -> bool:
+    """Send the model a short request, print the result, and return whether it answered."""
     if draft.provider.problem:
         warn(draft.provider.problem)
         return False
@@ -225,11 +272,16 @@ def _try(server: Inspection, draft: _Draft) -> bool:
         message = N_("{model} answered in {seconds:.2f} s: {text}")
         done(message, model=draft.id, seconds=seconds, text=Span(said))
     else:
-        warn("{model} did not answer: {reason}.", model=draft.id, reason=probes.why_not(result))
+        warn(
+            "{model} did not answer: {reason}.",
+            model=draft.id,
+            reason=probes.describe_failure(result),
+        )
     return result.outcome is Outcome.OK
 
 
 def _save(server: Inspection, draft: _Draft) -> None:
+    """Save the draft in the key names file, and have a running bridge reload."""
     config = server.config
     config.load()
     before = config.key_names.get(draft.name)
@@ -247,7 +299,8 @@ def _save(server: Inspection, draft: _Draft) -> None:
         len(config.models),
     )
     done(saved, model=draft.id, place=list(config.models).index(draft.id) + 1)
-    if (key := entry.key_as_typed).startswith("env:"):
+    key = entry.key_as_typed
+    if key.startswith("env:"):
         say(
             "Its key is saved as {key}, and not itself. Set that variable wherever the bridge "
             "starts.",
@@ -257,17 +310,19 @@ def _save(server: Inspection, draft: _Draft) -> None:
         say("The running bridge says: {reply}", reply=response["output"])
 
 
-def _put_back_in_use(server: Inspection, draft: _Draft) -> None:
-    """The bridge may have disabled it over a key that has now been mended."""
+def _enable_again(server: Inspection, draft: _Draft) -> None:
+    """Enable an existing model, which the bridge may have disabled over a key that is now fixed."""
     if any(model.name == draft.model and model.enabled for model in draft.entry.models):
         run_one_shot(server.paths, Overrides(), {"words": ["model", "enable", draft.id]})
 
 
-def _new(preset: Preset, key: str, entries: dict[str, KeyEntry]) -> _Draft:
+def _new_draft(preset: Preset, key: str, entries: dict[str, KeyEntry]) -> _Draft:
+    """Return a draft with an unused key name, such as `groq` or `groq-2`."""
     numbered = (f"{preset.key_name}-{number}" for number in itertools.count(2))
     name = next(n for n in itertools.chain([preset.key_name], numbered) if n not in entries)
     return _Draft(name, KeyEntry(preset.url, key, preset.reset_timezone or msgspec.UNSET))
 
 
-def _names_at(preset: Preset, entries: dict[str, KeyEntry]) -> list[str]:
+def _key_names_for(preset: Preset, entries: dict[str, KeyEntry]) -> list[str]:
+    """Return the existing key names that have this preset's address."""
     return [n for n, entry in entries.items() if endpoint(entry.api_url) == endpoint(preset.url)]

@@ -1,4 +1,4 @@
-"""`dbwapi init --remote`: the host key, the login and the tunnel. It saves all or nothing."""
+"""The step of `dbwapi init --remote` that sets up the host key, the login and the tunnel."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,10 @@ _MORE_TRIES = 2
 
 
 class RemoteStep:
+    """Sets up the SFTP login to a remote server. It saves all of the login or nothing."""
+
     def __init__(self, paths: Paths, url: str, *, yes: bool) -> None:
+        """Check the address and the folder, and load any earlier login."""
         if (paths.root / "server.properties").exists():
             raise ConfigError(
                 "{folder} is a server's own folder. Use --remote in a new, empty one.",
@@ -43,14 +46,18 @@ class RemoteStep:
             self._address = read_address(url)
         except InvalidError as error:
             raise ConfigError("Nothing was changed: {problem}.", problem=error) from None
-        self._paths, self._url, self._yes = paths, url.strip(), yes
-        self._before: Login | None = None
-        """What was agreed to for this server, and need not be again."""
-        self._known_key, self._is_move = "", False
+        self._paths = paths
+        self._url = url.strip()
+        self._yes = yes
+        self._previous_login: Login | None = None
+        """The earlier login to this same server. What it agreed to is not asked again."""
+        self._known_key = ""
+        self._is_move = False
+        """True if this folder was set up for another server before."""
         with contextlib.suppress(ConfigError):
             before = load_login(paths)
             self._is_move = before.address != self._address
-            self._before = None if self._is_move else before
+            self._previous_login = None if self._is_move else before
             self._known_key = before.host_key if before.address.place == self._address.place else ""
         if self._is_move and (ask_daemon(paths, {"words": ["version"]}) or Copy(paths).unsent()):
             raise BridgeError(
@@ -60,9 +67,12 @@ class RemoteStep:
             )
 
     def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
+        """Confirm the host key, log in, test the tunnel for RCON, and save the login."""
         heading("SFTP, through which the bridge reads the server's files")
-        host_key = self._trust(asyncio.run(host_key_of(self._address)))
-        login = replace(self._before or Login(self._url, ""), url=self._url, host_key=host_key)
+        host_key = self._confirm_host_key(asyncio.run(host_key_of(self._address)))
+        login = replace(
+            self._previous_login or Login(self._url, ""), url=self._url, host_key=host_key
+        )
         if ssh_key:
             login = replace(login, ssh_key=str(Path(ssh_key).expanduser().absolute()), password="")
         elif os.environ.get(PASSWORD_VARIABLE) or not Path(login.ssh_key).is_file():
@@ -72,7 +82,7 @@ class RemoteStep:
         if has_tunnel and not in_clear:
             done("RCON will go through an SSH tunnel.")
         else:
-            self._agree_to_clear(is_agreed=in_clear)
+            self._confirm_no_tunnel(is_agreed=in_clear)
         login = replace(login, rcon_in_clear=in_clear or not has_tunnel)
         if self._is_move:
             shutil.rmtree(self._paths.server, ignore_errors=True)
@@ -80,22 +90,25 @@ class RemoteStep:
         done("Saved the login in {path}, for your account alone.", path=self._paths.remote)
 
     def _log_in(self, login: Login, rcon_port: int | None) -> tuple[Login, bool]:
-        """Return the login that works, and whether the host allows a tunnel."""
+        """Return a working login and whether the host allows a tunnel, asking for the password."""
         login = replace(
             login, password=os.environ.get(PASSWORD_VARIABLE, "").strip() or login.password
         )
         if not (login.password or login.ssh_key):
             login = self._with_typed_password(login)
-        for _try in range(0 if self._yes else _MORE_TRIES):
+        retries = 0 if self._yes else _MORE_TRIES
+        for _try in range(retries):
             try:
-                return login, asyncio.run(_look(login, rcon_port))
+                return login, asyncio.run(_check_server(login, rcon_port))
             except LoginError as error:
                 warn(str(error) if login.ssh_key else _("That login does not work."))
             login = self._with_typed_password(login)
-        return login, asyncio.run(_look(login, rcon_port))
+        return login, asyncio.run(_check_server(login, rcon_port))
 
-    def _trust(self, key: SSHKey) -> str:
-        text, place = key.export_public_key().decode().strip(), self._address.place
+    def _confirm_host_key(self, key: SSHKey) -> str:
+        """Return the host key as text, if it is known or the admin trusts it. Otherwise raise."""
+        text = key.export_public_key().decode().strip()
+        place = self._address.place
         if self._known_key == text:
             return text
         say("The host key of {place} is {key}", place=place, key=key.get_fingerprint())
@@ -111,35 +124,42 @@ class RemoteStep:
         return text
 
     def _with_typed_password(self, login: Login) -> Login:
+        """Ask for the password, or the SSH key's passphrase, and return the login with it."""
         if self._yes:
             raise ConfigError("With --yes, put the password in {name}.", name=PASSWORD_VARIABLE)
-        question = _("The panel's password (not shown)")
-        question = _("The key's passphrase (not shown)") if login.ssh_key else question
+        if login.ssh_key:
+            question = _("The key's passphrase (not shown)")
+        else:
+            question = _("The panel's password (not shown)")
         return replace(login, password=ask(question, is_secret=True))
 
-    def _agree_to_clear(self, *, is_agreed: bool) -> None:
-        if self._before and self._before.rcon_in_clear:
+    def _confirm_no_tunnel(self, *, is_agreed: bool) -> None:
+        """Warn that RCON will be unencrypted, and raise BridgeError unless the admin agrees."""
+        if self._previous_login and self._previous_login.rcon_in_clear:
             return
         warn(
             "With no SSH tunnel, RCON crosses the internet in the clear, password included. "
             "Whoever can listen on the way can read every answer, and run any command on your "
             "server."
         )
-        if not (is_agreed or (not self._yes and confirm(_("Use it even so?"), default=False))):
+        if not is_agreed and not self._yes:
+            is_agreed = confirm(_("Use it even so?"), default=False)
+        if not is_agreed:
             raise BridgeError(
                 "This host allows no tunnel, so nothing was sent or changed. To agree to RCON in "
                 "the clear, add --rcon-in-clear."
             )
 
 
-async def _look(login: Login, rcon_port: int | None) -> bool:
-    """See that a server is there, and return whether the host allows a tunnel."""
+async def _check_server(login: Login, rcon_port: int | None) -> bool:
+    """Log in, check that a server is there, and return whether the host allows a tunnel."""
     with contextlib.closing(await Session.connect(login)) as session:
         try:
-            # A write that was cut may have left it there.
-            is_whole = await session.stat(name := "server.properties")
+            name = "server.properties"
+            # An interrupted upload may have left the file under its spare name.
+            is_in_place = await session.stat(name)
             data, _stamp = await session.read_all(
-                name if is_whole else spare_name(name), MAX_CONFIG_BYTES
+                name if is_in_place else spare_name(name), MAX_CONFIG_BYTES
             )
         except FileNotFoundError:
             raise ConfigError(

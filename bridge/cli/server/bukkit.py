@@ -1,4 +1,7 @@
-"""Slash commands on Paper and Spigot: whether they are logged, and aliases that quieten them."""
+"""Slash commands on Paper and Spigot: whether they are logged, and their aliases.
+
+An alias in commands.yml stops the server from answering "Unknown command".
+"""
 
 import re
 from collections.abc import Iterable
@@ -20,18 +23,21 @@ NOT_LOGGED = N_(
 )
 HOW_TO_LOG = N_("In spigot.yml, under commands:, set log: true. Then restart the server.")
 # The bridge reads a slash command from the log, so its alias need only run something silent.
-# This is silent for ops; for others too from Paper 1.21.6, where an alias drops what they may
-# not run. Paper before that has a command that anyone may run, and that is silent by itself.
+# The `execute` is silent for ops. From Paper 1.21.6 it is silent for others too, since an alias
+# then drops what they may not run. Older Paper has a silent command that anyone may run.
 _DO_NOTHING = "minecraft:execute as @a[tag=aidbwapi.nobody] run list"
 _DO_NOTHING_ON_OLDER_PAPER = "paper:callback"
 _FIRST_QUIET_PAPER = (1, 21, 6)
 
 
 def logs_commands(root: Path) -> bool:
+    """Return True unless spigot.yml keeps slash commands out of the log."""
     return yaml_setting(root / "spigot.yml", "commands", "log") is not False
 
 
 class Aliases:
+    """The bridge's aliases in commands.yml, for `/dbwapi` and on Paper for each trigger."""
+
     def __init__(
         self, root: Path, kind: ServerKind, prefixes: Iterable[str], folder: ServerFolder = LOCAL
     ) -> None:
@@ -44,17 +50,21 @@ class Aliases:
         self._words = dict.fromkeys([ROOT, *filter(str.isalnum, asked)])
 
     def missing(self) -> list[str]:
-        """An alias of the admin's own is left alone. Ours for another version is not."""
-        present = {str(word).lower(): runs for word, runs in self._present().items()}
+        """Return the words that have no alias, or have our alias for another server version.
+
+        An alias of the admin's own is left alone.
+        """
+        present = {str(word).lower(): runs for word, runs in self._read_aliases().items()}
         stale = [[old] for old in (_DO_NOTHING, _DO_NOTHING_ON_OLDER_PAPER) if old != self.target]
         return [word for word in self._words if word not in present or present[word] in stale]
 
     def add(self, words: list[str]) -> None:
+        """Add an alias for each word, or raise ConfigError if the file cannot safely be edited."""
         text, before = load_yaml(self._path)
-        wanted = self._present() | {word: [self.target] for word in words}
+        wanted = self._read_aliases() | {word: [self.target] for word in words}
         for word in words:
             text = _with_alias(text, word, self.target)
-        if not _reads_as(text, before | {"aliases": wanted}):
+        if not _parses_to(text, before | {"aliases": wanted}):
             raise ConfigError(
                 "{path} is laid out in a way that cannot safely be added to. Start the server "
                 "once, which tidies it, and run dbwapi init again.",
@@ -63,23 +73,31 @@ class Aliases:
         self._save(text)
 
     def ours(self) -> list[str]:
-        """Known by what they run, even for a trigger that has gone since."""
+        """Return the words that have one of our aliases.
+
+        They are recognised by the command that they run, so a removed trigger's alias is found too.
+        """
         targets = [[_DO_NOTHING], [_DO_NOTHING_ON_OLDER_PAPER]]
-        return [str(word) for word, runs in self._present().items() if runs in targets]
+        return [str(word) for word, runs in self._read_aliases().items() if runs in targets]
 
     def remove(self) -> None:
+        """Remove our aliases, and delete the file if nothing else is left in it."""
         text, before = load_yaml(self._path)
         others = {
-            word: runs for word, runs in self._present().items() if str(word) not in self.ours()
+            word: runs
+            for word, runs in self._read_aliases().items()
+            if str(word) not in self.ours()
         }
         wanted = before | {"aliases": others}
         if others:
             for word in self.ours():
-                text = _without(text, _child(yaml.compose(text, yaml.SafeLoader), "aliases"), word)
+                text = _without_key(
+                    text, _value_node(yaml.compose(text, yaml.SafeLoader), "aliases"), word
+                )
         else:
             del wanted["aliases"]
-            text = _without(text, yaml.compose(text, yaml.SafeLoader), "aliases")
-        if not _reads_as(text, wanted):
+            text = _without_key(text, yaml.compose(text, yaml.SafeLoader), "aliases")
+        if not _parses_to(text, wanted):
             raise ConfigError(
                 "{path} is laid out in a way that cannot safely be changed. Take these aliases out "
                 "by hand: {words}",
@@ -92,23 +110,28 @@ class Aliases:
             self._folder.delete(self._path)
 
     def _save(self, text: str) -> None:
+        """Write commands.yml, or raise ConfigError."""
         with explaining_writes(self._path):
             self._folder.write(self._path, text.encode())
 
-    def _present(self) -> dict[Any, Any]:
+    def _read_aliases(self) -> dict[Any, Any]:
+        """Return every alias in commands.yml, with the commands that it runs."""
         aliases = load_yaml(self._path)[1].get("aliases")
         return aliases if isinstance(aliases, dict) else {}
 
 
 def _with_alias(text: str, word: str, target: str) -> str:
-    """Edits the text, since writing the YAML afresh would lose its comments."""
+    """Return the YAML text with one alias added or replaced.
+
+    The text is edited in place, since writing the YAML afresh would lose its comments.
+    """
     newline = "\r\n" if "\r\n" in text else "\n"
     entry = f'{word}: ["{target}"]'
-    aliases = _child(yaml.compose(text, yaml.SafeLoader), "aliases")
+    aliases = _value_node(yaml.compose(text, yaml.SafeLoader), "aliases")
     if aliases is None:
         gap = newline if text and not text.endswith("\n") else ""
         return f"{text}{gap}aliases:{newline}  {entry}{newline}"
-    if old := _child(aliases, word):
+    if old := _value_node(aliases, word):
         place, replacement = old.value[0], f'"{target}"'
     elif aliases.value and isinstance(aliases, yaml.MappingNode):
         first = aliases.value[0][0].start_mark
@@ -119,7 +142,7 @@ def _with_alias(text: str, word: str, target: str) -> str:
     return text[: place.start_mark.index] + replacement + text[place.end_mark.index :]
 
 
-def _without(text: str, mapping: yaml.Node | None, name: str) -> str:
+def _without_key(text: str, mapping: yaml.Node | None, name: str) -> str:
     """Cut a key and its value out of the text, and leave the comments around them."""
     assert isinstance(mapping, yaml.MappingNode), "the key was found in it"
     key, last = next(pair for pair in mapping.value if pair[0].value == name)
@@ -131,13 +154,15 @@ def _without(text: str, mapping: yaml.Node | None, name: str) -> str:
     return head.rstrip(" ") + tail.partition("\n")[2]
 
 
-def _reads_as(text: str, wanted: dict[Any, Any]) -> bool:
+def _parses_to(text: str, wanted: dict[Any, Any]) -> bool:
+    """Return True if the text is valid YAML with exactly this content."""
     try:
         return (yaml.safe_load(text) or {}) == wanted
     except yaml.YAMLError:
         return False
 
 
-def _child(node: yaml.Node | None, name: str) -> yaml.Node | None:
+def _value_node(node: yaml.Node | None, name: str) -> yaml.Node | None:
+    """Return the node of a key's value in a YAML mapping. Of a repeated key, the last counts."""
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return next((value for key, value in reversed(pairs) if key.value == name), None)

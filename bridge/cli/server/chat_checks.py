@@ -1,4 +1,4 @@
-"""What keeps the bridge from reading chat, as `init` and `doctor` see it."""
+"""Checks for what keeps the bridge from reading chat. `init` and `doctor` both run them."""
 
 import asyncio
 import contextlib
@@ -16,17 +16,21 @@ from bridge.minecraft.log_sample import LogSample
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
-def chat(server: Inspection) -> Iterator[Finding]:
-    yield from legibility(server)
+def check_chat(server: Inspection) -> Iterator[Finding]:
+    """Check that chat can be read from the log, and that no plugin strips a trigger's prefix."""
+    yield from unreadable_chat(server)
     if prefixes := stripped_prefixes(server):
         word = prefixes[0][1:]
-        mend = _("Have players type /{word}, or let dbwapi init change the prefix.", word=word)
-        yield note(mark_is_taken(server), mend)
+        fix = _("Have players type /{word}, or let dbwapi init change the prefix.", word=word)
+        yield note(stripped_prefix_warning(server), fix)
 
 
-def legibility(server: Inspection) -> Iterator[Finding]:
-    lines, names, layout = [], [], STANDARD
-    with contextlib.suppress(OSError, BridgeError):  # Other checks say so.
+def unreadable_chat(server: Inspection) -> Iterator[Finding]:
+    """Yield a finding if the log's last lines are not UTF-8, or have chat in an unknown format."""
+    lines = []
+    names = []
+    layout = STANDARD
+    with contextlib.suppress(OSError, BridgeError):  # Other checks report these errors.
         lines = server.last_log_lines()
         layout = LogSample.read(server.paths.log, server.folder).layout
         players = asyncio.run(server.game.known_players())
@@ -41,20 +45,20 @@ def legibility(server: Inspection) -> Iterator[Finding]:
     ]
     prefixes = [prefix.casefold() for prefix in server.prefixes]
     if not any(isinstance(entry, loglines.ChatLine) for entry in entries):
-        missed = (entry for entry in entries if isinstance(entry, loglines.PassedOver))
-        if (
-            sum(e.weight_as_chat(prefixes) for e in missed if e.names_a_player(names))
-            >= loglines.SURELY_CHAT
-        ):
+        skipped = (entry for entry in entries if isinstance(entry, loglines.PassedOver))
+        weight = sum(e.weight_as_chat(prefixes) for e in skipped if e.names_a_player(names))
+        if weight >= loglines.SURELY_CHAT:
             yield broken(loglines.NOT_UNDERSTOOD)
 
 
 def stripped_prefixes(server: Inspection) -> list[str]:
+    """Return the trigger prefixes whose leading `!` a chat plugin removes."""
     is_taken = server.game.chat_plugins.mark_taker
     return [prefix for prefix in server.prefixes if is_taken and prefix.startswith("!")]
 
 
-def mark_is_taken(server: Inspection) -> str:
+def stripped_prefix_warning(server: Inspection) -> str:
+    """Return the warning that names the plugin which removes a leading `!`."""
     return _(
         "{plugin} takes a leading ! to mean shout, and drops it, so {prefix} is not seen.",
         plugin=server.game.chat_plugins.mark_taker,

@@ -1,4 +1,4 @@
-"""Asks a provider directly, so that a trial costs no model any penalty points."""
+"""Sends trial requests straight to a provider, so that a failure costs no penalty points."""
 
 import contextlib
 import re
@@ -29,12 +29,14 @@ _NOT_FOR_CHAT = re.compile(
 
 
 class Listing(NamedTuple):
+    """A provider's model names, split into chat models and all others."""
+
     chat: list[str]
     others: list[str]
 
 
 async def list_models(provider: Provider) -> Listing | Result:
-    """Return the names, or a Result that says why there are none."""
+    """Fetch a provider's model names, or return a Result that says why that failed."""
     async with contextlib.aclosing(HttpClient()) as client:
         listed = await client.list_models(provider)
     if isinstance(listed, Result):
@@ -42,12 +44,18 @@ async def list_models(provider: Provider) -> Listing | Result:
     found = Listing([], [])
     entries = {as_text(entry.get("id")).removeprefix("models/"): entry for entry in listed}
     for name in sorted(filter(str.isprintable, entries.keys() - {""}), key=str.lower):
-        (found.chat if _is_for_chat(name, entries[name]) else found.others).append(name)
+        if _is_for_chat(name, entries[name]):
+            found.chat.append(name)
+        else:
+            found.others.append(name)
     return found
 
 
 def _is_for_chat(name: str, entry: Json) -> bool:
-    """Mistral, OpenRouter and Together say so. For most, the name is all that there is."""
+    """Guess whether a listed model is a chat model.
+
+    Mistral, OpenRouter and Together say so in the list. For most others there is only the name.
+    """
     match entry:
         case {"capabilities": {"completion_chat": False}}:
             return False
@@ -59,9 +67,13 @@ def _is_for_chat(name: str, entry: Json) -> bool:
 
 
 async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:
-    """Send one short prompt, mended as the bridge would. Return how that ended, and the seconds."""
+    """Send one short prompt, and return the result and the seconds that it took.
+
+    A rejected request is fixed and retried, as the bridge would do.
+    """
     draft: Draft | None = Draft(Request(TEST_PROMPT), model, Dialect(), settings.max_output_tokens)
-    started, deadline = time.monotonic(), Deadline(settings.request_timeout_seconds)
+    started = time.monotonic()
+    deadline = Deadline(settings.request_timeout_seconds)
     try:
         async with contextlib.aclosing(HttpClient()) as client, deadline.enforced():
             while draft:
@@ -74,18 +86,20 @@ async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:
 
 
 def embedding_models(names: list[str]) -> list[str]:
-    """Best guess first: for text in any language, small, and not retired."""
-    liked = (r"multilingual|m3|gemini-embedding-\d+$|3-small", r"^(?!.*(?:ada|exp|preview|code))")
+    """Pick out the embedding models, with the multilingual, small and current ones first."""
+    wanted = (r"multilingual|m3|gemini-embedding-\d+$|3-small", r"^(?!.*(?:ada|exp|preview|code))")
     found = [n for n in names if re.search(_EMBEDS, n.lower()) and "rerank" not in n.lower()]
-    return sorted(found, key=lambda name: [not re.search(p, name.lower()) for p in liked])
+    return sorted(found, key=lambda name: [not re.search(p, name.lower()) for p in wanted])
 
 
 async def try_embedding(model: Model, settings: Settings) -> Result:
+    """Ask a model to embed one word, and return the result."""
     async with contextlib.aclosing(HttpClient()) as client:
         seconds = settings.request_timeout_seconds
         return (await request_vectors(client, model, ["Hello"], seconds))[0]
 
 
-def why_not(result: Result) -> str:
+def describe_failure(result: Result) -> str:
+    """Describe why a trial failed, with the provider's details if there are any."""
     detail = f" ({result.detail})" if result.detail and result.outcome is not Outcome.OK else ""
     return result.outcome.words + detail

@@ -1,5 +1,4 @@
-"""What RCON needs in `server.properties`, and setting or undoing it with every other
-byte left alone."""
+"""Reads, sets and undoes the RCON settings in `server.properties`, leaving other bytes alone."""
 
 import asyncio
 import hashlib
@@ -25,34 +24,44 @@ _BYTE_FOR_BYTE = "latin-1"
 
 
 class _Change(msgspec.Struct):
+    """A property that `init` changed: its value before, and a hash of the value that was set."""
+
     before: str | None
     after_hash: str
-    """One of the values is a password."""
+    """Only a hash is kept, since one of the values is a password."""
 
 
 class RconSettings:
-    """Reads as strictly as the server, to which `Enable-Rcon`, `true ` with its space, and a
-    key after a BOM all mean that RCON is off."""
+    """The RCON settings in server.properties, read as strictly as the server reads them.
+
+    To the server, `Enable-Rcon`, `true ` with its space, and a key after a BOM all mean that RCON
+    is off.
+    """
 
     def __init__(self, paths: Paths, folder: ServerFolder = LOCAL) -> None:
-        Properties(paths)  # Says what is wrong with a file that does not parse.
+        Properties(paths)  # This raises a clear error if the file does not parse.
         self._folder = folder
-        self._path, self._record = paths.properties, paths.init_changes
+        self._path = paths.properties
+        self._record_path = paths.init_changes
         self.values: dict[str, str] = javaproperties.loads(self._read())
 
     @property
     def is_on(self) -> bool:
+        """Whether RCON is enabled and has a password."""
         return self._is_true("enable-rcon", "false") and bool(self.values.get(PASSWORD, "").strip())
 
     @property
     def broadcasts(self) -> bool:
+        """Whether the server shows the output of RCON commands to ops."""
         return self._is_true("broadcast-rcon-to-ops", "true")
 
     @property
     def has_weak_password(self) -> bool:
+        """Whether the password is short or missing."""
         return len(self.values.get(PASSWORD, "").strip()) < _STRONG_LENGTH
 
     def is_only_local(self, kind: ServerKind) -> bool:
+        """Return True if RCON listens only on a loopback address."""
         address = self.values.get("server-ip", "")
         address = self.values.get("rcon.ip", address) if kind.is_paper else address
         try:
@@ -61,6 +70,7 @@ class RconSettings:
             return address == "localhost"
 
     def needed_changes(self, kind: ServerKind, overrides: Overrides) -> dict[str, str]:
+        """Return the properties that must change for the bridge, with their new values."""
         changes = {}
         if not self._is_true("enable-rcon", "false"):
             changes["enable-rcon"] = "true"
@@ -78,32 +88,44 @@ class RconSettings:
         return changes
 
     def apply(self, changes: Mapping[str, str]) -> None:
-        """First it notes what was there, for `undo`."""
-        now, noted = javaproperties.loads(self._read()), self._noted()
+        """Write the changes, after recording the old values for `undo`."""
+        now = javaproperties.loads(self._read())
+        recorded = self._read_record()
         for key, value in changes.items():
-            before = noted[key].before if self._is_as_set(key, noted) else now.get(key)
-            noted[key] = _Change(before, _hash(value))
-        save_config(self._record, msgspec.json.encode(noted), private=True)
+            before = recorded[key].before if self._is_still_ours(key, recorded) else now.get(key)
+            recorded[key] = _Change(before, _hash(value))
+        save_config(self._record_path, msgspec.json.encode(recorded), private=True)
         self._write(changes)
 
-    def undoing_changes(self) -> dict[str, str | None]:
-        """None takes the key out. What the admin has changed since is theirs, and stays."""
-        noted = self._noted()
-        return {key: change.before for key, change in noted.items() if self._is_as_set(key, noted)}
+    def changes_to_undo(self) -> dict[str, str | None]:
+        """Return the old value of each property that `init` set. None means to remove the key.
+
+        A property that the admin has changed since is theirs, and is left out.
+        """
+        recorded = self._read_record()
+        return {
+            key: change.before
+            for key, change in recorded.items()
+            if self._is_still_ours(key, recorded)
+        }
 
     def undo(self) -> None:
-        self._write(self.undoing_changes())
-        self._record.unlink()
+        """Restore the old values, and delete the record of the changes."""
+        self._write(self.changes_to_undo())
+        self._record_path.unlink()
 
-    def _noted(self) -> dict[str, _Change]:
-        data = read_bytes(self._record)
-        return decode(self._record, data, dict[str, _Change]) if data else {}
+    def _read_record(self) -> dict[str, _Change]:
+        """Load the record of the properties that `init` has changed."""
+        data = read_bytes(self._record_path)
+        return decode(self._record_path, data, dict[str, _Change]) if data else {}
 
-    def _is_as_set(self, key: str, noted: Mapping[str, _Change]) -> bool:
-        return key in noted and noted[key].after_hash == _hash(self.values.get(key, ""))
+    def _is_still_ours(self, key: str, recorded: Mapping[str, _Change]) -> bool:
+        """Return True if a property still has the value that `init` gave it."""
+        return key in recorded and recorded[key].after_hash == _hash(self.values.get(key, ""))
 
     def _write(self, changes: Mapping[str, str | None]) -> None:
-        # Again, since the admin may have taken a while to answer.
+        """Set or remove properties in the file, and wait until the server has it."""
+        # Read the file again, since the admin may have taken a while to answer.
         asyncio.run(self._folder.refresh(self._path))
         text = self._read()
         for key, value in changes.items():
@@ -116,9 +138,11 @@ class RconSettings:
         self.values = javaproperties.loads(text)
 
     def _is_true(self, key: str, default: str) -> bool:
+        """Return True if the server would read this property as true."""
         return self.values.get(key, default).lower() == "true"
 
     def _read(self) -> str:
+        """Return the file's text, decoded so that writing it back changes no byte."""
         try:
             self._folder.check_fetched(self._path)
         except OSError as error:
@@ -127,25 +151,31 @@ class RconSettings:
 
 
 def _hash(value: str) -> str:
+    """Return the SHA-256 of a property's value, in hex."""
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
 def _without_property(text: str, key: str) -> str:
+    """Return the text with every line for this key removed."""
     parts = javaproperties.parse(text)
     return "".join(part.source for part in parts if getattr(part, "key", None) != key)
 
 
 def _with_property(text: str, key: str, value: str) -> str:
-    line, parts = javaproperties.join_key_value(key, value), list(javaproperties.parse(text))
+    """Return the text with a property set, on its own line if it has one, or else at the end."""
+    line = javaproperties.join_key_value(key, value)
+    parts = list(javaproperties.parse(text))
     sources = [part.source for part in parts]
     for index, part in reversed(list(enumerate(parts))):  # Of a repeated key, the last counts.
         if isinstance(part, javaproperties.KeyValue) and part.key == key:
-            sources[index] = line + part.source[len(part.source.rstrip("\r\n")) :]
+            line_ending = part.source[len(part.source.rstrip("\r\n")) :]
+            sources[index] = line + line_ending
             return "".join(sources)
 
-    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    first_newline = re.search(r"\r\n?|\n", text)
+    newline = first_newline[0] if first_newline else "\n"
     if text and text[-1] not in "\r\n":
         text += newline
-    if text.endswith(f"\\{newline}"):  # That would run on into our line.
+    if text.endswith(f"\\{newline}"):  # A final backslash would continue into our line.
         text += newline
     return text + line + newline

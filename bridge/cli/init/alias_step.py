@@ -1,0 +1,48 @@
+"""The step of `dbwapi init` that adds aliases for slash commands on Paper and Spigot."""
+
+from bridge.cli.init.context import InitContext
+from bridge.cli.prompts import done, heading, remark, say, show, warn
+from bridge.cli.server import bukkit
+from bridge.commands.command import CONSOLE_WORD
+from bridge.common.errors import ConfigError
+from bridge.common.i18n import _
+from bridge.text.spans import Span
+
+
+def set_up_aliases(context: InitContext) -> None:
+    """Check that the server logs slash commands, and if so offer the aliases."""
+    server = context.server
+    try:
+        if not bukkit.logs_commands(server.paths.server):
+            warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
+        else:
+            _offer_aliases(context)
+    except ConfigError as error:  # Aliases are optional, so the other steps go on.
+        warn(str(error))
+
+
+def _offer_aliases(context: InitContext) -> None:
+    """Show the aliases that commands.yml lacks, and add them if the admin agrees."""
+    server = context.server
+    heading("Slash commands")
+    aliases = bukkit.Aliases(server.paths.server, server.kind, server.prefixes, server.folder)
+    words = aliases.missing()
+    if not words:
+        done("commands.yml has the aliases.")
+        return
+    typed = ", ".join(f"/{word}" for word in words)
+    say(
+        'The server says "Unknown command" to {commands}. This in commands.yml stops it:',
+        commands=typed,
+    )
+    for word in words:
+        show(Span(f'  + {word}: ["{aliases.target}"]', "green"))
+    remark("An alias outranks a plugin's command of the same name.")
+    if context.agrees(_("Make this change?"), default=True, given=context.options.aliases):
+        aliases.add(words)
+        server.finish_sending()
+        context.restart_for.append("commands.yml")
+        done(
+            "Saved. In the server's own console, type {word} in place of dbwapi from now on.",
+            word=CONSOLE_WORD,
+        )

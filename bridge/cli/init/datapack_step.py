@@ -1,0 +1,35 @@
+"""The step of `dbwapi init` that installs the library datapack."""
+
+from bridge.cli.init.context import InitContext
+from bridge.cli.prompts import done, heading, say
+from bridge.common.i18n import _
+from bridge.features.datapack import install as datapack
+
+
+def set_up_datapack(context: InitContext) -> None:
+    """Offer to install or update the datapack.
+
+    A first run does not offer to install it, unless `--datapack` is given.
+    """
+    server = context.server
+    world = server.game.properties.world
+    state = datapack.state(world)
+    if state == "missing" and context.is_first_run and not context.options.datapack:
+        return
+    heading("The datapack")
+    if not server.kind.has_data_commands:
+        say(datapack.NO_DATAPACKS)
+        return
+    if state == "current":
+        done("It is installed, and up to date.")
+        return
+    say("It lets your own datapacks use the AI and the store. Chat works without it.")
+    is_update = state == "outdated"
+    question = _("Update it?") if is_update else _("Install it?")
+    if context.agrees(question, default=is_update, given=context.options.datapack):
+        folder = datapack.install(world, server.folder)
+        server.finish_sending()
+        done("Installed it in {folder}", folder=server.folder.where(folder))
+        context.restart_for.append(_("the datapack"))
+    else:
+        say("If you want it later: {command}", command=context.command_line("datapack", "install"))

@@ -1,0 +1,39 @@
+"""The step of `dbwapi init` that installs the KubeJS or Carpet script for slash commands."""
+
+from bridge.cli.init.context import InitContext
+from bridge.cli.prompts import done, heading, say, warn
+from bridge.common.i18n import _
+from bridge.features.script.files import NOT_OURS, REMOVED, Scripts, State
+
+
+def set_up_script(context: InitContext, scripts: Scripts) -> None:
+    """Offer to install or update the script, or remove one that cannot work on this server."""
+    server = context.server
+    heading("Slash commands")
+    if scripts.why_unsupported:
+        say(scripts.why_unsupported)
+        for path in scripts.remove():
+            server.finish_sending()
+            done(REMOVED, name=path.name)
+            context.restart_for.append(_("the script"))
+        return
+    outline = server.outline()
+    states = scripts.states(outline)
+    for path, state in states.items():
+        if state is State.FOREIGN:
+            warn(NOT_OURS, name=path.name)
+    if not any(state in (State.MISSING, State.STALE) for state in states.values()):
+        done("It is installed, and up to date.")
+        return
+    say(
+        "A small script for {mod} gives the game {commands}, with Tab.",
+        mod=scripts.mod.name,
+        commands=", ".join(f"/{root.word}" for root in scripts.mod.within_reach(outline).roots),
+    )
+    if context.agrees(_("Install it?"), default=True, given=context.options.script):
+        for path in scripts.install(outline):
+            server.finish_sending()
+            done("Wrote {path}", path=server.folder.where(path))
+        context.restart_for.append(_("the script"))
+    else:
+        say("If you want it later: {command}", command=context.command_line("script", "install"))
