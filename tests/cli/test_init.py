@@ -327,3 +327,28 @@ def test_the_systems_language_is_offered(server, system, options, answer, saved)
 
     assert done.returncode == 0
     assert shell_data(server.folder, "config", "show")["language"] == (saved or "en")
+
+
+@pytest.mark.parametrize(
+    ("kind", "mod", "refusal"),
+    [
+        ("paper", None, "--no-aliases"),
+        ("neoforge", "kubejs-neoforge-2101.7.2-build.1.jar", "--no-script"),
+        ("fabric", "fabric-carpet-1.21-1.4.147.jar", "--no-script"),
+    ],
+)
+def test_the_closing_hint_has_the_slash_command_once_that_is_set_up(new_server, kind, mod, refusal):
+    server = new_server(kind)
+    if mod:
+        write(server.folder / "mods" / mod, b"")
+
+    assert "chat: !ai hello" in shell(server.folder, "init", "--yes", refusal).stdout
+    assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
+    assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
+
+
+def test_the_closing_hint_keeps_the_prefix_if_the_alias_is_the_admins_own(new_server):
+    server = new_server("paper")
+    write(server.folder / "commands.yml", 'aliases:\n  ai: ["say mine"]\n')
+
+    assert "chat: !ai hello" in shell(server.folder, "init", "--yes").stdout

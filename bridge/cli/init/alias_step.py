@@ -15,17 +15,19 @@ def set_up_aliases(context: InitContext) -> None:
     try:
         if not bukkit.logs_commands(server.paths.server):
             warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
-        else:
-            _offer_aliases(context)
+            return
+        aliases = bukkit.Aliases(server.paths.server, server.kind, server.prefixes, server.folder)
+        _offer_aliases(context, aliases)
+        missing = aliases.missing()  # This includes our aliases for another server version.
+        context.slash_words = [word for word in aliases.ours() if word not in missing]
     except ConfigError as error:  # Aliases are optional, so the other steps go on.
         warn(str(error))
 
 
-def _offer_aliases(context: InitContext) -> None:
+def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
     """Show the aliases that commands.yml lacks, and add them if the admin agrees."""
     server = context.server
     heading("Slash commands")
-    aliases = bukkit.Aliases(server.paths.server, server.kind, server.prefixes, server.folder)
     words = aliases.missing()
     if not words:
         done("commands.yml has the aliases.")

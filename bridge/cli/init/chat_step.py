@@ -32,6 +32,7 @@ def set_up_chat(context: InitContext) -> None:
         save_config(server.paths.settings, edit_toml(server.config.settings_bytes(), _use_at_sign))
         server.config.read_settings()
         server.ask_bridge("reload")
+        context.has_new_prefix = True
         done("Saved. In chat it is now {prefix}.", prefix=f"@{word}")
 
 

@@ -4,6 +4,7 @@ from bridge.cli.init.context import InitContext
 from bridge.cli.init.start_command import start_command
 from bridge.cli.prompts import done, heading, remark, say, show
 from bridge.cli.server.inspection import Inspection
+from bridge.commands.triggers import without_marks
 from bridge.common.i18n import _
 from bridge.terminal.control_client import ask_daemon
 from bridge.text.spans import Span, value
@@ -30,7 +31,7 @@ def say_what_is_next(context: InitContext) -> None:
             both = context.command_line("run", "--", *start_command(server.paths.root, server.kind))
             say("Or the bridge and the server in one window: {command}", command=both)
     for prefix in server.prefixes[:1]:
-        typed = server.game.chat_plugins.as_typed(prefix)
+        typed = _prefix_to_suggest(context, prefix)
         say("Then type this in the game's chat: {line}", line=_("{prefix} hello", prefix=typed))
     if context.is_first_run and server.config.models:
         again = context.command_line("init")
@@ -43,6 +44,18 @@ def mention_restart(context: InitContext) -> None:
         what = ", ".join(context.restart_for)
         message = _("Restart the server if it is running, to take up: {what}.", what=what)
         show(Span(message, bold=True))
+
+
+def _prefix_to_suggest(context: InitContext, prefix: str) -> str:
+    """Return the trigger's slash command if that is set up, or else its prefix for chat.
+
+    A prefix that the admin has only just chosen is suggested as it is.
+    """
+    if not context.has_new_prefix:
+        for word in context.slash_words:
+            if word.casefold() == without_marks(prefix).casefold():
+                return f"/{word}"
+    return context.server.game.chat_plugins.as_typed(prefix)
 
 
 def _check_connection(server: Inspection) -> None:

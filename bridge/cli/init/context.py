@@ -72,6 +72,10 @@ class InitContext:
         """The names of the changes that take effect only when the server restarts."""
         self.is_first_run = not server.config.models
         """A first run asks only for what a first answer needs."""
+        self.slash_words: list[str] = []
+        """The slash commands that our aliases or our script provide, without the slash."""
+        self.has_new_prefix = False
+        """True if the admin has changed the triggers' prefixes in this run."""
 
     def agrees(self, question: str, *, default: bool, given: bool | None = None) -> bool:
         """Ask a yes-or-no question, unless an option has `given` the answer or `--yes` is set."""

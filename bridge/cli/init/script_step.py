@@ -19,21 +19,25 @@ def set_up_script(context: InitContext, scripts: Scripts) -> None:
         return
     outline = server.outline()
     states = scripts.states(outline)
-    for path, state in states.items():
-        if state is State.FOREIGN:
-            warn(NOT_OURS, name=path.name)
+    foreign = [path for path, state in states.items() if state is State.FOREIGN]
+    for path in foreign:
+        warn(NOT_OURS, name=path.name)
+    words = [root.word for root in scripts.mod.within_reach(outline).roots]
+    sure_words = [] if foreign else words  # A script of the admin's own may lack our commands.
     if not any(state in (State.MISSING, State.STALE) for state in states.values()):
         done("It is installed, and up to date.")
+        context.slash_words = sure_words
         return
     say(
         "A small script for {mod} gives the game {commands}, with Tab.",
         mod=scripts.mod.name,
-        commands=", ".join(f"/{root.word}" for root in scripts.mod.within_reach(outline).roots),
+        commands=", ".join(f"/{word}" for word in words),
     )
     if context.agrees(_("Install it?"), default=True, given=context.options.script):
         for path in scripts.install(outline):
             server.finish_sending()
             done("Wrote {path}", path=server.folder.where(path))
         context.restart_for.append(_("the script"))
+        context.slash_words = sure_words
     else:
         say("If you want it later: {command}", command=context.command_line("script", "install"))
