@@ -12,8 +12,9 @@ from bridge.ledger.records import Account, Meter, Tally, next_midnight
 from bridge.state.database import State
 from bridge.store.store import Store
 
-_MINUTE = 61
-_LONGEST_COOLDOWN = 31 * 86_400
+# The seconds for which a meter keeps its recent uses: a minute, or the longest cool-down.
+_MINUTE_SPAN = 61
+_COOLDOWN_SPAN = 31 * 86_400
 
 
 class _Counts(msgspec.Struct):
@@ -39,7 +40,7 @@ def migrate_usage_counts(state: State, ledger: Ledger, store: Store, now: float)
 
     Only accounts that the ledger lacks are added, so this is safe to repeat after a kill.
     """
-    meters: defaultdict[Account, Meter] = defaultdict(lambda: Meter(span=_MINUTE))
+    meters: defaultdict[Account, Meter] = defaultdict(lambda: Meter(span=_MINUTE_SPAN))
 
     def add(name: str, player_uuid: str, tally: Tally, day_ends: float) -> None:
         """Add to today's count of the whole account, and of the player's share of it."""
@@ -67,7 +68,7 @@ def migrate_usage_counts(state: State, ledger: Ledger, store: Store, now: float)
             for player_uuid, at in uses.last.items():
                 own = meters[Account(name, player_uuid)]
                 own.recent = [(at, 1)]
-                own.span = _LONGEST_COOLDOWN
+                own.span = _COOLDOWN_SPAN
     for account in meters.keys() - ledger.meters.keys():
         ledger.put(account, meters[account])
     state.mark_migrated()
