@@ -16,9 +16,9 @@ from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
 from bridge.common.server_folder import ServerFolder
 from bridge.state.error_log import ErrorLog
+from bridge.store.call_queue import CallQueue, Change
 from bridge.store.document import Values
 from bridge.store.files import Files
-from bridge.store.turns import Change, Turns
 from bridge.store.values import checked_copy, checked_key
 
 T = TypeVar("T")
@@ -27,12 +27,14 @@ _MISSING = object()
 
 
 class _Folder(Files):
+    """A folder's files, with the threads and the queues for their asynchronous calls."""
+
     def __init__(
         self, folder: Path, errors: ErrorLog, threads: Executor, server: ServerFolder
     ) -> None:
         super().__init__(folder, errors, server)
         self.threads = threads
-        self.turns: WeakValueDictionary[str, Turns] = WeakValueDictionary()
+        self.queues: WeakValueDictionary[str, CallQueue] = WeakValueDictionary()
 
 
 class Db:
@@ -43,28 +45,33 @@ class Db:
         self._name = name
 
     async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Call `work`, such as this Db's `set`, off the event loop. One file's calls keep their
-        order, and a burst of `set` and `delete` shares one write."""
-        files, in_step = self._files, partial(self._files.in_step, self._name)
-        turns = files.turns.setdefault(self._name, Turns(files.threads, self._apply, in_step))
+        """Call `work`, such as this Db's `set`, in a thread, and return its result.
+
+        One file's calls keep their order, and a burst of `set` and `delete` shares one write.
+        """
+        files = self._files
+        sync = partial(files.synced_with_server, self._name)
+        queue = files.queues.setdefault(self._name, CallQueue(files.threads, self._apply, sync))
         if work == self.set:
             key, value = arguments
-            await turns.change((key, value))
+            await queue.change((key, value))
             return cast(T, None)
         if work == self.delete:
             (key,) = arguments
-            return cast(T, await turns.change((key, _MISSING)))
-        return await turns.call(partial(work, *arguments))
+            return cast(T, await queue.change((key, _MISSING)))
+        return await queue.call(partial(work, *arguments))
 
     def get(self, key: str, default: Any = None) -> Any:
+        """Return a copy of the key's value, or `default` if the key is not set."""
         values = self._files.read(self._name)
         return checked_copy(values[key]) if key in values else default
 
     def set(self, key: str, value: Any) -> None:
+        """Store a value that JSON can hold under the key."""
         self._apply([(key, value)])
 
     def set_many(self, values: Mapping[str, Any]) -> None:
-        """Store them all with one write, or else none."""
+        """Store several values with one write. If any is rejected, none is stored."""
         self._apply([*values.items()])
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
@@ -75,30 +82,32 @@ class Db:
         return result
 
     def delete(self, key: str) -> bool:
-        """Return whether the key was there."""
+        """Delete the key, and return whether it existed."""
         return self._apply([(key, _MISSING)])[0]
 
     def locked(self) -> AbstractContextManager[object]:
-        """Within it, no other thread writes the file. Never await there."""
+        """Return a lock that stops other threads writing the file. Never await inside it."""
         return self._files.lock_for(self._name)
 
     def clear(self) -> None:
-        """Leave the file empty, even if it is damaged."""
+        """Delete every value, even if the file is damaged."""
         self._files.erase(self._name)
 
     def keys(self) -> list[str]:
+        """Return the keys that have a value."""
         return list(self._files.read(self._name))
 
     def _apply(self, changes: Sequence[Change]) -> list[bool]:
-        were_there = []
+        """Make the changes in one write, and return for each whether its key existed."""
+        existed = []
         with self._files.change(self._name) as values:
             for key, value in changes:
-                were_there.append(checked_key(key) in values)
+                existed.append(checked_key(key) in values)
                 if value is _MISSING:
                     values.pop(key, None)
                 else:
                     values[key] = checked_copy(value)
-        return were_there
+        return existed
 
 
 class PlayerDb:
@@ -108,43 +117,53 @@ class PlayerDb:
         self._files = files
 
     def of(self, player: str | uuid.UUID) -> Db:
+        """Return one player's Db. Raises StoreError if `player` is not a UUID."""
         return Db(self._files, _file_name(player))
 
     def get(self, player: str | uuid.UUID, key: str, default: Any = None) -> Any:
+        """Return a copy of the player's value, or `default` if the key is not set."""
         return self.of(player).get(key, default)
 
     def set(self, player: str | uuid.UUID, key: str, value: Any) -> None:
+        """Store a value that JSON can hold under the player's key."""
         self.of(player).set(key, value)
 
     def set_many(self, player: str | uuid.UUID, values: Mapping[str, Any]) -> None:
+        """Store several values with one write. If any is rejected, none is stored."""
         self.of(player).set_many(values)
 
     def update(
         self, player: str | uuid.UUID, key: str, compute: Callable[[Any], Any], default: Any = None
     ) -> Any:
+        """Store and return `compute(old value)`, with no other write in between."""
         return self.of(player).update(key, compute, default)
 
     def delete(self, player: str | uuid.UUID, key: str) -> bool:
+        """Delete the player's key, and return whether it existed."""
         return self.of(player).delete(key)
 
     def keys(self, player: str | uuid.UUID) -> list[str]:
+        """Return the keys under which the player has a value."""
         return self.of(player).keys()
 
     def players(self) -> list[str]:
-        """Return the UUID of each who has a value. It reads every player's file."""
-        return [player for player, values in self._everyones() if values]
+        """Return the UUID of each player who has a value. This reads every player's file."""
+        return [player for player, values in self._read_all() if values]
 
     def ranking(
         self, key: str, count: int = 10, *, lowest_first: bool = False
     ) -> list[tuple[str, Any]]:
         """Return the UUIDs with the highest numbers under the key, each with its number."""
-        found = ((player, values.get(key)) for player, values in self._everyones())
+        found = ((player, values.get(key)) for player, values in self._read_all())
         numbers = (pair for pair in found if type(pair[1]) in (int, float))
         best = heapq.nsmallest if lowest_first else heapq.nlargest
         return best(count, numbers, key=itemgetter(1))
 
-    def _everyones(self) -> Iterator[tuple[str, Values]]:
-        """One damaged file must not hide the others. It is in the error log."""
+    def _read_all(self) -> Iterator[tuple[str, Values]]:
+        """Yield each player's UUID and values.
+
+        A damaged file is skipped, so that it does not hide the others. It is in the error log.
+        """
         for name in self._files.names():
             with contextlib.suppress(StoreError):
                 if _file_name(name) == name:
@@ -152,6 +171,8 @@ class PlayerDb:
 
 
 class Category:
+    """A named part of the store, with global values and values for each player."""
+
     def __init__(
         self,
         name: str,
@@ -162,7 +183,7 @@ class Category:
     ) -> None:
         self.name = name
         self.is_private = False
-        """If so, `db get` shows players' values only outside the game."""
+        """Whether `db get` shows players' values only outside the game."""
         self._errors = errors
         self._is_in_world = True
         self._global_files = _Folder(store_folder / name, errors, threads, server)
@@ -172,10 +193,12 @@ class Category:
 
     @property
     def folder(self) -> Path:
+        """The category's folder in the world."""
         return self._global_files.folder
 
     @property
     def cached_players(self) -> int:
+        """How many players' files are cached in memory."""
         return len(self._player_files.cached)
 
     def db(self, player: str | uuid.UUID | None) -> Db:
@@ -183,23 +206,32 @@ class Category:
         return self.player_db.of(player) if player else self.global_db
 
     def keep_players_in(self, folder: Path, threads: Executor) -> None:
-        """From now on, outside the world. Their threads are apart too: it may be another disk."""
-        self._is_in_world, self._player_files.threads = False, threads
-        self._player_files.forget(folder)
+        """Keep the players' files in a folder outside the world from now on.
+
+        They get their own threads, since that folder may be on another disk.
+        """
+        self._is_in_world = False
+        self._player_files.threads = threads
+        self._player_files.reset(folder)
         self.take_players_from_world()
 
     def drop_cache(self, store_folder: Path) -> None:
-        self._global_files.forget(store_folder / self.name)
+        """Empty the caches, and read from this store folder from now on."""
+        self._global_files.reset(store_folder / self.name)
         players = self.folder / "players" if self._is_in_world else self._player_files.folder
-        self._player_files.forget(players)
+        self._player_files.reset(players)
         self.take_players_from_world()
 
     def take_players_from_world(self) -> None:
-        """A player who has a file outside keeps that: the world's is from a backup, and may hold
-        what they have erased since."""
-        if self._is_in_world or not (old := self.folder / "players").is_dir():
+        """Move players' files out of the world, if the category keeps them outside it.
+
+        A player who already has a file outside keeps that one. The world's is from a backup, and
+        may hold what they have erased since.
+        """
+        in_world = self.folder / "players"
+        if self._is_in_world or not in_world.is_dir():
             return
-        for path in [*old.iterdir()]:
+        for path in list(in_world.iterdir()):
             target = self._player_files.folder / path.name
             try:
                 if not (target.exists() or path.suffix in (".draft", ".old")):
@@ -211,6 +243,7 @@ class Category:
 
 
 def _file_name(player: str | uuid.UUID) -> str:
+    """Return the UUID in its standard form, which names the player's file. Raises StoreError."""
     try:
         return str(uuid.UUID(str(player).strip()))
     except ValueError:

@@ -1,4 +1,4 @@
-"""One store file, read and written whole."""
+"""Reads and writes one store file as a whole."""
 
 import os
 import time
@@ -27,9 +27,10 @@ class Document(NamedTuple):
     checksum: int | None = None
     """None if there was no file."""
     stamp: tuple[int, ...] | None = None
-    """While the file has this, nobody has written it. None if it is too new to tell so."""
+    """The file's size, times and inode, which a write changes. None if it is too new to tell."""
 
     def is_current(self, path: str) -> bool:
+        """Return True if the file has surely not changed since it was read."""
         try:
             return self.stamp == _stamp(os.stat(path))  # noqa: PTH116 - A Path costs more.
         except OSError as error:
@@ -39,17 +40,23 @@ class Document(NamedTuple):
 def load(
     path: Path, errors: ErrorLog, server: ServerFolder, known: Document | None = None
 ) -> Document:
-    """If the file still holds what is `known`, it is not decoded again."""
+    """Read a file, or log the error and raise StoreFileError. A missing file is empty.
+
+    If the content is the same as that of `known`, it is not decoded again.
+    """
     try:
         server.check_fetched(path)
-        now, status = time.time_ns(), path.stat()
+        now = time.time_ns()
+        status = path.stat()
         if status.st_size > MAX_STORE_FILE_BYTES:
             raise InvalidError("it is over {limit} MiB", limit=MAX_STORE_FILE_BYTES >> 20)
         data = path.read_bytes()
         checksum = zlib.crc32(data)
-        is_known = known and (known.size, known.checksum) == (len(data), checksum)
-        values = known.values if known and is_known else _decode(data)
-        return Document(values, len(data), checksum, _lasting_stamp(status, now))
+        if known and (known.size, known.checksum) == (len(data), checksum):
+            values = known.values
+        else:
+            values = _decode(data)
+        return Document(values, len(data), checksum, _reliable_stamp(status, now))
     except FileNotFoundError:
         return Document({})
     except OSError as error:
@@ -64,6 +71,7 @@ def load(
 
 
 def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> Document:
+    """Replace the file with these values. Raises StoreError if they are too large or that fails."""
     data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
     if len(data) > MAX_STORE_FILE_BYTES:
         message = N_("That would take {path} over {limit} MiB. Store less.")
@@ -78,6 +86,7 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
 
 
 def _decode(data: bytes) -> Values:
+    """Parse a file's JSON, and check that the store can hold each key and value."""
     values = strict_json.loads(data)
     if not isinstance(values, dict):
         raise InvalidError("it is not one JSON object in { }")
@@ -85,11 +94,16 @@ def _decode(data: bytes) -> Values:
 
 
 def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    """Return the parts of a file's status that change when it is written."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _lasting_stamp(status: os.stat_result, now_ns: int) -> tuple[int, ...] | None:
-    """File times move in steps, of 2 s on FAT. A write within the same step would not show."""
+def _reliable_stamp(status: os.stat_result, now_ns: int) -> tuple[int, ...] | None:
+    """Return the file's stamp, or None if the file is too new for the stamp to be trusted.
+
+    File times move in steps, of 2 s on FAT. A second write within the same step would not show.
+    """
     changed = max(status.st_mtime_ns, status.st_ctime_ns)
-    step = 50_000_000 if status.st_mtime_ns % 10**9 else 2 * 10**9
+    has_fine_times = status.st_mtime_ns % 10**9 != 0
+    step = 50_000_000 if has_fine_times else 2 * 10**9
     return _stamp(status) if abs(now_ns - changed) > step else None

@@ -24,13 +24,14 @@ class ErrorFiles:
         self._interval_minutes = config.settings.flush_interval_minutes
         loop = asyncio.get_running_loop()
         errors.on_batch_full = lambda: loop.call_soon_threadsafe(self._is_due.set)
-        events.on(ConfigChanged, self._follow_interval)
-        events.on(ServerPhase, self._follow_server)
+        events.on(ConfigChanged, self._on_config_changed)
+        events.on(ServerPhase, self._on_server_phase)
 
     async def flush(self) -> int:
         """Write the errors that are not in a file yet, and return how many there were."""
-        log_folder, kept = self._store.folder / LOG_FOLDER, self._config.settings.max_log_files
-        return await asyncio.to_thread(self._errors.flush, log_folder, kept, self._folder)
+        log_folder = self._store.folder / LOG_FOLDER
+        max_files = self._config.settings.max_log_files
+        return await asyncio.to_thread(self._errors.flush, log_folder, max_files, self._folder)
 
     async def keep_flushing(self) -> None:
         """Flush after each interval, or sooner when that is due, until cancelled."""
@@ -39,11 +40,12 @@ class ErrorFiles:
             await wait_for_event(self._is_due, self._interval_minutes * 60)
             await self.flush()
 
-    def _follow_interval(self, _event: ConfigChanged) -> None:
+    def _on_config_changed(self, _event: ConfigChanged) -> None:
         """End the current wait if the interval has been changed."""
         if self._interval_minutes != self._config.settings.flush_interval_minutes:
             self._is_due.set()
 
-    def _follow_server(self, phase: ServerPhase) -> None:
+    def _on_server_phase(self, phase: ServerPhase) -> None:
+        """Flush at once when the server stops."""
         if phase is ServerPhase.STOPPING:
             self._is_due.set()

@@ -1,4 +1,4 @@
-"""The JSON files of one folder, with those used last held in memory. The disk outranks that."""
+"""Reads and writes the JSON files of one folder, through a cache that notices edits on disk."""
 
 import contextlib
 import os
@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from cachetools import FIFOCache
+
 from bridge.common.errors import BridgeError, StoreError
 from bridge.common.server_folder import ServerFolder
 from bridge.state.error_log import ErrorLog
@@ -14,94 +16,116 @@ from bridge.store import document
 from bridge.store.document import Document, Values
 
 MAX_CACHED_PLAYERS = 1000
-MAX_CACHED_BYTES = 8 * 2**20  # Of their files.
+MAX_CACHED_BYTES = 8 * 2**20  # The total size of the cached files on disk.
 
-_REFRESH_SECONDS, _SENDING_SECONDS = 2, 0.5
+_REFRESH_SECONDS = 2
+_SENDING_SECONDS = 0.5
 
 
 class Files:
+    """The store files of one folder, each named without `.json`. Any thread may use them."""
+
     def __init__(self, folder: Path, errors: ErrorLog, server: ServerFolder) -> None:
         self.folder = folder
         self.server = server
-        self.cached: dict[str, Document] = {}
+        # Not an LRU cache: reads take no lock, so they must not reorder it.
+        self.cached = FIFOCache[str, Document](MAX_CACHED_BYTES, getsizeof=_size_in_cache)
         self._errors = errors
         self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._cache_lock = threading.Lock()
-        self._cached_bytes = 0
         self._changing: set[str] = set()
 
     def read(self, name: str) -> Values:
-        known = self.cached.get(name)
-        # A write under way has just looked at the disk, and may be slow.
-        if known and (name in self._changing or known.is_current(self._path(name))):
-            return known.values
+        """Return a file's values, from the cache if that is current. Do not change the result."""
+        cached = self._get_cached(name)
+        # A write in progress has just checked the disk. It may be slow, so do not wait for it.
+        if cached and (name in self._changing or cached.is_current(self._path(name))):
+            return cached.values
         with self.lock_for(name):
             return self._load(name).values
 
     @contextlib.contextmanager
     def change(self, name: str) -> Iterator[Values]:
-        """Yield the file's values as they stand now, hand edits included, and save what is left."""
+        """Yield the file's current values, hand edits included, and then save them as changed."""
         with self.lock_for(name):
-            if name in self._changing:  # The outer change would write over it.
+            if name in self._changing:  # The outer change would overwrite this one.
                 raise StoreError(
                     "An update's function cannot write to the same file. Do that after."
                 )
-            path, known = Path(self._path(name)), self._load(name)
+            path = Path(self._path(name))
+            before = self._load(name)
             self._changing.add(name)
             try:
-                yield (values := dict(known.values))
-                if values or known.checksum is not None:
-                    self._keep(name, document.save(path, values, self._errors, self.server))
+                values = dict(before.values)
+                yield values
+                if values or before.checksum is not None:
+                    self._cache(name, document.save(path, values, self._errors, self.server))
             finally:
                 self._changing.remove(name)
 
     @contextlib.asynccontextmanager
-    async def in_step(self, name: str) -> AsyncIterator[None]:
-        """See the server's own file first, and give any change a moment to reach it. With the link
-        down, the copy serves, and is sent later."""
+    async def synced_with_server(self, name: str) -> AsyncIterator[None]:
+        """Download the server's file first, and afterwards wait briefly for any change to upload.
+
+        While the link is down, the local copy is used, and is uploaded later.
+        """
         path = Path(self._path(name))
         await self.server.refresh(path, seconds=_REFRESH_SECONDS)
-        before = self.cached.get(name)
+        before = self._get_cached(name)
         yield
-        if (after := self.cached.get(name)) and not (before and before.checksum == after.checksum):
+        after = self._get_cached(name)
+        if after and not (before and before.checksum == after.checksum):
             with contextlib.suppress(BridgeError):
                 await self.server.finish_sending(path, _SENDING_SECONDS)
 
     def names(self) -> list[str]:
+        """Return the names of the files on disk, sorted."""
         return sorted(path.stem for path in self.folder.glob("*.json"))
 
     def erase(self, name: str) -> None:
+        """Replace a file with an empty one, without reading it."""
         with self.lock_for(name):
             path = Path(self._path(name))
-            self._keep(name, document.save(path, {}, self._errors, self.server))
+            self._cache(name, document.save(path, {}, self._errors, self.server))
 
-    def forget(self, folder: Path) -> None:
+    def reset(self, folder: Path) -> None:
+        """Empty the cache, and use this folder from now on."""
         with self._cache_lock:
-            self.folder, self._cached_bytes = folder, 0
+            self.folder = folder
             self.cached.clear()
 
     def _path(self, name: str) -> str:
+        """Return a file's path as text, which is faster to build than a Path."""
         return f"{self.folder}{os.sep}{name}.json"
 
     def _load(self, name: str) -> Document:
-        known = document.load(
-            Path(self._path(name)), self._errors, self.server, self.cached.get(name)
-        )
-        self._keep(name, known)
-        return known
+        """Read a file from disk, and cache it."""
+        path = Path(self._path(name))
+        loaded = document.load(path, self._errors, self.server, self._get_cached(name))
+        self._cache(name, loaded)
+        return loaded
 
     def lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
-        """One for each file, so that a slow write holds up no other."""
+        """Return a file's lock. Each has its own, so that a slow write holds up no other file."""
         with self._cache_lock:
             return self._file_locks.setdefault(name, threading.RLock())
 
-    def _keep(self, name: str, new: Document) -> None:
+    def _get_cached(self, name: str) -> Document | None:
+        """Return a file's cached document, or None, without taking a lock."""
+        try:
+            return self.cached[name]  # The cache's `get` raises if another thread evicts midway.
+        except KeyError:
+            return None
+
+    def _cache(self, name: str, new: Document) -> None:
+        """Cache a document, and evict the oldest to stay within both limits."""
         with self._cache_lock:
-            if old := self.cached.pop(name, None):
-                self._cached_bytes -= old.size
-            self._cached_bytes += new.size
-            while self.cached and (
-                len(self.cached) >= MAX_CACHED_PLAYERS or self._cached_bytes > MAX_CACHED_BYTES
-            ):
-                self._cached_bytes -= self.cached.pop(next(iter(self.cached))).size
+            self.cached.pop(name, None)  # Or the old version would count against the limits.
+            if len(self.cached) >= MAX_CACHED_PLAYERS:
+                self.cached.popitem()
             self.cached[name] = new
+
+
+def _size_in_cache(cached: Document) -> int:
+    """Return a document's size, capped so that even the largest file can be cached on its own."""
+    return min(cached.size, MAX_CACHED_BYTES)

@@ -17,7 +17,7 @@ from bridge.text.spans import shorten
 STORE_FOLDER = "aidbwapi_core"
 LOG_FOLDER = "log"
 PACK_PREFIX = "pack."
-"""Starts the name of each datapack's category, and of no other, so the two never meet."""
+"""The prefix of each datapack's category. No other category has it, so names cannot collide."""
 
 _THREADS = 16
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
@@ -26,6 +26,8 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 class Store:
+    """Every registered category, by name, and the threads that read and write their files."""
+
     def __init__(self, folder: Path, errors: ErrorLog, server: ServerFolder = LOCAL) -> None:
         self.folder = folder
         self._server = server
@@ -51,11 +53,11 @@ class Store:
         return self.categories[name]
 
     def keep_outside_world(self, category: Category, folder: Path) -> None:
-        """Keep its players' values under this folder, and move there any that the world has."""
+        """Keep a category's player files under this folder, and move any that the world has."""
         category.keep_players_in(folder / category.name / "players", self._outside_threads)
 
     def restore(self, names: Iterable[str]) -> None:
-        """Register again what was registered before. One that fails is logged."""
+        """Register the categories of an earlier run. One that fails is logged and skipped."""
         for name in names:
             try:
                 self.register(name)
@@ -63,6 +65,7 @@ class Store:
                 report(error)
 
     def category(self, name: str) -> Category:
+        """Return a registered category, or raise StoreError with a hint."""
         if name not in self.categories:
             hint = did_you_mean(name, self.categories, "db list")
             raise StoreError(
@@ -71,8 +74,9 @@ class Store:
         return self.categories[name]
 
     def names_on_disk(self) -> list[str]:
+        """Return the names of the categories that have a folder, registered or not."""
         found = (path.name for path in self.folder.glob("*") if path.is_dir())
-        return sorted(name for name in found if _fault(name) is None)
+        return sorted(name for name in found if _name_problem(name) is None)
 
     def drop_cache(self, folder: Path) -> None:
         """Read everything afresh from this folder: the world may have been renamed or restored."""
@@ -87,6 +91,7 @@ class Store:
 
 
 async def refresh_store(folder: Path, server: ServerFolder) -> bool:
+    """Download a remote server's store files. Return False if the link is down."""
     done = await asyncio.gather(
         server.refresh(folder, "*/global.json", "*/players/*.json"),
         server.refresh(folder / LOG_FOLDER, "*.json", names_only=True),
@@ -95,12 +100,14 @@ async def refresh_store(folder: Path, server: ServerFolder) -> bool:
 
 
 def check_name(name: str) -> None:
-    if fault := _fault(name):
+    """Raise StoreError if the name is not valid for a category."""
+    if fault := _name_problem(name):
         message = N_("{name} cannot be a category's name: {fault}.")
         raise StoreError(message, name=shorten(repr(name), 70), fault=fault)
 
 
-def _fault(name: str) -> str | None:
+def _name_problem(name: str) -> str | None:
+    """Return why the name is not valid for a category, or None if it is valid."""
     if not (isinstance(name, str) and len(name) <= _MAX_CATEGORY_LENGTH and _NAME.fullmatch(name)):
         return _(
             "use up to {limit} letters, digits, _ and -, such as guild_mod",

@@ -1,4 +1,4 @@
-"""What the store can hold: only what comes back from JSON exactly as it went in."""
+"""Checks values for the store, which holds only what comes back from JSON unchanged."""
 
 import hashlib
 import math
@@ -13,12 +13,15 @@ from bridge.common.strict_json import MAX_JSON_DEPTH
 MAX_STORE_FILE_BYTES = 16 * 2**20
 _MAX_INT_BITS = 4096  # Python's JSON reader refuses numbers of over 4,300 digits.
 
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def checked_copy(value: Any) -> Any:
-    """Return a deep copy, so that the caller's later changes cannot reach the store's memory."""
+    """Return a deep copy of a value, or raise StoreError if the store cannot hold it.
+
+    With a copy, the caller's later changes cannot reach the store's memory.
+    """
     # One list can hold another many times over, so depth alone does not bound the work.
     items_left = MAX_STORE_FILE_BYTES // 8
 
@@ -30,7 +33,8 @@ def checked_copy(value: Any) -> Any:
             raise StoreError(
                 "The value is nested over {limit} deep. Flatten it.", limit=MAX_JSON_DEPTH
             )
-        if (items_left := items_left - len(value)) < 0:
+        items_left -= len(value)
+        if items_left < 0:
             raise StoreError("The value has too many items for one file. Split it up.")
         if type(value) is list:
             return [copy(item, depth_left - 1) for item in value]
@@ -40,11 +44,12 @@ def checked_copy(value: Any) -> Any:
 
 
 def digest(value: object) -> str:
-    """Two values have the same one only if their types are the same too: 1 is not true."""
+    """Return a hash of a value. Types count, so 1 and true have different hashes."""
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
 
 
 def checked_key(key: object) -> str:
+    """Return the key, or raise StoreError if it is not valid text."""
     if type(key) is not str:
         raise StoreError("A key is text, not {kind}. Use str(key).", kind=type(key).__name__)
     _checked_scalar(key)
@@ -52,6 +57,7 @@ def checked_key(key: object) -> str:
 
 
 def _checked_scalar(value: Any) -> Any:
+    """Return the value, or raise StoreError if it is not a scalar that JSON can hold."""
     kind = type(value)
     if kind not in _SCALARS:
         raise StoreError(
@@ -65,6 +71,6 @@ def _checked_scalar(value: Any) -> Any:
         )
     if kind is int and value.bit_length() > _MAX_INT_BITS:
         raise StoreError("The value holds too large a number. Store it as text.")
-    if kind is str and _HALF_CHARACTER.search(value):
+    if kind is str and _LONE_SURROGATE.search(value):
         raise StoreError("The text holds half a character (a lone surrogate). Remove it.")
     return value
