@@ -1,4 +1,4 @@
-"""Turns a file as people save it into typed values, or into an error that says what to mend."""
+"""Decodes a hand-edited file into typed values, or raises an error that says what to fix."""
 
 import json
 import re
@@ -66,8 +66,8 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
             raise InvalidError("it is empty. Put back a copy, or delete it to start afresh")
         raw = tomllib.loads(text) if path.suffix == ".toml" else strict_json.loads(text)
         described = inspect.type_info(kind)
-        top_keys = {same_key(field.encode_name) for field in getattr(described, "fields", ())}
-        return _convert(_tidy(raw, described, "", top_keys), kind, "")
+        top_keys = {normalize_key(field.encode_name) for field in getattr(described, "fields", ())}
+        return _convert(_normalize(raw, described, "", top_keys), kind, "")
     except UnicodeDecodeError:
         problem = _("it is not UTF-8 text. In your editor, save it with the encoding UTF-8")
     except json.JSONDecodeError as error:
@@ -90,37 +90,44 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
 
 
 def decode_section(raw: object, kind: type[T], name: str) -> T:
-    """The same for a part whose type was not known when its file was read. Raises ValueError."""
+    """Decode a section whose type was not known when its file was read. Raises ValueError."""
     where = f".{name}"
-    return _convert(_tidy(raw, inspect.type_info(kind), where, ()), kind, where)
+    return _convert(_normalize(raw, inspect.type_info(kind), where, ()), kind, where)
 
 
 def _convert(raw: object, kind: type[T], where: str) -> T:
+    """Convert raw values to a type, or raise ValueError with a message for an admin."""
     try:
         return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise ValueError(_in_plain_words(str(error), where)) from None
+        raise ValueError(_reword_validation_error(str(error), where)) from None
 
 
-def same_key(key: str) -> str:
+def normalize_key(key: str) -> str:
     """Return the form in which `Debug_Logging ` and `debugLogging` are one key."""
     return re.sub(r"[\s_-]", "", key).casefold()
 
 
-def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str]) -> object:
+def _normalize(raw: object, kind: inspect.Type, where: str, top_keys: Container[str]) -> object:
+    """Fix the spelling of keys and choices, and strip spaces from text, at every depth.
+
+    Raises ValueError for the mistakes that we can explain better than msgspec. `where` is the
+    value's path, such as `.gateway.port`, and `top_keys` are the file's top-level keys.
+    """
     key = where[1:]
     match kind, raw:
         case inspect.StructType() | inspect.DataclassType(), dict():
-            return _tidy_struct(raw, kind, where, top_keys)
+            return _normalize_struct(raw, kind, where, top_keys)
         case inspect.DictType(value_type=inner), dict():
             pairs = [(name.strip(), value) for name, value in raw.items()]
             return {
-                name: _tidy(value, inner, f"{where}.{name}", top_keys)
+                name: _normalize(value, inner, f"{where}.{name}", top_keys)
                 for name, value in strict_json.unique_keys(pairs).items()
             }
         case inspect.CollectionType(item_type=inner), list():
             return [
-                _tidy(item, inner, f"{where}[{index}]", top_keys) for index, item in enumerate(raw)
+                _normalize(item, inner, f"{where}[{index}]", top_keys)
+                for index, item in enumerate(raw)
             ]
         case inspect.CollectionType(item_type=inspect.StructType()), dict() if (
             where.count(".") == 1
@@ -134,57 +141,65 @@ def _tidy(raw: object, kind: inspect.Type, where: str, top_keys: Container[str])
                 raise InvalidError(message, key=key, value=raw, low=low, high=high)
         case inspect.LiteralType(values=choices), str():
             for choice in choices:
-                if same_key(str(choice)) == same_key(raw):
+                if normalize_key(str(choice)) == normalize_key(raw):
                     return choice
             listed = ", ".join(map(str, choices))
             raise InvalidError("{key} must be one of {choices}", key=key, choices=listed)
         case inspect.UnionType(types=[inner, inspect.NoneType()]), _:
-            return _tidy(raw, inner, where, top_keys)
+            return _normalize(raw, inner, where, top_keys)
         case inspect.AnyType(), _:
             return raw
     return raw.strip() if isinstance(raw, str) else raw
 
 
-def _tidy_struct(
+def _normalize_struct(
     raw: Mapping[str, object],
     kind: inspect.StructType | inspect.DataclassType,
     where: str,
     top_keys: Container[str],
 ) -> object:
-    fields = {same_key(field.encode_name): field for field in kind.fields}
+    """Match a table's keys to a struct's fields, and return the struct. Raises ValueError."""
+    fields = {normalize_key(field.encode_name): field for field in kind.fields}
     pairs = []
     for key, value in raw.items():
-        if field := fields.get(same_key(key)):
+        if field := fields.get(normalize_key(key)):
             name = field.encode_name
-            pairs.append((name, _tidy(value, field.type, f"{where}.{name}", top_keys)))
+            pairs.append((name, _normalize(value, field.type, f"{where}.{name}", top_keys)))
         elif isinstance(kind, inspect.DataclassType) or kind.forbid_unknown_fields:
             known = [field.encode_name for field in kind.fields]
-            raise ValueError(_unknown_key(key, known, where, top_keys))
+            raise ValueError(_unknown_key_message(key, known, where, top_keys))
     # Converted here, where the names of the enclosing keys are still known.
     return _convert(strict_json.unique_keys(pairs), kind.cls, where)
 
 
-def _unknown_key(key: str, known: list[str], where: str, top_keys: Container[str]) -> str:
-    if same_key(key) in top_keys:  # A line added at the end of a TOML file joins the last section.
+def _unknown_key_message(key: str, known: list[str], where: str, top_keys: Container[str]) -> str:
+    """Return the error message for an unknown key, with a hint. A possible secret is masked."""
+    if normalize_key(key) in top_keys:
+        # A line added at the end of a TOML file joins the last section.
         hint = _("Move it above the first [section]")
-    elif not (hint := did_you_mean(key, known)):
-        key = key if _is_words(key) else mask_possible_keys(key)
+    elif suggestion := did_you_mean(key, known):
+        hint = suggestion
+    else:
+        key = key if _looks_like_words(key) else mask_possible_keys(key)
         hint = _("The keys there are {keys}", keys=", ".join(known))
     if where:
         return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
     return _("unknown key {key}. {hint}", key=key, hint=hint)
 
 
-def _is_words(key: str) -> bool:
-    """A misspelt setting is. A pasted secret falls into short runs of letters and digits."""
+def _looks_like_words(key: str) -> bool:
+    """Return True if the key looks like a misspelt setting, and not like a pasted secret.
+
+    A secret splits into short runs of letters and digits.
+    """
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", key)
     lengths = [len(word) for word in words] or [0]
     has_number = re.search(r"\d{4}|\d\D+\d", key)
     return not has_number and max(lengths) <= 24 and sum(lengths) >= 3 * len(words)
 
 
-def _in_plain_words(message: str, where: str) -> str:
-    """msgspec's own messages are for programmers."""
+def _reword_validation_error(message: str, where: str) -> str:
+    """Reword one of msgspec's messages, which are for programmers, for an admin."""
     problem, _at, inner = message.partition(" - at `$")
     problem = re.sub(r"`(\w+)(?: \| null)?`", lambda m: _(_TYPE_WORDS.get(m[1], m[1])), problem)
     for pattern, plain in _MISMATCHES.items():

@@ -14,7 +14,7 @@ from bridge.common.files import save_config
 from bridge.common.i18n import ENGLISH, N_, _, find_language, set_server_language
 from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
-from bridge.config.decoding import decode, read_bytes, same_key
+from bridge.config.decoding import decode, normalize_key, read_bytes
 from bridge.config.keynames import (
     KeyEntry,
     KeyNames,
@@ -36,7 +36,7 @@ _LANGUAGE = re.compile(rb"(?im)^[^#\w\n]*language *= *[\"']? *([\w-]+)")
 
 
 class Config:
-    """A file that does not load changes nothing: the last good values stay in force."""
+    """The settings and key names in force. If a file fails to load, its last good values stay."""
 
     def __init__(self, paths: Paths, events: EventBus) -> None:
         self._paths = paths
@@ -45,31 +45,38 @@ class Config:
         self._default_parts = [Path(__file__).with_name("default_settings.toml")]
         self._loaded_key_names: bytes | None = None
         self._saving = asyncio.Lock()
-        self.settings, self._has_settings = Settings(), False
+        self.settings = Settings()
+        self._has_settings = False
         self.key_names: dict[str, KeyEntry] = {}
         self.webhook: Provider | None = None
         self._typed_webhook = ""
         self.providers: dict[str, Provider] = {}
         self.models: dict[str, Model] = {}
-        """By id, best priority first."""
+        """Every model by its id, best priority first."""
 
     def add_sections(self, *sections: Section[Any], defaults: Path) -> None:
-        """`defaults` has their text, with comments, for a settings file that is missing."""
+        """Add a feature's sections to the settings.
+
+        The file `defaults` has their text, with comments, for when the settings file is missing.
+        """
         self._sections += sections
         self._default_parts.append(defaults)
         self.settings = settings_type(self._sections)()
 
     def read_settings(self) -> None:
-        """Put the file in force, writing nothing. A missing one counts as the default."""
+        """Read and apply the settings file, or the defaults if it is missing. Write nothing."""
         data = self.settings_bytes()
-        if not self._has_settings and (found := _LANGUAGE.search(data)):
-            # So that even a file that does not load is complained of in its own language.
+        found = None if self._has_settings else _LANGUAGE.search(data)
+        if found:
+            # Set the language first, so that an error in this file is reported in it.
             set_server_language(find_language(found[1].decode()) or ENGLISH)
-        self._use_settings(self._decode_settings(data))
+        self._apply_settings(self._decode_settings(data))
 
     def read_key_names(self) -> None:
-        data = read_bytes(path := self._paths.key_names)
-        self._use_key_names(KeyNames() if data is None else decode(path, data, KeyNames), data)
+        """Read and apply the key names file. A missing one counts as empty."""
+        path = self._paths.key_names
+        data = read_bytes(path)
+        self._apply_key_names(KeyNames() if data is None else decode(path, data, KeyNames), data)
 
     def load(self) -> None:
         """Read both files, writing any that is missing. One error reports the faults of both."""
@@ -90,6 +97,7 @@ class Config:
             raise ConfigError(both)
 
     async def reload(self) -> None:
+        """Load both files again, and emit ConfigChanged even if one of them fails."""
         async with self._saving:
             try:
                 self.load()
@@ -98,21 +106,33 @@ class Config:
 
     @property
     def embedding_model(self) -> Model | None:
-        """It need not be in the key names file, unless it is to have limits or a price."""
+        """The model that makes embeddings, or None if none is set or its key name is unknown.
+
+        The model need not be in the key names file, unless it is to have limits or a price.
+        """
         key_name, name = KNOWLEDGE.of(self.settings).embedding_names
-        alike = (p for p in self.providers.values() if p.name.casefold() == key_name.casefold())
-        if not (provider := self.providers.get(key_name) or next(alike, None)):
+        in_any_case = (
+            provider
+            for provider in self.providers.values()
+            if provider.name.casefold() == key_name.casefold()
+        )
+        provider = self.providers.get(key_name) or next(in_any_case, None)
+        if not provider:
             return None
-        listed = self.find_models(model_id := f"{provider.name}.{name}")
+        model_id = f"{provider.name}.{name}"
+        listed = self.find_models(model_id)
         return listed[0] if listed else Model(model_id, provider, ModelEntry(name))
 
     @property
     def chat_models(self) -> list[Model]:
-        """Best priority first."""
-        embeds = KNOWLEDGE.of(self.settings).embedding_names[1].casefold()
-        return [model for model in self.models.values() if model.entry.name.casefold() != embeds]
+        """Every model but the embedding model, best priority first."""
+        embedding_name = KNOWLEDGE.of(self.settings).embedding_names[1].casefold()
+        return [
+            model for model in self.models.values() if model.entry.name.casefold() != embedding_name
+        ]
 
     def warnings(self) -> list[str]:
+        """Return a warning for each unusable provider, and one if there is no chat model."""
         found = [provider.problem for provider in self.providers.values() if provider.problem]
         return found if self.chat_models else [*found, _(NO_MODELS_ADVICE)]
 
@@ -128,26 +148,29 @@ class Config:
         ]
 
     def models_of(self, key_name: str) -> list[Model]:
+        """Return the models under one key name, best priority first."""
         return [model for model in self.models.values() if model.provider.name == key_name]
 
     def next_priority(self) -> int:
+        """Return the priority that puts a new model after all the others."""
         return max((model.entry.priority for model in self.models.values()), default=-1) + 1
 
     async def save_setting(self, key: str, value: bool | int | str) -> None:
         """Change one top-level key in the file as it stands, keeping its comments and order."""
         async with self._saving:
-            self._decode_settings(before := self.settings_bytes())
+            before = self.settings_bytes()
+            self._decode_settings(before)  # This raises if the file does not load.
             after = _with_setting(before, key, value)
             await asyncio.to_thread(save_config, self._paths.settings, after)
-            # Only this one: hand edits wait for `reload`, which puts them in force everywhere.
+            # Apply only this key. Hand edits wait for `reload`, which applies them everywhere.
             (name,) = (f.name for f in structs.fields(Settings) if f.encode_name == key)
-            self._use_settings(structs.replace(self.settings, **{name: value}))
+            self._apply_settings(structs.replace(self.settings, **{name: value}))
         self._events.emit(ConfigChanged())
 
     async def edit_key_names(
         self, edit: Callable[[dict[str, KeyEntry]], object], webhook: str | None = None
     ) -> None:
-        """Save what `edit` makes of a copy of the key names, then put it in force."""
+        """Let `edit` change a copy of the key names, then save and apply the result."""
         path = self._paths.key_names
         async with self._saving:
             if read_bytes(path) != self._loaded_key_names:
@@ -162,23 +185,29 @@ class Config:
             data = KeyNames(entries, webhook or UNSET).encode()
             key_names = decode(path, data, KeyNames)  # Never save what would not load.
             await asyncio.to_thread(save_config, path, data, private=True)
-            self._use_key_names(key_names, data)
+            self._apply_key_names(key_names, data)
         self._events.emit(ConfigChanged())
 
     def settings_bytes(self) -> bytes:
+        """Return the settings file's content, or the default content if it is missing."""
         data = read_bytes(self._paths.settings)
         return b"\n".join(map(Path.read_bytes, self._default_parts)) if data is None else data
 
     def _decode_settings(self, data: bytes) -> Settings:
+        """Decode the settings, with every feature's section. Raises ConfigError."""
         return decode(self._paths.settings, data, type(self.settings))
 
-    def _use_settings(self, settings: Settings) -> None:
-        self.settings, self._has_settings = settings, True
+    def _apply_settings(self, settings: Settings) -> None:
+        """Make these the current settings, and switch to their language."""
+        self.settings = settings
+        self._has_settings = True
         set_server_language(find_language(settings.language) or ENGLISH)
 
-    def _use_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
+    def _apply_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
+        """Make these the current key names, and build their providers, models and webhook."""
         self._loaded_key_names = data
-        self.key_names, self._typed_webhook = loaded.key_names, loaded.webhook or ""
+        self.key_names = loaded.key_names
+        self._typed_webhook = loaded.webhook or ""
         self.webhook = make_webhook(self._typed_webhook) if self._typed_webhook else None
         self.providers = {name: make_provider(name, key) for name, key in self.key_names.items()}
         models = [
@@ -190,21 +219,26 @@ class Config:
 
 
 def _with_setting(data: bytes, key: str, value: bool | int | str) -> bytes:
+    """Return the TOML with one top-level key set."""
+
     def put(document: dict[str, Any]) -> None:
-        document[as_spelt(document, key)] = value
+        document[existing_spelling(document, key)] = value
 
     return edit_toml(data, put)
 
 
-def as_spelt(table: Iterable[str], key: str) -> str:
-    return next((old for old in table if same_key(old) == same_key(key)), key)
+def existing_spelling(table: Iterable[str], key: str) -> str:
+    """Return the key as the table already spells it, or unchanged if the table lacks it."""
+    return next((old for old in table if normalize_key(old) == normalize_key(key)), key)
 
 
 def edit_toml(data: bytes, edit: Callable[[dict[str, Any]], object]) -> bytes:
-    """Keep its comments, order, line ends and BOM."""
+    """Return the TOML as `edit` changes it, keeping its comments, order, line ends and BOM."""
     import tomlkit  # Slow to import, and only a save needs it.
 
     text = data.decode("utf-8-sig")
-    edit(document := tomlkit.parse(text.replace("\r\n", "\n")))
-    saved = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
-    return (codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b"") + saved.encode()
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    edit(document)
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    return bom + document.as_string().replace("\n", line_end).encode()

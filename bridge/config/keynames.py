@@ -32,12 +32,12 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 class Price(Strict, frozen=True):
-    """In dollars for a million tokens."""
+    """A model's price, in dollars for a million tokens."""
 
     input: Dollars
     output: Dollars
     cached_input: Dollars | msgspec.UnsetType = msgspec.UNSET
-    """For the part of a prompt that the provider has cached. If unset, that costs `input`."""
+    """The price of prompt tokens that the provider has cached. If unset, they cost `input`."""
 
     def of(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> float:
         """Return the cost of a call. The cached tokens are some of the prompt's."""
@@ -47,6 +47,8 @@ class Price(Strict, frozen=True):
 
 
 class ModelEntry(Strict, frozen=True):
+    """One model, as the key names file lists it."""
+
     name: str
     priority: Annotated[int, Meta(ge=-(2**31), le=2**32)] = 0
     daily_limit: LimitValue = UNLIMITED
@@ -55,7 +57,7 @@ class ModelEntry(Strict, frozen=True):
     params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
     price: Price | msgspec.UnsetType = msgspec.UNSET
     hedge: bool | msgspec.UnsetType = msgspec.UNSET
-    """False if no other model is to be started beside it while it is silent."""
+    """False forbids starting another model in parallel while this one has not answered."""
 
     def __post_init__(self) -> None:
         if not (self.name.isprintable() and 0 < len(self.name) <= MAX_MODEL_NAME_LENGTH):
@@ -63,11 +65,15 @@ class ModelEntry(Strict, frozen=True):
                 "a model's name is 1 to {limit} characters, as its provider spells it",
                 limit=MAX_MODEL_NAME_LENGTH,
             )
-        for taken in sorted({"model", "messages", "stream"} & set(self.params or ())):
+        reserved = {"model", "messages", "stream"} & set(self.params or ())
+        if reserved:
+            taken = min(reserved)
             raise InvalidError("params cannot set {taken}: the bridge does. Remove it", taken=taken)
 
 
 class KeyEntry(Strict, frozen=True):
+    """One key name, as the file lists it: an endpoint, its API key and its models."""
+
     api_url: str
     api_key: str | None = ""
     reset_timezone: str | msgspec.UnsetType = msgspec.UNSET
@@ -94,24 +100,28 @@ class KeyEntry(Strict, frozen=True):
 
     @property
     def key_as_typed(self) -> str:
+        """The key or the `env:NAME` from the file, without anything that was pasted around it."""
         return clean_key(self.api_key or "")
 
     @property
     def shown_key(self) -> str:
+        """The key in a form that is safe to show."""
         return show_key(self.key_as_typed) if self.key_as_typed else _("none")
 
     @property
     def budget(self) -> float | None:
+        """The monthly budget in dollars, or None if there is none."""
         usd = self.monthly_budget_usd
         return None if usd is msgspec.UNSET or usd == UNLIMITED else usd
 
     def proxy_url(self) -> str:
-        """Return the address, NO_PROXY, or nothing if the environment decides."""
+        """Return the proxy's URL, NO_PROXY, or an empty string if the environment decides."""
         if not self.proxy:
             return ""
         return NO_PROXY if self.proxy.casefold() == NO_PROXY else proxy_url(self.proxy)
 
     def timezone(self) -> tzinfo:
+        """Return the time zone in which limits reset, or UTC if unset. Raises InvalidError."""
         if not self.reset_timezone:
             return UTC
         try:
@@ -127,9 +137,11 @@ class KeyEntry(Strict, frozen=True):
 
 
 class KeyNames(Strict, frozen=True):
+    """The whole key names file."""
+
     key_names: dict[str, KeyEntry] = field(default_factory=dict)
     webhook: str | msgspec.UnsetType = msgspec.UNSET
-    """Here, and not with the settings, since whoever has its address can post to it."""
+    """The webhook is here, not in the settings, since whoever has its address can post to it."""
 
     def __post_init__(self) -> None:
         if self.webhook and key_variable(self.webhook) is None:
@@ -148,6 +160,7 @@ class KeyNames(Strict, frozen=True):
                 )
 
     def encode(self) -> bytes:
+        """Return the file's content, as indented JSON."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
@@ -160,23 +173,28 @@ class Provider:
     key: Secret
     timezone: tzinfo
     problem: str | None
-    """Why it cannot be used, if it cannot."""
+    """Why the provider cannot be used, or None if it can."""
     budget: float | None
     proxy: str = dataclass_field(repr=False)
     fingerprint: str
-    """Changes with the address, the key or the proxy, and gives none of them away."""
+    """A hash that changes with the address, the key or the proxy, and reveals none of them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """A model with its provider, ready for use. Its id is `<keyName>.<model>`."""
+
     id: str
     provider: Provider
     entry: ModelEntry
 
 
 def make_provider(name: str, entry: KeyEntry) -> Provider:
-    key, problem = entry.key_as_typed, None
-    if (variable := key_variable(key)) is not None:
+    """Build a provider from its entry, reading an `env:NAME` key from the environment."""
+    key = entry.key_as_typed
+    problem = None
+    variable = key_variable(key)
+    if variable is not None:
         key = clean_key(os.environ.get(variable, ""))
         if not key or not _is_sendable(key):
             problem = _(
@@ -185,7 +203,8 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
                 variable=variable,
                 name=name,
             )
-    url, proxy = endpoint(entry.api_url), entry.proxy_url()
+    url = endpoint(entry.api_url)
+    proxy = entry.proxy_url()
     for secret in url_secrets(url) + url_secrets(proxy):
         Secret(secret)  # So that it is scrubbed wherever it turns up.
     fingerprint = hashlib.sha256(ascii((url, key, proxy)).encode()).hexdigest()[:6]
@@ -195,19 +214,20 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
 
 
 def make_webhook(typed: str) -> Provider:
-    """It is reached as a provider is, through the system's proxy and certificates."""
-    url, problem = typed, None
-    if (variable := key_variable(typed)) is not None:
+    """Build a Provider for the webhook, which uses the system's proxy and certificates too."""
+    url = typed
+    problem = None
+    variable = key_variable(typed)
+    if variable is not None:
+        url = clean_key(os.environ.get(variable, ""))
         try:
-            check_webhook(url := clean_key(os.environ.get(variable, "")))
+            check_webhook(url)
         except InvalidError:
-            url, problem = (
-                "",
-                _(
-                    "The environment variable {variable} is not set to a webhook's address. Set it "
-                    "where the bridge starts, and restart the bridge.",
-                    variable=variable,
-                ),
+            url = ""
+            problem = _(
+                "The environment variable {variable} is not set to a webhook's address. Set it "
+                "where the bridge starts, and restart the bridge.",
+                variable=variable,
             )
     for secret in [*url_secrets(url), *_TOKEN_LIKE.findall(urlsplit(url).path)]:
         Secret(secret)  # So that it is scrubbed wherever it turns up.
@@ -215,32 +235,40 @@ def make_webhook(typed: str) -> Provider:
 
 
 def read_dollars(typed: str) -> float:
+    """Parse an amount such as `5` or `$0.15`. Raises BridgeError."""
     if not re.fullmatch(r"\$?(?:[0-9]{1,8}\.?|[0-9]{0,8}\.[0-9]{1,9})", typed):
         raise BridgeError("That is not an amount of dollars. Write one such as 5 or 0.15.")
     return float(typed.removeprefix("$"))
 
 
 def clean_key(pasted: str) -> str:
-    """Drop all that gets copied along with a key. Cleaning again changes nothing, so a check
-    for `env:` sees what will be used."""
+    """Strip what gets copied along with a key, such as quotes, spaces and `Bearer`.
+
+    Cleaning again changes nothing, so a check for `env:` sees what will be used.
+    """
     return _BEFORE_KEY.sub("", pasted).rstrip(_AROUND_KEY)
 
 
 def key_variable(key: str) -> str | None:
-    """Return NAME for `env:NAME`."""
+    """Return NAME if the key is `env:NAME`, or else None."""
     found = re.fullmatch(r"(?is)env\s*:(.*)", clean_key(key))
     return found[1].strip() if found else None
 
 
 def is_variable_name(text: str) -> bool:
-    """Some keys are valid names too, but those are long and of mixed case."""
+    """Return True if the text looks like an environment variable's name, and not like a key.
+
+    Some keys are valid names too, but those are long and of mixed case.
+    """
     return bool(re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{0,23}", text))
 
 
 def show_key(key: str) -> str:
+    """Return the key masked, or unchanged if it is `env:NAME`."""
     return key if key_variable(key) is not None else mask(clean_key(key))
 
 
 def _is_sendable(key: str) -> bool:
+    """Return True if the key can be sent in an HTTP header."""
     fits = len(key) <= MAX_API_KEY_LENGTH
     return fits and key.isascii() and key.isprintable() and key == key.strip()

@@ -18,6 +18,8 @@ _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 
 
 class Settings(Strict, frozen=True):
+    """The top-level keys of the settings file, with their defaults."""
+
     language: str = ENGLISH
     command_permission_level: Annotated[int, Meta(ge=0, le=4)] = 2
     confirm_risky_commands: bool = True
@@ -59,13 +61,16 @@ class Section(Generic[T]):
     kind: type[T]
     default: T
     check: Callable[[Settings], None] = lambda settings: None
-    """For what the type cannot say. It raises ValueError."""
+    """Checks the rules that the type cannot express, and raises ValueError."""
 
     def of(self, settings: Settings) -> T:
+        """Return this section's value in the settings, or its default."""
         return getattr(settings, self.key, self.default)
 
 
 class KnowledgeSettings(Strict, frozen=True):
+    """The `[knowledge]` section of the settings file."""
+
     embedding_model: str = ""
     list_mods: bool = True
 
@@ -73,16 +78,17 @@ class KnowledgeSettings(Strict, frozen=True):
         if self.embedding_model.strip() and not all(self.embedding_names):
             raise InvalidError('embeddingModel is written as "<keyName>.<model>"')
         if self.embedding_model.strip():
-            ModelEntry(self.embedding_names[1])  # Which checks the name.
+            ModelEntry(self.embedding_names[1])  # This raises if the name is not valid.
 
     @property
     def embedding_names(self) -> tuple[str, str]:
+        """The key name and the model name that `embeddingModel` consists of."""
         key_name, _dot, model = self.embedding_model.partition(".")
         return key_name.strip(), model.strip()
 
 
 KNOWLEDGE = Section("knowledge", KnowledgeSettings, KnowledgeSettings())
-"""Here, and not with its feature, since it takes a model out of those that chat."""
+"""This section is here, not with its feature, since it removes a model from the chat models."""
 
 
 def settings_type(sections: Sequence[Section[object]]) -> type[Settings]:
@@ -98,6 +104,7 @@ def settings_type(sections: Sequence[Section[object]]) -> type[Settings]:
 
 
 def _check_chat_pattern(pattern: str, where: str) -> None:
+    """Raise InvalidError unless this is a regular expression with `player` and `text` groups."""
     try:
         groups = re.compile(pattern).groupindex
     except re.error as error:
