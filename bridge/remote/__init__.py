@@ -1,7 +1,8 @@
-"""A server on another machine, over SFTP.
+"""Access to a server on another machine, over SFTP.
 
-`folder` keeps a copy of the files that the bridge needs: `downloads` brings it up to date, and
-`uploads` sends what `unsent` has on record. Both use `link`, which reconnects.
+`folder` is the way in. It keeps a local `copy` of the files that the bridge needs: `downloads`
+brings that up to date, and `uploads` sends the changes that it has on record. Both use `link`,
+which keeps a `session` open and reconnects it.
 """
 
 import logging
@@ -16,6 +17,7 @@ _SENDING_SECONDS = 15
 
 
 def folder_for(paths: Paths) -> ServerFolder:
+    """Return the server's folder: the one over SFTP if that is set up, or else the local one."""
     if not paths.is_remote:
         return LOCAL
     from bridge.remote.folder import SftpFolder  # asyncssh takes 30 MB.

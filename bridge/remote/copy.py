@@ -1,7 +1,7 @@
-"""The copy of the server's files, and the record of which changes the server does not have yet.
+"""The local copy of the server's files, and the record of changes that are not uploaded yet.
 
-A file that is as the server has it carries the server's time. A change is on record before it is
-made, and stays there until it has been sent, so neither a kill nor a download can undo it.
+A file that matches the server's has the server's modification time. A change is recorded before it
+is made, and the record stays until the upload ends, so neither a kill nor a download can undo it.
 """
 
 import contextlib
@@ -19,23 +19,29 @@ from bridge.common.files import make_folder, write_atomic
 from bridge.common.paths import Paths
 from bridge.common.server_folder import Stamp
 
-_YOUNG_SECONDS, _DOUBT_SECONDS = 5, 0.5
+_RECENT_SECONDS = 5
+_REFETCH_MARK_SECONDS = 0.5
 _SMALL_BYTES = 64 * 1024
 
 
 class Change(msgspec.Struct):
+    """The record of a local change to one file, kept until the server has the change."""
+
     name: str
     since: float = msgspec.field(default_factory=time.time)
-    """The server has all that was changed before this."""
+    """The server has every change that was made before this time."""
     is_deletion: bool = False
     stamp: Stamp | None = None
-    """Of the file on the server that it replaces."""
+    """The stamp of the server's file that the change replaces."""
     known: list[str] = []
     """The digests of what the server may have, unless someone else has written there."""
 
 
 class Copy:
-    """For any thread, and for `init` or `doctor` beside a daemon."""
+    """The local files and their change records.
+
+    A file lock makes it safe for any thread, and for `init` or `doctor` beside a daemon.
+    """
 
     def __init__(self, paths: Paths) -> None:
         self.root = paths.server
@@ -43,69 +49,89 @@ class Copy:
         self._lock = filelock.FileLock(self.records / "copy.lock")
 
     def name_of(self, path: Path) -> str:
+        """Return a local file's path relative to the server's folder, with forward slashes."""
         return path.relative_to(self.root).as_posix()
 
     def stamp(self, path: Path) -> Stamp | None:
+        """Return a local file's size and modification time, or None if it is missing."""
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             status = path.stat()
             return Stamp(status.st_size, status.st_mtime)
         return None
 
-    def is_doubtful(self, path: Path) -> bool:
-        return bool((stamp := self.stamp(path)) and stamp.changed % 1 == _DOUBT_SECONDS)
+    def needs_refetch(self, path: Path) -> bool:
+        """Return True if the file was too new, when it was copied, for its stamp to be trusted."""
+        stamp = self.stamp(path)
+        return stamp is not None and stamp.changed % 1 == _REFETCH_MARK_SECONDS
 
     def is_unsent(self, path: Path) -> bool:
-        return self._record(path).exists()
+        """Return True if the file has a change that is not uploaded yet."""
+        return self._record_path(path).exists()
 
     def unsent(self, only: Path | None = None, before: float = math.inf) -> list[Path]:
-        if not (records := [self._record(only)] if only else [*self.records.glob("*.json")]):
+        """Return the files with changes to upload, or just one, or those changed before a time."""
+        records = [self._record_path(only)] if only else list(self.records.glob("*.json"))
+        if not records:
             return []
         with self._locked():  # Windows deletes no file that is being read.
-            changes = [*filter(None, map(_read_change, records))]
-        # One from the future is of a clock that has been set back.
-        return [self.root / c.name for c in changes if not before < c.since <= time.time()]
+            changes = [_read_change(record) for record in records]
+        # A change from the future counts too: the clock has been set back since.
+        now = time.time()
+        return [
+            self.root / change.name
+            for change in changes
+            if change and (change.since <= before or change.since > now)
+        ]
 
     def change(self, path: Path, data: bytes | None) -> None:
-        """None deletes it."""
+        """Write a local file, or delete it if `data` is None, and record that for upload."""
         with self._locked():
-            change = _read_change(self._record(path))
+            change = _read_change(self._record_path(path))
             if not change or change.is_deletion != (data is None):
                 known = [digest(path.read_bytes())] if path.exists() else []
                 change = change or Change(self.name_of(path), stamp=self.stamp(path), known=known)
                 change.is_deletion = data is None
-                self._save(path, change)
+                self._save_change(path, change)
             if data is None:
                 path.unlink(missing_ok=True)
             else:
                 write_atomic(path, data)
 
     def begin_sending(self, path: Path) -> tuple[Change, bytes | None]:
-        """What is sent may arrive though no reply does, so it is noted first."""
+        """Return a file's change record and the content to upload, which is None if there is none.
+
+        The content's digest is recorded first, since an upload may arrive though its reply does
+        not.
+        """
         with self._locked():
-            change = _read_change(self._record(path)) or Change(self.name_of(path))
+            change = _read_change(self._record_path(path)) or Change(self.name_of(path))
             data = None if change.is_deletion or not path.exists() else path.read_bytes()
             if data is not None and digest(data) not in change.known:
                 change.known.append(digest(data))
-                self._save(path, change)
+                self._save_change(path, change)
             return change, data
 
     def end_sending(
         self, path: Path, sent: bytes | None, stamp: Stamp | None, began: float
     ) -> None:
+        """Remove a file's change record after an upload, unless the file has changed again."""
         with self._locked():
-            change = _read_change(self._record(path))
-            now = path.read_bytes() if path.exists() else None
-            if change and now != sent:  # It has changed again meanwhile.
-                change.stamp, change.known = stamp and _lasting(path, stamp), [digest(sent or b"")]
+            change = _read_change(self._record_path(path))
+            current = path.read_bytes() if path.exists() else None
+            if change and current != sent:
+                change.stamp = _local_stamp(path, stamp) if stamp else None
+                change.known = [digest(sent or b"")]
                 change.since = began
-                self._save(path, change)
+                self._save_change(path, change)
                 return
             if sent is not None and stamp and stamp.size == len(sent):
                 _set_time(path, stamp)
-            self._record(path).unlink(missing_ok=True)
+            self._record_path(path).unlink(missing_ok=True)
 
-    def take(self, path: Path, before: Stamp | None, new: bytes | Path, stamp: Stamp) -> None:
-        """Put a download in place, unless the file was changed here since it was `before`."""
+    def store_download(
+        self, path: Path, before: Stamp | None, new: bytes | Path, stamp: Stamp
+    ) -> None:
+        """Put a download in place, unless the local file has changed since its stamp `before`."""
         with self._locked():
             if self.is_unsent(path) or self.stamp(path) != before:
                 return
@@ -116,46 +142,57 @@ class Copy:
                 write_atomic(path, new)
             _set_time(path, stamp)
 
-    def drop(self, path: Path, before: Stamp | None) -> None:
-        """Likewise, for a file that the server no longer has."""
+    def remove_deleted(self, path: Path, before: Stamp | None) -> None:
+        """Delete a file that the server no longer has, unless it has changed since `before`."""
         with self._locked():
             if not self.is_unsent(path) and self.stamp(path) == before:
                 path.unlink(missing_ok=True)
 
-    def _record(self, path: Path) -> Path:
+    def _record_path(self, path: Path) -> Path:
+        """Return the path of a file's change record."""
         return self.records / f"{digest(self.name_of(path).encode())[:32]}.json"
 
-    def _save(self, path: Path, change: Change) -> None:
-        write_atomic(self._record(path), msgspec.json.encode(change))
+    def _save_change(self, path: Path, change: Change) -> None:
+        """Write a file's change record to disk."""
+        write_atomic(self._record_path(path), msgspec.json.encode(change))
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
+        """Hold the lock that keeps other threads and processes out of the copy."""
         make_folder(self.records)
         with self._lock.acquire(poll_interval=0.002):
             yield
 
 
 def digest(data: bytes) -> str:
+    """Return the SHA-256 of the data, in hex."""
     return hashlib.sha256(data).hexdigest()
 
 
 def is_archive(path: Path) -> bool:
+    """Return True for a jar or a zip."""
     return path.suffix.lower() in (".jar", ".zip")
 
 
-def _lasting(path: Path, stamp: Stamp) -> Stamp:
-    """SFTP tells time in whole seconds, so a second change within one would not show. A small
-    file that is new gets a time that matches none, and is read again when it is next wanted."""
-    is_young = abs(time.time() - stamp.changed) < _YOUNG_SECONDS
-    is_doubtful = is_young and stamp.size <= _SMALL_BYTES and not is_archive(path)
-    return stamp._replace(changed=stamp.changed + _DOUBT_SECONDS * is_doubtful)
+def _local_stamp(path: Path, stamp: Stamp) -> Stamp:
+    """Return the stamp to give the local copy of a server's file: the same, or marked for refetch.
+
+    SFTP gives times in whole seconds, so a second change within one would not show. A small file
+    that is new gets a time that matches none, and is read again when it is next wanted.
+    """
+    is_recent = abs(time.time() - stamp.changed) < _RECENT_SECONDS
+    if is_recent and stamp.size <= _SMALL_BYTES and not is_archive(path):
+        return stamp._replace(changed=stamp.changed + _REFETCH_MARK_SECONDS)
+    return stamp
 
 
 def _set_time(path: Path, stamp: Stamp) -> None:
-    os.utime(path, (time.time(), _lasting(path, stamp).changed))
+    """Set a local file's modification time from the stamp of the server's file."""
+    os.utime(path, (time.time(), _local_stamp(path, stamp).changed))
 
 
 def _read_change(record: Path) -> Change | None:
+    """Read a change record, or return None if it is missing or damaged."""
     with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
         return msgspec.json.decode(record.read_bytes(), type=Change)
     return None

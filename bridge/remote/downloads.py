@@ -22,28 +22,39 @@ log = logging.getLogger(__name__)
 MAX_DOWNLOAD_BYTES = 32 * 2**20
 MAX_ARCHIVE_BYTES = 512 * 2**20
 
-BLOCK_BYTES = 256 * 1024  # One at a time, so that the log's lines do not wait behind a jar.
+# Blocks are requested one at a time, so that the log's lines do not wait behind a jar.
+BLOCK_BYTES = 256 * 1024
 _ANY_FILE = Entry(Stamp(0, -1), stat.S_IFREG, (None, None))
 
 
 class Downloads:
-    """On the link's loop. Raises only LinkError: a file that cannot be had is logged."""
+    """Downloads changed files into the copy, on the link's event loop.
+
+    Only LinkError is raised. A file that cannot be read is logged, and listed in `failures`.
+    """
 
     def __init__(self, link: Link, copy: Copy, paths: Paths) -> None:
-        self._link, self._copy = link, copy
-        self._parts = paths.private / "downloads"
-        self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
-        self._files_at_once, self._archives_at_once = asyncio.Semaphore(16), asyncio.Semaphore(2)
+        self._link = link
+        self._copy = copy
+        self._partial_folder = paths.private / "downloads"
+        self._file_locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._files_at_once = asyncio.Semaphore(16)
+        self._archives_at_once = asyncio.Semaphore(2)
         self.failures: dict[Path, str] = {}
 
     async def walk(self, path: Path, parts: Sequence[str], names_only: bool) -> None:
-        """`parts` are a pattern's. `**` stands for any folders, and comes next to last."""
+        """Update the files under `path` that match a glob pattern, given as its parts.
+
+        With no parts, update `path` itself. `**` stands for any folders, and comes next to last.
+        """
         while parts and "*" not in parts[0]:
             path, parts = path / parts[0], parts[1:]
-        session, name = await self._link.session(), self._copy.name_of(path)
+        session = await self._link.session()
+        name = self._copy.name_of(path)
         try:
-            if not (parts or names_only) and self._copy.is_doubtful(path):
-                await self._update(path, _ANY_FILE, names_only)  # A look first would only delay it.
+            if not (parts or names_only) and self._copy.needs_refetch(path):
+                # The file is downloaded whatever its stamp is, so a `stat` would only delay that.
+                await self._update(path, _ANY_FILE, names_only)
             elif not parts:
                 await self._update(path, await session.stat(name), names_only)
             else:
@@ -51,89 +62,103 @@ class Downloads:
                 self.failures.pop(path, None)
                 await self._walk_folder(path, listed, parts, names_only)
         except OSError as error:
-            self._note_failure(path, error)
+            self._record_failure(path, error)
 
     async def _walk_folder(
         self, folder: Path, listed: dict[str, Entry], parts: Sequence[str], names_only: bool
     ) -> None:
-        jobs, (head, *rest) = [], parts
+        """Update the entries of one folder that match, whether the server or the copy has them."""
+        jobs = []
+        head, *rest = parts
         for name in {*listed, *(path.name for path in folder.glob("[!.]*"))}:
-            path, entry = folder / name, listed.get(name)
+            path = folder / name
+            entry = listed.get(name)
             is_folder = entry.is_folder if entry else path.is_dir()
             if head == "**" and is_folder:
                 jobs.append(self.walk(path, parts, names_only))
             elif not fnmatchcase(name.lower(), rest[0] if head == "**" else head):
                 continue
-            elif entry and entry.is_link:  # Within a tree it might lead in a circle.
-                jobs += [] if head == "**" else [self.walk(path, rest, names_only)]
+            elif entry and entry.is_link:
+                if head != "**":  # Within a tree, a link might lead in a circle.
+                    jobs.append(self.walk(path, rest, names_only))
             elif head == "**" or not rest:
                 jobs.append(self._update(path, entry, names_only))
             elif is_folder:
                 jobs.append(self.walk(path, rest, names_only))
         await asyncio.gather(*jobs)
         with contextlib.suppress(OSError):
-            if listed:  # As on the server, it is no newer than what is in it.
+            if listed:  # As on the server, the folder is no newer than its content.
                 os.utime(folder, (0, max(entry.stamp.changed for entry in listed.values())))
             elif folder != self._copy.root:
                 folder.rmdir()
 
     async def _update(self, path: Path, entry: Entry | None, names_only: bool) -> None:
+        """Update one file if it differs from the server's `entry`, and has no change to upload."""
         before = None
         try:
-            async with self._turns.setdefault(path, asyncio.Lock()):
+            async with self._file_locks.setdefault(path, asyncio.Lock()):
                 before = self._copy.stamp(path)
-                if before != (entry and entry.stamp) and not self._copy.is_unsent(path):
+                on_server = entry.stamp if entry else None
+                if before != on_server and not self._copy.is_unsent(path):
                     await self._replace(path, before, entry, names_only)
                 if not names_only:
                     self.failures.pop(path, None)
         except FileNotFoundError:
-            self._copy.drop(path, before)
+            self._copy.remove_deleted(path, before)
         except OSError as error:
-            self._note_failure(path, error)
+            self._record_failure(path, error)
 
     async def _replace(
         self, path: Path, before: Stamp | None, entry: Entry | None, names_only: bool
     ) -> None:
-        copy, session, name = self._copy, await self._link.session(), self._copy.name_of(path)
-        most = MAX_ARCHIVE_BYTES if is_archive(path) else MAX_DOWNLOAD_BYTES
+        """Make one local path match the server's `entry`: download, create or delete it."""
+        copy = self._copy
+        session = await self._link.session()
+        name = copy.name_of(path)
+        max_bytes = MAX_ARCHIVE_BYTES if is_archive(path) else MAX_DOWNLOAD_BYTES
         if entry is None and path.is_dir():
             with contextlib.suppress(OSError):
                 path.rmdir()
         elif entry is None:
-            if not await session.stat(name):  # Again: we may have sent it since the first look.
-                copy.drop(path, before)
+            if not await session.stat(name):  # We may have uploaded it since the first check.
+                copy.remove_deleted(path, before)
         elif entry.is_folder:
             make_folder(path)
         elif names_only:
             if not before:
-                copy.take(path, before, b"", entry.stamp)
-        elif entry.stamp.size > most:  # Its readers take an empty one for damaged.
-            copy.take(path, before, b"", entry.stamp)
+                copy.store_download(path, before, b"", entry.stamp)
+        elif entry.stamp.size > max_bytes:  # Its readers treat an empty file as damaged.
+            copy.store_download(path, before, b"", entry.stamp)
         elif is_archive(path):
             async with self._archives_at_once:
-                copy.take(path, before, *await self._download_in_parts(name))
+                copy.store_download(path, before, *await self._download_in_parts(name))
         else:
             async with self._files_at_once:
-                copy.take(path, before, *await session.read_all(name, most))
+                copy.store_download(path, before, *await session.read_all(name, max_bytes))
 
     async def _download_in_parts(self, name: str) -> tuple[Path, Stamp]:
-        """After a cut or a kill, it goes on from where it was."""
-        session, own = await self._link.session(), digest(name.encode())[:32]
+        """Download a large file to a temporary path, resuming after a lost link or a kill."""
+        session = await self._link.session()
+        prefix = digest(name.encode())[:32]
         file = await session.open(name)
         try:
-            part = self._parts / "{}-{}-{}".format(own, *file.stamp)
-            for outdated in {*self._parts.glob(f"{own}-*")} - {part}:
+            part = self._partial_folder / "{}-{}-{}".format(prefix, *file.stamp)
+            for outdated in {*self._partial_folder.glob(f"{prefix}-*")} - {part}:
                 outdated.unlink()
-            make_folder(self._parts)
+            make_folder(self._partial_folder)
             part.touch()
-            with part.open("r+b") as kept:
-                while block := await session.read(file, kept.seek(0, os.SEEK_END), BLOCK_BYTES):
-                    kept.write(block)
+            with part.open("r+b") as partial_file:
+                offset = partial_file.seek(0, os.SEEK_END)
+                while block := await session.read(file, offset, BLOCK_BYTES):
+                    partial_file.write(block)
+                    offset = partial_file.seek(0, os.SEEK_END)
         finally:
             session.release(file.handle)
         return part, file.stamp
 
-    def _note_failure(self, path: Path, error: OSError) -> None:
-        if self.failures.get(path) != (reason := cause(error)):
+    def _record_failure(self, path: Path, error: OSError) -> None:
+        """Record why a file could not be downloaded, and log the reason if it is new."""
+        reason = cause(error)
+        if self.failures.get(path) != reason:
             self.failures[path] = reason
             log.warning("Cannot fetch the server's %s: %s.", self._copy.name_of(path), reason)

@@ -22,11 +22,13 @@ from bridge.remote.link import Link
 from bridge.remote.session import Entry
 from bridge.remote.uploads import Uploads
 
-_LOOK_SECONDS = 0.01
+_POLL_SECONDS = 0.01
 _SHORT_LOG_BYTES = 8 * 1024
 
 
 class SftpFolder(ServerFolder):
+    """A ServerFolder that works on a local copy, and keeps that in sync over SFTP."""
+
     is_remote = True
     poll_seconds = 1.5
 
@@ -38,29 +40,36 @@ class SftpFolder(ServerFolder):
         self._downloads = Downloads(self._link, self._copy, paths)
         self._uploads = Uploads(self._link, self._copy)
         self._has_resumed = False
-        self._archive: tuple[object, bytearray] = None, bytearray()
+        self._archive_key: tuple[Path, Stamp] | None = None
+        self._archive_data = bytearray()
         self._unpacking = threading.Lock()
 
     @property
     def problem(self) -> LinkError | None:
+        """Why the server cannot be reached now, or None."""
         return self._link.problem
 
     @property
     def rcon_place(self) -> RconPlace:
+        """Where RCON is, according to the saved login."""
         login = self._link.login
         host = login.rcon_host or (login.address.host if login.rcon_in_clear else None)
         return RconPlace(host, login.rcon_port, login.rcon_in_clear)
 
     def where(self, path: Path) -> str:
-        if not self._has(path):
+        """Return the path as an admin would look for it: an sftp:// URL for a server's file."""
+        if not self._is_in_copy(path):
             return str(path)
         address = self._link.login.address
-        parts = address.path.strip("/"), *path.relative_to(self._copy.root).parts
-        return "/".join([f"sftp://{address.place}", *filter(None, parts)])
+        parts = [address.path.strip("/"), *path.relative_to(self._copy.root).parts]
+        return f"sftp://{address.place}" + "".join(f"/{part}" for part in parts if part)
 
     def warnings(self) -> list[str]:
-        found = [*self._uploads.refusals.values(), self._uploads.recent_clash]
-        return [*filter(None, [*found, self._waiting() if self.problem else None])]
+        """Return warnings of refused uploads, a recent edit conflict, and changes that wait."""
+        messages = [*self._uploads.refusals.values(), self._uploads.recent_conflict]
+        if self.problem:
+            messages.append(self._unsent_message())
+        return [message for message in messages if message]
 
     def close(self) -> None:
         self._link.close()
@@ -68,94 +77,125 @@ class SftpFolder(ServerFolder):
     async def refresh(
         self, path: Path, *patterns: str, names_only: bool = False, seconds: float | None = None
     ) -> bool:
+        """Download a file, or those under a folder that match, and return True if done in time."""
+
         async def download() -> bool:
-            if not self._has_resumed:  # What a cut or a kill left unsent.
+            if not self._has_resumed:  # Upload what a lost link or a kill left unsent.
                 self._has_resumed = True
                 await self._uploads.wake()
-            ways = [pattern.split("/") for pattern in patterns] or [[]]
+            globs = [pattern.split("/") for pattern in patterns] or [[]]
             with contextlib.suppress(LinkError):
-                await asyncio.gather(*(self._downloads.walk(path, way, names_only) for way in ways))
+                walks = (self._downloads.walk(path, parts, names_only) for parts in globs)
+                await asyncio.gather(*walks)
                 return True
             return False
 
-        if not self._has(path):
+        if not self._is_in_copy(path):
             return True
         job = asyncio.wrap_future(self._link.start(download()))
         await asyncio.wait([job], timeout=seconds)
         return job.done() and not job.cancelled() and job.result()
 
     def check_fetched(self, path: Path) -> None:
-        failures = (self._downloads.failures.get(part) for part in (path, *path.parents))
-        if (reason := next(filter(None, failures), None)) and not self._copy.is_unsent(path):
-            raise OSError(errno.EIO, reason)
+        """Raise OSError if the last download of the file, or of a folder above it, failed."""
+        for part in (path, *path.parents):
+            reason = self._downloads.failures.get(part)
+            if reason and not self._copy.is_unsent(path):
+                raise OSError(errno.EIO, reason)
 
     def write(self, path: Path, data: bytes) -> None:
-        if not self._has(path):
+        """Write a file in the copy, and start to upload it."""
+        if not self._is_in_copy(path):
             return super().write(path, data)
         self._copy.change(path, data)
         self._link.start(self._uploads.wake())
         return None
 
     def append(self, path: Path, text: str, most_bytes: int) -> None:
-        """Pterodactyl cannot append, so the file that is sent each time is kept short."""
-        lines, older = read_bytes(path) or b"", older_log(path)
+        """Add text to a log file, and move its earlier lines to the older log once it is long.
+
+        Pterodactyl cannot append, so the file that is uploaded each time is kept short.
+        """
+        lines = read_bytes(path) or b""
+        older = older_log(path)
         if len(lines) > _SHORT_LOG_BYTES:
             self.write(older, ((read_bytes(older) or b"") + lines)[-most_bytes:])
             lines = b""
         self.write(path, lines + text.encode())
 
     def delete(self, path: Path) -> None:
-        if self._has(path):
-            for file in [p for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path]:
+        """Delete a file or a whole folder in the copy, and start to delete it on the server."""
+        if self._is_in_copy(path):
+            files = [p for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path]
+            for file in files:
                 self._copy.change(file, None)
         super().delete(path)
         self._link.start(self._uploads.wake())
 
     async def finish_sending(self, path: Path | None = None, seconds: float = 60) -> None:
-        if path and not self._has(path):
+        """Wait until one file's changes so far, or all, are uploaded. Raises BridgeError."""
+        if path and not self._is_in_copy(path):
             return
-        deadline, now = time.monotonic() + seconds, time.time()
+        deadline = time.monotonic() + seconds
+        now = time.time()
         while left := self._copy.unsent(path, before=now):
             if all(file in self._uploads.refusals for file in left):
                 raise BridgeError(self._uploads.refusals.get(left[0]))
             if self.problem or time.monotonic() > deadline:
-                both = f"{self.problem or ''} {self._waiting()}".strip()
+                both = f"{self.problem or ''} {self._unsent_message()}".strip()
                 raise LinkError(both)
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     def open(self, path: Path) -> BinaryIO:
-        """No log is kept in the copy: what a player erases must not live on there."""
-        file = _Reader(self._link, self._copy.name_of(path))
+        """Open the server's own file for reading, without storing it in the copy.
+
+        No log is kept in the copy: what a player erases must not live on there.
+        """
+        file = _RemoteFile(self._link, self._copy.name_of(path))
         if path.suffix != ".gz":
             return cast(BinaryIO, file)
-        with file, self._unpacking:  # It can be read only from its start, and is, more than once.
-            if self._archive[0] != (key := (path, file.stamp)):
-                self._archive = key, bytearray()
-            data = self._archive[1]
-            while file.seek(len(data)) < MAX_DOWNLOAD_BYTES and (block := file.read(BLOCK_BYTES)):
+        # A gzip file can be read only from its start, and is read more than once. So keep the last.
+        with file, self._unpacking:
+            key = path, file.stamp
+            if self._archive_key != key:
+                self._archive_key = key
+                self._archive_data = bytearray()
+            data = self._archive_data
+            while file.seek(len(data)) < MAX_DOWNLOAD_BYTES:
+                block = file.read(BLOCK_BYTES)
+                if not block:
+                    break
                 data += block
             return io.BytesIO(data)
 
     def names(self, folder: Path) -> list[str]:
+        """Return the names in a folder on the server, except hidden ones."""
+
         async def listing() -> dict[str, Entry]:
             return await (await self._link.session()).listing(self._copy.name_of(folder))
 
         return [*self._link.run(listing())]
 
     def stamp(self, path: Path) -> Stamp:
+        """Return the size and time of the server's file, and give the local file that time."""
+
         async def stat() -> Entry | None:
             return await (await self._link.session()).stat(self._copy.name_of(path))
 
-        if not (entry := self._link.run(stat())):
+        entry = self._link.run(stat())
+        if not entry:
             path.unlink(missing_ok=True)
             raise FileNotFoundError(errno.ENOENT, "No such file or directory")
-        if not (own := self._copy.stamp(path)) or own.changed != entry.stamp.changed:
+        local = self._copy.stamp(path)
+        if not local or local.changed != entry.stamp.changed:
             make_folder(path.parent)
             path.touch()
             os.utime(path, (0, entry.stamp.changed))
         return entry.stamp
 
     def route(self, host: str, port: int) -> tuple[str, int]:
+        """Return the local end of an SSH tunnel to the port, or the port itself if in clear."""
+
         async def tunnel() -> int:
             return await (await self._link.session()).tunnel(host, port)
 
@@ -163,10 +203,12 @@ class SftpFolder(ServerFolder):
             return host, port
         return "127.0.0.1", self._link.run(tunnel())
 
-    def _has(self, path: Path) -> bool:
+    def _is_in_copy(self, path: Path) -> bool:
+        """Return True if the path stands for a file on the server."""
         return path.is_relative_to(self._copy.root)
 
-    def _waiting(self) -> str:
+    def _unsent_message(self) -> str:
+        """Return a sentence on how many files wait to be uploaded, or an empty string."""
         count = len(self._copy.unsent())
         waiting = ngettext(
             "{count} changed file is kept here, and is sent when the server can be reached.",
@@ -176,12 +218,16 @@ class SftpFolder(ServerFolder):
         return waiting if count else ""
 
 
-class _Reader:
-    """The file as far as it went when it was opened. It is no `io` class, which the garbage
-    collector would close from inside any code, even the link's own."""
+class _RemoteFile:
+    """A blocking reader of a file on the server, up to the size that it had when opened.
+
+    It is not an `io` class: the garbage collector would close one of those from inside any code,
+    even the link's own.
+    """
 
     def __init__(self, link: Link, name: str) -> None:
-        self._link, self._offset = link, 0
+        self._link = link
+        self._offset = 0
         self._session = link.run(link.session())
         self._file = link.run(self._session.open(name))
         self.stamp = self._file.stamp

@@ -1,4 +1,4 @@
-"""`aidbwapi_core-remote.json`: where the server is, and how to get in."""
+"""Reads and saves `aidbwapi_core-remote.json`, which has the server's address and login."""
 
 import contextlib
 import hashlib
@@ -31,14 +31,17 @@ _USER_IN_URL = re.compile(
 
 
 class Address(NamedTuple):
+    """The parts of an sftp:// URL."""
+
     user: str
     host: str
     port: int
     path: str
-    """Of the server's folder. Empty for the one that a login starts in."""
+    """The path of the server's folder. It is empty for the folder that a login starts in."""
 
     @property
     def place(self) -> str:
+        """The host and the port as one text, with an IPv6 host in brackets."""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
@@ -49,7 +52,8 @@ def read_address(url: str) -> Address:
     user = found["user"] or ""
     try:
         parts = urlsplit(f"{found['scheme'] or 'sftp'}://{found['rest']}")
-        port, host = parts.port or 22, (parts.hostname or "").encode("idna").decode()
+        port = parts.port or 22
+        host = (parts.hostname or "").encode("idna").decode()
     except ValueError:
         host = ""
     if not host or parts.scheme != "sftp" or parts.query or parts.fragment:
@@ -59,15 +63,18 @@ def read_address(url: str) -> Address:
     if not user:
         raise InvalidError("put your SFTP user name in the address, as in sftp://user@host:port")
     path = unquote(parts.path)
-    path = path[3:] if f"{path}/".startswith("/~/") else path
+    if f"{path}/".startswith("/~/"):  # The path is relative to the home folder.
+        path = path[len("/~/") :]
     return Address(unquote(user), host, port, path)
 
 
 class Login(Strict, frozen=True, omit_defaults=True):
+    """The content of the login file: how to reach the server's SFTP and its RCON."""
+
     url: str
     host_key: str
     password: str = ""
-    """Or `env:NAME`. With `ssh_key`, it is that key's passphrase."""
+    """The password, or `env:NAME`. With `ssh_key`, it is that key's passphrase."""
     ssh_key: str = ""
     rcon_in_clear: bool = False
     rcon_host: str | None = None
@@ -82,36 +89,47 @@ class Login(Strict, frozen=True, omit_defaults=True):
         return read_address(self.url)
 
     def secret(self) -> Secret:
+        """Return the password, from the environment if it is given as `env:NAME`."""
         variable = key_variable(self.password)
         return Secret(os.environ.get(variable, "") if variable else self.password)
 
 
 def load_login(paths: Paths) -> Login:
+    """Make the login file private, and read it. Raises ConfigError."""
     make_private(paths.remote)
     return decode(paths.remote, read_bytes(paths.remote) or b"", Login)
 
 
 def save_login(paths: Paths, login: Login) -> None:
+    """Write the login file, and forget any earlier refusal so that the login is tried at once."""
     save_config(paths.remote, msgspec.json.format(msgspec.json.encode(login)) + b"\n", private=True)
     _refusal_file(paths).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def sparing_refused_login(paths: Paths, login: Login) -> Iterator[None]:
-    """Hosts ban an address that keeps trying a wrong password, as a service that restarts would."""
-    file, tried = _refusal_file(paths), repr((login, login.secret().reveal()))
-    mark = hashlib.sha256(tried.encode()).hexdigest()
+def avoid_repeating_refused_login(paths: Paths, login: Login) -> Iterator[None]:
+    """Raise LoginError at once if this login was refused lately, and record any new refusal.
+
+    Hosts ban an address that keeps trying a wrong password, as a service that restarts would.
+    """
+    file = _refusal_file(paths)
+    tried = repr((login, login.secret().reveal()))
+    fingerprint = hashlib.sha256(tried.encode()).hexdigest()
     with contextlib.suppress(OSError):
         refused, _newline, why = file.read_text("utf-8", "replace").partition("\n")
-        if refused == mark and abs(time.time() - file.stat().st_mtime) < REFUSED_LOGIN_SECONDS:
+        if (
+            refused == fingerprint
+            and abs(time.time() - file.stat().st_mtime) < REFUSED_LOGIN_SECONDS
+        ):
             raise LoginError(why)
     try:
         yield
     except LoginError as error:
         with contextlib.suppress(OSError):
-            write_atomic(file, f"{mark}\n{error}".encode(), private=True)
+            write_atomic(file, f"{fingerprint}\n{error}".encode(), private=True)
         raise
 
 
 def _refusal_file(paths: Paths) -> Path:
+    """Return the file that holds the fingerprint of the last refused login, and the reason."""
     return paths.private / "login-refused"

@@ -14,8 +14,8 @@ from bridge.common.server_folder import ServerFolder
 from bridge.events import ServerPhase
 from bridge.minecraft.chat_plugins import CHAT_PLUGIN_SETTINGS
 from bridge.minecraft.properties import Properties
-from bridge.minecraft.server_kind import refresh_marks, refresh_start_of_log
-from bridge.minecraft.world import WORLD_MARKS
+from bridge.minecraft.server_kind import refresh_kind_markers, refresh_start_of_log
+from bridge.minecraft.world import WORLD_MARKER_FILES
 from bridge.store.store import STORE_FOLDER, refresh_store
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ _SETTINGS_FILES = "server.properties", "ops.json", "bukkit.yml", "spigot.yml", "
 
 
 class Refresher:
-    """Downloads those files. For a server on this machine, it does nothing."""
+    """Downloads the server's settings and the store. For a local server, it does nothing."""
 
     def __init__(self, paths: Paths, folder: ServerFolder) -> None:
         self._paths = paths
@@ -46,12 +46,12 @@ class Refresher:
         settings = await asyncio.gather(
             folder.refresh(paths.server, *_SETTINGS_FILES, CHAT_PLUGIN_SETTINGS),
             folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar", names_only=True),
-            refresh_marks(paths, folder),
+            refresh_kind_markers(paths, folder),
         )
         if not all(settings):
             return False
         world = Properties(paths).world
-        downloads = [folder.refresh(world, *WORLD_MARKS, names_only=True)]
+        downloads = [folder.refresh(world, *WORLD_MARKER_FILES, names_only=True)]
         if with_store:
             downloads.append(refresh_store(world / STORE_FOLDER, folder))
         return all(await asyncio.gather(*downloads))
@@ -71,7 +71,8 @@ class Refresher:
 
         Players are waiting by then, and the server says twice that it is ready.
         """
-        is_new_phase, self._phase = phase is not self._phase, phase
+        is_new_phase = phase is not self._phase
+        self._phase = phase
         if phase is ServerPhase.STARTING:
             while not await self.refresh():
                 await asyncio.sleep(self._folder.poll_seconds)
@@ -85,6 +86,6 @@ class Refresher:
         done = await asyncio.gather(
             folder.refresh(paths.properties),
             refresh_start_of_log(paths.log, folder),
-            folder.refresh(Properties(paths).world, *WORLD_MARKS, names_only=True),
+            folder.refresh(Properties(paths).world, *WORLD_MARKER_FILES, names_only=True),
         )
         return all(done)
