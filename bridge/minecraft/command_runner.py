@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+from cachetools import FIFOCache
+
 from bridge.common.errors import ReplyError
 from bridge.minecraft.rcon import Rcon
 from bridge.minecraft.server_commands import Command, Effect
@@ -24,6 +26,8 @@ _QUOTED_LENGTH = 200
 
 
 class _Problem(NamedTuple):
+    """A reply that was not understood, with when and on which connection it came."""
+
     error: ReplyError
     time: float
     connection: int
@@ -39,9 +43,10 @@ class CommandRunner:
     def __init__(self, rcon: Rcon, clock: Callable[[], float]) -> None:
         self._rcon = rcon
         self._clock = clock
-        self._problems: dict[str, _Problem] = {}
+        self._problems = FIFOCache[str, _Problem](_PROBLEMS_KEPT)
 
     async def run(self, command: Command[T], *, urgent: bool = False) -> T:
+        """Run a command and return its parsed reply. A read is retried if its reply is garbled."""
         tries = READ_TRIES if command.effect is Effect.NONE else 1
         while True:
             try:
@@ -66,11 +71,12 @@ class CommandRunner:
             raise
 
     async def send(self, command: Command[T], *, urgent: bool = False) -> str:
-        """Return the reply as the server wrote it."""
+        """Send a command, and return its reply unparsed."""
         may_repeat = command.effect is not Effect.ONCE
         return await self._rcon.run(command.text, urgent=urgent, may_repeat=may_repeat)
 
     def parse(self, command: Command[T], reply: str) -> T:
+        """Parse a command's reply, and clear any earlier problem with that command."""
         try:
             result = command.parse(reply)
         except OverLimitError:
@@ -89,12 +95,11 @@ class CommandRunner:
         """Keep a problem for an hour, or until it is resolved or RCON reconnects."""
         if name not in self._current_problems():
             log.warning("%s", error)
-        self.resolve(name)
+        self.resolve(name)  # So that the problem is added last, as the latest.
         self._problems[name] = _Problem(error, self._clock(), self._rcon.connections)
-        if len(self._problems) > _PROBLEMS_KEPT:
-            self.resolve(next(iter(self._problems)))
 
     def resolve(self, name: str) -> None:
+        """Forget the problem with this name, if there is one."""
         self._problems.pop(name, None)
 
     def problem(self) -> ReplyError | None:
@@ -103,6 +108,7 @@ class CommandRunner:
         return problems[-1].error if problems else None
 
     def _current_problems(self) -> dict[str, _Problem]:
+        """Return the problems of the last hour on the current connection, oldest first."""
         return {
             name: problem
             for name, problem in self._problems.items()
@@ -120,4 +126,5 @@ def quoted_reply(reply: str, length: int) -> str:
 
 
 def _name_of(command: Command[T]) -> str:
+    """Return what error messages call a command."""
     return command.label or shorten(command.text, _QUOTED_LENGTH)

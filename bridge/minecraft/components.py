@@ -22,11 +22,12 @@ def split(spans: Iterable[Span], head_bytes: int, margin: Span | None = None) ->
     """
     # The first, empty part keeps the others from inheriting a style.
     room = MAX_COMMAND_BYTES - head_bytes - len(' [""]')
-    for parts in _messages(_lines(spans), room, _part(margin) if margin else ""):
+    for parts in _pack_lines(_split_lines(spans), room, _encode_span(margin) if margin else ""):
         yield f'[""{parts}]'
 
 
-def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
+def _split_lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    """Yield the spans of each line of text, made safe to show."""
     line: list[Span] = []
     for span in spans:
         first, *others = safe_to_show(span.text).split("\n")
@@ -38,11 +39,14 @@ def _lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
     yield line
 
 
-def _messages(lines: Iterable[list[Span]], room: int, margin: str) -> Iterator[str]:
-    """Each message starts a new line in chat, so break where the text does, if it fits."""
+def _pack_lines(lines: Iterable[list[Span]], room: int, margin: str) -> Iterator[str]:
+    """Yield the lines packed into messages of at most `room` bytes.
+
+    Each message starts a new line in chat, so break where the text does, if it fits.
+    """
     message: str | None = None
     for line in lines:
-        whole = margin + "".join(map(_part, line))
+        whole = margin + "".join(map(_encode_span, line))
         if message is not None:
             longer = f'{message},"\\n"{whole}'
             if byte_size(longer) <= room:
@@ -55,24 +59,27 @@ def _messages(lines: Iterable[list[Span]], room: int, margin: str) -> Iterator[s
 
 
 def _wrap(line: list[Span], room: int, margin: str) -> list[str]:
+    """Split a line that is too long for one message into several."""
     messages = [margin]
     for span in line:
         text = span.text
         while text:
-            cut = _cut(span, text, room - byte_size(messages[-1]), must_cut=messages[-1] == margin)
+            room_left = room - byte_size(messages[-1])
+            cut = _cut_position(span, text, room_left, must_cut=messages[-1] == margin)
             if cut:
-                messages[-1] += _part(span._replace(text=text[:cut]))
-            if text := text[cut:]:
+                messages[-1] += _encode_span(span._replace(text=text[:cut]))
+            text = text[cut:]
+            if text:
                 messages.append(margin)
     return messages
 
 
-def _cut(span: Span, text: str, room: int, *, must_cut: bool) -> int:
+def _cut_position(span: Span, text: str, room: int, *, must_cut: bool) -> int:
     """Return how much of the text to put in this room. 0 leaves it all for the next message."""
     fits = bisect.bisect_right(
         range(1, min(len(text), room) + 1),
         room,
-        key=lambda length: byte_size(_part(span._replace(text=text[:length]))),
+        key=lambda length: byte_size(_encode_span(span._replace(text=text[:length]))),
     )
     if fits == len(text):
         return fits
@@ -84,13 +91,14 @@ def _cut(span: Span, text: str, room: int, *, must_cut: bool) -> int:
 
 
 def _belong_together(text: str, at: int) -> bool:
-    """Whether a cut here would part an accent from its letter, or an emoji's pieces."""
+    """Return True if a cut here would separate an accent from its letter, or split an emoji."""
     before, after = text[at - 1], text[at]
     is_skin_tone = "\U0001f3fb" <= after <= "\U0001f3ff"
     return _JOINER in (before, after) or is_skin_tone or unicodedata.category(after)[0] == "M"
 
 
-def _part(span: Span) -> str:
+def _encode_span(span: Span) -> str:
+    """Return a span as a JSON text component, with a comma before it."""
     part: dict[str, object] = {"text": span.text}
     if span.color:
         part["color"] = span.color
@@ -99,14 +107,15 @@ def _part(span: Span) -> str:
         # A server ignores the keys of the other era, before or since 1.21.5.
         part["clickEvent"] = {"action": "suggest_command", "value": span.suggest}
         part["click_event"] = {"action": "suggest_command", "command": span.suggest}
-    return "," + _keep_spaces(_encode(part))
+    return "," + _escape_double_spaces(_encode(part))
 
 
 def _is_typable(text: str) -> bool:
-    fits = byte_size(_keep_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
+    """Return True if the text can be suggested in a player's chat box."""
+    fits = byte_size(_escape_double_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
     return text.isprintable() and safe_to_show(text) == text and fits
 
 
-def _keep_spaces(encoded: str) -> str:
-    """Paper collapses runs of spaces in a command, even within quotes."""
+def _escape_double_spaces(encoded: str) -> str:
+    """Escape repeated spaces, which Paper collapses in a command, even within quotes."""
     return re.sub(r"(?<= ) ", r"\\u0020", encoded) if "  " in encoded else encoded

@@ -1,4 +1,4 @@
-"""One blocking RCON connection: mcrcon, with its faults mended."""
+"""One blocking RCON connection, built on mcrcon with its bugs fixed."""
 
 import itertools
 import socket
@@ -19,18 +19,20 @@ _MAYBE_SPLIT_BYTES = 4000  # Replies are split at 4,096 bytes or more, with no e
 
 
 def byte_size(text: str) -> int:
+    """Return the text's length in UTF-8."""
     return len(text.encode(errors="replace"))
 
 
 class WrongPasswordError(Exception):
-    pass
+    """The server refused the RCON password."""
 
 
 class Connection(MCRcon):
-    """Raises OSError for any fault of the line, after which it must be closed.
+    """A blocking RCON client. After any OSError, the connection must be closed.
 
-    mcrcon times out by SIGALRM, which works neither off the main thread nor on Windows, spins
-    on a closed socket, and gives the tail of a long reply to the next command.
+    It replaces most of mcrcon, which times out by SIGALRM (that works neither off the main thread
+    nor on Windows), spins on a closed socket, and gives the tail of a long reply to the next
+    command.
     """
 
     socket: socket.socket
@@ -43,6 +45,7 @@ class Connection(MCRcon):
         self.reply_has_begun = False
 
     def connect(self) -> None:
+        """Connect and log in. Raises OSError or WrongPasswordError."""
         self.socket = socket.create_connection((self.host, self.port), self.timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
@@ -52,10 +55,14 @@ class Connection(MCRcon):
             raise
 
     def command(self, command: str) -> str:
+        """Run a command, and return its whole reply."""
         return self._send(_COMMAND, command)
 
     def is_alive(self) -> bool:
-        """Between commands, anything to read is the end of the line or a stray reply."""
+        """Return True if the idle connection can still be used.
+
+        Between commands, anything to read is either the end of the connection or a stray reply.
+        """
         self.socket.setblocking(False)
         try:
             self.socket.recv(1, socket.MSG_PEEK)
@@ -69,7 +76,9 @@ class Connection(MCRcon):
         self.disconnect()  # type: ignore[no-untyped-call]
 
     def _send(self, out_type: int, out_data: str) -> str:
-        self._deadline, self.reply_has_begun = time.monotonic() + self.timeout, False
+        """Send a login or a command, and return the whole reply."""
+        self._deadline = time.monotonic() + self.timeout
+        self.reply_has_begun = False
         request_id = self._write(out_type, out_data)
         reply_id, reply = self._read_packet()
         if out_type == _LOGIN and reply_id == -1:
@@ -81,8 +90,13 @@ class Connection(MCRcon):
         return reply.decode(errors="replace")
 
     def _read_rest(self, request_id: int) -> bytes:
-        """The server answers in order, so its answer to a marker follows the reply's last part."""
-        marker_id, rest = self._write(_RESPONSE, ""), bytearray()
+        """Read the remaining packets of a long reply.
+
+        This sends a marker request. The server answers in order, so its answer to the marker
+        follows the reply's last packet.
+        """
+        marker_id = self._write(_RESPONSE, "")
+        rest = bytearray()
         while True:
             reply_id, part = self._read_packet()
             if reply_id == marker_id:
@@ -92,17 +106,21 @@ class Connection(MCRcon):
                 raise ConnectionError(_("the reply is garbled or too long"))
 
     def _write(self, kind: int, body: str) -> int:
-        request_id, data = next(self._ids), body.encode(errors="replace")
+        """Send one packet, and return its request id."""
+        request_id = next(self._ids)
+        data = body.encode(errors="replace")
         self.socket.sendall(_HEAD.pack(len(data) + 10, request_id, kind) + data + b"\0\0")
         return request_id
 
     def _read_packet(self) -> tuple[int, bytes]:
+        """Read one packet, and return its request id and its body."""
         length, reply_id, _kind = _HEAD.unpack(self._read(_HEAD.size))
         if not 10 <= length <= _MAX_PACKET_BYTES:
             raise ConnectionError(_("what answers there does not speak RCON"))
         return reply_id, self._read(length - 8)[:-2]
 
     def _read(self, length: int) -> bytes:
+        """Read exactly this many bytes before the deadline, or raise OSError."""
         data = b""
         while len(data) < length:
             time_left = self._deadline - time.monotonic()

@@ -46,7 +46,7 @@ async def enabled_now(runner: CommandRunner, world: Path) -> list[str]:
     ids = enabled.ids
     if len(ids) < enabled.total:
         disabled = await runner.run(server_commands.list_datapacks("available"))
-        ids = await asyncio.to_thread(_completed, world, enabled, disabled)
+        ids = await asyncio.to_thread(_complete_cut_list, world, enabled, disabled)
     if len(ids) != enabled.total:
         error = ReplyError(
             "The server cut its list of {count} datapacks short, and level.dat does not match it, "
@@ -59,10 +59,12 @@ async def enabled_now(runner: CommandRunner, world: Path) -> list[str]:
     return ids
 
 
-def _completed(
+def _complete_cut_list(
     world: Path, enabled: server_commands.PackList, disabled: server_commands.PackList
 ) -> list[str]:
-    on_disk, left_out = datapacks_on_disk(world), set(disabled.ids)
+    """Return the ids of a list of enabled packs that the server cut, completed from disk."""
+    on_disk = datapacks_on_disk(world)
+    left_out = set(disabled.ids)
     if len(disabled.ids) < disabled.total:
         left_out.update(_saved_ids(world, b"Disabled"))
     saved = [

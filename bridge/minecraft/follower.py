@@ -1,4 +1,4 @@
-"""Follows the server's log: sleeps until it changes, then hands on the lines that may matter."""
+"""Follows the server's log: sleeps until it changes, then yields the lines that may matter."""
 
 import asyncio
 import contextlib
@@ -21,27 +21,31 @@ from bridge.minecraft.watcher import Watcher
 log = logging.getLogger(__name__)
 
 # Some mounts send no events, and Windows and macOS may hold them back while a writer has the file.
-_LOOK_SECONDS = 1 if sys.platform == "linux" else 0.1
-_REMOTE_LOOK_SECONDS = 0.4
+_POLL_SECONDS = 1 if sys.platform == "linux" else 0.1
+_REMOTE_POLL_SECONDS = 0.4
 _SETTLE_SECONDS = 1.5
-_PASSING_FAILURES = 10
+_TOLERATED_FAILURES = 10
 
 Words = Callable[[], Sequence[str] | None]
 
 
 async def follow(path: Path, folder: ServerFolder, words: Words) -> "Follower":
-    """Mark the log's end. `words` gives what a line must hold to be worth a look."""
+    """Start following the log from its current end. Raises ConfigError.
+
+    `words` returns the words of which a line must contain one to be yielded, or None for all lines.
+    """
     try:
-        sample = await asyncio.to_thread(_sample, path, folder)
+        sample = await asyncio.to_thread(_read_sample, path, folder)
         if folder.is_remote:
             file = await asyncio.to_thread(LogFile, path, folder)
-            return Follower(file, _Polled(path, folder), words, sample)
-        return Follower(LogFile(path, folder), _Watched(path), words, sample)
+            return Follower(file, _RemoteChanges(path, folder), words, sample)
+        return Follower(LogFile(path, folder), _LocalChanges(path), words, sample)
     except OSError as error:
         raise ConfigError(cannot_read(path, error)) from None
 
 
-def _sample(path: Path, folder: ServerFolder) -> LogSample:
+def _read_sample(path: Path, folder: ServerFolder) -> LogSample:
+    """Sample the log, or return an empty sample if there is no log yet."""
     try:
         return LogSample.read(path, folder)
     except (FileNotFoundError, NotADirectoryError):
@@ -49,12 +53,20 @@ def _sample(path: Path, folder: ServerFolder) -> LogSample:
 
 
 class Follower:
+    """Reads the lines that are added to the log, like `tail -F`."""
+
     def __init__(
-        self, file: LogFile, source: "_Watched | _Polled", words: Words, sample: LogSample
+        self,
+        file: LogFile,
+        source: "_LocalChanges | _RemoteChanges",
+        words: Words,
+        sample: LogSample,
     ) -> None:
-        self.file, self._source, self._words = file, source, words
+        self.file = file
+        self._source = source
+        self._words = words
         self.sample = sample
-        """Of the file that is being read, up to the last chunk."""
+        """A sample of the file that is being read, up to the last chunk."""
         self._filter = LineFilter()
         self._waiting: list[asyncio.Event] = []
         if self.file.is_mid_line:
@@ -62,17 +74,20 @@ class Follower:
 
     async def catch_up(self) -> None:
         """Return once each line that is in the log now has been dealt with, or cannot be read."""
-        self._waiting.append(done := asyncio.Event())
+        done = asyncio.Event()
+        self._waiting.append(done)
         self._source.wake()
         await done.wait()
 
     async def lines(self) -> AsyncIterator[Line]:
-        is_failing, failures = False, 0
+        """Yield each new line that may matter, for ever. A failed read is logged and retried."""
+        is_failing = False
+        failures = 0
         while True:
             waiting = len(self._waiting)
             try:
                 chunks = self.file.read()
-                while (chunk := await self._source.next_of(chunks)) is not None:
+                while (chunk := await self._source.next_chunk(chunks)) is not None:
                     if chunk == NEW_FILE:
                         self._filter.start_new_file()
                         self.sample = LogSample()
@@ -83,8 +98,9 @@ class Follower:
                         await asyncio.sleep(0)  # A burst of lines must not hold up the answers.
                 if is_failing:
                     log.info("The server's log is being read again.")
-                is_failing, failures = False, 0
-                self._release(waiting)
+                is_failing = False
+                failures = 0
+                self._wake_waiters(waiting)
                 waiting = 0
                 await self._source.wait_for_change()
             except (OSError, LinkError) as error:
@@ -92,59 +108,77 @@ class Follower:
                     log.warning("%s", self._explain(error))
                 is_failing = True
                 failures = failures + 1 if isinstance(error, OSError) else 0
-                self._release(waiting if failures > _PASSING_FAILURES else 0)
-                await asyncio.sleep(_REMOTE_LOOK_SECONDS)
+                if failures > _TOLERATED_FAILURES:
+                    self._wake_waiters(waiting)
+                await asyncio.sleep(_REMOTE_POLL_SECONDS)
 
     def close(self) -> None:
         self._source.close()
         self.file.close()
 
     def _explain(self, error: OSError | LinkError) -> str:
+        """Return the warning for a failure to read the log."""
         return cannot_read(self.file.path, error) if isinstance(error, OSError) else str(error)
 
-    def _release(self, count: int) -> None:
+    def _wake_waiters(self, count: int) -> None:
+        """Let this many of the earliest `catch_up` calls return."""
         for _ in range(count):
             self._waiting.pop(0).set()
 
 
-class _Watched:
+class _LocalChanges:
+    """Waits for a local log to change, by file system events with polling as a fallback."""
+
     def __init__(self, path: Path) -> None:
         self._has_changed = asyncio.Event()
         self._watcher = Watcher(path.parent, self._has_changed.set)
         self._watcher.keep_watching()
-        self.wake, self.close = self._has_changed.set, self._watcher.stop
+        self.wake = self._has_changed.set
+        self.close = self._watcher.stop
 
-    async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
+    async def next_chunk(self, chunks: Iterator[bytes]) -> bytes | None:
+        """Read the next chunk on the event loop, or return None at the end."""
         return next(chunks, None)
 
     async def wait_for_change(self) -> None:
-        if not await wait_for_event(self._has_changed, _LOOK_SECONDS):
+        """Wait for a file system event, or until it is time to poll."""
+        if not await wait_for_event(self._has_changed, _POLL_SECONDS):
             self._watcher.keep_watching()
 
 
-class _Polled:
-    """Asks only for the log's size and time until they change, and never on the event loop."""
+class _RemoteChanges:
+    """Waits for a remote log to change, by polling its size and time in a thread."""
 
     def __init__(self, path: Path, folder: ServerFolder) -> None:
-        self._path, self._folder = path, folder
+        self._path = path
+        self._folder = folder
         self._stamp: Stamp | None = None
-        self._next_look, self._settles_at = 0.0, math.inf
+        self._next_poll = 0.0
+        self._settles_at = math.inf
 
     def wake(self) -> None:
+        """Make `wait_for_change` return after its current poll."""
         self._settles_at = 0
 
-    async def next_of(self, chunks: Iterator[bytes]) -> bytes | None:
+    async def next_chunk(self, chunks: Iterator[bytes]) -> bytes | None:
+        """Read the next chunk in a thread, or return None at the end."""
         return await asyncio.to_thread(next, chunks, None)
 
     async def wait_for_change(self) -> None:
-        """It also ends soon after a change: a new log of that size and second looks the same."""
+        """Poll until the log's size or time changes.
+
+        It also returns once more soon after a change, since a new log with the same size and the
+        same second looks unchanged.
+        """
         while time.monotonic() < self._settles_at:
-            await asyncio.sleep(self._next_look - time.monotonic())
-            self._next_look, stamp = time.monotonic() + _REMOTE_LOOK_SECONDS, None
+            await asyncio.sleep(self._next_poll - time.monotonic())
+            self._next_poll = time.monotonic() + _REMOTE_POLL_SECONDS
+            stamp = None
             with contextlib.suppress(FileNotFoundError):
                 stamp = await asyncio.to_thread(self._folder.stamp, self._path)
             if stamp != self._stamp:
-                self._stamp, self._settles_at = stamp, time.monotonic() + _SETTLE_SECONDS
+                self._stamp = stamp
+                self._settles_at = time.monotonic() + _SETTLE_SECONDS
                 return
         self._settles_at = math.inf
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any
 
+from bridge.common.backoff import Backoff
 from bridge.common.errors import ConfigError, DeniedError, RconError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.paths import Paths
@@ -42,12 +43,14 @@ from bridge.text.spans import Span
 
 log = logging.getLogger(__name__)
 
-_ACTION_BAR_SECONDS = 2  # One that has waited longer is out of date.
-_RCON_OPENS_SECONDS = 2  # After the server says that it has loaded.
+_ACTION_BAR_SECONDS = 2  # An action bar that has waited longer is out of date.
+_RCON_OPENS_SECONDS = 2  # RCON may open this long after the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 
 
 class Game:
+    """The Minecraft server: its settings, its RCON connection, its players and their chat."""
+
     def __init__(
         self,
         paths: Paths,
@@ -86,22 +89,24 @@ class Game:
         self.tell = self.outbox.send
         events.on(HostOpened, lambda _event: self.outbox.load())
         events.on(DaemonStarted, lambda _event: self.outbox.resume())
-        events.on(PlayerLeft, self._note_leave)
-        events.on(ChatLine, self._note_chat)
-        events.on(Presence, self._note_presence)
-        events.on(ServerPhase, self._note_phase)
+        events.on(PlayerLeft, self._on_player_left)
+        events.on(ChatLine, self._on_chat)
+        events.on(Presence, self._on_presence)
+        events.on(ServerPhase, self._on_phase)
 
     @cached_property
     def properties(self) -> Properties:
-        """As of the server's last start. It does not see later edits, so neither do we."""
+        """The properties as of the server's last start. Like the server, we ignore later edits."""
         return Properties(self._paths)
 
     @cached_property
     def kind(self) -> ServerKind:
+        """The server's software and version."""
         return identify(self._paths)
 
     @cached_property
     def chat_plugins(self) -> ChatPlugins:
+        """The installed plugins and mods that change how chat is logged."""
         return find_chat_plugins(self._paths.server)
 
     @property
@@ -111,7 +116,7 @@ class Game:
 
     @property
     def is_bukkit(self) -> bool:
-        """Whether this is Paper, Spigot or one of their kin, which log slash commands."""
+        """Whether this is Paper, Spigot or one of their forks, which log slash commands."""
         return self._has_logged_like_bukkit or bool(self.roster.namespace)
 
     def reply_problem(self) -> str | None:
@@ -121,35 +126,42 @@ class Game:
             return str(error)
         return self.roster.problem()
 
-    def _note_chat(self, line: ChatLine) -> None:
+    def _on_chat(self, line: ChatLine) -> None:
+        """Record that the server is Bukkit's kind if it logs chat on a chat thread."""
         self._has_logged_like_bukkit |= line.is_on_chat_thread
 
-    def _note_presence(self, change: Presence) -> None:
-        self.roster.note(change)
+    def _on_presence(self, change: Presence) -> None:
+        """Record a join or a leave, and have the player list refreshed."""
+        self.roster.record_presence(change)
         self.connect_soon()
 
-    def _note_leave(self, event: PlayerLeft) -> None:
+    def _on_player_left(self, event: PlayerLeft) -> None:
+        """Drop a player's waiting messages, if anyone can take their name."""
         if not self.trusts_names:
             self.outbox.take_back(event.player)
 
-    def _note_phase(self, phase: ServerPhase) -> None:
+    def _on_phase(self, phase: ServerPhase) -> None:
+        """Reset what is known of the server when it starts, becomes ready or stops."""
         if phase is ServerPhase.READY:
             self._quiet_until = time.monotonic() + _RCON_OPENS_SECONDS
             self.connect_soon()
         else:
             self.expect_down()
             self.roster.clear()
-        # At both others: when it starts, the server may be midway through rewriting its properties.
+        # Reread at READY too: at STARTING, the server may be still rewriting its properties.
         if phase is not ServerPhase.STOPPING:
             self._has_logged_like_bukkit = False
-            for learnt in ("kind", "chat_plugins"):
-                vars(self).pop(learnt, None)
+            for cached in ("kind", "chat_plugins"):
+                vars(self).pop(cached, None)
             self.properties = Properties(self._paths)
         if phase is ServerPhase.READY:
-            self._take_running_world()
+            self._adopt_running_world()
 
-    async def look_again(self) -> None:
-        """Over a network, `problem` says something of the server only while the link is up."""
+    async def recheck_connection(self) -> None:
+        """Retry a remote server that seems down, until it answers or the link stays up.
+
+        For a remote server, `problem` says something about the server only while the link is up.
+        """
         while self.problem and self.folder.is_remote:
             was_up = await self.folder.refresh(self._paths.properties)
             await self.wait_for_server(_LONGEST_PAUSE_SECONDS)
@@ -157,38 +169,47 @@ class Game:
                 return
 
     async def locate_world(self) -> None:
-        """A server that is up has a world. If that is not where we look, it was given a flag."""
+        """Find the running server's world, if that is not in the expected folder.
+
+        A server that is up has a world. If the world is not where we look, a flag has moved it.
+        """
         if running_world(self.properties.world, self._paths):
             with contextlib.suppress(RconError):
                 await self.roster.refresh()
-                self._take_running_world()
+                self._adopt_running_world()
 
-    def _take_running_world(self) -> None:
+    def _adopt_running_world(self) -> None:
+        """Use the world that the server has open, if it is elsewhere, and save that as a guess."""
         if found := running_world(self.properties.world, self._paths):
             universe = str(found.parent.relative_to(self._paths.server))
             save_flags(self._paths, Flags(universe, read_flags(self._paths).world, is_guess=True))
             self.properties = Properties(self._paths)
 
     def expect_down(self) -> None:
-        """That a server cannot be reached while it starts or stops is not worth a warning."""
+        """Stop warning that the server is unreachable, while it starts or stops."""
         self._quiet_until = math.inf
 
     def connect_soon(self) -> None:
+        """Wake `keep_connected`, to connect if need be and refresh the player list."""
         self._should_connect.set()
 
     async def wait_for_server(self, seconds: float) -> None:
-        """After a failure, leave the retrying to `keep_connected`: each try is two lines of log."""
+        """Wait until the server answers again, for about this many seconds at most.
+
+        The retrying is left to `keep_connected`, since each attempt adds two lines to the log.
+        """
         await asyncio.sleep(_FIRST_PAUSE_SECONDS)
         self.connect_soon()
         await wait_for_event(self.roster.refreshed, seconds)
 
     async def online_when_reached(self) -> dict[str, Player]:
-        """Return who is online, as soon as the server has said."""
+        """Return the online players by name, waiting until the server has listed them."""
         while self.roster.is_stale:
             await wait_for_event(self.roster.refreshed, None)
         return self.roster.online
 
     async def op_level(self, player: Player) -> int:
+        """Return the player's level in `ops.json`, or 0 if they are not an operator."""
         return (await op_levels(self._paths.ops, self.folder)).get(player.uuid, 0)
 
     async def player_data(self, player: Player, path: str) -> Any:
@@ -213,11 +234,11 @@ class Game:
         return self.roster.namespace
 
     async def known_players(self) -> list[Player]:
-        """Return those who have been on the server lately."""
+        """Return the players in the server's user cache, who have been on the server lately."""
         return await cached_players(self._paths, self.properties.world, self.folder)
 
     async def find_player(self, name_or_uuid: str) -> Player:
-        """Find someone who is online, or who has been."""
+        """Find a player who is online or has been, by name or UUID. Raises DeniedError."""
         wanted = name_or_uuid.casefold()
 
         def among(players: Iterable[Player]) -> Player | None:
@@ -239,12 +260,12 @@ class Game:
         with contextlib.suppress(RconError):
             if player := among((await self.roster.current()).values()):
                 return player
-        # Not of those online, some of whom may be vanished.
+        # The hint does not use the online players, since some of them may be vanished.
         hint = did_you_mean(name_or_uuid, [p.name for p in known]) or _("Give their UUID.")
         raise DeniedError("{why} {hint}", why=why, hint=hint)
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:
-        """It is dropped if the server has no time for it soon."""
+        """Show text above a player's hotbar, or drop it if the server stays busy."""
         namespace = self.roster.namespace if self.kind.is_paper else ""
         command = partial(server_commands.show_action_bar, player.uuid, namespace)
         component = next(components.split(spans, len(command("").text)))
@@ -253,9 +274,14 @@ class Game:
                 await self.runner.run_when_idle(command(component))
 
     async def keep_connected(self) -> None:
-        """Connect now and whenever asked, saying once what is in the way."""
-        last_said, pause, connection = "", _FIRST_PAUSE_SECONDS, 0
-        self.rcon.on_drop = partial(self._note_drop, asyncio.get_running_loop())
+        """Connect, and refresh the player list whenever asked, until cancelled.
+
+        A failure is retried with backoff, and each new reason for it is logged once.
+        """
+        last_warning = ""
+        backoff = Backoff(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+        connection = 0  # The number of the connection that was announced, or 0 for none.
+        self.rcon.on_drop = partial(self._on_connection_dropped, asyncio.get_running_loop())
         while True:
             try:
                 await self.roster.refresh()
@@ -266,21 +292,23 @@ class Game:
                 connection = 0
                 self._events.emit(RconLost())
             if self.problem:
-                if str(self.problem) != last_said and time.monotonic() > self._quiet_until:
-                    last_said = str(self.problem)
-                    log.warning("%s", last_said)
-                await wait_for_event(self._should_connect, pause)
-                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+                if str(self.problem) != last_warning and time.monotonic() > self._quiet_until:
+                    last_warning = str(self.problem)
+                    log.warning("%s", last_warning)
+                await wait_for_event(self._should_connect, backoff.next_wait())
                 continue
             if not connection:
-                last_said, pause, connection = "", _FIRST_PAUSE_SECONDS, self.rcon.connections
+                last_warning = ""
+                backoff.reset()
+                connection = self.rcon.connections
                 log.info("Connected to the server over RCON.")
                 self._events.emit(RconConnected())
             # Players who could not be identified may be in the user cache a moment later.
             seconds = _LONGEST_PAUSE_SECONDS if self.roster.unidentified else None
             await wait_for_event(self._should_connect, seconds)
 
-    def _note_drop(self, loop: asyncio.AbstractEventLoop) -> None:
-        if not self.problem:  # Else the retries have a pace of their own.
+    def _on_connection_dropped(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Wake `keep_connected` from RCON's thread, unless it is already retrying."""
+        if not self.problem:  # Retries keep to their backoff.
             with contextlib.suppress(RuntimeError):  # The bridge has stopped.
                 loop.call_soon_threadsafe(self.connect_soon)

@@ -13,28 +13,37 @@ MAX_LINE_BYTES = 64 * 1024
 
 
 class Line(NamedTuple):
+    """A line of the log, with the line before it."""
+
     text: str
     text_before: str
     """The line before it, whether or not that one was kept."""
 
 
 class LineFilter:
+    """Splits chunks of the log into lines, and keeps those that contain a wanted word."""
+
     def __init__(self) -> None:
         self._unfinished = b""
         self._is_skipping = False
         self._last_line = ""
 
     def skip_to_next_line(self) -> None:
-        self._unfinished, self._is_skipping = b"", True
+        """Discard everything up to the next line break."""
+        self._unfinished = b""
+        self._is_skipping = True
 
     def start_new_file(self) -> None:
-        self._unfinished, self._is_skipping = b"", False
+        """Discard any unfinished line of the previous file."""
+        self._unfinished = b""
+        self._is_skipping = False
 
     def feed(self, chunk: bytes, words: Sequence[str] | None) -> list[Line]:
         """Return each finished line that holds one of the case-folded words; with None, all."""
         if self._is_skipping:
             _, newline, chunk = chunk.partition(b"\n")
-            self._is_skipping, self._last_line = not newline, ""
+            self._is_skipping = not newline
+            self._last_line = ""
         finished, newline, self._unfinished = (self._unfinished + chunk).rpartition(b"\n")
         if len(self._unfinished) > MAX_LINE_BYTES:
             _report_long_line()
@@ -42,15 +51,18 @@ class LineFilter:
         if not newline:
             return []
 
-        # So that this sign means a stray byte, and no player can type that.
+        # Replace a typed GARBLED, so that the character always means a byte that is not UTF-8.
         text = finished.replace(GARBLED.encode(), b"?").decode(errors="replace")
-        line_before, self._last_line = self._last_line, text[text.rfind("\n") + 1 :]
+        line_before = self._last_line
+        self._last_line = text[text.rfind("\n") + 1 :]
         folded = strip_formatting(text).casefold()
         # Most of a busy log holds none of the words, which one search of the whole text shows.
-        if not (present := [""] if words is None else [word for word in words if word in folded]):
+        present = [""] if words is None else [word for word in words if word in folded]
+        if not present:
             return []
         # Not splitlines(): players can type U+2028, and it must not start a line of their own.
-        lines, kept = [line_before, *text.split("\n")], []
+        lines = [line_before, *text.split("\n")]
+        kept = []
         for number, plain in enumerate(folded.split("\n"), 1):
             if len(lines[number]) > MAX_LINE_BYTES:
                 _report_long_line()
@@ -60,6 +72,7 @@ class LineFilter:
 
 
 def _report_long_line() -> None:
+    """Warn that a line was skipped for its length."""
     log.warning(
         "A line of the server's log is too long (over 64 KiB) and was passed over. If it was "
         "meant for the bridge, send a shorter one."

@@ -40,19 +40,21 @@ _CUSTOM = [
     )
 ]
 # `%logger{1}` leaves the class's name alone, and `%logger{1.}` the packages' initials too.
-_OWN_LOGGER = re.compile(
+_GAME_LOGGER = re.compile(
     r"net\.minecraft\.|minecraft/|Minecraft(/|$)|n\.m\."
     r"|(MinecraftServer|DedicatedServer|PlayerList|ServerGamePacketListenerImpl|RconThread)/?$"
 )
 _OBFUSCATED_LOGGER = re.compile(r"[a-z]{1,4}")
-_OWN_THREAD = re.compile(rf"Server thread|({CHAT_THREAD} -|Region Scheduler Thread) #\d+")
+_GAME_THREAD = re.compile(rf"Server thread|({CHAT_THREAD} -|Region Scheduler Thread) #\d+")
 _FORMATTING = re.compile(r"§.?|\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Header(NamedTuple):
+    """The fields that come before a log line's message."""
+
     level: str
     thread: str
-    """Empty if the layout has none, as is `logger`."""
+    """This is empty if the layout has no thread. The same goes for `logger`."""
     logger: str
     is_custom: bool
 
@@ -61,9 +63,9 @@ class Header(NamedTuple):
         return CHAT_THREAD in self.thread
 
     @property
-    def is_the_games(self) -> bool:
+    def is_from_game(self) -> bool:
         """Return True if the game itself may have logged this at INFO, and not a mod."""
-        return self._is_game_info and (not self.logger or bool(_OWN_LOGGER.match(self.logger)))
+        return self._is_game_info and (not self.logger or bool(_GAME_LOGGER.match(self.logger)))
 
     @property
     def is_obfuscated(self) -> bool:
@@ -73,12 +75,14 @@ class Header(NamedTuple):
 
     @property
     def _is_game_info(self) -> bool:
+        """Whether the level is INFO, and the thread can be one of the game's."""
         # In a custom layout, the `[Steve]` of a /say could stand where the thread does.
-        has_odd_thread = self.is_custom and self.thread and not _OWN_THREAD.fullmatch(self.thread)
+        has_odd_thread = self.is_custom and self.thread and not _GAME_THREAD.fullmatch(self.thread)
         return self.level == "INFO" and not has_odd_thread
 
 
 def strip_formatting(text: str) -> str:
+    """Remove Minecraft's `§` codes and ANSI escape sequences."""
     return _FORMATTING.sub("", text) if "§" in text or "\x1b" in text else text
 
 
@@ -90,7 +94,8 @@ def clean(line: str) -> str:
 def split(line: str, layout: Layout = STANDARD) -> tuple[Header | None, str]:
     """Return the line's header, or None if it has none, and its message."""
     line = clean(line)
-    if not (found := STANDARD.match(line) or layout.match(line)):
+    found = STANDARD.match(line) or layout.match(line)
+    if not found:
         return None, line
     fields = found.groupdict("")
     logger = fields.get("logger") or fields.get("short_logger", "")
@@ -100,7 +105,8 @@ def split(line: str, layout: Layout = STANDARD) -> tuple[Header | None, str]:
 
 def find_layout(first_lines: Iterable[str]) -> Layout:
     """Return the layout of the first line that has a known header, or else the standard one."""
-    lines = map(clean, first_lines)
-    return next(
-        (one for line in lines for one in (STANDARD, *_CUSTOM) if one.match(line)), STANDARD
-    )
+    for line in map(clean, first_lines):
+        for layout in (STANDARD, *_CUSTOM):
+            if layout.match(line):
+                return layout
+    return STANDARD

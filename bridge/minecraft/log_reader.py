@@ -1,4 +1,4 @@
-"""Turns the lines of the server's log into events."""
+"""CallQueue the lines of the server's log into events."""
 
 import contextlib
 import logging
@@ -29,26 +29,31 @@ _NO_LOG = N_("Cannot read the server's log, {path}. Start the server, or name it
 
 @dataclass
 class LogReader:
+    """Parses each new line of the log, and emits it as an event."""
+
     path: Path
     game: Game
     config: Config
     events: EventBus
     wanted_words: list[Callable[[], Iterable[str]]] = field(default_factory=list)
-    """A chat line is looked at only if it holds a word, case-folded, that one of these gives."""
+    """A chat line is parsed only if it contains a case-folded word that one of these returns."""
     follower: Follower | None = None
-    """Only the daemon has one."""
+    """Only the daemon has a follower."""
 
     async def catch_up(self) -> None:
+        """Wait until every line that is in the log now has been handled, if it is followed."""
         if self.follower:
             await self.follower.catch_up()
 
     def words(self) -> list[str] | None:
+        """Return the words that make a line worth parsing, or None if every line is wanted."""
         if self.config.settings.debug_logging or self.events.is_heard(LogLine, PlayerChatted):
             return None
-        return [*loglines.MARKERS, *(word for words in self.wanted_words for word in words())]
+        wanted = [word for get_words in self.wanted_words for word in get_words()]
+        return [*loglines.MARKERS, *wanted]
 
     def seconds_since_written(self) -> float | None:
-        """Return None if it cannot be read."""
+        """Return the seconds since the log was last written, or None if it cannot be read."""
         with contextlib.suppress(OSError):
             if os.access(self.path, os.R_OK):
                 return max(0, time.time() - self.path.stat().st_mtime)
@@ -66,6 +71,7 @@ class LogReader:
         return _(message, path=self.game.folder.where(self.path))
 
     async def read(self, follower: Follower) -> None:
+        """Emit an event for each line that the follower yields, until cancelled."""
         self.follower = follower
         if problem := self._format_problem():
             log.warning("%s", problem)
@@ -82,18 +88,21 @@ class LogReader:
                 )
                 is_typed = isinstance(entry, loglines.Typed)
                 if is_typed and await self._is_restored(follower.file):
-                    entry = loglines.PassedOver("the log was replaced while no server was running")
-                if isinstance(entry, loglines.PassedOver):
-                    pass_over(line.text, entry.why)
-                # Waited for: while a listener has no room, later lines stay in the log.
+                    entry = loglines.SkippedLine("the log was replaced while no server was running")
+                if isinstance(entry, loglines.SkippedLine):
+                    log_skipped_line(line.text, entry.why)
+                # Wait, so that while a listener has no room, later lines stay in the log.
                 await self.events.emit_and_wait(entry)
                 if not is_typed and self.events.is_heard(LogLine):
-                    await self._emit_as_logged(line.text, follower)
-            except Exception as error:  # One line must not cost the rest.
+                    await self._emit_log_line(line.text, follower)
+            except Exception as error:  # One bad line must not stop the later ones.
                 report(error)
 
     def _format_problem(self) -> str | None:
-        """Check the log's format, from the daemon's sample or else from one that is read now."""
+        """Return a message if the log's format is unknown, or else None.
+
+        This uses the daemon's sample of the log, or else one that is read now.
+        """
         folder = self.game.folder
         with contextlib.suppress(OSError, LinkError):  # Other checks report these.
             sample = self.follower.sample if self.follower else LogSample.read(self.path, folder)
@@ -101,8 +110,10 @@ class LogReader:
                 return unknown_format(folder.where(self.path))
         return None
 
-    async def _emit_as_logged(self, text: str, follower: Follower) -> None:
-        file, layout = follower.file, follower.sample.layout
+    async def _emit_log_line(self, text: str, follower: Follower) -> None:
+        """Emit a LogLine, unless a player may have typed it or the log is from a backup."""
+        file = follower.file
+        layout = follower.sample.layout
         if file.may_be_restored and (self.game.problem or await self._is_restored(file)):
             return
         roster = self.game.roster
@@ -110,7 +121,10 @@ class LogReader:
             self.events.emit(line)
 
     async def _is_restored(self, file: LogFile) -> bool:
-        """A log put back from a backup is full of old commands, and no server answers for it."""
+        """Return True if the log seems to have been restored from a backup.
+
+        Such a log is full of old commands. It shows as a replaced file while no server answers.
+        """
         if file.may_be_restored:
             with contextlib.suppress(RconError):
                 await self.game.roster.refresh()
@@ -118,6 +132,7 @@ class LogReader:
         return file.may_be_restored
 
 
-def pass_over(line: str, why: str) -> None:
+def log_skipped_line(line: str, why: str) -> None:
+    """Say in the debug log why a line was skipped, with anything like a key masked."""
     if log.isEnabledFor(logging.DEBUG):
         log.debug("Passed over, as %s: %s", why, shorten(mask_possible_keys(line), 300))

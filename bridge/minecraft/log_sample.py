@@ -14,22 +14,23 @@ from bridge.minecraft.log_headers import find_layout, split
 _SAMPLE_HEAD_BYTES = 4 * 1024
 _SAMPLE_TAIL_BYTES = 16 * 1024
 # The format counts as unknown if this many of the latest entries cannot be read.
-_UNREAD_ENTRIES, _LATEST_ENTRIES = 3, 12
+_UNREAD_ENTRIES = 3
+_LATEST_ENTRIES = 12
 _DEFAULT_PATTERN = "[%d{HH:mm:ss}] [%t/%level]: %msg%n"
 
 # A header starts with a bracket, a date, a level or a thread. A further line of a message, such as
 # "Your ban will be removed on 2027-02-05", usually starts with other words.
 _HEADER_START = r"[\[{(\d]|INFO\b|Server thread|[A-Z][a-z]{2},? +(?:\d|[A-Z][a-z]{2} +\d)"
-# It has a time, a level or a thread near that start.
+# A header also has a time, a level or a thread near its start.
 _LIKE_A_HEADER = re.compile(
     rf"(?={_HEADER_START})"
     r"(?:.{0,40}?(?:\d\d:\d\d:\d\d|\b\d{4}[-/]\d\d[-/]\d\d|\bINFO\b|Server thread)"
     r'|\[?(?:\d{10,13}|\d\d:\d\d)\b|\{.*"(?:log\.)?level"'
     r")"
 )
-# Of a stack trace, or of the console's error for an unknown command.
+# A further line of a stack trace, or of the console's error for an unknown command.
 _CONTINUATION = re.compile(r"\s|$|Caused by: |[\w.$]+(?:Exception|Error)\b|.*<--\[HERE]$")
-# A message that starts so is the rest of a header, of which a known layout matched only the start.
+# A message that starts like this is the rest of a header that a known layout matched only in part.
 _REST_OF_A_HEADER = re.compile(
     r"[-|:(\[ ]*(?:Server thread|Async Chat Thread|net\.minecraft\.server\.|MinecraftServer\b)"
 )
@@ -39,7 +40,8 @@ class LogSample:
     """The first and the last few kilobytes of one log file."""
 
     def __init__(self, head: bytes = b"", tail: bytes = b"") -> None:
-        self._head, self._tail = head, tail
+        self._head = head
+        self._tail = tail
         self.layout = find_layout(_whole_lines(head))
 
     @classmethod
@@ -51,7 +53,7 @@ class LogSample:
             return cls(head, file.read(_SAMPLE_TAIL_BYTES))
 
     def add(self, chunk: bytes) -> None:
-        """Take in what has been appended to the file."""
+        """Add a chunk that has been appended to the file."""
         self._tail = (self._tail + chunk[-_SAMPLE_TAIL_BYTES:])[-_SAMPLE_TAIL_BYTES:]
         if room := _SAMPLE_HEAD_BYTES - len(self._head):
             self._head += chunk[:room]
@@ -60,8 +62,9 @@ class LogSample:
     def has_unknown_format(self) -> bool:
         """Return True if no line has a known header, or several of the latest entries lack one."""
         first = _whole_lines(self._head)
-        # The tail's first line may be cut.
-        last = _whole_lines(self._tail)[len(self._tail) == _SAMPLE_TAIL_BYTES :]
+        last = _whole_lines(self._tail)
+        if len(self._tail) == _SAMPLE_TAIL_BYTES:
+            last = last[1:]  # The tail's first line may be cut.
         if not any(split(line, self.layout)[0] for line in first + last):
             return not all(map(_CONTINUATION.match, first + last))
         starts_with_header = not first or bool(split(first[0], self.layout)[0])
@@ -101,4 +104,5 @@ def unknown_format(path: str) -> str:
 
 
 def _whole_lines(data: bytes) -> list[str]:
+    """Decode the data into lines, without the unfinished last one."""
     return data.decode(errors="replace").split("\n")[:-1]

@@ -40,12 +40,12 @@ _SCRIPT_STARTS = {  # By logger.
     "KubeJS Server": re.compile(r"(?:server_scripts:)?dbwapi\.js#\d+: DBWAPI "),
     **dict.fromkeys(["Scarpet", ""], re.compile("DBWAPI ")),
 }
-_SAYER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in brackets too.
+_SAY_SENDER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in brackets too.
 _AFTER_BRACKET = re.compile(r">:? ")
 _AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
 _MOST_SPLITS = 3  # A rank or a nickname may hold the sign that ends a name.
-# Styled Chat's, on the server's own thread. A death message, which can hold a mob's name, has
-# more words before it, and a command's feedback has a colon.
+# Styled Chat's format, on the server's own thread. A death message, which can hold a mob's
+# name, has more words before it, and a command's feedback has a colon.
 _STYLED_CHAT = re.compile(
     r"(?!\* )(?P<player>(?:\[(?P<tag>[^\[\]:]*)] ?)?"
     r"(?:(?:\[[^\[\]:]*] ?|\| )*+[^\s\[\]»|]++ ?){1,3}+(?:\[[^\[\]:]*] ?)*+)» (?P<text>.*)",
@@ -53,7 +53,7 @@ _STYLED_CHAT = re.compile(
 )
 _RELAY = re.compile(r"(?i)(?:discord|telegram|matrix|slack|irc|vk|web) *(?:\||$)")
 
-# The game's last words, its watchdog's too; and those of Paper's and Spigot's watchdog.
+# What the game and its watchdog log at a crash, and what Paper's and Spigot's watchdog logs.
 _CRASH = re.compile(
     r"This crash report has been saved|We were unable to save this crash report"
     r"|Crash report saved to|The server has stopped responding!"
@@ -67,14 +67,18 @@ MARKERS = (
 
 
 class Reading(NamedTuple):
+    """One way to split a chat line into a name and a text."""
+
     display_name: str
     text: str
-    sayer: str = ""
+    say_sender: str = ""
     """If this is an online player or the console, the line is their `/say`, and not chat."""
 
 
 @dataclass(frozen=True, slots=True)
 class ChatLine:
+    """A line of the log that is a chat message."""
+
     readings: Sequence[Reading]
     """The ways to split it, likeliest first. The first with a known author counts."""
     is_on_chat_thread: bool
@@ -82,6 +86,8 @@ class ChatLine:
 
 @dataclass(frozen=True, slots=True)
 class SlashCommand:
+    """A slash command that a player typed, as Paper and Spigot log it."""
+
     player_name: str
     text: str
 
@@ -97,11 +103,15 @@ class ScriptCommand(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ConsoleCommand:
+    """A command that was typed at the server's console, and that the server does not know."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Presence:
+    """A line that says that a player has joined or left."""
+
     player_name: str
     has_joined: bool
 
@@ -111,7 +121,7 @@ class LogLine(NamedTuple):
 
     message: str
     is_announcement: bool
-    """The game itself wrote it, as it does of a death."""
+    """Whether the game itself wrote the line, as it does for a death."""
 
 
 class CrashLine:
@@ -119,25 +129,32 @@ class CrashLine:
 
 
 @dataclass(frozen=True, slots=True)
-class PassedOver:
+class SkippedLine:
+    """A line that means nothing to the bridge, with the reason."""
+
     why: str
     message: str = ""
-    """Set if it could be chat, in a format that is not known."""
+    """The line's message, set only if it could be chat in an unknown format."""
     is_on_chat_thread: bool = False
 
     def weight_as_chat(self, prefixes: Iterable[str]) -> int:
-        """One line with a trigger tells enough. Plugins log on the chat thread too."""
+        """Return how strongly this line suggests unrecognised chat, from 0 to SURELY_CHAT.
+
+        One line with a trigger is enough. The chat thread counts for less, since plugins log on it
+        too.
+        """
         has_trigger = any(f" {prefix}" in self.message.casefold() for prefix in prefixes)
         return SURELY_CHAT if has_trigger else int(self.is_on_chat_thread)
 
     def names_a_player(self, names: Iterable[str]) -> bool:
-        """Other than as /me, /say and a command's feedback do."""
+        """Return True if the line names one of these players, except as /me, /say or feedback."""
         named = [name for name in names if name in self.message]
-        return bool(named) and not self.message.startswith(("* ", *(f"[{name}" for name in named)))
+        command_starts = ("* ", *(f"[{name}" for name in named))
+        return bool(named) and not self.message.startswith(command_starts)
 
 
 Typed = ChatLine | SlashCommand | ScriptCommand | ConsoleCommand
-Entry = Typed | Presence | ServerPhase | CrashLine | PassedOver
+Entry = Typed | Presence | ServerPhase | CrashLine | SkippedLine
 
 _PHASES = {
     "Starting minecraft server version ": ServerPhase.STARTING,
@@ -155,60 +172,75 @@ def parse(
     has_styled_chat: bool = False,
     layout: Layout = STANDARD,
 ) -> Entry:
+    """Classify one line of the log as chat, a command, a join or leave, a phase or a crash.
+
+    Any other line is returned as a SkippedLine.
+    """
     header, message = split(line, layout)
     if message.endswith(_HERE) and _is_unknown_command_error(line_before, layout):
         typed = message.removeprefix(_SYSTEM_CHAT).removesuffix(_HERE)
-        if not header or (header.is_the_games and re.match(r"/?\w", typed)):
+        if not header or (header.is_from_game and re.match(r"/?\w", typed)):
             return ConsoleCommand(typed)
     if not header:
-        return PassedOver("it has no header, so it continues the line before")
+        return SkippedLine("it has no header, so it continues the line before")
     if header.level in ("ERROR", "FATAL") and _CRASH.match(message):
         return CrashLine()
     if header.level != "INFO":
-        return PassedOver("it is not at the level INFO")
+        return SkippedLine("it is not at the level INFO")
     if from_script := _parse_script_line(message, header):
         return from_script
-    if (header.is_the_games or header.is_obfuscated) and (entry := _parse_record(message)):
+    may_be_from_game = header.is_from_game or header.is_obfuscated
+    entry = _parse_server_message(message) if may_be_from_game else None
+    if entry:
         return entry
-    if has_styled_chat and header.is_the_games:  # Which logs chat as a system message.
+    if has_styled_chat and header.is_from_game:  # Styled Chat logs a system message.
         message = message.removeprefix(_SYSTEM_CHAT)
         found = None if message.startswith("<") else _STYLED_CHAT.match(message)
         if found and _RELAY.match(found["tag"] or ""):
-            return PassedOver("it was relayed from outside the game")
+            return SkippedLine("it was relayed from outside the game")
         if found:
             reading = Reading(found["player"].rstrip(), found["text"], found["tag"] or "")
             return ChatLine([reading], is_on_chat_thread=False)
     return _parse_chat(message.removeprefix(_NOT_SECURE), header, chat_patterns)
 
 
-def as_logged(line: str, sayers: Iterable[str], layout: Layout = STANDARD) -> LogLine | None:
-    """Return None for a line that may be what one of `sayers` typed, as with /me and /say."""
+def as_logged(line: str, senders: Iterable[str], layout: Layout = STANDARD) -> LogLine | None:
+    """Return the line as a LogLine, or None if it may be something that a player typed.
+
+    That covers chat, /me, and a /say by one of `senders`.
+    """
     header, message = split(line, layout)
     message = message.removeprefix(_SYSTEM_CHAT)
-    is_said = (sayer := _SAYER.match(message)) and any(name in sayer[0] for name in sayers)
+    bracketed = _SAY_SENDER.match(message)
+    is_said = bracketed and any(name in bracketed[0] for name in senders)
     if is_said or message.startswith(("* ", "<", _NOT_SECURE)) or message.endswith(_HERE):
         return None
     if header and header.is_on_chat_thread:
         return None
-    return LogLine(message, bool(header and header.is_the_games))
+    return LogLine(message, bool(header and header.is_from_game))
 
 
 def _is_unknown_command_error(line: str, layout: Layout) -> bool:
+    """Return True if this line is the game's "Unknown or incomplete command" error."""
     header, message = split(line, layout)
-    if not header or not header.is_the_games:
+    if not header or not header.is_from_game:
         return False
     return bool(_UNKNOWN_COMMAND.fullmatch(message.removeprefix(_SYSTEM_CHAT)))
 
 
 def _parse_script_line(message: str, header: Header) -> ScriptCommand | None:
+    """Return the command that our KubeJS or Carpet script logged in this message, or None."""
     logger = header.logger.removesuffix("/")
-    if (start := _SCRIPT_STARTS.get(logger)) and (found := start.match(message)):
+    start = _SCRIPT_STARTS.get(logger)
+    found = start.match(message) if start else None
+    if found:
         with contextlib.suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(message[found.end() :], type=ScriptCommand)
     return None
 
 
-def _parse_record(message: str) -> Entry | None:
+def _parse_server_message(message: str) -> Entry | None:
+    """Return the slash command, join, leave or phase that the message reports, or None."""
     if found := _COMMAND.match(message):
         return SlashCommand(found["name"], found["text"])
     if found := _JOIN.match(message) or _LEAVE.match(message):
@@ -217,26 +249,32 @@ def _parse_record(message: str) -> Entry | None:
 
 
 def _parse_chat(message: str, header: Header, chat_patterns: Sequence[str]) -> Entry:
+    """Return a ChatLine with every way to read the message, or a SkippedLine if it has none."""
     is_on_chat_thread = header.is_on_chat_thread
-    usual = _usual_readings(message) if header.is_the_games else []
+    vanilla = _vanilla_readings(message) if header.is_from_game else []
     found = (re.match(pattern, message[:MAX_CHAT_PATTERN_LENGTH]) for pattern in chat_patterns)
     by_pattern = [Reading(f["player"] or "", f["text"] or "") for f in found if f]
-    splits = usual or (_plugin_readings(message) if is_on_chat_thread and not by_pattern else [])
-    readings = [*usual[:1], *by_pattern, *splits[bool(usual) :]]
+    readings = [*vanilla[:1], *by_pattern, *vanilla[1:]]
+    if not readings and is_on_chat_thread:
+        readings = _plugin_readings(message)
     if readings:
         return ChatLine(readings, is_on_chat_thread)
-    why = "it is in no known chat format" if header.is_the_games else "a mod logged it"
+    why = "it is in no known chat format" if header.is_from_game else "a mod logged it"
     why += ". If it is chat, add a pattern for it to chatPatterns"
-    return PassedOver(why, message, is_on_chat_thread)
+    return SkippedLine(why, message, is_on_chat_thread)
 
 
-def _usual_readings(message: str) -> list[Reading]:
+def _vanilla_readings(message: str) -> list[Reading]:
+    """Return the ways to split a message in the game's own format, `<Steve> hi`."""
     ends = _AFTER_BRACKET.finditer(message) if message.startswith("<") else ()
     return [Reading(message[1 : e.start()], message[e.end() :]) for e in islice(ends, _MOST_SPLITS)]
 
 
 def _plugin_readings(message: str) -> list[Reading]:
-    """Such as `[VIP] Steve: hi` or `[world] <Steve> hi`. A sign inside a tag ends no name."""
+    """Return the ways to split a message such as `[VIP] Steve: hi` or `[world] <Steve> hi`.
+
+    A separator inside a tag does not end the name.
+    """
     found = () if message.startswith("* ") else _AFTER_NAME.finditer(message)
     readings = []
     for end in islice((sign for sign in found if sign["end"]), _MOST_SPLITS):

@@ -1,4 +1,4 @@
-"""What a name in chat says of whose it is."""
+"""Works out which account a display name in chat belongs to."""
 
 import re
 from collections import Counter
@@ -21,26 +21,35 @@ def untagged(display_name: str) -> str:
 
 
 def author(display_name: str, online: Container[str]) -> str | None:
-    """Return the account, if the name is no more than that and a plain rank, such as
-    `[VIP] Steve` or `Mod | Steve`."""
+    """Return the online account that a display name stands for, or None.
+
+    The name must be no more than the account and a plain rank: `[VIP] Steve` or `Mod
+
+    Steve`.
+    """
     names = (display_name, _RANKS_BEFORE_BARS.sub("", untagged(display_name)))
     return next((name for name in names if name in online), None)
 
 
 def holds_account(name: str, account: str) -> bool:
-    """Whether it is in the name whole: `Anna★` does not hold `Ann`, but `VIPAnn` does."""
+    """Return True if a name contains the whole account: `Ann` is in `VIPAnn`, not in `Anna★`."""
     return bool(re.search(rf"(?<![a-z0-9_]){re.escape(account)}(?![A-Za-z0-9_])", name))
 
 
 def pair_up(accounts: Sequence[str], listed: str) -> dict[str, str]:
-    """Return whose each name in the text of `list` is. `accounts` are in the same order."""
-    shown, pairs = [name.strip() for name in listed.split(", ")], []
+    """Return the account of each display name in the reply to `list`, where that is certain.
+
+    `accounts` are in the same order as the names.
+    """
+    shown = [name.strip() for name in listed.split(", ")]
     surplus = len(shown) - len(accounts)
-    for place, account in enumerate(accounts):
-        # A name with a comma shifts the others, which must then hold their account's name.
-        own = [
-            name for name in shown[place : place + surplus + 1] if not surplus or account in name
-        ]
-        pairs += [(own[0], account)] if len(own) == 1 else []
+    pairs = []
+    for index, account in enumerate(accounts):
+        candidates = shown[index : index + surplus + 1]
+        if surplus:
+            # A name with a comma shifts the others, which must then hold their account's name.
+            candidates = [name for name in candidates if account in name]
+        if len(candidates) == 1:
+            pairs.append((candidates[0], account))
     counts = Counter(shown)
     return {name: account for name, account in pairs if name and counts[name] == 1}

@@ -1,4 +1,4 @@
-"""Gets each chat message to its reader, though the server or the reader is away for a while."""
+"""Delivers chat messages, and keeps them for a while if the server or the reader is away."""
 
 import asyncio
 import contextlib
@@ -25,13 +25,18 @@ _SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
 
 @dataclass
 class _Queue:
-    """One for each reader: long answers stay whole, and a flood holds up no one else."""
+    """The messages for one reader. Each has an event that is set when `send` may return.
+
+    With a queue for each reader, long answers stay whole, and a flood holds up no one else.
+    """
 
     messages: dict[ChatMessage, asyncio.Event] = field(default_factory=dict)
     is_stuck: bool = False
 
 
 class Outbox:
+    """Sends chat messages in order, and retries those that cannot be shown yet."""
+
     def __init__(
         self,
         runner: CommandRunner,
@@ -41,13 +46,20 @@ class Outbox:
         trusts_names: Callable[[], bool],
         wait_for_server: Callable[[float], Awaitable[None]],
     ) -> None:
-        """Unless it `trusts_names`, nothing waits for a player: another may come back."""
-        self._runner, self._roster, self._wait_for_server = runner, roster, wait_for_server
-        self._clock, self._trusts_names = clock, trusts_names
+        """Create an empty outbox.
+
+        Unless `trusts_names` returns True, no message waits for a player who has left: someone else
+        may join under that name.
+        """
+        self._runner = runner
+        self._roster = roster
+        self._wait_for_server = wait_for_server
+        self._clock = clock
+        self._trusts_names = trusts_names
         self._queues: dict[Player | None, _Queue] = {}
         self._loaded: list[ChatMessage] = []
         self._senders = Tasks()
-        self.file = OutboxFile(path, self._within_limits)
+        self.file = OutboxFile(path, self._trim_and_list_waiting)
 
     async def send(
         self,
@@ -58,34 +70,42 @@ class Outbox:
         asker: Player | None = None,
         urgent: bool = False,
     ) -> None:
-        """Return once it is in one player's chat, or everyone's, or else has to be kept."""
+        """Send a message to one player, or to everyone if `reader` is None.
+
+        This returns once the message is shown, or once it has to be kept for later.
+        """
         parts = [*components.split(spans, _HEAD_BYTES, margin)]
         await self._add(ChatMessage(reader, asker, parts, self._clock(), urgent)).wait()
 
     def take_back(self, player: Player) -> None:
-        """Drop what is still to be shown to them, or for them in public."""
+        """Drop the waiting messages for a player, and the public answers to their questions."""
         self._loaded = [kept for kept in self._loaded if player not in (kept.reader, kept.asker)]
-        for queue in filter(None, map(self._queues.get, (player, None))):
-            for message in [m for m in queue.messages if player in (m.reader, m.asker)]:
-                self._remove(queue, message)
+        for reader in (player, None):
+            if queue := self._queues.get(reader):
+                for message in [m for m in queue.messages if player in (m.reader, m.asker)]:
+                    self._remove(queue, message)
 
     def load(self) -> None:
+        """Read the messages that the last run left waiting, without sending them yet."""
         self._loaded = [
             kept for kept in self.file.load() if self._trusts_names() or not kept.reader
         ]
 
     def resume(self) -> None:
-        """Go on with what was loaded."""
+        """Start sending the messages that `load` read."""
         while self._loaded:
             self._add(self._loaded.pop(0))
         self.file.save_soon()
 
     async def close(self) -> None:
+        """Stop sending, and save the messages that are still waiting."""
         await self._senders.cancel()
         await self.file.save()
 
     def _add(self, message: ChatMessage) -> asyncio.Event:
-        if (queue := self._queues.get(message.reader)) is None:
+        """Queue a message, and return an event that is set once it is shown or has to wait."""
+        queue = self._queues.get(message.reader)
+        if queue is None:
             queue = self._queues[message.reader] = _Queue()
             self._senders.start(self._send_all(message.reader, queue))
         is_settled = queue.messages[message] = asyncio.Event()
@@ -95,21 +115,24 @@ class Outbox:
         return is_settled
 
     async def _send_all(self, reader: Player | None, queue: _Queue) -> None:
+        """Deliver one reader's messages in order, waiting for the server or the reader."""
         while message := next(iter(queue.messages), None):
-            with contextlib.suppress(RconError):  # The game says what is wrong.
-                if await self._is_done_with(queue, message):
+            with contextlib.suppress(RconError):  # `Game` reports the problem.
+                if await self._try_to_deliver(queue, message):
                     queue.is_stuck = False
                     self._remove(queue, message)
                     continue
-            self._keep(queue)
+            self._mark_stuck(queue)
             await self._wait_for_server(self._time_left(message))
             while reader and reader not in self._roster.online.values():
-                if message not in queue.messages or (seconds := self._time_left(message)) <= 0:
+                seconds = self._time_left(message)
+                if message not in queue.messages or seconds <= 0:
                     break
                 await wait_for_event(self._roster.refreshed, seconds)
         del self._queues[reader]
 
-    async def _is_done_with(self, queue: _Queue, message: ChatMessage) -> bool:
+    async def _try_to_deliver(self, queue: _Queue, message: ChatMessage) -> bool:
+        """Show a message unless it has expired. Return False if it must wait for its reader."""
         try:
             return self._time_left(message) <= 0 or await self._show(queue, message)
         except RconError:
@@ -119,8 +142,9 @@ class Outbox:
             return True
 
     async def _show(self, queue: _Queue, message: ChatMessage) -> bool:
-        """Return False if it must wait for its reader."""
-        reader, roster = message.reader, self._roster
+        """Send a message's remaining components. Return False if it must wait for its reader."""
+        reader = message.reader
+        roster = self._roster
         # A UUID that finds nobody gets the same reply as one that does.
         if message.is_in_doubt or (reader and not self._is_selectable(reader)):
             await roster.refresh()
@@ -128,7 +152,9 @@ class Outbox:
             message.is_in_doubt = False  # Whatever they were sent, they have not read it.
             return not self._trusts_names()
         was_there = message.asker and message.asker in (await roster.current()).values()
-        message.sent, message.is_in_doubt = message.sent + message.is_in_doubt, False
+        if message.is_in_doubt:  # The component probably arrived, so do not repeat it.
+            message.sent += 1
+            message.is_in_doubt = False
         while message.sent < len(message.components) and message in queue.messages:
             command = self._command(reader, message.components[message.sent])
             try:
@@ -142,13 +168,14 @@ class Outbox:
                 await roster.refresh()
                 return not self._trusts_names()
             message.sent += 1
-        # Asked again, since the log tells of a leave only a moment later.
+        # Ask the server again, since the log reports a leave only a moment later.
         has_seen = was_there and message.asker in (await roster.refresh()).values()
         if message.asker and not has_seen and message in queue.messages:
             self._add(ChatMessage(message.asker, None, message.components, message.time))
         return True
 
     def _command(self, reader: Player | None, component: str) -> server_commands.Command[bool]:
+        """Return the `tellraw` command that shows one component to the reader."""
         if reader is None:
             return server_commands.tellraw("@a", component)
         # A UUID finds nobody who is on the death screen. A name does, but in any letter case.
@@ -157,14 +184,17 @@ class Outbox:
         return server_commands.tellraw_by_uuid(reader.uuid, component)
 
     def _is_selectable(self, player: Player) -> bool:
+        """Return True if the player's name, used in a command, selects them and nobody else."""
         name = player.name.lower()
         namesakes = [other for other in self._roster.online.values() if other.name.lower() == name]
         return namesakes == [player] and bool(_SELECTABLE_NAME.fullmatch(player.name))
 
     def _time_left(self, message: ChatMessage) -> float:
+        """Return the seconds until a message expires."""
         return KEEP_SECONDS - abs(self._clock() - message.time)  # The clock may be set back.
 
-    def _keep(self, queue: _Queue) -> None:
+    def _mark_stuck(self, queue: _Queue) -> None:
+        """Mark a queue as unable to deliver for now, let its senders return, and save it."""
         if not queue.is_stuck:
             queue.is_stuck = True
             for is_settled in queue.messages.values():
@@ -172,17 +202,19 @@ class Outbox:
             self.file.save_soon()
 
     def _remove(self, queue: _Queue, message: ChatMessage) -> None:
+        """Take a message off its queue, and let its sender return."""
         if is_settled := queue.messages.pop(message, None):
             is_settled.set()
         if self.file.exists:
             self.file.save_soon()
 
-    def _within_limits(self) -> list[ChatMessage]:
-        """Return all that is waiting, once the oldest have been dropped to make room."""
+    def _trim_and_list_waiting(self) -> list[ChatMessage]:
+        """Drop the oldest stuck messages that exceed the size limit, and return all the rest."""
         waiting = [(m, queue) for queue in self._queues.values() for m in queue.messages]
         room = MAX_KEPT_LENGTH
         for message, queue in sorted(waiting, key=lambda pair: -pair[0].time):
-            if (room := room - sum(map(len, message.components))) < 0 and queue.is_stuck:
+            room -= sum(map(len, message.components))
+            if room < 0 and queue.is_stuck:
                 queue.messages.pop(message)
         loaded = [message for message in self._loaded if self._time_left(message) > 0]
         return loaded + [message for message, queue in waiting if message in queue.messages]

@@ -16,10 +16,12 @@ log = logging.getLogger(__name__)
 
 
 class ChatMessage(msgspec.Struct, eq=False):
+    """A message that waits to be shown in chat, and how much of it has been sent."""
+
     reader: Player | None
-    """None for everyone."""
+    """The player who is to see the message, or None for everyone."""
     asker: Player | None
-    """Of a public answer. If they miss it, it becomes a message for them."""
+    """Who asked for this public answer. If they miss it, it is sent again to them alone."""
     components: list[str]
     time: float
     is_urgent: bool = False
@@ -29,7 +31,7 @@ class ChatMessage(msgspec.Struct, eq=False):
 
 
 class OutboxFile:
-    """There is no file while nothing waits."""
+    """The file of waiting messages. It exists only while some are waiting."""
 
     def __init__(self, path: Path, waiting: Callable[[], list[ChatMessage]]) -> None:
         self._path = path
@@ -40,26 +42,31 @@ class OutboxFile:
         self.exists = False
 
     def load(self) -> list[ChatMessage]:
+        """Return the saved messages, or none if the file is missing or damaged."""
         with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
-            data, self.exists = self._path.read_bytes(), True
+            data = self._path.read_bytes()
+            self.exists = True
             return msgspec.json.decode(data, type=list[ChatMessage])
         return []
 
     def save_soon(self) -> None:
+        """Start a save in the background, unless one is already waiting to begin."""
         if not self._is_due:
             self._is_due = True
             self._tasks.start(self.save())
 
     async def save(self) -> None:
+        """Write the waiting messages, or delete the file if there are none."""
         async with self._saving:
-            self._is_due, waiting = False, self._waiting()
+            self._is_due = False
+            waiting = self._waiting()
             if waiting or self.exists:
                 self.exists = bool(waiting)
-                await asyncio.to_thread(
-                    self._write, msgspec.json.encode(waiting) if waiting else None
-                )
+                data = msgspec.json.encode(waiting) if waiting else None
+                await asyncio.to_thread(self._write, data)
 
     def _write(self, data: bytes | None) -> None:
+        """Write the data, or delete the file if it is None. A failure is only logged."""
         try:
             if data:
                 write_atomic(self._path, data, private=True)

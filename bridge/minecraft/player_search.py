@@ -18,6 +18,8 @@ _FEW_NAMES = 8  # For more, it is quicker to ask about everyone at once.
 
 @dataclass
 class PlayerSearch:
+    """Identifies online players by other commands than `list`."""
+
     runner: CommandRunner
     has_data_command: Callable[[], bool]
     recent_players: Callable[[], Awaitable[list[Player]]]
@@ -34,7 +36,7 @@ class PlayerSearch:
         """
         yield await self._online_among(known)
         if self.has_data_command() and not is_retry:
-            with contextlib.suppress(ReplyError):  # It is reported, and the user cache is left.
+            with contextlib.suppress(ReplyError):  # It is reported. Try the user cache next.
                 if len(arrived) <= _FEW_NAMES:
                     yield await self._look_up(arrived)
                 yield await self._look_up_everyone()
@@ -47,15 +49,20 @@ class PlayerSearch:
 
     async def display_names(self, players: Sequence[Player]) -> dict[str, Player]:
         """Return these players by the names that the game shows, with their teams' prefixes."""
+        if not self.has_data_command():
+            return {}
         shown: list[tuple[str, Player]] = []
-        for player in players if self.has_data_command() else ():
+        for player in players:
             found = await self.runner.run(server_commands.account_names(player.name), urgent=True)
             shown += [(name, player) for name in found]
         names = [name for name, _player in shown]
         return {name: player for name, player in shown if names.count(name) == 1}
 
     async def _online_among(self, players: Sequence[Player]) -> list[Player]:
-        """Count a batch at a time, and halve any batch of which only some are online."""
+        """Return those of the players who are online.
+
+        This counts a batch at a time, and halves any batch of which only some are online.
+        """
         online = []
         for batch in _batches(players):
             count = await self.runner.run(_count_command(batch), urgent=True)
@@ -68,6 +75,7 @@ class PlayerSearch:
         return online
 
     async def _look_up(self, names: Collection[str]) -> list[Player]:
+        """Ask the server for the UUID of each of these accounts that is online."""
         players = []
         for name in names:
             found = await self.runner.run(server_commands.player_uuids(name), urgent=True)
@@ -75,12 +83,14 @@ class PlayerSearch:
         return players
 
     async def _look_up_everyone(self) -> list[Player]:
+        """Ask the server for the UUID and the account name of every online player."""
         uuids = await self.runner.run(server_commands.player_uuids(), urgent=True)
         names = await self.runner.run(server_commands.account_names(), urgent=True)
         return [Player(names[shown], uuid) for shown, uuid in uuids.items() if shown in names]
 
 
 def _count_command(players: Sequence[Player]) -> server_commands.Command[int]:
+    """Return the command that counts how many of these players are online."""
     return server_commands.count_online(player.name for player in players)
 
 
@@ -93,7 +103,8 @@ def _batches(players: Sequence[Player]) -> Iterator[list[Player]]:
         entry_bytes = byte_size(_count_command([player]).text) - head_bytes + len(",")
         if batch and size + entry_bytes > MAX_COMMAND_BYTES:
             yield batch
-            batch, size = [], head_bytes
+            batch = []
+            size = head_bytes
         batch.append(player)
         size += entry_bytes
     if batch:

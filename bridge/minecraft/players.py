@@ -1,4 +1,4 @@
-"""What `ops.json` and `usercache.json` say of players."""
+"""Reads the players in `ops.json` and `usercache.json`."""
 
 import asyncio
 import contextlib
@@ -20,6 +20,8 @@ _REFRESH_SECONDS = 3
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """One player's entry in either file."""
+
     uuid: str = ""
     name: str = ""
     level: int = 0
@@ -27,21 +29,26 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 async def read_entries(path: Path, folder: ServerFolder) -> tuple[Entry, ...]:
-    """Read the file as it stands now. The server rewrites it in place, so half is tried again."""
+    """Return a file's current entries. Raises ConfigError.
+
+    The server rewrites the file in place, so a half-written one is read again.
+    """
     for _ in range(_TRIES - 1):
         await folder.refresh(path, seconds=_REFRESH_SECONDS)
         with contextlib.suppress(ConfigError):
-            return _entries(path, read_bytes(path))
+            return _decode_entries(path, read_bytes(path))
         await asyncio.sleep(_PAUSE_SECONDS)
-    return _entries(path, read_bytes(path))
+    return _decode_entries(path, read_bytes(path))
 
 
 async def op_levels(path: Path, folder: ServerFolder) -> dict[str, int]:
+    """Return each operator's permission level, by UUID."""
     return {entry.uuid.lower(): entry.level for entry in await read_entries(path, folder)}
 
 
 async def cached_players(paths: Paths, world: Path, folder: ServerFolder) -> list[Player]:
-    return [_player(entry) for entry in await _user_cache(paths, world, folder)]
+    """Return every player in the server's user cache."""
+    return [_to_player(entry) for entry in await _user_cache(paths, world, folder)]
 
 
 async def recent_players(
@@ -53,7 +60,7 @@ async def recent_players(
     each of these names still belongs to its UUID.
     """
     entries = sorted(await _user_cache(paths, world, folder), key=_expiry, reverse=True)
-    return [*dict.fromkeys(_player(entry) for entry in entries if _expiry(entry) > now)]
+    return [*dict.fromkeys(_to_player(entry) for entry in entries if _expiry(entry) > now)]
 
 
 async def _user_cache(paths: Paths, world: Path, folder: ServerFolder) -> list[Entry]:
@@ -62,11 +69,12 @@ async def _user_cache(paths: Paths, world: Path, folder: ServerFolder) -> list[E
     return [entry for file in files for entry in await read_entries(file, folder)]
 
 
-def _player(entry: Entry) -> Player:
+def _to_player(entry: Entry) -> Player:
     return Player(entry.name, entry.uuid.lower())
 
 
 def _expiry(entry: Entry) -> float:
+    """Return the timestamp at which a user cache entry expires, or 0 if it is not readable."""
     try:
         return datetime.fromisoformat(entry.expires_on).timestamp()
     except ValueError:
@@ -74,5 +82,6 @@ def _expiry(entry: Entry) -> float:
 
 
 @functools.lru_cache(maxsize=2)
-def _entries(path: Path, data: bytes | None) -> tuple[Entry, ...]:
+def _decode_entries(path: Path, data: bytes | None) -> tuple[Entry, ...]:
+    """Decode a file's content. The result is cached, since the content rarely changes."""
     return () if data is None else decode(path, data, tuple[Entry, ...])

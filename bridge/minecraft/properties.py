@@ -1,4 +1,4 @@
-"""What `server.properties` says, so that nothing has to be typed twice."""
+"""Reads `server.properties`, so that no setting has to be typed twice."""
 
 import os
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import read_bytes
-from bridge.minecraft.world import find_world, worlds_instead_of
+from bridge.minecraft.world import candidate_worlds, find_world
 
 USUAL_RCON_PORT = 25575
 
 
 @dataclass(frozen=True)
 class Overrides:
-    """For when the bridge sees the server from elsewhere, such as another container."""
+    """RCON settings that override the file's, as for a bridge in another container."""
 
     rcon_host: str | None = None
     rcon_port: int | None = None
@@ -29,18 +29,23 @@ class Overrides:
 
 @dataclass(frozen=True)
 class RconLogin:
+    """The address and the password for RCON."""
+
     host: str
     port: int
     password: Secret
     folder: ServerFolder = LOCAL
-    """Which may know a tunnel to it."""
+    """The server's folder, which may provide a tunnel to the port."""
 
     @property
     def address(self) -> str:
+        """The host and the port as one text, with an IPv6 host in brackets."""
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Properties:
+    """The values of `server.properties` at the time when it was read."""
+
     def __init__(self, paths: Paths) -> None:
         """Read the file now. With no file, every value is the server's default."""
         self._paths = paths
@@ -63,13 +68,16 @@ class Properties:
         Secret(self.get("rcon.password"))  # Scrubbed from the start, even if RCON is off.
 
     def get(self, key: str, default: str = "") -> str:
+        """Return a value without the spaces around it, or the default if it is empty."""
         return self._raw(key).strip() or default
 
     def flag(self, key: str, *, default: bool) -> bool:
+        """Return a value as a boolean. As for the server, anything but `true` is false."""
         return self.get(key, str(default)).casefold() == "true"
 
     @property
     def _level_name(self) -> str:
+        """The name of the world's folder."""
         # The server keeps a space at the end of the name, so a folder may really have one.
         as_written = self._raw("level-name")
         if as_written.strip() and (self._paths.server / as_written).is_dir():
@@ -78,16 +86,19 @@ class Properties:
 
     @property
     def default_world(self) -> Path:
+        """The world's folder if no flag and no `bukkit.yml` moves it."""
         return self._paths.server / self._level_name
 
     @cached_property
     def world(self) -> Path:
+        """The world's folder, after any flag or `bukkit.yml` has moved it."""
         return find_world(self._paths, self._level_name)
 
     def world_warnings(self) -> list[str]:
+        """Return a warning if the server's world does not seem to be where the store goes."""
         holds_only_ours = all(path.name.startswith("aidbwapi") for path in self.world.glob("*"))
         is_missing = holds_only_ours and self._paths.log.exists()  # Though the server has run.
-        if not (is_missing or worlds_instead_of(self.world, self._paths.server)):
+        if not (is_missing or candidate_worlds(self.world, self._paths.server)):
             return []
         message = N_(
             "The store goes in {world}, but there is no world there. Start the server, or if it "
@@ -97,18 +108,21 @@ class Properties:
 
     @property
     def checks_accounts(self) -> bool:
+        """Whether the server is in online mode, and so verifies who each player is."""
         return self.flag("online-mode", default=True)
 
     @property
     def broadcasts_rcon(self) -> bool:
+        """Whether operators see the feedback of RCON commands in their chat."""
         return self.flag("broadcast-rcon-to-ops", default=True)
 
     @property
     def rcon_port(self) -> int | None:
+        """The RCON port, or None if the file's value is not a port."""
         return as_port(self.get("rcon.port", str(USUAL_RCON_PORT)))
 
     def rcon_login(self, overrides: Overrides, folder: ServerFolder = LOCAL) -> RconLogin:
-        """Raises ConfigError if, by this file, nobody can log in."""
+        """Return the address and password for RCON. Raises ConfigError if it is off or invalid."""
         password = overrides.rcon_password or Secret(self._raw("rcon.password"))
         is_on = self.flag("enable-rcon", default=False) and password.reveal().strip()
         if not is_on and not overrides.rcon_password:
@@ -118,21 +132,24 @@ class Properties:
                 path=folder.where(self._paths.properties),
             )
         place = folder.rcon_place
-        if not (port := overrides.rcon_port or place.port or self.rcon_port):
+        port = overrides.rcon_port or place.port or self.rcon_port
+        if not port:
             raise ConfigError(
                 "rcon.port in {path} is not a port. Set it to a number from 1 to 65535, such as "
                 "25575, and restart the server.",
                 path=folder.where(self._paths.properties),
             )
         host = overrides.rcon_host or place.host or self.get("rcon.ip") or self.get("server-ip")
-        return RconLogin(
-            "127.0.0.1" if host in ("", "0.0.0.0", "::") else host, port, password, folder
-        )
+        if host in ("", "0.0.0.0", "::"):  # The server listens on every address.
+            host = "127.0.0.1"
+        return RconLogin(host, port, password, folder)
 
     def _raw(self, key: str) -> str:
+        """Return a value as it is written, or an empty string. The key may be in any case."""
         return self._exact.get(key, self._folded.get(key, ""))
 
 
 def as_port(text: str) -> int | None:
+    """Return the text as a port number, or None if it is not one."""
     is_number = text.isascii() and text.isdigit() and len(text) <= 5
     return int(text) if is_number and 0 < int(text) < 2**16 else None

@@ -17,20 +17,24 @@ from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 0.25
-_LOOK_SECONDS = 2
+_IDLE_CHECK_SECONDS = 2
 _QUIET_SECONDS = 0.02  # Longer than the gap between the commands of one job.
 
 
 class _Job(NamedTuple):
+    """A queued command. Jobs sort with the urgent ones first, and then in order of arrival."""
+
     is_routine: bool
     number: int
     command: str = ""
     may_repeat: bool = False
     reply: Future[str] | None = None
-    """None stops the worker."""
+    """The future for the reply. A job with None stops the worker."""
 
 
 class Rcon:
+    """An asynchronous RCON client with a priority queue, which connects on demand."""
+
     def __init__(
         self, login: Callable[[], RconLogin], timeout: float = RCON_TIMEOUT_SECONDS
     ) -> None:
@@ -38,25 +42,25 @@ class Rcon:
         self._timeout = timeout
         self._jobs: queue.PriorityQueue[_Job] = queue.PriorityQueue()
         self._numbers = itertools.count()
-        self._worker = threading.Thread(target=self._work, name="rcon", daemon=True)
+        self._worker = threading.Thread(target=self._run_jobs, name="rcon", daemon=True)
         self._connection: Connection | None = None
         self._last_failure = (0.0, "")
         self._waiting = 0
         self._busy_until = 0.0
-        self._idle_turn = asyncio.Lock()
+        self._idle_lock = asyncio.Lock()
         self.on_drop: Callable[[], object] | None = None
         """Called on the worker's thread when a connection has ended, even an idle one."""
         self.connections = 0
-        """How many have been made. When it changes, the server may have restarted."""
+        """How many connections have been made. When this changes, the server may have restarted."""
 
     @property
     def is_connected(self) -> bool:
         return self._connection is not None
 
     async def run(self, command: str, *, urgent: bool = False, may_repeat: bool = False) -> str:
-        """Return the server's reply.
+        """Run a command, and return the server's reply. Raises RconError.
 
-        If the line drops with no sign of a reply, the command may or may not have run. It is
+        If the connection drops with no sign of a reply, the command may or may not have run. It is
         sent once more only if `may_repeat` says that running it twice is harmless.
         """
         self._waiting += 1
@@ -67,17 +71,23 @@ class Rcon:
             self._busy_until = time.monotonic() + _QUIET_SECONDS
 
     async def run_when_idle(self, command: str) -> str:
-        """Use only what the others leave: a lagging server may run just one command a tick."""
-        async with self._idle_turn:
+        """Run a command once no other is waiting, and return the server's reply.
+
+        A lagging server may run just one command a tick, so the others must come first.
+        """
+        async with self._idle_lock:
             while self._waiting or time.monotonic() < self._busy_until:
                 await asyncio.sleep(_QUIET_SECONDS)
             return await self._send(command, urgent=False, may_repeat=False)
 
     def close(self) -> None:
+        """Tell the worker to disconnect and stop, ahead of any queued command."""
         self._jobs.put(_Job(is_routine=False, number=-1))
 
     async def _send(self, command: str, urgent: bool, may_repeat: bool) -> str:
-        if (size := byte_size(command)) > MAX_COMMAND_BYTES:
+        """Queue a command for the worker, and wait for its reply."""
+        size = byte_size(command)
+        if size > MAX_COMMAND_BYTES:
             message = N_("That command is {size:,} bytes; RCON takes {limit:,}. Split it up.")
             raise RconError(message, size=size, limit=MAX_COMMAND_BYTES)
         if self._worker.ident is None:
@@ -86,7 +96,8 @@ class Rcon:
         self._jobs.put(_Job(not urgent, next(self._numbers), command, may_repeat, reply))
         return await asyncio.wrap_future(reply)
 
-    def _work(self) -> None:
+    def _run_jobs(self) -> None:
+        """Run the queued commands until closed. This is the worker thread's target."""
         while (job := self._next_job()).reply is not None:
             if job.reply.set_running_or_notify_cancel():
                 try:
@@ -96,14 +107,16 @@ class Rcon:
         self._disconnect()
 
     def _next_job(self) -> _Job:
+        """Block until a job is queued, and meanwhile notice if the connection drops."""
         while True:
             try:
-                return self._jobs.get(timeout=_LOOK_SECONDS)
+                return self._jobs.get(timeout=_IDLE_CHECK_SECONDS)
             except queue.Empty:
                 if self._connection and not self._connection.is_alive():
                     self._disconnect()
 
     def _exchange(self, command: str, may_repeat: bool) -> str:
+        """Send one command and return its reply, reconnecting first if need be."""
         if not (self._connection and self._connection.is_alive()):
             self._disconnect()
             self._connection = self._connect()
@@ -113,7 +126,7 @@ class Rcon:
             has_run = self._connection.reply_has_begun or isinstance(error, TimeoutError)
             self._disconnect()
             if may_repeat and not has_run:
-                # Now or never: to the caller, a failure to connect would mean it was never sent.
+                # Retry here. To the caller, a failure to connect would mean that it was never sent.
                 try:
                     return self._exchange(command, may_repeat=False)
                 except RconError as again:
@@ -127,8 +140,9 @@ class Rcon:
             raise lost from None
 
     def _connect(self) -> Connection:
+        """Open a new connection, or fail at once if a slow attempt has just failed."""
         failed_at, problem = self._last_failure
-        # Else each of a hundred waiting commands would sit out a time-out of its own.
+        # Otherwise each of a hundred queued commands would wait for a time-out of its own.
         if problem and time.monotonic() - failed_at < _RETRY_SECONDS:
             raise RconError(problem)
         try:
@@ -141,6 +155,7 @@ class Rcon:
         return connection
 
     def _disconnect(self) -> None:
+        """Close the connection if there is one, and call `on_drop`."""
         if self._connection:
             self._connection.close()
             self._connection = None
@@ -149,6 +164,7 @@ class Rcon:
 
 
 def log_in(login: RconLogin, timeout: float) -> Connection:
+    """Connect and log in to RCON, or raise an RconError that says what to do."""
     as_written = login.password.reveal()
     # A space after the password is part of it only if it was there when the server started.
     for password in dict.fromkeys([as_written, as_written.strip()]):

@@ -1,4 +1,4 @@
-"""Who is online, as the server reports it. The log can be faked, and `usercache.json` is stale."""
+"""Tracks who is online by asking the server: the log can be faked, the user cache is stale."""
 
 import asyncio
 import contextlib
@@ -18,6 +18,8 @@ from bridge.minecraft.server_commands import NAMESPACE, PlayerList
 
 
 class Roster:
+    """The list of online players. It emits PlayerJoined and PlayerLeft when that changes."""
+
     def __init__(
         self, rcon: Rcon, search: PlayerSearch, events: EventBus, may_be_bukkit: Callable[[], bool]
     ) -> None:
@@ -26,17 +28,17 @@ class Roster:
         self._runner = search.runner
         self._events = events
         self._may_be_bukkit = may_be_bukkit
-        self._listed_on = 0  # Which connection.
-        self._news = 0  # Joins, leaves and restarts heard of.
+        self._listed_connection = 0  # The RCON connection of the last list, or 0 if it is stale.
+        self._change_count = 0  # How many joins, leaves and restarts the log has shown.
         self._left_during_refresh: set[str] = set()
-        self._is_known = False
+        self._has_first_list = False
         self._refreshing = asyncio.Lock()
         self._refreshes_begun = 0
         self._last_refresh_done = 0
         self.online: dict[str, Player] = {}
-        """By account name, as of the last refresh."""
+        """The online players by account name, as of the last refresh."""
         self.arriving: set[str] = set()
-        """The names of those who have joined since."""
+        """The names of the players who have joined since the last refresh."""
         self.is_list_cut = False
         """Whether the server left players out of its list, so that they had to be searched for."""
         self.unidentified = 0
@@ -47,7 +49,8 @@ class Roster:
 
     @property
     def is_stale(self) -> bool:
-        return self._listed_on != self._rcon.connections or not self._listed_on
+        """Whether the list may be out of date, after a join, a leave or a reconnection."""
+        return self._listed_connection != self._rcon.connections or not self._listed_connection
 
     def problem(self) -> str | None:
         """Return an error message if some online players could not be identified."""
@@ -63,7 +66,7 @@ class Roster:
         )
 
     async def refresh(self) -> dict[str, Player]:
-        """Ask the server now. All who call while one refresh is under way share the next."""
+        """Ask the server who is online now. Calls made during one refresh share the next."""
         begun_before = self._refreshes_begun
         async with self._refreshing:
             if self._last_refresh_done <= begun_before:
@@ -71,7 +74,7 @@ class Roster:
         return self.online
 
     async def current(self) -> dict[str, Player]:
-        """Refresh only if it is stale, and once for all who ask together."""
+        """Return the online players, after one shared refresh if the list is stale."""
         if self.is_stale:
             async with self._refreshing:
                 if self.is_stale:
@@ -93,7 +96,10 @@ class Roster:
         return listing
 
     async def find(self, uuid: str) -> Player | None:
-        """For a player whom the server has just named: the log may not yet have told of them."""
+        """Return the online player with this UUID, refreshing the list if they are not in it.
+
+        The server may name a player before the log has shown their join.
+        """
 
         def among(players: dict[str, Player]) -> Player | None:
             return next((player for player in players.values() if player.uuid == uuid), None)
@@ -116,14 +122,17 @@ class Roster:
         listed = await self._runner.run(command, urgent=True)
         if listed is None:
             return await self._search.display_names([*before.values()])
-        if [*before] != [*await self.refresh()]:  # The places may have shifted.
+        if list(before) != list(await self.refresh()):  # The names may no longer line up.
             return {}
         return {name: before[account] for name, account in pair_up([*before], listed).items()}
 
-    def note(self, change: Presence) -> None:
-        """A join needs the list for its UUID. A leave is taken at once, or a player who comes
-        straight back would seem never to have left."""
-        self._listed_on, self._news = 0, self._news + 1
+    def record_presence(self, change: Presence) -> None:
+        """Record a join or a leave from the log, and mark the list as stale.
+
+        A join needs a refresh for its UUID. A leave is applied at once, or a player who comes
+        straight back would seem never to have left.
+        """
+        self._mark_stale()
         if change.has_joined:
             self.arriving.add(change.player_name)
         else:
@@ -132,32 +141,40 @@ class Roster:
                 self._update({n: p for n, p in self.online.items() if n != change.player_name})
 
     def clear(self) -> None:
-        """The server has stopped or restarted."""
+        """Remove every player, because the server has stopped or restarted."""
         self._left_during_refresh.update(self.online)
         self._update({})
         self.unidentified = 0
-        self._listed_on, self._news = 0, self._news + 1
+        self._mark_stale()
+
+    def _mark_stale(self) -> None:
+        """Mark the list as out of date, and also the result of any refresh in flight."""
+        self._listed_connection = 0
+        self._change_count += 1
 
     async def _refresh(self) -> None:
+        """List the players, search for any that the list left out, and apply the result."""
         self._refreshes_begun += 1
         self._left_during_refresh.clear()
-        news = self._news
+        change_count = self._change_count
         listing = await self.list_players()
         online = {player.name: player for player in listing.players}
         total = listing.total
         if len(online) < total:
-            total = await self._add_the_rest(online, total)
+            total = await self._add_missing_players(online, total)
         self.is_list_cut = len(listing.players) < listing.total
         self.unidentified = max(0, total - len(online))
-        # The replies may be older than what was heard while they were on their way.
-        self._listed_on = self._rcon.connections if news == self._news else 0
+        # The replies may be older than a change that the log showed while they were in flight.
+        self._listed_connection = (
+            self._rcon.connections if change_count == self._change_count else 0
+        )
         if not self.is_stale:
             self.arriving.clear()
         self._last_refresh_done = self._refreshes_begun
         self._update({n: p for n, p in online.items() if n not in self._left_during_refresh})
         wake_all(self.refreshed)
 
-    async def _add_the_rest(self, online: dict[str, Player], total: int) -> int:
+    async def _add_missing_players(self, online: dict[str, Player], total: int) -> int:
         """Add the players that the list left out. Return how many there should be by now."""
         arrived = self.arriving - online.keys()
         known = [p for name, p in self.online.items() if name not in online and name not in arrived]
@@ -174,12 +191,16 @@ class Roster:
         return total
 
     def _update(self, now_online: dict[str, Player]) -> None:
-        before, self.online = self.online, now_online
+        """Replace the list, and emit an event for each player who has left or joined."""
+        before = self.online
+        self.online = now_online
         # Those who were there before the daemon did not join just now.
-        if not self._is_known:
-            self._is_known = True
+        if not self._has_first_list:
+            self._has_first_list = True
             return
-        for player in (p for name, p in before.items() if now_online.get(name) != p):
-            self._events.emit(PlayerLeft(player))
-        for player in (p for name, p in now_online.items() if before.get(name) != p):
-            self._events.emit(PlayerJoined(player))
+        for name, player in before.items():
+            if now_online.get(name) != player:
+                self._events.emit(PlayerLeft(player))
+        for name, player in now_online.items():
+            if before.get(name) != player:
+                self._events.emit(PlayerJoined(player))

@@ -42,15 +42,20 @@ _RUN = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^"'])*? run (?!run
 
 
 class Effect(Enum):
+    """What a command does to the server, which decides whether it may be sent again."""
+
     NONE = auto()
     """The command only reads, so it can be sent again if its reply is lost or garbled."""
     REPEATABLE = auto()
     """Running it twice does less harm than not running it."""
     ONCE = auto()
+    """The command must never be sent twice."""
 
 
 @dataclass(frozen=True)
 class Command(Generic[T]):
+    """A server command's text, and the function that parses its reply."""
+
     text: str
     parse: Callable[[str], T]
     effect: Effect = Effect.NONE
@@ -58,15 +63,16 @@ class Command(Generic[T]):
     """What error messages call it, if its text is long or private."""
 
 
-def past_plugins(command: str, *, is_paper: bool) -> str:
+def with_namespace(command: str, *, is_paper: bool) -> str:
     """Return the command in the form that reaches the game's own on Paper or Spigot.
 
     On Paper a plugin's command is also found after `execute ... run`. On Spigot it is not, and
     the namespace would be an error there.
     """
     command = command.removeprefix(NAMESPACE)
-    if is_paper and command.startswith("execute ") and (found := _RUN.match(command)):
-        command = found[0] + past_plugins(command[found.end() :], is_paper=True)
+    found = _RUN.match(command) if is_paper and command.startswith("execute ") else None
+    if found:
+        command = found[0] + with_namespace(command[found.end() :], is_paper=True)
     return NAMESPACE + command
 
 
@@ -74,12 +80,16 @@ def past_plugins(command: str, *, is_paper: bool) -> str:
 
 
 class PlayerList(NamedTuple):
+    """The reply to `list uuids`."""
+
     total: int
     players: list[Player]
     """Fewer than the total if the server cut the list."""
 
 
 def list_players(namespace: str) -> Command[PlayerList]:
+    """List the online players, with their UUIDs."""
+
     def parse(reply: str) -> PlayerList:
         total, entries = _match(_PLAYER_LIST, strip_formatting(reply)).groups()
         players = [Player(name, uuid.lower()) for name, uuid in _PLAYER.findall(entries)]
@@ -210,6 +220,7 @@ def daytime(namespace: str) -> Command[int]:
 
 
 def has_weather(kind: Literal["raining", "thundering"]) -> Command[bool]:
+    """Ask whether it is raining, or whether it is thundering."""
     # 26.3 renamed `condition` to `type`, and each version ignores the other key.
     predicate = f'{{condition:"weather_check",type:"weather_check",{kind}:true}}'
     return Command(f"execute if predicate {predicate}", _parse_test)
@@ -227,6 +238,8 @@ def tick_query() -> Command[str | None]:
 
 
 class PackList(NamedTuple):
+    """The reply to `datapack list`."""
+
     total: int
     ids: list[str]
     """Such as `vanilla` or `file/shop.zip`. Fewer than the total if the server cut the list."""
@@ -248,11 +261,15 @@ def list_datapacks(state: Literal["enabled", "available"]) -> Command[PackList]:
 
 
 class Nbt(NamedTuple):
+    """An NBT value, both as the server printed it and parsed."""
+
     text: str
     value: Any
 
 
 class NoNbt(Enum):
+    """The reason why `data get` gave no whole value."""
+
     MISSING = auto()
     CUT = auto()
     BAD_PATH = auto()
@@ -315,9 +332,10 @@ def collapses_spaces() -> Command[bool]:
 
 
 def modify_storage(name: str, path: str, verb: str, value: str) -> Command[bool]:
-    """`set` or `append` a value given as SNBT. The result is False if the server rejects it.
+    """Set or append a value given as SNBT. The result is False if the server rejects it.
 
-    It is never sent twice, because a second `append` would double the value.
+    `verb` is `set` or `append`. The command is never sent twice, because a second `append` would
+    double the value.
     """
 
     def parse(reply: str) -> bool:
@@ -330,6 +348,7 @@ def modify_storage(name: str, path: str, verb: str, value: str) -> Command[bool]
 
 
 def remove_from_storage(name: str, path: str) -> Command[str]:
+    """Remove the value at a path in a command storage, if there is one."""
     return Command(f"data remove storage {name} {path}", _parse_change, Effect.REPEATABLE)
 
 
@@ -367,14 +386,17 @@ def _match(pattern: str | re.Pattern[str], reply: str) -> re.Match[str]:
 
 
 def _parse_test(reply: str) -> bool:
+    """Return whether an `execute if` passed."""
     return _match(r"Test (passed|failed)(?:[,.] [Cc]ount: \d+)?", reply)[1] == "passed"
 
 
 def _parse_change(reply: str) -> str:
+    """Return the reply, if it says that a storage was modified or that nothing changed."""
     return _match(r"Modified storage \S+|Nothing changed\. .*", reply)[0]
 
 
 def _rejects_path(reply: str) -> bool:
+    """Return True if the reply says that the NBT path is invalid or matches several values."""
     is_syntax_error = reply.rstrip().endswith(_SYNTAX_ERROR)
     if is_syntax_error and not reply.startswith(_UNKNOWN_COMMAND):
         return True
@@ -382,15 +404,16 @@ def _rejects_path(reply: str) -> bool:
 
 
 def _data_of_each(name: str | None, path: str) -> str:
+    """Return the command text that reads a path from one player's data, or from everyone's."""
     players = "@a" if name is None else f"@a[name={snbt.quote(name)}]"
     return f"execute as {players} run data get entity @s {path}"
 
 
 def _by_display_name(reply: str, value_pattern: str) -> dict[str, Any]:
-    """Split one message for each player, which the server may join with nothing between them.
+    """Return each player's value by display name, from a reply with a message for each.
 
-    A message that is cut runs into the next one, whose name then matches nobody. A name that two
-    players show is left out.
+    The server may join the messages with nothing between them. A message that is cut runs into the
+    next one, whose name then matches nobody. A name that two players show is left out.
     """
     shown, *rests = reply.split(_OF_ENTITY)
     if not rests and shown.strip() and not shown.rstrip().endswith(_CUT):

@@ -32,6 +32,8 @@ class OverLimitError(ValueError):
 
 
 class TooLargeError(OverLimitError):
+    """The text has more bytes than the caller allows."""
+
     def __init__(self, size: int) -> None:
         super().__init__(f"it is {size:,} bytes long")
         self.size = size
@@ -40,12 +42,14 @@ class TooLargeError(OverLimitError):
 def parse(
     text: str, *, keep_types: bool = False, needs_commas: bool = True, max_bytes: float = math.inf
 ) -> Any:
-    """Return the value. Numbers lose their NBT type, and a boolean is 0 or 1.
+    """Parse SNBT into plain values, or raise ValueError.
 
-    With `keep_types`, `0b` and `1b` are booleans, and any other byte, short, long, float or array
-    is a TYPED dict. FTB Quests' files have line breaks for commas. Raises ValueError.
+    Numbers lose their NBT type, and a boolean is 0 or 1. With `keep_types`, `0b` and `1b` are
+    booleans, and any other byte, short, long, float or array is a TYPED dict. `needs_commas` is off
+    for FTB Quests' files, which have line breaks for commas.
     """
-    if (size := len(text.encode(errors="replace"))) > max_bytes:
+    size = len(text.encode(errors="replace"))
+    if size > max_bytes:
         raise TooLargeError(size)
     reader = _Reader(text, keep_types, needs_commas)
     value = reader.value(MAX_SNBT_DEPTH)
@@ -60,38 +64,47 @@ def quote(text: str) -> str:
 
 
 def typed_literal(value: object) -> str | None:
-    """Return the SNBT of a TYPED dict. It is checked: it may come from a file edited by hand."""
+    """Return the SNBT of a TYPED dict, or None for any other value.
+
+    The text is checked, since it may come from a file edited by hand.
+    """
     text = value.get(TYPED) if isinstance(value, dict) and len(value) == 1 else None
     return text if isinstance(text, str) and _TYPED_LITERAL.fullmatch(text) else None
 
 
 class _Reader:
+    """A recursive descent parser over one SNBT text."""
+
     def __init__(self, text: str, keep_types: bool, needs_commas: bool) -> None:
-        self._pass_comma = self._expect if needs_commas else self._take
+        self._skip_comma = self._expect if needs_commas else self._accept
         self._text = text
         self._keep_types = keep_types
-        self._at = 0
+        self._offset = 0
 
     def peek(self) -> str:
+        """Skip spaces, and return the next character, or an empty string at the end."""
         self._match(_SPACE)
-        return self._text[self._at : self._at + 1]
+        return self._text[self._offset : self._offset + 1]
 
     def unexpected(self) -> ValueError:
-        if self._text.startswith(_CUT, self._at):
+        """Return the error for the text at the current offset."""
+        if self._text.startswith(_CUT, self._offset):
             return CutShortError("the server cut it short: a list is too long or nested too deep")
-        return ValueError(f"it is not SNBT at character {self._at}")
+        return ValueError(f"it is not SNBT at character {self._offset}")
 
     def value(self, depth_left: int) -> Any:
-        start = self._at
+        """Read one value, with its NBT type if types are kept."""
+        start = self._offset
         value = self._plain_value(depth_left)
-        return _with_type(self._text[start : self._at], value) if self._keep_types else value
+        return _with_type(self._text[start : self._offset], value) if self._keep_types else value
 
     def _plain_value(self, depth_left: int) -> Any:
+        """Read one value, without its NBT type."""
         if self.peek() in ("{", "[") and not depth_left:
             raise OverLimitError(f"it is nested over {MAX_SNBT_DEPTH} deep")
-        if self._take("{"):
+        if self._accept("{"):
             return self._compound(depth_left - 1)
-        if self._take("["):
+        if self._accept("["):
             return self._list(depth_left - 1)
         if self.peek() in ('"', "'"):
             return self._string()
@@ -103,25 +116,28 @@ class _Reader:
         return {"true": 1, "false": 0}.get(word, word)
 
     def _compound(self, depth_left: int) -> dict[str, Any]:
+        """Read the rest of a compound, after its `{`."""
         found: dict[str, Any] = {}
-        while not self._take("}"):
+        while not self._accept("}"):
             if found:
-                self._pass_comma(",")
+                self._skip_comma(",")
             key = self._string()
             self._expect(":")
             found[key] = self.value(depth_left)
         return found
 
     def _list(self, depth_left: int) -> list[Any]:
+        """Read the rest of a list or an array, after its `[`."""
         self._match(_ARRAY_TYPE)
         found: list[Any] = []
-        while not self._take("]"):
+        while not self._accept("]"):
             if found:
-                self._pass_comma(",")
+                self._skip_comma(",")
             found.append(self.value(depth_left))
         return found
 
     def _string(self) -> str:
+        """Read a quoted string or a bare word."""
         self.peek()
         if found := self._match(QUOTED):
             return _ESCAPE.sub(_unescape, found[1] or found[2] or "")
@@ -129,22 +145,27 @@ class _Reader:
             return found[0]
         raise self.unexpected()
 
-    def _take(self, mark: str) -> bool:
+    def _accept(self, mark: str) -> bool:
+        """Consume this character if it comes next, and return whether it did."""
         is_there = self.peek() == mark
-        self._at += is_there
+        if is_there:
+            self._offset += 1
         return is_there
 
     def _expect(self, mark: str) -> None:
-        if not self._take(mark):
+        """Consume this character, or raise ValueError."""
+        if not self._accept(mark):
             raise self.unexpected()
 
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := pattern.match(self._text, self._at):
-            self._at = found.end()
+        """Consume the pattern if it matches at the current offset, and return the match."""
+        if found := pattern.match(self._text, self._offset):
+            self._offset = found.end()
         return found
 
 
 def _with_type(source: str, value: Any) -> Any:
+    """Return a value as a boolean or a TYPED dict, if its source text has such a type."""
     if isinstance(value, str | dict):
         return value
     literal = "".join(source.split())
@@ -154,5 +175,6 @@ def _with_type(source: str, value: Any) -> Any:
 
 
 def _unescape(found: re.Match[str]) -> str:
+    """Return the character that a backslash escape stands for."""
     escape = found[1]
     return chr(int(escape[1:], 16)) if len(escape) > 1 else _ESCAPED.get(escape, escape)

@@ -13,12 +13,15 @@ from bridge.common.files import cause
 
 log = logging.getLogger(__name__)
 
-# Not opening or closing: our own reading of the file would wake us for ever.
+# Open and close events are left out: our own reading of the file would wake us for ever.
 _CHANGES = [events.FileModifiedEvent, events.FileMovedEvent, events.FileCreatedEvent]
 
 
 class Watcher(events.FileSystemEventHandler):
-    """The folder may not exist yet, and may be replaced."""
+    """Calls back on the event loop when a folder's files change.
+
+    The folder may not exist yet, and may be replaced.
+    """
 
     def __init__(self, folder: Path, on_change: Callable[[], object]) -> None:
         self._folder = folder
@@ -28,6 +31,7 @@ class Watcher(events.FileSystemEventHandler):
         self._observer = Observer()
 
     def keep_watching(self) -> None:
+        """Start watching the folder if it has appeared or been replaced since the last call."""
         try:
             inode = self._folder.stat().st_ino
         except OSError:
@@ -53,5 +57,6 @@ class Watcher(events.FileSystemEventHandler):
         self._observer = Observer()  # A thread cannot be started twice.
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
+        """Pass an event from watchdog's thread to the event loop."""
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self._on_change)

@@ -18,23 +18,31 @@ from bridge.minecraft.yaml_files import yaml_setting
 
 _FLAGS = dict.fromkeys(["--universe", "--world-dir", "--world-container", "-W"], "universe")
 _FLAGS |= dict.fromkeys(["--world", "--level-name", "-w"], "world")
-WORLD_MARKS = ("level.dat", "session.lock")
+WORLD_MARKER_FILES = ("level.dat", "session.lock")
 _START_SECONDS = 120
 _BACKUP = re.compile(r"(?i)back|(?<![a-z])(?:bak|old)|copy|archiv|snapshot|^\.")
 
 
 class Flags(msgspec.Struct, rename="camel", omit_defaults=True):
+    """The options on the server's command line that say where its world is."""
+
     universe: str = ""
     world: str = ""
     is_guess: bool = False
-    """The universe was not given, but found while the server was up."""
+    """Whether the universe was found while the server was up, and not given as a flag."""
 
 
 def remember_flags(paths: Paths, command: Sequence[str]) -> None:
-    """No file of the server's records them, and a shell's command needs them too. They are
-    forgotten when the server's own jar is started without any."""
-    found, is_after_jar = Flags(), False
-    words = [part for word in command for part in word.split("=", word.startswith("--"))]
+    """Save the flags in the server's start command that say where its world is.
+
+    No file of the server's records them, and a shell command needs them too. They are forgotten
+    when the server's own jar is started without any.
+    """
+    found = Flags()
+    is_after_jar = False
+    words = []
+    for word in command:
+        words += word.split("=", 1) if word.startswith("--") else [word]
     for word, value in itertools.pairwise(words):
         is_after_jar |= word == "-jar"  # Before that, a short flag is some other program's.
         if word in _FLAGS and (is_after_jar or word.startswith("--")):
@@ -47,60 +55,65 @@ def remember_flags(paths: Paths, command: Sequence[str]) -> None:
 
 
 def read_flags(paths: Paths) -> Flags:
+    """Return the saved flags, which are empty if none were saved. Raises ConfigError."""
     data = read_bytes(paths.server_flags)
     return decode(paths.server_flags, data, Flags) if data else Flags()
 
 
 def save_flags(paths: Paths, flags: Flags) -> None:
+    """Save the flags for later runs and for shell commands."""
     save_config(paths.server_flags, msgspec.json.encode(flags) + b"\n")
 
 
 def find_world(paths: Paths, level_name: str) -> Path:
+    """Return the world's folder, from the level name, the saved flags and `bukkit.yml`."""
     flags = read_flags(paths)
     name = flags.world or level_name
     container = _bukkit_container(paths)
     if flags.universe and not (flags.is_guess and is_world(paths.server / container / name)):
         container = flags.universe
     world = Path(os.path.normpath(paths.server / container / name))
-    if paths.is_remote and not world.is_relative_to(paths.server):  # Nor is it in the copy, then.
+    if paths.is_remote and not world.is_relative_to(paths.server):  # So it is not in the copy.
         raise ConfigError("The world is outside the server's folder. Over SFTP it must be inside.")
     return world
 
 
 def is_world(folder: Path) -> bool:
-    return any(os.access(folder / name, os.F_OK) for name in WORLD_MARKS)
+    """Return True if the folder holds a Minecraft world."""
+    return any(os.access(folder / name, os.F_OK) for name in WORLD_MARKER_FILES)
 
 
 def folders_in(parent: Path) -> list[Path]:
-    """Leave out those that are named like a backup."""
+    """Return the paths in a folder, sorted, except those that are named like a backup."""
     with contextlib.suppress(OSError):
         return sorted(folder for folder in parent.iterdir() if not _BACKUP.search(folder.name))
     return []
 
 
-def worlds_instead_of(world: Path, root: Path) -> list[Path]:
-    """If that is no world, return any of its name that the server may be using."""
+def candidate_worlds(world: Path, root: Path) -> list[Path]:
+    """Return worlds of the same name that the server may be using, if `world` is not one."""
     places = [] if is_world(world) else [root, *folders_in(root)]
     return [place / world.name for place in places if is_world(place / world.name)]
 
 
 def running_world(world: Path, paths: Paths) -> Path | None:
-    """Return the one of those that was opened when the server last started."""
+    """Return the candidate world that the server opened at its last start, if just one fits."""
     with contextlib.suppress(OSError):
-        started = paths.properties.stat().st_mtime - _START_SECONDS  # Each start rewrites it.
-        found = [
-            other
-            for other in worlds_instead_of(world, paths.server)
-            if any(
-                file.stat().st_mtime > started
-                for file in other.glob("*")
-                if file.name in WORLD_MARKS
-            )
-        ]
-        return found[0] if len(found) == 1 else None
+        # Each start rewrites server.properties.
+        started = paths.properties.stat().st_mtime - _START_SECONDS
+        candidates = candidate_worlds(world, paths.server)
+        opened = [other for other in candidates if _was_opened_since(other, started)]
+        return opened[0] if len(opened) == 1 else None
     return None
 
 
+def _was_opened_since(world: Path, timestamp: float) -> bool:
+    """Return True if the world's level.dat or session.lock was written after this time."""
+    markers = (file for file in world.glob("*") if file.name in WORLD_MARKER_FILES)
+    return any(file.stat().st_mtime > timestamp for file in markers)
+
+
 def _bukkit_container(paths: Paths) -> str:
+    """Return the `world-container` of a Bukkit server, or an empty string."""
     container = yaml_setting(paths.server / "bukkit.yml", "settings", "world-container")
     return str(container) if container and identify(paths).is_bukkit else ""

@@ -13,20 +13,21 @@ _NOT_YAML = N_(
 
 
 def load_yaml(path: Path, errors: str = "strict") -> tuple[str, dict[Any, Any]]:
-    """Return its text and its content. A missing file is an empty one."""
+    """Return a YAML file's text and its parsed content. A missing file counts as empty."""
     import yaml  # Slow to import, and most servers have no such file.
 
     try:
         text = (read_bytes(path) or b"").decode(errors=errors)
         loaded = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else "?"
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 1 if mark else "?"
         raise ConfigError(_NOT_YAML, path=path, line=line) from None
     return text, loaded if isinstance(loaded, dict) else {}
 
 
 def yaml_setting(path: Path, section: str, key: str) -> Any:
-    """Return None if it is not set. A file that does not mention it is not parsed."""
+    """Return one setting, or None if it is not set. A file without the key is not parsed."""
     if key.encode() not in (read_bytes(path) or b""):
         return None
     found = load_yaml(path, errors="replace")[1].get(section)

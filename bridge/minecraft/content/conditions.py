@@ -1,4 +1,7 @@
-"""Judges NeoForge's and Fabric's load conditions. None means that only a mod's code could."""
+"""Evaluates NeoForge's and Fabric's load conditions.
+
+Each result is True, False, or None if only a mod's code could tell.
+"""
 
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
@@ -11,28 +14,34 @@ _KEYS = ("neoforge:conditions", "fabric:load_conditions", "forge:conditions", "c
 
 @dataclass
 class Conditions:
+    """Evaluates load conditions against the server's mods, items and tags."""
+
     mods: Container[str]
     has_item: Callable[[str], bool | None]
     has_tag: Callable[[str], bool | None]
 
     def allow(self, file: dict[str, Any]) -> bool | None:
-        return _all(self._holds(one) for key in _KEYS for one in listed(file.get(key)))
+        """Return whether all of a file's load conditions hold, or None if that is unknown."""
+        return _all(self._evaluate(one) for key in _KEYS for one in listed(file.get(key)))
 
-    def _holds(self, condition: dict[str, Any]) -> bool | None:
+    def _evaluate(self, condition: dict[str, Any]) -> bool | None:
+        """Return whether one condition holds, or None if that is unknown."""
         loader, _colon, kind = str(condition.get("condition") or condition["type"]).partition(":")
         values = listed(condition.get("values"))
         is_of_items = condition.get("registry", "item") in ("item", "minecraft:item")
-        match kind if loader in ("neoforge", "forge", "fabric") and is_of_items else "":
+        if loader not in ("neoforge", "forge", "fabric") or not is_of_items:
+            return None
+        match kind:
             case "true" | "always":
                 return True
             case "false" | "never":
                 return False
             case "not":
-                return _not(self._holds(condition["value"]))
+                return _not(self._evaluate(condition["value"]))
             case "and":
-                return _all(map(self._holds, values))
+                return _all(map(self._evaluate, values))
             case "or":
-                return _not(_all(_not(self._holds(value)) for value in values))
+                return _not(_all(_not(self._evaluate(value)) for value in values))
             case "mod_loaded":
                 return condition["modid"] in self.mods
             case "all_mods_loaded":
@@ -51,9 +60,13 @@ class Conditions:
 
 
 def _not(verdict: bool | None) -> bool | None:
+    """Negate a result. An unknown one stays unknown."""
     return None if verdict is None else not verdict
 
 
 def _all(verdicts: Iterable[bool | None]) -> bool | None:
+    """Return False if any result is False, else None if any is unknown, else True."""
     found = set(verdicts)
-    return False if False in found else None if None in found else True
+    if False in found:
+        return False
+    return None if None in found else True

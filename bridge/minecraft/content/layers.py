@@ -1,4 +1,4 @@
-"""Lays each pack over those before it, as the game does."""
+"""Merges packs so that each overrides those before it, as the game does."""
 
 import contextlib
 import re
@@ -20,53 +20,59 @@ _RECIPE_OR_TAG = re.compile(r"data/([^/]+)/(?:(recipe)|tags/item)/(.+)\.json")
 
 
 class File(NamedTuple):
+    """The text of one file in a pack."""
+
     name: str
-    """With the jar or folder that it is in, for an admin to find."""
+    """The file's path, with the jar or folder that it is in, so that an admin can find it."""
     text: str
 
 
 @dataclass
 class Layers:
-    """Recipes and tags are kept by their path in a pack, which is what overrides and filters."""
+    """The merged content of the packs that have been added so far.
+
+    Recipes and tags are kept by their path in a pack, since overrides and filters go by that.
+    """
 
     mods: dict[str, Manifest] = field(default_factory=dict)
     recipes: dict[str, File] = field(default_factory=dict)
     tags: list[tuple[str, str, File]] = field(default_factory=list)
-    """Each with its path and its id."""
+    """The path, the tag's id and the file, for each tag file."""
     books: dict[str, File] = field(default_factory=dict)
     words: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
-    """By language, then key."""
+    """The translations, by language and then by key."""
     namespaces: set[str] = field(default_factory=set)
-    """Those that have a language file."""
+    """The namespaces that have a language file."""
     unreadable: list[str] = field(default_factory=list)
 
     def add(self, pack: Pack, where: str) -> None:
-        """If this raises, nothing of the pack has been taken."""
-        own = Layers()
-        own._read(pack, where)
-        if len(own.words) > MAX_LANGUAGES:
+        """Merge a pack over the earlier ones. If this raises, nothing of the pack is merged."""
+        added = Layers()
+        added._read(pack, where)
+        if len(added.words) > MAX_LANGUAGES:
             raise InvalidError("it has over {limit} languages", limit=MAX_LANGUAGES)
         for block in _filters(pack):
             self.recipes = {k: v for k, v in self.recipes.items() if not _blocks(block, k)}
             self.tags = [tag for tag in self.tags if not _blocks(block, tag[0])]
-        self.mods |= own.mods
-        self.recipes |= own.recipes
-        self.tags += own.tags
-        self.namespaces |= own.namespaces
-        self.books |= own.books
-        self.unreadable += own.unreadable
-        for language, words in own.words.items():
+        self.mods |= added.mods
+        self.recipes |= added.recipes
+        self.tags += added.tags
+        self.namespaces |= added.namespaces
+        self.books |= added.books
+        self.unreadable += added.unreadable
+        for language, words in added.words.items():
             self.words[language] |= words
 
     @contextlib.contextmanager
     def reading(self, name: str) -> Iterator[None]:
-        """One file of the wrong shape is named, and costs no other."""
+        """Catch the errors of a malformed file and list it as unreadable, so the rest are read."""
         try:
             yield
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             self.unreadable.append(name)
 
     def _read(self, pack: Pack, where: str) -> None:
+        """Read a pack's mods, recipes, tags, books and translations, and its nested jars."""
         if is_for_clients(pack):
             return
         self.mods |= {mod.id: mod for mod in read_mods(pack)}
@@ -74,11 +80,12 @@ class Layers:
             self._read(pack.nested(name), f"{where}/{name}")
         for name in sorted(name for name in pack.names if name.endswith(".json")):
             if found := _RECIPE_OR_TAG.fullmatch(name):
+                namespace, is_recipe, path = found.groups()
                 file = File(f"{where}/{name}", pack.text(name))
-                if found[2]:
+                if is_recipe:
                     self.recipes[name] = file
                 else:
-                    self.tags.append((name, f"#{found[1]}:{found[3]}", file))
+                    self.tags.append((name, f"#{namespace}:{path}", file))
             elif found := _BOOK.fullmatch(name):
                 self.books[f"{found[1]}:{found[2]}"] = File(f"{where}/{name}", pack.text(name))
             elif found := _LANGUAGE.fullmatch(name):
@@ -90,6 +97,7 @@ class Layers:
 
 
 def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:
+    """Return the patterns in `pack.mcmeta` that hide the files of earlier packs."""
     try:
         meta: dict[str, Any] = parse_object(pack.text("pack.mcmeta"))
     except ValueError:  # Many mods ship one with a build tool's placeholders in it.
@@ -101,5 +109,6 @@ def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:
 
 
 def _blocks(block: dict[str, re.Pattern[str]], name: str) -> bool:
+    """Return True if a filter hides the file with this path."""
     _data, namespace, path = name.split("/", 2)
     return bool(block["namespace"].search(namespace) and block["path"].search(path))

@@ -29,6 +29,8 @@ _JAVA_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # The others unpack 
 
 
 class Pack:
+    """The files of a jar, a zip or a folder. Nested jars count towards the outermost's limits."""
+
     def __init__(self, files: Path | zipfile.ZipFile, outer: "Pack | None" = None) -> None:
         self._files = files
         self._outermost: Pack = outer._outermost if outer else self
@@ -39,26 +41,29 @@ class Pack:
         if self._outermost._entries > MAX_PACK_ENTRIES:
             raise InvalidError("it holds over {limit:,} files", limit=MAX_PACK_ENTRIES)
 
-    def read(self, name: str, most: int = MAX_ENTRY_BYTES) -> bytes:
+    def read(self, name: str, max_bytes: int = MAX_ENTRY_BYTES) -> bytes:
+        """Return a file's content, or raise InvalidError if that would exceed a limit."""
         files = self._files
         if isinstance(files, zipfile.ZipFile) and (
             files.getinfo(name).compress_type not in _JAVA_METHODS
         ):
             raise InvalidError("{name} is packed in a way that Java cannot read", name=name)
-        with (files / name).open("rb") if isinstance(files, Path) else files.open(name) as file:
-            data = file.read(most + 1)
+        opened = (files / name).open("rb") if isinstance(files, Path) else files.open(name)
+        with opened as file:
+            data = file.read(max_bytes + 1)
         self._outermost._bytes_read += len(data)
-        if len(data) > most:
-            raise InvalidError("{name} is over {limit} MiB", name=name, limit=most >> 20)
+        if len(data) > max_bytes:
+            raise InvalidError("{name} is over {limit} MiB", name=name, limit=max_bytes >> 20)
         if self._outermost._bytes_read > MAX_PACK_BYTES:
             raise InvalidError("it unpacks to over {limit} MiB", limit=MAX_PACK_BYTES >> 20)
         return data
 
     def text(self, name: str) -> str:
-        """A missing file is an empty one."""
+        """Return a file's text, or an empty string if it is missing."""
         return self.read(name).decode("utf-8-sig", "replace") if name in self.names else ""
 
     def nested(self, name: str) -> "Pack":
+        """Open a jar that is inside this pack."""
         if self._depth == MAX_JAR_DEPTH:
             raise InvalidError("it has jars nested over {limit} deep", limit=MAX_JAR_DEPTH)
         return Pack(zipfile.ZipFile(io.BytesIO(self.read(name, MAX_NESTED_JAR_BYTES))), self)
@@ -66,6 +71,7 @@ class Pack:
 
 @contextlib.contextmanager
 def open_pack(path: Path) -> Iterator[Pack]:
+    """Open a folder, a jar or a zip as a Pack."""
     if path.is_dir():
         yield Pack(path)
     else:
@@ -84,11 +90,14 @@ def parse_object(text: str) -> dict[str, Any]:
 
 
 def listed(value: Any) -> list[Any]:
-    """Many fields take one value or a list of them."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Return a field's value as a list, since many fields take one value or a list of them."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def _walk(folder: Path) -> Iterator[str]:
+    """Yield the relative path of each file in a folder, except links and hidden folders."""
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         inner = Path(parent).relative_to(folder)

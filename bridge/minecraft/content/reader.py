@@ -1,4 +1,4 @@
-"""Reads all of a server's sources into what is in force."""
+"""Reads all of a server's sources, and merges them into its items, recipes, tags and guides."""
 
 import contextlib
 import functools
@@ -28,12 +28,14 @@ from bridge.text.spans import safe_to_show
 MAX_ITEM_NAME_LENGTH = 80
 
 _RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes")
-_SAME_TIME = 60 * 10**9  # In nanoseconds. Files that were copied together differ by less.
+_SAME_TIME_NS = 60 * 10**9  # Files that were copied together differ by less.
 _BOOK_ENTRY = re.compile(r"(.+?)/(\w+)/entries/.+")
 _NAME_KEY = re.compile(r"(?:item|block)\.([a-z0-9_-]+)\.([a-z0-9_]+)")
 
 
 class Content:
+    """Everything that a server's jars, packs and guide files say, after overrides."""
+
     def __init__(
         self,
         root: Path,
@@ -41,7 +43,7 @@ class Content:
         sources: Sequence[Source],
         on_source: Callable[[Source], object],
     ) -> None:
-        """`on_source` hears whose files are about to be worked on."""
+        """Read the sources. `on_source` is called with each before its files are worked on."""
         self._on_source = on_source
         self._sources = {source.name(root): source for source in sources}
         self.summary = Summary()
@@ -63,16 +65,22 @@ class Content:
             self.summary.files[safe_to_show(name)] = _("it is not in the form that the game reads")
 
     def named_items(self) -> set[str]:
-        found = filter(None, map(_NAME_KEY.fullmatch, self._english))
-        return {item for key in found if self._has_item(item := f"{key[1]}:{key[2]}")}
+        """Return the ids of the items and blocks that have an English name."""
+        matches = (_NAME_KEY.fullmatch(key) for key in self._english)
+        items = {f"{match[1]}:{match[2]}" for match in matches if match}
+        return {item for item in items if self._has_item(item)}
 
     def names(self, item: str) -> dict[str, str]:
-        """By language, English first. An item's name outranks that of the block that it places."""
+        """Return an item's name in each language, English first.
+
+        An item's own name overrides that of the block that it places.
+        """
         dotted = re.sub("[:/]", ".", item)
-        keys = [f"item.{dotted}"] + [f"block.{dotted}"] * (f"item.{dotted}" not in self._english)
+        item_key = f"item.{dotted}"
+        fallback_key = item_key if item_key in self._english else f"block.{dotted}"
         names = {"en_us": plain_name(item)}
         for language, words in self._layers.words.items():
-            if name := words.get(keys[0]) or words.get(keys[-1]):
+            if name := words.get(item_key) or words.get(fallback_key):
                 names[language] = plain_line(name, MAX_ITEM_NAME_LENGTH)
         return names
 
@@ -85,15 +93,18 @@ class Content:
         )
 
     def _source_of(self, file_name: str) -> Source:
+        """Return the jar or folder that a file came from."""
         parts = file_name.split("/")
         starts = ("/".join(parts[:end]) for end in range(len(parts), 0, -1))
         return next(self._sources[start] for start in starts if start in self._sources)
 
     def _reading(self, file_name: str) -> contextlib.AbstractContextManager[None]:
+        """Report the file's source to `on_source`, and catch the errors of a malformed file."""
         self._on_source(self._source_of(file_name))
         return self._layers.reading(file_name)
 
     def _add(self, source: Source, where: str) -> None:
+        """Read one source, and record in the summary whether that worked, or why not."""
         self._on_source(source)
         try:
             with open_pack(source.file) as pack:
@@ -107,7 +118,10 @@ class Content:
             self.summary.files[where] = _("it is damaged. Get a fresh copy")
 
     def _read(self, source: Source, pack: Pack, where: str) -> None:
-        summary, layers, path = self.summary, self._layers, source.file
+        """Read a source's files, in the way that its kind needs."""
+        summary = self.summary
+        layers = self._layers
+        path = source.file
 
         def files(pattern: str) -> dict[str, File]:
             names = sorted(name for name in pack.names if re.fullmatch(pattern, name))
@@ -139,29 +153,34 @@ class Content:
                     summary.may_be_scripted = True
                     self._scripts_changed = max(self._scripts_changed, source.changed)
             case Kind.EXPORT:
-                self._use_export(source, files(r"(added_|removed_)?recipes/.*\.json"))
+                self._apply_export(source, files(r"(added_|removed_)?recipes/.*\.json"))
             case Kind.QUESTS:
                 self._quest_files = files(r"(chapters|lang)/.*\.snbt")
             case Kind.BOOKS:
                 found = files(r".*\.json").items()
                 layers.books |= {f"patchouli:{n.removesuffix('.json')}": f for n, f in found}
             case Kind.WARPS:
-                for file in files(r".*\.yml").values() if guides.warps_are_public(path) else ():
+                if not guides.warps_are_public(path):
+                    return
+                for file in files(r".*\.yml").values():
                     with layers.reading(file.name):
                         summary.warps.append(guides.warp_name(file.text))
 
-    def _use_export(self, export: Source, files: dict[str, File]) -> None:
-        """It has all the recipes of its day. What was installed since is laid over it."""
+    def _apply_export(self, export: Source, files: dict[str, File]) -> None:
+        """Replace the recipes with those of a KubeJS export.
+
+        The export has every recipe as of when it was made. Packs installed since then override it.
+        """
         if not any(name.startswith("recipes/") for name in files):
             return
-        by_path = {_in_a_pack(n): f for n, f in files.items() if n.startswith("recipes/")}
+        by_path = {_path_in_pack(n): f for n, f in files.items() if n.startswith("recipes/")}
         by_path |= {name: file for name, file in files.items() if name.startswith("added_")}
-        removed = {_in_a_pack(name) for name in files if name.startswith("removed_")}
+        removed = {_path_in_pack(name) for name in files if name.startswith("removed_")}
         packs = (Kind.MOD, Kind.KUBEJS, Kind.DATAPACK)
         newer = {
             source
             for source in self._sources.values()
-            if source.kind in packs and source.changed > export.changed + _SAME_TIME
+            if source.kind in packs and source.changed > export.changed + _SAME_TIME_NS
         }
         for path, file in self._layers.recipes.items():
             source = self._source_of(file.name)
@@ -172,36 +191,45 @@ class Content:
         self.summary.may_be_scripted = bool(newer) or self._scripts_changed > export.changed
 
     def _has_item(self, item: str) -> bool | None:
+        """Return whether an item exists, or None if its mod is there but does not name it."""
         namespace, _colon, path = full_id(item).partition(":")
         known = (self._layers.mods, self._layers.namespaces, self._loaders, {"kubejs"})
         if not any(namespace in names for names in known):
             return False
         dotted = f"{namespace}.{path.replace('/', '.')}"
-        return f"item.{dotted}" in self._english or f"block.{dotted}" in self._english or None
+        is_named = f"item.{dotted}" in self._english or f"block.{dotted}" in self._english
+        return True if is_named else None
 
     def _has_tag(self, tag: str) -> bool | None:
+        """Return whether a tag holds any item, or None if that is unknown."""
         name = full_id("#" + tag.removeprefix("#"))
         if name in self.tags.entries:
             return any(not thing.startswith("#") for thing in self.tags.members(name))
-        # Unless the loader's own tags were found, it may be one of those.
-        return False if "#c:ingots/iron" in self.tags.entries or name[:3] != "#c:" else None
+        # A `c:` tag may be one of the loader's own, unless those were found.
+        has_loader_tags = "#c:ingots/iron" in self.tags.entries
+        return None if name.startswith("#c:") and not has_loader_tags else False
 
     def _recipes(self) -> Iterator[Recipe]:
+        """Yield each recipe that its load conditions do not rule out."""
         conditions = Conditions({*self._layers.mods, *self._loaders}, self._has_item, self._has_tag)
         for file in self._layers.recipes.values():
             with self._reading(file.name):
                 found = parse_object(file.text)
-                if (verdict := conditions.allow(found)) is not False and (
-                    recipe := read_recipe(found)
-                ):
-                    is_certain = bool(verdict) and all(map(self._can_be_filled, recipe.inputs))
+                is_enabled = conditions.allow(found)  # None if only a mod's code could tell.
+                if is_enabled is False:
+                    continue
+                if recipe := read_recipe(found):
+                    is_certain = bool(is_enabled) and all(map(self._can_be_filled, recipe.inputs))
                     yield msgspec.structs.replace(recipe, is_certain=is_certain)
 
     def _can_be_filled(self, slot: Slot) -> bool:
+        """Return True unless every item that the slot takes is known not to exist."""
         return any(thing[0] in "#?" or self._has_item(thing) is not False for thing in slot.any_of)
 
     def _quests(self) -> Iterator[Page]:
-        chapters, languages = [], {"en_us": dict[str, object]()}
+        """Yield the pages of FTB Quests, in each language."""
+        chapters = []
+        languages = {"en_us": dict[str, object]()}
         for name, file in self._quest_files.items():
             with self._reading(file.name):
                 found = guides.parse_quest_file(file.text)
@@ -218,32 +246,41 @@ class Content:
                     )
 
     def _books(self) -> Iterator[Page]:
+        """Yield the pages of Patchouli's books in each language, without spoilers."""
         books = self._layers.books
 
         @functools.cache
-        def other(key: str) -> dict[str, object]:
+        def parsed(key: str) -> dict[str, object]:
             return parse_object(books[key].text) if key in books else {}
 
         def categories(book: str, entry: dict[str, object]) -> Iterator[dict[str, object]]:
-            name, seen = entry.get("category"), set()
+            """Yield an entry's category, and each category above it."""
+            name = entry.get("category")
+            seen = set()
             while isinstance(name, str) and name not in seen:
                 seen.add(name)
-                yield (category := other(f"{book}/en_us/categories/{name.rpartition(':')[2]}"))
+                category = parsed(f"{book}/en_us/categories/{name.rpartition(':')[2]}")
+                yield category
                 name = category.get("parent")
 
         for key, file in books.items():
-            if not (found := _BOOK_ENTRY.fullmatch(key)):
+            found = _BOOK_ENTRY.fullmatch(key)
+            if not found:
                 continue
+            book_id, language = found.groups()
             with self._reading(file.name):
-                book, entry = other(f"{found[1]}/book"), parse_object(file.text)
-                if any(map(guides.is_spoiler, [entry, *categories(found[1], entry)])):
+                book = parsed(f"{book_id}/book")
+                entry = parse_object(file.text)
+                if any(map(guides.is_spoiler, [entry, *categories(book_id, entry)])):
                     continue
-                title = str(book.get("name") or plain_name(found[1]))
-                own = self._layers.words.get(found[2], {})
-                translated = [w for w in self._layers.words.values() if entry["name"] in w]
-                for words in translated if book.get("i18n") and translated else [own]:
+                title = str(book.get("name") or plain_name(book_id))
+                translations = [w for w in self._layers.words.values() if entry["name"] in w]
+                if not (book.get("i18n") and translations):
+                    translations = [self._layers.words.get(language, {})]
+                for words in translations:
                     yield guides.book_page(title, entry, ChainMap(words, self._english))
 
 
-def _in_a_pack(exported: str) -> str:
+def _path_in_pack(exported: str) -> str:
+    """Return the path that an exported recipe's file would have in a datapack."""
     return re.sub(r"^[^/]+/([^/]+)/", r"data/\1/recipe/", exported)

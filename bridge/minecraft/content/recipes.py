@@ -16,22 +16,24 @@ MAX_RECIPE_SLOTS = 100
 _ID = re.compile(r"#?(?:[a-z0-9_.-]{1,64}:)?[a-z0-9_./-]{1,128}")
 _OUTPUT = re.compile(r"(?i)result|output|product|secondar")
 _PLAIN = re.compile(r"(?i)(item_?)?(ingredient|input|result|output)s?(_?items?)?")
-_NO_THING = re.compile(
+_IGNORED_KEY = re.compile(
     r"(?i)type$|conditions|^(group|category|pattern|key|components|nbt)$|sound|particle|render"
     r"|model|texture|tab$|transitional"
 )
 _EXCLUDED = re.compile(r"(?i)subtract|exclu|except|blacklist|without")
 # Under these a list means "any one of". Under the others it has one entry for each slot.
 _ONE_SLOT = ("ingredient", "template", "base", "addition", "tool", "container", "input", "material")
-_NAMING = ("item", "id", "items", "children", "ingredient", "ingredients", "base", "fluid")
+_ID_KEYS = ("item", "id", "items", "children", "ingredient", "ingredients", "base", "fluid")
 
 
 class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One input or output of a recipe."""
+
     any_of: tuple[str, ...]
-    """Ids, `#tags`, and `?words` for what only a mod's code can tell."""
+    """What fits the slot: ids, `#tags`, and `?words` for what only a mod's code can tell."""
     but_not: tuple[str, ...] = ()
     needs_all: bool = False
-    """The thing must be each of `any_of` at once."""
+    """Whether an item must match every entry of `any_of`, and not just one."""
     count: float = 1
     chance: float = 1
     role: str = ""
@@ -39,6 +41,8 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """A recipe of any type, reduced to its inputs and outputs."""
+
     type: str
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
@@ -48,23 +52,30 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def full_id(name: str) -> str:
-    mark = "#" * name.startswith("#")
+    """Return an id or a `#tag` with its namespace, which is `minecraft` if it has none."""
+    mark = "#" if name.startswith("#") else ""
     return name if ":" in name else f"{mark}minecraft:{name.removeprefix('#')}"
 
 
 def read_recipe(file: dict[str, Any]) -> Recipe | None:
-    """Return None for one that names nothing, as the game's special recipes do."""
-    if isinstance(inner := file.get("recipe"), dict) and "type" in inner:
+    """Parse a recipe's JSON, or return None if it names no inputs or no outputs.
+
+    The game's special recipes name none.
+    """
+    inner = file.get("recipe")
+    if isinstance(inner, dict) and "type" in inner:
         return read_recipe(inner)
-    pattern = tuple(row[:16] for row in listed(file.get("pattern"))[:16] if "key" in file)
+    rows = listed(file.get("pattern")) if "key" in file else []
+    pattern = tuple(row[:16] for row in rows[:16])
     inputs = [
-        replace(_or_unknown(_slot(file["key"][letter])), count=count, letter=letter)
+        replace(_or_unknown(_read_slot(file["key"][letter])), count=count, letter=letter)
         for letter, count in Counter("".join(pattern).replace(" ", "")).items()
     ]
     outputs: list[Slot] = []
     for key, value in file.items():
-        if not (_NO_THING.search(key) or _EXCLUDED.search(key)):
-            (outputs if _OUTPUT.search(key) else inputs).extend(_slots(key, value))
+        if not (_IGNORED_KEY.search(key) or _EXCLUDED.search(key)):
+            side = outputs if _OUTPUT.search(key) else inputs
+            side.extend(_read_slots(key, value))
     counts: dict[Slot, float] = {}
     for slot in inputs[:MAX_RECIPE_SLOTS]:
         one = replace(slot, count=1)
@@ -75,39 +86,51 @@ def read_recipe(file: dict[str, Any]) -> Recipe | None:
     return Recipe(full_id(file["type"][:128]), merged, (*outputs[:MAX_RECIPE_SLOTS],), pattern)
 
 
-def _slots(key: str, value: Any) -> Iterator[Slot]:
+def _read_slots(key: str, value: Any) -> Iterator[Slot]:
+    """Yield the slots under one top-level key of a recipe."""
     is_plain = bool(_PLAIN.fullmatch(key))
-    for entry in [value] if key in _ONE_SLOT else listed(value):
-        if isinstance(entry, dict) and "type" in entry and "results" in entry:  # A step.
+    entries = [value] if key in _ONE_SLOT else listed(value)
+    for entry in entries:
+        if isinstance(entry, dict) and "type" in entry and "results" in entry:
+            # The entry is one step of a recipe that has several.
             step = entry["type"].rpartition(":")[2]
-            yield from (replace(s, role=step) for s in _slots("inputs", entry["ingredients"][1:]))
-        elif (slot := _slot(entry, is_named=is_plain or key in _ONE_SLOT)).any_of:
+            for slot in _read_slots("inputs", entry["ingredients"][1:]):
+                yield replace(slot, role=step)
+            continue
+        slot = _read_slot(entry, is_id_expected=is_plain or key in _ONE_SLOT)
+        if slot.any_of:
             yield slot if is_plain else replace(slot, role=key[:32])
         elif key == "ingredients" and entry:
             yield _or_unknown(slot)
 
 
-def _slot(node: Any, *, is_named: bool = True) -> Slot:
-    """Where `is_named`, a word with no namespace is one of the game's ids."""
+def _read_slot(node: Any, *, is_id_expected: bool = True) -> Slot:
+    """Parse an ingredient or a result of any shape. If it names nothing, the slot is empty.
+
+    With `is_id_expected`, a word with no namespace counts as one of the game's ids.
+    """
     if isinstance(node, str):
-        is_id = _ID.fullmatch(node) and (is_named or ":" in node)
+        is_id = _ID.fullmatch(node) and (is_id_expected or ":" in node)
         return Slot((full_id(node),) if is_id else ())
     if isinstance(node, list):
-        return _either([_slot(one, is_named=is_named) for one in node])
+        return _merge_alternatives([_read_slot(one, is_id_expected=is_id_expected) for one in node])
     if not isinstance(node, dict):
         return Slot(())
-    parts, excluded = [], list[str]()
+    parts = []
+    excluded: list[str] = []
     for key, value in node.items():
         if _EXCLUDED.search(key):
-            excluded += _slot(value).any_of
+            excluded += _read_slot(value).any_of
         elif key.lower().endswith("tag") and isinstance(value, str):
-            parts.append(_slot("#" + value.removeprefix("#")))
+            parts.append(_read_slot("#" + value.removeprefix("#")))
         elif key == "action" and isinstance(value, str):
             parts.append(Slot((f"?tool for {value[:40].replace('_', ' ')}",)))
-        elif not _NO_THING.search(key):
-            parts.append(_slot(value, is_named=key in _NAMING))
-    slot, kinds = _either(parts), [str(node[key]) for key in node if key.endswith("type")]
-    count, chance = node.get("count", node.get("amount")), node.get("chance")
+        elif not _IGNORED_KEY.search(key):
+            parts.append(_read_slot(value, is_id_expected=key in _ID_KEYS))
+    slot = _merge_alternatives(parts)
+    kinds = [str(node[key]) for key in node if key.endswith("type")]
+    count = node.get("count", node.get("amount"))
+    chance = node.get("chance")
     return replace(
         slot,
         but_not=(*slot.but_not, *excluded),
@@ -119,12 +142,15 @@ def _slot(node: Any, *, is_named: bool = True) -> Slot:
 
 
 def _or_unknown(slot: Slot) -> Slot:
+    """Return the slot, or a placeholder if it names nothing."""
     return slot if slot.any_of else Slot(("?" + N_("item that a mod decides"),))
 
 
-def _either(slots: list[Slot]) -> Slot:
+def _merge_alternatives(slots: list[Slot]) -> Slot:
+    """Return one slot that takes whatever any of these takes."""
     slots = [slot for slot in slots if slot.any_of]
     if len(slots) == 1:
         return slots[0]
     any_of = tuple(dict.fromkeys(thing for slot in slots for thing in slot.any_of))
-    return Slot(any_of, tuple(t for slot in slots for t in slot.but_not if t not in any_of))
+    excluded = (thing for slot in slots for thing in slot.but_not)
+    return Slot(any_of, tuple(thing for thing in excluded if thing not in any_of))

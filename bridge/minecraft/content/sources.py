@@ -13,16 +13,18 @@ from bridge.common.server_folder import ServerFolder
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show
 
-_READ = (
+_SOURCE_PATTERNS = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
     "kubejs/assets/**/*.json", "kubejs/server_scripts/**/*.js", "scripts/**/*.zs",
     "local/kubejs/export/index.json", "local/kubejs/export/*recipes/**/*.json",
     "config/ftbquests/quests/**/*.snbt", "patchouli_books/**/*.json",
 )  # fmt: skip
-_READ_OF_PACKS = "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/assets/**/*.json"
+_DATAPACK_PATTERNS = "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/assets/**/*.json"
 
 
 class Kind(StrEnum):
+    """The kind of a source, which decides how it is read."""
+
     GAME = N_("game")
     MOD = N_("mod")
     PLUGIN = N_("plugin")
@@ -36,23 +38,28 @@ class Kind(StrEnum):
 
 
 class Source(NamedTuple):
+    """A jar, a zip or a folder to read, with the time and size that show when it changes."""
+
     kind: Kind
     path: bytes
-    """As the system has it, since a name need not be UTF-8."""
+    """The path in bytes, since a name need not be UTF-8."""
     changed: int
-    """When it last was, in nanoseconds."""
+    """When the source was last modified, in nanoseconds."""
     size: int
 
     @property
     def file(self) -> Path:
+        """The source's path, as a Path."""
         return Path(os.fsdecode(self.path))
 
     def name(self, root: Path) -> str:
+        """Return the path to show, relative to the server's folder if it is inside that."""
         inside = self.file.relative_to(root) if self.file.is_relative_to(root) else self.file
         return safe_to_show(inside.as_posix())
 
 
 def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
+    """Return the server's sources, in an order in which later ones override earlier ones."""
     others = [
         (Kind.KUBEJS, root / "kubejs"),
         *((Kind.DATAPACK, pack) for pack in datapacks),
@@ -64,30 +71,34 @@ def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> l
         (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
     ]
     return [
-        *_changes((Kind.GAME, jar) for jar in _game_jars(root, server)),
-        *(() if server.is_paper else _jars(Kind.MOD, root / "mods")),
-        *_jars(Kind.PLUGIN, root / "plugins"),
-        *_changes(others),
+        *_existing_sources((Kind.GAME, jar) for jar in _game_jars(root, server)),
+        *(() if server.is_paper else _jar_sources(Kind.MOD, root / "mods")),
+        *_jar_sources(Kind.PLUGIN, root / "plugins"),
+        *_existing_sources(others),
     ]
 
 
 async def refresh_sources(
     root: Path, world: Path, server: ServerKind, folder: ServerFolder
 ) -> bool:
-    """Of all that `find_sources` may give, the files that are read."""
+    """Download the files of a remote server's sources. Return False if the link is down."""
     game, loader = _game_jar_patterns(server)
     if not await folder.refresh(root, *game, *loader, names_only=True):
         return False
+    mods = [] if server.is_paper else ["mods/*.jar"]
     done = await asyncio.gather(
         *(folder.refresh(jar) for jar in _game_jars(root, server)),
-        folder.refresh(root, *_READ, *([] if server.is_paper else ["mods/*.jar"])),
-        folder.refresh(world, "level.dat", *(f"datapacks/{part}" for part in _READ_OF_PACKS)),
+        folder.refresh(root, *_SOURCE_PATTERNS, *mods),
+        folder.refresh(world, "level.dat", *(f"datapacks/{part}" for part in _DATAPACK_PATTERNS)),
     )
     return all(done)
 
 
 def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
-    """Old versions stay behind, so take the running one's, or else the newest."""
+    """Yield the game's jar, and the loader's if it has one.
+
+    Old versions stay behind, so take the running one's, or else the newest.
+    """
     for patterns in _game_jar_patterns(server):
         for pattern in patterns:
             if jars := [jar for jar in root.glob(pattern) if jar.is_file()]:
@@ -96,6 +107,7 @@ def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
 
 
 def _game_jar_patterns(server: ServerKind) -> tuple[list[str], list[str]]:
+    """Return the glob patterns for the game's jar, and those for the loader's."""
     version = ".".join(map(str, server.version)) or "*"
     game = [
         f"versions/{version}/*.jar",
@@ -112,8 +124,11 @@ def _game_jar_patterns(server: ServerKind) -> tuple[list[str], list[str]]:
     return game, loader
 
 
-def _jars(kind: Kind, folder: Path) -> list[Source]:
-    """With no Path for each: there are hundreds, and they are listed at every question."""
+def _jar_sources(kind: Kind, folder: Path) -> list[Source]:
+    """Return a source for each jar in a folder, sorted.
+
+    It builds no Path objects: there are hundreds of jars, and they are listed at every question.
+    """
     found = []
     with contextlib.suppress(OSError), os.scandir(os.fsencode(folder)) as entries:
         for entry in entries:
@@ -124,15 +139,17 @@ def _jars(kind: Kind, folder: Path) -> list[Source]:
     return sorted(found)
 
 
-def _changes(places: Iterable[tuple[Kind, Path]]) -> Iterator[Source]:
+def _existing_sources(places: Iterable[tuple[Kind, Path]]) -> Iterator[Source]:
+    """Yield a source for each path that exists, with its latest time and total size."""
     for kind, path in places:
         if stats := [*_stats(kind, path)]:
-            changed, size = max(s.st_mtime_ns for s in stats), sum(s.st_size for s in stats)
+            changed = max(stat.st_mtime_ns for stat in stats)
+            size = sum(stat.st_size for stat in stats)
             yield Source(kind, os.fsencode(path), changed, size)
 
 
 def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
-    """Of all that tells whether the source has changed."""
+    """Yield the status of each file that shows whether the source has changed."""
     match kind:
         case Kind.KUBEJS:
             files = _tree(path / "data") + _tree(path / "assets")
@@ -148,5 +165,6 @@ def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
 
 
 def _tree(top: Path) -> list[str]:
+    """Return this path, and the path of every file and folder under it."""
     below = (f"{parent}/{name}" for parent, inner, names in os.walk(top) for name in inner + names)
     return [str(top), *below]

@@ -6,6 +6,8 @@ from bridge.text.spans import safe_to_show
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    """The name and the description of a mod, a plugin or a datapack."""
+
     id: str
     name: str
     version: str = ""
@@ -14,6 +16,8 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 class Summary(msgspec.Struct):
+    """The server's version and add-ons, and which of its files could be read."""
+
     version: str = ""
     mods: list[Manifest] = []
     plugins: list[Manifest] = []
@@ -22,18 +26,21 @@ class Summary(msgspec.Struct):
     announcements: dict[str, str] = {}
     """The templates of deaths and advancements, by their keys."""
     may_be_scripted: bool = False
-    """Scripts change recipes, and no export that is as new as they are says how."""
+    """Whether scripts may change recipes in ways that no up-to-date export shows."""
     gave_up: bool = False
-    """A source was left out for taking too long."""
+    """Whether a source was left out for taking too long."""
     files: dict[str, str | None] = {}
-    """Each source, and each file that is left out, with the reason."""
+    """Each source and each unreadable file, with why it was left out, or None if it was read."""
 
 
 def plain_name(thing: str) -> str:
-    """For what no language file names: `minecraft:wooden_shovel` is "Wooden Shovel"."""
+    """Make a name from an id that has no translation: `minecraft:oak_log` is "Oak Log"."""
     return thing.rpartition(":")[2].replace("_", " ").replace("/", " ").title()
 
 
 def plain_line(text: str, most: int) -> str:
-    """Without colour codes, line breaks, or half characters, which cannot be stored."""
+    """Return text as one line of at most `most` characters that is safe to show and store.
+
+    Colour codes, line breaks and lone surrogates are removed.
+    """
     return safe_to_show(" ".join(text[:most].split())).strip()

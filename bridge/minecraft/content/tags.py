@@ -10,7 +10,7 @@ MAX_TAG_MEMBERS = 5000
 
 
 class Tags:
-    """Each is named with its `#`."""
+    """Every item tag, by its name with the `#`."""
 
     def __init__(self, may_exist: Callable[[str], bool]) -> None:
         self._may_exist = may_exist
@@ -19,14 +19,20 @@ class Tags:
         self._members: dict[str, list[str]] = {}
 
     def add(self, tag: str, file: dict[str, Any]) -> None:
-        values, removed = _ids(file.get("values")), _ids(file.get("remove"))
+        """Merge one pack's file for a tag, with its `replace` and `remove`."""
+        values = _ids(file.get("values"))
+        removed = _ids(file.get("remove"))
         if file.get("replace") is True:
             self.entries[tag], self._removed[tag] = [], []
         self.entries.setdefault(tag, []).extend(values)
-        self._removed[tag] = [*(t for t in self._removed.get(tag, []) if t not in values), *removed]
+        still_removed = [entry for entry in self._removed.get(tag, []) if entry not in values]
+        self._removed[tag] = still_removed + removed
 
     def members(self, thing: str) -> list[str]:
-        """Return its items. A tag that no pack defines stands for itself."""
+        """Return the items in a tag, nested tags included.
+
+        An item that may exist stands for itself, and so does a tag that no pack defines.
+        """
         if thing not in self.entries:
             return [thing] if thing.startswith("#") or self._may_exist(thing) else []
         if thing not in self._members:
@@ -39,4 +45,6 @@ class Tags:
 
 
 def _ids(entries: Any) -> list[str]:
-    return [full_id((e["id"] if isinstance(e, dict) else e)[:200]) for e in listed(entries)]
+    """Return the full ids of a tag file's entries, each of which is text or has an `id`."""
+    ids = (entry["id"] if isinstance(entry, dict) else entry for entry in listed(entries))
+    return [full_id(name[:200]) for name in ids]
