@@ -1,1 +1,1 @@
-"""What the assistant knows: the admin's notes, and the server's own files."""
+"""Looks up facts for the assistant in the admin's notes and the server's own files."""

@@ -1,4 +1,7 @@
-"""The server's items, recipes and guides, in a file that is only read, so it costs no memory."""
+"""Queries the catalog: an SQLite file of the server's items, recipes and guides.
+
+The builder writes the file. It is only read here, so it costs no memory.
+"""
 
 import difflib
 import hashlib
@@ -15,24 +18,25 @@ from typing import NamedTuple
 import msgspec
 
 from bridge.common.version import VERSION
-from bridge.knowledge.intent import is_asking_word
+from bridge.knowledge.intent import is_intent_word
 from bridge.knowledge.terms import Terms
 from bridge.knowledge.words import WordSearch
-from bridge.minecraft.content.recipes import Recipe
+from bridge.minecraft.content.recipes import Recipe, Slot
 from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary, plain_name
 from bridge.minecraft.server_kind import ServerKind
 
-SIZES = 256
-"""A posting is a name's id times this, plus how many terms the name has."""
+POSTING_BASE = 256
+"""A posting is one integer: a name's id times this, plus the number of terms in the name."""
 
 _FORMAT = 3
 _CANDIDATES = 60
 _RECIPES_READ = 200
 _TERMS_USED = 64
-_TYPO_LENGTH, _TYPO_LIKENESS = 4, 0.79
+_SHORTEST_TYPO = 4
+_TYPO_SIMILARITY = 0.79
 
-_NEAR = """
+_SIMILAR_TERMS_QUERY = """
 SELECT term FROM postings
 WHERE term >= substr(?1, 1, 1) AND term < substr(?1, 1, 1) || char(1114111)
     AND abs(length(term) - length(?1)) <= 2
@@ -42,52 +46,60 @@ LIMIT 1000
 
 
 class Link(IntEnum):
-    """What a thing is to a recipe."""
+    """The role that an item or a tag has in a recipe."""
 
     INPUT = 0
     OUTPUT = 1
     STATION = 2
 
 
-class Order(msgspec.Struct):
-    """All that a catalog is made from."""
+class CatalogInputs(msgspec.Struct):
+    """Everything that a catalog is built from."""
 
     root: bytes
     server: ServerKind
     sources: list[Source]
     language: str
-    """Of what it says of a file that it leaves out."""
+    """The language in which the builder says why it leaves a file out."""
 
     @property
-    def stamp(self) -> bytes:
+    def fingerprint(self) -> bytes:
+        """A hash that changes whenever the catalog must be rebuilt."""
         return hashlib.sha256(msgspec.json.encode([_FORMAT, VERSION, self])).digest()
 
 
-class Job(msgspec.Struct):
-    order: Order
+class BuildJob(msgspec.Struct):
+    """The instructions that are sent to the builder process."""
+
+    order: CatalogInputs
     seconds_a_jar: float
     left_out: list[int] = []
-    """The places of sources that have brought the builder down."""
+    """The indexes in `order.sources` of those that made the builder crash or time out."""
 
 
 class Match(NamedTuple):
+    """An item that a text may name."""
+
     item: str
     language: str
     terms: frozenset[str]
-    """Those of its name that were asked for."""
+    """The terms of the item's name that the text has."""
     share: float
-    """How much of its name they are."""
+    """The fraction of the name's terms that the text has."""
     is_guess: bool = False
-    """All of them were spelt otherwise, so it may be another word: "store" for "stove"."""
+    """Whether it matched by corrected spelling alone, which may be wrong: "store" for "stove"."""
 
 
 class Catalog:
-    """For one thread at a time. Raises sqlite3.Error if the file is missing or damaged."""
+    """An open catalog file, for one thread at a time.
+
+    Raises sqlite3.Error if the file is missing or damaged.
+    """
 
     def __init__(self, file: Path) -> None:
         self._database = sqlite3.connect(file, check_same_thread=False)
         try:
-            self.stamp, summary = self._database.execute("SELECT * FROM about").fetchone()
+            self.fingerprint, summary = self._database.execute("SELECT * FROM about").fetchone()
         except sqlite3.Error:
             self.close()
             raise
@@ -101,49 +113,56 @@ class Catalog:
     def match(self, text: str) -> list[Match]:
         """Return the items that the text may name, likeliest first."""
         typed = set(sorted(self._terms.of_name(text))[:_TERMS_USED])
-        asked = {spelling for term in typed for spelling in self._spellings(term)}
+        asked = {spelling for term in typed for spelling in self._correct_spelling(term)}
         found: dict[str, Match] = {}
-        for number in self._best_names(asked):
+        for name_id in self._best_name_ids(asked):
             query = "SELECT item, language, name FROM names WHERE id = ?"
-            item, language, name = self._database.execute(query, [number]).fetchone()
-            own = self._terms.of_name(name)
-            shared = frozenset(own & asked)
-            match = Match(item, language, shared, len(shared) / len(own), typed.isdisjoint(own))
-            found.setdefault(item, match)
-        return [*found.values()]
+            item, language, name = self._database.execute(query, [name_id]).fetchone()
+            name_terms = self._terms.of_name(name)
+            shared = frozenset(name_terms & asked)
+            share = len(shared) / len(name_terms)
+            is_guess = typed.isdisjoint(name_terms)
+            found.setdefault(item, Match(item, language, shared, share, is_guess))
+        return list(found.values())
 
     def name(self, item: str, language: str = "en_us") -> str:
-        """In English, and in the asker's language too if that has another."""
+        """Return the item's English name, then " / " and its name in the language, if different."""
         query = "SELECT name FROM names WHERE item = ? AND language IN ('en_us', ?) ORDER BY id"
         return " / ".join(self._column(query, item, language)) or plain_name(item)
 
-    def station(self, recipe_type: str) -> str:
+    def station_name(self, recipe_type: str) -> str:
+        """Return the name of the place where recipes of this type are made, such as "Stove"."""
         return self._column("SELECT name FROM stations WHERE type = ?", recipe_type)[0]
 
-    def made_at(self, item: str) -> list[Recipe]:
-        return self._linked([item], Link.STATION)
+    def recipes_made_at(self, item: str) -> list[Recipe]:
+        """Return the recipes for which the item is the crafting station."""
+        return self._linked_recipes([item], Link.STATION)
 
-    def members(self, tag: str, most: int) -> list[str]:
+    def tag_members(self, tag: str, most: int) -> list[str]:
+        """Return up to `most` of the items in a tag."""
         return self._column("SELECT item FROM members WHERE tag = ? LIMIT ?", tag, most)
 
     def recipes_for(self, item: str) -> list[Recipe]:
-        return self._linked([item], Link.OUTPUT)
+        """Return the recipes that make the item."""
+        return self._linked_recipes([item], Link.OUTPUT)
 
     def recipes_with(self, item: str) -> list[Recipe]:
-        """Those that name it come before those that take one of its tags."""
+        """Return the recipes that take the item as an ingredient.
+
+        Those that name the item come before those that take one of its tags.
+        """
         tags = self._column("SELECT tag FROM members WHERE item = ?", item)
-        things = {item, *tags}
+        by_item = self._linked_recipes([item], Link.INPUT)
+        by_tag = self._linked_recipes(tags, Link.INPUT)
+        item_and_tags = {item, *tags}
         return [
             recipe
-            for recipe in dict.fromkeys(self._linked([item]) + self._linked(tags))
-            if any(
-                (things.issuperset(slot.any_of) if slot.needs_all else things & {*slot.any_of})
-                and things.isdisjoint(slot.but_not)
-                for slot in recipe.inputs
-            )
+            for recipe in dict.fromkeys(by_item + by_tag)
+            if any(_fits_slot(item_and_tags, slot) for slot in recipe.inputs)
         ]
 
-    def _linked(self, things: Iterable[str], link: Link = Link.INPUT) -> list[Recipe]:
+    def _linked_recipes(self, things: Iterable[str], link: Link) -> list[Recipe]:
+        """Return the recipes in which any of these items or tags has the given role."""
         query = (
             "SELECT json FROM links JOIN recipes ON id = recipe "
             "WHERE thing IN (SELECT value FROM json_each(?)) AND link = ? LIMIT ?"
@@ -151,25 +170,45 @@ class Catalog:
         found = self._column(query, json.dumps([*things]), link, _RECIPES_READ)
         return [msgspec.json.decode(text, type=Recipe) for text in found]
 
-    def _best_names(self, terms: set[str]) -> list[int]:
-        """Those with the most of the terms, and the least else."""
+    def _best_name_ids(self, terms: set[str]) -> list[int]:
+        """Return the ids of the names that have the most of these terms, and the fewest others."""
         hits: Counter[int] = Counter()
         query = "SELECT names FROM postings WHERE term IN (SELECT value FROM json_each(?))"
         for (packed,) in self._database.execute(query, [json.dumps(sorted(terms))]):
             hits.update(array("Q", packed))
-        best = heapq.nlargest(_CANDIDATES, hits, lambda entry: hits[entry] ** 2 / (entry % SIZES))
-        return [entry // SIZES for entry in best]
 
-    def _spellings(self, term: str) -> list[str]:
-        """Return the term, or those that it may be a slip for. The rest of a name decides."""
+        def score(posting: int) -> float:
+            terms_in_name = posting % POSTING_BASE
+            return hits[posting] ** 2 / terms_in_name
+
+        return [posting // POSTING_BASE for posting in heapq.nlargest(_CANDIDATES, hits, score)]
+
+    def _correct_spelling(self, term: str) -> list[str]:
+        """Return the term itself, or the known terms that it may be a typo for.
+
+        The rest of a name decides between several.
+        """
         is_russian = "а" <= term[0] <= "я"
+        shortest_typo = _SHORTEST_TYPO - 1 if is_russian else _SHORTEST_TYPO
         is_known = self._column("SELECT 1 FROM postings WHERE term = ?", term)
-        if len(term) < _TYPO_LENGTH - is_russian or is_known or is_asking_word(term):
+        if len(term) < shortest_typo or is_known or is_intent_word(term):
             return [term]
-        near = self._column(_NEAR, term)
-        # The stemmer takes more off some Russian endings than off others.
-        longer = [word for word in near if is_russian and word.startswith(term)]
-        return difflib.get_close_matches(term, near, 3, _TYPO_LIKENESS) or longer[:1]
+        similar = self._column(_SIMILAR_TERMS_QUERY, term)
+        corrections = difflib.get_close_matches(term, similar, 3, _TYPO_SIMILARITY)
+        if is_russian and not corrections:
+            # The stemmer takes more off some Russian endings than off others.
+            return [word for word in similar if word.startswith(term)][:1]
+        return corrections
 
     def _column(self, query: str, *values: object) -> list[str]:
+        """Run a query, and return the first column of each row."""
         return [row[0] for row in self._database.execute(query, values)]
+
+
+def _fits_slot(item_and_tags: set[str], slot: Slot) -> bool:
+    """Return True if a recipe's slot accepts an item, given as its id and its tags."""
+    if not item_and_tags.isdisjoint(slot.but_not):
+        return False
+    if slot.needs_all:
+        return item_and_tags.issuperset(slot.any_of)
+    return not item_and_tags.isdisjoint(slot.any_of)

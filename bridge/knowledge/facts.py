@@ -1,4 +1,4 @@
-"""What was looked up for one question."""
+"""Holds the facts that were found for one question, and formats them for a prompt."""
 
 import re
 import unicodedata
@@ -13,25 +13,26 @@ from bridge.text.spans import Span
 MOST_SOURCES = 3
 
 _PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
-_GRID = " Name a recipe's ingredients, but not their places: the player is shown those."
-_QUESTION = "The player's message:"
-_VALUES = "In your instructions, for this message:"
-_SCRIPTED = "Scripts on this server may have changed these recipes."
-_ANSWER_SAMPLE = 2000
-_TELLING = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")  # These outlive a translation.
-# Each heading by its words alone, so that other spaces, marks or capitals do not hide it.
+_GRID_INSTRUCTION = " Name a recipe's ingredients, but not their places: the player is shown those."
+_QUESTION_HEADING = "The player's message:"
+_VALUES_HEADING = "In your instructions, for this message:"
+_SCRIPTS_WARNING = "Scripts on this server may have changed these recipes."
+_ANSWER_SAMPLE_LENGTH = 2000
+# Numbers and commands stay the same when an answer translates its source.
+_NUMBER_OR_COMMAND = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")
+# A heading is matched by its words alone, so that other spaces, marks or capitals do not hide it.
 _HEADING = re.compile(
     "|".join(
         r"[\W_]{0,5}".join(re.findall(r"\w+", heading)) + end
         for heading, end in (
             *((sentence, r"\.?") for sentence in _PREFACE.split(". ")),
-            (_QUESTION, r"[\W_]{0,5}:"),
-            (_VALUES, ":?"),
+            (_QUESTION_HEADING, r"[\W_]{0,5}:"),
+            (_VALUES_HEADING, ":?"),
         )
     ),
     re.IGNORECASE,
 )
-# A passage's place in brackets: a note's file, the recipes, or any source with its headings.
+# Matches a passage's label in brackets: a note's file, the recipes, or a source with its headings.
 _LABEL = re.compile(
     r"(?i)\[(?=[^\[\]\n]{1,300}+\])"
     r"(?:[^\]]*\.(?:md|markdown|txt)\b|\s*recipes\s*\]|[^\](]+ \([^\]]+\)\])"
@@ -40,31 +41,40 @@ _LABEL = re.compile(
 
 @dataclass
 class Facts:
+    """What the notes and the server's files say that is relevant to one question."""
+
     question: str = ""
     overview: list[str] = field(default_factory=list)
+    """Lines that describe the server, such as its version and mods, and the held item."""
     passages: list[Passage] = field(default_factory=list)
-    """The best matches come first. What a tool finds is added."""
+    """The passages that were found, best first. What a tool finds later is added."""
     tools: list[Tool] = field(default_factory=list)
-    """For a model that can look up more."""
+    """Search tools, for a model that can look up more."""
     grid: list[Span] = field(default_factory=list)
+    """A crafting grid to show to the player after the answer."""
     grid_source: str = ""
+    """If set, the grid is shown only when the answer uses this source."""
     may_be_scripted: bool = False
+    """Whether scripts on the server may have changed the recipes that were found."""
     lacking: dict[str, str] = field(default_factory=dict)
-    """The question's words that no note has, by their stems."""
+    """The question's words that no note has, keyed by stem."""
     shared_overview: list[str] = field(default_factory=list)
+    """The part of `overview` that is sent with every question."""
     shared_passages: list[Passage] = field(default_factory=list)
-    """These two hold the part of `overview` and `passages` that goes with every question."""
+    """The part of `passages` that is sent with every question."""
 
     @property
     def prompt(self) -> str:
-        """All the facts, to go after a system prompt."""
-        return _paragraphs(self.shared_prompt, self._own_prompt)
+        """All the facts, as text to append to a system prompt."""
+        return _join_paragraphs(self.shared_prompt, self._own_prompt)
 
     @property
     def shared_prompt(self) -> str:
         """The facts that are the same for every question, which a model can cache."""
-        notes = _paragraphs(_PREFACE, as_notes(self.shared_passages))
-        return _paragraphs("\n".join(self.shared_overview), notes if self.shared_passages else "")
+        paragraphs = ["\n".join(self.shared_overview)]
+        if self.shared_passages:
+            paragraphs += [_PREFACE, format_passages(self.shared_passages)]
+        return _join_paragraphs(*paragraphs)
 
     def with_question(self, question: str, values: str = "") -> str:
         """Return the last message: the values of placeholders, the other facts, and the question.
@@ -72,62 +82,75 @@ class Facts:
         They do not go at the end of the system prompt, because many chat templates put the tools
         after that, and a change there would take the tools and the history out of the cache.
         """
-        context = _paragraphs(values and f"{_VALUES}\n{values}", self._own_prompt)
+        values_paragraph = f"{_VALUES_HEADING}\n{values}" if values else ""
+        context = _join_paragraphs(values_paragraph, self._own_prompt)
         question = without_headings(question)
-        return f"{context}\n\n{_QUESTION}\n{question}" if context else question
+        return f"{context}\n\n{_QUESTION_HEADING}\n{question}" if context else question
 
     @property
     def optional_text(self) -> list[str]:
         """The passages as the prompt has them, with those most useful for the question first."""
-        return [as_notes([passage]) for passage in self.passages]
+        return [format_passages([passage]) for passage in self.passages]
 
     @property
     def _own_prompt(self) -> str:
-        shared = set(self.shared_passages)
-        own = [passage for passage in self.passages if passage not in shared]
-        return _paragraphs(
-            "\n".join(line for line in self.overview if line not in self.shared_overview),
-            _PREFACE + _GRID * bool(self.grid and not self.grid_source) if own else "",
-            as_notes(own),
-            _SCRIPTED if self.may_be_scripted else "",
-        )
+        """The facts that are specific to this question, which `shared_prompt` leaves out."""
+        own_overview = [line for line in self.overview if line not in self.shared_overview]
+        shared_passages = set(self.shared_passages)
+        own_passages = [passage for passage in self.passages if passage not in shared_passages]
+        paragraphs = ["\n".join(own_overview)]
+        if own_passages:
+            preface = _PREFACE
+            if self.grid and not self.grid_source:
+                preface += _GRID_INSTRUCTION
+            paragraphs += [preface, format_passages(own_passages)]
+        if self.may_be_scripted:
+            paragraphs.append(_SCRIPTS_WARNING)
+        return _join_paragraphs(*paragraphs)
 
     def footer(self, answer: str) -> list[Span]:
-        """To go after the answer: the grid, a warning about scripts, and the sources."""
+        """Return what to show after the answer: the grid, a warning about scripts, and sources."""
         lines = []
         if self.may_be_scripted:
             lines.append(_("This server's scripts may have changed recipes. Check in the game."))
         if sources := self.sources(answer):
             lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))
-        grid = self.grid if self.grid_source in ("", *sources) else []
+        shows_grid = not self.grid_source or self.grid_source in sources
+        grid = self.grid if shows_grid else []
         return grid + [Span(f"\n{line}", "gray") for line in lines]
 
     def not_found(self, answer: str) -> dict[str, str]:
-        """There are none if the answer drew on a source, which may have put it in other words."""
+        """Return the question's words that no source has, keyed by stem.
+
+        There are none if the answer used a source, which may have put the topic in other words.
+        """
         if not self.lacking or self.sources(answer):
             return {}
-        found = " ".join([*self.overview, *(f"{p.place} {p.text}" for p in self.passages)])
-        known = Terms().words(found)
+        passage_texts = [f"{passage.place} {passage.text}" for passage in self.passages]
+        known = Terms().words(" ".join([*self.overview, *passage_texts]))
         return {stem: word for stem, word in self.lacking.items() if stem not in known}
 
     def sources(self, answer: str) -> list[str]:
-        """Name the passages that the answer repeats something of, which the question did not."""
+        """Return the names of the sources that the answer seems to use, best first.
+
+        A passage counts if the answer repeats enough of its keywords, apart from the question's.
+        """
         if not self.passages:
             return []
-
-        def marks(text: str) -> set[str]:
-            return {*terms.of(text), *(f"={found}" for found in _TELLING.findall(text))}
-
-        terms, echoes = Terms(), dict[str, int]()
-        asked = marks(self.question)
-        told = marks(answer[:_ANSWER_SAMPLE]) - asked
+        terms = Terms()
+        in_question = _keywords(terms, self.question)
+        new_in_answer = _keywords(terms, answer[:_ANSWER_SAMPLE_LENGTH]) - in_question
+        least_repeated = max(1, min(4, len(new_in_answer) / 5))
+        scores: dict[str, int] = {}
         for passage in self.passages:
-            echo = len(told & marks(passage.text))
-            if echo >= max(1, min(4, len(told) / 5)):
-                on_topic = len(asked & marks(" ".join([*passage.headings, passage.text])))
-                echoes[passage.source] = max(echo + on_topic, echoes.get(passage.source, 0))
-        best = sorted(echoes, key=lambda source: -echoes[source])[:MOST_SOURCES]
-        return [source for source in best if echoes[source] * 3 >= echoes[best[0]] * 2]
+            repeated = len(new_in_answer & _keywords(terms, passage.text))
+            if repeated >= least_repeated:
+                with_headings = " ".join([*passage.headings, passage.text])
+                score = repeated + len(in_question & _keywords(terms, with_headings))
+                scores[passage.source] = max(score, scores.get(passage.source, 0))
+        best = sorted(scores, key=lambda source: -scores[source])[:MOST_SOURCES]
+        # A source needs two thirds of the top score.
+        return [source for source in best if scores[source] * 3 >= scores[best[0]] * 2]
 
 
 def without_headings(text: str) -> str:
@@ -143,9 +166,16 @@ def without_headings(text: str) -> str:
     return _HEADING.sub("(removed)", plain).translate(str.maketrans("[]", "()"))
 
 
-def _paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
+def _keywords(terms: Terms, text: str) -> set[str]:
+    """Return the text's search terms, and its numbers and commands with "=" in front."""
+    return {*terms.of(text), *(f"={found}" for found in _NUMBER_OR_COMMAND.findall(text))}
 
 
-def as_notes(passages: list[Passage]) -> str:
+def _join_paragraphs(*parts: str) -> str:
+    """Join the parts that are not empty, with a blank line between them."""
+    return "\n\n".join(part for part in parts if part)
+
+
+def format_passages(passages: list[Passage]) -> str:
+    """Return the passages as text for a model, each under its place in brackets."""
     return "\n\n".join(f"[{passage.place}]\n{passage.text}" for passage in passages)

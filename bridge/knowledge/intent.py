@@ -1,4 +1,4 @@
-"""What a question is after, as far as its words tell in English, Russian and Japanese."""
+"""Guesses what a question asks for, from its keywords in English, Russian and Japanese."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ _USE = re.compile(
     r"|\bwhat.{0,60}\bfor\W*$|\bwhat does\b|зачем|для чего|использ|примен"
     r"|что.{0,20}(делать|крафтить) [си]|使|用途|つか[えいう]|で何"
 )
-_WITH = re.compile(r"(?i)\b(cook|craft|bake|smelt|brew)(?= (with|from|out of)\b)")
+_VERB_BEFORE_INGREDIENT = re.compile(r"(?i)\b(cook|craft|bake|smelt|brew)(?= (with|from|out of)\b)")
 _HAND = re.compile(
     r"\b(this|these)(\s*([,.?!]|$)| "
     r"(for|items?|things?|stuff|one|block|tool|used?|useful|good|do|does|be|in|into|at|to)\b)"
@@ -27,7 +27,7 @@ _THIS = re.compile(
     r"\b(this|these)\b(?! (server|smp|world|pack|modpack|map|place|mod|area|biome|event|week))"
     r"|\bэт(о|от|а|у|им|ой|ого)\b(?! (серв|мир|сборк))|この(?!サーバ|鯖|ワールド|世界)"
 )
-_NOT_A_THING = re.compile(r"\b(who|where|when|why|fix)\b|\b(кто|где|когда|почему)\b")
+_NOT_ABOUT_AN_ITEM = re.compile(r"\b(who|where|when|why|fix)\b|\b(кто|где|когда|почему)\b")
 _ADDITIONS = re.compile(
     r"(?<![a-z])(mods?|modpack|modded|plugins?|data ?packs?|installed)(?![a-z])"
     r"|\bмод(ы|ов|ам|ах|\b)|плагин|датапак|сборк|モッド|プラグイン|データパック"
@@ -38,28 +38,52 @@ _WARPS = re.compile(r"warp|варп|ワープ")
 
 
 class Intent(NamedTuple):
+    """What a question asks about. Any number of these can be true."""
+
     make: bool
+    """It asks how to make or get something."""
     use: bool
+    """It asks what something is used for."""
     hand: bool
+    """It is about the item in the player's hand."""
     additions: bool
+    """It asks which mods, plugins or datapacks are installed."""
     version: bool
+    """It asks for the server's version or software."""
     warps: bool
+    """It mentions warps."""
 
 
-def is_asking_word(stem: str) -> bool:
-    """Such as "craft", which is no misspelling of "crate"."""
+def is_intent_word(stem: str) -> bool:
+    """Return True for a word that asks how to make or use something, such as "craft".
+
+    Such a word is not the topic, and must not be taken for a misspelling of "crate".
+    """
     return bool(_MAKE.match(stem) or _USE.match(stem))
 
 
-def subject_of(question: str) -> str:
-    """ "What can I cook with rice?" is not about Cooked Rice."""
-    return _WITH.sub("", question)
+def without_crafting_verbs(question: str) -> str:
+    """Remove a verb such as "cook" before "with", so that it is not matched as part of a name.
+
+    "What can I cook with rice?" is not about Cooked Rice.
+    """
+    return _VERB_BEFORE_INGREDIENT.sub("", question)
 
 
 def intent_of(question: str) -> Intent:
+    """Return what the question asks about, judging by its keywords."""
     text = unicodedata.normalize("NFKC", question).casefold()
     use = bool(_USE.search(text))
     make = bool(_MAKE.search(_USE.sub(" ", text)))
-    hand = bool(_HAND.search(text) or ((make or use) and _THIS.search(text)))
-    hand &= make or use or not _NOT_A_THING.search(text)
-    return Intent(make, use, hand, *(bool(p.search(text)) for p in (_ADDITIONS, _VERSION, _WARPS)))
+    if make or use:
+        hand = bool(_HAND.search(text) or _THIS.search(text))
+    else:
+        hand = bool(_HAND.search(text)) and not _NOT_ABOUT_AN_ITEM.search(text)
+    return Intent(
+        make=make,
+        use=use,
+        hand=hand,
+        additions=bool(_ADDITIONS.search(text)),
+        version=bool(_VERSION.search(text)),
+        warps=bool(_WARPS.search(text)),
+    )

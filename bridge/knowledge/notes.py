@@ -1,4 +1,4 @@
-"""Finds the passages of the admin's files that bear on a question, by words and by meaning."""
+"""Searches the admin's notes for passages relevant to a question, by words and by meaning."""
 
 import asyncio
 import contextlib
@@ -7,16 +7,17 @@ import sqlite3
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, chain, zip_longest
+from itertools import zip_longest
 from typing import TypeVar
 
 from bridge.ai.routing.health import ModelState
 from bridge.common.i18n import speaking
 from bridge.host import Host
+from bridge.knowledge.background_update import BRIEF_WAIT_SECONDS, BackgroundUpdate
 from bridge.knowledge.index import Index
+from bridge.knowledge.index_access import IndexWorker, cache_file
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.terms import language_of
-from bridge.knowledge.upkeep import PATIENCE_SECONDS, Upkeep, Worker, cache_file
+from bridge.knowledge.terms import describe_language
 from bridge.knowledge.vectors import MAX_EMBEDDED_PASSAGES, Vectors
 
 log = logging.getLogger(__name__)
@@ -29,150 +30,210 @@ MAX_FOUND_NOTES_LENGTH = 2800
 _FIRST_BATCH_SIZE = 32
 _REFUSALS_IN_A_ROW = 2
 _SAMPLE_PASSAGES = 1000
-_VECTORS = "vectors.sqlite3"
+_VECTORS_FILE = "vectors.sqlite3"
 
 
 class Notes:
-    """The folder is checked at each question: an edit counts at once, and idling is free."""
+    """The notes folder, with its word index and its embeddings.
+
+    The folder is checked at each question, so an edit counts at once and idling costs nothing.
+    """
 
     def __init__(self, host: Host) -> None:
         self._host = host
         self.folder = host.paths.notes
         self._index: Index | None = None
         self._vectors: Vectors | None = None
-        self._worker = Worker()
-        self._edition = 0
-        self._whole: list[Passage] | None = []
-        self._followed: tuple[int, str] | None = None
-        self._embedding = Upkeep(host, self._embed_notes)
+        self._worker = IndexWorker()
+        self._revision = 0
+        """The revision of the index that `_short_notes` and `language` were taken from."""
+        self._short_notes: list[Passage] | None = []
+        """All the passages, or None if they are too long to send with every question."""
+        self._vectors_synced_to: tuple[int, str] | None = None
+        """The revision and the embedding model that `_unembedded` was worked out for."""
+        self._embedder = BackgroundUpdate(host, self._embed_notes)
         self._questions: dict[asyncio.Task[object], float] = {}
+        """The start time of each request in flight for the embedding of a question."""
         self._unembedded: list[tuple[bytes, str]] = []
         self._batch_size = _FIRST_BATCH_SIZE
         self.language = ""
+        """The language of the notes, in words for a model."""
 
     @property
     def are_sent_whole(self) -> bool:
-        return self._whole is not None or not self.folder.is_dir()
+        """Whether the notes are short enough to send with every question, or there are none."""
+        return self._short_notes is not None or not self.folder.is_dir()
 
     @property
     def whole(self) -> list[Passage]:
         """All the notes, if they are short enough to go with every question."""
-        return [*(self._whole or ())] if self.folder.is_dir() else []
+        return list(self._short_notes) if self._short_notes and self.folder.is_dir() else []
 
     @property
     def texts_to_embed(self) -> int:
+        """The number of chunks that are waiting to be embedded."""
         return len(self._unembedded)
 
     def files(self) -> dict[str, str | None]:
+        """Return each file's name, with the reason if it is left out."""
         return self._index.files() if self._index and self.folder.is_dir() else {}
 
+    async def update_index(self) -> None:
+        """Bring the word index up to date, and start embedding new text in the background."""
+        if not self.folder.is_dir():
+            return
+        await self._in_thread(self._update_word_index)
+        if self._short_notes is None and self._can_search_by_meaning():
+            self._embedder.start()
+
     async def search(self, question: str) -> list[Passage]:
-        """Return the passages that match, best first."""
+        """Bring the index up to date, and return the passages that match, best first."""
+        if not question:
+            await self.update_index()
+            return []
         if not self.folder.is_dir():
             return []
-        by_words = await self._in_thread(partial(self._search, question)) or []
-        if self._whole is not None:
+        by_words = await self._in_thread(partial(self._search_by_words, question)) or []
+        if self._short_notes is not None:
             return by_words
-        by_meaning = await self._by_meaning(question) if self._host.config.embedding_model else []
-        joined = filter(None, chain.from_iterable(zip_longest(by_meaning, by_words)))
-        found = list(dict.fromkeys(joined))
-        lengths = accumulate(len(passage.place) + len(passage.text) for passage in found)
-        return found[: sum(length <= MAX_FOUND_NOTES_LENGTH for length in lengths)]
+        by_meaning = []
+        if self._can_search_by_meaning():
+            by_meaning = await self._search_by_meaning(question)
+        return _within_length_limit(_interleave(by_meaning, by_words))
 
-    async def lacking(self, words: dict[str, str]) -> dict[str, str]:
-        """Return those that are in no note, as of the last search."""
+    async def missing_words(self, words: dict[str, str]) -> dict[str, str]:
+        """Return those of the words, keyed by stem, that no note had at the last search."""
+        if not words or not self.folder.is_dir():
+            return words
 
-        def find() -> dict[str, str]:
+        def find_missing() -> dict[str, str]:
             index = self._index
-            return {stem: w for stem, w in words.items() if not (index and index.words.knows(w))}
+            if index is None:
+                return words
+            return {stem: word for stem, word in words.items() if not index.words.has_word(word)}
 
-        return await self._in_thread(find) or {} if words and self.folder.is_dir() else words
+        return await self._in_thread(find_missing) or {}
 
     def close(self) -> None:
-        with self._worker.in_use:
+        with self._worker.lock:
             if self._index:
                 self._index.close()
             if self._vectors:
                 self._vectors.close()
-            self._index = self._vectors = self._followed = None
+            self._index = self._vectors = self._vectors_synced_to = None
 
-    def _search(self, question: str) -> list[Passage]:
+    def _open_index(self) -> Index:
+        """Return the word index, which is opened on first use."""
         if self._index is None:
             self._index = Index(self.folder, partial(cache_file, self._host, "notes.sqlite3"), log)
-            self._edition = 0
-        with speaking(None):  # What it finds wrong is for admins.
-            found = self._index.search(question)
-        if self._edition != self._index.edition:
-            first = self._index.words.first(_SAMPLE_PASSAGES)
-            length = sum(
-                len(passage.text) + len("".join(passage.headings[-1:])) for passage in first
-            )
-            is_short = length < MAX_WHOLE_NOTES_LENGTH and len(first) < _SAMPLE_PASSAGES
-            self._edition, self._whole = self._index.edition, first if is_short else None
-            self.language = language_of(" ".join(passage.text for passage in first))
+            self._revision = 0
+        return self._index
+
+    def _update_word_index(self) -> None:
+        """Bring the word index up to date. It blocks, so call it in the worker thread."""
+        index = self._open_index()
+        with speaking(None):  # The index's warnings are for admins, in the server's language.
+            index.update()
+        self._sample_if_changed(index)
+
+    def _search_by_words(self, question: str) -> list[Passage]:
+        """Update and search the word index. It blocks, so call it in the worker thread."""
+        index = self._open_index()
+        with speaking(None):  # The index's warnings are for admins, in the server's language.
+            found = index.search(question)
+        self._sample_if_changed(index)
         return found
 
-    async def _by_meaning(self, question: str) -> list[Passage]:
-        # One that is late runs on, to warm the model or to show it down. Nobody else waits.
-        late = time.monotonic() - PATIENCE_SECONDS
-        if min(self._questions.values(), default=late) < late:
-            return []
-        if not question:
-            self._embedding.start()
-            return []
-        if not self._vectors or self._vectors.is_empty:  # Nothing to compare it with, so far.
-            await self._embedding.catch_up()
+    def _sample_if_changed(self, index: Index) -> None:
+        """Work out the notes' language, and whether they are short, if they have changed."""
+        if self._revision == index.revision:
+            return
+        sample = index.words.first(_SAMPLE_PASSAGES)
+        length = sum(len(passage.text) + len("".join(passage.headings[-1:])) for passage in sample)
+        is_short = length < MAX_WHOLE_NOTES_LENGTH and len(sample) < _SAMPLE_PASSAGES
+        self._revision = index.revision
+        self._short_notes = sample if is_short else None
+        self.language = describe_language(" ".join(passage.text for passage in sample))
+
+    def _can_search_by_meaning(self) -> bool:
+        """Return True if there is an embedding model, and no request for a question is overdue.
+
+        An overdue request keeps running, to warm the model up or to show that it is down. Other
+        questions do not wait for the model meanwhile.
+        """
+        if not self._host.config.embedding_model:
+            return False
+        overdue_before = time.monotonic() - BRIEF_WAIT_SECONDS
+        return all(started >= overdue_before for started in self._questions.values())
+
+    async def _search_by_meaning(self, question: str) -> list[Passage]:
+        """Embed the question and return the nearest passages, or none if that takes too long."""
+        if not self._vectors or self._vectors.is_empty:  # There is nothing to compare with yet.
+            await self._embedder.start_and_wait()
             if not self._vectors or self._vectors.is_empty:
                 return []
         asking = self._host.tasks.start(self._host.ai.embeddings.of([question]))
         self._questions[asking] = time.monotonic()
         asking.add_done_callback(self._questions.pop)
         await asyncio.gather(
-            self._embedding.catch_up(), asyncio.wait([asking], timeout=PATIENCE_SECONDS)
+            self._embedder.start_and_wait(), asyncio.wait([asking], timeout=BRIEF_WAIT_SECONDS)
         )
-        if not (self._vectors and asking.done() and (vectors := asking.result())):
+        if not (self._vectors and asking.done()):
+            return []
+        vectors = asking.result()
+        if not vectors:
             return []
         return await self._in_thread(partial(self._vectors.nearest, vectors[0])) or []
 
     async def _embed_notes(self) -> None:
-        """It stops at a failure, and the next question starts it where it left off."""
+        """Embed the chunks that have no vector yet, a batch at a time.
+
+        It stops at a failure, and the next question resumes it.
+        """
         refused = 0
         while model := self._host.config.embedding_model:
-            if self._followed != (self._edition, model.id):
-                if not await self._in_thread(partial(self._follow, model.id)):
+            if self._vectors_synced_to != (self._revision, model.id):
+                if not await self._in_thread(partial(self._sync_vectors, model.id)):
                     return
                 continue
-            if not (self._vectors and (batch := self._unembedded[: self._batch_size])):
+            batch = self._unembedded[: self._batch_size]
+            if not (self._vectors and batch):
                 return
             keys, texts = zip(*batch, strict=True)
             if found := await self._host.ai.embeddings.of(texts):
                 if not await self._in_thread(partial(self._vectors.add, keys, found)):
-                    return  # What cannot be kept is not worth buying.
+                    return  # Do not pay for more vectors that cannot be stored.
                 del self._unembedded[: len(batch)]
                 refused = 0
             elif self._host.ai.health.status(model).state is not ModelState.READY:
                 return
-            elif len(batch) > 1:  # Some providers take fewer at once, and so may the budget.
+            elif len(batch) > 1:  # The provider or the budget may allow only a smaller batch.
                 self._batch_size = len(batch) // 2
             elif not self._host.ai.embeddings.may_send(model, texts):
                 self._batch_size = _FIRST_BATCH_SIZE
                 return
-            else:  # It may be this one text. It is left to word search, until the notes change.
+            else:
+                # This one text may be at fault. Only word search finds it, until the notes change.
                 del self._unembedded[0]
-                self._batch_size, refused = _FIRST_BATCH_SIZE, refused + 1
+                self._batch_size = _FIRST_BATCH_SIZE
+                refused += 1
                 if refused == _REFUSALS_IN_A_ROW:
                     return
 
-    def _follow(self, model: str) -> bool:
+    def _sync_vectors(self, model: str) -> bool:
+        """Drop outdated vectors and list the chunks to embed. Return False if there is no index."""
         if not self._index:
             return False
-        self._vectors = self._vectors or Vectors(cache_file(self._host, _VECTORS))
+        self._vectors = self._vectors or Vectors(cache_file(self._host, _VECTORS_FILE))
         passages = self._index.words.first(MAX_EMBEDDED_PASSAGES)
-        self._unembedded = self._vectors.follow(model, passages)
-        self._followed, self._batch_size = (self._edition, model), _FIRST_BATCH_SIZE
+        self._unembedded = self._vectors.set_passages(model, passages)
+        self._vectors_synced_to = (self._revision, model)
+        self._batch_size = _FIRST_BATCH_SIZE
         return True
 
     async def _in_thread(self, work: Callable[[], T]) -> T | None:
+        """Run work on the indexes in the worker thread. Log a failure, and return None for it."""
+
         def guarded() -> T | None:
             try:
                 return work()
@@ -180,10 +241,29 @@ class Notes:
                 log.warning(
                     "Cannot search %s: %s. Check the disk's free space.", self.folder, error
                 )
-                if type(error) is sqlite3.DatabaseError:  # The word index mends itself.
+                if type(error) is sqlite3.DatabaseError:
+                    # The word index rebuilds itself, so the damage must be in the vectors.
                     self.close()
                     with contextlib.suppress(OSError):
-                        cache_file(self._host, _VECTORS).unlink()
+                        cache_file(self._host, _VECTORS_FILE).unlink()
             return None
 
         return await self._worker.run(guarded)
+
+
+def _interleave(first: list[Passage], second: list[Passage]) -> list[Passage]:
+    """Merge two rankings by taking from each in turn, without duplicates."""
+    merged: list[Passage] = []
+    for pair in zip_longest(first, second):
+        merged += [passage for passage in pair if passage is not None]
+    return list(dict.fromkeys(merged))
+
+
+def _within_length_limit(passages: list[Passage]) -> list[Passage]:
+    """Return as many of the first passages as fit in MAX_FOUND_NOTES_LENGTH."""
+    length = 0
+    for count, passage in enumerate(passages):
+        length += len(passage.place) + len(passage.text)
+        if length > MAX_FOUND_NOTES_LENGTH:
+            return passages[:count]
+    return passages

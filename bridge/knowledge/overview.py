@@ -4,27 +4,22 @@ import re
 from collections.abc import Iterator
 
 from bridge.knowledge.intent import Intent
-from bridge.minecraft.content.summary import Summary
+from bridge.minecraft.content.summary import Manifest, Summary
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import shorten
 
 MAX_LISTING_LENGTH = 2500
 
 _ALWAYS_SENT_LENGTH = 200  # A short list goes with every question, so it works in any language.
-_DESCRIBED = 3
+_MODS_DESCRIBED = 3
 _COMMANDS_NAMED = 30
 
 
-def overview(
+def describe_server(
     server: ServerKind, summary: Summary, question: str, intent: Intent, *, lists_mods: bool
 ) -> Iterator[str]:
-    version = ".".join(map(str, server.version)) or summary.version
-    # "Vanilla" says only that no other kind has left a sign.
-    kind = "" if server.name == "Vanilla" and (summary.mods or summary.plugins) else server.name
-    yield (
-        " ".join(f"This server runs Minecraft Java Edition: {kind} {version}".split()).rstrip(":")
-        + "."
-    )
+    """Yield lines on the server's version, warps, mods, plugins and datapacks."""
+    yield _version_line(server, summary)
     if summary.warps:
         yield _listing("Warps, for /warp <name>", summary.warps, is_asked=intent.warps)
     if not lists_mods:
@@ -34,26 +29,44 @@ def overview(
     groups = {"Mods": summary.mods, "Plugins": summary.plugins, "Datapacks": summary.datapacks}
     for title, group in groups.items():
         if group or intent.additions:
-            yield _listing(title, [one.name for one in group], is_asked=intent.additions)
-    asked, typed = _squeezed(question), set(re.findall(r"/([\w-]+)", question.casefold()))
-    named = [
-        one
-        for one in (*summary.mods, *summary.plugins)
-        if any(len(name) > 3 and name in asked for name in map(_squeezed, (one.id, one.name)))
-        or not typed.isdisjoint(one.commands)
-    ]
-    for one in sorted(named, key=lambda one: -len(one.name))[:_DESCRIBED]:
-        first = sorted(one.commands, key=lambda name: name not in typed)[:_COMMANDS_NAMED]
-        commands = "".join(f" /{name}" for name in first)
-        yield f"{one.name} {one.version} is installed. {one.description}{commands}".strip()
+            yield _listing(title, [manifest.name for manifest in group], is_asked=intent.additions)
+    yield from _describe_mentioned([*summary.mods, *summary.plugins], question)
+
+
+def _version_line(server: ServerKind, summary: Summary) -> str:
+    """Return a sentence with the server's software and version, as far as they are known."""
+    version = ".".join(map(str, server.version)) or summary.version
+    # "Vanilla" only means that no other kind was detected, so it is wrong if there are mods.
+    kind = "" if server.name == "Vanilla" and (summary.mods or summary.plugins) else server.name
+    words = f"This server runs Minecraft Java Edition: {kind} {version}".split()
+    return " ".join(words).rstrip(":") + "."
+
+
+def _describe_mentioned(mods: list[Manifest], question: str) -> Iterator[str]:
+    """Yield a line on each mod or plugin that the question names, or whose command it has."""
+    squeezed_question = _letters_and_digits(question)
+    typed_commands = set(re.findall(r"/([\w-]+)", question.casefold()))
+
+    def is_mentioned(mod: Manifest) -> bool:
+        names = map(_letters_and_digits, (mod.id, mod.name))
+        is_named = any(len(name) > 3 and name in squeezed_question for name in names)
+        return is_named or not typed_commands.isdisjoint(mod.commands)
+
+    longest_name_first = sorted(filter(is_mentioned, mods), key=lambda mod: -len(mod.name))
+    for mod in longest_name_first[:_MODS_DESCRIBED]:
+        typed_first = sorted(mod.commands, key=lambda name: name not in typed_commands)
+        commands = "".join(f" /{name}" for name in typed_first[:_COMMANDS_NAMED])
+        yield f"{mod.name} {mod.version} is installed. {mod.description}{commands}".strip()
 
 
 def _listing(title: str, names: list[str], *, is_asked: bool) -> str:
+    """Return a line that lists the names, or only counts a long list that was not asked for."""
     text = ", ".join(names) or "none"
     if is_asked or len(text) <= _ALWAYS_SENT_LENGTH:
         return f"{title} ({len(names)}): {shorten(text, MAX_LISTING_LENGTH)}."
     return f"{title}: {len(names)}, not listed here."
 
 
-def _squeezed(text: str) -> str:
+def _letters_and_digits(text: str) -> str:
+    """Return the text in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]", "", text.casefold())

@@ -17,53 +17,70 @@ _PIECE = re.compile(
 
 
 class Passage(NamedTuple):
+    """A short piece of a source, which is the unit that is searched and sent to a model."""
+
     file: str
     headings: tuple[str, ...]
     text: str
 
     @property
     def source(self) -> str:
-        """As a player is shown it. One that is no file, such as "Recipes", has a translation."""
+        """The file and the last heading, as shown to a player.
+
+        A source that is not a file, such as "Recipes", is translated.
+        """
         return f"{_(self.file)} ({self.headings[-1]})" if self.headings else _(self.file)
 
     @property
     def place(self) -> str:
-        """With every heading that it is under: "Survival > PvP" is not "Arena > PvP"."""
+        """The file and all the headings, so that "Survival > PvP" differs from "Arena > PvP"."""
         return f"{self.file} ({' > '.join(self.headings)})" if self.headings else self.file
 
 
 def split(file: str, text: str) -> Iterator[Passage]:
+    """Yield the passages of a file's text, each of up to PASSAGE_LENGTH characters."""
     for headings, lines in _sections(text):
-        kept = ""
+        pending = ""
         for paragraph in re.split(r"\n{2,}", "\n".join(lines).strip()):
             is_short = len(paragraph) <= PASSAGE_LENGTH
-            pieces = [paragraph] if is_short else _pieces(paragraph)
+            pieces = [paragraph] if is_short else _cut_paragraph(paragraph)
             for piece in pieces:
-                if kept and len(kept) + len(piece) >= PASSAGE_LENGTH:
-                    yield Passage(file, headings, kept)
-                    kept = ""
-                kept = f"{kept}\n{piece}".strip()
-        if kept:
-            yield Passage(file, headings, kept)
+                if pending and len(pending) + len(piece) >= PASSAGE_LENGTH:
+                    yield Passage(file, headings, pending)
+                    pending = ""
+                pending = f"{pending}\n{piece}".strip()
+        if pending:
+            yield Passage(file, headings, pending)
 
 
-def _pieces(paragraph: str) -> list[str]:
+def _cut_paragraph(paragraph: str) -> list[str]:
+    """Cut a long paragraph into its lines, and each long line into pieces that fit a passage."""
     return [piece for line in paragraph.split("\n") for piece in _PIECE.findall(line)]
 
 
 def _sections(text: str) -> Iterator[tuple[tuple[str, ...], list[str]]]:
-    path: dict[int, str] = {}
+    """Yield each section of Markdown as its headings, outermost first, and its lines.
+
+    A heading with nothing under it, such as "# No griefing", is also the text of its section.
+    """
+    titles: dict[int, str] = {}  # The headings above the current line, by level.
     lines: list[str] = []
-    is_code = False
+    is_in_code = False
     for line in map(str.rstrip, text.splitlines()):
-        is_code ^= line.lstrip().startswith("```")
-        if is_code or not (heading := _HEADING.fullmatch(line)):
+        if line.lstrip().startswith("```"):
+            is_in_code = not is_in_code
+        heading = None if is_in_code else _HEADING.fullmatch(line)
+        if not heading:
             lines.append(line)
             continue
         level = len(heading[1])
-        # A heading with nothing under it says something by itself: "# No griefing".
-        is_bare = not any(lines) and level <= max(path, default=0)
-        yield tuple(path.values()), [path[max(path)]] if is_bare else lines
-        path = {depth: title for depth, title in path.items() if depth < level}
-        path[level], lines = heading[2].strip("# \t"), []
-    yield tuple(path.values()), lines if any(lines) else list(path.values())[-1:]
+        previous_level = max(titles, default=0)
+        if not any(lines) and level <= previous_level:
+            lines = [titles[previous_level]]
+        yield tuple(titles.values()), lines
+        titles = {depth: title for depth, title in titles.items() if depth < level}
+        titles[level] = heading[2].strip("# \t")
+        lines = []
+    if not any(lines):
+        lines = list(titles.values())[-1:]
+    yield tuple(titles.values()), lines

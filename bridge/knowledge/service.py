@@ -1,4 +1,4 @@
-"""Gathers the facts that go with a question. Get it with `host.shared(Knowledge)`."""
+"""Gathers the facts that are sent with a question, from the notes and the server's files."""
 
 import asyncio
 import contextlib
@@ -12,11 +12,11 @@ from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
 from bridge.knowledge.catalog import Catalog
-from bridge.knowledge.facts import Facts, as_notes
-from bridge.knowledge.intent import Intent, intent_of, is_asking_word
-from bridge.knowledge.items import facts_on
+from bridge.knowledge.facts import Facts, format_passages
+from bridge.knowledge.intent import Intent, intent_of, is_intent_word
+from bridge.knowledge.items import find_item_facts
 from bridge.knowledge.notes import Notes
-from bridge.knowledge.overview import overview
+from bridge.knowledge.overview import describe_server
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.terms import Terms
@@ -26,20 +26,23 @@ MAX_LOOK_UP_LENGTH = 2000
 MOST_GUIDE_PASSAGES = 2
 MOST_SEARCH_WORDS = 12
 
-_HAND_SECONDS = 2
-_NOTHING = "Nothing found. Try other words."
+_HELD_ITEM_TIMEOUT_SECONDS = 2
+_NOTHING_FOUND = "Nothing found. Try other words."
 _STILL_READING = (
     "The server's mods and recipes are still being read. If asked about them, say so, and do not "
     "guess."
 )
 
 
+# These are a search tool's arguments. A docstring would be sent to the model, in the JSON Schema.
 @dataclass
 class _Query:
     keywords: str
 
 
 class Knowledge:
+    """Looks up what is true on this server. Get it with `host.shared(Knowledge)`."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self.notes = Notes(host)
@@ -47,105 +50,150 @@ class Knowledge:
         host.on(HostClosing, self._close)
 
     async def look_up(self, question: str, before: str = "", held: str | None = None) -> Facts:
-        """`before` is the asker's last question, and `held` the id of the item in their hand."""
+        """Return the facts that are relevant to a question, with tools to search for more.
+
+        `before` is the asker's previous question, and `held` is the id of the item in their hand.
+        """
         question = question[:MAX_LOOK_UP_LENGTH]
-        intent, facts = intent_of(question), Facts(question)
-        await asyncio.gather(self._add_notes(facts, before), self.files.upkeep.catch_up())
-        summary = self.files.summary
-        if summary.files or intent.version or intent.additions:
-            facts.overview = self._overview(question, intent)
-        if summary.files:
-            facts.shared_overview = self._overview("", intent_of(""))
-        if not summary.files and self.files.upkeep.is_behind:
-            facts.overview.append(_STILL_READING)
+        facts = Facts(question)
+        await asyncio.gather(self._add_notes(facts, before), self.files.updater.start_and_wait())
+        has_server_files = bool(self.files.summary.files)
+        self._add_overview(facts, has_server_files=has_server_files)
         if held:
             name = await self.files.read(lambda catalog: catalog.name(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")
-        await self.files.read(partial(self._add_content, facts, question, before, held))
+        await self.files.read(partial(_add_from_catalog, facts, question, before, held))
         facts.shared_passages = self.notes.whole
-        facts.passages = [*dict.fromkeys(facts.passages + facts.shared_passages)]
-        if not self.notes.are_sent_whole:
-            about = (
-                "Search this server's rules and guides, in other words than the player's. They "
-                f"are in {self.notes.language}, so search in that."
-            )
-            facts.tools.append(
-                Tool("search_server_notes", about, partial(self._notes, facts), _Query)
-            )
-        if summary.files:
-            about = (
-                "Look up an item's recipes and uses, a mod, a quest or a warp, by its English name."
-            )
-            facts.tools.append(Tool("look_up", about, partial(self._content, facts), _Query))
+        facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
+        self._add_tools(facts, has_server_files=has_server_files)
         return facts
 
     async def held_item(self, question: str, player: Player | None) -> str | None:
-        """Return the id of the item in the player's hand, if the question is about that."""
+        """Return the id of the item in the player's hand, if the question is about that item."""
         if player and intent_of(question).hand:
             with contextlib.suppress(BridgeError, TimeoutError):
-                async with asyncio.timeout(_HAND_SECONDS):
+                async with asyncio.timeout(_HELD_ITEM_TIMEOUT_SECONDS):
                     item: str | None = await self._host.game.player_data(player, "SelectedItem.id")
                     return item
         return None
 
-    async def _add_notes(self, facts: Facts, before: str) -> None:
-        question = facts.question
-        is_follow_up = (
-            before and question.endswith(("?", "？")) and len({*Terms().of(question)}) <= 1
-        )
-        found = await self.notes.search(question)
-        if is_follow_up:  # Such as "for how long?", which is about what was asked before it.
-            found += await self.notes.search(before)
+    async def _add_notes(self, facts: Facts, previous_question: str) -> None:
+        """Add the notes that match the question, and record which of its words no note has."""
+        found = await self.notes.search(facts.question)
+        if previous_question and _is_follow_up(facts.question):
+            found += await self.notes.search(previous_question)
         facts.passages += dict.fromkeys(found)
-        words = [pair for pair in Terms().words(question).items() if not is_asking_word(pair[0])]
-        facts.lacking = await self.notes.lacking(dict(words[:MOST_SEARCH_WORDS]))
+        words = Terms().words(facts.question)
+        topic_words = [(stem, word) for stem, word in words.items() if not is_intent_word(stem)]
+        facts.lacking = await self.notes.missing_words(dict(topic_words[:MOST_SEARCH_WORDS]))
 
-    def _overview(self, question: str, intent: Intent) -> list[str]:
-        summary, lists_mods = self.files.summary, KNOWLEDGE.of(self._host.config.settings).list_mods
-        is_unknown = not summary.files and (self.files.upkeep.is_behind or self.files.problem)
-        intent = intent._replace(additions=intent.additions and not is_unknown)
-        return [*overview(self._host.game.kind, summary, question, intent, lists_mods=lists_mods)]
+    def _add_overview(self, facts: Facts, *, has_server_files: bool) -> None:
+        """Add the description of the server, if its files were read or the question asks for it."""
+        intent = intent_of(facts.question)
+        if has_server_files or intent.version or intent.additions:
+            facts.overview = self._overview_lines(facts.question, intent)
+        if has_server_files:
+            facts.shared_overview = self._overview_lines("", intent_of(""))
+        elif self.files.updater.is_overdue:
+            facts.overview.append(_STILL_READING)
 
-    def _add_content(
-        self, facts: Facts, text: str, before: str, held: str | None, catalog: Catalog
-    ) -> list[Passage]:
-        intent = intent_of(text)
-        found = facts_on(catalog, text, intent, held)
-        if not found.passages and (intent.make or intent.use) and len({*Terms().of(text)}) <= 2:
-            found = facts_on(catalog, before, intent)  # "And how do I craft it?"
-        passages = found.passages
-        if found.grid and not facts.grid:
-            facts.grid, facts.grid_source = found.grid, found.grid_source
-        facts.may_be_scripted |= bool(passages) and catalog.summary.may_be_scripted
-        passages += _guides(catalog, text)
-        facts.passages += passages
-        return passages
+    def _overview_lines(self, question: str, intent: Intent) -> list[str]:
+        """Return the lines that describe the server, in the detail that the question asks for."""
+        summary = self.files.summary
+        if not summary.files and (self.files.updater.is_overdue or self.files.problem):
+            # The mods are unknown, so the model must not be told that there are none.
+            intent = intent._replace(additions=False)
+        lists_mods = KNOWLEDGE.of(self._host.config.settings).list_mods
+        server = self._host.game.kind
+        return list(describe_server(server, summary, question, intent, lists_mods=lists_mods))
 
-    async def _notes(self, facts: Facts, query: _Query) -> str:
-        facts.passages += (found := await self.notes.search(query.keywords[:MAX_LOOK_UP_LENGTH]))
-        return as_notes(found) or _NOTHING
+    def _add_tools(self, facts: Facts, *, has_server_files: bool) -> None:
+        """Add a search tool for each source that has more than the model is sent."""
+        if not self.notes.are_sent_whole:
+            description = (
+                "Search this server's rules and guides, in other words than the player's. They "
+                f"are in {self.notes.language}, so search in that."
+            )
+            search = partial(self._run_notes_tool, facts)
+            facts.tools.append(Tool("search_server_notes", description, search, _Query))
+        if has_server_files:
+            description = (
+                "Look up an item's recipes and uses, a mod, a quest or a warp, by its English name."
+            )
+            search = partial(self._run_catalog_tool, facts)
+            facts.tools.append(Tool("look_up", description, search, _Query))
 
-    async def _content(self, facts: Facts, query: _Query) -> str:
-        text, asked = query.keywords[:MAX_LOOK_UP_LENGTH], intent_of(facts.question)
-        # The keywords are a name, so the question says what is wanted of it.
-        wanted = f"{text} {'make' if asked.make else 'use' if asked.use else 'make, use'}"
-        found = await self.files.read(partial(self._add_content, facts, wanted, "", None))
-        news = [
-            line for line in self._overview(text, intent_of(text)) if line not in facts.overview
-        ]
-        return "\n\n".join([*news, as_notes(found or [])]).strip() or _NOTHING
+    async def _run_notes_tool(self, facts: Facts, query: _Query) -> str:
+        """Search the notes for a model's keywords. What is found is also added to the facts."""
+        found = await self.notes.search(query.keywords[:MAX_LOOK_UP_LENGTH])
+        facts.passages += found
+        return format_passages(found) or _NOTHING_FOUND
+
+    async def _run_catalog_tool(self, facts: Facts, query: _Query) -> str:
+        """Search the catalog for a model's keywords. The passages are also added to the facts."""
+        keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
+        # The keywords are only a name, so the player's question says what is wanted of the item.
+        search_text = f"{keywords} {_intent_words(intent_of(facts.question))}"
+        found = await self.files.read(partial(_add_from_catalog, facts, search_text, "", None))
+        overview = self._overview_lines(keywords, intent_of(keywords))
+        new_lines = [line for line in overview if line not in facts.overview]
+        return "\n\n".join([*new_lines, format_passages(found or [])]).strip() or _NOTHING_FOUND
 
     async def _close(self, _event: HostClosing) -> None:
-        await asyncio.gather(*map(asyncio.to_thread, (self.notes.close, self.files.close)))
+        await asyncio.gather(
+            asyncio.to_thread(self.notes.close), asyncio.to_thread(self.files.close)
+        )
 
 
-def _guides(catalog: Catalog, text: str) -> list[Passage]:
-    """A modpack's books have nearly every word somewhere, so one in common is not enough."""
+def _is_follow_up(question: str) -> bool:
+    """Return True for a question with no topic of its own, such as "for how long?"."""
+    return question.endswith(("?", "？")) and _count_terms(question) <= 1
+
+
+def _count_terms(text: str) -> int:
+    """Return the number of different search terms in the text."""
+    return len(set(Terms().of(text)))
+
+
+def _intent_words(intent: Intent) -> str:
+    """Return words that ask for an item's recipe, for its uses, or by default for both."""
+    if intent.make:
+        return "make"
+    if intent.use:
+        return "use"
+    return "make, use"
+
+
+def _add_from_catalog(
+    facts: Facts, text: str, previous_question: str, held: str | None, catalog: Catalog
+) -> list[Passage]:
+    """Add the recipes and guides that match the text to the facts, and return those passages."""
+    intent = intent_of(text)
+    found = find_item_facts(catalog, text, intent, held)
+    if not found.passages and (intent.make or intent.use) and _count_terms(text) <= 2:
+        # "And how do I craft it?" is about the item in the previous question.
+        found = find_item_facts(catalog, previous_question, intent)
+    if found.grid and not facts.grid:
+        facts.grid = found.grid
+        facts.grid_source = found.grid_source
+    if found.passages and catalog.summary.may_be_scripted:
+        facts.may_be_scripted = True
+    passages = found.passages + _find_guides(catalog, text)
+    facts.passages += passages
+    return passages
+
+
+def _find_guides(catalog: Catalog, text: str) -> list[Passage]:
+    """Return the passages of guide books and quests that share enough terms with the text.
+
+    A modpack's books have nearly every word somewhere, so a longer question needs two in common.
+    """
     terms = Terms()
     asked = set(terms.of(text))
 
-    def fits(passage: Passage) -> bool:
-        own = set(terms.of(" ".join([passage.source, passage.text])))
-        return len(asked & own) >= min(2, len(asked) / 2)
+    def is_relevant(passage: Passage) -> bool:
+        in_passage = set(terms.of(f"{passage.source} {passage.text}"))
+        return len(asked & in_passage) >= min(2, len(asked) / 2)
 
-    return [*filter(fits, catalog.guides.find(text))][:MOST_GUIDE_PASSAGES]
+    relevant = [passage for passage in catalog.guides.find(text) if is_relevant(passage)]
+    return relevant[:MOST_GUIDE_PASSAGES]

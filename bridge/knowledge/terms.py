@@ -9,17 +9,20 @@ import snowballstemmer
 
 _CACHED_STEMS = 10_000
 
-_KANJI, _KATAKANA, _HIRAGANA = "\u3400-\u9fff々", "\u30a1-\u30faー", "\u3041-\u3096"
+_KANJI = "\u3400-\u9fff々"
+_KATAKANA = "\u30a1-\u30faー"
+_HIRAGANA = "\u3041-\u3096"
 _HANGUL = "\uac00-\ud7af"
+# Matches a run of letters in one script. Only the scripts without spaces have a named group.
 _RUN = re.compile(
-    rf"(?P<kanji>[{_KANJI}]+)|(?P<spelt>[{_KATAKANA}]+|[{_HANGUL}]+)|(?P<kana>[{_HIRAGANA}]+)"
+    rf"(?P<kanji>[{_KANJI}]+)|(?P<phonetic>[{_KATAKANA}]+|[{_HANGUL}]+)|(?P<kana>[{_HIRAGANA}]+)"
     rf"|[^\W_{_KANJI}{_KATAKANA}{_HIRAGANA}{_HANGUL}]+"
 )
 _UNSPACED = re.compile(f"[{_KANJI}{_KATAKANA}{_HANGUL}]+")
 _TO_KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _HYPHENATED = re.compile(r"(?<![a-zа-я])[a-zа-я]++-[a-zа-я]+")
 _RUSSIAN_PREFIX = re.compile("^(за|по|вы|от|пере|раз|при)")
-# Words that fit any passage. Without this list every question would cite a source.
+# These words fit any passage. Without this list every question would cite a source.
 _STOP_WORDS = frozenset(
     """
     a about after all also am an and any anyone anything are as at be been but by can cant could d
@@ -33,7 +36,7 @@ _STOP_WORDS = frozenset(
     сколько со так там то тут ты у хочу чем что чтобы это этот я
     """.split()  # noqa: SIM905
 )
-# How players shorten the game's own words. Both forms are kept, in files and questions alike.
+# Players shorten the game's own words. Both forms become terms, in files and questions alike.
 _SLANG = {
     "tp": "teleport", "tpa": "teleport", "xp": "experience", "exp": "experience",
     "inv": "inventory", "keepinv": "keep inventory", "pvp": "fight", "afk": "idle",
@@ -41,6 +44,7 @@ _SLANG = {
     "тп": "телепорт", "пвп": "pvp бой", "афк": "afk", "флай": "fly полет", "ад": "нижний мир",
     "незер": "нижний мир", "энд": "край", "шмот": "вещи", "акк": "аккаунт", "инв": "инвентарь",
 }  # fmt: skip
+# Matches Japanese particles and endings, which are dropped like stop words.
 _KANA_GRAMMAR = re.compile(
     "ください|について|ですか|ますか|ません|ました|どうやって|でしょう|こんにちは|ありがとう|いくら|いくつ|"
     "られる|される|できる|できま|している|してい|して|した|する|です|ます|ない|たい|から|まで|ので|って|"
@@ -57,41 +61,58 @@ class Terms:
         self._russian = _stemmer("russian")
 
     def of(self, text: str) -> Iterator[str]:
+        """Yield the text's search terms: stems without stop words, and bigrams of CJK text."""
         folded = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
         for found in _RUN.finditer(folded):
             run = found[0]
             # These scripts have no spaces, so overlapping pairs of characters stand in for words.
             if found.lastgroup == "kanji":
                 yield from run
-                yield from _pairs(run)
-            elif found.lastgroup == "spelt":
-                yield from _pairs(run)
+                yield from _bigrams(run)
+            elif found.lastgroup == "phonetic":
+                yield from _bigrams(run)
             elif found.lastgroup == "kana":
                 for word in _KANA_GRAMMAR.split(run):
-                    yield from _pairs(word) if len(word) >= 3 else ()
+                    if len(word) >= 3:
+                        yield from _bigrams(word)
             elif run not in _STOP_WORDS:
                 yield from map(self._stem, [run, *_SLANG.get(run, "").split()])
-        for word in _HYPHENATED.findall(folded) if "-" in folded else ():
-            yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
+        if "-" in folded:
+            for word in _HYPHENATED.findall(folded):
+                yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
 
     def words(self, text: str) -> dict[str, str]:
-        """Return the words that tell something, as they were typed, by their stems."""
+        """Return the text's meaningful words in lower case, keyed by stem.
+
+        A word in a script without spaces is its own key.
+        """
         found = {}
         for run in _RUN.finditer(unicodedata.normalize("NFKC", text).casefold()):
-            terms = [] if run.lastgroup == "kana" or run[0].isdigit() else [*self.of(run[0])]
-            if terms and (run.lastgroup or len(run[0]) > 1):
-                found[run[0] if run.lastgroup else terms[0]] = run[0]
+            word = run[0]
+            if run.lastgroup == "kana" or word.isdigit():
+                continue
+            terms = list(self.of(word))
+            if not terms:
+                continue
+            if run.lastgroup:
+                found[word] = word
+            elif len(word) > 1:
+                found[terms[0]] = word
         return found
 
     def of_name(self, text: str) -> set[str]:
-        """A name is short, so all of it counts, in whichever kana it is spelt."""
+        """Return the search terms of an item's name, with hiragana read as katakana.
+
+        A name is short, so none of its kana is dropped as grammar.
+        """
         folded = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
         found = set(self.of(_UNSPACED.sub(" ", folded)))
         for run in _UNSPACED.findall(folded):
-            found.update(_pairs(run), re.findall(f"[{_KANJI}]", run))
+            found.update(_bigrams(run), re.findall(f"[{_KANJI}]", run))
         return found
 
     def _stem(self, word: str) -> str:
+        """Stem an ASCII word as English, and any other as Russian."""
         return self._english(word) if word.isascii() else self._russian(word)
 
 
@@ -101,26 +122,34 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
 
 def is_unspaced(word: str) -> bool:
+    """Return True if the word starts with kanji, katakana or Hangul."""
     return bool(_UNSPACED.match(word))
 
 
-def beginnings(term: str) -> list[str]:
-    """For a term that no passage has: what a kindred word, or the whole word, may begin with."""
+def related_prefixes(term: str) -> list[str]:
+    """Return the prefixes by which to find related words, for a term that is not indexed.
+
+    They also find the whole word, if the term is only its beginning.
+    """
     roots = [term, _RUSSIAN_PREFIX.sub("", term)]
     return [root[:5] for root in dict.fromkeys(roots) if len(root) >= 4]
 
 
-def language_of(sample: str) -> str:
-    """Name it for a model, or else show it."""
-    scripts = {
+def describe_language(sample: str) -> str:
+    """Name the sample's languages for a model, or quote the sample if none is recognised."""
+    signs = {
         "Russian": "[ыэьЫЭЬ]",
         "Japanese": f"[{_HIRAGANA}]",
         "English": r"\b(?:the|and|you)\b",
     }
-    counts = {name: len(re.findall(marks, sample)) for name, marks in scripts.items()}
+    counts = {name: len(re.findall(pattern, sample)) for name, pattern in signs.items()}
     names = [name for name, count in counts.items() if count * 500 > len(sample)]
-    return " and ".join(names) or f'the language of "{" ".join(sample.split())[:80]}"'
+    if names:
+        return " and ".join(names)
+    excerpt = " ".join(sample.split())[:80]
+    return f'the language of "{excerpt}"'
 
 
-def _pairs(run: str) -> Iterator[str]:
+def _bigrams(run: str) -> Iterator[str]:
+    """Yield each pair of neighbouring characters."""
     return (run[at : at + 2] for at in range(len(run) - 1))

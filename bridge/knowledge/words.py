@@ -5,28 +5,35 @@ import sqlite3
 from pathlib import Path
 
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.terms import Terms, beginnings, is_unspaced
+from bridge.knowledge.terms import Terms, is_unspaced, related_prefixes
 
 MOST_PASSAGES = 3
 
 _LONGEST_QUESTION = 2000
 _MOST_TERMS = 48
-_MOST_MATCHES = 5000  # Ranking takes time for each, and the commonest terms tell the least.
+_MOST_MATCHES = 5000
 _LEAST_SHARE_OF_BEST = 0.5
 
-# The terms come ready made, so the tokenizer has only to split at spaces.
+# The text is stored as stemmed terms, so the tokenizer only has to split at spaces.
 SCHEMA = """
 CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(title, body, json UNINDEXED, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5vocab(passages, row);
 """
+_EXACT_TERM = "SELECT doc, term FROM terms WHERE term = ?"
+_TERMS_WITH_PREFIX = (
+    "SELECT doc, term FROM terms WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 3"
+)
 
 
 class WordSearch:
+    """A full-text index of passages, in a database that has the tables in SCHEMA."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._terms = Terms()
 
     def add(self, row: int, passage: Passage) -> None:
+        """Index a passage under the given row id."""
         title = " ".join(self._terms.of(" ".join([Path(passage.file).stem, *passage.headings])))
         body = " ".join(self._terms.of(passage.text))
         self._database.execute(
@@ -35,43 +42,59 @@ class WordSearch:
         )
 
     def first(self, count: int) -> list[Passage]:
+        """Return up to `count` passages, in the order of their rows."""
         rows = self._database.execute("SELECT rowid FROM passages LIMIT ?", [count]).fetchall()
-        return [self._passage(row) for (row,) in rows]
+        return [self._load_passage(row) for (row,) in rows]
 
     def find(self, question: str) -> list[Passage]:
-        asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
-        known = sorted({match for term in asked for match in self._known_forms(term)})
-        wanted: list[str] = []
-        matches = 0
-        for count, term in known:
-            if wanted and (matches := matches + count) > _MOST_MATCHES:
-                break
-            wanted.append(f'"{term}"')
-        if not wanted:
+        """Return the passages that match the question best, ranked by BM25."""
+        terms = self._query_terms(question)
+        if not terms:
             return []
+        query = " OR ".join(f'"{term}"' for term in terms)
         ranked = self._database.execute(
             "SELECT rowid, -bm25(passages, 2.0, 1.0) AS score FROM passages WHERE passages MATCH ? "
             "ORDER BY score DESC LIMIT ?",
-            (" OR ".join(wanted), MOST_PASSAGES),
+            (query, MOST_PASSAGES),
         ).fetchall()
-        least = ranked[0][1] * _LEAST_SHARE_OF_BEST
-        return [self._passage(row) for row, score in ranked if score >= least]
+        least_score = ranked[0][1] * _LEAST_SHARE_OF_BEST
+        return [self._load_passage(row) for row, score in ranked if score >= least_score]
 
-    def knows(self, word: str) -> bool:
-        """Whether any passage has it, or its kin. One term is enough for slang, but not for a
-        word of an unspaced script, whose terms are only pieces."""
-        known = (bool(self._known_forms(term)) for term in self._terms.of(word))
-        return all(known) if is_unspaced(word) else any(known)
+    def has_word(self, word: str) -> bool:
+        """Return True if any passage has the word or a related one.
 
-    def _known_forms(self, term: str) -> list[tuple[int, str]]:
-        """Return the term, or else its kin, each after the number of passages that have it."""
-        exact = self._database.execute("SELECT doc, term FROM terms WHERE term = ?", [term])
-        kin = "SELECT doc, term FROM terms WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 3"
-        return exact.fetchall() or [
-            row for start in beginnings(term) for row in self._database.execute(kin, [start])
-        ]
+        A word can have several terms. One match is enough for slang. A word in a script without
+        spaces needs all of them, because its terms are only pieces of it.
+        """
+        matches = (bool(self._indexed_forms(term)) for term in self._terms.of(word))
+        return all(matches) if is_unspaced(word) else any(matches)
 
-    def _passage(self, row: int) -> Passage:
+    def _query_terms(self, question: str) -> list[str]:
+        """Return the indexed terms to search for, rarest first.
+
+        The commonest are dropped: they say the least, and ranking takes time for each match.
+        """
+        asked = list(dict.fromkeys(self._terms.of(question[:_LONGEST_QUESTION])))[:_MOST_TERMS]
+        rarest_first = sorted({form for term in asked for form in self._indexed_forms(term)})
+        chosen: list[str] = []
+        matches = 0
+        for count, term in rarest_first:
+            if chosen:  # The rarest term is always used, and does not count toward the limit.
+                matches += count
+            if matches > _MOST_MATCHES:
+                break
+            chosen.append(term)
+        return chosen
+
+    def _indexed_forms(self, term: str) -> list[tuple[int, str]]:
+        """Return (number of passages, term) for the term if indexed, or else for related terms."""
+        forms = self._database.execute(_EXACT_TERM, [term]).fetchall()
+        if not forms:
+            for prefix in related_prefixes(term):
+                forms += self._database.execute(_TERMS_WITH_PREFIX, [prefix])
+        return forms
+
+    def _load_passage(self, row: int) -> Passage:
         query = "SELECT json FROM passages WHERE rowid = ?"
         file, headings, text = json.loads(self._database.execute(query, [row]).fetchone()[0])
         return Passage(file, tuple(headings), text)
