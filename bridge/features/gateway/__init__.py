@@ -10,11 +10,12 @@ from bridge.host import Host
 
 
 def setup(host: Host) -> None:
+    """Declare the gateway's settings, commands, check and event handlers."""
     gateway = Gateway(host)
     host.add_settings(GATEWAY, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, gateway)
     host.add_check(lambda: [gateway.problem] if gateway.problem else [])
     host.on(HostOpened, gateway.load)
     host.on(DaemonStarted, gateway.start)
-    host.on(ConfigChanged, gateway.follow_settings)
+    host.on(ConfigChanged, gateway.apply_settings)
     host.on(DaemonStopping, gateway.stop)

@@ -1,6 +1,6 @@
-"""What a client may ask. The request is built anew from the fields named here, and no others.
+"""Validates a client's chat request, and rebuilds it from the fields named here and no others.
 
-Those left out could multiply the bill (`n`, `service_tier`), pick a model that the admin did not
+Other fields could multiply the bill (`n`, `service_tier`), pick a model that the admin did not
 (OpenRouter's `models`), or make a provider fail in a way that would cool the model down.
 """
 
@@ -23,24 +23,28 @@ MAX_TOOLS = 128
 MAX_STOPS = 16
 MAX_NAME_LENGTH = 128
 
-_NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")  # By OpenAI's rule.
+_NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")  # OpenAI rejects a name with these.
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
 _Penalty = Annotated[float, Meta(ge=-2, le=2)]
 
 
 class _Text(Struct, tag="text"):
+    """A text part of a message."""
+
     text: str
 
 
 class _InputText(_Text, tag="input_text"):
-    """The Responses API's names, which some clients send here too."""
+    """A text part under the Responses API's name, which some clients send here too."""
 
 
 class _OutputText(_Text, tag="output_text"):
-    pass
+    """A text part of an earlier answer, under the Responses API's name."""
 
 
 class _Picture(Struct, omit_defaults=True):
+    """An image, which must be given inline as a data URL."""
+
     url: str
     detail: Literal["auto", "low", "high"] | None = None
 
@@ -51,22 +55,29 @@ class _Picture(Struct, omit_defaults=True):
 
 
 class _Image(Struct, tag="image_url"):
+    """An image part of a message."""
+
     image_url: _Picture
 
 
 class _InputImage(Struct, tag="input_image"):
+    """An image part in the Responses API's form."""
+
     image_url: str | _Picture
     detail: Literal["auto", "low", "high"] | None = None
 
 
-def _plain(part: _Text | _Image | _InputImage) -> _Text | _Image:
+def _as_chat_part(part: _Text | _Image | _InputImage) -> _Text | _Image:
+    """Convert a part from the Responses API's form to the chat API's, if need be."""
     if isinstance(part, _InputImage):
         url = part.image_url
         return _Image(_Picture(url, part.detail) if isinstance(url, str) else url)
     return _Text(part.text) if isinstance(part, _Text) else part
 
 
-class _Called(Struct):
+class _FunctionCall(Struct):
+    """The name and the arguments of a function that a model called."""
+
     name: _Name
     arguments: str = ""
 
@@ -79,34 +90,42 @@ class _Called(Struct):
 
 
 class _ToolCall(Struct, tag="function", omit_defaults=True):
+    """A tool call in an earlier message of the assistant's."""
+
     id: str
-    function: _Called
+    function: _FunctionCall
     extra_content: dict[str, Any] | None = None
-    """Gemini wants its signatures back."""
+    """Gemini needs the signatures in this field to be sent back."""
 
 
 class _Message(Struct, omit_defaults=True):
+    """One message of the conversation, which is checked and normalized as it is read."""
+
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[_Text | _InputText | _OutputText | _Image | _InputImage] | None = None
     name: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)] | None = None
     tool_calls: list[_ToolCall] | None = None
     tool_call_id: str | None = None
     reasoning_content: str | None = None
-    """DeepSeek wants it back with the results of the calls that it led to."""
+    """DeepSeek needs its reasoning sent back with the results of the calls that it led to."""
 
     def __post_init__(self) -> None:
         if self.content is None and self.role != "assistant":
             raise ValueError("Expected `content`")
         if self.tool_calls and self.role != "assistant":
             raise ValueError("Only the role `assistant` has `tool_calls`")
-        if (self.tool_call_id is None) == (self.role == "tool"):
+        has_call_id = self.tool_call_id is not None
+        if has_call_id != (self.role == "tool"):
             raise ValueError("The role `tool`, and no other, needs a `tool_call_id`")
-        # From here on, the plainest form, which every model in the failover order takes.
+        self._normalize()
+
+    def _normalize(self) -> None:
+        """Rewrite the message in the plainest form, which any model in the failover order takes."""
         if self.role == "developer":
             self.role = "system"
         self.name = _NOT_IN_A_NAME.sub("_", self.name) if self.name else None
         if isinstance(self.content, list):
-            self.content = [_plain(part) for part in self.content]
+            self.content = [_as_chat_part(part) for part in self.content]
             texts = [part.text for part in self.content if isinstance(part, _Text)]
             if len(texts) == len(self.content):
                 self.content = "\n".join(texts)
@@ -116,6 +135,8 @@ class _Message(Struct, omit_defaults=True):
 
 
 class _Function(Struct, omit_defaults=True):
+    """The definition of a function that a model may call."""
+
     name: _Name
     description: str | None = None
     parameters: dict[str, Any] | None = None
@@ -126,12 +147,17 @@ class _Function(Struct, omit_defaults=True):
 
 
 class _Tool(Struct, tag="function"):
-    """Only the client's own functions: a provider's built-in tools cost extra and reach out."""
+    """A function of the client's own. A provider's built-in tools are not accepted.
+
+    Those cost extra, and reach outside services.
+    """
 
     function: _Function
 
 
 class _Schema(Struct, omit_defaults=True):
+    """The JSON Schema that the answer must follow."""
+
     name: _Name | None = None
     description: str | None = None
     schema: dict[str, Any] | None = None
@@ -141,7 +167,9 @@ class _Schema(Struct, omit_defaults=True):
         refuse_outside_links(self.schema)
 
 
-class _Format(Struct, omit_defaults=True):
+class _ResponseFormat(Struct, omit_defaults=True):
+    """The form of the answer: text, any JSON object, or JSON that follows a schema."""
+
     type: Literal["text", "json_object", "json_schema"]
     json_schema: _Schema | None = None
 
@@ -151,11 +179,13 @@ class _Format(Struct, omit_defaults=True):
 
 
 class _StreamOptions(Struct):
+    """The options for a streamed answer."""
+
     include_usage: bool | None = None
 
 
 class _Params(Struct, kw_only=True):
-    """These are passed on."""
+    """The parameters that are passed on to the provider."""
 
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -165,12 +195,14 @@ class _Params(Struct, kw_only=True):
     stop: str | Annotated[list[str], Meta(max_length=MAX_STOPS)] | None = None
     max_tokens: int | None = None
     max_completion_tokens: int | None = None
-    response_format: _Format | None = None
+    response_format: _ResponseFormat | None = None
     tool_choice: Literal["none", "auto", "required"] | _Tool | None = None
     parallel_tool_calls: bool | None = None
 
 
 class ChatRequest(_Params, kw_only=True):
+    """The body of a request for a chat completion."""
+
     messages: Annotated[list[_Message], Meta(min_length=1, max_length=MAX_MESSAGES)]
     model: str | None = None
     tools: Annotated[list[_Tool], Meta(max_length=MAX_TOOLS)] | None = None
@@ -183,6 +215,7 @@ class ChatRequest(_Params, kw_only=True):
             raise ValueError("`functions` is the old form, which is not served. Send `tools`")
 
     def as_request(self, config: Config) -> Request:
+        """Convert to the AI layer's request. An unknown model name counts as `auto`."""
         named = config.find_models(self.model) if self.model and self.model != AUTO else []
         return Request(
             msgspec.to_builtins(self.messages),
@@ -192,12 +225,17 @@ class ChatRequest(_Params, kw_only=True):
         )
 
     def _params(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in _Params.__struct_fields__}
-        params = {name: msgspec.to_builtins(v) for name, v in given.items() if v is not None}
+        """Return the parameters that the client gave, with the answer's length capped."""
+        params = {}
+        for name in _Params.__struct_fields__:
+            value = getattr(self, name)
+            if value is not None:
+                params[name] = msgspec.to_builtins(value)
         for name in params.keys() & CAP_NAMES:
             params[name] = min(params[name], MAX_ANSWER_TOKENS)
         return params
 
 
 def read_chat_request(body: object) -> ChatRequest:
-    return errors.checked(body, ChatRequest, "a chat request")
+    """Return a JSON body as a ChatRequest, or raise HttpError."""
+    return errors.validate(body, ChatRequest, "a chat request")

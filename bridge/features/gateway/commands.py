@@ -1,4 +1,4 @@
-"""`dbwapi gateway ...`"""
+"""Defines the `dbwapi gateway` commands, which manage tokens and their categories."""
 
 import re
 
@@ -24,7 +24,8 @@ COMMANDS = Group(
 
 @COMMANDS.command("gateway list", "Show the address, the tokens' names and their categories")
 async def list_tokens(gateway: Gateway, sender: Sender) -> Reply:
-    clients, problem = sorted(gateway.clients.by_name.items()), gateway.why_not_listening()
+    clients = sorted(gateway.clients.by_name.items())
+    problem = gateway.why_not_listening()
     tokens = [{"name": name, "categories": client.categories} for name, client in clients]
     data = {"url": gateway.url, "problem": problem, "tokens": tokens}
     reply = Reply.say("Gateway at {url}, tokens: {number}", **data, number=len(tokens), data=data)
@@ -35,6 +36,7 @@ async def list_tokens(gateway: Gateway, sender: Sender) -> Reply:
 
 
 def _guard_add(gateway: Gateway, sender: Sender, name: str) -> None:
+    """Refuse to add a token where a log would record it, or under a bad or taken name."""
     if sender.channel.is_through_log:
         raise BridgeError(
             "A token is shown only in a shell or the bridge's console, where no log keeps it. Run "
@@ -57,10 +59,11 @@ def _guard_add(gateway: Gateway, sender: Sender, name: str) -> None:
     "gateway add <name>", "Make a token, and show it once", Effect.RISKY, _guard_add, name=Token()
 )
 async def add(gateway: Gateway, sender: Sender, name: str) -> Reply:
-    token, url = await gateway.clients.add(name), gateway.url
+    token = await gateway.clients.add(name)
+    url = gateway.url
     data = {"name": name, "url": url, "token": token}
     reply = Reply.say("Added {name}. Its base URL is {url}", name=name, url=url, data=data)
-    # Last and unstyled, so that a script can take the last word.
+    # The token comes last and has no style, so that a script can take the last word.
     shown = _("Its token is shown only this once: {token}", token=token)
     return reply.warn(gateway.why_not_listening()).line(shown)
 
@@ -72,12 +75,14 @@ async def remove(gateway: Gateway, sender: Sender, name: str) -> Reply:
 
 
 def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
+    """Refuse a bad name, a private category if a player asks, or an unknown datapack category."""
     check_name(category)
     known = gateway.host.store.categories.get(category)
     if sender.player and known and known.is_private:
         raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
     if category.casefold().startswith(PACK_PREFIX):
-        gateway.host.store.category(category)  # Only a datapack may make one of these.
+        # This raises if the category does not exist, because only a datapack may create it.
+        gateway.host.store.category(category)
 
 
 @COMMANDS.command(
@@ -93,6 +98,7 @@ async def grant(gateway: Gateway, sender: Sender, name: str, category: str) -> R
 
 
 def _guard_revoke(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
+    """Refuse to revoke a category that the token was not granted."""
     granted = gateway.clients.by_name[name].categories
     if category not in granted:
         hint = did_you_mean(category, granted, "gateway list")

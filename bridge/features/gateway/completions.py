@@ -1,4 +1,4 @@
-"""`/v1/chat/completions` and `/v1/models`."""
+"""Answers `/v1/chat/completions` and `/v1/models`."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from bridge.ai.messages import Completion
 from bridge.ai.outcomes import Outcome
 from bridge.ai.progress import Progress
 from bridge.common.errors import AiError
-from bridge.features.gateway import errors, shapes
+from bridge.features.gateway import chat_format, errors
 from bridge.features.gateway.chat_request import AUTO, ChatRequest, read_chat_request
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.event_stream import EventStream
@@ -17,38 +17,44 @@ from bridge.ledger.records import Asker
 
 
 async def complete(host: Host, request: ClientRequest) -> object:
+    """Answer a chat request, as one JSON object or as a stream of events."""
     chat = read_chat_request(await request.read_json(takes_pictures=True))
-    ask = partial(ask_for, host, chat, request.client)
+    ask = partial(ask_as_client, host, chat, request.client)
     if chat.stream:
         wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
-        return await EventStream(request.request, shapes.Chunks(wants_usage)).serve(ask)
-    return shapes.completion(await ask(Progress()))
+        return await EventStream(request.request, chat_format.ChatChunks(wants_usage)).serve(ask)
+    return chat_format.completion(await ask(Progress()))
 
 
 async def list_models(host: Host, _: ClientRequest) -> object:
-    return {
-        "object": "list",
-        "data": [_model(name) for name in (AUTO, *(model.id for model in host.config.chat_models))],
-    }
+    """Return `auto` and the chat models, in OpenAI's list format."""
+    names = [AUTO, *(model.id for model in host.config.chat_models)]
+    return {"object": "list", "data": [_model_entry(name) for name in names]}
 
 
 async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
+    """Return one model's entry, or raise a 404 if no model has that name."""
     if name != AUTO and not host.config.find_models(name):
         message = f"There is no such model. See /v1/models, or use {AUTO}."
         raise HttpError("model_not_found", message)
-    return _model(name)
+    return _model_entry(name)
 
 
-async def ask_for(host: Host, chat: ChatRequest, client: str, progress: Progress) -> Completion:
+async def ask_as_client(
+    host: Host, chat: ChatRequest, client: str, progress: Progress
+) -> Completion:
+    """Send a chat request to the AI under a token's limits. Raises HttpError."""
     limits = GATEWAY.of(host.config.settings).limits(client)
     try:
         with host.ledger.reserve(Asker(f"gateway:{client}")) as reservation:
             return await host.ai.ask(chat.as_request(host.config), reservation, progress, limits)
     except AiError as error:
         if error.model and error.outcome == Outcome.EMPTY:
-            return Completion("", error.model)  # As from OpenAI. A 5xx would be read as an outage.
-        raise errors.for_failure(error, has_tools=bool(chat.tools)) from None
+            # OpenAI returns an empty answer too. A client would read a 5xx as an outage.
+            return Completion("", error.model)
+        raise errors.from_ai_error(error, has_tools=bool(chat.tools)) from None
 
 
-def _model(name: str) -> shapes.Json:
+def _model_entry(name: str) -> chat_format.Json:
+    """Return a model's description in OpenAI's format."""
     return {"id": name, "object": "model", "created": 0, "owned_by": "aidbwapi"}

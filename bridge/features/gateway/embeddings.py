@@ -1,4 +1,4 @@
-"""`/v1/embeddings`, from the model that `embeddingModel` names."""
+"""Answers `/v1/embeddings` with the model that `embeddingModel` names."""
 
 import base64
 import struct
@@ -17,20 +17,24 @@ from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker
 
 MAX_EMBEDDING_INPUTS = 256
-_BATCH = 16  # So that no reply of the provider's is too large to read.
+_BATCH = 16  # A larger batch could make the provider's reply too large to read.
 
 _Text = Annotated[str, Meta(min_length=1)]
 
 
 class _Request(Struct):
+    """The body of a request for embeddings."""
+
     input: _Text | Annotated[list[_Text], Meta(min_length=1, max_length=MAX_EMBEDDING_INPUTS)]
     encoding_format: Literal["float", "base64"] | None = None
     dimensions: int | None = None
 
 
 async def embed(host: Host, request: ClientRequest) -> object:
-    asked = errors.checked(await request.read_json(), _Request, "a request for embeddings")
-    if not (model := host.config.embedding_model):
+    """Return a vector for each input text, under the token's limits."""
+    asked = errors.validate(await request.read_json(), _Request, "a request for embeddings")
+    model = host.config.embedding_model
+    if not model:
         message = "No embedding model is set up. An admin can set embeddingModel under [knowledge]."
         raise HttpError("no_models", message, errors.retry_after())
     limits = GATEWAY.of(host.config.settings).limits(request.client)
@@ -42,29 +46,35 @@ async def embed(host: Host, request: ClientRequest) -> object:
             wait = errors.retry_after(error.retry_after)
             raise HttpError("rate_limit_exceeded", str(error), wait) from None
         try:
-            vectors = await _ask(host, texts, request.size, reservation)
+            vectors = await _embed_in_queue(host, texts, request.size, reservation)
         except AiError as error:
             if not (error.model or reservation.charges):  # An outage costs nothing.
                 host.ledger.refund(receipt)
-            raise errors.for_failure(error, has_tools=False) from None
+            raise errors.from_ai_error(error, has_tools=False) from None
     if asked.dimensions not in (None, len(vectors[0])):
         raise errors.bad_request(f"The model here has {len(vectors[0])} dimensions. Ask for those.")
-    write = _as_base64 if asked.encoding_format == "base64" else list
+    encode = _as_base64 if asked.encoding_format == "base64" else list
     tokens = sum(tokens for tokens, _usd in reservation.charges)
     return {
         "object": "list",
         "model": model.id,
         "data": [
-            {"object": "embedding", "index": index, "embedding": write(vector)}
+            {"object": "embedding", "index": index, "embedding": encode(vector)}
             for index, vector in enumerate(vectors)
         ],
         "usage": {"prompt_tokens": tokens, "total_tokens": tokens},
     }
 
 
-async def _ask(host: Host, texts: list[str], size: int, reservation: Reservation) -> list[Vector]:
-    """In the queue, since clients send dozens at once when they start."""
-    await host.ai.queue.acquire(lane := reservation.asker.source, size)
+async def _embed_in_queue(
+    host: Host, texts: list[str], size: int, reservation: Reservation
+) -> list[Vector]:
+    """Wait for a place in the AI queue, and then embed the texts in batches.
+
+    The queue is needed because clients send dozens of requests at once when they start.
+    """
+    lane = reservation.asker.source
+    await host.ai.queue.acquire(lane, size)
     try:
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         return [v for batch in batches for v in await host.ai.embeddings.ask(batch, reservation)]
@@ -73,4 +83,5 @@ async def _ask(host: Host, texts: list[str], size: int, reservation: Reservation
 
 
 def _as_base64(vector: Vector) -> str:
+    """Encode a vector as little-endian 32-bit floats, in base64."""
     return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()

@@ -1,4 +1,4 @@
-"""Errors in OpenAI's shape. No provider's words get into one.
+"""Builds error responses in OpenAI's format. They never quote a provider's message.
 
 Another bridge may be the client, and reads these as `ai/replies/classify.py` says. So 401, 403 and
 404 are kept for a wrong token or path, and nothing that a prompt can cause is a 5xx.
@@ -20,7 +20,7 @@ RETRY_SECONDS = 5
 
 _TOO_LONG = "That exceeds the maximum context length of the models here."
 
-_STATUSES = {
+_CODES_BY_STATUS = {
     400: ("invalid_request", "unsupported_input", "content_filter", "context_length_exceeded"),
     401: ("invalid_api_key",),
     403: ("category_not_granted",),
@@ -34,19 +34,18 @@ _STATUSES = {
     500: ("store_error", "internal_error"),
     503: ("all_failed", "no_models", "paused"),
 }
-_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_TYPE_BY_STATUS = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
 class HttpError(Exception):
-    """The answer to a request that is not served. The message is for the client."""
+    """An error response. Its code decides the HTTP status, and its message is for the client."""
 
     def __init__(self, code: str, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
-        self.status = next(status for status, codes in _STATUSES.items() if code in codes)
+        self.status = next(status for status, codes in _CODES_BY_STATUS.items() if code in codes)
         self.headers = headers or {}
-        kind = _TYPES.get(
-            self.status, "invalid_request_error" if self.status < 500 else "server_error"
-        )
+        default_kind = "invalid_request_error" if self.status < 500 else "server_error"
+        kind = _TYPE_BY_STATUS.get(self.status, default_kind)
         self.body = {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
@@ -54,7 +53,8 @@ bad_request = partial(HttpError, "invalid_request")
 too_large = partial(HttpError, "request_too_large")
 
 
-def checked(body: object, kind: type[T], what: str) -> T:
+def validate(body: object, kind: type[T], what: str) -> T:
+    """Convert a JSON body to the given type, or raise a 400 that says it is not `what`."""
     try:
         return msgspec.convert(body, kind)
     except msgspec.ValidationError as error:
@@ -62,6 +62,7 @@ def checked(body: object, kind: type[T], what: str) -> T:
 
 
 def bad_token() -> HttpError:
+    """Return the error for a token that is missing, wrong or removed."""
     return HttpError(
         "invalid_api_key",
         "The token is missing, wrong or removed. An admin makes one with dbwapi gateway add "
@@ -71,24 +72,25 @@ def bad_token() -> HttpError:
 
 
 def retry_after(seconds: float | None = None) -> dict[str, str]:
+    """Return a Retry-After header, in whole seconds."""
     return {"Retry-After": str(math.ceil(seconds or RETRY_SECONDS))}
 
 
-def for_failure(error: AiError, *, has_tools: bool) -> HttpError:
+def from_ai_error(error: AiError, *, has_tools: bool) -> HttpError:
+    """Return the HTTP error that tells a client why its AI request failed."""
     if error.kind is AiErrorKind.REFUSED:
         return HttpError("content_filter", error.plain_words)
-    if isinstance(error.__cause__, LimitError):  # The token's own, and so in our words.
+    if isinstance(error.__cause__, LimitError):  # It is the token's limit, so the message is ours.
         return HttpError("rate_limit_exceeded", error.message, retry_after(error.retry_after))
     if error.model is None and error.kind is not AiErrorKind.BAD_REQUEST:
-        code = (
-            "rate_limit_exceeded" if error.kind is AiErrorKind.RATE_LIMITED else error.kind.lower()
-        )
+        is_rate_limited = error.kind is AiErrorKind.RATE_LIMITED
+        code = "rate_limit_exceeded" if is_rate_limited else error.kind.lower()
         return HttpError(code, error.plain_words, retry_after(error.retry_after))
     if error.model is None:
         return HttpError("context_length_exceeded", f"{_TOO_LONG} {error.message}")
     if error.outcome == Outcome.TOO_LARGE:
         return HttpError("context_length_exceeded", f"{_TOO_LONG} Shorten the prompt.")
-    # Where tools are named, another bridge asks again without them.
+    # If the message mentions tools, a bridge that is the client asks again without them.
     extras = "tools or images" if has_tools else "images"
     if error.outcome == Outcome.UNSUPPORTED:
         message = f"This input is not supported by the models here. Try it with no {extras}."

@@ -9,10 +9,10 @@ import msgspec
 from cachetools import LRUCache
 
 from bridge.features.gateway import errors
+from bridge.features.gateway.chat_format import Json
 from bridge.features.gateway.requests import MAX_BODY_BYTES
-from bridge.features.gateway.shapes import Json
 
-MAX_KEPT_ITEM_BYTES = 4 * 2**20  # For each token.
+MAX_KEPT_ITEM_BYTES = 4 * 2**20  # This applies to each token.
 
 _NOT_KEPT = (
     "`input` refers to an item that the gateway does not have. It keeps a token's recent output "
@@ -28,20 +28,23 @@ class KeptItems:
         self._encoded = LRUCache[str, bytes](MAX_KEPT_ITEM_BYTES, getsizeof=len)
 
     def keep(self, items: list[Json]) -> None:
+        """Cache the items under their ids."""
         for item in items:
-            with contextlib.suppress(ValueError):  # It is larger than the whole cache.
+            with contextlib.suppress(ValueError):  # The item is larger than the whole cache.
                 self._encoded[item["id"]] = msgspec.json.encode(item)
 
     def resolve(self, items: list[Json]) -> list[Json]:
         """Return the items with each reference replaced by the item that it names."""
-        resolved, size = [], 0
+        resolved = []
+        size = 0
         for item in items:
             if _is_reference(item):
                 name = item.get("id")
                 if not isinstance(name, str) or name not in self._encoded:
                     raise errors.bad_request(_NOT_KEPT)
                 # A small body could otherwise name a large item thousands of times.
-                if (size := size + len(self._encoded[name])) > MAX_BODY_BYTES:
+                size += len(self._encoded[name])
+                if size > MAX_BODY_BYTES:
                     raise errors.too_large(
                         f"The items that `input` refers to are over {MAX_BODY_BYTES:,} bytes. "
                         "Send fewer."

@@ -1,4 +1,4 @@
-"""`/healthz` and `/metrics`. Neither names a player."""
+"""Answers `/healthz` and `/metrics`. Neither names a player."""
 
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
@@ -24,46 +24,62 @@ from bridge.host import Host
 
 
 def health(host: Host) -> web.Response:
-    """It needs no token, so it names each problem by one word."""
+    """Return 200 if questions are being answered, or else 503 with the problems.
+
+    It needs no token, so it names each problem by one word only.
+    """
     problems = [*host.obstacles()]
     status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
     return web.json_response({"ok": not problems, "problems": problems}, status=status)
 
 
 async def metrics(host: Host, _request: ClientRequest) -> web.Response:
+    """Return the metrics in Prometheus's text format."""
     headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
     return web.Response(body=generate_latest(_Metrics(host)), headers=headers)
 
 
 class _Metrics(Collector):
+    """A Prometheus collector that reads the host's state at each scrape."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
 
     def collect(self) -> Iterator[Metric]:
-        host, ai, used = self._host, self._host.ai, self._host.ledger.used
-        for name, about, number in (
+        """Yield every metric, with its current value."""
+        host = self._host
+        ai = host.ai
+        for name, description, number in (
             ("answering", "1 if questions are being answered", not host.obstacles()),
             ("rcon_up", "1 if the server can be reached", not host.game.problem),
             ("players_online", "Players online", len(host.game.roster.online)),
             ("requests_active", "AI requests being answered", ai.queue.active),
             ("requests_queued", "AI requests waiting their turn", ai.queue.waiting),
         ):
-            yield GaugeMetricFamily(f"aidbwapi_{name}", about, float(number))
-        yield from self._requests()
-        models, keys = host.config.chat_models, host.config.providers
+            yield GaugeMetricFamily(f"aidbwapi_{name}", description, float(number))
+        yield from self._request_metrics()
+        yield from self._model_and_budget_metrics()
+
+    def _model_and_budget_metrics(self) -> Iterator[Metric]:
+        """Yield each model's state and requests today, and each key name's spending and budget."""
+        ai = self._host.ai
+        used = self._host.ledger.used
+        models = self._host.config.chat_models
+        keys = self._host.config.providers
         is_up = {m.id: ai.health.outlook(m).state is ModelState.READY for m in models}
         sent = {model.id: used(model_limits(model)[0]) for model in models}
         spent = {name: used(budget_of(key)) for name, key in keys.items()}
         budgets = {name: key.budget for name, key in keys.items() if key.budget is not None}
-        yield _gauges("model_up", "1 if the model is ready", "model", is_up)
-        yield _gauges("model_requests_today", "Requests sent to it today", "model", sent)
-        yield _gauges("month_spent_dollars", "Spent this month", "key_name", spent)
-        yield _gauges("month_budget_dollars", "Its monthly budget", "key_name", budgets)
+        yield _labelled_gauge("model_up", "1 if the model is ready", "model", is_up)
+        yield _labelled_gauge("model_requests_today", "Requests sent to it today", "model", sent)
+        yield _labelled_gauge("month_spent_dollars", "Spent this month", "key_name", spent)
+        yield _labelled_gauge("month_budget_dollars", "Its monthly budget", "key_name", budgets)
 
-    def _requests(self) -> Iterator[Metric]:
+    def _request_metrics(self) -> Iterator[Metric]:
+        """Yield the count of AI requests by outcome, and the histogram of their waits."""
         stats = self._host.ai.stats
         ended = CounterMetricFamily("aidbwapi_requests", "AI requests ended", labels=["outcome"])
-        # The usual two are there from the start, or a rate would miss the first of each.
+        # The two usual outcomes are reported even at zero, or a rate would miss the first of each.
         for outcome in dict.fromkeys([ANSWERED, AiErrorKind.ALL_FAILED, *stats.outcomes]):
             ended.add_metric([outcome.lower()], stats.outcomes[outcome])
         yield ended
@@ -75,8 +91,11 @@ class _Metrics(Collector):
         )
 
 
-def _gauges(name: str, about: str, label: str, numbers: Mapping[str, float]) -> Metric:
-    family = GaugeMetricFamily(f"aidbwapi_{name}", about, labels=[label])
-    for which, number in numbers.items():
-        family.add_metric([which], float(number))
+def _labelled_gauge(
+    name: str, description: str, label: str, numbers: Mapping[str, float]
+) -> Metric:
+    """Return a gauge with one sample for each value of its label."""
+    family = GaugeMetricFamily(f"aidbwapi_{name}", description, labels=[label])
+    for label_value, number in numbers.items():
+        family.add_metric([label_value], float(number))
     return family

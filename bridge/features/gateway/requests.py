@@ -1,4 +1,4 @@
-"""One token's requests in progress, and their bodies, in bounded time and memory."""
+"""Tracks each token's requests in progress, and reads their bodies in bounded time and memory."""
 
 import asyncio
 import contextlib
@@ -14,14 +14,14 @@ from bridge.ai.messages import MAX_PICTURE_BYTES
 from bridge.common import strict_json
 from bridge.common.errors import StoreError
 from bridge.features.gateway import errors
-from bridge.features.gateway.clients import TokenRemoved
 from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
 from bridge.text.spans import shorten
 
-MAX_BODY_BYTES = 2**20  # Less its pictures.
+MAX_BODY_BYTES = 2**20  # Pictures do not count toward this.
 BODY_SECONDS = 10
-# For each token. Identical requests share one place in the AI queue, so its bound is not enough.
+# These two apply to each token. The AI queue's own bound is not enough, because identical requests
+# share one place in the queue.
 MAX_ACTIVE_REQUESTS = 128
 MAX_ACTIVE_BYTES = 32 * 2**20
 
@@ -30,18 +30,29 @@ _PICTURE = re.compile(rb";base64,[\w+/=\\]*+")  # Java writes = as \u003d.
 
 @dataclass(eq=False)
 class ClientRequest:
+    """An authenticated HTTP request that is in progress."""
+
     client: str
+    """The name of the request's token."""
     request: web.BaseRequest
-    of_client: set["ClientRequest"]
-    """All that this token has in progress."""
-    ending: asyncio.Timeout
+    active_for_client: set["ClientRequest"]
+    """All the requests that this token has in progress, including this one."""
+    interrupter: asyncio.Timeout
+    """A timeout with no deadline, which is made to expire to cancel the request."""
     size: int = 0
+    """The bytes of the body that have been read so far."""
 
     async def read_json(self, *, takes_pictures: bool = False) -> Any:
-        """Return the body, held to the store's rules for a value, which also suit a provider."""
-        request, body = self.request, bytearray()
-        most = MAX_BODY_BYTES + MAX_PICTURE_BYTES * takes_pictures
-        _check_size(request.content_length or 0, most)
+        """Read and parse the JSON body, or raise HttpError.
+
+        The body must follow the store's rules for a value, which also suit a provider.
+        """
+        request = self.request
+        body = bytearray()
+        max_bytes = MAX_BODY_BYTES
+        if takes_pictures:
+            max_bytes += MAX_PICTURE_BYTES
+        _check_size(request.content_length or 0, max_bytes)
         if request.headers.get("Content-Encoding", "identity").lower() != "identity":
             message = "A compressed body is not taken. Send plain JSON."
             raise HttpError("compressed_body", message)
@@ -52,8 +63,8 @@ class ClientRequest:
                 async for chunk in request.content.iter_any():
                     body += chunk
                     self.size = len(body)
-                    _check_size(self.size, most)
-                    if sum(active.size for active in self.of_client) > MAX_ACTIVE_BYTES:
+                    _check_size(self.size, max_bytes)
+                    if sum(active.size for active in self.active_for_client) > MAX_ACTIVE_BYTES:
                         raise _too_many(f"{MAX_ACTIVE_BYTES:,} bytes of requests")
         except TimeoutError:
             message = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
@@ -61,35 +72,39 @@ class ClientRequest:
         except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
             raise errors.bad_request("The body was cut short. Send it again.") from None
         # A megabyte of tiny items takes long enough to check that chat would notice.
-        return await asyncio.to_thread(_parse, body)
+        return await asyncio.to_thread(_parse_body, body)
 
 
 class ActiveRequests:
+    """The requests in progress, grouped by token."""
+
     def __init__(self) -> None:
         self._by_client: dict[str, set[ClientRequest]] = {}
 
     @contextlib.asynccontextmanager
-    async def admit(self, client: str, request: web.BaseRequest) -> AsyncIterator[ClientRequest]:
-        of_client = self._by_client.setdefault(client, set())
-        if len(of_client) >= MAX_ACTIVE_REQUESTS:
+    async def track(self, client: str, request: web.BaseRequest) -> AsyncIterator[ClientRequest]:
+        """Count a request as active during the block. Raise HttpError if its token has too many."""
+        active_for_client = self._by_client.setdefault(client, set())
+        if len(active_for_client) >= MAX_ACTIVE_REQUESTS:
             raise _too_many(f"{MAX_ACTIVE_REQUESTS} requests")
-        active = ClientRequest(client, request, of_client, asyncio.timeout(None))
-        of_client.add(active)
+        active = ClientRequest(client, request, active_for_client, asyncio.timeout(None))
+        active_for_client.add(active)
         try:
-            async with active.ending:
+            async with active.interrupter:
                 yield active
         except TimeoutError:
             raise errors.bad_token() from None
         finally:
-            of_client.remove(active)
+            active_for_client.remove(active)
 
-    def end_all(self, event: TokenRemoved) -> None:
-        """Answer them as a removed token is answered, wherever each is waiting."""
-        for active in self._by_client.pop(event.name, ()):
-            active.ending.reschedule(0)
+    def cancel_all(self, client: str) -> None:
+        """Interrupt all of a token's requests, and answer each with the error for a bad token."""
+        for active in self._by_client.pop(client, ()):
+            active.interrupter.reschedule(0)
 
 
-def _parse(body: bytearray) -> Any:
+def _parse_body(body: bytearray) -> Any:
+    """Return the body's JSON value, or raise HttpError if it is too large or invalid."""
     _check_size(len(_PICTURE.sub(b"", body)), MAX_BODY_BYTES)
     try:
         return checked_copy(strict_json.loads(body))
@@ -100,11 +115,13 @@ def _parse(body: bytearray) -> Any:
     raise errors.bad_request(problem)
 
 
-def _check_size(size: int, most: int) -> None:
-    if size > most:
-        raise errors.too_large(f"The body is over {most:,} bytes. Send less.")
+def _check_size(size: int, max_bytes: int) -> None:
+    """Raise HttpError if a body of this size is over the limit."""
+    if size > max_bytes:
+        raise errors.too_large(f"The body is over {max_bytes:,} bytes. Send less.")
 
 
 def _too_many(limit: str) -> HttpError:
+    """Return the error for a token that has too much in progress."""
     message = f"A token may have {limit} in progress. Wait for some to be answered."
     return HttpError("too_many_requests", message, errors.retry_after())

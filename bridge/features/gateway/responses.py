@@ -1,4 +1,4 @@
-"""`/v1/responses`: each request is put as a chat request, and so passes the same checks."""
+"""Answers `/v1/responses`. Each request becomes a chat request, and passes the same checks."""
 
 from functools import partial
 from typing import Any
@@ -7,29 +7,33 @@ from msgspec import Struct
 
 from bridge.ai.progress import Progress
 from bridge.features.gateway import errors
+from bridge.features.gateway.chat_format import Json
 from bridge.features.gateway.chat_request import read_chat_request
-from bridge.features.gateway.completions import ask_for
+from bridge.features.gateway.completions import ask_as_client
 from bridge.features.gateway.event_stream import EventStream
 from bridge.features.gateway.kept_items import KeptItems
 from bridge.features.gateway.requests import ClientRequest
-from bridge.features.gateway.response_shapes import Response
-from bridge.features.gateway.shapes import Json
+from bridge.features.gateway.responses_format import ResponseBuilder
 from bridge.host import Host
 
 _SAME_IN_CHAT = ("model", "temperature", "top_p", "parallel_tool_calls", "stream")
 
 
-class _Text(Struct):
+class _TextOptions(Struct):
+    """The request's `text` field, which sets the form of the answer."""
+
     format: Json | None = None
 
 
 class _Request(Struct):
+    """The fields of a Responses request that must be converted or checked here."""
+
     input: str | list[Json]
     instructions: str | None = None
     max_output_tokens: int | None = None
     tools: list[Json] | None = None
     tool_choice: str | Json | None = None
-    text: _Text | None = None
+    text: _TextOptions | None = None
     previous_response_id: str | None = None
     conversation: Any = None
     store: bool | None = None
@@ -40,40 +44,45 @@ class _Request(Struct):
 
 
 async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object:
+    """Answer a Responses request, as one JSON object or as a stream of events."""
     body = await request.read_json(takes_pictures=True)
-    asked = errors.checked(body, _Request, "a request for a response")
+    asked = errors.validate(body, _Request, "a request for a response")
     if not isinstance(asked.input, str):
         asked.input = kept.resolve(asked.input)
-    chat = read_chat_request({name: body.get(name) for name in _SAME_IN_CHAT} | _as_chat(asked))
-    ask = partial(ask_for, host, chat, request.client)
+    unchanged_fields = {name: body.get(name) for name in _SAME_IN_CHAT}
+    chat = read_chat_request(unchanged_fields | _as_chat_fields(asked))
+    ask = partial(ask_as_client, host, chat, request.client)
     on_output = None if asked.store is False else kept.keep
-    response = Response(asked.tools or [], asked.tool_choice or "auto", on_output)
+    builder = ResponseBuilder(asked.tools or [], asked.tool_choice or "auto", on_output)
     if chat.stream:
-        return await EventStream(request.request, response).serve(ask)
-    return response.whole(await ask(Progress()))
+        return await EventStream(request.request, builder).serve(ask)
+    return builder.whole(await ask(Progress()))
 
 
-def _as_chat(asked: _Request) -> Json:
+def _as_chat_fields(asked: _Request) -> Json:
+    """Convert the fields that have another name or form in a chat request."""
     system = [{"role": "system", "content": asked.instructions}] if asked.instructions else []
     items = (
         [{"role": "user", "content": asked.input}] if isinstance(asked.input, str) else asked.input
     )
-    choice, form = asked.tool_choice, asked.text and asked.text.format
+    choice = asked.tool_choice
+    text_format = asked.text.format if asked.text else None
     return {
-        "messages": system + _messages(items),
+        "messages": system + _as_chat_messages(items),
         "max_tokens": asked.max_output_tokens,
-        "tools": [_nested(tool, "function") for tool in asked.tools or ()],
-        "tool_choice": _nested(choice, "function") if isinstance(choice, dict) else choice,
-        "response_format": _nested(form, "json_schema") if form else None,
+        "tools": [_nest_details(tool, "function") for tool in asked.tools or ()],
+        "tool_choice": _nest_details(choice, "function") if isinstance(choice, dict) else choice,
+        "response_format": _nest_details(text_format, "json_schema") if text_format else None,
     }
 
 
-def _nested(flat: Json, kind: str) -> Json:
-    """Chat has the details of a function, or of a schema, in an object of their own."""
+def _nest_details(flat: Json, kind: str) -> Json:
+    """Move a function's or a schema's details into a nested object, as the chat API has them."""
     return {"type": kind, kind: flat} if flat.get("type") == kind else flat
 
 
-def _messages(items: list[Json]) -> list[Json]:
+def _as_chat_messages(items: list[Json]) -> list[Json]:
+    """Convert input items to chat messages, or raise HttpError for an unknown type of item."""
     messages: list[Json] = []
     for item in items:
         match item.get("type", "message"):
@@ -88,7 +97,7 @@ def _messages(items: list[Json]) -> list[Json]:
                 result = {"tool_call_id": item.get("call_id"), "content": item.get("output")}
                 messages.append({"role": "tool", **result})
             case "reasoning":
-                pass  # Only the provider that wrote it could read it.
+                pass  # Only the provider that wrote the reasoning could read it.
             case _:
                 raise errors.bad_request(
                     "`input` may hold messages, function calls and their output."

@@ -1,4 +1,7 @@
-"""Checks a request's token, and only then looks at what it asks for. `/healthz` needs none."""
+"""Authenticates each request, and passes it to the handler for its path and method.
+
+The token is checked before the request is routed or read. Only `/healthz` needs none.
+"""
 
 import logging
 from collections import defaultdict
@@ -22,10 +25,12 @@ from bridge.host import Host
 log = logging.getLogger(__name__)
 
 Handler = Callable[[ClientRequest], Awaitable[object]]
-"""Returns JSON, or a Response for anything else."""
+"""A handler returns a value to send as JSON, or an aiohttp response to send as it is."""
 
 
 class Routes:
+    """The gateway's router, which also turns errors into responses."""
+
     def __init__(self, host: Host, clients: Clients) -> None:
         self._host = host
         self._clients = clients
@@ -34,21 +39,28 @@ class Routes:
         self._kept_items = defaultdict[str, KeptItems](KeptItems)
 
     def forget_token(self, event: TokenRemoved) -> None:
-        """End its requests and drop its items, which a new token of that name must not get."""
-        self._active.end_all(event)
+        """Cancel a removed token's requests, and drop its kept items.
+
+        A new token with the same name must not get them.
+        """
+        self._active.cancel_all(event.name)
         self._kept_items.pop(event.name, None)
 
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        """Return the response to any HTTP request."""
         if request.path.strip("/") == "healthz" and request.method in ("GET", "HEAD"):
             return monitoring.health(self._host)
         with speaking(ENGLISH):  # Programs read these errors.
             return await self._respond_to_client(request)
 
     async def _respond_to_client(self, request: web.BaseRequest) -> web.StreamResponse:
+        """Answer a request that needs a token. A failure becomes an error in OpenAI's format."""
         try:
-            async with self._active.admit(self._client(request), request) as active:
-                result = await self._handler(request)(active)
-                return result if isinstance(result, web.StreamResponse) else _json(result)
+            client = self._authenticate(request)
+            async with self._active.track(client, request) as active:
+                handler = self._find_handler(request)
+                result = await handler(active)
+                return result if isinstance(result, web.StreamResponse) else _json_response(result)
         except HttpError as error:
             failure = error
         except Exception as error:
@@ -56,20 +68,22 @@ class Routes:
             message = "That failed because of a bug. The bridge's output has the details."
             failure = HttpError("internal_error", message)
         log.debug("The gateway answered %s with %d: %s", request.remote, failure.status, failure)
-        response = _json(failure.body, failure.status, failure.headers)
+        response = _json_response(failure.body, failure.status, failure.headers)
         if not request.content.is_eof():
             response.force_close()
         return response
 
-    def _client(self, request: web.BaseRequest) -> str:
+    def _authenticate(self, request: web.BaseRequest) -> str:
+        """Return the name of the request's bearer token, or raise HttpError."""
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        client = self._clients.holder_of(token.strip())
+        client = self._clients.name_of(token.strip())
         if client is None or scheme.lower() != "bearer":
             raise errors.bad_token()
         return client
 
-    def _handler(self, request: web.BaseRequest) -> Handler:
-        methods = self._methods(_meant(request.rel_url.parts[1:]))
+    def _find_handler(self, request: web.BaseRequest) -> Handler:
+        """Return the handler for the request's path and method, or raise HttpError."""
+        methods = self._handlers_for(_normalize_path(request.rel_url.parts[1:]))
         if not methods:
             message = (
                 "There is no such path. Under /v1 there are chat/completions, responses, "
@@ -82,9 +96,10 @@ class Routes:
             raise HttpError("wrong_method", message, {"Allow": allowed})
         return methods[request.method]
 
-    def _methods(self, path: list[str]) -> Mapping[str, Handler]:
+    def _handlers_for(self, path: list[str]) -> Mapping[str, Handler]:
+        """Return a normalized path's handlers by HTTP method. An unknown path has none."""
         match path:
-            case []:
+            case []:  # This is what remains of /v1/chat/completions.
                 return {"POST": partial(completions.complete, self._host)}
             case ["responses"]:
                 return {"POST": self._create_response}
@@ -99,30 +114,40 @@ class Routes:
             case ["store"]:
                 return {"GET": self._storage.list_categories}
             case ["store", category, "global", *key]:
-                return self._store_methods(category, None, key)
+                return self._store_handlers(category, None, key)
             case ["store", category, "players", player, *key]:
-                return self._store_methods(category, player, key)
+                return self._store_handlers(category, player, key)
         return {}
 
     async def _create_response(self, request: ClientRequest) -> object:
+        """Answer `POST /v1/responses`, with the items that are kept for the request's token."""
         return await responses.respond(self._host, self._kept_items[request.client], request)
 
-    def _store_methods(
+    def _store_handlers(
         self, category: str, player: str | None, key: list[str]
     ) -> dict[str, Handler]:
-        use = partial(self._storage.use, category, player, "/".join(key))
-        return dict.fromkeys(["GET", "PUT", "DELETE"] if key else ["GET"], use)
+        """Return a store path's handlers by HTTP method. A path with no key can only be read."""
+        handler = partial(self._storage.handle, category, player, "/".join(key))
+        return dict.fromkeys(["GET", "PUT", "DELETE"] if key else ["GET"], handler)
 
 
-def _meant(parts: Sequence[str]) -> list[str]:
-    """Some mods want the base URL, with or without /v1, and some the whole. Each works with any."""
-    path = [*filter(None, parts)]
-    while path[:1] == ["v1"] or path[:2] == ["chat", "completions"]:
-        del path[: 1 if path[0] == "v1" else 2]
-    return path
+def _normalize_path(parts: Sequence[str]) -> list[str]:
+    """Drop a path's empty segments, and every leading `v1` and `chat/completions`.
+
+    Some mods want the base URL, with or without /v1, and some want the whole URL. This way each
+    of them works with any of those.
+    """
+    path = [part for part in parts if part]
+    while True:
+        if path[:1] == ["v1"]:
+            del path[:1]
+        elif path[:2] == ["chat", "completions"]:
+            del path[:2]
+        else:
+            return path
 
 
-def _json(
+def _json_response(
     data: object, status: int = HTTPStatus.OK, headers: Mapping[str, str] | None = None
 ) -> web.Response:
     return web.json_response(body=msgspec.json.encode(data), status=status, headers=headers)

@@ -1,4 +1,7 @@
-"""Opens, moves and closes the gateway as the settings change. Only then is aiohttp imported."""
+"""Starts, moves and stops the gateway's HTTP server as the settings change.
+
+aiohttp is imported only when the gateway is turned on.
+"""
 
 import ipaddress
 import logging
@@ -21,16 +24,19 @@ _CLOSING_SECONDS = 2
 
 
 class Gateway:
+    """The gateway's tokens, and its listener while it is turned on."""
+
     clients: Clients
-    """Once the host is open."""
+    """The tokens. They are loaded when the host opens."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
         self.problem: str | None = None
-        self._is_serving = False
-        self._in_force: tuple[str, int] | None = None
+        """Why the port could not be opened, if it could not."""
+        self._is_daemon_running = False
+        self._bound_address: tuple[str, int] | None = None
         self._listener: Listener | None = None
-        self._listeners = Tasks()
+        self._listener_tasks = Tasks()
 
     @property
     def settings(self) -> GatewaySettings:
@@ -38,14 +44,17 @@ class Gateway:
 
     @property
     def url(self) -> str:
+        """The base URL that clients use."""
         host, port = self.settings.host, self.settings.port
         return f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
 
     @property
-    def _address(self) -> tuple[str, int] | None:
+    def _wanted_address(self) -> tuple[str, int] | None:
+        """The host and port in the settings, or None if the gateway is turned off."""
         return (self.settings.host, self.settings.port) if self.settings.enabled else None
 
     def why_not_listening(self) -> str | None:
+        """Return a message if the gateway is off or could not open its port, or else None."""
         if self.settings.enabled:
             return self.problem
         return _(
@@ -55,37 +64,48 @@ class Gateway:
         )
 
     def load(self, _event: HostOpened) -> None:
+        """Load the tokens, and register the store categories that they were granted."""
         self.clients = Clients(self.host.state, self.host.events)
         for client in self.clients.by_name.values():
             self.host.store.restore(client.categories)
 
     def start(self, event: DaemonStarted) -> None:
-        """The port is open before the daemon is ready, and before a `reload` answers."""
-        self._is_serving = True
-        self.follow_settings(event)
+        """Start listening, if the gateway is turned on."""
+        self._is_daemon_running = True
+        self.apply_settings(event)
 
     async def stop(self, _event: DaemonStopping) -> None:
-        self._is_serving = False
-        self._turn_off()
-        await self._listeners.finish(_CLOSING_SECONDS)
+        """Stop listening, and give the open connections a moment to close."""
+        self._is_daemon_running = False
+        self._stop_listening()
+        await self._listener_tasks.finish(_CLOSING_SECONDS)
 
-    def follow_settings(self, _event: object) -> None:
-        if self._is_serving and (self.problem or self._address != self._in_force):
-            self._turn_off()
+    def apply_settings(self, _event: object) -> None:
+        """Open, move or close the port to match the settings, or retry one that failed to open.
+
+        It is synchronous so that the port is open before the daemon is ready, and before a
+        `reload` answers.
+        """
+        if not self._is_daemon_running:
+            return
+        if self.problem or self._wanted_address != self._bound_address:
+            self._stop_listening()
             if self.settings.enabled:
-                self._turn_on(self.settings)
+                self._start_listening(self.settings)
 
-    def _turn_off(self) -> None:
+    def _stop_listening(self) -> None:
+        """Close the port if it is open, and clear any problem with it."""
         if self._listener:
             self._listener.close()
             log.info("The gateway has stopped listening.")
-        self._listener = self._in_force = self.problem = None
+        self._listener = self._bound_address = self.problem = None
 
-    def _turn_on(self, settings: GatewaySettings) -> None:
+    def _start_listening(self, settings: GatewaySettings) -> None:
+        """Open the port and serve on it. If it cannot be opened, record and log why."""
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         try:
-            port = socket.create_server((settings.host, settings.port), family=family)
-        except (OSError, TypeError) as error:  # The second, for what cannot be a host's name.
+            sock = socket.create_server((settings.host, settings.port), family=family)
+        except (OSError, TypeError) as error:  # TypeError means an invalid host name.
             self.problem = _(
                 "The gateway cannot listen on {url}: {error}. Free that port, or set another host "
                 "or port under [gateway], then run dbwapi reload.",
@@ -97,10 +117,11 @@ class Gateway:
 
         from bridge.features.gateway.listener import Listener
 
-        self._listener, self._in_force = Listener(self.host, self.clients, port), self._address
-        self._listeners.start(self._listener.run())
+        self._listener = Listener(self.host, self.clients, sock)
+        self._bound_address = self._wanted_address
+        self._listener_tasks.start(self._listener.run())
         log.info("The gateway is listening on %s", self.url)
-        if not ipaddress.ip_address(port.getsockname()[0]).is_loopback:
+        if not ipaddress.ip_address(sock.getsockname()[0]).is_loopback:
             log.warning(
                 "The gateway is plain HTTP, and other machines can reach it. Keep it to a private "
                 "network, or put a TLS proxy in front of it."

@@ -1,4 +1,4 @@
-"""`/v1/store`: the values in the categories that a token was granted."""
+"""Answers `/v1/store`, where a token reads and writes the categories that it was granted."""
 
 import logging
 from collections.abc import Iterable
@@ -22,19 +22,25 @@ _MISSING = object()
 
 
 class Storage:
+    """The handlers for the store's paths."""
+
     def __init__(self, store: Store, clients: Clients) -> None:
         self._store = store
         self._clients = clients
 
     async def list_categories(self, request: ClientRequest) -> object:
-        return {"categories": self._granted(request)}
+        """Return the categories that the request's token was granted."""
+        return {"categories": self._granted_categories(request)}
 
-    async def use(
+    async def handle(
         self, category: str, player: str | None, key: str, request: ClientRequest
     ) -> object:
-        """With no player it is the global values, and with no key, the list of keys."""
+        """Get, put or delete a value, if the token was granted its category.
+
+        With no player the value is a global one. With no key, the keys are listed.
+        """
         value = await request.read_json() if request.request.method == "PUT" else _MISSING
-        if category not in self._granted(request):
+        if category not in self._granted_categories(request):
             raise HttpError(
                 "category_not_granted",
                 "This token was not granted that category. An admin can run dbwapi gateway grant "
@@ -47,7 +53,7 @@ class Storage:
             raise errors.bad_request(str(error)) from None
         try:
             return await _perform(db, request.request, key, value)
-        except StoreError as error:  # Its words name paths on this machine.
+        except StoreError as error:  # The client is not sent this message, which names local paths.
             log.warning("%s", error)
             raise HttpError(
                 "store_error",
@@ -55,42 +61,49 @@ class Storage:
                 "admin can see why in the bridge's output.",
             ) from None
 
-    def _granted(self, request: ClientRequest) -> tuple[str, ...]:
+    def _granted_categories(self, request: ClientRequest) -> tuple[str, ...]:
+        """Return the token's categories, or raise HttpError if the token has been removed."""
         if request.client not in self._clients.by_name:
             raise errors.bad_token()
         return self._clients.by_name[request.client].categories
 
 
 async def _perform(db: Db, request: web.BaseRequest, key: str, value: object) -> object:
+    """Run the store operation that the request asks for. For a DELETE, `value` is _MISSING."""
     if not key:
         return {"keys": await db.in_thread(db.keys)}
     if request.method == "GET":
         return await db.in_thread(_read, db, request, key)
     if "If-Match" in request.headers or "If-None-Match" in request.headers:
-        await db.in_thread(_write_if_unchanged, db, request, key, value)
+        await db.in_thread(_write_conditionally, db, request, key, value)
     elif value is not _MISSING:
         await db.in_thread(db.set, key, value)
     elif not await db.in_thread(db.delete, key):
         raise _not_found()
-    headers = {} if value is _MISSING else _etag(value)
+    headers = {} if value is _MISSING else _etag_header(value)
     return web.Response(status=HTTPStatus.NO_CONTENT, headers=headers)
 
 
 def _read(db: Db, request: web.BaseRequest, key: str) -> web.Response:
-    if (stored := db.get(key, _MISSING)) is _MISSING:
+    """Return the stored value with its ETag, or a 304 if the client has that value already."""
+    stored = db.get(key, _MISSING)
+    if stored is _MISSING:
         raise _not_found()
-    if _is_among(stored, request.if_none_match):
-        return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=_etag(stored))
-    return web.json_response(body=msgspec.json.encode(stored), headers=_etag(stored))
+    if _matches_etag(stored, request.if_none_match):
+        return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=_etag_header(stored))
+    return web.json_response(body=msgspec.json.encode(stored), headers=_etag_header(stored))
 
 
-def _write_if_unchanged(db: Db, request: web.BaseRequest, key: str, value: object) -> None:
-    """A header that cannot be read matches nothing."""
+def _write_conditionally(db: Db, request: web.BaseRequest, key: str, value: object) -> None:
+    """Set or delete a value if If-Match and If-None-Match allow it, or else raise a 412.
+
+    A header that cannot be parsed matches nothing.
+    """
     with db.locked():
         stored = db.get(key, _MISSING)
-        if _is_among(stored, request.if_none_match):
+        if _matches_etag(stored, request.if_none_match):
             raise HttpError("precondition_failed", "That value is there, so nothing was changed.")
-        if "If-Match" in request.headers and not _is_among(stored, request.if_match):
+        if "If-Match" in request.headers and not _matches_etag(stored, request.if_match):
             raise HttpError(
                 "precondition_failed",
                 "The value is not as that header says, so nothing was changed. GET it again, and "
@@ -102,14 +115,16 @@ def _write_if_unchanged(db: Db, request: web.BaseRequest, key: str, value: objec
             raise _not_found()
 
 
-def _is_among(stored: object, tags: Iterable[ETag] | None) -> bool:
+def _matches_etag(stored: object, tags: Iterable[ETag] | None) -> bool:
+    """Return True if there is a stored value, and one of the tags is its ETag or `*`."""
     return stored is not _MISSING and any(tag.value in ("*", digest(stored)) for tag in tags or ())
 
 
-def _etag(value: object) -> dict[str, str]:
+def _etag_header(value: object) -> dict[str, str]:
     return {"ETag": f'"{digest(value)}"'}
 
 
 def _not_found() -> HttpError:
+    """Return the error for a key that is not in the store."""
     message = "There is no such key. The same path without a key lists those that there are."
     return HttpError("key_not_found", message)
