@@ -1,4 +1,4 @@
-"""`dbwapi datapack ...`"""
+"""Defines the `dbwapi datapack install` command."""
 
 import asyncio
 
@@ -11,7 +11,7 @@ from bridge.text.spans import Reply
 
 COMMANDS = Group()
 
-_DONE = {
+_MESSAGE_BY_OLD_STATE = {
     "missing": N_("Installed the library datapack in {folder}."),
     "outdated": N_("Updated the library datapack in {folder}."),
     "current": N_("Already up to date: the library datapack in {folder}."),
@@ -24,16 +24,18 @@ _BROADCAST_WARNING = N_(
 
 @COMMANDS.command("datapack install", "Put the library datapack into the world", Effect.SAVE)
 async def install_pack(host: Host, sender: Sender) -> Reply:
-    kind, world = host.game.kind, host.game.properties.world
+    kind = host.game.kind
+    world = host.game.properties.world
     if not kind.has_data_commands:
         return Reply.deny(install.NO_DATAPACKS)
     await install.refresh(world, host.folder)
     before = await asyncio.to_thread(install.state, world)
-    folder = host.folder.where(await asyncio.to_thread(install.install, world, host.folder))
+    local_folder = await asyncio.to_thread(install.install, world, host.folder)
+    folder = host.folder.where(local_folder)
     await host.folder.finish_sending()
     data = {"path": folder, "was": before}
-    reply = Reply.say(_DONE[before], folder=folder, data=data).line(
+    reply = Reply.say(_MESSAGE_BY_OLD_STATE[before], folder=folder, data=data).line(
         _("If the server is running, load it with {reload}.", reload=kind.reload_command)
     )
-    # Read afresh: the admin may have made the change, and be about to restart.
+    # Read server.properties again: the admin may have changed it, and be about to restart.
     return reply.warn(_(_BROADCAST_WARNING)) if Properties(host.paths).broadcasts_rcon else reply

@@ -1,4 +1,4 @@
-"""Puts the library pack into a world."""
+"""Installs, upgrades and removes the library datapack in a world."""
 
 import hashlib
 from pathlib import Path
@@ -12,6 +12,7 @@ from bridge.common.server_folder import LOCAL, ServerFolder
 NO_DATAPACKS = N_("Folia cannot run datapack functions. Use a Python plugin or the gateway.")
 
 _SOURCE = Path(__file__).with_name("pack")
+# These are the hashes of the packs of earlier releases, as `upgrade` computes them.
 _EARLIER_PACKS = {
     "cdb85af1bae119bd71624cf406e082170b9877fc0f22cf78253e724f9a37da35",
     "fc9851495168973965cd5259888960c4207ff185cfb9cc748e8680dd95a70111",
@@ -20,15 +21,17 @@ _EARLIER_PACKS = {
 
 
 async def refresh(world: Path, server: ServerFolder) -> None:
+    """Download the world's copy of the pack, if the server is remote."""
     await server.refresh(pack_folder(world), "**/*")
 
 
 def install(world: Path, server: ServerFolder = LOCAL) -> Path:
-    """Make the world's copy match this bridge's, and return its folder. Safe to repeat."""
+    """Make the world's copy match this bridge's, and return its folder. It is safe to repeat."""
     folder = pack_folder(world)
     try:
-        wanted, found = _files(_SOURCE), _files(folder)
-        # The server ignores the folder until it has a pack.mcmeta, so that goes last.
+        wanted = _read_pack_files(_SOURCE)
+        found = _read_pack_files(folder)
+        # The server ignores the folder until it has a pack.mcmeta, so that file is written last.
         for name in sorted(wanted, key=lambda name: name.suffix == ".mcmeta"):
             if found.get(name) != wanted[name]:
                 server.write(folder / name, wanted[name])
@@ -40,35 +43,42 @@ def install(world: Path, server: ServerFolder = LOCAL) -> Path:
 
 
 def remove(world: Path, server: ServerFolder) -> None:
-    """An admin's own notes in its folder stay."""
-    for name in _files(folder := pack_folder(world)):
+    """Delete the pack's files from a world. An admin's own notes in its folder stay."""
+    folder = pack_folder(world)
+    for name in _read_pack_files(folder):
         server.delete(folder / name)
     remove_empty_folders(folder)
 
 
 def upgrade(world: Path, server: ServerFolder = LOCAL) -> bool:
-    """Replace an earlier bridge's pack, unless it was edited. Return whether there was one."""
+    """Replace an unedited pack from an earlier release, and return whether there was one."""
     try:
-        files = _files(pack_folder(world))
+        files = _read_pack_files(pack_folder(world))
     except OSError:
         return False
     contents = sorted(path.name.encode() + data.replace(b"\r", b"") for path, data in files.items())
-    if is_released := hashlib.sha256(b"".join(contents)).hexdigest() in _EARLIER_PACKS:
+    is_earlier_release = hashlib.sha256(b"".join(contents)).hexdigest() in _EARLIER_PACKS
+    if is_earlier_release:
         install(world, server)
-    return is_released
+    return is_earlier_release
 
 
 def state(world: Path) -> Literal["missing", "outdated", "current"]:
-    """A copy that was edited, or cannot be read, counts as outdated."""
+    """Return whether the world's copy of the pack is missing, outdated or current.
+
+    A copy that was edited, or cannot be read, counts as outdated.
+    """
     if not is_installed(world):
         return "missing"
     try:
-        return "current" if _files(pack_folder(world)) == _files(_SOURCE) else "outdated"
+        is_current = _read_pack_files(pack_folder(world)) == _read_pack_files(_SOURCE)
     except OSError:
         return "outdated"
+    return "current" if is_current else "outdated"
 
 
 def is_installed(world: Path) -> bool:
+    """Return True if the world has any version of the pack."""
     try:
         return (pack_folder(world) / "pack.mcmeta").is_file()
     except OSError:
@@ -76,10 +86,14 @@ def is_installed(world: Path) -> bool:
 
 
 def pack_folder(world: Path) -> Path:
+    """Return the folder where the library pack belongs in a world."""
     return world / "datapacks" / "aidbwapi"
 
 
-def _files(folder: Path) -> dict[Path, bytes]:
-    """Only what a server would load: an admin's notes, or a file manager's, are not ours."""
+def _read_pack_files(folder: Path) -> dict[Path, bytes]:
+    """Return the contents of the files that a server would load, by relative path.
+
+    Other files, such as an admin's notes or a file manager's, are not ours.
+    """
     loaded = (p for p in folder.rglob("*") if p.suffix in (".mcmeta", ".mcfunction", ".json"))
     return {path.relative_to(folder): path.read_bytes() for path in loaded}

@@ -1,4 +1,4 @@
-"""Answers `aidbwapi:listen`."""
+"""Answers `aidbwapi:listen`, which gives a datapack a player's next line of chat."""
 
 import asyncio
 import contextlib
@@ -20,58 +20,73 @@ from bridge.host import Host
 from bridge.text.spans import Reply
 from bridge.text.word_filter import find_blocked_word
 
-_BY_NAME = N_("{name} is listening. Your next line in chat goes to them, within {time}.")
-_NAMELESS = N_("The game is listening. Your next line in chat goes to it, within {time}.")
+_NOTICE_WITH_NAME = N_("{name} is listening. Your next line in chat goes to them, within {time}.")
+_NOTICE_WITHOUT_NAME = N_(
+    "The game is listening. Your next line in chat goes to it, within {time}."
+)
 
-_News = PlayerChatted | PlayerLeft | None
-"""None says that a newer request has taken over."""
+_Event = PlayerChatted | PlayerLeft | None
+"""What a request waits for. None means that a newer request has replaced it."""
 
 
 class Listening:
+    """The `listen` requests that are waiting for a player to speak."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._news: dict[str, asyncio.Queue[_News]] = {}
-        """By player: only one request at a time listens to each."""
+        self._queues: dict[str, asyncio.Queue[_Event]] = {}
+        """The events for each player's request, by UUID. A player has one request at a time."""
 
     async def perform(self, job: Job) -> Response:
-        request, uuid = checked(job.request, Listen), job.ticket.player_uuid
+        """Tell the player that a pack is listening, and respond with their next chat line."""
+        request = checked(job.request, Listen)
+        uuid = job.ticket.player_uuid
         if not (job.callback and uuid):
             raise RequestError("Run aidbwapi:listen as a player, and give it a callback.")
-        if older := self._news.get(uuid):
+        if older := self._queues.get(uuid):
             older.put_nowait(None)
-        news = self._news[uuid] = asyncio.Queue()
+        events = self._queues[uuid] = asyncio.Queue()
 
-        def hear(event: PlayerChatted | PlayerLeft) -> None:
+        def on_player_event(event: PlayerChatted | PlayerLeft) -> None:
             if event.player.uuid == uuid:
-                news.put_nowait(event)
+                events.put_nowait(event)
+
+        def remove_queue() -> None:
+            if self._queues.get(uuid) is events:  # A newer request may have replaced it.
+                del self._queues[uuid]
 
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._host.languages.speaking_to(uuid))
-            stack.callback(lambda: self._news.get(uuid) is news and self._news.pop(uuid))
-            stack.callback(self._host.on(PlayerChatted, hear))
-            stack.callback(self._host.on(PlayerLeft, hear))
-            if not (player := await self._host.game.roster.find(uuid)):
+            stack.callback(remove_queue)
+            stack.callback(self._host.on(PlayerChatted, on_player_event))
+            stack.callback(self._host.on(PlayerLeft, on_player_event))
+            player = await self._host.game.roster.find(uuid)
+            if not player:
                 return player_left()
-            if news.empty():
-                message, time = _BY_NAME if request.name else _NAMELESS, duration(request.seconds)
+            if events.empty():
+                message = _NOTICE_WITH_NAME if request.name else _NOTICE_WITHOUT_NAME
+                time = duration(request.seconds)
                 await self._tell(player, Reply.say(message, name=request.name, time=time))
             try:
-                return await asyncio.wait_for(self._next_line(news), request.seconds)
+                return await asyncio.wait_for(self._next_line(events), request.seconds)
             except TimeoutError:
                 return declined("TIMED_OUT", _("Nothing was said in time."))
 
-    async def _next_line(self, news: asyncio.Queue[_News]) -> Response:
-        while isinstance(event := await news.get(), PlayerChatted):
-            if not (
-                word := find_blocked_word(event.text, self._host.config.settings.blocked_words)
-            ):
+    async def _next_line(self, events: asyncio.Queue[_Event]) -> Response:
+        """Wait for a chat line with no blocked word, or until the request cannot go on."""
+        while True:
+            event = await events.get()
+            if event is None:
+                return declined("REPLACED", _("Something else is listening now."))
+            if isinstance(event, PlayerLeft):
+                return player_left()
+            word = find_blocked_word(event.text, self._host.config.settings.blocked_words)
+            if not word:
                 return Response(success(), event.text)
             message = N_('"{word}" is not allowed here. Ask another way.')
             await self._tell(event.player, Reply.deny(message, word=word))
-        return (
-            player_left() if event else declined("REPLACED", _("Something else is listening now."))
-        )
 
     async def _tell(self, player: Player, reply: Reply) -> None:
+        """Send a reply to the player, ahead of queued chat."""
         mark, *body = reply.spans
         await self._host.game.tell(player, body, margin=mark, urgent=True)

@@ -1,4 +1,4 @@
-"""What a pack may ask for, and what it is answered."""
+"""Defines the requests that a datapack may send, and the responses that it gets."""
 
 import math
 import re
@@ -47,37 +47,47 @@ class Ticket(msgspec.Struct, frozen=True):
     modern: int = 0
     """Whether the server is 1.21.5 or later."""
     listens: int = 0
-    """Whether this `ask` is for the player's words, and not the AI's."""
+    """Whether this `ask` is really a `listen`, which waits for the player's next chat line."""
 
     @property
     def function(self) -> str:
+        """The name of the library function that the pack called."""
         return "listen" if self.listens else self.kind
 
     @property
     def key(self) -> str:
+        """The ticket's id, written as an SNBT int array."""
         return f"[I;{self.id[0]},{self.id[1]}]"
 
     @property
     def player_uuid(self) -> str:
+        """The UUID of the player who ran the function, or an empty string."""
         return uuid_text(self.player) if self.player else ""
 
 
 class Job(NamedTuple):
+    """A request that has been read from the world, but not validated yet."""
+
     ticket: Ticket
     callback: str
     request: object
 
     @property
     def is_plain_set(self) -> bool:
+        """Whether it is a `set` with no condition on the old value."""
         given = self.request if isinstance(self.request, dict) else {}
         return self.ticket.kind == "set" and not ("expected" in given or given.get("if_missing"))
 
 
 class _Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """The fields that every request has."""
+
     callback: str = ""
 
 
 class Ask(_Request):
+    """The arguments of `aidbwapi:ask`."""
+
     prompt: _Text
     system: _Text = ""
     choices: _Choices | None = None
@@ -87,31 +97,41 @@ class Ask(_Request):
     fresh: _Flag = 0
     persona: _Key = ""
     knowledge: _Flag | None = None
-    """By default as the persona has it, and with none, off."""
+    """By default it is the persona's setting, and it is off if there is no persona."""
 
 
 class Listen(_Request):
+    """The arguments of `aidbwapi:listen`."""
+
     name: Annotated[str, Meta(max_length=MAX_FIELD_NAME_LENGTH)] = ""
     seconds: Annotated[float, Meta(ge=1, le=MAX_LISTEN_SECONDS)] = 30
 
 
 class Register(_Request):
+    """The arguments of `aidbwapi:register`."""
+
     category: str
 
 
-class Lookup(Register):
+class KeyRequest(Register):
+    """The arguments that name a stored value. `get` and `delete` need no others."""
+
     key: _Key
     player: _Flag | _Uuid = 0
-    """True for the player who runs the function."""
+    """Whose value it is: a UUID, true for the player who runs the function, or false for global."""
 
 
-class Assignment(Lookup):
+class SetRequest(KeyRequest):
+    """The arguments of `aidbwapi:set`."""
+
     value: Any = msgspec.UNSET
     expected: Any = msgspec.UNSET
     if_missing: _Flag = 0
 
 
-class Addition(Lookup):
+class AddRequest(KeyRequest):
+    """The arguments of `aidbwapi:add`."""
+
     amount: int | float = 1
     min: int | float = -math.inf
     max: int | float = math.inf
@@ -122,15 +142,20 @@ class Addition(Lookup):
 
 
 class Response(msgspec.Struct, frozen=True):
+    """What a request's callback finds in storage."""
+
     data: dict[str, Any]
     text: str | None = None
-    """Becomes `parts` when it is sent: where to cut it depends on the server."""
+    """Text that is cut into `parts` only when it is sent, because the cuts depend on the server."""
     text_keys: tuple[str, ...] = ("text",)
-    """Where the text goes as well, if it is one part."""
+    """The keys of `data` that also get the text, if it fits in one part."""
 
 
 class RequestError(BridgeError):
-    """The message goes to the pack, and so perhaps to a player: it names no path and no host."""
+    """A request that cannot be served.
+
+    The message goes to the pack, and so perhaps to a player. It must name no path and no host.
+    """
 
     def __init__(
         self, message: object, /, *, kind: str = AiErrorKind.BAD_REQUEST, **places: object
@@ -140,10 +165,12 @@ class RequestError(BridgeError):
 
 
 def success(**data: Any) -> dict[str, Any]:
+    """Return the data of a successful response."""
     return {"ok": True, **data}
 
 
 def failure(error: RequestError | AiError) -> Response:
+    """Return the response that reports an error to the pack."""
     message = error.plain_words if isinstance(error, AiError) else shorten(str(error), 300)
     data: dict[str, Any] = {"ok": False, "error": str(error.kind), "message": message}
     if isinstance(error, AiError) and error.retry_after:
@@ -152,17 +179,22 @@ def failure(error: RequestError | AiError) -> Response:
 
 
 def declined(kind: str, message: str, response: Response | None = None) -> Response:
-    """An ending that a sound pack meets every day, and so is not logged."""
+    """Return a response for an everyday failure, such as a timeout, with `response`'s data.
+
+    A correct pack meets these too, so they are not raised as errors or logged.
+    """
     response = response or Response({})
     data = response.data | {"ok": False, "error": kind, "message": message}
     return msgspec.structs.replace(response, data=data)
 
 
 def player_left() -> Response:
+    """Return the response for a request whose player has left the server."""
     return declined(PLAYER_LEFT, _("The player who asked has left."))
 
 
 def checked(request: object, kind: type[T]) -> T:
+    """Convert a request to the given type, or raise RequestError with a hint."""
     try:
         return msgspec.convert(request, kind)
     except msgspec.ValidationError as error:

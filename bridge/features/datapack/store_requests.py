@@ -10,7 +10,7 @@ from bridge.common.errors import StoreError
 from bridge.common.files import make_folder
 from bridge.common.i18n import _
 from bridge.features.datapack import mailbox, messages
-from bridge.features.datapack.journal import Done, Journal, Write
+from bridge.features.datapack.journal import Journal, PendingWrite, WriteResult
 from bridge.features.datapack.messages import (
     Job,
     RequestError,
@@ -20,7 +20,7 @@ from bridge.features.datapack.messages import (
     declined,
     success,
 )
-from bridge.features.datapack.settings import CATEGORIES
+from bridge.features.datapack.settings import CATEGORIES_SECTION
 from bridge.features.datapack.writer import Writer
 from bridge.host import Host
 from bridge.minecraft import snbt
@@ -31,76 +31,103 @@ from bridge.store.values import digest
 from bridge.text.spans import shorten
 
 MAX_CATEGORIES = 256
-MAX_VALUE_BYTES = 128 * 1024  # As JSON. An admin can store more than a pack could.
+MAX_VALUE_BYTES = 128 * 1024  # It is measured as JSON. An admin can store more than a pack could.
 
-_KINDS: dict[str, type[messages.Lookup]] = {"set": messages.Assignment, "add": messages.Addition}
+_REQUEST_TYPES: dict[str, type[messages.KeyRequest]] = {
+    "set": messages.SetRequest,
+    "add": messages.AddRequest,
+}
 
 
 async def perform(host: Host, job: Job, journal: Journal) -> Response:
-    ticket, callback, request = job
-    if ticket.kind == "get" and not callback:
+    """Carry out one store request, and return its response. Raises RequestError."""
+    ticket = job.ticket
+    if ticket.kind == "get" and not job.callback:
         raise RequestError("The value has nowhere to go. Give a callback.")
     if ticket.kind == "register":
-        return await _register(host, PACK_PREFIX + checked(request, messages.Register).category)
-    place = checked(request, _KINDS.get(ticket.kind, messages.Lookup))
-    category = host.store.categories.get(PACK_PREFIX + place.category)
+        name = checked(job.request, messages.Register).category
+        return await _register(host, PACK_PREFIX + name)
+    request = checked(job.request, _REQUEST_TYPES.get(ticket.kind, messages.KeyRequest))
+    category = host.store.categories.get(PACK_PREFIX + request.category)
     if category is None:
         raise RequestError(
             "No category {name} is registered. Run aidbwapi:register first.",
-            name=shorten(place.category, 64),
+            name=shorten(request.category, 64),
         )
-    db = category.db(_owner(ticket, place))
-    if isinstance(place, messages.Assignment):
-        _check_storable(ticket, place.value)
+    db = category.db(_owner_uuid(ticket, request))
+    if isinstance(request, messages.SetRequest):
+        _check_storable(ticket, request.value)
     try:
-        if isinstance(place, messages.Assignment) and job.is_plain_set:
-            await db.in_thread(db.set, place.key, place.value)
+        if isinstance(request, messages.SetRequest) and job.is_plain_set:
+            await db.in_thread(db.set, request.key, request.value)
             return Response(success())
-        if isinstance(place, messages.Assignment | messages.Addition):
+        if isinstance(request, messages.SetRequest | messages.AddRequest):
             with host.languages.speaking_to(ticket.player_uuid):
-                return await db.in_thread(_update, db, journal, ticket, place)
+                return await db.in_thread(_read_and_write, db, journal, ticket, request)
         if ticket.kind == "delete":
-            return Response(success(found=await db.in_thread(db.delete, place.key)))
-        return await db.in_thread(lambda: _found(ticket, db.get(place.key)))
+            return Response(success(found=await db.in_thread(db.delete, request.key)))
+        return await db.in_thread(lambda: _value_response(ticket, db.get(request.key)))
     except (StoreError, OSError) as error:
         message = _("The store could not do that. The bridge's output tells an admin why.")
         raise RequestError(message, kind=messages.STORE_ERROR) from error
 
 
-def _update(
-    db: Db, journal: Journal, ticket: Ticket, place: messages.Assignment | messages.Addition
+def _read_and_write(
+    db: Db, journal: Journal, ticket: Ticket, request: messages.SetRequest | messages.AddRequest
 ) -> Response:
-    """Look at the old value and write the new, with no other write in between."""
+    """Carry out an `add` or a conditional `set`, with no other write in between."""
     with db.locked():
-        old, writer = db.get(place.key), Writer(bool(ticket.modern))
-        if isinstance(place, messages.Addition):
-            if (new := _sum(old, place)) is None:
+        old = db.get(request.key)
+        writer = Writer(bool(ticket.modern))
+        if isinstance(request, messages.AddRequest):
+            new = _sum(old, request)
+            if new is None:
                 message = _("That would take the number past its limit.")
-                return declined("OUT_OF_RANGE", message, _found(ticket, old))
-            done, data = Done(number=writer.literal(new)), success(value=new)
-        elif _is_as_expected(old, place, writer):
-            new, done, data = place.value, Done(), success()
+                return declined("OUT_OF_RANGE", message, _value_response(ticket, old))
+            result = WriteResult(number=writer.literal(new))
+            data = success(value=new)
+        elif _is_as_expected(old, request, writer):
+            new = request.value
+            result = WriteResult()
+            data = success()
         else:
             message = _("The stored value is not the one that was expected.")
-            return declined("NOT_AS_EXPECTED", message, _found(ticket, old))
-        where = PACK_PREFIX + place.category, _owner(ticket, place), place.key
-        with journal.writing(ticket.key, Write(*where, digest(new), done)):
-            db.set(place.key, new)
+            return declined("NOT_AS_EXPECTED", message, _value_response(ticket, old))
+        category = PACK_PREFIX + request.category
+        owner = _owner_uuid(ticket, request)
+        write = PendingWrite(category, owner, request.key, digest(new), result)
+        with journal.writing(ticket.key, write):
+            db.set(request.key, new)
     return Response(data)
 
 
-def _is_as_expected(old: object, place: messages.Assignment, writer: Writer) -> bool:
+def _is_as_expected(old: object, request: messages.SetRequest, writer: Writer) -> bool:
+    """Return True if the stored value meets the condition of a `set`.
+
+    `expected` may be the value as it is stored, or as a `get` shows it to the pack.
+    """
     if old is None:
-        return bool(place.if_missing)
-    is_large = type(old) is int and not -(2**31) <= old < 2**31  # The pack gets it as a long.
-    as_shown = digest(old), digest({snbt.TYPED: f"{old}L"} if is_large else writer.split_long(old))
-    return place.expected is not msgspec.UNSET and digest(place.expected) in as_shown
+        return bool(request.if_missing)
+    is_shown_as_long = type(old) is int and not -(2**31) <= old < 2**31
+    as_shown = {snbt.TYPED: f"{old}L"} if is_shown_as_long else writer.split_long(old)
+    if request.expected is msgspec.UNSET:
+        return False
+    return digest(request.expected) in (digest(old), digest(as_shown))
 
 
-def _sum(old: Any, addition: messages.Addition) -> object:
-    """Return None if it is out of range. A long stays one."""
+def _sum(old: Any, addition: messages.AddRequest) -> object:
+    """Return the stored number plus the amount, or None if that is out of range.
+
+    A missing value counts as 0, and a long stays a long.
+    """
     literal = snbt.typed_literal(old) or ""
-    number = int(literal[:-1]) if (is_long := literal.endswith("L")) else 0 if old is None else old
+    is_long = literal.endswith("L")
+    if is_long:
+        number = int(literal[:-1])
+    elif old is None:
+        number = 0
+    else:
+        number = old
     if type(number) not in (int, float) or (is_long and isinstance(addition.amount, float)):
         raise RequestError("The stored value is no int, long or double that this can be added to.")
     total = number + addition.amount
@@ -110,6 +137,7 @@ def _sum(old: Any, addition: messages.Addition) -> object:
 
 
 async def _register(host: Host, name: str) -> Response:
+    """Register a datapack's category, and record it for the next start."""
     others = sum(other.startswith(PACK_PREFIX) and other != name for other in host.store.categories)
     if others >= MAX_CATEGORIES:
         raise RequestError(
@@ -119,30 +147,35 @@ async def _register(host: Host, name: str) -> Response:
         category = host.store.register(name)
     except StoreError as error:
         raise RequestError(error) from None
-    host.state.put(CATEGORIES, name, True)
-    with contextlib.suppress(OSError):  # The folder is its record if the state is lost.
+    host.state.put(CATEGORIES_SECTION, name, True)
+    with contextlib.suppress(OSError):  # The folder records the category if the state is lost.
         await asyncio.to_thread(make_folder, category.folder)
     return Response(success())
 
 
-def _owner(ticket: Ticket, place: messages.Lookup) -> str:
-    """Return the UUID of the player whose value it is, or nothing for a global one."""
-    if isinstance(place.player, tuple):
-        return uuid_text(place.player)
-    if place.player and not ticket.player:
+def _owner_uuid(ticket: Ticket, request: messages.KeyRequest) -> str:
+    """Return the UUID of the player whose value it is, or an empty string for a global one."""
+    if isinstance(request.player, tuple):
+        return uuid_text(request.player)
+    if request.player and not ticket.player:
         raise RequestError(
             "The request has player:true, but no player ran it. Use execute as, or give a UUID."
         )
-    return ticket.player_uuid if place.player else ""
+    return ticket.player_uuid if request.player else ""
 
 
 def _check_storable(ticket: Ticket, value: object) -> None:
+    """Raise RequestError if the value is missing, or a `get` could not return it later."""
     if value is msgspec.UNSET:
         raise RequestError("The request has no value. To remove one, run aidbwapi:delete.")
-    _found(ticket, value)  # Refuses now what could not be given back later.
+    _value_response(ticket, value)
 
 
-def _found(ticket: Ticket, value: object) -> Response:
+def _value_response(ticket: Ticket, value: object) -> Response:
+    """Return the response of a `get` that found this value, where None means not found.
+
+    Raises RequestError if the value cannot be sent to the pack.
+    """
     if value is None:
         return Response(success(found=False))
     if len(msgspec.json.encode(value)) > MAX_VALUE_BYTES:

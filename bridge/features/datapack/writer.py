@@ -1,6 +1,6 @@
 """Writes values into command storage, in commands that each fit one RCON packet.
 
-Text only ever stands inside a quoted string, so whatever it holds, it stays text.
+Text is only ever written inside a quoted string, so it cannot become part of a command.
 """
 
 import bisect
@@ -23,41 +23,49 @@ _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 @dataclass(frozen=True)
 class Writer:
-    """Raises ValueError, saying why, for a value that this server cannot be sent."""
+    """Turns values into SNBT and storage commands for one kind of server.
+
+    Its methods raise ValueError, saying why, for a value that this server cannot be sent.
+    """
 
     is_modern: bool
-    """From 1.21.5 strings have escapes, and lists may mix types."""
+    """Whether the server is 1.21.5 or later, where strings have escapes and lists may mix types."""
     collapses_spaces: bool = False
-    """Paper and Spigot do so even within quotes. It matters only where there are no escapes."""
+    """Whether the server collapses runs of spaces, as Paper and Spigot do even within quotes."""
 
     def commands(self, storage: str, path: str, value: Any) -> Iterator[Command[bool]]:
-        """Yield what sets the path to the value. A compound's keys are written in their order."""
-        return self._put(storage, path, "set", value)
+        """Yield the commands that set a path to the value, with a compound's keys in order."""
+        return self._write_commands(storage, path, "set", value)
 
     def parts(self, text: str) -> Iterator[str]:
         """Cut text into pieces that each arrive unchanged, and join up to the whole."""
-        for piece in re.split(r"(?<= )(?= )", text) if self._loses_spaces else [text]:
+        pieces = re.split(r"(?<= )(?= )", text) if self._loses_spaces else [text]
+        for piece in pieces:
             while (cut := self._part_length(piece)) < len(piece):
                 yield piece[:cut]
                 piece = piece[cut:]
             yield piece
 
     def split_long(self, value: Any) -> Any:
-        """Return the value with the list of its parts for each string that fits no command."""
+        """Return the value with each string that is too long replaced by a list of its parts."""
         if isinstance(value, dict) and not snbt.typed_literal(value):
             return {key: self.split_long(item) for key, item in value.items()}
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            # All or none: before 1.21.5 a list cannot mix the two.
+            # Split all or none, because before 1.21.5 a list cannot mix strings and lists.
             is_any_long = any(map(self._is_long, value))
-            return [[*self.parts(item)] for item in value] if is_any_long else value
+            return [list(self.parts(item)) for item in value] if is_any_long else value
         if isinstance(value, list):
             return [self.split_long(item) for item in value]
-        return [*self.parts(value)] if isinstance(value, str) and self._is_long(value) else value
+        if isinstance(value, str) and self._is_long(value):
+            return list(self.parts(value))
+        return value
 
     def first_part(self, text: str) -> str:
+        """Return as much of the start of the text as fits in one part."""
         return text[: self._part_length(text)]
 
     def literal(self, value: Any) -> str:
+        """Return the value as SNBT."""
         if typed := snbt.typed_literal(value):
             return typed
         match value:
@@ -75,15 +83,24 @@ class Writer:
                     raise InvalidError("it has a list of mixed types, which needs Minecraft 1.21.5")
                 return f"[{','.join(items)}]"
             case dict() if "" not in value:
-                entries = (f"{self._key(key)}:{self.literal(item)}" for key, item in value.items())
+                entries = (
+                    f"{self._compound_key(key)}:{self.literal(item)}" for key, item in value.items()
+                )
                 return f"{{{','.join(entries)}}}"
         raise InvalidError("it holds a null, an empty key or a huge number, which NBT cannot")
 
     @property
     def _loses_spaces(self) -> bool:
+        """Whether the server collapses spaces, and has no escapes with which to prevent that."""
         return self.collapses_spaces and not self.is_modern
 
-    def _put(self, storage: str, path: str, verb: str, value: Any) -> Iterator[Command[bool]]:
+    def _write_commands(
+        self, storage: str, path: str, verb: str, value: Any
+    ) -> Iterator[Command[bool]]:
+        """Yield one command that sets or appends the value, or several if it is too long.
+
+        A long list or compound is created empty, and then filled item by item.
+        """
         whole = modify_storage(storage, path, verb, self.literal(value))
         if byte_size(whole.text) <= MAX_COMMAND_BYTES:
             yield whole
@@ -94,32 +111,37 @@ class Writer:
                 "{limit:,} bytes",
                 limit=MAX_PART_BYTES,
             )
-        yield from self._put(storage, path, verb, type(value)())
-        path += "[-1]" if verb == "append" else ""
+        yield from self._write_commands(storage, path, verb, type(value)())
+        if verb == "append":
+            path += "[-1]"
         if isinstance(value, list):
             for item in value:
-                yield from self._put(storage, path, "append", item)
+                yield from self._write_commands(storage, path, "append", item)
         else:
             for key, item in value.items():
-                yield from self._put(storage, f"{path}.{_path_key(key)}", "set", item)
+                yield from self._write_commands(storage, f"{path}.{_path_key(key)}", "set", item)
 
     def _is_long(self, text: str) -> bool:
+        """Return True if the text, once quoted, does not fit in one part."""
         return byte_size(self._quoted(text)) > MAX_PART_BYTES
 
-    def _key(self, key: str) -> str:
+    def _compound_key(self, key: str) -> str:
+        """Return a compound's key as SNBT, quoted only if it must be."""
         return key if _PLAIN_KEY.fullmatch(key) else self._quoted(key)
 
     def _quoted(self, text: str) -> str:
+        """Return the text as a quoted SNBT string, escaped as far as this server allows."""
         quoted = snbt.quote(text)
         if self.is_modern:
             quoted = quoted.replace("\n", "\\n")
             return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
         if self._loses_spaces:
             quoted = _LATER_SPACE.sub("\N{NO-BREAK SPACE}", quoted)
-        # Other control characters, newlines too, go as they are. A NUL would end the packet.
+        # Other control characters, newlines too, are sent as they are. A NUL would end the packet.
         return quoted.replace("\0", "\ufffd")
 
     def _part_length(self, text: str) -> int:
+        """Return how many characters go in the first part, ending after a space if one is near."""
         lengths = range(1, min(len(text), MAX_PART_BYTES) + 1)
         fits = bisect.bisect(
             lengths, MAX_PART_BYTES, key=lambda n: byte_size(self._quoted(text[:n]))
@@ -129,13 +151,13 @@ class Writer:
 
 
 def _path_key(key: str) -> str:
-    """A path has no escapes in any version."""
+    """Return a key as it is written in an NBT path, where no version has escapes."""
     if _NEEDS_ESCAPE.search(key):
         raise InvalidError("it is large, and has a key with a control character or two spaces")
     return key if _PLAIN_KEY.fullmatch(key) else snbt.quote(key)
 
 
 def _tag_type(literal: str) -> str:
-    """Return what tells a literal's type: how it opens, or else its suffix."""
+    """Return the mark of an SNBT literal's type: how it opens, or else its suffix."""
     opening = re.match(r'\[[BIL];|[\[{"]', literal)
     return opening[0] if opening else literal[-1].strip("0123456789")
