@@ -11,6 +11,16 @@ from tests.harness import DBWAPI, environment, eventually
 CTRL_C, CTRL_D, TAB, UP = "\x03", "\x04", "\t", "\x1b[A"
 
 
+def _restore_terminal_signals():
+    """Give the child the signal handling of a program in a newly opened terminal.
+
+    A script's background job ignores SIGINT and SIGQUIT, `nohup` ignores SIGHUP, and a child
+    inherits all that. Neither Ctrl-C nor closing the window would then reach the child.
+    """
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, program, *arguments, env=None, cwd=None, size=(150, 200)):
         self._screen = pyte.Screen(size[1] or 200, size[0] or 150)
@@ -25,8 +35,7 @@ class Terminal:
             cwd=cwd,
             dimensions=size,
             encoding="utf-8",
-            # If the tests run as a background job, Ctrl-C is ignored, and a child inherits that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=_restore_terminal_signals,
         )
         self.process.delaybeforesend = None
 
