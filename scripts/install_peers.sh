@@ -40,7 +40,7 @@ install_windows() {
 if ! command -v wine >/dev/null; then
   apt-get update -qq && apt-get install -qq --yes --no-install-recommends wine wine64
 fi
-python3 "$root/tests/rigs/local_model.py"
+PYTHONPATH=$root python3 -m tests.rigs.local_model
 
 for name in mecha node rclone vercel windows; do
   if [ ! -e "$name.done" ]; then

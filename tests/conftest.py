@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from bridge.common import i18n
 from tests.harness import HOMES, NO_COOLDOWN, Daemon, write_keys, write_settings
-from tests.mock_provider import MockProvider, MockWebhook, free_port
+from tests.mock_provider import MockProvider, MockWebhook
 from tests.sftp import RCLONE, Rclone
 from tests.standin import Player, Server
 from tests.standin.flavors import FLAVORS
@@ -119,8 +119,6 @@ def make_server(request, tmp_path, cleanup):
     def make(flavor=None, version="1.21.1", *, start=True, folder="server", **options):
         crowded = None if flavor else request.config.getoption("crowded")
         properties = {"broadcast-rcon-to-ops": "false", **options.pop("properties", {})}
-        if request.config.getoption("over_sftp"):  # So many connections might take a spare one.
-            properties.setdefault("rcon.port", str(free_port()))
         flavor = flavor or crowded or "vanilla"
         server = Server(tmp_path / folder, flavor, version, properties=properties, **options)
         if crowded:

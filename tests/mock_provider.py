@@ -1,12 +1,11 @@
 """An OpenAI-style provider on a loopback socket, which a test tells how to behave."""
 
-import contextlib
 import json
-import random
-import socket
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.ports import free_port
 
 
 @dataclass
@@ -69,15 +68,8 @@ def failure(status, message="Something went wrong", **headers):
     return status, named, {"error": {"message": message}}
 
 
-def free_port():
-    """From below the range that the system hands out, so that nobody takes it meanwhile."""
-    while True:
-        port = random.SystemRandom().randrange(10_000, 25_000)
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
-
-
 def dead_url():
+    """Return a provider's URL at which nothing listens, now or later."""
     return f"http://127.0.0.1:{free_port()}/v1"
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import asyncssh
 
-from tests.mock_provider import free_port
+from tests.ports import free_port
 
 USER, PASSWORD = "steve.1a2b3c4d", "Panel-Password-4711"
 _PEERS = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")

@@ -129,11 +129,13 @@ def test_a_wrong_password_is_tried_once(server, wings, home):
         ("sftp://steve@127.0.0.1:port", "sftp://user@host"),
         (f"sftp://{USER}:{PASSWORD}@127.0.0.1:PORT", "leave the password out"),
         (f"sftp://{USER}@127.0.0.1:PORT/elsewhere", "no server.properties is at"),
-        (f"sftp://{USER}@127.0.0.1:1", "Cannot reach SFTP"),
+        (f"sftp://{USER}@127.0.0.1:CLOSED", "Cannot reach SFTP"),
     ],
 )
 def test_a_wrong_address_is_explained_and_nothing_is_saved(wings, home, url, advice):
-    done = init(home, url.replace("PORT", str(wings.port)), "--rcon-in-clear")
+    url = url.replace("PORT", str(wings.port)).replace("CLOSED", str(free_port()))
+
+    done = init(home, url, "--rcon-in-clear")
 
     assert (done.returncode, home.folder.exists()) == (1, False)
     assert advice in done.stdout

@@ -1,13 +1,12 @@
 """A real model on this machine: llama.cpp's `llama-server`, with a SmolLM2 model.
 
-`python tests/rigs/local_model.py` installs both, with the smallest model.
+`python -m tests.rigs.local_model` installs both, with the smallest model.
 """
 
 import contextlib
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,8 @@ import urllib.request
 import venv
 from collections.abc import Iterator
 from pathlib import Path
+
+from tests.ports import free_port
 
 CACHE = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
 SMALLEST = "SmolLM2-135M-Instruct"
@@ -74,8 +75,7 @@ def get_model(name: str) -> Path:
 @contextlib.contextmanager
 def serving(program: str, model: Path) -> Iterator[tuple[str, str]]:
     """Yield the base URL and the key, once the model is loaded."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     url, key = f"http://127.0.0.1:{port}", secrets.token_hex(16)
     command = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-c", "4096"]
     with tempfile.TemporaryFile() as output:

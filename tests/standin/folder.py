@@ -3,11 +3,12 @@
 import json
 import re
 import secrets
-import socket
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+from tests.ports import free_port
 
 from .flavors import Flavor
 from .versions import Version
@@ -45,7 +46,7 @@ class ServerFolder:
         """Create what a server that has run once would have, keeping files that exist."""
         rcon = {
             "enable-rcon": "true",
-            "rcon.port": str(_free_port()),
+            "rcon.port": str(free_port()),  # It stays the same across restarts.
             "rcon.password": secrets.token_hex(12),
         }
         files = {
@@ -103,11 +104,6 @@ class ServerFolder:
             return list(json.loads((self.path / name).read_bytes()))
         except (FileNotFoundError, ValueError):
             return []  # The server starts over with a list that it cannot read.
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def _parse_properties(text: str) -> dict[str, str]:
