@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from bridge.common import i18n
 from tests.harness import HOMES, NO_COOLDOWN, Daemon, write_keys, write_settings
 from tests.mock_provider import MockProvider, MockWebhook
+from tests.quick import QuickTests
 from tests.sftp import RCLONE, Rclone
 from tests.standin import Player, Server
 from tests.standin.flavors import FLAVORS
@@ -30,10 +31,16 @@ _CHOOSE_THEIR_SERVERS = "tests/features/test_every_server.py", "tests/features/t
 
 
 def pytest_addoption(parser):
+    summary = "Run just the tests that start no daemon or other program, and are not slow."
+    parser.addoption("--quick", action="store_true", help=summary)
     summary = "Run just the end-to-end tests, with each server behind rclone's SFTP."
     parser.addoption("--over-sftp", action="store_true", help=summary)
     summary = f"Run just the end-to-end tests, on this kind of server with {CROWD} more players."
     parser.addoption("--crowded", choices=FLAVORS, help=summary)
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(QuickTests())
 
 
 def pytest_collection_modifyitems(config, items):

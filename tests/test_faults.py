@@ -8,6 +8,8 @@ import pytest
 from tests.harness import ROOT, environment
 from tests.rigs.faults.trial import LINUX_ONLY, RUNS
 
+pytestmark = pytest.mark.slow
+
 
 def run_short(name, **env):
     return subprocess.run(

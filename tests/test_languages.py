@@ -207,6 +207,7 @@ def test_no_error_or_notice_reaches_a_player_in_english(make_server, provider, s
     assert english_in(everything, "ai slow dbwapi claim Copper Ingot Kettle Stick B") == set()
 
 
+@pytest.mark.slow
 def test_init_doctor_and_uninstall_speak_the_systems_language(make_server, provider, code):
     server = make_server("paper", properties={"enable-rcon": "false", "rcon.password": ""})
     server.stop()
@@ -228,6 +229,7 @@ def test_init_doctor_and_uninstall_speak_the_systems_language(make_server, provi
     assert english_in("".join(done.stdout for done in (first, again, *later)), names) == set()
 
 
+@pytest.mark.slow
 def test_a_file_that_does_not_load_is_complained_of_in_its_own_language(server):
     write_settings(server.folder, '\ufeffLanguage = "ru"\r\nmaxLogFiles = 0')
 
@@ -260,5 +262,6 @@ def test_a_players_own_language_is_theirs_alone_and_outlasts_a_restart(
     assert "now English" in say(ivan, "!ai язык английский")
 
 
+@pytest.mark.slow
 def test_init_outside_a_servers_folder_says_so_in_the_language_asked_for(tmp_path):
     assert "не папка сервера" in shell(tmp_path, "init", "--language", "ru").stdout

@@ -76,6 +76,7 @@ def test_each_place_has_a_name_and_is_filled():
     assert unfilled == []
 
 
+@pytest.mark.slow
 def test_both_forms_of_a_plural_have_the_same_places(template):
     plurals = [message.id for message in template if message.pluralizable]
 

@@ -60,6 +60,7 @@ def test_a_damaged_state_file_is_set_aside_and_the_bridge_carries_on(
         assert "gateway tokens" in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", ["value = CAST('[]' AS BLOB)", "value = x'7bff'", "value = 5", "key = 'x' || key"]
 )
@@ -71,6 +72,7 @@ def test_a_record_that_makes_no_sense_stops_nothing(server, provider, change):
     assert shell(server.folder, "ai", "test").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lose", [os.unlink, lambda path: shutil.rmtree(path.parent), lambda path: write(path, "")]
 )

@@ -26,6 +26,7 @@ def write_private_keys(server, **key_names):
     keys_path(server.folder).chmod(0o600)
 
 
+@pytest.mark.slow
 def test_a_sound_set_up_passes_and_is_left_as_it_was(server, provider, snapshot):
     write_private_keys(server, a=provider.url, b=provider.url)
     before = snapshot(server.folder)
@@ -38,6 +39,7 @@ def test_a_sound_set_up_passes_and_is_left_as_it_was(server, provider, snapshot)
     assert snapshot(server.folder) == before
 
 
+@pytest.mark.slow
 def test_it_finds_what_would_otherwise_fail_in_silence(server, provider):
     write_private_keys(server, a=provider.url)
     write_settings(server.folder, '[[triggers]]\nprefix = "/ask"')
@@ -52,6 +54,7 @@ def test_it_finds_what_would_otherwise_fail_in_silence(server, provider):
     assert "global.json is damaged" in faults["Store"]
 
 
+@pytest.mark.slow
 def test_it_goes_on_past_each_broken_link(new_server, snapshot):
     server = new_server("paper")
     server.log_path.unlink()
@@ -96,6 +99,7 @@ def test_a_key_that_only_the_running_bridge_has_is_tried_through_it(
     assert examine(server) == (0, {})
 
 
+@pytest.mark.slow
 def test_a_model_that_works_again_but_is_still_disabled_is_pointed_out(server, provider):
     write_private_keys(server, a=provider.url)
     provider.replies(failure(401), "Hello")
@@ -104,6 +108,7 @@ def test_a_model_that_works_again_but_is_still_disabled_is_pointed_out(server, p
     assert "dbwapi model enable a.m" in examine(server)[1]["Models"]
 
 
+@pytest.mark.slow
 def test_rcon_and_the_log_can_be_named_by_option_variable_and_file(server, provider, tmp_path):
     write_private_keys(server, a=provider.url)
     write(server.folder / "server.properties", "enable-rcon=false\nrcon.port=1\n")
@@ -115,6 +120,7 @@ def test_rcon_and_the_log_can_be_named_by_option_variable_and_file(server, provi
     assert examine(server, *options, env=env) == (0, {})
 
 
+@pytest.mark.slow
 def test_nothing_secret_is_shown_whatever_is_echoed(server, provider):
     write_private_keys(server, a=provider.url.replace("//", "//me:hunter2pass@") + "?k=querysecret")
     echo = f"{KEY} {KEY[:5]}***{KEY[-4:]} {server.rcon_password} hunter2pass querysecret 8.8.4.4"
@@ -127,24 +133,28 @@ def test_nothing_secret_is_shown_whatever_is_echoed(server, provider):
         assert secret not in output
 
 
+@pytest.mark.slow
 def test_a_key_in_a_file_that_does_not_load_is_not_shown(server):
     write(keys_path(server.folder), f'{{"keyNames": {{"a": {{"{KEY}": 1, "apiKey": "{KEY}"}}}}}}')
 
     assert KEY[:4] not in examine(server)[1]["Keys"]
 
 
+@pytest.mark.slow
 def test_a_damaged_state_file_is_named_where_it_is(server):
     write(server.folder / ".aidbwapi" / "state.sqlite3", "not a database, " * 100)
 
     assert "<server>/.aidbwapi/state.sqlite3 is damaged" in examine(server)[1]["State"]
 
 
+@pytest.mark.slow
 def test_a_file_that_stops_several_checks_is_reported_once(server):
     write(server.folder / "server.properties", r"motd=C:\users")
 
     assert shell(server.folder, "doctor").stdout.count("four hex digits") == 1
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_server_is_the_one_finding(tmp_path):
     done = shell(tmp_path, "doctor")
 
@@ -169,6 +179,7 @@ def test_what_says_whose_server_it_is_is_hidden(text, shown):
     assert for_public(text, Path("/srv/mc"), {"mc.example.org"}) == shown
 
 
+@pytest.mark.slow
 def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(server, provider):
     model = {"name": "m", "price": {"input": 1, "output": 1}}
     write_keys(
@@ -182,6 +193,7 @@ def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(se
     assert ("dbwapi ai test paid.m" in report, provider.requests) == (True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "named"),
     [
@@ -203,6 +215,7 @@ def test_it_names_a_chat_plugin_that_strips_the_mark(make_server, files, named):
     assert found == ([named] if named else [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "mend"),
     [("<Steve> 你好".encode("gbk"), "-Dfile.encoding=UTF-8"), (b"Steve ~ !ai hi", "chatPatterns")],
@@ -217,6 +230,7 @@ def test_it_and_init_see_chat_that_cannot_be_read(server, line, mend):
     assert mend in shell(server.folder, "init", "--yes").stdout
 
 
+@pytest.mark.slow
 def test_its_count_is_of_all_that_it_found_and_of_each_cause_once(server, provider):
     models = [{"name": "a"}, {"name": "b"}]
     write_private_keys(server, a={"apiUrl": provider.url, "apiKey": "env:UNSET", "models": models})

@@ -71,6 +71,7 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     steve.wait_for("Hello there")
 
 
+@pytest.mark.slow
 def test_a_wrong_address_can_be_changed_and_a_missing_v1_is_added(cleanup, server, provider):
     def only_under_v1(request):
         if request.path == "/v1/models":
@@ -98,6 +99,7 @@ def test_a_wrong_address_can_be_changed_and_a_missing_v1_is_added(cleanup, serve
     assert {entry["apiUrl"] for entry in saved_keys(server.folder).values()} == {provider.url}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [CTRL_C, CTRL_D])
 def test_leaving_at_a_question_leaves_nothing_half_done(
     cleanup, server, strict_provider, snapshot, key
@@ -113,6 +115,7 @@ def test_leaving_at_a_question_leaves_nothing_half_done(
     assert snapshot(server.folder) == before
 
 
+@pytest.mark.slow
 def test_with_no_input_it_shows_the_change_and_makes_none(new_server, snapshot):
     server = new_server()
     before = snapshot(server.folder)
@@ -124,6 +127,7 @@ def test_with_no_input_it_shows_the_change_and_makes_none(new_server, snapshot):
     assert snapshot(server.folder) == before
 
 
+@pytest.mark.slow
 def test_a_declined_change_is_not_made(new_server, snapshot):
     server = new_server()
     before = snapshot(server.folder)
@@ -135,6 +139,7 @@ def test_a_declined_change_is_not_made(new_server, snapshot):
     assert snapshot(server.folder) == before
 
 
+@pytest.mark.slow
 def test_a_script_can_run_it_twice(new_server, strict_provider, snapshot):
     server = new_server("fabric")
 
@@ -169,6 +174,7 @@ def test_a_presets_time_zone_is_saved(server, provider, monkeypatch):
     assert saved_keys(server.folder)["gemini"]["resetTimezone"] == "America/Los_Angeles"
 
 
+@pytest.mark.slow
 def test_another_key_for_the_same_address_gets_its_own_name(server, strict_provider):
     write_keys(server.folder, local=strict_provider.url)
 
@@ -178,6 +184,7 @@ def test_another_key_for_the_same_address_gets_its_own_name(server, strict_provi
     assert keys == {"local": KEY, "local-2": "env:MY_KEY"}
 
 
+@pytest.mark.slow
 def test_replacing_a_bad_key_puts_its_model_back_in_use(server, strict_provider):
     entry = {"apiUrl": strict_provider.url, "apiKey": "sk-revoked", "models": [{"name": "small"}]}
     write_keys(server.folder, mine=entry)
@@ -189,6 +196,7 @@ def test_replacing_a_bad_key_puts_its_model_back_in_use(server, strict_provider)
     assert shell_data(server.folder, "ai", "test")["model"] == "mine.small"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
@@ -209,6 +217,7 @@ def test_a_slip_in_an_option_changes_nothing(new_server, snapshot, options, comp
     assert snapshot(server.folder) == before
 
 
+@pytest.mark.slow
 def test_a_broken_key_file_is_reported_before_any_question(new_server):
     server = new_server()
     write(keys_path(server.folder), "{")
@@ -220,6 +229,7 @@ def test_a_broken_key_file_is_reported_before_any_question(new_server):
     assert "[Y/n]" not in done.stdout
 
 
+@pytest.mark.slow
 def test_it_finds_a_server_close_by(server):
     for folder in (server.world, server.folder.parent):
         done = shell(folder, "init", stdin="\nnone\nn\n")
@@ -228,6 +238,7 @@ def test_it_finds_a_server_close_by(server):
         assert f"dbwapi --server {server.folder} run" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gives_up", [False, True])
 def test_a_hosted_provider_is_offered_a_budget_which_needs_a_price(
     cleanup, new_server, provider, monkeypatch, gives_up
@@ -251,6 +262,7 @@ def test_a_hosted_provider_is_offered_a_budget_which_needs_a_price(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sign",
     [
@@ -274,6 +286,7 @@ def test_folia_is_named_and_gets_no_datapack(make_server, sign):
     assert not (server.world / "datapacks" / "aidbwapi").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flavor", "jars", "command"),
     [
@@ -291,6 +304,7 @@ def test_the_start_hint_is_how_this_server_starts(make_server, flavor, jars, com
     assert command in shell(server.folder, "init", "--yes").stdout
 
 
+@pytest.mark.slow
 def test_a_chat_plugin_that_strips_the_mark_is_seen_and_another_prefix_offered(
     cleanup, make_server, provider
 ):
@@ -313,6 +327,7 @@ def test_a_chat_plugin_that_strips_the_mark_is_seen_and_another_prefix_offered(
     assert "# Mine" in settings_path(server.folder).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("system", "options", "answer", "saved"),
     [

@@ -18,6 +18,7 @@ def set_up(new_server, provider):
     return server, before
 
 
+@pytest.mark.slow
 def test_it_undoes_init_byte_for_byte_and_keeps_the_data_unless_asked(set_up):
     server, before = set_up
     stored = write(server.world / "aidbwapi_core" / "guild" / "global.json", "{}")
@@ -33,6 +34,7 @@ def test_it_undoes_init_byte_for_byte_and_keeps_the_data_unless_asked(set_up):
     assert files(server.folder) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", ["\n", "n\n", ""])
 def test_nothing_is_changed_without_a_yes(set_up, answer):
     server, _ = set_up
@@ -45,6 +47,7 @@ def test_nothing_is_changed_without_a_yes(set_up, answer):
     assert files(server.folder) == installed
 
 
+@pytest.mark.slow
 def test_what_the_admin_changed_since_stays_though_the_server_rewrote_the_file(set_up):
     server, _ = set_up
     server.start()
@@ -61,6 +64,7 @@ def test_what_the_admin_changed_since_stays_though_the_server_rewrote_the_file(s
     assert [*note.parent.iterdir()] == [note]
 
 
+@pytest.mark.slow
 def test_rcon_that_init_did_not_turn_on_stays_on(server):
     shell(server.folder, "init", "--yes")
 
@@ -77,6 +81,7 @@ def test_a_running_bridge_must_be_stopped_first(set_up, start_daemon):
     assert keys_path(server.folder).exists()
 
 
+@pytest.mark.slow
 def test_a_linked_folder_loses_only_its_link(server, tmp_path):
     shared = write(tmp_path / "shared" / "rules.md", "Be nice")
     (server.folder / "config").mkdir(exist_ok=True)

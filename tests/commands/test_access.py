@@ -179,6 +179,7 @@ def test_through_the_log_nobody_can_read_a_key_out(paper, words):
     assert shell(paper.folder, "keyname", "seturl", "main", "https://example.com").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_url_is_shown_without_credentials_or_query(server):
     write_keys(server.folder, main=f"https://me:{NEW_KEY}@example.com/v1?key=hunter2")
 

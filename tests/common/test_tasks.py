@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
+
 from bridge.common.tasks import Tasks
 
 
+@pytest.mark.slow
 async def test_lifelong_work_that_fails_is_reported_and_started_again(caplog):
     tasks, starts, has_recovered = Tasks(), [], asyncio.Event()
 

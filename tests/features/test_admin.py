@@ -45,6 +45,7 @@ def admin(server, start_bridge):
     return Admin(server.folder)
 
 
+@pytest.mark.slow
 def test_with_no_daemon_commands_still_work_and_exit_as_they_should(server, provider):
     admin = Admin(server.folder)
 

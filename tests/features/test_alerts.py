@@ -26,6 +26,8 @@ from tests.harness import (
 )
 from tests.mock_provider import completion, dead_url, failure
 
+pytestmark = pytest.mark.slow
+
 QUICK = f"serverErrorSeconds = 0\n{NO_WAIT}{NO_COOLDOWN}"
 CRASH = "This crash report has been saved to: ./crash-reports/crash-server.txt"
 

@@ -24,6 +24,8 @@ from tests.harness import (
 from tests.mock_provider import dead_url, failure
 from tests.standin import Fault
 
+pytestmark = pytest.mark.slow
+
 HEADER = b"[12:00:00] [Server thread/INFO]: "
 ECHO_PLUGIN = """
 def setup(bridge):

@@ -20,6 +20,8 @@ from tests.harness import (
 from tests.jars import write_files
 from tests.mock_provider import completion
 
+pytestmark = pytest.mark.slow
+
 META = {"pack": {"pack_format": 48, "description": ""}}
 LISTS_PLAYERS = """
 def setup(bridge):

@@ -126,6 +126,7 @@ async def test_a_message_is_kept_for_ten_minutes_and_no_longer(server):
         assert (await asyncio.to_thread(steve.next_message)).text == "in time"
 
 
+@pytest.mark.slow
 async def test_action_bars_take_only_what_a_lagging_server_has_left(server):
     players = [server.join(f"P{number}") for number in range(30)]
     async with build_host(Paths(server.folder)).open() as host:

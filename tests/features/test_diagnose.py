@@ -5,6 +5,8 @@ import pytest
 from tests.harness import KEY, cases, confirm, say, shell, shell_data, write, write_keys
 from tests.jars import tea_house
 
+pytestmark = pytest.mark.slow
+
 GAME_FRAMES = "".join(
     f"\tat net.minecraft.world.Level.step{n}(L.java:1) ~[a.jar%231!/:?] {{pl:mixin:innocent}}\n"
     for n in range(900)

@@ -232,6 +232,7 @@ def test_a_mute_ends_by_itself(server, start_bridge):
     assert "not muted" in shell(server.folder, "ai", "unmute", "Steve").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "understood"),
     [

@@ -93,6 +93,7 @@ def test_word_search_carries_on_when_embeddings_fail(server, provider, start_dae
     assert sum("input" in request.body for request in provider.requests) <= 3
 
 
+@pytest.mark.slow
 def test_the_embedding_model_never_chats(server, provider):
     models = [{"name": "embedder", "priority": 0}, {"name": "m", "priority": 1}]
     write_keys(server.folder, main={"apiUrl": provider.url, "models": models})
@@ -103,6 +104,7 @@ def test_the_embedding_model_never_chats(server, provider):
     assert {r.body["model"] for r in provider.requests if "messages" in r.body} == {"m"}
 
 
+@pytest.mark.slow
 def test_embeddings_stop_at_the_budget(server, provider):
     price = {"input": 1000, "output": 0}  # So the mock bills $0.10 a call.
     models = [
@@ -148,12 +150,14 @@ def test_a_pause_holds_embeddings_back_and_drops_none(server, provider, start_da
     assert "The border is at 9000" in told(provider)
 
 
+@pytest.mark.slow
 def test_a_key_name_that_is_not_set_up_is_a_warning(server):
     write_settings(server.folder, SETTING.replace("main.", "mian."))
 
     assert "key name mian, which is not set up" in shell(server.folder, "status").stdout
 
 
+@pytest.mark.slow
 def test_init_sets_one_up_where_the_provider_has_one(server, provider):
     write_settings(server.folder, NO_COOLDOWN)
 
@@ -163,6 +167,7 @@ def test_init_sets_one_up_where_the_provider_has_one(server, provider):
     assert settings["knowledge"] == {"embeddingModel": "main.embedder"}
 
 
+@pytest.mark.slow
 def test_a_provider_that_takes_few_at_once_is_sent_fewer(server, provider):
     provider.behaviour = lambda r: failure(400) if len(r.body.get("input", "")) > 10 else behave(r)
 
@@ -171,6 +176,7 @@ def test_a_provider_that_takes_few_at_once_is_sent_fewer(server, provider):
     assert "The border is at 9000" in told(provider)
 
 
+@pytest.mark.slow
 def test_one_text_that_is_refused_costs_no_other(server, provider):
     provider.behaviour = lambda r: failure(400) if "9000" in str(r.body.get("input")) else behave(r)
 

@@ -72,6 +72,7 @@ def test_a_datapack_counts_once_the_server_has_loaded_it(server, provider, start
     assert "need 1 Bone." in system(provider)
 
 
+@pytest.mark.slow
 def test_the_assistant_answers_in_a_shell_with_the_server_down(server, provider):
     server.stop()
     write_keys(server.folder, main=provider.url)

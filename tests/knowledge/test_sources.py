@@ -114,6 +114,7 @@ def nested(depth):
     return jar({"fabric.mod.json": manifest, "in.jar": nested(depth - 1)} if depth else {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "problem"),
     [
@@ -151,6 +152,7 @@ def test_a_bad_file_costs_no_other(folder, prompt, text):
     assert "Copper Ingot" in prompt("how to make x, and a copper kettle")
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_named(folder):
     write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/bad.json": "{"}))
 
@@ -187,6 +189,7 @@ def test_any_json_is_a_recipe_or_is_passed_over(file):
         assert not recipe or all(slot.any_of for slot in recipe.inputs + recipe.outputs)
 
 
+@pytest.mark.slow
 def test_a_jar_that_would_never_be_read_to_its_end_costs_no_other(folder, prompt, monkeypatch):
     monkeypatch.setattr(server_files, "MAX_JAR_SECONDS", 2)
     endless = {"filter": {"block": [{"path": "((.*)*)*!"}]}}

@@ -24,6 +24,7 @@ def stored(world):
     return json.loads((world / GLOBAL).read_bytes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"# caf\xe9\n"])
 @pytest.mark.parametrize("container", ["worlds", "../elsewhere/deep"])
 def test_bukkits_world_container_is_followed(make_server, container, start):
@@ -39,6 +40,7 @@ def test_bukkits_world_container_is_followed(make_server, container, start):
     assert not (server.folder / "world").exists()
 
 
+@pytest.mark.slow
 def test_a_container_that_paper_left_behind_is_not_followed_by_another_server(make_server):
     make_server("paper", universe="worlds").stop()
     server = make_server("vanilla")
@@ -49,6 +51,7 @@ def test_a_container_that_paper_left_behind_is_not_followed_by_another_server(ma
     assert stored(server.world) == {"era": 1}
 
 
+@pytest.mark.slow
 def test_what_was_stored_outside_the_world_is_moved_into_it(make_server):
     server = make_server("paper", universe="worlds")
     write(server.folder / "bukkit.yml", "settings:\n  world-container: worlds\n")
@@ -66,6 +69,7 @@ def test_what_was_stored_outside_the_world_is_moved_into_it(make_server):
     assert not stray.exists()
 
 
+@pytest.mark.slow
 def test_another_real_world_keeps_its_own_store(make_server):
     first = make_server("paper")
     store_era(first)
@@ -78,6 +82,7 @@ def test_another_real_world_keeps_its_own_store(make_server):
     assert "has no store yet" in shell(server.folder, "status").stdout
 
 
+@pytest.mark.slow
 def test_the_one_world_under_the_folder_is_found_though_no_file_names_it(make_server):
     server = make_server(universe="saves")
     write(server.folder / "Backups" / "world" / "level.dat", "")
@@ -116,6 +121,7 @@ def test_a_world_that_appears_elsewhere_when_the_server_starts_gets_the_store(
     eventually((server.world / GLOBAL).exists)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("universes", [["a", "b"], ["data/worlds"]])
 def test_where_it_cannot_tell_it_does_not_guess_and_says_how_to_name_it(make_server, universes):
     server = make_server(universe=universes[0])

@@ -10,6 +10,8 @@ from tests.mock_provider import dead_url
 from tests.peers import peer
 from tests.rigs import local_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model():

@@ -6,6 +6,8 @@ from tests.harness import ROOT, write_keys, write_settings
 from tests.mock_provider import free_port
 from tests.outside.glue import node, open_to_players
 
+pytestmark = pytest.mark.slow
+
 PLAYER = ROOT / "tests" / "rigs" / "check_player.js"
 
 

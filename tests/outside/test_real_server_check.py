@@ -8,6 +8,8 @@ import pytest
 from tests.harness import ROOT, environment, write
 from tests.peers import peer
 
+pytestmark = pytest.mark.slow
+
 STANDIN = ("--accept-eula", "--", sys.executable, "-m", "tests.standin", ".")
 
 

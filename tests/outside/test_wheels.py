@@ -15,6 +15,7 @@ pytestmark = [
         not os.environ.get("DBWAPI_TESTS_MUST_RUN"),
         reason="downloads from the network: set DBWAPI_TESTS_MUST_RUN=1, as CI does",
     ),
+    pytest.mark.slow,
     pytest.mark.timeout(900),
 ]
 

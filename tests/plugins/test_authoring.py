@@ -50,6 +50,7 @@ def test_a_folder_is_a_plugin_and_reload_reads_all_of_it_again(server, start_bri
     assert "inn/menu.py, line 2" in shell(server.folder, "menu").stdout
 
 
+@pytest.mark.slow
 def test_an_installed_package_is_a_plugin_until_it_is_turned_off(server, tmp_path):
     site = tmp_path / "site"
     write(site / "bakery" / "__init__.py", SETTINGS)

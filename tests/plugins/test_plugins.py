@@ -116,6 +116,7 @@ def test_each_example_is_under_60_lines():
     assert (len(lengths), max(lengths) < 60) == (5, True)
 
 
+@pytest.mark.slow
 def test_the_typed_example_and_its_misuse_are_told_apart_by_mypy(tmp_path):
     pytest.importorskip("mypy")
     misuse = tmp_path / "misuse.py"

@@ -15,6 +15,8 @@ from tests.jars import tea_house
 from tests.rigs.pack_author import Author, add_test_pack
 from tests.sftp import Wire
 
+pytestmark = pytest.mark.slow
+
 SHOP = """
 def setup(bridge):
     db = bridge.register_category("shop").global_db

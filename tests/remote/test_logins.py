@@ -19,6 +19,7 @@ def make_wings(server, tmp_path, cleanup):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", [c for c in CASES if "ssh" not in c], ids=lambda case: case["id"])
 def test_a_user_name_works_as_the_panel_shows_it(wings, home, case):
     wings.user = case["user"]
@@ -38,6 +39,7 @@ def test_no_sign_in_a_user_name_is_read_as_part_of_a_url(scheme, user):
     assert read_address(f"{scheme}{user}@[::1]:2022/a@b") == Address(user, "::1", 2022, "/a@b")
 
 
+@pytest.mark.slow
 def test_a_login_that_was_stored_percent_encoded_still_opens(server, wings, home):
     wings.user = "admin@example.com#1a2b3c4d"
     url = f"sftp://admin%40example.com%231a2b3c4d@127.0.0.1:{wings.port}/"
@@ -46,6 +48,7 @@ def test_a_login_that_was_stored_percent_encoded_still_opens(server, wings, home
     assert "It answers at sftp://" in shell(home.folder, "doctor").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "offered"),
     [
@@ -68,6 +71,7 @@ def test_old_algorithms_are_named_as_a_failed_handshake(server, make_wings, home
     assert host.logins == []
 
 
+@pytest.mark.slow
 def test_a_port_that_is_not_ssh_is_named_as_a_failed_handshake(server, home):
     done = init(home, f"sftp://steve@127.0.0.1:{server.rcon_port}")
 

@@ -14,6 +14,8 @@ from tests.mock_provider import free_port
 from tests.rigs.terminal import dbwapi_on_terminal
 from tests.sftp import PASSWORD, USER, Wire
 
+pytestmark = pytest.mark.slow
+
 WITH_PASSWORD = {"DBWAPI_SFTP_PASSWORD": PASSWORD}
 
 

@@ -100,6 +100,7 @@ def test_a_stop_saves_and_a_crash_does_not(start: Start) -> None:
     assert server.join("Steve").held is not None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("last_line", "code"), [("stop", 0), ("standin exit 7", 7)])
 def test_it_runs_as_a_process(tmp_path: Path, last_line: str, code: int) -> None:
     console = f'standin join Steve 4\nstandin chat Steve hé there\ntellraw @a "yo"\n{last_line}\n'

@@ -8,6 +8,8 @@ from tests.harness import DBWAPI, KEY, eventually, shell, shell_data, write_keys
 from tests.mock_provider import dead_url
 from tests.rigs.terminal import CTRL_C, CTRL_D, TAB, UP, Terminal, dbwapi_on_terminal
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def open_console(cleanup, server, provider):

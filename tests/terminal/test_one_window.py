@@ -15,6 +15,8 @@ from tests.harness import (
 from tests.mock_provider import dead_url
 from tests.rigs.terminal import CTRL_C, TAB, dbwapi_on_terminal
 
+pytestmark = pytest.mark.slow
+
 STAND_IN = ("--", sys.executable, "-m", "tests.standin", ".")
 FINDS_STAND_IN = {"PYTHONPATH": str(ROOT)}
 

@@ -23,6 +23,8 @@ from tests.harness import (
 from tests.mock_provider import dead_url
 from tests.rigs.terminal import TAB, Terminal, dbwapi_on_terminal
 
+pytestmark = pytest.mark.slow
+
 
 def test_help_and_the_version_work_in_any_folder_and_leave_nothing(tmp_path):
     assert "dbwapi init" in shell(tmp_path).stdout

@@ -56,6 +56,7 @@ def test_a_restored_world_revives_nothing_that_was_erased(server, provider, star
     assert "swamp" not in all_text_under(server.folder)
 
 
+@pytest.mark.slow
 def test_conversations_in_another_world_are_pointed_out_and_left_alone(server):
     old = write(server.folder / "season1/aidbwapi_core/assistant/players/a.json", "{}")
 

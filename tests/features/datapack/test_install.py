@@ -32,6 +32,7 @@ def test_a_folder_that_cannot_be_written_is_named(tmp_path):
         install(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_command_needs_no_daemon_and_says_what_to_do_next(make_server):
     server = make_server(start=False, properties={"broadcast-rcon-to-ops": "true"})
 

@@ -73,6 +73,7 @@ def commands_of_a_busy_day(author, provider):
     return list(dict.fromkeys(author.server.rcon_commands))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_mecha_takes_the_commands_that_get_past_papers_cuts(make_server, version):
     server = make_server("paper", version)

@@ -11,6 +11,7 @@ from tests.mock_provider import completion
 from tests.peers import peer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["generateText", "streamText"])
 async def test_its_default_model_has_a_tool_call_and_a_second_turn(gateway, provider, method):
     node, packages = peer("node/bin/node"), peer("vercel/node_modules")

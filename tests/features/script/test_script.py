@@ -23,6 +23,8 @@ from tests.harness import (
 from tests.jars import mod
 from tests.peers import peer
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 STARTS = {
     "neoforge": "[05Mar2025 12:00:01.123] [Server thread/INFO] [KubeJS Server/]: "
