@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the outside programs that the full test suite uses, from conda-forge, Debian,
-# PyPI, npm and huggingface.co. Needs micromamba and about 6 GB. What is there already is kept.
+# PyPI, npm and huggingface.co. Needs micromamba and about 6 GB. A program is installed again
+# only if its function below has changed, such as for a new version.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -12,19 +13,24 @@ conda_env() {
   micromamba create --quiet --yes --prefix "$peers/$1" --override-channels -c conda-forge "${@:2}"
 }
 
+install_llama() {
+  conda_env llama llama.cpp=9222
+}
+
 install_mecha() {
-  conda_env mecha python=3.14 pip  # Older Pythons get a mecha that stops at older versions.
-  mecha/bin/python -m pip install --quiet mecha==0.107.0
+  conda_env mecha python=3.14.8 pip=26.2.1  # Older Pythons get a mecha that stops at older versions.
+  mecha/bin/python -m pip install --quiet mecha==0.107.0 beet==0.121.2
 }
 
 install_node() {
-  conda_env node nodejs=22
+  conda_env node nodejs=22.22.3
   PATH="$peers/node/bin:$PATH" npm install --silent --prefix node/packages \
-    mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat @jsprismarine/brigadier@0.14.1
+    mineflayer@4.39.0 minecraft-protocol@1.68.0 prismarine-chat@1.13.0 \
+    @jsprismarine/brigadier@0.14.1
 }
 
 install_rclone() {
-  conda_env rclone rclone
+  conda_env rclone rclone=1.73.3
 }
 
 install_vercel() {
@@ -33,23 +39,24 @@ install_vercel() {
 }
 
 install_windows() {
-  conda_env windows --platform win-64 python=3.11  # 3.12 needs a call that Wine 8 lacks.
+  conda_env windows --platform win-64 python=3.11.16  # 3.12 needs a call that Wine 8 lacks.
   WINEDEBUG=-all WINEPREFIX="$peers/windows/prefix" wine winecfg -v win10
 }
 
 if ! command -v wine >/dev/null; then
   apt-get update -qq && apt-get install -qq --yes --no-install-recommends wine wine64
 fi
-PYTHONPATH=$root python3 -m tests.rigs.local_model
 
-for name in mecha node rclone vercel windows; do
-  if [ ! -e "$name.done" ]; then
+for name in llama mecha node rclone vercel windows; do
+  recipe=$(declare -f "install_$name")
+  if [ ! -e "$name.done" ] || [ "$(<"$name.done")" != "$recipe" ]; then
     echo "Installing $name into $peers"
-    rm -rf "${peers:?}/$name"
+    rm -rf "${peers:?}/$name" "$name.done"
     "install_$name"
-    touch "$name.done"
+    echo "$recipe" >"$name.done"
   fi
 done
+PYTHONPATH=$root python3 -m tests.rigs.local_model  # Downloads the model.
 
 if ! command -v javac >/dev/null; then
   apt-get update -qq && apt-get install -qq --yes default-jdk-headless

@@ -1,10 +1,13 @@
 """Runs the installed `dbwapi` as a user would, and writes the files that a user would."""
 
 import asyncio
+import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import sysconfig
 import threading
 import time
@@ -12,12 +15,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 DBWAPI = shutil.which("dbwapi", path=sysconfig.get_path("scripts"))
+PINS = ROOT / ".ci" / "constraints.txt"
+IS_MEASURING_COVERAGE = "COVERAGE_RUN" in os.environ
 KEY = "sk-planted-0123456789abcdefghij"
 HOMES = {}
 """With `--over-sftp`, the bridge's own folder for each server's."""
 NO_WAIT = "retryWaitSeconds = 0\n"
 
 NO_COOLDOWN = '[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 0\n'
+
+_MEASURED_DBWAPI = [sys.executable, "-P", ROOT / "tests" / "rigs" / "measured_dbwapi.py"]
 
 
 def cases(name):
@@ -103,8 +110,11 @@ class Daemon:
     """`dbwapi run` as a process. `output` is all that it has printed."""
 
     def __init__(self, folder, *arguments, env=None, program=DBWAPI):
+        # Windows has no SIGUSR1, so there a killed daemon's coverage is lost.
+        self._is_measured = IS_MEASURING_COVERAGE and program == DBWAPI and os.name != "nt"
+        launcher = _MEASURED_DBWAPI if self._is_measured else [program]
         self.process = subprocess.Popen(
-            [program, "--server", str(HOMES.get(folder, folder)), "run", *arguments],
+            [*launcher, "--server", str(HOMES.get(folder, folder)), "run", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -146,6 +156,10 @@ class Daemon:
         return self.wait()
 
     def kill(self):
+        if self._is_measured:
+            self.process.send_signal(signal.SIGUSR1)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(10)
         self.process.kill()
         self.wait()
 

@@ -10,6 +10,7 @@ import pytest
 from tests.harness import (
     KEY,
     NO_COOLDOWN,
+    PINS,
     ROOT,
     eventually,
     keys_path,
@@ -59,10 +60,13 @@ def program(tmp_path):
         ROOT,
         *filter(re.compile("mcrcon").match, needed),
     )
+    pins = PINS.read_text().replace(" ; sys_platform == 'win32'", "")
     target = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:"]
     pip(
         "install",
         *target,
+        "--constraint",
+        write(tmp_path / "pins.txt", pins),
         "--find-links",
         wheels,
         "--target",

@@ -64,7 +64,8 @@ def get_model(name: str) -> Path:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             venv.create(folder, with_pip=True, symlinks=os.name != "nt")
             python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
-            needs = ["gguf", "huggingface_hub", "numpy"]
+            # NumPy has no pin, since no one release has wheels for every Python.
+            needs = ["gguf==0.19.0", "huggingface_hub==2.9.0", "numpy"]
             _run("Installing the converter", python, "-m", "pip", "install", "-q", *needs)
             draft = Path(folder, target.name)
             _run("The download", python, Path(__file__).with_name("make_model.py"), name, draft)

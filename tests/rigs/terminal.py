@@ -6,7 +6,7 @@ import signal
 import pexpect
 import pyte
 
-from tests.harness import DBWAPI, environment, eventually
+from tests.harness import DBWAPI, IS_MEASURING_COVERAGE, environment, eventually
 
 CTRL_C, CTRL_D, TAB, UP = "\x03", "\x04", "\t", "\x1b[A"
 
@@ -38,6 +38,8 @@ class Terminal:
             preexec_fn=_restore_terminal_signals,
         )
         self.process.delaybeforesend = None
+        if IS_MEASURING_COVERAGE:  # After the hang-up, leave time to stop and save the data.
+            self.process.ptyproc.delayafterclose = 2
 
     @property
     def screen(self):
