@@ -84,6 +84,7 @@ def test_both_forms_of_a_plural_have_the_same_places(template):
     assert [one for one, many in plurals if places_in(one) != places_in(many)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", i18n.languages()[1:])
 def test_a_language_has_every_message_with_its_places_and_no_other(template, code):
     """To mend a failure, run scripts/update_translations.py and fill in what is empty."""
