@@ -11,7 +11,7 @@ from bridge.features.assistant.settings import Action, Trigger
 from tests.harness import ROOT, write_settings
 from tests.rigs import command_table
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def text_of(name):
