@@ -186,6 +186,7 @@ async def test_a_migration_that_was_cut_short_is_finished_and_counts_nothing_twi
         assert state.format == 2
 
 
+@pytest.mark.slow
 def test_a_store_beside_a_world_container_is_moved_into_the_world(old_server):
     write(old_server.folder / "worlds" / "world" / "level.dat", "")
     remember_flags(Paths(old_server.folder), ["--universe", "worlds"])

@@ -356,6 +356,7 @@ async def test_a_plugin_keeps_its_settings_its_files_and_its_first_times(upgrade
     assert "retired" not in (await upgraded.reply("db list")).text
 
 
+@pytest.mark.slow
 @covers(records=["schedules"])
 async def test_a_plugins_daily_job_runs_a_day_after_it_was_scheduled(not_started):
     not_started.now += DAY
@@ -424,6 +425,7 @@ async def test_a_diagnosis_that_was_prepared_can_be_sent(not_started, provider):
     assert provider.requests[-1].last_text == excerpt.read_text("utf-8").strip()
 
 
+@pytest.mark.slow
 @covers("server/.aidbwapi/history")
 def test_the_console_recalls_what_was_typed(old_server, cleanup):
     console = dbwapi_on_terminal(cleanup, old_server.folder, "run")
@@ -435,6 +437,7 @@ def test_the_console_recalls_what_was_typed(old_server, cleanup):
     console.wait_for_line("dbwapi config timeout 45")
 
 
+@pytest.mark.slow
 @covers("server/.aidbwapi/init-changes.json", "server/server.properties")
 def test_uninstall_undoes_what_that_release_set_up(old_server):
     old_server.stop()
