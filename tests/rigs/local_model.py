@@ -1,13 +1,12 @@
 """A real model on this machine: llama.cpp's `llama-server`, with a SmolLM2 model.
 
-`python tests/rigs/local_model.py` installs both, with the smallest model.
+`python -m tests.rigs.local_model` installs both, with the smallest model.
 """
 
 import contextlib
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,8 @@ import urllib.request
 import venv
 from collections.abc import Iterator
 from pathlib import Path
+
+from tests.ports import free_port
 
 CACHE = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
 SMALLEST = "SmolLM2-135M-Instruct"
@@ -63,7 +64,8 @@ def get_model(name: str) -> Path:
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             venv.create(folder, with_pip=True, symlinks=os.name != "nt")
             python = Path(folder, "Scripts" if os.name == "nt" else "bin", "python")
-            needs = ["gguf", "huggingface_hub", "numpy"]
+            # NumPy has no pin, since no one release has wheels for every Python.
+            needs = ["gguf==0.19.0", "huggingface_hub==2.9.0", "numpy"]
             _run("Installing the converter", python, "-m", "pip", "install", "-q", *needs)
             draft = Path(folder, target.name)
             _run("The download", python, Path(__file__).with_name("make_model.py"), name, draft)
@@ -74,8 +76,7 @@ def get_model(name: str) -> Path:
 @contextlib.contextmanager
 def serving(program: str, model: Path) -> Iterator[tuple[str, str]]:
     """Yield the base URL and the key, once the model is loaded."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     url, key = f"http://127.0.0.1:{port}", secrets.token_hex(16)
     command = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-c", "4096"]
     with tempfile.TemporaryFile() as output:

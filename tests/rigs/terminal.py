@@ -6,9 +6,19 @@ import signal
 import pexpect
 import pyte
 
-from tests.harness import DBWAPI, environment, eventually
+from tests.harness import DBWAPI, IS_MEASURING_COVERAGE, environment, eventually
 
 CTRL_C, CTRL_D, TAB, UP = "\x03", "\x04", "\t", "\x1b[A"
+
+
+def _restore_terminal_signals():
+    """Give the child the signal handling of a program in a newly opened terminal.
+
+    A script's background job ignores SIGINT and SIGQUIT, `nohup` ignores SIGHUP, and a child
+    inherits all that. Neither Ctrl-C nor closing the window would then reach the child.
+    """
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 class Terminal:
@@ -25,10 +35,11 @@ class Terminal:
             cwd=cwd,
             dimensions=size,
             encoding="utf-8",
-            # If the tests run as a background job, Ctrl-C is ignored, and a child inherits that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=_restore_terminal_signals,
         )
         self.process.delaybeforesend = None
+        if IS_MEASURING_COVERAGE:  # After the hang-up, leave time to stop and save the data.
+            self.process.ptyproc.delayafterclose = 2
 
     @property
     def screen(self):
