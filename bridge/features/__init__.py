@@ -1,4 +1,7 @@
-"""The features. Each is a folder here with a `setup(host)` that only declares."""
+"""The bridge's features, one package each.
+
+A feature's `setup(host)` only declares its commands, settings and listeners. It starts nothing.
+"""
 
 import importlib
 import time
@@ -30,6 +33,7 @@ def build_host(
     is_daemon: bool = False,
     clock: Callable[[], float] = time.time,
 ) -> Host:
+    """Create a host for a server folder, and set up every feature on it."""
     host = Host(paths, overrides or Overrides(), is_daemon, clock)
     for name in FEATURES:
         importlib.import_module(f"{__name__}.{name}").setup(host)

@@ -1,9 +1,10 @@
-"""The `/dbwapi` groups with which an admin runs the bridge, a file each."""
+"""The `dbwapi` commands with which an admin runs the bridge, one module for each group."""
 
 from bridge.features.admin import ai, config, db, general, keyname, model
 from bridge.host import Host
 
 
 def setup(host: Host) -> None:
+    """Register the admin commands."""
     for group in (general, config, keyname, model, ai, db):
         host.add_commands(group.COMMANDS, host)

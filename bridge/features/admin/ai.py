@@ -1,4 +1,4 @@
-"""`dbwapi ai ...`"""
+"""The commands `ai status`, `ai test`, `ai usage` and `ai errors`."""
 
 import time
 
@@ -26,14 +26,15 @@ async def status(host: Host, sender: Sender) -> Reply:
 
 @COMMANDS.command("ai test [model]", "Send a short real prompt", model=MODEL)
 async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> Reply:
-    only = [model_id] if model_id else []
+    models = [model_id] if model_id else []
     host.ai.connect()
     started = time.monotonic()
-    if sender.channel.is_through_log:  # Forged lines must not use up the models' day.
+    if sender.channel.is_through_log:
+        # Forged log lines must not use up the models' daily limits.
         host.ledger.spend([Limit(Account("ai test:log"), MAX_TESTS_THROUGH_LOG, _NO_MORE_TESTS)])
     with host.ledger.reserve(Asker("ai test")) as reservation:
         answer = await host.ai.ask(
-            Request(TEST_PROMPT, only, failover=not only, is_test=True),
+            Request(TEST_PROMPT, models, failover=not models, is_test=True),
             reservation,
             despite_pause=True,
         )

@@ -1,8 +1,7 @@
-"""`dbwapi db ...`"""
+"""The `db` commands, which read and change the JSON store."""
 
 import json
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from bridge.commands.command import Effect, Group, Handler, Sender
@@ -23,14 +22,16 @@ COMMANDS = Group(
 )
 
 _CHAT_LENGTH = 2000
-_SAME = N_("The same for a player, by name or UUID")
+_PLAYER_SUMMARY = N_("The same for a player, by name or UUID")
 _NOT_JSON = N_(
     "That starts like JSON but is not: {error}. Mend it, or put it in double quotes to store it as "
     "text."
 )
 
 
-class _Place(NamedTuple):
+class _Scope(NamedTuple):
+    """A category's global values or one player's values, with the label that replies use."""
+
     label: str
     db: Db
 
@@ -42,7 +43,8 @@ async def list_categories(host: Host, sender: Sender) -> Reply:
     unused = [name for name in store.names_on_disk() if name not in names]
     data = {"categories": names, "unregistered": unused}
     reply = Reply.say("Categories: {number}", number=len(names), data=data)
-    return reply.lines([sender.link(f"db info {quote(name)}", name)] for name in names).lines(
+    reply = reply.lines([sender.link(f"db info {quote(name)}", name)] for name in names)
+    return reply.lines(
         [faint(_("{name} (on disk, but nothing has registered it)", name=name))] for name in unused
     )
 
@@ -51,81 +53,84 @@ async def list_categories(host: Host, sender: Sender) -> Reply:
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     category = host.store.category(name)
     keys = await category.global_db.in_thread(category.global_db.keys)
-    path, players = host.folder.where(category.folder), category.cached_players
-    data = {"path": path, "globalKeys": keys, "cachedPlayers": players}
+    path = host.folder.where(category.folder)
+    data = {"path": path, "globalKeys": keys, "cachedPlayers": category.cached_players}
     message = N_(
         "Category {name}\nPath: {path}\nGlobal keys: {number} {keys}\nCached players: "
         "{cachedPlayers}"
     )
-    listed = faint(_fit(sender, ", ".join(keys)))
+    listed = faint(_shorten_for_chat(sender, ", ".join(keys)))
     return Reply.say(message, **data, name=name, number=len(keys), keys=listed, data=data)
 
 
-def _for_each_place(usage: str, summary: str, effect: Effect) -> Callable[[Handler], None]:
-    """Declare a command twice: for the global values, and for a player's."""
+def _for_each_scope(usage: str, summary: str, effect: Effect) -> Callable[[Handler], None]:
+    """Return a decorator that declares a command twice: for global values, and for a player's."""
 
     def declare(handler: Handler) -> None:
-        @COMMANDS.command(usage.format("global"), summary, effect, partial(_check, False))
-        async def for_all(host: Host, sender: Sender, name: str, *rest: str) -> Reply:
-            return await handler(sender, _Place(name, host.store.category(name).global_db), *rest)
+        @COMMANDS.command(usage.format("global"), summary, effect, _guard_category)
+        async def for_global(host: Host, sender: Sender, name: str, *rest: str) -> Reply:
+            return await handler(sender, _Scope(name, host.store.category(name).global_db), *rest)
 
-        @COMMANDS.command(usage.format("player <player>"), _SAME, effect, partial(_check, True))
+        @COMMANDS.command(
+            usage.format("player <player>"), _PLAYER_SUMMARY, effect, _guard_private_category
+        )
         async def for_player(host: Host, sender: Sender, name: str, who: str, *rest: str) -> Reply:
-            category, player = host.store.category(name), await host.game.find_player(who)
+            category = host.store.category(name)
+            player = await host.game.find_player(who)
             label = _("{category}, for {player}", category=name, player=player.name)
-            return await handler(sender, _Place(label, category.db(player.uuid)), *rest)
+            return await handler(sender, _Scope(label, category.db(player.uuid)), *rest)
 
     return declare
 
 
-def _check(is_for_player: bool, host: Host, sender: Sender, name: str, *_others: str) -> None:
-    if host.store.category(name).is_private and is_for_player and sender.player:
+def _guard_category(host: Host, sender: Sender, name: str, *_others: str) -> None:
+    """Raise an error if there is no category of this name."""
+    host.store.category(name)
+
+
+def _guard_private_category(host: Host, sender: Sender, name: str, *_others: str) -> None:
+    """Refuse access from the game to the players' values in a private category."""
+    if host.store.category(name).is_private and sender.player:
         raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
 
 
-@_for_each_place("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)
-async def get(sender: Sender, place: _Place, key: str | None = None) -> Reply:
-    keys, stored = await place.db.in_thread(lambda: (place.db.keys(), place.db.get(key or "")))
+@_for_each_scope("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)
+async def get(sender: Sender, scope: _Scope, key: str | None = None) -> Reply:
+    keys, stored = await scope.db.in_thread(lambda: (scope.db.keys(), scope.db.get(key or "")))
     if key is None:
-        listed = _fit(sender, ", ".join(keys)) or _("none")
+        listed = _shorten_for_chat(sender, ", ".join(keys)) or _("none")
         return Reply.say(
-            "Keys in {place}: {keys}", place=place.label, keys=listed, data={"keys": keys}
+            "Keys in {place}: {keys}", place=scope.label, keys=listed, data={"keys": keys}
         )
     if key not in keys:
-        return _no_such_key(place, key, keys)
+        return _no_such_key(scope, key, keys)
     return Reply.ok(value(key), " = ", value(_as_json(sender, stored)), data={"value": stored})
 
 
-@_for_each_place("db set <category> {} <key> <value>", N_("Store JSON, or else text"), Effect.RISKY)
-async def put(sender: Sender, place: _Place, key: str, typed: str) -> Reply:
-    try:
-        stored = strict_json.loads(typed)
-    except ValueError as error:
-        if not isinstance(error, json.JSONDecodeError) or typed.lstrip()[:1] in '{["':
-            where = getattr(error, "colno", None)
-            why = _("there is a mistake at character {place}", place=where) if where else error
-            raise BridgeError(_NOT_JSON, error=why) from None
-        stored = typed
-    await place.db.in_thread(place.db.set, key, stored)
+@_for_each_scope("db set <category> {} <key> <value>", N_("Store JSON, or else text"), Effect.RISKY)
+async def put(sender: Sender, scope: _Scope, key: str, typed: str) -> Reply:
+    stored = _parse_value(typed)
+    await scope.db.in_thread(scope.db.set, key, stored)
     shown = _as_json(sender, stored)
-    return Reply.say("Set {key} to {value} in {place}.", key=key, value=shown, place=place.label)
+    return Reply.say("Set {key} to {value} in {place}.", key=key, value=shown, place=scope.label)
 
 
-@_for_each_place("db delete <category> {} <key>", N_("Delete a value"), Effect.RISKY)
-async def delete(sender: Sender, place: _Place, key: str) -> Reply:
-    if not await place.db.in_thread(place.db.delete, key):
-        return _no_such_key(place, key, await place.db.in_thread(place.db.keys))
-    return Reply.say("Deleted {key} from {place}.", key=key, place=place.label)
+@_for_each_scope("db delete <category> {} <key>", N_("Delete a value"), Effect.RISKY)
+async def delete(sender: Sender, scope: _Scope, key: str) -> Reply:
+    if not await scope.db.in_thread(scope.db.delete, key):
+        return _no_such_key(scope, key, await scope.db.in_thread(scope.db.keys))
+    return Reply.say("Deleted {key} from {place}.", key=key, place=scope.label)
 
 
 @COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
     await host.folder.finish_sending()
+    errors_written = await host.error_files.flush()
     saved = ngettext(
         "Saved. Every value is on disk, and {count} error went to the error log.",
         "Saved. Every value is on disk, and {count} errors went to the error log.",
-        await host.error_files.flush(),
+        errors_written,
     )
     return Reply.ok(saved)
 
@@ -133,16 +138,33 @@ async def save(host: Host, sender: Sender) -> Reply:
 add_error_commands(COMMANDS, "db", N_("Show the latest store errors"), N_("No store errors."))
 
 
-def _no_such_key(place: _Place, key: str, keys: list[str]) -> Reply:
-    reply = Reply.deny("There is no key {key} in {place}.", key=shorten(key, 80), place=place.label)
+def _parse_value(typed: str) -> object:
+    """Parse a typed value as JSON, or keep it as text if it does not start like JSON."""
+    try:
+        return strict_json.loads(typed)
+    except json.JSONDecodeError as error:
+        starts_like_json = typed.lstrip()[:1] in '{["'
+        if not starts_like_json:
+            return typed
+        why = _("there is a mistake at character {place}", place=error.colno)
+        raise BridgeError(_NOT_JSON, error=why) from None
+    except ValueError as error:
+        raise BridgeError(_NOT_JSON, error=error) from None
+
+
+def _no_such_key(scope: _Scope, key: str, keys: list[str]) -> Reply:
+    """Return the refusal for a missing key, with a similar key if there is one."""
+    reply = Reply.deny("There is no key {key} in {place}.", key=shorten(key, 80), place=scope.label)
     return reply.warn(did_you_mean(key, keys[:1000]) or _("With no key, db get lists them all."))
 
 
 def _as_json(sender: Sender, stored: object) -> str:
-    return _fit(sender, json.dumps(stored, ensure_ascii=False))
+    """Format a stored value as JSON, shortened if the sender is in the game."""
+    return _shorten_for_chat(sender, json.dumps(stored, ensure_ascii=False))
 
 
-def _fit(sender: Sender, text: str) -> str:
+def _shorten_for_chat(sender: Sender, text: str) -> str:
+    """Shorten long text for a player. Any other sender gets all of it."""
     if sender.player and len(text) > _CHAT_LENGTH:
         return _("{text} (dbwapi in a shell shows all of it)", text=shorten(text, _CHAT_LENGTH))
     return text

@@ -1,4 +1,4 @@
-"""`errors` and `errors clear`, which the `ai` and `db` groups share."""
+"""The commands `errors` and `errors clear`, which the `ai` and `db` groups share."""
 
 import msgspec
 
@@ -12,17 +12,19 @@ from bridge.text.spans import Reply, faint, value
 MAX_ERRORS_SHOWN = 50
 
 
-def add_error_commands(group: Group, area: Area, summary: str, none: str) -> None:
+def add_error_commands(group: Group, area: Area, summary: str, empty_message: str) -> None:
+    """Add the commands that show and clear one area's recent errors to a group."""
+
     @group.command(f"{area} errors [count]", summary, count=Integer(1, MAX_ERRORS_SHOWN))
-    async def show(host: Host, sender: Sender, most: int = 10) -> Reply:
-        held = list(host.errors.held[area])
-        if not held:
-            return Reply.say(none, data=[])
-        latest = held[-most:]
+    async def show(host: Host, sender: Sender, count: int = 10) -> Reply:
+        errors = list(host.errors.held[area])
+        if not errors:
+            return Reply.say(empty_message, data=[])
+        latest = errors[-count:]
         heading = ngettext(
             "The latest {shown} of {count} error:",
             "The latest {shown} of {count} errors:",
-            len(held),
+            len(errors),
         )
         return Reply.say(heading, shown=len(latest), data=msgspec.to_builtins(latest)).lines(
             (

@@ -1,4 +1,4 @@
-"""Commands that belong to no group."""
+"""The commands that belong to no group: `status`, `reload`, `version` and `help`."""
 
 from bridge.commands.command import ROOT, Effect, Group, Sender
 from bridge.commands.parser.arguments import Rest
@@ -21,7 +21,9 @@ async def status(host: Host, sender: Sender) -> Reply:
 
 @COMMANDS.command("reload", "Reread both config files and the plugins", Effect.ADJUST)
 async def reload(host: Host, sender: Sender) -> Reply:
-    config, loader, problem = host.config, host.shared(PluginLoader), None
+    config = host.config
+    loader = host.shared(PluginLoader)
+    problem = None
     try:
         await config.reload()
     except ConfigError as error:
@@ -67,7 +69,7 @@ async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
     if words or not sender.player:
         return Reply.say("Commands:", data=data).lines(usage_line(sender, c) for c in commands)
 
-    # All of them would scroll out of a chat window.
+    # The full list would scroll out of the chat window, so each group gets one line.
     lines: list[list[Part]] = []
     for name, node in steps[-1].node.literals.items():
         if node.literals:

@@ -1,4 +1,4 @@
-"""`dbwapi keyname ...`"""
+"""The `keyname` commands. A key name is a provider's URL and API key, under a short name."""
 
 from typing import Any
 
@@ -18,12 +18,19 @@ from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
 from bridge.text.spans import Reply, Span, dollars, styled
 
+
+def _mask_url_argument(typed: str) -> str:
+    """Mask the secrets in a typed URL. Long text that is not a URL may be a misplaced key."""
+    may_hold_secret = "://" in typed or len(typed) >= 16
+    return shown_url(typed) if may_hold_secret else typed
+
+
 KEY_NAME = Known(
     lambda host: host.config.key_names, N_("There is no key name {name}. {hint}"), "keyname list"
 )
 COMMANDS = Group(
     keyName=KEY_NAME,
-    apiUrl=Sensitive(show=lambda url: shown_url(url) if "://" in url or len(url) >= 16 else url),
+    apiUrl=Sensitive(show=_mask_url_argument),
     apiKey=Sensitive(show=show_key),
     confirm=Boolean(),
 )
@@ -31,7 +38,7 @@ COMMANDS = Group(
 
 @COMMANDS.command("keyname list", "List the key names, with keys masked")
 async def list_key_names(host: Host, sender: Sender) -> Reply:
-    data = [_describe(host, name) for name in host.config.key_names]
+    data = [_as_data(host, name) for name in host.config.key_names]
     if not data:
         link = sender.link("keyname add ")
         return Reply.say("No key names yet. Add one with {link}", link=link, data=[])
@@ -50,7 +57,7 @@ async def list_key_names(host: Host, sender: Sender) -> Reply:
 
 @COMMANDS.command("keyname info <keyName>", "Show one key name and its models")
 async def info(host: Host, sender: Sender, name: str) -> Reply:
-    entry = _describe(host, name)
+    entry = _as_data(host, name)
     message = N_(
         "Key name {name}\nURL: {apiUrl}\nKey: {apiKey}\nDay resets at midnight in: "
         "{resetTimezone}\nModels: {listed}"
@@ -65,6 +72,7 @@ async def info(host: Host, sender: Sender, name: str) -> Reply:
 
 
 def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> None:
+    """Refuse a name that is in use, an invalid URL, or a key that this sender may not set."""
     if name in host.config.key_names:
         raise BridgeError(
             "The key name {name} is already in use. Choose another, or change it with setkey or "
@@ -86,17 +94,19 @@ async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") ->
     await host.config.edit_key_names(
         lambda entries: entries.update({name: KeyEntry(url.strip(), clean_key(key))})
     )
-    key = host.config.key_names[name].shown_key
-    link = sender.link(f"model add {name}.", sender.link(f"model add {name}.<model>").text)
-    reply = Reply.say("Added {name} with key {key}. Next: {link}", name=name, key=key, link=link)
+    masked = host.config.key_names[name].shown_key
+    label = sender.link(f"model add {name}.<model>").text
+    link = sender.link(f"model add {name}.", label)
+    reply = Reply.say("Added {name} with key {key}. Next: {link}", name=name, key=masked, link=link)
     return reply.warn(host.config.providers[name].problem)
 
 
 def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
+    """Refuse an invalid URL, and a command from the log that would send the key elsewhere."""
     entry = host.config.key_names[name]
     check_url(url.strip())
-    is_move = origin(url.strip()) != origin(entry.api_url)
-    if sender.channel.is_through_log and entry.key_as_typed and is_move:
+    changes_origin = origin(url.strip()) != origin(entry.api_url)
+    if sender.channel.is_through_log and entry.key_as_typed and changes_origin:
         raise BridgeError(
             "That would send the key to another address, which is refused from the game and the "
             "server's console. Use dbwapi in a shell."
@@ -107,12 +117,13 @@ def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
     "keyname seturl <keyName> <apiUrl>", "Change an endpoint's address", Effect.RISKY, _guard_url
 )
 async def set_url(host: Host, sender: Sender, name: str, url: str) -> Reply:
-    await _change(host, name, api_url=url.strip())
+    await _update_key_name(host, name, api_url=url.strip())
     _enable_models(host, name)
     return Reply.say("Set the URL of {name} to {url}.", name=name, url=shown_url(url.strip()))
 
 
 def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
+    """Refuse a key of the form `env:NAME` if the command came through the log."""
     if sender.channel.is_through_log and key_variable(key) is not None:
         raise BridgeError(
             "env: could send any of this machine's secrets to any address, so it is refused from "
@@ -124,14 +135,15 @@ def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
     "keyname setkey <keyName> <apiKey>", "Change an endpoint's key", Effect.RISKY, _guard_key
 )
 async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
-    await _change(host, name, api_key=clean_key(key))
+    await _update_key_name(host, name, api_key=clean_key(key))
     _enable_models(host, name)
-    key = host.config.key_names[name].shown_key
-    reply = Reply.say("Set the key of {name} to {key}.", name=name, key=key)
+    masked = host.config.key_names[name].shown_key
+    reply = Reply.say("Set the key of {name} to {key}.", name=name, key=masked)
     return reply.warn(host.config.providers[name].problem)
 
 
 def _guard_budget(host: Host, sender: Sender, name: str, typed: str) -> None:
+    """Refuse a budget that is neither an amount of dollars nor -1."""
     if typed != str(UNLIMITED):
         read_dollars(typed)
 
@@ -145,9 +157,10 @@ def _guard_budget(host: Host, sender: Sender, name: str, typed: str) -> None:
 )
 async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply:
     if typed == str(UNLIMITED):
-        await _change(host, name, monthly_budget_usd=msgspec.UNSET)
+        await _update_key_name(host, name, monthly_budget_usd=msgspec.UNSET)
         return Reply.say("{name} has no monthly budget now.", name=name)
-    await _change(host, name, monthly_budget_usd=(usd := read_dollars(typed)))
+    usd = read_dollars(typed)
+    await _update_key_name(host, name, monthly_budget_usd=usd)
     reply = Reply.say("Set the monthly budget of {name} to {usd}.", name=name, usd=dollars(usd))
     return reply.warn(*host.ai.warnings())
 
@@ -165,8 +178,8 @@ async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
 @COMMANDS.command(
     "keyname remove <keyName> <confirm>", "With true, remove it and its models", Effect.RISKY
 )
-async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
-    if not is_sure:
+async def remove(host: Host, sender: Sender, name: str, is_confirmed: bool) -> Reply:
+    if not is_confirmed:
         return await warn_of_removal(host, sender, name)
     models = host.config.models_of(name)
     await host.config.edit_key_names(lambda entries: entries.pop(name))
@@ -180,7 +193,8 @@ async def remove(host: Host, sender: Sender, name: str, is_sure: bool) -> Reply:
     return Reply.say(removed, name=name)
 
 
-async def _change(host: Host, name: str, **fields: object) -> None:
+async def _update_key_name(host: Host, name: str, **fields: object) -> None:
+    """Save new values for some fields of a key name, and look up the prices again."""
     await host.config.edit_key_names(
         lambda entries: entries.update({name: replace(entries[name], **fields)})
     )
@@ -188,12 +202,16 @@ async def _change(host: Host, name: str, **fields: object) -> None:
 
 
 def _enable_models(host: Host, name: str) -> None:
+    """Enable a key name's models again, in case a wrong key or URL had disabled them."""
     for model in host.config.models_of(name):
         host.ai.health.enable(model)
 
 
-def _describe(host: Host, name: str) -> dict[str, Any]:
-    entry, provider = host.config.key_names[name], host.config.providers[name]
+def _as_data(host: Host, name: str) -> dict[str, Any]:
+    """Return a key name's settings and spending as JSON data, with secrets masked."""
+    entry = host.config.key_names[name]
+    provider = host.config.providers[name]
+    proxy = shown_url(provider.proxy) if "://" in provider.proxy else provider.proxy
     return {
         "name": name,
         "apiUrl": shown_url(entry.api_url),
@@ -201,6 +219,6 @@ def _describe(host: Host, name: str) -> dict[str, Any]:
         "resetTimezone": str(entry.timezone()),
         "monthlyBudgetUsd": provider.budget,
         "usdThisMonth": round(host.ledger.used(budget_of(provider)), 6),
-        "proxy": shown_url(provider.proxy) if "://" in provider.proxy else provider.proxy or None,
+        "proxy": proxy or None,
         "models": [model.name for model in entry.models],
     }

@@ -1,4 +1,4 @@
-"""`dbwapi model ...`"""
+"""The `model` commands, which add, order, limit and remove models."""
 
 from collections.abc import Mapping
 
@@ -37,6 +37,7 @@ async def info(host: Host, sender: Sender, model_id: str) -> Reply:
 
 
 def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None:
+    """Refuse a model id that is malformed, has an unknown key name, or is already in use."""
     key_name, _dot, name = model_id.partition(".")
     if not name:
         raise BridgeError("Name the model as <keyName>.<model>, such as groq.openai/gpt-oss-120b.")
@@ -57,8 +58,9 @@ def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None
 async def add(
     host: Host, sender: Sender, model_id: str, daily: int = UNLIMITED, minute: int = UNLIMITED
 ) -> Reply:
-    name, priority = model_id.partition(".")[2], host.config.next_priority()
-    await _save(host, {model_id: ModelEntry(name, priority, daily, minute)})
+    name = model_id.partition(".")[2]
+    priority = host.config.next_priority()
+    await _save_models(host, {model_id: ModelEntry(name, priority, daily, minute)})
     message = N_("Added {model} at priority {priority}. Try it: {link}")
     link = sender.link(f"ai test {quote(model_id)}")
     return Reply.say(message, model=model_id, priority=priority, link=link).warn(
@@ -70,28 +72,30 @@ async def add(
     "model move <model> (up|down)", "Swap it with the next level of priority", Effect.SAVE
 )
 async def move(host: Host, sender: Sender, model_id: str, direction: str) -> Reply:
-    models, entry = host.config.models.values(), host.config.models[model_id].entry
+    models = host.config.models.values()
+    entry = host.config.models[model_id].entry
     levels = sorted({model.entry.priority for model in models})
-    place = levels.index(entry.priority) + (-1 if direction == "up" else 1)
-    if place < 0:
+    step = -1 if direction == "up" else 1
+    new_index = levels.index(entry.priority) + step
+    if new_index < 0:
         return Reply.deny(
             "{model} is already in the first level. See dbwapi model list.", model=model_id
         )
-    if place == len(levels):
+    if new_index == len(levels):
         return Reply.deny(
             "{model} is already in the last level. See dbwapi model list.", model=model_id
         )
-    displaced = [model for model in models if model.entry.priority == levels[place]]
+    displaced = [model for model in models if model.entry.priority == levels[new_index]]
     moved = {model.id: replace(model.entry, priority=entry.priority) for model in displaced}
-    await _save(host, moved | {model_id: replace(entry, priority=levels[place])})
-    return Reply.say("Moved {model} to priority {to}.", model=model_id, to=levels[place])
+    await _save_models(host, moved | {model_id: replace(entry, priority=levels[new_index])})
+    return Reply.say("Moved {model} to priority {to}.", model=model_id, to=levels[new_index])
 
 
 @COMMANDS.command(
     "model priority <model> <n>", "Set it: lower goes first, and equals share the load", Effect.SAVE
 )
 async def set_priority(host: Host, sender: Sender, model_id: str, priority: int) -> Reply:
-    await _change(host, model_id, priority=priority)
+    await _update_model(host, model_id, priority=priority)
     return Reply.say(
         "Set the priority of {model} to {priority}.", model=model_id, priority=priority
     )
@@ -103,7 +107,7 @@ async def set_priority(host: Host, sender: Sender, model_id: str, priority: int)
     Effect.RISKY,
 )
 async def set_limit(host: Host, sender: Sender, model_id: str, period: str, limit: int) -> Reply:
-    await _change(host, model_id, **{f"{period}_limit": limit})
+    await _update_model(host, model_id, **{f"{period}_limit": limit})
     shown = _("unlimited") if limit == UNLIMITED else limit
     if period == "daily":
         return Reply.say("Set the daily limit of {model} to {limit}.", model=model_id, limit=shown)
@@ -111,6 +115,7 @@ async def set_limit(host: Host, sender: Sender, model_id: str, period: str, limi
 
 
 def _guard_price(host: Host, sender: Sender, model_id: str, *typed: str) -> None:
+    """Refuse a price that is not an amount of dollars."""
     for amount in typed:
         read_dollars(amount)
 
@@ -124,7 +129,8 @@ def _guard_price(host: Host, sender: Sender, model_id: str, *typed: str) -> None
     output=Token(),
 )
 async def set_price(host: Host, sender: Sender, model_id: str, *typed: str) -> Reply:
-    await _change(host, model_id, price=(price := Price(*map(read_dollars, typed))))
+    price = Price(*map(read_dollars, typed))
+    await _update_model(host, model_id, price=price)
     return Reply.say(
         "Set the price of {model}: {price}.", model=model_id, price=model_view.price_in_words(price)
     )
@@ -134,14 +140,14 @@ async def set_price(host: Host, sender: Sender, model_id: str, *typed: str) -> R
 async def enable(host: Host, sender: Sender, model_id: str) -> Reply:
     model = host.config.models[model_id]
     if not model.entry.enabled:
-        await _change(host, model_id, enabled=True)
+        await _update_model(host, model_id, enabled=True)
     host.ai.health.enable(model)
     return Reply.say("Enabled {model}.", model=model_id).warn(host.ai.health.problem(model))
 
 
 @COMMANDS.command("model disable <model>", "Stop using it", Effect.SAVE)
 async def disable(host: Host, sender: Sender, model_id: str) -> Reply:
-    await _change(host, model_id, enabled=False)
+    await _update_model(host, model_id, enabled=False)
     return Reply.say("Disabled {model}.", model=model_id)
 
 
@@ -173,29 +179,29 @@ async def warn_of_removal(host: Host, sender: Sender, model_id: str) -> Reply:
 
 
 @COMMANDS.command("model remove <model> <confirm>", "With true, remove it", Effect.RISKY)
-async def remove(host: Host, sender: Sender, model_id: str, is_sure: bool) -> Reply:
-    if not is_sure:
+async def remove(host: Host, sender: Sender, model_id: str, is_confirmed: bool) -> Reply:
+    if not is_confirmed:
         return await warn_of_removal(host, sender, model_id)
     model = host.config.models[model_id]
-    await _save(host, {model_id: None})
+    await _save_models(host, {model_id: None})
     host.ai.health.forget(model)
     return Reply.say("Removed {model}.", model=model_id)
 
 
-async def _save(host: Host, changes: Mapping[str, ModelEntry | None]) -> None:
-    """Add or replace models by id, or with None remove them."""
+async def _save_models(host: Host, changes: Mapping[str, ModelEntry | None]) -> None:
+    """Add or replace models by id, and look up the prices again. None removes a model."""
 
     def edit(entries: dict[str, KeyEntry]) -> None:
         for model_id, model in changes.items():
             key_name, _dot, name = model_id.partition(".")
             by_name = {old.name: old for old in entries[key_name].models} | {name: model}
-            entries[key_name] = replace(
-                entries[key_name], models=(*filter(None, by_name.values()),)
-            )
+            remaining = tuple(entry for entry in by_name.values() if entry is not None)
+            entries[key_name] = replace(entries[key_name], models=remaining)
 
     await host.config.edit_key_names(edit)
     await host.ai.look_up_prices()
 
 
-async def _change(host: Host, model_id: str, **fields: object) -> None:
-    await _save(host, {model_id: replace(host.config.models[model_id].entry, **fields)})
+async def _update_model(host: Host, model_id: str, **fields: object) -> None:
+    """Save new values for some fields of a model."""
+    await _save_models(host, {model_id: replace(host.config.models[model_id].entry, **fields)})

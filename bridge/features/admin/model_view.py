@@ -1,4 +1,4 @@
-"""How `model list` and `model info` show a model: state, reason, time left and use."""
+"""Formats the replies of `model list` and `model info`."""
 
 import math
 
@@ -37,28 +37,30 @@ _WIDEST_COLUMN = 40
 
 
 def listing(host: Host, sender: Sender) -> Reply:
-    models, health = list(host.config.models.values()), host.ai.health
+    """Build the reply of `model list`: each model's priority, requests today and state."""
+    models = list(host.config.models.values())
+    health = host.ai.health
     if not models:
         return Reply.say(NO_MODELS_ADVICE, data=[])
-    uses = [_use(host, model_limits(model)[0]) for model in models]
-    # Columns line up only in a terminal: the game's letters differ in width.
-    id_width, use_width = (
-        0 if sender.player else min(_WIDEST_COLUMN, max(widths))
-        for widths in ([len(model.id) for model in models], map(_width, uses))
-    )
+    usages = [_format_usage(host, model_limits(model)[0]) for model in models]
+    id_width = usage_width = 0
+    if not sender.player:  # Columns line up only in a terminal: the game's letters differ in width.
+        id_width = min(_WIDEST_COLUMN, max(len(model.id) for model in models))
+        usage_width = min(_WIDEST_COLUMN, max(_width(usage) for usage in usages))
     lines: list[list[Part]] = []
-    for model, use in zip(models, uses, strict=True):
+    for model, usage in zip(models, usages, strict=True):
         points = health.penalty_points(model)
         status = health.status(model)
+        penalty = ", " + _("PP {points}", points=points) if points else ""
         lines.append(
             [
                 faint(f"{model.entry.priority} "),
                 sender.link(f"model info {quote(model.id)}", model.id),
-                " " * max(2, id_width - len(model.id) + 2),
-                *use,
-                faint(" " + _("today") + " " * max(2, use_width - _width(use) + 2)),
-                _state(status._replace(reason=shorten(status.reason, 90))),
-                faint(", " + _("PP {points}", points=points) if points else ""),
+                _padding(len(model.id), id_width),
+                *usage,
+                faint(" " + _("today") + _padding(_width(usage), usage_width)),
+                _format_state(status._replace(reason=shorten(status.reason, 90))),
+                faint(penalty),
             ]
         )
     data = [_as_data(host, model) for model in models]
@@ -70,13 +72,16 @@ def listing(host: Host, sender: Sender) -> Reply:
 
 
 def details(host: Host, model: Model) -> Reply:
-    data, (daily, minute) = _as_data(host, model), model_limits(model)
+    """Build the reply of `model info`: one model's state, usage, price and learned quirks."""
+    data = _as_data(host, model)
+    daily, minute = model_limits(model)
+    shown = data | {"state": _format_state(host.ai.health.status(model))}
     message = N_(
         "Model {model}\nState: {state}\nPriority: {priority}\nPenalty points (PP): {penaltyPoints}"
     )
-    reply = Reply.say(message, **data | {"state": _state(host.ai.health.status(model))}, data=data)
-    reply = reply.line(_("Today:"), " ", *_use(host, daily))
-    reply = reply.line(_("Last minute:"), " ", *_use(host, minute))
+    reply = Reply.say(message, **shown, data=data)
+    reply = reply.line(_("Today:"), " ", *_format_usage(host, daily))
+    reply = reply.line(_("Last minute:"), " ", *_format_usage(host, minute))
     if price := host.ai.prices.of(model):
         reply = reply.line(styled("Price: {price}", price=price_in_words(price)))
     if lessons := host.ai.health.record(model).dialect.lessons():
@@ -85,6 +90,7 @@ def details(host: Host, model: Model) -> Reply:
 
 
 def price_in_words(price: Price) -> str:
+    """Describe a price for a million tokens. Cached input is named only if its price differs."""
     if price.cached_input is not msgspec.UNSET and price.cached_input != price.input:
         return _(
             "{input} in, {cached} for cached input and {output} out, for a million tokens",
@@ -99,14 +105,18 @@ def price_in_words(price: Price) -> str:
     )
 
 
-def _state(status: ModelStatus) -> Span:
-    text = ": ".join(filter(None, [_(status.state), status.reason]))
+def _format_state(status: ModelStatus) -> Span:
+    """Format a model's state in its color, with the reason and the time left."""
+    text = _(status.state)
+    if status.reason:
+        text = f"{text}: {status.reason}"
     if status.seconds_left:
         text = _("{state}, {wait} left", state=text, wait=duration(status.seconds_left))
     return Span(text, _COLORS[status.state])
 
 
-def _use(host: Host, limit: Limit) -> list[Span]:
+def _format_usage(host: Host, limit: Limit) -> list[Span]:
+    """Format the requests counted against a limit, with a progress bar unless it is unlimited."""
     sent = host.ledger.used(limit)
     if limit.most == UNLIMITED:
         return [value(sent), faint("/" + _("unlimited"))]
@@ -114,11 +124,19 @@ def _use(host: Host, limit: Limit) -> list[Span]:
 
 
 def _width(spans: list[Span]) -> int:
+    """Return the number of terminal columns that the spans take."""
     return sum(width(span.text) for span in spans)
 
 
+def _padding(text_width: int, column_width: int) -> str:
+    """Return the spaces that fill a column, plus the two that separate it from the next."""
+    return " " * (max(0, column_width - text_width) + 2)
+
+
 def _as_data(host: Host, model: Model) -> dict[str, object]:
-    health, (daily, minute) = host.ai.health, model_limits(model)
+    """Return a model's state, usage and price as JSON data."""
+    health = host.ai.health
+    daily, minute = model_limits(model)
     status = health.status(model)
     return {
         "model": model.id,

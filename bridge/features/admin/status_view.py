@@ -1,4 +1,4 @@
-"""How `status` shows the bridge's health."""
+"""Formats the reply of `status`, which shows the bridge's health."""
 
 import asyncio
 from typing import Any
@@ -19,30 +19,27 @@ _COUNTS = N_(
 
 
 async def report(host: Host, sender: Sender) -> Reply:
-    # A player's reply goes over RCON, so there is no need to try it first.
-    roster = host.game.roster
-    online, rcon_problem = len(roster.online) + roster.unidentified, None
-    if not sender.player:
+    """Build the reply of `status`. It counts as failed if anything keeps questions unanswered."""
+    if sender.player:
+        # A player's reply goes over RCON, so there is no need to test RCON first.
+        roster = host.game.roster
+        online = len(roster.online) + roster.unidentified
+        rcon_problem = None
+    else:
         online, rcon_problem = await _try_rcon(host)
     found = host.obstacles() | {"rcon": rcon_problem}
-    if found.get(REPLIES) == rcon_problem:
+    if found.get(REPLIES) == rcon_problem:  # Do not show the same problem twice.
         found.pop(REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
     data = _as_data(host, obstacles, online)
-    if obstacles and obstacles.keys() <= PARTIAL_OBSTACLES:
-        lead = Span(_("Some questions are not being answered."), "red", bold=True)
-    elif obstacles:
-        lead = Span(_("Questions are not being answered."), "red", bold=True)
-    else:
-        lead = Span(_("Questions are being answered."), "green")
-    reply = Reply((lead,), Status.FAILED if obstacles else Status.OK, data)
+    reply = Reply((_headline(obstacles),), Status.FAILED if obstacles else Status.OK, data)
     reply = reply.warn(*obstacles.values()).lines(
         [
-            _connection(data["playersOnline"], data["logSecondsOld"]),
+            _connection_line(data["playersOnline"], data["logSecondsOld"]),
             [styled("Active: {active}, queued: {queued}", **data)],
-            _waits(data),
-            _spending(host, data["usdThisMonth"]),
-            *_muted(host),
+            _last_hour_line(data),
+            _spending_line(host, data["usdThisMonth"]),
+            *_muted_lines(host),
             [styled(_COUNTS, **data)],
         ]
     )
@@ -50,8 +47,17 @@ async def report(host: Host, sender: Sender) -> Reply:
     return reply.warn(*warnings[:_WARNINGS_SHOWN])
 
 
+def _headline(obstacles: dict[str, str]) -> Span:
+    """Return the first line, which says whether all, some or no questions are being answered."""
+    if not obstacles:
+        return Span(_("Questions are being answered."), "green")
+    if obstacles.keys() <= PARTIAL_OBSTACLES:
+        return Span(_("Some questions are not being answered."), "red", bold=True)
+    return Span(_("Questions are not being answered."), "red", bold=True)
+
+
 async def _try_rcon(host: Host) -> tuple[int, str | None]:
-    """Return how many players the server counts, or else why it cannot be asked."""
+    """Return the number of players online and None, or 0 and the reason why RCON failed."""
     try:
         async with asyncio.timeout(_RCON_SECONDS):
             return (await host.game.roster.list_players()).total, None
@@ -65,22 +71,22 @@ async def _try_rcon(host: Host) -> tuple[int, str | None]:
 
 
 def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, Any]:
+    """Return the figures of `status` as JSON data."""
     waits, failed = host.ai.stats.last_hour()
     log_age = host.log_reader.seconds_since_written()
+    spent = sum(host.ledger.used(budget_of(key)) for key in host.config.providers.values())
     return {
         "answering": not obstacles,
         "problems": obstacles,
         "playersOnline": None if "rcon" in obstacles else online,
-        "logSecondsOld": log_age and round(log_age, 1),
+        "logSecondsOld": None if log_age is None else round(log_age, 1),
         "active": host.ai.queue.active,
         "queued": host.ai.queue.waiting,
         "answeredLastHour": len(waits),
         "failedLastHour": failed,
         "medianWaitSeconds": round(waits[len(waits) // 2], 2) if waits else None,
         "longestWaitSeconds": round(waits[-1], 2) if waits else None,
-        "usdThisMonth": round(
-            sum(host.ledger.used(budget_of(key)) for key in host.config.providers.values()), 8
-        ),
+        "usdThisMonth": round(spent, 8),
         "muted": [mute.name for mute in host.ai.gate.muted().values()],
         "keyNames": len(host.config.key_names),
         "models": len(host.config.models),
@@ -89,7 +95,8 @@ def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, An
     }
 
 
-def _connection(online: int | None, log_age: float | None) -> list[Part]:
+def _connection_line(online: int | None, log_age: float | None) -> list[Part]:
+    """Format the state of RCON and of the log. An argument of None means "not working"."""
     rcon = log = Span(_("not working"), "red")
     if online is not None:
         rcon = value(ngettext("up, {count} player online", "up, {count} players online", online))
@@ -98,7 +105,8 @@ def _connection(online: int | None, log_age: float | None) -> list[Part]:
     return [styled("RCON: {rcon}. Log: {log}", rcon=rcon, log=log)]
 
 
-def _waits(data: dict[str, Any]) -> list[Part]:
+def _last_hour_line(data: dict[str, Any]) -> list[Part]:
+    """Format the last hour's answers, failures and waiting times."""
     message = N_("Last hour: {answeredLastHour} answered, {failedLastHour} failed")
     if data["answeredLastHour"]:
         message = N_(
@@ -108,7 +116,8 @@ def _waits(data: dict[str, Any]) -> list[Part]:
     return [styled(message, **data)]
 
 
-def _spending(host: Host, usd: float) -> list[Part]:
+def _spending_line(host: Host, usd: float) -> list[Part]:
+    """Format this month's total spending, followed by each key name that has a budget."""
     line: list[Part] = [_("This month:"), " ", value(dollars(usd))]
     for name, provider in host.config.providers.items():
         if provider.budget is not None:
@@ -116,9 +125,12 @@ def _spending(host: Host, usd: float) -> list[Part]:
     return line
 
 
-def _muted(host: Host) -> list[list[Part]]:
+def _muted_lines(host: Host) -> list[list[Part]]:
+    """Return a line that lists the muted players, or no line if nobody is muted."""
     names = [
         f"{name} ({duration(until - host.clock())})" if until else name
         for name, until in host.ai.gate.muted().values()
     ]
-    return [[styled("Muted: {names}", names=shorten(", ".join(names), 300))]] if names else []
+    if not names:
+        return []
+    return [[styled("Muted: {names}", names=shorten(", ".join(names), 300))]]

@@ -1,4 +1,4 @@
-"""How `ai usage` shows requests, tokens and money."""
+"""Formats the reply of `ai usage`, which shows requests, tokens and money."""
 
 import asyncio
 from collections import defaultdict
@@ -17,7 +17,7 @@ from bridge.text.spans import Part, Reply, bar, dollars, faint, styled, value
 
 _ROWS_SHOWN = 5
 _TREND_DAYS = 7
-_DAY = 86_400
+_DAY_SECONDS = 86_400
 _GROUPINGS: dict[str, Callable[[Usage], str]] = {
     "model": lambda row: row.model,
     "player": lambda row: row.asker.player_name,
@@ -26,84 +26,102 @@ _GROUPINGS: dict[str, Callable[[Usage], str]] = {
 _HEADINGS = {"model": N_("by model"), "player": N_("by player"), "trigger": N_("by trigger")}
 
 
-class _Sum(NamedTuple):
+class _Totals(NamedTuple):
+    """The requests, tokens and dollars of some usage rows, added up."""
+
     requests: int
     tokens: int
     usd: float
 
     def in_words(self) -> str:
+        """Format the totals as text, leaving out a cost of zero."""
         requests = ngettext("{count} request", "{count} requests", self.requests)
         tokens = ngettext("{count} token", "{count} tokens", self.tokens)
-        return ", ".join([requests, tokens, *([dollars(self.usd)] if self.usd else [])])
+        parts = [requests, tokens]
+        if self.usd:
+            parts.append(dollars(self.usd))
+        return ", ".join(parts)
 
 
 async def report(host: Host) -> Reply:
-    days = await asyncio.to_thread(lambda: [*map(host.ledger.usage, range(KEPT_DAYS))])
+    """Build the reply of `ai usage`: today, the last 30 days, and a forecast for the month."""
+    days = await asyncio.to_thread(lambda: [host.ledger.usage(ago) for ago in range(KEPT_DAYS)])
     lines: list[list[Part]] = []
     data: dict[str, object] = {}
     for key, title, rows in (
         ("today", N_("Today: {total}"), days[0]),
         ("last30Days", N_("Last 30 days: {total}"), [row for day in days for row in day]),
     ):
-        total, groups = await asyncio.to_thread(_add_up, rows)
+        total, groups = await asyncio.to_thread(_total_by_group, rows)
         lines.append([styled(title, total=total.in_words())])
         for grouping, sums in groups.items():
-            lines += _bars(grouping, sums, total)
+            lines += _bar_chart(grouping, sums, total)
         data[key] = total._asdict() | {
             f"by{grouping.title()}": {name: part._asdict() for name, part in sums.items()}
             for grouping, sums in groups.items()
         }
-    data["thisMonth"] = month = {}
+    month = {}
     for name, provider in host.config.providers.items():
         spent = host.ledger.used(budget_of(provider))
         if spent or provider.budget is not None:
-            heading_for = spent + _still_to_come(host, provider, days)
+            forecast = spent + _forecast_rest_of_month(host, provider, days)
             month[name] = {
                 "usd": round(spent, 8),
-                "headingForUsd": round(heading_for, 8),
+                "headingForUsd": round(forecast, 8),
                 "budgetUsd": provider.budget,
             }
-            lines.append(_month(host, provider, heading_for))
+            lines.append(_month_line(host, provider, forecast))
+    data["thisMonth"] = month
     return Reply.say("AI usage", data=data).lines(lines)
 
 
-def _add_up(rows: list[Usage]) -> tuple[_Sum, dict[str, dict[str, _Sum]]]:
+def _total_by_group(rows: list[Usage]) -> tuple[_Totals, dict[str, dict[str, _Totals]]]:
+    """Return the total of all rows, and the totals for each model, player and trigger."""
     groups = {}
     for grouping, name_of in _GROUPINGS.items():
         by_name = defaultdict(list)
-        for row in filter(name_of, rows):
-            by_name[name_of(row)].append(row)
-        groups[grouping] = {name: _sum(some) for name, some in by_name.items()}
-    return _sum(rows), groups
+        for row in rows:
+            if name := name_of(row):
+                by_name[name].append(row)
+        groups[grouping] = {name: _total(group) for name, group in by_name.items()}
+    return _total(rows), groups
 
 
-def _sum(rows: list[Usage]) -> _Sum:
-    requests, tokens = (sum(row.tally[at] for row in rows) for at in range(2))
-    return _Sum(requests, tokens, round(sum(row.usd for row in rows), 8))
+def _total(rows: list[Usage]) -> _Totals:
+    """Add up the requests, tokens and dollars of the rows."""
+    requests = sum(row.tally.requests for row in rows)
+    tokens = sum(row.tally.tokens for row in rows)
+    return _Totals(requests, tokens, round(sum(row.usd for row in rows), 8))
 
 
-def _still_to_come(host: Host, provider: Provider, days: list[list[Usage]]) -> float:
-    """At the pace of the last week, or of as much of it as the key name has been in use."""
+def _forecast_rest_of_month(host: Host, provider: Provider, days: list[list[Usage]]) -> float:
+    """Estimate the dollars that a provider will cost from now to the end of the month.
+
+    The estimate uses the pace of the last week, or of the part of it since the first spending.
+    """
     spent = [
         sum(row.usd for row in day if row.model.partition(".")[0] == provider.name)
         for day in days[:_TREND_DAYS]
     ]
     now = datetime.fromtimestamp(host.clock())
-    today = (now - datetime.combine(now, time())).total_seconds() / _DAY
-    oldest = max((days_ago for days_ago, usd in enumerate(spent) if usd), default=0)
-    days_left = host.ledger.until_reset(budget_of(provider)) / _DAY
-    return sum(spent) / max(1, oldest + today) * days_left
+    fraction_of_today = (now - datetime.combine(now, time())).total_seconds() / _DAY_SECONDS
+    whole_days = max((days_ago for days_ago, usd in enumerate(spent) if usd), default=0)
+    usd_per_day = sum(spent) / max(1, whole_days + fraction_of_today)
+    days_left = host.ledger.until_reset(budget_of(provider)) / _DAY_SECONDS
+    return usd_per_day * days_left
 
 
-def _month(host: Host, provider: Provider, heading_for: float) -> list[Part]:
-    trend = _("heading for {usd}", usd=dollars(heading_for))
-    if provider.budget is not None and heading_for > provider.budget:
-        trend = _("heading for {usd}, which the budget will not allow", usd=dollars(heading_for))
+def _month_line(host: Host, provider: Provider, forecast: float) -> list[Part]:
+    """Format a provider's spending this month, and the forecast for the whole month."""
+    trend = _("heading for {usd}", usd=dollars(forecast))
+    if provider.budget is not None and forecast > provider.budget:
+        trend = _("heading for {usd}, which the budget will not allow", usd=dollars(forecast))
     title = styled("This month, {name}: ", name=provider.name)
     return [title, *spent_of_budget(host, provider), f", {trend}"]
 
 
-def _bars(grouping: str, sums: dict[str, _Sum], total: _Sum) -> list[list[Part]]:
+def _bar_chart(grouping: str, sums: dict[str, _Totals], total: _Totals) -> list[list[Part]]:
+    """Format a heading and a bar for each of the names with the most requests."""
     ranked = sorted(sums.items(), key=lambda item: item[1], reverse=True)
     if not ranked:
         return []
