@@ -1,4 +1,4 @@
-"""Tells online admins and a webhook, once, of what needs an admin."""
+"""Alerts online admins and a webhook, once, about each problem that needs an admin."""
 
 from bridge.ai.stats import RequestEnded
 from bridge.events import (
@@ -19,6 +19,7 @@ from bridge.host import Host
 
 
 def setup(host: Host) -> None:
+    """Register the `webhook` commands and, in a daemon, the checks that raise alerts."""
     webhook = Webhook(host)
     host.add_commands(COMMANDS, webhook)
     host.add_check(webhook.warnings)
@@ -26,15 +27,16 @@ def setup(host: Host) -> None:
         return
     alerts = Alerts(host, webhook)
 
-    def check(event: object) -> None:
+    def check_keys_and_budgets(event: object) -> None:
+        request_limits = event.limits if isinstance(event, RequestEnded) else ()
         keys.check(host, alerts)
-        budgets.check(host, alerts, event.limits if isinstance(event, RequestEnded) else ())
+        budgets.check(host, alerts, request_limits)
 
     for kind in (DaemonStarted, ConfigChanged, ModelDisabled, RequestEnded):
-        host.on(kind, check)
-    host.on(Trouble, alerts.pass_on)
-    host.on(PlayerJoined, alerts.catch_up)
-    host.on(DaemonStarted, webhook.resume)
+        host.on(kind, check_keys_and_budgets)
+    host.on(Trouble, alerts.report_trouble)
+    host.on(PlayerJoined, alerts.resend_on_join)
+    host.on(DaemonStarted, webhook.start_posting)
     host.on(DaemonStopping, webhook.finish)
     Outages(host, alerts).watch()
     Crashes(host, alerts).watch()

@@ -1,9 +1,8 @@
-"""Sends each alert once, however often its cause is seen and the bridge restarts."""
+"""Sends each alert once, however often its cause is seen or the bridge restarts."""
 
 import asyncio
 import contextlib
 import logging
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,76 +17,109 @@ from bridge.text.spans import Reply
 log = logging.getLogger(__name__)
 
 _SECTION = "alerts"
-_AFTER_REPLY_SECONDS = 0.25  # An admin whose own question set it off gets their reply first.
+_AFTER_REPLY_SECONDS = 0.25  # An admin whose question caused the alert gets the reply first.
 
-Words = Callable[[], Reply]
-"""Called for each reader, since each may have a language of their own."""
+BuildMessage = Callable[[], Reply]
+"""Builds an alert's message. It is called for each reader, since their languages may differ."""
 
 
 @dataclass
 class _Notice:
-    words: Words
-    heard_by: set[str] = field(default_factory=set)
+    """An alert for the admins in the game, and the UUIDs of those who have received it."""
+
+    build_message: BuildMessage
+    sent_to: set[str] = field(default_factory=set)
 
 
 class Alerts:
+    """Sends alerts, and remembers which causes have been reported already.
+
+    A cause is a string that identifies one problem. It is open from the first report until the
+    problem ends. Open causes are saved, so a restart does not repeat their alerts.
+    """
+
     def __init__(self, host: Host, webhook: Webhook) -> None:
         self._host = host
         self._webhook = webhook
-        self._for_latecomers: dict[str, tuple[_Notice, Callable[[], bool]]] = {}
+        self._latest_notices: dict[str, tuple[_Notice, Callable[[], bool]]] = {}
+        """The latest notice of each event, and a function that says if it is still current."""
 
     @cached_property
-    def _standing(self) -> dict[str, float]:
-        """The causes that have been told of, each with when it ends by itself, or 0."""
+    def _open(self) -> dict[str, float]:
+        """The open causes, each with the time when it expires, or 0 if it never does."""
         return self._host.state.load(_SECTION, float)
 
-    def is_standing(self, cause: str) -> bool:
-        return cause in self._standing
+    def is_open(self, cause: str) -> bool:
+        """Return True if this cause has been reported, and has not been closed since."""
+        return cause in self._open
 
-    def standing(self, start: str) -> list[str]:
-        return [cause for cause in self._standing if cause.startswith(start)]
+    def open_causes(self, prefix: str) -> list[str]:
+        """Return the open causes that start with the prefix."""
+        return [cause for cause in self._open if cause.startswith(prefix)]
 
     def open(self, cause: str, until: float = 0) -> bool:
-        """Return whether that is news."""
-        if cause in self._standing:
+        """Mark a cause as reported, and return True if it was not open already.
+
+        If `until` is set, the cause expires at that time. Opening a new cause removes the expired
+        ones.
+        """
+        if cause in self._open:
             return False
         now = self._host.clock()
-        for old in [old for old, end in self._standing.items() if (end or math.inf) < now]:
-            self.close(old)
-        self._standing[cause] = until
+        expired = [other for other, end in self._open.items() if end and end < now]
+        for other in expired:
+            self.close(other)
+        self._open[cause] = until
         self._host.state.put(_SECTION, cause, until)
         return True
 
     def close(self, cause: str) -> None:
-        if self._standing.pop(cause, None) is not None:
+        """Mark a cause as ended, so that it is reported again if it comes back."""
+        if self._open.pop(cause, None) is not None:
             self._host.state.delete(_SECTION, cause)
 
-    def send(self, event: str, words: Words, is_news: Callable[[], bool] = lambda: False) -> None:
-        """An admin who joins later hears of the last of each event too, while it `is_news`."""
-        self._webhook.add(event, words().text)
-        self._for_latecomers[event] = self._announce(words), is_news
+    def send(
+        self,
+        event: str,
+        build_message: BuildMessage,
+        is_current: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Send an alert to the webhook, the log and the online admins.
 
-    def pass_on(self, trouble: Trouble) -> None:
-        """Not to the webhook: players can bring these about."""
+        An admin who joins later gets the latest alert of each event, while `is_current()` is true.
+        """
+        self._webhook.add(event, build_message().text)
+        self._latest_notices[event] = self._announce(build_message), is_current
+
+    def report_trouble(self, trouble: Trouble) -> None:
+        """Send a problem to the log and the online admins.
+
+        The webhook does not get it, because players can cause these problems.
+        """
         self._announce(lambda: Reply.error(_(trouble.message)))
 
-    async def catch_up(self, event: PlayerJoined) -> None:
-        for notice, is_news in [*self._for_latecomers.values()]:
-            if is_news() and await self._host.permissions.is_admin(event.player):
-                await self._tell_admins(notice)
+    async def resend_on_join(self, event: PlayerJoined) -> None:
+        """Send an admin who has just joined the alerts that are still current."""
+        for notice, is_current in list(self._latest_notices.values()):
+            if is_current() and await self._host.permissions.is_admin(event.player):
+                await self._send_to_admins(notice)
 
-    def _announce(self, words: Words) -> _Notice:
-        reply = words()
+    def _announce(self, build_message: BuildMessage) -> _Notice:
+        """Log an alert, and start sending it to the online admins."""
+        reply = build_message()
         log.log(logging.WARNING if reply.status else logging.INFO, "%s", reply.text)
-        self._host.tasks.start(self._tell_admins(notice := _Notice(words)))
+        notice = _Notice(build_message)
+        self._host.tasks.start(self._send_to_admins(notice))
         return notice
 
-    async def _tell_admins(self, notice: _Notice) -> None:
+    async def _send_to_admins(self, notice: _Notice) -> None:
+        """Send a notice to each online admin who has not received it, in their own language."""
         host = self._host
         await asyncio.sleep(_AFTER_REPLY_SECONDS)
-        with contextlib.suppress(RconError):  # The game says what is wrong.
-            for player in [*(await host.game.roster.refresh()).values()]:
-                if await host.permissions.is_admin(player) and player.uuid not in notice.heard_by:
-                    notice.heard_by.add(player.uuid)
+        with contextlib.suppress(RconError):  # `Game` reports RCON problems itself.
+            online = await host.game.roster.refresh()
+            for player in list(online.values()):
+                if await host.permissions.is_admin(player) and player.uuid not in notice.sent_to:
+                    notice.sent_to.add(player.uuid)
                     with host.languages.speaking_to(player.uuid):
-                        await host.game.tell(player, notice.words().spans)
+                        await host.game.tell(player, notice.build_message().spans)

@@ -1,4 +1,4 @@
-"""Alerts for a key that stops working, and a model that its provider no longer has."""
+"""Alerts when an API key stops working, or a provider no longer has a model."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,11 +6,11 @@ from functools import partial
 from bridge.ai.outcomes import Outcome
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_
-from bridge.features.alerts.alerts import Alerts, Words
+from bridge.features.alerts.alerts import Alerts, BuildMessage
 from bridge.host import Host
 from bridge.text.spans import Reply
 
-_CAUSE = "fault "
+_CAUSE_PREFIX = "fault "
 _BAD_KEY = N_(
     "The key of {name} has stopped working. Disabled {model}: {reason}. Set a new one in a shell: "
     "dbwapi keyname setkey {quoted}"
@@ -23,19 +23,28 @@ _DISABLED = N_("Disabled {model}: {reason}. Once that is mended: dbwapi model en
 
 
 def check(host: Host, alerts: Alerts) -> None:
+    """Send an alert for each new fault of a key or a model, and close the faults that ended."""
     causes = set()
-    for event, subject, words in _faults(host):
-        causes.add(cause := f"{_CAUSE}{event} {subject}")
+    for event, subject, build_message in _find_faults(host):
+        cause = f"{_CAUSE_PREFIX}{event} {subject}"
+        causes.add(cause)
         if alerts.open(cause):
-            alerts.send(event, words)
-    for cause in {*alerts.standing(_CAUSE)} - causes:
+            alerts.send(event, build_message)
+    for cause in set(alerts.open_causes(_CAUSE_PREFIX)) - causes:
         alerts.close(cause)
 
 
-def _faults(host: Host) -> Iterator[tuple[str, str, Words]]:
-    """A key's models share one alert."""
-    for model in filter(None, [*host.config.chat_models, host.config.embedding_model]):
-        record, name = host.ai.health.record(model), model.provider.name
+def _find_faults(host: Host) -> Iterator[tuple[str, str, BuildMessage]]:
+    """Yield the event name, subject and message of each current fault.
+
+    The subject of a key's fault is the key, so all of its models share one alert.
+    """
+    models = list(host.config.chat_models)
+    if host.config.embedding_model:
+        models.append(host.config.embedding_model)
+    for model in models:
+        record = host.ai.health.record(model)
+        name = model.provider.name
         key = f"{name} {model.provider.fingerprint}"
         say = partial(Reply.deny, name=name, model=model.id, reason=record.disabled_because)
         if record.key_fault is Outcome.BAD_KEY and record.disabled_because:

@@ -1,4 +1,4 @@
-"""Alerts for when no model answers, and when one does again."""
+"""Alerts when no model answers, and when a model answers again."""
 
 import asyncio
 import contextlib
@@ -11,6 +11,7 @@ from functools import partial
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.routing.health import ModelState
 from bridge.ai.stats import ANSWERED, RequestEnded
+from bridge.common.backoff import Backoff
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_
 from bridge.common.tasks import wait_for_event
@@ -24,106 +25,139 @@ from bridge.text.spans import Reply
 FIRST_CHECK_SECONDS = 30
 LONGEST_CHECK_SECONDS = 3600
 BRIEF_SECONDS = 300
+"""A rate limit, a gap between failures or a recovery counts as brief if shorter than this."""
 
 _DOWN = "models_down"
-"""The cause for all models. For a few, their ids follow it."""
-_FLAPS, _FLAP_SECONDS = 3, 1800
+"""The alert cause for all models. The cause for some of the models adds their ids, one a line."""
+_FLAPS = 3
+"""The models are flapping if there were this many alerts within `_FLAP_SECONDS`."""
+_FLAP_SECONDS = 1800
 _ALL_DOWN = "models_down", N_("All models are down. {why}")
 _SOME_DOWN = "only_models_down", N_("The models that some players are held to are down. {why}")
 _BACK = N_("The models are answering again.")
-_NOT_THE_MODELS = ("", AiErrorKind.REFUSED, AiErrorKind.QUEUE_FULL)
+_UNRELATED_OUTCOMES = ("", AiErrorKind.REFUSED, AiErrorKind.QUEUE_FULL)
+"""A request that ends in one of these ways says nothing about the models' health."""
 
 
 class Outages:
-    """It takes a request that failed to call them down, and an answer to call them back."""
+    """Detects outages of the models from the outcomes of requests.
+
+    Only a failed request starts an outage, and only an answer ends one.
+    """
 
     def __init__(self, host: Host, alerts: Alerts) -> None:
         self._host = host
         self._alerts = alerts
-        self._failing: dict[str, tuple[float, float]] = {}
-        """By cause, the first and the last of a run of failures."""
+        self._failure_streaks: dict[str, tuple[float, float]] = {}
+        """For each cause, the times of the first and the last failure in the current streak."""
         self._last_failure = -math.inf
         self._alerted_at = deque([-math.inf] * _FLAPS, maxlen=_FLAPS)
-        self._has_news = asyncio.Event()
+        self._restart_checks = asyncio.Event()
+        """Set by a new outage or a config change, to restart the health checks' backoff."""
 
     def watch(self) -> None:
-        self._host.on(RequestEnded, self._note_request)
-        self._host.on(ConfigChanged, lambda _event: self._has_news.set())
-        self._host.on_start(self._keep_checking)
+        """Subscribe to the outcomes of requests, and register the health checks."""
+        self._host.on(RequestEnded, self._on_request_ended)
+        self._host.on(ConfigChanged, lambda _event: self._restart_checks.set())
+        self._host.on_start(self._run_health_checks)
 
-    def _note_request(self, ended: RequestEnded) -> None:
+    def _on_request_ended(self, ended: RequestEnded) -> None:
+        """Count a request's outcome for all models, and for the models that it was limited to."""
         if ended.outcome == ANSWERED:
-            self._failing.pop(_DOWN, None)
-            self._failing.pop(_cause(ended.held_to), None)
-            self._note_answer()
-        elif ended.outcome not in _NOT_THE_MODELS and self._host.config.chat_models:
-            self._note_failure(_DOWN)
-            if ended.held_to and not self._alerts.is_standing(_DOWN):
-                self._note_failure(_cause(ended.held_to))
+            self._failure_streaks.pop(_DOWN, None)
+            self._failure_streaks.pop(_cause_for(ended.held_to), None)
+            self._report_recoveries()
+        elif ended.outcome not in _UNRELATED_OUTCOMES and self._host.config.chat_models:
+            self._record_failure(_DOWN)
+            if ended.held_to and not self._alerts.is_open(_DOWN):
+                self._record_failure(_cause_for(ended.held_to))
 
-    def _note_failure(self, cause: str) -> None:
+    def _record_failure(self, cause: str) -> None:
+        """Record a failed request, and send an alert if the cause's models are now down."""
         now = time.monotonic()
-        first, last = self._failing.get(cause, (now, now))
-        self._failing[cause] = (first := first if now - last < BRIEF_SECONDS else now), now
-        # A free key meets its minute's limit all day long. That counts only if it lasts.
+        first, last = self._failure_streaks.get(cause, (now, now))
+        if now - last >= BRIEF_SECONDS:
+            first = now  # This failure starts a new streak.
+        self._failure_streaks[cause] = first, now
+        # A free key reaches its per-minute limit all day long. That is an outage only if it lasts.
         patience = BRIEF_SECONDS if now - first < BRIEF_SECONDS else 0
-        outage = partial(self._host.ai.outage, patience, self._models(cause))
-        if not (why := outage()):
+        explain_outage = partial(self._host.ai.outage, patience, self._models_of(cause))
+        why = explain_outage()
+        if not why:
             return
         self._last_failure = now
         if self._alerts.open(cause):
             event, message = _ALL_DOWN if cause == _DOWN else _SOME_DOWN
             self._alerts.send(
                 event,
-                lambda: Reply.deny(message, why=outage() or why),
-                is_news=lambda: self._alerts.is_standing(cause),
+                lambda: Reply.deny(message, why=explain_outage() or why),
+                is_current=lambda: self._alerts.is_open(cause),
             )
             self._alerted_at.append(now)
-            self._has_news.set()
+            self._restart_checks.set()
 
-    def _note_answer(self) -> None:
-        """Models that keep coming and going are called back only once they have stayed."""
+    def _report_recoveries(self) -> None:
+        """Close each outage whose models are available again, and send an alert about it.
+
+        Models that are flapping must first go `BRIEF_SECONDS` without a failure.
+        """
         now = time.monotonic()
-        if now - self._alerted_at[0] < _FLAP_SECONDS and now - self._last_failure < BRIEF_SECONDS:
+        is_flapping = now - self._alerted_at[0] < _FLAP_SECONDS
+        if is_flapping and now - self._last_failure < BRIEF_SECONDS:
             return
-        for cause in self._alerts.standing(_DOWN):
-            if not (models := self._models(cause)):
+        for cause in self._alerts.open_causes(_DOWN):
+            models = self._models_of(cause)
+            if not models:  # The cause's models are no longer in the config.
                 self._alerts.close(cause)
             elif not self._host.ai.outage(BRIEF_SECONDS, models):
                 self._alerts.close(cause)
                 self._alerts.send("models_back", lambda: Reply.say(_BACK))
 
-    async def _keep_checking(self) -> None:
-        """Players give up asking, and then nothing else would show that the models are back."""
-        pause = FIRST_CHECK_SECONDS
-        while True:
-            if await wait_for_event(
-                self._has_news, pause if self._alerts.standing(_DOWN) else None
-            ):
-                pause = FIRST_CHECK_SECONDS
-            elif await self._check():
-                pause = min(2 * pause, LONGEST_CHECK_SECONDS)
+    async def _run_health_checks(self) -> None:
+        """Send health checks during an outage, at doubling intervals.
 
-    async def _check(self) -> bool:
-        """Return whether any model was worth a try."""
-        host, health = self._host, self._host.ai.health
-        models = [
-            model.id
-            for cause in self._alerts.standing(_DOWN)
-            for model in self._models(cause)
-            if health.outlook(model).state in (ModelState.READY, ModelState.OUTAGE)
-            or health.is_due_a_try(model)
-        ]
-        if not models or host.ai.gate.is_paused:
+        Players give up asking, and then nothing else would show that the models are back.
+        """
+        backoff = Backoff(FIRST_CHECK_SECONDS, LONGEST_CHECK_SECONDS)
+        wait = backoff.next_wait()
+        while True:
+            timeout = wait if self._alerts.open_causes(_DOWN) else None
+            if await wait_for_event(self._restart_checks, timeout):
+                backoff.reset()
+                wait = backoff.next_wait()
+            elif await self._send_health_check():
+                wait = backoff.next_wait()
+
+    async def _send_health_check(self) -> bool:
+        """Send a test prompt to the models that are down. Return False if none was tried."""
+        host = self._host
+        model_ids: list[str] = []
+        for cause in self._alerts.open_causes(_DOWN):
+            model_ids += [
+                model.id for model in self._models_of(cause) if self._is_worth_trying(model)
+            ]
+        if not model_ids or host.ai.gate.is_paused:
             return False
-        with contextlib.suppress(AiError), host.ledger.reserve(Asker("health check")) as place:
-            await host.ai.ask(Request(TEST_PROMPT, models, failover=False, is_test=True), place)
+        request = Request(TEST_PROMPT, model_ids, failover=False, is_test=True)
+        with (
+            contextlib.suppress(AiError),
+            host.ledger.reserve(Asker("health check")) as reservation,
+        ):
+            await host.ai.ask(request, reservation)
         return True
 
-    def _models(self, cause: str) -> list[Model]:
+    def _is_worth_trying(self, model: Model) -> bool:
+        """Return True if the model is ready, in an outage, or disabled but due for a retry."""
+        health = self._host.ai.health
+        may_answer = health.outlook(model).state in (ModelState.READY, ModelState.OUTAGE)
+        return may_answer or health.is_due_a_try(model)
+
+    def _models_of(self, cause: str) -> list[Model]:
+        """Return the configured chat models that an alert cause covers."""
         ids = cause.split("\n")[1:]
         return [model for model in self._host.config.chat_models if not ids or model.id in ids]
 
 
-def _cause(held_to: Sequence[str] | None) -> str:
-    return "\n".join([_DOWN, *sorted(held_to or ())])
+def _cause_for(model_ids: Sequence[str] | None) -> str:
+    """Return the alert cause for an outage of these models, or of all models if none is given."""
+    return "\n".join([_DOWN, *sorted(model_ids or ())])

@@ -1,4 +1,4 @@
-"""Posts alerts in order, and keeps each on disk until the webhook has taken it."""
+"""Posts alerts to the webhook in order, and keeps each on disk until it is accepted."""
 
 import asyncio
 import logging
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from bridge.ai.replies.retry_after import retry_after
+from bridge.common.backoff import Backoff
 from bridge.common.i18n import _
 from bridge.common.secrets import MASK
 from bridge.common.tasks import wait_for_event
@@ -24,19 +25,22 @@ from bridge.text.spans import shorten
 log = logging.getLogger(__name__)
 
 MAX_WAITING_ALERTS = 100
-MAX_ALERT_LENGTH = 900  # Escaped, that is still within Discord's 2,000.
+MAX_ALERT_LENGTH = 900  # After escaping, the text still fits in Discord's 2,000 characters.
 WEBHOOK_SECONDS = 15
 LONGEST_ALERT_WAIT = 86_400
 
 _SECTION = "webhook"
-_FIRST_PAUSE_SECONDS, _LAST_PAUSE_SECONDS = 1, 300
+_FIRST_PAUSE_SECONDS = 1
+_PAUSE_CAP_SECONDS = 300
 _STOPPING_SECONDS = 5
-_NO_LINK_PREVIEWS = 4
-# Mattermost pings on any @name, and Slack on <!here>, whatever else is sent along.
+_NO_LINK_PREVIEWS = 4  # This is Discord's message flag SUPPRESS_EMBEDS.
+# Mattermost pings on any @name, and Slack on <!here>, whatever `allowed_mentions` says.
 _NO_PINGS = str.maketrans("@<>", "＠‹›")
 
 
 class Alert(NamedTuple):
+    """One message for the webhook, as it is saved while it waits."""
+
     event: str
     text: str
     time: float
@@ -44,105 +48,137 @@ class Alert(NamedTuple):
 
 
 class Failure(NamedTuple):
+    """The reason why a post failed, and when to retry it."""
+
     reason: str
     wait: float | None = 0
-    """The least time before another try, or None if that would not help."""
+    """The minimum number of seconds before a retry, or None if a retry would not help."""
 
 
 class Webhook:
+    """A saved queue of alerts, and the task that posts them with retries."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
         self._failure: Failure | None = None
-        self._has_news = asyncio.Event()
+        self._retry_now = asyncio.Event()
+        """Set to end the backoff's current wait early."""
         self._posting: asyncio.Task[None] | None = None
 
     @cached_property
-    def _waiting(self) -> list[Alert]:
-        return sorted(self.host.state.load(_SECTION, Alert).values(), key=lambda a: a.time)
+    def _queue(self) -> list[Alert]:
+        """The alerts that have not been posted yet, oldest first."""
+        saved = self.host.state.load(_SECTION, Alert)
+        return sorted(saved.values(), key=lambda alert: alert.time)
 
     def warnings(self) -> list[str]:
-        if not (target := self.host.config.webhook):
+        """Return a warning if the webhook's setting is invalid, or its last post failed."""
+        target = self.host.config.webhook
+        if not target:
             return []
-        return [*filter(None, [target.problem or (self._failure and explain(self._failure))])]
+        if target.problem:
+            return [target.problem]
+        return [explain_failure(self._failure)] if self._failure else []
 
     def add(self, event: str, text: str) -> None:
+        """Queue an alert if a webhook is set. A full queue drops its oldest alert."""
         if self.host.config.webhook:
-            self._waiting.append(alert := self._make(event, text))
+            alert = self._make_alert(event, text)
+            self._queue.append(alert)
             self.host.state.put(_SECTION, alert.id, alert)
-            if len(self._waiting) > MAX_WAITING_ALERTS:
-                self._drop(self._waiting[0])
-            self.resume()
+            if len(self._queue) > MAX_WAITING_ALERTS:
+                self._dequeue(self._queue[0])
+            self.start_posting()
 
-    def start_afresh(self) -> None:
+    def reset_failure(self) -> None:
+        """Forget the last failure and end the backoff's wait, after the webhook has changed."""
         self._failure = None
-        self._has_news.set()
+        self._retry_now.set()
 
     async def test(self, text: str) -> Failure | None:
-        self._failure = await self._post(self._make("test", text))
-        self._has_news.set()  # What is waiting may get through now.
+        """Post a test alert at once, ahead of the queue. Return the failure, if any."""
+        self._failure = await self._post(self._make_alert("test", text))
+        self._retry_now.set()  # The queued alerts may get through now.
         return self._failure
 
-    def resume(self, _event: object = None) -> None:
-        if self._waiting and (not self._posting or self._posting.done()):
-            self._posting = self.host.tasks.start(self._post_waiting())
+    def start_posting(self, _event: object = None) -> None:
+        """Start the task that posts the queued alerts, unless it is already running."""
+        if self._queue and (not self._posting or self._posting.done()):
+            self._posting = self.host.tasks.start(self._post_queue())
 
     async def finish(self, _event: object) -> None:
-        """The bridge may be ending because its server has crashed."""
+        """Wait briefly at shutdown for the queued alerts to be posted.
+
+        The bridge may be stopping because its server has crashed, and that alert should arrive.
+        """
         if self._posting and not self._failure:
             await asyncio.wait([self._posting], timeout=_STOPPING_SECONDS)
 
-    async def _post_waiting(self) -> None:
-        pause = _FIRST_PAUSE_SECONDS
-        while self._waiting:
-            alert = self._waiting[0]
-            is_wanted = abs(self.host.clock() - alert.time) < LONGEST_ALERT_WAIT
-            failure = await self._post(alert) if is_wanted and self.host.config.webhook else None
+    async def _post_queue(self) -> None:
+        """Post the queued alerts in order, and retry after temporary failures.
+
+        An alert is dropped if it is too old, the webhook is removed, or a retry would not help.
+        """
+        backoff = Backoff(_FIRST_PAUSE_SECONDS, _PAUSE_CAP_SECONDS)
+        while self._queue:
+            alert = self._queue[0]
+            is_recent = abs(self.host.clock() - alert.time) < LONGEST_ALERT_WAIT
+            failure = None
+            if is_recent and self.host.config.webhook:
+                failure = await self._post(alert)
             if failure and failure != self._failure:
-                log.warning("%s", explain(failure))
+                log.warning("%s", explain_failure(failure))
             self._failure = failure
             if not failure or failure.wait is None:
-                self._drop(alert)
+                self._dequeue(alert)
             else:
-                await asyncio.sleep(min(failure.wait, _LAST_PAUSE_SECONDS))
-                await wait_for_event(self._has_news, 0 if failure.wait else pause)
-                pause = min(2 * pause, _LAST_PAUSE_SECONDS)
+                pause = backoff.next_wait()
+                # A wait that the webhook asks for replaces the backoff's, and is not ended early.
+                await asyncio.sleep(min(failure.wait, _PAUSE_CAP_SECONDS))
+                await wait_for_event(self._retry_now, 0 if failure.wait else pause)
 
     async def _post(self, alert: Alert) -> Failure | None:
-        from bridge.ai.providers.network import (
-            FAILURES,  # Slow to import, and most commands need no HTTP.
-        )
+        """Post one alert once. Return the failure, or None if the webhook accepted it."""
+        # This module is slow to import, and most commands need no HTTP.
+        from bridge.ai.providers.network import FAILURES
 
         target = self.host.config.webhook
-        assert target, "its callers have looked"
+        assert target, "the callers check that a webhook is set"
         if target.problem:
             return Failure(target.problem.rstrip("."))
         try:
             async with asyncio.timeout(WEBHOOK_SECONDS):
-                reply = await self.host.ai.connect().post(target, _body(alert))
+                reply = await self.host.ai.connect().post(target, _encode_body(alert))
         except TimeoutError:
             return Failure(_("timed out"))
         except FAILURES as error:
-            return Failure(_(str(error) or type(error).__name__).replace(target.url, MASK))
+            reason = _(str(error) or type(error).__name__)
+            return Failure(reason.replace(target.url, MASK))
         if reply.is_success:
             return None
-        may_pass = reply.is_server_error or reply.status_code == HTTPStatus.TOO_MANY_REQUESTS
+        is_temporary = reply.is_server_error or reply.status_code == HTTPStatus.TOO_MANY_REQUESTS
         wait = retry_after(reply.headers, (), {}, "", time.time()) or 0
-        return Failure(f"HTTP {reply.status_code}", wait if may_pass else None)
+        return Failure(f"HTTP {reply.status_code}", wait if is_temporary else None)
 
-    def _make(self, event: str, text: str) -> Alert:
-        """A channel has more readers than the server has admins."""
+    def _make_alert(self, event: str, text: str) -> Alert:
+        """Create an alert, with secrets, paths and addresses removed and mentions disabled.
+
+        The webhook's channel has more readers than the server has admins.
+        """
         config = self.host.config
         hosts = {origin(provider.url)[1] or "" for provider in config.providers.values()}
         text = for_public(text, self.host.paths.root, hosts).translate(_NO_PINGS)
         return Alert(event, shorten(text, MAX_ALERT_LENGTH), self.host.clock(), uuid.uuid4().hex)
 
-    def _drop(self, alert: Alert) -> None:
-        if alert in self._waiting:
-            self._waiting.remove(alert)
+    def _dequeue(self, alert: Alert) -> None:
+        """Remove an alert from the queue and from disk, if it is still there."""
+        if alert in self._queue:
+            self._queue.remove(alert)
             self.host.state.delete(_SECTION, alert.id)
 
 
-def explain(failure: Failure) -> str:
+def explain_failure(failure: Failure) -> str:
+    """Return the warning that tells an admin why a post failed, and what to do."""
     return _(
         "The webhook did not take an alert: {reason}. If that lasts, copy its address again, and "
         "give it to dbwapi webhook set.",
@@ -150,8 +186,11 @@ def explain(failure: Failure) -> str:
     )
 
 
-def _body(alert: Alert) -> bytes:
-    """One shape for all: Discord reads `content`, and Slack and its kin `text`."""
+def _encode_body(alert: Alert) -> bytes:
+    """Encode an alert as a JSON body that suits every service.
+
+    Discord reads `content`, and Slack and compatible services read `text`.
+    """
     return msgspec.json.encode(
         {
             "event": alert.event,
