@@ -7,6 +7,8 @@ import secrets
 import time
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from bridge.commands.command import ROOT
 from bridge.common.i18n import N_
 from bridge.common.player import Player
@@ -21,10 +23,12 @@ log = logging.getLogger(__name__)
 
 CLAIM_SECONDS = 300
 MAX_UNCLAIMED = 256
-MAX_NOTICES = 10  # For one name, while its codes last. Everyone has to read them.
+MAX_NOTICES = 10  # For one name within `CLAIM_SECONDS`, since everyone has to read them.
 _NOTICE_SECONDS = 2
+_NAMES_IN_A_NOTICE = 3
 
-# With no `!`, which some plugins take off. Ten digits, since every player has a code at once.
+# A claim needs no `!`, because some plugins strip it. A code has ten digits, because every
+# player has a valid code at the same time.
 _CLAIM = re.compile(rf"\s*(?:[!/]+(?=.*\d{{10}}))?{ROOT} +claim +(\d+)\s*", re.IGNORECASE)
 _NOTICE = N_(
     "{name} asked for the AI, but that name does not say which player it is. If that was you, "
@@ -32,63 +36,91 @@ _NOTICE = N_(
 )
 
 
-class _Held(NamedTuple):
+class _Code(NamedTuple):
+    """A claim code, and when it was last shown to its player."""
+
+    digits: str
+    since: float
+
+
+class _Unanswered(NamedTuple):
+    """The last question under a name that nobody has claimed yet."""
+
     text: str
     since: float
+    """When the first question under this name was asked."""
     notices: int = 0
-
-    @property
-    def is_fresh(self) -> bool:
-        return time.monotonic() - self.since < CLAIM_SECONDS
+    """How many questions under this name count toward `MAX_NOTICES`."""
 
 
-def code_in(text: str) -> str | None:
-    return found[1] if (found := _CLAIM.fullmatch(text)) else None
+def _is_fresh(entry: _Code | _Unanswered) -> bool:
+    """Return True if a code or a question has not expired yet."""
+    return time.monotonic() - entry.since < CLAIM_SECONDS
+
+
+def find_claim_code(text: str) -> str | None:
+    """Return the code if the text is `dbwapi claim <code>`, or else None."""
+    found = _CLAIM.fullmatch(text)
+    return found[1] if found else None
 
 
 class Claims:
+    """Issues claim codes for unknown names in chat, and keeps their questions until claimed."""
+
     def __init__(self, host: Host, speakers: Speakers) -> None:
         self._host = host
         self._game = host.game
         self._speakers = speakers
-        self._codes: dict[Player, _Held] = {}
-        self._unanswered: dict[str, _Held] = {}
-        """The last line under each name that is nobody's yet."""
+        self._codes: dict[Player, _Code] = {}
+        self._unanswered: FIFOCache[str, _Unanswered] = FIFOCache(MAX_UNCLAIMED)
         self._to_announce: list[str] = []
         self._announcer: asyncio.Task[None] | None = None
-        host.on(PlayerJoined, self._welcome)
+        host.on(PlayerJoined, self._reset_notice_counts)
 
-    def offer(self, reading: Reading) -> None:
-        """The speaker could be anyone online, so each of them is sent a code of their own."""
+    def offer_codes(self, reading: Reading) -> None:
+        """Keep a question that was asked under an unknown name, and send out claim codes.
+
+        The speaker could be anyone online, so each player is sent a code of their own.
+        """
         name = untagged(reading.display_name)
         before = self._unanswered.pop(name, None)
-        if not (before and before.is_fresh):
+        if not (before and _is_fresh(before)):
             log.info("%r is no online player's name, until one claims it.", shorten(name, 80))
-            before = _Held("", time.monotonic())
-        asked = before.text if code_in(reading.text) else reading.text
-        self._unanswered[name] = _Held(asked, before.since, before.notices + 1)
-        if len(self._unanswered) > MAX_UNCLAIMED:
-            del self._unanswered[next(iter(self._unanswered))]
+            before = _Unanswered("", time.monotonic())
+        # A failed claim must not replace the question that is waiting.
+        question = before.text if find_claim_code(reading.text) else reading.text
+        self._unanswered[name] = _Unanswered(question, before.since, before.notices + 1)
         if before.notices >= MAX_NOTICES:
             return
-        self._to_announce = [*dict.fromkeys([*self._to_announce, shorten(name, 40)])][-3:]
+        short_name = shorten(name, 40)
+        if short_name not in self._to_announce:
+            self._to_announce = [*self._to_announce, short_name][-_NAMES_IN_A_NOTICE:]
         if not self._announcer or self._announcer.done():
-            self._announcer = self._host.tasks.start(self._announce())
+            self._announcer = self._host.tasks.start(self._send_notices())
 
-    def take_code(self, code: str) -> Player | None:
-        """Return whose it is. Everyone has seen it now, so it works no second time."""
-        owner = next((player for player, held in self._codes.items() if held.text == code), None)
-        return owner if owner and self._codes.pop(owner).is_fresh else None
+    def redeem_code(self, code: str) -> Player | None:
+        """Return the player whose code this is, or None if it is unknown or has expired.
 
-    def _welcome(self, _event: PlayerJoined) -> None:
-        """One who has just come has no code yet, so no name's notices are used up for them."""
-        self._unanswered = {
-            name: held._replace(notices=0) for name, held in self._unanswered.items()
-        }
+        Everyone has now seen the code in chat, so it works only once.
+        """
+        for player, issued in self._codes.items():
+            if issued.digits == code:
+                del self._codes[player]
+                return player if _is_fresh(issued) else None
+        return None
+
+    def _reset_notice_counts(self, _event: PlayerJoined) -> None:
+        """Allow notices for every name again, since a player who just joined has no code yet."""
+        for name, question in list(self._unanswered.items()):
+            self._unanswered[name] = question._replace(notices=0)
 
     async def grant(self, player: Player, display_name: str) -> str | None:
-        """Return what they had asked under that name."""
-        name, account = untagged(display_name), author(display_name, self._game.roster.online)
+        """Give a name to the player who claimed it, if allowed, and tell them the result.
+
+        Return the question that was waiting under that name, if any.
+        """
+        name = untagged(display_name)
+        account = author(display_name, self._game.roster.online)
         if account == player.name:
             reply = Reply.say("Your name needs no code. That notice was for someone else.")
         elif account or not name:
@@ -98,26 +130,35 @@ class Claims:
             self._host.audit.record(f"{player.name} claimed the name {name} in chat")
             reply = Reply.say("You are known as {name} now.", name=name)
         await self._game.tell(player, reply.spans)
-        asked = None if account else self._unanswered.pop(name, None)
-        return asked.text if asked and asked.is_fresh else None
+        if account:
+            return None
+        question = self._unanswered.pop(name, None)
+        return question.text if question and _is_fresh(question) else None
 
-    async def _announce(self) -> None:
-        """One round at a time, so that a flood of such lines is no flood of notices."""
+    async def _send_notices(self) -> None:
+        """Send every online player a notice about the unknown names, until none is left.
+
+        There is a pause after each round, so a flood of chat does not become a flood of notices.
+        """
         while self._to_announce:
-            name, self._to_announce = Span(", ".join(self._to_announce), "yellow"), []
-            self._codes = {player: held for player, held in self._codes.items() if held.is_fresh}
-            for player in [*self._game.roster.online.values()]:
+            names = Span(", ".join(self._to_announce), "yellow")
+            self._to_announce = []
+            self._codes = {player: code for player, code in self._codes.items() if _is_fresh(code)}
+            for player in list(self._game.roster.online.values()):
                 with self._host.languages.speaking_to(player.uuid):
-                    await self._game.tell(player, self._notice(player, name).spans)
+                    await self._game.tell(player, self._build_notice(player, names).spans)
             await asyncio.sleep(_NOTICE_SECONDS)
 
-    def _notice(self, player: Player, name: Span) -> Reply:
-        code = (
-            held.text if (held := self._codes.get(player)) else f"{secrets.randbelow(10**10):010}"
-        )
-        self._codes[player] = _Held(code, time.monotonic())
-        line = f"{ROOT} claim {code}"
+    def _build_notice(self, player: Player, names: Span) -> Reply:
+        """Build the notice that asks a player to send their code if one of the names is theirs."""
+        line = f"{ROOT} claim {self._issue_code(player)}"
         link = Span(line, "yellow", underlined=True, suggest=line)
-        return Reply.ok(
-            *(s if s.color else faint(s.text) for s in styled(_NOTICE, name=name, link=link))
-        )
+        spans = styled(_NOTICE, name=names, link=link)
+        return Reply.ok(*(span if span.color else faint(span.text) for span in spans))
+
+    def _issue_code(self, player: Player) -> str:
+        """Return the player's code, creating one if they have none, and restart its lifetime."""
+        previous = self._codes.get(player)
+        digits = previous.digits if previous else f"{secrets.randbelow(10**10):010}"
+        self._codes[player] = _Code(digits, time.monotonic())
+        return digits

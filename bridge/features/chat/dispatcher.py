@@ -1,4 +1,4 @@
-"""Finds who typed a line, and takes it to the command or trigger that it is for."""
+"""Finds out who typed a line, and runs the command or trigger that the line is for."""
 
 import asyncio
 import re
@@ -11,9 +11,9 @@ from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
 from bridge.conversations.question import QuestionEnded
 from bridge.events import DaemonStopping, PlayerChatted
-from bridge.features.chat.claims import Claims, code_in
-from bridge.features.chat.legibility import Legibility
+from bridge.features.chat.claims import Claims, find_claim_code
 from bridge.features.chat.speakers import Speakers
+from bridge.features.chat.unreadable import UnreadableChat
 from bridge.host import Host
 from bridge.minecraft.log_reader import pass_over
 from bridge.minecraft.loglines import GARBLED, NOT_UTF8, ConsoleCommand, Reading
@@ -25,7 +25,7 @@ from bridge.text.spans import Reply, Span
 from bridge.text.word_filter import find_blocked_word
 
 MAX_TRIGGER_LENGTH = 2000
-MAX_IN_PROGRESS = 2048  # Beyond this the log waits on disk, so nothing is dropped.
+MAX_IN_PROGRESS = 2048  # At this limit, reading the log pauses, so no line is dropped.
 
 _COMMAND_IN_CHAT = re.compile(rf"\s*[!/]{ROOT}(?!\S)", re.IGNORECASE)
 _COMMAND = re.compile(rf"/?(?:{ROOT}|{CONSOLE_WORD})(?!\S)", re.IGNORECASE)
@@ -33,112 +33,151 @@ _LAST_ANSWERS_SECONDS = 1
 
 
 class ChatDispatcher:
+    """Routes lines from the log to commands, triggers and the plugins that read chat."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._game = host.game
         self._plugins = host.shared(PluginLoader)
         self._speakers = Speakers(host)
         self._claims = Claims(host, self._speakers)
-        self._legibility = Legibility(host, lambda: [f"!{ROOT}", *self._plugins.registry.words()])
+        self._unreadable = UnreadableChat(
+            host, lambda: [f"!{ROOT}", *self._plugins.registry.words()]
+        )
         self._waiting_for_roster = 0
-        self._room = asyncio.Semaphore(MAX_IN_PROGRESS)
+        """The number of lines whose speaker is still being looked up."""
+        self._slots = asyncio.Semaphore(MAX_IN_PROGRESS)
         self.in_progress = Tasks()
 
-    def words(self) -> list[str]:
+    def wanted_words(self) -> list[str]:
+        """Return the words that mark a log line as worth parsing: `dbwapi` and the triggers."""
         words = [ROOT, *self._plugins.registry.words()]
         if self._game.chat_plugins.mark_taker:
             return [word.removeprefix("!") for word in words]
         return words
 
     async def finish(self, _event: DaemonStopping) -> None:
+        """Give the lines in progress a moment to finish at shutdown, and cancel the rest."""
         await self.in_progress.finish(_LAST_ANSWERS_SECONDS)
         await self.in_progress.cancel()
 
-    async def take_from_console(self, typed: ConsoleCommand) -> None:
-        if (command := _as_command(typed.text, Channel.SERVER_CONSOLE)) and GARBLED in command:
+    async def dispatch_console(self, typed: ConsoleCommand) -> None:
+        """Run a line from the server's console, if it is a `dbwapi` command."""
+        command = _as_command(typed.text, Channel.SERVER_CONSOLE)
+        if command and GARBLED in command:
             show_reply(Reply.deny(NOT_UTF8))
         elif command:
-            await self._start(partial(self._run_for_console, command))
+            await self._start_task(partial(self._run_for_console, command))
         else:
             pass_over(typed.text, "it is another program's console command")
 
-    async def take(self, readings: Sequence[Reading], channel: Channel) -> None:
-        if self._game.chat_plugins.mark_taker:  # We advise `!!`, and it may be set to take none.
-            readings = [r._replace(text=re.sub("^!!", "!", r.text)) for r in readings]
-        is_overheard = channel is Channel.CHAT and self._host.events.is_heard(PlayerChatted)
-        if not (is_overheard or any(self._is_for_us(r.text, channel) for r in readings)):
-            pass_over("<{}> {}".format(*readings[0]), "it starts with no trigger")
-        elif claim := self._take_claim(readings, channel):
-            await self._start(claim)
-        elif self._waiting_for_roster or not (spoken := self._speakers.by_account(readings)):
-            self._waiting_for_roster += 1  # Later lines queue behind it, to stay in order.
-            await self._start(
-                partial(self._look_up_and_answer, readings, channel, self._game.roster.online)
-            )
+    async def dispatch(self, readings: Sequence[Reading], channel: Channel) -> None:
+        """Start handling a player's chat line or slash command, unless nothing wants it.
+
+        `readings` are the possible ways to split the line into a name and a text.
+        """
+        if self._game.chat_plugins.mark_taker:
+            # We advise players to type `!!` here, but the chat plugin may be set to strip no `!`.
+            readings = [
+                reading._replace(text=re.sub("^!!", "!", reading.text)) for reading in readings
+            ]
+        plugin_reads_chat = channel is Channel.CHAT and self._host.events.is_heard(PlayerChatted)
+        is_wanted = plugin_reads_chat or any(
+            self._is_for_bridge(reading.text, channel) for reading in readings
+        )
+        if not is_wanted:
+            first = readings[0]
+            pass_over(f"<{first.display_name}> {first.text}", "it starts with no trigger")
+            return
+        if claim := self._redeem_claim(readings, channel):
+            await self._start_task(claim)
+            return
+        # While a line waits for the roster, later lines queue behind it, to stay in order.
+        spoken = None if self._waiting_for_roster else self._speakers.by_account(readings)
+        if spoken:
+            await self._start_task(partial(self._handle_line, spoken.player, spoken.text, channel))
         else:
-            await self._start(partial(self._answer, *spoken, channel))
+            self._waiting_for_roster += 1
+            online = self._game.roster.online
+            await self._start_task(partial(self._identify_and_handle, readings, channel, online))
 
-    def _is_for_us(self, text: str, channel: Channel) -> bool:
-        if channel is Channel.CHAT and (code_in(text) or self._lost_its_mark(text)):
+    def _is_for_bridge(self, text: str, channel: Channel) -> bool:
+        """Return True if the text is a command, a trigger or a claim, and so gets a reply."""
+        if channel is Channel.CHAT and (find_claim_code(text) or self._stripped_trigger(text)):
             return True
-        return bool(_as_command(text, channel) or self._trigger(text, channel))
+        return bool(_as_command(text, channel) or self._match_trigger(text, channel))
 
-    def _take_claim(self, readings: Sequence[Reading], channel: Channel) -> Work | None:
+    def _redeem_claim(self, readings: Sequence[Reading], channel: Channel) -> Work | None:
+        """Use up a valid claim code in the line, and return the work that grants the claim."""
+
         async def grant(player: Player, display_name: str) -> None:
             with self._host.languages.speaking_to(player.uuid):
                 asked = await self._claims.grant(player, display_name)
             if asked:
-                await self._answer(player, asked, channel)
+                await self._handle_line(player, asked, channel)
 
-        for reading in self._speakers.as_chat(readings) if channel is Channel.CHAT else ():
-            if (code := code_in(reading.text)) and (player := self._claims.take_code(code)):
+        if channel is not Channel.CHAT:
+            return None
+        for reading in self._speakers.chat_readings(readings):
+            code = find_claim_code(reading.text)
+            player = self._claims.redeem_code(code) if code else None
+            if player:
                 return partial(grant, player, reading.display_name)
         return None
 
-    async def _start(self, work: Work) -> None:
-        await self._room.acquire()
-        self.in_progress.start(work()).add_done_callback(lambda _task: self._room.release())
+    async def _start_task(self, work: Work) -> None:
+        """Run the work in the background, once fewer than `MAX_IN_PROGRESS` are running."""
+        await self._slots.acquire()
+        task = self.in_progress.start(work())
+        task.add_done_callback(lambda _task: self._slots.release())
 
-    async def _look_up_and_answer(
+    async def _identify_and_handle(
         self, readings: Sequence[Reading], channel: Channel, online: Mapping[str, Player]
     ) -> None:
+        """Ask the server who spoke, and handle the line. Offer claim codes if nobody matches."""
         try:
             spoken = await self._speakers.look_up(readings, online)
         finally:
             self._waiting_for_roster -= 1
-        asked = [r for r in self._speakers.as_chat(readings) if self._is_for_us(r.text, channel)]
         if spoken:
-            await self._answer(*spoken, channel)
-        elif asked and channel is Channel.CHAT:  # A slash command is logged under the account.
-            self._claims.offer(asked[0])
+            await self._handle_line(spoken.player, spoken.text, channel)
+        elif channel is Channel.CHAT:  # A slash command is logged under the account's name.
+            for reading in self._speakers.chat_readings(readings):
+                if self._is_for_bridge(reading.text, channel):
+                    self._claims.offer_codes(reading)
+                    break
 
-    async def _answer(self, player: Player, text: str, channel: Channel) -> None:
-        if self._is_for_us(text, channel):
+    async def _handle_line(self, player: Player, text: str, channel: Channel) -> None:
+        """Respond to a line that is for the bridge, or pass ordinary chat on to the plugins."""
+        if self._is_for_bridge(text, channel):
             with self._host.languages.speaking_to(player.uuid):
                 await self._respond(player, text, channel)
-        elif channel is Channel.CHAT and not self._legibility.is_garbled(text):
+        elif channel is Channel.CHAT and not self._unreadable.is_garbled(text):
             self._host.events.emit(PlayerChatted(player, text))
 
     async def _respond(self, player: Player, text: str, channel: Channel) -> None:
-        if self._legibility.is_garbled(text):
+        """Run the command or trigger in a player's line, or tell them why it cannot run."""
+        if self._unreadable.is_garbled(text):
             reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
-        elif channel is Channel.CHAT and code_in(text):
+        elif channel is Channel.CHAT and find_claim_code(text):
             reply = Reply.deny("That code is wrong, used or out of date. Just ask again.")
-        elif channel is Channel.SLASH and code_in(f"/{text}"):
+        elif channel is Channel.SLASH and find_claim_code(f"/{text}"):
             reply = Reply.deny("Send that code as a chat line, with no slash.")
         elif command := _as_command(text, channel):
             reply = await self._host.commands.run(Sender(channel, player), command)
-        elif trigger := self._trigger(text, channel):
+        elif trigger := self._match_trigger(text, channel):
             await self._run_trigger(player, trigger)
             return
         else:
-            link = f"/{self._lost_its_mark(text)}"
+            link = f"/{self._stripped_trigger(text)}"
             message = N_("To ask for the AI here, type {link}: chat takes the ! off.")
             reply = Reply.say(message, link=Span(link, "yellow", suggest=f"{link} "))
         await self._game.tell(player, reply.spans, urgent=not reply.status)
 
     async def _run_trigger(self, player: Player, trigger: Match) -> None:
-        prefix = self._game.chat_plugins.as_typed(trigger.prefix)  # So that a link of it works.
+        """Call a trigger's handler, unless the text is too long or has a blocked word."""
+        # Use the prefix as players must type it here, so that links that contain it work.
+        prefix = self._game.chat_plugins.as_typed(trigger.prefix)
         chat = Chat(player, trigger.text, prefix, self._host)
         if len(chat.text) > MAX_TRIGGER_LENGTH:
             message = N_("That is too long. Keep it within {limit:,} characters.")
@@ -151,21 +190,29 @@ class ChatDispatcher:
         else:
             await trigger.handler.run(chat)
 
-    def _trigger(self, text: str, channel: Channel) -> Match | None:
+    def _match_trigger(self, text: str, channel: Channel) -> Match | None:
+        """Return the trigger that the text starts with, if any."""
         return self._plugins.registry.match(text, is_slash=channel is Channel.SLASH)
 
-    def _lost_its_mark(self, text: str) -> str:
-        """Return the word that may have had a `!`. It may be plain chat, so it is never sent on."""
+    def _stripped_trigger(self, text: str) -> str:
+        """Return the text's command or trigger word if a chat plugin may have stripped its `!`.
+
+        Otherwise return "". Such a line may be ordinary chat, so it is never run.
+        """
         if not self._game.chat_plugins.mark_taker:
             return ""
         if _as_command(f"!{text}", Channel.CHAT):
             return ROOT
-        return found.prefix[1:] if (found := self._trigger(f"!{text}", Channel.CHAT)) else ""
+        trigger = self._match_trigger(f"!{text}", Channel.CHAT)
+        return trigger.prefix[1:] if trigger else ""
 
     async def _run_for_console(self, line: str) -> None:
+        """Run a command as the server's console, and print the reply."""
         show_reply(await self._host.commands.run(Sender(Channel.SERVER_CONSOLE), line))
 
 
 def _as_command(text: str, channel: Channel) -> str | None:
-    found = (_COMMAND_IN_CHAT if channel is Channel.CHAT else _COMMAND).match(text)
+    """Return the text as a command line that starts with `dbwapi`, or None if it is not one."""
+    pattern = _COMMAND_IN_CHAT if channel is Channel.CHAT else _COMMAND
+    found = pattern.match(text)
     return ROOT + text[found.end() :] if found else None
