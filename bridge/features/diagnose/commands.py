@@ -1,4 +1,7 @@
-"""`dbwapi ai diagnose` shows an excerpt, and `send` sends exactly that."""
+"""The commands `ai diagnose`, which shows an excerpt, and `ai diagnose send`, which sends it.
+
+The excerpt is saved in between, so the model gets exactly what the admin could read and edit.
+"""
 
 import asyncio
 import time
@@ -18,7 +21,7 @@ COMMANDS = Group()
 
 _SHOWN_IN_GAME = 1200
 _FRESH_SECONDS = 3600
-_SYSTEM = (
+_SYSTEM_PROMPT = (
     "You help the admin of a Minecraft server find why it crashed or lags. From the excerpt, say "
     "briefly and in plain text: what is wrong, which mod or plugin is the cause, if any, and what "
     "to try. The entity being ticked may be a bystander, and an old report may be settled. If the "
@@ -29,15 +32,16 @@ _SYSTEM = (
 
 @COMMANDS.command("ai diagnose", "Show what would be sent to ask why the server crashed or lags")
 async def show(host: Host, sender: Sender) -> Reply:
-    from bridge.features.diagnose.excerpt import gather  # No other command needs its patterns.
+    # Imported here, because no other command needs its regular expressions compiled.
+    from bridge.features.diagnose.excerpt import build_excerpt
 
-    excerpt = await gather(host)
-    await asyncio.to_thread(save_config, _file(host), excerpt.encode(), private=True)
+    excerpt = await build_excerpt(host)
+    await asyncio.to_thread(save_config, _excerpt_path(host), excerpt.encode(), private=True)
     shown = shorten(excerpt, _SHOWN_IN_GAME) if sender.player else excerpt
     return Reply.ok(faint(shown), data={"excerpt": excerpt}).line(
         styled(
             "This is what {command} sends to the AI. It is kept in {path}, where you may edit it.",
-            path=_file(host),
+            path=_excerpt_path(host),
             command=sender.link("ai diagnose send"),
         )
     )
@@ -45,11 +49,13 @@ async def show(host: Host, sender: Sender) -> Reply:
 
 @COMMANDS.command("ai diagnose send", "Send that, and show the diagnosis", Effect.RISKY)
 async def send(host: Host, sender: Sender) -> Reply:
-    if not (excerpt := (read_bytes(_file(host)) or b"").decode("utf-8-sig", "replace").strip()):
+    saved = read_bytes(_excerpt_path(host)) or b""
+    excerpt = saved.decode("utf-8-sig", "replace").strip()
+    if not excerpt:
         raise DeniedError("There is nothing to send yet. Run dbwapi ai diagnose first.")
-    if time.time() - _file(host).stat().st_mtime > _FRESH_SECONDS:
+    if time.time() - _excerpt_path(host).stat().st_mtime > _FRESH_SECONDS:
         raise DeniedError("That excerpt is over an hour old. Run dbwapi ai diagnose again.")
-    system = _SYSTEM.format(language=language_names(language())[0])
+    system = _SYSTEM_PROMPT.format(language=language_names(language())[0])
     messages = [{"role": "system", "content": system}, {"role": "user", "content": excerpt}]
     with host.ledger.reserve(Asker("ai diagnose")) as reservation:
         answer = await host.ai.ask(Request(messages), reservation, despite_pause=True)
@@ -57,5 +63,6 @@ async def send(host: Host, sender: Sender) -> Reply:
     return reply.warn(_("[The answer was cut off.]") if answer.is_cut_short else None)
 
 
-def _file(host: Host) -> Path:
+def _excerpt_path(host: Host) -> Path:
+    """Return the file that keeps the excerpt between the two commands."""
     return host.paths.private / "diagnosis.txt"

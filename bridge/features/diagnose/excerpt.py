@@ -1,10 +1,10 @@
-"""Builds the excerpt: the newest crash report, the log's errors and warnings, and the set-up."""
+"""Builds the excerpt: the server's setup, its newest crash report, and its errors and warnings."""
 
 import asyncio
 import contextlib
 import time
 from collections.abc import Iterable
-from itertools import chain, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from bridge.common.errors import BridgeError, ReplyError
@@ -27,46 +27,66 @@ from bridge.text.spans import safe_to_show, shorten
 MAX_EXCERPT_LENGTH = 7400
 MAX_REPORT_BYTES = 4 * 2**20
 
-_MODS_LENGTH, _REPORT_LENGTH, _ERROR_LENGTH, _JAVA_LENGTH = 1500, 4000, 3000, 800
-_WARNINGS_LENGTH, _WARNING_LENGTH, _WARNING_LINES = 2000, 700, 30
-_ARCHIVES, _JAVA_CRASHES = "*-*-*.log.gz", "hs_err_pid*.log"
+# Each of these lengths is the most characters that one part of the excerpt may take.
+_MODS_LENGTH = 1500
+_REPORT_LENGTH = 4000
+_ERROR_LENGTH = 3000
+_JAVA_LENGTH = 800
+_WARNINGS_LENGTH = 2000
+_WARNING_LENGTH = 700
+
+_WARNING_LINES = 30
+_ARCHIVES = "*-*-*.log.gz"
+_JAVA_CRASHES = "hs_err_pid*.log"
 _OLD_SECONDS = 7 * 86_400
 _TICK_SECONDS = 5
 _PRIVATE_PROPERTIES = ("rcon.password", "level-seed", "server-ip", "management-server-secret")
 
 
-async def gather(host: Host) -> str:
-    game, paths = host.game, host.paths
-    await _refresh(paths, host.folder)
-    added = await asyncio.to_thread(_installed, paths.server, game.kind)
-    listing = shorten(", ".join(f"{one.name} {one.version}".strip() for one in added), _MODS_LENGTH)
-    setup = safe_to_show(
+async def build_excerpt(host: Host) -> str:
+    """Return the redacted text that `ai diagnose` shows, and may then send to a model."""
+    paths = host.paths
+    await _download_files(paths, host.folder)
+    installed = await asyncio.to_thread(_read_manifests, paths.server, host.game.kind)
+    setup = await _describe_setup(host, installed)
+    players = [player.name for player in host.game.roster.online.values()]
+    with contextlib.suppress(BridgeError):
+        players += [player.name for player in await host.game.known_players()]
+    files = [paths.log]
+    # A restart archives the log that has the failure.
+    if archive := _newest(paths.log.parent.glob(_ARCHIVES)):
+        files.append(archive)
+    logs = {file: await asyncio.to_thread(read_log, file, host.folder) for file in files}
+    private = [host.game.properties.get(name) for name in _PRIVATE_PROPERTIES]
+    for log in logs.values():
+        players += log.players
+        private += log.typed
+    public = [word for mod in installed for word in (mod.id, mod.name, mod.version)]
+    redactor = Redactor(paths.server, players, private, public)
+    room = MAX_EXCERPT_LENGTH - len(setup) - 2
+    evidence = await asyncio.to_thread(_collect_evidence, paths, logs, redactor, room)
+    return f"{setup}\n\n{evidence}"
+
+
+async def _describe_setup(host: Host, installed: list[Manifest]) -> str:
+    """Describe the kind of server, its mods and plugins, and its tick times."""
+    kind = host.game.kind
+    listing = ", ".join(f"{mod.name} {mod.version}".strip() for mod in installed)
+    return safe_to_show(
         _(
             "Server: {kind}\nMods and plugins ({number}): {listing}\ntick query: {ticks}",
-            kind=_("not known") if game.kind == ServerKind("Vanilla") else game.kind,
-            number=len(added),
-            listing=listing or _("none"),
+            kind=_("not known") if kind == ServerKind("Vanilla") else kind,
+            number=len(installed),
+            listing=shorten(listing, _MODS_LENGTH) or _("none"),
             ticks=await _tick_query(host),
         )
     )
-    players = [player.name for player in game.roster.online.values()]
-    with contextlib.suppress(BridgeError):
-        players += [player.name for player in await game.known_players()]
-    # A restart packs the log that has the failure.
-    files = [paths.log, *filter(None, [_newest(paths.log.parent.glob(_ARCHIVES))])]
-    logs = {file: await asyncio.to_thread(read_log, file, host.folder) for file in files}
-    redactor = Redactor(
-        paths.server,
-        chain(players, *(log.players for log in logs.values())),
-        chain(map(game.properties.get, _PRIVATE_PROPERTIES), *(log.typed for log in logs.values())),
-        (word for one in added for word in (one.id, one.name, one.version)),
-    )
-    room = MAX_EXCERPT_LENGTH - len(setup) - 2
-    return f"{setup}\n\n{await asyncio.to_thread(_evidence, paths, logs, redactor, room)}"
 
 
-async def _refresh(paths: Paths, folder: ServerFolder) -> None:
-    async def newest(parent: Path, pattern: str) -> None:
+async def _download_files(paths: Paths, folder: ServerFolder) -> None:
+    """Update the local copies of a remote server's jars, archive names and newest crash files."""
+
+    async def refresh_newest(parent: Path, pattern: str) -> None:
         await folder.refresh(parent, pattern, names_only=True)
         if found := _newest(parent.glob(pattern)):
             await folder.refresh(found)
@@ -74,16 +94,20 @@ async def _refresh(paths: Paths, folder: ServerFolder) -> None:
     await asyncio.gather(
         folder.refresh(paths.server, "mods/*.jar", "plugins/*.jar"),
         folder.refresh(paths.log.parent, _ARCHIVES, names_only=True),
-        newest(paths.server, _JAVA_CRASHES),
-        newest(paths.server / "crash-reports", "*.txt"),
+        refresh_newest(paths.server, _JAVA_CRASHES),
+        refresh_newest(paths.server / "crash-reports", "*.txt"),
     )
 
 
-def _installed(root: Path, server: ServerKind) -> list[Manifest]:
-    """From the jars as they are now: one that was just added is the likeliest cause."""
+def _read_manifests(root: Path, server: ServerKind) -> list[Manifest]:
+    """Return the manifests of the mods and plugins, with damaged jars first.
+
+    The jars are read as they are now, because one that was just added is the likeliest cause.
+    """
+    readers = {Kind.MOD: read_mods, Kind.PLUGIN: read_plugin}
     found = []
     for source in find_sources(root, server, ()):
-        if read := {Kind.MOD: read_mods, Kind.PLUGIN: read_plugin}.get(source.kind):
+        if read := readers.get(source.kind):
             try:
                 with open_pack(source.file) as pack:
                     found += read(pack)
@@ -93,6 +117,7 @@ def _installed(root: Path, server: ServerKind) -> list[Manifest]:
 
 
 async def _tick_query(host: Host) -> str:
+    """Return the server's reply to `tick query`, or the reason why there is none."""
     try:
         async with asyncio.timeout(_TICK_SECONDS):
             report = await host.game.runner.run(server_commands.tick_query())
@@ -105,89 +130,127 @@ async def _tick_query(host: Host) -> str:
     return shorten(report, 400) if report else _("not on this server")
 
 
-def _evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
-    root, latest = paths.server, paths.log
+def _collect_evidence(paths: Paths, logs: dict[Path, Log], redactor: Redactor, room: int) -> str:
+    """Return the excerpt's parts about lag, crashes, warnings and errors.
+
+    The warnings and errors get what the other parts leave of `room` characters.
+    """
     parts: list[str] = []
 
     def room_left() -> int:
-        return room - sum(len(part) + 2 for part in parts) - 80  # Less the next part's title.
+        used = sum(len(part) + 2 for part in parts)
+        return room - used - 80  # The next part's title needs room too.
 
-    if lags := logs[latest].lags:
+    if lags := logs[paths.log].lags:
         message = ngettext(
             '"Can\'t keep up!" is in the log {count} time, at worst {ms} ms.',
             '"Can\'t keep up!" is in the log {count} times, at worst {ms} ms.',
             len(lags),
         )
         parts.append(_(message, ms=max(lags)))
-    if (fatal := _newest(root.glob(_JAVA_CRASHES))) and _age(fatal) < _OLD_SECONDS:
-        with contextlib.suppress(OSError), fatal.open(encoding="utf-8", errors="replace") as head:
-            # The rest has the command line and the environment.
-            lines = takewhile(
-                lambda line: line.startswith("#"), head.read(_JAVA_LENGTH).splitlines()
-            )
-            parts.append(_part(_("Java itself crashed"), _excerpt(lines, redactor, _JAVA_LENGTH)))
-    if report := _newest((root / "crash-reports").glob("*.txt")):
-        with contextlib.suppress(OSError), report.open("rb") as file:
-            text = file.read(MAX_REPORT_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
-            is_old = _age(report) > _OLD_SECONDS and any(log.errors for log in logs.values())
-            excerpt = _excerpt(report_lines(text), redactor, _REPORT_LENGTH // (3 if is_old else 1))
-            title = _("The newest crash report, {age} old", age=duration(_age(report)))
-            parts.append(_part(title, excerpt))
+    if java_crash := _java_crash_part(paths.server, redactor):
+        parts.append(java_crash)
+    logs_have_errors = any(log.errors for log in logs.values())
+    if report := _crash_report_part(paths.server, redactor, logs_have_errors=logs_have_errors):
+        parts.append(report)
     for path, log in logs.items():
-        title = _("The last errors in this run's log")
-        warnings_title = _("Warnings in this run's log, which may be harmless")
-        if path != latest:
-            title = _("The last errors in a log {age} old", age=duration(_age(path)))
-            warnings_title = _(
-                "Warnings in a log {age} old, which may be harmless", age=duration(_age(path))
-            )
-        if warnings := _warnings(log, redactor, min(_WARNINGS_LENGTH, room_left() // 3)):
-            parts.append(_part(warnings_title, warnings))
-        if errors := _errors(log, redactor, room_left()):
-            parts.append(_part(title, errors))
+        if path == paths.log:
+            errors_title = _("The last errors in this run's log")
+            warnings_title = _("Warnings in this run's log, which may be harmless")
+        else:
+            age = duration(_age_seconds(path))
+            errors_title = _("The last errors in a log {age} old", age=age)
+            warnings_title = _("Warnings in a log {age} old, which may be harmless", age=age)
+        warnings_room = min(_WARNINGS_LENGTH, room_left() // 3)
+        if warnings := _format_warnings(log, redactor, warnings_room):
+            parts.append(_with_title(warnings_title, warnings))
+        if errors := _format_errors(log, redactor, room_left()):
+            parts.append(_with_title(errors_title, errors))
     return "\n\n".join(parts) or _("There is no crash report, and no error in the log.")
 
 
-def _part(title: str, text: str) -> str:
+def _java_crash_part(root: Path, redactor: Redactor) -> str | None:
+    """Return the part about a recent crash of Java itself, or None if there was none."""
+    path = _newest(root.glob(_JAVA_CRASHES))
+    if not path or _age_seconds(path) >= _OLD_SECONDS:
+        return None
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            head = file.read(_JAVA_LENGTH)
+    except OSError:
+        return None
+    # Only the opening comment is safe. The rest has the command line and the environment.
+    lines = takewhile(lambda line: line.startswith("#"), head.splitlines())
+    return _with_title(_("Java itself crashed"), _redact_and_fit(lines, redactor, _JAVA_LENGTH))
+
+
+def _crash_report_part(root: Path, redactor: Redactor, *, logs_have_errors: bool) -> str | None:
+    """Return the part about the newest crash report, or None if there is no readable one.
+
+    An old report gets less room if the logs have errors to show.
+    """
+    path = _newest((root / "crash-reports").glob("*.txt"))
+    if not path:
+        return None
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_REPORT_BYTES).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        age = _age_seconds(path)
+    except OSError:
+        return None
+    room = _REPORT_LENGTH
+    if age > _OLD_SECONDS and logs_have_errors:
+        room //= 3
+    title = _("The newest crash report, {age} old", age=duration(age))
+    return _with_title(title, _redact_and_fit(report_lines(text), redactor, room))
+
+
+def _with_title(title: str, text: str) -> str:
+    """Put a heading above one part of the excerpt."""
     return f"== {title} ==\n{text}"
 
 
-def _errors(log: Log, redactor: Redactor, room: int) -> str:
+def _format_errors(log: Log, redactor: Redactor, room: int) -> str:
+    """Return as many of the newest errors as fit in `room` characters, in the log's order."""
     kept: list[str] = []
-    for gist, lines in reversed(log.errors.items()):
+    for lines, count in log.errors_newest_first():
         if room < 300:
             break
-        count = log.repeats[gist]
-        times = "\n" + ngettext("({count} time)", "({count} times)", count) if count > 1 else ""
-        kept.append(_excerpt(lines, redactor, min(room - 20, _ERROR_LENGTH)) + times)
-        room -= len(kept[-1]) + 1
+        text = _redact_and_fit(lines, redactor, min(room - 20, _ERROR_LENGTH))
+        if count > 1:
+            text += "\n" + ngettext("({count} time)", "({count} times)", count)
+        kept.append(text)
+        room -= len(text) + 1
     return "\n".join(reversed(kept))
 
 
-def _warnings(log: Log, redactor: Redactor, room: int) -> str:
-    """Return as many of the likeliest causes as fit, in the log's order."""
+def _format_warnings(log: Log, redactor: Redactor, room: int) -> str:
+    """Return as many of the likeliest causes as fit in `room` characters, in the log's order."""
     kept = {}
-    for place, lines in log.warnings.likeliest_first():
+    for position, lines in log.warnings.likeliest_first():
         if room < 100:
             break
-        text = _excerpt(lines[:_WARNING_LINES], redactor, _WARNING_LENGTH)
+        text = _redact_and_fit(lines[:_WARNING_LINES], redactor, _WARNING_LENGTH)
         is_about_a_player = "<player>" in text or "<chat>" in text
         if len(text) < room and not (is_about_a_player and may_quote_a_player(lines[0])):
-            kept[place] = text
+            kept[position] = text
             room -= len(text) + 1
-    return "\n".join(kept[place] for place in sorted(kept))
+    return "\n".join(kept[position] for position in sorted(kept))
 
 
-def _excerpt(lines: Iterable[str], redactor: Redactor, room: int) -> str:
-    # Cleaned before it is cut, so that no cut leaves half a secret to pass.
+def _redact_and_fit(lines: Iterable[str], redactor: Redactor, room: int) -> str:
+    """Redact the lines, trim their stack traces, and shorten them to `room` characters."""
+    # Redact before shortening, since half of a secret would not be recognized.
     clean = (line if traces.is_frame(line) else redactor.clean(line[:2000]) for line in lines)
     return traces.fit(traces.trim(clean), room)
 
 
 def _newest(paths: Iterable[Path]) -> Path | None:
+    """Return the most recently modified file, or None if there are no files."""
     files = (path for path in paths if path.is_file())
     return max(files, key=lambda path: (path.stat().st_mtime, path.name), default=None)
 
 
-def _age(path: Path) -> float:
+def _age_seconds(path: Path) -> float:
+    """Return the time since a file was last modified."""
     return max(0, time.time() - path.stat().st_mtime)

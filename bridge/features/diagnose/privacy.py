@@ -1,4 +1,4 @@
-"""Takes out of an excerpt whatever says who plays here, where, or with which secrets."""
+"""Redacts players, addresses, chat and secrets from the lines of an excerpt."""
 
 import contextlib
 import ipaddress
@@ -13,8 +13,8 @@ _DOMAINS = (
     "com|net|org|io|gg|me|xyz|dev|app|cloud|host|ru|de|jp|uk|eu|fr|internal|local|lan|example"
 )
 _RULES = [
-    (re.compile(pattern), stand_in)
-    for pattern, stand_in in (
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
         # Database accounts, as MySQL, PostgreSQL, SQL Server, MongoDB and Redis name them.
         (r"'[^'@]{0,80}'@'[^']{0,255}'", "<user>"),
         (r"(?i)(?<![\w/.$-])((?:user(?: ?name)?|role|login|пользовател\w+) )"
@@ -57,7 +57,7 @@ _ABOUT_A_PLAYER = [
     (re.compile(r"^((?:\[[^\]]*] ?)*<player>(?::| ») ).*"), r"\1<text>"),
     (re.compile(r"\b([xyz]=)-?[\d.]+|-?\d+\.\d+, ?-?\d+\.\d+, ?-?\d+\.\d+"), r"\1<place>"),
 ]
-# In `name-3.2.1.196.jar`, or after "version", it is a version.
+# Four numbers in `name-3.2.1.196.jar`, or after "version", are a version and not an IP address.
 _ADDRESS = re.compile(
     r"(?P<version>(?i:version|requires \S+|currently, \S+ is):? \[?)?"
     r"(?<![\w.+])\d{1,3}(?:\.\d{1,3}){3}(?![\w+-]|\.\w)"
@@ -66,10 +66,15 @@ _ADDRESS = re.compile(
 
 
 class Redactor:
+    """Replaces private text with placeholders such as `<player>` and `<secret>`."""
+
     def __init__(
         self, root: Path, players: Iterable[str], private: Iterable[str], public: Iterable[str]
     ) -> None:
-        """`public` has the mods' names and versions, which stay whoever has typed them."""
+        """Prepare to hide the server's folder, the players' names and the `private` texts.
+
+        `public` has the mods' names and versions, which stay even if a player has typed them.
+        """
         self._root = root
         self._public = {word.casefold() for word in public}
         texts = (text for text in private if text and text.casefold() not in self._public)
@@ -77,34 +82,41 @@ class Redactor:
         self._players = {name.casefold().lstrip(".*") for name in players if name} - self._public
 
     def clean(self, line: str) -> str:
-        """Return the line with all that is private replaced."""
+        """Return the line with everything private replaced by a placeholder."""
         # A quoted command is hidden to the end of the line, so the plugin's name is split off.
         if plugin := _ENDS_WITH_PLUGIN.search(line):
-            return self._clean(line[: plugin.start()]) + self._clean(plugin[0])
-        return self._clean(line)
+            return self._apply_rules(line[: plugin.start()]) + self._apply_rules(plugin[0])
+        return self._apply_rules(line)
 
-    def _clean(self, line: str) -> str:
-        for pattern, stand_in in _RULES:
-            line = pattern.sub(stand_in, line)
+    def _apply_rules(self, line: str) -> str:
+        """Hide the known patterns, then the private texts, players, addresses and paths."""
+        for pattern, replacement in _RULES:
+            line = pattern.sub(replacement, line)
         for text in self._private:
             if text in line:
                 line = re.sub(rf"(?<![\w.]){re.escape(text)}(?!\w|[.:]\w)", "<private>", line)
         line = re.sub(r"\w+", self._hide_player, line)
-        for pattern, stand_in in _ABOUT_A_PLAYER if "<player>" in line else ():
-            line = pattern.sub(stand_in, line)
-        return without_places(_ADDRESS.sub(self._hide_address, line), self._root, set())
+        if "<player>" in line:
+            for pattern, replacement in _ABOUT_A_PLAYER:
+                line = pattern.sub(replacement, line)
+        line = _ADDRESS.sub(self._hide_address, line)
+        return without_places(line, self._root, set())
 
     def _hide_player(self, found: re.Match[str]) -> str:
-        """A plugin may name a file after a player: `Steve_home.yml`, but not `max_health`."""
-        word, owner = found[0].casefold(), found[0].rpartition("_")[0]
-        is_player = word in self._players or (
-            not owner.islower() and owner.casefold() in self._players
-        )
-        return "<player>" if is_player else found[0]
+        """Return `<player>` if the matched word is or starts with a player's name, else the word.
+
+        A plugin may name a file after a player. So `Steve_home.yml` is hidden, but `max_health` is
+        not.
+        """
+        word = found[0]
+        prefix = word.rpartition("_")[0]
+        starts_with_name = not prefix.islower() and prefix.casefold() in self._players
+        return "<player>" if word.casefold() in self._players or starts_with_name else word
 
     def _hide_address(self, found: re.Match[str]) -> str:
+        """Return `<address>` if the match is an IP address and not a version, else the match."""
         if not (found["version"] or found[0] in self._public):
-            for text in (found[0], found[0].rpartition(":")[0]):  # It may end in a port.
+            for text in (found[0], found[0].rpartition(":")[0]):  # The match may end in a port.
                 with contextlib.suppress(ValueError):
                     ipaddress.ip_address(text)
                     return "<address>"

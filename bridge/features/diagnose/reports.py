@@ -1,4 +1,4 @@
-"""Picks from a crash report only the parts that are known to be safe and of use."""
+"""Extracts the parts of a crash report that are known to be safe and useful."""
 
 import re
 from collections.abc import Iterator
@@ -16,26 +16,32 @@ _HEAD_END = "A detailed walkthrough of the error"
 
 
 def report_lines(text: str) -> Iterator[str]:
+    """Yield a crash report's opening, and the wanted details of each section not about players."""
     head, *rest = _SECTION.split(text)
     for line in head.partition(_HEAD_END)[0].splitlines():
         if not line.startswith(("//", "----")):
             yield line
     for title, body in zip(rest[::2], rest[1::2], strict=True):
         if title == "Thread Dump":
-            yield from _server_thread(body)
-        elif not re.search(r"(?i)player", title) and (details := [*dict.fromkeys(_details(body))]):
-            yield from (f"-- {title} --", *details)
+            yield from _server_thread_trace(body)
+        elif not re.search(r"(?i)player", title):
+            unique_details = list(dict.fromkeys(_wanted_details(body)))
+            if unique_details:
+                yield f"-- {title} --"
+                yield from unique_details
 
 
-def _details(body: str) -> Iterator[str]:
-    is_wanted, is_player = False, "Entity Type: minecraft:player" in body
+def _wanted_details(body: str) -> Iterator[str]:
+    """Yield a section's details whose keys are on the allowlist, but no player's location."""
+    is_wanted = False
+    is_player = "Entity Type: minecraft:player" in body
     for line in body.splitlines():
         if is_frame(line):
             continue
         if found := _DETAIL.match(line) or re.match(r"(Suspected Mods?):", line):
             key = found[1]
             is_wanted = bool(_WANTED.fullmatch(key)) and not (is_player and "location" in key)
-            if key == "JVM Flags":  # The others can hold anything.
+            if key == "JVM Flags":  # Only the -X flags are safe. Others can hold anything.
                 line = "\tJVM Flags: " + " ".join(re.findall(r"(?<!\S)-X[\w:+-]+(?:=\d\w*)?", line))
             elif key == "Block location":
                 line = re.split(r", (?:Chunk|Section):", line)[0]
@@ -45,7 +51,10 @@ def _details(body: str) -> Iterator[str]:
             yield line
 
 
-def _server_thread(dump: str) -> Iterator[str]:
-    """In a watchdog's report, this is where the tick was stuck."""
+def _server_thread_trace(dump: str) -> Iterator[str]:
+    """Yield the server thread's stack trace from a thread dump.
+
+    In a watchdog's report, this trace shows where the tick was stuck.
+    """
     if found := re.search(r'"Server thread".*(?:\n[ \t]+\S.*)*', dump):
         yield from (line for line in found[0].splitlines() if not line.lstrip().startswith("-"))

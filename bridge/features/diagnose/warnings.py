@@ -4,13 +4,16 @@ A log has many more warnings than an excerpt has room for, and most of them are 
 """
 
 import re
+from typing import NamedTuple
+
+from cachetools import LRUCache
 
 _KEPT_KINDS = 500
 _KEPT_OF_A_KIND = 3
 _WORDS_OF_A_KIND = 4
-_NEWEST = 3  # The last words before a stop count, whatever they say.
+_NEWEST = 3  # The last warnings before a stop rank first, whatever they say.
 
-# Healthy servers log these.
+# Healthy servers log these warnings too.
 _ROUTINE = re.compile(
     r"Ambiguity between arguments|moved (too quickly|wrongly)|OFFLINE/INSECURE MODE"
     r"|no attempt to authenticate usernames|possible to play without internet access"
@@ -19,7 +22,7 @@ _ROUTINE = re.compile(
     r"|was corrected from|is not correct\. Correcting|No data fixer registered"
     r"|(?i:new version|update (is )?available)|^\W*$|^\[[^]]*]\W*$"
 )
-# The most serious first.
+# The most serious signs come first.
 _SIGNS_OF_TROUBLE = (
     re.compile(
         r"(?i)shut(ting)? ?down|stopping|disabl(ed|ing)|conflict|incompatib|corrupt|crash"
@@ -32,34 +35,52 @@ _SIGNS_OF_TROUBLE = (
 )
 
 
+class Entry(NamedTuple):
+    """The lines of one error or warning."""
+
+    position: int
+    """A number that is higher for entries that come later in the log."""
+    lines: list[str]
+
+
+def fingerprint_of(lines: list[str]) -> str:
+    """Return a key that is equal for repeats of an entry: its first two lines, numbers masked."""
+    return re.sub(r"\d+", "0", " ".join(lines[:2]))
+
+
 class Warnings:
-    """Keeps only the latest few that start alike, so that a flood pushes no other out."""
+    """The latest few warnings of each kind. Warnings of one kind start with the same words.
+
+    Each kind has its own limit, so that a flood of one kind pushes out no other.
+    """
 
     def __init__(self) -> None:
-        self._by_kind: dict[str, dict[str, tuple[int, list[str]]]] = {}
+        self._by_kind: LRUCache[str, LRUCache[str, Entry]] = LRUCache(_KEPT_KINDS)
+        """For each kind, its warnings by fingerprint."""
         self._count = 0
 
     def add(self, lines: list[str]) -> None:
+        """Keep a warning, unless it is empty or routine. A repeat replaces the earlier one."""
         if not lines[0] or _ROUTINE.search(lines[0]):
             return
-        gist = re.sub(r"\d+", "0", " ".join(lines[:2]))
-        kind = " ".join(gist.split()[:_WORDS_OF_A_KIND])
-        alike = self._by_kind[kind] = self._by_kind.pop(kind, {})
+        fingerprint = fingerprint_of(lines)
+        kind = " ".join(fingerprint.split()[:_WORDS_OF_A_KIND])
+        if kind not in self._by_kind:
+            self._by_kind[kind] = LRUCache(_KEPT_OF_A_KIND)
         self._count += 1
-        alike.pop(gist, None)
-        alike[gist] = self._count, lines
-        if len(alike) > _KEPT_OF_A_KIND:
-            del alike[next(iter(alike))]
-        if len(self._by_kind) > _KEPT_KINDS:
-            del self._by_kind[next(iter(self._by_kind))]
+        self._by_kind[kind][fingerprint] = Entry(self._count, lines)
 
-    def likeliest_first(self) -> list[tuple[int, list[str]]]:
-        """Return the lines of each warning, after a number that gives its place in the log."""
+    def likeliest_first(self) -> list[Entry]:
+        """Return the warnings with the likeliest causes first, and the newer first among equals."""
+        warnings = [entry for of_kind in self._by_kind.values() for entry in of_kind.values()]
+        return sorted(warnings, key=lambda warning: (self._rank(warning), -warning.position))
 
-        def rank(warning: tuple[int, list[str]]) -> tuple[int, int]:
-            place, lines = warning
-            is_newest, text = place > self._count - _NEWEST, " ".join(lines[:3])
-            signs = [is_newest, *(bool(sign.search(text)) for sign in _SIGNS_OF_TROUBLE), True]
-            return signs.index(True), -place
-
-        return sorted((one for alike in self._by_kind.values() for one in alike.values()), key=rank)
+    def _rank(self, warning: Entry) -> int:
+        """Return 0 for the newest warnings, and a higher number for each less serious sign."""
+        if warning.position > self._count - _NEWEST:
+            return 0
+        text = " ".join(warning.lines[:3])
+        for rank, sign in enumerate(_SIGNS_OF_TROUBLE, start=1):
+            if sign.search(text):
+                return rank
+        return len(_SIGNS_OF_TROUBLE) + 1
