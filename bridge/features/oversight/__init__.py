@@ -1,4 +1,7 @@
-"""What players ask, and the ways to stop them: `ai log`, `ai unanswered`, `ai mute`, `ai pause`."""
+"""Lets admins see what players ask, and stop them.
+
+The commands are `ai log`, `ai unanswered`, `ai mute`, `ai unmute`, `ai pause` and `ai resume`.
+"""
 
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from bridge.host import Host
 
 
 def setup(host: Host) -> None:
+    """Register the commands and the `[questionLog]` settings, and record each question."""
     recorder = Recorder(host)
     host.add_settings(QUESTION_LOG, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(views.COMMANDS, recorder)
@@ -18,7 +22,7 @@ def setup(host: Host) -> None:
     host.on(QuestionEnded, recorder.record)
     host.on(PlayerForgotten, recorder.forget)
     if host.is_daemon:
-        host.on(PlayerJoined, recorder.remind)
-        host.on(RconConnected, recorder.tell_everyone)
-        host.on(ConfigChanged, recorder.follow_settings)
-    host.on_start(recorder.keep_pruning)
+        host.on(PlayerJoined, recorder.notify_on_join)
+        host.on(RconConnected, recorder.notify_online_players)
+        host.on(ConfigChanged, recorder.apply_settings)
+    host.on_start(recorder.prune_periodically)

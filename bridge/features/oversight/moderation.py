@@ -1,4 +1,4 @@
-"""`dbwapi ai mute`, `unmute`, `pause` and `resume`"""
+"""The commands `ai mute`, `ai unmute`, `ai pause` and `ai resume`."""
 
 import contextlib
 import re
@@ -25,13 +25,14 @@ _UNITS = {
     N_("d, day, days"): 86_400,
     N_("w, week, weeks"): 7 * 86_400,
 }
-_PIECE = r"(\d{1,9})\s*([^\d\s]+)\s*"
+_NUMBER_AND_UNIT = r"(\d{1,9})\s*([^\d\s]+)\s*"
 _MUTED = Token(lambda host: [mute.name for mute in host.ai.gate.muted().values()])
 
 
 def _guard_time(host: Host, sender: Sender, name: str, time: str | None = None) -> None:
+    """Refuse an invalid duration, before the sender is asked to confirm."""
     if time:
-        _read_seconds(time)
+        _parse_duration(time)
 
 
 @COMMANDS.command(
@@ -41,10 +42,11 @@ def _guard_time(host: Host, sender: Sender, name: str, time: str | None = None) 
     _guard_time,
 )
 async def mute(host: Host, sender: Sender, name: str, time: str | None = None) -> Reply:
-    player, seconds = await host.game.find_player(name), _read_seconds(time) if time else None
+    player = await host.game.find_player(name)
+    seconds = _parse_duration(time) if time else None
     host.ai.gate.mute(player, seconds)
     host.game.outbox.take_back(player)
-    await _save(host)
+    await _flush_state(host)
     if seconds:
         return Reply.say("Muted {player} for {time}.", player=player.name, time=duration(seconds))
     link = sender.link(f"ai unmute {player.name}")
@@ -54,26 +56,28 @@ async def mute(host: Host, sender: Sender, name: str, time: str | None = None) -
 @COMMANDS.command("ai unmute <player>", "Let them ask again", Effect.SAVE, player=_MUTED)
 async def unmute(host: Host, sender: Sender, name: str) -> Reply:
     muted = host.ai.gate.muted()
-    # By the name that they had then, too: the server forgets those who stay away.
+    # Try the name saved with the mute first, since the server forgets players who stay away.
     found = [
         uuid for uuid, mute in muted.items() if name.casefold() in (uuid, mute.name.casefold())
     ]
     if not found:
         with contextlib.suppress(DeniedError):
-            found = [*{(await host.game.find_player(name)).uuid} & muted.keys()]
+            player = await host.game.find_player(name)
+            if player.uuid in muted:
+                found = [player.uuid]
     if not found:
         hint = did_you_mean(name, (mute.name for mute in muted.values()), "status")
         raise BridgeError("{name} is not muted. {hint}", name=shorten(name, 40), hint=hint)
     for uuid in found:
         host.ai.gate.unmute(uuid)
-    await _save(host)
+    await _flush_state(host)
     return Reply.say("{player} may ask the AI again.", player=name)
 
 
 @COMMANDS.command("ai pause", "Stop all AI requests, those that are out too", Effect.SAVE)
 async def pause(host: Host, sender: Sender) -> Reply:
     host.ai.gate.set_paused(True)
-    await _save(host)
+    await _flush_state(host)
     return Reply.say("Paused the AI. To go on: {link}", link=sender.link("ai resume"))
 
 
@@ -82,26 +86,24 @@ async def resume(host: Host, sender: Sender) -> Reply:
     if not host.ai.gate.is_paused:
         return Reply.say("The AI was not paused.")
     host.ai.gate.set_paused(False)
-    await _save(host)
+    await _flush_state(host)
     return Reply.say("The AI takes questions again.")
 
 
-async def _save(host: Host) -> None:
+async def _flush_state(host: Host) -> None:
+    """Write the change to disk now, or raise an error that says it will not survive a restart."""
     try:
         await host.state.flush()
     except BridgeError as error:
         raise BridgeError("That holds only until the bridge stops. {error}", error=error) from None
 
 
-def _read_seconds(typed: str) -> int:
-    units = {
-        word: seconds
-        for words, seconds in _UNITS.items()
-        for code in languages()
-        for word in spellings(words, code)
-    }
+def _parse_duration(typed: str) -> int:
+    """Return the seconds in a duration such as `30m` or `1h 30m`. Raises BridgeError."""
+    units = _seconds_by_unit()
     text = typed.strip().strip("\"'").casefold()
-    pieces = re.findall(_PIECE, text) if re.fullmatch(f"(?:{_PIECE}){{1,5}}", text) else []
+    is_well_formed = re.fullmatch(f"(?:{_NUMBER_AND_UNIT}){{1,5}}", text)
+    pieces = re.findall(_NUMBER_AND_UNIT, text) if is_well_formed else []
     if all(unit in units for _number, unit in pieces):
         seconds = sum(int(number) * units[unit] for number, unit in pieces)
         if 0 < seconds <= MAX_MUTE_DAYS * 86_400:
@@ -109,3 +111,13 @@ def _read_seconds(typed: str) -> int:
     raise BridgeError(
         "That is not a time of up to a year. Write one such as 30m, 2h or 7d, or leave it out."
     )
+
+
+def _seconds_by_unit() -> dict[str, int]:
+    """Return the seconds in each unit of time, by each of its spellings in every language."""
+    units = {}
+    for words, seconds in _UNITS.items():
+        for language in languages():
+            for word in spellings(words, language):
+                units[word] = seconds
+    return units

@@ -1,4 +1,4 @@
-"""The questions that `ai log` shows. They stay on disk, so they cost no memory."""
+"""Stores the questions that `ai log` shows. They stay on disk, so they cost no memory."""
 
 import itertools
 from collections.abc import Iterator
@@ -14,60 +14,76 @@ _PRIVATE_TEXT = "private"
 
 
 class Entry(msgspec.Struct, frozen=True, rename="camel"):
+    """One logged question: who asked, the outcome, the cost, and the text if it may be kept."""
+
     time: float
     player: str
     trigger: str
     is_public: bool
     outcome: str
-    """`answered`, `failed` or `blocked`."""
+    """One of `answered`, `failed` and `blocked`."""
     tokens: int
     usd: float
     question: str | None = None
     answer: str | None = None
 
     def without_text(self) -> "Entry":
+        """Return a copy with the question and the answer removed."""
         return msgspec.structs.replace(self, question=None, answer=None)
 
 
 class Questions:
-    """A key is `<time> <number> <UUID> <kind of text>`, so that pruning reads no record. All but
-    `add` read the disk, and are for a thread."""
+    """The question log, in the state database.
+
+    A key is `<time> <number> <UUID> <kind of text>`, so pruning can select by key alone. Every
+    method but `add` reads the disk, so call those in a thread.
+    """
 
     def __init__(self, state: State) -> None:
         self._state = state
         self._numbers = itertools.count()
 
     def add(self, player_uuid: str, entry: Entry) -> None:
+        """Store an entry, and mark its key if it holds private text."""
         kind = _PRIVATE_TEXT if entry.question and not entry.is_public else "-"
-        key = f"{_stamp(entry.time)} {next(self._numbers):09} {player_uuid} {kind}"
+        key = f"{_sortable_time(entry.time)} {next(self._numbers):09} {player_uuid} {kind}"
         self._state.put(_SECTION, key, entry)
 
-    def latest(self, most: int, player_uuid: str = "") -> list[Entry]:
+    def latest(self, count: int, player_uuid: str = "") -> list[Entry]:
+        """Return the newest entries, oldest first, of one player or of everyone."""
         keys = [key for key in self._state.keys(_SECTION) if player_uuid in key]
-        return [entry for _key, entry in self._read(keys[-most:])]
+        return [entry for _key, entry in self._read(keys[-count:])]
 
     def forget(self, player_uuid: str) -> None:
+        """Delete all of a player's entries."""
         for key in self._state.keys(_SECTION):
             if player_uuid in key:
                 self._state.delete(_SECTION, key)
 
     def prune(self, oldest: float, newest: float, *, keeps_private_text: bool) -> None:
-        """One that is newer than `newest` is of a clock that was fast, and would never age."""
+        """Delete entries outside the time range or over the limit, and private text if unwanted.
+
+        An entry after `newest` was written while the clock was ahead, and would never expire.
+        """
         keys = self._state.keys(_SECTION)
-        kept = [key for key in keys if _stamp(oldest) < key < _stamp(newest)]
+        kept = [key for key in keys if _sortable_time(oldest) < key < _sortable_time(newest)]
         kept = kept[-MAX_LOGGED_QUESTIONS:]
-        for key in {*keys} - {*kept}:
+        for key in set(keys) - set(kept):
             self._state.delete(_SECTION, key)
-        private = [] if keeps_private_text else [k for k in kept if k.endswith(_PRIVATE_TEXT)]
+        if keeps_private_text:
+            return
+        private = [key for key in kept if key.endswith(_PRIVATE_TEXT)]
         for key, entry in self._read(private):
             self._state.put(_SECTION, key.replace(_PRIVATE_TEXT, "-"), entry.without_text())
             self._state.delete(_SECTION, key)
 
     def _read(self, keys: list[str]) -> Iterator[tuple[str, Entry]]:
+        """Yield each key with its entry, skipping the keys that have none."""
         for key in keys:
             if entry := self._state.get(_SECTION, key, Entry):
                 yield key, entry
 
 
-def _stamp(time: float) -> str:
+def _sortable_time(time: float) -> str:
+    """Format a time with a fixed width, so that keys sort by time."""
     return f"{time:018.6f}"

@@ -1,4 +1,4 @@
-"""Keeps what may be kept of each question, for as long as it may."""
+"""Records each question as far as the settings allow, and deletes it when it expires."""
 
 import asyncio
 import contextlib
@@ -23,89 +23,117 @@ _REPEAT_SECONDS = 5
 
 
 class Recorder:
+    """Maintains the question log and the search words, and tells players what is kept."""
+
     def __init__(self, host: Host) -> None:
         self.host = host
-        self._told_at: dict[str, float] = {}
+        self._notified_at: dict[str, float] = {}
         """When each player was first told that their private text is kept."""
         self._last_unanswered: dict[tuple[str, bool], float] = {}
-        self._changing = asyncio.Lock()
+        """When a question with no answer was last logged, by UUID and whether it was blocked."""
+        self._deleting = asyncio.Lock()
 
     @property
     def settings(self) -> QuestionLogSettings:
+        """The current `[questionLog]` settings."""
         return QUESTION_LOG.of(self.host.config.settings)
 
     @cached_property
     def questions(self) -> Questions:
+        """The question log, created on first use."""
         return Questions(self.host.state)
 
     @cached_property
     def words(self) -> SearchWords:
+        """The words that were searched for with no result, loaded on first use."""
         return SearchWords(self.host.state)
 
     def record(self, asked: QuestionEnded) -> None:
-        chat, now = asked.chat, self.host.clock()
+        """Log a finished question, and the words that it searched for with no result.
+
+        Private text is kept only if the player had been notified before they asked.
+        """
+        chat = asked.chat
+        now = self.host.clock()
         uuid = chat.player.uuid
-        if not self.settings.days or (asked.answer is None and self._is_repeat(asked, now)):
+        if not self.settings.days:
             return
-        may_keep = asked.is_public or self._told_at.get(uuid, math.inf) <= chat.heard_at
+        if asked.answer is None and self._is_repeat(asked, now):
+            return
+        was_notified = self._notified_at.get(uuid, math.inf) <= chat.heard_at
+        may_keep_text = asked.is_public or was_notified
         entry = Entry(
-            now,
-            chat.player.name,
-            chat.prefix,
-            asked.is_public,
-            "blocked" if asked.is_blocked else "failed" if asked.answer is None else "answered",
-            sum(tokens for tokens, _usd in asked.charges),
-            sum(usd for _tokens, usd in asked.charges),
-            *(_one_line(text) if may_keep else None for text in (chat.text, asked.answer)),
+            time=now,
+            player=chat.player.name,
+            trigger=chat.prefix,
+            is_public=asked.is_public,
+            outcome=_outcome_of(asked),
+            tokens=sum(tokens for tokens, _usd in asked.charges),
+            usd=sum(usd for _tokens, usd in asked.charges),
+            question=_one_line(chat.text) if may_keep_text else None,
+            answer=_one_line(asked.answer) if may_keep_text else None,
         )
         self.questions.add(uuid, entry)
         self.words.add(uuid, asked.not_found, now)
 
     async def forget(self, event: PlayerForgotten) -> None:
+        """Erase a player's questions and search words, from the database's journal too."""
         self.words.forget(event.player.uuid)
-        async with self._changing:
+        async with self._deleting:
             await asyncio.to_thread(self.questions.forget, event.player.uuid)
             await self.host.state.purge()
 
     async def prune(self) -> None:
-        now, settings = self.host.clock(), self.settings
-        span = settings.oldest_kept(now), now + 86_400
-        self.words.prune(*span)
+        """Erase the questions, text and search words that may no longer be kept."""
+        now = self.host.clock()
+        settings = self.settings
+        oldest = settings.oldest_kept(now)
+        newest = now + 86_400
+        self.words.prune(oldest, newest)
         self._last_unanswered.clear()
         prune = partial(self.questions.prune, keeps_private_text=settings.keeps_private_text)
-        async with self._changing:
-            await asyncio.to_thread(prune, *span)
-            with contextlib.suppress(BridgeError):  # The disk is full. Each write says that.
+        async with self._deleting:
+            await asyncio.to_thread(prune, oldest, newest)
+            with contextlib.suppress(BridgeError):  # Every write already reports a full disk.
                 await self.host.state.purge()
 
-    async def keep_pruning(self) -> None:
+    async def prune_periodically(self) -> None:
+        """Prune now, and then once an hour."""
         while True:
             await self.prune()
             await asyncio.sleep(_PRUNE_SECONDS)
 
-    def follow_settings(self, event: object) -> None:
+    def apply_settings(self, event: object) -> None:
+        """Notify players and prune the log, as the changed settings require."""
         if not self.settings.keeps_private_text:
-            self._told_at.clear()
-        self.tell_everyone(event)
+            self._notified_at.clear()
+        self.notify_online_players(event)
         self.host.tasks.start(self.prune())
 
-    def tell_everyone(self, _event: object) -> None:
+    def notify_online_players(self, _event: object) -> None:
+        """Send the privacy notice to each online player who has not had it."""
         for player in self.host.game.roster.online.values():
-            if player.uuid not in self._told_at:
-                self._tell(player)
+            if player.uuid not in self._notified_at:
+                self._send_privacy_notice(player)
 
-    def remind(self, event: PlayerJoined) -> None:
-        self._tell(event.player)
+    def notify_on_join(self, event: PlayerJoined) -> None:
+        """Send the privacy notice to a player each time they join."""
+        self._send_privacy_notice(event.player)
 
-    def _tell(self, player: Player) -> None:
+    def _send_privacy_notice(self, player: Player) -> None:
+        """Tell a player that admins can read private questions, if the settings allow that."""
         if self.settings.keeps_private_text:
-            self._told_at.setdefault(player.uuid, time.monotonic())
+            self._notified_at.setdefault(player.uuid, time.monotonic())
             with self.host.languages.speaking_to(player.uuid):
                 notice = Reply.say("Admins can read what you ask the AI here, even in private.")
             self.host.tasks.start(self.host.game.tell(player, notice.spans))
 
     def _is_repeat(self, asked: QuestionEnded, now: float) -> bool:
-        """No cool-down slows those that get no answer, so they could flood the others out."""
+        """Return True if this player just had the same kind of failure, or else record this one.
+
+        No cool-down slows questions that get no answer, so they could push the others out of the
+        log.
+        """
         key = asked.chat.player.uuid, asked.is_blocked
         if abs(now - self._last_unanswered.get(key, -math.inf)) < _REPEAT_SECONDS:
             return True
@@ -113,6 +141,15 @@ class Recorder:
         return False
 
 
+def _outcome_of(asked: QuestionEnded) -> str:
+    """Return how a question ended, as the log names it."""
+    if asked.is_blocked:
+        return "blocked"
+    return "failed" if asked.answer is None else "answered"
+
+
 def _one_line(text: str | None) -> str | None:
-    """So that no line of it can pass for another entry."""
-    return text and shorten(" ".join(safe_to_show(text).split()), MAX_LOGGED_LENGTH)
+    """Shorten text to a single line, so that no part of it can pass for another entry."""
+    if not text:
+        return text
+    return shorten(" ".join(safe_to_show(text).split()), MAX_LOGGED_LENGTH)

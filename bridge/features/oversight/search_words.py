@@ -1,4 +1,4 @@
-"""The words that players searched for in vain, for `ai unanswered`."""
+"""Stores the words that players searched for with no result, for `ai unanswered`."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -16,68 +16,99 @@ _SECTION = "search words"
 
 
 class _Ask(NamedTuple):
+    """One search for a word: who searched, and when."""
+
     player_uuid: str
     time: float
 
 
 class _Word(msgspec.Struct):
+    """The recent searches for one word."""
+
     asks: list[_Ask] = []
     spelling: str = ""
-    """Empty while only one player has asked: their question may be private."""
+    """The word as typed. It is empty while only one player has asked, since that may be private."""
 
     @property
     def players(self) -> int:
+        """The number of different players who have asked."""
         return len({ask.player_uuid for ask in self.asks})
+
+    def drop_one_ask(self) -> None:
+        """Drop the oldest ask of the player who has asked most often."""
+        askers = [ask.player_uuid for ask in self.asks]
+        most_frequent = max(askers, key=askers.count)
+        del self.asks[askers.index(most_frequent)]
 
 
 class Unanswered(NamedTuple):
+    """One row of `ai unanswered`: a word, how often it was asked for, and by how many players."""
+
     word: str
     times: int
     players: int
 
 
 class SearchWords:
-    """Each is kept under a hash of its stem, the last asked for last."""
+    """Counts searches that found nothing. A word is readable only once two players used it."""
 
     def __init__(self, state: State) -> None:
         self._state = state
         found = [pair for pair in state.load(_SECTION, _Word).items() if pair[1].asks]
         self._words = dict(sorted(found, key=lambda pair: pair[1].asks[-1].time))
+        """The words by a hash of their stems, with the most recently asked last."""
 
     def add(self, player_uuid: str, words: Mapping[str, str], now: float) -> None:
+        """Record a player's search for these words, given as spellings by stem."""
         for stem, spelling in words.items():
             key = hashlib.sha256(stem.encode(errors="replace")).hexdigest()[:16]
-            word = self._words[key] = self._words.pop(key, _Word())
+            word = self._words.pop(key, _Word())
+            self._words[key] = word
             word.asks.append(_Ask(player_uuid, now))
-            if len(word.asks) > MAX_ASKS_OF_WORD:  # Whoever repeats it most gives way.
-                askers = [ask.player_uuid for ask in word.asks]
-                del word.asks[askers.index(max(askers, key=askers.count))]
+            if len(word.asks) > MAX_ASKS_OF_WORD:
+                word.drop_one_ask()
             word.spelling = word.spelling or spelling
             self._save(key)
         while len(self._words) > MAX_SEARCH_WORDS:
-            lone = (key for key, word in self._words.items() if not word.spelling)
-            self._words[key := next(lone, next(iter(self._words)))].asks = []
-            self._save(key)
+            self._evict_one()
 
     def most_asked(self) -> list[Unanswered]:
+        """Return the words that several players searched for, the most frequent first."""
         shared = (word for word in self._words.values() if word.spelling)
         found = [Unanswered(word.spelling, len(word.asks), word.players) for word in shared]
-        return sorted(found, key=lambda one: (-one.times, -one.players, one.word))
+        return sorted(found, key=lambda row: (-row.times, -row.players, row.word))
 
     def forget(self, player_uuid: str) -> None:
-        self._keep(lambda ask: ask.player_uuid != player_uuid)
+        """Delete all of a player's searches."""
+        self._filter_asks(lambda ask: ask.player_uuid != player_uuid)
 
     def prune(self, oldest: float, newest: float) -> None:
-        self._keep(lambda ask: oldest < ask.time < newest)
+        """Delete the searches outside this time range."""
+        self._filter_asks(lambda ask: oldest < ask.time < newest)
 
-    def _keep(self, is_kept: Callable[[_Ask], bool]) -> None:
-        for key, word in [*self._words.items()]:
-            if word.asks != (kept := [*filter(is_kept, word.asks)]):
+    def _evict_one(self) -> None:
+        """Delete the oldest word that only one player asked for, or else the oldest of all.
+
+        An LRU cache would let one player push out the words that several players share.
+        """
+        oldest = next(iter(self._words))
+        unshared = (key for key, word in self._words.items() if not word.spelling)
+        key = next(unshared, oldest)
+        self._words[key].asks = []
+        self._save(key)
+
+    def _filter_asks(self, is_kept: Callable[[_Ask], bool]) -> None:
+        """Delete the searches for which `is_kept` is false, and save the words that changed."""
+        for key, word in list(self._words.items()):
+            kept = [ask for ask in word.asks if is_kept(ask)]
+            if kept != word.asks:
                 word.asks = kept
                 self._save(key)
 
     def _save(self, key: str) -> None:
-        if (word := self._words[key]).players < LEAST_PLAYERS:
+        """Save a word, without its spelling if too few players asked. Delete it if nobody did."""
+        word = self._words[key]
+        if word.players < LEAST_PLAYERS:
             word.spelling = ""
         if word.asks:
             self._state.put(_SECTION, key, word)

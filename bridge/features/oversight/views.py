@@ -1,4 +1,4 @@
-"""`dbwapi ai log` and `ai unanswered`"""
+"""The commands `ai log` and `ai unanswered`."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,8 @@ from bridge.text.spans import Part, Reply, Span, dollars, faint, shorten, styled
 
 COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online))
 
-_SHOWN_IN_GAME, _SHOWN_ELSEWHERE = 10, 50
+_SHOWN_IN_GAME = 10
+_SHOWN_ELSEWHERE = 50
 _LENGTH_IN_GAME = 150
 _OFF = N_("Nothing is kept: days is 0 under [questionLog].")
 _OUTCOMES = {"failed": N_("no answer"), "blocked": N_("blocked word")}
@@ -31,56 +32,63 @@ async def show_log(recorder: Recorder, sender: Sender, name: str | None = None) 
     host = recorder.host
     uuid = (await host.game.find_player(name)).uuid if name else ""
     await recorder.prune()
-    entries = await asyncio.to_thread(recorder.questions.latest, _most_shown(sender), uuid)
+    entries = await asyncio.to_thread(recorder.questions.latest, _row_limit(sender), uuid)
     if not await _may_read_private(host, sender):
         entries = [entry if entry.is_public else entry.without_text() for entry in entries]
     if not entries:
         return Reply.say(N_("No questions lately.") if recorder.settings.days else _OFF, data=[])
     reply = Reply.say("The latest questions:", data=msgspec.to_builtins(entries))
-    return reply.lines(line for entry in entries for line in _lines(entry, sender))
+    return reply.lines(line for entry in entries for line in _entry_lines(entry, sender))
 
 
 @COMMANDS.command("ai unanswered", "List the words that several players searched for in vain")
 async def show_unanswered(recorder: Recorder, sender: Sender) -> Reply:
     await recorder.prune()
-    names = await _player_names(recorder.host)
-    found = [one for one in recorder.words.most_asked() if one.word not in names]
-    if not (found := found[: _most_shown(sender)]):
-        none = N_("No word has been searched for in vain by two players yet.")
-        return Reply.say(none if recorder.settings.days else _OFF, data=[])
-    data = [one._asdict() for one in found]
+    names = await _words_of_player_names(recorder.host)
+    found = [row for row in recorder.words.most_asked() if row.word not in names]
+    found = found[: _row_limit(sender)]
+    if not found:
+        empty = N_("No word has been searched for in vain by two players yet.")
+        return Reply.say(empty if recorder.settings.days else _OFF, data=[])
+    data = [row._asdict() for row in found]
     return Reply.say("Asked about, but not in your notes:", data=data).lines(
         [
-            value(one.word),
+            value(row.word),
             " ",
-            ngettext("{count} question", "{count} questions", one.times),
+            ngettext("{count} question", "{count} questions", row.times),
             ", ",
-            ngettext("{count} player", "{count} players", one.players),
+            ngettext("{count} player", "{count} players", row.players),
         ]
-        for one in found
+        for row in found
     )
 
 
-def _most_shown(sender: Sender) -> int:
+def _row_limit(sender: Sender) -> int:
+    """Return how many rows to show, which is fewer in the game."""
     return _SHOWN_IN_GAME if sender.player else _SHOWN_ELSEWHERE
 
 
 async def _may_read_private(host: Host, sender: Sender) -> bool:
-    """Not where anyone can take an op's name, nor where every player may use `/dbwapi`."""
+    """Return True if the sender may read the text of private questions.
+
+    A player must be an op, since a server may let every player use `/dbwapi`. No player may read it
+    on a server where anyone can take an op's name.
+    """
     if not sender.player:
         return True
     return host.game.trusts_names and await host.game.op_level(sender.player) > 0
 
 
-async def _player_names(host: Host) -> set[str]:
-    """In the pieces that a search cuts them into."""
-    players = [*host.game.roster.online.values()]
+async def _words_of_player_names(host: Host) -> set[str]:
+    """Return the known players' names, split into words as a search splits them."""
+    players = list(host.game.roster.online.values())
     with contextlib.suppress(ConfigError):
         players += await host.game.known_players()
     return {piece for player in players for piece in re.split(r"[\W_]", player.name.casefold())}
 
 
-def _lines(entry: Entry, sender: Sender) -> list[list[Part]]:
+def _entry_lines(entry: Entry, sender: Sender) -> list[list[Part]]:
+    """Format a logged question: a heading, then the question and the answer if they are kept."""
     notes = [] if entry.is_public else [_("private")]
     if entry.outcome in _OUTCOMES:
         notes.append(_(_OUTCOMES[entry.outcome]))
