@@ -1,4 +1,7 @@
-"""`[knowledge]` and `knowledge list`. It also has the indexes ready before the first question."""
+"""Builds the knowledge indexes before the first question.
+
+This feature also declares the `[knowledge]` settings and the command `knowledge list`.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,22 +16,24 @@ from bridge.knowledge.service import Knowledge
 
 
 def setup(host: Host) -> None:
+    """Register the settings and the command, and update the indexes when files may change."""
     knowledge = host.shared(Knowledge)
     host.add_settings(KNOWLEDGE, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
     host.add_check(partial(_embedding_problems, host))
 
-    def prepare(event: object) -> None:
+    def update_indexes(event: object) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
             knowledge.files.try_again()
             knowledge.files.upkeep.start()
-            host.tasks.start(knowledge.notes.search(""))
+            host.tasks.start(knowledge.notes.search(""))  # A search updates the notes' index.
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
-        host.on(kind, prepare)
+        host.on(kind, update_indexes)
 
 
 def _embedding_problems(host: Host) -> Iterator[str]:
+    """Yield a warning for each problem with the `embeddingModel` setting."""
     key_name, name = KNOWLEDGE.of(host.config.settings).embedding_names
     if model := host.config.embedding_model:
         health = host.ai.health

@@ -1,4 +1,4 @@
-"""`dbwapi knowledge list`"""
+"""The command `knowledge list`, which shows the files that the assistant answers from."""
 
 from bridge.commands.command import Group, Sender
 from bridge.common.i18n import _
@@ -13,27 +13,26 @@ _SHOWN_IN_GAME = 50
 
 @COMMANDS.command("knowledge list", "List what the assistant answers from, and what it cannot use")
 async def list_sources(host: Host, sender: Sender) -> Reply:
-    knowledge, is_in_game = host.shared(Knowledge), sender.channel.is_through_log
-    notes, server = knowledge.notes, knowledge.files
-    await notes.search("")  # Brings the index up to date.
+    knowledge = host.shared(Knowledge)
+    notes = knowledge.notes
+    server = knowledge.files
+    is_in_game = sender.channel.is_through_log
+    await notes.search("")  # A search brings the index up to date.
     await server.upkeep.catch_up(wholly=not is_in_game)
-    own = server.summary.files | (
-        {_("The server's files"): server.problem} if server.problem else {}
-    )
+    note_files = notes.files()
+    server_files = dict(server.summary.files)
+    if server.problem:
+        server_files[_("The server's files")] = server.problem
     reply = Reply.say(
         "Files in {folder}: {number}",
         folder=notes.folder,
-        number=len(notes.files()),
-        data=[
-            {"name": name, "problem": problem, "isNote": files is not own}
-            for files in (notes.files(), own)
-            for name, problem in files.items()
-        ],
-    ).lines(_lines(notes.files(), is_in_game=is_in_game))
-    if notes.files():
+        number=len(note_files),
+        data=_as_data(note_files, is_note=True) + _as_data(server_files, is_note=False),
+    ).lines(_file_lines(note_files, is_in_game=is_in_game))
+    if note_files:
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
-    reply = reply.line(styled("The server's own files: {number}", number=len(own)))
-    reply = reply.lines(_lines(own, is_in_game=is_in_game))
+    reply = reply.line(styled("The server's own files: {number}", number=len(server_files)))
+    reply = reply.lines(_file_lines(server_files, is_in_game=is_in_game))
     if server.upkeep.is_running:
         reply = reply.line(faint(_("They are still being read.")))
     if server.summary.may_be_scripted:
@@ -46,24 +45,36 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     return reply
 
 
-def _lines(files: dict[str, str | None], *, is_in_game: bool) -> list[list[Span]]:
-    lines = [
-        [Span(_("{name} is left out: {problem}.", name=name, problem=problem), "red")]
-        if problem
-        else [Span(name, "yellow")]
-        for name, problem in sorted(files.items(), key=lambda file: not file[1])
+def _as_data(files: dict[str, str | None], *, is_note: bool) -> list[dict[str, object]]:
+    """Return each file's name and problem as JSON data."""
+    return [
+        {"name": name, "problem": problem, "isNote": is_note} for name, problem in files.items()
     ]
+
+
+def _file_lines(files: dict[str, str | None], *, is_in_game: bool) -> list[list[Span]]:
+    """Format a line for each file, those with a problem first. The game gets a shorter list."""
+    left_out = [
+        [Span(_("{name} is left out: {problem}.", name=name, problem=problem), "red")]
+        for name, problem in files.items()
+        if problem
+    ]
+    in_use = [[Span(name, "yellow")] for name, problem in files.items() if not problem]
+    lines = left_out + in_use
     if is_in_game and len(lines) > _SHOWN_IN_GAME:
         return [*lines[:_SHOWN_IN_GAME], [faint(_("The rest show in a shell."))]]
     return lines
 
 
 def _how_notes_are_searched(host: Host, knowledge: Knowledge) -> str:
+    """Say whether the notes are sent whole, searched by words, or searched by meaning too."""
     if knowledge.notes.are_sent_whole:
         return _("They are short, so they go whole with each question.")
-    if not (model := host.config.embedding_model):
+    model = host.config.embedding_model
+    if not model:
         return _("They are searched by words. Set embeddingModel to search by meaning too.")
-    if (status := host.ai.health.status(model)).reason:
+    status = host.ai.health.status(model)
+    if status.reason:
         return _(
             "They are searched by words alone for now. {model}: {reason}.",
             model=model.id,

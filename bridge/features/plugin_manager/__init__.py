@@ -1,4 +1,4 @@
-"""The admin's own plugins, in `config/aidbwapi_plugins/` or installed, and `plugin ...`."""
+"""Finds and manages the admin's own plugins, in `config/aidbwapi_plugins/` or installed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ from bridge.config.decoding import same_key
 from bridge.events import HostClosing
 from bridge.features.plugin_manager.commands import COMMANDS
 from bridge.features.plugin_manager.files import find_plugins, installed_plugins
-from bridge.features.plugin_manager.game_events import Announcer, ServerLife
+from bridge.features.plugin_manager.game_events import AnnouncementEvents, ServerLifecycle
 from bridge.features.plugin_manager.watchdog import Watchdog
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader, Source
@@ -16,27 +16,30 @@ from bridge.plugins.settings import PLUGINS, is_enabled
 
 
 def setup(host: Host) -> None:
+    """Register the plugin finder, the `plugin` commands, and the game events for plugins."""
     loader = host.shared(PluginLoader)
     watchdog = Watchdog(loader.registry)
-    names: list[str] = []
+    names: list[str] = []  # These are all the plugins last found, including the disabled ones.
 
-    def find() -> list[Source]:
+    def find_enabled() -> list[Source]:
+        """Return the enabled plugins. In a daemon, start the watchdog if any plugin exists."""
         found = [*find_plugins(host.paths.plugins), *installed_plugins()]
         names[:] = [source.name for source in found]
         if found and host.is_daemon:
             watchdog.start()
         return [source for source in found if is_enabled(host.config.settings, source.name)]
 
-    def stray_sections() -> Iterator[str]:
+    def unknown_section_warnings() -> Iterator[str]:
+        """Yield a warning for each `[plugins.NAME]` section that matches no plugin."""
         for name in PLUGINS.of(host.config.settings):
             if same_key(name) not in map(same_key, names):
                 hint = did_you_mean(name, names, "plugin list")
                 yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
 
-    loader.finders.append(find)
-    ServerLife(host)
+    loader.finders.append(find_enabled)
+    ServerLifecycle(host)
     host.add_settings(PLUGINS, defaults=Path(__file__).with_name("default_settings.toml"))
-    host.add_check(stray_sections)
-    host.add_check(Announcer(host).warnings)
+    host.add_check(unknown_section_warnings)
+    host.add_check(AnnouncementEvents(host).warnings)
     host.on(HostClosing, watchdog.stop)
     host.add_commands(COMMANDS, host)

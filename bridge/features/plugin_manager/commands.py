@@ -1,4 +1,4 @@
-"""`dbwapi plugin ...`"""
+"""The commands `plugin list` and `plugin new`."""
 
 import asyncio
 
@@ -20,11 +20,7 @@ async def list_plugins(host: Host, sender: Sender) -> Reply:
     data = [
         {
             "name": plugin.name,
-            "state": "loaded"
-            if plugin.is_loaded
-            else "waiting"
-            if plugin.waits_for_server
-            else "failed",
+            "state": _state_name(plugin),
             "triggers": list(plugin.triggers),
             "tools": list(plugin.tools),
             "readsChat": plugin.hears(PlayerChatted),
@@ -33,7 +29,7 @@ async def list_plugins(host: Host, sender: Sender) -> Reply:
         }
         for plugin in plugins
     ]
-    lines = (line for plugin in plugins for line in _lines(plugin))
+    lines = (line for plugin in plugins for line in _plugin_lines(plugin))
     return Reply.say("Plugins: {number}", number=len(data), data=data).lines(lines)
 
 
@@ -54,10 +50,21 @@ async def new_plugin(host: Host, sender: Sender, name: str) -> Reply:
     )
 
 
-def _lines(plugin: Plugin) -> list[list[Part]]:
-    state = Span(_("loaded"), "green") if plugin.is_loaded else Span(_("failed"), "red")
+def _state_name(plugin: Plugin) -> str:
+    """Return a plugin's state as the JSON output names it."""
+    if plugin.is_loaded:
+        return "loaded"
+    return "waiting" if plugin.waits_for_server else "failed"
+
+
+def _plugin_lines(plugin: Plugin) -> list[list[Part]]:
+    """Format a plugin's state, its triggers, commands and tools, and its errors."""
     if plugin.waits_for_server:
         state = Span(_("waiting for the server"), "gold")
+    elif plugin.is_loaded:
+        state = Span(_("loaded"), "green")
+    else:
+        state = Span(_("failed"), "red")
     offers = [*plugin.triggers, *(command.usage for command in plugin.commands)]
     offers += [f"{name}()" for name in plugin.tools]
     lines: list[list[Part]] = [
@@ -65,10 +72,12 @@ def _lines(plugin: Plugin) -> list[list[Part]]:
     ]
     if plugin.hears(PlayerChatted):
         lines.append(["  ", Span(_("It reads all chat."), "gold")])
-    failures, last = plugin.guard.failures, plugin.guard.last_failure
+    failures = plugin.guard.failures
+    last = plugin.guard.last_failure
     if failures:
         summary = ngettext(
             "{count} error, the last at {last}", "{count} errors, the last at {last}", failures
         )
-        lines.append(["  ", Span(_(summary, last=last) if plugin.is_loaded else last, "red")])
+        text = _(summary, last=last) if plugin.is_loaded else last
+        lines.append(["  ", Span(text, "red")])
     return lines

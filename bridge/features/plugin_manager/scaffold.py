@@ -1,4 +1,4 @@
-"""Writes a new plugin, and its test."""
+"""Writes a new plugin and its test from templates."""
 
 import re
 import sys
@@ -14,11 +14,12 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_plugin(folder: Path, name: str) -> tuple[Path, Path, str]:
-    """Return the two files, and the command that runs the test."""
+    """Write a starter plugin and its test. Return both paths, and the command to run the test."""
     if not _NAME.fullmatch(name) or name in ("dbwapi", "assistant", "tests"):
         raise BridgeError("Name the plugin with small English letters, digits and _, such as bard.")
-    check_name(name)  # It names its category too.
-    plugin, test = folder / f"{name}.py", folder / "tests" / f"test_{name}.py"
+    check_name(name)  # The plugin's store category gets the same name.
+    plugin = folder / f"{name}.py"
+    test = folder / "tests" / f"test_{name}.py"
     for path in (plugin, folder / name, test):
         if path.exists():
             raise BridgeError("{path} exists already. Choose another name.", path=path)
@@ -28,4 +29,5 @@ def write_plugin(folder: Path, name: str) -> tuple[Path, Path, str]:
             write_atomic(path, text.encode())
         except OSError as error:
             raise BridgeError(cannot_write(path, error)) from None
-    return plugin, test, " ".join(f'"{p}"' if " " in p else p for p in (sys.executable, str(test)))
+    words = [f'"{word}"' if " " in word else word for word in (sys.executable, str(test))]
+    return plugin, test, " ".join(words)

@@ -1,4 +1,4 @@
-"""Names a plugin whose code holds the event loop. Only another thread can see that."""
+"""Reports a plugin whose code blocks the event loop. Only another thread can detect that."""
 
 import asyncio
 import logging
@@ -16,42 +16,60 @@ BLOCKING_SECONDS = 0.5
 
 
 class Watchdog:
+    """A thread that samples the event loop's stack, to find a plugin that blocks the loop."""
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._is_stopped = threading.Event()
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        """Start watching the running event loop, unless the thread has been started before."""
         if not self._thread:
-            watched = asyncio.get_running_loop(), threading.get_ident()
-            self._thread = threading.Thread(None, self._watch, "watchdog", watched, daemon=True)
+            self._thread = threading.Thread(
+                target=self._watch,
+                name="watchdog",
+                args=(asyncio.get_running_loop(), threading.get_ident()),
+                daemon=True,
+            )
             self._thread.start()
 
     def stop(self, _event: object) -> None:
+        """Ask the thread to end, without waiting for it."""
         self._is_stopped.set()
 
-    def _watch(self, loop: asyncio.AbstractEventLoop, thread: int) -> None:
+    def _watch(self, loop: asyncio.AbstractEventLoop, thread_id: int) -> None:
+        """Ping the loop whenever it is in a plugin's code, and report if it answers too late."""
         while not self._is_stopped.wait(BLOCKING_SECONDS):
-            if not self._running(thread):  # So an idle loop is never woken.
+            # Look at the stack first, so that an idle loop is never woken.
+            if not self._running_plugin(thread_id):
                 continue
-            loop.call_soon_threadsafe((is_free := threading.Event()).set)
-            if not is_free.wait(BLOCKING_SECONDS) and (found := self._running(thread)):
-                plugin, place = found
-                what = _(
-                    "it is holding up the whole bridge. Await slow work, as with asyncio.to_thread"
-                )
-                if plugin.is_loaded:
-                    plugin.guard.report_at([place], what)
-                else:  # A slow import is no failure.
-                    log.warning("Plugin %s is slow to start, at line %d.", plugin.name, place[1])
+            is_free = threading.Event()
+            loop.call_soon_threadsafe(is_free.set)
+            if is_free.wait(BLOCKING_SECONDS):
+                continue
+            if found := self._running_plugin(thread_id):
+                plugin, location = found
+                _report_blocking(plugin, location)
                 is_free.wait()
 
-    def _running(self, thread: int) -> tuple[Plugin, tuple[str, int]] | None:
+    def _running_plugin(self, thread_id: int) -> tuple[Plugin, tuple[str, int]] | None:
         """Return the plugin whose code the thread is in, with the file and the line."""
-        plugins = [p for p in (*self._registry.newest, *self._registry.in_force) if p.is_limited]
-        for frame, line in traceback.walk_stack(sys._current_frames()[thread]):
+        all_plugins = (*self._registry.newest, *self._registry.in_force)
+        plugins = [plugin for plugin in all_plugins if plugin.is_limited]
+        for frame, line in traceback.walk_stack(sys._current_frames()[thread_id]):
             file = frame.f_code.co_filename
             for plugin in plugins:
                 if f"{file}{os.sep}".startswith(f"{plugin.guard.path}{os.sep}"):
                     return plugin, (file, line)
         return None
+
+
+def _report_blocking(plugin: Plugin, location: tuple[str, int]) -> None:
+    """Report that a plugin is blocking the event loop at this file and line."""
+    if plugin.is_loaded:
+        what = _("it is holding up the whole bridge. Await slow work, as with asyncio.to_thread")
+        plugin.guard.report_at([location], what)
+    else:  # A slow import is not a failure.
+        _file, line = location
+        log.warning("Plugin %s is slow to start, at line %d.", plugin.name, line)

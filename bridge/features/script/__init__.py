@@ -1,4 +1,4 @@
-"""Real slash commands where KubeJS or Carpet is installed, from a script that only logs them."""
+"""Adds real slash commands where KubeJS or Carpet is installed, with a script that logs them."""
 
 import asyncio
 import logging
@@ -16,35 +16,39 @@ log = logging.getLogger(__name__)
 
 
 def setup(host: Host) -> None:
+    """Register the `script` commands, handle the logged commands, and keep the scripts updated."""
     updating = asyncio.Lock()
 
-    async def follow(_event: object) -> None:
+    async def update(_event: object) -> None:
         async with updating:
-            await _update(host)
+            await _update_scripts(host)
 
-    def follow_server(phase: ServerPhase) -> None:
-        if phase is ServerPhase.READY:  # It may have been upgraded.
-            host.tasks.start(follow(phase))
+    def update_when_ready(phase: ServerPhase) -> None:
+        if phase is ServerPhase.READY:  # The server may have been upgraded.
+            host.tasks.start(update(phase))
 
     host.add_commands(COMMANDS, host)
-    host.on(ScriptCommand, lambda typed: _hear(host, typed))
+    host.on(ScriptCommand, lambda typed: _on_script_command(host, typed))
     if host.is_daemon:
-        host.on(PluginsLoaded, follow)
-        host.on(ConfigChanged, follow)
-        host.on(ServerPhase, follow_server)
+        host.on(PluginsLoaded, update)
+        host.on(ConfigChanged, update)
+        host.on(ServerPhase, update_when_ready)
 
 
-async def _hear(host: Host, typed: ScriptCommand) -> None:
-    if host.game.is_bukkit:  # Where neither mod runs, and only the server's own line counts.
+async def _on_script_command(host: Host, typed: ScriptCommand) -> None:
+    """Treat a command that the script logged as a slash command, unless its text is withheld."""
+    if host.game.is_bukkit:  # Neither mod runs on Bukkit, so only the server's own line counts.
         return
     if typed.is_withheld:
-        host.tasks.start(_explain(host, typed))
+        host.tasks.start(_explain_withheld(host, typed))
     else:
         await host.events.emit_and_wait(SlashCommand(typed.player_name, typed.text))
 
 
-async def _explain(host: Host, typed: ScriptCommand) -> None:
-    if player := (await host.game.roster.current()).get(typed.player_name):
+async def _explain_withheld(host: Host, typed: ScriptCommand) -> None:
+    """Tell a player that their command was not run, because it may hold an API key."""
+    online = await host.game.roster.current()
+    if player := online.get(typed.player_name):
         with host.languages.speaking_to(player.uuid):
             reply = Reply.deny(
                 "That may hold a key, so it was kept out of the log, and not run. Run it with "
@@ -53,17 +57,17 @@ async def _explain(host: Host, typed: ScriptCommand) -> None:
         await host.game.tell(player, reply.spans)
 
 
-async def _update(host: Host) -> None:
+async def _update_scripts(host: Host) -> None:
     """Keep an installed script up to date, or remove it if it can no longer work."""
-    if scripts := find_scripts(host.paths, host.game):
-        await refresh_scripts(host.paths, host.game)
-        if scripts.why_unsupported:
-            for path in await asyncio.to_thread(scripts.remove):
-                log.warning("%s %s", _(scripts.why_unsupported), _(REMOVED, name=path.name))
-        elif our_scripts(host.paths, host.game):
-            outline = outline_of(host)
-            if written := await asyncio.to_thread(scripts.install, outline):
-                names = ", ".join(path.name for path in written)
-                log.info(
-                    "Updated %s. For the game to know: %s", names, scripts.how_to_load(written)
-                )
+    scripts = find_scripts(host.paths, host.game)
+    if not scripts:
+        return
+    await refresh_scripts(host.paths, host.game)
+    if scripts.why_unsupported:
+        for path in await asyncio.to_thread(scripts.remove):
+            log.warning("%s %s", _(scripts.why_unsupported), _(REMOVED, name=path.name))
+    elif our_scripts(host.paths, host.game):
+        outline = outline_of(host)
+        if written := await asyncio.to_thread(scripts.install, outline):
+            names = ", ".join(path.name for path in written)
+            log.info("Updated %s. For the game to know: %s", names, scripts.how_to_load(written))

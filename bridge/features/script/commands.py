@@ -1,4 +1,4 @@
-"""`dbwapi script ...`"""
+"""The commands `script list` and `script install`."""
 
 import asyncio
 
@@ -18,7 +18,8 @@ _NO_MOD = N_("Neither KubeJS nor Carpet is in mods/. The script needs one of the
 
 @COMMANDS.command("script list", "Show the scripts that give the game its slash commands")
 async def list_scripts(host: Host, sender: Sender) -> Reply:
-    outline, scripts = outline_of(host), find_scripts(host.paths, host.game)
+    outline = outline_of(host)
+    scripts = find_scripts(host.paths, host.game)
     await refresh_scripts(host.paths, host.game)
     states = scripts.states(outline) if scripts else {}
     files = {path.name: state for path, state in states.items()}
@@ -34,7 +35,8 @@ async def list_scripts(host: Host, sender: Sender) -> Reply:
 @COMMANDS.command("script install", "Write them, for KubeJS or Carpet", Effect.SAVE)
 async def install_scripts(host: Host, sender: Sender) -> Reply:
     await host.refresher.refresh(with_store=False)
-    if not (scripts := find_scripts(host.paths, host.game)):
+    scripts = find_scripts(host.paths, host.game)
+    if not scripts:
         return Reply.deny(_NO_MOD)
     await refresh_scripts(host.paths, host.game)
     if scripts.why_unsupported:
@@ -42,11 +44,12 @@ async def install_scripts(host: Host, sender: Sender) -> Reply:
         await host.folder.finish_sending()
         notes = (_(REMOVED, name=path.name) for path in removed)
         return Reply.deny(scripts.why_unsupported).warn(*notes)
-    written = await asyncio.to_thread(scripts.install, outline := outline_of(host))
+    outline = outline_of(host)
+    written = await asyncio.to_thread(scripts.install, outline)
     await host.folder.finish_sending()
     reply = Reply.say("It is installed, and up to date.")
     if written:
         load = scripts.how_to_load(written)
         reply = reply.line(_("If the server is running, load it with {reload}.", reload=load))
-    left = (path for path, state in scripts.states(outline).items() if state is State.FOREIGN)
-    return reply.warn(*(_(NOT_OURS, name=path.name) for path in left))
+    foreign = (path for path, state in scripts.states(outline).items() if state is State.FOREIGN)
+    return reply.warn(*(_(NOT_OURS, name=path.name) for path in foreign))

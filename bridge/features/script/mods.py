@@ -1,4 +1,4 @@
-"""Each mod's script, written from an outline."""
+"""Describes the supported scripting mods, and renders each one's script from an outline."""
 
 import json
 import re
@@ -30,60 +30,78 @@ _KUBEJS_IS_TOO_NEW = N_(
 
 
 class Mod(NamedTuple):
+    """A scripting mod: how to detect it, where its scripts go, and how to render them."""
+
     name: str
     jar: re.Pattern[str]
+    """Matches the name of the mod's jar."""
     is_in_world: bool
+    """Whether `folder` is inside the world's folder, and not the server's."""
     folder: str
     pattern: str
-    """Of the names that our scripts may have."""
+    """A glob for the names that the bridge's scripts may have."""
     command: re.Pattern[str]
-    """The words that it can make a command of."""
-    write: Callable[[Outline], dict[str, str]]
-    """Returns each file's text, by its name."""
-    load: str
-    """The command that has the game take up a script."""
+    """Matches the words that the mod can register as a command."""
+    render: Callable[[Outline], dict[str, str]]
+    """Returns the text of each script, by its file name."""
+    load_command: str
+    """The game command that loads a script."""
     why_unsupported: Callable[[Version, Sequence[str]], str | None] = lambda _game, _jars: None
-    """Given the game's version and the names in mods/, returns why the script cannot work."""
+    """Given the game's version and the mod's jar names, returns why the script cannot work."""
 
-    def within_reach(self, outline: Outline) -> Outline:
-        return Outline([r for r in outline.roots if self.command.fullmatch(r.word)], outline.lists)
+    def supported_outline(self, outline: Outline) -> Outline:
+        """Return the outline with only the commands that this mod can register."""
+        roots = [root for root in outline.roots if self.command.fullmatch(root.word)]
+        return Outline(roots, outline.lists)
 
 
-def _for_kubejs(outline: Outline) -> dict[str, str]:
+def _render_kubejs(outline: Outline) -> dict[str, str]:
+    """Render the one KubeJS script, which holds the outline as JSON."""
     as_json = json.dumps(msgspec.to_builtins(outline), separators=(",", ":"))
-    return {"dbwapi.js": _template("dbwapi.js").substitute(outline=as_json)}
+    return {"dbwapi.js": _read_template("dbwapi.js").substitute(outline=as_json)}
 
 
 def _why_kubejs_is_unsupported(game: Version, jars: Sequence[str]) -> str | None:
-    """Check the jar's name as well as the log, which names no version once it has been rotated."""
+    """Return a message if the game is too new for the KubeJS script, or else None.
+
+    The jars' names are checked as well as the log, which names no version once it is rotated.
+    """
     versions = [game]
-    for found in filter(None, map(_KUBEJS_JAR.match, jars)):
-        parts = (
-            found["dotted"].split(".") if found["dotted"] else (1, *found.group("minor", "patch"))
-        )
-        versions.append(tuple(map(int, parts)))
+    for jar in jars:
+        found = _KUBEJS_JAR.match(jar)
+        if not found:
+            continue
+        if found["dotted"]:
+            versions.append(tuple(int(part) for part in found["dotted"].split(".")))
+        else:
+            versions.append((1, int(found["minor"]), int(found["patch"])))
     return _KUBEJS_IS_TOO_NEW if max(versions) >= _FIRST_WITHOUT_HAS_PERMISSION else None
 
 
-def _for_carpet(outline: Outline) -> dict[str, str]:
-    """An app has one command, which is named after its file."""
+def _render_carpet(outline: Outline) -> dict[str, str]:
+    """Render one Carpet app for each command, since an app's command is named after its file."""
     lists = outline.lists
-    return {f"{root.word}.sc": _app(root, lists if root.below else {}) for root in outline.roots}
+    return {
+        f"{root.word}.sc": _render_carpet_app(root, lists if root.below else {})
+        for root in outline.roots
+    }
 
 
-def _app(root: Branch, lists: dict[str, list[str]]) -> str:
-    lists = {"text": [], **lists}  # Else Tab offers Carpet's own examples of text.
+def _render_carpet_app(root: Branch, lists: dict[str, list[str]]) -> str:
+    """Render the Carpet app for one command, with these lists of Tab suggestions."""
+    lists = {"text": [], **lists}  # Without this entry, Tab offers Carpet's own examples of text.
     is_op = f"_(p) -> (p && p~'permission_level' >= {root.level})"
-    return _template("app.sc").substitute(
+    return _read_template("app.sc").substitute(
         permission=is_op if root.level else "'players'",
         arguments=", ".join(
             f"'{key}' -> {{'type' -> 'text', 'suggest' -> {names}}}" for key, names in lists.items()
         ),
-        commands=",\n    ".join(_paths(root, root.word)),
+        commands=",\n    ".join(_carpet_commands(root, root.word)),
     )
 
 
-def _paths(branch: Branch, words: str) -> Iterator[str]:
+def _carpet_commands(branch: Branch, words: str) -> Iterator[str]:
+    """Yield the entries of a Carpet app's `commands` map, for a branch and all below it."""
     path = words.partition(" ")[2]
     yield f"'{path}' -> _() -> send('{words}', 0)"
     if branch.takes_text:
@@ -91,11 +109,12 @@ def _paths(branch: Branch, words: str) -> Iterator[str]:
         with_text = f"{path} <{branch.names or 'text'}>".lstrip()
         yield f"'{with_text}' -> _(text) -> send({sent})"
     for below in branch.below:
-        if _CARPET_WORD.fullmatch(below.word):  # One with a digit would keep the app from loading.
-            yield from _paths(below, f"{words} {below.word}")
+        if _CARPET_WORD.fullmatch(below.word):  # A word with a digit stops the app from loading.
+            yield from _carpet_commands(below, f"{words} {below.word}")
 
 
-def _template(name: str) -> Template:
+def _read_template(name: str) -> Template:
+    """Read a script template that is stored next to this module."""
     return Template(Path(__file__).with_name(name).read_text("utf-8"))
 
 
@@ -107,8 +126,8 @@ MODS = (
         folder="kubejs/server_scripts",
         pattern="dbwapi.js",
         command=re.compile(r"\w+"),
-        write=_for_kubejs,
-        load="/reload",
+        render=_render_kubejs,
+        load_command="/reload",
         why_unsupported=_why_kubejs_is_unsupported,
     ),
     Mod(
@@ -118,7 +137,7 @@ MODS = (
         folder="scripts",
         pattern="*.sc",
         command=re.compile(r"[a-z0-9_]+"),
-        write=_for_carpet,
-        load="/script load {name}",
+        render=_render_carpet,
+        load_command="/script load {name}",
     ),
 )
