@@ -1,20 +1,22 @@
-"""Calls the embedding model, under the same health, limits and budget as any other."""
+"""Calls the embedding model, under the same health, limits and budget as any other model."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from bridge.ai.billing.prices import Prices, budget_of
+from bridge.ai.billing.metering import Bill, CallSize, Metering, NotSentError
+from bridge.ai.billing.prices import Prices
 from bridge.ai.gate import Gate
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result, timed_out
-from bridge.ai.routing.health import Health, ModelState, model_limits
-from bridge.ai.routing.verdict import why_not
-from bridge.common.errors import AiError, LimitError
+from bridge.ai.providers.call import Call
+from bridge.ai.providers.client import LazyClient
+from bridge.ai.routing.failure_reasons import no_answer_error
+from bridge.ai.routing.health import Health, ModelState
+from bridge.common.errors import AiError
 from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model
@@ -31,15 +33,21 @@ _Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 
 
 class _Entry(msgspec.Struct):
+    """One text's vector in a provider's reply."""
+
     embedding: Annotated[list[_Number], msgspec.Meta(min_length=1, max_length=MAX_DIMENSIONS)]
     index: int | None = None
 
 
 class _Usage(msgspec.Struct):
+    """The provider's count of the tokens in the texts."""
+
     prompt_tokens: Annotated[int, msgspec.Meta(ge=0, le=10**9)] | None = None
 
 
 class _Reply(msgspec.Struct):
+    """A provider's reply from `/embeddings`."""
+
     data: list[_Entry]
     usage: _Usage | None = None
 
@@ -47,6 +55,7 @@ class _Reply(msgspec.Struct):
 async def request_vectors(
     client: "HttpClient", model: Model, texts: Sequence[str], seconds: float
 ) -> tuple[Result, list[Vector]]:
+    """Make one unmetered HTTP request. Return its result, and the vectors if it succeeded."""
     body = msgspec.json.encode({"model": model.entry.name, "input": texts})
     try:
         async with asyncio.timeout(seconds):
@@ -67,16 +76,18 @@ async def request_vectors(
 
 @dataclass
 class Embeddings:
+    """Turns texts into vectors. There is no failover, since no other model's vectors would fit."""
+
     config: Config
+    client: LazyClient
     ledger: Ledger
     prices: Prices
+    metering: Metering
     health: Health
     gate: Gate
-    report: Callable[[Model, str, str, str], None]
-    connect: Callable[[], "HttpClient"]
 
     async def of(self, texts: Sequence[str]) -> list[Vector]:
-        """Return a vector for each, or none at all."""
+        """Return a vector for each text on the bridge's own account, or none if that fails."""
         try:
             with self.ledger.reserve(Asker("embeddings")) as reservation:
                 return await self.ask(texts, reservation)
@@ -84,56 +95,57 @@ class Embeddings:
             return []
 
     async def ask(self, texts: Sequence[str], reservation: Reservation) -> list[Vector]:
-        """Raises AiError. There is no failover: no other model's vectors could stand in."""
-        if not (model := self.config.embedding_model):
-            raise why_not({}, {})
-        if refusal := self.gate.refusal(""):
-            raise refusal
+        """Return a vector for each text, and charge the reservation. Raises AiError."""
+        model = self.config.embedding_model
+        if not model:
+            raise no_answer_error({}, {})
+        self._check_gate(reservation)
         await self.prices.look_up([model])
+        self._check_gate(reservation)  # The look-up can take seconds.
         if self.health.is_due_a_try(model):
-            self.health.put_off_next_try(model)
+            self.health.postpone_next_try(model)
         elif self.health.status(model).state is not ModelState.READY:
-            raise why_not({model.id: self.health.status(model)}, {})
-        worst, result, vectors = _worst_tokens(texts), Result(Outcome.OVER_BUDGET), list[Vector]()
-        claims = [*filter(None, [self.prices.claim(model, worst)])]
-        if self.may_send(model, texts):
-            with contextlib.suppress(LimitError):
-                async with self.ledger.hold(object(), claims, 0):
-                    self.ledger.spend(model_limits(model))
-                    result, vectors = await self._call(model, texts, worst, reservation)
+            raise no_answer_error({model.id: self.health.status(model)}, {})
+        try:
+            result, vectors = await self._send_metered(model, texts, reservation)
+        except NotSentError as refusal:
+            result, vectors = refusal.result or Result(Outcome.OVER_BUDGET), []
         if not vectors:
-            raise why_not({model.id: self.health.status(model)}, {model.id: result})
+            raise no_answer_error({model.id: self.health.status(model)}, {model.id: result})
         return vectors
 
     def may_send(self, model: Model, texts: Sequence[str]) -> bool:
-        """Whether the AI is not paused, and its key name's budget has room."""
-        if self.gate.is_paused:
-            return False
-        if not (claim := self.prices.claim(model, _worst_tokens(texts))):
-            return True
-        held = sum(self.ledger.holders(claim.limit).values())
-        return self.ledger.tokens_allowed(claim, held) >= 1
+        """Return True if the AI is not paused, and the model's budget has room for these texts."""
+        return not self.gate.is_paused and self.metering.fits_budget_now(model, _size_of(texts))
 
-    async def _call(
-        self, model: Model, texts: Sequence[str], worst: int, reservation: Reservation
+    def _check_gate(self, reservation: Reservation) -> None:
+        """Raise AiError if the AI is paused, or the asker is muted."""
+        if refusal := self.gate.refusal(reservation.asker.player_uuid):
+            raise refusal
+
+    async def _send_metered(
+        self, model: Model, texts: Sequence[str], reservation: Reservation
     ) -> tuple[Result, list[Vector]]:
-        settings, burst = self.config.settings, self.health.penalties_given(model)
-        result, seconds = timed_out(0), settings.request_timeout_seconds
-        try:
-            result, vectors = await request_vectors(self.connect(), model, texts, seconds)
-        finally:  # One that was cut short may be charged for all the same.
-            if result.outcome in (Outcome.OK, Outcome.TIMED_OUT):
-                self._charge(model, result.tokens or Tokens(worst), reservation)
-        self.health.learn(model, result, settings, burst, is_crowded=False)
-        if not vectors:
-            self.report(model, result.outcome.name, result.outcome.words, result.detail)
+        """Request the vectors within the budget and limits, and learn from the result."""
+        size = _size_of(texts)
+        # A question may be waiting for this call, and can do without it.
+        async with self.metering.metered(
+            Call(model), size, reservation, waits_for_room=False
+        ) as metered:
+            burst = self.health.burst_number(model)
+            seconds = self.config.settings.request_timeout_seconds
+            result = timed_out(seconds)  # A cancelled call is billed like one that timed out.
+            try:
+                http = self.client.connect()
+                result, vectors = await request_vectors(http, model, texts, seconds)
+            finally:
+                if result.outcome in (Outcome.OK, Outcome.TIMED_OUT):
+                    self.ledger.settle(reservation, model.id)
+                    tokens = result.tokens or Tokens(size.prompt_tokens)
+                    metered.bill = Bill(tokens, counts_against_asker=True)
+        self.health.learn_from(model, result, burst, is_crowded=False)
         return result, vectors
 
-    def _charge(self, model: Model, tokens: Tokens, reservation: Reservation) -> None:
-        self.ledger.settle(reservation, model.id)
-        usd = self.prices.cost(model, tokens, None)
-        self.ledger.charge(reservation, model.id, tokens.total, usd, budget_of(model.provider))
 
-
-def _worst_tokens(texts: Sequence[str]) -> int:
-    return len(msgspec.json.encode(texts))  # No token is shorter than one byte.
+def _size_of(texts: Sequence[str]) -> CallSize:
+    return CallSize(prompt_bytes=len(msgspec.json.encode(texts)))

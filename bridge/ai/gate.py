@@ -1,4 +1,4 @@
-"""An admin's pause, and the players who are muted. Both act on requests that are out, too."""
+"""Refuses AI requests while an admin has paused the AI or muted the player."""
 
 import asyncio
 import contextlib
@@ -13,68 +13,82 @@ from bridge.state.database import State
 
 PAUSED = N_("The AI is paused. To go on: dbwapi ai resume")
 
-_PAUSE, _MUTES = "pause", "mutes"
+_PAUSE = "pause"
+_MUTES = "mutes"
 
 
 class Mute(NamedTuple):
+    """A muted player's name, and when the mute ends. None means never."""
+
     name: str
     until: float | None
 
 
 class Gate:
+    """Stores the pause and the mutes. Both also interrupt the requests in progress."""
+
     def __init__(self, state: State, clock: Callable[[], float]) -> None:
         self._state = state
         self._clock = clock
         self.is_paused = bool(state.get(_PAUSE, "ai", bool))
         self._mutes = state.load(_MUTES, Mute)
-        self._passed: dict[asyncio.Timeout, str] = {}
-        self._stopped: dict[asyncio.Timeout, AiError] = {}
+        self._in_progress: dict[asyncio.Timeout, str] = {}
+        """The player of each request in progress, by the time-out that can interrupt it."""
+        self._refusals: dict[asyncio.Timeout, AiError] = {}
 
     def set_paused(self, is_paused: bool) -> None:
+        """Pause or resume the AI. A pause interrupts the requests in progress."""
         self.is_paused = is_paused
         self._state.put(_PAUSE, "ai", is_paused)
-        self._stop_refused()
+        self._interrupt_refused()
 
     def mute(self, player: Player, seconds: float | None) -> None:
-        self._mutes[player.uuid] = Mute(player.name, seconds and self._clock() + seconds)
+        """Mute a player for this long, or with no end, and interrupt their requests."""
+        until = self._clock() + seconds if seconds else seconds
+        self._mutes[player.uuid] = Mute(player.name, until)
         self._state.put(_MUTES, player.uuid, self._mutes[player.uuid])
-        self._stop_refused()
+        self._interrupt_refused()
 
     def unmute(self, player_uuid: str) -> None:
         del self._mutes[player_uuid]
         self._state.delete(_MUTES, player_uuid)
 
     def muted(self) -> dict[str, Mute]:
-        """By UUID."""
+        """Return the mutes in force by player UUID, and drop those that have expired."""
         for uuid, mute in [*self._mutes.items()]:
             if (mute.until or math.inf) <= self._clock():
                 self.unmute(uuid)
         return self._mutes
 
     def refusal(self, player_uuid: str) -> AiError | None:
-        if player_uuid in self._mutes and (mute := self.muted().get(player_uuid)):
+        """Return the error for a player who may not ask now, or None if they may."""
+        mute = self.muted().get(player_uuid) if player_uuid in self._mutes else None
+        if mute:
             message = _("{name} is muted. To lift that: dbwapi ai unmute {name}", name=mute.name)
-            return AiError(AiErrorKind.MUTED, message, mute.until and mute.until - self._clock())
+            seconds_left = mute.until - self._clock() if mute.until else mute.until
+            return AiError(AiErrorKind.MUTED, message, seconds_left)
         return AiError(AiErrorKind.PAUSED, _(PAUSED)) if self.is_paused else None
 
     @contextlib.asynccontextmanager
-    async def passing(self, player_uuid: str) -> AsyncIterator[None]:
-        """Raises AiError, at the start or at any moment after."""
+    async def guard(self, player_uuid: str) -> AsyncIterator[None]:
+        """Raise AiError if the player is refused, on entry or at any moment during the block."""
         if refusal := self.refusal(player_uuid):
             raise refusal
-        self._passed[passage := asyncio.timeout(None)] = player_uuid
+        scope = asyncio.timeout(None)
+        self._in_progress[scope] = player_uuid
         try:
-            async with passage:
+            async with scope:
                 yield
         except TimeoutError as error:
-            raise self._stopped.get(passage, error) from None
+            raise self._refusals.get(scope, error) from None
         finally:
-            self._passed.pop(passage, None)
-            self._stopped.pop(passage, None)
+            self._in_progress.pop(scope, None)
+            self._refusals.pop(scope, None)
 
-    def _stop_refused(self) -> None:
-        for passage, player_uuid in [*self._passed.items()]:
+    def _interrupt_refused(self) -> None:
+        """Interrupt each request in progress whose player is now refused."""
+        for scope, player_uuid in [*self._in_progress.items()]:
             if refusal := self.refusal(player_uuid):
-                self._stopped[passage] = refusal
-                del self._passed[passage]
-                passage.reschedule(0)
+                self._refusals[scope] = refusal
+                del self._in_progress[scope]
+                scope.reschedule(0)

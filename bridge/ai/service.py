@@ -1,4 +1,4 @@
-"""The one way in for AI requests."""
+"""The entry point for AI requests, which wires the rest of the package together."""
 
 import asyncio
 import contextlib
@@ -6,35 +6,33 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from random import Random
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from bridge.ai.billing.metering import Metering
 from bridge.ai.billing.prices import Prices
 from bridge.ai.embeddings import Embeddings
 from bridge.ai.gate import Gate
 from bridge.ai.messages import Completion, Request
-from bridge.ai.outcomes import Result
 from bridge.ai.progress import Progress, Stage
-from bridge.ai.replies.stream import Stream
-from bridge.ai.routing.attempts import Attempts
+from bridge.ai.providers.client import LazyClient
+from bridge.ai.routing.attempts import AttemptRunner
 from bridge.ai.routing.audience import Audience
-from bridge.ai.routing.caller import Caller, Send
 from bridge.ai.routing.chooser import Chooser
 from bridge.ai.routing.contexts import Contexts
-from bridge.ai.routing.failover import Failover
+from bridge.ai.routing.failover import Failover, Routing
+from bridge.ai.routing.failure_reasons import describe_outage
 from bridge.ai.routing.health import Health
-from bridge.ai.routing.queue import RequestQueue
+from bridge.ai.routing.queue import RequestQueue, lane_of
 from bridge.ai.routing.traffic import Traffic
-from bridge.ai.routing.verdict import outage
 from bridge.ai.stats import ANSWERED, RequestEnded, Stats
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
 from bridge.common.i18n import _, sentence, speaking
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
-from bridge.config.keynames import Model, Provider
+from bridge.config.keynames import Model
 from bridge.events import ConfigChanged, EventBus
 from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Limit
@@ -46,21 +44,24 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_RENEW_SECONDS = 60
+_PRICE_CHECK_SECONDS = 60
 
 
 @dataclass
 class _Job:
-    """One request, and all who wait for its answer."""
+    """One request, and everyone who waits for its answer."""
 
     reservation: Reservation
-    """Of the first to ask, who pays."""
-    audience: Audience = field(default_factory=Audience)
+    """The reservation of the first asker, who pays."""
+    audience: Audience
     task: asyncio.Task[Completion] = field(init=False)
     failover: Failover | None = None
+    """None while the request is in the queue."""
 
 
 class Ai:
+    """Answers requests with the configured models, within every limit and budget."""
+
     def __init__(
         self,
         config: Config,
@@ -70,30 +71,35 @@ class Ai:
         events: EventBus,
         clock: Callable[[], float] = time.time,
         random: Random | None = None,
-        send: Send | None = None,
+        client: LazyClient | None = None,
     ) -> None:
+        self._config = config
+        self._events = events
+        self._clock = clock
+        self._client = client = client or LazyClient(clock)
+        self._tasks = Tasks()
+        self._jobs: dict[bytes, _Job] = {}
+        self._prices_checked_at = 0.0
+        self._has_stopped = False
         self.errors = errors
         self.ledger = ledger
-        self.prices = Prices(state, clock, lambda provider: self.connect().list_models(provider))
-        self.health = Health(state, ledger, self.prices, clock)
+        self.gate = Gate(state, clock)
+        self.stats = Stats()
         self.queue = RequestQueue(lambda: config.settings.max_concurrent_requests)
-        self.gate, self.stats = Gate(state, clock), Stats()
-        traffic = Traffic()
-        chooser = Chooser(self.health, traffic, clock, random or Random())
-        caller = Caller(config, ledger, self.prices, traffic, send or self._send)
-        self._contexts = Contexts(self.health, lambda model: self.connect().ollama_context(model))
-        self.attempts = Attempts(
-            config, self.health, chooser, traffic, caller, self._contexts, errors, events
-        )
+        self.prices = Prices(state, clock, client)
+        self.health = health = Health(config, state, ledger, self.prices, errors, events, clock)
+        metering = Metering(ledger, self.prices)
         self.embeddings = Embeddings(
-            config, ledger, self.prices, self.health, self.gate, self.attempts.report, self.connect
+            config, client, ledger, self.prices, metering, health, self.gate
         )
-        self._config, self._events, self._clock = config, events, clock
-        self._calls = Tasks()
-        self._renewed_at = 0.0
-        self._jobs: dict[bytes, _Job] = {}
-        self._has_stopped = False
-        self._http: HttpClient | None = None
+        self._contexts = Contexts(client, health, errors, events)
+        traffic = Traffic()
+        chooser = Chooser(health, traffic, clock, random or Random())
+        runner = AttemptRunner(config, client, metering, health, chooser, traffic, self._contexts)
+        self.routing = Routing(
+            config, clock, self.queue, health, traffic, chooser, runner, self._tasks
+        )
+        events.on(ConfigChanged, lambda _event: runner.forget_rejected_tools())
         events.on(ConfigChanged, lambda _event: self.queue.admit())
 
     async def ask(
@@ -110,170 +116,176 @@ class Ai:
         It counts once under `limits`, unless an outage is why it fails. Raises LimitError if too
         few of the reservation's tokens are left.
         """
-        gate = self.gate.passing(reservation.asker.player_uuid)
-        async with contextlib.nullcontext() if despite_pause else gate:
-            started, outcome = time.monotonic(), ""
+        guard = self.gate.guard(reservation.asker.player_uuid)
+        async with contextlib.nullcontext() if despite_pause else guard:
+            loop = asyncio.get_running_loop()
+            started_at = loop.time()
+            outcome = ""
             try:
-                answer = await self._count(request, reservation, progress or Progress(), limits)
+                answer = await self._ask_within_limits(
+                    request, reservation, progress or Progress(), limits
+                )
                 outcome = ANSWERED
             except AiError as error:
-                outcome = "" if isinstance(error.__cause__, LimitError) else error.kind
+                if not isinstance(error.__cause__, LimitError):
+                    outcome = error.kind
                 raise
             finally:
                 if outcome and not request.is_test:  # A health check is nobody's question.
-                    self.stats.add(outcome, time.monotonic() - started)
-                held_to = None if request.failover or request.is_test else request.models
-                self._events.emit(RequestEnded(outcome, [*reservation.limits, *limits], held_to))
+                    self.stats.add(outcome, loop.time() - started_at)
+                only_models = None if request.failover or request.is_test else request.models
+                all_limits = [*reservation.limits, *limits]
+                self._events.emit(RequestEnded(outcome, all_limits, only_models))
         return answer
 
     def outage(self, patience: float, models: Sequence[Model] | None = None) -> str | None:
-        """Say why no model, or none of these, is likely to answer within this many seconds."""
+        """Return why no model, or none of these, is likely to answer within `patience` seconds."""
         models = self._config.chat_models if models is None else models
-        return outage({model.id: self.health.outlook(model) for model in models}, patience)
+        return describe_outage({model.id: self.health.outlook(model) for model in models}, patience)
 
     async def look_up_prices(self) -> None:
+        """Look up every configured model's price that is missing or old."""
         await self.prices.look_up(self._config.models.values())
 
     def warnings(self) -> list[str]:
+        """Return what an admin should fix: unknown prices, small contexts and spent budgets."""
         in_use = [model for model in self._config.models.values() if model.entry.enabled]
-        spent = dict.fromkeys(m.provider.name for m in in_use if self.health.has_run_out(m))
         problems = [*map(self.prices.problem, in_use), *map(self._contexts.warning, in_use)]
-        return [sentence(problem) for problem in problems if problem] + [
-            _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
-            for name in spent
-        ]
+        warnings = [sentence(problem) for problem in problems if problem]
+        spent = [model.provider.name for model in in_use if self.health.has_run_out(model)]
+        for name in dict.fromkeys(spent):
+            warnings.append(
+                _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
+            )
+        return warnings
 
     def warm_up(self) -> None:
-        """Do now what the first player to ask would have to wait for."""
+        """Set up the HTTP client and the prices, so that the first asker need not wait for them."""
         for provider in self._config.providers.values():
             try:
                 self.connect().pool_for(provider)
             except ValueError as error:
                 log.warning("%s cannot be reached. %s.", provider.name, error)
-        self._renew_prices()
+        self._refresh_prices_in_background()
 
     def connect(self) -> "HttpClient":
-        """Make the HTTP client. It takes a moment, which most shell commands can save."""
-        if self._http is None:
-            from bridge.ai.providers.http import HttpClient
-
-            self._http = HttpClient()
-        return self._http
+        """Return the shared HTTP client. The first call creates it, which takes a moment."""
+        return self._client.connect()
 
     def stop(self) -> None:
-        """Fail the requests that are out, and any that come later."""
+        """Fail the requests in progress, and any that come later."""
         self._has_stopped = True
         for job in self._jobs.values():
             job.task.cancel()
 
     async def close(self) -> None:
+        """Stop, wait until every call has ended, and close the connections."""
         self.stop()
         await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
-        await self._calls.cancel()
-        if self._http:
-            await self._http.aclose()
+        await self._tasks.cancel()
+        await self._client.aclose()
 
-    def _renew_prices(self) -> None:
-        """In the background: only a call that needs a price waits for it."""
+    def _refresh_prices_in_background(self) -> None:
+        """Start a price look-up, at most once a minute. Only a call that needs a price waits."""
 
-        async def renew() -> None:
+        async def refresh() -> None:
             before = self.warnings()
             await self.look_up_prices()
             for warning in self.warnings():
                 if warning not in before:
                     log.warning("%s", warning)
 
-        if abs(self._clock() - self._renewed_at) > _RENEW_SECONDS:
-            self._renewed_at = self._clock()
-            self._calls.start(renew())
+        if abs(self._clock() - self._prices_checked_at) > _PRICE_CHECK_SECONDS:
+            self._prices_checked_at = self._clock()
+            self._tasks.start(refresh())
 
-    async def _count(
+    async def _ask_within_limits(
         self,
         request: Request,
         reservation: Reservation,
         progress: Progress,
         limits: Sequence[Limit],
     ) -> Completion:
+        """Count a request under `limits` and get its answer. Refund it if no model worked on it."""
         try:
             receipt = self.ledger.spend(limits)
         except LimitError as error:
             raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
         try:
-            answer = await self._share(request, reservation, progress)
+            answer = await self._start_or_join_job(request, reservation, progress)
         except BaseException as error:
             if isinstance(error, AiError) and error.model:
                 self.ledger.settle(reservation, error.model)
-            # One who gives up while a model is at work on it has been settled by now.
+            # If the asker gave up while a model was at work, the reservation is settled by now.
             elif isinstance(error, BridgeError) or not self.ledger.is_settled(reservation):
                 self.ledger.refund(receipt)
                 self.ledger.refund(reservation)
             raise
-        # A conversation's question is not answered yet, and may still meet an outage.
-        if not (answer.tool_calls and request.tools_are_optional):
+        # After a tool round the question is not answered yet, and may still meet an outage.
+        if not _is_tool_round(request, answer):
             self.ledger.settle(reservation, answer.model)
         return answer
 
-    async def _share(
+    async def _start_or_join_job(
         self, request: Request, reservation: Reservation, progress: Progress
     ) -> Completion:
-        identity = request.encode()
+        """Return the answer from a new job, or from an identical request that is in progress."""
+        encoded = request.encode()
         while not self._has_stopped:
-            job = self._jobs.get(identity)
+            job = self._jobs.get(encoded)
             is_shared = job is not None and not job.task.done()
             if job is None or not is_shared:
-                job = self._jobs[identity] = _Job(reservation)
-                with speaking(None):  # What it finds wrong is kept, for admins.
-                    job.task = asyncio.create_task(self._run(job, identity))
-            await self._attend(job, identity, reservation, progress)
+                job = self._jobs[encoded] = _Job(reservation, Audience(self._contexts))
+                # The job's failures are kept for admins, so they are in the server's language.
+                with speaking(None):
+                    job.task = asyncio.create_task(self._run_job(job, encoded))
+            await self._wait_for_job(job, encoded, reservation, progress)
             if job.task.cancelled():
                 break
-            # That the first to ask is out of tokens says nothing of the others.
+            # If the first asker was out of tokens, the others start again with their own.
             if not (is_shared and isinstance(job.task.exception(), LimitError)):
                 return msgspec.structs.replace(job.task.result(), is_shared=is_shared)
-        raise _stopped()
+        message = _("The bridge is stopping. Ask again once it is back.")
+        raise AiError(AiErrorKind.ALL_FAILED, message)
 
-    async def _attend(
-        self, job: _Job, identity: bytes, reservation: Reservation, progress: Progress
+    async def _wait_for_job(
+        self, job: _Job, encoded: bytes, reservation: Reservation, progress: Progress
     ) -> None:
+        """Wait until a job ends. The last asker to give up cancels it."""
         job.audience.join(progress)
         try:
-            await asyncio.wait([job.task])  # So that one caller's giving up does not cancel it.
+            await asyncio.wait([job.task])  # Unlike `await job.task`, this never cancels the job.
         except asyncio.CancelledError:
-            is_stopped = self.gate.refusal(reservation.asker.player_uuid)
-            if job.failover and (model := job.failover.model_asked) and not is_stopped:
+            is_stopped_by_admin = self.gate.refusal(reservation.asker.player_uuid)
+            model = job.failover.model_at_work if job.failover else None
+            if model and not is_stopped_by_admin:
                 self.ledger.settle(reservation, model)
             raise
         finally:
             job.audience.members.remove(progress)
             if not job.audience.members:
-                job.task.cancel()  # Does nothing if it is done; else nobody wants it any more.
-                if self._jobs.get(identity) is job:
-                    del self._jobs[identity]
+                job.task.cancel()  # This does nothing if the job is done.
+                if self._jobs.get(encoded) is job:
+                    del self._jobs[encoded]
 
-    async def _run(self, job: _Job, identity: bytes) -> Completion:
-        lane = job.reservation.asker.player_uuid or job.reservation.asker.source
-        self._renew_prices()
-        await self.queue.acquire(lane, len(identity))
+    async def _run_job(self, job: _Job, encoded: bytes) -> Completion:
+        """Wait for a turn in the queue, and then try models until one answers."""
+        lane = lane_of(job.reservation.asker)
+        self._refresh_prices_in_background()
+        await self.queue.acquire(lane, len(encoded))
         try:
             job.audience.set_stage(Stage.ANSWERING)
-            # Decoded afresh, since the caller may have changed its lists during the wait.
-            request = msgspec.json.decode(identity, type=Request)
-            job.failover = Failover(
-                self.attempts,
-                self._calls,
-                self._clock,
-                request,
-                job.reservation,
-                job.audience,
-                partial(self.queue.note_time_out, lane),
-            )
+            # It is decoded afresh, since the caller may have changed its lists during the wait.
+            request = msgspec.json.decode(encoded, type=Request)
+            job.failover = Failover(self.routing, request, job.reservation, job.audience)
             return await job.failover.answer()
         finally:
             self.queue.release(lane)
 
-    async def _send(self, provider: Provider, body: bytes, stream: Stream) -> Result:
-        return await self.connect().complete(provider, body, stream)
 
+def _is_tool_round(request: Request, answer: Completion) -> bool:
+    """Return True if the bridge will run the answer's tool calls, and then ask again.
 
-def _stopped() -> AiError:
-    return AiError(AiErrorKind.ALL_FAILED, _("The bridge is stopping. Ask again once it is back."))
+    A gateway client runs its own tools, which are not optional. Each of its requests stands alone.
+    """
+    return bool(answer.tool_calls) and request.tools_are_optional

@@ -1,8 +1,8 @@
-"""How requests have ended since the bridge started, and how long they took."""
+"""Counts how requests have ended since the bridge started, and how long they took."""
 
+import asyncio
 import bisect
 import math
-import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,30 +17,37 @@ _MOST_RECENT = 1000
 
 
 class RequestEnded(NamedTuple):
+    """The event that is emitted when a request ends, with or without an answer."""
+
     outcome: str
-    """ANSWERED, an AiErrorKind, or nothing if it ended for its asker's own reasons."""
+    """ANSWERED, an AiErrorKind, or empty if the asker gave up or was at a limit."""
     limits: Sequence[Limit]
-    held_to: Sequence[str] | None
-    """The only models that it could have, if it could not have all."""
+    only_models: Sequence[str] | None
+    """The models that the request was restricted to, or None if it could use any."""
 
 
 class Stats:
+    """The figures about requests that `status` and the metrics show."""
+
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()
         self.waits = [0] * len(WAIT_BOUNDS)
         """How many answers came within each bound, but not within the one before."""
         self.seconds_waited = 0.0
         self._recent: deque[tuple[float, float | None]] = deque(maxlen=_MOST_RECENT)
+        """When each recent request ended, and its wait if it was answered."""
 
     def add(self, outcome: str, seconds: float) -> None:
+        """Count a request that has ended after this many seconds."""
         self.outcomes[outcome] += 1
-        self._recent.append((time.monotonic(), seconds if outcome == ANSWERED else None))
+        now = asyncio.get_running_loop().time()
+        self._recent.append((now, seconds if outcome == ANSWERED else None))
         if outcome == ANSWERED:
             self.waits[bisect.bisect_left(WAIT_BOUNDS, seconds)] += 1
             self.seconds_waited += seconds
 
     def last_hour(self) -> tuple[list[float], int]:
         """Return the answers' waits, shortest first, and how many requests got no answer."""
-        since = time.monotonic() - _RECENT_SECONDS
+        since = asyncio.get_running_loop().time() - _RECENT_SECONDS
         ended = [seconds for at, seconds in self._recent if at > since]
         return sorted(seconds for seconds in ended if seconds is not None), ended.count(None)

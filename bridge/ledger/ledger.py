@@ -192,7 +192,7 @@ class Ledger:
         """Like `used`, but without the places that are only held."""
         return self.today(limit.account).requests if limit.unit == "requests" else self.used(limit)
 
-    def note_refusal(self, limit: Limit, *, is_small: bool) -> None:
+    def record_shortfall(self, limit: Limit, *, is_small: bool) -> None:
         meter, is_sure = self._meter(limit.account), is_small or bool(self._shortfall(limit))
         meter.shortfalls[limit.unit] = Shortfall(limit.most, self.period_end(limit), is_sure)
         self.put(limit.account, meter)

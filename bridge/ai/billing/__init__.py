@@ -1,1 +1,1 @@
-"""Works out what each call to a model costs."""
+"""Works out what each call to a model costs, and keeps it within budgets and limits."""

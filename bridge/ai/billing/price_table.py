@@ -1,6 +1,7 @@
-"""Looks models up in `genai-prices`. A process of its own, so that its memory is given back.
+"""Looks up the prices of models in `genai-prices`.
 
-Reads `[[url, name], ...]`, and prints `[input, output, cached input]` or null for each.
+It runs as a process of its own, so that the table's memory is given back. It reads `[[url, name],
+...]`, and prints `[input, output, cached input]` or null for each.
 """
 
 import json
@@ -14,7 +15,7 @@ _SAMPLE_TOKENS = 1000
 
 
 def _price(url: str, name: str) -> tuple[float, float, float] | None:
-    """Return the day's highest, since some charge less by night."""
+    """Return a model's highest prices of the day, since some providers charge less by night."""
     usage = Usage(input_tokens=_SAMPLE_TOKENS, output_tokens=_SAMPLE_TOKENS)
     cached = Usage(input_tokens=_SAMPLE_TOKENS, cache_read_tokens=_SAMPLE_TOKENS)
     hours = [datetime.now(UTC) + timedelta(hours=hour) for hour in range(24)]

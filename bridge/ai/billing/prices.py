@@ -1,4 +1,4 @@
-"""What each model costs: the admin's word, else a kept table's, else its provider's."""
+"""Finds each model's price: from the admin, else from a price table, else from its provider."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,7 @@ import logging
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
@@ -14,6 +14,7 @@ from msgspec.structs import astuple, replace
 
 from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Result
+from bridge.ai.providers.client import LazyClient
 from bridge.ai.replies.loose_json import Json, as_mapping
 from bridge.common.i18n import N_, _
 from bridge.config.decoding import UNLIMITED
@@ -24,53 +25,59 @@ from bridge.state.database import State
 
 log = logging.getLogger(__name__)
 
-ListModels = Callable[[Provider], Awaitable[list[Json] | Result]]
-
 _SECTION = "prices"
 _KEPT_SECONDS = 7 * 86_400
 _ASK_AGAIN_SECONDS = 15 * 60
 _TABLE_SECONDS = 30
-_HIGHEST_FACTOR = 4  # What is beyond that is a fee for the call, and not a dearer token.
+_HIGHEST_FACTOR = 4  # Any cost beyond this factor is taken as a fee for the call.
 
 
-class _Found(msgspec.Struct):
+class _PriceRecord(msgspec.Struct):
+    """A price that was looked up, as it is stored."""
+
     price: Price | None = None
     table_at: float = 0
     list_at: float = 0
-    """When each source was last asked."""
+    """When the price table and the provider's list of models were last read."""
     is_from_table: bool = False
     factor: float = 1
     fee: float = 0
-    """These two bring the price up to the last cost that was reported."""
+    """The factor and the fee bring the price up to the last cost that was reported."""
 
 
 def budget_of(provider: Provider) -> Limit:
+    """Return a provider's monthly budget as a ledger limit, which is unlimited if it has none."""
     most = UNLIMITED if provider.budget is None else provider.budget
     refusal = N_("monthly budget spent")
     return Limit(Account(f"key:{provider.name}"), most, refusal, unit="usd", zone=provider.timezone)
 
 
 class Prices:
-    def __init__(self, state: State, clock: Callable[[], float], list_models: ListModels) -> None:
+    """The price of every model, and the cost of a call at that price."""
+
+    def __init__(self, state: State, clock: Callable[[], float], client: LazyClient) -> None:
         self._state = state
         self._clock = clock
-        self._list_models = list_models
-        self._found = state.load(_SECTION, _Found)
-        self._reading_table = asyncio.Lock()
-        self._asking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._client = client
+        self._records = state.load(_SECTION, _PriceRecord)
+        self._table_lock = asyncio.Lock()
+        self._list_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def of(self, model: Model) -> Price | None:
+        """Return a model's price, or None if it is not known."""
         return model.entry.price or self._record(model).price
 
     def claim(self, model: Model, prompt_tokens: int) -> Claim | None:
-        """Return what a call can take of its key name's budget, if that has one."""
-        if model.provider.budget is None or not (price := self.of(model)):
+        """Return what a call can take of its provider's budget, if there is a budget and a price."""
+        price = None if model.provider.budget is None else self.of(model)
+        if not price:
             return None
-        found = _Found() if model.entry.price else self._record(model)
+        found = _PriceRecord() if model.entry.price else self._record(model)
         for_prompt = found.factor * price.of(prompt_tokens, 0) + found.fee
         return Claim(budget_of(model.provider), for_prompt, found.factor * price.of(0, 1))
 
     def problem(self, model: Model) -> str | None:
+        """Return advice for admins if a model has a budget, but no price could be found."""
         if model.provider.budget is None or self.of(model) or not self._record(model).list_at:
             return None
         return _(
@@ -82,13 +89,16 @@ class Prices:
         )
 
     def cost(self, model: Model, tokens: Tokens, reported: float | None, cached: int = 0) -> float:
+        """Return a call's cost in dollars. An admin's price overrides what the provider reports."""
         if reported is not None and not model.entry.price:
             return reported
-        return price.of(*tokens, cached) if (price := self.of(model)) else 0
+        price = self.of(model)
+        return price.of(*tokens, cached) if price else 0
 
-    def note_cost(self, model: Model, tokens: Tokens, usd: float, cached: int) -> None:
-        """The next call's worst case must cover what this one turned out to cost."""
-        if not model.entry.price and (price := self.of(model)):
+    def record_cost(self, model: Model, tokens: Tokens, usd: float, cached: int) -> None:
+        """Learn from a reported cost, so that the next call's worst case covers as much."""
+        price = self.of(model)
+        if price and not model.entry.price:
             expected = price.of(*tokens, cached)
             factor = min(max(1, round(usd / expected, 2)), _HIGHEST_FACTOR) if expected else 1
             self._change(model, factor=factor, fee=max(0, round(usd - factor * expected, 6)))
@@ -96,55 +106,69 @@ class Prices:
     async def look_up(self, models: Iterable[Model]) -> None:
         """Find the prices that are missing or old. Nearly always there are none."""
         unpriced = [model for model in models if model.entry.enabled and not model.entry.price]
-        if any(map(self._wants_table, unpriced)):
-            async with self._reading_table:
-                wanted = [*filter(self._wants_table, unpriced)]
-                table = await asyncio.to_thread(_from_table, wanted) if wanted else {}
-                for model in wanted:
-                    if table is None:  # Try again soon.
-                        soon = self._clock() - _KEPT_SECONDS + _ASK_AGAIN_SECONDS
-                        self._change(model, table_at=soon)
-                        continue
-                    price, now = table.get(model.id), self._clock()
-                    known = price or self.of(model)
-                    self._change(model, price=known, table_at=now, is_from_table=bool(price))
-        if wanted := [*filter(self._wants_list, unpriced)]:
+        if any(map(self._needs_table_look_up, unpriced)):
+            await self._look_up_in_table(unpriced)
+        if wanted := [model for model in unpriced if self._needs_list_look_up(model)]:
             providers = {model.provider for model in wanted}
-            await asyncio.gather(*(self._ask(provider, wanted) for provider in providers))
+            await asyncio.gather(*(self._look_up_in_list(one, wanted) for one in providers))
 
-    async def _ask(self, provider: Provider, models: list[Model]) -> None:
-        async with self._asking[provider.name]:
-            if wanted := [m for m in models if m.provider == provider and self._wants_list(m)]:
-                listing = [] if provider.problem else await self._list_models(provider)
-                for model in wanted:
-                    price = _listed_price(listing, model) or self.of(model)
-                    self._change(model, price=price, list_at=self._clock())
+    async def _look_up_in_table(self, models: list[Model]) -> None:
+        """Store the `genai-prices` price of each model that is due for a look-up there."""
+        async with self._table_lock:
+            wanted = [model for model in models if self._needs_table_look_up(model)]
+            table = await asyncio.to_thread(_read_table, wanted) if wanted else {}
+            now = self._clock()
+            for model in wanted:
+                if table is None:  # The record is backdated, so that the next try comes soon.
+                    self._change(model, table_at=now - _KEPT_SECONDS + _ASK_AGAIN_SECONDS)
+                    continue
+                price = table.get(model.id)
+                known = price or self.of(model)
+                self._change(model, price=known, table_at=now, is_from_table=bool(price))
 
-    def _wants_table(self, model: Model) -> bool:
+    async def _look_up_in_list(self, provider: Provider, models: list[Model]) -> None:
+        """Store the price that a provider lists for each of its models that is due for that."""
+        async with self._list_locks[provider.name]:
+            wanted = [m for m in models if m.provider == provider and self._needs_list_look_up(m)]
+            if not wanted:
+                return
+            listing = [] if provider.problem else await self._client.connect().list_models(provider)
+            for model in wanted:
+                price = _listed_price(listing, model) or self.of(model)
+                self._change(model, price=price, list_at=self._clock())
+
+    def _needs_table_look_up(self, model: Model) -> bool:
+        """Return True if a remote model has not been looked up in the table for a week."""
         age = abs(self._clock() - self._record(model).table_at)
         return not is_local(model.provider.url) and age > _KEPT_SECONDS
 
-    def _wants_list(self, model: Model) -> bool:
+    def _needs_list_look_up(self, model: Model) -> bool:
+        """Return True if a budget needs a price that the table lacks, and the list is due again."""
         found = self._record(model)
         if model.provider.budget is None or found.is_from_table:
             return False
         kept = _KEPT_SECONDS if found.price else _ASK_AGAIN_SECONDS
         return abs(self._clock() - found.list_at) > kept
 
-    def _record(self, model: Model) -> _Found:
-        return self._found.get(_key(model)) or _Found()
+    def _record(self, model: Model) -> _PriceRecord:
+        """Return what is stored for a model, or an empty record."""
+        return self._records.get(_key(model)) or _PriceRecord()
 
     def _change(self, model: Model, **changes: object) -> None:
-        if (found := replace(self._record(model), **changes)) != self._record(model):
-            self._found[_key(model)] = found
+        """Update fields of a model's record, and store it if it has changed."""
+        found = replace(self._record(model), **changes)
+        if found != self._record(model):
+            self._records[_key(model)] = found
             self._state.put(_SECTION, _key(model), found)
 
 
 def _key(model: Model) -> str:
+    """Return the key of a model's record. A price belongs to an address and a model name."""
     return f"{shown_url(model.provider.url)} {model.entry.name}"
 
 
-def _from_table(models: list[Model]) -> dict[str, Price] | None:
+def _read_table(models: list[Model]) -> dict[str, Price] | None:
+    """Return the table's prices by model id, or None if it cannot be read. This blocks."""
     asked = [(shown_url(model.provider.url), model.entry.name) for model in models]
     try:
         output = subprocess.run(
@@ -162,14 +186,16 @@ def _from_table(models: list[Model]) -> dict[str, Price] | None:
 
 
 def _listed_price(listing: list[Json] | Result, model: Model) -> Price | None:
-    """OpenRouter, and others in its manner, list dollars a token."""
-    for entry in () if isinstance(listing, Result) else listing:
+    """Return a model's price from a list like OpenRouter's, which gives dollars for each token."""
+    if isinstance(listing, Result):
+        return None
+    for entry in listing:
         if entry.get("id") == model.entry.name:
             pricing = as_mapping(entry.get("pricing"))
-            each = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
+            per_token = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
             if cached := pricing.get("input_cache_read"):
-                each["cachedInput"] = cached
+                per_token["cachedInput"] = cached
             with contextlib.suppress(msgspec.ValidationError):
-                rates = astuple(msgspec.convert(each, Price, strict=False))
+                rates = astuple(msgspec.convert(per_token, Price, strict=False))
                 return Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
     return None

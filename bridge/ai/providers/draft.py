@@ -1,7 +1,8 @@
-"""One request as it is written for one model, and rewritten until that model takes it."""
+"""Writes a request for one model, and rewrites it when that model rejects it."""
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from bridge.ai.messages import Request, without_pictures
 from bridge.ai.outcomes import REJECTIONS, Outcome, Result
@@ -16,7 +17,7 @@ MAX_MENDS = 12
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _STREAM = {"stream": True, "stream_options": {"include_usage": True}}
 # Such an error quotes what the model wrote, which a player can steer.
-_BOTCHED_CALL = re.compile(
+_BAD_TOOL_CALL = re.compile(
     r"(?i)tool_use_failed|failed to call|tool call validation|failed to parse"
 )
 _SUM = re.compile(r"(\d{1,9}) \+ \d+ > (\d{1,9})")
@@ -24,40 +25,49 @@ _WINDOW = re.compile(r"(?i)(?:context length is|limit|<=)\D{0,3}(\d{3,9})")
 _PROMPT = re.compile(r"(?i)(\d{1,9}) (?:in the messages|input tokens|`inputs` tokens)")
 _REQUESTED = re.compile(r"(?i)requested\D{0,7}(\d{1,9})")
 _TOOLS = re.compile(r"(?i)\b(?:tools?|tool_choice|functions?)\b")
-_NOT_TAKEN = re.compile(
+_UNSUPPORTED = re.compile(
     r"(?i)\b(?:(?:not|that) support(?:ed)?|unsupported|not enabled|requires|unrecognized)\b"
 )
-_SHORTEST_USEFUL = 64
+_SHORTEST_USEFUL_CAP = 64
 
 
 @dataclass(frozen=True)
 class Draft:
+    """One version of a request, as it is sent to one model."""
+
     request: Request
     model: Model
     dialect: Dialect
     default_cap: int
     reasons: bool = False
+    """Whether the model reasons before it answers, and so needs a higher cap."""
     offers_tools: bool = True
     trim: Trim = field(default_factory=Trim)
     room: int | None = None
     """The tokens that the model has left beside this prompt, if it has said."""
-    mends: int = 0
+    fix_count: int = 0
 
     @property
     def cap(self) -> int:
-        wanted = self._given_cap()[1] or self.default_cap * (REASONING_ROOM if self.reasons else 1)
+        """The most tokens that the answer may have, before any budget lowers that."""
+        _name, given = self._given_cap()
+        default = self.default_cap * REASONING_ROOM if self.reasons else self.default_cap
+        wanted = given or default
         return min(wanted, self.room or wanted, self.dialect.highest_cap or wanted)
 
     @property
     def has_tools(self) -> bool:
+        """Whether tools are sent with this draft."""
         return self.offers_tools and bool(self.request.tools)
 
     @property
     def expected(self) -> Expected:
+        """What the reply to this draft may be."""
         return Expected.of(self.request, has_tools=self.has_tools)
 
-    @property
+    @cached_property
     def estimated_tokens(self) -> int:
+        """The estimated size of the prompt, with its tools and without its pictures."""
         messages = without_pictures(self.trim.apply(self.request))
         return estimate_tokens([messages, self.request.tools if self.has_tools else ()])
 
@@ -74,6 +84,7 @@ class Draft:
         return replace(self, trim=trim_to_fit(self.request, budget, self.trim))
 
     def body(self, cap: int) -> Body:
+        """Return the JSON body to send, with this output cap."""
         request = self.request
         params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
         unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
@@ -81,14 +92,21 @@ class Draft:
         body |= {"model": self.model.entry.name, "messages": self.trim.apply(request)}
         if self.has_tools:
             body["tools"] = request.tools
-        return self.dialect.write(body, self._given_cap()[0], cap)
+        cap_name, _given = self._given_cap()
+        return self.dialect.write(body, cap_name, cap)
 
-    def mended(self, result: Result, cap: int) -> "Draft | None":
-        """Return what is worth sending next after this result, to a request with this cap."""
-        mended = self._mended(result, cap) if self.mends < MAX_MENDS else None
-        return mended and replace(mended, mends=self.mends + 1)
+    def fixed(self, result: Result, cap: int) -> "Draft | None":
+        """Return the draft to send after this result, or None if no change would help.
 
-    def _mended(self, result: Result, cap: int) -> "Draft | None":
+        `cap` is the output cap that was sent, which a budget may have lowered.
+        """
+        if self.fix_count >= MAX_MENDS:
+            return None
+        fixed = self._find_fix(result, cap)
+        return replace(fixed, fix_count=self.fix_count + 1) if fixed else None
+
+    def _find_fix(self, result: Result, cap: int) -> "Draft | None":
+        """Return the draft with the one change that this result calls for, if there is one."""
         complaint = result.complaint
         if result.budget:
             shorter = self.fitted(result.budget)
@@ -96,28 +114,34 @@ class Draft:
         if result.outcome is Outcome.EMPTY and result.is_cut_short and result.has_reasoned:
             roomier = replace(self, reasons=True)
             return roomier if roomier.cap > self.cap == cap else None
-        if result.outcome not in REJECTIONS or _BOTCHED_CALL.search(complaint):
+        if result.outcome not in REJECTIONS or _BAD_TOOL_CALL.search(complaint):
             return None
         if result.fault is Outcome.TOO_LARGE:
             return self._shortened(complaint, cap)
-        if dialect := self.dialect.mended(self.body(cap), complaint):
+        if dialect := self.dialect.fixed(self.body(cap), complaint):
             return replace(self, dialect=dialect)
-        takes_no_tools = _TOOLS.search(complaint) and _NOT_TAKEN.search(complaint)
+        takes_no_tools = _TOOLS.search(complaint) and _UNSUPPORTED.search(complaint)
         if takes_no_tools and self.has_tools and self.request.tools_are_optional:
             return replace(self, offers_tools=False)
         return None
 
     def _shortened(self, complaint: str, cap: int) -> "Draft | None":
-        if _SHORTEST_USEFUL <= (room := _room_for_answer(complaint, cap)) < cap:
+        """Make a request that was too large smaller: lower its cap, or else trim its prompt."""
+        room = _room_for_answer(complaint, cap)
+        if _SHORTEST_USEFUL_CAP <= room < cap:
             return replace(self, room=room)
         trim = self.trim.extended(self.request)
         return replace(self, trim=trim) if trim else None
 
     def _given_cap(self) -> tuple[str, int]:
-        """The admin's outranks the asker's, under either name. To local servers -1 is no cap."""
+        """Return the name and value of the cap in the params. The value is 0 if there is none.
+
+        The admin's cap overrides the asker's, under either name. To local servers -1 is no cap.
+        """
         for params in (self.model.entry.params or {}, self.request.params):
             for name in CAP_NAMES:
-                if isinstance(cap := params.get(name), int | float) and cap >= 1:
+                cap = params.get(name)
+                if isinstance(cap, int | float) and cap >= 1:
                     # Some providers ignore the newer name, which would get an asker past a budget.
                     is_trusted = (
                         params is self.model.entry.params or self.model.provider.budget is None
@@ -127,7 +151,10 @@ class Draft:
 
 
 def _room_for_answer(complaint: str, cap: int) -> int:
-    """Some count the cap as part of the request, so that it alone can be what does not fit."""
+    """Return the tokens that a too-large error leaves for the answer, or 0 if it does not say.
+
+    Some providers count the cap as part of the request, so the cap alone can be what does not fit.
+    """
     if found := _SUM.search(complaint):
         return int(found[2]) - int(found[1])
     if window := _WINDOW.search(complaint):

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import ssl
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
@@ -38,26 +38,36 @@ _AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
 _TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _LIST_SECONDS = 15
 _CONTEXT_SECONDS = 2
-_USAGE_SECONDS = 2  # After the answer's end, for the count of its tokens.
-_CLOSE_SECONDS = 0.1  # After the last event. Only a reply read to its end keeps the connection.
+_USAGE_SECONDS = 2  # How long to wait for the token count after the answer has ended.
+# How long to read on after the last event. Only a reply read to its end keeps the connection.
+_CLOSE_SECONDS = 0.1
 
 
 class _TooLongError(Exception):
+    """A reply is larger than the bridge will read."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(_("The reply is over {limit:,} bytes", limit=limit))
 
 
 class HttpClient:
-    """Keeps connections open. Redirects are never followed: the key would go along."""
+    """Makes the HTTP requests to providers, and keeps connections open between them.
 
-    def __init__(self) -> None:
+    Redirects are never followed, because the API key would be sent along.
+    """
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
         self._pools: dict[tuple[str | None, bool], httpx.AsyncClient] = {}
 
     async def complete(self, provider: Provider, body: bytes, stream: Stream) -> Result:
-        """Has no time-out but for connecting: the caller keeps the clock."""
+        """Send a chat request, feed its reply to `stream`, and return the result.
+
+        Only connecting has a time-out here. The caller sets the time-out for the rest.
+        """
         try:
             async with self._open(provider, provider.url, _bearer(provider), body) as response:
-                result = await _read(response, body, stream)
+                result = await _read_reply(response, body, stream, self._clock)
         except (_TooLongError, *network.FAILURES) as error:
             result = _failure(error, provider)
         return result if result.outcome is Outcome.OK else _without_key(result, provider)
@@ -88,12 +98,12 @@ class HttpClient:
         return ollama.context_in(parse(bytes(body)) or {}, model.entry.name)
 
     async def embed(self, provider: Provider, body: bytes) -> Json | Result:
-        """Return the reply, or a Result that says why there is none. It has no time-out."""
+        """Request embeddings with no time-out. Return the reply, or a Result for a failure."""
         url = endpoint(provider.url, "/embeddings")
         return await self._fetch_data(provider, url, _bearer(provider), body)
 
     async def post(self, target: Provider, body: bytes) -> httpx.Response:
-        """Return the reply with its body unread. Raises any of `network.FAILURES`."""
+        """Post to a webhook, and return the unread reply. Raises any of `network.FAILURES`."""
         async with self._open(target, target.url, {}, body) as response:
             return response
 
@@ -102,8 +112,9 @@ class HttpClient:
             await pool.aclose()
 
     def pool_for(self, provider: Provider) -> httpx.AsyncClient:
+        """Return the connection pool for a provider. Raises InvalidError for a bad proxy or CA."""
         proxy = network.proxy_for(provider)
-        # Plain HTTP needs no certificates, and should not fail for want of them.
+        # Plain HTTP needs no certificates, and should not fail if they are missing.
         is_secure = any(url.lower().startswith("https:") for url in (provider.url, proxy or ""))
         if (proxy, is_secure) not in self._pools:
             self._pools[proxy, is_secure] = httpx.AsyncClient(
@@ -119,6 +130,7 @@ class HttpClient:
     async def _fetch_data(
         self, provider: Provider, url: str, headers: dict[str, str], sent: bytes | None = None
     ) -> Json | Result:
+        """Return a JSON reply that has a `data` field, or a Result that says what went wrong."""
         body = bytearray()
         try:
             async with self._open(provider, url, headers, sent) as reply:
@@ -126,16 +138,19 @@ class HttpClient:
                     pass
         except (_TooLongError, *network.FAILURES) as error:
             return _without_key(_failure(error, provider), provider)
-        if "data" in (found := parse(bytes(body)) or {}) and reply.is_success:
+        found = parse(bytes(body)) or {}
+        if "data" in found and reply.is_success:
             return found
-        failure = classify(reply.status_code, reply.headers, bytes(body), time.time())
+        failure = classify(reply.status_code, reply.headers, bytes(body), self._clock())
         return _without_key(failure, provider)
 
     @contextlib.asynccontextmanager
     async def _open(
         self, provider: Provider, url: str, headers: dict[str, str], body: bytes | None = None
     ) -> AsyncIterator[httpx.Response]:
-        pool, method = self.pool_for(provider), "POST" if body else "GET"
+        """Send a POST, or a GET if there is no body, and yield the response unread."""
+        pool = self.pool_for(provider)
+        method = "POST" if body else "GET"
         request = pool.build_request(method, url, headers=_HEADERS | headers, content=body)
         if network.proxy_for(provider):
             response = await network.send_through_proxy(pool, request)
@@ -145,38 +160,46 @@ class HttpClient:
             yield response
 
 
-async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result:
-    """Take a stream or plain JSON, whatever the headers say: plain JSON has no events in it."""
-    unread = bytearray()  # Since the last event.
+async def _read_reply(
+    response: httpx.Response, sent: bytes, stream: Stream, clock: Callable[[], float]
+) -> Result:
+    """Read a chat reply, which may be a stream or plain JSON whatever its headers say.
+
+    A reply with no events in it is taken as plain JSON.
+    """
+    unread = bytearray()  # This holds the bytes that came after the last event.
     chunks = _collect(response, unread, MAX_REPLY_BYTES)
-    has_events, stream.has_begun = False, response.is_success
+    has_events = False
+    stream.has_begun = response.is_success
     try:
-        async with asyncio.timeout(None) as rest:
+        async with asyncio.timeout(None) as ending:
             async for data in _json_events(chunks):
                 unread.clear()
-                chunk, has_events = parse(data), True
-                if chunk is None:  # [DONE], or an event that was cut.
-                    rest.reschedule(asyncio.get_running_loop().time() + _CLOSE_SECONDS)
+                has_events = True
+                chunk = parse(data)
+                if chunk is None:  # This is [DONE], or an event that was cut.
+                    ending.reschedule(asyncio.get_running_loop().time() + _CLOSE_SECONDS)
                     if data != "[DONE]":
                         break
                     stream.mark_done()
                 elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
                     status, headers = response.status_code, response.headers
                     stream.has_begun = stream.size > 0
-                    return classify(status, headers, data.encode(), time.time(), sent)
+                    return classify(status, headers, data.encode(), clock(), sent)
                 else:
                     stream.add(chunk)
                     if stream.size > MAX_REPLY_BYTES:
                         raise _TooLongError(MAX_REPLY_BYTES)
-                    if stream.finish_reason and rest.when() is None:
-                        rest.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
+                    if stream.finish_reason and ending.when() is None:
+                        ending.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
     except (TimeoutError, httpx.TransportError):
         if not has_events:
             raise
     if not has_events:
-        stream.has_begun &= unread.lstrip().startswith(b"{") and parse(bytes(unread)) is None
+        is_cut_json = unread.lstrip().startswith(b"{") and parse(bytes(unread)) is None
+        stream.has_begun = stream.has_begun and is_cut_json
         status, headers = response.status_code, response.headers
-        return classify(status, headers, bytes(unread), time.time(), sent, stream.expected)
+        return classify(status, headers, bytes(unread), clock(), sent, stream.expected)
     if not stream.finish_reason:
         return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
     return read_completion(stream.as_completion(), stream.expected)
@@ -184,17 +207,18 @@ async def _read(response: httpx.Response, sent: bytes, stream: Stream) -> Result
 
 async def _json_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
     """Yield the data of each event that is JSON or `[DONE]`, and skip others, such as pings."""
-    async for event in EventSource(
-        httpx.Response(200, headers=_AS_EVENTS, content=chunks)
-    ).aiter_sse():
+    response = httpx.Response(200, headers=_AS_EVENTS, content=chunks)
+    async for event in EventSource(response).aiter_sse():
         # Events with no blank line between them arrive as the lines of one event.
         are_several = "\n" in event.data and parse(event.data) is None
-        for data in map(str.strip, event.data.split("\n") if are_several else [event.data]):
+        parts = event.data.split("\n") if are_several else [event.data]
+        for data in map(str.strip, parts):
             if data.startswith(("{", "[")):
                 yield data
 
 
 async def _collect(response: httpx.Response, kept: bytearray, most: int) -> AsyncIterator[bytes]:
+    """Yield a response's chunks and add them to `kept`. Raise if that grows past `most` bytes."""
     async for chunk in response.aiter_raw():
         kept += chunk
         if len(kept) > most:
@@ -202,20 +226,23 @@ async def _collect(response: httpx.Response, kept: bytearray, most: int) -> Asyn
         if response.num_bytes_downloaded > MAX_STREAM_BYTES:
             raise _TooLongError(MAX_STREAM_BYTES)
         yield chunk
-    yield b"\n\n"  # Some end their last event with no blank line.
+    yield b"\n\n"  # Some servers end their last event with no blank line.
 
 
 def _failure(error: Exception, provider: Provider) -> Result:
+    """Return the result for a request that ended with an exception."""
     if isinstance(error, _TooLongError):
         return Result(Outcome.SERVER_ERROR, str(error))
     return Result(Outcome.UNREACHABLE, network.explain(error, provider))
 
 
 def _bearer(provider: Provider) -> dict[str, str]:
+    """Return the Authorization header, if the provider has a key."""
     return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}
 
 
 def _without_key(failure: Result, provider: Provider) -> Result:
+    """Return a failure with its detail shortened, and any echo of the API key removed."""
     # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
     detail = provider.key.scrub_echo(" ".join(failure.detail[:2000].split()))
     return replace(failure, detail=shorten(detail, 400).rstrip("."))

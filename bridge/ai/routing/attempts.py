@@ -1,30 +1,30 @@
-"""One model's go at one request: mends what it rejects, and learns from how it ends."""
+"""Sends one request to one model, fixes what the model rejects, and learns from the result."""
 
+import asyncio
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import msgspec
+from cachetools import FIFOCache
 
+from bridge.ai.billing.metering import CallSize, Metering, NotSentError
 from bridge.ai.messages import Request
 from bridge.ai.outcomes import OUTAGES, Outcome, Result
+from bridge.ai.providers.call import Call, Deadline
+from bridge.ai.providers.client import LazyClient
 from bridge.ai.providers.draft import Draft
 from bridge.ai.providers.extras import Extras
+from bridge.ai.replies.completions import read_completion
 from bridge.ai.replies.stream import Stream
-from bridge.ai.routing.caller import Caller
 from bridge.ai.routing.chooser import Chooser
 from bridge.ai.routing.contexts import Contexts
-from bridge.ai.routing.endpoint import Call
 from bridge.ai.routing.health import Health, ModelState
 from bridge.ai.routing.traffic import Traffic
 from bridge.common.i18n import _
 from bridge.config.files import Config
-from bridge.config.keynames import Model, Provider
-from bridge.events import ConfigChanged, EventBus, ModelDisabled, Trouble
+from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
-from bridge.state.error_log import ErrorLog
 
 log = logging.getLogger(__name__)
 
@@ -35,155 +35,188 @@ _WITHOUT_TOOLS_SECONDS = 3600
 
 @dataclass(eq=False)
 class Attempt:
+    """One model's try at one request. It may be sent several times, with fixes in between."""
+
     call: Call
     request: Request
     reservation: Reservation
-    on_word: Callable[["Attempt"], object]
     offers_tools: bool = True
     stream: Stream = field(default_factory=Stream)
-    may_be_cut: Callable[[str], bool] = lambda _fingerprint: False
-    """Says whether a server with this fingerprint may have dropped a part of the prompt."""
+    """The reply to the latest draft."""
+    estimated_tokens: int = 0
+    """The size of the latest draft's prompt."""
 
     @property
     def model(self) -> Model:
         return self.call.model
 
-    def text_to_show(self, *, begins_in_thought: bool) -> str:
-        """Return the answer so far, or nothing while it may be the answer to a cut prompt."""
-        if self.may_be_cut(self.stream.fingerprint):
-            return ""
-        return self.stream.text(begins_in_thought=begins_in_thought)
-
 
 @dataclass
-class Attempts:
+class AttemptRunner:
+    """Runs attempts, and remembers what they show about tools for later requests."""
+
     config: Config
+    client: LazyClient
+    metering: Metering
     health: Health
     chooser: Chooser
     traffic: Traffic
-    caller: Caller
     contexts: Contexts
-    errors: ErrorLog
-    events: EventBus
     _extras: Extras = field(default_factory=Extras)
-    _rejected_tools: dict[tuple[str, int], float] = field(default_factory=dict)
-    _told_spent: set[Provider] = field(default_factory=set)
+    _rejected_tools: FIFOCache[tuple[str, int], float] = field(
+        default_factory=lambda: FIFOCache(MAX_REJECTED_TOOL_SETS)
+    )
+    """For a model and a set of tools that it rejected, when they may be offered again."""
 
-    def __post_init__(self) -> None:
-        self.events.on(ConfigChanged, lambda _event: self._rejected_tools.clear())
+    async def run(self, attempt: Attempt, on_output: Callable[[], object]) -> Result | None:
+        """Run an attempt to its end, calling `on_output` whenever the model writes something.
 
-    async def run(self, attempt: Attempt) -> Result | None:
-        """Return None if that says nothing of the model, which may be chosen again."""
-        model, as_chosen = attempt.model, self.health.status(attempt.model).state
+        None means that nothing was learnt about the model, which may be chosen again. Raises
+        LimitError if the asker has too few tokens left.
+        """
+        model = attempt.model
+        state_when_chosen = self.health.status(model).state
         async with self.traffic.admit(attempt.call):
-            if self.health.status(model).state not in (as_chosen, ModelState.READY):
+            if self.health.status(model).state not in (state_when_chosen, ModelState.READY):
                 return None
             budget = await self.contexts.prompt_budget(model)
-            burst, first = self.health.penalties_given(model), self._draft(attempt).fitted(budget)
-            draft, result = await self._mend_until_taken(attempt, first)
+            burst = self.health.burst_number(model)
+            first_draft = self._first_draft(attempt).fitted(budget)
+            last_draft, result = await self._retry_with_fixes(attempt, first_draft, on_output)
             if result is None:
                 return None
-            if result.tool_calls and not draft.has_tools:
-                result = replace(result, tool_calls=(), reasoning="")
-                if not result.text:
-                    result = Result(
-                        Outcome.EMPTY, _("It called a tool, though it was offered none")
-                    )
-            self._extras.note(result, model.provider.url)
-            self._report_failure(model, result)
-            # A verdict on a key or address that has since been replaced says nothing of the new.
-            in_force = self.config.providers.get(model.provider.name)
-            if in_force and in_force.fingerprint == model.provider.fingerprint:
-                self._learn_health(attempt.call, result, burst)
-                if result.outcome in (Outcome.BAD_REQUEST, Outcome.EMPTY):
-                    asker = None if attempt.request.is_test else attempt.reservation.asker
-                    self.health.note_rejection(model, result, asker)
-                if result.outcome is Outcome.OK:  # Only that shows the mends to be right.
-                    self._learn_mends(attempt, first, draft)
+            if result.tool_calls and not last_draft.has_tools:
+                result = _without_tool_calls(result)
+            self._learn_from(attempt, result, burst)
+            # Only an answer shows that the fixes were right.
+            if result.outcome is Outcome.OK and self.health.is_current(model):
+                self._remember_fixes(attempt, first_draft, last_draft)
             return result
 
-    def _draft(self, attempt: Attempt) -> Draft:
-        model, request, record = attempt.model, attempt.request, self.health.record(attempt.model)
-        messages = [self._extras.keep_own(m, model.provider.url) for m in request.messages]
-        is_no_use = (
-            request.tools_are_optional
-            and self._rejected_tools.get(_tool_set(attempt), 0) > time.monotonic()
-        )
+    def forget_rejected_tools(self) -> None:
+        """Offer every model all tools again."""
+        self._rejected_tools.clear()
+
+    def _first_draft(self, attempt: Attempt) -> Draft:
+        """Write the request for the attempt's model, using all that is known about that model."""
+        model, request = attempt.model, attempt.request
+        record = self.health.record(model)
+        messages = [self._extras.without_foreign(m, model.provider.url) for m in request.messages]
         return Draft(
             msgspec.structs.replace(request, messages=messages),
             model,
             record.dialect,
             self.config.settings.max_output_tokens,
             record.reasons,
-            attempt.offers_tools and not is_no_use,
+            attempt.offers_tools and not self._should_leave_tools_out(attempt),
         )
 
-    async def _mend_until_taken(
-        self, attempt: Attempt, draft: Draft
+    def _should_leave_tools_out(self, attempt: Attempt) -> bool:
+        """Return True if the tools are optional, and the model has rejected them lately."""
+        if not attempt.request.tools_are_optional:
+            return False
+        return self._rejected_tools.get(_tools_key(attempt), 0) > asyncio.get_running_loop().time()
+
+    async def _retry_with_fixes(
+        self, attempt: Attempt, draft: Draft, on_output: Callable[[], object]
     ) -> tuple[Draft, Result | None]:
-        model = attempt.model
-
-        def on_word() -> None:
-            self.traffic.note_word(attempt.call)
-            attempt.on_word(attempt)
-
+        """Send a draft, and fix and resend it while that may help. Return the last of each."""
         while True:
-            stream = attempt.stream = Stream(on_word, draft.expected)
-            attempt.may_be_cut = partial(self.contexts.may_be_cut, model, draft.estimated_tokens)
-            result, cap = await self.caller.call(attempt.call, draft, attempt.reservation, stream)
-            result = result and await self._check_context(draft, result)
+            stream = attempt.stream = Stream(on_output, draft.expected)
+            attempt.estimated_tokens = draft.estimated_tokens
+            result, cap = await self._send_metered(attempt, draft)
+            if result:
+                result = await self.contexts.reject_if_cut(draft, result)
             has_failed = not result or result.outcome is not Outcome.OK
             stream.is_discarded = has_failed and not stream.is_shown
-            if not result or stream.is_shown or not (mended := draft.mended(result, cap)):
+            if not result or stream.is_shown:
                 return draft, result
-            log.debug("%s: %s. Mending that.", model.id, result.detail)
-            draft = mended
+            fixed = draft.fixed(result, cap)
+            if not fixed:
+                return draft, result
+            log.debug("%s: %s. Mending that.", attempt.model.id, result.detail)
+            draft = fixed
 
-    async def _check_context(self, draft: Draft, result: Result) -> Result:
-        """Reject the answer to a prompt that was cut, and tell admins the first time."""
-        model, was_known = draft.model, self.contexts.warning(draft.model)
-        result = await self.contexts.check(draft, result)
-        if not was_known and (warning := self.contexts.warning(model)):
-            self.errors.add("ai", "CONTEXT_TOO_SMALL", model.id, warning)
-            self.events.emit(Trouble(warning))  # The daemon logs it, and tells online admins.
+    async def _send_metered(self, attempt: Attempt, draft: Draft) -> tuple[Result | None, int]:
+        """Send a draft within the budget and limits. Return its result and its output cap.
+
+        There is no result if the call was preempted, or was not sent for a reason that the model's
+        status gives.
+        """
+        call, stream, size = attempt.call, attempt.stream, CallSize.of_chat(draft)
+        result = None
+        try:
+            async with self.metering.metered(
+                call, size, attempt.reservation, waits_for_room=True
+            ) as metered:
+                body = msgspec.json.encode(draft.body(metered.cap))
+                try:
+                    result = await self._send_with_deadline(call, body, stream)
+                finally:
+                    metered.bill_chat(call, result, stream)
+        except NotSentError as refusal:
+            return refusal.result, 0
+        if result and not result.tokens:
+            result = replace(result, tokens=size.guess_tokens(result, stream))
+        return result, metered.cap
+
+    async def _send_with_deadline(self, call: Call, body: bytes, stream: Stream) -> Result | None:
+        """Make the HTTP request under the time-out. Return None if the call was preempted."""
+        settings = self.config.settings
+        self.traffic.record_sent(call)
+        deadline = call.deadline = Deadline(settings.request_timeout_seconds)
+        try:
+            # httpx's own time-outs are for each read, so keep-alive comments would outlast them.
+            async with deadline.enforced():
+                result = await self.client.connect().complete(call.model.provider, body, stream)
+        except TimeoutError:
+            if call.is_preempted and not stream.is_shown:  # That is not the model's fault.
+                return None
+            result = deadline.result()
+            if stream.finish_reason:
+                result = read_completion(stream.as_completion(), stream.expected)
+        finally:
+            call.deadline = None
+        if result.outcome in (Outcome.OK, Outcome.EMPTY):
+            self.traffic.record_output(call)
+        self.traffic.record_end(call, result, settings)
         return result
 
-    def _learn_health(self, call: Call, result: Result, burst: int) -> None:
-        model, settings = call.model, self.config.settings
-        was_disabled = self.health.record(model).disabled_because
-        self.health.learn(model, result, settings, burst, is_crowded=self.traffic.is_crowded(call))
-        self.chooser.note_result(model, is_down=result.outcome in OUTAGES)
-        if not was_disabled and (reason := self.health.record(model).disabled_because):
-            self.events.emit(ModelDisabled(model.id, reason))
+    def _learn_from(self, attempt: Attempt, result: Result, burst: int) -> None:
+        """Record an attempt's result in the model's health, and in what only chat keeps."""
+        model = attempt.model
+        self._extras.record(result, model.provider.url)
+        is_crowded = self.traffic.is_crowded(attempt.call)
+        self.health.learn_from(model, result, burst, is_crowded=is_crowded)
+        if self.health.is_current(model):
+            self.chooser.record_result(model, is_down=result.outcome in OUTAGES)
+            if result.outcome in (Outcome.BAD_REQUEST, Outcome.EMPTY):
+                asker = None if attempt.request.is_test else attempt.reservation.asker
+                self.health.record_rejection(model, result, asker)
 
-    def _learn_mends(self, attempt: Attempt, first: Draft, last: Draft) -> None:
+    def _remember_fixes(self, attempt: Attempt, first: Draft, last: Draft) -> None:
+        """Keep the fixes that led to an answer, and report it if the tools were left out."""
         model = attempt.model
         if last.dialect != first.dialect:
             self.health.learn_dialect(model, last.dialect)
             log.info("%s is asked its own way: %s.", model.id, "; ".join(last.dialect.lessons()))
         if first.has_tools and not last.has_tools:
-            self._rejected_tools[_tool_set(attempt)] = time.monotonic() + _WITHOUT_TOOLS_SECONDS
-            if len(self._rejected_tools) > MAX_REJECTED_TOOL_SETS:
-                del self._rejected_tools[next(iter(self._rejected_tools))]
+            until = asyncio.get_running_loop().time() + _WITHOUT_TOOLS_SECONDS
+            self._rejected_tools[_tools_key(attempt)] = until
             detail = _("It says that it takes none. Put a model that does before it")
-            self.report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
+            self.health.report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
         elif not attempt.offers_tools:
             detail = _("No model could use them for this request")
-            self.report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
-
-    def _report_failure(self, model: Model, result: Result) -> None:
-        if result.outcome is Outcome.OK:
-            self._told_spent.discard(model.provider)
-        elif result.outcome is not Outcome.OVER_BUDGET or model.provider not in self._told_spent:
-            self.report(model, result.outcome.name, result.outcome.words, result.detail)
-        if result.outcome is Outcome.OVER_BUDGET:  # Once, and not for each of a crowd.
-            self._told_spent.add(model.provider)
-
-    def report(self, model: Model, kind: str, words: str, detail: str) -> None:
-        self.errors.add("ai", kind, model.id, detail)
-        log.warning("%s: %s (%s).", model.id, words, detail)
+            self.health.report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
 
 
-def _tool_set(attempt: Attempt) -> tuple[str, int]:
-    """By the tools too, so that one plugin's odd schema costs nobody else theirs."""
+def _without_tool_calls(result: Result) -> Result:
+    """Drop the tool calls of a model that was offered no tools. With no text, it has failed."""
+    if not result.text:
+        return Result(Outcome.EMPTY, _("It called a tool, though it was offered none"))
+    return replace(result, tool_calls=(), reasoning="")
+
+
+def _tools_key(attempt: Attempt) -> tuple[str, int]:
+    """Return a key for the model and its tools, so one plugin's odd schema affects no other."""
     return attempt.model.id, hash(msgspec.json.encode(attempt.request.tools))

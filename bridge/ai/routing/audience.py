@@ -1,10 +1,10 @@
 """Passes the progress of one request on to everyone who shares its answer."""
 
 import asyncio
-import time
 
 from bridge.ai.progress import Progress, Stage
 from bridge.ai.routing.attempts import Attempt
+from bridge.ai.routing.contexts import Contexts
 
 MAX_LIVE_BYTES = 128 * 1024  # The rest of a longer answer comes when it is whole.
 
@@ -14,7 +14,9 @@ _UPDATE_SECONDS = 0.03
 class Audience:
     """The askers of one request. Identical requests share one answer, so there may be several."""
 
-    def __init__(self) -> None:
+    def __init__(self, contexts: Contexts) -> None:
+        self._contexts = contexts
+        self._loop = asyncio.get_running_loop()
         self.members: list[Progress] = []
         self._stage = Stage.QUEUED
         self._next_update: asyncio.TimerHandle | None = None
@@ -27,7 +29,7 @@ class Audience:
             progress.set_stage(self._stage)
 
     def set_stage(self, stage: Stage) -> None:
-        """Tell every asker about a new stage."""
+        """Move every asker on to a new stage."""
         if stage is not self._stage:
             self._stage = stage
             for progress in self.members:
@@ -36,9 +38,10 @@ class Audience:
     def update_text_soon(self, attempt: Attempt, *, begins_in_thought: bool) -> None:
         """Schedule an update of the askers' text, so that a burst of tokens is parsed once."""
         if not self._next_update and attempt.stream.size <= MAX_LIVE_BYTES:
-            delay = self._updated_at + _UPDATE_SECONDS - time.monotonic()
-            loop = asyncio.get_running_loop()
-            self._next_update = loop.call_later(delay, self._update, attempt, begins_in_thought)
+            delay = self._updated_at + _UPDATE_SECONDS - self._loop.time()
+            self._next_update = self._loop.call_later(
+                delay, self._update, attempt, begins_in_thought
+            )
 
     def cancel_update(self) -> None:
         """Cancel the scheduled update, because its attempt has ended."""
@@ -47,9 +50,15 @@ class Audience:
             self._next_update = None
 
     def _update(self, attempt: Attempt, begins_in_thought: bool) -> None:
-        self._next_update, self._updated_at = None, time.monotonic()
+        """Give the text so far to the askers who follow it, unless the prompt may have been cut."""
+        self._next_update = None
+        self._updated_at = self._loop.time()
         readers = [progress for progress in self.members if progress.is_followed]
-        text = attempt.text_to_show(begins_in_thought=begins_in_thought) if readers else ""
-        if text:
+        model, stream = attempt.model, attempt.stream
+        if not readers:
+            return
+        if self._contexts.may_be_cut(model, attempt.estimated_tokens, stream.fingerprint):
+            return
+        if text := stream.text(begins_in_thought=begins_in_thought):
             for progress in readers:
-                progress.set_text(text, attempt.model.id, attempt.stream)
+                progress.set_text(text, model.id, stream)

@@ -11,10 +11,14 @@ from bridge.ai.routing.traffic import Traffic
 from bridge.config.keynames import Model
 
 PROBE_SECONDS = 5
-_ROUNDS = 100
+"""The least time between probes. A probe is a try of a model that is cooling down."""
+
+_DRAWING_ROUNDS = 100
 
 
 class Chooser:
+    """Picks among models by their priority, their health and a draw against their penalties."""
+
     def __init__(
         self, health: Health, traffic: Traffic, clock: Callable[[], float], random: Random
     ) -> None:
@@ -22,70 +26,92 @@ class Chooser:
         self._health = health
         self._clock = clock
         self._random = random
-        self._picks = itertools.count(1)
+        self._pick_numbers = itertools.count(1)
         self._last_pick: dict[str, int] = {}
-        self._last_probe = -math.inf
-        self._probes: Counter[str] = Counter()
+        self._last_probe_at = -math.inf
+        self._probe_counts: Counter[str] = Counter()
         self._being_probed = ""
 
     def choose(
-        self, untried: Iterable[Model], preferred: Sequence[str], curve_factor: float
+        self, models: Iterable[Model], preferred: Sequence[str], curve_factor: float
     ) -> Model | None:
+        """Return the best model that can be tried now, if there is one.
+
+        A ready model comes first, then one with an overdue call, and then a probe.
+        """
+
         def rank(model: Model) -> tuple[int, int, int]:
             place = preferred.index(model.id) if model.id in preferred else len(preferred)
             # Among equals, the one that has waited longest for a turn goes first.
             return place, model.entry.priority, self._last_pick.get(model.id, 0)
 
         ready, overdue, in_outage = [], [], []
-        for model in sorted(untried, key=rank):
+        for model in sorted(models, key=rank):
             state = self._health.status(model).state
             if self._health.is_due_a_try(model):
-                self._health.put_off_next_try(model)
-                return self._take(model)
+                self._health.postpone_next_try(model)
+                return self._pick(model)
             if state is ModelState.READY and self._traffic.is_overdue(model):
                 overdue.append(model)
             elif state is ModelState.READY:
-                if self._is_lucky(model, curve_factor):
-                    return self._take(model)
+                if self._wins_draw(model, curve_factor):
+                    return self._pick(model)
                 ready.append(model)
             elif state is ModelState.OUTAGE:
                 in_outage.append(model)
         if ready:
-            later_rounds = (model for _ in range(_ROUNDS - 1) for model in ready)
-            lucky = (model for model in later_rounds if self._is_lucky(model, curve_factor))
-            return self._take(next(lucky, ready[0]))
-        return self._take(overdue[0]) if overdue else self._probe(in_outage)
+            return self._pick(self._draw_again(ready, curve_factor))
+        if overdue:
+            return self._pick(overdue[0])
+        return self._pick_probe(in_outage)
 
-    def until_probe(self) -> float:
-        since = self._clock() - self._last_probe
+    def seconds_until_probe(self) -> float:
+        """Return how long it is until the next probe is allowed."""
+        since = self._clock() - self._last_probe_at
         return PROBE_SECONDS - since if 0 <= since < PROBE_SECONDS else 0
 
     def is_being_probed(self, model: Model) -> bool:
-        return self._being_probed == model.id and self.until_probe() > 0
+        """Return True if a recent probe of this model has no result yet."""
+        return self._being_probed == model.id and self.seconds_until_probe() > 0
 
-    def note_result(self, model: Model, *, is_down: bool) -> None:
-        """Count the pause from a probe's end, or a provider that hangs would stall the queue."""
+    def record_result(self, model: Model, *, is_down: bool) -> None:
+        """Record how a call ended, in case it was a probe.
+
+        The pause counts from a failed probe's end, or a provider that hangs would stall the queue.
+        """
         if self._being_probed == model.id:
             self._being_probed = ""
-        if model.id in self._probes and is_down:
-            self._last_probe = self._clock()
-        elif model.id in self._probes:
-            self._probes.clear()
+        if model.id in self._probe_counts and is_down:
+            self._last_probe_at = self._clock()
+        elif model.id in self._probe_counts:
+            self._probe_counts.clear()
 
-    def _is_lucky(self, model: Model, curve_factor: float) -> bool:
+    def _wins_draw(self, model: Model, curve_factor: float) -> bool:
+        """Return True at random, and less often the more penalty points the model has."""
         points = self._health.penalty_points(model)
         return not points or self._random.random() >= points / (points + curve_factor)
 
-    def _take(self, model: Model) -> Model:
-        self._last_pick[model.id] = next(self._picks)
-        self._probes.pop(model.id, None)
+    def _draw_again(self, ready: list[Model], curve_factor: float) -> Model:
+        """Return the first model to win one of the later draws, or the best if none does."""
+        for _round in range(_DRAWING_ROUNDS - 1):
+            for model in ready:
+                if self._wins_draw(model, curve_factor):
+                    return model
+        return ready[0]
+
+    def _pick(self, model: Model) -> Model:
+        """Record that a model has had its turn, and return it."""
+        self._last_pick[model.id] = next(self._pick_numbers)
+        self._probe_counts.pop(model.id, None)
         return model
 
-    def _probe(self, in_outage: list[Model]) -> Model | None:
-        if not in_outage or self.until_probe():
+    def _pick_probe(self, in_outage: list[Model]) -> Model | None:
+        """Return a model to try despite its cool-down, if a probe is allowed now."""
+        if not in_outage or self.seconds_until_probe():
             return None
         # The best goes first, but one that stays down must not keep the others from a try.
-        model = min(in_outage, key=lambda model: self._probes[model.id])
-        self._probes[model.id] += 1
-        self._last_probe, self._being_probed = self._clock(), model.id
+        model = min(in_outage, key=lambda model: self._probe_counts[model.id])
+        self._probe_counts[model.id] += 1
+        self._last_probe_at = self._clock()
+        self._being_probed = model.id
         return model

@@ -1,16 +1,20 @@
 """Learns that a model's context is too small for its prompts, and how much to send it instead."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.providers import ollama
+from bridge.ai.providers.client import LazyClient
 from bridge.ai.providers.draft import Draft
-from bridge.ai.routing.health import Health, SmallContext
+from bridge.ai.routing.health import Health
+from bridge.ai.routing.model_record import SmallContext
 from bridge.common.i18n import _
 from bridge.config.keynames import Model
+from bridge.events import EventBus, Trouble
+from bridge.state.error_log import ErrorLog
 
-# Of a context, or of a prompt that did not fit. The rest is for the answer and the chat template.
+# A prompt may fill this share of a context, or of an earlier prompt that did not fit. The rest is
+# for the answer and the chat template.
 _SHARE_TO_USE = 0.8
 _SMALL_PROMPT_TOKENS = 512
 _ADVISED_CONTEXT = 16_384
@@ -20,10 +24,14 @@ _LARGEST_OVERESTIMATE = 2  # The estimate is not expected to be this many times 
 
 @dataclass
 class Contexts:
+    """Detects the prompts that Ollama has silently cut, and sets a size for later prompts."""
+
+    client: LazyClient
     health: Health
-    ask_ollama: Callable[[Model], Awaitable[int | None]]
-    """Returns the context that the model is loaded with, if Ollama says."""
+    errors: ErrorLog
+    events: EventBus
     _reported: dict[str, int | None] = field(default_factory=dict)
+    """For each model that Ollama was asked about, the context that it reported, if any."""
     _largest_whole: dict[str, int] = field(default_factory=dict)
     """For each model, the estimated tokens of the largest prompt that it has not cut."""
     _suspects: dict[tuple[str, int], int] = field(default_factory=dict)
@@ -33,9 +41,9 @@ class Contexts:
         """Return the estimated tokens that a prompt may have, or None if no limit is known."""
         small = self.health.record(model).small_context
         if small and small.is_reported:
-            now = await self.ask_ollama(model)
-            if now and now != small.tokens:  # The admin has changed it.
-                self._reported[model.id] = now
+            reported = await self.client.connect().ollama_context(model)
+            if reported and reported != small.tokens:  # The admin has changed it.
+                self._reported[model.id] = reported
                 self.health.learn_context(model, None)
                 return None
         return small.prompt_budget if small else None
@@ -43,13 +51,18 @@ class Contexts:
     def may_be_cut(self, model: Model, estimate: int, fingerprint: str) -> bool:
         """Return True if an answer should not be shown until its token count has been checked."""
         small = self.health.record(model).small_context
-        context = small.tokens if small else self._reported.get(model.id) or ollama.DEFAULT_CONTEXT
-        if fingerprint == ollama.FINGERPRINT and model.id not in self._reported and not small:
-            context = _SMALL_PROMPT_TOKENS  # It has not been asked yet, so it may have any size.
+        if small:
+            context = small.tokens
+        elif fingerprint == ollama.FINGERPRINT and model.id not in self._reported:
+            context = (
+                _SMALL_PROMPT_TOKENS  # Ollama has not been asked yet, so any size is possible.
+            )
+        else:
+            context = self._reported.get(model.id) or ollama.DEFAULT_CONTEXT
         safe = max(context * _SHARE_TO_USE, self._largest_whole.get(model.id, 0))
         return estimate > safe and ollama.may_be_ollama(fingerprint, model.provider.url)
 
-    async def check(self, draft: Draft, result: Result) -> Result:
+    async def reject_if_cut(self, draft: Draft, result: Result) -> Result:
         """Return the result, or a rejection in its place if the model saw only part of the prompt.
 
         The rejection has the budget with which to ask again.
@@ -58,12 +71,14 @@ class Contexts:
         is_answer = result.outcome in (Outcome.OK, Outcome.EMPTY) and result.has_usage
         if not (is_answer and ollama.may_be_ollama(result.fingerprint, model.provider.url)):
             return result
-        estimate, counted = draft.estimated_tokens, result.tokens.prompt if result.tokens else 0
+        estimate = draft.estimated_tokens
+        counted = result.tokens.prompt if result.tokens else 0
         reported = await self._reported_context(draft, result, counted)
         if reported:
-            is_cut = _shows_cut(counted, estimate, reported) or (
+            lost_messages = (
                 estimate > reported and counted + draft.largest_droppable_message > reported
             )
+            is_cut = _shows_cut(counted, estimate, reported) or lost_messages
             context = reported if is_cut else None
         elif estimate > self._largest_whole.get(model.id, 0):
             context = _usual_context_cut_to(counted, estimate)
@@ -76,13 +91,14 @@ class Contexts:
             return result
         self._largest_whole.pop(model.id, None)
         budget = int(min(context, estimate) * _SHARE_TO_USE)
-        self.health.learn_context(model, SmallContext(context, budget, bool(reported)))
+        self._learn_small_context(model, SmallContext(context, budget, bool(reported)))
         detail = _("The prompt did not fit its context of {tokens:,} tokens", tokens=context)
         return replace(
             result, outcome=Outcome.TOO_LARGE, detail=detail, text="", tool_calls=(), budget=budget
         )
 
     def warning(self, model: Model) -> str | None:
+        """Return advice for admins if a model's context is known to be too small."""
         if not (small := self.health.record(model).small_context):
             return None
         return _(
@@ -95,6 +111,15 @@ class Contexts:
             advised=max(_ADVISED_CONTEXT, 2 * small.tokens),
         )
 
+    def _learn_small_context(self, model: Model, context: SmallContext) -> None:
+        """Store that a model's context is too small, and warn admins the first time."""
+        was_known = self.health.record(model).small_context is not None
+        self.health.learn_context(model, context)
+        warning = self.warning(model)
+        if warning and not was_known:
+            self.errors.add("ai", "CONTEXT_TOO_SMALL", model.id, warning)
+            self.events.emit(Trouble(warning))  # The daemon logs it, and tells online admins.
+
     def _confirms_cut(self, draft: Draft, counted: int) -> bool:
         """Return True if a count from a server with no name cannot be the whole prompt's.
 
@@ -106,24 +131,27 @@ class Contexts:
         return is_another_size or estimate > counted * _LARGEST_OVERESTIMATE
 
     async def _reported_context(self, draft: Draft, result: Result, counted: int) -> int | None:
-        """Ask Ollama after the first long prompt, and again when a prompt may have been cut."""
+        """Return the context that Ollama reports for the draft's model, if it reports one.
+
+        Ollama is asked after the first long prompt, and again when a prompt may have been cut.
+        """
         model, estimate = draft.model, draft.estimated_tokens
         if result.fingerprint != ollama.FINGERPRINT or estimate < _SMALL_PROMPT_TOKENS:
             return None
         known = self._reported.get(model.id)
-        is_suspect = (known and estimate > known * _SHARE_TO_USE) or _usual_context_cut_to(
-            counted, estimate
-        )
+        is_near_limit = known and estimate > known * _SHARE_TO_USE
+        is_suspect = is_near_limit or _usual_context_cut_to(counted, estimate)
         if model.id not in self._reported or is_suspect:
-            self._reported[model.id] = await self.ask_ollama(model)
+            self._reported[model.id] = await self.client.connect().ollama_context(model)
         return self._reported[model.id]
 
 
 def _shows_cut(counted: int, estimate: int, context: int) -> bool:
     """Return True if the count is that of a cut prompt, and the prompt was long enough for that."""
-    is_long_enough = estimate > context * (0.5 if counted >= context - 1 else _SHARE_TO_USE)
-    return is_long_enough and ollama.is_cut_to_fit(counted, context)
+    least_share = 0.5 if counted >= context - 1 else _SHARE_TO_USE
+    return estimate > context * least_share and ollama.is_cut_to_fit(counted, context)
 
 
 def _usual_context_cut_to(counted: int, estimate: int) -> int | None:
+    """Return the common context size that this token count shows a cut to, if there is one."""
     return next((one for one in ollama.USUAL_CONTEXTS if _shows_cut(counted, estimate, one)), None)

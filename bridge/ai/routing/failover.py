@@ -1,71 +1,100 @@
-"""Sees one request through: the next model when one fails, a second beside one that is silent,
-and a wait when none can be tried just now."""
+"""Tries models for one request until one of them answers.
+
+It starts the next model when one fails, starts a second beside one that is silent (hedging), and
+waits when no model can be tried just now.
+"""
 
 import asyncio
 import math
 import re
-import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 from bridge.ai.messages import Completion, Request, Tokens
 from bridge.ai.outcomes import LIMITS, REJECTIONS, Outcome, Result
 from bridge.ai.progress import Stage
-from bridge.ai.routing.attempts import Attempt, Attempts
+from bridge.ai.providers.call import Call
+from bridge.ai.routing.attempts import Attempt, AttemptRunner
 from bridge.ai.routing.audience import Audience
-from bridge.ai.routing.chooser import PROBE_SECONDS
-from bridge.ai.routing.endpoint import Call
-from bridge.ai.routing.health import ModelState
-from bridge.ai.routing.verdict import why_not
+from bridge.ai.routing.chooser import PROBE_SECONDS, Chooser
+from bridge.ai.routing.failure_reasons import no_answer_error
+from bridge.ai.routing.health import Health, ModelState
+from bridge.ai.routing.queue import RequestQueue, lane_of
+from bridge.ai.routing.traffic import Traffic
+from bridge.common.backoff import Backoff
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.common.i18n import _, sentence
 from bridge.common.tasks import Tasks
+from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
 
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _FIRST_PAUSE_SECONDS = 0.5
-# Not a time-out: the wait for that was long enough.
-_PASSING = {*LIMITS, Outcome.SERVER_ERROR, Outcome.UNREACHABLE}
+# A time-out is not retried, because the asker has already waited long enough for that model.
+_RETRYABLE = {*LIMITS, Outcome.SERVER_ERROR, Outcome.UNREACHABLE}
 
-_Running = dict[asyncio.Task[Result | LimitError | None], Attempt]
+_AttemptsByTask = dict[asyncio.Task[Result | LimitError | None], Attempt]
+
+
+@dataclass(frozen=True)
+class Routing:
+    """The services that the failovers of all requests share."""
+
+    config: Config
+    clock: Callable[[], float]
+    queue: RequestQueue
+    health: Health
+    traffic: Traffic
+    chooser: Chooser
+    runner: AttemptRunner
+    tasks: Tasks
+    """Owns the attempts, some of which outlive their request."""
 
 
 class Failover:
+    """The search for an answer to one request, from the moment when it leaves the queue."""
+
     def __init__(
-        self,
-        attempts: Attempts,
-        tasks: Tasks,
-        clock: Callable[[], float],
-        request: Request,
-        reservation: Reservation,
-        audience: Audience,
-        on_time_out: Callable[[], object],
+        self, routing: Routing, request: Request, reservation: Reservation, audience: Audience
     ) -> None:
-        self._attempts, self._tasks, self._on_time_out = attempts, tasks, on_time_out
-        self._config, self._health = attempts.config, attempts.health
-        self._chooser, self._traffic = attempts.chooser, attempts.traffic
-        self._request, self._reservation, self._audience = request, reservation, audience
+        self._routing = routing
+        self._config = routing.config
+        self._health = routing.health
+        self._request = request
+        self._reservation = reservation
+        self._audience = audience
+        self._loop = asyncio.get_running_loop()
         self._patience = 0 if request.is_test else self._config.settings.retry_wait_seconds
-        self._turn, self._turn_by_clock = time.monotonic(), clock()
-        self._running: _Running = {}
-        self._cancelled: _Running = {}
+        self._started_at = self._loop.time()
+        self._started_by_wall_clock = routing.clock()
+        self._running: _AttemptsByTask = {}
+        self._cancelled: _AttemptsByTask = {}
         self._left_running: dict[Attempt, asyncio.Task[object]] = {}
-        self._starts: Counter[str] = Counter()
+        """The overdue attempts that have lost a race, and run on until their first output."""
+        # The rest is by model id.
+        self._started: set[str] = set()
+        self._failures: dict[str, Result] = {}
+        self._backoffs: dict[str, Backoff] = defaultdict(
+            lambda: Backoff(_FIRST_PAUSE_SECONDS, PROBE_SECONDS)
+        )
         self._retry_at: dict[str, float] = {}
         self._without_tools: set[str] = set()
-        self._tried: dict[str, Result] = {}
 
     @property
-    def model_asked(self) -> str | None:
-        """Return a model that has the request now, and is not known to be down."""
-        calls = (attempt.call for attempt in self._running.values())
-        models = (call.model for call in calls if call.sent_at)
-        return next(
-            (m.id for m in models if self._health.status(m).state is not ModelState.OUTAGE), None
-        )
+    def model_at_work(self) -> str | None:
+        """The id of a model that has the request now and is not known to be down, if any."""
+        for attempt in self._running.values():
+            model = attempt.model
+            is_sent = attempt.call.is_in_flight
+            if is_sent and self._health.status(model).state is not ModelState.OUTAGE:
+                return model.id
+        return None
 
     async def answer(self) -> Completion:
+        """Return the first answer. Raises AiError, or LimitError if the asker is out of tokens."""
         try:
             while True:
                 if model := self._next_model():
@@ -73,168 +102,199 @@ class Failover:
                 if not self._running:
                     await self._wait_or_give_up()
                     continue
-                done, _out = await asyncio.wait(
-                    self._running, timeout=_LOOK_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                done, _pending = await asyncio.wait(
+                    self._running, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED
                 )
                 for task in done & self._running.keys():
-                    if answer := self._judge(self._running.pop(task), task.result()):
-                        self._drop_all_but(None)
+                    if answer := self._handle_result(self._running.pop(task), task.result()):
+                        self._drop_attempts(keep=None)
                         return answer
         finally:
             self._audience.cancel_update()
             self._cancelled |= self._running
             for task in self._running:
                 task.cancel()
-            if self._cancelled:  # So that they are counted, and gone before the next request.
+            if self._cancelled:  # They must be billed, and gone, before the next request starts.
                 await asyncio.wait(self._cancelled)
 
     def _candidates(self) -> list[Model]:
+        """Return the chat models that this request may use."""
         request, models = self._request, self._config.chat_models
         return [model for model in models if request.failover or model.id in request.models]
 
     def _next_model(self) -> Model | None:
+        """Return the model to start now, if any: a hedge, an untried model, or one to retry."""
         models = self._candidates()
         if self._running:
             if not self._should_hedge():
                 return None
-            return self._choose([model for model in models if not self._starts[model.id]])
+            return self._choose([model for model in models if model.id not in self._started])
         return (
-            self._choose([model for model in models if model.id not in self._tried])
-            or self._choose([model for model in models if self._until_try(model) == 0])
+            self._choose([model for model in models if model.id not in self._failures])
+            or self._choose([model for model in models if self._seconds_until_try(model) == 0])
             or self._choose_without_tools(models)
         )
 
     def _choose(self, models: list[Model]) -> Model | None:
+        """Pick the best of these models for this request, if any can be tried."""
         curve_factor = self._config.settings.penalty_curve_factor
-        return self._chooser.choose(models, self._request.models, curve_factor)
+        return self._routing.chooser.choose(models, self._request.models, curve_factor)
 
     def _choose_without_tools(self, models: list[Model]) -> Model | None:
-        """The last resort, for a model that botched a call: an answer beats none."""
+        """Pick a model that failed because of the tools, to ask it once more without them.
+
+        This is the last resort: an answer without tools is better than none.
+        """
         if not (self._request.tools and self._request.tools_are_optional):
             return None
-        botched = {name for name, result in self._tried.items() if _blames_tools(result)}
-        if model := self._choose([m for m in models if m.id in botched - self._without_tools]):
-            self._without_tools.add(model.id)
-        return model
+        failed = {name for name, result in self._failures.items() if _blames_tools(result)}
+        untried = failed - self._without_tools
+        chosen = self._choose([model for model in models if model.id in untried])
+        if chosen:
+            self._without_tools.add(chosen.id)
+        return chosen
 
     def _should_hedge(self) -> bool:
+        """Return True if every running attempt is late, and report each newly silent model."""
         if self._config.settings.max_concurrent_requests == 1:
             return False
+        traffic = self._routing.traffic
         for attempt in self._running.values():
-            is_barred = attempt.stream.is_shown or attempt.model.entry.hedge is False
-            if is_barred or not self._traffic.is_late(attempt.call):
+            must_be_waited_for = attempt.stream.is_shown or attempt.model.entry.hedge is False
+            if must_be_waited_for or not traffic.is_late(attempt.call):
                 return False
-            if self._traffic.note_overdue(attempt.call):
+            if traffic.mark_overdue(attempt.call):
                 detail = _(
                     "It is taking much longer than usual. Any other model goes first for now"
                 )
-                self._attempts.report(attempt.model, "SILENT", _("silent"), detail)
+                self._health.report(attempt.model, "SILENT", _("silent"), detail)
         return True
 
     def _start(self, model: Model) -> None:
+        """Start an attempt in the background, which overtakes those that are running."""
         offers_tools = model.id not in self._without_tools
-        attempt = Attempt(Call(model), self._request, self._reservation, self._hear, offers_tools)
-        self._starts[model.id] += 1
+        attempt = Attempt(Call(model), self._request, self._reservation, offers_tools)
+        self._started.add(model.id)
         for silent in self._running.values():
             silent.call.is_overtaken = True
-        self._running[self._tasks.start(self._run(attempt))] = attempt
+        self._running[self._routing.tasks.start(self._run(attempt))] = attempt
         self._audience.set_stage(Stage.ANSWERING)
 
     async def _run(self, attempt: Attempt) -> Result | LimitError | None:
+        """Run an attempt, and count a time-out against the asker's share of the queue."""
         try:
-            result = await self._attempts.run(attempt)
-        except LimitError as error:  # The asker's to hear of, and no failure of the task.
+            result = await self._routing.runner.run(attempt, partial(self._on_output, attempt))
+        except LimitError as error:  # It is for the asker, and must not be logged as a failed task.
             return error
         if result and result.outcome is Outcome.TIMED_OUT:
-            self._on_time_out()
+            self._routing.queue.record_time_out(lane_of(self._reservation.asker))
         return result
 
-    def _hear(self, attempt: Attempt) -> None:
+    def _on_output(self, attempt: Attempt) -> None:
+        """Handle new output from a model. The first attempt to write wins the race."""
+        self._routing.traffic.record_output(attempt.call)
         if attempt in self._running.values():
             attempt.call.is_overtaken = False
-            self._drop_all_but(attempt)
+            self._drop_attempts(keep=attempt)
             begins_in_thought = self._health.may_begin_in_thought(attempt.model)
             self._audience.update_text_soon(attempt, begins_in_thought=begins_in_thought)
         elif task := self._left_running.get(attempt):
             task.cancel()
 
-    def _drop_all_but(self, kept: Attempt | None) -> None:
-        for task, attempt in [*self._running.items()]:
-            if attempt is kept:
+    def _drop_attempts(self, keep: Attempt | None) -> None:
+        """Stop waiting for every attempt but one, and cancel those that are not overdue."""
+        for task, attempt in list(self._running.items()):
+            if attempt is keep:
                 continue
             del self._running[task]
             if attempt.call.is_overdue:
-                # Only its first word, or its time-out, will tell its pace and what it cost.
+                # Only its first output, or its time-out, will show its latency and what it cost.
                 self._left_running[attempt] = task
             else:
                 task.cancel()
                 self._cancelled[task] = attempt
 
-    def _judge(self, attempt: Attempt, result: Result | LimitError | None) -> Completion | None:
-        """Return the answer, or raise if no other model is to be asked."""
-        name = attempt.model.id
+    def _handle_result(
+        self, attempt: Attempt, result: Result | LimitError | None
+    ) -> Completion | None:
+        """Return an attempt's answer, or None to try again. Raise if no other model should try."""
         if isinstance(result, LimitError):
             raise result
         if result is None:
             return None
         self._audience.cancel_update()
+        model_id = attempt.model.id
         tokens = result.tokens or Tokens()
         if result.outcome is Outcome.OK:
-            calls, is_cut = result.tool_calls, result.is_cut_short
-            return Completion(result.text, name, calls, tokens, is_cut, reasoning=result.reasoning)
-        self._tried[name] = result
+            return Completion(
+                result.text,
+                model_id,
+                result.tool_calls,
+                tokens,
+                result.is_cut_short,
+                reasoning=result.reasoning,
+            )
+        self._failures[model_id] = result
         if result.outcome is Outcome.REFUSED:
-            raise _final(AiErrorKind.REFUSED, name, result)
+            raise _final_error(AiErrorKind.REFUSED, model_id, result)
         # What a model says ahead of a tool call is not its answer, so another model can still
         # give that. A gateway client, though, has one stream, which cannot start again.
-        if attempt.stream.is_shown and not (
-            result.has_bad_call and self._request.tools_are_optional
-        ):
+        may_start_again = result.has_bad_call and self._request.tools_are_optional
+        if attempt.stream.is_shown and not may_start_again:
             text = attempt.stream.text(begins_in_thought=False).rstrip()
-            return Completion(text, name, (), tokens, is_cut_short=True)
-        if len(self._rejecters()) > 1 and not self._may_drop_tools(result):
-            raise _final(AiErrorKind.BAD_REQUEST, name, result)
-        pause = _FIRST_PAUSE_SECONDS * 2 ** (self._starts[name] - 1)
-        self._retry_at[name] = time.monotonic() + min(pause, PROBE_SECONDS)
+            return Completion(text, model_id, (), tokens, is_cut_short=True)
+        if len(self._rejecting_urls()) > 1 and not self._may_drop_tools(result):
+            raise _final_error(AiErrorKind.BAD_REQUEST, model_id, result)
+        self._retry_at[model_id] = self._loop.time() + self._backoffs[model_id].next_wait()
         return None
 
-    def _rejecters(self) -> set[str]:
-        """Return the providers that have found fault with the request itself."""
-        rejected = {name for name, r in self._tried.items() if r.outcome is Outcome.BAD_REQUEST}
+    def _rejecting_urls(self) -> set[str]:
+        """Return the addresses of the providers that have rejected the request as malformed."""
+        rejected = {name for name, r in self._failures.items() if r.outcome is Outcome.BAD_REQUEST}
         return {model.provider.url for model in self._candidates() if model.id in rejected}
 
     def _may_drop_tools(self, result: Result) -> bool:
+        """Return True if the tools caused this failure, and a try without them is still to come."""
         return (
             self._request.tools_are_optional and not self._without_tools and _blames_tools(result)
         )
 
-    def _until_try(self, model: Model) -> float:
-        """Return the seconds until it is worth trying, which is endless if that is too late."""
-        now, status, last = time.monotonic(), self._health.status(model), self._tried.get(model.id)
-        seconds, patience = status.seconds_left, self._patience
-        if status.state is ModelState.DISABLED or (last and last.outcome not in _PASSING):
+    def _seconds_until_try(self, model: Model) -> float:
+        """Return the seconds until a model is worth trying, or infinity if that is too late."""
+        status, failure = self._health.status(model), self._failures.get(model.id)
+        if status.state is ModelState.DISABLED or (failure and failure.outcome not in _RETRYABLE):
             return math.inf
-        if status.state is ModelState.OUTAGE and not last and self._chooser.is_being_probed(model):
-            seconds = _LOOK_SECONDS  # Another's try may be about to show that it is back.
+        chooser = self._routing.chooser
+        seconds, patience = status.seconds_left, self._patience
+        if status.state is ModelState.OUTAGE and not failure and chooser.is_being_probed(model):
+            seconds = _POLL_SECONDS  # Another request may be about to show that the model is back.
         elif status.state is ModelState.OUTAGE:
-            seconds = min(seconds, self._chooser.until_probe())
-            if self._health.record(model).down_since < self._turn_by_clock - patience:
-                patience = 0 if last else min(patience, PROBE_SECONDS)  # That is no blip.
+            seconds = min(seconds, chooser.seconds_until_probe())
+            if self._health.record(model).down_since < self._started_by_wall_clock - patience:
+                # The outage is a long one, so the model gets only one try.
+                patience = 0 if failure else min(patience, PROBE_SECONDS)
+        now = self._loop.time()
         seconds = max(seconds, self._retry_at.get(model.id, now) - now)
-        return seconds if now + seconds < self._turn + patience else math.inf
+        return seconds if now + seconds < self._started_at + patience else math.inf
 
     async def _wait_or_give_up(self) -> None:
+        """Sleep a moment if some model can be tried in time, and raise AiError if none can."""
         models = self._candidates()
-        if (seconds := min(map(self._until_try, models), default=math.inf)) == math.inf:
-            raise why_not({model.id: self._health.status(model) for model in models}, self._tried)
+        seconds = min(map(self._seconds_until_try, models), default=math.inf)
+        if seconds == math.inf:
+            statuses = {model.id: self._health.status(model) for model in models}
+            raise no_answer_error(statuses, self._failures)
         self._audience.set_stage(Stage.WAITING_FOR_MODEL)
-        await asyncio.sleep(min(seconds, _LOOK_SECONDS))  # Another's success may end it sooner.
+        # Another request's success may end the wait sooner.
+        await asyncio.sleep(min(seconds, _POLL_SECONDS))
 
 
-def _final(kind: AiErrorKind, model: str, result: Result) -> AiError:
+def _final_error(kind: AiErrorKind, model: str, result: Result) -> AiError:
+    """Return the error for a failure after which no other model is asked."""
     return AiError(kind, sentence(f"{model}: {result.detail}"), model=model, outcome=result.fault)
 
 
 def _blames_tools(result: Result) -> bool:
+    """Return True for a broken tool call, or a rejection that mentions tools."""
     names_tools = bool(re.search(r"(?i)tool|function", result.complaint))
     return result.has_bad_call or (result.outcome in REJECTIONS and names_tools)

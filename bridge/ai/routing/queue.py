@@ -1,27 +1,36 @@
-"""The queue: bounded, and fair among those who ask."""
+"""The queue of AI requests, which is bounded, and fair among askers."""
 
 import asyncio
-import time
 from collections import Counter, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import _
+from bridge.ledger.records import Asker
 
 MAX_WAITING = 1024
 MAX_WAITING_BYTES = 32 * 2**20
 TIME_OUT_MEMORY_SECONDS = 300
 
 
+def lane_of(asker: Asker) -> str:
+    """Return an asker's lane in the queue. Each player has one, as does each other source."""
+    return asker.player_uuid or asker.source
+
+
 class _Waiter(NamedTuple):
+    """A request that waits for its turn, with its size in bytes."""
+
     turn: asyncio.Future[None]
     size: int
 
 
 class RequestQueue:
-    """Lets a few requests run at a time, taking one from each lane in turn. No lane gets every
-    slot, and one whose requests time out gets fewer."""
+    """Lets a few requests run at a time, taking one from each lane in turn.
+
+    No lane gets every slot, and a lane whose requests time out gets fewer.
+    """
 
     def __init__(self, limit: Callable[[], int]) -> None:
         self._limit = limit
@@ -33,10 +42,11 @@ class RequestQueue:
 
     @property
     def active(self) -> int:
+        """How many requests are running."""
         return self._active.total()
 
     async def acquire(self, lane: str, size: int) -> None:
-        """Wait for a turn, which the caller must `release`."""
+        """Wait for a turn, which the caller must `release`. Raises AiError if the queue is full."""
         if lane not in self._lanes and self._has_room(lane):
             self._active[lane] += 1
             return
@@ -55,31 +65,41 @@ class RequestQueue:
             raise
 
     def release(self, lane: str) -> None:
+        """End a turn, and start the next request."""
         self._active -= Counter([lane])
         self.admit()
 
-    def note_time_out(self, lane: str) -> None:
-        self._time_outs.append((time.monotonic(), lane))
+    def record_time_out(self, lane: str) -> None:
+        """Take one slot from a lane's share for a while, because one of its calls timed out."""
+        self._time_outs.append((asyncio.get_running_loop().time(), lane))
         if lane in self._lanes:
-            self._lanes[lane] = self._lanes.pop(lane)  # To the back.
+            self._lanes[lane] = self._lanes.pop(lane)  # The lane moves to the back.
 
     def admit(self) -> None:
-        while (lane := next(filter(self._has_room, self._lanes), None)) is not None:
-            self._lanes[lane] = self._lanes.pop(lane)
+        """Start as many waiting requests as there is room for."""
+        while True:
+            lane = next(filter(self._has_room, self._lanes), None)
+            if lane is None:
+                return
+            self._lanes[lane] = self._lanes.pop(lane)  # The lane moves to the back.
             waiter = self._remove(lane, self._lanes[lane][0])
             if not waiter.turn.done():
                 self._active[lane] += 1
                 waiter.turn.set_result(None)
 
     def _has_room(self, lane: str) -> bool:
+        """Return True if a slot is free, and this lane has not used up its share."""
         if self.active >= self._limit():
             return False
-        since = time.monotonic() - TIME_OUT_MEMORY_SECONDS
-        time_outs = sum(at > since and whose == lane for at, whose in self._time_outs)
+        since = asyncio.get_running_loop().time() - TIME_OUT_MEMORY_SECONDS
+        time_outs = sum(at > since and its_lane == lane for at, its_lane in self._time_outs)
         return self._active[lane] < max(1, self._limit() - 1 - time_outs)
 
     def _shed_excess(self, newest_lane: str) -> None:
-        """Whoever holds most of a full queue loses a place, so a flood shuts nobody else out."""
+        """Reject waiting requests until the queue is within its bounds.
+
+        The lane that holds most of the queue loses its newest, so a flood shuts nobody else out.
+        """
         while self.waiting > MAX_WAITING or self._waiting_bytes > MAX_WAITING_BYTES:
             by_count = self.waiting > MAX_WAITING
             loads = {
@@ -93,6 +113,7 @@ class RequestQueue:
                 waiter.turn.set_exception(AiError(AiErrorKind.QUEUE_FULL, message))
 
     def _remove(self, lane: str, waiter: _Waiter) -> _Waiter:
+        """Take a waiter out of its lane, and return it."""
         waiters = self._lanes[lane]
         waiters.remove(waiter)
         if not waiters:

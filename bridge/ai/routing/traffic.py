@@ -1,99 +1,123 @@
 """Follows the calls in flight, to tell a model that hangs from one that is slow or busy."""
 
+import asyncio
 import contextlib
-import time
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator
 
 from bridge.ai.outcomes import Outcome, Result
-from bridge.ai.routing.endpoint import Call, Endpoint
+from bridge.ai.providers.call import Call
+from bridge.ai.routing.concurrency import ConcurrencyLimit
 from bridge.config.keynames import Model
 from bridge.config.settings import Settings
 from bridge.config.urls import is_local
 
 FIRST_PATIENCE_SECONDS = 6
+"""How long a model may be silent while its usual latency is not known."""
 
 _LEAST_PATIENCE_SECONDS = 3
-_PACES_KEPT = 5
+_LATENCIES_KEPT = 5
 _OVERLOADS = {Outcome.RATE_LIMITED, Outcome.SERVER_ERROR, Outcome.TIMED_OUT}
 
 
 class Traffic:
-    """A server with one slot answers in turn. So a call's silence, and its time-out, count from
-    when those ahead of it at its endpoint last made progress."""
+    """The calls in flight at each provider, and each model's usual time to its first output.
+
+    A server with one slot answers in turn. So a call's silence, and its time-out, count from when
+    the calls ahead of it at its provider last made progress.
+    """
 
     def __init__(self) -> None:
-        self._endpoints: dict[str, Endpoint] = defaultdict(Endpoint)
-        self._paces: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_PACES_KEPT))
+        self._limits: dict[str, ConcurrencyLimit] = defaultdict(ConcurrencyLimit)
+        self._latencies: dict[str, deque[float]] = defaultdict(
+            lambda: deque(maxlen=_LATENCIES_KEPT)
+        )
         self._overdue: dict[str, set[Call]] = defaultdict(set)
 
     @contextlib.asynccontextmanager
     async def admit(self, call: Call) -> AsyncIterator[None]:
+        """Wait until the provider can take another call, and follow this one during the block."""
         try:
-            async with self._endpoint(call).admit(call):
+            async with self._limit_of(call).admit(call):
                 yield
         finally:
             self._overdue[call.model.id].discard(call)
 
-    def note_sent(self, call: Call) -> None:
-        call.ahead, call.passed_by = self._endpoint(call).others_out(call), 0
-        call.has_spoken = call.is_overdue = False
-        call.sent_at = call.quiet_since = time.monotonic()
+    def record_sent(self, call: Call) -> None:
+        """Mark a call as in flight, and start timing it."""
+        call.in_flight_before = self._limit_of(call).others_in_flight(call)
+        call.answered_since = 0
+        call.has_output = call.is_overdue = False
+        call.sent_at = call.silent_since = asyncio.get_running_loop().time()
 
-    def note_word(self, call: Call) -> None:
-        endpoint = self._endpoint(call)
-        if not call.has_spoken:
-            self._learn_pace(call)
-        call.has_spoken, call.is_overdue = True, False
-        call.note_progress()
+    def record_output(self, call: Call) -> None:
+        """Record that a model has written, which is also progress for the calls that wait on it."""
+        limit = self._limit_of(call)
+        if not call.has_output:
+            self._learn_latency(call)
+        call.has_output = True
+        call.is_overdue = False
+        call.record_progress()
         self._overdue[call.model.id].clear()
-        is_full = endpoint.has_every_slot_busy()
-        for other in endpoint.silent_behind(call):
-            if other.sent_at is None or (is_full and is_local(call.model.provider.url)):
-                other.note_progress()
+        is_full = limit.has_every_slot_busy()
+        for other in limit.silent_calls_behind(call):
+            if not other.is_in_flight or (is_full and is_local(call.model.provider.url)):
+                other.record_progress()
 
-    def note_end(self, call: Call, result: Result, settings: Settings) -> None:
-        endpoint = self._endpoint(call)
+    def record_end(self, call: Call, result: Result, settings: Settings) -> None:
+        """Mark a call as ended. An answer restarts the time-outs of the calls behind it."""
+        limit = self._limit_of(call)
         if result.outcome in _OVERLOADS:
-            endpoint.note_overload(call, settings.max_concurrent_requests)
+            limit.record_overload(call, settings.max_concurrent_requests)
         if result.outcome is Outcome.OK:
-            for other in endpoint.silent_behind(call):
-                other.passed_by += 1
+            for other in limit.silent_calls_behind(call):
+                other.answered_since += 1
                 if other.deadline:
                     other.deadline.restart()
         call.sent_at = None
 
     def is_crowded(self, call: Call) -> bool:
-        return self._endpoint(call).others_out(call) > 0
+        """Return True if other calls to the same provider are in flight."""
+        return self._limit_of(call).others_in_flight(call) > 0
 
     def is_late(self, call: Call) -> bool:
-        """Whether it has said nothing for much longer than its model usually takes."""
+        """Return True if a call has been silent for much longer than its model usually is."""
         patience: float = FIRST_PATIENCE_SECONDS
-        if paces := sorted(self._paces[call.model.id]):
-            usual = paces[-2 if len(paces) > 2 else -1]  # One cold start is not its pace.
+        if latencies := sorted(self._latencies[call.model.id]):
+            # The longest is left out when there are enough, since it may be a cold start.
+            usual = latencies[-2] if len(latencies) > 2 else latencies[-1]
             patience = max(_LEAST_PATIENCE_SECONDS, 2 * usual + 1)
-        return time.monotonic() - call.quiet_since > patience
+        return asyncio.get_running_loop().time() - call.silent_since > patience
 
-    def note_overdue(self, call: Call) -> bool:
-        """Its model goes last until any call to it speaks. Return whether that is news."""
-        if call.sent_at is None or call.has_spoken or call.is_overdue:
+    def mark_overdue(self, call: Call) -> bool:
+        """Mark a silent call as overdue, and return True if its model was not overdue before.
+
+        The model is then chosen last, until any call to it has output.
+        """
+        if not call.is_in_flight or call.has_output or call.is_overdue:
             return False
         call.is_overdue = True
         self._overdue[call.model.id].add(call)
         return len(self._overdue[call.model.id]) == 1
 
     def is_overdue(self, model: Model) -> bool:
+        """Return True if a call to this model is overdue."""
         return bool(self._overdue[model.id])
 
-    def _learn_pace(self, call: Call) -> None:
-        """Only a call that had its endpoint to itself shows the model's own pace."""
-        paces, ahead = self._paces[call.model.id], max(call.ahead, call.passed_by)
-        seconds = time.monotonic() - (call.sent_at or call.quiet_since)
-        if ahead and paces:
-            is_slow = seconds > max(2, (ahead + 1) / 2) * max(paces) + 0.25
-            self._endpoint(call).note_start(ahead, is_slow=is_slow)
-        else:
-            paces.append(seconds)
+    def _learn_latency(self, call: Call) -> None:
+        """Record how long a call took to its first output.
 
-    def _endpoint(self, call: Call) -> Endpoint:
-        return self._endpoints[call.model.provider.name]
+        Only a call that had the provider to itself shows the model's own latency. Any other shows
+        whether the provider is given too many calls at once.
+        """
+        latencies = self._latencies[call.model.id]
+        ahead = max(call.in_flight_before, call.answered_since)
+        seconds = asyncio.get_running_loop().time() - (call.sent_at or call.silent_since)
+        if ahead and latencies:
+            is_slow = seconds > max(2, (ahead + 1) / 2) * max(latencies) + 0.25
+            self._limit_of(call).record_first_output(ahead, is_slow=is_slow)
+        else:
+            latencies.append(seconds)
+
+    def _limit_of(self, call: Call) -> ConcurrencyLimit:
+        return self._limits[call.model.provider.name]

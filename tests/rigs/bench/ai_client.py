@@ -14,6 +14,7 @@ _ASK = {"model": "mock", "messages": [{"role": "user", "content": "ping"}]}
 
 
 async def median_ms(send: Callable[[], Awaitable[object]]) -> float:
+    """Return the median time of a request in milliseconds, after a warm-up."""
     times = []
     for _ in range(_WARM_UP + _REQUESTS):
         start = time.perf_counter()
@@ -24,6 +25,7 @@ async def median_ms(send: Callable[[], Awaitable[object]]) -> float:
 
 
 async def measure(name: str, url: str, folder: str) -> float:
+    """Return the median time of a request with the client of this name."""
     if name == "bridge":
         from bridge import open_bridge
 

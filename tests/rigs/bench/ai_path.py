@@ -1,4 +1,4 @@
-"""The time of one AI request to a loopback mock: the bridge, bare httpx and LiteLLM's router."""
+"""Times one AI request to a loopback mock, with the bridge, bare httpx and LiteLLM's router."""
 
 import contextlib
 import statistics
@@ -17,9 +17,10 @@ _ROUNDS = 11
 
 
 def measure(peers: str | None) -> Iterator[Row]:
-    pythons = {"bridge": sys.executable, "httpx": sys.executable} | (
-        {"litellm": peers} if peers else {}
-    )
+    """Yield a row for each client that the bridge is compared with."""
+    pythons = {"bridge": sys.executable, "httpx": sys.executable}
+    if peers:
+        pythons["litellm"] = peers
     medians: dict[str, list[float]] = {name: [] for name in pythons}
     with contextlib.closing(MockProvider()) as provider, tempfile.TemporaryDirectory() as folder:
         provider.replies(completion("pong"))

@@ -1,5 +1,7 @@
-"""Simulated days of outages and limits: the real failover on a made-up clock, beside the best
-that hindsight allows and beside trying the models in order each time."""
+"""Measures how many requests the real failover answers on simulated days of outages and limits.
+
+It is compared with the best that hindsight allows, and with trying the models in order each time.
+"""
 
 import asyncio
 import logging
@@ -11,10 +13,11 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bridge.ai.messages import Request
 from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.providers.client import LazyClient
 from bridge.ai.service import Ai
 from bridge.common.errors import AiError
 from bridge.common.paths import Paths
@@ -40,6 +43,8 @@ _DAYS = (
 
 
 class _Tier(NamedTuple):
+    """The limits of one provider's free tier."""
+
     daily: int
     minute: int
     is_declared: bool
@@ -55,7 +60,7 @@ _TIERS = {
 
 
 class _World:
-    """Each provider has blips and long outages, and counts what it answers by minute and day."""
+    """One simulated day: when requests arrive, and when each provider is down or at a limit."""
 
     def __init__(self, seed: int, requests: int) -> None:
         random = Random(seed)
@@ -73,9 +78,11 @@ class _World:
         self.failed_calls = 0
 
     def is_up(self, name: str, time: float) -> bool:
+        """Return True if a provider has no outage at this time."""
         return not any(start <= time < end for start, end in self._outages[name])
 
     def call(self, name: str) -> Result:
+        """Return what a provider answers now, and count that against its limits."""
         minute = name, self.now // 60
         if not self.is_up(name, self.now):
             result = Result(Outcome.UNREACHABLE if name in "ac" else Outcome.SERVER_ERROR)
@@ -90,7 +97,21 @@ class _World:
         return result
 
 
+class _Client(LazyClient):
+    """Takes the place of the HTTP client, and sends each request to the simulated world."""
+
+    def __init__(self, world: _World) -> None:
+        self._world = world
+
+    def connect(self) -> Any:
+        return self
+
+    async def complete(self, provider: Provider, _body: bytes, _stream: object) -> Result:
+        return self._world.call(provider.name)
+
+
 def measure(_peers: str | None) -> Iterator[Row]:
+    """Yield a row for each kind of day."""
     logging.disable(logging.WARNING)
     for label, requests, is_ranked in _DAYS:
         best = sum(_with_hindsight(_World(seed, requests)) for seed in _SEEDS)
@@ -106,10 +127,8 @@ def measure(_peers: str | None) -> Iterator[Row]:
 
 
 async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
+    """Return how many of the day's requests the bridge answers."""
     answered = 0
-
-    async def send(provider: Provider, _body: bytes, _stream: object) -> Result:
-        return world.call(provider.name)
 
     def clock() -> float:
         return _MIDNIGHT + world.now
@@ -128,16 +147,18 @@ async def _with_the_bridge(world: _World, *, is_ranked: bool) -> int:
         config.load()
         with closing(State(paths.state)) as state:
             ledger = Ledger(state, clock)
-            ai = Ai(config, state, ledger, ErrorLog(), events, clock, Random(1), send)
+            ai = Ai(config, state, ledger, ErrorLog(), events, clock, Random(1), _Client(world))
             for world.now in world.arrivals:  # noqa: B020
                 with suppress(AiError), ledger.reserve(Asker("day")) as reservation:
                     question = [{"role": "user", "content": "?"}]
-                    await ai.ask(Request(question, is_test=True), reservation)  # On this clock.
+                    # A test request never waits, so no real time passes.
+                    await ai.ask(Request(question, is_test=True), reservation)
                     answered += 1
     return answered
 
 
 async def _in_plain_order(world: _World) -> int:
+    """Return how many requests are answered by trying the providers in order each time."""
     answered = 0
     for world.now in world.arrivals:  # noqa: B020
         answered += any(world.call(name).outcome is Outcome.OK for name in _TIERS)
@@ -145,7 +166,10 @@ async def _in_plain_order(world: _World) -> int:
 
 
 def _with_hindsight(world: _World) -> int:
-    """The maximum flow from the requests, through each provider's minutes and day, to the end."""
+    """Return the most requests that could be answered by someone who knew the whole day.
+
+    That is the maximum flow from the requests, through each provider's minutes and day, to the end.
+    """
     room: defaultdict[Hashable, dict[Hashable, float]] = defaultdict(dict)
     for request, time in enumerate(world.arrivals):
         for name, tier in _TIERS.items():
@@ -157,6 +181,7 @@ def _with_hindsight(world: _World) -> int:
 
 
 def _push_one(room: defaultdict[Hashable, dict[Hashable, float]], start: Hashable) -> bool:
+    """Add one unit of flow from `start` along an augmenting path. Return False if there is none."""
     came_from: dict[Hashable, Hashable] = {start: start}
     frontier = deque([start])
     while frontier and "end" not in came_from:

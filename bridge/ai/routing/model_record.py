@@ -1,0 +1,108 @@
+"""What is stored about each model, and how the result of a call changes that."""
+
+import msgspec
+
+from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome, Result
+from bridge.ai.providers.dialects import Dialect
+from bridge.config.keynames import Model
+from bridge.config.settings import Settings
+from bridge.ledger.records import next_midnight
+
+DISABLED_RETRY_SECONDS = 15 * 60
+
+_CROWDED_SECONDS = 1
+_CLOCK_SLACK_SECONDS = 2
+_LONGEST_WAIT = 31 * 86_400  # This covers a monthly cap. Anything longer is a provider's mistake.
+
+
+class SmallContext(msgspec.Struct, frozen=True):
+    """A context that a prompt has overflowed."""
+
+    tokens: int
+    prompt_budget: int
+    """The estimated tokens that a prompt may have."""
+    is_reported: bool
+    """True if Ollama stated its size, and False if that was inferred from a token count."""
+
+
+class Record(msgspec.Struct, omit_defaults=True):
+    """One model's penalties, cool-downs and learnt quirks. Its times are by the wall clock."""
+
+    penalty_points: int = 0
+    disabled_because: str = ""
+    key_fault: Outcome | None = None
+    """What has been wrong with the model's key since it last answered."""
+    outage: tuple[float, str] = (0, "")
+    """The end of the cool-down after an outage, and its reason."""
+    limited: tuple[float, str] = (0, "")
+    """The same after a limit. It is apart, so that an outage never shortens a provider's wait."""
+    down_since: float = 0
+    retry_at: float = 0
+    """When a disabled model gets its next try."""
+    fingerprint: str = ""
+    """The fingerprint of the address and key that all this was learnt with."""
+    dialect: Dialect = Dialect()
+    dialect_ends: float = 0
+    small_context: SmallContext | None = None
+    small_context_ends: float = 0
+    reasons: bool = False
+    """Whether the model's last answer came with reasoning."""
+    begins_in_thought: bool = False
+    """Whether its last answer began inside its reasoning, with no opening mark."""
+    seen_at: float = 0
+    """The time when this record was last read."""
+
+    def expire(self, now: float) -> None:
+        """Forget the quirks that have expired, and end every wait if the clock was set back.
+
+        After such a jump, nothing says how much of a wait is left. To try too soon costs one
+        request, and to go on waiting may cost months.
+        """
+        last_end = max(self.outage[0], self.limited[0], self.retry_at)
+        if now < max(self.seen_at, last_end - _LONGEST_WAIT) - _CLOCK_SLACK_SECONDS:
+            self.outage = self.limited = (0, "")
+            self.retry_at = self.dialect_ends = self.small_context_ends = 0
+        self.seen_at = now
+        if self.dialect_ends <= now:
+            self.dialect = Dialect()
+        if self.small_context_ends <= now:
+            self.small_context = None
+
+    def apply(
+        self, result: Result, model: Model, settings: Settings, now: float, *, is_crowded: bool
+    ) -> None:
+        """Start or end the cool-down that a result calls for, or disable the model."""
+        outcome = result.outcome
+        if outcome in (Outcome.BAD_KEY, Outcome.OUT_OF_QUOTA):
+            self.key_fault = outcome
+        if outcome is Outcome.OK:
+            self.penalty_points //= 2
+            self.outage = (0, "")
+            self.disabled_because = ""
+            self.reasons = result.has_reasoned
+            self.begins_in_thought = result.began_in_thought
+        elif outcome in OUTAGES:
+            if self.outage[0] <= now:
+                self.down_since = now
+            self.outage = (now + OUTAGES[outcome].wait(settings), outcome)
+        elif outcome in LIMITS:
+            until = _end_of_limit(result, model, settings, now, is_crowded=is_crowded)
+            self.limited = max(self.limited, (until, outcome))
+            self.disabled_because = ""
+        elif outcome in DISABLING:
+            self.disabled_because = f"{outcome.words} ({result.detail})"
+            self.retry_at = now + DISABLED_RETRY_SECONDS
+
+
+def _end_of_limit(
+    result: Result, model: Model, settings: Settings, now: float, *, is_crowded: bool
+) -> float:
+    """Return when a model that has met a rate limit or a quota may be tried again."""
+    if result.wait_seconds is not None:
+        return now + min(result.wait_seconds, _LONGEST_WAIT)
+    if result.resets_daily:
+        return next_midnight(now, model.provider.timezone)
+    if is_crowded and result.outcome is Outcome.RATE_LIMITED:
+        # There may only be too many calls at once. The last of them will show whether that is so.
+        return now + _CROWDED_SECONDS
+    return now + LIMITS[result.outcome].wait(settings)
