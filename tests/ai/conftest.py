@@ -1,3 +1,5 @@
+"""Tests here run on simulated time and providers, unless they use the `real_sockets` fixture."""
+
 import asyncio
 import contextlib
 from dataclasses import dataclass
@@ -13,15 +15,18 @@ from bridge.common.errors import AiError
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
+from bridge.config.settings import KNOWLEDGE
 from bridge.events import EventBus
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
 from bridge.state.database import State
 from bridge.state.error_log import ErrorLog
-from tests.harness import KEY, NO_WAIT, write_keys, write_settings
+from tests.ai.simulation import SimulatedNetwork, skip_idle_time
+from tests.harness import KEY, NO_WAIT, ROOT, write_keys, write_settings
 
 # Penalty points then pass no model over, so a test sees only the rule it is about.
 NO_LUCK = "penaltyCurveFactor = 1e12\n"
+KNOWLEDGE_DEFAULTS = ROOT / "bridge" / "features" / "indexing" / "default_settings.toml"
 
 
 @dataclass
@@ -36,9 +41,10 @@ class Clock:
 
 
 class Rig:
-    """The AI service over real files and sockets, on a clock that the test moves."""
+    """The AI service over real files, on a wall clock that the test moves."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, network=None):
+        self._network = network
         self.folder, self.clock, self.errors = folder, Clock(), ErrorLog()
         self._open = contextlib.AsyncExitStack()
 
@@ -52,8 +58,19 @@ class Rig:
         paths = Paths(self.folder)
         events, state = EventBus(Tasks()), State(paths.state)
         self.config, self.ledger = Config(paths, events), Ledger(state, self.clock)
+        self.config.add_sections(KNOWLEDGE, defaults=KNOWLEDGE_DEFAULTS)
         self.config.load()
-        self.ai = Ai(self.config, state, self.ledger, self.errors, events, self.clock, Random(1))
+        self.events = events
+        self.ai = Ai(
+            self.config,
+            state,
+            self.ledger,
+            self.errors,
+            events,
+            self.clock,
+            Random(1),
+            self._network,
+        )
         self._open.callback(state.close)
         self._open.push_async_callback(self.ai.close)
 
@@ -89,7 +106,27 @@ def one_model(url, **entry):
 
 
 @pytest.fixture
-async def rig(tmp_path):
-    rig = Rig(tmp_path)
+def real_sockets():
+    """Use real time, and providers on loopback sockets, for a test that is about HTTP."""
+
+
+@pytest.fixture
+async def simulated_network(request):
+    if "real_sockets" in request.fixturenames:
+        yield None
+        return
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        skip_idle_time(monkeypatch)
+        yield SimulatedNetwork()
+
+
+@pytest.fixture
+def make_provider(make_provider, simulated_network):
+    return simulated_network.add_provider if simulated_network else make_provider
+
+
+@pytest.fixture
+async def rig(tmp_path, simulated_network):
+    rig = Rig(tmp_path, simulated_network)
     yield rig
     await rig.close()

@@ -1,5 +1,4 @@
 import itertools
-import time
 from collections import Counter
 
 import pytest
@@ -60,6 +59,7 @@ async def test_a_moderated_prompt_fails_at_once_and_harms_no_model(rig, first, p
     assert (rig.points("first"), rig.status("first").state) == (0, ModelState.READY)
 
 
+@pytest.mark.usefixtures("real_sockets")
 async def test_a_provider_that_cannot_be_reached_rests_five_minutes(rig, provider):
     await rig.start(dead=dead_url(), good=provider.url)
 
@@ -69,7 +69,7 @@ async def test_a_provider_that_cannot_be_reached_rests_five_minutes(rig, provide
 
 async def test_a_dripped_reply_times_out_by_the_wall_clock(rig, make_provider, provider):
     dripping = make_provider()
-    dripping.replies((200, {}, (time.sleep(0.1) or b" " for _ in itertools.count())))
+    dripping.replies((200, {}, itertools.cycle([0.1, b" "])))
     await rig.start("requestTimeoutSeconds = 1", slow=dripping.url, good=provider.url)
 
     assert (await rig.ask()).model == "good.m"
@@ -134,7 +134,7 @@ async def test_penalty_points_pass_a_model_over_in_proportion(rig, provider):
     await rig.start("penaltyCurveFactor = 5", first=dead_url(), second=provider.url)
     await rig.ask()
     rig.clock.advance(300)
-    chooser, models = rig.ai.attempts.chooser, rig.config.models.values()
+    chooser, models = rig.ai.routing.chooser, rig.config.models.values()
 
     picks = Counter(chooser.choose(models, (), 5).id for _ in range(3000))
 
@@ -191,6 +191,7 @@ async def test_with_nothing_to_try_the_error_says_what_to_do(rig, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions", "/chat/completions/"])
+@pytest.mark.usefixtures("real_sockets")
 async def test_the_request_has_the_path_key_and_params_it_should(rig, provider, ending):
     entry = one_model(provider.url + ending, params={"temperature": 0})
     await rig.start(key=entry | {"apiKey": f" Bearer {KEY}\n"})
@@ -212,6 +213,7 @@ async def test_the_request_has_the_path_key_and_params_it_should(rig, provider, 
     }
 
 
+@pytest.mark.usefixtures("real_sockets")
 async def test_a_local_server_gets_no_key_and_no_proxy(rig, provider, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", dead_url())
     await rig.start(key=one_model(provider.url) | {"apiKey": ""})
@@ -221,6 +223,7 @@ async def test_a_local_server_gets_no_key_and_no_proxy(rig, provider, monkeypatc
     assert "authorization" not in provider.requests[0].headers
 
 
+@pytest.mark.usefixtures("real_sockets")
 async def test_a_redirect_is_not_followed(rig, first, make_provider):
     elsewhere = make_provider()
     first.replies((307, {"Location": f"{elsewhere.url}/chat/completions"}, b""))
@@ -229,6 +232,7 @@ async def test_a_redirect_is_not_followed(rig, first, make_provider):
     assert elsewhere.requests == []
 
 
+@pytest.mark.usefixtures("real_sockets")
 async def test_an_endless_reply_is_dropped(rig, first):
     first.replies((200, {}, itertools.repeat(b" " * 65536)))
 

@@ -1,16 +1,31 @@
 import asyncio
 import contextlib
 import ssl
-import time
 
 import pytest
 import trustme
 
 from bridge.ai.providers import network
 from tests.ai.conftest import one_model
-from tests.mock_provider import MockProvider, completion, free_port
+from tests.harness import until
+from tests.mock_provider import MockProvider, free_port
 
 AWAY = "http://provider.invalid/v1"
+
+pytestmark = pytest.mark.usefixtures("real_sockets")
+
+
+@pytest.fixture
+async def outlast_connecting(monkeypatch):
+    """Return a function that moves the loop's clock on by more than connecting may take."""
+    loop = asyncio.get_running_loop()
+
+    async def jump():
+        before = loop.time
+        monkeypatch.setattr(loop, "time", lambda: before() + network.CONNECT_SECONDS + 0.5)
+        await asyncio.sleep(0.001)  # The timers that are now due fire first.
+
+    return jump
 
 
 @pytest.fixture(autouse=True)
@@ -94,24 +109,42 @@ async def test_a_certificate_is_named_until_it_is_trusted(rig, tmp_path, monkeyp
         assert (await rig.ask()).model == "only.m"
 
 
-async def test_a_proxy_that_wants_a_password_or_never_shakes_hands_is_named(
-    rig, provider, monkeypatch
-):
-    monkeypatch.setattr(network, "CONNECT_SECONDS", 0.5)
+async def test_a_proxy_that_wants_a_password_is_named(rig, provider):
     provider.replies((407, {}, b""))
-    for scheme, cause in (("http", "password"), ("socks5", "No connection in")):
-        await rig.start(far=one_model(AWAY) | {"proxy": f"{scheme}://127.0.0.1:{provider.port}"})
+    await rig.start(far=one_model(AWAY) | {"proxy": f"http://127.0.0.1:{provider.port}"})
 
-        message = str(await rig.failure())
+    message = str(await rig.failure())
 
-        assert ("through the proxy" in message, cause in message) == (True, True)
+    assert ("through the proxy" in message, "password" in message) == (True, True)
+
+
+async def test_a_proxy_that_never_shakes_hands_is_named(rig, outlast_connecting):
+    clients = asyncio.Queue()
+    silent = await asyncio.start_server(
+        lambda _, writer: clients.put_nowait(writer), "127.0.0.1", 0
+    )
+    async with silent:
+        port = silent.sockets[0].getsockname()[1]
+        await rig.start(far=one_model(AWAY) | {"proxy": f"socks5://127.0.0.1:{port}"})
+        failing = asyncio.create_task(rig.failure())
+
+        with contextlib.closing(await clients.get()):
+            await outlast_connecting()
+            message = str(await failing)
+
+    assert ("through the proxy" in message, "No connection in" in message) == (True, True)
 
 
 async def test_an_answer_through_a_proxy_may_take_longer_than_connecting(
-    rig, provider, monkeypatch
+    rig, provider, outlast_connecting
 ):
-    monkeypatch.setattr(network, "CONNECT_SECONDS", 1)
-    provider.behaviour = lambda _request: time.sleep(1.3) or completion("Slow")
+    provider.replies("Slow")
+    provider.hold()
     await rig.start(far=one_model(AWAY) | {"proxy": f"127.0.0.1:{provider.port}"})
+    asking = asyncio.create_task(rig.ask())
+    await until(lambda: provider.requests)
 
-    assert (await rig.ask()).text == "Slow"
+    await outlast_connecting()
+    provider.release()
+
+    assert (await asking).text == "Slow"

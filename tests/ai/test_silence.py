@@ -2,12 +2,11 @@
 
 import asyncio
 import itertools
-import threading
-import time
 
 import pytest
 
 from tests.ai.conftest import NO_LUCK, one_model
+from tests.ai.simulation import play
 from tests.harness import NO_WAIT, until
 from tests.mock_provider import event, streamed
 
@@ -20,13 +19,8 @@ SIGNS_OF_LIFE = {
 }
 
 
-def dripped(piece):
-    time.sleep(0.05)
-    return piece
-
-
 def for_two_seconds(piece):
-    return streamed(*[piece, lambda: time.sleep(0.05)] * 40, "Done.")
+    return streamed(*[piece, 0.05] * 40, "Done.")
 
 
 @pytest.fixture(autouse=True)
@@ -51,18 +45,21 @@ async def test_a_model_that_is_still_writing_is_not_down(rig, provider, piece):
     ],
 )
 async def test_a_stream_that_never_ends_times_out(rig, provider, piece, message):
-    provider.replies((200, {}, map(dripped, itertools.repeat(piece))))
+    provider.replies((200, {}, itertools.cycle([0.05, piece])))
 
     assert message in str(await rig.failure())
 
 
 async def test_waiting_behind_an_answer_at_a_one_slot_server_is_not_silence(rig, provider):
-    slot = threading.Lock()
+    slot = asyncio.Lock()
 
-    def in_turn(request):
+    async def in_turn(request):
         _status, _headers, events = for_two_seconds("la ")
-        with slot:
-            yield from events if request.last_text == "first" else streamed("Mine.")[2]
+        async with slot:
+            async for piece in play(
+                events if request.last_text == "first" else streamed("Mine.")[2]
+            ):
+                yield piece
 
     provider.behaviour = lambda request: (200, {}, in_turn(request))
     ahead = asyncio.create_task(rig.ask("first"))

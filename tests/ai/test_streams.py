@@ -1,14 +1,15 @@
 import asyncio
 import itertools
 import json
-import threading
-import time
+from functools import partial
 
 import pytest
 
 from tests.ai.conftest import NO_LUCK, one_model
-from tests.harness import KEY, until
+from tests.harness import KEY, eventually, until
 from tests.mock_provider import event, streamed
+
+PAUSE = 0.1  # This is long enough for a reader to get the text so far.
 
 
 @pytest.fixture
@@ -19,34 +20,33 @@ async def first(rig, make_provider, provider):
 
 
 class Reader:
-    """Shows all that it is given. Its `pause` holds a stream until the next text has come."""
+    """Shows all that it is given."""
 
     def __init__(self):
-        self.texts, self._has_news = [], threading.Semaphore(0)
+        self.texts = []
         self.has_joined = False
 
-    def pause(self):
-        self._has_news.acquire(timeout=10)
-
-    def hear(self, progress):
+    def show(self, progress):
         self.has_joined = True
         if progress.text:
             self.texts.append(progress.text)
             progress.mark_shown()
-            self._has_news.release()
 
 
 def error_event(**error):
     return b"event: error\ndata: %b\n\n" % json.dumps({"error": error}).encode()
 
 
+@pytest.mark.usefixtures("real_sockets")
 async def test_text_is_told_as_it_comes_and_the_usage_is_the_providers(rig, first):
+    await rig.start(first=first.url)
     reader = Reader()
+    until_shown = partial(eventually, lambda: reader.texts)
     first.replies(
-        streamed(b": keep-alive\n\ndata: ping\n\n", "One. ", reader.pause, "Two.", tokens=77)
+        streamed(b": keep-alive\n\ndata: ping\n\n", "One. ", until_shown, "Two.", tokens=77)
     )
 
-    answer = await rig.ask(on_change=reader.hear)
+    answer = await rig.ask(on_change=reader.show)
 
     assert (reader.texts[0], answer.text, answer.tokens.total) == ("One. ", "One. Two.", 77)
     assert not answer.is_cut_short
@@ -56,9 +56,9 @@ async def test_text_is_told_as_it_comes_and_the_usage_is_the_providers(rig, firs
 async def test_no_thought_and_no_key_is_told_wherever_the_chunks_end(rig, first, tag):
     reader, text = Reader(), f"Hi <{tag}>secret</{tag}>key {KEY} end"
     await rig.start(first=first.url)
-    first.replies(streamed(*(step for letter in text for step in (letter, reader.pause))))
+    first.replies(streamed(*(step for letter in text for step in (letter, PAUSE))))
 
-    answer = await rig.ask(on_change=reader.hear)
+    answer = await rig.ask(on_change=reader.show)
 
     assert answer.text == "Hi key **** end"
     assert [t for t in reader.texts if "secret" in t or "<" in t or KEY[:4] in t] == []
@@ -66,10 +66,10 @@ async def test_no_thought_and_no_key_is_told_wherever_the_chunks_end(rig, first,
 
 async def test_a_model_seen_to_begin_in_thought_is_not_shown_until_that_ends(rig, first):
     reader = Reader()
-    first.replies("Hmm</think>Hi", streamed("Hmm ", "</think>Hi ", reader.pause, "there"))
+    first.replies("Hmm</think>Hi", streamed("Hmm ", "</think>Hi ", PAUSE, "there"))
     await rig.ask()
 
-    await rig.ask(on_change=reader.hear)
+    await rig.ask(on_change=reader.show)
 
     assert reader.texts[0] == "Hi "
 
@@ -83,10 +83,10 @@ async def test_a_model_named_as_a_thinker_shows_no_reasoning_in_its_first_answer
     reader = Reader()
     await rig.start(main=one_model(provider.url, name="deepseek-r1:8b"))
     steps = [*reasoning] if isinstance(reasoning, str) else [reasoning]
-    slowly = [step for one in steps for step in (one, lambda: time.sleep(0.01))]
-    provider.replies(streamed(*slowly, "Hi ", reader.pause, "there"))
+    slowly = [step for one in steps for step in (one, PAUSE)]
+    provider.replies(streamed(*slowly, "Hi ", PAUSE, "there"))
 
-    await rig.ask(on_change=reader.hear)
+    await rig.ask(on_change=reader.show)
 
     assert "Hi ".startswith(reader.texts[0])
 
@@ -96,25 +96,22 @@ async def test_a_model_named_as_a_thinker_shows_no_reasoning_in_its_first_answer
 )
 async def test_a_broken_stream_fails_over_only_if_nothing_was_shown(rig, first, end):
     reader = Reader()
-    first.replies(
-        streamed("Half", end, finish=None), streamed("Half", reader.pause, end, finish=None)
-    )
+    first.replies(streamed("Half", end, finish=None), streamed("Half", PAUSE, end, finish=None))
 
     assert (await rig.ask()).model == "second.m"
     assert rig.status("first").state == "cooling down"
     rig.clock.advance(120)
-    answer = await rig.ask(on_change=reader.hear)
+    answer = await rig.ask(on_change=reader.show)
 
     assert (answer.model, answer.text, answer.is_cut_short) == ("first.m", "Half", True)
 
 
 async def test_a_stream_that_stalls_after_it_was_shown_is_cut_at_the_time_out(rig, first):
-    reader, never = Reader(), threading.Event()
-    first.replies(streamed("Half", never.wait))
+    reader, never = Reader(), asyncio.Event()
+    first.replies(streamed("Half", never))
 
-    answer = await rig.ask(on_change=reader.hear)
+    answer = await rig.ask(on_change=reader.show)
 
-    never.set()
     assert (answer.text, answer.is_cut_short) == ("Half", True)
 
 
@@ -151,12 +148,12 @@ async def test_tool_calls_are_put_together_with_or_without_an_index(rig, first):
 
 async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, first):
     early, late = Reader(), Reader()
-    go_on = threading.Event()
-    first.replies(streamed("One ", go_on.wait, "two", late.pause))
-    asking = asyncio.create_task(rig.ask(on_change=early.hear))
+    go_on = asyncio.Event()
+    first.replies(streamed("One ", go_on, "two", PAUSE))
+    asking = asyncio.create_task(rig.ask(on_change=early.show))
     await until(lambda: early.texts)
 
-    joining = asyncio.create_task(rig.ask(on_change=late.hear))
+    joining = asyncio.create_task(rig.ask(on_change=late.show))
     await until(lambda: late.has_joined)
     go_on.set()
     await asyncio.gather(asking, joining)
@@ -167,6 +164,7 @@ async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, fi
 @pytest.mark.parametrize(
     "piece", [event(content="x" * 2**16), b"data: " + b"x" * 2**16], ids=["events", "one line"]
 )
+@pytest.mark.usefixtures("real_sockets")
 async def test_a_stream_that_never_ends_is_left_at_the_limit(rig, first, provider, piece):
     await rig.start(first=first.url, second=provider.url)
     first.replies((200, {}, itertools.repeat(piece)))

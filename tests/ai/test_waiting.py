@@ -1,25 +1,20 @@
-"""Hedges, waits and crowds. The pauses are shortened; nothing here asserts a speed."""
+"""Hedges, waits and crowds. The pauses have their true lengths, in simulated time."""
 
 import asyncio
-import threading
-import time
 
 import pytest
 
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.progress import Progress, Stage
-from bridge.ai.routing import chooser, traffic
-from bridge.ai.routing.health import DISABLED_RETRY_SECONDS
+from bridge.ai.routing.model_record import DISABLED_RETRY_SECONDS
+from bridge.ai.routing.traffic import FIRST_PATIENCE_SECONDS
 from bridge.events import ModelDisabled
 from bridge.ledger.records import Account, Asker, Limit
 from tests.ai.conftest import NO_LUCK, one_model
 from tests.harness import KEY, until
 from tests.mock_provider import completion, failure
 
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(traffic, "FIRST_PATIENCE_SECONDS", 0.2)
+SLOW_SECONDS = 2 * FIRST_PATIENCE_SECONDS
 
 
 @pytest.fixture
@@ -28,10 +23,10 @@ def first(make_provider):
 
 
 @pytest.fixture
-def live(rig, monkeypatch):
-    """The rig on the real clock."""
-    monkeypatch.setattr(chooser, "PROBE_SECONDS", 0.2)
-    rig.clock = time.time
+async def live(rig):
+    """The rig, with a wall clock that moves along with the loop's."""
+    start, loop = rig.clock(), asyncio.get_running_loop()
+    rig.clock = lambda: start + loop.time()
     return rig
 
 
@@ -39,9 +34,7 @@ def crowd(rig, size):
     return asyncio.gather(*(rig.ask(f"q{n}", by=f"p{n}") for n in range(size)))
 
 
-async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(
-    rig, first, provider, impatient
-):
+async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(rig, first, provider):
     await rig.start(first=first.url, second=provider.url)
     first.hold()
 
@@ -50,11 +43,9 @@ async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(
     assert [error.subject for error in rig.errors.held["ai"]] == ["first.m"]
 
 
-async def test_a_slow_models_pace_is_learnt_from_the_race_that_it_loses(
-    rig, first, provider, impatient
-):
+async def test_a_slow_models_pace_is_learnt_from_the_race_that_it_loses(rig, first, provider):
     await rig.start(first=first.url, second=provider.url)
-    first.behaviour = lambda _request: time.sleep(0.8) or completion("slow")
+    first.answers_after(SLOW_SECONDS, "slow")
 
     assert (await rig.ask()).model == "second.m"
     await until(lambda: len(rig.ledger.usage(days_ago=0)) == 2)
@@ -68,10 +59,10 @@ async def test_a_slow_models_pace_is_learnt_from_the_race_that_it_loses(
     ("settings", "entry"), [("maxConcurrentRequests = 1", {}), ("", {"hedge": False})]
 )
 async def test_no_second_model_starts_in_a_serial_queue_or_beside_one_that_opts_out(
-    rig, first, provider, impatient, settings, entry
+    rig, first, provider, settings, entry
 ):
     await rig.start(settings, first=one_model(first.url, **entry), second=provider.url)
-    first.behaviour = lambda _request: time.sleep(0.6) or completion("slow")
+    first.answers_after(SLOW_SECONDS, "slow")
 
     assert ((await rig.ask()).text, provider.requests) == ("slow", [])
 
@@ -106,10 +97,10 @@ async def test_a_wait_too_long_to_sit_out_is_not_begun(rig, provider):
 
 
 async def test_in_an_outage_that_is_no_blip_a_question_gets_one_try(live, provider):
-    await live.start(NO_LUCK + "retryWaitSeconds = 1", only=provider.url)
+    await live.start(NO_LUCK + "retryWaitSeconds = 30", only=provider.url)
     provider.replies(failure(503))
     await live.failure()
-    await asyncio.sleep(1)
+    await asyncio.sleep(30)
     before = len(provider.requests)
 
     await live.failure()
@@ -131,14 +122,14 @@ async def test_a_burst_of_failures_is_one_penalty(rig, first, provider):
 
 
 async def test_an_endpoint_that_refuses_a_second_request_at_once_gets_one_at_a_time(live, provider):
-    slot, refused = threading.Lock(), []
+    slot, refused = asyncio.Lock(), []
 
-    def respond(request):
-        if not slot.acquire(blocking=False):
+    async def respond(request):
+        if slot.locked():
             refused.append(request)
             return failure(429)
-        time.sleep(0.3)
-        slot.release()
+        async with slot:
+            await asyncio.sleep(0.3)
         return completion("ok")
 
     await live.start(NO_LUCK, only=provider.url)
@@ -149,14 +140,13 @@ async def test_an_endpoint_that_refuses_a_second_request_at_once_gets_one_at_a_t
 
 
 async def test_a_one_slot_model_times_nobody_out_and_gets_fewer_at_once(live, provider):
-    turns, lengths = [], []
+    slot, turns, lengths = asyncio.Lock(), [], []
 
-    def respond(request):
+    async def respond(request):
         turns.append(request)
         lengths.append(len(turns))
-        while turns[0] is not request:
-            time.sleep(0.005)
-        time.sleep(0.4)
+        async with slot:
+            await asyncio.sleep(0.4)
         turns.pop(0)
         return completion("ok")
 
@@ -173,7 +163,7 @@ async def test_a_disabled_model_is_tried_again_now_and_then_and_ops_hear_once(ri
     await rig.start(first=first.url, second=provider.url)
     first.replies(failure(401), failure(401), "back")
     notices, answered_by = [], []
-    rig.ai.attempts.events.on(ModelDisabled, notices.append)
+    rig.events.on(ModelDisabled, notices.append)
 
     for seconds in (0, 60, DISABLED_RETRY_SECONDS, 60, DISABLED_RETRY_SECONDS, 0):
         rig.clock.advance(seconds)
@@ -194,9 +184,7 @@ async def test_a_key_changed_by_hand_gets_a_fresh_start(rig, provider):
 
 
 @pytest.mark.parametrize("most", [2300, 3000, 9000])
-async def test_a_hung_model_holds_no_tokens_that_the_next_needs(
-    rig, first, provider, impatient, most
-):
+async def test_a_hung_model_holds_no_tokens_that_the_next_needs(rig, first, provider, most):
     await rig.start(NO_LUCK + "requestTimeoutSeconds = 600", first=first.url, second=provider.url)
     first.hold()
     limits = [Limit(Account("own"), most, unit="tokens")]
@@ -222,10 +210,10 @@ async def test_a_question_that_is_given_up_in_an_outage_costs_nothing(live, prov
 
 
 async def test_a_slow_model_that_gave_its_tokens_up_is_unharmed_and_asked_again(
-    rig, first, provider, impatient
+    rig, first, provider
 ):
     await rig.start(first=first.url, second=provider.url)
-    first.behaviour = lambda _request: time.sleep(1) or completion("slow")
+    first.answers_after(SLOW_SECONDS, "slow")
     provider.replies(failure(401))
 
     answer = await rig.ask(limits=[Limit(Account("own"), 2300, unit="tokens")])
@@ -233,9 +221,7 @@ async def test_a_slow_model_that_gave_its_tokens_up_is_unharmed_and_asked_again(
     assert (answer.text, rig.points("first"), len(provider.requests)) == ("slow", 0, 1)
 
 
-async def test_a_hung_call_does_not_shorten_answers_that_need_only_wait(
-    rig, first, provider, impatient
-):
+async def test_a_hung_call_does_not_shorten_answers_that_need_only_wait(rig, first, provider):
     await rig.start(first=first.url, second=provider.url)
     first.hold()
     limits = [Limit(Account("all"), 9000, unit="tokens")]
