@@ -1,4 +1,4 @@
-"""What is asked of a model, and what comes back."""
+"""The request that is sent to a model, and the answer that comes back."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
 
 MAX_PROMPT_BYTES = 512 * 1024
-MAX_PICTURE_BYTES = 12 * 2**20  # All of one prompt's, in base64.
+MAX_PICTURE_BYTES = 12 * 2**20  # This is for all of one prompt's pictures, in base64.
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -17,7 +17,7 @@ Message = Mapping[str, Any]
 
 
 def history_start(messages: Sequence[Message]) -> int:
-    """Return where the system prompt ends."""
+    """Return the index of the first message after the system prompt."""
     return next((at for at, one in enumerate(messages) if one.get("role") != "system"), 0)
 
 
@@ -32,21 +32,27 @@ def with_system(messages: Sequence[Message], text: str | None) -> list[Message]:
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:
-    """Each keeps its place, but not its data, whose size says nothing of its tokens."""
+    """Return the messages with each picture's data removed, and its place kept.
+
+    The size of a picture's data says nothing about how many tokens it takes.
+    """
 
     def emptied(part: object) -> object:
         is_picture = isinstance(part, Mapping) and part.get("type") == "image_url"
         return {"type": "image_url"} if is_picture else part
 
-    return [
-        {**message, "content": [*map(emptied, parts)]}
-        if isinstance(parts := message.get("content"), list)
-        else message
-        for message in messages
-    ]
+    def stripped(message: Message) -> Message:
+        parts = message.get("content")
+        if not isinstance(parts, list):
+            return message
+        return {**message, "content": [emptied(part) for part in parts]}
+
+    return [stripped(message) for message in messages]
 
 
 class Request(msgspec.Struct, frozen=True):
+    """A chat request, before it is written for any one model."""
+
     messages: Sequence[Message]
     models: Sequence[str] = ()
     """Ids of the models to try first, in this order."""
@@ -56,7 +62,7 @@ class Request(msgspec.Struct, frozen=True):
     tools_are_optional: bool = False
     """Whether a model that cannot call tools should answer without them."""
     params: Mapping[str, Any] = {}
-    """More of the request body. A model's own `params` outrank these."""
+    """More of the request body. A model's own `params` override these."""
     history: int = 0
     """How many messages, after the system prompt, may be left out if they do not fit."""
     optional_text: Sequence[str] = ()
@@ -64,12 +70,15 @@ class Request(msgspec.Struct, frozen=True):
     wants_json: bool = False
     """Whether the prompt asks for an answer in JSON."""
     is_test: bool = False
-    """Its prompt is our own and known to be sound, and it waits for no model to come back."""
+    """Whether it is a health check, whose prompt is known to be sound and which never waits."""
     nonce: str = ""
-    """Keeps it from sharing the answer to a request that is otherwise the same."""
+    """A value that keeps the request from sharing the answer to an identical one."""
 
     def encode(self) -> bytes:
-        """Return the bytes by which two requests are the same. Refuses what cannot be sent."""
+        """Return the request as JSON, by which identical requests are recognised.
+
+        Raises AiError if it is too large, or cannot be written as JSON.
+        """
         try:
             data = msgspec.json.encode(self)
         except UnicodeEncodeError:
@@ -80,11 +89,14 @@ class Request(msgspec.Struct, frozen=True):
                 error=error,
             )
         else:
-            words = msgspec.structs.replace(self, messages=without_pictures(self.messages))
-            size, limit = len(msgspec.json.encode(words)), MAX_PROMPT_BYTES
-            if size <= limit:
-                size, limit = len(data) - size, MAX_PICTURE_BYTES
-            if size <= limit:
+            text_only = msgspec.structs.replace(self, messages=without_pictures(self.messages))
+            text_size = len(msgspec.json.encode(text_only))
+            picture_size = len(data) - text_size
+            if text_size > MAX_PROMPT_BYTES:
+                size, limit = text_size, MAX_PROMPT_BYTES
+            elif picture_size > MAX_PICTURE_BYTES:
+                size, limit = picture_size, MAX_PICTURE_BYTES
+            else:
                 return data
             message = N_("The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
             problem = _(message, size=size, limit=limit)
@@ -92,6 +104,8 @@ class Request(msgspec.Struct, frozen=True):
 
 
 class Tokens(NamedTuple):
+    """The tokens that a call used."""
+
     prompt: int = 0
     completion: int = 0
 
@@ -101,6 +115,8 @@ class Tokens(NamedTuple):
 
 
 class Completion(msgspec.Struct, frozen=True):
+    """A model's answer to a request: text, tool calls or both."""
+
     text: str
     model: str
     tool_calls: Sequence[Mapping[str, Any]] = ()
@@ -110,10 +126,13 @@ class Completion(msgspec.Struct, frozen=True):
     is_shared: bool = False
     """True for a caller who joined an identical request, and so cost nothing."""
     reasoning: str = ""
-    """What led to the tool calls. Some providers want it back with their results."""
+    """The reasoning that led to the tool calls. Some providers want it back with their results."""
 
     def as_message(self) -> dict[str, Any]:
+        """Return the answer as an assistant's message, to send back in the next request."""
         message: dict[str, Any] = {"role": "assistant", "content": self.text or None}
         if self.reasoning:
             message["reasoning_content"] = self.reasoning
-        return message | {"tool_calls": self.tool_calls} if self.tool_calls else message
+        if self.tool_calls:
+            message["tool_calls"] = self.tool_calls
+        return message

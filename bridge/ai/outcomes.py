@@ -18,6 +18,8 @@ _CAP_RULE = re.compile(r"(?i)tokens\W? must be less than")
 
 
 class Outcome(StrEnum):
+    """The ways in which a call to a provider can end."""
+
     OK = N_("ok")
     EMPTY = N_("empty")
     TOO_LARGE = N_("too large")
@@ -35,16 +37,21 @@ class Outcome(StrEnum):
 
     @property
     def words(self) -> str:
+        """The outcome as translated text."""
         return _(self)
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """All that one call to a provider returned: an answer, or the details of a failure."""
+
     outcome: Outcome
     detail: str = ""
     """The provider's own words, for admins."""
     wait_seconds: float | None = None
+    """How long a limit lasts, if that is known."""
     resets_daily: bool = False
+    """Whether the limit that was met is a daily one."""
     text: str = ""
     tool_calls: Sequence[Mapping[str, Any]] = ()
     tokens: Tokens | None = None
@@ -53,6 +60,7 @@ class Result:
     cached_tokens: int = 0
     is_cut_short: bool = False
     status: int | None = None
+    """The HTTP status of a failure."""
     complaint: str = ""
     """All that a rejection says of its cause."""
     usd: float | None = None
@@ -60,9 +68,9 @@ class Result:
     reasoning: str = ""
     has_reasoned: bool = False
     began_in_thought: bool = False
-    """Its template opens a thinking block, so the text shows only where that ends."""
+    """Whether the model's template opened a thinking block, so that only its end is marked."""
     has_bad_call: bool = False
-    """It tried to call a tool, in a way that cannot be run."""
+    """Whether the model tried to call a tool, in a way that cannot be run."""
     fingerprint: str = ""
     """The reply's `system_fingerprint`."""
     budget: int | None = None
@@ -76,10 +84,13 @@ class Result:
 
 
 def timed_out(seconds: float) -> Result:
+    """Return the result of a call that did not finish in this many seconds."""
     return Result(Outcome.TIMED_OUT, _("No whole answer in {seconds:g} s", seconds=seconds))
 
 
 class Penalty(NamedTuple):
+    """What a failure costs a model: penalty points, and the seconds of its cool-down."""
+
     points: int
     wait: Callable[[Settings], float]
 

@@ -11,7 +11,7 @@ import msgspec
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import _
 
-_MOST_STARTS = 20  # From each, the reader may go on to the end of the text.
+_MOST_STARTS = 20  # From each opening bracket, the parser may read to the end of the text.
 
 
 class Field(NamedTuple):
@@ -21,10 +21,11 @@ class Field(NamedTuple):
     """`int`, `float`, `bool`, `str`, or the words to choose from."""
     least: float | None = None
     most: float | None = None
-    """For text, its length."""
+    """The highest value, or for text the greatest length."""
     description: str = ""
 
     def as_type(self) -> Any:
+        """Return the field as an annotated type, from which msgspec makes a schema and a check."""
         about: Any = partial(msgspec.Meta, description=self.description or None)
         if isinstance(self.kind, tuple):  # Gemini wants a type beside the choices.
             return Annotated[Literal[self.kind], about(extra_json_schema={"type": "string"})]
@@ -34,7 +35,10 @@ class Field(NamedTuple):
 
 
 class Schema:
-    """Made from a type, such as a dataclass; a dict of names and Fields; or a JSON Schema."""
+    """The shape that a model's JSON must have.
+
+    It is made from a type, such as a dataclass; a dict of names and Fields; or a JSON Schema.
+    """
 
     def __init__(self, kind: object) -> None:
         self.json: Mapping[str, Any]
@@ -44,7 +48,8 @@ class Schema:
             kind = cast(Any, TypedDict)("Fields", fields)
         try:
             if isinstance(kind, dict):
-                self.json, self._check = kind, _schema_checker(kind)
+                self.json = kind
+                self._check = _schema_checker(kind)
             else:
                 self.json = _inline_root(msgspec.json.schema(kind))
                 self._check = lambda data: msgspec.convert(data, kind)
@@ -57,6 +62,7 @@ class Schema:
 
     @property
     def instruction(self) -> str:
+        """The sentence that asks a model for JSON of this shape."""
         schema = json.dumps(self.json, ensure_ascii=False)
         return f"Reply with one JSON value and nothing else. It must fit this JSON Schema: {schema}"
 
@@ -66,9 +72,10 @@ class Schema:
         Models wrap JSON in prose and code fences, whatever they are told.
         """
         starts = [found.start() for found in re.finditer(r"[{\[]", text)][:_MOST_STARTS]
-        problem, read_up_to = None, 0
+        problem = None
+        read_up_to = 0
         for start in starts:
-            if start >= read_up_to:  # A piece of a misfit is no answer either.
+            if start >= read_up_to:  # A value inside one that did not fit is no answer either.
                 try:
                     data, read_up_to = _DECODER.raw_decode(text, start)
                     return self._check(data)
@@ -82,6 +89,7 @@ class Schema:
 
 
 def _refuse_constant(name: str) -> float:
+    """Raise ValueError for NaN or Infinity, which Python's parser would accept."""
     raise ValueError(f"{name} is not a JSON number")
 
 
@@ -89,7 +97,7 @@ _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def _scalar(text: str) -> object:
-    """Asked for one of some words, a model seldom bothers with the quotes."""
+    """Parse text as JSON, or else return it as it is, since models often leave out the quotes."""
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
@@ -97,13 +105,13 @@ def _scalar(text: str) -> object:
 
 
 def refuse_outside_links(schema: object) -> None:
-    """A checker, or a model server, might fetch what one points to."""
+    """Raise ValueError for a `$ref` to outside the schema, which a checker or server may fetch."""
     if re.search(r'(?<!\\)"\$ref": "[^#]', json.dumps(schema)):
         raise ValueError("A `$ref` must point within its own schema, starting with #")
 
 
 def _inline_root(schema: dict[str, Any]) -> dict[str, Any]:
-    """Providers want a tool's parameters to be an object, not a reference to one."""
+    """Replace a top-level `$ref` with its target. A tool's parameters must be an object."""
     if "$ref" not in schema:
         return schema
     root: dict[str, Any] = schema["$defs"][schema["$ref"].rpartition("/")[2]]
@@ -111,6 +119,7 @@ def _inline_root(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _schema_checker(schema: dict[str, Any]) -> Callable[[Any], Any]:
+    """Compile a JSON Schema into a function that returns valid data, and raises for the rest."""
     import fastjsonschema  # Only a shape given as a JSON Schema needs it.
 
     refuse_outside_links(schema)

@@ -1,1 +1,1 @@
-"""Who spent what, on which model, and every limit on it."""
+"""Counts who has spent what on which model, and enforces every limit on that."""

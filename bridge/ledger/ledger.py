@@ -1,4 +1,4 @@
-"""Reserves before a request, and settles after it. Nothing here runs on a timer."""
+"""The ledger, which reserves room before a request and settles the cost after it."""
 
 import asyncio
 import contextlib
@@ -26,12 +26,13 @@ from bridge.ledger.records import (
 from bridge.state.database import State
 
 KEPT_DAYS = 30
-_METERS, _USAGE = "meters", "usage "
+_METERS = "meters"
+_USAGE = "usage "
 
 
 @dataclass(frozen=True, eq=False)
 class Receipt:
-    """Says what was let in and when, so that it can be refunded."""
+    """A record of the limits that a request was counted under, and when, for a refund."""
 
     limits: Sequence[Limit]
     at: float
@@ -47,6 +48,11 @@ class Reservation(Receipt):
 
 
 class Ledger:
+    """Keeps every account's counts on disk, and checks them against limits.
+
+    Nothing here runs on a timer: days and months roll over when they are next read.
+    """
+
     def __init__(self, state: State, clock: Callable[[], float]) -> None:
         self._state = state
         self._clock = clock
@@ -57,20 +63,24 @@ class Ledger:
         self._unsettled: set[Reservation] = set()
         self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
         self.released = asyncio.Event()
+        """Wakes its waiters whenever a hold ends."""
         self._day = date.min
         self._usage: dict[str, Usage] = {}
         for account, meter in self.meters.items():
-            if meter.held:  # By a bridge that was killed. The provider may well have charged it.
+            # A hold on disk is from a bridge that was killed. The provider may have charged for it.
+            if meter.held:
                 meter.today = meter.today.plus(Tally(0, int(meter.held.get("tokens", 0))))
                 meter.usd += meter.held.get("usd", 0)
                 meter.held = {}
                 self.put(account, meter)
-        self._now()  # It reads the disk. Later, the first question might wait behind a write.
+        # This loads today's usage from the disk. Later, that read might wait behind a write.
+        self._now()
 
     @contextlib.contextmanager
     def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> Iterator[Reservation]:
         """Hold a place under each limit, or raise LimitError."""
-        self._unsettled.add(reservation := Reservation(limits, self._admit(limits), asker))
+        reservation = Reservation(limits, self._admit(limits), asker)
+        self._unsettled.add(reservation)
         try:
             yield reservation
         finally:
@@ -83,6 +93,7 @@ class Ledger:
             self._record(reservation, model, Tally(1))
 
     def is_settled(self, reservation: Reservation) -> bool:
+        """Return True if the question has been counted, or its reservation has ended."""
         return reservation not in self._unsettled
 
     def charge(
@@ -113,13 +124,13 @@ class Ledger:
             return
         for account, zone in _accounts(receipt.limits).items():
             meter = self._meter(account)
-            meter.take_back_recent(receipt.at)
+            meter.remove_recent(receipt.at)
             if not is_reservation and meter.day_ends <= next_midnight(receipt.at, zone):
                 meter.today = meter.today.plus(Tally(-1))
             self.put(account, meter)
 
     def holders(self, limit: Limit) -> dict[object, float]:
-        """Return how much each has set aside under the limit's account and unit."""
+        """Return how much each call in flight has set aside under the limit's account and unit."""
         held: dict[object, float] = {}
         for holder, (claims, tokens) in self._holds.items():
             for claim in claims:
@@ -128,7 +139,7 @@ class Ledger:
         return held
 
     def tokens_allowed(self, claim: Claim, beside: float = 0) -> float:
-        """Return the longest answer that there is room for, with this much more taken."""
+        """Return the longest answer that a claim has room for, if `beside` more is also taken."""
         return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
     @contextlib.asynccontextmanager
@@ -138,7 +149,8 @@ class Ledger:
         """Set aside, on disk, the worst case of a call whose answer may have this many tokens."""
         self._holds[holder] = claims, tokens
         for claim in claims:
-            if tokens and claim.amount(tokens):  # An embedding, or a free model, shows no room.
+            # A call that fits ends a shortfall. An embedding or a free model proves nothing.
+            if tokens and claim.amount(tokens):
                 self._meter(claim.limit.account).shortfalls.pop(claim.limit.unit, None)
         self._save_holds(claims)
         try:
@@ -152,16 +164,19 @@ class Ledger:
             wake_all(self.released)
 
     def today(self, account: Account) -> Tally:
+        """Return an account's requests and tokens so far today."""
         meter = self._meter(account)
         return meter.today if meter.is_today(self._now()) else Tally()
 
     def used(self, limit: Limit) -> float:
+        """Return how much of a limit is used, counting the questions that are only reserved."""
         if limit.seconds is not None:
-            return sum(n for _, n in self._meter(limit.account).within(limit.seconds, self._now()))
+            recent = self._meter(limit.account).requests_within(limit.seconds, self._now())
+            return sum(count for _at, count in recent)
         if limit.unit == "tokens":
             return self.today(limit.account).tokens
         if limit.unit == "usd":
-            return self._turned_over(limit).usd
+            return self._current_meter(limit).usd
         held = sum(
             any(own.account == limit.account for own in reservation.limits)
             for reservation in self._unsettled
@@ -170,13 +185,17 @@ class Ledger:
 
     def wait(self, limit: Limit) -> float:
         """Return the seconds until the limit has room, which is 0 if it has now."""
-        if limit.most < 0 or (excess := self.used(limit) - limit.most) < 0:
+        if limit.most < 0:
+            return 0
+        excess = self.used(limit) - limit.most
+        if excess < 0:
             return 0
         if limit.seconds is None:
             return self.until_reset(limit)
         meter, now = self._meter(limit.account), self._now()
-        for at, count in meter.within(limit.seconds, now):
-            if (excess := excess - count) < 0:
+        for at, count in meter.requests_within(limit.seconds, now):
+            excess -= count
+            if excess < 0:
                 return at + limit.seconds - now
         return limit.seconds
 
@@ -185,45 +204,56 @@ class Ledger:
         return self.period_end(limit) - self._now()
 
     def period_end(self, limit: Limit) -> float:
-        meter = self._turned_over(limit)
+        """Return when a limit's day ends, or its month if it is a limit on dollars."""
+        meter = self._current_meter(limit)
         return meter.month_ends if limit.unit == "usd" else meter.day_ends
 
     def spent(self, limit: Limit) -> float:
-        """Like `used`, but without the places that are only held."""
+        """Return how much of a limit is spent, without the questions that are only reserved."""
         return self.today(limit.account).requests if limit.unit == "requests" else self.used(limit)
 
     def record_shortfall(self, limit: Limit, *, is_small: bool) -> None:
-        meter, is_sure = self._meter(limit.account), is_small or bool(self._shortfall(limit))
+        """Record that a call did not fit under a limit. `is_small` says if its prompt was small."""
+        meter = self._meter(limit.account)
+        is_sure = is_small or bool(self._shortfall(limit))
         meter.shortfalls[limit.unit] = Shortfall(limit.most, self.period_end(limit), is_sure)
         self.put(limit.account, meter)
 
     def has_run_out(self, limit: Limit) -> bool:
-        """The last of a cap is never used, so this goes by whether calls still fit."""
+        """Return True if no further request fits in the limit.
+
+        The last part of a cap is never used, so this also goes by whether calls have been refused.
+        """
         shortfall = self._shortfall(limit)
         return 0 <= limit.most <= self.spent(limit) or bool(shortfall and shortfall.is_sure)
 
     def usage(self, days_ago: int) -> list[Usage]:
-        """Reads the disk, and may be called from any thread."""
+        """Return one day's history. This reads the disk, and may be called from any thread."""
         day = date.fromtimestamp(self._clock()) - timedelta(days_ago)
         return list(self._state.load(f"{_USAGE}{day}", Usage).values())
 
     def put(self, account: Account, meter: Meter) -> None:
+        """Store an account's meter."""
         self.meters[account] = meter
         self._state.put(_METERS, json.dumps(account), meter)
 
     def forget(self, account: Account) -> None:
+        """Delete an account's meter."""
         self.meters.pop(account, None)
         self._state.delete(_METERS, json.dumps(account))
 
     def _shortfall(self, limit: Limit) -> Shortfall | None:
-        """Return the last, unless the limit has been changed or its period has ended."""
+        """Return a limit's last shortfall, unless the limit has changed or its period has ended."""
         found = self._meter(limit.account).shortfalls.get(limit.unit)
         if found and found.period_end == self.period_end(limit) and limit.most == found.most:
             return found
         return None
 
     def _admit(self, limits: Sequence[Limit]) -> float:
-        """A rate counts each request as it is let in. Return the time of that."""
+        """Check every limit, count a request under the rate limits, and return the time.
+
+        Raises LimitError if any limit has no room.
+        """
         now = self._now()
         spans: dict[Account, float] = {}
         for limit in limits:
@@ -241,15 +271,18 @@ class Ledger:
         return now
 
     def _save_holds(self, claims: Sequence[Claim]) -> None:
+        """Store the total that is now held under each claim's limit."""
         for limit in (claim.limit for claim in claims):
             meter = self._meter(limit.account)
-            meter.turn_over(self._now(), limit.zone)
+            meter.roll_over(self._now(), limit.zone)
             meter.held.pop(limit.unit, None)
-            if held := self.holders(limit):  # Added up afresh, so that no rounding is left behind.
+            # The sum is made afresh, so that no rounding error is left behind.
+            if held := self.holders(limit):
                 meter.held[limit.unit] = sum(held.values())
             self.put(limit.account, meter)
 
     def _record(self, reservation: Reservation, model: str, tally: Tally, usd: float = 0) -> None:
+        """Add usage to the asker's accounts, the reservation's accounts and the day's history."""
         asker = reservation.asker
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
         self._add(own | _accounts(reservation.limits), tally)
@@ -259,29 +292,33 @@ class Ledger:
         self._state.put(f"{_USAGE}{self._day}", key, self._usage[key])
 
     def _add(self, accounts: dict[Account, tzinfo | None], tally: Tally, usd: float = 0) -> None:
+        """Add a tally and dollars to each account, rolling over in its time zone first."""
         now = self._now()
         for account, zone in accounts.items():
             meter = self._meter(account)
-            meter.turn_over(now, zone)
+            meter.roll_over(now, zone)
             meter.today, meter.usd = meter.today.plus(tally), meter.usd + usd
             self.put(account, meter)
 
-    def _turned_over(self, limit: Limit) -> Meter:
-        """Return the limit's meter as of now. A look changes nothing."""
+    def _current_meter(self, limit: Limit) -> Meter:
+        """Return a copy of the limit's meter, rolled over to now. The stored meter is unchanged."""
         meter = copy.copy(self._meter(limit.account))
-        meter.turn_over(self._now(), limit.zone)
+        meter.roll_over(self._now(), limit.zone)
         return meter
 
     def _meter(self, account: Account) -> Meter:
+        """Return an account's meter, or an empty one that is not stored yet."""
         return self.meters.get(account) or Meter()
 
     def _now(self) -> float:
-        """The first look at the clock each day also clears out what has run its course."""
+        """Return the time. The first call of each day also deletes old meters and history."""
         now = self._clock()
-        if self._day != (today := date.fromtimestamp(now)):
-            self._day, self._usage = today, self._state.load(f"{_USAGE}{today}", Usage)
+        today = date.fromtimestamp(now)
+        if self._day != today:
+            self._day = today
+            self._usage = self._state.load(f"{_USAGE}{today}", Usage)
             for account, meter in [*self.meters.items()]:
-                if meter.has_lapsed(now):
+                if meter.is_obsolete(now):
                     self.forget(account)
             for section in self._state.sections():
                 if _USAGE < section <= f"{_USAGE}{today - timedelta(KEPT_DAYS)}":
@@ -291,6 +328,6 @@ class Ledger:
 
 
 def _accounts(limits: Sequence[Limit]) -> dict[Account, tzinfo | None]:
-    """Return each account, with where its day ends."""
+    """Return the account of each limit, with the time zone in which its day ends."""
     zones = {limit.account: limit.zone for limit in limits if limit.zone}
     return {limit.account: zones.get(limit.account) for limit in limits}

@@ -68,7 +68,7 @@ class Prices:
         return model.entry.price or self._record(model).price
 
     def claim(self, model: Model, prompt_tokens: int) -> Claim | None:
-        """Return what a call can take of its provider's budget, if there is a budget and a price."""
+        """Return what a call can take of its provider's budget, given a budget and a price."""
         price = None if model.provider.budget is None else self.of(model)
         if not price:
             return None
@@ -143,7 +143,7 @@ class Prices:
         return not is_local(model.provider.url) and age > _KEPT_SECONDS
 
     def _needs_list_look_up(self, model: Model) -> bool:
-        """Return True if a budget needs a price that the table lacks, and the list is due again."""
+        """Return True if a budget needs a price that the table lacks, and the list is due."""
         found = self._record(model)
         if model.provider.budget is None or found.is_from_table:
             return False

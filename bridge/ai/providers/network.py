@@ -1,4 +1,4 @@
-"""The way to a provider: its proxy, the certificates to trust, and what a failure is called."""
+"""Finds the proxy and the certificates for a provider, and explains connection failures."""
 
 import asyncio
 import functools
@@ -46,12 +46,12 @@ def proxy_for(provider: Provider) -> str | None:
             error=error,
         ) from None
     for secret in url_secrets(proxy):
-        Secret(secret)  # So that it is scrubbed wherever it turns up.
+        Secret(secret)  # This registers it, so that it is masked wherever it appears.
     return proxy
 
 
 async def send_through_proxy(pool: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
-    """httpx's time-out for connecting does not cover a proxy's handshake."""
+    """Send a request with a time-out on the proxy's handshake, which httpx's own does not cover."""
 
     async def trace(event: str, details: dict[str, Any]) -> None:
         if (
@@ -74,7 +74,10 @@ async def send_through_proxy(pool: httpx.AsyncClient, request: httpx.Request) ->
 
 @functools.cache
 def certificates() -> ssl.SSLContext:
-    """Trust what the system trusts. Slim containers trust nothing, so add a bundle."""
+    """Return a TLS context that trusts the system's certificates and a bundle.
+
+    The bundle is there because slim containers have no certificates. Raises InvalidError.
+    """
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         bundle = os.environ.get("SSL_CERT_FILE") or certifi.where()
@@ -89,6 +92,7 @@ def certificates() -> ssl.SSLContext:
 
 
 def explain(error: Exception, provider: Provider) -> str:
+    """Describe a connection failure, with what an admin should check."""
     if isinstance(error, InvalidError):
         return str(error)
     reason = str(error) or type(error).__name__
@@ -112,6 +116,7 @@ def explain(error: Exception, provider: Provider) -> str:
 
 
 def _is_about_certificate(error: BaseException | None) -> bool:
+    """Return True if an error, or any of its causes, is an untrusted certificate."""
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     return error is not None

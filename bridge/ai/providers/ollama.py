@@ -35,6 +35,7 @@ def loaded_models_url(api_url: str) -> str:
 
 
 def context_in(listing: Json, model_name: str) -> int | None:
+    """Return a model's context size from Ollama's list of loaded models, if it is there."""
     names = (model_name.casefold(), f"{model_name.casefold()}:latest")
     for entry in as_mappings(listing.get("models")):
         context = entry.get("context_length")

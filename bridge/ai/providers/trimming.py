@@ -15,16 +15,19 @@ class Trim(NamedTuple):
     """How much of a request is left out."""
 
     messages: int = 0
-    """Of the history, from its start."""
+    """How many messages are dropped from the start of the history."""
     passages: int = 0
-    """Of the request's `optional_text`, from its end."""
+    """How many passages are dropped from the end of the request's `optional_text`."""
 
     def apply(self, request: Request) -> list[Message]:
-        messages, start = [*request.messages], history_start(request.messages)
+        """Return the request's messages without the parts that are left out."""
+        messages = list(request.messages)
+        start = history_start(request.messages)
         for passage in request.optional_text[len(request.optional_text) - self.passages :]:
             # Facts are in the system prompt, and in the question that follows the history.
             for at in (*range(start), start + request.history):
-                if isinstance(content := messages[at].get("content"), str):
+                content = messages[at].get("content")
+                if isinstance(content, str):
                     before, _passage, after = content.partition(passage)
                     messages[at] = {**messages[at], "content": before + after.lstrip("\n")}
         del messages[start : start + self.messages]
@@ -46,7 +49,10 @@ def trim_to_fit(request: Request, tokens: int, least: Trim) -> Trim:
     def fits(trim: Trim) -> bool:
         return estimate_tokens([without_pictures(trim.apply(request)), request.tools]) <= tokens
 
-    trims = [Trim(*map(max, least, step)) for step in _steps(request)]
+    trims = [
+        Trim(max(least.messages, step.messages), max(least.passages, step.passages))
+        for step in _steps(request)
+    ]
     return trims[bisect.bisect_left(trims, True, hi=len(trims) - 1, key=fits)]
 
 
@@ -65,7 +71,8 @@ def estimate_tokens(data: object) -> int:
 def _steps(request: Request) -> Iterator[Trim]:
     """Yield ever larger trims. The last exchange and the best passages are kept longest."""
     *older, everything = _turns(request)
-    last_exchange, passages = older[-1] if older else 0, len(request.optional_text)
+    last_exchange = older[-1] if older else 0
+    passages = len(request.optional_text)
     lesser = max(0, passages - _BEST_PASSAGES)
     yield from (Trim(messages) for messages in older)
     yield from (Trim(last_exchange, count) for count in range(lesser + 1))

@@ -7,20 +7,25 @@ from typing import Any, NamedTuple
 from bridge.ai.replies.expected import Expected
 from bridge.ai.replies.loose_json import Json, as_mapping, as_text, parse
 
-_MOST_CHECKS = 100  # Of whether a call is finished, since each reads all its arguments.
+# Each check of whether a call is finished reads all its arguments, so their number is limited.
+_MOST_CHECKS = 100
 
 
 class _Piece(NamedTuple):
+    """One streamed fragment of a tool call, and how its index and id relate to earlier ones."""
+
     name: str
     arguments: str
     has_new_index: bool
     has_new_id: bool
-    is_elsewhere: bool
-    """It has a new id, or nothing that ties it to an earlier piece."""
+    is_detached: bool
+    """Whether it has a new id, or nothing that ties it to an earlier piece."""
 
 
 @dataclass
 class _Call:
+    """A tool call that is being put together."""
+
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)
@@ -50,6 +55,8 @@ class _Call:
 
 
 class CallPieces:
+    """Collects the fragments of a stream's tool calls, and assigns each to its call."""
+
     def __init__(self, expected: Expected) -> None:
         self._expected = expected
         self._calls: list[_Call] = []
@@ -69,7 +76,8 @@ class CallPieces:
         arguments = json.dumps(given) if isinstance(given, dict) else as_text(given)
         call = self._continued_call(index, call_id, name, arguments)
         if call is None:
-            self._calls.append(call := _Call())
+            call = _Call()
+            self._calls.append(call)
         self._by_index[index] = call
         extras = {k: v for k, v in part.items() if v and k not in ("index", "function", "id")}
         call.extras |= extras
@@ -82,16 +90,11 @@ class CallPieces:
 
     def calls(self) -> list[Json]:
         """Return the calls in OpenAI's format."""
-        return [
-            call.extras
-            | {
-                "function": {
-                    "name": call.name,
-                    "arguments": call.whole_arguments() or "".join(call.arguments),
-                }
-            }
-            for call in self._calls
-        ]
+        calls: list[Json] = []
+        for call in self._calls:
+            arguments = call.whole_arguments() or "".join(call.arguments)
+            calls.append(call.extras | {"function": {"name": call.name, "arguments": arguments}})
+        return calls
 
     def _continued_call(self, index: str, call_id: str, name: str, arguments: str) -> _Call | None:
         """Return the call that a piece belongs to, or None if it starts a new one."""
@@ -100,10 +103,11 @@ class CallPieces:
         at_index, with_id = self._by_index.get(index), self._by_id.get(call_id)
         # Some servers give every call the same id, and others give every call the same index.
         shares_id = at_index and with_id and "id" not in at_index.extras
-        call = (at_index if shares_id else with_id or at_index) or self._calls[-1]
+        matched = at_index if shares_id else (with_id or at_index)
+        call = matched or self._calls[-1]
         has_new_id = bool(call_id and not with_id)
-        is_elsewhere = has_new_id or not (at_index or with_id)
-        piece = _Piece(name, arguments, not at_index, has_new_id, is_elsewhere)
+        is_detached = has_new_id or not (at_index or with_id)
+        piece = _Piece(name, arguments, not at_index, has_new_id, is_detached)
         if name and call.name and name != call.name:
             return call if self._continues_name(call, piece) else None
         if _continues_arguments(call, piece):
@@ -115,12 +119,12 @@ class CallPieces:
     def _continues_name(self, call: _Call, piece: _Piece) -> bool:
         """Return True if a different name is the rest of the call's name, and not another tool."""
         tools = self._expected.tools
-        if call.name in tools and (call.arguments or piece.is_elsewhere):
+        if call.name in tools and (call.arguments or piece.is_detached):
             return False
         joined = piece.name if piece.name.startswith(call.name) else call.name + piece.name
         if any(tool.startswith(joined) for tool in tools):
             return True
-        return not (call.arguments or piece.is_elsewhere or piece.name in tools)
+        return not (call.arguments or piece.is_detached or piece.name in tools)
 
 
 def _continues_arguments(call: _Call, piece: _Piece) -> bool:

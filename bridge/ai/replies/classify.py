@@ -1,4 +1,4 @@
-"""Works out what a provider's reply means. Its structured fields outrank its status."""
+"""Works out what a provider's reply means. Its structured fields override its HTTP status."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ _OUT_OF_QUOTA = (
     "key limit exceeded",
 )  # fmt: skip
 _PER_DAY = ("per day", "per-day", "perday")
-# The last two come as 400s from Groq, but only an admin can mend them.
+# The last two come as 400s from Groq, but only an admin can fix them.
 _BAD_KEY = (
     "api_key_invalid", "valid api key", "incorrect api key", "organization_restricted",
     "model_terms_required",
@@ -49,7 +49,10 @@ def classify(
     sent: bytes = b"",
     expected: Expected | None = None,
 ) -> Result:
-    """`headers` has lower-case names. `sent` is the request, whose words a reply may echo."""
+    """Turn a whole HTTP reply into a Result: an answer, or a kind of failure.
+
+    `headers` has lower-case names. `sent` is the request, whose words a reply may echo.
+    """
     parsed = parse(body)
     error = _find_error(parsed, status)
     if error is None and HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
@@ -69,10 +72,12 @@ def classify(
         message=failure.message,
         now=now,
     )
-    return replace(result, wait_seconds=wait, resets_daily=failure.says(_PER_DAY))
+    return replace(result, wait_seconds=wait, resets_daily=failure.states(_PER_DAY))
 
 
 class _Failure:
+    """An error reply, with the fields that show what kind of failure it is."""
+
     def __init__(self, status: int, error: Json | None, sent: bytes) -> None:
         self._is_json = error is not None
         self._error = error or {}
@@ -92,18 +97,19 @@ class _Failure:
         self._labels = "\n".join(map(as_text, labels)).lower()
 
     def outcome(self) -> Outcome:
-        status, mentions, says = self._status, self._mentions, self.says
-        raw = " ".join(_complaints(self.metadata, depth_left=12)).casefold()
+        """Return the outcome of the first rule that matches, or else a server error."""
+        status = self._status
+        upstream_error = " ".join(_complaints(self.metadata, depth_left=12)).casefold()
         rules = (
-            (Outcome.REFUSED, "flagged_input" in self.metadata or mentions(_REFUSED)),
-            (Outcome.REFUSED, any(phrase in raw for phrase in _REFUSED)),
-            (Outcome.TOO_LARGE, status == 413 or mentions(("request too large",))),
-            (Outcome.UNSUPPORTED, mentions(_UNSUPPORTED)),
-            (Outcome.OUT_OF_QUOTA, status == 402 or says(_OUT_OF_QUOTA)),
-            (Outcome.OUT_OF_QUOTA, status == 429 and says(_PER_DAY)),
-            (Outcome.BAD_KEY, status == 401 or says(_BAD_KEY)),
+            (Outcome.REFUSED, "flagged_input" in self.metadata or self._mentions(_REFUSED)),
+            (Outcome.REFUSED, any(phrase in upstream_error for phrase in _REFUSED)),
+            (Outcome.TOO_LARGE, status == 413 or self._mentions(("request too large",))),
+            (Outcome.UNSUPPORTED, self._mentions(_UNSUPPORTED)),
+            (Outcome.OUT_OF_QUOTA, status == 402 or self.states(_OUT_OF_QUOTA)),
+            (Outcome.OUT_OF_QUOTA, status == 429 and self.states(_PER_DAY)),
+            (Outcome.BAD_KEY, status == 401 or self.states(_BAD_KEY)),
             (Outcome.UNKNOWN_MODEL, status in (404, 410) and self._names_model()),
-            (Outcome.UNKNOWN_MODEL, says(_UNKNOWN_MODEL)),
+            (Outcome.UNKNOWN_MODEL, self.states(_UNKNOWN_MODEL)),
             (Outcome.RATE_LIMITED, status == 429),
             (Outcome.BAD_KEY, status == 403 and self._is_json),
             (Outcome.BAD_REQUEST, status in (400, 422)),
@@ -111,23 +117,31 @@ class _Failure:
         return next((outcome for outcome, applies in rules if applies), Outcome.SERVER_ERROR)
 
     def _names_model(self) -> bool:
+        """Return True if the message has the word "model", or the model's name."""
         name = re.escape(self._model or "model")
         return bool(re.search(rf"(?i)(?<![\w-])(?:models?|{name})(?![\w-])", self.message))
 
     def _mentions(self, phrases: tuple[str, ...]) -> bool:
+        """Return True if the error's message or labels contain any of the phrases."""
         return any(
             phrase in self._labels or phrase in self.message.casefold() for phrase in phrases
         )
 
-    def says(self, phrases: tuple[str, ...]) -> bool:
-        """For words that would sideline the model: they must not be an echo of the prompt."""
+    def states(self, phrases: tuple[str, ...]) -> bool:
+        """Return True if the error has any of the phrases, and not as an echo of the prompt.
+
+        This is for phrases that would disable a model or cool it down, which a player must not be
+        able to cause.
+        """
         unsent = tuple(phrase for phrase in phrases if phrase not in self._sent)
         return self._mentions(unsent) or any(phrase in self._labels for phrase in phrases)
 
     def details(self, name: str) -> list[str]:
+        """Return every string of this name in the error's `details`, as Google sends them."""
         return list(_values_named(name, self._error.get("details"), depth_left=6))
 
     def describe(self) -> str:
+        """Return the status and the provider's own words, for admins."""
         if 300 <= self._status < 400:
             return _(
                 "HTTP {status}, a redirect, which is never followed. Check apiUrl",
@@ -136,21 +150,24 @@ class _Failure:
         if not self._is_json:
             return _("HTTP {status}, with a body that is not the API's", status=self._status)
         is_wrapped = "raw" in self.metadata or (self.complaint and not self.message)
-        return (
-            f"HTTP {self._status}: {self.complaint if is_wrapped else self.message or self._labels}"
-        )
+        words = self.complaint if is_wrapped else (self.message or self._labels)
+        return f"HTTP {self._status}: {words}"
 
 
 def _find_error(parsed: Json | None, status: int) -> Json | None:
+    """Return the error object in a reply, or None if there is none or the reply is not JSON."""
     if parsed is None:
         return None
     error = parsed.get("error") or first_choice(parsed).get("error")
     if isinstance(error, str):
         return {**parsed, "message": error}
-    return as_mapping(error) or (parsed if status >= 300 else None)
+    if fields := as_mapping(error):
+        return fields
+    return parsed if status >= 300 else None
 
 
 def _values_named(name: str, data: object, depth_left: int) -> Iterator[str]:
+    """Yield each string that is stored under this key, anywhere in nested JSON."""
     if isinstance(data, dict) and isinstance(data.get(name), str):
         yield data[name]
     if isinstance(data, dict | list) and depth_left:
@@ -164,7 +181,11 @@ def _complaints(data: object, depth_left: int) -> Iterator[str]:
         return
     if isinstance(data, str):
         inner = parse(data)  # Mistral and OpenRouter write one error inside another, as text.
-        yield from _complaints(inner, depth_left - 1) if inner else [as_text(data)]
+        if inner:
+            yield from _complaints(inner, depth_left - 1)
+        else:
+            yield as_text(data)
     elif isinstance(data, dict | list):
-        for part in map(data.get, _COMPLAINT_FIELDS) if isinstance(data, dict) else data:
+        parts = map(data.get, _COMPLAINT_FIELDS) if isinstance(data, dict) else data
+        for part in parts:
             yield from _complaints(part, depth_left - 1)

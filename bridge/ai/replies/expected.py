@@ -14,12 +14,17 @@ _HEADER_WORDS = re.compile(r"(?:commentary|analysis|json|\s)+\Z")
 
 @dataclass(frozen=True)
 class Expected:
+    """The tools that a reply may call, and the form that its answer should have."""
+
     tools: Mapping[str, Json] = field(default_factory=dict)
     """The JSON Schema of each tool that was offered, by its name."""
     wants_json: bool = False
-    """The answer itself should be JSON, so JSON that names no offered tool is not a call."""
+    """Whether the answer should be JSON. If so, JSON that names no offered tool is not a call."""
     keeps_call_markup: bool = False
-    """A gateway client that offers no tools may have taught the model a markup of its own."""
+    """Whether calls written as text stay in the answer.
+
+    A gateway client that offers no tools may have taught the model a markup of its own.
+    """
 
     @classmethod
     def of(cls, request: Request, *, has_tools: bool) -> "Expected":

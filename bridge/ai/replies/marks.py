@@ -8,6 +8,8 @@ from enum import Enum, auto
 
 
 class Mark(Enum):
+    """The kinds of markup that can appear in a model's text."""
+
     THOUGHT_START = auto()
     THOUGHT_END = auto()
     CHANNEL = auto()

@@ -15,7 +15,7 @@ from bridge.ai.replies.text_calls import TextCall, closing_end, is_call, parse_c
 MAX_CALL_CANDIDATES = 100
 
 _TAIL_LENGTH = 200  # No unfinished mark is longer.
-_CANDIDATE_LENGTH = 1000  # A longer one counts as several.
+_CANDIDATE_LENGTH = 1000  # A longer candidate counts as several.
 _QUOTES = ('"', "'")
 _NOT_MARKUP = (Mark.FENCE, Mark.CODE, Mark.JSON, Mark.FUNCTION)
 _CALL_LANGUAGES = ("", "json", "xml", "tool", "tool_call", "tool_calls", "tool_code")
@@ -39,25 +39,29 @@ _DECODER = json.JSONDecoder(strict=False)
 
 @dataclass
 class ModelText:
+    """A model's text, split into its answer and its tool calls."""
+
     answer: str = ""
     calls: list[TextCall] = field(default_factory=list)
     has_call_markup: bool = False
     """True also when the markup holds no call that can be read."""
     has_reasoned: bool = False
     began_in_thought: bool = False
-    """The model's template opened the reasoning, so that only its end is marked."""
+    """Whether the model's template opened the reasoning, so that only its end is marked."""
 
 
 def read_whole(text: str, expected: Expected) -> ModelText:
-    """Take apart the text of a finished reply."""
+    """Split the text of a finished reply into its answer and its tool calls."""
     cut_mark = marks.CUT_MARK.search(text, max(0, len(text) - _TAIL_LENGTH))
-    return _Reader(text[: cut_mark.start()] if cut_mark else text, expected, is_whole=True).read()
+    if cut_mark:
+        text = text[: cut_mark.start()]
+    return _Reader(text, expected, is_whole=True).read()
 
 
 def read_so_far(text: str, expected: Expected, *, begins_in_thought: bool) -> str:
     """Return the part of an unfinished reply that is certain to be its answer."""
     opening = text.lstrip()
-    if _starts_any(opening, marks.OPENING_WORD_MARKS + marks.REASONING_OPENINGS):
+    if _is_prefix_of_any(opening, marks.OPENING_WORD_MARKS + marks.REASONING_OPENINGS):
         return ""
     found = _Reader(_without_unfinished_mark(text, expected), expected, is_whole=False).read()
     may_be_thought = begins_in_thought or opening.startswith(marks.REASONING_OPENINGS)
@@ -65,18 +69,21 @@ def read_so_far(text: str, expected: Expected, *, begins_in_thought: bool) -> st
 
 
 def _without_unfinished_mark(text: str, expected: Expected) -> str:
+    """Cut off the end of a text if it may still grow into a mark or a tool's name."""
     tail = max(0, len(text) - _TAIL_LENGTH)
     if unfinished := marks.UNFINISHED_MARK.search(text, tail):
         text = text[: unfinished.start()]
     last_line = re.split(r"[\n>]", text[tail:])[-1]
     begun = last_line.removeprefix("[").removeprefix("call:")
-    if expected.tools and last_line and _starts_any(begun, ["call:", *expected.tools]):
+    if expected.tools and last_line and _is_prefix_of_any(begun, ["call:", *expected.tools]):
         return text.removesuffix(last_line)
     starts = range(max(0, len(text) - max(map(len, marks.WORD_MARKS))), len(text))
-    return next((text[:at] for at in starts if _starts_any(text[at:], marks.WORD_MARKS)), text)
+    return next(
+        (text[:at] for at in starts if _is_prefix_of_any(text[at:], marks.WORD_MARKS)), text
+    )
 
 
-def _starts_any(start: str, words: Iterable[str]) -> bool:
+def _is_prefix_of_any(start: str, words: Iterable[str]) -> bool:
     return any(word.startswith(start) for word in words)
 
 
@@ -87,7 +94,9 @@ class _Reader:
     """
 
     def __init__(self, text: str, expected: Expected, *, is_whole: bool) -> None:
-        self._text, self._expected, self._is_whole = text, expected, is_whole
+        self._text = text
+        self._expected = expected
+        self._is_whole = is_whole
         self._found = ModelText()
         self._kept: list[str] = []
         self._has_answer = self._is_thinking = self._is_final_channel = False
@@ -98,23 +107,26 @@ class _Reader:
         self._candidates_left = MAX_CALL_CANDIDATES
         self._strikethrough_at = text.find("<s>")
         self._is_in_open_quote = False
-        """Code or JSON has begun and may yet be closed, which would make its marks plain text."""
+        """Whether code or JSON has begun and may yet close, which would make its marks text."""
 
     def read(self) -> ModelText:
         text, at = self._text, 0
         while found := marks.ANY_MARK.search(text, at):
             self._keep(text[at : found.start()])
-            if (go_on := self._handle(Mark[found.lastgroup or ""], found)) is None:
+            resume_at = self._handle(Mark[found.lastgroup or ""], found)
+            if resume_at is None:
                 return self._finish(found.start())
-            at = go_on
+            at = resume_at
         self._keep(text[at:])
         return self._finish(len(text))
 
     @property
     def _is_answering(self) -> bool:
+        """Whether the current place is in the answer, and not in reasoning or tool calls."""
         return not self._is_thinking and self._calls_start is None
 
     def _keep(self, text: str) -> None:
+        """Add text to the answer, unless it is inside reasoning or tool calls."""
         if not self._is_answering:
             return
         self._kept.append(text)
@@ -125,10 +137,12 @@ class _Reader:
             self._is_mid_sentence = last not in _SENTENCE_ENDS
 
     def _keep_to(self, found: re.Match[str], end: int) -> int:
+        """Keep the text from a mark's start up to `end` as plain text, and return `end`."""
         self._keep(self._text[found.start() : end])
         return end
 
     def _finish(self, end: int) -> ModelText:
+        """Parse the tool calls that run up to `end`, and return all that was found."""
         if self._unmarked_calls:
             self._calls_start, kept = self._unmarked_calls
             del self._kept[kept:]
@@ -143,6 +157,7 @@ class _Reader:
         return self._found
 
     def _handle(self, mark: Mark, found: re.Match[str]) -> int | None:
+        """Handle one mark of any kind."""
         if mark in _NOT_MARKUP:
             return self._handle_possible_call(mark, found) if self._is_answering else found.end()
         if self._is_plain_text(found):
@@ -198,20 +213,25 @@ class _Reader:
 
     @cached_property
     def _last_thought_end(self) -> int:
+        """Where the last mark that closes reasoning starts, or -1 if there is none."""
         ends = marks.THOUGHT_END.finditer(self._text)
         return max((end.start() for end in ends if not self._is_used_as_word(end)), default=-1)
 
     @cached_property
     def _opens_with_channel(self) -> bool:
+        """Whether the text begins with one of gpt-oss's channel headers."""
         return bool(marks.CHANNEL_OPENING.match(self._text))
 
     def _discard_as_thought(self) -> None:
+        """Drop all that has been kept, which has turned out to be reasoning."""
         self._found.began_in_thought |= not self._found.has_reasoned
         self._found.has_reasoned = True
-        self._kept, self._has_answer, self._calls_start = [], False, None
-        self._unmarked_calls, self._is_mid_sentence = None, False
+        self._kept = []
+        self._has_answer = self._is_mid_sentence = False
+        self._calls_start = self._unmarked_calls = None
 
     def _handle_channel(self, found: re.Match[str]) -> int | None:
+        """Handle a gpt-oss header, which starts reasoning, a tool call or the final answer."""
         header = found[0]
         is_call = "to=" in header
         if self._is_final_channel or (self._calls_start is not None and not is_call):
@@ -226,6 +246,7 @@ class _Reader:
         return found.end()
 
     def _handle_possible_call(self, mark: Mark, found: re.Match[str]) -> int | None:
+        """Handle code, JSON or a function's name, which may be a tool call with no mark."""
         if mark is Mark.CODE:
             return self._handle_code(found)
         if mark is Mark.FENCE:
@@ -235,14 +256,17 @@ class _Reader:
         return self._handle_json(found) if mark is Mark.JSON else self._handle_function(found)
 
     def _handle_code(self, found: re.Match[str]) -> int:
+        """Keep inline code as text, with any marks that are inside it."""
         closing = _CODE_END.search(self._text, found.end())
         if closing and closing[0] == "`":
             next_turn = marks.NEXT_TURN.search(self._text, found.end(), closing.start())
             return self._keep_to(found, next_turn.start() if next_turn else closing.end())
-        self._is_in_open_quote |= not self._is_whole and not (closing and closing[0])
+        reaches_end = not (closing and closing[0])
+        self._is_in_open_quote |= reaches_end and not self._is_whole
         return self._keep_to(found, found.end())
 
     def _handle_fence(self, found: re.Match[str]) -> int | None:
+        """Keep a fenced code block as text, or as a possible tool call if it reads as one."""
         text, closing = self._text, self._text.find("```", found.end())
         may_be_call = not self._expected.keeps_call_markup and (
             found[0].lstrip("`").lower() in _CALL_LANGUAGES or found.end() == len(text)
@@ -258,7 +282,9 @@ class _Reader:
         return self._keep_to(found, end)
 
     def _is_fenced_call(self, code: str) -> bool:
-        if not (self._may_start_call and (calls := self._try_parsing(code))):
+        """Return True if the content of a code block is only tool calls."""
+        calls = self._try_parsing(code) if self._may_start_call else []
+        if not calls:
             return False
         try:
             return is_call(_DECODER.raw_decode(code)[0], self._expected)
@@ -267,6 +293,7 @@ class _Reader:
             return is_offered or bool(marks.CALL_MARK.match(code))
 
     def _handle_json(self, found: re.Match[str]) -> int | None:
+        """Keep a JSON value as text, or as a possible tool call if it reads as one."""
         start = found.end() - len(found[0].lstrip())
         try:
             data, end = _DECODER.raw_decode(self._text, start)
@@ -294,6 +321,7 @@ class _Reader:
         return self._keep_to(found, found.end())
 
     def _handle_function(self, found: re.Match[str]) -> int | None:
+        """Start the tool calls at a line such as `name(...)`, if it calls an offered tool."""
         name = self._expected.tool_name(found[0].removeprefix("[").removeprefix("call:"))
         if name in self._expected.tools and self._may_start_call:
             if not self._is_whole:
@@ -323,5 +351,6 @@ class _Reader:
         return end
 
     def _start_calls(self, found: re.Match[str]) -> int:
+        """Treat the text from this mark on as tool calls."""
         self._calls_start = found.start()
         return found.end()

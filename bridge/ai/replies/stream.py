@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from bridge.ai.replies.call_pieces import CallPieces
-from bridge.ai.replies.completions import content_of, reasoning_of
-from bridge.ai.replies.endings import ending_of, finish_reason_of
+from bridge.ai.replies.completions import content_of, ending_of, finish_reason_of, reasoning_of
 from bridge.ai.replies.expected import Expected
 from bridge.ai.replies.loose_json import Json, as_mapping, as_mappings, as_text, first_choice
 from bridge.ai.replies.model_text import read_so_far
@@ -13,12 +12,15 @@ from bridge.common.secrets import scrub_unfinished
 
 
 class Stream:
-    """What a call has received so far. It outlives a call that breaks off or is cancelled."""
+    """What a call has received so far. It outlives a call that breaks off or is cancelled.
+
+    `on_output` is called for each event that shows the model to be at work.
+    """
 
     def __init__(
-        self, on_word: Callable[[], object] = lambda: None, expected: Expected | None = None
+        self, on_output: Callable[[], object] = lambda: None, expected: Expected | None = None
     ) -> None:
-        self._on_word = on_word
+        self._on_output = on_output
         self.expected = expected or Expected()
         self._content, self._reasoning = TextPieces(), TextPieces()
         self._calls = CallPieces(self.expected)
@@ -32,13 +34,14 @@ class Stream:
         self.size = 0
         """The bytes that the model has written."""
         self.has_begun = False
-        """The provider has set about an answer, and so may charge for it."""
+        """Whether the provider has started on an answer, and so may charge for it."""
         self.is_shown = False
-        """Someone has seen a part of the text, so no other call may take over."""
+        """Whether someone has seen a part of the text, so that no other call may take over."""
         self.is_discarded = False
-        """The call has failed before anyone saw its text, which must not be shown now."""
+        """Whether the call failed before anyone saw its text, which must then stay hidden."""
 
     def add(self, chunk: Json) -> None:
+        """Add one event of the stream."""
         choice = first_choice(chunk)
         groq = as_mapping(chunk.get("x_groq"))
         self._usage = as_mapping(chunk.get("usage") or groq.get("usage")) or self._usage
@@ -59,7 +62,7 @@ class Stream:
             self.finish_reason = self.finish_reason or "stop"
 
     def text(self, *, begins_in_thought: bool) -> str:
-        """Return what can be shown already. White space at its end says that a word is whole."""
+        """Return the text that is safe to show so far. Trailing white space marks a whole word."""
         written = self._content.so_far()
         begins_in_thought &= not self._reasoning  # The server has taken it out of the text.
         return scrub_unfinished(
@@ -67,6 +70,7 @@ class Stream:
         )
 
     def as_completion(self) -> Json:
+        """Return what has been received, in the form of a reply that was not streamed."""
         message = {
             "content": self._content.whole(),
             "reasoning_content": self._reasoning.whole(),
@@ -77,7 +81,7 @@ class Stream:
         return {"choices": [choice], "usage": self._usage, "system_fingerprint": self.fingerprint}
 
     def _add_delta(self, delta: Json) -> bool:
-        """Return True if the delta shows that the model is at work."""
+        """Add a delta's text and tool calls, and return True if it shows the model at work."""
         self._refusal = self._refusal or as_text(delta.get("refusal")).strip()
         before = self.size
         self._add_text(self._content, content_of(self._with_whole_characters(delta)))
@@ -86,7 +90,7 @@ class Stream:
         # OpenRouter's reasoning may be encrypted, and then has no text.
         is_at_work = self.size > before or bool(delta.get("reasoning_details"))
         if is_at_work:
-            self._on_word()
+            self._on_output()
         return is_at_work
 
     def _add_whole_message(self, message: Json) -> None:
@@ -99,6 +103,7 @@ class Stream:
                 self._calls.add({**call, "index": index})
 
     def _add_text(self, pieces: TextPieces, text: str) -> None:
+        """Add a piece of text, and count the bytes in it that are new."""
         if text:
             before = len(pieces)
             pieces.add(text)

@@ -43,9 +43,11 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
 class TextCall(NamedTuple):
+    """A tool call that was parsed from a model's text."""
+
     name: str
     arguments: str
-    """As JSON."""
+    """The arguments as a JSON object."""
 
 
 def parse_calls(text: str, expected: Expected, *, allows_prose: bool = True) -> list[TextCall]:
@@ -75,7 +77,8 @@ def is_call(data: object, expected: Expected) -> bool:
 
 def _is_one_call(call: Json, expected: Expected) -> bool:
     """Return True if an object names an offered tool, or has a call's fields and no others."""
-    name, arguments = call.get(_key_in(call, NAME_KEYS)), call.get(_key_in(call, ARGUMENT_KEYS))
+    name = call.get(_key_in(call, NAME_KEYS))
+    arguments = call.get(_key_in(call, ARGUMENT_KEYS))
     if not isinstance(name, str):
         return False
     if expected.tool_name(name) in expected.tools:
@@ -90,6 +93,7 @@ def _is_one_call(call: Json, expected: Expected) -> bool:
 
 
 def _key_in(call: Json, keys: tuple[str, ...]) -> str:
+    """Return the first of these keys that the object has, or else the first of all."""
     return next((key for key in keys if key in call), keys[0])
 
 
@@ -112,7 +116,8 @@ def _xml_arguments(body: str, tool: str, expected: Expected) -> dict[str, object
     _before, *pieces = _XML_ARGUMENT.split(body)
     arguments: dict[str, object] = {}
     for key, glm_key, rest in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        name, written = (key or glm_key).strip(), _XML_ARGUMENT_END.split(rest)[0].strip()
+        name = (key or glm_key).strip()
+        written = _XML_ARGUMENT_END.split(rest)[0].strip()
         arguments[name] = written
         if as_mapping(schemas.get(name)).get("type") != "string":
             try:
@@ -129,7 +134,10 @@ def _listed_calls(
 ) -> Iterator[tuple[str, object]]:
     """Read calls that are each a JSON object, or a name followed by its arguments."""
     at = 0
-    while (at := _skip(_BETWEEN_CALLS, text, at)) < len(text):
+    while True:
+        at = _skip(_BETWEEN_CALLS, text, at)
+        if at >= len(text):
+            return
         if text[at] in "{[":
             data, at = _literal_at(text, at)
             yield from map(_from_object, _unwrapped(data))
@@ -151,15 +159,17 @@ def _named_call(text: str, start: int, expected: Expected) -> tuple[str, object,
     at = _skip(_AFTER_NAME, text, name.end())
     if text.startswith("(", name.end()):
         end = closing_end(text, at)
-        call = _python(f"f{text[at:end]}")
+        call = _parse_python(f"f{text[at:end]}")
         if not isinstance(call, ast.Call):
             raise ValueError("it is not a call")
         by_name = {key.arg: ast.literal_eval(key.value) for key in call.keywords}
-        return name[1], ast.literal_eval(call.args[0]) if call.args else by_name, end
+        arguments = ast.literal_eval(call.args[0]) if call.args else by_name
+        return name[1], arguments, end
     if text.startswith("{", at):
         return name[1], *_literal_at(text, at)
     is_glm = text.startswith("<arg_key>", at)
-    if closing := _CALL_END.search(text, at) if is_glm else _CALL_END.match(text, at):
+    closing = _CALL_END.search(text, at) if is_glm else _CALL_END.match(text, at)
+    if closing:
         return name[1], _xml_arguments(text[at : closing.start()], name[1], expected), closing.end()
     if is_glm:
         raise ValueError("the call has no end")
@@ -176,9 +186,11 @@ def _unwrapped(data: object) -> list[Any]:
 
 
 def _from_object(data: object) -> tuple[str, object]:
+    """Return the name and the arguments of a call that is written as an object."""
     call = as_mapping(data)
     name_key = _key_in(call, NAME_KEYS)
-    if not isinstance(name := call.get(name_key), str):
+    name = call.get(name_key)
+    if not isinstance(name, str):
         raise ValueError("the call has no name")
     beside_name = {key: call[key] for key in call if key not in (name_key, *OTHER_KEYS)}
     arguments = call.get(_key_in(call, ARGUMENT_KEYS), beside_name) or {}
@@ -186,6 +198,7 @@ def _from_object(data: object) -> tuple[str, object]:
 
 
 def _as_json(arguments: object) -> str:
+    """Return a call's arguments as a JSON object, or raise ValueError if they are not one."""
     if not isinstance(arguments, dict):
         raise ValueError("the arguments have no names")
     return json.dumps(arguments, ensure_ascii=False)
@@ -197,7 +210,7 @@ def _literal_at(text: str, start: int) -> tuple[object, int]:
     try:
         return json.loads(text[start:end], strict=False), end
     except ValueError:
-        return ast.literal_eval(_python(text[start:end])), end
+        return ast.literal_eval(_parse_python(text[start:end])), end
 
 
 class _BareWords(ast.NodeTransformer):
@@ -207,7 +220,8 @@ class _BareWords(ast.NodeTransformer):
         return ast.Constant(_CONSTANTS.get(node.id, node.id))
 
 
-def _python(source: str) -> ast.expr:
+def _parse_python(source: str) -> ast.expr:
+    """Parse a Python expression without running it, and turn its bare words into values."""
     with warnings.catch_warnings(action="ignore"):  # Such as for an unknown escape.
         tree: ast.expr = _BareWords().visit(ast.parse(source, mode="eval").body)
     return tree
@@ -217,11 +231,16 @@ def closing_end(text: str, start: int) -> int:
     """Return the place after the bracket that closes the one at `start`."""
     depth = 0
     for found in _BRACKET_OR_STRING.finditer(text, start):
-        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if found[0] in "([{":
+            depth += 1
+        elif found[0] in ")]}":
+            depth -= 1
         if not depth:
             return found.end()
     raise ValueError("a bracket is not closed")
 
 
 def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    return found.end() if (found := pattern.match(text, at)) else at
+    """Return the place after what the pattern matches at `at`, or `at` if it does not match."""
+    found = pattern.match(text, at)
+    return found.end() if found else at

@@ -4,15 +4,20 @@ from bridge.ai.replies.marks import ANSWER_START
 
 # How many repeated letters show that each piece holds all the text so far. Fewer happen by chance,
 # as in "1" followed by "10".
-_LIKELY_LETTERS, _CERTAIN_LETTERS = 3, 24
-_SHORTEST_REPEAT, _LONG_REPEAT = 3, 20
+_LIKELY_LETTERS = 3
+_CERTAIN_LETTERS = 24
+_SHORTEST_REPEAT = 3
+_LONG_REPEAT = 20
 # The longest answer that is recognised when it is repeated without its reasoning.
 _RECENT_LENGTH = 16_384
 _MARK_LENGTH = 40
 
 
 class TextPieces:
-    """Keeps a piece that may be a repeat apart, until later pieces show what it is."""
+    """The text of a stream, with the provider's repeats removed.
+
+    A piece that may be a repeat is kept apart, until later pieces show what it is.
+    """
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
@@ -28,6 +33,7 @@ class TextPieces:
         return self._length
 
     def add(self, piece: str) -> None:
+        """Add the next piece. White space after a possible repeat is held back for now."""
         if piece.isspace() and (self._possible_repeat or self._repeated_letters):
             self._blanks.append(piece)
         elif piece:
@@ -37,6 +43,7 @@ class TextPieces:
             self._add(piece)
 
     def _add(self, piece: str) -> None:
+        """Append a piece, replace the text with it, or set it aside as a possible repeat."""
         if self._possible_repeat:  # It was not the last piece, so the model did write it twice.
             self._append(self._possible_repeat)
             self._possible_repeat = ""
@@ -46,9 +53,11 @@ class TextPieces:
             self._replace(piece if piece.startswith(last[: len(last) // 2]) else last + piece)
             return
         if self._each_extends_last and piece.startswith(last.rstrip("\ufffd")):
-            self._repeated_letters += sum(map(str.isalnum, last)) if piece != last else 0
+            if piece != last:
+                self._repeated_letters += sum(map(str.isalnum, last))
         else:
-            self._each_extends_last, self._repeated_letters = False, 0
+            self._each_extends_last = False
+            self._repeated_letters = 0
         if self._repeated_letters >= _CERTAIN_LETTERS:
             self._replace(piece)
         elif not self._repeated_letters and self._is_repeat(piece):
@@ -60,7 +69,8 @@ class TextPieces:
         """Take what the provider gives as the whole text so far, if it adds to what is here."""
         if text.lstrip().startswith(self.whole().strip()):
             self._replace(text)
-            self._each_extends_last, self._repeated_letters = False, 0
+            self._each_extends_last = False
+            self._repeated_letters = 0
 
     def so_far(self) -> str:
         """Return the text that later pieces cannot change."""
@@ -92,10 +102,14 @@ class TextPieces:
         return bool(ANSWER_START.search(recent.removesuffix(words).rstrip()[-_MARK_LENGTH:]))
 
     def _append(self, piece: str) -> None:
+        """Add a piece to the end of the text."""
         self._pieces.append(piece)
         self._length += len(piece)
         self._recent = (self._recent + piece)[-_RECENT_LENGTH:]
         self._last_words = piece.strip() or self._last_words
 
     def _replace(self, text: str) -> None:
-        self._pieces, self._length, self._possible_repeat = [text], len(text), ""
+        """Replace all the text so far."""
+        self._pieces = [text]
+        self._length = len(text)
+        self._possible_repeat = ""
