@@ -110,6 +110,7 @@ class _Reader:
         """Whether code or JSON has begun and may yet close, which would make its marks text."""
 
     def read(self) -> ModelText:
+        """Handle each mark in turn, keep the text between the marks, and return the result."""
         text, at = self._text, 0
         while found := marks.ANY_MARK.search(text, at):
             self._keep(text[at : found.start()])
