@@ -121,18 +121,23 @@ class Ai:
             loop = asyncio.get_running_loop()
             started_at = loop.time()
             outcome = ""
+            is_tool_round = False
             try:
                 answer = await self._ask_within_limits(
                     request, reservation, progress or Progress(), limits
                 )
                 outcome = ANSWERED
+                is_tool_round = _is_tool_round(request, answer)
             except AiError as error:
                 if not isinstance(error.__cause__, LimitError):
                     outcome = error.kind
                 raise
             finally:
-                if outcome and not request.is_test:  # A health check is nobody's question.
-                    self.stats.add(outcome, loop.time() - started_at)
+                seconds = loop.time() - started_at
+                if is_tool_round:
+                    self.stats.add_tool_round(reservation, seconds)
+                elif outcome and not request.is_test:  # A health check is nobody's question.
+                    self.stats.add(reservation, outcome, seconds)
                 only_models = None if request.failover or request.is_test else request.models
                 all_limits = [*reservation.limits, *limits]
                 self._events.emit(RequestEnded(outcome, all_limits, only_models))

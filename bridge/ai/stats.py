@@ -6,7 +6,9 @@ import math
 from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Limit
 
 ANSWERED = "ANSWERED"
@@ -36,9 +38,15 @@ class Stats:
         self.seconds_waited = 0.0
         self._recent: deque[tuple[float, float | None]] = deque(maxlen=_MOST_RECENT)
         """When each recent request ended, and its wait if it was answered."""
+        self._tool_round_seconds: WeakKeyDictionary[Reservation, float] = WeakKeyDictionary()
 
-    def add(self, outcome: str, seconds: float) -> None:
-        """Count a request that has ended after this many seconds."""
+    def add_tool_round(self, question: Reservation, seconds: float) -> None:
+        """Add a round of tool calls to a question's wait. The question is counted when it ends."""
+        self._tool_round_seconds[question] = self._tool_round_seconds.get(question, 0) + seconds
+
+    def add(self, question: Reservation, outcome: str, seconds: float) -> None:
+        """Count a question whose last request has ended after this many seconds."""
+        seconds += self._tool_round_seconds.pop(question, 0)
         self.outcomes[outcome] += 1
         now = asyncio.get_running_loop().time()
         self._recent.append((now, seconds if outcome == ANSWERED else None))

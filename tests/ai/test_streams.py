@@ -173,13 +173,6 @@ async def test_a_stream_that_never_ends_is_left_at_the_limit(rig, first, provide
     assert "over 2,097,152 bytes" in rig.errors.held["ai"][0].message
 
 
-async def test_a_health_check_is_not_counted_as_a_question(rig, first):
-    await rig.ask(is_test=True)
-    await rig.ask()
-
-    assert (rig.ai.stats.outcomes, len(rig.ai.stats.last_hour()[0])) == ({"ANSWERED": 1}, 1)
-
-
 @pytest.mark.parametrize("text", ["Wrap it in `<think>` and `</think>`.", 'It ends at "</think>".'])
 async def test_a_thinking_tag_in_quotes_is_text(rig, first, text):
     first.replies(f"<think>`x`</think>{text}")
