@@ -8,7 +8,7 @@ import pytest
 from tests.ai.conftest import NO_LUCK, one_model
 from tests.ai.simulation import play
 from tests.harness import NO_WAIT, until
-from tests.mock_provider import event, streamed
+from tests.mock_provider import completion, event, streamed
 
 SIGNS_OF_LIFE = {
     "text": event(content="la "),
@@ -67,3 +67,17 @@ async def test_waiting_behind_an_answer_at_a_one_slot_server_is_not_silence(rig,
 
     assert (await rig.ask("second", by="another")).text == "Mine."
     assert (await ahead).text.endswith("Done.")
+
+
+async def test_each_answer_restarts_the_overall_time_out_of_those_behind_it(rig, provider):
+    slot = asyncio.Lock()
+
+    async def in_turn(_request):
+        async with slot:
+            return await asyncio.sleep(0.9, completion("ok"))
+
+    provider.behaviour = in_turn
+
+    answers = await asyncio.gather(*(rig.ask(f"q{n}", by=f"p{n}") for n in range(8)))
+
+    assert ([answer.text for answer in answers], rig.points("main")) == (["ok"] * 8, 0)
