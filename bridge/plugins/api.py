@@ -198,7 +198,7 @@ class Bridge(Handlers):
         game, command = self._host.game, command.removeprefix("/")
         with waiting_for_bridge():
             if vanilla and await game.command_namespace():
-                command = server_commands.past_plugins(command, is_paper=game.kind.is_paper)
+                command = server_commands.with_namespace(command, is_paper=game.kind.is_paper)
             return await game.rcon.run(command)
 
     async def player_data(self, player: Player, path: str) -> Any:

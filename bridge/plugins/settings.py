@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.strict_json import find_repeat
-from bridge.config.decoding import decode_section, same_key
+from bridge.config.decoding import decode_section, normalize_key
 from bridge.config.settings import Section, Settings
 
 T = TypeVar("T")
@@ -40,7 +40,9 @@ def read_section(settings: Settings, name: str, kind: type[T]) -> T:
     if any(field.name == _ENABLED for field in dataclasses.fields(kind)):
         raise TypeError(f"{_ENABLED} turns the whole plugin off. Give that field another name")
     own = {
-        key: value for key, value in _section(settings, name).items() if same_key(key) != _ENABLED
+        key: value
+        for key, value in _section(settings, name).items()
+        if normalize_key(key) != _ENABLED
     }
     try:
         return decode_section(own, kind, f"plugins.{name}")
@@ -51,4 +53,4 @@ def read_section(settings: Settings, name: str, kind: type[T]) -> T:
 def _section(settings: Settings, name: str) -> dict[str, Any]:
     """Return a plugin's raw section, whatever the spelling of its name, or an empty one."""
     sections = PLUGINS.of(settings).items()
-    return next((own for key, own in sections if same_key(key) == same_key(name)), {})
+    return next((own for key, own in sections if normalize_key(key) == normalize_key(name)), {})

@@ -98,7 +98,7 @@ def test_a_short_logger_may_be_vanillas_for_a_join_but_never_for_chat():
     )
 
     assert loglines.parse(joined, layout=layout) == loglines.Presence("Kim", has_joined=True)
-    assert isinstance(loglines.parse(chat, layout=layout), loglines.PassedOver)
+    assert isinstance(loglines.parse(chat, layout=layout), loglines.SkippedLine)
 
 
 @pytest.mark.parametrize(

@@ -110,5 +110,5 @@ def test_a_cut_is_told_from_dots_in_a_string(text, is_cut):
     ],
 )
 def test_the_namespace_goes_before_each_command_and_into_no_text(command, on_paper):
-    assert commands.past_plugins(command, is_paper=True) == on_paper
-    assert commands.past_plugins(command, is_paper=False).count("minecraft:") == 1
+    assert commands.with_namespace(command, is_paper=True) == on_paper
+    assert commands.with_namespace(command, is_paper=False).count("minecraft:") == 1

@@ -7,7 +7,7 @@ from bridge.cli.prompts import done, heading, say, warn
 from bridge.cli.server import chat_checks
 from bridge.common.files import save_config
 from bridge.common.i18n import _
-from bridge.config.files import as_spelt, edit_toml
+from bridge.config.files import edit_toml, existing_spelling
 
 
 def set_up_chat(context: InitContext) -> None:
@@ -42,17 +42,17 @@ def _use_at_sign(settings: dict[str, Any]) -> None:
     def renamed(prefix: str) -> str:
         return f"@{prefix.strip()[1:].lower()}" if prefix.strip().startswith("!") else prefix
 
-    triggers = as_spelt(settings, "triggers")
+    triggers = existing_spelling(settings, "triggers")
     if triggers not in settings:
         settings[triggers] = [{"prefix": "!ai"}]
     for trigger in settings[triggers]:
-        key = as_spelt(trigger, "prefix")
+        key = existing_spelling(trigger, "prefix")
         trigger[key] = renamed(trigger[key])
     for section, listing in (
         ("triggers", "aliases"),
         ("actions", "triggers"),
         ("ranks", "triggers"),
     ):
-        for block in settings.get(as_spelt(settings, section), ()):
-            if (key := as_spelt(block, listing)) in block:
+        for block in settings.get(existing_spelling(settings, section), ()):
+            if (key := existing_spelling(block, listing)) in block:
                 block[key] = [*map(renamed, block[key])]

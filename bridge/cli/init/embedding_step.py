@@ -8,7 +8,7 @@ from bridge.cli.prompts import done
 from bridge.cli.server import probes
 from bridge.cli.server.inspection import Inspection
 from bridge.common.files import save_config
-from bridge.config.files import as_spelt, edit_toml
+from bridge.config.files import edit_toml, existing_spelling
 from bridge.config.keynames import Model, ModelEntry, Provider
 from bridge.config.settings import KNOWLEDGE
 from bridge.terminal.control_client import ask_daemon
@@ -41,8 +41,8 @@ def _save_embedding_model(server: Inspection, model_id: str) -> None:
     """Write `embeddingModel` to the settings file, and have a running bridge reload."""
 
     def put(document: dict[str, Any]) -> None:
-        section = document.setdefault(as_spelt(document, KNOWLEDGE.key), {})
-        section[as_spelt(section, "embeddingModel")] = model_id
+        section = document.setdefault(existing_spelling(document, KNOWLEDGE.key), {})
+        section[existing_spelling(section, "embeddingModel")] = model_id
 
     save_config(server.paths.settings, edit_toml(server.config.settings_bytes(), put))
     server.config.read_settings()

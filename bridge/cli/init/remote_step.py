@@ -18,6 +18,7 @@ from bridge.common.paths import Paths
 from bridge.config.decoding import MAX_CONFIG_BYTES
 from bridge.minecraft.properties import USUAL_RCON_PORT, Overrides, as_port
 from bridge.remote.copy import Copy
+from bridge.remote.handshake import fetch_host_key
 from bridge.remote.login import (
     PASSWORD_VARIABLE,
     Login,
@@ -25,8 +26,8 @@ from bridge.remote.login import (
     read_address,
     save_login,
 )
-from bridge.remote.session import Session, host_key_of
-from bridge.remote.uploads import spare_name
+from bridge.remote.session import Session
+from bridge.remote.uploads import backup_name
 from bridge.terminal.control_client import ask_daemon
 
 _MORE_TRIES = 2

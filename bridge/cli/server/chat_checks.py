@@ -61,6 +61,6 @@ def stripped_prefix_warning(server: Inspection) -> str:
     """Return the warning that names the plugin which removes a leading `!`."""
     return _(
         "{plugin} takes a leading ! to mean shout, and drops it, so {prefix} is not seen.",
-        plugin=server.game.chat_plugins.mark_taker,
+        plugin=server.game.chat_plugins.shout_plugin,
         prefix=stripped_prefixes(server)[0],
     )

@@ -15,7 +15,7 @@ from bridge.features.chat.claims import Claims, find_claim_code
 from bridge.features.chat.speakers import Speakers
 from bridge.features.chat.unreadable import UnreadableChat
 from bridge.host import Host
-from bridge.minecraft.log_reader import pass_over
+from bridge.minecraft.log_reader import log_skipped_line
 from bridge.minecraft.loglines import GARBLED, NOT_UTF8, ConsoleCommand, Reading
 from bridge.plugins.chat import Chat
 from bridge.plugins.loader import PluginLoader
@@ -52,7 +52,7 @@ class ChatDispatcher:
     def wanted_words(self) -> list[str]:
         """Return the words that mark a log line as worth parsing: `dbwapi` and the triggers."""
         words = [ROOT, *self._plugins.registry.words()]
-        if self._game.chat_plugins.mark_taker:
+        if self._game.chat_plugins.shout_plugin:
             return [word.removeprefix("!") for word in words]
         return words
 
@@ -69,7 +69,7 @@ class ChatDispatcher:
         elif command:
             await self._start_task(partial(self._run_for_console, command))
         else:
-            pass_over(typed.text, "it is another program's console command")
+            log_skipped_line(typed.text, "it is another program's console command")
 
     async def dispatch(self, readings: Sequence[Reading], channel: Channel) -> None:
         """Start handling a player's chat line or slash command, unless nothing wants it.

@@ -56,7 +56,7 @@ class Speakers:
     def chat_readings(self, readings: Sequence[Reading]) -> list[Reading]:
         """Return the readings that are real chat, and not a `/say` of a player or the console."""
         sayers = {*self._roster.online, *_CONSOLES}
-        return [reading for reading in readings if reading.sayer not in sayers]
+        return [reading for reading in readings if reading.say_sender not in sayers]
 
     async def look_up(
         self, readings: Sequence[Reading], online_when_typed: Mapping[str, Player]

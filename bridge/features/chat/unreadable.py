@@ -10,7 +10,7 @@ from bridge.events import ServerPhase, Trouble
 from bridge.host import Host
 from bridge.minecraft import loglines
 from bridge.minecraft.log_headers import CHAT_THREAD
-from bridge.minecraft.loglines import SURELY_CHAT, ChatLine, PassedOver
+from bridge.minecraft.loglines import SURELY_CHAT, ChatLine, SkippedLine
 
 # A few Chinese characters in GBK can be valid UTF-8 for as many Greek or Cyrillic letters.
 _UTF8_BY_CHANCE = re.compile(r"[\0-\x7f]*+(?:[\x80-\u07ff][\0-\x7f]*+){1,4}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bridge.common.i18n import _, did_you_mean
-from bridge.config.decoding import same_key
+from bridge.config.decoding import normalize_key
 from bridge.events import HostClosing
 from bridge.features.plugin_manager.commands import COMMANDS
 from bridge.features.plugin_manager.files import find_plugins, installed_plugins
@@ -32,7 +32,7 @@ def setup(host: Host) -> None:
     def unknown_section_warnings() -> Iterator[str]:
         """Yield a warning for each `[plugins.NAME]` section that matches no plugin."""
         for name in PLUGINS.of(host.config.settings):
-            if same_key(name) not in map(same_key, names):
+            if normalize_key(name) not in map(normalize_key, names):
                 hint = did_you_mean(name, names, "plugin list")
                 yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
 
