@@ -152,7 +152,7 @@ class EventBus:
         self._listeners[kind].append(listener)
         return lambda: self._listeners[kind].remove(listener)
 
-    def is_heard(self, *kinds: type) -> bool:
+    def has_listeners(self, *kinds: type) -> bool:
         """Return True if any of these types has a listener, so a costly event can be skipped."""
         return any(self._listeners[kind] for kind in kinds)
 

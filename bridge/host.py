@@ -17,7 +17,7 @@ from bridge.common.tasks import Tasks, Work
 from bridge.config.files import Config
 from bridge.events import EventBus, HostClosing, HostOpened, ServerPhase
 from bridge.ledger.ledger import Ledger
-from bridge.migrations.store_location import gather_store, left_behind
+from bridge.migrations.store_location import migrate_store_location, old_store_warnings
 from bridge.migrations.usage_counts import migrate_usage_counts
 from bridge.minecraft.game import Game
 from bridge.minecraft.log_reader import LogReader
@@ -82,7 +82,7 @@ class Host:
             self.config.warnings,
             self.folder.warnings,
             lambda: self.game.properties.world_warnings(),
-            lambda: left_behind(self.game.properties, self.folder),
+            lambda: old_store_warnings(self.game.properties, self.folder),
         ]
         self._obstacles: dict[str, Callable[[], object]] = {
             "bridge": lambda: not is_daemon and _(_NOT_RUNNING),
@@ -148,14 +148,14 @@ class Host:
             opening = open_state(self.paths, is_command=is_command)
             self.state = await stack.enter_async_context(opening)
             self.config.load()
-            self.errors.keep_in(self.state)
+            self.errors.persist_to(self.state)
             self.languages = PlayerLanguages(self.state)
             stack.callback(self.game.rcon.close)
             stack.callback(self.folder.close)
             await self.refresher.refresh_at_opening(is_daemon=self.is_daemon)
             await self.game.locate_world()
             is_upgrade = self.state.format < FORMAT
-            gather_store(self.game.properties, self.folder, is_upgrade=is_upgrade)
+            migrate_store_location(self.game.properties, self.folder, is_upgrade=is_upgrade)
             self.store = Store(self.game.properties.world / STORE_FOLDER, self.errors, self.folder)
             self.error_files = ErrorFiles(
                 self.errors, self.store, self.folder, self.config, self.events
@@ -170,7 +170,7 @@ class Host:
 
     def reopen_store(self) -> None:
         """Point the store at the world that is in use now, and drop what it has cached."""
-        gather_store(self.game.properties, self.folder, is_upgrade=False)
+        migrate_store_location(self.game.properties, self.folder, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     def _reopen_store_at_start(self, phase: ServerPhase) -> None:

@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 _OUR_FOLDERS = (STORE_FOLDER, "datapacks/aidbwapi")
 
 
-def gather_store(properties: Properties, server: ServerFolder, *, is_upgrade: bool) -> None:
+def migrate_store_location(
+    properties: Properties, server: ServerFolder, *, is_upgrade: bool
+) -> None:
     """Move the store from the default world's folder into the world in use, if it belongs there.
 
     Format 1 used the default folder whatever the world. In later formats, a store in a real world
@@ -30,7 +32,7 @@ def gather_store(properties: Properties, server: ServerFolder, *, is_upgrade: bo
         _move_into_world(default, world)
 
 
-def left_behind(properties: Properties, server: ServerFolder) -> list[str]:
+def old_store_warnings(properties: Properties, server: ServerFolder) -> list[str]:
     """Return a warning if this world has no store, but the default world's folder has one."""
     old, new = properties.default_world / STORE_FOLDER, properties.world / STORE_FOLDER
     if new.exists() or not old.exists():

@@ -57,7 +57,7 @@ class ErrorLog:
         self._state: State | None = None
         self._saved_numbers: dict[Area, deque[int]] = {"ai": deque(), "db": deque()}
 
-    def keep_in(self, state: State) -> None:
+    def persist_to(self, state: State) -> None:
         """Load the errors that were saved before a restart, and save each new one from now on."""
         self._state = state
         for key, error in sorted(state.load(_SECTION, LoggedError).items()):

@@ -17,12 +17,12 @@ _ACCOUNT_FOLDER = re.compile(
 _MAYBE_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}|(?i:[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7})")
 
 
-def for_public(text: str, root: Path, hosts: set[str]) -> str:
+def redact_for_public(text: str, root: Path, hosts: set[str]) -> str:
     """Remove secrets, public IP addresses, and whatever says whose server this is or where."""
-    return _MAYBE_ADDRESS.sub(_hide_if_public, without_places(text, root, hosts))
+    return _MAYBE_ADDRESS.sub(_hide_if_public, redact_locations(text, root, hosts))
 
 
-def without_places(text: str, root: Path, hosts: set[str]) -> str:
+def redact_locations(text: str, root: Path, hosts: set[str]) -> str:
     """Remove secrets, the server's folder, account names and these hosts. IP addresses stay.
 
     A URL also loses its credentials and its query.

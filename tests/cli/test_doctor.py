@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bridge.text.redaction import for_public
+from bridge.text.redaction import redact_for_public
 from tests.harness import KEY, keys_path, shell, write, write_keys, write_plugin, write_settings
 from tests.mock_provider import dead_url, failure
 
@@ -176,7 +176,7 @@ def test_a_folder_with_no_server_is_the_one_finding(tmp_path):
     ],
 )
 def test_what_says_whose_server_it_is_is_hidden(text, shown):
-    assert for_public(text, Path("/srv/mc"), {"mc.example.org"}) == shown
+    assert redact_for_public(text, Path("/srv/mc"), {"mc.example.org"}) == shown
 
 
 @pytest.mark.slow

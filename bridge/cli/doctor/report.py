@@ -17,7 +17,7 @@ from bridge.common.paths import Paths
 from bridge.common.version import NAME, VERSION
 from bridge.minecraft.properties import Overrides
 from bridge.terminal.output import show_reply
-from bridge.text.redaction import for_public
+from bridge.text.redaction import redact_for_public
 from bridge.text.spans import Color, Reply, Span, Status, width
 
 _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
@@ -58,8 +58,8 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     checks = []
     hosts: set[str] = set()
     for link, found in _run_checks(paths, overrides, hosts):
-        text = for_public(found.text, paths.root, hosts)
-        fix = for_public(found.mend, paths.root, hosts)
+        text = redact_for_public(found.text, paths.root, hosts)
+        fix = redact_for_public(found.mend, paths.root, hosts)
         finding = Finding(found.verdict, text, fix)
         checks.append({"link": link, **finding._asdict()})
         if not as_json:

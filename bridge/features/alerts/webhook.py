@@ -19,7 +19,7 @@ from bridge.common.secrets import MASK
 from bridge.common.tasks import wait_for_event
 from bridge.config.urls import origin
 from bridge.host import Host
-from bridge.text.redaction import for_public
+from bridge.text.redaction import redact_for_public
 from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
@@ -167,7 +167,7 @@ class Webhook:
         """
         config = self.host.config
         hosts = {origin(provider.url)[1] or "" for provider in config.providers.values()}
-        text = for_public(text, self.host.paths.root, hosts).translate(_NO_PINGS)
+        text = redact_for_public(text, self.host.paths.root, hosts).translate(_NO_PINGS)
         return Alert(event, shorten(text, MAX_ALERT_LENGTH), self.host.clock(), uuid.uuid4().hex)
 
     def _dequeue(self, alert: Alert) -> None:

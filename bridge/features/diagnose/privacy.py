@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bridge.text.redaction import without_places
+from bridge.text.redaction import redact_locations
 
 _HOST = r"(?<![\w.($-])(?<!\w/)(?:[a-z0-9-]++\.)++"
 _DOMAINS = (
