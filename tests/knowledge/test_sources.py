@@ -212,7 +212,7 @@ async def test_another_questions_check_of_the_files_is_not_taken_for_unread_mods
 
         question = asyncio.create_task(knowledge.look_up("hello"))
         while not question.done():  # As each new question does.
-            knowledge.files.upkeep.start()
+            knowledge.files.updater.start()
             await asyncio.sleep(0)
 
     assert question.result().overview == []

@@ -142,7 +142,7 @@ def _speed() -> Iterator[Row]:
         folder = shutil.copytree(_SAMPLES, Path(scratch, "large"))
         _fill(folder)
         index = Index(folder, partial(Path, scratch, "index"), _log)
-        yield Row("Indexing 10 MB, once", f"{seconds_for(lambda: index.search('')):.1f} s")
+        yield Row("Indexing 10 MB, once", f"{seconds_for(index.update):.1f} s")
         times = [
             seconds_for(lambda e=entry: index.search(e["question"])) * 1000 for entry in questions
         ]
