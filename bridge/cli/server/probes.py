@@ -10,7 +10,7 @@ import msgspec
 from bridge.ai.embeddings import request_vectors
 from bridge.ai.messages import TEST_PROMPT, Request
 from bridge.ai.outcomes import Outcome, Result
-from bridge.ai.providers.deadline import Deadline
+from bridge.ai.providers.call import Deadline
 from bridge.ai.providers.dialects import Dialect
 from bridge.ai.providers.draft import Draft
 from bridge.ai.providers.http import HttpClient
@@ -78,8 +78,10 @@ async def try_model(model: Model, settings: Settings) -> tuple[Result, float]:
         async with contextlib.aclosing(HttpClient()) as client, deadline.enforced():
             while draft:
                 body = msgspec.json.encode(draft.body(draft.cap))
-                result = await client.complete(model.provider, body, Stream(deadline.note_progress))
-                draft = draft.mended(result, draft.cap)
+                result = await client.complete(
+                    model.provider, body, Stream(deadline.record_progress)
+                )
+                draft = draft.fixed(result, draft.cap)
     except TimeoutError:
         result = deadline.result()
     return result, time.monotonic() - started

@@ -4,7 +4,8 @@ import math
 
 import msgspec
 
-from bridge.ai.routing.health import ModelState, ModelStatus, model_limits
+from bridge.ai.billing.metering import model_limits
+from bridge.ai.routing.health import ModelState, ModelStatus
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration

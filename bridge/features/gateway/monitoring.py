@@ -15,8 +15,9 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from bridge.ai.billing.metering import model_limits
 from bridge.ai.billing.prices import budget_of
-from bridge.ai.routing.health import ModelState, model_limits
+from bridge.ai.routing.health import ModelState
 from bridge.ai.stats import ANSWERED, WAIT_BOUNDS
 from bridge.common.errors import AiErrorKind
 from bridge.features.gateway.requests import ClientRequest
