@@ -211,7 +211,7 @@ class _Daemon:
             raise
         except Exception as error:
             report(error)
-            log.warning("The server runs without the bridge. Mend that, then type: dbwapi reload")
+            log.warning("The server runs without the bridge. Fix that, then type: dbwapi reload")
             self._console.drop_waiting()
             return False
         return True

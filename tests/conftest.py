@@ -25,7 +25,8 @@ settings.load_profile("seeded")
 
 # The others are about this machine: its folders, terminals and installers.
 _END_TO_END = tuple(
-    f"tests/{part}" for part in ("features", "commands", "knowledge", "plugins", "test_public_day")
+    f"tests/{part}"
+    for part in ("features", "commands", "conversations", "knowledge", "plugins", "test_public_day")
 )
 _CHOOSE_THEIR_SERVERS = "tests/features/test_every_server.py", "tests/features/test_cut_replies.py"
 

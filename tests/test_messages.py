@@ -87,7 +87,7 @@ def test_both_forms_of_a_plural_have_the_same_places(template):
 @pytest.mark.slow
 @pytest.mark.parametrize("code", i18n.languages()[1:])
 def test_a_language_has_every_message_with_its_places_and_no_other(template, code):
-    """To mend a failure, run scripts/update_translations.py and fill in what is empty."""
+    """To fix a failure, run scripts/update_translations.py and fill in what is empty."""
     catalog, faults = translations.read(code), []
     for message in template:
         english = message.id[1] if message.pluralizable else message.id

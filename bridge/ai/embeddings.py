@@ -120,8 +120,7 @@ class Embeddings:
 
     def _check_gate(self, reservation: Reservation) -> None:
         """Raise AiError if the AI is paused, or the asker is muted."""
-        if refusal := self.gate.refusal(reservation.asker.player_uuid):
-            raise refusal
+        self.gate.check(reservation.asker.player_uuid)
 
     async def _send_metered(
         self, model: Model, texts: Sequence[str], reservation: Reservation

@@ -69,11 +69,15 @@ class Gate:
             return AiError(AiErrorKind.MUTED, message, seconds_left)
         return AiError(AiErrorKind.PAUSED, _(PAUSED)) if self.is_paused else None
 
+    def check(self, player_uuid: str) -> None:
+        """Raise AiError if the AI is paused or the player is muted."""
+        if refusal := self.refusal(player_uuid):
+            raise refusal
+
     @contextlib.asynccontextmanager
     async def guard(self, player_uuid: str) -> AsyncIterator[None]:
         """Raise AiError if the player is refused, on entry or at any moment during the block."""
-        if refusal := self.refusal(player_uuid):
-            raise refusal
+        self.check(player_uuid)
         scope = asyncio.timeout(None)
         self._in_progress[scope] = player_uuid
         try:

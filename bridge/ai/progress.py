@@ -31,8 +31,8 @@ class Progress:
         self.stage = Stage.QUEUED
         self.model = ""
         """The id of the model that is writing."""
-        self.is_followed = False
-        """Whether anyone reads the text. If not, unfinished text is never parsed."""
+        self._has_reader = False
+        self._is_text_hidden = False
         self._text = ""
         self._stream: Stream | None = None
         self._has_changed = asyncio.Event()
@@ -42,6 +42,15 @@ class Progress:
         """All that has been written so far. It starts again after a failover or a tool call."""
         return "" if self._stream and self._stream.is_discarded else self._text
 
+    @property
+    def wants_text(self) -> bool:
+        """Whether anyone reads the unfinished text. If not, it is never parsed."""
+        return self._has_reader and not self._is_text_hidden
+
+    def hide_text(self) -> None:
+        """Report only the stages from now on."""
+        self._is_text_hidden = True
+
     def mark_shown(self) -> None:
         """Record that someone has seen the text, so that no other model takes over."""
         if self._stream and self.text:
@@ -49,13 +58,12 @@ class Progress:
 
     async def changes(self, asking: asyncio.Task[Any]) -> AsyncIterator[None]:
         """Yield after each change of stage or text, until the task that is asking has ended."""
-        self.is_followed = True
+        self._has_reader = True
         asking.add_done_callback(lambda _task: self._has_changed.set())
-        while True:
+        while not asking.done():
             await wait_for_event(self._has_changed, None)
-            if asking.done():
-                return
-            yield
+            if not asking.done():
+                yield
 
     def set_stage(self, stage: Stage) -> None:
         """Move on to a stage, and wake the reader."""

@@ -215,7 +215,7 @@ class Ai:
         try:
             receipt = self.ledger.spend(limits)
         except LimitError as error:
-            raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+            raise AiError.for_limit(error) from error
         try:
             answer = await self._start_or_join_job(request, reservation, progress)
         except BaseException as error:

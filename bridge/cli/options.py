@@ -21,7 +21,7 @@ _SHARED: list[tuple[str, str, Any, str]] = [
     ("rcon-host", "HOST", str, "Where RCON is, if not where server.properties says."),
     ("rcon-port", "PORT", click.IntRange(1, 65_535), "RCON's port, likewise."),
     ("rcon-password", "TEXT", str, "RCON's password, likewise. Others here can see options."),
-    ("rcon-password-file", "FILE", _FILE, "A file that holds it, and outranks --rcon-password."),
+    ("rcon-password-file", "FILE", _FILE, "A file that holds it, and overrides --rcon-password."),
     ("log", "FILE", _FILE, "The server's log, if not logs/latest.log."),
 ]
 

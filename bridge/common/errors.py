@@ -154,6 +154,11 @@ class AiError(BridgeError):
     def __post_init__(self) -> None:
         self.args = (self.message,)
 
+    @classmethod
+    def for_limit(cls, error: LimitError) -> "AiError":
+        """Return the RATE_LIMITED error that stands for a limit of the ledger."""
+        return cls(AiErrorKind.RATE_LIMITED, str(error), error.retry_after)
+
     @property
     def plain_words(self) -> str:
         """A translated message that any player may see, with when to try again if that is known."""

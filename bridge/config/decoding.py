@@ -85,7 +85,7 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
     except ValueError as error:
         problem = str(error).rstrip(". ")
     problem = problem if problem.endswith(("?", "？")) else sentence(problem)
-    message = N_("Cannot load {path}: {problem} The file is left as it is; mend it.")
+    message = N_("Cannot load {path}: {problem} The file is left as it is; fix it.")
     raise ConfigError(message, path=path, problem=problem)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from bridge.ai.progress import Stage
 from bridge.ai.tools import as_text
-from bridge.common.errors import AiError, AiErrorKind, ErasedError, LimitError
+from bridge.common.errors import AiError, ErasedError, LimitError
 from bridge.common.i18n import language, speaking
 from bridge.conversations.answer import Answer, TokenUsage
 from bridge.conversations.memory import History, Memory
@@ -53,7 +53,7 @@ class _Asking:
 
     async def run(self) -> None:
         """Take the steps in order: mute, limits, history, the model, remember, record."""
-        self._check_not_muted()
+        self.host.ai.gate.check(self.question.player_uuid)
         models = model_ids_of(self.voice, self.host.config)
         with self._reserve() as reservation:
             self.answer.progress.set_stage(Stage.QUEUED)
@@ -90,23 +90,18 @@ class _Asking:
             optional_text=[*question.optional_text, *facts.optional_text],
         )
         if question.schema:
-            answer.progress.is_followed = False  # Half of a JSON value is of no use to anyone.
+            answer.progress.hide_text()  # Half of a JSON value is of no use to anyone.
             completion, answer.value = await rounds.ask_for_value(question.schema)
         else:
             completion = await rounds.ask_for_text()
         answer.completion, answer.facts = completion, facts
         answer.usage = TokenUsage.total_of(reservation.charges[earlier_charges:])
 
-    def _check_not_muted(self) -> None:
-        """Raise AiError if the AI is paused or the player is muted."""
-        if refusal := self.host.ai.gate.refusal(self.question.player_uuid):
-            raise refusal
-
     def _check_may_show(self, history: History) -> None:
         """Raise if the player has been muted, or a chat line's player has gone or been erased."""
         if self.question.chat and history.is_void:
             raise ErasedError
-        self._check_not_muted()
+        self.host.ai.gate.check(self.question.player_uuid)
 
     def _reserve(self) -> contextlib.AbstractContextManager[Reservation]:
         """Reserve one question under the persona's limits, unless the asker has a reservation."""
@@ -186,7 +181,7 @@ class _Asking:
             self.host.ledger.check(limits)
             self.host.ledger.spend(rates)
         except LimitError as error:
-            raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+            raise AiError.for_limit(error) from error
 
     async def _remember(self, history: History) -> None:
         """Add the question and its answer to the conversation, if there is one."""

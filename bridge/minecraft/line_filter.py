@@ -74,6 +74,6 @@ class LineFilter:
 def _report_long_line() -> None:
     """Warn that a line was skipped for its length."""
     log.warning(
-        "A line of the server's log is too long (over 64 KiB) and was passed over. If it was "
+        "A line of the server's log is too long (over 64 KiB) and was skipped. If it was "
         "meant for the bridge, send a shorter one."
     )

@@ -47,7 +47,7 @@ class LogReader:
 
     def words(self) -> list[str] | None:
         """Return the words that make a line worth parsing, or None if every line is wanted."""
-        if self.config.settings.debug_logging or self.events.is_heard(LogLine, PlayerChatted):
+        if self.config.settings.debug_logging or self.events.has_listeners(LogLine, PlayerChatted):
             return None
         wanted = [word for get_words in self.wanted_words for word in get_words()]
         return [*loglines.MARKERS, *wanted]
@@ -93,7 +93,7 @@ class LogReader:
                     log_skipped_line(line.text, entry.why)
                 # Wait, so that while a listener has no room, later lines stay in the log.
                 await self.events.emit_and_wait(entry)
-                if not is_typed and self.events.is_heard(LogLine):
+                if not is_typed and self.events.has_listeners(LogLine):
                     await self._emit_log_line(line.text, follower)
             except Exception as error:  # One bad line must not stop the later ones.
                 report(error)
@@ -135,4 +135,4 @@ class LogReader:
 def log_skipped_line(line: str, why: str) -> None:
     """Say in the debug log why a line was skipped, with anything like a key masked."""
     if log.isEnabledFor(logging.DEBUG):
-        log.debug("Passed over, as %s: %s", why, shorten(mask_possible_keys(line), 300))
+        log.debug("Skipped, as %s: %s", why, shorten(mask_possible_keys(line), 300))

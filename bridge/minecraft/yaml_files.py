@@ -8,7 +8,7 @@ from bridge.common.i18n import N_
 from bridge.config.decoding import read_bytes
 
 _NOT_YAML = N_(
-    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Mend it; a tab is a common cause."
+    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Fix it; a tab is a common cause."
 )
 
 

@@ -152,8 +152,7 @@ class Bridge(Handlers):
 
     def check_may_ask(self, player: Player | None = None) -> None:
         """Raise AiError, as `request_ai` would, if the AI is paused or the player is muted."""
-        if refusal := self._host.ai.gate.refusal(player.uuid if player else ""):
-            raise refusal
+        self._host.ai.gate.check(player.uuid if player else "")
 
     def star_out(self, spans: Sequence[Span]) -> list[Span]:
         """Hide `blockedWords` in some text. Public messages get this automatically."""

@@ -16,7 +16,7 @@ _ENABLED = "enabled"
 def _check(settings: Settings) -> None:
     """Check that no plugin has two sections, and that each `enabled` is true or false."""
     sections = PLUGINS.of(settings)
-    if repeated := find_repeat([*map(same_key, sections)]):
+    if repeated := find_repeat([*map(normalize_key, sections)]):
         raise InvalidError("two sections are for the plugin {name}. Keep one", name=repeated)
     for name in sections:
         is_enabled(settings, name)
@@ -29,7 +29,9 @@ PLUGINS: Section[dict[str, dict[str, Any]]] = Section(
 
 def is_enabled(settings: Settings, name: str) -> bool:
     """Return whether a plugin is turned on, which it is unless `enabled = false`."""
-    given = (value for key, value in _section(settings, name).items() if same_key(key) == _ENABLED)
+    given = (
+        value for key, value in _section(settings, name).items() if normalize_key(key) == _ENABLED
+    )
     return decode_section(next(given, True), bool, f"plugins.{name}.{_ENABLED}")
 
 

@@ -64,7 +64,7 @@ def load(
         problem = cannot_read(server.where(path), error)
     except (ValueError, StoreError) as error:
         kind = "FILE_DAMAGED"
-        message = N_("{path} is damaged: {reason}. It is left as it is: mend it, or move it away.")
+        message = N_("{path} is damaged: {reason}. It is left as it is: fix it, or move it away.")
         problem = _(message, path=server.where(path), reason=str(error).rstrip("."))
     errors.add("db", kind, server.where(path), problem)
     raise StoreFileError(problem)

@@ -79,7 +79,7 @@ def _whole_lines(stream: io.RawIOBase) -> Iterator[bytes]:
     while piece := stream.readline(MAX_TYPED_BYTES):
         is_cut = len(piece) == MAX_TYPED_BYTES and not piece.endswith(b"\n")
         if is_cut and not is_skipping:
-            log.warning("That line is too long, and was passed over. Send a shorter one.")
+            log.warning("That line is too long, and was skipped. Send a shorter one.")
         elif not is_skipping:
             yield piece
         is_skipping = is_cut

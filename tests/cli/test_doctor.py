@@ -241,4 +241,4 @@ def test_its_count_is_of_all_that_it_found_and_of_each_cause_once(server, provid
 
     lines = [line.split()[0] for line in shown.splitlines()]
     assert (lines.count("FAIL"), shown.count("UNSET"), shown.count("global.json")) == (13, 1, 12)
-    assert f"13 things to mend, and {lines.count('note')} note" in shown
+    assert f"13 things to fix, and {lines.count('note')} note" in shown

@@ -1,4 +1,4 @@
-"""Paper's cut lists are completed, and a reply that makes no sense is never passed over."""
+"""Paper's cut lists are completed, and a reply that makes no sense is never ignored."""
 
 import json
 import re

@@ -89,7 +89,7 @@ class Terminal:
         try:
             eventually(check, 30)
         except AssertionError:
-            raise AssertionError(f"Waited in vain for {what!r}:\n{self.screen}") from None
+            raise AssertionError(f"Waited for {what!r}:\n{self.screen}") from None
 
 
 def dbwapi_on_terminal(cleanup, folder, *words, **options):

@@ -12,7 +12,7 @@ from bridge.ai.replies.expected import Expected
 from bridge.config.keynames import Model
 
 REASONING_ROOM = 4
-MAX_MENDS = 12
+MAX_FIXES = 12
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _STREAM = {"stream": True, "stream_options": {"include_usage": True}}
@@ -100,7 +100,7 @@ class Draft:
 
         `cap` is the output cap that was sent, which a budget may have lowered.
         """
-        if self.fix_count >= MAX_MENDS:
+        if self.fix_count >= MAX_FIXES:
             return None
         fixed = self._find_fix(result, cap)
         return replace(fixed, fix_count=self.fix_count + 1) if fixed else None

@@ -41,7 +41,7 @@ def proxy_for(provider: Provider) -> str | None:
         proxy = proxy_url(found.strip())
     except InvalidError as error:
         raise InvalidError(
-            "In HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, {error}. Mend it and start the bridge again, "
+            "In HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, {error}. Fix it and start the bridge again, "
             "or give the key name a proxy of its own",
             error=error,
         ) from None
@@ -84,7 +84,7 @@ def certificates() -> ssl.SSLContext:
         context.load_verify_locations(bundle, os.environ.get("SSL_CERT_DIR") or None)
     except OSError as error:
         raise InvalidError(
-            "The certificates in SSL_CERT_FILE cannot be read ({error}). Mend or unset that "
+            "The certificates in SSL_CERT_FILE cannot be read ({error}). Fix or unset that "
             "variable, and start the bridge again",
             error=error,
         ) from None

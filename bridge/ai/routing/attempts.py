@@ -134,7 +134,7 @@ class AttemptRunner:
             fixed = draft.fixed(result, cap)
             if not fixed:
                 return draft, result
-            log.debug("%s: %s. Mending that.", attempt.model.id, result.detail)
+            log.debug("%s: %s. Fixing that.", attempt.model.id, result.detail)
             draft = fixed
 
     async def _send_metered(self, attempt: Attempt, draft: Draft) -> tuple[Result | None, int]:

@@ -53,7 +53,7 @@ class Audience:
         """Give the text so far to the askers who follow it, unless the prompt may have been cut."""
         self._next_update = None
         self._updated_at = self._loop.time()
-        readers = [progress for progress in self.members if progress.is_followed]
+        readers = [progress for progress in self.members if progress.wants_text]
         model, stream = attempt.model, attempt.stream
         if not readers:
             return

@@ -207,6 +207,7 @@ class Failover:
             if attempt is keep:
                 continue
             del self._running[task]
+            attempt.stream.is_discarded = True
             if attempt.call.is_overdue:
                 # Only its first output, or its time-out, will show its latency and what it cost.
                 self._left_running[attempt] = task

@@ -26,7 +26,7 @@ def describe_outage(statuses: Mapping[str, ModelStatus], patience: float) -> str
             why=error,
             wait=duration(error.retry_after or 0),
         )
-    return _("{why} dbwapi doctor says how to mend each.", why=error) if statuses else str(error)
+    return _("{why} dbwapi doctor says how to fix each.", why=error) if statuses else str(error)
 
 
 def no_answer_error(statuses: Mapping[str, ModelStatus], tried: Mapping[str, Result]) -> AiError:

@@ -217,7 +217,7 @@ def check_state(server: Inspection) -> Iterator[Finding]:
 def check_plugins(server: Inspection) -> Iterator[Finding]:
     """Check that each plugin loads, and report any errors that it has had."""
     listed = server.listing("plugin")
-    fix = _("Mend it, or take it out of config/aidbwapi_plugins. Then: dbwapi reload")
+    fix = _("Fix it, or take it out of config/aidbwapi_plugins. Then: dbwapi reload")
     for plugin in listed:
         if plugin["state"] == "waiting":
             yield note("{name} is waiting for the server.", _("Start the server."), **plugin)

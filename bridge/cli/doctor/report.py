@@ -115,7 +115,7 @@ def _run_check(
 
 def _summary(faults: int, notes: int) -> str:
     """Return the last line, which counts the faults and the notes."""
-    to_fix = ngettext("{count} thing to mend", "{count} things to mend", faults)
+    to_fix = ngettext("{count} thing to fix", "{count} things to fix", faults)
     if not notes:
         return sentence(to_fix) if faults else _("Nothing is broken.")
     noted = ngettext("{count} note", "{count} notes", notes)

@@ -39,7 +39,7 @@ def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
     )
     for word in words:
         show(Span(f'  + {word}: ["{aliases.target}"]', "green"))
-    remark("An alias outranks a plugin's command of the same name.")
+    remark("An alias overrides a plugin's command of the same name.")
     if context.agrees(_("Make this change?"), default=True, given=context.options.aliases):
         aliases.add(words)
         server.finish_sending()

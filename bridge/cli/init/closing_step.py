@@ -42,7 +42,7 @@ def mention_restart(context: InitContext) -> None:
     """Say that the server must be restarted, if any change so far needs that."""
     if context.restart_for:
         what = ", ".join(context.restart_for)
-        message = _("Restart the server if it is running, to take up: {what}.", what=what)
+        message = _("Restart the server if it is running, to apply: {what}.", what=what)
         show(Span(message, bold=True))
 
 

@@ -70,7 +70,7 @@ class RemoteStep:
     def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
         """Confirm the host key, log in, test the tunnel for RCON, and save the login."""
         heading("SFTP, through which the bridge reads the server's files")
-        host_key = self._confirm_host_key(asyncio.run(host_key_of(self._address)))
+        host_key = self._confirm_host_key(asyncio.run(fetch_host_key(self._address)))
         login = replace(
             self._previous_login or Login(self._url, ""), url=self._url, host_key=host_key
         )
@@ -160,7 +160,7 @@ async def _check_server(login: Login, rcon_port: int | None) -> bool:
             # An interrupted upload may have left the file under its spare name.
             is_in_place = await session.stat(name)
             data, _stamp = await session.read_all(
-                name if is_in_place else spare_name(name), MAX_CONFIG_BYTES
+                name if is_in_place else backup_name(name), MAX_CONFIG_BYTES
             )
         except FileNotFoundError:
             raise ConfigError(

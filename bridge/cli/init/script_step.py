@@ -22,7 +22,7 @@ def set_up_script(context: InitContext, scripts: Scripts) -> None:
     foreign = [path for path, state in states.items() if state is State.FOREIGN]
     for path in foreign:
         warn(NOT_OURS, name=path.name)
-    words = [root.word for root in scripts.mod.within_reach(outline).roots]
+    words = [root.word for root in scripts.mod.supported_outline(outline).roots]
     sure_words = [] if foreign else words  # A script of the admin's own may lack our commands.
     if not any(state in (State.MISSING, State.STALE) for state in states.values()):
         done("It is installed, and up to date.")

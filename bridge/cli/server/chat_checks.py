@@ -45,7 +45,7 @@ def unreadable_chat(server: Inspection) -> Iterator[Finding]:
     ]
     prefixes = [prefix.casefold() for prefix in server.prefixes]
     if not any(isinstance(entry, loglines.ChatLine) for entry in entries):
-        skipped = (entry for entry in entries if isinstance(entry, loglines.PassedOver))
+        skipped = (entry for entry in entries if isinstance(entry, loglines.SkippedLine))
         weight = sum(e.weight_as_chat(prefixes) for e in skipped if e.names_a_player(names))
         if weight >= loglines.SURELY_CHAT:
             yield broken(loglines.NOT_UNDERSTOOD)
@@ -53,7 +53,7 @@ def unreadable_chat(server: Inspection) -> Iterator[Finding]:
 
 def stripped_prefixes(server: Inspection) -> list[str]:
     """Return the trigger prefixes whose leading `!` a chat plugin removes."""
-    is_taken = server.game.chat_plugins.mark_taker
+    is_taken = server.game.chat_plugins.shout_plugin
     return [prefix for prefix in server.prefixes if is_taken and prefix.startswith("!")]
 
 

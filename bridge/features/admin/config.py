@@ -24,7 +24,7 @@ async def show(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.command("config debug <enabled>", "Say why log lines are passed over", Effect.SAVE)
+@COMMANDS.command("config debug <enabled>", "Say why log lines are skipped", Effect.SAVE)
 async def set_debug(host: Host, sender: Sender, enabled: bool) -> Reply:
     return await _save_setting(host, "debugLogging", enabled)
 

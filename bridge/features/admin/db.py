@@ -24,7 +24,7 @@ COMMANDS = Group(
 _CHAT_LENGTH = 2000
 _PLAYER_SUMMARY = N_("The same for a player, by name or UUID")
 _NOT_JSON = N_(
-    "That starts like JSON but is not: {error}. Mend it, or put it in double quotes to store it as "
+    "That starts like JSON but is not: {error}. Fix it, or put it in double quotes to store it as "
     "text."
 )
 

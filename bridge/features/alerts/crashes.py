@@ -77,7 +77,7 @@ class Crashes:
             await asyncio.sleep(_SETTLE_SECONDS)
             while isinstance(game.problem, RconLostError):  # The server is only frozen, so far.
                 await asyncio.sleep(_SETTLE_SECONDS)
-            await game.look_again()
+            await game.recheck_connection()
             # After a quick restart, only the log shows the crash, and it may lag behind RCON.
             await self._host.log_reader.catch_up()
         finally:

@@ -19,7 +19,7 @@ _NO_QUOTA = N_(
     "The key of {name} is out of quota or credit. Wait for it to reset, or add credit at the "
     "provider."
 )
-_DISABLED = N_("Disabled {model}: {reason}. Once that is mended: dbwapi model enable {quoted}")
+_DISABLED = N_("Disabled {model}: {reason}. Once that is fixed: dbwapi model enable {quoted}")
 
 
 def check(host: Host, alerts: Alerts) -> None:

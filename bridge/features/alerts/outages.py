@@ -65,12 +65,12 @@ class Outages:
         """Count a request's outcome for all models, and for the models that it was limited to."""
         if ended.outcome == ANSWERED:
             self._failure_streaks.pop(_DOWN, None)
-            self._failure_streaks.pop(_cause_for(ended.held_to), None)
+            self._failure_streaks.pop(_cause_for(ended.only_models), None)
             self._report_recoveries()
         elif ended.outcome not in _UNRELATED_OUTCOMES and self._host.config.chat_models:
             self._record_failure(_DOWN)
-            if ended.held_to and not self._alerts.is_open(_DOWN):
-                self._record_failure(_cause_for(ended.held_to))
+            if ended.only_models and not self._alerts.is_open(_DOWN):
+                self._record_failure(_cause_for(ended.only_models))
 
     def _record_failure(self, cause: str) -> None:
         """Record a failed request, and send an alert if the cause's models are now down."""

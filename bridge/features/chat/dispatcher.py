@@ -76,18 +76,20 @@ class ChatDispatcher:
 
         `readings` are the possible ways to split the line into a name and a text.
         """
-        if self._game.chat_plugins.mark_taker:
+        if self._game.chat_plugins.shout_plugin:
             # We advise players to type `!!` here, but the chat plugin may be set to strip no `!`.
             readings = [
                 reading._replace(text=re.sub("^!!", "!", reading.text)) for reading in readings
             ]
-        plugin_reads_chat = channel is Channel.CHAT and self._host.events.is_heard(PlayerChatted)
+        plugin_reads_chat = channel is Channel.CHAT and self._host.events.has_listeners(
+            PlayerChatted
+        )
         is_wanted = plugin_reads_chat or any(
             self._is_for_bridge(reading.text, channel) for reading in readings
         )
         if not is_wanted:
             first = readings[0]
-            pass_over(f"<{first.display_name}> {first.text}", "it starts with no trigger")
+            log_skipped_line(f"<{first.display_name}> {first.text}", "it starts with no trigger")
             return
         if claim := self._redeem_claim(readings, channel):
             await self._start_task(claim)
@@ -199,7 +201,7 @@ class ChatDispatcher:
 
         Otherwise return "". Such a line may be ordinary chat, so it is never run.
         """
-        if not self._game.chat_plugins.mark_taker:
+        if not self._game.chat_plugins.shout_plugin:
             return ""
         if _as_command(f"!{text}", Channel.CHAT):
             return ROOT

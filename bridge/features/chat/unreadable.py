@@ -29,7 +29,7 @@ class UnreadableChat:
         host.add_check(lambda: map(_, self._problems))
         host.add_obstacle("chat", self._obstacle)
         host.on(ChatLine, self._on_chat)
-        host.on(PassedOver, self._on_skipped_line)
+        host.on(SkippedLine, self._on_skipped_line)
         host.on(ServerPhase, self._on_phase)
 
     def is_garbled(self, text: str) -> bool:
@@ -65,14 +65,14 @@ class UnreadableChat:
         self._has_read_chat = True
         self._problems.discard(loglines.NOT_UNDERSTOOD)
 
-    def _on_skipped_line(self, line: PassedOver) -> None:
+    def _on_skipped_line(self, line: SkippedLine) -> None:
         """Examine a skipped line that looks like chat, while the format is still in doubt."""
         if self._has_read_chat or self._evidence >= SURELY_CHAT:
             return
         if weight := line.weight_as_chat(self._prefixes()):
             self._host.tasks.start(self._add_evidence(line, weight))
 
-    async def _add_evidence(self, line: PassedOver, weight: int) -> None:
+    async def _add_evidence(self, line: SkippedLine, weight: int) -> None:
         """Count a skipped line if it names an online player, and report once there are enough."""
         with contextlib.suppress(RconError):
             await self._host.game.roster.current()

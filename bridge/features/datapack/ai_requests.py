@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bridge.ai.schemas import Field, Schema
-from bridge.common.errors import AiError, AiErrorKind, DeniedError, InvalidError, LimitError
+from bridge.common.errors import AiError, DeniedError, InvalidError, LimitError
 from bridge.common.i18n import _
 from bridge.common.player import Player
 from bridge.common.secrets import scrub
@@ -48,7 +48,7 @@ async def perform(host: Host, job: Job) -> Response:
             answer = await ask(host, _persona(host, request), _question(host, request, player))
             return _response(request, answer)
     except LimitError as error:
-        raise AiError(AiErrorKind.RATE_LIMITED, str(error), error.retry_after) from error
+        raise AiError.for_limit(error) from error
     except DeniedError as error:
         raise RequestError(error, kind=DENIED) from None
 

@@ -100,7 +100,7 @@ class Redactor:
             for pattern, replacement in _ABOUT_A_PLAYER:
                 line = pattern.sub(replacement, line)
         line = _ADDRESS.sub(self._hide_address, line)
-        return without_places(line, self._root, set())
+        return redact_locations(line, self._root, set())
 
     def _hide_player(self, found: re.Match[str]) -> str:
         """Return `<player>` if the matched word is or starts with a player's name, else the word.

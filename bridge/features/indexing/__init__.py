@@ -24,9 +24,9 @@ def setup(host: Host) -> None:
 
     def update_indexes(event: object) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
-            knowledge.files.try_again()
-            knowledge.files.upkeep.start()
-            host.tasks.start(knowledge.notes.search(""))  # A search updates the notes' index.
+            knowledge.files.recheck_at_next_update()
+            knowledge.files.updater.start()
+            host.tasks.start(knowledge.notes.update_index())
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
         host.on(kind, update_indexes)

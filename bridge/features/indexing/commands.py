@@ -17,8 +17,8 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     notes = knowledge.notes
     server = knowledge.files
     is_in_game = sender.channel.is_through_log
-    await notes.search("")  # A search brings the index up to date.
-    await server.upkeep.catch_up(wholly=not is_in_game)
+    await notes.update_index()
+    await server.updater.start_and_wait(until_done=not is_in_game)
     note_files = notes.files()
     server_files = dict(server.summary.files)
     if server.problem:
@@ -33,13 +33,13 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
     reply = reply.line(styled("The server's own files: {number}", number=len(server_files)))
     reply = reply.lines(_file_lines(server_files, is_in_game=is_in_game))
-    if server.upkeep.is_running:
+    if server.updater.is_running:
         reply = reply.line(faint(_("They are still being read.")))
     if server.summary.may_be_scripted:
         reply = reply.warn(
             _(
                 "Scripts change recipes here, so answers about them carry a warning. With KubeJS, "
-                "/kubejs export debug mends that. It reloads the server's data."
+                "/kubejs export debug fixes that. It reloads the server's data."
             )
         )
     return reply

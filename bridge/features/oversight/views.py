@@ -41,14 +41,16 @@ async def show_log(recorder: Recorder, sender: Sender, name: str | None = None) 
     return reply.lines(line for entry in entries for line in _entry_lines(entry, sender))
 
 
-@COMMANDS.command("ai unanswered", "List the words that several players searched for in vain")
+@COMMANDS.command(
+    "ai unanswered", "List the words that several players searched for with no result"
+)
 async def show_unanswered(recorder: Recorder, sender: Sender) -> Reply:
     await recorder.prune()
     names = await _words_of_player_names(recorder.host)
     found = [row for row in recorder.words.most_asked() if row.word not in names]
     found = found[: _row_limit(sender)]
     if not found:
-        empty = N_("No word has been searched for in vain by two players yet.")
+        empty = N_("No word has been searched for with no result by two players yet.")
         return Reply.say(empty if recorder.settings.days else _OFF, data=[])
     data = [row._asdict() for row in found]
     return Reply.say("Asked about, but not in your notes:", data=data).lines(

@@ -38,7 +38,7 @@ class AnnouncementEvents:
     def _update_subscription(self, _event: PluginListenersChanged) -> None:
         """Subscribe to log lines only while a plugin needs them, since all must then be parsed."""
         self._subscription.close()
-        if self._host.events.is_heard(Death, Advancement):
+        if self._host.events.has_listeners(Death, Advancement):
             self._subscription.callback(self._host.on(LogLine, self._on_log_line))
 
     def _on_log_line(self, line: LogLine) -> None:
@@ -50,8 +50,8 @@ class AnnouncementEvents:
 
     def warnings(self) -> Iterator[str]:
         """Yield a warning if plugins want these events, but the game's templates are missing."""
-        is_wanted = self._host.events.is_heard(Death, Advancement) and self._host.is_daemon
-        if not (is_wanted and self._files.upkeep.has_run):
+        is_wanted = self._host.events.has_listeners(Death, Advancement) and self._host.is_daemon
+        if not (is_wanted and self._files.updater.has_run):
             return
         if "death.attack.generic" not in self._files.summary.announcements:
             yield _(
@@ -62,8 +62,8 @@ class AnnouncementEvents:
     async def _parse_and_emit(self, message: str, online_when_logged: Mapping[str, Player]) -> None:
         """Match a message against the game's templates, and emit the first event that fits."""
         async with self._in_order:
-            if self._files.upkeep.is_running and not self._files.summary.announcements:
-                await self._files.upkeep.catch_up(wholly=True)
+            if self._files.updater.is_running and not self._files.summary.announcements:
+                await self._files.updater.start_and_wait(until_done=True)
             templates = self._files.summary.announcements
             if templates is not self._templates:
                 self._parser = Announcements(templates)

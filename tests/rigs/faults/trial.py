@@ -39,5 +39,5 @@ def check(holds: object, problem: str) -> None:
 def wait_until(holds: Callable[[], object], what: str, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not holds():
-        check(time.monotonic() < deadline, f"waited {seconds:g} s in vain for {what}")
+        check(time.monotonic() < deadline, f"waited {seconds:g} s for {what}")
         time.sleep(0.003)
