@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-SLOW_FIXTURES = {"start_daemon", "rclone"}
+# Each starts the daemon, as a process or inside the test, or another program such as the indexer.
+SLOW_FIXTURES = {"start_daemon", "gateway", "old_server", "look_up", "rclone"}
 
 _PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
 # The bridge has short-lived Python helpers, and libraries ask `platform` about the machine.

@@ -94,6 +94,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left_out", FEATURES)
 async def test_without_any_one_feature_the_rest_start_and_answer(
     make_server, provider, monkeypatch, left_out
@@ -156,6 +157,7 @@ def greeter(tmp_path, monkeypatch):
         del sys.modules["bridge.features.greeter"]
 
 
+@pytest.mark.slow
 async def test_a_new_feature_gets_its_settings_its_command_and_its_events(server, greeter):
     host = build_host(Paths(server.folder), is_daemon=True)
 

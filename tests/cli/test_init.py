@@ -352,6 +352,7 @@ def test_the_systems_language_is_offered(server, system, options, answer, saved)
         ("fabric", "fabric-carpet-1.21-1.4.147.jar", "--no-script"),
     ],
 )
+@pytest.mark.slow
 def test_the_closing_hint_has_the_slash_command_once_that_is_set_up(new_server, kind, mod, refusal):
     server = new_server(kind)
     if mod:
@@ -362,6 +363,7 @@ def test_the_closing_hint_has_the_slash_command_once_that_is_set_up(new_server, 
     assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
 
 
+@pytest.mark.slow
 def test_the_closing_hint_keeps_the_prefix_if_the_alias_is_the_admins_own(new_server):
     server = new_server("paper")
     write(server.folder / "commands.yml", 'aliases:\n  ai: ["say mine"]\n')

@@ -319,6 +319,7 @@ def test_it_may_come_from_the_environment_and_can_be_removed(server, webhook):
     assert webhook.events == ["test"]
 
 
+@pytest.mark.slow
 async def test_a_crash_is_noticed_even_if_the_log_is_read_long_after_rcon_is_back(server):
     host = build_host(Paths(server.folder), is_daemon=True)
     has_lost_rcon = asyncio.Event()
