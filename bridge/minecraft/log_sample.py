@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from enum import Enum, auto
 from pathlib import Path
 from typing import Self
 
@@ -36,6 +37,22 @@ _REST_OF_A_HEADER = re.compile(
 )
 
 
+class _Kind(Enum):
+    """What a line says about the log's format."""
+
+    CHAT = auto()
+    OTHER_INFO = auto()
+    ERROR = auto()
+    """An entry above the level INFO."""
+    HALF_READ = auto()
+    """An entry whose header a known layout matches only in part."""
+    UNKNOWN_HEADER = auto()
+    """No known header, but something that looks like one."""
+    NO_HEADER = auto()
+    CONTINUATION = auto()
+    """A further line of a stack trace or the like."""
+
+
 class LogSample:
     """The first and the last few kilobytes of one log file."""
 
@@ -43,6 +60,8 @@ class LogSample:
         self._head = head
         self._tail = tail
         self.layout = find_layout(_whole_lines(head))
+        self._kinds: dict[str, _Kind] = {}
+        """The lines of the last check. Parsing them all again would slow `status` severalfold."""
 
     @classmethod
     def read(cls, path: Path, folder: ServerFolder) -> Self:
@@ -58,6 +77,7 @@ class LogSample:
         if room := _SAMPLE_HEAD_BYTES - len(self._head):
             self._head += chunk[:room]
             self.layout = find_layout(_whole_lines(self._head))
+            self._kinds = {}
 
     def has_unknown_format(self) -> bool:
         """Return True if no line has a known header, or several of the latest entries lack one."""
@@ -68,28 +88,44 @@ class LogSample:
         if not any(split(line, self.layout)[0] for line in first + last):
             return not all(map(_CONTINUATION.match, first + last))
         starts_with_header = not first or bool(split(first[0], self.layout)[0])
-        return self._count_unread(last, starts_with_header) >= _UNREAD_ENTRIES
+        self._kinds = {line: self._kinds.get(line) or self._kind_of(line) for line in last}
+        kinds = [self._kinds[line] for line in last]
+        return _count_unread(kinds, starts_with_header) >= _UNREAD_ENTRIES
 
-    def _count_unread(self, lines: list[str], starts_with_header: bool) -> int:
-        """Count the latest entries that cannot be read, since the last chat line that could."""
-        unread = deque[bool](maxlen=_LATEST_ENTRIES)
-        is_in_error = False
-        for line in lines:
-            header, message = split(line, self.layout)
-            if not header:
-                # An error may quote anything on its further lines, even another program's log.
-                is_entry = not starts_with_header or _LIKE_A_HEADER.match(message)
-                if is_entry and not is_in_error and not _CONTINUATION.match(message):
-                    unread.append(True)
-                continue
-            is_in_error = header.level != "INFO"
-            if not is_in_error and _REST_OF_A_HEADER.match(message):
-                unread.append(True)
-            elif isinstance(loglines.parse(line, layout=self.layout), loglines.ChatLine):
+    def _kind_of(self, line: str) -> _Kind:
+        """Classify one line by its header, under the file's layout."""
+        header, message = split(line, self.layout)
+        if not header:
+            if _CONTINUATION.match(message):
+                return _Kind.CONTINUATION
+            return _Kind.UNKNOWN_HEADER if _LIKE_A_HEADER.match(message) else _Kind.NO_HEADER
+        is_error = header.level != "INFO"
+        if not is_error and _REST_OF_A_HEADER.match(message):
+            return _Kind.HALF_READ
+        if is_error:
+            return _Kind.ERROR
+        is_chat = isinstance(loglines.parse(line, layout=self.layout), loglines.ChatLine)
+        return _Kind.CHAT if is_chat else _Kind.OTHER_INFO
+
+
+def _count_unread(kinds: list[_Kind], starts_with_header: bool) -> int:
+    """Count the latest entries that cannot be read, since the last chat line that could."""
+    unread = deque[bool](maxlen=_LATEST_ENTRIES)
+    is_in_error = False
+    for kind in kinds:
+        match kind:
+            case _Kind.CHAT:
+                is_in_error = False
                 unread.clear()
-            else:
-                unread.append(False)
-        return sum(unread)
+            case _Kind.OTHER_INFO | _Kind.ERROR | _Kind.HALF_READ:
+                is_in_error = kind is _Kind.ERROR
+                unread.append(kind is _Kind.HALF_READ)
+            case _Kind.UNKNOWN_HEADER | _Kind.NO_HEADER:
+                is_entry = kind is _Kind.UNKNOWN_HEADER or not starts_with_header
+                # An error may quote anything on its further lines, even another program's log.
+                if is_entry and not is_in_error:
+                    unread.append(True)
+    return sum(unread)
 
 
 def unknown_format(path: str) -> str:
