@@ -44,7 +44,7 @@ _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
 
 
 class Host:
-    """The services of one server folder. Until it is opened, it touches no file."""
+    """The services of one server folder. Making it or signing up with it has no side effects."""
 
     # These exist while it is open.
     state: State
@@ -66,7 +66,7 @@ class Host:
         self.audit = Audit(paths.audit)
         self.errors = ErrorLog()
         self.folder = folder_for(paths)
-        self.refresher = Refresher(paths, self.folder)
+        self.refresher = Refresher(paths, self.folder, lambda: self.game.properties.world)
         # It listens first, so that the other listeners read fresh files.
         self.events.on(ServerPhase, self.refresher.follow_phase)
         self.game = Game(paths, self.folder, overrides, self.config, self.events, clock)
@@ -111,7 +111,7 @@ class Host:
         self._obstacles[name] = check
 
     def on_start(self, work: Work) -> None:
-        """Add background work. Only the daemon runs it, and restarts it whenever it ends."""
+        """Add background work, which only the daemon runs, restarts if it ends, and cancels."""
         self.background_work.append(work)
 
     def shared(self, make: Callable[[Self], T]) -> T:
@@ -174,7 +174,7 @@ class Host:
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
 
     def _reopen_store_at_start(self, phase: ServerPhase) -> None:
-        """Reopen the store: the world may have been renamed or restored while it was down."""
+        """Reopen the store, since the world may have been replaced while the server was down."""
         if phase is not ServerPhase.STOPPING:
             self.reopen_store()
 

@@ -27,15 +27,16 @@ def set_up(extras: str = "") -> Path:
     """
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("This needs Python 3.11 or later. Get it from python.org.")
-    requirement = f"{ROOT}[{extras}]" if extras else str(ROOT)
     is_pinned = bool(os.environ.get("DBWAPI_PINNED"))
-    wanted = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes())
+    wanted = hashlib.sha256(str(ROOT).encode() + (ROOT / "pyproject.toml").read_bytes())
     if is_pinned:
         wanted.update(PINS.read_bytes())
     stamp = _FOLDER / f"installed-{extras or 'base'}"
     if not stamp.exists() or stamp.read_text() != wanted.hexdigest():
-        _install(requirement, is_pinned)
+        _install(f"{ROOT}[{extras}]" if extras else str(ROOT), is_pinned)
         stamp.write_text(wanted.hexdigest())
+        # Any extras include the base, so a script that a test starts must not run pip again.
+        (_FOLDER / "installed-base").write_text(wanted.hexdigest())
     return _PYTHON
 
 

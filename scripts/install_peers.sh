@@ -56,7 +56,8 @@ for name in llama mecha node rclone vercel windows; do
     echo "$recipe" >"$name.done"
   fi
 done
-PYTHONPATH=$root python3 -m tests.rigs.local_model  # Downloads the model.
+# Downloads the model. It runs in the project's environment, since it imports the tests' package.
+PYTHONPATH=$root/scripts python3 -c 'from environment import run_rig; run_rig("local_model")'
 
 if ! command -v javac >/dev/null; then
   apt-get update -qq && apt-get install -qq --yes default-jdk-headless

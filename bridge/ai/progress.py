@@ -15,7 +15,7 @@ class Stage(Enum):
     QUEUED = auto()
     """It is waiting for its turn."""
     ANSWERING = auto()
-    """A model is working on it."""
+    """It has had its turn. The stage stays so through later rounds of tool calls."""
     WAITING_FOR_MODEL = auto()
     """Every model is busy or failing, and it is waiting for one to come back."""
 
@@ -52,12 +52,15 @@ class Progress:
         self._is_text_hidden = True
 
     def mark_shown(self) -> None:
-        """Record that someone has seen the text, so that no other model takes over."""
+        """Record that someone has seen the text, so that no other model takes over.
+
+        Call it before awaiting anything, or the text may be another call's by then.
+        """
         if self._stream and self.text:
             self._stream.is_shown = True
 
     async def changes(self, asking: asyncio.Task[Any]) -> AsyncIterator[None]:
-        """Yield after each change of stage or text, until the task that is asking has ended."""
+        """Yield when the stage changes or a model writes, until the asking task has ended."""
         self._has_reader = True
         asking.add_done_callback(lambda _task: self._has_changed.set())
         while not asking.done():

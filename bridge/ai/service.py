@@ -211,7 +211,7 @@ class Ai:
         progress: Progress,
         limits: Sequence[Limit],
     ) -> Completion:
-        """Count a request under `limits` and get its answer. Refund it if no model worked on it."""
+        """Count a request under `limits` and get its answer. An outage is refunded."""
         try:
             receipt = self.ledger.spend(limits)
         except LimitError as error:

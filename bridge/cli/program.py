@@ -117,7 +117,7 @@ def run(
 @json_option
 @pass_options
 def doctor(options: Options) -> int:
-    """Check every link, and say how to fix what is broken.
+    """Check the server, the settings and the models, and say how to fix problems.
 
     Each model is sent one short request. The output is safe to paste in public.
     """

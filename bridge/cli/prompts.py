@@ -20,7 +20,7 @@ def show(*parts: Part) -> None:
 
 
 def say(message: str, /, **places: object) -> None:
-    """Translate a message and print it, with its places highlighted."""
+    """Translate a message and print it, with its placeholder values highlighted."""
     show(styled(message, **places))
 
 

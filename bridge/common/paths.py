@@ -9,7 +9,7 @@ PRIVATE_FOLDER = ".aidbwapi"
 
 
 class Paths:
-    """The path of every file that the bridge uses in one server's folder.
+    """The paths of the bridge's main files in one server's folder.
 
     For a server on another machine, `server` is a local copy of that server's files.
     """

@@ -112,7 +112,7 @@ class _Scrubber:
         return self._candidates.sub(self._scrub_run, text)
 
     def trim_partial_secret(self, text: str) -> str:
-        """Cut off an end of the text that starts a known piece, but for a few characters."""
+        """If the text ends in the start of a secret, cut that to its first three characters."""
         pieces = [piece for same_size in self._pieces.values() for piece in same_size]
         for length in range(min(_PIECE_LENGTH, len(text)), _HARMLESS_LENGTH, -1):
             if any(piece.startswith(text[-length:]) for piece in pieces):

@@ -9,9 +9,11 @@ from bridge.ai.progress import Progress, Stage
 from bridge.knowledge.facts import Facts
 from bridge.text.spans import Span
 
+_CANCELLED = "this question was cancelled, as by leaving its loop. Ask again"
+
 
 class TokenUsage(NamedTuple):
-    """What an answer used, over all of its calls. One that was shared with another uses nothing."""
+    """The tokens and dollars that an answer cost. They are 0 if it shared another's request."""
 
     tokens: int = 0
     usd: float = 0
@@ -26,7 +28,7 @@ class Answer:
     """An answer to one question. Nothing is asked until it is awaited or iterated."""
 
     def __init__(self, write: Callable[["Answer"], Coroutine[Any, Any, None]]) -> None:
-        """`write` does the asking, and fills in the attributes."""
+        """Store `write`, the async function that asks the model and fills in this answer."""
         self._write = write
         self._task: asyncio.Task[None] | None = None
         self.progress = Progress()
@@ -44,7 +46,13 @@ class Answer:
 
     def __await__(self) -> Generator[Any, None, Self]:
         """Wait until the answer is whole, and return it."""
-        yield from self._start().__await__()
+        try:
+            yield from self._start().__await__()
+        except asyncio.CancelledError:
+            waiter = asyncio.current_task()
+            if waiter and not waiter.cancelling():  # The question was cancelled, not its reader.
+                raise RuntimeError(_CANCELLED) from None
+            raise
         return self
 
     async def __aiter__(self) -> AsyncGenerator[str, None]:
@@ -68,7 +76,7 @@ class Answer:
     def _start(self) -> asyncio.Task[None]:
         """Return the task that writes the answer, starting it the first time."""
         if self._task and self._task.cancelled():
-            raise RuntimeError("this question was cancelled, as by leaving its loop. Ask again")
+            raise RuntimeError(_CANCELLED)
         self._task = self._task or asyncio.create_task(self._write(self))
         return self._task
 
@@ -110,7 +118,7 @@ class Answer:
         return self.facts.footer(self.text)
 
     def check_may_show(self) -> None:
-        """Raise if the answer must no longer be shown, as after a mute or `forget`.
+        """Raise if the answer must no longer be shown: after a mute or, for a Chat, `forget`.
 
         Asking ends with this check. Repeat it if you wait for anything before you show the text.
         """
@@ -119,6 +127,7 @@ class Answer:
     def mark_shown(self) -> None:
         """Record that someone has seen the text so far, so that no other model takes over.
 
-        If the model then fails, the answer ends there, and `is_cut` is true.
+        Call it before you await anything. If the model then fails, the answer ends there, and
+        `is_cut` is true.
         """
         self.progress.mark_shown()

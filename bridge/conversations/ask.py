@@ -44,7 +44,7 @@ def ask(
 
 @dataclass
 class _Asking:
-    """One question on its way to an answer, once the persona has given its permission."""
+    """Runs the steps that answer one question, after the permission check."""
 
     host: Host
     voice: Voice
@@ -98,7 +98,7 @@ class _Asking:
         answer.usage = TokenUsage.total_of(reservation.charges[earlier_charges:])
 
     def _check_may_show(self, history: History) -> None:
-        """Raise if the player has been muted, or a chat line's player has gone or been erased."""
+        """Raise if a mute, a pause, `forget` or the player's leaving has blocked the answer."""
         if self.question.chat and history.is_void:
             raise ErasedError
         self.host.ai.gate.check(self.question.player_uuid)
@@ -166,7 +166,7 @@ class _Asking:
             return await knowledge.look_up(question.text, history.last_question, held)
 
     def _count_search(self) -> None:
-        """Hold a search to the request limits, since it may call the embedding model.
+        """Count a knowledge search against the rate limits, since it may call the embedding model.
 
         Searches are counted in an account of their own, so that they use up no request. Only
         rates count them, so that an outage of the chat models cannot use up the day.

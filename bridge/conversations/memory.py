@@ -141,9 +141,8 @@ class Memory:
         db = self._db.of(history.owner)
         with contextlib.suppress(StoreError):  # An answer without history beats none.
             stored = await db.in_thread(db.get, key)
-            history.exchanges = _latest(
-                stored, history.most_exchanges
-            )  # Which is 0 if erased meanwhile.
+            # `most_exchanges` is 0 by now if the history was erased meanwhile.
+            history.exchanges = _latest(stored, history.most_exchanges)
         return history
 
     async def remember(
@@ -191,7 +190,7 @@ class Memory:
         return db.in_thread(db.clear)
 
     def _end_visit(self, event: PlayerLeft) -> None:
-        """Drop the conversations of a player who left, if anyone can take their name."""
+        """Drop a leaving player's in-memory conversations, if names are not verified."""
         if not self._game.trusts_names:
             self._erase_from_memory(event.player, has_left=True)
 

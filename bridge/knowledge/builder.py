@@ -90,7 +90,7 @@ def build(job: BuildJob, file: Path) -> None:
         search = words.WordSearch(database)
         for row, passage in enumerate(_guide_passages(content)):
             search.add(row, passage)
-        about = job.order.fingerprint, msgspec.json.encode(content.summary)
+        about = job.inputs.fingerprint, msgspec.json.encode(content.summary)
         database.execute("INSERT INTO about VALUES (?, ?)", about)
 
 
@@ -100,19 +100,19 @@ def _read_sources(job: BuildJob) -> Content:
     A pack's own regular expression may never end. The daemon then runs the builder again without
     the source that was printed last.
     """
-    sources = job.order.sources
-    root = Path(os.fsdecode(job.order.root))
-    set_server_language(job.order.language)
+    sources = job.inputs.sources
+    root = Path(os.fsdecode(job.inputs.root))
+    set_server_language(job.inputs.language)
     indexes = {source: index for index, source in enumerate(sources)}
 
     @functools.lru_cache(maxsize=1)  # A repeated call for the same source must not reset its timer.
     def start_source(source: Source) -> None:
         print(f"source {indexes[source]}", flush=True)
-        seconds = job.seconds_a_jar * (_FOLDER_TIME_FACTOR if source.file.is_dir() else 1)
+        seconds = job.seconds_per_jar * (_FOLDER_TIME_FACTOR if source.file.is_dir() else 1)
         faulthandler.dump_traceback_later(seconds, exit=True)
 
     wanted = [source for source in sources if indexes[source] not in job.left_out]
-    content = Content(root, job.order.server, wanted, start_source)
+    content = Content(root, job.inputs.server, wanted, start_source)
     faulthandler.cancel_dump_traceback_later()
     print("source none", flush=True)
     content.summary.gave_up = bool(job.left_out)

@@ -71,10 +71,10 @@ class CatalogInputs(msgspec.Struct):
 class BuildJob(msgspec.Struct):
     """The instructions that are sent to the builder process."""
 
-    order: CatalogInputs
-    seconds_a_jar: float
+    inputs: CatalogInputs
+    seconds_per_jar: float
     left_out: list[int] = []
-    """The indexes in `order.sources` of those that made the builder crash or time out."""
+    """The indexes in `inputs.sources` of those that made the builder crash or time out."""
 
 
 class Match(NamedTuple):

@@ -86,7 +86,7 @@ class Notes:
         if self._short_notes is None and self._can_search_by_meaning():
             self._embedder.start()
 
-    async def search(self, question: str) -> list[Passage]:
+    async def search(self, question: str, *, by_meaning: bool = True) -> list[Passage]:
         """Bring the index up to date, and return the passages that match, best first."""
         if not question:
             await self.update_index()
@@ -96,10 +96,10 @@ class Notes:
         by_words = await self._in_thread(partial(self._search_by_words, question)) or []
         if self._short_notes is not None:
             return by_words
-        by_meaning = []
-        if self._can_search_by_meaning():
-            by_meaning = await self._search_by_meaning(question)
-        return _within_length_limit(_interleave(by_meaning, by_words))
+        similar = []
+        if by_meaning and self._can_search_by_meaning():
+            similar = await self._search_by_meaning(question)
+        return _within_length_limit(_interleave(similar, by_words))
 
     async def missing_words(self, words: dict[str, str]) -> dict[str, str]:
         """Return those of the words, keyed by stem, that no note had at the last search."""

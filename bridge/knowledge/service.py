@@ -49,14 +49,20 @@ class Knowledge:
         self.files = ServerFiles(host)
         host.on(HostClosing, self._close)
 
-    async def look_up(self, question: str, before: str = "", held: str | None = None) -> Facts:
+    async def look_up(
+        self, question: str, before: str = "", held: str | None = None, *, by_meaning: bool = True
+    ) -> Facts:
         """Return the facts that are relevant to a question, with tools to search for more.
 
         `before` is the asker's previous question, and `held` is the id of the item in their hand.
+        Unless `by_meaning`, the question is not sent to the embedding model.
         """
         question = question[:MAX_LOOK_UP_LENGTH]
         facts = Facts(question)
-        await asyncio.gather(self._add_notes(facts, before), self.files.updater.start_and_wait())
+        await asyncio.gather(
+            self._add_notes(facts, before, by_meaning=by_meaning),
+            self.files.updater.start_and_wait(),
+        )
         has_server_files = bool(self.files.summary.files)
         self._add_overview(facts, has_server_files=has_server_files)
         if held:
@@ -77,11 +83,11 @@ class Knowledge:
                     return item
         return None
 
-    async def _add_notes(self, facts: Facts, previous_question: str) -> None:
+    async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
         """Add the notes that match the question, and record which of its words no note has."""
-        found = await self.notes.search(facts.question)
+        found = await self.notes.search(facts.question, by_meaning=by_meaning)
         if previous_question and _is_follow_up(facts.question):
-            found += await self.notes.search(previous_question)
+            found += await self.notes.search(previous_question, by_meaning=by_meaning)
         facts.passages += dict.fromkeys(found)
         words = Terms().words(facts.question)
         topic_words = [(stem, word) for stem, word in words.items() if not is_intent_word(stem)]

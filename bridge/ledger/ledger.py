@@ -118,7 +118,7 @@ class Ledger:
         return receipt
 
     def refund(self, receipt: Receipt) -> None:
-        """Undo `spend`, or what `reserve` took from rates for a question that got no answer."""
+        """Undo a `spend`, or the rate-limit count of an unanswered reservation."""
         is_reservation = isinstance(receipt, Reservation)
         if is_reservation and receipt not in self._unsettled:
             return
@@ -139,7 +139,7 @@ class Ledger:
         return held
 
     def tokens_allowed(self, claim: Claim, beside: float = 0) -> float:
-        """Return the longest answer that a claim has room for, if `beside` more is also taken."""
+        """Return how many output tokens fit in the limit, with `beside` also reserved."""
         return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
     @contextlib.asynccontextmanager

@@ -74,7 +74,7 @@ class Announcements:
         self._templates = sorted(found, key=lambda template: -len("".join(template.words)))
 
     def readings(self, message: str) -> Iterator[Announcement]:
-        """Yield each way in which the whole message matches a template, the longest first."""
+        """Yield a reading for each template that matches the whole message, longest first."""
         for words, placeholders, keys in self._templates:
             if len(message) <= MAX_ANNOUNCEMENT_LENGTH and all(word in message for word in words):
                 pattern = "(.+?)".join(map(re.escape, words))

@@ -111,7 +111,7 @@ class Game:
 
     @property
     def trusts_names(self) -> bool:
-        """Whether someone who joins under a name is the same who had it before."""
+        """Whether player names are trusted: in online mode, or with `trustOfflineOps`."""
         return self.properties.checks_accounts or self._config.settings.trust_offline_ops
 
     @property

@@ -1,4 +1,4 @@
-"""CallQueue the lines of the server's log into events."""
+"""Turns the lines of the server's log into events."""
 
 import contextlib
 import logging

@@ -61,7 +61,7 @@ class LogSample:
         self._tail = tail
         self.layout = find_layout(_whole_lines(head))
         self._kinds: dict[str, _Kind] = {}
-        """The lines of the last check. Parsing them all again would slow `status` severalfold."""
+        """Each line's kind at the last check. Parsing all again would slow `status` severalfold."""
 
     @classmethod
     def read(cls, path: Path, folder: ServerFolder) -> Self:

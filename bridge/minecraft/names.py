@@ -21,11 +21,9 @@ def untagged(display_name: str) -> str:
 
 
 def author(display_name: str, online: Container[str]) -> str | None:
-    """Return the online account that a display name stands for, or None.
+    """Return the online account that equals a display name without its rank, or None.
 
-    The name must be no more than the account and a plain rank: `[VIP] Steve` or `Mod
-
-    Steve`.
+    The name must be no more than the account and a plain rank: `[VIP] Steve` or `Mod | Steve`.
     """
     names = (display_name, _RANKS_BEFORE_BARS.sub("", untagged(display_name)))
     return next((name for name in names if name in online), None)

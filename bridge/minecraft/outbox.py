@@ -25,7 +25,7 @@ _SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
 
 @dataclass
 class _Queue:
-    """The messages for one reader. Each has an event that is set when `send` may return.
+    """One reader's messages, each with an event that is set when `send` may return.
 
     With a queue for each reader, long answers stay whole, and a flood holds up no one else.
     """

@@ -126,7 +126,8 @@ class Rcon:
             has_run = self._connection.reply_has_begun or isinstance(error, TimeoutError)
             self._disconnect()
             if may_repeat and not has_run:
-                # Retry here. To the caller, a failure to connect would mean that it was never sent.
+                # Retry once, and report any failure as a lost reply. A plain failure to connect
+                # would tell the caller that the command was never sent.
                 try:
                     return self._exchange(command, may_repeat=False)
                 except RconError as again:

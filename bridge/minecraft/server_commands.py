@@ -138,7 +138,7 @@ def player_uuids(name: str | None = None) -> Command[dict[str, str]]:
 
 
 def account_names(name: str | None = None) -> Command[dict[str, str]]:
-    """Get account names by display name, in the same way. Only Paper and Spigot store them."""
+    """Get account names by display name, for one player or all. Paper and Spigot only."""
     return Command(
         _data_of_each(name, "bukkit.lastKnownName"),
         lambda reply: _by_display_name(reply, snbt.QUOTED.pattern),

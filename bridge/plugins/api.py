@@ -16,14 +16,14 @@ from bridge.common.i18n import find_language
 from bridge.common.player import Player
 from bridge.conversations.answer import Answer
 from bridge.conversations.ask import ask
-from bridge.conversations.personas import Persona, Personas, Voice
+from bridge.conversations.personas import Persona, Personas
 from bridge.conversations.question import Question
 from bridge.events import PlayerForgotten
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft import queries, server_commands
-from bridge.plugins.arguments import checked_params, checked_voice, without_half_characters
+from bridge.plugins.arguments import checked_params, without_half_characters
 from bridge.plugins.chat import Chat, tell
 from bridge.plugins.guard import current_player, player_who_pays, waiting_for_bridge
 from bridge.plugins.handlers import Handlers, as_reply
@@ -60,7 +60,7 @@ class Bridge(Handlers):
         temperature: float | None = None,
         fresh: bool = False,
     ) -> Answer:
-        """Ask as the assistant does. Await the Answer, or iterate it while it is written.
+        """Ask a persona a question. Await the Answer, or iterate it to stream the text.
 
         persona:    a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
         question:   text, or a Chat, whose question then goes in `ai log`.
@@ -95,20 +95,14 @@ class Bridge(Handlers):
         """Look up a prefix, check a Voice, or put a function under this plugin's guard."""
         if isinstance(persona, str):
             return self._host.shared(Personas).find(persona)
-        if not callable(persona):
-            return self._checked(persona)
-
-        async def find_voice(player: Player | None) -> Voice:
-            return checked_voice(await self._call(persona, player))
-
-        return find_voice
+        return self._guarded_voice(persona) if callable(persona) else self._checked(persona)
 
     def own_settings(self, kind: type[T]) -> T:
         """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""
         return read_section(self._host.config.settings, self._name, kind)
 
     def keep(self, name: str, make: Callable[[], T]) -> T:
-        """Return what `make` made under this name, even before a reload. It is not saved."""
+        """Return a named object that survives reloads, but not restarts. `make` creates it once."""
         if name not in self._plugin.kept:
             self._plugin.kept[name] = make()
         kept: T = self._plugin.kept[name]
@@ -232,7 +226,9 @@ class Bridge(Handlers):
         knowledge = self._host.shared(Knowledge)
         with waiting_for_bridge():
             held = await knowledge.held_item(question, player)
-            return await knowledge.look_up(question, before, held)
+            asker = player or player_who_pays()
+            is_refused = self._host.ai.gate.refusal(asker.uuid if asker else "")
+            return await knowledge.look_up(question, before, held, by_meaning=not is_refused)
 
     async def online_players(self) -> list[Player]:
         """Return everyone who is online. Raises RconError if the server does not name them all."""
@@ -283,7 +279,10 @@ class Bridge(Handlers):
         return folder
 
     def private_file(self, name: str) -> Path:
-        """Return a file there, made empty if need be. It stays its owner's even under `sudo`."""
+        """Return the path of a file in `private_folder()`, creating it if it is missing.
+
+        It belongs to the server's account even under `sudo`.
+        """
         path = self.private_folder() / name
         if not path.exists():
             write_atomic(path, b"", private=True)

@@ -16,7 +16,7 @@ from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.conversations.keywords import Keyword, read_keyword
 from bridge.conversations.pages import Reader
-from bridge.conversations.personas import FindVoice
+from bridge.conversations.personas import FindVoice, Voice
 from bridge.events import (
     Advancement,
     Death,
@@ -29,6 +29,7 @@ from bridge.events import (
 from bridge.host import Host
 from bridge.ledger.records import Asker
 from bridge.minecraft.loglines import LogLine
+from bridge.plugins.arguments import checked_voice
 from bridge.plugins.chat import Chat
 from bridge.plugins.function_tool import FunctionTool
 from bridge.plugins.registry import Plugin, Registry, TriggerHandler
@@ -83,7 +84,7 @@ class Handlers(Services):
                 except BridgeError as error:
                     await chat.explain(error)
 
-            guarded_voice = partial(self._call, voice) if voice else None
+            guarded_voice = self._guarded_voice(voice) if voice else None
             entry = TriggerHandler(run, is_public, guarded_voice)
             for word in (prefix, *aliases):
                 self._registry.add_trigger(self._plugin, word, entry)
@@ -298,6 +299,14 @@ class Handlers(Services):
     def _report(self, error: Exception) -> None:
         """Report the failure of a callback, with the plugin's file and line."""
         self._plugin.guard.report(error)
+
+    def _guarded_voice(self, find: FindVoice) -> FindVoice:
+        """Return a function that calls `find` under the guard, and checks the Voice."""
+
+        async def find_checked(player: Player | None) -> Voice:
+            return checked_voice(await self._call(find, player))
+
+        return find_checked
 
     def _guarded(self, tool: Tool) -> Tool:
         """Return the tool with its function under this plugin's guard."""

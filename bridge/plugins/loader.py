@@ -88,7 +88,7 @@ class PluginLoader:
     def _activate(self) -> None:
         """Make the newly loaded plugins the ones that get triggers, commands and events."""
         self.registry.in_force = self.registry.newest
-        self.registry.sign_up()
+        self.registry.sync_with_host()
         self._host.events.emit(PluginsLoaded())
 
     async def _unload(self) -> None:

@@ -93,12 +93,12 @@ class Registry:
         ]
         build_tree([*others, *_commands(self.newest), command])  # Raises if it clashes.
         plugin.commands.append(command)
-        self.sign_up()
+        self.sync_with_host()
 
     def add_listener(self, plugin: Plugin, kind: type, listener: Callable[[Any], object]) -> None:
         """Register a listener for one kind of event."""
         plugin.listeners.append((kind, listener))
-        self.sign_up()
+        self.sync_with_host()
 
     def add_tool(self, plugin: Plugin, name: str, offer: OfferTool) -> None:
         """Register a tool. Raises ValueError if another has its name."""
@@ -107,8 +107,8 @@ class Registry:
                 raise ValueError(f"The tool {name} belongs to {owner.name}. Choose another name.")
         plugin.tools[name] = offer
 
-    def sign_up(self) -> None:
-        """Give the host the commands and listeners of the plugins that are in force."""
+    def sync_with_host(self) -> None:
+        """Replace the host's plugin commands and listeners with those of the active plugins."""
         self._signed_up.close()
         self._signed_up.callback(self._host.add_commands(_commands(self.in_force), None))
         for plugin in self.in_force:
@@ -117,7 +117,7 @@ class Registry:
         self._host.events.emit(PluginListenersChanged())
 
     def words(self) -> list[str]:
-        """Return words of which each chat line for a trigger holds one, once case-folded."""
+        """Return every spelling of every trigger prefix, case-folded, to filter the log."""
         return [form.casefold() for prefix in self._triggers() for form in spellings_of(prefix)]
 
     def match(self, text: str, *, is_slash: bool) -> Match | None:
@@ -127,7 +127,10 @@ class Registry:
         return Match(triggers[found.prefix], found.as_typed, found.text) if found else None
 
     def _personas(self) -> dict[str, FindVoice]:
-        """Return the triggers that have a voice. At the first load, those set up so far count."""
+        """Return the function that finds each persona's voice, by the trigger's prefix.
+
+        During the first load, the plugins that are set up so far count.
+        """
         return {
             prefix.casefold(): handler.voice
             for plugin in self.in_force or self.newest

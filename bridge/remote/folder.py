@@ -154,7 +154,7 @@ class SftpFolder(ServerFolder):
         file = _RemoteFile(self._link, self._copy.name_of(path))
         if path.suffix != ".gz":
             return cast(BinaryIO, file)
-        # A gzip file can be read only from its start, and is read more than once. So keep the last.
+        # Cache the latest gzip file: it can be read only from its start, and is read repeatedly.
         with file, self._unpacking:
             key = path, file.stamp
             if self._archive_key != key:
@@ -194,7 +194,7 @@ class SftpFolder(ServerFolder):
         return entry.stamp
 
     def route(self, host: str, port: int) -> tuple[str, int]:
-        """Return the local end of an SSH tunnel to the port, or the port itself if in clear."""
+        """Return the address to connect to: an SSH tunnel's, unless RCON is unencrypted."""
 
         async def tunnel() -> int:
             return await (await self._link.session()).tunnel(host, port)

@@ -6,6 +6,8 @@ are downloaded ahead of time: when the bridge opens, at a reload, and when the s
 
 import asyncio
 import logging
+from collections.abc import Callable
+from pathlib import Path
 
 from bridge.common.errors import LinkError
 from bridge.common.i18n import N_
@@ -28,7 +30,10 @@ _SETTINGS_FILES = "server.properties", "ops.json", "bukkit.yml", "spigot.yml", "
 class Refresher:
     """Downloads the server's settings and the store. For a local server, it does nothing."""
 
-    def __init__(self, paths: Paths, folder: ServerFolder) -> None:
+    def __init__(
+        self, paths: Paths, folder: ServerFolder, current_world: Callable[[], Path]
+    ) -> None:
+        self._current_world = current_world
         self._paths = paths
         self._folder = folder
         self._phase: ServerPhase | None = None
@@ -86,6 +91,6 @@ class Refresher:
         done = await asyncio.gather(
             folder.refresh(paths.properties),
             refresh_start_of_log(paths.log, folder),
-            folder.refresh(Properties(paths).world, *WORLD_MARKER_FILES, names_only=True),
+            folder.refresh(self._current_world(), *WORLD_MARKER_FILES, names_only=True),
         )
         return all(done)

@@ -16,7 +16,7 @@ class MockModel:
         self.requests: list[dict[str, Any]] = []
 
     async def respond(self, request: web.BaseRequest) -> web.Response:
-        """Give the next queued answer, or echo the question if there is none. None is an error."""
+        """Send the next queued answer, or else echo the question. A queued None gives a 500."""
         if request.method != "POST":  # The bridge is asking for the list of prices.
             return web.json_response({"data": []})
         body = await request.json()

@@ -1,6 +1,7 @@
 """An event loop that skips idle time, and providers in memory, so that no test has to sleep.
 
 Nothing here depends on a socket, a thread or the real clock, so a run is the same under any load.
+A hang costs no real time, so a test that something does not wait needs an `asyncio.timeout`.
 """
 
 import asyncio

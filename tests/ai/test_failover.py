@@ -67,7 +67,7 @@ async def test_a_provider_that_cannot_be_reached_rests_five_minutes(rig, provide
     assert (rig.points("dead"), rig.status("dead").seconds_left) == (7, 300)
 
 
-async def test_a_dripped_reply_times_out_by_the_wall_clock(rig, make_provider, provider):
+async def test_a_dripped_reply_times_out_though_bytes_keep_coming(rig, make_provider, provider):
     dripping = make_provider()
     dripping.replies((200, {}, itertools.cycle([0.1, b" "])))
     await rig.start("requestTimeoutSeconds = 1", slow=dripping.url, good=provider.url)

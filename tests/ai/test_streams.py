@@ -178,3 +178,16 @@ async def test_a_thinking_tag_in_quotes_is_text(rig, first, text):
     first.replies(f"<think>`x`</think>{text}")
 
     assert (await rig.ask()).text == text
+
+
+async def test_the_unseen_text_of_a_failed_call_is_withdrawn(rig, first, provider):
+    seen = []
+    first.replies(streamed("Half", PAUSE, finish=None))
+    provider.hold()
+    asking = asyncio.create_task(rig.ask(on_change=lambda now: seen.append((now, now.text))))
+    await until(lambda: provider.requests)
+
+    progress, last_text = seen[-1]
+    assert (last_text, progress.text) == ("Half", "")
+    provider.release()
+    await asking

@@ -38,7 +38,8 @@ async def test_a_silent_model_is_overtaken_and_the_next_asker_passes_it_over(rig
     await rig.start(first=first.url, second=provider.url)
     first.hold()
 
-    assert [(await rig.ask(text)).model for text in "ab"] == ["second.m", "second.m"]
+    async with asyncio.timeout(3 * FIRST_PATIENCE_SECONDS):
+        assert [(await rig.ask(text)).model for text in "ab"] == ["second.m", "second.m"]
     assert len(first.requests) == 1
     assert [error.subject for error in rig.errors.held["ai"]] == ["first.m"]
 
@@ -189,7 +190,8 @@ async def test_a_hung_model_holds_no_tokens_that_the_next_needs(rig, first, prov
     first.hold()
     limits = [Limit(Account("own"), most, unit="tokens")]
 
-    assert [(await rig.ask(text, limits=limits)).model for text in "ab"] == ["second.m"] * 2
+    async with asyncio.timeout(3 * FIRST_PATIENCE_SECONDS):
+        assert [(await rig.ask(text, limits=limits)).model for text in "ab"] == ["second.m"] * 2
     await rig.ai.close()
     assert rig.ledger.used(limits[0]) == 20
 

@@ -350,6 +350,8 @@ MISTAKES = {
     "await bridge.request_ai('hi', tools=hang)": "tools is a list",
     "await bridge.ask(VOICE, chat, find_tools=hang)": "timed out",
     "await bridge.ask(hang, chat)": "timed out",
+    "await leave_and_wait(bridge.ask(VOICE, chat))": "cancelled, as by leaving its loop",
+    "await bridge.ask('!bad', chat)": "memory is a whole number",
     "bridge.ask(VOICE, chat).text": "nothing has been asked yet",
 }
 
@@ -365,7 +367,17 @@ VOICE = Voice("!t")
 async def hang(*_arguments):
     await asyncio.Event().wait()
 
+async def leave_and_wait(answer):
+    async for _text in answer:
+        break
+    await answer
+
+async def bad_voice(player):
+    return Voice("!bad", memory="4")
+
 def setup(bridge):
+    bridge.trigger("!bad", voice=bad_voice)(hang)
+
     @bridge.trigger("!t")
     async def handle(chat):
         {line}
@@ -375,4 +387,4 @@ def setup(bridge):
         with pytest.raises((TypeError, RuntimeError, AssertionError), match=error):
             mock.chat(mock.join("Steve"), "!t hello")
 
-        assert mock.requests == []
+        assert mock.requests == [] or "leave" in line

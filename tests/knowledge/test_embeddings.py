@@ -14,6 +14,7 @@ from tests.harness import (
     shell_data,
     write,
     write_keys,
+    write_plugin,
     write_settings,
 )
 from tests.mock_provider import completion, failure
@@ -184,3 +185,21 @@ def test_one_text_that_is_refused_costs_no_other(server, provider):
 
     assert "The shop is at spawn" in told(provider)
     assert len(provider.requests) < 20
+
+
+def test_a_plugins_look_up_for_a_muted_player_is_by_words_alone(server, provider, start_daemon):
+    finder = """
+def setup(bridge):
+    @bridge.trigger("!find")
+    async def find(chat):
+        facts = await bridge.look_up(chat.text, chat.player)
+        await chat.reply(facts.passages[0].text)
+"""
+    write_plugin(server.folder, "finder", finder)
+    start_daemon(server)
+    steve, alex = server.join("Steve"), server.join("Alex")
+    shell(server.folder, "ai", "mute", "Steve")
+
+    assert "9000" in say(alex, "!find border for Alex")
+    assert "9000" in say(steve, "!find border for Steve")
+    assert [text for text in embedded(provider) if " for " in text] == ["border for Alex"]

@@ -186,8 +186,11 @@ class Metering:
             raise NotSentError(Result(Outcome.UNSUPPORTED, detail))
         if not waits_for_room:
             rooms = [self._room_now(claim) for claim in claims]
-            if any(room < 1 for room in rooms):
-                raise NotSentError(Result(Outcome.OVER_BUDGET))
+            for claim, room in zip(claims, rooms, strict=True):
+                if room < 1 and claim.limit.unit == "tokens":
+                    raise LimitError(claim.limit.refusal, self._ledger.until_reset(claim.limit))
+                if room < 1:
+                    raise NotSentError(Result(Outcome.OVER_BUDGET))
             return int(min([size.answer_tokens, *rooms]))
         cap = await self._wait_for_room(claims, size.answer_tokens)
         if cap < min(size.answer_tokens, FEWEST_TOKENS):
@@ -199,7 +202,7 @@ class Metering:
         return self._ledger.tokens_allowed(claim, sum(self._ledger.holders(claim.limit).values()))
 
     async def _wait_for_room(self, claims: list[Claim], wanted: int) -> int:
-        """Return the largest cap that fits, after waiting for room that other calls only hold.
+        """Return the largest output cap that fits, waiting for other calls if that helps.
 
         Calls mostly use far less than they hold. But a call that was overtaken may hang, so it is
         not waited for. It is ended if it leaves too little of a limit on tokens.
@@ -220,7 +223,7 @@ class Metering:
             await wait_for_event(self._ledger.released, _POLL_SECONDS)
 
     def _stalled_holders(self, limit: Limit) -> dict[Call, float]:
-        """Return how much each overtaken call in flight holds under a limit."""
+        """Return the amount reserved by each slow call that a second model is racing."""
         return {
             holder: amount
             for holder, amount in self._ledger.holders(limit).items()

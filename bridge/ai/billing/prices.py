@@ -96,7 +96,7 @@ class Prices:
         return price.of(*tokens, cached) if price else 0
 
     def record_cost(self, model: Model, tokens: Tokens, usd: float, cached: int) -> None:
-        """Learn from a reported cost, so that the next call's worst case covers as much."""
+        """Adjust a model's cost estimate to match what the provider really charged."""
         price = self.of(model)
         if price and not model.entry.price:
             expected = price.of(*tokens, cached)

@@ -94,7 +94,7 @@ class Call:
         return self.sent_at is not None
 
     def preempt(self) -> None:
-        """End the call to free the tokens that it holds, unless it has written after all."""
+        """Cancel the call if it is still overdue, to free its reserved tokens."""
         if self.is_overdue:
             self.is_preempted = True
             if self.deadline:

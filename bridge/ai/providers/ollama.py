@@ -15,7 +15,7 @@ USUAL_CONTEXTS = tuple(2**power for power in range(11, 19))
 
 
 def may_be_ollama(fingerprint: str, url: str) -> bool:
-    """Return True for Ollama, and for a local server with no name, which may be a proxy for it."""
+    """Return True for Ollama's fingerprint, or for a local server that sends none."""
     return fingerprint == FINGERPRINT or (not fingerprint and is_local(url))
 
 

@@ -47,7 +47,7 @@ class _Call:
         return next((text for text in readings if parse(text) is not None), None)
 
     def finished_arguments(self) -> str | None:
-        """Return `whole_arguments` while pieces are still coming, a limited number of times."""
+        """Return the arguments if they are complete JSON. It gives up after too many checks."""
         if not any(piece.rstrip().endswith("}") for piece in self.arguments[-2:]):
             return None
         self.checks += 1
@@ -152,5 +152,5 @@ def _calls_same_tool_again(call: _Call, piece: _Piece) -> bool:
 
 
 def _starts_call_before_its_name(call: _Call, piece: _Piece) -> bool:
-    """Return True if a piece is in a wholly new place, and the last call needs nothing more."""
+    """Return True if a piece has a new index and id, and the last call is complete."""
     return piece.has_new_index and piece.has_new_id and bool(call.finished_arguments())

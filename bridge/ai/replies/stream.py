@@ -38,7 +38,7 @@ class Stream:
         self.is_shown = False
         """Whether someone has seen a part of the text, so that no other call may take over."""
         self.is_discarded = False
-        """Whether the call failed before anyone saw its text, which must then stay hidden."""
+        """Whether the call failed or lost a race before anyone saw its text, which stays hidden."""
 
     def add(self, chunk: Json) -> None:
         """Add one event of the stream."""

@@ -30,6 +30,7 @@ class TextPieces:
         self._recent = self._last_words = ""
 
     def __len__(self) -> int:
+        """Return the number of characters stored, which may still include repeats."""
         return self._length
 
     def add(self, piece: str) -> None:

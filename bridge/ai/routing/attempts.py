@@ -183,7 +183,7 @@ class AttemptRunner:
         return result
 
     def _learn_from(self, attempt: Attempt, result: Result, burst: int) -> None:
-        """Record an attempt's result in the model's health, and in what only chat keeps."""
+        """Record a result in the model's health, the chooser and the tool-call extras."""
         model = attempt.model
         self._extras.record(result, model.provider.url)
         is_crowded = self.traffic.is_crowded(attempt.call)

@@ -17,7 +17,7 @@ _DRAWING_ROUNDS = 100
 
 
 class Chooser:
-    """Picks among models by their priority, their health and a draw against their penalties."""
+    """Picks a model by priority and health. Penalty points lower its chance."""
 
     def __init__(
         self, health: Health, traffic: Traffic, clock: Callable[[], float], random: Random

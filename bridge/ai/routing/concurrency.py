@@ -64,7 +64,7 @@ class ConcurrencyLimit:
         return [other for other in silent if _send_time(other) >= since]
 
     def has_every_slot_busy(self) -> bool:
-        """Return True if the provider has never written more answers at once than it does now."""
+        """Update the peak of concurrent answers, and return True if it is reached now."""
         writing = sum(call.has_output and call.is_in_flight for call in self._calls)
         self._peak_writing = max(self._peak_writing, writing)
         return writing == self._peak_writing

@@ -54,9 +54,8 @@ class Contexts:
         if small:
             context = small.tokens
         elif fingerprint == ollama.FINGERPRINT and model.id not in self._reported:
-            context = (
-                _SMALL_PROMPT_TOKENS  # Ollama has not been asked yet, so any size is possible.
-            )
+            # Ollama has not been asked yet, so any size is possible.
+            context = _SMALL_PROMPT_TOKENS
         else:
             context = self._reported.get(model.id) or ollama.DEFAULT_CONTEXT
         safe = max(context * _SHARE_TO_USE, self._largest_whole.get(model.id, 0))
@@ -121,7 +120,7 @@ class Contexts:
             self.events.emit(Trouble(warning))  # The daemon logs it, and tells online admins.
 
     def _confirms_cut(self, draft: Draft, counted: int) -> bool:
-        """Return True if a count from a server with no name cannot be the whole prompt's.
+        """Return True if a suspicious token count proves that the prompt was truncated.
 
         A prompt may have 2,048 tokens by chance, but two of different sizes cannot both have.
         """
@@ -147,7 +146,7 @@ class Contexts:
 
 
 def _shows_cut(counted: int, estimate: int, context: int) -> bool:
-    """Return True if the count is that of a cut prompt, and the prompt was long enough for that."""
+    """Return True if the token count suggests that Ollama truncated to this context size."""
     least_share = 0.5 if counted >= context - 1 else _SHARE_TO_USE
     return estimate > context * least_share and ollama.is_cut_to_fit(counted, context)
 

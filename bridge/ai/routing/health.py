@@ -108,7 +108,7 @@ class Health:
         return self.record(model).penalty_points
 
     def burst_number(self, model: Model) -> int:
-        """Return a number that goes up with each penalty, to pass to `learn_from` after a call.
+        """Return the model's penalty count, so that concurrent failures count only once.
 
         Calls that start at the same number are one burst, and share one penalty.
         """

@@ -120,7 +120,7 @@ def _summary(faults: int, notes: int) -> str:
         return sentence(to_fix) if faults else _("Nothing is broken.")
     noted = ngettext("{count} note", "{count} notes", notes)
     if faults:
-        return _("{to_mend}, and {notes}.", to_mend=to_fix, notes=noted)
+        return _("{to_fix}, and {notes}.", to_fix=to_fix, notes=noted)
     return _("Nothing is broken. See the {notes} above.", notes=noted)
 
 

@@ -18,7 +18,7 @@ from bridge.config.urls import check_url
 
 
 class InitOptions(NamedTuple):
-    """The command-line options of `init`. What they answer is not asked."""
+    """The command-line options of `init`. Giving one skips the matching prompt."""
 
     yes: bool = False
     url: str | None = None

@@ -157,7 +157,7 @@ async def _check_server(login: Login, rcon_port: int | None) -> bool:
     with contextlib.closing(await Session.connect(login)) as session:
         try:
             name = "server.properties"
-            # An interrupted upload may have left the file under its spare name.
+            # An interrupted upload may have left the file under its backup name.
             is_in_place = await session.stat(name)
             data, _stamp = await session.read_all(
                 name if is_in_place else backup_name(name), MAX_CONFIG_BYTES

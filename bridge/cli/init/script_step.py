@@ -23,10 +23,10 @@ def set_up_script(context: InitContext, scripts: Scripts) -> None:
     for path in foreign:
         warn(NOT_OURS, name=path.name)
     words = [root.word for root in scripts.mod.supported_outline(outline).roots]
-    sure_words = [] if foreign else words  # A script of the admin's own may lack our commands.
+    provided_words = [] if foreign else words  # A script of the admin's own may lack our commands.
     if not any(state in (State.MISSING, State.STALE) for state in states.values()):
         done("It is installed, and up to date.")
-        context.slash_words = sure_words
+        context.slash_words = provided_words
         return
     say(
         "A small script for {mod} gives the game {commands}, with Tab.",
@@ -38,6 +38,6 @@ def set_up_script(context: InitContext, scripts: Scripts) -> None:
             server.finish_sending()
             done("Wrote {path}", path=server.folder.where(path))
         context.restart_for.append(_("the script"))
-        context.slash_words = sure_words
+        context.slash_words = provided_words
     else:
         say("If you want it later: {command}", command=context.command_line("script", "install"))

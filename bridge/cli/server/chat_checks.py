@@ -53,8 +53,8 @@ def unreadable_chat(server: Inspection) -> Iterator[Finding]:
 
 def stripped_prefixes(server: Inspection) -> list[str]:
     """Return the trigger prefixes whose leading `!` a chat plugin removes."""
-    is_taken = server.game.chat_plugins.shout_plugin
-    return [prefix for prefix in server.prefixes if is_taken and prefix.startswith("!")]
+    shout_plugin = server.game.chat_plugins.shout_plugin
+    return [prefix for prefix in server.prefixes if shout_plugin and prefix.startswith("!")]
 
 
 def stripped_prefix_warning(server: Inspection) -> str:

@@ -162,7 +162,7 @@ def _without_property(text: str, key: str) -> str:
 
 
 def _with_property(text: str, key: str, value: str) -> str:
-    """Return the text with a property set, on its own line if it has one, or else at the end."""
+    """Return the text with a property's line replaced, or appended if the key is missing."""
     line = javaproperties.join_key_value(key, value)
     parts = list(javaproperties.parse(text))
     sources = [part.source for part in parts]

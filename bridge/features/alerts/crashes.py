@@ -59,7 +59,7 @@ class Crashes:
             self._alert_if_crashed(has_vanished=False)
 
     def _on_server_up(self, _event: object = None) -> None:
-        """Forget the last crash. Not sooner, since a server that cannot start may try all night."""
+        """Clear the crash alert once the server is up, so that a restart loop alerts only once."""
         if not self._is_investigating:
             self._phases.clear()
             self._crash_line_at = -math.inf

@@ -52,7 +52,7 @@ def _unknown_models(host: Host) -> Iterator[str]:
 
 
 def _first_obstacle(host: Host, *, stops_all: bool) -> str | None:
-    """Return why a persona cannot answer, if all are stopped, or else if only some are."""
+    """Return why a persona cannot answer. `stops_all` selects a total or a partial outage."""
     settings = host.config.settings
     forms = [form for trigger in TRIGGERS.of(settings) for form in forms_of(trigger, settings)]
     obstacles = [_obstacle(host, form) for form in forms]
@@ -87,7 +87,8 @@ def _conversations_in_other_worlds(host: Host) -> Iterator[str]:
     They are moved out when that world is next used. Until then it may be anyone's backup.
     """
     for world in folders_in(host.game.properties.world.parent):
-        if os.access(folder := world / STORE_FOLDER / "assistant" / "players", os.F_OK):
+        folder = world / STORE_FOLDER / "assistant" / "players"
+        if os.access(folder, os.F_OK):
             yield _(
                 "{folder} holds private conversations. Delete it before you share that world.",
                 folder=folder,

@@ -7,7 +7,8 @@ from bridge.features.assistant.settings import TRIGGERS
 
 MAX_ASKS_THROUGH_LOG = 10
 
-_SOURCE = "assistant"  # In `ai usage`, which so tells an admin's questions from the players'.
+# `ai usage` lists an admin's questions under this name, apart from the players'.
+_SOURCE = "assistant"
 _NO_MORE = N_("That is enough questions from here for today. Use dbwapi ai ask in a shell.")
 
 

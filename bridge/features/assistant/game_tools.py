@@ -70,7 +70,7 @@ async def _inventory(bridge: Bridge, player: Player) -> dict[str, int]:
     Names and books are left out, because they may hold other players' words.
     """
     stacks: list[dict[str, Any]] = await bridge.player_data(player, "Inventory") or []
-    worn = await bridge.player_data(player, "equipment") or {}  # A list of its own since 1.21.5.
+    worn = await bridge.player_data(player, "equipment") or {}  # Stored separately since 1.21.5.
     counts: Counter[str] = Counter()
     for stack in (*stacks, *worn.values()):
         counts[_without_namespace(stack["id"])] += stack.get("count", 1)

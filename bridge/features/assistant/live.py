@@ -93,7 +93,7 @@ class LiveAnswer:
                 await asyncio.wait([self._sending])
 
     def _settled_end(self, text: str) -> int:
-        """Return the last new place before which the text will not change its look, or 0."""
+        """Return the end of the new text whose Markdown can no longer change, or 0."""
         start = len(self._settled)
         for end in _places_to_stop(text, start):
             if end not in self._unsettled_ends and text[start:end].strip():

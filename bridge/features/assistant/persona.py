@@ -1,4 +1,4 @@
-"""One `[[triggers]]` block at work: takes chat lines to `bridge.ask`, and shows the answers."""
+"""Handles chat for one `[[triggers]]` block: asks the question and shows the answer."""
 
 import contextlib
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ from bridge.features.assistant.ranks import as_ranked, is_allowed
 
 
 def voice_of(trigger: Trigger, player: Player | None) -> Voice:
-    """Return what applies wherever the persona is asked: its prompt, models and daily limits."""
+    """Build a Voice from a trigger's prompt, models and daily limits."""
     return Voice(
         trigger.prefix,
         trigger.system,

@@ -151,5 +151,5 @@ def _joined(text: str | Sequence[object]) -> str:
 
 
 def _cleaned(text: str) -> str:
-    """Remove secrets and lone surrogates from a model's text."""
+    """Mask the secrets in a model's text, and replace its lone surrogates."""
     return scrub(_HALF_CHARACTER.sub("\ufffd", text))

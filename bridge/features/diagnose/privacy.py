@@ -103,7 +103,7 @@ class Redactor:
         return redact_locations(line, self._root, set())
 
     def _hide_player(self, found: re.Match[str]) -> str:
-        """Return `<player>` if the matched word is or starts with a player's name, else the word.
+        """Return `<player>` if the word, or its part before the last `_`, is a player's name.
 
         A plugin may name a file after a player. So `Steve_home.yml` is hidden, but `max_health` is
         not.
