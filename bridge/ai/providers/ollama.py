@@ -15,7 +15,10 @@ USUAL_CONTEXTS = tuple(2**power for power in range(11, 19))
 
 
 def may_be_ollama(fingerprint: str, url: str) -> bool:
-    """Return True for Ollama's fingerprint, or for a local server that sends none."""
+    """Return True for Ollama's fingerprint, or for a local server that sends none.
+
+    Such a server may be a proxy for Ollama.
+    """
     return fingerprint == FINGERPRINT or (not fingerprint and is_local(url))
 
 

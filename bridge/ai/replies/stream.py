@@ -112,7 +112,8 @@ class Stream:
 
     def _with_whole_characters(self, delta: Json) -> Json:
         """Rejoin a character, such as an emoji, whose two UTF-16 halves came in two deltas."""
-        if not (isinstance(text := delta.get("content"), str) and text):
+        text = delta.get("content")
+        if not (isinstance(text, str) and text):
             return delta
         units = (self._half_character + text).encode("utf-16", "surrogatepass")
         self._half_character = text[-1] if "\ud800" <= text[-1] <= "\udbff" else ""

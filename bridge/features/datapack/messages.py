@@ -179,7 +179,7 @@ def failure(error: RequestError | AiError) -> Response:
 
 
 def declined(kind: str, message: str, response: Response | None = None) -> Response:
-    """Return an error response for an expected failure, such as a time-out. It is not logged.
+    """Return an error response for an expected failure, such as a time-out.
 
     A correct pack meets these too, so they are not raised as errors or logged.
     """
