@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -166,6 +167,10 @@ class _Daemon:
         """Start the bridge and connect the console to it, unless the daemon is stopped first."""
         if host := await self._open_when_free():
             self._host = host
+            # What start-up made stays for good. Scanning it in each full garbage collection would
+            # hold up every reply for about a game tick.
+            gc.collect()
+            gc.freeze()
             self._console.connect(host.commands)
             if self._server and not self._server.has_loaded:
                 host.game.expect_down()
