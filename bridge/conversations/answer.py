@@ -1,27 +1,16 @@
 """The result of asking: await it for the whole answer, or iterate it while it is written."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from typing import Any, Self
 
 from bridge.ai.messages import Completion
 from bridge.ai.progress import Progress, Stage
 from bridge.knowledge.facts import Facts
+from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Span
 
 _CANCELLED = "this question was cancelled, as by leaving its loop. Ask again"
-
-
-class TokenUsage(NamedTuple):
-    """The tokens and dollars that an answer cost. They are 0 if it shared another's request."""
-
-    tokens: int = 0
-    usd: float = 0
-
-    @classmethod
-    def total_of(cls, charges: Sequence[tuple[int, float]]) -> Self:
-        """Add up the tokens and the dollars of some calls."""
-        return cls(sum(tokens for tokens, _usd in charges), sum(usd for _tokens, usd in charges))
 
 
 class Answer:
@@ -120,7 +109,7 @@ class Answer:
     def check_may_show(self) -> None:
         """Raise if the answer must no longer be shown: after a mute or, for a Chat, `forget`.
 
-        Asking ends with this check. Repeat it if you wait for anything before you show the text.
+        `ask` has checked this once. Check again if you wait for anything before you show the text.
         """
         self.last_check()
 

@@ -9,7 +9,7 @@ from bridge.ai.progress import Stage
 from bridge.ai.tools import as_text
 from bridge.common.errors import AiError, ErasedError, LimitError
 from bridge.common.i18n import language, speaking
-from bridge.conversations.answer import Answer, TokenUsage
+from bridge.conversations.answer import Answer
 from bridge.conversations.memory import History, Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
 from bridge.conversations.prompt import build_messages
@@ -19,7 +19,7 @@ from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Account, Asker
+from bridge.ledger.records import Account, Asker, TokenUsage
 
 
 def ask(

@@ -65,11 +65,13 @@ def model_ids_of(voice: Voice, config: Config) -> list[str]:
 
     Raises UnknownModelError if that leaves none, and no other model may be tried.
     """
+    if not voice.models:
+        return []
     chat_ids = [model.id for model in config.chat_models]
     named = (model.id for name in voice.models for model in config.find_models(name))
     found = [model_id for model_id in named if model_id in chat_ids]
     # With no model at all, the usual error is better: it says how to add one.
-    if voice.models and chat_ids and not found and not voice.failover:
+    if chat_ids and not found and not voice.failover:
         raise UnknownModelError(
             _(
                 "{source} may only use {models}, and there is no such chat model. {hint}",

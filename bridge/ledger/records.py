@@ -1,8 +1,9 @@
 """The ledger's records: who asks, what has been spent, and the limits on spending."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime, time, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import msgspec
 
@@ -30,6 +31,18 @@ class Tally(NamedTuple):
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(self.requests + other.requests, self.tokens + other.tokens)
+
+
+class TokenUsage(NamedTuple):
+    """The tokens and dollars that some calls cost. A shared answer costs nothing."""
+
+    tokens: int = 0
+    usd: float = 0
+
+    @classmethod
+    def total_of(cls, charges: Sequence[tuple[int, float]]) -> Self:
+        """Add up the tokens and the dollars of some calls."""
+        return cls(sum(tokens for tokens, _usd in charges), sum(usd for _tokens, usd in charges))
 
 
 class Usage(NamedTuple):

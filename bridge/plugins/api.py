@@ -64,7 +64,7 @@ class Bridge(Handlers):
 
         persona:    a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
         question:   text, or a Chat, whose question then goes in `ai log`.
-        find_tools: an `async` function that returns more tools, once the limits have been passed.
+        find_tools: an `async` function that returns more tools. It runs only within the limits.
 
         The other options mean what they do in `request_ai`.
         """

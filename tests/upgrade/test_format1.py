@@ -30,9 +30,9 @@ from tests.harness import (
     shell_data,
     write,
 )
-from tests.mock_provider import completion, free_port
+from tests.mock_provider import free_port
 from tests.rigs.pack_author import add_test_pack
-from tests.upgrade.upgraded import ALEX, STEVE, Upgraded
+from tests.upgrade.upgraded import ALEX, STEVE, Upgraded, call_feed_and_report
 
 FORMAT_1 = Path(__file__).with_name("format1")
 LEFT_AT = datetime(2026, 12, 31, 12, 0, 10, tzinfo=UTC).timestamp()
@@ -113,11 +113,7 @@ async def test_conversations_and_allowances_carry_on(upgraded, provider):
 
 
 async def test_an_actions_cool_down_and_daily_count_carry_on(upgraded, provider):
-    provider.behaviour = lambda request: (
-        completion(f"Result: {request.last_text}")
-        if request.body["messages"][-1]["role"] == "tool"
-        else completion(calls=[("feed", {"count": 1})])
-    )
+    provider.behaviour = call_feed_and_report
     steve, alex = upgraded.join("Steve", STEVE), upgraded.join("Alex", ALEX)
 
     def ask(player, prefix):

@@ -39,7 +39,7 @@ from tests.mock_provider import MockProvider, completion, free_port
 from tests.rigs.pack_author import add_test_pack
 from tests.rigs.terminal import UP, dbwapi_on_terminal
 from tests.sftp import Wings
-from tests.upgrade.upgraded import ALEX, STEVE
+from tests.upgrade.upgraded import ALEX, STEVE, call_feed_and_report
 
 FORMAT_2 = Path(__file__).with_name("format2")
 LEFT_AT = datetime(2026, 12, 15, 12, 0, 10, tzinfo=UTC).timestamp()
@@ -223,11 +223,7 @@ async def test_usage_spending_and_prices_carry_on_and_the_killed_call_is_charged
 
 @covers(records=["meters"])
 async def test_each_players_allowances_and_cool_downs_carry_on(upgraded, provider):
-    provider.behaviour = lambda request: (
-        completion(f"Result: {request.last_text}")
-        if request.body["messages"][-1]["role"] == "tool"
-        else completion(calls=[("feed", {"count": 1})])
-    )
+    provider.behaviour = call_feed_and_report
     steve, alex = upgraded.join("Steve", STEVE), upgraded.join("Alex", ALEX)
 
     await ask(steve, "!ai hi", "You have reached today's limit")

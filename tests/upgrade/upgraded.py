@@ -6,6 +6,7 @@ from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.daemon import running
 from bridge.features import build_host
+from tests.mock_provider import completion
 from tests.rigs.pack_author import Author
 
 STEVE, ALEX = "a129a434-c183-45ed-b410-bc99d66a73aa", "26f7c723-bd3e-42d1-abd0-01c4af74551f"
@@ -38,3 +39,10 @@ class Upgraded:
         player = self.server.join(name)
         assert player.uuid == uuid
         return player
+
+
+def call_feed_and_report(request):
+    """Play a model that calls the action `feed`, and then repeats its result."""
+    if request.body["messages"][-1]["role"] == "tool":
+        return completion(f"Result: {request.last_text}")
+    return completion(calls=[("feed", {"count": 1})])

@@ -3,7 +3,6 @@
 An alias in commands.yml stops the server from answering "Unknown command".
 """
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import yaml
 
 from bridge.commands.command import ROOT
+from bridge.commands.triggers import without_marks
 from bridge.common.errors import ConfigError
 from bridge.common.files import explaining_writes
 from bridge.common.i18n import N_
@@ -46,7 +46,7 @@ class Aliases:
         is_older_paper = kind.is_paper and () < kind.version < _FIRST_QUIET_PAPER
         self.target = _DO_NOTHING_ON_OLDER_PAPER if is_older_paper else _DO_NOTHING
         # On Spigot, /ai would tell all but ops that they lack permission, which is no better.
-        asked = [re.sub(r"^\W+", "", word).lower() for word in prefixes] if kind.is_paper else []
+        asked = [without_marks(word).lower() for word in prefixes] if kind.is_paper else []
         self._words = dict.fromkeys([ROOT, *filter(str.isalnum, asked)])
 
     def missing(self) -> list[str]:

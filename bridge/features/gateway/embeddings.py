@@ -14,7 +14,7 @@ from bridge.features.gateway.requests import ClientRequest
 from bridge.features.gateway.settings import GATEWAY
 from bridge.host import Host
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Asker
+from bridge.ledger.records import Asker, TokenUsage
 
 MAX_EMBEDDING_INPUTS = 256
 _BATCH = 16  # A larger batch could make the provider's reply too large to read.
@@ -54,7 +54,7 @@ async def embed(host: Host, request: ClientRequest) -> object:
     if asked.dimensions not in (None, len(vectors[0])):
         raise errors.bad_request(f"The model here has {len(vectors[0])} dimensions. Ask for those.")
     encode = _as_base64 if asked.encoding_format == "base64" else list
-    tokens = sum(tokens for tokens, _usd in reservation.charges)
+    tokens = TokenUsage.total_of(reservation.charges).tokens
     return {
         "object": "list",
         "model": model.id,

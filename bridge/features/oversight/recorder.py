@@ -14,6 +14,7 @@ from bridge.features.oversight.questions import Entry, Questions
 from bridge.features.oversight.search_words import SearchWords
 from bridge.features.oversight.settings import QUESTION_LOG, QuestionLogSettings
 from bridge.host import Host
+from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Reply, safe_to_show, shorten
 
 MAX_LOGGED_LENGTH = 500
@@ -62,14 +63,15 @@ class Recorder:
             return
         was_notified = self._notified_at.get(uuid, math.inf) <= chat.heard_at
         may_keep_text = asked.is_public or was_notified
+        usage = TokenUsage.total_of(asked.charges)
         entry = Entry(
             time=now,
             player=chat.player.name,
             trigger=chat.prefix,
             is_public=asked.is_public,
             outcome=_outcome_of(asked),
-            tokens=sum(tokens for tokens, _usd in asked.charges),
-            usd=sum(usd for _tokens, usd in asked.charges),
+            tokens=usage.tokens,
+            usd=usage.usd,
             question=_one_line(chat.text) if may_keep_text else None,
             answer=_one_line(asked.answer) if may_keep_text else None,
         )
