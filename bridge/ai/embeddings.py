@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from bridge.ai.billing.metering import Bill, CallSize, Metering, NotSentError
+from bridge.ai.billing.call_size import CallSize
+from bridge.ai.billing.metered_call import Bill
+from bridge.ai.billing.metering import Metering, NotSentError
 from bridge.ai.billing.prices import Prices
 from bridge.ai.gate import Gate
 from bridge.ai.messages import Tokens
@@ -16,6 +18,7 @@ from bridge.ai.providers.call import Call
 from bridge.ai.providers.client import LazyClient
 from bridge.ai.routing.failure_reasons import no_answer_error
 from bridge.ai.routing.health import Health, ModelState
+from bridge.ai.routing.probation import Probation
 from bridge.common.errors import AiError
 from bridge.common.i18n import _
 from bridge.config.files import Config
@@ -84,6 +87,7 @@ class Embeddings:
     prices: Prices
     metering: Metering
     health: Health
+    probation: Probation
     gate: Gate
 
     async def of(self, texts: Sequence[str]) -> list[Vector]:
@@ -127,10 +131,8 @@ class Embeddings:
     ) -> tuple[Result, list[Vector]]:
         """Request the vectors within the budget and limits, and learn from the result."""
         size = _size_of(texts)
-        # A question may be waiting for this call, and can do without it.
-        async with self.metering.metered(
-            Call(model), size, reservation, waits_for_room=False
-        ) as metered:
+        is_on_probation = self.probation.applies_to(model)
+        async with self.metering.metered(Call(model), size, reservation) as metered:
             burst = self.health.burst_number(model)
             seconds = self.config.settings.request_timeout_seconds
             result = timed_out(seconds)  # A cancelled call is billed like one that timed out.
@@ -141,7 +143,11 @@ class Embeddings:
                 if result.outcome in (Outcome.OK, Outcome.TIMED_OUT):
                     self.ledger.settle(reservation, model.id)
                     tokens = result.tokens or Tokens(size.prompt_tokens)
-                    metered.bill = Bill(tokens, counts_against_asker=True)
+                    is_in_doubt = result.outcome is Outcome.TIMED_OUT
+                    metered.bill = Bill(tokens, counts_against_asker=True, is_in_doubt=is_in_doubt)
+        self.probation.record_end(metered, result, was_on_it=is_on_probation)
+        if vectors and is_on_probation:
+            self.probation.end(model)
         self.health.learn_from(model, result, burst, is_crowded=False)
         return result, vectors
 

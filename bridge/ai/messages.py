@@ -10,6 +10,7 @@ from bridge.common.i18n import N_, _
 
 MAX_PROMPT_BYTES = 512 * 1024
 MAX_PICTURE_BYTES = 12 * 2**20  # This is for all of one prompt's pictures, in base64.
+MAX_HEALTH_CHECK_TOKENS = 32
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -70,7 +71,9 @@ class Request(msgspec.Struct, frozen=True):
     wants_json: bool = False
     """Whether the prompt asks for an answer in JSON."""
     is_test: bool = False
-    """Whether it is a health check, whose prompt is known to be sound and which never waits."""
+    """Whether its prompt is our own, and so known to be sound. A test never waits for a model."""
+    is_health_check: bool = False
+    """Whether it is a test that only asks if the model is up, with the smallest useful cap."""
     nonce: str = ""
     """A value that keeps the request from sharing the answer to an identical one."""
 
@@ -101,6 +104,9 @@ class Request(msgspec.Struct, frozen=True):
             message = N_("The prompt is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
             problem = _(message, size=size, limit=limit)
         raise AiError(AiErrorKind.BAD_REQUEST, problem)
+
+
+HEALTH_CHECK = Request(TEST_PROMPT, is_test=True, is_health_check=True)
 
 
 class Tokens(NamedTuple):

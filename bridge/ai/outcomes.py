@@ -34,6 +34,7 @@ class Outcome(StrEnum):
     TIMED_OUT = N_("timed out")
     UNREACHABLE = N_("unreachable")
     OVER_BUDGET = N_("over budget")  # Too little is left for this request, so it was not sent.
+    NOT_RECORDED = N_("cost cannot be saved")  # The ledger cannot be written, so it was not sent.
 
     @property
     def words(self) -> str:

@@ -25,6 +25,7 @@ from bridge.ai.routing.contexts import Contexts
 from bridge.ai.routing.failover import Failover, Routing
 from bridge.ai.routing.failure_reasons import describe_outage
 from bridge.ai.routing.health import Health
+from bridge.ai.routing.probation import Probation
 from bridge.ai.routing.queue import RequestQueue, lane_of
 from bridge.ai.routing.traffic import Traffic
 from bridge.ai.stats import ANSWERED, RequestEnded, Stats
@@ -85,17 +86,22 @@ class Ai:
         self.ledger = ledger
         self.gate = Gate(state, clock)
         self.stats = Stats()
-        self.queue = RequestQueue(lambda: config.settings.max_concurrent_requests)
+        self.queue = RequestQueue(
+            lambda: min(config.settings.max_concurrent_requests, traffic.width)
+        )
+        traffic: Traffic = Traffic(on_widened=self.queue.admit)
         self.prices = Prices(state, clock, client)
         self.health = health = Health(config, state, ledger, self.prices, errors, events, clock)
         metering = Metering(ledger, self.prices)
+        self.probation = Probation(config, ledger, self.prices, health, clock)
         self.embeddings = Embeddings(
-            config, client, ledger, self.prices, metering, health, self.gate
+            config, client, ledger, self.prices, metering, health, self.probation, self.gate
         )
         self._contexts = Contexts(client, health, errors, events)
-        traffic = Traffic()
         chooser = Chooser(health, traffic, clock, random or Random())
-        runner = AttemptRunner(config, client, metering, health, chooser, traffic, self._contexts)
+        runner = AttemptRunner(
+            config, client, metering, health, chooser, traffic, self._contexts, self.probation
+        )
         self.routing = Routing(
             config, clock, self.queue, health, traffic, chooser, runner, self._tasks
         )
@@ -285,7 +291,11 @@ class Ai:
             job.failover = Failover(self.routing, request, job.reservation, job.audience)
             return await job.failover.answer()
         finally:
-            self.queue.release(lane)
+            if job.failover and job.failover.finishing:  # Calls keep their turn until they end.
+                ended = asyncio.gather(*job.failover.finishing, return_exceptions=True)
+                ended.add_done_callback(lambda _ended: self.queue.release(lane))
+            else:
+                self.queue.release(lane)
 
 
 def _is_tool_round(request: Request, answer: Completion) -> bool:

@@ -26,7 +26,7 @@ class Settings(Strict, frozen=True):
     trust_offline_ops: bool = False
 
     request_timeout_seconds: Annotated[float, Meta(ge=1, le=600)] = 60
-    max_concurrent_requests: Annotated[int, Meta(ge=1, le=100)] = 8
+    max_concurrent_requests: Annotated[int, Meta(ge=1, le=100)] = 64
     retry_wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 30
     max_output_tokens: Annotated[int, Meta(ge=16, le=1_000_000)] = 2048
     penalty_curve_factor: Annotated[float, Meta(gt=0, le=1e12)] = 4.0

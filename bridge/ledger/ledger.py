@@ -4,13 +4,13 @@ import asyncio
 import contextlib
 import copy
 import json
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 
 import msgspec
 
-from bridge.common.errors import BridgeError, LimitError
+from bridge.common.errors import LimitError
 from bridge.common.tasks import wake_all
 from bridge.ledger.records import (
     Account,
@@ -26,6 +26,8 @@ from bridge.ledger.records import (
 from bridge.state.database import State
 
 KEPT_DAYS = 30
+_HOLD_STEP_TOKENS = 512  # A hold grows in steps, so that not every token is written to the disk.
+_INTERRUPTED = Asker("interrupted")
 _METERS = "meters"
 _USAGE = "usage "
 
@@ -63,18 +65,12 @@ class Ledger:
         self._unsettled: set[Reservation] = set()
         self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
         self.released = asyncio.Event()
-        """Wakes its waiters whenever a hold ends."""
+        """Wakes the calls that wait for room, as whenever a hold ends."""
         self._day = date.min
         self._usage: dict[str, Usage] = {}
-        for account, meter in self.meters.items():
-            # A hold on disk is from a bridge that was killed. The provider may have charged for it.
-            if meter.held:
-                meter.today = meter.today.plus(Tally(0, int(meter.held.get("tokens", 0))))
-                meter.usd += meter.held.get("usd", 0)
-                meter.held = {}
-                self.put(account, meter)
         # This loads today's usage from the disk. Later, that read might wait behind a write.
         self._now()
+        self._charge_holds_left_by_a_kill()
 
     @contextlib.contextmanager
     def reserve(self, asker: Asker, limits: Sequence[Limit] = ()) -> Iterator[Reservation]:
@@ -142,11 +138,12 @@ class Ledger:
         """Return how many output tokens fit in the limit, with `beside` also reserved."""
         return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
-    @contextlib.asynccontextmanager
-    async def hold(
-        self, holder: object, claims: Sequence[Claim], tokens: int
-    ) -> AsyncIterator[None]:
-        """Set aside, on disk, the worst case of a call whose answer may have this many tokens."""
+    @contextlib.contextmanager
+    def hold(self, holder: object, claims: Sequence[Claim], tokens: int) -> Iterator[None]:
+        """Set aside the worst case of a call whose answer may have this many tokens.
+
+        Once `flush` has returned, a kill leaves that much counted as spent.
+        """
         self._holds[holder] = claims, tokens
         for claim in claims:
             # A call that fits ends a shortfall. An embedding or a free model proves nothing.
@@ -154,14 +151,41 @@ class Ledger:
                 self._meter(claim.limit.account).shortfalls.pop(claim.limit.unit, None)
         self._save_holds(claims)
         try:
-            if claims:
-                with contextlib.suppress(BridgeError):  # On a full disk it still holds in memory.
-                    await self._state.flush()
             yield
         finally:
             del self._holds[holder]
             self._save_holds(claims)
             wake_all(self.released)
+
+    def extend_hold(self, holder: object, tokens: int) -> bool:
+        """Make a hold cover an answer of this many tokens. Return False if a budget has no room."""
+        claims, held = self._holds[holder]
+        if tokens <= held:
+            return True
+        extended = tokens + _HOLD_STEP_TOKENS
+        for claim in claims:
+            if claim.limit.unit == "usd":
+                others = sum(self.holders(claim.limit).values()) - claim.amount(held)
+                extended = int(min(extended, self.tokens_allowed(claim, others)))
+        if extended < tokens:
+            return False
+        self._holds[holder] = claims, extended
+        self._save_holds(claims)
+        return True
+
+    async def flush(self) -> None:
+        """Wait until all counts and holds are on disk, or raise BridgeError if they cannot be."""
+        await self._state.flush()
+
+    def doubts(self, budget: Limit) -> int:
+        """Return how often calls that never ended have been charged to a budget."""
+        return self._meter(budget.account).doubts
+
+    def record_doubt(self, budget: Limit) -> None:
+        """Record that a call never ended, and was charged to a budget at its worst case."""
+        meter = self._meter(budget.account)
+        meter.doubts += 1
+        self.put(budget.account, meter)
 
     def today(self, account: Account) -> Tally:
         """Return an account's requests and tokens so far today."""
@@ -242,6 +266,20 @@ class Ledger:
         self.meters.pop(account, None)
         self._state.delete(_METERS, json.dumps(account))
 
+    def _charge_holds_left_by_a_kill(self) -> None:
+        """Count each hold that is on disk as spent, since the provider may have charged for it."""
+        for account, meter in self.meters.items():
+            if not meter.held:
+                continue
+            meter.today = meter.today.plus(Tally(0, int(meter.held.get("tokens", 0))))
+            if usd := meter.held.get("usd", 0):
+                meter.usd += usd
+                meter.doubts += 1
+                _kind, _colon, key_name = account.name.partition(":")
+                self._add_to_history(_INTERRUPTED, key_name, Tally(), usd)
+            meter.held = {}
+            self.put(account, meter)
+
     def _shortfall(self, limit: Limit) -> Shortfall | None:
         """Return a limit's last shortfall, unless the limit has changed or its period has ended."""
         found = self._meter(limit.account).shortfalls.get(limit.unit)
@@ -286,6 +324,10 @@ class Ledger:
         asker = reservation.asker
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
         self._add(own | _accounts(reservation.limits), tally)
+        self._add_to_history(asker, model, tally, usd)
+
+    def _add_to_history(self, asker: Asker, model: str, tally: Tally, usd: float) -> None:
+        """Add usage to today's line for an asker and a model."""
         key = json.dumps([asker.source, asker.player_uuid, model])
         before = self._usage.get(key, Usage(asker, model, Tally()))
         self._usage[key] = Usage(asker, model, before.tally.plus(tally), before.usd + usd)

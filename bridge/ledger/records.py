@@ -82,19 +82,20 @@ class Claim(NamedTuple):
     """The most that one call can take under a limit on tokens or money."""
 
     limit: Limit
-    for_prompt: float
+    fixed: float
+    """The amount that does not depend on the output cap, such as the prompt's."""
     per_token: float
     """The amount for each token of the answer."""
 
     def amount(self, tokens: int) -> float:
         """Return what the call takes if its answer has this many tokens."""
-        return self.for_prompt + self.per_token * tokens
+        return self.fixed + self.per_token * tokens
 
     def tokens_within(self, room: float) -> float:
-        """Return the longest answer that fits in this much room, beside the prompt."""
-        if room < self.for_prompt:
+        """Return the longest answer that fits in this much room."""
+        if room < self.fixed:
             return 0
-        return (room - self.for_prompt) // self.per_token if self.per_token else math.inf
+        return (room - self.fixed) // self.per_token if self.per_token else math.inf
 
 
 class Shortfall(NamedTuple):
@@ -124,6 +125,8 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """The previous month's end and dollars, in case the clock jumps out of a month and back."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
+    doubts: int = 0
+    """How often calls have been charged their worst case, because they never ended."""
     shortfalls: dict[str, Shortfall] = {}
     """By unit, the last refusal since a call fitted."""
 

@@ -5,12 +5,13 @@ import shutil
 import pytest
 
 from bridge.ai.billing.prices import budget_of
-from bridge.common.errors import LimitError
+from bridge.ai.messages import Tokens
+from bridge.common.errors import BridgeError, LimitError
 from bridge.common.paths import Paths
 from bridge.ledger.records import Account, Limit
-from tests.ai.conftest import Rig, one_model
 from tests.harness import NO_WAIT, until
 from tests.mock_provider import completion, event, failure
+from tests.rigs.ai_service import Rig, one_model
 
 PRICE = {"input": 100, "output": 400}
 
@@ -97,7 +98,23 @@ async def test_the_worst_case_is_on_disk_before_the_request_is_sent(rig, dear, t
     await after_kill.start(paid=paid(dear.url, 3, price=PRICE))
 
     assert dear.behaviour.usd <= spent(after_kill) < 1
+    assert [row.usd for row in after_kill.ledger.usage(0)] == [spent(after_kill)]
     await after_kill.close()
+
+
+async def test_money_that_cannot_be_recorded_is_not_spent(rig, dear, provider, monkeypatch):
+    await rig.start(paid=paid(dear.url, 3, price=PRICE), free=provider.url)
+    limits = [Limit(Account("own"), 9000, unit="tokens")]
+
+    async def flush_to_a_full_disk():
+        raise BridgeError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rig.ledger, "flush", flush_to_a_full_disk)
+        assert ((await rig.ask(limits=limits)).model, dear.requests) == ("free.m", [])
+
+    assert "The disk is full" in rig.errors.held["ai"][0].message
+    assert (await rig.ask()).model == "paid.m"
 
 
 async def test_a_budget_with_no_price_sends_nothing_and_says_what_to_add(rig, provider):
@@ -163,6 +180,18 @@ async def test_a_price_comes_from_the_table_for_a_known_address(rig):
     assert (price.of(10**6, 10**6), price.cached_input) == (0.75, 0.075)
 
 
+async def test_a_very_long_prompt_is_reserved_and_charged_at_the_tables_higher_price(rig):
+    entry = paid("https://api.anthropic.com/v1", 5, name="claude-sonnet-4-5")
+    await rig.start(anthropic=entry)
+    await rig.ai.look_up_prices()
+    await rig.restart()
+    prices, model = rig.ai.prices, rig.config.models["anthropic.claude-sonnet-4-5"]
+
+    assert prices.cost(model, Tokens(100_000, 1000), None) == pytest.approx(0.3 + 0.015)
+    assert prices.cost(model, Tokens(250_000, 1000), None) == pytest.approx(1.5 + 0.0225)
+    assert prices.claim(model, 250_000).amount(1000) == pytest.approx(1.5 + 0.0225)
+
+
 async def test_an_empty_answer_and_its_retry_are_both_counted(rig, dear, provider):
     dear.replies(completion("", tokens=70))
     await rig.start(paid=paid(dear.url, 3, price=PRICE), free=provider.url)
@@ -171,19 +200,6 @@ async def test_an_empty_answer_and_its_retry_are_both_counted(rig, dear, provide
 
     assert rig.ledger.today(Account("test")) == (1, 80)
     assert spent(rig) == pytest.approx((69 * 100 + 400) / 1e6)
-
-
-async def test_a_cancelled_request_counts_at_its_worst(rig, dear):
-    await rig.start(paid=paid(dear.url, 3, price=PRICE))
-    dear.hold()
-    asking = asyncio.create_task(rig.ask())
-    await until(lambda: dear.requests)
-
-    asking.cancel()
-    await until(lambda: spent(rig))
-
-    assert spent(rig) > 2048 * 400 / 1e6
-    assert rig.ledger.today(Account("test")).requests == 1
 
 
 @pytest.mark.parametrize("hangs", [False, True])

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.ai.conftest import one_model
 from tests.mock_provider import failure
+from tests.rigs.ai_service import one_model
 
 FAILURES = [failure(429, retry_after=600), failure(500), failure(401, "Incorrect API key")]
 

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from bridge.ai.routing.health import ModelState
-from tests.ai.conftest import one_model
 from tests.harness import KEY
 from tests.mock_provider import completion, dead_url, failure
+from tests.rigs.ai_service import one_model
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ async def test_a_dripped_reply_times_out_though_bytes_keep_coming(rig, make_prov
     await rig.start("requestTimeoutSeconds = 1", slow=dripping.url, good=provider.url)
 
     assert (await rig.ask()).model == "good.m"
-    assert (rig.points("slow"), rig.status("slow")) == (7, (ModelState.OUTAGE, "timed out", 60))
+    assert (rig.points("slow"), rig.status("slow")[:3]) == (7, (ModelState.OUTAGE, "timed out", 60))
 
 
 async def test_a_rate_limited_model_is_left_alone_as_long_as_it_asks(rig, provider):

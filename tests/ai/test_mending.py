@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.ai.conftest import one_model
 from tests.mock_provider import completion, failure
+from tests.rigs.ai_service import one_model
 
 TOOLS = [{"type": "function", "function": {"name": "locate", "parameters": {"type": "object"}}}]
 SIGNATURE = {"google": {"thought_signature": "abc"}}

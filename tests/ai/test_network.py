@@ -6,9 +6,9 @@ import pytest
 import trustme
 
 from bridge.ai.providers import network
-from tests.ai.conftest import one_model
 from tests.harness import until
 from tests.mock_provider import MockProvider, free_port
+from tests.rigs.ai_service import one_model
 
 AWAY = "http://provider.invalid/v1"
 

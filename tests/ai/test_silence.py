@@ -5,10 +5,10 @@ import itertools
 
 import pytest
 
-from tests.ai.conftest import NO_LUCK, one_model
-from tests.ai.simulation import play
 from tests.harness import NO_WAIT, until
 from tests.mock_provider import completion, event, streamed
+from tests.rigs.ai_service import NO_LUCK, one_model
+from tests.rigs.simulation import play
 
 SIGNS_OF_LIFE = {
     "text": event(content="la "),

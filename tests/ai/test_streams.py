@@ -5,9 +5,9 @@ from functools import partial
 
 import pytest
 
-from tests.ai.conftest import NO_LUCK, one_model
 from tests.harness import KEY, eventually, until
 from tests.mock_provider import event, streamed
+from tests.rigs.ai_service import NO_LUCK, one_model
 
 PAUSE = 0.1  # This is long enough for a reader to get the text so far.
 
@@ -166,7 +166,7 @@ async def test_one_who_joins_a_request_late_gets_the_text_from_its_start(rig, fi
 )
 @pytest.mark.usefixtures("real_sockets")
 async def test_a_stream_that_never_ends_is_left_at_the_limit(rig, first, provider, piece):
-    await rig.start(first=first.url, second=provider.url)
+    await rig.start("maxOutputTokens = 1000000", first=first.url, second=provider.url)
     first.replies((200, {}, itertools.repeat(piece)))
 
     assert (await rig.ask()).model == "second.m"

@@ -10,9 +10,9 @@ from bridge.ai.routing.model_record import DISABLED_RETRY_SECONDS
 from bridge.ai.routing.traffic import FIRST_PATIENCE_SECONDS
 from bridge.events import ModelDisabled
 from bridge.ledger.records import Account, Asker, Limit
-from tests.ai.conftest import NO_LUCK, one_model
 from tests.harness import KEY, until
 from tests.mock_provider import completion, failure
+from tests.rigs.ai_service import NO_LUCK, one_model
 
 SLOW_SECONDS = 2 * FIRST_PATIENCE_SECONDS
 
@@ -20,14 +20,6 @@ SLOW_SECONDS = 2 * FIRST_PATIENCE_SECONDS
 @pytest.fixture
 def first(make_provider):
     return make_provider()
-
-
-@pytest.fixture
-async def live(rig):
-    """The rig, with a wall clock that moves along with the loop's."""
-    start, loop = rig.clock(), asyncio.get_running_loop()
-    rig.clock = lambda: start + loop.time()
-    return rig
 
 
 def crowd(rig, size):
@@ -74,6 +66,63 @@ async def test_every_question_waits_through_a_blip(live, provider, blip):
     provider.replies(*blip, "ok")
 
     assert [answer.text for answer in await crowd(live, 12)] == ["ok"] * 12
+
+
+async def test_a_429_that_names_no_wait_is_retried_when_there_is_no_other_model(live, provider):
+    await live.start("", only=provider.url)
+    provider.replies(failure(429), failure(429), "ok")
+
+    async with asyncio.timeout(7):
+        assert [(await live.ask(text)).text for text in "ab"] == ["ok", "ok"]
+    assert live.status("only").state == "ready"
+
+
+async def test_a_lasting_429_is_probed_once_in_five_seconds_until_the_wait_is_over(live, provider):
+    await live.start("", only=provider.url)
+    provider.replies(failure(429))
+    await live.failure(is_test=True)
+
+    async with asyncio.timeout(31):
+        errors = await asyncio.gather(*(live.failure(f"q{n}", by=f"p{n}") for n in range(5)))
+
+    assert {error.kind for error in errors} == {"RATE_LIMITED"}
+    assert 6 <= len(provider.requests) <= 8
+
+
+async def test_a_429_that_names_no_wait_is_left_alone_beside_another_model(live, first, provider):
+    await live.start(NO_LUCK, first=first.url, second=provider.url)
+    first.replies(failure(429), "ok")
+
+    for _question in range(5):
+        assert (await live.ask()).model == "second.m"
+        await asyncio.sleep(10)
+
+
+async def test_a_named_wait_is_honoured_after_one_that_was_not(live, provider):
+    await live.start("", only=provider.url)
+    provider.replies(failure(429), failure(429, retry_after=45), "ok")
+    await live.failure()
+
+    await asyncio.sleep(10)
+    await live.failure()
+
+    assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize("clear", ["reset", "enable"])
+async def test_a_model_that_an_admin_clears_is_not_called_healthy_until_it_answers(
+    rig, provider, clear
+):
+    await rig.start(only=provider.url)
+    provider.replies(failure(401), "ok")
+    await rig.failure()
+
+    for _twice in range(2):
+        getattr(rig.ai.health, clear)(rig.config.models["only.m"])
+    await rig.restart()
+
+    assert "bad key" in rig.ai.outage(30)
+    assert ((await rig.ask()).text, rig.ai.outage(30)) == ("ok", None)
 
 
 async def test_the_asker_hears_when_a_wait_starts_and_ends(live, provider):

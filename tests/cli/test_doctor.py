@@ -185,11 +185,11 @@ def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(se
     write_keys(
         server.folder, paid={"apiUrl": provider.url, "monthlyBudgetUsd": 1, "models": [model]}
     )
-    write_settings(server.folder, "maxConcurrentRequests = 1")
+    write_settings(server.folder, "maxConcurrentRequests = 8")
 
     report = " ".join(shell(server.folder, "doctor").stdout.split())
 
-    assert "Set maxConcurrentRequests = 8" in report
+    assert "Set maxConcurrentRequests = 64" in report
     assert ("dbwapi ai test paid.m" in report, provider.requests) == (True, [])
 
 

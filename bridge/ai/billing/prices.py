@@ -36,6 +36,8 @@ class _PriceRecord(msgspec.Struct):
     """A price that was looked up, as it is stored."""
 
     price: Price | None = None
+    long_prompt_prices: list[tuple[int, Price]] = []
+    """Higher prices, each with the number of prompt tokens above which it applies, in order."""
     table_at: float = 0
     list_at: float = 0
     """When the price table and the provider's list of models were last read."""
@@ -63,13 +65,22 @@ class Prices:
         self._table_lock = asyncio.Lock()
         self._list_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def of(self, model: Model) -> Price | None:
-        """Return a model's price, or None if it is not known."""
-        return model.entry.price or self._record(model).price
+    def of(self, model: Model, prompt_tokens: int = 0) -> Price | None:
+        """Return a model's price for a prompt of this size, or None if it is not known."""
+        if model.entry.price:
+            return model.entry.price
+        record = self._record(model)
+        higher = [price for above, price in record.long_prompt_prices if prompt_tokens > above]
+        return higher[-1] if higher else record.price
+
+    def is_paid(self, model: Model) -> bool:
+        """Return True if a model is known to cost money."""
+        price = self.of(model)
+        return bool(price and price.of(1, 1))
 
     def claim(self, model: Model, prompt_tokens: int) -> Claim | None:
         """Return what a call can take of its provider's budget, given a budget and a price."""
-        price = None if model.provider.budget is None else self.of(model)
+        price = None if model.provider.budget is None else self.of(model, prompt_tokens)
         if not price:
             return None
         found = _PriceRecord() if model.entry.price else self._record(model)
@@ -92,12 +103,12 @@ class Prices:
         """Return a call's cost in dollars. An admin's price overrides what the provider reports."""
         if reported is not None and not model.entry.price:
             return reported
-        price = self.of(model)
+        price = self.of(model, tokens.prompt)
         return price.of(*tokens, cached) if price else 0
 
     def record_cost(self, model: Model, tokens: Tokens, usd: float, cached: int) -> None:
         """Adjust a model's cost estimate to match what the provider really charged."""
-        price = self.of(model)
+        price = self.of(model, tokens.prompt)
         if price and not model.entry.price:
             expected = price.of(*tokens, cached)
             factor = min(max(1, round(usd / expected, 2)), _HIGHEST_FACTOR) if expected else 1
@@ -122,9 +133,10 @@ class Prices:
                 if table is None:  # The record is backdated, so that the next try comes soon.
                     self._change(model, table_at=now - _KEPT_SECONDS + _ASK_AGAIN_SECONDS)
                     continue
-                price = table.get(model.id)
-                known = price or self.of(model)
-                self._change(model, price=known, table_at=now, is_from_table=bool(price))
+                if tiers := table[model.id]:
+                    (_above, price), *higher = tiers
+                    self._change(model, price=price, long_prompt_prices=higher)
+                self._change(model, table_at=now, is_from_table=bool(tiers))
 
     async def _look_up_in_list(self, provider: Provider, models: list[Model]) -> None:
         """Store the price that a provider lists for each of its models that is due for that."""
@@ -167,8 +179,8 @@ def _key(model: Model) -> str:
     return f"{shown_url(model.provider.url)} {model.entry.name}"
 
 
-def _read_table(models: list[Model]) -> dict[str, Price] | None:
-    """Return the table's prices by model id, or None if it cannot be read. This blocks."""
+def _read_table(models: list[Model]) -> dict[str, list[tuple[int, Price]]] | None:
+    """Return the table's price tiers by model id, or None if it cannot be read. This blocks."""
     asked = [(shown_url(model.provider.url), model.entry.name) for model in models]
     try:
         output = subprocess.run(
@@ -181,8 +193,10 @@ def _read_table(models: list[Model]) -> dict[str, Price] | None:
     except (OSError, subprocess.SubprocessError) as error:
         log.warning("The price table cannot be read: %s. Install the bridge again.", error)
         return None
-    pairs = zip(models, msgspec.json.decode(output), strict=True)
-    return {model.id: Price(*pair) for model, pair in pairs if pair}
+    return {
+        model.id: [(above, Price(*rates)) for above, *rates in tiers]
+        for model, tiers in zip(models, msgspec.json.decode(output), strict=True)
+    }
 
 
 def _listed_price(listing: list[Json] | Result, model: Model) -> Price | None:

@@ -87,6 +87,10 @@ class Call:
         """Whether another model has been started beside it."""
         self.is_preempted = False
         """Whether it is being ended, because another call needs the tokens that it holds."""
+        self.is_abandoned = False
+        """Whether nobody waits for its answer any more, so that it must not be sent again."""
+        self.is_billed = False
+        """Whether it is in flight, and costs money or counts toward a limit on tokens."""
         self.deadline: Deadline | None = None
 
     @property

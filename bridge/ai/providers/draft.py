@@ -1,10 +1,11 @@
 """Writes a request for one model, and rewrites it when that model rejects it."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bridge.ai.messages import Request, without_pictures
+from bridge.ai.messages import MAX_HEALTH_CHECK_TOKENS, Request, without_pictures
 from bridge.ai.outcomes import REJECTIONS, Outcome, Result
 from bridge.ai.providers.dialects import CAP_NAMES, Body, Dialect
 from bridge.ai.providers.trimming import Trim, estimate_tokens, trim_to_fit
@@ -15,6 +16,7 @@ REASONING_ROOM = 4
 MAX_FIXES = 12
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
+_CHOICE_PARAMS = ("n", "best_of")
 _STREAM = {"stream": True, "stream_options": {"include_usage": True}}
 # Such an error quotes what the model wrote, which a player can steer.
 _BAD_TOOL_CALL = re.compile(
@@ -53,7 +55,18 @@ class Draft:
         _name, given = self._given_cap()
         default = self.default_cap * REASONING_ROOM if self.reasons else self.default_cap
         wanted = given or default
+        if self.request.is_health_check:
+            wanted = min(wanted, MAX_HEALTH_CHECK_TOKENS)
         return min(wanted, self.room or wanted, self.dialect.highest_cap or wanted)
+
+    @property
+    def choices(self) -> int:
+        """How many answers the params ask for. Only the first is used, but all are paid for."""
+        params, counts = self._params(), [1]
+        for name in params.keys() & _CHOICE_PARAMS:
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                counts.append(int(params[name]))
+        return max(counts)
 
     @property
     def has_tools(self) -> bool:
@@ -86,10 +99,10 @@ class Draft:
     def body(self, cap: int) -> Body:
         """Return the JSON body to send, with this output cap."""
         request = self.request
-        params = {**_STREAM, **request.params, **(self.model.entry.params or {})}
-        unwanted = CAP_NAMES if self.has_tools else CAP_NAMES + _TOOL_PARAMS
-        body = {key: value for key, value in params.items() if key not in unwanted}
-        body |= {"model": self.model.entry.name, "messages": self.trim.apply(request)}
+        body = self._params() | {
+            "model": self.model.entry.name,
+            "messages": self.trim.apply(request),
+        }
         if self.has_tools:
             body["tools"] = request.tools
         cap_name, _given = self._given_cap()
@@ -104,6 +117,16 @@ class Draft:
             return None
         fixed = self._find_fix(result, cap)
         return replace(fixed, fix_count=self.fix_count + 1) if fixed else None
+
+    def _params(self) -> Body:
+        """Return the parameters to send, apart from the output cap. The admin's come last."""
+        params = {**_STREAM, **self.request.params, **(self.model.entry.params or {})}
+        unwanted = set(CAP_NAMES)
+        if not self.has_tools:
+            unwanted.update(_TOOL_PARAMS)
+        if self.request.is_health_check:
+            unwanted.update(_CHOICE_PARAMS)
+        return {key: value for key, value in params.items() if key not in unwanted}
 
     def _find_fix(self, result: Result, cap: int) -> "Draft | None":
         """Return the draft with the one change that this result calls for, if there is one."""

@@ -190,6 +190,8 @@ async def _read_reply(
                     stream.add(chunk)
                     if stream.size > MAX_REPLY_BYTES:
                         raise _TooLongError(MAX_REPLY_BYTES)
+                    if stream.is_stopped:
+                        break
                     if stream.finish_reason and ending.when() is None:
                         ending.reschedule(asyncio.get_running_loop().time() + _USAGE_SECONDS)
     except (TimeoutError, httpx.TransportError):

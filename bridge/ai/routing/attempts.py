@@ -4,13 +4,16 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import msgspec
 from cachetools import FIFOCache
 
-from bridge.ai.billing.metering import CallSize, Metering, NotSentError
-from bridge.ai.messages import Request
-from bridge.ai.outcomes import OUTAGES, Outcome, Result
+from bridge.ai.billing.call_size import CallSize
+from bridge.ai.billing.metered_call import MeteredCall
+from bridge.ai.billing.metering import Metering, NotSentError
+from bridge.ai.messages import HEALTH_CHECK, Request
+from bridge.ai.outcomes import OUTAGES, REJECTIONS, Outcome, Result
 from bridge.ai.providers.call import Call, Deadline
 from bridge.ai.providers.client import LazyClient
 from bridge.ai.providers.draft import Draft
@@ -19,18 +22,23 @@ from bridge.ai.replies.completions import read_completion
 from bridge.ai.replies.stream import Stream
 from bridge.ai.routing.chooser import Chooser
 from bridge.ai.routing.contexts import Contexts
-from bridge.ai.routing.health import Health, ModelState
+from bridge.ai.routing.health import Health, ModelState, ModelStatus
+from bridge.ai.routing.probation import Probation
 from bridge.ai.routing.traffic import Traffic
 from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
+from bridge.ledger.records import Asker
 
 log = logging.getLogger(__name__)
 
 MAX_REJECTED_TOOL_SETS = 256
 
+HEALTH_CHECKER = Asker("health check")
+
 _WITHOUT_TOOLS_SECONDS = 3600
+_SIGNS_OF_LIFE = {Outcome.OK, Outcome.EMPTY, Outcome.REFUSED, *REJECTIONS}
 
 
 @dataclass(eq=False)
@@ -40,7 +48,9 @@ class Attempt:
     call: Call
     request: Request
     reservation: Reservation
+    status_when_chosen: ModelStatus
     offers_tools: bool = True
+    is_on_probation: bool = False
     stream: Stream = field(default_factory=Stream)
     """The reply to the latest draft."""
     estimated_tokens: int = 0
@@ -62,6 +72,7 @@ class AttemptRunner:
     chooser: Chooser
     traffic: Traffic
     contexts: Contexts
+    probation: Probation
     _extras: Extras = field(default_factory=Extras)
     _rejected_tools: FIFOCache[tuple[str, int], float] = field(
         default_factory=lambda: FIFOCache(MAX_REJECTED_TOOL_SETS)
@@ -74,28 +85,77 @@ class AttemptRunner:
         None means that nothing was learnt about the model, which may be chosen again. Raises
         LimitError if the asker has too few tokens left.
         """
-        model = attempt.model
-        state_when_chosen = self.health.status(model).state
-        async with self.traffic.admit(attempt.call):
-            if self.health.status(model).state not in (state_when_chosen, ModelState.READY):
-                return None
-            budget = await self.contexts.prompt_budget(model)
-            burst = self.health.burst_number(model)
-            first_draft = self._first_draft(attempt).fitted(budget)
-            last_draft, result = await self._retry_with_fixes(attempt, first_draft, on_output)
-            if result is None:
-                return None
-            if result.tool_calls and not last_draft.has_tools:
-                result = _without_tool_calls(result)
-            self._learn_from(attempt, result, burst)
-            # Only an answer shows that the fixes were right.
-            if result.outcome is Outcome.OK and self.health.is_current(model):
-                self._remember_fixes(attempt, first_draft, last_draft)
-            return result
+        async with (
+            self.probation.turn(attempt.model) as attempt.is_on_probation,
+            self.traffic.admit(attempt.call),
+        ):
+            if attempt.is_on_probation and not attempt.request.is_health_check:
+                checked = await self._check_health(attempt)
+                if checked is None or checked.outcome not in _SIGNS_OF_LIFE:
+                    return checked
+            return await self._ask_model(attempt, on_output)
 
     def forget_rejected_tools(self) -> None:
         """Offer every model all tools again."""
         self._rejected_tools.clear()
+
+    async def _check_health(self, attempt: Attempt) -> Result | None:
+        """Send a health check in an attempt's place, at no cost to its asker."""
+        reservation = Reservation(limits=(), at=0, asker=HEALTH_CHECKER)
+        check = replace(attempt, request=HEALTH_CHECK, reservation=reservation)
+        return await self._ask_model(check, partial(self.traffic.record_output, attempt.call))
+
+    async def _ask_model(self, attempt: Attempt, on_output: Callable[[], object]) -> Result | None:
+        """Send an attempt's request until no fix would help, and learn from the last result."""
+        model = attempt.model
+        if not self._may_send(attempt):
+            return None
+        budget = await self.contexts.prompt_budget(model)
+        burst = self.health.burst_number(model)
+        first_draft = self._first_draft(attempt).fitted(budget)
+        last_draft, result = await self._retry_with_fixes(attempt, first_draft, on_output)
+        if result is None:
+            return None
+        if result.tool_calls and not last_draft.has_tools:
+            result = _without_tool_calls(result)
+        if attempt.request.is_health_check:
+            result = self._as_health_result(model, result)
+        self._learn_from(attempt, result, burst)
+        # Only an answer to a real request shows that the fixes were right.
+        is_answer = result.outcome is Outcome.OK and not attempt.request.is_health_check
+        if is_answer and self.health.is_current(model):
+            self._remember_fixes(attempt, first_draft, last_draft)
+            if attempt.is_on_probation:
+                self.probation.end(model)
+        return result
+
+    def _may_send(self, attempt: Attempt) -> bool:
+        """Return False if the attempt was abandoned, or its model failed while it was waiting."""
+        if attempt.call.is_abandoned:
+            return False
+        if self.probation.applies_to(attempt.model) and not attempt.is_on_probation:
+            return False
+        now, then = self.health.status(attempt.model), attempt.status_when_chosen
+        is_unchanged = (now.state, now.may_be_probed) == (then.state, then.may_be_probed)
+        return now.state is ModelState.READY or is_unchanged
+
+    def _as_health_result(self, model: Model, result: Result) -> Result:
+        """Return a health check's result as an answer if the model wrote anything at all.
+
+        A model that reasons spends so small a cap on thought. Nor does so short an answer show
+        whether it reasons, so what is known about that stays.
+        """
+        if result.outcome is not Outcome.OK and not (
+            result.outcome is Outcome.EMPTY and result.is_cut_short
+        ):
+            return result
+        record = self.health.record(model)
+        return replace(
+            result,
+            outcome=Outcome.OK,
+            has_reasoned=record.reasons,
+            began_in_thought=record.begins_in_thought,
+        )
 
     def _first_draft(self, attempt: Attempt) -> Draft:
         """Write the request for the attempt's model, using all that is known about that model."""
@@ -122,7 +182,7 @@ class AttemptRunner:
     ) -> tuple[Draft, Result | None]:
         """Send a draft, and fix and resend it while that may help. Return the last of each."""
         while True:
-            stream = attempt.stream = Stream(on_output, draft.expected)
+            stream = attempt.stream = Stream(on_output, draft.expected, draft.choices)
             attempt.estimated_tokens = draft.estimated_tokens
             result, cap = await self._send_metered(attempt, draft)
             if result:
@@ -143,21 +203,27 @@ class AttemptRunner:
         There is no result if the call was preempted, or was not sent for a reason that the model's
         status gives.
         """
-        call, stream, size = attempt.call, attempt.stream, CallSize.of_chat(draft)
+        call, stream, model = attempt.call, attempt.stream, attempt.model
+        size = CallSize.of_chat(draft, self.health.record(model).longest_overrun)
+        may_send = partial(self._may_send, attempt)
+        metered: MeteredCall | None = None
         result = None
         try:
-            async with self.metering.metered(
-                call, size, attempt.reservation, waits_for_room=True
-            ) as metered:
+            async with self.metering.metered(call, size, attempt.reservation, may_send) as metered:
                 body = msgspec.json.encode(draft.body(metered.cap))
+                stream.may_go_on = metered.may_go_on
                 try:
                     result = await self._send_with_deadline(call, body, stream)
                 finally:
-                    metered.bill_chat(call, result, stream)
+                    metered.bill_chat(result, stream)
         except NotSentError as refusal:
             return refusal.result, 0
-        if result and not result.tokens:
-            result = replace(result, tokens=size.guess_tokens(result, stream))
+        finally:
+            if metered:
+                self.probation.record_end(metered, result, was_on_it=attempt.is_on_probation)
+        if result:
+            self.health.learn_overrun(model, metered.overrun(result, stream))
+            result = replace(result, tokens=result.tokens or metered.guess_tokens(result, stream))
         return result, metered.cap
 
     async def _send_with_deadline(self, call: Call, body: bytes, stream: Stream) -> Result | None:
@@ -190,7 +256,9 @@ class AttemptRunner:
         self.health.learn_from(model, result, burst, is_crowded=is_crowded)
         if self.health.is_current(model):
             self.chooser.record_result(model, is_down=result.outcome in OUTAGES)
-            if result.outcome in (Outcome.BAD_REQUEST, Outcome.EMPTY):
+            # A model may reject a health check for its small cap alone.
+            is_rejected = result.outcome in (Outcome.BAD_REQUEST, Outcome.EMPTY)
+            if is_rejected and not attempt.request.is_health_check:
                 asker = None if attempt.request.is_test else attempt.reservation.asker
                 self.health.record_rejection(model, result, asker)
 

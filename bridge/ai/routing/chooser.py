@@ -45,25 +45,25 @@ class Chooser:
             # Among equals, the one that has waited longest for a turn goes first.
             return place, model.entry.priority, self._last_pick.get(model.id, 0)
 
-        ready, overdue, in_outage = [], [], []
+        ready, overdue, cooling = [], [], []
         for model in sorted(models, key=rank):
-            state = self._health.status(model).state
+            status = self._health.status(model)
             if self._health.is_due_a_try(model):
                 self._health.postpone_next_try(model)
                 return self._pick(model)
-            if state is ModelState.READY and self._traffic.is_overdue(model):
+            if status.state is ModelState.READY and self._traffic.is_overdue(model):
                 overdue.append(model)
-            elif state is ModelState.READY:
+            elif status.state is ModelState.READY:
                 if self._wins_draw(model, curve_factor):
                     return self._pick(model)
                 ready.append(model)
-            elif state is ModelState.OUTAGE:
-                in_outage.append(model)
+            elif status.may_be_probed:
+                cooling.append(model)
         if ready:
             return self._pick(self._draw_again(ready, curve_factor))
         if overdue:
             return self._pick(overdue[0])
-        return self._pick_probe(in_outage)
+        return self._pick_probe(cooling)
 
     def seconds_until_probe(self) -> float:
         """Return how long it is until the next probe is allowed."""
@@ -105,12 +105,12 @@ class Chooser:
         self._probe_counts.pop(model.id, None)
         return model
 
-    def _pick_probe(self, in_outage: list[Model]) -> Model | None:
+    def _pick_probe(self, cooling: list[Model]) -> Model | None:
         """Return a model to try despite its cool-down, if a probe is allowed now."""
-        if not in_outage or self.seconds_until_probe():
+        if not cooling or self.seconds_until_probe():
             return None
         # The best goes first, but one that stays down must not keep the others from a try.
-        model = min(in_outage, key=lambda model: self._probe_counts[model.id])
+        model = min(cooling, key=lambda model: self._probe_counts[model.id])
         self._probe_counts[model.id] += 1
         self._last_probe_at = self._clock()
         self._being_probed = model.id

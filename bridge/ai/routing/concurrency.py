@@ -8,7 +8,11 @@ from collections.abc import AsyncIterator
 from bridge.ai.providers.call import Call
 from bridge.common.tasks import wait_for_event, wake_all
 
+FIRST_LIMIT = 8
+"""How many calls a provider gets at once until it shows that it keeps up with more."""
+
 _GROWTH_SECONDS = 10
+_REFUSAL_MEMORY_SECONDS = 3600
 _BURST_SECONDS = 1  # Events that are this close together count as simultaneous.
 _SLOW_STARTS_IN_A_ROW = 3  # One slow start is chance.
 
@@ -16,8 +20,9 @@ _SLOW_STARTS_IN_A_ROW = 3  # One slow start is chance.
 class ConcurrencyLimit:
     """Admits one provider's calls in order.
 
-    There is no limit at first. It is lowered when the provider seems overloaded, and then grows by
-    one every `_GROWTH_SECONDS`.
+    A provider gets `FIRST_LIMIT` calls at once, or twice as many as it has been seen to serve at
+    once since it was last idle. So a server with one slot never gets more. When a provider seems
+    overloaded its limit is lowered, and then grows by one every `_GROWTH_SECONDS`.
     """
 
     def __init__(self) -> None:
@@ -30,24 +35,48 @@ class ConcurrencyLimit:
         self._limit_before_burst = 0.0
         self._slow_starts = 0
         self._peak_writing = 0
+        self._served_at_once = 0
+        self._last_end_at = -math.inf
+        self._refused_above = math.inf
+        self._refused_at = -math.inf
 
     @property
     def limit(self) -> float:
         """How many calls may be in flight now."""
+        return min(self._overload_limit, max(FIRST_LIMIT, self.earned))
+
+    @property
+    def earned(self) -> float:
+        """How many calls the provider has shown that it can take, which is 0 while it is idle."""
+        return 0 if self._is_idle else min(self._overload_limit, 2 * self._served_at_once)
+
+    @property
+    def _is_idle(self) -> bool:
+        return not self._calls and self._loop.time() - self._last_end_at > _BURST_SECONDS
+
+    @property
+    def _overload_limit(self) -> float:
+        """The limit that the last overload left, or infinity if there was none."""
         if self._lowered_to == math.inf:
             return math.inf
-        return self._lowered_to + (self._loop.time() - self._lowered_at) // _GROWTH_SECONDS
+        now = self._loop.time()
+        grown = self._lowered_to + (now - self._lowered_at) // _GROWTH_SECONDS
+        is_remembered = now - self._refused_at < _REFUSAL_MEMORY_SECONDS
+        return min(grown, self._refused_above) if is_remembered else grown
 
     @contextlib.asynccontextmanager
     async def admit(self, call: Call) -> AsyncIterator[None]:
         """Wait until the call is within the limit, and keep its place for the block."""
+        if self._is_idle:
+            self._served_at_once = 0
         self._calls.append(call)
         try:
-            while self._calls.index(call) >= self.limit:
+            while not self._has_room_for(call):
                 await wait_for_event(self._has_room, _GROWTH_SECONDS)
             yield
         finally:
             self._calls.remove(call)
+            self._last_end_at = self._loop.time()
             wake_all(self._has_room)
 
     def others_in_flight(self, call: Call) -> int:
@@ -63,9 +92,19 @@ class ConcurrencyLimit:
         silent = (other for other in self._calls if other is not call and not other.has_output)
         return [other for other in silent if _send_time(other) >= since]
 
+    def count_writing(self) -> int:
+        """Count the calls whose answers are being written now."""
+        return sum(call.has_output and call.is_in_flight for call in self._calls)
+
+    def record_served_at_once(self, calls: int) -> None:
+        """Widen the limit if the provider has now served more calls at once than before."""
+        if calls > self._served_at_once:
+            self._served_at_once = calls
+            wake_all(self._has_room)
+
     def has_every_slot_busy(self) -> bool:
         """Update the peak of concurrent answers, and return True if it is reached now."""
-        writing = sum(call.has_output and call.is_in_flight for call in self._calls)
+        writing = self.count_writing()
         self._peak_writing = max(self._peak_writing, writing)
         return writing == self._peak_writing
 
@@ -80,13 +119,35 @@ class ConcurrencyLimit:
             # The whole burst failed, which says little about how many calls the provider can take.
             self._lowered_to = max(self._lowered_to, self._limit_before_burst // 2)
 
+    def record_refusal(self, call: Call) -> None:
+        """Keep the limit for an hour at what was in flight, if a widened limit has met a 429.
+
+        Such a 429 may come with a long wait, so finding the provider's limit again is costly.
+        """
+        if call.in_flight_before >= FIRST_LIMIT:
+            self._refused_above = max(FIRST_LIMIT, self.others_in_flight(call))
+            self._refused_at = self._loop.time()
+
     def record_first_output(self, calls_ahead: int, *, is_slow: bool) -> None:
-        """Halve the limit when several answers in a row start late behind other calls."""
+        """Halve the limit when several answers in a row start late behind other calls.
+
+        It stays high enough for as many as the provider has served at once, so no slot is idle.
+        """
         self._slow_starts = self._slow_starts + 1 if is_slow else 0
         if self._slow_starts == _SLOW_STARTS_IN_A_ROW:
-            self._lower(min(self.limit, calls_ahead + 1) // 2)
+            self._lower(max(self._served_at_once, min(self.limit, calls_ahead + 1) // 2))
             self._slow_starts = 0
             self._limit_before_burst = 0
+
+    def _has_room_for(self, call: Call) -> bool:
+        """Return True if few enough calls came before this one.
+
+        Overtaken calls count only after an overload, or a model that hangs would block the
+        provider's other models.
+        """
+        ahead = self._calls[: self._calls.index(call)]
+        awaited = sum(not other.is_overtaken for other in ahead)
+        return len(ahead) < self._overload_limit and awaited < self.limit
 
     def _lower(self, limit: float) -> None:
         """Lower the limit, but not below one, and restart its growth."""

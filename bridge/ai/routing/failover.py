@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from bridge.ai.billing.metering import MINUTE_LIMIT_SECONDS
 from bridge.ai.messages import Completion, Request, Tokens
 from bridge.ai.outcomes import LIMITS, REJECTIONS, Outcome, Result
 from bridge.ai.progress import Stage
@@ -36,7 +37,7 @@ _FIRST_PAUSE_SECONDS = 0.5
 # A time-out is not retried, because the asker has already waited long enough for that model.
 _RETRYABLE = {*LIMITS, Outcome.SERVER_ERROR, Outcome.UNREACHABLE}
 
-_AttemptsByTask = dict[asyncio.Task[Result | LimitError | None], Attempt]
+_AttemptTask = asyncio.Task[Result | LimitError | None]
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,12 @@ class Failover:
         self._patience = 0 if request.is_test else self._config.settings.retry_wait_seconds
         self._started_at = self._loop.time()
         self._started_by_wall_clock = routing.clock()
-        self._running: _AttemptsByTask = {}
-        self._cancelled: _AttemptsByTask = {}
-        self._left_running: dict[Attempt, asyncio.Task[object]] = {}
-        """The overdue attempts that have lost a race, and run on until their first output."""
+        self._running: dict[_AttemptTask, Attempt] = {}
+        self._cancelled: list[_AttemptTask] = []
+        self._left_running: dict[Attempt, _AttemptTask] = {}
+        """The free, overdue attempts that lost a race, and run on until their first output."""
+        self.finishing: list[_AttemptTask] = []
+        """The billed attempts that were still in flight when the request ended with no answer."""
         # The rest is by model id.
         self._started: set[str] = set()
         self._failures: dict[str, Result] = {}
@@ -111,9 +114,10 @@ class Failover:
                         return answer
         finally:
             self._audience.cancel_update()
-            self._cancelled |= self._running
-            for task in self._running:
-                task.cancel()
+            for task, attempt in list(self._running.items()):
+                self._abandon(task, attempt, may_run_on=attempt.call.is_billed)
+                if attempt.call.is_billed:
+                    self.finishing.append(task)
             if self._cancelled:  # They must be billed, and gone, before the next request starts.
                 await asyncio.wait(self._cancelled)
 
@@ -173,7 +177,8 @@ class Failover:
     def _start(self, model: Model) -> None:
         """Start an attempt in the background, which overtakes those that are running."""
         offers_tools = model.id not in self._without_tools
-        attempt = Attempt(Call(model), self._request, self._reservation, offers_tools)
+        status = self._health.status(model)
+        attempt = Attempt(Call(model), self._request, self._reservation, status, offers_tools)
         self._started.add(model.id)
         for silent in self._running.values():
             silent.call.is_overtaken = True
@@ -202,18 +207,28 @@ class Failover:
             task.cancel()
 
     def _drop_attempts(self, keep: Attempt | None) -> None:
-        """Stop waiting for every attempt but one, and cancel those that are not overdue."""
+        """Stop waiting for every attempt but one, because that one has won the race."""
         for task, attempt in list(self._running.items()):
             if attempt is keep:
                 continue
-            del self._running[task]
-            attempt.stream.is_discarded = True
-            if attempt.call.is_overdue:
-                # Only its first output, or its time-out, will show its latency and what it cost.
+            call = attempt.call
+            self._abandon(task, attempt, may_run_on=call.is_billed or call.is_overdue)
+            if call.is_overdue and not call.is_billed:
+                # Only its first output, or its time-out, will show its latency.
                 self._left_running[attempt] = task
-            else:
-                task.cancel()
-                self._cancelled[task] = attempt
+
+    def _abandon(self, task: _AttemptTask, attempt: Attempt, *, may_run_on: bool) -> None:
+        """Stop waiting for an attempt, and cancel it unless it may run on.
+
+        A billed call should run to its end. Only that shows what it used, and one that is cancelled
+        has to be charged its worst case.
+        """
+        del self._running[task]
+        attempt.call.is_abandoned = True
+        attempt.stream.is_discarded = not attempt.stream.is_shown
+        if not may_run_on:
+            task.cancel()
+            self._cancelled.append(task)
 
     def _handle_result(
         self, attempt: Attempt, result: Result | LimitError | None
@@ -267,16 +282,23 @@ class Failover:
             return math.inf
         chooser = self._routing.chooser
         seconds, patience = status.seconds_left, self._patience
-        if status.state is ModelState.OUTAGE and not failure and chooser.is_being_probed(model):
+        if status.may_be_probed and not failure and chooser.is_being_probed(model):
             seconds = _POLL_SECONDS  # Another request may be about to show that the model is back.
-        elif status.state is ModelState.OUTAGE:
-            seconds = min(seconds, chooser.seconds_until_probe())
-            if self._health.record(model).down_since < self._started_by_wall_clock - patience:
-                # The outage is a long one, so the model gets only one try.
+        else:
+            seconds = min(seconds, max(status.seconds_until_probe, chooser.seconds_until_probe()))
+            down_since = self._health.record(model).down_since
+            is_long = down_since < self._started_by_wall_clock - patience
+            if status.state is ModelState.OUTAGE and is_long:  # The model gets only one try.
                 patience = 0 if failure else min(patience, PROBE_SECONDS)
+        counted_from = self._started_at
+        met_limit = status.state is ModelState.LIMITED or (failure and failure.outcome in LIMITS)
+        if met_limit and patience:
+            # A wide burst can use up a minute's limit that a slower queue would have kept to.
+            burst_at = self._routing.traffic.last_widened_at(model)
+            counted_from = max(counted_from, burst_at + MINUTE_LIMIT_SECONDS)
         now = self._loop.time()
         seconds = max(seconds, self._retry_at.get(model.id, now) - now)
-        return seconds if now + seconds < self._started_at + patience else math.inf
+        return seconds if now + seconds < counted_from + patience else math.inf
 
     async def _wait_or_give_up(self) -> None:
         """Sleep a moment if some model can be tried in time, and raise AiError if none can."""

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -47,6 +48,12 @@ class ModelStatus(NamedTuple):
     state: ModelState
     reason: str = ""
     seconds_left: float = 0
+    seconds_until_probe: float = math.inf
+    """When the model may be tried despite its cool-down, if no other model is ready."""
+
+    @property
+    def may_be_probed(self) -> bool:
+        return self.seconds_until_probe == 0
 
 
 @dataclass
@@ -129,9 +136,14 @@ class Health:
         seconds, reason = max((limited_until - now, reason), *waits)
         if seconds > 0:
             return ModelStatus(ModelState.LIMITED, _(reason), seconds)
-        down_until, reason = record.outage
+        no_try_until = record.probation_wait[0] if model.provider.budget is not None else 0
+        until_probe = max(0, no_try_until - now)
+        if record.guessed_limit_ends > now:
+            seconds = max(record.guessed_limit_ends - now, until_probe)
+            return ModelStatus(ModelState.LIMITED, Outcome.RATE_LIMITED.words, seconds, until_probe)
+        down_until, reason = max(record.outage, (no_try_until, record.probation_wait[1]))
         if down_until > now:
-            return ModelStatus(ModelState.OUTAGE, _(reason), down_until - now)
+            return ModelStatus(ModelState.OUTAGE, _(reason), down_until - now, until_probe)
         return ModelStatus(ModelState.READY)
 
     def outlook(self, model: Model) -> ModelStatus:
@@ -146,12 +158,8 @@ class Health:
             return ModelStatus(ModelState.LIMITED, _(budget.refusal), wait)
         if status.state is not ModelState.READY:
             return status
-        if reason := self.record(model).outage[1]:
-            return ModelStatus(ModelState.OUTAGE, _(reason))
-        rejections = self._rejections.get(model.id)
-        if rejections and rejections.are_models_fault:
-            return ModelStatus(ModelState.OUTAGE, rejections.reason)
-        return status
+        reason = self._last_failure(model)
+        return ModelStatus(ModelState.OUTAGE, reason) if reason else status
 
     def has_run_out(self, model: Model) -> bool:
         """Return True if a model's budget is spent, or so nearly that questions no longer fit."""
@@ -173,7 +181,7 @@ class Health:
     def postpone_next_try(self, model: Model) -> None:
         """Restart a disabled model's wait, so that only one request tries it."""
         self.record(model).retry_at = self._clock() + DISABLED_RETRY_SECONDS
-        self._save(model)
+        self.save(model)
 
     def may_begin_in_thought(self, model: Model) -> bool:
         """Return True if a model's last answer began inside its reasoning, or its name says so."""
@@ -206,7 +214,7 @@ class Health:
             record.penalty_points += penalty.points
             self._penalties[model.id] += 1
         if record != before:
-            self._save(model)
+            self.save(model)
         if record.disabled_because and not before.disabled_because:
             self._events.emit(ModelDisabled(model.id, record.disabled_because))
 
@@ -226,31 +234,64 @@ class Health:
         record = self.record(model)
         record.dialect = record.dialect.merged_with(dialect)
         record.dialect_ends = self._clock() + _QUIRK_SECONDS
-        self._save(model)
+        self.save(model)
 
     def learn_context(self, model: Model, context: SmallContext | None) -> None:
         """Remember for a week that a model's context is small, or forget that if given None."""
         record = self.record(model)
         record.small_context = context
         record.small_context_ends = self._clock() + _QUIRK_SECONDS
-        self._save(model)
+        self.save(model)
+
+    def learn_overrun(self, model: Model, tokens: int) -> None:
+        """Remember that a model ignored its cap and wrote this many tokens, if that is its most."""
+        record = self.record(model)
+        if tokens <= record.longest_overrun:
+            return
+        if not record.longest_overrun and model.provider.budget is not None:
+            detail = _("More of the budget is set aside for each of its answers from now on")
+            self.report(model, "CAP_IGNORED", _("wrote past the cap on its answer"), detail)
+        record.longest_overrun = tokens
+        self.save(model)
 
     def enable(self, model: Model) -> None:
-        """Undo the automatic disabling of a model."""
-        self.record(model).disabled_because = ""
-        self._save(model)
+        """Undo the automatic disabling of a model. Its outlook stays bad until it answers."""
+        record = self.record(model)
+        record.last_failure = record.disabled_because or record.last_failure
+        record.disabled_because = ""
+        self.save(model)
 
     def reset(self, model: Model) -> None:
-        """Clear a model's penalties, cool-downs and quirks. Its request counts stay."""
-        self._records[model.id] = Record()
+        """Clear a model's penalties, cool-downs and quirks. Its request counts stay.
+
+        Its outlook stays bad until it answers, since nothing shows yet that the fault is gone.
+        """
+        record = self.record(model)
+        last_failure = record.disabled_because or self._last_failure(model)
+        if record.key_fault is Outcome.OUT_OF_QUOTA:
+            last_failure = last_failure or record.key_fault.words
+        self._records[model.id] = Record(last_failure=last_failure, fingerprint=record.fingerprint)
         self._rejections.pop(model.id, None)
-        self._save(model)
+        self.save(model)
 
     def forget(self, model: Model) -> None:
         """Delete the record and the request counts of a model that has been removed."""
         self._records.pop(model.id, None)
         self._state.delete(_SECTION, model.id)
         self._ledger.forget(model_account(model))
+
+    def save(self, model: Model) -> None:
+        """Store a model's record, after a change to it."""
+        self._state.put(_SECTION, model.id, self._records[model.id])
+
+    def _last_failure(self, model: Model) -> str:
+        """Return why a model has been failing since its last answer, or "" if it has not."""
+        record, rejections = self.record(model), self._rejections.get(model.id)
+        if reason := record.outage[1]:
+            return _(reason)
+        if rejections and rejections.are_models_fault:
+            return rejections.reason
+        return record.last_failure
 
     def _is_out_of_budget(self, model: Model) -> bool:
         """Return True if not even the smallest request fits in the model's budget."""
@@ -276,6 +317,3 @@ class Health:
             if record.key_fault and is_over and model_id.startswith(f"{model.provider.name}."):
                 record.key_fault = None
                 self._state.put(_SECTION, model_id, record)
-
-    def _save(self, model: Model) -> None:
-        self._state.put(_SECTION, model.id, self._records[model.id])

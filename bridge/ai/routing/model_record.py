@@ -36,6 +36,10 @@ class Record(msgspec.Struct, omit_defaults=True):
     """The end of the cool-down after an outage, and its reason."""
     limited: tuple[float, str] = (0, "")
     """The same after a limit. It is apart, so that an outage never shortens a provider's wait."""
+    guessed_limit_ends: float = 0
+    """The end of the cool-down after a 429 that named no wait. A probe may end it sooner."""
+    last_failure: str = ""
+    """Why the model failed, if an admin has cleared that and it has not answered since."""
     down_since: float = 0
     retry_at: float = 0
     """When a disabled model gets its next try."""
@@ -49,6 +53,13 @@ class Record(msgspec.Struct, omit_defaults=True):
     """Whether the model's last answer came with reasoning."""
     begins_in_thought: bool = False
     """Whether its last answer began inside its reasoning, with no opening mark."""
+    longest_overrun: int = 0
+    """The most tokens that the model has written in an answer that ignored its cap."""
+    doubts_cleared: int = 0
+    """The budget's count of doubts when the model last passed probation."""
+    probation_seconds: float = 0
+    probation_wait: tuple[float, str] = (0, "")
+    """The end of the wait after a failure on probation, and its reason. No probe shortens it."""
     seen_at: float = 0
     """The time when this record was last read."""
 
@@ -58,10 +69,12 @@ class Record(msgspec.Struct, omit_defaults=True):
         After such a jump, nothing says how much of a wait is left. To try too soon costs one
         request, and to go on waiting may cost months.
         """
-        last_end = max(self.outage[0], self.limited[0], self.retry_at)
+        ends = self.outage[0], self.limited[0], self.guessed_limit_ends, self.probation_wait[0]
+        last_end = max(*ends, self.retry_at)
         if now < max(self.seen_at, last_end - _LONGEST_WAIT) - _CLOCK_SLACK_SECONDS:
-            self.outage = self.limited = (0, "")
-            self.retry_at = self.dialect_ends = self.small_context_ends = 0
+            self.outage = self.limited = self.probation_wait = (0, "")
+            self.retry_at = self.guessed_limit_ends = 0
+            self.dialect_ends = self.small_context_ends = 0
         self.seen_at = now
         if self.dialect_ends <= now:
             self.dialect = Dialect()
@@ -78,7 +91,8 @@ class Record(msgspec.Struct, omit_defaults=True):
         if outcome is Outcome.OK:
             self.penalty_points //= 2
             self.outage = (0, "")
-            self.disabled_because = ""
+            self.guessed_limit_ends = 0
+            self.disabled_because = self.last_failure = ""
             self.reasons = result.has_reasoned
             self.begins_in_thought = result.began_in_thought
         elif outcome in OUTAGES:
@@ -86,9 +100,11 @@ class Record(msgspec.Struct, omit_defaults=True):
                 self.down_since = now
             self.outage = (now + OUTAGES[outcome].wait(settings), outcome)
         elif outcome in LIMITS:
-            until = _end_of_limit(result, model, settings, now, is_crowded=is_crowded)
-            self.limited = max(self.limited, (until, outcome))
-            self.disabled_because = ""
+            if until := _end_of_limit(result, model, settings, now, is_crowded=is_crowded):
+                self.limited = max(self.limited, (until, outcome))
+            else:
+                self.guessed_limit_ends = now + LIMITS[outcome].wait(settings)
+            self.disabled_because = self.last_failure = ""
         elif outcome in DISABLING:
             self.disabled_because = f"{outcome.words} ({result.detail})"
             self.retry_at = now + DISABLED_RETRY_SECONDS
@@ -96,13 +112,13 @@ class Record(msgspec.Struct, omit_defaults=True):
 
 def _end_of_limit(
     result: Result, model: Model, settings: Settings, now: float, *, is_crowded: bool
-) -> float:
-    """Return when a model that has met a rate limit or a quota may be tried again."""
+) -> float | None:
+    """Return when a model may be tried after a limit, or None if a 429 gives no hint of that."""
     if result.wait_seconds is not None:
         return now + min(result.wait_seconds, _LONGEST_WAIT)
     if result.resets_daily:
         return next_midnight(now, model.provider.timezone)
-    if is_crowded and result.outcome is Outcome.RATE_LIMITED:
-        # There may only be too many calls at once. The last of them will show whether that is so.
-        return now + _CROWDED_SECONDS
-    return now + LIMITS[result.outcome].wait(settings)
+    if result.outcome is Outcome.OUT_OF_QUOTA:
+        return now + LIMITS[result.outcome].wait(settings)
+    # There may only be too many calls at once. The last of them will show whether that is so.
+    return now + _CROWDED_SECONDS if is_crowded else None

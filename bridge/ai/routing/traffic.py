@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import math
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.providers.call import Call
-from bridge.ai.routing.concurrency import ConcurrencyLimit
+from bridge.ai.routing.concurrency import FIRST_LIMIT, ConcurrencyLimit
 from bridge.config.keynames import Model
 from bridge.config.settings import Settings
 from bridge.config.urls import is_local
@@ -17,6 +18,7 @@ FIRST_PATIENCE_SECONDS = 6
 
 _LEAST_PATIENCE_SECONDS = 3
 _LATENCIES_KEPT = 5
+_SIDE_BY_SIDE_FACTOR = 1.5  # A call that waited for another would have taken twice as long.
 _OVERLOADS = {Outcome.RATE_LIMITED, Outcome.SERVER_ERROR, Outcome.TIMED_OUT}
 
 
@@ -27,12 +29,27 @@ class Traffic:
     the calls ahead of it at its provider last made progress.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_widened: Callable[[], object]) -> None:
+        """Start with no calls. `on_widened` is called whenever `width` may have grown."""
+        self._on_widened = on_widened
+        self._widened_at: dict[str, float] = {}
         self._limits: dict[str, ConcurrencyLimit] = defaultdict(ConcurrencyLimit)
         self._latencies: dict[str, deque[float]] = defaultdict(
             lambda: deque(maxlen=_LATENCIES_KEPT)
         )
         self._overdue: dict[str, set[Call]] = defaultdict(set)
+
+    @property
+    def width(self) -> int:
+        """How many requests the providers can work on at once, as far as they have shown.
+
+        The rest wait in the queue, which takes turns among askers, and not at a provider.
+        """
+        return int(max(FIRST_LIMIT, sum(limit.earned for limit in self._limits.values())))
+
+    def last_widened_at(self, model: Model) -> float:
+        """Return when a model's provider was last sent more than `FIRST_LIMIT` calls at once."""
+        return self._widened_at.get(model.provider.name, -math.inf)
 
     @contextlib.asynccontextmanager
     async def admit(self, call: Call) -> AsyncIterator[None]:
@@ -49,13 +66,17 @@ class Traffic:
         call.answered_since = 0
         call.has_output = call.is_overdue = False
         call.sent_at = call.silent_since = asyncio.get_running_loop().time()
+        if call.in_flight_before >= FIRST_LIMIT:
+            self._widened_at[call.model.provider.name] = call.silent_since
 
     def record_output(self, call: Call) -> None:
         """Record that a model has written, which is also progress for the calls that wait on it."""
         limit = self._limit_of(call)
         if not call.has_output:
+            call.has_output = True
             self._learn_latency(call)
-        call.has_output = True
+            limit.record_served_at_once(limit.count_writing())
+            self._on_widened()
         call.is_overdue = False
         call.record_progress()
         self._overdue[call.model.id].clear()
@@ -69,6 +90,8 @@ class Traffic:
         limit = self._limit_of(call)
         if result.outcome in _OVERLOADS:
             limit.record_overload(call, settings.max_concurrent_requests)
+        if result.outcome is Outcome.RATE_LIMITED:
+            limit.record_refusal(call)
         if result.outcome is Outcome.OK:
             for other in limit.silent_calls_behind(call):
                 other.answered_since += 1
@@ -108,14 +131,18 @@ class Traffic:
         """Record how long a call took to its first output.
 
         Only a call that had the provider to itself shows the model's own latency. Any other shows
-        whether the provider is given too many calls at once.
+        whether the provider is given too many calls at once, or can take more. That is the only
+        sign of it from a provider that does not stream.
         """
         latencies = self._latencies[call.model.id]
         ahead = max(call.in_flight_before, call.answered_since)
         seconds = asyncio.get_running_loop().time() - (call.sent_at or call.silent_since)
         if ahead and latencies:
             is_slow = seconds > max(2, (ahead + 1) / 2) * max(latencies) + 0.25
-            self._limit_of(call).record_first_output(ahead, is_slow=is_slow)
+            limit = self._limit_of(call)
+            limit.record_first_output(ahead, is_slow=is_slow)
+            if seconds <= _SIDE_BY_SIDE_FACTOR * min(latencies):
+                limit.record_served_at_once(call.answered_since + 1)
         else:
             latencies.append(seconds)
 

@@ -22,6 +22,7 @@ from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
 _MODELS_AT_ONCE = 8
+_EARLIER_DEFAULT_CONCURRENCY = 8  # A settings file that version 0.2.0 wrote still says this.
 _CHECKED_ELSEWHERE = ("rcon", "log", "chat", "models")
 _FIXES = {
     Outcome.BAD_KEY: N_("Get a new key from the provider, then: dbwapi keyname setkey {name}"),
@@ -45,11 +46,13 @@ def check_settings(server: Inspection) -> Iterator[Finding]:
     yield fine(
         _("{file} loads.", file=server.paths.settings.name) if is_there else _("The defaults.")
     )
+    widen = N_("Set maxConcurrentRequests = 64. A slow endpoint then gets fewer by itself.")
     if server.config.settings.max_concurrent_requests == 1:
         yield note(
-            "Questions are answered one at a time, and a model that hangs holds them all up.",
-            N_("Set maxConcurrentRequests = 8. A slow endpoint then gets fewer by itself."),
+            "Questions are answered one at a time, and a model that hangs holds them all up.", widen
         )
+    elif server.config.settings.max_concurrent_requests == _EARLIER_DEFAULT_CONCURRENCY:
+        yield note("At most 8 questions are answered at once, so a crowd has to wait.", widen)
     for warning in small_token_limits(server.config.settings):
         yield note(warning)
     for prefix in server.prefixes:

@@ -32,6 +32,9 @@ async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> 
     if sender.channel.is_through_log:
         # Forged log lines must not use up the models' daily limits.
         host.ledger.spend([Limit(Account("ai test:log"), MAX_TESTS_THROUGH_LOG, _NO_MORE_TESTS)])
+    for model in host.config.chat_models:
+        if not models or model.id in models:
+            host.ai.probation.end_wait(model)
     with host.ledger.reserve(Asker("ai test")) as reservation:
         answer = await host.ai.ask(
             Request(TEST_PROMPT, models, failover=not models, is_test=True),

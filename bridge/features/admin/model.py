@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import msgspec
 from msgspec.structs import replace
 
 from bridge.commands.command import Effect, Group, Known, Sender
@@ -130,6 +131,9 @@ def _guard_price(host: Host, sender: Sender, model_id: str, *typed: str) -> None
 )
 async def set_price(host: Host, sender: Sender, model_id: str, *typed: str) -> Reply:
     price = Price(*map(read_dollars, typed))
+    before = host.config.models[model_id].entry.price
+    if before and before.cached_input is not msgspec.UNSET:  # Only the file can set that one.
+        price = Price(price.input, price.output, min(before.cached_input, price.input))
     await _update_model(host, model_id, price=price)
     return Reply.say(
         "Set the price of {model}: {price}.", model=model_id, price=model_view.price_in_words(price)

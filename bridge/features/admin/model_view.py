@@ -85,8 +85,13 @@ def details(host: Host, model: Model) -> Reply:
     reply = reply.line(_("Last minute:"), " ", *_format_usage(host, minute))
     if price := host.ai.prices.of(model):
         reply = reply.line(styled("Price: {price}", price=price_in_words(price)))
-    if lessons := host.ai.health.record(model).dialect.lessons():
+    record = host.ai.health.record(model)
+    if lessons := record.dialect.lessons():
         reply = reply.line(styled("Asked its own way: {lessons}", lessons="; ".join(lessons)))
+    if tokens := record.longest_overrun:
+        reply = reply.line(
+            styled("Longest answer past its cap, in tokens: {tokens}", tokens=tokens)
+        )
     return reply
 
 

@@ -8,7 +8,10 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
-from bridge.ai.messages import TEST_PROMPT, Request
+import msgspec
+
+from bridge.ai.messages import HEALTH_CHECK
+from bridge.ai.routing.attempts import HEALTH_CHECKER
 from bridge.ai.routing.health import ModelState
 from bridge.ai.stats import ANSWERED, RequestEnded
 from bridge.common.backoff import Backoff
@@ -19,7 +22,6 @@ from bridge.config.keynames import Model
 from bridge.events import ConfigChanged
 from bridge.features.alerts.alerts import Alerts
 from bridge.host import Host
-from bridge.ledger.records import Asker
 from bridge.text.spans import Reply
 
 FIRST_CHECK_SECONDS = 30
@@ -138,18 +140,22 @@ class Outages:
             ]
         if not model_ids or host.ai.gate.is_paused:
             return False
-        request = Request(TEST_PROMPT, model_ids, failover=False, is_test=True)
+        request = msgspec.structs.replace(HEALTH_CHECK, models=model_ids, failover=False)
         with (
             contextlib.suppress(AiError),
-            host.ledger.reserve(Asker("health check")) as reservation,
+            host.ledger.reserve(HEALTH_CHECKER) as reservation,
         ):
             await host.ai.ask(request, reservation)
         return True
 
     def _is_worth_trying(self, model: Model) -> bool:
-        """Return True if the model is ready, in an outage, or disabled but due for a retry."""
+        """Return True if the model is ready, may be probed, or is disabled but due for a retry."""
         health = self._host.ai.health
-        may_answer = health.outlook(model).state in (ModelState.READY, ModelState.OUTAGE)
+        status = health.status(model)
+        is_probed = status.state is ModelState.OUTAGE and status.may_be_probed
+        may_answer = (status.state is ModelState.READY or is_probed) and not health.has_run_out(
+            model
+        )
         return may_answer or health.is_due_a_try(model)
 
     def _models_of(self, cause: str) -> list[Model]:

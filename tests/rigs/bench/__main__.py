@@ -19,6 +19,7 @@ from tests.rigs.bench import (
     full_server,
     knowledge,
     modpack,
+    money,
     remote,
     scale,
     store,
@@ -29,6 +30,7 @@ PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
     for part in (
         answers,
+        money,
         chat,
         ai_path,
         store,

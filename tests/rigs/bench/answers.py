@@ -18,9 +18,10 @@ from tests.mock_provider import MockProvider, Received, completion, failure, fre
 from tests.rigs import dialect_cases, local_model
 from tests.rigs.bench.measuring import Row, running
 from tests.rigs.bench.router import Router, litellm_router
+from tests.rigs.paid_provider import PaidModel, paid_key
 from tests.standin import Server
 
-_CROWD, _ANSWER_SECONDS = 40, 8
+_CROWD, _ANSWER_SECONDS, _ANSWER_WORDS = 40, 8, 40
 _ASKERS, _KILLS = 100, 5
 _BUDGET, _TOKEN_CAP, _PRICE = 0.25, 150_000, {"input": 2, "output": 8}
 
@@ -81,19 +82,19 @@ def _is_read_right(case: Any) -> bool:
 
 def _crowd(mock: Mocks, router: Router | None) -> Iterator[Row]:
     provider = mock()
-    provider.behaviour = lambda _: time.sleep(_ANSWER_SECONDS) or completion("Fine")
-    with running(lambda server: write_keys(server.folder, only=provider.url)) as (server, _):
-        waits = _ask_in_chat(server, _CROWD)
-    times = max(waits) / _ANSWER_SECONDS if len(waits) == _CROWD else float("inf")
+    provider.behaviour = PaidModel(_ANSWER_WORDS, _ANSWER_SECONDS).in_real_time
     beside = ""
     if router:
-        beside = (
-            f"LiteLLM, which has no queue: {max(_ask_all(router, [provider.url], _CROWD)):.1f} s"
+        beside = f"LiteLLM: {max(_ask_all(router, [provider.url], _CROWD)):.1f} s"
+    for label, entry in (("no budget", provider.url), ("$5", paid_key(provider.url, 5))):
+        with running(lambda server, key=entry: write_keys(server.folder, only=key)) as (server, _):
+            waits = _ask_in_chat(server, _CROWD, is_whole=True)
+        times = max(waits) / _ANSWER_SECONDS if len(waits) == _CROWD else float("inf")
+        what = (
+            f"{_CROWD} players ask at once, with {label}, and an answer takes {_ANSWER_SECONDS} s"
         )
-    what = (
-        f"{_CROWD} players ask at once, and an answer takes {_ANSWER_SECONDS} s: the longest wait"
-    )
-    yield Row(what, f"{max(waits):.1f} s, {times:.1f} answers' time", beside, "6", times <= 6)
+        figure = f"{max(waits):.1f} s, {times:.2f} answers' time"
+        yield Row(f"{what}: the longest wait", figure, beside, "1.5", times <= 1.5)
 
 
 def _hang(mock: Mocks, router: Router | None) -> Iterator[Row]:
@@ -123,10 +124,17 @@ def _blips(mock: Mocks, router: Router | None) -> Iterator[Row]:
 
         provider.behaviour = respond
 
+    def limited_with_no_wait(provider: MockProvider) -> None:
+        provider.replies(*[failure(429)] * 8, "Fine")
+
     def down(provider: MockProvider) -> None:
         provider.replies(failure(503), failure(503), "Fine")
 
-    for label, set_up in (("429s for 5 s", limited), ("two 503s", down)):
+    for label, set_up in (
+        ("429s for 5 s", limited),
+        ("eight 429s that name no wait", limited_with_no_wait),
+        ("two 503s", down),
+    ):
         set_up(provider := mock())
         with running(lambda s, url=provider.url: write_keys(s.folder, only=url)) as (server, _):
             waits = _ask_in_chat(server, 20)
@@ -222,12 +230,16 @@ def _budget(mock: Mocks, router: Router | None) -> Iterator[Row]:
     yield Row(what, f"${usd:.3f} and {tokens:,} tokens", beside, "Never over", is_met)
 
 
-def _ask_in_chat(server: Server, size: int, name: str = "Player") -> list[float]:
-    """Return the waits of those who were answered."""
+def _ask_in_chat(
+    server: Server, size: int, name: str = "Player", *, is_whole: bool = False
+) -> list[float]:
+    """Return the waits of those who were answered. `is_whole` waits for a `PaidModel`'s last word."""
     players = [server.join(f"{name}{n}") for n in range(size)]
 
     def wait_of(player: Any) -> float | None:
         text = player.wait_for("[AiDb]", timeout=400).text
+        while is_whole and 0 < text.count("Fine") < _ANSWER_WORDS:
+            text += player.wait_for("Fine", timeout=400).text
         return time.perf_counter() - start if "Fine" in text else None
 
     start = time.perf_counter()

@@ -83,10 +83,12 @@ def running(
     prepare: Callable[[Server], object],
     flavor: str = "vanilla",
     once_started: Callable[[Server], object] = lambda _server: None,
+    properties: dict[str, str] | None = None,
 ) -> Iterator[tuple[Server, Daemon]]:
     """The installed `dbwapi run` and a stand-in server, with a plugin that answers `!ping`."""
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), flavor, properties={"broadcast-rcon-to-ops": "false"})
+        quiet = {"broadcast-rcon-to-ops": "false"}
+        server = Server(Path(folder), flavor, properties=quiet | (properties or {}))
         write_plugin(server.folder, "ping", _PING_PLUGIN)
         prepare(server)
         with server:
