@@ -98,7 +98,7 @@ async def test_what_a_model_really_writes_is_remembered(rig, provider, budget):
     await rig.start(paid=paid_key(provider.url, budget))
     model = provider.behaviour = PaidModel(14_000, 1, streams=False, keeps_to_cap=False)
 
-    await rig.ask()
+    await ask_in_waves(rig, waves=1)
     await rig.restart()
     await ask_in_waves(rig)
 

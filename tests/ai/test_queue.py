@@ -86,7 +86,7 @@ async def test_in_a_full_queue_the_flooder_loses_a_place_and_the_newcomer_gets_i
         task.cancel()
 
 
-async def test_eight_are_in_flight_by_default_but_never_all_for_one_asker(rig, provider):
+async def test_eight_are_in_flight_at_first_but_never_all_for_one_asker(rig, provider):
     await rig.start("", only=provider.url)
 
     tasks = await start(rig, *"abcdefghij", by="flooder")

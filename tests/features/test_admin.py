@@ -17,7 +17,8 @@ from tests.harness import (
     write_plugin,
     write_settings,
 )
-from tests.mock_provider import dead_url, failure
+from tests.mock_provider import dead_url, failure, streamed
+from tests.rigs.paid_provider import paid_key
 
 GUILD = "def setup(bridge):\n    bridge.register_category('guild')\n"
 
@@ -112,6 +113,40 @@ def test_limits_disabling_and_resets_are_in_force_at_once(admin, provider):
 
     admin("model reset main.m")
     assert admin("ai test").endswith("again")
+
+
+def test_status_is_not_healthy_after_a_reset_until_the_model_answers(admin, provider):
+    provider.replies(failure(401), "Hello")
+    admin("ai test", code=1)
+
+    admin("model reset main.m")
+
+    assert "bad key" in admin("status", code=1)
+    admin("ai test")
+    assert "bad key" not in admin("status")
+
+
+def test_a_test_is_sent_at_once_to_a_model_that_waits_on_probation(admin, provider):
+    write_keys(admin.folder, main=paid_key(provider.url, 5))
+    write_settings(admin.folder, "serverErrorSeconds = 0")
+    admin("reload")
+    provider.behaviour = lambda _request: streamed(finish=None)
+    for _ in range(3):
+        admin("ai test", code=1)
+    provider.replies("Hello")
+
+    assert admin("ai test").endswith("Hello")
+    assert [request.body["max_tokens"] for request in provider.requests] == [2048, 32, 32, 32, 2048]
+
+
+def test_a_new_price_keeps_the_rate_for_cached_input(admin, provider):
+    price = {"input": 3, "output": 15, "cachedInput": 0.3}
+    write_keys(admin.folder, main=paid_key(provider.url, 5, price=price))
+    admin("reload")
+
+    admin("model price main.m 4 20")
+
+    assert admin.data("model info main.m")["price"] == price | {"input": 4, "output": 20}
 
 
 def test_errors_are_listed_newest_last_and_cleared(admin, provider):

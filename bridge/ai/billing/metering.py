@@ -48,7 +48,7 @@ class NotSentError(Exception):
     def __init__(self, result: Result | None = None) -> None:
         super().__init__()
         self.result = result
-        """The reason, or None if the model's status now gives the reason."""
+        """The reason, or None if something has changed, and a model must be chosen again."""
 
 
 class Metering:
@@ -79,7 +79,8 @@ class Metering:
             raise NotSentError
         claims = self._claims(model, size, reservation)
         cap = await self._fit_cap(claims, size) if size.is_chat else self._fit_now(claims)
-        if not may_send():
+        # A call that ended during the wait may have shown that the price is higher.
+        if claims != self._claims(model, size, reservation) or not may_send():
             raise NotSentError
         metered = MeteredCall(self._ledger, call, size, cap, is_under_limit=bool(claims))
         with self._ledger.hold(metered, claims, metered.output_cap):

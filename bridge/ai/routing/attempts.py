@@ -204,8 +204,13 @@ class AttemptRunner:
         status gives.
         """
         call, stream, model = attempt.call, attempt.stream, attempt.model
-        size = CallSize.of_chat(draft, self.health.record(model).longest_overrun)
-        may_send = partial(self._may_send, attempt)
+        overrun = self.health.record(model).longest_overrun
+        size = CallSize.of_chat(draft, overrun)
+
+        def may_send() -> bool:
+            is_size_right = self.health.record(model).longest_overrun == overrun
+            return is_size_right and self._may_send(attempt)
+
         metered: MeteredCall | None = None
         result = None
         try:

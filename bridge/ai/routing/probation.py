@@ -2,7 +2,7 @@
 
 A call that never ends has to be charged its worst case. After one, each paid model of that key name
 is on probation until it answers a real request: it gets one request at a time, each only after it
-has passed a health check, and the wait doubles after each failure.
+has passed a health check, and the wait grows after each failure.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator, Callable
 
 from bridge.ai.billing.metered_call import MeteredCall
 from bridge.ai.billing.prices import Prices, budget_of
+from bridge.ai.messages import MAX_HEALTH_CHECK_TOKENS
 from bridge.ai.outcomes import Result
 from bridge.ai.routing.chooser import PROBE_SECONDS
 from bridge.ai.routing.health import Health
@@ -19,9 +20,11 @@ from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Ledger
 
+LONGEST_PROBATION_WAIT_SECONDS = 4 * 3600
+
 _DAY_SECONDS = 86_400
 _DAILY_SHARE = 0.02
-"""The wait stops doubling once a whole day of failures would cost this share of the budget."""
+"""The wait stops growing once a whole day of failures would cost this share of the budget."""
 
 
 class Probation:
@@ -74,8 +77,10 @@ class Probation:
             self._ledger.record_doubt(budget_of(model.provider))
         elif result:
             record = self._health.record(model)
-            doubled = min(2 * record.probation_seconds, self._longest_wait(model, metered.usd))
-            record.probation_seconds = max(PROBE_SECONDS, doubled)
+            # A real request that fails costs far more than a health check that does.
+            growth = 2 if metered.cap <= MAX_HEALTH_CHECK_TOKENS else 4
+            longer = min(growth * record.probation_seconds, self._longest_wait(model, metered.usd))
+            record.probation_seconds = max(PROBE_SECONDS, longer)
             record.probation_wait = (self._clock() + record.probation_seconds, result.outcome)
             self._health.save(model)
 
@@ -101,4 +106,4 @@ class Probation:
         """
         models = len(self._config.models_of(model.provider.name))
         daily_usd = _DAILY_SHARE * budget_of(model.provider).most
-        return _DAY_SECONDS * min(1, usd * models / daily_usd)
+        return min(LONGEST_PROBATION_WAIT_SECONDS, _DAY_SECONDS * usd * models / daily_usd)

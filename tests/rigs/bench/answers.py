@@ -233,7 +233,7 @@ def _budget(mock: Mocks, router: Router | None) -> Iterator[Row]:
 def _ask_in_chat(
     server: Server, size: int, name: str = "Player", *, is_whole: bool = False
 ) -> list[float]:
-    """Return the waits of those who were answered. `is_whole` waits for a `PaidModel`'s last word."""
+    """Return the waits of those who were answered. `is_whole` waits for the last word too."""
     players = [server.join(f"{name}{n}") for n in range(size)]
 
     def wait_of(player: Any) -> float | None:
