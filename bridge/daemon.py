@@ -75,13 +75,15 @@ async def running(host: Host) -> AsyncIterator[None]:
         for warning in host.warnings():
             if warning not in host.state.losses:  # Losses were logged when they were found.
                 log.warning("%s", warning)
+        if disk_problem := host.disk_problem():
+            log.warning("%s", disk_problem)
         tasks = Tasks()
         follower = await follow(host.paths.log, host.folder, host.log_reader.words)
         with contextlib.closing(follower):
             try:
                 await host.events.emit_and_wait(DaemonStarted())
                 tasks.keep_running(partial(host.log_reader.read, follower))
-                tasks.keep_running(partial(_restore_if_deleted, host, publish_channel))
+                tasks.keep_running(partial(_keep_files_written, host, publish_channel))
                 for work in host.background_work:
                     tasks.keep_running(work)
                 followed = host.folder.where(host.paths.log)
@@ -93,16 +95,16 @@ async def running(host: Host) -> AsyncIterator[None]:
                 await host.events.emit_and_wait(DaemonStopping())
 
 
-async def _restore_if_deleted(host: Host, publish_channel: Callable[[], None]) -> None:
-    """Keep writing the state and the control file again if they are missing.
+async def _keep_files_written(host: Host, publish_channel: Callable[[], None]) -> None:
+    """Write the state and the control file again whenever they are missing or behind.
 
-    Someone may delete `.aidbwapi/`, or a file in it, while the daemon runs.
+    A full disk may get room, and someone may delete `.aidbwapi/` while the daemon runs.
     """
     while True:
         await asyncio.sleep(_RESTORE_POLL_SECONDS)
         with contextlib.suppress(BridgeError):  # The disk is full, which each write reports.
-            if not host.paths.state.exists():
-                await host.state.flush()
+            await host.state.flush()
+        with contextlib.suppress(BridgeError):
             if not host.paths.control.exists():
                 await asyncio.to_thread(publish_channel)
 

@@ -11,6 +11,7 @@ from bridge.ai.service import Ai
 from bridge.commands.command import Command
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.permissions import Permissions
+from bridge.common.files import disk_is_full, has_room
 from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, Work
@@ -37,7 +38,9 @@ T = TypeVar("T")
 
 SOME_QUESTIONS = "some"
 REPLIES = "replies"
-PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES}
+DISK = "disk"
+STATE = "state"
+PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES, DISK, STATE}
 """The names of the obstacles that leave other questions answered."""
 
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
@@ -76,6 +79,7 @@ class Host:
         self.background_work: list[Work] = [
             lambda: self.error_files.keep_flushing(),
             self.game.keep_connected,
+            lambda: self.state.clock_log.keep_reading(clock),
         ]
         self._checks: list[Callable[[], Iterable[str]]] = [
             lambda: self.state.losses,
@@ -89,6 +93,8 @@ class Host:
             "rcon": lambda: self.game.problem,
             REPLIES: self.game.reply_problem,
             "log": self.log_reader.problem,
+            DISK: self.disk_problem,
+            STATE: self._state_problem,
             "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
             "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
         }
@@ -129,6 +135,17 @@ class Host:
         """Return the reasons why questions are not answered now, by the name of their check."""
         found = {name: check() for name, check in self._obstacles.items()}
         return {name: str(reason) for name, reason in found.items() if reason}
+
+    def disk_problem(self) -> str | None:
+        """Return what to tell an admin if the disk of the bridge or of the store is full."""
+        private, world = self.paths.private, self.game.properties.world
+        if not has_room(private):
+            return disk_is_full(self.paths.root)
+        with contextlib.suppress(OSError):
+            is_on_other_disk = world.stat().st_dev != private.stat().st_dev
+            if is_on_other_disk and not has_room(world):
+                return disk_is_full(world)
+        return None
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
@@ -172,6 +189,12 @@ class Host:
         """Point the store at the world that is in use now, and drop what it has cached."""
         migrate_store_location(self.game.properties, self.folder, is_upgrade=False)
         self.store.drop_cache(self.game.properties.world / STORE_FOLDER)
+
+    def _state_problem(self) -> str | None:
+        """Return what to tell an admin if the state database cannot be written."""
+        if problem := self.state.problem:
+            return _("{problem} Models with a price are not asked until then.", problem=problem)
+        return None
 
     def _reopen_store_at_start(self, phase: ServerPhase) -> None:
         """Reopen the store, since the world may have been replaced while the server was down."""

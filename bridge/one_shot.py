@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.common.errors import BridgeError, ConfigError, FolderBusyError
+from bridge.common.files import disk_is_full, has_room
 from bridge.common.paths import Paths
 from bridge.common.secrets import scrub
 from bridge.features import build_host
@@ -25,11 +26,14 @@ Json = dict[str, Any]
 
 _BUSY_SECONDS = 10
 _PAUSE_SECONDS = 0.05
+_COPY_BYTES = 4 * 2**20
 
 
 def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
     """Run one shell command, on the daemon if one answers, or else by opening the folder."""
-    if request.get("style") == "complete" or request["words"][:1] in (["help"], ["version"]):
+    first_word = request["words"][:1]
+    needs_no_server = request.get("style") == "complete" or first_word in (["help"], ["version"])
+    if needs_no_server and _has_room_for_copy():
         return dry_run(paths, request)  # Tab, help and version must work in any folder.
     start_logging(to_stderr=True)
     deadline = time.monotonic() + _BUSY_SECONDS
@@ -40,6 +44,8 @@ def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
         with contextlib.suppress(FolderBusyError), _prints_to_stderr():
             return asyncio.run(_open_and_respond(paths, overrides, request))
         time.sleep(_PAUSE_SECONDS)
+    if not has_room(paths.private):  # The daemon may have had no room to publish its port.
+        raise BridgeError(disk_is_full(paths.root))
     raise BridgeError(
         "Another bridge has {folder} open but does not answer here. If it runs in a container or "
         "as another user, run dbwapi there too.",
@@ -52,6 +58,10 @@ def dry_run(paths: Paths, request: Json) -> Json:
 
     The copy has whichever config files load, no RCON and an empty store.
     """
+    if not _has_room_for_copy():
+        raise BridgeError(
+            "The folder for temporary files is full. Free some disk space, and try again."
+        )
     with tempfile.TemporaryDirectory(prefix="dbwapi-") as folder, _silence():
         copy = Paths(Path(folder))
         copy.properties.touch()
@@ -67,6 +77,15 @@ def dry_run(paths: Paths, request: Json) -> Json:
             return asyncio.run(_open_and_respond(copy, Overrides(), request))
         except BridgeError as error:  # Name the original file, which is the one to fix.
             raise BridgeError(str(error).replace(folder, str(paths.root))) from None
+
+
+def _has_room_for_copy() -> bool:
+    """Return True if the folder for temporary files has room for a dry run."""
+    try:
+        folder = Path(tempfile.gettempdir())
+    except FileNotFoundError:  # None of the usual folders could be written.
+        return False
+    return has_room(folder, _COPY_BYTES)
 
 
 def _copy_usable_files(paths: Paths, copy: Paths) -> None:

@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from bridge.common.i18n import N_, _
 from bridge.common.ownership import give_to_owner, make_private
 from bridge.common.paths import PRIVATE_FOLDER
 
+_PROBE_BYTES = 2**16
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _BUSY_TRIES = 20
 _BUSY_PAUSE_SECONDS = 0.05
 # The system's most common error messages, marked for translators. It gives them only in English.
@@ -68,6 +71,44 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False) -> None:
         draft.unlink(missing_ok=True)
         raise
     _sync_directory_entry(path)
+
+
+def rewrite_private(path: Path, data: bytes) -> None:
+    """Replace a private file's content, and on a full disk reuse the space that the file has.
+
+    That is not atomic, so the file's reader must allow for damage. If the data does not fit, the
+    file is deleted, so that its old content never stays.
+    """
+    try:
+        write_atomic(path, data, private=True)
+    except OSError as error:
+        if not (is_out_of_room(error) and path.exists()):
+            raise
+        try:
+            with path.open("r+b") as file:
+                file.write(data)
+                file.truncate()
+        except OSError:
+            path.unlink(missing_ok=True)
+            raise
+
+
+def has_room(folder: Path, size: int = _PROBE_BYTES) -> bool:
+    """Return False if a folder's disk is too full for this many more bytes.
+
+    It tries a write, since the free space that the system reports takes no account of quotas.
+    """
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(size))
+    except OSError as error:
+        return not is_out_of_room(error)
+    return True
+
+
+def is_out_of_room(error: OSError) -> bool:
+    """Return True if a write failed because of a full disk, a quota or a limit on file size."""
+    return error.errno in _NO_ROOM
 
 
 def append_to_log(path: Path, text: str, most_bytes: int, *, private: bool = False) -> None:
@@ -172,6 +213,15 @@ def cannot_write(path: Path, error: OSError) -> str:
     """Return the translated message for a file that could not be written."""
     message = N_("Cannot write {path}: {reason}. Check its permissions and the disk's free space.")
     return _(message, path=path, reason=cause(error))
+
+
+def disk_is_full(folder: Path) -> str:
+    """Return the translated message for a folder whose disk is full."""
+    return _(
+        "The disk that holds {folder} is full, so conversations, settings and the store cannot be "
+        "saved. Delete old logs or backups. The bridge then recovers by itself.",
+        folder=folder,
+    )
 
 
 def cause(error: OSError) -> str:

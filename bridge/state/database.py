@@ -14,12 +14,14 @@ import msgspec
 
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
-from bridge.state.file import FORMAT, StateFile
+from bridge.state.clock_log import ClockLog
+from bridge.state.file import FORMAT, Place, StateFile
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _BRIEF_SECONDS = 0.03
+_CLOCK = "clock", "readings"
 
 
 class State:
@@ -34,13 +36,16 @@ class State:
         self.losses: list[str] = []
         self._file = StateFile(path, self._report_loss, is_new=is_new)
         self.format = self._file.format
-        self._unwritten: dict[tuple[str, str], bytes | None] = {}
+        self._unwritten: dict[Place, bytes | None] = {}
         self._unwritten_lock = threading.Lock()
         self._database_lock = threading.Lock()
         self._write_is_due = False
-        self._is_failing = False
+        self.problem: str | None = None
+        """Why the last write failed, or None if it did not."""
         self._writer = ThreadPoolExecutor(1, "state")
         self._last_write: Future[str | None] | None = None
+        readings = self.get(*_CLOCK, list[int]) or []
+        self.clock_log = ClockLog(readings, partial(self.put, *_CLOCK))
 
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
         """Return every record in a section, by key, decoded as `kind`."""
@@ -81,9 +86,12 @@ class State:
             raise BridgeError(problem)
 
     async def purge(self) -> None:
-        """Flush, and empty the journal, which still holds what was deleted."""
-        await self.flush()
-        await asyncio.wrap_future(self._writer.submit(self._empty_journal))
+        """Flush, and erase the journal, which still holds what was deleted.
+
+        Raises BridgeError unless that is done. New records that find no room do not prevent it.
+        """
+        if problem := await asyncio.wrap_future(self._writer.submit(self._purge)):
+            raise BridgeError(problem)
 
     async def wait_briefly(self) -> None:
         """Wait a moment for the last write, but not for a slow disk.
@@ -140,10 +148,19 @@ class State:
             )
         return records
 
-    def _empty_journal(self) -> None:
-        """Move the write-ahead log into the database, and truncate the log."""
+    def _purge(self) -> str | None:
+        """Write the queued changes, and erase the journal. Return the problem if old data stays."""
+        problem = self._write()
         with self._database_lock:
-            self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            try:
+                self._file.erase_journal()
+                with self._unwritten_lock:
+                    waiting = [*self._unwritten.items()]
+                if problem and any(self._file.growth(*change) < 0 for change in waiting):
+                    return problem
+            except (sqlite3.Error, OSError) as error:
+                return self._cannot_write(error)
+        return None
 
     def _report_loss(self, loss: str) -> None:
         """Log that records were lost, and add the message to `losses`."""
@@ -175,23 +192,19 @@ class State:
                 self._unwritten = {}
                 self._write_is_due = False
             try:
-                self._file.run(partial(_write_batch, batch))
+                self._file.write(batch)
             except (sqlite3.Error, OSError) as error:
                 with self._unwritten_lock:
                     self._unwritten = batch | self._unwritten
-                message = N_("Cannot write {path}: {error}. Check the disk's free space.")
-                problem = _(message, path=self._file.path, error=error)
-                if not self._is_failing:
+                problem = self._cannot_write(error)
+                if not self.problem:
                     log.warning("%s Counts are kept in memory until then.", problem)
-                self._is_failing = True
+                self.problem = problem
                 return problem
-        self._is_failing = False
+            self.problem = None
         return None
 
-
-def _write_batch(batch: dict[tuple[str, str], bytes | None], database: sqlite3.Connection) -> None:
-    """Save each record in the batch, and delete those that have no data."""
-    kept = [(*place, data) for place, data in batch.items() if data]
-    deleted = [place for place, data in batch.items() if not data]
-    database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
-    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", deleted)
+    def _cannot_write(self, error: Exception) -> str:
+        """Return the message for a write that failed."""
+        message = N_("Cannot write {path}: {error}. Check the disk's free space.")
+        return _(message, path=self._file.path, error=error)

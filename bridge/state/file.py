@@ -6,14 +6,18 @@ import shutil
 import sqlite3
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from bridge.common.errors import BridgeError
 from bridge.common.files import write_atomic
 from bridge.common.i18n import N_, _
+from bridge.state.reserve import Reserve
 
 T = TypeVar("T")
+Place = tuple[str, str]
+"""A record's section and key."""
 
 FORMAT = 2
 
@@ -78,7 +82,47 @@ class StateFile:
         with self._database:
             return work(self._database)
 
+    def write(self, batch: dict[Place, bytes | None]) -> None:
+        """Write a batch of changes, and take each out of it once it is written.
+
+        On a full disk the journal cannot grow, so a batch that fails is tried again in ever smaller
+        parts. The changes that need the least space go first, so deletions always get through.
+        """
+        self.run(lambda _database: self._reserve.top_up())
+        with contextlib.suppress(sqlite3.OperationalError):
+            self.run(partial(_write_batch, batch))
+            batch.clear()
+            return
+        places = sorted(batch, key=lambda place: self.growth(place, batch[place]))
+        count = len(places)
+        while places:
+            self._reserve.rewind_journal()
+            part = {place: batch[place] for place in places[:count]}
+            try:
+                self.run(partial(_write_batch, part))
+            except sqlite3.OperationalError:
+                if len(part) == 1:
+                    raise
+                count = len(part) // 2
+            else:
+                del places[:count]
+                for place in part:
+                    del batch[place]
+
+    def growth(self, place: Place, data: bytes | None) -> int:
+        """Return by how many bytes a change makes the record on disk longer."""
+        query = "SELECT total(length(value)) FROM records WHERE section = ? AND key = ?"
+        (before,) = self.run(lambda database: database.execute(query, place).fetchone())
+        return len(data or b"") - int(before)
+
+    def erase_journal(self) -> None:
+        """Erase the journal, which still holds what was deleted."""
+        self.run(lambda _database: self._reserve.erase_journal())
+
     def close(self) -> None:
+        """Close the file. Its reserved space stays, unless the file has been replaced meanwhile."""
+        if self._is_in_place():
+            self._reserve.close_database()
         self._database.close()
 
     def _open(self) -> None:
@@ -88,6 +132,7 @@ class StateFile:
         if not self.path.exists():
             write_atomic(self.path, b"", private=True)
         self._database = database = sqlite3.connect(self.path, check_same_thread=False)
+        self._reserve = Reserve(database, self.path)
         try:
             database.executescript(_PRAGMAS)
             (found,) = database.execute("PRAGMA user_version").fetchone()
@@ -112,13 +157,18 @@ class StateFile:
 
         A file that is deleted while it is open can still be read, so no record is lost.
         """
+        if self._is_in_place():
+            return
         if self._status:
-            with contextlib.suppress(FileNotFoundError):
-                if os.path.samestat(self._status, self.path.stat()):
-                    return
             self._rescued += self._database.execute("SELECT * FROM records")
             self._database.close()
         self._open()
+
+    def _is_in_place(self) -> bool:
+        """Return True if the file is open, and is still the one at its path."""
+        with contextlib.suppress(FileNotFoundError):
+            return bool(self._status and os.path.samestat(self._status, self.path.stat()))
+        return False
 
     def _replace_if_damaged(self, error: Exception) -> None:
         """Set a damaged file aside and start a new one. Re-raise an error that is not damage."""
@@ -149,6 +199,14 @@ def copy_state(path: Path, folder: Path) -> Path:
     for part in path.parent.glob(f"{path.name}*"):
         shutil.copyfile(part, folder / part.name)
     return folder / path.name
+
+
+def _write_batch(batch: dict[Place, bytes | None], database: sqlite3.Connection) -> None:
+    """Save each record in the batch, and delete those that have no data."""
+    kept = [(*place, data) for place, data in batch.items() if data]
+    deleted = [place for place, data in batch.items() if not data]
+    database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
+    database.executemany("DELETE FROM records WHERE section = ? AND key = ?", deleted)
 
 
 def _check_integrity(database: sqlite3.Connection) -> None:

@@ -1,14 +1,15 @@
 """Formats the reply of `status`, which shows the bridge's health."""
 
 import asyncio
+import contextlib
 from typing import Any
 
 from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Sender
-from bridge.common.errors import RconError
+from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import N_, _, duration, ngettext
 from bridge.features.admin.money import spent_of_budget
-from bridge.host import PARTIAL_OBSTACLES, REPLIES, Host
+from bridge.host import DISK, PARTIAL_OBSTACLES, REPLIES, Host
 from bridge.text.spans import Part, Reply, Span, Status, dollars, shorten, styled, value
 
 _RCON_SECONDS = 3
@@ -27,6 +28,9 @@ async def report(host: Host, sender: Sender) -> Reply:
         rcon_problem = None
     else:
         online, rcon_problem = await _try_rcon(host)
+    if host.state.problem:  # There may be room again by now.
+        with contextlib.suppress(BridgeError):
+            await host.state.flush()
     found = host.obstacles() | {"rcon": rcon_problem}
     if found.get(REPLIES) == rcon_problem:  # Do not show the same problem twice.
         found.pop(REPLIES, None)
@@ -51,6 +55,8 @@ def _headline(obstacles: dict[str, str]) -> Span:
     """Return the first line, which says whether all, some or no questions are being answered."""
     if not obstacles:
         return Span(_("Questions are being answered."), "green")
+    if obstacles.keys() == {DISK}:
+        return Span(_("Questions are being answered, but the disk is full."), "red", bold=True)
     if obstacles.keys() <= PARTIAL_OBSTACLES:
         return Span(_("Some questions are not being answered."), "red", bold=True)
     return Span(_("Questions are not being answered."), "red", bold=True)
@@ -128,8 +134,8 @@ def _spending_line(host: Host, usd: float) -> list[Part]:
 def _muted_lines(host: Host) -> list[list[Part]]:
     """Return a line that lists the muted players, or no line if nobody is muted."""
     names = [
-        f"{name} ({duration(until - host.clock())})" if until else name
-        for name, until in host.ai.gate.muted().values()
+        f"{mute.name} ({duration(mute.until - host.clock())})" if mute.until else mute.name
+        for mute in host.ai.gate.muted().values()
     ]
     if not names:
         return []
