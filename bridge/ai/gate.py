@@ -18,10 +18,11 @@ _MUTES = "mutes"
 
 
 class Mute(NamedTuple):
-    """A muted player's name, and when the mute ends. None means never."""
+    """A muted player's name, when the mute ends, and when it began. An end of None is never."""
 
     name: str
     until: float | None
+    since: float = 0
 
 
 class Gate:
@@ -44,9 +45,8 @@ class Gate:
 
     def mute(self, player: Player, seconds: float | None) -> None:
         """Mute a player for this long, or with no end, and interrupt their requests."""
-        until = self._clock() + seconds if seconds else seconds
-        self._mutes[player.uuid] = Mute(player.name, until)
-        self._state.put(_MUTES, player.uuid, self._mutes[player.uuid])
+        now = self._clock()
+        self._save(player.uuid, Mute(player.name, now + seconds if seconds else None, now))
         self._interrupt_refused()
 
     def unmute(self, player_uuid: str) -> None:
@@ -54,11 +54,19 @@ class Gate:
         self._state.delete(_MUTES, player_uuid)
 
     def muted(self) -> dict[str, Mute]:
-        """Return the mutes in force by player UUID, and drop those that have expired."""
-        for uuid, mute in [*self._mutes.items()]:
-            if (mute.until or math.inf) <= self._clock():
+        """Return the mutes in force by player UUID.
+
+        One that has ended is deleted only once the clock can be trusted on that.
+        """
+        now = self._clock()
+        clock_log = self._state.clock_log
+        earliest, latest = clock_log.earliest(now), clock_log.latest(now)
+        for uuid, (name, until, since) in [*self._mutes.items()]:
+            if until and until <= earliest:
                 self.unmute(uuid)
-        return self._mutes
+            elif until and since > latest:  # A fast clock would make it last too long.
+                self._save(uuid, Mute(name, now + until - since, now))
+        return {uuid: mute for uuid, mute in self._mutes.items() if now < (mute.until or math.inf)}
 
     def refusal(self, player_uuid: str) -> AiError | None:
         """Return the error for a player who may not ask now, or None if they may."""
@@ -88,6 +96,10 @@ class Gate:
         finally:
             self._in_progress.pop(scope, None)
             self._refusals.pop(scope, None)
+
+    def _save(self, player_uuid: str, mute: Mute) -> None:
+        self._mutes[player_uuid] = mute
+        self._state.put(_MUTES, player_uuid, mute)
 
     def _interrupt_refused(self) -> None:
         """Interrupt each request in progress whose player is now refused."""

@@ -1,5 +1,6 @@
 """The ledger's records: who asks, what has been spent, and the limits on spending."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta, tzinfo
@@ -12,6 +13,9 @@ from bridge.common.i18n import N_
 # No day or month is longer, in any time zone. One that ends later was started by a fast clock.
 _DAY_SECONDS = 26 * 3600
 _MONTH_SECONDS = 32 * 86_400
+# A meter keeps this many other days, months and past requests, in case the clock returns to them.
+_KEPT_FOR_RETURN = 8
+_SMALL_CORRECTION_SECONDS = 300
 
 
 class Asker(NamedTuple):
@@ -110,11 +114,23 @@ class Shortfall(NamedTuple):
     """
 
 
+class Month(NamedTuple):
+    """What a meter had counted for a month, at the last change of month."""
+
+    ends: float
+    own_usd: float = 0
+    """The dollars that were spent while the clock showed this month."""
+    usd_since: float = 0
+    """All dollars that were spent since the month began, whatever the clock showed."""
+
+
 class Meter(msgspec.Struct, omit_defaults=True):
-    """One account's spending."""
+    """One account's spending. A wrong clock hides its counts, but does not erase them."""
 
     day_ends: float = 0
     today: Tally = Tally()
+    other_days: list[tuple[float, Tally]] = []
+    """The end and the count of each day that the clock has lately left."""
     recent: list[tuple[float, int]] = []
     """Times and numbers of requests, oldest first. Those in one second share the latest time."""
     span: float = 0
@@ -122,7 +138,9 @@ class Meter(msgspec.Struct, omit_defaults=True):
     month_ends: float = 0
     usd: float = 0
     last_month: tuple[float, float] = (0, 0)
-    """The previous month's end and dollars, in case the clock jumps out of a month and back."""
+    """The previous month's end and dollars, in a meter that was stored without `months`."""
+    months: list[Month] = []
+    """The months that the clock has lately shown, with the current one last."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
     doubts: int = 0
@@ -130,53 +148,84 @@ class Meter(msgspec.Struct, omit_defaults=True):
     shortfalls: dict[str, Shortfall] = {}
     """By unit, the last refusal since a call fitted."""
 
-    def is_today(self, now: float) -> bool:
-        """Return True if the `today` count is for the day that `now` is in."""
-        return 0 < self.day_ends - now <= _DAY_SECONDS
+    def tally_at(self, now: float) -> Tally:
+        """Return the count for the day that `now` is in."""
+        return self._day_at(now)[1]
 
     def roll_over(self, now: float, zone: tzinfo | None) -> None:
-        """Start a new day or month if the current one has ended."""
-        if not self.is_today(now):
-            self.day_ends = next_midnight(now, zone)
-            self.today = Tally()
-        if not 0 < self.month_ends - now <= _MONTH_SECONDS:
-            self._change_month(now, zone)
+        """Change to the day and the month that `now` is in, whether they are new or known."""
+        day_ends, tally = self._day_at(now)
+        if not day_ends or day_ends != self.day_ends:
+            days = [*self.other_days, (self.day_ends, self.today)]
+            others = [day for day in days if day[0] != day_ends and any(day[1])]
+            self.other_days = others[-_KEPT_FOR_RETURN:]
+            self.day_ends, self.today = day_ends or next_midnight(now, zone), tally
+        month_ends = next_month(now, zone)
+        if not now < self.month_ends <= month_ends + _DAY_SECONDS:
+            self._change_month(month_ends)
 
-    def _change_month(self, now: float, zone: tzinfo | None) -> None:
-        """Start a new month, or resume the previous one if the clock has jumped back into it."""
-        previous_ends, previous_usd = self.last_month
-        self.last_month = (self.month_ends, self.usd)
-        is_back_in_previous = 0 < previous_ends - now <= _MONTH_SECONDS
-        follows_current = 0 < previous_ends - self.month_ends <= _MONTH_SECONDS
-        if not is_back_in_previous:
-            self.usd = 0
-        elif follows_current:  # The current month may truly have ended, so its dollars stay in it.
-            self.usd = previous_usd
-        else:  # What was spent while the clock was wrong counts here too.
-            self.usd += previous_usd
-        self.month_ends = next_month(now, zone)
+    def _day_at(self, now: float) -> tuple[float, Tally]:
+        """Return the end and the count of the day that `now` is in. Both are zero if it is new."""
+        days = [(self.day_ends, self.today), *self.other_days]
+        return min((day for day in days if 0 < day[0] - now <= _DAY_SECONDS), default=(0, Tally()))
 
-    def is_obsolete(self, now: float) -> bool:
-        """Return True if nothing in the meter can affect a limit any more."""
-        has_money = self.usd or self.last_month[1]
-        return not (
-            self.held or has_money or self.is_today(now) or self.requests_within(self.span, now)
-        )
+    def _change_month(self, ends: float) -> None:
+        """Change to the month that ends at this time.
+
+        If the clock is back in a known month, what was spent while it was wrong counts there too.
+        """
+        months = self._months_so_far()
+        known = [month for month in months if abs(month.ends - ends) <= _DAY_SECONDS]
+        _ends, own_usd, self.usd = known[-1] if known else Month(ends)
+        if 0 < ends - self.month_ends <= _MONTH_SECONDS:
+            self.usd = own_usd  # The last month may truly have ended, so its dollars stay in it.
+        others = [month for month in months if month.ends and month not in known]
+        self.months = [*others[-_KEPT_FOR_RETURN:], Month(ends, own_usd, self.usd)]
+        self.month_ends, self.last_month = ends, (0, 0)
+
+    def _months_so_far(self) -> list[Month]:
+        """Return `months`, with what has been spent since the last change of month added."""
+        last_ends, last_usd = self.last_month
+        months = self.months or [Month(last_ends, last_usd, last_usd), Month(self.month_ends)]
+        *others, current = months
+        spent = self.usd - current.usd_since
+        others = [month._replace(usd_since=month.usd_since + spent) for month in others]
+        return [*others, Month(current.ends, current.own_usd + spent, self.usd)]
+
+    def is_obsolete(self, earliest: float) -> bool:
+        """Return True if nothing in the meter can affect a limit at this time or later."""
+        has_money = any(month.usd_since for month in self._months_so_far())
+        ends = [self.day_ends, *(day_ends for day_ends, _tally in self.other_days)]
+        ends += [at + self.span for at, _count in self.recent]
+        return not (self.held or has_money) and max(ends) <= earliest
+
+    def redate_requests(self, now: float, latest: float) -> bool:
+        """Date the requests after `latest` to `now`, and return True if there were any."""
+        before = self.recent
+        self.recent = sorted((now if at > latest else at, count) for at, count in before)
+        return self.recent != before
 
     def requests_within(self, seconds: float, now: float) -> list[tuple[float, int]]:
-        """Return the entries of `recent` from the last `seconds`."""
-        if self.recent and self.recent[-1][0] > now:  # The clock was set back.
-            self.recent = [(min(at, now), n) for at, n in self.recent if at - now < self.span]
-        return [(at, count) for at, count in self.recent if now - at < seconds]
+        """Return the entries of `recent` from the last `seconds`.
+
+        An entry from the near future counts as made now, since the clock has been set back.
+        """
+        if self.recent and 0 < self.recent[-1][0] - now <= _SMALL_CORRECTION_SECONDS:
+            self.redate_requests(now, latest=now)
+        return [(min(at, now), count) for at, count in self.recent if abs(now - at) < seconds]
 
     def add_recent(self, seconds: float, now: float) -> None:
-        """Count a request now, for a rate limit whose window is `seconds` long."""
+        """Count a request now, for a rate limit whose window is `seconds` long.
+
+        It pushes out at most one expired entry, so a wrong clock cannot expire them all at once.
+        """
         self.span = max(self.span, seconds)
-        self.recent = self.requests_within(self.span, now)
-        count = 1
-        if self.recent and int(self.recent[-1][0]) == int(now):
-            count += self.recent.pop()[1]
-        self.recent.append((now, count))
+        expired = [entry for entry in self.recent if abs(now - entry[0]) >= self.span]
+        if len(expired) > _KEPT_FOR_RETURN:
+            self.recent.remove(expired[0])
+        same_second = [entry for entry in self.recent if int(entry[0]) == int(now)]
+        self.recent = [entry for entry in self.recent if entry not in same_second]
+        bisect.insort(self.recent, (now, 1 + sum(count for _at, count in same_second)))
 
     def remove_recent(self, at: float) -> None:
         """Take back one request that was counted at this time."""

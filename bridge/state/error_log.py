@@ -93,12 +93,14 @@ class ErrorLog:
             batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
             if not batch:
                 return 0
-            path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
             try:
+                files = sorted(folder.glob("errors-*.json"), key=_order_written)
+                number = _order_written(files[-1])[0] + 1 if files else 1
+                path = folder / f"errors-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-n{number}.json"
                 server.write(path, msgspec.json.format(msgspec.json.encode(batch)) + b"\n")
                 written = len(batch)
                 batch = []  # It must not be queued again if deleting an old file fails.
-                for old in sorted(folder.glob("errors-*.json"))[:-keep_files]:
+                for old in [*files, path][:-keep_files]:
                     server.delete(old)
             except OSError as error:
                 self._unwritten.extendleft(reversed(batch))
@@ -111,3 +113,9 @@ class ErrorLog:
         while self._state and len(self._saved_numbers[area]) > keep:
             number = self._saved_numbers[area].popleft()
             self._state.delete(_SECTION, f"{area} {number:012}")
+
+
+def _order_written(path: Path) -> tuple[int, str]:
+    """Return an error file's serial number and name. The time in its name may be wrong."""
+    number = path.stem.rpartition("-n")[2]
+    return int(number) if number.isdecimal() else 0, path.name
