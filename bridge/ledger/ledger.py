@@ -189,8 +189,8 @@ class Ledger:
 
     def today(self, account: Account) -> Tally:
         """Return an account's requests and tokens so far today."""
-        meter = self._meter(account)
-        return meter.today if meter.is_today(self._now()) else Tally()
+        now = self._now()
+        return self._meter(account).tally_at(now)
 
     def used(self, limit: Limit) -> float:
         """Return how much of a limit is used, counting the questions that are only reserved."""
@@ -353,17 +353,25 @@ class Ledger:
         return self.meters.get(account) or Meter()
 
     def _now(self) -> float:
-        """Return the time. The first call of each day also deletes old meters and history."""
+        """Return the time. The first call of each day also deletes old meters and history.
+
+        The clock may be wrong, so they are deleted only once it can be trusted that they are old.
+        """
         now = self._clock()
         today = date.fromtimestamp(now)
         if self._day != today:
             self._day = today
             self._usage = self._state.load(f"{_USAGE}{today}", Usage)
+            clock_log = self._state.clock_log
+            earliest, latest = clock_log.earliest(now), clock_log.latest(now)
             for account, meter in [*self.meters.items()]:
-                if meter.is_obsolete(now):
+                if meter.is_obsolete(earliest):
                     self.forget(account)
+                elif meter.redate_requests(now, latest):
+                    self.put(account, meter)
+            last_expired = date.fromtimestamp(earliest) - timedelta(KEPT_DAYS)
             for section in self._state.sections():
-                if _USAGE < section <= f"{_USAGE}{today - timedelta(KEPT_DAYS)}":
+                if _USAGE < section <= f"{_USAGE}{last_expired}":
                     for key in self._state.load(section, Usage):
                         self._state.delete(section, key)
         return now

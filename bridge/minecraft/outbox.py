@@ -6,6 +6,8 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import monotonic
+from weakref import WeakKeyDictionary
 
 from bridge.common.errors import RconError, RconLostError, ReplyError
 from bridge.common.player import Player
@@ -19,6 +21,7 @@ from bridge.text.spans import Span
 KEEP_SECONDS = 600
 MAX_KEPT_LENGTH = 4_000_000
 
+_CLOCK_POLL_SECONDS = 2
 _HEAD_BYTES = len(server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip())
 _SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
 
@@ -58,6 +61,8 @@ class Outbox:
         self._trusts_names = trusts_names
         self._queues: dict[Player | None, _Queue] = {}
         self._loaded: list[ChatMessage] = []
+        self._deadlines = WeakKeyDictionary[ChatMessage, float]()
+        """When each queued message expires, by a clock that cannot be set."""
         self._senders = Tasks()
         self.file = OutboxFile(path, self._trim_and_list_waiting)
 
@@ -93,17 +98,34 @@ class Outbox:
 
     def resume(self) -> None:
         """Start sending the messages that `load` read."""
-        while self._loaded:
-            self._add(self._loaded.pop(0))
-        self.file.save_soon()
+        self._queue_loaded()
+        self._senders.start(self._drop_expired_later())
 
     async def close(self) -> None:
         """Stop sending, and save the messages that are still waiting."""
         await self._senders.cancel()
         await self.file.save()
 
+    def _queue_loaded(self) -> None:
+        """Queue the loaded messages that have not expired."""
+        for message in [*self._loaded]:
+            if self._clock() - message.time < KEEP_SECONDS:
+                self._loaded.remove(message)
+                self._add(message)
+
+    async def _drop_expired_later(self) -> None:
+        """Drop the loaded messages that seem expired, after giving a fast clock time to be set."""
+        deadline = monotonic() + KEEP_SECONDS
+        while self._loaded and monotonic() < deadline:
+            await asyncio.sleep(_CLOCK_POLL_SECONDS)
+            self._queue_loaded()
+        self._loaded = []
+        self.file.save_soon()
+
     def _add(self, message: ChatMessage) -> asyncio.Event:
         """Queue a message, and return an event that is set once it is shown or has to wait."""
+        age = max(0, self._clock() - message.time)
+        self._deadlines.setdefault(message, monotonic() + KEEP_SECONDS - age)
         queue = self._queues.get(message.reader)
         if queue is None:
             queue = self._queues[message.reader] = _Queue()
@@ -171,7 +193,9 @@ class Outbox:
         # Ask the server again, since the log reports a leave only a moment later.
         has_seen = was_there and message.asker in (await roster.refresh()).values()
         if message.asker and not has_seen and message in queue.messages:
-            self._add(ChatMessage(message.asker, None, message.components, message.time))
+            repeat = ChatMessage(message.asker, None, message.components, message.time)
+            self._deadlines[repeat] = self._deadlines[message]
+            self._add(repeat)
         return True
 
     def _command(self, reader: Player | None, component: str) -> server_commands.Command[bool]:
@@ -191,7 +215,7 @@ class Outbox:
 
     def _time_left(self, message: ChatMessage) -> float:
         """Return the seconds until a message expires."""
-        return KEEP_SECONDS - abs(self._clock() - message.time)  # The clock may be set back.
+        return self._deadlines[message] - monotonic()
 
     def _mark_stuck(self, queue: _Queue) -> None:
         """Mark a queue as unable to deliver for now, let its senders return, and save it."""
@@ -216,5 +240,4 @@ class Outbox:
             room -= sum(map(len, message.components))
             if room < 0 and queue.is_stuck:
                 queue.messages.pop(message)
-        loaded = [message for message in self._loaded if self._time_left(message) > 0]
-        return loaded + [message for message, queue in waiting if message in queue.messages]
+        return self._loaded + [message for message, queue in waiting if message in queue.messages]

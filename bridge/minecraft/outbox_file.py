@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from bridge.common.files import cannot_write, write_atomic
+from bridge.common.files import cannot_write, rewrite_private
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 
-class ChatMessage(msgspec.Struct, eq=False):
+class ChatMessage(msgspec.Struct, eq=False, weakref=True):
     """A message that waits to be shown in chat, and how much of it has been sent."""
 
     reader: Player | None
@@ -69,7 +69,7 @@ class OutboxFile:
         """Write the data, or delete the file if it is None. A failure is only logged."""
         try:
             if data:
-                write_atomic(self._path, data, private=True)
+                rewrite_private(self._path, data)
             else:
                 self._path.unlink(missing_ok=True)
         except OSError as error:

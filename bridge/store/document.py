@@ -1,5 +1,6 @@
 """Reads and writes one store file as a whole."""
 
+import contextlib
 import os
 import time
 import zlib
@@ -10,7 +11,7 @@ import msgspec
 
 from bridge.common import strict_json
 from bridge.common.errors import InvalidError, StoreError, StoreFileError
-from bridge.common.files import cannot_read, cannot_write
+from bridge.common.files import cannot_read, cannot_write, is_out_of_room
 from bridge.common.i18n import N_, _
 from bridge.common.server_folder import ServerFolder
 from bridge.state.error_log import ErrorLog
@@ -80,6 +81,10 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
         server.write(path, data)
         return Document(values, len(data), zlib.crc32(data))
     except OSError as error:
+        if not values and is_out_of_room(error):  # Deleting needs no room, and erases as well.
+            with contextlib.suppress(OSError):
+                server.delete(path)
+                return Document({})
         problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
     raise StoreFileError(problem)

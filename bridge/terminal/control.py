@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import secrets
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -12,11 +13,13 @@ import msgspec
 from bridge.commands.command import ROOT, Channel, Sender
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.common.errors import BridgeError
-from bridge.common.files import cannot_write, cause, write_atomic
+from bridge.common.files import cannot_write, cause, rewrite_private
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks
 from bridge.terminal.control_client import HOST
 from bridge.terminal.output import render, render_json
+
+log = logging.getLogger(__name__)
 
 _MAX_SHELL_REQUEST_BYTES = 4 * 2**20
 _REQUEST_SECONDS = 5
@@ -58,6 +61,7 @@ async def serve_shells(
     greeting = secrets.token_hex(16)
     token = secrets.token_hex(16)
     sessions = Tasks()
+    spare = paths.control.with_suffix(".spare")  # It keeps the file's disk space between runs.
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
@@ -71,8 +75,10 @@ async def serve_shells(
 
     def publish() -> None:
         channel = {"port": server.sockets[0].getsockname()[1], "greeting": greeting, "token": token}
+        with contextlib.suppress(OSError):
+            spare.replace(paths.control)
         try:
-            write_atomic(paths.control, json.dumps(channel).encode(), private=True)
+            rewrite_private(paths.control, json.dumps(channel).encode())
         except OSError as error:
             raise BridgeError(cannot_write(paths.control, error)) from None
 
@@ -83,10 +89,14 @@ async def serve_shells(
             "Cannot listen on {host}: {reason}. Check the firewall.", host=HOST, reason=cause(error)
         ) from None
     try:
-        publish()
+        try:
+            publish()
+        except BridgeError as error:
+            log.warning("%s Until then, shell commands cannot reach the bridge.", error)
         yield publish
     finally:
-        paths.control.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            paths.control.replace(spare)
         server.close()
         await sessions.cancel()
 

@@ -46,3 +46,16 @@ async def test_a_small_correction_of_the_clock_ends_no_wait(rig, provider):
     rig.clock.advance(-1)
 
     assert rig.status("a").seconds_left >= 600
+
+
+@pytest.mark.parametrize("days", [40, -40])
+async def test_a_wait_outlasts_a_clock_that_was_wrong_for_a_while(rig, provider, days):
+    provider.replies(FAILURES[0])
+    await rig.start(a=provider.url)
+    await rig.failure()
+
+    rig.clock.advance(days * 86_400)
+    rig.status("a")
+    rig.clock.advance(-days * 86_400)
+
+    assert rig.status("a").seconds_left >= 600

@@ -111,19 +111,40 @@ def test_an_answer_outlasts_any_number_of_dropped_lines(server, start_bridge):
     assert say(server.join("Steve"), "!ai hi") == "[AiDb] You said: hi"
 
 
-async def test_a_message_is_kept_for_ten_minutes_and_no_longer(server):
-    now = time.time()
-    host = build_host(Paths(server.folder), is_daemon=True, clock=lambda: now)
+async def test_a_message_is_kept_for_ten_minutes_and_no_longer(server, monkeypatch):
+    now, error = 0, 0
+    monkeypatch.setattr("bridge.minecraft.outbox.monotonic", lambda: now)
+    host = build_host(Paths(server.folder), is_daemon=True, clock=lambda: time.time() + error)
     server.join("Steve").leave()
     async with running(host):
         away = await host.game.find_player("Steve")
         for text in ("too old", "in time"):
             await host.game.tell(away, [Span(text)])
             now += 301
+        error = 40 * 86_400  # A wrong clock ends no wait.
 
         steve = server.join("Steve")
 
         assert (await asyncio.to_thread(steve.next_message)).text == "in time"
+
+
+@pytest.mark.slow
+async def test_a_kept_message_outlasts_a_command_and_a_start_under_a_fast_clock(server):
+    def make_host(*, is_daemon):
+        return build_host(Paths(server.folder), is_daemon=is_daemon, clock=lambda: now)
+
+    now = time.time()
+    server.join("Steve").leave()
+    async with running(host := make_host(is_daemon=True)):
+        await host.game.tell(await host.game.find_player("Steve"), [Span("kept")])
+
+    now += 40 * 86_400
+    async with make_host(is_daemon=False).open():
+        pass
+    async with running(make_host(is_daemon=True)):
+        now -= 40 * 86_400
+
+        assert (await asyncio.to_thread(server.join("Steve").next_message)).text == "kept"
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from bridge import Account, Limit, LimitError
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Asker
 from bridge.state.database import State
+from tests.clocks import run_for_a_day
 
 STEVE = Asker("!ai", "uuid-1", "Steve")
 OWN, EVERYONE = Account("!ai", "uuid-1"), Account("!ai")
@@ -155,6 +156,7 @@ def test_an_account_that_has_run_its_course_is_deleted(books):
     books.ledger.spend([Limit(OWN, 5), Limit(EVERYONE, 1, seconds=3 * 86_400)])
 
     books.now += 86_400
+    run_for_a_day(books.state, books.now)
     books.ledger.today(OWN)
     books.restart()
 

@@ -61,31 +61,46 @@ class Record(msgspec.Struct, omit_defaults=True):
     probation_wait: tuple[float, str] = (0, "")
     """The end of the wait after a failure on probation, and its reason. No probe shortens it."""
     seen_at: float = 0
-    """The time when this record was last read."""
+    """The time of the last failure."""
+    suspended: "Record | None" = None
+    """While the clock is set back, the waits that apply again once it is corrected."""
 
     def expire(self, now: float) -> None:
-        """Forget the quirks that have expired, and end every wait if the clock was set back.
+        """Forget the quirks that have expired, and suspend every wait while the clock is set back.
 
         After such a jump, nothing says how much of a wait is left. To try too soon costs one
         request, and to go on waiting may cost months.
         """
         ends = self.outage[0], self.limited[0], self.guessed_limit_ends, self.probation_wait[0]
         last_end = max(*ends, self.retry_at)
-        if now < max(self.seen_at, last_end - _LONGEST_WAIT) - _CLOCK_SLACK_SECONDS:
-            self.outage = self.limited = self.probation_wait = (0, "")
-            self.retry_at = self.guessed_limit_ends = 0
+        began = max(self.seen_at, last_end - _LONGEST_WAIT)
+        if now < began - _CLOCK_SLACK_SECONDS:
+            self.suspended = self.suspended or msgspec.structs.replace(self, seen_at=began)
+            self._copy_waits(Record())
             self.dialect_ends = self.small_context_ends = 0
-        self.seen_at = now
+        if self.suspended and now >= self.suspended.seen_at - _CLOCK_SLACK_SECONDS:
+            self._copy_waits(self.suspended)
+            self.suspended = None
         if self.dialect_ends <= now:
             self.dialect = Dialect()
         if self.small_context_ends <= now:
             self.small_context = None
+
+    def _copy_waits(self, other: "Record") -> None:
+        self.outage, self.limited = other.outage, other.limited
+        self.guessed_limit_ends = other.guessed_limit_ends
+        self.probation_wait = other.probation_wait
+        self.retry_at, self.seen_at = other.retry_at, other.seen_at
 
     def apply(
         self, result: Result, model: Model, settings: Settings, now: float, *, is_crowded: bool
     ) -> None:
         """Start or end the cool-down that a result calls for, or disable the model."""
         outcome = result.outcome
+        if outcome is Outcome.OK:
+            self.suspended = None
+        else:
+            self.seen_at = now
         if outcome in (Outcome.BAD_KEY, Outcome.OUT_OF_QUOTA):
             self.key_fault = outcome
         if outcome is Outcome.OK:

@@ -13,7 +13,7 @@ from bridge.cli.server.findings import Finding, broken, fine, note
 from bridge.cli.server.inspection import Inspection
 from bridge.cli.server.rcon_settings import RconSettings
 from bridge.common.errors import ConfigError
-from bridge.common.files import cannot_read
+from bridge.common.files import cannot_read, disk_is_full, has_room
 from bridge.common.i18n import N_, _, ngettext
 from bridge.common.ownership import is_private
 from bridge.features.datapack import install
@@ -170,6 +170,8 @@ def check_permissions(server: Inspection) -> Iterator[Finding]:
         if not os.access(nearest, os.R_OK | os.W_OK):
             fix = _("Run the bridge as the account that owns the server's folder.")
             faults.append(broken("This account cannot write in {nearest}.", fix, nearest=nearest))
+    if full := [path for path in folders if not has_room(path)]:
+        faults.append(broken(disk_is_full(full[0])))
     for path, what, mode in (
         (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
         (paths.remote, N_("Other accounts may read the keys in {path}."), "600"),

@@ -65,8 +65,8 @@ class Alerts:
         """
         if cause in self._open:
             return False
-        now = self._host.clock()
-        expired = [other for other, end in self._open.items() if end and end < now]
+        earliest = self._host.state.clock_log.earliest(self._host.clock())
+        expired = [other for other, end in self._open.items() if end and end < earliest]
         for other in expired:
             self.close(other)
         self._open[cause] = until

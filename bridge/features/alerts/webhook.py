@@ -120,9 +120,12 @@ class Webhook:
         An alert is dropped if it is too old, the webhook is removed, or a retry would not help.
         """
         backoff = Backoff(_FIRST_PAUSE_SECONDS, _PAUSE_CAP_SECONDS)
+        first_seen: dict[str, float] = {}
         while self._queue:
             alert = self._queue[0]
-            is_recent = abs(self.host.clock() - alert.time) < LONGEST_ALERT_WAIT
+            now = time.monotonic()  # The system's clock may be wrong.
+            first_seen = {queued.id: first_seen.get(queued.id, now) for queued in self._queue}
+            is_recent = now - first_seen[alert.id] < LONGEST_ALERT_WAIT
             failure = None
             if is_recent and self.host.config.webhook:
                 failure = await self._post(alert)

@@ -65,7 +65,6 @@ class _Answered(msgspec.Struct, frozen=True):
 
     response: Response
     callback: str
-    time: float
 
 
 class Dispatcher:
@@ -79,6 +78,8 @@ class Dispatcher:
         self._in_progress: dict[str, asyncio.Task[None] | None] = {}
         """The requests being handled. Only an `ask` has a task: store work is never cancelled."""
         self._answered = host.state.load(_SECTION, _Answered)
+        self._waiting_since: dict[str, float] = {}
+        """When each response began to wait for its player, by a clock that cannot be set."""
         self._failed_reads: Counter[str] = Counter()
         self._seen_offline_at: dict[str, float] = {}
         self._store_queue = StoreQueue(host, self._tasks, self._catch_errors, self._finish_job)
@@ -143,6 +144,7 @@ class Dispatcher:
                 task.cancel()
         for key in self._answered.keys() - pending:
             del self._answered[key]
+            self._waiting_since.pop(key, None)
             self._host.state.delete(_SECTION, key)
         for key in self._failed_reads.keys() - pending:
             del self._failed_reads[key]
@@ -209,7 +211,7 @@ class Dispatcher:
             if text:
                 text = _MAY_PASS_FOR_CHAT.sub("[AiDb] ", safe_to_show(text))
             response = Response(response.data, text)
-        answered = _Answered(response, callback or mailbox.IGNORE, self._clock())
+        answered = _Answered(response, callback or mailbox.IGNORE)
         self._answered[ticket.key] = answered
         self._host.state.put(_SECTION, ticket.key, answered)
         self._wake_up.set()
@@ -232,7 +234,8 @@ class Dispatcher:
             player = _player_to_run_as(ticket, answered)
             if player and not await self._is_online(player):
                 is_blocking_queue = has_backlog and ticket.kind != "ask"
-                if abs(now - answered.time) < PLAYER_WAIT_SECONDS and not is_blocking_queue:
+                since = self._waiting_since.setdefault(ticket.key, time.monotonic())
+                if time.monotonic() - since < PLAYER_WAIT_SECONDS and not is_blocking_queue:
                     continue
                 response = _as_player_left(ticket, response)
                 player = ""

@@ -8,7 +8,7 @@ import pytest
 
 from bridge.common.paths import Paths
 from bridge.features import build_host
-from bridge.features.datapack.dispatcher import PLAYER_WAIT_SECONDS, Dispatcher
+from bridge.features.datapack.dispatcher import Dispatcher
 from tests.harness import eventually
 from tests.standin import Fault
 
@@ -92,7 +92,7 @@ def test_an_answer_waits_for_its_player_even_across_a_restart(author, provider):
 
 
 @pytest.mark.local_only
-async def test_the_callback_is_told_when_its_player_stays_away(make_author):
+async def test_the_callback_is_told_when_its_player_stays_away(make_author, monkeypatch):
     author = make_author(bridge=False)
     steve = author.server.join("Steve")
     author.send("ask", 'prompt:"hi",context:1', steve)
@@ -103,10 +103,10 @@ async def test_the_callback_is_told_when_its_player_stays_away(make_author):
         host.tasks.start(Dispatcher(host).run_while_installed())
         commands = author.server.rcon_commands
         await asyncio.to_thread(eventually, lambda: any("if entity" in c for c in commands))
-        now += PLAYER_WAIT_SECONDS - 1
+        now += 40 * 86_400  # A wrong clock ends no wait.
         await asyncio.to_thread(author.wait_for_polls)
         assert author.responses == []
-        now += 2
+        monkeypatch.setattr("bridge.features.datapack.dispatcher.PLAYER_WAIT_SECONDS", 0)
         (response,) = await asyncio.to_thread(author.settled)
 
     assert (response["error"], response["context"]) == ("PLAYER_LEFT", 1)

@@ -39,7 +39,10 @@ def run(trial: Trial) -> str:
         _write_with_room(writers)
 
     for writer, count in refused.items():
-        check(count, f"no write to {writer.path.name} met the full disk")
+        if is_real and writer.path == rig.paths.state:
+            check(not count, "the state's reserved space did not hold")
+        else:
+            check(count, f"no write to {writer.path.name} met the full disk")
     check("FILE_WRITE_ERROR" in rig.must("db", "errors").message, "no failed write was logged")
     rig.finish()
     check(not list(disk.rglob("*.draft")), "a failed write left its draft behind")
