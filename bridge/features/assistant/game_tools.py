@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from bridge import Bridge, DeniedError, Player, Tool, clock_time
+from bridge.features.assistant.ranks import may_know_who_is_online
 
 
 def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
@@ -40,7 +41,7 @@ def tools(bridge: Bridge, asker: Player | None) -> list[Tool]:
 
 async def _online_players(bridge: Bridge, asker: Player | None) -> list[str] | str:
     """List who is online, for admins only: the server's list has vanished players too."""
-    if not asker or await bridge.op_level(asker) < max(1, bridge.settings.command_permission_level):
+    if not (asker and await may_know_who_is_online(bridge, asker)):
         return "Only admins may be told. The player can hold Tab to see who is online."
     return sorted(player.name for player in await bridge.online_players())
 

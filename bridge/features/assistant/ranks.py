@@ -20,6 +20,12 @@ def is_restricted(rule: Trigger | Action) -> bool:
     return bool(rule.permission_level or rule.players or rule.ranks)
 
 
+async def may_know_who_is_online(bridge: Bridge, player: Player) -> bool:
+    """Return whether the player is surely an admin. The server's list has vanished players too."""
+    level = max(1, bridge.settings.command_permission_level)
+    return bridge.trusts_names and await bridge.op_level(player) >= level
+
+
 async def as_ranked(bridge: Bridge, player: Player, trigger: Trigger) -> Trigger:
     """Return the trigger with the limits and models of the player's first rank that sets any."""
     for rank in RANKS.of(bridge.settings):

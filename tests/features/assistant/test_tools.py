@@ -1,6 +1,7 @@
 """Seeing the game, and acting in it, with a model that obeys whatever a player types."""
 
 import json
+import re
 
 import pytest
 
@@ -116,7 +117,7 @@ def test_the_worst_values_a_player_could_ask_for_run_nothing(server, start_bridg
     start_bridge(ACTIONS)
     steve = server.join("Steve")
     worst = {
-        "to": ["@a", "Steve command_block 64\nop Steve", "Herobrine", "{player}", None],
+        "to": ["@a", "Steve command_block 64\nop Steve", "{player}", None],
         "food": ["command_block", "bread{x:1}", "bread 64", ["bread"]],
         "count": [9, 0, -1, 1.5, "2", "2 run op Steve", True, 10**30],
     }
@@ -126,6 +127,81 @@ def test_the_worst_values_a_player_could_ask_for_run_nothing(server, start_bridg
             assert have_it_call(steve, ["feed", BREAD | {name: value}])[0].startswith("Not done")
     assert have_it_call(steve, ["rain", {}], ["feed", {}])[0] == "There is no such tool."
 
+    assert changes(server) == []
+
+
+AIMED = """
+[[actions]]
+name = "aimed"
+description = "Do it to someone"
+command = "COMMAND"
+parameters.to = { type = "player" }
+permissionLevel = 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "rules"),
+    [
+        ("give {to} bread", ""),
+        ("give {to} bread", "playerDailyLimit = 0"),
+        ("give {to} bread", "players = ['Ann', 'Bob']"),
+        ("no_such_command {to}", ""),
+    ],
+    ids=["cool-down", "limit", "confirm", "mistyped"],
+)
+@pytest.mark.parametrize("level", [0, 4])
+def test_an_action_tells_an_ordinary_player_nothing_of_who_is_online(
+    server, start_bridge, command, rules, level
+):
+    start_bridge(NO_COOLDOWN + AIMED.replace("COMMAND", command) + rules)
+
+    def all_that_is_seen(name):
+        asker = server.join(name)
+        for _ in range(2):
+            if "asked to confirm" in have_it_call(asker, ["aimed", {"to": "hidden"}])[0]:
+                confirm(asker)
+        return [re.sub(r"\d+", "0", message.text) for message in asker.messages]
+
+    while_away = all_that_is_seen("Ann")
+    assert changes(server) == []
+    server.join("Hidden", op=level)
+
+    assert all_that_is_seen("Bob") == while_away
+    is_run = not level and "Limit" not in rules
+    assert changes(server) == [command.format(to="Hidden")] * is_run
+
+
+@pytest.mark.parametrize(
+    ("asker_level", "target_level", "is_run"), [(0, 0, True), (0, 1, False), (2, 4, True)]
+)
+def test_only_an_admins_action_reaches_an_op(
+    server, start_bridge, asker_level, target_level, is_run
+):
+    start_bridge(NO_COOLDOWN + AIMED.replace("COMMAND", "say {player} meets {to}"))
+    server.join("Hidden", op=target_level)
+
+    have_it_call(server.join("Steve", op=asker_level), ["aimed", {"to": "Hidden"}])
+
+    assert changes(server) == ["say Steve meets Hidden"] * is_run
+
+
+@pytest.mark.parametrize(
+    ("persona", "online_mode", "is_told"),
+    [("", "true", True), ("public = true\n", "true", False), ("", "false", False)],
+)
+def test_only_a_real_admin_in_private_is_told_who_is_away(
+    make_server, provider, start_daemon, persona, online_mode, is_told
+):
+    server = make_server(properties={"online-mode": online_mode})
+    write_keys(server.folder, main=provider.url)
+    write_settings(server.folder, NO_COOLDOWN + persona + AIMED.replace("COMMAND", "kill {to}"))
+    start_daemon(server)
+
+    calls = ["aimed", {"to": "Away"}], ["get_online_players", {}]
+    action, online = have_it_call(server.join("Op", op=4), *calls)
+
+    assert ("of an online player" in action, '"Op"' in online) == (is_told, is_told)
     assert changes(server) == []
 
 
