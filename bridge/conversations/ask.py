@@ -10,7 +10,8 @@ from bridge.ai.tools import as_text
 from bridge.common.errors import AiError, ErasedError, LimitError
 from bridge.common.i18n import language, speaking
 from bridge.conversations.answer import Answer
-from bridge.conversations.memory import History, Memory
+from bridge.conversations.history import History
+from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
 from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Question, QuestionEnded
@@ -194,7 +195,8 @@ class _Asking:
     def _record(self, history: History, reservation: Reservation) -> None:
         """Announce how a chat line's question ended, for `ai log` and `ai unanswered`."""
         chat, answer = self.question.chat, self.answer
-        if chat and not history.is_erased:
+        is_erased = history.is_erased_by_admin if self.voice.is_public else history.is_erased
+        if chat and not is_erased:
             text = answer.text if answer.completion else None
             self.host.events.emit(
                 QuestionEnded.of(

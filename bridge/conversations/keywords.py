@@ -17,6 +17,8 @@ class Keyword(StrEnum):
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     FORGET = N_("forget, forget me, forget all, forget everything")
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
+    UNDO = N_("undo")
+    # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     LANGUAGE = N_("language, lang")
 
     def typed_after(self, prefix: str) -> str:

@@ -3,21 +3,22 @@
 import asyncio
 import contextlib
 import logging
+import sys
 import uuid
-from collections.abc import Awaitable
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
 from weakref import WeakSet
 
 import msgspec
 
-from bridge.ai.messages import Message
-from bridge.common.errors import ErasedError, StoreError
+from bridge.common.errors import StoreError
 from bridge.common.player import Player
-from bridge.conversations.pages import Pages
+from bridge.conversations.expiry import IdleTimes
+from bridge.conversations.history import Exchange, History
+from bridge.conversations.pages import Pages, UnreadPages
 from bridge.events import HostClosing, PlayerLeft
 from bridge.host import Host
-from bridge.knowledge.facts import without_headings
 
 log = logging.getLogger(__name__)
 
@@ -27,78 +28,17 @@ MAX_HISTORY_LENGTH = 6000
 _WRITE_SECONDS = 0.03
 _CATEGORY = "assistant"
 
-T = TypeVar("T")
-Exchange = tuple[str, str]
-"""A question and its answer."""
+UndoSteps = list[Callable[[], Awaitable[None]]]
+"""Functions that each restore something that was erased. The last is called first."""
 
 
 @dataclass(eq=False)
-class History:
-    """The earlier exchanges that go with one question, and where its answer will be kept."""
+class _Erased:
+    """A copy of one player's erased conversations, by key, which `undo` can restore."""
 
     owner: str
-    """The UUID that names the file in the store."""
-    key: str
-    most_exchanges: int
-    """How many exchanges are kept. It becomes 0 when the conversation is erased."""
-    exchanges: list[Exchange]
-    is_for_one_visit: bool
-    """Whether it is held in memory only, until the player leaves."""
-    asker_uuid: str = ""
-    """The player who asks, who is not the owner if the conversation is shared."""
-    is_answered: bool = False
-    is_erased: bool = False
-    """Whether someone asked for it to be erased, so that the question must not be logged."""
-    is_void: bool = False
-    """Whether the answer must not be shown: its player left, or erased it once it was written."""
-    _interrupter: asyncio.Timeout | None = None
-
-    @classmethod
-    def empty(cls) -> Self:
-        """Return the history of a question that belongs to no conversation."""
-        return cls("", "", 0, [], is_for_one_visit=False)
-
-    @property
-    def messages(self) -> list[Message]:
-        """The exchanges, as messages for a model."""
-        return [
-            {"role": role, "content": text}
-            for question, answer in self.exchanges
-            for role, text in (("user", without_headings(question)), ("assistant", answer))
-        ]
-
-    @property
-    def last_question(self) -> str:
-        """The most recent question, or an empty string."""
-        return self.exchanges[-1][0] if self.exchanges else ""
-
-    async def unless_erased(self, work: Awaitable[T]) -> T:
-        """Await work that sends the exchanges. If they are erased, stop and raise ErasedError."""
-        # A history that is void from the start is empty, so the work is safe to finish.
-        was_void = self.is_void
-        interrupter = self._interrupter = asyncio.timeout(None)
-        try:
-            async with interrupter:
-                result = await work
-        except TimeoutError:
-            if not interrupter.expired():
-                raise
-            raise ErasedError from None
-        finally:
-            self._interrupter = None
-        if self.is_void and not was_void:
-            raise ErasedError
-        return result
-
-    def erase(self, *, has_left: bool) -> None:
-        """Drop the exchanges, because that was asked for, or because the player has left."""
-        self.is_erased |= not has_left
-        self.is_void |= has_left or self.is_answered
-        must_stop = bool(self.exchanges) or has_left
-        if must_stop and self._interrupter and not self._interrupter.expired():
-            self._interrupter.reschedule(0)
-        self.exchanges = []
-        self.most_exchanges = 0
+    visit: dict[str, list[Exchange]]
+    stored: dict[str, object] = field(default_factory=dict)
 
 
 class Memory:
@@ -113,6 +53,9 @@ class Memory:
         self._category.is_private = True
         host.store.keep_outside_world(self._category, host.paths.private_store)
         self._db = self._category.player_db
+        self._folder = host.paths.private_store / _CATEGORY / "players"
+        self._idle_times = IdleTimes(host)
+        self._erased: WeakSet[_Erased] = WeakSet()
         self._unwritten: dict[asyncio.Task[None], History] = {}
         self._in_use: WeakSet[History] = WeakSet()
         self._visits: dict[str, dict[str, list[Exchange]]] = {}
@@ -127,6 +70,7 @@ class Memory:
         is_for_one_visit = bool(player_uuid) and not self._game.trusts_names
         history = History(_owner_of(player_uuid, key), key, most, [], is_for_one_visit, asker_uuid)
         self._in_use.add(history)
+        self._idle_times.reset(history.owner)
         if is_for_one_visit:
             if not any(player.uuid == player_uuid for player in self._game.roster.online.values()):
                 history.erase(has_left=True)  # Or the next under that name would inherit it.
@@ -176,22 +120,97 @@ class Memory:
         for history in self._in_use:
             if (history.owner, history.key) == (owner, key):
                 history.erase(has_left=False)
+        for erased in self._erased:
+            if erased.owner == owner:
+                erased.visit.pop(key, None)
+                erased.stored.pop(key, None)
         db = self._db.of(owner)
         await db.in_thread(db.delete, key)
 
-    def forget(self, player: Player) -> Awaitable[None]:
+    def forget(self, player: Player, undo_steps: UndoSteps | None = None) -> Awaitable[None]:
         """Erase all of a player's conversations. Raises StoreError.
 
-        Open questions lose them at once, and the disk when the result is awaited.
+        Open questions lose them at once, and the disk when the result is awaited. The ways to
+        restore them are added to `undo_steps`, which is None if an admin erases them.
         """
+        erased = _Erased(player.uuid, self._visits.get(player.uuid, {}))
+        self._erased.add(erased)
+        pages = self.pages.forget(player)
+        if undo_steps is not None and (erased.visit or pages):
+            undo_steps.append(partial(self._restore_in_memory, erased, pages))
         self._erase_from_memory(player, has_left=False)
+        for history in self._in_use:
+            if undo_steps is None and player.uuid in (history.owner, history.asker_uuid):
+                history.is_erased_by_admin = True
         self._category.take_players_from_world()  # It may have been restored while the server ran.
-        db = self._db.of(player.uuid)
-        return db.in_thread(db.clear)
+        return self._erase_from_disk(erased, undo_steps)
+
+    async def expire(self) -> None:
+        """Erase the conversations of the players who have been idle for too long."""
+        owners = await asyncio.to_thread(lambda: [p.stem for p in self._folder.glob("*.json")])
+        self._idle_times.update(owners)
+        for owner in filter(self._idle_times.has_expired, owners):
+            self._idle_times.reset(owner)  # Or the file would be read again every hour.
+            try:
+                await self._db.of(owner).in_thread(self._empty_unless_shared, owner)
+            except StoreError as error:
+                log.warning("%s", error)
+
+    async def _erase_from_disk(self, erased: _Erased, undo_steps: UndoSteps | None) -> None:
+        """Empty a player's file, and add the step that writes it again."""
+
+        def copy_and_empty() -> dict[str, object]:
+            stored = {}
+            with contextlib.suppress(StoreError):  # A damaged file is erased too.
+                stored = {key: db.get(key) for key in db.keys()}  # noqa: SIM118
+            self._empty_file(erased.owner)
+            return stored
+
+        db = self._db.of(erased.owner)
+        erased.stored = await db.in_thread(copy_and_empty)
+        if undo_steps is not None and erased.stored:
+            undo_steps.append(partial(self._restore_on_disk, erased))
+
+    def _empty_unless_shared(self, owner: str) -> None:
+        """Empty a file, unless it holds a shared conversation, which is no player's."""
+        keys = self._db.keys(owner)
+        if keys and not any(_owner_of("", key) == owner for key in keys):
+            self._empty_file(owner)
+
+    def _empty_file(self, owner: str) -> None:
+        """Empty a player's file, or delete it if the disk is too full for that.
+
+        An empty file is better, since it keeps a restored world from bringing back an old one.
+        """
+        try:
+            self._db.of(owner).clear()
+        except StoreError as error:
+            try:
+                (self._folder / f"{owner}.json").unlink(missing_ok=True)
+            except OSError:
+                raise error from None
+
+    async def _restore_in_memory(self, erased: _Erased, pages: UnreadPages) -> None:
+        """Restore the unread pages, and the conversations that are held for one visit."""
+        self.pages.restore(pages)
+        for key, exchanges in erased.visit.items():
+            own = self._visits.setdefault(erased.owner, {})
+            own[key] = _joined(exchanges, own.get(key))
+
+    async def _restore_on_disk(self, erased: _Erased) -> None:
+        """Store the erased exchanges again, in one write, before any that were added since."""
+
+        def write(stored: dict[str, object]) -> None:
+            joined = {key: _joined(old, db.get(key)) for key, old in stored.items()}
+            db.set_many({key: [list(pair) for pair in pairs] for key, pairs in joined.items()})
+
+        db = self._db.of(erased.owner)
+        await db.in_thread(write, dict(erased.stored))
 
     def _end_visit(self, event: PlayerLeft) -> None:
         """Drop a leaving player's in-memory conversations, if names are not verified."""
         if not self._game.trusts_names:
+            self.pages.forget(event.player)
             self._erase_from_memory(event.player, has_left=True)
 
     async def _finish_writing(self, _event: HostClosing) -> None:
@@ -199,26 +218,26 @@ class Memory:
             await asyncio.wait(self._unwritten)
 
     def _erase_from_memory(self, player: Player, *, has_left: bool) -> None:
-        """Drop a player's unread pages, their visit, and the history of their open questions."""
-        self.pages.forget(player)
+        """Drop a player's visit, and the history of their open questions."""
         self._visits.pop(player.uuid, None)
         for history in self._in_use:
             if history.owner == player.uuid:
                 history.erase(has_left=has_left)
             elif history.asker_uuid == player.uuid and not has_left:
-                history.is_erased = True  # A shared conversation stays, but nothing is logged.
+                history.is_erased = True  # A shared conversation stays as it is.
 
     async def _save(self, history: History, exchange: Exchange) -> None:
         """Add an exchange to the stored conversation, unless that has been erased."""
+        most = history.most_exchanges  # If it is erased from here on, that follows this write.
 
         def with_exchange(stored: object) -> list[list[str]]:
             # Add to what is stored now: another question may have been answered meanwhile.
-            exchanges = [*_latest(stored, history.most_exchanges), exchange]
-            return [list(pair) for pair in _latest(exchanges, history.most_exchanges)]
+            exchanges = [*_latest(stored, most), exchange]
+            return [list(pair) for pair in _latest(exchanges, most)]
 
         db = self._db.of(history.owner)
         try:
-            if history.most_exchanges:
+            if most:
                 await db.in_thread(db.update, history.key, with_exchange)
         except StoreError as error:
             log.warning("%s", error)
@@ -227,6 +246,11 @@ class Memory:
 def _owner_of(player_uuid: str, key: str) -> str:
     """Return the UUID of a conversation's file. A shared conversation has a file of its own."""
     return player_uuid or str(uuid.uuid5(uuid.NAMESPACE_OID, key))
+
+
+def _joined(older: object, newer: object) -> list[Exchange]:
+    """Return two parts of a conversation as one, within the limit on length."""
+    return _latest([*_latest(older, sys.maxsize), *_latest(newer, sys.maxsize)], sys.maxsize)
 
 
 def _latest(stored: object, most: int) -> list[Exchange]:

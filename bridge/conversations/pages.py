@@ -43,6 +43,9 @@ class _Unread(NamedTuple):
     pages: Sequence[Page]
 
 
+UnreadPages = dict[tuple[str, str], _Unread]
+
+
 class Pages:
     """The unread pages, by topic and reader. Anyone can read on in a public answer."""
 
@@ -80,10 +83,15 @@ class Pages:
         self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=rest)
         return page + _more_link(rest, reader.prefix)
 
-    def forget(self, asker: Player) -> None:
-        """Drop the unread pages of every answer that this player asked for."""
-        for key in [key for key, unread in self._unread.items() if unread.asker == asker.uuid]:
-            del self._unread[key]
+    def forget(self, asker: Player) -> UnreadPages:
+        """Remove and return the unread pages of every answer that this player asked for."""
+        keys = [key for key, unread in self._unread.items() if unread.asker == asker.uuid]
+        return {key: self._unread.pop(key) for key in keys}
+
+    def restore(self, removed: UnreadPages) -> None:
+        """Put back what `forget` removed, except where a newer answer has taken its place."""
+        for key, unread in removed.items():
+            self._unread.setdefault(key, unread)
 
     def _left_for(self, reader: Reader) -> _Unread:
         """Return the reader's own unread pages, or else those of the last public answer."""

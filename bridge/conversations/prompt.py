@@ -6,7 +6,7 @@ import re
 from bridge.ai.messages import Message, with_system
 from bridge.common.errors import DeniedError, RconError
 from bridge.common.player import Player
-from bridge.conversations.memory import History
+from bridge.conversations.history import History
 from bridge.conversations.personas import Voice
 from bridge.conversations.question import Question
 from bridge.knowledge.facts import Facts

@@ -16,16 +16,16 @@ from bridge.common.i18n import find_language
 from bridge.common.player import Player
 from bridge.conversations.answer import Answer
 from bridge.conversations.ask import ask
+from bridge.conversations.forgetting import Forgetting
 from bridge.conversations.personas import Persona, Personas
 from bridge.conversations.question import Question
-from bridge.events import PlayerForgotten
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft import queries, server_commands
 from bridge.plugins.arguments import checked_params, without_half_characters
-from bridge.plugins.chat import Chat, tell
-from bridge.plugins.guard import current_player, player_who_pays, waiting_for_bridge
+from bridge.plugins.chat import Chat, erased_notice, tell
+from bridge.plugins.guard import current_asker, current_player, player_who_pays, waiting_for_bridge
 from bridge.plugins.handlers import Handlers, as_reply
 from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.services import FindAnyTools, Tools
@@ -133,12 +133,27 @@ class Bridge(Handlers):
         await self._host.game.outbox.file.save()
 
     async def forget(self, player: Player) -> None:
-        """Erase a player's conversations, waiting messages, and part of the question log."""
-        await asyncio.gather(
-            self.memory.forget(player),
-            self.take_back(player),
-            self._host.events.emit_and_wait(PlayerForgotten(player)),
-        )
+        """Erase a player's conversations, waiting messages, and part of the question log.
+
+        In a handler of that player's own line or event, this does what `Chat.forget` does, since
+        the line may be faked. Anywhere else it erases their public questions too, with no undo.
+        """
+        forgetting, asker = self._host.shared(Forgetting), current_asker()
+        with waiting_for_bridge():
+            if not asker or asker.player_uuid != player.uuid:
+                await forgetting.erase_everything(player)
+                return
+            prefix = self._prefix_for_undo(asker.source)
+            can_undo = await forgetting.erase_with_undo(player, prefix)
+            if can_undo and await self._host.game.roster.find(player.uuid):
+                await self.tell(player, *erased_notice(prefix))
+
+    def _prefix_for_undo(self, source: str) -> str:
+        """Return the prefix of the trigger that is running, or else of another one, or ""."""
+        if source in self._plugin.triggers:
+            return self.as_typed(source)
+        others = [*self._host.shared(Personas).by_prefix(), *self._plugin.triggers]
+        return self.as_typed(others[0]) if others else ""
 
     def as_typed(self, prefix: str) -> str:
         """Return a trigger's prefix as it works here: a chat plugin may take off its `!`."""

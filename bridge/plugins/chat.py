@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bridge.common.errors import AiError, BridgeError, DeniedError
+from bridge.common.i18n import _, duration
 from bridge.common.player import Player
+from bridge.conversations.forgetting import UNDO_SECONDS, Forgetting
+from bridge.conversations.keywords import Keyword
 from bridge.conversations.memory import Memory
 from bridge.conversations.pages import Reader
 from bridge.conversations.question import ChatMessage, QuestionEnded
@@ -14,7 +17,7 @@ from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
 from bridge.text.markdown import Markdown
-from bridge.text.spans import Part, Reply, Span, as_spans, shorten
+from bridge.text.spans import Part, Reply, Span, as_spans, shorten, styled
 from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
@@ -42,6 +45,22 @@ class Chat(ChatMessage):
     async def refuse(self, *parts: Part) -> None:
         """Tell this player in red why their request is refused."""
         await tell(self._host, self.player, Reply.error(*parts))
+
+    async def forget(self) -> None:
+        """Erase this player's conversations, and tell them how to undo that for a minute.
+
+        What they asked in public stays in `ai log`.
+        """
+        with waiting_for_bridge():
+            forgetting = self._host.shared(Forgetting)
+            can_undo = await forgetting.erase_with_undo(self.player, self.prefix)
+        await self.reply(*erased_notice(self.prefix if can_undo else ""))
+
+    async def undo_forget(self) -> None:
+        """Restore what this player has just erased, and tell them. Raises DeniedError."""
+        with waiting_for_bridge():
+            await self._host.shared(Forgetting).undo(self.player)
+        await self.reply(_("Your conversations with the AI are back."))
 
     def record(
         self,
@@ -78,6 +97,20 @@ class Chat(ChatMessage):
         if is_public:  # Its later pages are told to each reader alone.
             whole = _for_public(whole, self._host)
         return Reply.ok(*self._host.shared(Memory).pages.start(reader, whole, is_public=is_public))
+
+
+def erased_notice(prefix: str) -> list[Part]:
+    """Return the message that follows `forget`. With a prefix, it says how to undo that."""
+    erased = _("All your conversations with the AI are erased.")
+    if not prefix:
+        return [erased]
+    line = Keyword.UNDO.typed_after(prefix)
+    offer = styled(
+        "If you did not want that, type {link} within {wait}.",
+        link=Span(line, "yellow", underlined=True, suggest=line),
+        wait=Span(duration(UNDO_SECONDS)),
+    )
+    return [erased, " ", *offer]
 
 
 async def tell(

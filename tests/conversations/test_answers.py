@@ -246,7 +246,7 @@ def test_a_persona_that_is_named_by_its_prefix_does_not_see_the_players_hand(ser
     assert any("SelectedItem" in command for command in server.rcon_commands)
 
 
-def test_forget_keeps_an_open_question_of_a_shared_conversation_out_of_the_log(
+def test_an_admin_can_keep_an_open_question_of_a_shared_conversation_out_of_the_log(
     server, provider, start_bridge
 ):
     start_bridge()
@@ -255,7 +255,7 @@ def test_forget_keeps_an_open_question_of_a_shared_conversation_out_of_the_log(
     steve.chat("!inn my secret")
     eventually(lambda: provider.requests)
 
-    say(steve, "!ai forget")
+    shell(server.folder, "ai", "forget", "Steve")
     provider.release()
 
     steve.wait_for("You said: my secret")

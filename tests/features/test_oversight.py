@@ -6,6 +6,7 @@ import pytest
 from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.features import build_host
+from bridge.features.oversight.recorder import Recorder
 from tests.harness import (
     NO_WAIT,
     all_text_under,
@@ -143,7 +144,7 @@ def test_forget_erases_a_players_records_from_the_disk(server, start_bridge, by_
     daemon = start_bridge(PERSONAS)
     steve, alex = server.join("Steve"), server.join("Alex")
     say(alex, "!ai zebrafrog")
-    say(steve, "!all zebrafrog")
+    say(steve, "!all zebrafrog" if by_admin else "!ai zebrafrog")
     assert len(unanswered(server)) == 1
 
     if by_admin:
@@ -156,36 +157,45 @@ def test_forget_erases_a_players_records_from_the_disk(server, start_bridge, by_
     assert (logged(server), unanswered(server)) == ([("Alex", "answered", None, None)], [])
 
 
-def test_a_question_that_is_out_when_its_player_forgets_is_not_logged(
-    server, provider, start_bridge
-):
-    start_bridge(PERSONAS)
-    provider.hold()
-    (steve := server.join("Steve")).chat("!all zebrafrog")
-    eventually(lambda: provider.requests)
-
-    say(steve, "!ai forget")
-    provider.release()
-
-    steve.wait_for("You said")
-    assert logged(server) == []
-
-
-@pytest.mark.parametrize(("days", "left"), [(6, 2), (8, 0)])
-def test_records_age_out(server, start_bridge, days, left):
+@pytest.fixture
+def with_two_questions(server, start_bridge):
     daemon = start_bridge(PERSONAS)
     for name in ("Steve", "Alex"):
         server.join(name).chat("!all zebrafrog")
     eventually(lambda: unanswered(server))
     daemon.stop()
 
-    async def later():
+
+def after_days(server, days, work):
+    """Open the folder under a clock that is this far off, and return the result of the work."""
+
+    async def run():
         host = build_host(Paths(server.folder), clock=lambda: time.time() + days * 86_400)
         async with host.open():
-            return (await host.commands.run(Sender(Channel.SHELL), "dbwapi ai log")).data
+            return await work(host)
 
-    assert len(asyncio.run(later())) == left
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(("days", "left"), [(6, 2), (8, 0), (-2, 0)])
+def test_records_age_out(server, with_two_questions, days, left):
+    after_days(server, days, lambda host: Recorder(host).expire())
+
+    assert len(logged(server)) == left
     assert ("zebrafrog" in kept(server)) == bool(left)
+
+
+@pytest.mark.parametrize("days", [40, 365, -40])
+@pytest.mark.parametrize("words", ["ai log", "ai unanswered"])
+def test_a_command_hides_old_records_but_under_a_wrong_clock_erases_none(
+    server, with_two_questions, days, words
+):
+    def run(host):
+        return host.commands.run(Sender(Channel.SHELL), f"dbwapi {words}")
+
+    assert after_days(server, days, run).data == []
+
+    assert (len(logged(server)), len(unanswered(server))) == (2, 1)
 
 
 def test_with_0_days_nothing_is_kept(server, start_bridge):

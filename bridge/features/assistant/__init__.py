@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from bridge.common.i18n import _, duration
+from bridge.conversations.expiry import expire_hourly
+from bridge.conversations.memory import Memory
 from bridge.features.assistant import plugin
 from bridge.features.assistant.limits import server_limits
 from bridge.features.assistant.settings import (
@@ -34,6 +36,7 @@ def setup(host: Host) -> None:
     host.add_check(partial(_conversations_in_other_worlds, host))
     host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
     host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
+    host.on_start(lambda: expire_hourly(host.shared(Memory).expire))
     source = Source("assistant", folder, plugin.setup, is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bridge import AiError, Bridge, Chat, Player, Span, Trigger, styled
-from bridge.common.i18n import _, find_language, language_names, languages, speaking
+from bridge.common.i18n import _, find_language, language, language_names, languages, speaking
 from bridge.conversations.keywords import Keyword
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
@@ -36,7 +36,7 @@ async def welcome(bridge: Bridge, player: Player) -> None:
 async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     """Show how to ask, what the persona can do, and how much the player has left."""
     example = _link(_("{prefix} how do I tame a wolf?", prefix=chat.prefix), f"{chat.prefix} ")
-    more, forget, language = (
+    more, forget, pick = (
         _link(keyword.typed_after(chat.prefix))
         for keyword in (Keyword.MORE, Keyword.FORGET, Keyword.LANGUAGE)
     )
@@ -46,7 +46,7 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
         *_allowance_lines(bridge, chat.player, trigger),
         styled("{command} shows the next page of a long answer.", command=more),
         styled("{command} erases what you have asked.", command=forget),
-        styled("{command} picks your language.", command=language),
+        styled("{command} picks your language.", command=pick),
     ]
     others = [
         bridge.as_typed(other.prefix)
@@ -64,20 +64,24 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
 async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
     """Set the player's language, or list the languages to click if none was recognised."""
     if code := find_language(typed):
+        # If the line was faked, the player may not be able to read the new language.
+        way_back = _language_link(chat, language()) if code != language() else []
         bridge.set_language(chat.player, code)
         with speaking(code):
-            await chat.reply(styled("Your language is now {name}.", name=language_names(code)[0]))
+            done = styled("Your language is now {name}.", name=language_names(code)[0])
+            await chat.reply(done, *way_back)
         return
-    command = Keyword.LANGUAGE.typed_after(chat.prefix)
-    choices = [
-        span
-        for code in languages()
-        for span in (Span(" "), _link(f"[{language_names(code)[0]}]", f"{command} {code}"))
-    ]
+    choices = [span for code in languages() for span in _language_link(chat, code)]
     if typed:
         await chat.reply(Span(_("That language is not here. Click one of these:"), "red"), *choices)
     else:
         await chat.reply(_("Click your language:"), *choices)
+
+
+def _language_link(chat: Chat, code: str) -> list[Span]:
+    """Return a space and a language's own name, which a player can click to pick that language."""
+    command = Keyword.LANGUAGE.typed_after(chat.prefix)
+    return [Span(" "), _link(f"[{language_names(code)[0]}]", f"{command} {code}")]
 
 
 async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[str]:

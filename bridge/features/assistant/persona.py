@@ -66,8 +66,9 @@ class ChatPersona:
             case Keyword.MORE:
                 await chat.reply(*self.pages.turn(self._reader(chat)))
             case Keyword.FORGET:
-                await bridge.forget(player)
-                await chat.reply(_("All your conversations with the AI are erased."))
+                await chat.forget()
+            case Keyword.UNDO:
+                await chat.undo_forget()
             case Keyword.LANGUAGE:
                 await guide.pick_language(bridge, chat, argument)
             case Keyword.HELP:

@@ -24,7 +24,9 @@ def setup(bridge: Bridge) -> None:
         partial(ask, bridge)
     )
 
-    @bridge.command("ai forget <player>", "Erase a player's conversations", Effect.RISKY)
+    @bridge.command(
+        "ai forget <player>", "Erase a player's conversations and logged questions", Effect.RISKY
+    )
     async def forget_anyone(sender: Sender, name_or_uuid: str) -> Reply:
         player = await bridge.find_player(name_or_uuid)
         try:

@@ -5,8 +5,9 @@ The commands are `ai log`, `ai unanswered`, `ai mute`, `ai unmute`, `ai pause` a
 
 from pathlib import Path
 
+from bridge.conversations.forgetting import PlayerForgotten
 from bridge.conversations.question import QuestionEnded
-from bridge.events import ConfigChanged, PlayerForgotten, PlayerJoined, RconConnected
+from bridge.events import ConfigChanged, PlayerJoined, RconConnected
 from bridge.features.oversight import moderation, views
 from bridge.features.oversight.recorder import Recorder
 from bridge.features.oversight.settings import QUESTION_LOG

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from bridge.features.oversight.settings import Period
 from bridge.state.database import State
 
 MAX_LOGGED_QUESTIONS = 10_000
@@ -35,8 +36,8 @@ class Entry(msgspec.Struct, frozen=True, rename="camel"):
 class Questions:
     """The question log, in the state database.
 
-    A key is `<time> <number> <UUID> <kind of text>`, so pruning can select by key alone. Every
-    method but `add` reads the disk, so call those in a thread.
+    A key is `<time> <number> <UUID> <kind of text>`, so pruning can select by key alone. Call
+    `latest`, `forget` and `prune` in a thread, since they read the disk.
     """
 
     def __init__(self, state: State) -> None:
@@ -49,25 +50,31 @@ class Questions:
         key = f"{_sortable_time(entry.time)} {next(self._numbers):09} {player_uuid} {kind}"
         self._state.put(_SECTION, key, entry)
 
-    def latest(self, count: int, player_uuid: str = "") -> list[Entry]:
-        """Return the newest entries, oldest first, of one player or of everyone."""
+    def latest(self, count: int, period: Period, player_uuid: str = "") -> list[Entry]:
+        """Return the newest entries of a period, oldest first, of one player or of everyone."""
         keys = [key for key in self._state.keys(_SECTION) if player_uuid in key]
+        keys = [key for key in keys if _is_within(key, period)]
         return [entry for _key, entry in self._read(keys[-count:])]
 
-    def forget(self, player_uuid: str) -> None:
-        """Delete all of a player's entries."""
-        for key in self._state.keys(_SECTION):
-            if player_uuid in key:
+    def forget(self, player_uuid: str, *, keeps_public: bool) -> dict[str, Entry]:
+        """Delete a player's entries, or only the private ones, and return those by key."""
+        keys = [key for key in self._state.keys(_SECTION) if player_uuid in key]
+        deleted = {}
+        for key, entry in self._read(keys):
+            if not (keeps_public and entry.is_public):
                 self._state.delete(_SECTION, key)
+                deleted[key] = entry
+        return deleted
 
-    def prune(self, oldest: float, newest: float, *, keeps_private_text: bool) -> None:
-        """Delete entries outside the time range or over the limit, and private text if unwanted.
+    def restore(self, deleted: dict[str, Entry]) -> None:
+        """Store the entries that `forget` deleted again."""
+        for key, entry in deleted.items():
+            self._state.put(_SECTION, key, entry)
 
-        An entry after `newest` was written while the clock was ahead, and would never expire.
-        """
+    def prune(self, period: Period, *, keeps_private_text: bool) -> None:
+        """Delete entries outside the period or over the limit, and private text if unwanted."""
         keys = self._state.keys(_SECTION)
-        kept = [key for key in keys if _sortable_time(oldest) < key < _sortable_time(newest)]
-        kept = kept[-MAX_LOGGED_QUESTIONS:]
+        kept = [key for key in keys if _is_within(key, period)][-MAX_LOGGED_QUESTIONS:]
         for key in set(keys) - set(kept):
             self._state.delete(_SECTION, key)
         if keeps_private_text:
@@ -82,6 +89,14 @@ class Questions:
         for key in keys:
             if entry := self._state.get(_SECTION, key, Entry):
                 yield key, entry
+
+
+def _is_within(key: str, period: Period) -> bool:
+    """Return True if the time in an entry's key is within the period."""
+    try:
+        return period.holds(float(key.partition(" ")[0]))
+    except ValueError:  # The key is damaged.
+        return False
 
 
 def _sortable_time(time: float) -> str:

@@ -8,18 +8,22 @@ from functools import cached_property, partial
 
 from bridge.common.errors import BridgeError
 from bridge.common.player import Player
+from bridge.conversations.expiry import cut_off_time, expire_hourly
+from bridge.conversations.forgetting import PlayerForgotten
 from bridge.conversations.question import QuestionEnded
-from bridge.events import PlayerForgotten, PlayerJoined
+from bridge.events import PlayerJoined
 from bridge.features.oversight.questions import Entry, Questions
 from bridge.features.oversight.search_words import SearchWords
-from bridge.features.oversight.settings import QUESTION_LOG, QuestionLogSettings
+from bridge.features.oversight.settings import QUESTION_LOG, Period, QuestionLogSettings
 from bridge.host import Host
 from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Reply, safe_to_show, shorten
 
 MAX_LOGGED_LENGTH = 500
 
-_PRUNE_SECONDS = 3600
+_DAY = 86_400
+_ALL_TIME = Period(-math.inf, math.inf)
+_NO_TIME = Period(0, 0)
 _REPEAT_SECONDS = 5
 
 
@@ -79,31 +83,56 @@ class Recorder:
         self.words.add(uuid, asked.not_found, now)
 
     async def forget(self, event: PlayerForgotten) -> None:
-        """Erase a player's questions and search words, from the database's journal too."""
-        self.words.forget(event.player.uuid)
+        """Erase a player's questions and search words, from the database's journal too.
+
+        Only an admin can erase what was asked in public, or a player could hide their abuse.
+        """
+        uuid, undo_steps = event.player.uuid, event.undo_steps
+        words = self.words.forget(uuid)
+
+        async def restore() -> None:
+            self.words.restore(words)
+            self.questions.restore(entries)
+            await self.prune()  # The settings may have changed meanwhile.
+
         async with self._deleting:
-            await asyncio.to_thread(self.questions.forget, event.player.uuid)
+            entries = await asyncio.to_thread(
+                self.questions.forget, uuid, keeps_public=undo_steps is not None
+            )
+            if undo_steps is not None and (words or entries):
+                undo_steps.append(restore)
             await self.host.state.purge()
 
-    async def prune(self) -> None:
-        """Erase the questions, text and search words that may no longer be kept."""
+    def shown_period(self) -> Period:
+        """Return the period whose questions the commands show. Older ones wait for `expire`."""
         now = self.host.clock()
+        return Period(now - self.settings.days * _DAY, now + _DAY)
+
+    async def prune(self, period: Period = _ALL_TIME) -> None:
+        """Erase what the settings do not allow to be kept, and all that is outside the period."""
         settings = self.settings
-        oldest = settings.oldest_kept(now)
-        newest = now + 86_400
-        self.words.prune(oldest, newest)
+        if not settings.days:
+            period = _NO_TIME
+        self.words.prune(period)
         self._last_unanswered.clear()
         prune = partial(self.questions.prune, keeps_private_text=settings.keeps_private_text)
         async with self._deleting:
-            await asyncio.to_thread(prune, oldest, newest)
+            await asyncio.to_thread(prune, period)
             with contextlib.suppress(BridgeError):  # Every write already reports a full disk.
                 await self.host.state.purge()
 
+    async def expire(self) -> None:
+        """Erase the records that are too old, and those written while the clock was ahead.
+
+        Only the daemon calls this, so that one command under a wrong clock erases nothing.
+        """
+        oldest = cut_off_time(self.host, self.settings.days)
+        await self.prune(Period(oldest, self.host.clock() + _DAY))
+
     async def prune_periodically(self) -> None:
-        """Prune now, and then once an hour."""
-        while True:
-            await self.prune()
-            await asyncio.sleep(_PRUNE_SECONDS)
+        """Apply the settings now, and erase old records once an hour."""
+        await self.prune()
+        await expire_hourly(self.expire)
 
     def apply_settings(self, event: object) -> None:
         """Notify players and prune the log, as the changed settings require."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from bridge.features.oversight.settings import Period
 from bridge.state.database import State
 
 MAX_SEARCH_WORDS = 2000
@@ -62,29 +63,48 @@ class SearchWords:
         """Record a player's search for these words, given as spellings by stem."""
         for stem, spelling in words.items():
             key = hashlib.sha256(stem.encode(errors="replace")).hexdigest()[:16]
-            word = self._words.pop(key, _Word())
-            self._words[key] = word
-            word.asks.append(_Ask(player_uuid, now))
-            if len(word.asks) > MAX_ASKS_OF_WORD:
-                word.drop_one_ask()
-            word.spelling = word.spelling or spelling
-            self._save(key)
-        while len(self._words) > MAX_SEARCH_WORDS:
-            self._evict_one()
+            self._add_ask(key, spelling, _Ask(player_uuid, now))
 
-    def most_asked(self) -> list[Unanswered]:
-        """Return the words that several players searched for, the most frequent first."""
-        shared = (word for word in self._words.values() if word.spelling)
-        found = [Unanswered(word.spelling, len(word.asks), word.players) for word in shared]
+    def most_asked(self, period: Period) -> list[Unanswered]:
+        """Return the words that several players searched for in a period, most frequent first."""
+        found = []
+        for word in self._words.values():
+            recent = _Word([ask for ask in word.asks if period.holds(ask.time)])
+            if word.spelling and recent.players >= LEAST_PLAYERS:
+                found.append(Unanswered(word.spelling, len(recent.asks), recent.players))
         return sorted(found, key=lambda row: (-row.times, -row.players, row.word))
 
-    def forget(self, player_uuid: str) -> None:
-        """Delete all of a player's searches."""
+    def forget(self, player_uuid: str) -> dict[str, _Word]:
+        """Delete all of a player's searches, and return them."""
+        deleted = {
+            key: _Word(asks, word.spelling)
+            for key, word in self._words.items()
+            if (asks := [ask for ask in word.asks if ask.player_uuid == player_uuid])
+        }
         self._filter_asks(lambda ask: ask.player_uuid != player_uuid)
+        return deleted
 
-    def prune(self, oldest: float, newest: float) -> None:
-        """Delete the searches outside this time range."""
-        self._filter_asks(lambda ask: oldest < ask.time < newest)
+    def restore(self, deleted: dict[str, _Word]) -> None:
+        """Record the searches that `forget` deleted again."""
+        for key, word in deleted.items():
+            for ask in word.asks:
+                self._add_ask(key, word.spelling, ask)
+
+    def prune(self, period: Period) -> None:
+        """Delete the searches outside this period."""
+        self._filter_asks(lambda ask: period.holds(ask.time))
+
+    def _add_ask(self, key: str, spelling: str, ask: _Ask) -> None:
+        """Record one search, and stay within the limits on searches and on words."""
+        word = self._words.pop(key, _Word())
+        self._words[key] = word
+        word.asks.append(ask)
+        if len(word.asks) > MAX_ASKS_OF_WORD:
+            word.drop_one_ask()
+        word.spelling = word.spelling or spelling
+        self._save(key)
+        while len(self._words) > MAX_SEARCH_WORDS:
+            self._evict_one()
 
     def _evict_one(self) -> None:
         """Delete the oldest word that only one player asked for, or else the oldest of all.

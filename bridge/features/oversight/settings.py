@@ -1,11 +1,22 @@
-"""The `[questionLog]` section of the settings."""
+"""The `[questionLog]` section of the settings, and the period that the log covers."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
 from bridge.config.decoding import Strict
 from bridge.config.settings import Section
+
+
+class Period(NamedTuple):
+    """The span of time whose questions are shown or kept."""
+
+    oldest: float
+    newest: float
+
+    def holds(self, time: float) -> bool:
+        """Return True if the time is within this period."""
+        return self.oldest < time < self.newest
 
 
 class QuestionLogSettings(Strict, frozen=True):
@@ -18,10 +29,6 @@ class QuestionLogSettings(Strict, frozen=True):
     def keeps_private_text(self) -> bool:
         """True if the log is on, and keeps the text of private questions."""
         return self.private_text and self.days > 0
-
-    def oldest_kept(self, now: float) -> float:
-        """Return the time before which entries have expired."""
-        return now - self.days * 86_400
 
 
 QUESTION_LOG = Section("question_log", QuestionLogSettings, QuestionLogSettings())

@@ -32,7 +32,8 @@ async def show_log(recorder: Recorder, sender: Sender, name: str | None = None) 
     host = recorder.host
     uuid = (await host.game.find_player(name)).uuid if name else ""
     await recorder.prune()
-    entries = await asyncio.to_thread(recorder.questions.latest, _row_limit(sender), uuid)
+    period = recorder.shown_period()
+    entries = await asyncio.to_thread(recorder.questions.latest, _row_limit(sender), period, uuid)
     if not await _may_read_private(host, sender):
         entries = [entry if entry.is_public else entry.without_text() for entry in entries]
     if not entries:
@@ -47,8 +48,8 @@ async def show_log(recorder: Recorder, sender: Sender, name: str | None = None) 
 async def show_unanswered(recorder: Recorder, sender: Sender) -> Reply:
     await recorder.prune()
     names = await _words_of_player_names(recorder.host)
-    found = [row for row in recorder.words.most_asked() if row.word not in names]
-    found = found[: _row_limit(sender)]
+    rows = recorder.words.most_asked(recorder.shown_period())
+    found = [row for row in rows if row.word not in names][: _row_limit(sender)]
     if not found:
         empty = N_("No word has been searched for with no result by two players yet.")
         return Reply.say(empty if recorder.settings.days else _OFF, data=[])
