@@ -41,7 +41,10 @@ class Effect(IntEnum):
 
     SHOW = auto()
     ADJUST = auto()
-    """Changes something, but no saved setting. It is logged."""
+    """Changes something, but no saved setting. It is logged.
+
+    It needs `confirm` only from a sender whose name was guessed.
+    """
     SAVE = auto()
     """Changes a saved setting. It needs `confirm` whenever it came through the log."""
     RISKY = auto()
@@ -54,6 +57,8 @@ class Sender:
 
     channel: Channel
     player: Player | None = None
+    is_guessed: bool = False
+    """Whether the name in chat matched the player only with its tags left out."""
 
     def __str__(self) -> str:
         return f"{self.player.name} ({self.channel.value})" if self.player else self.channel.value

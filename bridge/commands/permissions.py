@@ -66,5 +66,7 @@ class Permissions:
 
     def needs_confirming(self, sender: Sender, effect: Effect) -> bool:
         """Return True if a command with this effect needs `confirm` from this sender."""
+        if sender.is_guessed:  # A nickname such as `[Not] Steve` is all that it takes.
+            return effect > Effect.SHOW
         is_enabled = self.config.settings.confirm_risky_commands
         return is_enabled and sender.channel.is_through_log and effect >= Effect.SAVE

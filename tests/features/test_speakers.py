@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness import (
     NO_COOLDOWN,
+    all_text_under,
     cases,
     confirm,
     eventually,
@@ -200,6 +201,59 @@ def test_a_nicknamed_op_can_run_commands_once_it_is_claimed(server, start_bridge
 
     assert "known as" in confirm(op)
     assert "models: 1" in op.next_message().text
+
+
+@pytest.mark.parametrize("settings", ["", "confirmRiskyCommands = false"])
+@pytest.mark.parametrize("name", ["[Not] Op", "Op [fan]", "(Not) Op", "Not | Op", "[Not] red-Op"])
+@pytest.mark.not_on("paper", "folia", "spigot")
+def test_a_name_guessed_from_its_tags_needs_the_code_for_any_change(
+    server, start_bridge, name, settings
+):
+    start_bridge(settings)
+    op = server.join("Op", op=4, display="red-Op")
+
+    def reply_to(line):
+        server.log(f"<{name}> {line}")
+        return op.next_message().text
+
+    assert reply_to("!ai hi") == "[AiDb] You said: hi"
+    assert "Active: 0" in reply_to("!dbwapi ai status")
+    for words in ("reload", "db save", "ai errors clear", "config timeout 9", "model resetall"):
+        assert "Not done yet" in reply_to(f"!dbwapi {words}")
+    assert "From Op" not in all_text_under(server.folder / ".aidbwapi")
+    assert "Cleared" in reply_to(link_in(op.messages[-1]))
+    assert "Cleared" in say(op, "!dbwapi model resetall")
+
+
+@pytest.mark.not_on("paper", "folia", "spigot")
+def test_a_claim_vouches_for_no_tags_and_for_no_command_that_was_waiting(server, start_bridge):
+    start_bridge()
+    op = nicknamed(server, "Op", "Boss", op=4)
+    server.log("<[Not] Boss> !dbwapi model resetall")
+
+    assert "known as" in say(op, link_in(op.next_message()))
+
+    assert "Not done yet" in op.next_message().text
+    server.log("<[Not] Boss> !dbwapi model resetall")
+    assert "Not done yet" in op.next_message().text
+    assert "Cleared" in say(op, "!dbwapi model resetall")
+
+
+@pytest.mark.parametrize("is_online", [False, True])
+def test_a_nickname_cannot_test_whether_an_op_is_online(server, start_bridge, is_online):
+    admin = server.join("Admin", op=4)
+    if not is_online:
+        admin.leave()
+    start_bridge()
+    alex = nicknamed(server, "Alex", "[Not] Admin")
+
+    alex.chat("!ai hi")
+    alex.nickname = "Nick"
+    notice = say(alex, "!ai hi")
+    alex.nickname = "[Not] Admin"
+
+    assert notice.startswith("[AiDb] Nick asked")
+    assert "cannot be yours" in confirm(alex)
 
 
 INSTALLED = {"chatty": "plugins/Chatty-3.0.jar", "styled": "mods/styled-chat-2.6.1+1.21.jar"}

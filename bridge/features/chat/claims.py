@@ -10,13 +10,16 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 
 from bridge.commands.command import ROOT
+from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_
 from bridge.common.player import Player
+from bridge.common.server_folder import LOCAL
 from bridge.events import PlayerJoined
 from bridge.features.chat.speakers import Speakers
 from bridge.host import Host
 from bridge.minecraft.loglines import Reading
 from bridge.minecraft.names import author, untagged
+from bridge.minecraft.players import read_entries
 from bridge.text.spans import Reply, Span, faint, shorten, styled
 
 log = logging.getLogger(__name__)
@@ -77,12 +80,15 @@ class Claims:
         self._announcer: asyncio.Task[None] | None = None
         host.on(PlayerJoined, self._reset_notice_counts)
 
-    def offer_codes(self, reading: Reading) -> None:
+    async def offer_codes(self, reading: Reading) -> None:
         """Keep a question that was asked under an unknown name, and send out claim codes.
 
         The speaker could be anyone online, so each player is sent a code of their own.
         """
         name = untagged(reading.display_name)
+        if await self._is_an_ops(reading.display_name):
+            log.info("%r is no online player's name, and an op's is never claimed.", name[:80])
+            return
         before = self._unanswered.pop(name, None)
         if not (before and _is_fresh(before)):
             log.info("%r is no online player's name, until one claims it.", shorten(name, 80))
@@ -120,20 +126,34 @@ class Claims:
         Return the question that was waiting under that name, if any.
         """
         name = untagged(display_name)
+        is_an_ops = await self._is_an_ops(display_name)
         account = author(display_name, self._game.roster.online)
         if account == player.name:
             reply = Reply.say("Your name needs no code. That notice was for someone else.")
-        elif account or not name:
+        elif account or is_an_ops or not name:
             reply = Reply.deny("That name cannot be yours here. Take another, and ask again.")
         else:
             self._speakers.claim(player, display_name)
             self._host.audit.record(f"{player.name} claimed the name {name} in chat")
             reply = Reply.say("You are known as {name} now.", name=name)
         await self._game.tell(player, reply.spans)
-        if account:
+        if account or is_an_ops:
             return None
         question = self._unanswered.pop(name, None)
         return question.text if question and _is_fresh(question) else None
+
+    async def _is_an_ops(self, display_name: str) -> bool:
+        """Return True if the name is an op's account, with or without tags.
+
+        Such a name gets no notice and no claim while the op is online. If it got one while the op
+        is away, anyone who can take a nickname could test for a vanished op.
+        """
+        try:
+            # The copy will do. A download for each line would let a flood hold up a remote server.
+            ops = await read_entries(self._host.paths.ops, LOCAL)
+        except ConfigError:
+            return False
+        return author(display_name, {op.name for op in ops if op.name}) is not None
 
     async def _send_notices(self) -> None:
         """Send every online player a notice about the unknown names, until none is left.

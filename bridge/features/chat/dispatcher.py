@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
+from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
+from bridge.conversations.forgetting import Forgetting
+from bridge.conversations.keywords import Keyword, read_keyword
 from bridge.conversations.question import QuestionEnded
 from bridge.events import DaemonStopping, PlayerChatted
 from bridge.features.chat.claims import Claims, find_claim_code
-from bridge.features.chat.speakers import Speakers
+from bridge.features.chat.speakers import Speakers, Spoken
 from bridge.features.chat.unreadable import UnreadableChat
 from bridge.host import Host
 from bridge.minecraft.log_reader import log_skipped_line
@@ -97,7 +100,7 @@ class ChatDispatcher:
         # While a line waits for the roster, later lines queue behind it, to stay in order.
         spoken = None if self._waiting_for_roster else self._speakers.by_account(readings)
         if spoken:
-            await self._start_task(partial(self._handle_line, spoken.player, spoken.text, channel))
+            await self._start_task(partial(self._handle_line, spoken, channel))
         else:
             self._waiting_for_roster += 1
             online = self._game.roster.online
@@ -115,8 +118,8 @@ class ChatDispatcher:
         async def grant(player: Player, display_name: str) -> None:
             with self._host.languages.speaking_to(player.uuid):
                 asked = await self._claims.grant(player, display_name)
-            if asked:
-                await self._handle_line(player, asked, channel)
+            if asked:  # Someone else may have sent it, under the same name with other tags.
+                await self._handle_line(Spoken(player, asked, is_guessed=True), channel)
 
         if channel is not Channel.CHAT:
             return None
@@ -142,23 +145,25 @@ class ChatDispatcher:
         finally:
             self._waiting_for_roster -= 1
         if spoken:
-            await self._handle_line(spoken.player, spoken.text, channel)
+            await self._handle_line(spoken, channel)
         elif channel is Channel.CHAT:  # A slash command is logged under the account's name.
             for reading in self._speakers.chat_readings(readings):
                 if self._is_for_bridge(reading.text, channel):
-                    self._claims.offer_codes(reading)
+                    await self._claims.offer_codes(reading)
                     break
 
-    async def _handle_line(self, player: Player, text: str, channel: Channel) -> None:
+    async def _handle_line(self, spoken: Spoken, channel: Channel) -> None:
         """Respond to a line that is for the bridge, or pass ordinary chat on to the plugins."""
+        player, text = spoken.player, spoken.text
         if self._is_for_bridge(text, channel):
             with self._host.languages.speaking_to(player.uuid):
-                await self._respond(player, text, channel)
+                await self._respond(spoken, channel)
         elif channel is Channel.CHAT and not self._unreadable.is_garbled(text):
             self._host.events.emit(PlayerChatted(player, text))
 
-    async def _respond(self, player: Player, text: str, channel: Channel) -> None:
+    async def _respond(self, spoken: Spoken, channel: Channel) -> None:
         """Run the command or trigger in a player's line, or tell them why it cannot run."""
+        player, text, is_guessed = spoken
         if self._unreadable.is_garbled(text):
             reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
         elif channel is Channel.CHAT and find_claim_code(text):
@@ -166,7 +171,7 @@ class ChatDispatcher:
         elif channel is Channel.SLASH and find_claim_code(f"/{text}"):
             reply = Reply.deny("Send that code as a chat line, with no slash.")
         elif command := _as_command(text, channel):
-            reply = await self._host.commands.run(Sender(channel, player), command)
+            reply = await self._host.commands.run(Sender(channel, player, is_guessed), command)
         elif trigger := self._match_trigger(text, channel):
             await self._run_trigger(player, trigger)
             return
@@ -189,8 +194,21 @@ class ChatDispatcher:
                 QuestionEnded(chat, None, trigger.handler.is_public, is_blocked=True)
             )
             await chat.refuse(_('"{word}" is not allowed here. Ask another way.', word=word))
+        elif self._is_offered_undo(chat):
+            try:
+                await chat.undo_forget()
+            except BridgeError as error:
+                await chat.explain(error)
         else:
             await trigger.handler.run(chat)
+
+    def _is_offered_undo(self, chat: Chat) -> bool:
+        """Return True if the line is the `undo` that a `forget` has just offered.
+
+        Any plugin's trigger can erase conversations, and need not know the word itself.
+        """
+        is_offered = self._host.shared(Forgetting).offers_undo(chat.player, chat.prefix)
+        return is_offered and read_keyword(chat.text)[0] is Keyword.UNDO
 
     def _match_trigger(self, text: str, channel: Channel) -> Match | None:
         """Return the trigger that the text starts with, if any."""

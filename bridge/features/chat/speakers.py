@@ -22,6 +22,8 @@ class Spoken(NamedTuple):
 
     player: Player
     text: str
+    is_guessed: bool = False
+    """Whether the name matched only with its tags left out, as `[Not] Steve` matches Steve."""
 
 
 class Speakers:
@@ -135,8 +137,13 @@ class Speakers:
             online |= self._roster.online  # The log may have left out a join.
         for name, text, _sayer in self.chat_readings(readings):
             if player := self._find_owner(name, online):
-                return Spoken(player, text)
+                return Spoken(player, text, not self._is_exact(name, player))
         return None
+
+    def _is_exact(self, name: str, player: Player) -> bool:
+        """Return True if the whole name is the player's account, listed name or claimed name."""
+        is_listed = self._listed.get(name) == player
+        return is_listed or name in (player.name, self._claimed.get(player.uuid))
 
     def _find_owner(self, name: str, online: Mapping[str, Player]) -> Player | None:
         """Return the player behind a display name, or None if it matches nobody."""
