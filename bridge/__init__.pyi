@@ -22,7 +22,7 @@ from .common.i18n import duration as duration
 from .common.player import Player as Player
 from .config.settings import Settings as Settings
 from .conversations.answer import Answer as Answer
-from .conversations.memory import History as History
+from .conversations.history import History as History
 from .conversations.memory import Memory as Memory
 from .conversations.personas import Voice as Voice
 from .events import Advancement as Advancement

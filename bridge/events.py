@@ -88,12 +88,6 @@ class ServerExited(NamedTuple):
     code: int
 
 
-class PlayerForgotten(NamedTuple):
-    """Everything that is kept of this player's questions must be erased."""
-
-    player: Player
-
-
 class PlayerJoined(NamedTuple):
     """A player has joined the server."""
 
