@@ -1,5 +1,5 @@
 // It only logs what a player types. The bridge reads that line, checks it, and answers.
-ServerEvents.commandRegistry(event => {
+function registerDbwapiCommands(event) {
   let outline = $outline
   let Commands = event.commands, Rest = event.arguments.GREEDY_STRING
 
@@ -25,4 +25,16 @@ ServerEvents.commandRegistry(event => {
   outline.roots.filter(root => !event.dispatcher.getRoot().getChild(root.word)).forEach(root =>
     event.register(build(root, root.word).requires(source =>
       source.player != null && source.hasPermission != null && source.hasPermission(root.level || 0))))
+}
+
+// Register after every mod. The game would merge a later command of the same name into ours, and
+// it would lose its own permission check. An error must not reach the game, which would not start.
+let dbwapiRegistry = null
+ServerEvents.commandRegistry(event => { dbwapiRegistry = event })
+NativeEvents.onEvent('lowest', 'net.neoforged.neoforge.event.RegisterCommandsEvent', () => {
+  try {
+    registerDbwapiCommands(dbwapiRegistry)
+  } catch (error) {
+    console.error(error)
+  }
 })

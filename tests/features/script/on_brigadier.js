@@ -3,11 +3,13 @@
 //   node on_brigadier.js SCRIPT [[op level or null for the console, line], ...]
 //
 // With NO_HAS_PERMISSION set, a sender lacks that method, as in 1.21.11 and later.
+// LATER_COMMAND names a command for ops that a mod registers after KubeJS has had its turn.
 const { CommandDispatcher, argument, greedyString, literal } = require('@jsprismarine/brigadier')
 
 const [file, lines] = process.argv.slice(2)
 const dispatcher = new CommandDispatcher()
 let logged = null
+const listeners = { normal: [], lowest: [] }
 
 function suggesting (builder) {
   const suggests = builder.suggests.bind(builder)
@@ -47,9 +49,16 @@ async function tryLine ([level, line]) {
 async function main () {
   dispatcher.register(literal('give').requires(source => source.hasPermission?.(2)).executes(() => 1))
   require('vm').runInNewContext(require('fs').readFileSync(file, 'utf8'), {
-    ServerEvents: { commandRegistry: listener => listener(event) },
-    console: { info: line => { logged = line } }
+    ServerEvents: { commandRegistry: listener => listeners.normal.push(() => listener(event)) },
+    NativeEvents: { onEvent: (priority, name, listener) => listeners[priority].push(listener) },
+    console: { info: line => { logged = line }, error: error => { throw error } }
   })
+  if (process.env.LATER_COMMAND) {
+    const wipe = literal('wipe').executes(() => { logged = 'The mod ran'; return 1 })
+    const command = literal(process.env.LATER_COMMAND).requires(source => source.hasPermission(4))
+    listeners.normal.push(() => dispatcher.register(command.then(wipe)))
+  }
+  for (const listener of [...listeners.normal, ...listeners.lowest]) listener()
   const results = []
   for (const line of JSON.parse(lines)) results.push(await tryLine(line))
   console.log(JSON.stringify(results))

@@ -12,7 +12,9 @@ Node.prototype.suggests = function (suggest) { suggest(null, null); return this 
 
 var source = { player: { username: new java.lang.String('Steve') }, hasPermission: () => true }
 var use = node => { node.run({ source: source }); node.children.forEach(use) }
-var console = { info: line => print(line) }
+var console = { info: line => print(line), error: error => { throw error } }
+var lastListeners = []
+var NativeEvents = { onEvent: (priority, name, listener) => lastListeners.push(listener) }
 var ServerEvents = {
   commandRegistry: listener => listener({
     dispatcher: { getRoot: () => ({ getChild: () => null }) },
@@ -24,3 +26,4 @@ var ServerEvents = {
 }
 
 load(arguments[0])
+lastListeners.forEach(listener => listener())

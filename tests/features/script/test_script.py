@@ -117,6 +117,15 @@ def test_only_a_player_who_may_has_the_command_and_no_other_is_taken_over(modded
     ]
 
 
+@pytest.mark.parametrize("word", ["ai", "dbwapi"])
+def test_a_mod_that_loads_later_keeps_its_command_and_its_permission(modded, word):
+    lines = [[level, f"{word} wipe"] for level in (0, 2, 4, None)]
+
+    found = on_brigadier(modded(), *lines, LATER_COMMAND=word)
+
+    assert [one["logged"] for one in found] == [None, None, "The mod ran", "The mod ran"]
+
+
 def test_a_key_is_never_logged_however_it_is_typed(modded):
     starts = ["keyname setkey main", "keyname setkey", "keyname add a http://b", "keyname add"]
     starts += ["keyname seturl main http://u:", "webhook set", "keyname setky main", "keyname", ""]
