@@ -9,6 +9,7 @@ from bridge.cli.server.inspection import Inspection
 from bridge.common.paths import Paths
 from bridge.minecraft.properties import Overrides
 from tests.harness import KEY, keys_path, settings_path, shell, shell_data, write, write_keys
+from tests.jars import jar
 from tests.mock_provider import completion, dead_url
 from tests.rigs.terminal import CTRL_C, CTRL_D, dbwapi_on_terminal
 
@@ -361,6 +362,39 @@ def test_the_closing_hint_has_the_slash_command_once_that_is_set_up(new_server, 
     assert "chat: !ai hello" in shell(server.folder, "init", "--yes", refusal).stdout
     assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
     assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
+
+
+def add_plugin_with_ai_command(server):
+    manifest = "name: AutoItems\ncommands:\n  autoitems:\n    aliases: [AI]\n"
+    write(server.folder / "plugins" / "AutoItems.jar", jar({"plugin.yml": manifest}))
+
+
+def aliased_words(server):
+    return yaml.safe_load((server.folder / "commands.yml").read_text())["aliases"].keys()
+
+
+@pytest.mark.slow
+def test_a_plugins_command_gets_no_alias(new_server):
+    add_plugin_with_ai_command(server := new_server("paper"))
+
+    shown = shell(server.folder, "init", "--yes").stdout
+
+    assert aliased_words(server) == {"dbwapi", "icanhasbukkit"}
+    assert "AutoItems has a command /ai" in shown
+    assert "chat: !ai hello" in shown
+
+
+@pytest.mark.slow
+def test_an_alias_that_hides_a_newer_plugins_command_is_found_and_taken_out(make_server):
+    server = make_server("paper")
+    shell(server.folder, "init", "--yes")
+    add_plugin_with_ai_command(server)
+
+    assert "/ai hides a command of AutoItems" in shell(server.folder, "doctor").stdout
+    shell(server.folder, "init", "--yes")
+
+    assert aliased_words(server) == {"dbwapi", "icanhasbukkit"}
+    assert "hides" not in shell(server.folder, "doctor").stdout
 
 
 @pytest.mark.slow

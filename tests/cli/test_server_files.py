@@ -13,6 +13,7 @@ from bridge.config.keynames import KeyEntry, make_provider
 from bridge.minecraft.properties import Overrides
 from bridge.minecraft.server_kind import ServerKind, identify
 from tests.harness import KEY, write
+from tests.jars import jar
 
 VANILLA, PAPER = ServerKind("Vanilla"), ServerKind("Paper", (1, 21, 8))
 REST = b"rcon.password=long-enough-to-keep\nbroadcast-rcon-to-ops=false\n"
@@ -122,6 +123,33 @@ def test_aliases_are_added_with_the_rest_of_the_file_kept(tmp_path, before):
 
 def test_a_trigger_gets_its_alias_whatever_sign_it_starts_with(tmp_path):
     assert bukkit.Aliases(tmp_path, PAPER, ["@ai", "?Sage"]).missing() == ["dbwapi", "ai", "sage"]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_taken"),
+    [
+        (jar({"plugin.yml": "name: X\ncommands:\n  AI:\n"}), True),
+        (jar({"plugin.yml": "name: X\ncommands:\n  x: {aliases: ai}\n"}), True),
+        (jar({"plugin.yml": "name: X\ncommands:\n  x: {aliases: [1, no, ai]}\n"}), True),
+        (jar({"plugin.yml": "name: X\ncommands:\n  x: {aliases: air}\n"}), False),
+        (jar({"plugin.yml": "name: ai\ncommands:\n"}), False),
+        (jar({"plugin.yml": "commands:\n\tai:"}), False),
+        (jar({"plugin.yml": "ai"}), False),
+        (jar({}), False),
+        (b"not a jar", False),
+    ],
+    ids=range(9),
+)
+def test_a_word_that_a_plugin_declares_gets_no_alias(tmp_path, content, is_taken):
+    write(tmp_path / "plugins" / "x.jar", content)
+
+    assert ("ai" not in bukkit.Aliases(tmp_path, PAPER, ["!ai"]).missing()) == is_taken
+
+
+def test_the_servers_own_commands_get_no_alias(tmp_path):
+    prefixes = ["!help", "!Give", "!tps", "!sage"]
+
+    assert bukkit.Aliases(tmp_path, PAPER, prefixes).missing() == ["dbwapi", "sage"]
 
 
 def test_an_admins_own_alias_stays(tmp_path):

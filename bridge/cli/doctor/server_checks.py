@@ -20,6 +20,7 @@ from bridge.features.datapack import install
 from bridge.features.script.files import NOT_OURS, State, find_scripts
 from bridge.minecraft.log_sample import LogSample, unknown_format
 from bridge.minecraft.players import op_levels
+from bridge.minecraft.slash_commands import logs_commands
 
 _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 
@@ -90,13 +91,23 @@ def check_slash_commands(server: Inspection) -> Iterator[Finding]:
     """Check what slash commands need: logging and aliases on Bukkit, or else a mod's script."""
     if not server.kind.is_bukkit:
         yield from _check_script(server)
-    elif not bukkit.logs_commands(server.paths.server):
+    elif not logs_commands(server.paths.server):
         yield broken(bukkit.NOT_LOGGED, bukkit.HOW_TO_LOG)
-    elif words := bukkit.Aliases(server.paths.server, server.kind, server.prefixes).missing():
+    else:
+        yield from _check_aliases(server)
+
+
+def _check_aliases(server: Inspection) -> Iterator[Finding]:
+    """Check that our slash commands have their aliases, and that none hides another command."""
+    aliases = bukkit.Aliases(server.paths.server, server.kind, server.prefixes, server.folder)
+    overriding = aliases.overriding()
+    for word, owner in overriding.items():
+        yield note(bukkit.OVERRIDES, _RUN_INIT, word=word, owner=owner)
+    if words := aliases.missing():
         yield note(
             '/{command} works, but also gets "Unknown command".', _RUN_INIT, command=words[0]
         )
-    else:
+    elif not overriding:
         yield fine("They are logged, and have their aliases.")
 
 

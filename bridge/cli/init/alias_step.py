@@ -6,6 +6,7 @@ from bridge.cli.server import bukkit
 from bridge.commands.command import CONSOLE_WORD
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import _
+from bridge.minecraft.slash_commands import logs_commands
 from bridge.text.spans import Span
 
 
@@ -13,10 +14,12 @@ def set_up_aliases(context: InitContext) -> None:
     """Check that the server logs slash commands, and if so offer the aliases."""
     server = context.server
     try:
-        if not bukkit.logs_commands(server.paths.server):
+        if not logs_commands(server.paths.server):
             warn(f"{_(bukkit.NOT_LOGGED)} {_(bukkit.HOW_TO_LOG)}")
             return
         aliases = bukkit.Aliases(server.paths.server, server.kind, server.prefixes, server.folder)
+        heading("Slash commands")
+        _offer_to_remove_overriding(context, aliases)
         _offer_aliases(context, aliases)
         missing = aliases.missing()  # This includes our aliases for another server version.
         context.slash_words = [word for word in aliases.ours() if word not in missing]
@@ -24,10 +27,31 @@ def set_up_aliases(context: InitContext) -> None:
         warn(str(error))
 
 
+def _offer_to_remove_overriding(context: InitContext, aliases: bukkit.Aliases) -> None:
+    """Take out our aliases that hide a plugin's or the game's command, if the admin agrees."""
+    overriding = aliases.overriding()
+    if not overriding:
+        return
+    for word, owner in overriding.items():
+        warn(bukkit.OVERRIDES, word=word, owner=owner)
+    question = _("Take that out of commands.yml?")
+    if context.agrees(question, default=True, given=context.options.aliases):
+        aliases.remove([*overriding])
+        context.server.finish_sending()
+        context.restart_for.append("commands.yml")
+        done("Took that out of commands.yml.")
+
+
 def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
     """Show the aliases that commands.yml lacks, and add them if the admin agrees."""
     server = context.server
-    heading("Slash commands")
+    for word, owner in aliases.taken().items():
+        remark(
+            "{owner} has a command /{word} too. To keep the two apart, give the persona another "
+            "prefix in the settings.",
+            owner=owner,
+            word=word,
+        )
     words = aliases.missing()
     if not words:
         done("commands.yml has the aliases.")
@@ -39,11 +63,11 @@ def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
     )
     for word in words:
         show(Span(f'  + {word}: ["{aliases.target}"]', "green"))
-    remark("An alias overrides a plugin's command of the same name.")
     if context.agrees(_("Make this change?"), default=True, given=context.options.aliases):
         aliases.add(words)
         server.finish_sending()
-        context.restart_for.append("commands.yml")
+        if "commands.yml" not in context.restart_for:
+            context.restart_for.append("commands.yml")
         done(
             "Saved. In the server's own console, type {word} in place of dbwapi from now on.",
             word=CONSOLE_WORD,

@@ -1,14 +1,17 @@
-"""Slash commands on Paper and Spigot: whether they are logged, and their aliases.
+"""Adds and removes the aliases of our slash commands on Paper and Spigot.
 
 An alias in commands.yml stops the server from answering "Unknown command".
 """
 
+import asyncio
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from bridge.cli.server.taken_commands import command_owners
 from bridge.commands.command import ROOT
 from bridge.commands.triggers import without_marks
 from bridge.common.errors import ConfigError
@@ -16,23 +19,15 @@ from bridge.common.files import explaining_writes
 from bridge.common.i18n import N_
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.minecraft.server_kind import ServerKind
-from bridge.minecraft.yaml_files import load_yaml, yaml_setting
+from bridge.minecraft.slash_commands import DO_NOTHING, DO_NOTHING_ON_OLDER_PAPER, is_our_alias
+from bridge.minecraft.yaml_files import load_yaml
 
 NOT_LOGGED = N_(
     "spigot.yml keeps slash commands out of the log, so the bridge cannot see /dbwapi or /ai."
 )
 HOW_TO_LOG = N_("In spigot.yml, under commands:, set log: true. Then restart the server.")
-# The bridge reads a slash command from the log, so its alias need only run something silent.
-# The `execute` is silent for ops. From Paper 1.21.6 it is silent for others too, since an alias
-# then drops what they may not run. Older Paper has a silent command that anyone may run.
-_DO_NOTHING = "minecraft:execute as @a[tag=aidbwapi.nobody] run list"
-_DO_NOTHING_ON_OLDER_PAPER = "paper:callback"
+OVERRIDES = N_("The bridge's alias /{word} hides a command of {owner}.")
 _FIRST_QUIET_PAPER = (1, 21, 6)
-
-
-def logs_commands(root: Path) -> bool:
-    """Return True unless spigot.yml keeps slash commands out of the log."""
-    return yaml_setting(root / "spigot.yml", "commands", "log") is not False
 
 
 class Aliases:
@@ -42,21 +37,37 @@ class Aliases:
         self, root: Path, kind: ServerKind, prefixes: Iterable[str], folder: ServerFolder = LOCAL
     ) -> None:
         self._folder = folder
+        self._root = root
         self._path = root / "commands.yml"
         is_older_paper = kind.is_paper and () < kind.version < _FIRST_QUIET_PAPER
-        self.target = _DO_NOTHING_ON_OLDER_PAPER if is_older_paper else _DO_NOTHING
+        self.target = DO_NOTHING_ON_OLDER_PAPER if is_older_paper else DO_NOTHING
         # On Spigot, /ai would tell all but ops that they lack permission, which is no better.
         asked = [without_marks(word).lower() for word in prefixes] if kind.is_paper else []
         self._words = dict.fromkeys([ROOT, *filter(str.isalnum, asked)])
 
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """The plugin or the program that has each of the server's other commands."""
+        asyncio.run(self._folder.refresh(self._root, "plugins/*.jar"))
+        return command_owners(self._root)
+
+    def taken(self) -> dict[str, str]:
+        """Return the words that get no alias, each with the owner of the command of that name."""
+        return {word: self._owners[word] for word in self._words if word in self._owners}
+
+    def overriding(self) -> dict[str, str]:
+        """Return the words whose alias of ours hides another command, each with its owner."""
+        return {word: self._owners[word] for word in self.ours() if word in self._owners}
+
     def missing(self) -> list[str]:
         """Return the words that have no alias, or have our alias for another server version.
 
-        An alias of the admin's own is left alone.
+        An alias of the admin's own is left alone, and so is a word that is taken.
         """
         present = {str(word).lower(): runs for word, runs in self._read_aliases().items()}
-        stale = [[old] for old in (_DO_NOTHING, _DO_NOTHING_ON_OLDER_PAPER) if old != self.target]
-        return [word for word in self._words if word not in present or present[word] in stale]
+        stale = [[old] for old in (DO_NOTHING, DO_NOTHING_ON_OLDER_PAPER) if old != self.target]
+        free = [word for word in self._words if word not in self._owners]
+        return [word for word in free if word not in present or present[word] in stale]
 
     def add(self, words: list[str]) -> None:
         """Add an alias for each word, or raise ConfigError if the file cannot safely be edited."""
@@ -77,20 +88,18 @@ class Aliases:
 
         They are recognised by the command that they run, so a removed trigger's alias is found too.
         """
-        targets = [[_DO_NOTHING], [_DO_NOTHING_ON_OLDER_PAPER]]
-        return [str(word) for word, runs in self._read_aliases().items() if runs in targets]
+        return [str(word) for word, runs in self._read_aliases().items() if is_our_alias(runs)]
 
-    def remove(self) -> None:
-        """Remove our aliases, and delete the file if nothing else is left in it."""
+    def remove(self, words: list[str] | None = None) -> None:
+        """Remove these aliases or all of ours, and delete the file if nothing else is left."""
+        words = self.ours() if words is None else words
         text, before = load_yaml(self._path)
         others = {
-            word: runs
-            for word, runs in self._read_aliases().items()
-            if str(word) not in self.ours()
+            word: runs for word, runs in self._read_aliases().items() if str(word) not in words
         }
         wanted = before | {"aliases": others}
         if others:
-            for word in self.ours():
+            for word in words:
                 text = _without_key(
                     text, _value_node(yaml.compose(text, yaml.SafeLoader), "aliases"), word
                 )
@@ -102,7 +111,7 @@ class Aliases:
                 "{path} is laid out in a way that cannot safely be changed. Take these aliases out "
                 "by hand: {words}",
                 path=self._path,
-                words=", ".join(self.ours()),
+                words=", ".join(words),
             )
         if text.strip():
             self._save(text)
