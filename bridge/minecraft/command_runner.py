@@ -1,8 +1,10 @@
 """Sends the commands of `server_commands`, and remembers the replies that were not understood."""
 
+import contextlib
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from cachetools import FIFOCache
@@ -40,9 +42,18 @@ class CommandRunner:
     if the caller carries on without the result.
     """
 
-    def __init__(self, rcon: Rcon, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, rcon: Rcon, clock: Callable[[], float], past_plugins: Callable[[str], str]
+    ) -> None:
+        """Create a runner.
+
+        `past_plugins` returns a command's text in the form that reaches the game's own command,
+        even if a plugin has one of the same name.
+        """
         self._rcon = rcon
         self._clock = clock
+        self._past_plugins = past_plugins
+        self._connection_with_replaced_command: int | None = None
         self._problems = FIFOCache[str, _Problem](_PROBLEMS_KEPT)
 
     async def run(self, command: Command[T], *, urgent: bool = False) -> T:
@@ -59,13 +70,14 @@ class CommandRunner:
 
     async def probe(self, command: Command[T], *, urgent: bool = False) -> T:
         """Try a command that this server may not have. A failure is not kept as a problem."""
-        return self.parse(command, await self.send(command, urgent=urgent))
+        may_repeat = command.effect is not Effect.ONCE
+        send = partial(self._rcon.run, urgent=urgent, may_repeat=may_repeat)
+        return await self._send_and_parse(command, send)
 
     async def run_when_idle(self, command: Command[T]) -> T:
         """Run a command once no other is waiting."""
-        reply = await self._rcon.run_when_idle(command.text)
         try:
-            return self.parse(command, reply)
+            return await self._send_and_parse(command, self._rcon.run_when_idle)
         except ReplyError as error:
             self.report(_name_of(command), error)
             raise
@@ -73,7 +85,7 @@ class CommandRunner:
     async def send(self, command: Command[T], *, urgent: bool = False) -> str:
         """Send a command, and return its reply unparsed."""
         may_repeat = command.effect is not Effect.ONCE
-        return await self._rcon.run(command.text, urgent=urgent, may_repeat=may_repeat)
+        return await self._rcon.run(self._text_of(command), urgent=urgent, may_repeat=may_repeat)
 
     def parse(self, command: Command[T], reply: str) -> T:
         """Parse a command's reply, and clear any earlier problem with that command."""
@@ -106,6 +118,28 @@ class CommandRunner:
         """Return the latest reply that was cut or not understood."""
         problems = [*self._current_problems().values()]
         return problems[-1].error if problems else None
+
+    async def _send_and_parse(
+        self, command: Command[T], send: Callable[[str], Awaitable[str]]
+    ) -> T:
+        """Send a command and parse its reply. If a plugin may have replied, try to get past it."""
+        text = self._text_of(command)
+        try:
+            return self.parse(command, await send(text))
+        except ReplyError:
+            past_plugins = self._past_plugins(command.text)
+            if past_plugins != text and command.effect is not Effect.ONCE:
+                with contextlib.suppress(ReplyError):
+                    result = self.parse(command, await send(past_plugins))
+                    self._connection_with_replaced_command = self._rcon.connections
+                    return result
+            raise
+
+    def _text_of(self, command: Command[T]) -> str:
+        """Return the text to send, which goes past plugins once one has replaced a command."""
+        if self._connection_with_replaced_command == self._rcon.connections:
+            return self._past_plugins(command.text)
+        return command.text
 
     def _current_problems(self) -> dict[str, _Problem]:
         """Return the problems of the last hour on the current connection, oldest first."""

@@ -7,7 +7,7 @@ import math
 import time
 import uuid
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from bridge.common.backoff import Backoff
@@ -27,7 +27,7 @@ from bridge.events import (
     RconLost,
     ServerPhase,
 )
-from bridge.minecraft import components, queries, server_commands, snbt
+from bridge.minecraft import components, queries, server_commands, slash_commands, snbt
 from bridge.minecraft.chat_plugins import ChatPlugins, find_chat_plugins
 from bridge.minecraft.command_runner import CommandRunner
 from bridge.minecraft.loglines import ChatLine, Presence
@@ -70,7 +70,7 @@ class Game:
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides, folder))
-        self.runner = CommandRunner(self.rcon, clock)
+        self.runner = CommandRunner(self.rcon, clock, self._past_plugins)
         search = PlayerSearch(
             self.runner,
             lambda: self.kind.has_data_commands,
@@ -109,6 +109,13 @@ class Game:
         """The installed plugins and mods that change how chat is logged."""
         return find_chat_plugins(self._paths.server)
 
+    @cached_property
+    def has_slash_command(self) -> Callable[[str], bool]:
+        """Tells whether a word is set up as a slash command. Aliases load at the server's start."""
+        if not self.kind.is_paper:  # Only Paper gets aliases for triggers.
+            return lambda _word: False
+        return cache(partial(slash_commands.is_set_up, self._paths.server))
+
     @property
     def trusts_names(self) -> bool:
         """Whether player names are trusted: in online mode, or with `trustOfflineOps`."""
@@ -125,6 +132,12 @@ class Game:
         if error and str(error) != str(self.problem):
             return str(error)
         return self.roster.problem()
+
+    def _past_plugins(self, command: str) -> str:
+        """Return a command in the form that reaches the game's own, and not a plugin's."""
+        if not self.roster.namespace:
+            return command
+        return server_commands.with_namespace(command, is_paper=self.kind.is_paper)
 
     def _on_chat(self, line: ChatLine) -> None:
         """Record that the server is Bukkit's kind if it logs chat on a chat thread."""
@@ -151,7 +164,7 @@ class Game:
         # Reread at READY too: at STARTING, the server may be still rewriting its properties.
         if phase is not ServerPhase.STOPPING:
             self._has_logged_like_bukkit = False
-            for cached in ("kind", "chat_plugins"):
+            for cached in ("kind", "chat_plugins", "has_slash_command"):
                 vars(self).pop(cached, None)
             self.properties = Properties(self._paths)
         if phase is ServerPhase.READY:
@@ -268,7 +281,7 @@ class Game:
         """Show text above a player's hotbar, or drop it if the server stays busy."""
         namespace = self.roster.namespace if self.kind.is_paper else ""
         command = partial(server_commands.show_action_bar, player.uuid, namespace)
-        component = next(components.split(spans, len(command("").text)))
+        component = next(components.split(spans, len(self._past_plugins(command("").text))))
         with contextlib.suppress(TimeoutError, RconError):
             async with asyncio.timeout(_ACTION_BAR_SECONDS):
                 await self.runner.run_when_idle(command(component))

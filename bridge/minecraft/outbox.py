@@ -22,7 +22,8 @@ KEEP_SECONDS = 600
 MAX_KEPT_LENGTH = 4_000_000
 
 _CLOCK_POLL_SECONDS = 2
-_HEAD_BYTES = len(server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip())
+_PLAIN_HEAD = server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip()
+_HEAD_BYTES = len(server_commands.with_namespace(_PLAIN_HEAD, is_paper=True))
 _SELECTABLE_NAME = re.compile(r"[A-Za-z0-9_.]{1,16}")
 
 

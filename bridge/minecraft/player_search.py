@@ -11,7 +11,7 @@ from bridge.common.errors import ConfigError, ReplyError
 from bridge.common.player import Player
 from bridge.minecraft import server_commands
 from bridge.minecraft.command_runner import CommandRunner
-from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
+from bridge.minecraft.connection import byte_size
 
 _FEW_NAMES = 8  # For more, it is quicker to ask about everyone at once.
 
@@ -101,7 +101,7 @@ def _batches(players: Sequence[Player]) -> Iterator[list[Player]]:
     size = head_bytes
     for player in players:
         entry_bytes = byte_size(_count_command([player]).text) - head_bytes + len(",")
-        if batch and size + entry_bytes > MAX_COMMAND_BYTES:
+        if batch and size + entry_bytes > server_commands.OWN_COMMAND_BYTES:
             yield batch
             batch = []
             size = head_bytes

@@ -20,12 +20,15 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 from bridge.common.errors import InvalidError
 from bridge.common.player import Player
 from bridge.minecraft import snbt
+from bridge.minecraft.connection import MAX_COMMAND_BYTES
 from bridge.minecraft.log_headers import strip_formatting
 
 T = TypeVar("T")
 
 NAMESPACE = "minecraft:"
 """Gets past a plugin's command of the same name on Paper and Spigot. Elsewhere it is an error."""
+OWN_COMMAND_BYTES = MAX_COMMAND_BYTES - len(NAMESPACE)
+"""The room for a command of ours, which may have to be sent with the namespace."""
 
 _CUT = "..."
 _SYNTAX_ERROR = "<--[HERE]"
@@ -195,7 +198,7 @@ def show_action_bar(player_uuid: str, namespace: str, component: str) -> Command
         _match(r"(?:Showing new actionbar title for .*)?", reply)
 
     text = f"execute as {player_uuid} run {namespace}title @s actionbar {component}"
-    return Command(text, parse, Effect.ONCE, "title")
+    return Command(text, parse, Effect.REPEATABLE, "title")
 
 
 # The world

@@ -160,7 +160,7 @@ def test_a_reply_that_is_not_understood_fails_status_until_it_is(make_server, pr
         say(steve, "!ai what do I have?")
         return provider.requests[-1].last_text
 
-    server.take_over("data")
+    server.change_commands("data")
     assert inventory() not in ("{}", '{"diamond": 1}')
     status = shell(server.folder, "status")
     assert status.returncode == 1
@@ -169,14 +169,29 @@ def test_a_reply_that_is_not_understood_fails_status_until_it_is(make_server, pr
     assert "Player not found" in daemon.wait_for("was not understood")
 
     server.stop()
-    server.take_over()
+    server.change_commands()
     server.start()
     eventually(lambda: not problems(server))
 
 
+def test_the_action_bar_gets_past_a_plugins_execute_command(make_server, provider, start):
+    server = make_server("paper")
+    server.take_over("execute")
+    start(server)
+    steve = server.join("Steve")
+    provider.hold()
+
+    steve.chat("!ai hi")
+
+    eventually(lambda: steve.action_bars)
+    provider.release()
+    steve.wait_for("You said")
+    assert problems(server) == {}
+
+
 def test_a_chat_message_that_the_server_does_not_take_fails_status(make_server, start):
     server = make_server("paper")
-    server.take_over("tellraw")
+    server.change_commands("tellraw")
     start(server)
 
     server.join("Steve").chat("!ai hi")
@@ -210,7 +225,7 @@ def test_doctor_prints_what_a_bug_report_needs_and_no_players_name(make_server, 
     write(server.folder / "plugins" / "DataTools-2.1.jar", "")
     steve = server.join("Steve", display="vipSteve")
     steve.chat("This server is running slow, says Steve")
-    server.take_over("data")
+    server.change_commands("data")
 
     done = shell(server.folder, "doctor")
 

@@ -9,6 +9,7 @@ from bridge.features.datapack.install import install
 from tests.harness import (
     NO_COOLDOWN,
     ROOT,
+    eventually,
     say,
     shell,
     shell_data,
@@ -26,6 +27,10 @@ CROWD = 20
 SERVERS = [(flavor, version) for flavor in FLAVORS for version in ("1.21.1", "26.3")]
 NOT_FOLIA = [server for server in SERVERS if server[0] != "folia"]
 ESSENTIALS = "give", "clear", "list", "time", "weather", "item", "kill", "tp", "me"
+ASK_AS_A_PLAYER = """
+data modify storage aidbwapi:io request set value {prompt:"hi",callback:"test:note"}
+execute as @a[limit=1] run function aidbwapi:ask
+"""
 SETTINGS = f"""{NO_COOLDOWN}
 [[triggers]]
 prefix = "!vip"
@@ -172,3 +177,26 @@ def test_the_first_library_pack_upgrades_and_works_on_paper(start):
 
     assert author.call("ask", 'prompt:"hi"', steve)["text"] == "You said: hi"
     assert shell_data(server.folder, "datapack", "install")["was"] == "current"
+
+
+@pytest.mark.parametrize("kind", [("paper", "1.21.1"), ("spigot", "26.3")], ids="-".join)
+@pytest.mark.parametrize("command", ["tellraw", "data", "execute", "function"])
+def test_a_plugin_that_replaces_one_of_the_bridges_commands_loses_nothing(
+    start, provider, kind, command
+):
+    def prepare(server):
+        install(server.world)
+        add_test_pack(server.world, {"ask": ASK_AS_A_PLAYER}, ())
+
+    server = start(kind, prepare)
+    server.take_over(*ESSENTIALS, command)
+    steve = server.join("*Steve")  # Such a name is reached by its UUID, with the longest command.
+    provider.replies(long_word := "x" * 3000)
+
+    steve.command("/ai hi")
+    assert steve.wait_for("xxx")
+    server.run("minecraft:function test:ask")
+    (response,) = eventually(lambda: Author(server, None).responses)
+    assert "".join(response["parts"]) == long_word
+    checks = json.loads(shell(server.folder, "doctor", "--json").stdout)["data"]["checks"]
+    assert [check["verdict"] for check in checks if check["link"] == "Replies"] == ["ok"]

@@ -24,6 +24,7 @@ class Dispatcher:
     def __init__(self, game: "Game") -> None:
         self._game = game
         self.plugin_commands: set[str] = set()
+        self.changed_commands: set[str] = set()
         self._aliases: dict[str, list[str]] = {}
 
     def load_aliases(self) -> None:
@@ -105,9 +106,9 @@ class Dispatcher:
                 continue
             if found["name"] in flavor.missing_commands:
                 raise UnknownCommandError(version.unknown_command, command, found.start("name"))
-            if found["namespace"]:
+            if found["namespace"] and found["name"] not in self.changed_commands:
                 command = command[: found.start("namespace")] + command[found.start("name") :]
-            elif found["name"] in self.plugin_commands:
+            elif found["name"] in self.plugin_commands | self.changed_commands:
                 return lambda source: source.reply("§cError: §4Player not found.")
         return parse_command(command, version, permission)
 

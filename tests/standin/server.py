@@ -188,6 +188,10 @@ class Server:
         """Play a Bukkit plugin that has commands of these names, and answers them its own way."""
         self._game.dispatcher.plugin_commands = set(commands)
 
+    def change_commands(self, *commands: str) -> None:
+        """Play a fork of Paper whose own commands of these names answer in another way."""
+        self._game.dispatcher.changed_commands = set(commands)
+
     def console(self, command: str) -> None:
         """Type at the server's console. The feedback goes to the log."""
         if command == "stop":

@@ -143,6 +143,8 @@ async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
         with contextlib.suppress(ReplyError):
             game.runner.parse(command, reply)
             return _Exchange(command.text, reply, is_understood=True)
+        with contextlib.suppress(ReplyError):  # If a plugin has replaced it, this gets past that.
+            await game.runner.probe(command)
     return _Exchange(command.text, reply, is_understood=False)
 
 

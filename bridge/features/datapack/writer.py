@@ -11,8 +11,8 @@ from typing import Any
 
 from bridge.common.errors import InvalidError
 from bridge.minecraft import snbt
-from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
-from bridge.minecraft.server_commands import Command, modify_storage
+from bridge.minecraft.connection import byte_size
+from bridge.minecraft.server_commands import OWN_COMMAND_BYTES, Command, modify_storage
 
 MAX_PART_BYTES = 1300
 
@@ -102,7 +102,7 @@ class Writer:
         A long list or compound is created empty, and then filled item by item.
         """
         whole = modify_storage(storage, path, verb, self.literal(value))
-        if byte_size(whole.text) <= MAX_COMMAND_BYTES:
+        if byte_size(whole.text) <= OWN_COMMAND_BYTES:
             yield whole
             return
         if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
