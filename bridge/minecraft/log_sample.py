@@ -35,6 +35,12 @@ _CONTINUATION = re.compile(r"\s|$|Caused by: |[\w.$]+(?:Exception|Error)\b|.*<--
 _REST_OF_A_HEADER = re.compile(
     r"[-|:(\[ ]*(?:Server thread|Async Chat Thread|net\.minecraft\.server\.|MinecraftServer\b)"
 )
+# Only the game's own lines have one of these: its thread or logger, chat, or a line that we read.
+_FROM_THE_GAME = re.compile(
+    r"Server thread|Async Chat Thread|Region Scheduler|MinecraftServer|net\.minecraft\.server\."
+    r"|<[^<>]{1,256}> |[:»>] [!@]\w|" + "|".join(map(re.escape, loglines.MARKERS)),
+    re.IGNORECASE,
+)
 
 
 class _Kind(Enum):
@@ -89,8 +95,10 @@ class LogSample:
             return not all(map(_CONTINUATION.match, first + last))
         starts_with_header = not first or bool(split(first[0], self.layout)[0])
         self._kinds = {line: self._kinds.get(line) or self._kind_of(line) for line in last}
-        kinds = [self._kinds[line] for line in last]
-        return _count_unread(kinds, starts_with_header) >= _UNREAD_ENTRIES
+        unread = _unread_entries([(line, self._kinds[line]) for line in last], starts_with_header)
+        # After a known header, such lines may be a plugin's message, which can list times too.
+        is_from_game = not starts_with_header or any(map(_FROM_THE_GAME.search, unread))
+        return is_from_game and len(unread) >= _UNREAD_ENTRIES
 
     def _kind_of(self, line: str) -> _Kind:
         """Classify one line by its header, under the file's layout."""
@@ -108,24 +116,24 @@ class LogSample:
         return _Kind.CHAT if is_chat else _Kind.OTHER_INFO
 
 
-def _count_unread(kinds: list[_Kind], starts_with_header: bool) -> int:
-    """Count the latest entries that cannot be read, since the last chat line that could."""
-    unread = deque[bool](maxlen=_LATEST_ENTRIES)
+def _unread_entries(lines: list[tuple[str, _Kind]], starts_with_header: bool) -> list[str]:
+    """Return the latest entries that cannot be read, since the last chat line that could."""
+    latest = deque[tuple[str, bool]](maxlen=_LATEST_ENTRIES)
     is_in_error = False
-    for kind in kinds:
+    for line, kind in lines:
         match kind:
             case _Kind.CHAT:
                 is_in_error = False
-                unread.clear()
+                latest.clear()
             case _Kind.OTHER_INFO | _Kind.ERROR | _Kind.HALF_READ:
                 is_in_error = kind is _Kind.ERROR
-                unread.append(kind is _Kind.HALF_READ)
+                latest.append((line, kind is _Kind.HALF_READ))
             case _Kind.UNKNOWN_HEADER | _Kind.NO_HEADER:
                 is_entry = kind is _Kind.UNKNOWN_HEADER or not starts_with_header
                 # An error may quote anything on its further lines, even another program's log.
                 if is_entry and not is_in_error:
-                    unread.append(True)
-    return sum(unread)
+                    latest.append((line, True))
+    return [line for line, is_unread in latest if is_unread]
 
 
 def unknown_format(path: str) -> str:

@@ -116,6 +116,30 @@ def test_traces_and_quoted_logs_raise_no_alarm(more):
     assert not sample_of([*written(STANDARD, *START), *more]).has_unknown_format()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2026-03-01 12:00:00 backup-{}.zip",
+        "[12:00:00] Steve broke stone at {}, 64, 0",
+        "12:00:00.123 [HikariPool-1] INFO com.zaxxer.hikari.Pool - Added connection {}",
+        '{{"level":"INFO","message":"Uploaded part {}"}}',
+        "1. Restart at 0{}:00:00",
+    ],
+)
+def test_a_plugins_message_with_times_on_its_further_lines_raises_no_alarm(line):
+    message = [STANDARD.format("[Plugin] Report:"), *written(line, *range(5))]
+
+    assert not sample_of([*written(STANDARD, *START), *message]).has_unknown_format()
+
+
+@pytest.mark.parametrize("layout", [DOCKER, "[12:00:00 INFO]: {}", "INFO|{}"])
+@pytest.mark.parametrize("message", ["<Alex> hi", "Alex issued server command: /ai hi"])
+def test_a_new_layout_within_a_file_is_reported_once_a_player_is_missed(layout, message):
+    later = written(layout, "Saving", message, "Saved")
+
+    assert sample_of([*written(STANDARD, *START), *later]).has_unknown_format()
+
+
 def test_an_empty_log_is_fine_and_a_long_trace_does_not_hide_an_unknown_format():
     assert not sample_of([]).has_unknown_format()
     assert sample_of([*written("INFO|{}", *START), *TRACE]).has_unknown_format()
