@@ -11,6 +11,7 @@ from bridge.daemon import running
 from bridge.events import RconLost
 from bridge.features import build_host
 from bridge.features.alerts import outages
+from bridge.features.alerts.webhook import Webhook
 from bridge.minecraft.loglines import CrashLine
 from tests.harness import (
     KEY,
@@ -284,6 +285,28 @@ def test_an_alert_waits_out_a_busy_webhook_and_a_kill(
 
     wait_for(webhook, "models_down")
     assert len({request.body["id"] for request in webhook.requests}) == 1
+
+
+async def test_the_wait_for_the_webhook_starts_again_after_each_alert_that_it_takes(
+    server, webhook, monkeypatch
+):
+    waits = []
+
+    async def note_wait(_event, seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr("bridge.features.alerts.webhook.wait_for_event", note_wait)
+    shell(server.folder, "webhook", "set", webhook.url)
+    taken = 204, {}, b""
+    webhook.replies(*[failure(502)] * 3, taken, failure(502), taken)
+
+    async with (host := build_host(Paths(server.folder))).open():
+        poster = Webhook(host)
+        poster.add("test", "First")
+        poster.add("test", "Second")
+        await until(lambda: len(webhook.requests) == 6)
+
+    assert waits == [1, 2, 4, 1]
 
 
 @pytest.mark.not_on("paper", "folia", "spigot")

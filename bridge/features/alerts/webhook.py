@@ -134,6 +134,8 @@ class Webhook:
             self._failure = failure
             if not failure or failure.wait is None:
                 self._dequeue(alert)
+                if not failure:
+                    backoff.reset()
             else:
                 pause = backoff.next_wait()
                 # A wait that the webhook asks for replaces the backoff's, and is not ended early.
