@@ -24,6 +24,11 @@ log = logging.getLogger(__name__)
 _LONGEST_LINE_BYTES = 64 * 1024
 _FINAL_OUTPUT_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
+_WINDOWS_FLAGS = 0
+if sys.platform == "win32":
+    # Windows kills every process of a console that is closed. With a hidden console of its own,
+    # the server can finish saving after the bridge has gone.
+    _WINDOWS_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
 
 
 class ServerProcess(asyncio.SubprocessProtocol):
@@ -55,7 +60,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
                 stderr=subprocess.STDOUT,
                 # In its own process group the server misses Ctrl-C, so we can send `stop` instead.
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # For Windows.
+                creationflags=_WINDOWS_FLAGS,
             )
         except OSError as error:
             raise BridgeError(
