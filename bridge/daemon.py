@@ -31,6 +31,7 @@ from bridge.terminal.control import serve_shells
 from bridge.terminal.output import start_logging, write_line, writing_in_background
 from bridge.terminal.server_process import ServerProcess
 from bridge.terminal.stdin import reading_input
+from bridge.terminal.window import on_window_close
 from bridge.text.spans import safe_to_show
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ async def run_daemon(
     _handle_signal("SIGINT", daemon.interrupt)
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         _handle_signal(name, daemon.stop)
+    on_window_close(partial(asyncio.get_running_loop().call_soon_threadsafe, daemon.stop))
     with writing_in_background():
         code = await daemon.run()
         log.info("Stopped.")

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from bridge.ai.schemas import Schema
 from bridge.commands.command import Channel, Sender
+from bridge.commands.triggers import without_marks
 from bridge.common.errors import DeniedError, RconError
 from bridge.common.files import make_folder, write_atomic
 from bridge.common.i18n import find_language
@@ -156,7 +157,10 @@ class Bridge(Handlers):
         return self.as_typed(others[0]) if others else ""
 
     def as_typed(self, prefix: str) -> str:
-        """Return a trigger's prefix as it works here: a chat plugin may take off its `!`."""
+        """Return how to type a trigger's prefix here, such as `/ai` where that is set up."""
+        word = without_marks(prefix).lower()
+        if self._host.game.has_slash_command(word):
+            return f"/{word}"
         return self._host.game.chat_plugins.as_typed(prefix)
 
     def check_may_ask(self, player: Player | None = None) -> None:

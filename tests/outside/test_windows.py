@@ -37,6 +37,22 @@ def setup(bridge):
 """
 
 
+# Windows calls `CtrlRoutine` on a new thread when a console closes. Wine has no window to close.
+CLOSING_PLUGIN = """
+import ctypes, threading
+def setup(bridge):
+    @bridge.trigger("!close")
+    async def close(chat):
+        threading.Thread(target=ctypes.windll.kernel32.CtrlRoutine, args=[2], daemon=True).start()
+"""
+SAVING_SERVER = """
+import pathlib, sys
+print("Started", flush=True)
+command = sys.stdin.readline()
+pathlib.Path("saved.txt").write_text(command)
+"""
+
+
 def pip(*words):
     subprocess.run([sys.executable, "-m", "pip", *map(str, words), "--quiet"], check=True)
 
@@ -135,3 +151,16 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     assert "was damaged" in daemon.output
     assert "You said: later" in server.join("Steve").next_message().text
     assert keys_path(server.folder).stat().st_mode & 0o007 == 0
+
+
+def test_closing_the_window_stops_the_server_in_order(server, start_daemon, program):
+    write_plugin(server.folder, "close", CLOSING_PLUGIN)
+    write(server.folder / "server.py", SAVING_SERVER)
+    python = f"Z:{peer('windows/python.exe')}"
+    daemon = start_daemon(server, "--", python, "server.py", program=program)
+    daemon.wait_for("Started")
+
+    server.join("Steve").chat("!close")
+
+    daemon.wait_for("Stopped.")
+    assert (server.folder / "saved.txt").read_text() == "stop\n"

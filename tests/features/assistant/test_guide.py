@@ -95,6 +95,28 @@ def test_nobody_is_welcomed_to_what_is_not_for_them(server, start_bridge, settin
     assert steve.inbox.aside == []
 
 
+@pytest.mark.parametrize(
+    ("alias", "logs_commands", "prefix"),
+    [
+        ("paper:callback", "true", "/ai"),
+        ("paper:callback", "false", "!ai"),
+        ("say mine", "true", "!ai"),
+    ],
+)
+def test_the_welcome_gives_the_slash_command_once_that_is_set_up(
+    make_server, provider, start_daemon, alias, logs_commands, prefix
+):
+    server = make_server("paper", "1.21.1")
+    write(server.folder / "commands.yml", f'aliases:\n  ai: ["{alias}"]\n')
+    write(server.folder / "spigot.yml", f"commands:\n  log: {logs_commands}\n")
+    write_keys(server.folder, main=provider.url)
+    start_daemon(server).wait_for("Connected")
+    steve = server.join("Steve")
+
+    (welcome,) = eventually(lambda: steve.inbox.aside)
+    assert welcome.text.endswith(f"Type {prefix} and a question, or {prefix} help.")
+
+
 def test_the_welcome_gives_a_prefix_that_gets_past_the_chat_plugin(
     make_server, provider, start_daemon
 ):
