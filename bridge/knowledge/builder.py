@@ -115,8 +115,8 @@ def _read_sources(job: BuildJob) -> Content:
     content = Content(root, job.inputs.server, wanted, start_source)
     faulthandler.cancel_dump_traceback_later()
     print("source none", flush=True)
-    content.summary.gave_up = bool(job.left_out)
     for index in job.left_out:
+        content.summary.gave_up = True
         content.summary.files[sources[index].name(root)] = _("it takes too long to read")
     return content
 

@@ -29,7 +29,7 @@ from bridge.minecraft.server_kind import ServerKind
 POSTING_BASE = 256
 """A posting is one integer: a name's id times this, plus the number of terms in the name."""
 
-_FORMAT = 3
+_FORMAT = 4
 _CANDIDATES = 60
 _RECIPES_READ = 200
 _TERMS_USED = 64

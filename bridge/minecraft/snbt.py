@@ -39,19 +39,16 @@ class TooLargeError(OverLimitError):
         self.size = size
 
 
-def parse(
-    text: str, *, keep_types: bool = False, needs_commas: bool = True, max_bytes: float = math.inf
-) -> Any:
+def parse(text: str, *, keep_types: bool = False, max_bytes: float = math.inf) -> Any:
     """Parse SNBT into plain values, or raise ValueError.
 
     Numbers lose their NBT type, and a boolean is 0 or 1. With `keep_types`, `0b` and `1b` are
-    booleans, and any other byte, short, long, float or array is a TYPED dict. `needs_commas` is off
-    for FTB Quests' files, which have line breaks for commas.
+    booleans, and any other byte, short, long, float or array is a TYPED dict.
     """
     size = len(text.encode(errors="replace"))
     if size > max_bytes:
         raise TooLargeError(size)
-    reader = _Reader(text, keep_types, needs_commas)
+    reader = _Reader(text, keep_types)
     value = reader.value(MAX_SNBT_DEPTH)
     if reader.peek():
         raise reader.unexpected()
@@ -72,18 +69,25 @@ def typed_literal(value: object) -> str | None:
     return text if isinstance(text, str) and _TYPED_LITERAL.fullmatch(text) else None
 
 
-class _Reader:
-    """A recursive descent parser over one SNBT text."""
+def value_of_word(word: str) -> int | float | str:
+    """Return the number that a word without quotes stands for, or else the word."""
+    if found := _INTEGER.fullmatch(word):
+        return int(found[1])
+    if found := _DECIMAL.fullmatch(word):
+        return float(found[1])
+    return {"true": 1, "false": 0}.get(word, word)
 
-    def __init__(self, text: str, keep_types: bool, needs_commas: bool) -> None:
-        self._skip_comma = self._expect if needs_commas else self._accept
+
+class Scanner:
+    """Steps through the marks and strings of one SNBT text, for a parser of any dialect."""
+
+    def __init__(self, text: str) -> None:
         self._text = text
-        self._keep_types = keep_types
         self._offset = 0
 
     def peek(self) -> str:
         """Skip spaces, and return the next character, or an empty string at the end."""
-        self._match(_SPACE)
+        self.match(_SPACE)
         return self._text[self._offset : self._offset + 1]
 
     def unexpected(self) -> ValueError:
@@ -91,6 +95,41 @@ class _Reader:
         if self._text.startswith(_CUT, self._offset):
             return CutShortError("the server cut it short: a list is too long or nested too deep")
         return ValueError(f"it is not SNBT at character {self._offset}")
+
+    def string(self, bare_word: re.Pattern[str] = _BARE) -> str:
+        """Read a quoted string or a bare word."""
+        self.peek()
+        if found := self.match(QUOTED):
+            return _ESCAPE.sub(_unescape, found[1] or found[2] or "")
+        if found := self.match(bare_word):
+            return found[0]
+        raise self.unexpected()
+
+    def accept(self, mark: str) -> bool:
+        """Consume this character if it comes next, and return whether it did."""
+        is_there = self.peek() == mark
+        if is_there:
+            self._offset += 1
+        return is_there
+
+    def expect(self, mark: str) -> None:
+        """Consume this character, or raise ValueError."""
+        if not self.accept(mark):
+            raise self.unexpected()
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Consume the pattern if it matches at the current offset, and return the match."""
+        if found := pattern.match(self._text, self._offset):
+            self._offset = found.end()
+        return found
+
+
+class _Reader(Scanner):
+    """A recursive descent parser over one SNBT text, as a server prints it."""
+
+    def __init__(self, text: str, keep_types: bool) -> None:
+        super().__init__(text)
+        self._keep_types = keep_types
 
     def value(self, depth_left: int) -> Any:
         """Read one value, with its NBT type if types are kept."""
@@ -102,65 +141,33 @@ class _Reader:
         """Read one value, without its NBT type."""
         if self.peek() in ("{", "[") and not depth_left:
             raise OverLimitError(f"it is nested over {MAX_SNBT_DEPTH} deep")
-        if self._accept("{"):
+        if self.accept("{"):
             return self._compound(depth_left - 1)
-        if self._accept("["):
+        if self.accept("["):
             return self._list(depth_left - 1)
         if self.peek() in ('"', "'"):
-            return self._string()
-        word = self._string()
-        if found := _INTEGER.fullmatch(word):
-            return int(found[1])
-        if found := _DECIMAL.fullmatch(word):
-            return float(found[1])
-        return {"true": 1, "false": 0}.get(word, word)
+            return self.string()
+        return value_of_word(self.string())
 
     def _compound(self, depth_left: int) -> dict[str, Any]:
         """Read the rest of a compound, after its `{`."""
         found: dict[str, Any] = {}
-        while not self._accept("}"):
+        while not self.accept("}"):
             if found:
-                self._skip_comma(",")
-            key = self._string()
-            self._expect(":")
+                self.expect(",")
+            key = self.string()
+            self.expect(":")
             found[key] = self.value(depth_left)
         return found
 
     def _list(self, depth_left: int) -> list[Any]:
         """Read the rest of a list or an array, after its `[`."""
-        self._match(_ARRAY_TYPE)
+        self.match(_ARRAY_TYPE)
         found: list[Any] = []
-        while not self._accept("]"):
+        while not self.accept("]"):
             if found:
-                self._skip_comma(",")
+                self.expect(",")
             found.append(self.value(depth_left))
-        return found
-
-    def _string(self) -> str:
-        """Read a quoted string or a bare word."""
-        self.peek()
-        if found := self._match(QUOTED):
-            return _ESCAPE.sub(_unescape, found[1] or found[2] or "")
-        if found := self._match(_BARE):
-            return found[0]
-        raise self.unexpected()
-
-    def _accept(self, mark: str) -> bool:
-        """Consume this character if it comes next, and return whether it did."""
-        is_there = self.peek() == mark
-        if is_there:
-            self._offset += 1
-        return is_there
-
-    def _expect(self, mark: str) -> None:
-        """Consume this character, or raise ValueError."""
-        if not self._accept(mark):
-            raise self.unexpected()
-
-    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        """Consume the pattern if it matches at the current offset, and return the match."""
-        if found := pattern.match(self._text, self._offset):
-            self._offset = found.end()
         return found
 
 

@@ -12,7 +12,7 @@ from bridge.knowledge.service import Knowledge
 from bridge.minecraft.content.layers import Layers
 from bridge.minecraft.content.recipes import read_recipe
 from tests.harness import shell, shell_data, write, write_settings
-from tests.jars import jar, mod, tea_house, write_files
+from tests.jars import jar, mod, shapeless, tea_house, write_files
 
 CHAPTER = """{
     id: "C1"
@@ -47,6 +47,52 @@ def test_quests_are_read_but_not_hidden_ones(folder, prompt):
         "them.\n\n[Quests: Gardens (Dried Leaf x5)]\nPick them at dawn.\nAsk the gardener.\n"
         "The quest needs: Dried Leaf x5.\nReward: Xp 10."
     )
+
+
+def test_a_comment_costs_no_quest(folder, prompt):
+    chapter = "# Made by Ann\n" + CHAPTER.replace("x: 1.0d", "// invisible: true")
+    words = WORDS.replace("    quest.Q2", "    # The rest are spoilers.\n    quest.Q2")
+    quests = {"chapters/a.snbt": chapter, "lang/en_us.snbt": words}
+    write_files(folder / "config" / "ftbquests" / "quests", quests)
+
+    found = prompt("who is the gardener")
+
+    assert "Ask the gardener." in found
+    assert "dragon" not in found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16", "utf-16-le"])
+def test_a_quest_file_that_is_not_utf8_is_left_out_by_name(folder, encoding):
+    chapter = '{ quests: [{ title: "Сад", description: ["Полей цветы."] }] }'.encode(encoding)
+    write(folder / "config" / "ftbquests" / "quests" / "chapters" / "a.snbt", chapter)
+
+    assert "chapters/a.snbt is left out" in shell(folder, "knowledge", "list").stdout
+
+
+@pytest.mark.parametrize(
+    ("game", "formats", "applies"),
+    [
+        ({"data": 48}, {"formats": 48}, True),
+        ({"data": 48}, {"formats": [57, 61]}, False),
+        ({"data": 61}, {"formats": {"min_inclusive": 57, "max_inclusive": 99}}, True),
+        ({"data": 61}, {"min_format": 88, "max_format": 99}, False),
+        ({"data_major": 94, "data_minor": 1}, {"min_format": 88, "max_format": 94}, True),
+        ({"data_major": 94, "data_minor": 1}, {"min_format": 88, "max_format": [94, 0]}, False),
+    ],
+)
+def test_an_overlay_replaces_a_recipe_in_its_versions_alone(folder, prompt, game, formats, applies):
+    write(folder / "versions" / "1" / "server.jar", jar({"version.json": {"pack_version": game}}))
+    pack = {
+        "pack.mcmeta": {"overlays": {"entries": [{"directory": "new", **formats}]}},
+        "data/tea/recipe/a.json": shapeless("tea:kettle", "bone"),
+        "new/data/tea/recipe/a.json": shapeless("tea:kettle", "feather"),
+    }
+    write_files(folder / "world" / "datapacks" / "pack", pack)
+
+    found = prompt("copper kettle recipe")
+
+    assert ("Feather" in found, "Bone" in found) == (applies, not applies)
 
 
 def test_books_are_read_but_not_their_spoilers(folder, prompt):

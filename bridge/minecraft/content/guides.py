@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bridge.minecraft import snbt
 from bridge.minecraft.content.packs import listed, parse_object
 from bridge.minecraft.content.summary import plain_line, plain_name
 from bridge.minecraft.yaml_files import load_yaml
@@ -36,11 +35,6 @@ class Page(NamedTuple):
     book: str
     title: str
     text: str
-
-
-def parse_quest_file(text: str) -> dict[str, Any]:
-    """Parse one of FTB Quests' SNBT files."""
-    return dict(snbt.parse(text, needs_commas=False))
 
 
 def quest_pages(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from bridge.common.errors import InvalidError
 from bridge.minecraft.content.manifests import is_for_clients, nested_jars, read_mods
+from bridge.minecraft.content.overlays import PackFormat, overlay_files
 from bridge.minecraft.content.packs import Pack, listed, parse_object
 from bridge.minecraft.content.summary import Manifest
 
@@ -44,10 +45,12 @@ class Layers:
     namespaces: set[str] = field(default_factory=set)
     """The namespaces that have a language file."""
     unreadable: list[str] = field(default_factory=list)
+    pack_format: PackFormat | None = None
+    """The game's datapack format, which decides the overlays that apply."""
 
     def add(self, pack: Pack, where: str) -> None:
         """Merge a pack over the earlier ones. If this raises, nothing of the pack is merged."""
-        added = Layers()
+        added = Layers(pack_format=self.pack_format)
         added._read(pack, where)
         if len(added.words) > MAX_LANGUAGES:
             raise InvalidError("it has over {limit} languages", limit=MAX_LANGUAGES)
@@ -78,15 +81,19 @@ class Layers:
         self.mods |= {mod.id: mod for mod in read_mods(pack)}
         for name in nested_jars(pack):
             self._read(pack.nested(name), f"{where}/{name}")
-        for name in sorted(name for name in pack.names if name.endswith(".json")):
-            if found := _RECIPE_OR_TAG.fullmatch(name):
+        files = {name: name for name in pack.names}
+        with self.reading(f"{where}/pack.mcmeta"):
+            files |= overlay_files(pack, _meta(pack), self.pack_format)
+        for seen_as in sorted(name for name in files if name.endswith(".json")):
+            name = files[seen_as]
+            if found := _RECIPE_OR_TAG.fullmatch(seen_as):
                 namespace, is_recipe, path = found.groups()
                 file = File(f"{where}/{name}", pack.text(name))
                 if is_recipe:
-                    self.recipes[name] = file
+                    self.recipes[seen_as] = file
                 else:
-                    self.tags.append((name, f"#{namespace}:{path}", file))
-            elif found := _BOOK.fullmatch(name):
+                    self.tags.append((seen_as, f"#{namespace}:{path}", file))
+            elif found := _BOOK.fullmatch(seen_as):
                 self.books[f"{found[1]}:{found[2]}"] = File(f"{where}/{name}", pack.text(name))
             elif found := _LANGUAGE.fullmatch(name):
                 text = pack.text(name)
@@ -96,15 +103,19 @@ class Layers:
                     self.words[found[2].lower()] |= {k: v for k, v in words if isinstance(v, str)}
 
 
+def _meta(pack: Pack) -> dict[str, Any]:
+    """Return the content of a pack's `pack.mcmeta`."""
+    try:
+        return parse_object(pack.text("pack.mcmeta"))
+    except ValueError:  # Many mods ship one with a build tool's placeholders in it.
+        return {}
+
+
 def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:
     """Return the patterns in `pack.mcmeta` that hide the files of earlier packs."""
-    try:
-        meta: dict[str, Any] = parse_object(pack.text("pack.mcmeta"))
-    except ValueError:  # Many mods ship one with a build tool's placeholders in it.
-        return []
     return [
         {part: re.compile(block.get(part, "")) for part in ("namespace", "path")}
-        for block in listed(meta.get("filter", {}).get("block"))
+        for block in listed(_meta(pack).get("filter", {}).get("block"))
     ]
 
 

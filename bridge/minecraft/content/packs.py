@@ -98,7 +98,11 @@ def listed(value: Any) -> list[Any]:
 
 def _walk(folder: Path) -> Iterator[str]:
     """Yield the relative path of each file in a folder, except links and hidden folders."""
-    for parent, folders, names in os.walk(folder):
+
+    def fail(error: OSError) -> None:
+        raise error  # Otherwise the files of a folder that cannot be listed go missing unnoticed.
+
+    for parent, folders, names in os.walk(folder, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
         inner = Path(parent).relative_to(folder)
         # A link could lead to a file that players may not read.

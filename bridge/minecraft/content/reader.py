@@ -10,13 +10,15 @@ from pathlib import Path
 import msgspec
 
 from bridge.common.errors import BridgeError, InvalidError
+from bridge.common.files import cause
 from bridge.common.i18n import _
 from bridge.minecraft.announcements import templates_in
-from bridge.minecraft.content import guides
+from bridge.minecraft.content import ftb_snbt, guides
 from bridge.minecraft.content.conditions import Conditions
 from bridge.minecraft.content.guides import Page
 from bridge.minecraft.content.layers import File, Layers
 from bridge.minecraft.content.manifests import read_mods, read_plugin
+from bridge.minecraft.content.overlays import pack_format
 from bridge.minecraft.content.packs import Pack, open_pack, parse_object
 from bridge.minecraft.content.recipes import Recipe, Slot, full_id, read_recipe
 from bridge.minecraft.content.sources import Kind, Source
@@ -30,6 +32,7 @@ MAX_ITEM_NAME_LENGTH = 80
 _RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes")
 _SAME_TIME_NS = 60 * 10**9  # Files that were copied together differ by less.
 _BOOK_ENTRY = re.compile(r"(.+?)/(\w+)/entries/.+")
+_QUEST_FILE = re.compile(r"(chapters|lang)/.*\.snbt")
 _NAME_KEY = re.compile(r"(?:item|block)\.([a-z0-9_-]+)\.([a-z0-9_]+)")
 
 
@@ -51,7 +54,8 @@ class Content:
         self._english = self._layers.words["en_us"]
         self._loaders = {"minecraft", server.name.lower(), f"{server.name.lower()}loader"}
         self._scripts_changed = 0
-        self._quest_files: dict[str, File] = {}
+        self._quests_folder = ""
+        self._quest_files: dict[str, bytes] = {}
         for where, source in self._sources.items():
             self._add(source, where)
         self.tags = Tags(lambda item: self._has_item(item) is not False)
@@ -112,10 +116,10 @@ class Content:
             self.summary.files[where] = None
         except InvalidError as error:
             self.summary.files[where] = str(error)
-        except (BridgeError, PermissionError):
-            self.summary.files[where] = _("it or its settings cannot be read. Check them")
-        except Exception:  # Five parsers read it, and each fails in its own ways.
-            self.summary.files[where] = _("it is damaged. Get a fresh copy")
+        except Exception as error:  # Five parsers read it, and each fails in its own ways.
+            self.summary.files[where] = _why_unreadable(error)
+            # A disk's passing fault can look like damage, so any of these is worth another try.
+            self.summary.gave_up = True
 
     def _read(self, source: Source, pack: Pack, where: str) -> None:
         """Read a source's files, in the way that its kind needs."""
@@ -130,9 +134,9 @@ class Content:
         match source.kind:
             case Kind.GAME:
                 layers.add(pack, where)
-                summary.version = summary.version or str(
-                    parse_object(pack.text("version.json")).get("id", "")
-                )
+                version = parse_object(pack.text("version.json"))
+                summary.version = summary.version or str(version.get("id", ""))
+                layers.pack_format = layers.pack_format or pack_format(version)
             case Kind.MOD:
                 layers.add(pack, where)
                 summary.mods += [mod for mod in read_mods(pack) if mod.id in layers.mods]
@@ -155,7 +159,9 @@ class Content:
             case Kind.EXPORT:
                 self._apply_export(source, files(r"(added_|removed_)?recipes/.*\.json"))
             case Kind.QUESTS:
-                self._quest_files = files(r"(chapters|lang)/.*\.snbt")
+                names = sorted(filter(_QUEST_FILE.fullmatch, pack.names))
+                self._quests_folder = where
+                self._quest_files = {name: pack.read(name) for name in names}
             case Kind.BOOKS:
                 found = files(r".*\.json").items()
                 layers.books |= {f"patchouli:{n.removesuffix('.json')}": f for n, f in found}
@@ -230,11 +236,12 @@ class Content:
         """Yield the pages of FTB Quests, in each language."""
         chapters = []
         languages = {"en_us": dict[str, object]()}
-        for name, file in self._quest_files.items():
-            with self._reading(file.name):
-                found = guides.parse_quest_file(file.text)
+        for name, data in self._quest_files.items():
+            where = f"{self._quests_folder}/{name}"
+            with self._reading(where):
+                found = ftb_snbt.parse(data.decode("utf-8-sig"))
                 if name.startswith("chapters/"):
-                    chapters.append((file.name, found))
+                    chapters.append((where, found))
                 else:
                     language = name.split("/")[1].removesuffix(".snbt").lower()
                     languages.setdefault(language, {}).update(found)
@@ -279,6 +286,15 @@ class Content:
                     translations = [self._layers.words.get(language, {})]
                 for words in translations:
                     yield guides.book_page(title, entry, ChainMap(words, self._english))
+
+
+def _why_unreadable(error: Exception) -> str:
+    """Return the reason to give for a source that could not be read, with the next step."""
+    if isinstance(error, BridgeError):
+        return _("it or its settings cannot be read. Check them")
+    if isinstance(error, OSError) and error.filename:
+        return _("{reason}. Check its permissions", reason=cause(error))
+    return _("it is damaged. Get a fresh copy")
 
 
 def _path_in_pack(exported: str) -> str:

@@ -28,7 +28,7 @@ class Summary(msgspec.Struct):
     may_be_scripted: bool = False
     """Whether scripts may change recipes in ways that no up-to-date export shows."""
     gave_up: bool = False
-    """Whether a source was left out for taking too long."""
+    """Whether a source was left out for a reason that may pass, such as a read error."""
     files: dict[str, str | None] = {}
     """Each source and each unreadable file, with why it was left out, or None if it was read."""
 
