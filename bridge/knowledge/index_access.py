@@ -12,6 +12,8 @@ from bridge.host import Host
 
 T = TypeVar("T")
 
+_FOLDER = "knowledge"
+
 
 class IndexWorker:
     """Runs blocking work on an index in a worker thread, one call at a time."""
@@ -33,13 +35,19 @@ class IndexWorker:
             return await asyncio.to_thread(locked)
 
 
+def has_cache_file(host: Host, name: str) -> bool:
+    """Return True if a private cache file exists and can be used."""
+    # Another account may have made the file.
+    return os.access(host.paths.private / _FOLDER / name, os.R_OK | os.W_OK)
+
+
 def cache_file(host: Host, name: str) -> Path:
     """Return the path of a private cache file, and create it empty if it is missing or unusable.
 
     Nothing is lost that way, because everything in such a file can be rebuilt.
     """
-    path = host.paths.private / "knowledge" / name
-    if not os.access(path, os.R_OK | os.W_OK):  # Another account may have made the file.
+    path = host.paths.private / _FOLDER / name
+    if not has_cache_file(host, name):
         path.unlink(missing_ok=True)
         write_atomic(path, b"", private=True)
     return path

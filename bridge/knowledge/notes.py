@@ -16,6 +16,7 @@ from bridge.host import Host
 from bridge.knowledge.background_update import BRIEF_WAIT_SECONDS, BackgroundUpdate
 from bridge.knowledge.index import Index
 from bridge.knowledge.index_access import IndexWorker, cache_file
+from bridge.knowledge.note_files import LeftOut, Listing
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import describe_language
 from bridge.knowledge.vectors import MAX_EMBEDDED_PASSAGES, Vectors
@@ -26,6 +27,7 @@ T = TypeVar("T")
 
 MAX_WHOLE_NOTES_LENGTH = 6000
 MAX_FOUND_NOTES_LENGTH = 2800
+MAX_AWAITED_BYTES = 2 * 2**20
 
 _FIRST_BATCH_SIZE = 32
 _REFUSALS_IN_A_ROW = 2
@@ -37,6 +39,7 @@ class Notes:
     """The notes folder, with its word index and its embeddings.
 
     The folder is checked at each question, so an edit counts at once and idling costs nothing.
+    Much new text is indexed in the background, and questions search what is there meanwhile.
     """
 
     def __init__(self, host: Host) -> None:
@@ -51,6 +54,8 @@ class Notes:
         """All the passages, or None if they are too long to send with every question."""
         self._vectors_synced_to: tuple[int, str] | None = None
         """The revision and the embedding model that `_unembedded` was worked out for."""
+        self._indexer = BackgroundUpdate(host, self._finish_indexing)
+        self._full_check = BackgroundUpdate(host, self.update_index)
         self._embedder = BackgroundUpdate(host, self._embed_notes)
         self._questions: dict[asyncio.Task[object], float] = {}
         """The start time of each request in flight for the embedding of a question."""
@@ -74,30 +79,40 @@ class Notes:
         """The number of chunks that are waiting to be embedded."""
         return len(self._unembedded)
 
+    @property
+    def is_indexing(self) -> bool:
+        """Whether the word index is behind the files."""
+        return bool(self._index and self._index.is_busy)
+
+    @property
+    def left_out(self) -> dict[str, LeftOut]:
+        """The files that are not used, by name."""
+        return self._index.left_out if self._index and self.folder.is_dir() else {}
+
     def files(self) -> dict[str, str | None]:
         """Return each file's name, with the reason if it is left out."""
-        return self._index.files() if self._index and self.folder.is_dir() else {}
+        listing = self._index.listing if self._index and self.folder.is_dir() else None
+        reasons = {name: file.reason for name, file in self.left_out.items()}
+        return dict.fromkeys(sorted(listing.notes if listing else ())) | reasons
 
-    async def update_index(self) -> None:
-        """Bring the word index up to date, and start embedding new text in the background."""
+    async def update_index(self, *, until_done: bool = False) -> None:
+        """Check every file, and index and embed what has changed, in the background if need be."""
         if not self.folder.is_dir():
             return
-        await self._in_thread(self._update_word_index)
-        if self._short_notes is None and self._can_search_by_meaning():
-            self._embedder.start()
+        with speaking(None):  # The reasons are for admins, in the server's language.
+            listing = await asyncio.to_thread(Listing, self.folder)
+        await self._use_index(lambda index: index.follow(listing))
+        await self._indexer.start_and_wait(until_done=until_done)
 
     async def search(self, question: str, *, by_meaning: bool = True) -> list[Passage]:
-        """Bring the index up to date, and return the passages that match, best first."""
-        if not question:
-            await self.update_index()
-            return []
+        """Check the folder for changes, and return the passages that match, best first."""
         if not self.folder.is_dir():
             return []
-        by_words = await self._in_thread(partial(self._search_by_words, question)) or []
+        by_words = await self._search_by_words(question)
         if self._short_notes is not None:
             return by_words
         similar = []
-        if by_meaning and self._can_search_by_meaning():
+        if question and by_meaning and self._can_search_by_meaning():
             similar = await self._search_by_meaning(question)
         return _within_length_limit(_interleave(similar, by_words))
 
@@ -105,6 +120,8 @@ class Notes:
         """Return those of the words, keyed by stem, that no note had at the last search."""
         if not words or not self.folder.is_dir():
             return words
+        if self.is_indexing:
+            return {}
 
         def find_missing() -> dict[str, str]:
             index = self._index
@@ -129,26 +146,51 @@ class Notes:
             self._revision = 0
         return self._index
 
-    def _update_word_index(self) -> None:
-        """Bring the word index up to date. It blocks, so call it in the worker thread."""
-        index = self._open_index()
-        with speaking(None):  # The index's warnings are for admins, in the server's language.
-            index.update()
-        self._sample_if_changed(index)
+    async def _use_index(self, use: Callable[[Index], T]) -> T | None:
+        """Call `use` with the word index in the worker thread. Return None if that fails."""
 
-    def _search_by_words(self, question: str) -> list[Passage]:
-        """Update and search the word index. It blocks, so call it in the worker thread."""
-        index = self._open_index()
-        with speaking(None):  # The index's warnings are for admins, in the server's language.
-            found = index.search(question)
-        self._sample_if_changed(index)
-        return found
+        def work() -> T:
+            index = self._open_index()
+            with speaking(None):  # The index's warnings are for admins, in the server's language.
+                result = use(index)
+            self._sample_if_changed(index)
+            return result
+
+        return await self._in_thread(work)
+
+    async def _search_by_words(self, question: str) -> list[Passage]:
+        """Search the word index, after a brief wait if only a little is left to index."""
+        search = partial(self._use_index, lambda index: index.search(question))
+        found = await search()
+        index = self._index
+        if index and index.is_busy:
+            self._indexer.start()
+            if index.bytes_left <= MAX_AWAITED_BYTES or not self._host.is_daemon:
+                await self._indexer.start_and_wait()
+                found = await search()
+        if index and index.listing and index.listing.watch.is_full_check_due:
+            self._full_check.start()
+        return found or []
+
+    async def _finish_indexing(self) -> None:
+        """Index the rest in steps, between which questions are answered, and then embed it."""
+        while self.is_indexing:
+            await self._in_thread(self._take_step)
+        if self._short_notes is None and self._can_search_by_meaning():
+            self._embedder.start()
+
+    def _take_step(self) -> None:
+        """Index a little more. It blocks, so call it in the worker thread."""
+        if index := self._index:
+            index.take_step()
+            if not index.is_busy:
+                self._sample_if_changed(index)
 
     def _sample_if_changed(self, index: Index) -> None:
         """Work out the notes' language, and whether they are short, if they have changed."""
         if self._revision == index.revision:
             return
-        sample = index.words.first(_SAMPLE_PASSAGES)
+        sample = index.first(_SAMPLE_PASSAGES)
         length = sum(len(passage.text) + len("".join(passage.headings[-1:])) for passage in sample)
         is_short = length < MAX_WHOLE_NOTES_LENGTH and len(sample) < _SAMPLE_PASSAGES
         self._revision = index.revision
@@ -192,6 +234,8 @@ class Notes:
         """
         refused = 0
         while model := self._host.config.embedding_model:
+            if self.is_indexing:  # Vectors of passages that are not back in it would be dropped.
+                return
             if self._vectors_synced_to != (self._revision, model.id):
                 if not await self._in_thread(partial(self._sync_vectors, model.id)):
                     return
@@ -225,7 +269,7 @@ class Notes:
         if not self._index:
             return False
         self._vectors = self._vectors or Vectors(cache_file(self._host, _VECTORS_FILE))
-        passages = self._index.words.first(MAX_EMBEDDED_PASSAGES)
+        passages = self._index.first(MAX_EMBEDDED_PASSAGES)
         self._unembedded = self._vectors.set_passages(model, passages)
         self._vectors_synced_to = (self._revision, model)
         self._batch_size = _FIRST_BATCH_SIZE

@@ -8,7 +8,8 @@ from bridge.common.i18n import _
 
 PASSAGE_LENGTH = 700
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.{0,200})")
+# A heading's space may be a no-break one, or a Japanese keyboard's full-width one.
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.{0,200})")
 # A line that is too long by itself is cut after a sentence, else after a word, else anywhere.
 _PIECE = re.compile(
     rf".{{1,{PASSAGE_LENGTH}}}$|.{{100,{PASSAGE_LENGTH - 2}}}(?:[.!?] |[。！？])"

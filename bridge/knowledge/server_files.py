@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import os
 import re
 import sqlite3
 import subprocess
@@ -14,14 +13,12 @@ from typing import TypeVar
 
 import msgspec
 
-from bridge.common.errors import RconError
-from bridge.common.i18n import _, language
+from bridge.common.i18n import _
 from bridge.host import Host
 from bridge.knowledge.background_update import BackgroundUpdate
 from bridge.knowledge.catalog import BuildJob, Catalog, CatalogInputs
-from bridge.knowledge.index_access import IndexWorker, cache_file
-from bridge.minecraft import datapacks
-from bridge.minecraft.content import sources
+from bridge.knowledge.index_access import IndexWorker, cache_file, has_cache_file
+from bridge.knowledge.inputs import InputFinder
 from bridge.minecraft.content.summary import Summary
 from bridge.text.spans import shorten
 
@@ -34,9 +31,6 @@ MAX_JAR_SECONDS = 15
 
 _CATALOG_FILE = "catalog.sqlite3"
 _DRAFT_FILE = "catalog.draft"
-_PACK_LIST_TIMEOUT_SECONDS = 1
-# These are the bridge's own pack, and one that Bukkit writes.
-_PACKS_WITH_NO_CONTENT = "file/aidbwapi", "file/bukkit"
 # The builder is given our import path, since the bridge and its libraries need not be installed.
 _BUILDER_SCRIPT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -47,7 +41,7 @@ _BUILDER_SCRIPT = (
 class ServerFiles:
     """The catalog of the server's files, kept up to date.
 
-    The files are checked at each question, so idling costs nothing. The old catalog stays in use
+    A question starts each check of the files, so idling costs nothing. The old catalog stays in use
     until a new one is complete.
     """
 
@@ -57,8 +51,10 @@ class ServerFiles:
         self._worker = IndexWorker()
         self._failed_fingerprint = b""
         """Identifies the inputs whose build failed or is in progress."""
-        self._enabled_packs: list[str] | None = None
-        self._is_downloaded = False
+        self._should_retry = True
+        """Whether the next update tries again what could not be read or built."""
+        self._inputs = InputFinder(host)
+        self._full_check = BackgroundUpdate(host, self._check_every_file)
         self.updater = BackgroundUpdate(host, self._update)
         self.problem: str | None = None
         """Why the last build failed, if it did."""
@@ -86,66 +82,61 @@ class ServerFiles:
 
         return await self._worker.run(guarded) if self._catalog else None
 
-    def recheck_at_next_update(self) -> None:
-        """Make the next update download the files again, and retry a build that failed.
+    async def catch_up(self, *, every_file: bool = False, until_done: bool = False) -> None:
+        """Check the files as they are now, and wait briefly for a new catalog if they changed."""
+        if every_file:
+            self._inputs.must_scan = True
+        await self.updater.start_afresh_and_wait(until_done=until_done)
 
-        A jar that took too long is retried too, because the machine may just have been busy.
-        """
-        self._failed_fingerprint = b""
-        self._is_downloaded = False
-        if self._catalog and self.summary.gave_up:
-            self._catalog.fingerprint = b""
+    def reload(self) -> None:
+        """Start to download and check every file, and to retry whatever failed before."""
+        self._should_retry = True
+        self._inputs.must_download = True
+        self.updater.start_afresh()
 
     def close(self) -> None:
         self._switch_catalog(None)
 
     async def _update(self) -> None:
         """Bring the catalog up to date with the server's files."""
-        if not await self._download_sources():
+        should_retry = self._should_retry
+        self._should_retry = False
+        if should_retry:
+            self._failed_fingerprint = b""
+            await self._open_saved_catalog()  # It answers questions during a long download.
+        inputs = await self._inputs.find()
+        if inputs is None:
             return
-        if await self._rebuild_if_changed(await self._find_inputs()):
-            # Check again, for a question that came during the build, after another change.
-            await self._rebuild_if_changed(await self._find_inputs())
-
-    async def _download_sources(self) -> bool:
-        """Download a remote server's files, once after each start or reload.
-
-        Doing so for each question would be too slow. The daemon retries until it succeeds, and a
-        shell command returns False after one failure.
-        """
-        game = self._host.game
-        root = self._host.paths.server
-        while not self._is_downloaded:
-            self._is_downloaded = True
-            world = game.properties.world
-            if not await sources.refresh_sources(root, world, game.kind, game.folder):
-                self._is_downloaded = False
-                if not self._host.is_daemon:
-                    return False
-                await asyncio.sleep(game.folder.poll_seconds)
-        return True
-
-    async def _rebuild_if_changed(self, inputs: CatalogInputs) -> bool:
-        """Build a new catalog if the inputs have changed, and return whether one was built."""
         if not inputs.sources:
             if self._catalog:
                 await asyncio.to_thread(self.close)
-            return False
+        elif self._is_outdated(inputs) or (should_retry and self.summary.gave_up):
+            await self._rebuild(inputs)
+        if self._inputs.is_full_check_due:
+            self._full_check.start()
+
+    async def _check_every_file(self) -> None:
+        """Look for changes that a question's quick check misses. No question waits for this."""
+        if await self._inputs.check_every_file():
+            self.updater.start_afresh()
+
+    async def _open_saved_catalog(self) -> None:
+        """Open the catalog that was built last, if none is open and there is one."""
+        if not self._catalog and has_cache_file(self._host, _CATALOG_FILE):
+            with contextlib.suppress(OSError, sqlite3.Error):  # A new one will be built.
+                await asyncio.to_thread(self._switch_catalog, cache_file(self._host, _CATALOG_FILE))
+
+    def _is_outdated(self, inputs: CatalogInputs) -> bool:
+        """Return True if the catalog is not of these inputs, and no build of them has failed."""
+        current = self._catalog.fingerprint if self._catalog else b""
+        return inputs.fingerprint not in (current, self._failed_fingerprint)
+
+    async def _rebuild(self, inputs: CatalogInputs) -> None:
+        """Build a new catalog, or else record why that failed."""
+        # Assume a failure until the build ends, so that each question does not try again.
+        self._failed_fingerprint = inputs.fingerprint
         try:
-            if not self._catalog:
-                with contextlib.suppress(sqlite3.Error):  # No catalog has been built yet.
-                    await asyncio.to_thread(
-                        self._switch_catalog, cache_file(self._host, _CATALOG_FILE)
-                    )
-            fingerprint = inputs.fingerprint
-            is_current = self._catalog is not None and self._catalog.fingerprint == fingerprint
-            if not is_current and fingerprint != self._failed_fingerprint:
-                # Assume a failure until the build ends, so that each question does not try again.
-                self._failed_fingerprint = fingerprint
-                await self._build(inputs)
-                self._failed_fingerprint = b""
-                self.problem = None
-                return True
+            await self._build(inputs)
         except (OSError, sqlite3.Error, subprocess.SubprocessError) as error:
             self.problem = _(
                 "they could not be indexed ({reason}). Check the free space and memory, then run "
@@ -153,33 +144,9 @@ class ServerFiles:
                 reason=str(error) or type(error).__name__,
             )
             log.warning("The server's files are left out: %s.", self.problem)
-        return False
-
-    async def _find_inputs(self) -> CatalogInputs:
-        """List the jars, enabled datapacks and other files to build the catalog from."""
-        game = self._host.game
-        root = self._host.paths.server
-        world = game.properties.world
-        server = game.kind
-        on_disk = await asyncio.to_thread(datapacks.datapacks_on_disk, world)
-        packs = {name: path for name, path in on_disk.items() if name not in _PACKS_WITH_NO_CONTENT}
-        if packs and server.has_data_commands:
-            try:
-                async with asyncio.timeout(_PACK_LIST_TIMEOUT_SECONDS):
-                    self._enabled_packs = await datapacks.enabled_now(game.runner, world)
-            except RconError:
-                self._enabled_packs = None
-            except TimeoutError:
-                pass  # The server lags. Its previous list is still newer than level.dat.
-
-        def find() -> list[sources.Source]:
-            pack_paths = []
-            if packs:
-                enabled = self._enabled_packs or datapacks.enabled_at_next_start(world)
-                pack_paths = [packs[name] for name in enabled if name in packs]
-            return sources.find_sources(root, server, pack_paths)
-
-        return CatalogInputs(os.fsencode(root), server, await asyncio.to_thread(find), language())
+        else:
+            self._failed_fingerprint = b""
+            self.problem = None
 
     async def _build(self, inputs: CatalogInputs) -> None:
         """Run the builder and switch to its catalog, leaving out sources that crash or hang it."""

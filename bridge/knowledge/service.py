@@ -32,6 +32,7 @@ _STILL_READING = (
     "The server's mods and recipes are still being read. If asked about them, say so, and do not "
     "guess."
 )
+_STILL_INDEXING = "The server's notes are still being read, so some may be missing here."
 
 
 # These are a search tool's arguments. A docstring would be sent to the model, in the JSON Schema.
@@ -61,10 +62,12 @@ class Knowledge:
         facts = Facts(question)
         await asyncio.gather(
             self._add_notes(facts, before, by_meaning=by_meaning),
-            self.files.updater.start_and_wait(),
+            self.files.catch_up(),
         )
         has_server_files = bool(self.files.summary.files)
         self._add_overview(facts, has_server_files=has_server_files)
+        if self.notes.is_indexing:
+            facts.overview.append(_STILL_INDEXING)
         if held:
             name = await self.files.read(lambda catalog: catalog.name(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")

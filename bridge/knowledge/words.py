@@ -41,10 +41,15 @@ class WordSearch:
             (row, title, body, json.dumps(passage, ensure_ascii=False)),
         )
 
-    def first(self, count: int) -> list[Passage]:
-        """Return up to `count` passages, in the order of their rows."""
-        rows = self._database.execute("SELECT rowid FROM passages LIMIT ?", [count]).fetchall()
-        return [self._load_passage(row) for (row,) in rows]
+    def remove(self, row: int) -> None:
+        """Take the passage with this row id out of the index."""
+        self._database.execute("DELETE FROM passages WHERE rowid = ?", [row])
+
+    def load(self, row: int) -> Passage:
+        """Return the passage with this row id."""
+        query = "SELECT json FROM passages WHERE rowid = ?"
+        file, headings, text = json.loads(self._database.execute(query, [row]).fetchone()[0])
+        return Passage(file, tuple(headings), text)
 
     def find(self, question: str) -> list[Passage]:
         """Return the passages that match the question best, ranked by BM25."""
@@ -58,7 +63,7 @@ class WordSearch:
             (query, MOST_PASSAGES),
         ).fetchall()
         least_score = ranked[0][1] * _LEAST_SHARE_OF_BEST
-        return [self._load_passage(row) for row, score in ranked if score >= least_score]
+        return [self.load(row) for row, score in ranked if score >= least_score]
 
     def has_word(self, word: str) -> bool:
         """Return True if any passage has the word or a related one.
@@ -93,8 +98,3 @@ class WordSearch:
             for prefix in related_prefixes(term):
                 forms += self._database.execute(_TERMS_WITH_PREFIX, [prefix])
         return forms
-
-    def _load_passage(self, row: int) -> Passage:
-        query = "SELECT json FROM passages WHERE rowid = ?"
-        file, headings, text = json.loads(self._database.execute(query, [row]).fetchone()[0])
-        return Passage(file, tuple(headings), text)

@@ -8,6 +8,7 @@ from bridge.features import build_host
 from bridge.knowledge.service import Knowledge
 from tests.harness import (
     NO_COOLDOWN,
+    eventually,
     say,
     settings_path,
     shell,
@@ -55,10 +56,17 @@ def told(provider):
     return [r.prompt for r in provider.requests if "messages" in r.body][-1]
 
 
+def wait_until_embedded(server, provider):
+    """Wait for the notes' vectors, which a question on a busy machine would go without."""
+    eventually(lambda: embedded(provider))
+    eventually(lambda: "to embed: 0" in shell(server.folder, "knowledge", "list").stdout)
+
+
 def test_a_note_is_found_by_meaning_and_each_text_is_paid_for_once(
     server, provider, start_daemon, notes
 ):
     daemon = start_daemon(server)
+    wait_until_embedded(server, provider)
     say(server.join("Steve"), "!ai насколько велика карта")
     assert "The border is at 9000" in told(provider)
     assert "shop" not in told(provider)
@@ -146,8 +154,11 @@ def test_a_pause_holds_embeddings_back_and_drops_none(server, provider, start_da
     assert provider.requests == []
 
     shell(server.folder, "ai", "resume")
+    steve = server.join("Steve")
+    say(steve, "!ai hello")
+    wait_until_embedded(server, provider)
 
-    say(server.join("Steve"), "!ai карта")
+    say(steve, "!ai карта")
     assert "The border is at 9000" in told(provider)
 
 
@@ -197,6 +208,7 @@ def setup(bridge):
 """
     write_plugin(server.folder, "finder", finder)
     start_daemon(server)
+    wait_until_embedded(server, provider)
     steve, alex = server.join("Steve"), server.join("Alex")
     shell(server.folder, "ai", "mute", "Steve")
 

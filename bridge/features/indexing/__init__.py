@@ -5,6 +5,7 @@ This feature also declares the `[knowledge]` settings and the command `knowledge
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from bridge.common.i18n import _, did_you_mean
@@ -12,7 +13,11 @@ from bridge.config.settings import KNOWLEDGE
 from bridge.events import ConfigChanged, DaemonStarted, ServerPhase
 from bridge.features.indexing.commands import COMMANDS
 from bridge.host import Host
+from bridge.knowledge.notes import Notes
 from bridge.knowledge.service import Knowledge
+from bridge.knowledge.watch import stamp_at
+
+_NOTES_NAMED = 3
 
 
 def setup(host: Host) -> None:
@@ -21,15 +26,29 @@ def setup(host: Host) -> None:
     host.add_settings(KNOWLEDGE, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
     host.add_check(partial(_embedding_problems, host))
+    host.add_check(partial(_notes_left_out, knowledge.notes))
 
     def update_indexes(event: object) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
-            knowledge.files.recheck_at_next_update()
-            knowledge.files.updater.start()
+            knowledge.files.reload()
             host.tasks.start(knowledge.notes.update_index())
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
         host.on(kind, update_indexes)
+
+
+def _notes_left_out(notes: Notes) -> Iterator[str]:
+    """Yield a warning that names the notes that are left out, unless they have changed since."""
+    names = (
+        name
+        for name, file in notes.left_out.items()
+        if file.is_note and stamp_at(file.path) == file.stamp
+    )
+    if first_names := list(islice(names, _NOTES_NAMED)):
+        yield _(
+            "Some notes are left out, such as {names}. To see why, run dbwapi knowledge list.",
+            names=", ".join(first_names),
+        )
 
 
 def _embedding_problems(host: Host) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The command `knowledge list`, which shows the files that the assistant answers from."""
 
+from collections.abc import Container
+
 from bridge.commands.command import Group, Sender
 from bridge.common.i18n import _
 from bridge.host import Host
@@ -17,9 +19,10 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     notes = knowledge.notes
     server = knowledge.files
     is_in_game = sender.channel.is_through_log
-    await notes.update_index()
-    await server.updater.start_and_wait(until_done=not is_in_game)
+    await notes.update_index(until_done=not is_in_game)
+    await server.catch_up(every_file=True, until_done=not is_in_game)
     note_files = notes.files()
+    not_notes = {name for name, file in notes.left_out.items() if not file.is_note}
     server_files = dict(server.summary.files)
     if server.problem:
         server_files[_("The server's files")] = server.problem
@@ -27,10 +30,12 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
         "Files in {folder}: {number}",
         folder=notes.folder,
         number=len(note_files),
-        data=_as_data(note_files, is_note=True) + _as_data(server_files, is_note=False),
+        data=_as_data(note_files, not_notes) + _as_data(server_files, not_notes=server_files),
     ).lines(_file_lines(note_files, is_in_game=is_in_game))
     if note_files:
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
+    if notes.is_indexing:
+        reply = reply.line(faint(_("They are still being read.")))
     reply = reply.line(styled("The server's own files: {number}", number=len(server_files)))
     reply = reply.lines(_file_lines(server_files, is_in_game=is_in_game))
     if server.updater.is_running:
@@ -45,10 +50,11 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     return reply
 
 
-def _as_data(files: dict[str, str | None], *, is_note: bool) -> list[dict[str, object]]:
+def _as_data(files: dict[str, str | None], not_notes: Container[str]) -> list[dict[str, object]]:
     """Return each file's name and problem as JSON data."""
     return [
-        {"name": name, "problem": problem, "isNote": is_note} for name, problem in files.items()
+        {"name": name, "problem": problem, "isNote": name not in not_notes}
+        for name, problem in files.items()
     ]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -15,11 +16,19 @@ from bridge.text.spans import safe_to_show
 
 _SOURCE_PATTERNS = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
-    "kubejs/assets/**/*.json", "kubejs/server_scripts/**/*.js", "scripts/**/*.zs",
-    "local/kubejs/export/index.json", "local/kubejs/export/*recipes/**/*.json",
-    "config/ftbquests/quests/**/*.snbt", "patchouli_books/**/*.json",
+    "kubejs/assets/*/lang/*.json", "kubejs/assets/*/patchouli_books/**/*.json",
+    "kubejs/server_scripts/**/*.js", "scripts/**/*.zs", "config/ftbquests/quests/**/*.snbt",
+    "patchouli_books/**/*.json", "plugins/Essentials/config.yml",
 )  # fmt: skip
-_DATAPACK_PATTERNS = "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/assets/**/*.json"
+_DATAPACK_PATTERNS = (
+    "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/*/data/**/*.json", "*/assets/*/lang/*.json",
+    "*/assets/*/patchouli_books/**/*.json",
+)  # fmt: skip
+_EXPORT = "local/kubejs/export"
+_ASSETS_WITH_TEXT = "lang", "patchouli_books"  # The rest are textures, models and sounds.
+
+Statuses = dict[str, os.stat_result | None]
+"""The status of each file and folder by its path, or None for one that is missing."""
 
 
 class Kind(StrEnum):
@@ -38,14 +47,15 @@ class Kind(StrEnum):
 
 
 class Source(NamedTuple):
-    """A jar, a zip or a folder to read, with the time and size that show when it changes."""
+    """A jar, a zip or a folder to read, with a digest that shows when it changes."""
 
     kind: Kind
     path: bytes
     """The path in bytes, since a name need not be UTF-8."""
     changed: int
     """When the source was last modified, in nanoseconds."""
-    size: int
+    digest: bytes
+    """A hash of its files' names, sizes, times, owners and permissions."""
 
     @property
     def file(self) -> Path:
@@ -60,28 +70,50 @@ class Source(NamedTuple):
 
 def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
     """Return the server's sources, in an order in which later ones override earlier ones."""
-    others = [
+    return scan_sources(root, server, datapacks)[0]
+
+
+def scan_sources(
+    root: Path, server: ServerKind, datapacks: Iterable[Path]
+) -> tuple[list[Source], list[Statuses]]:
+    """Return the server's sources, and the status of the files in each place that may hold one."""
+    places = [
+        *((Kind.GAME, jar) for jar in _game_jars(root, server)),
+        *([] if server.is_paper else [(Kind.MOD, root / "mods")]),
+        (Kind.PLUGIN, root / "plugins"),
         (Kind.KUBEJS, root / "kubejs"),
         *((Kind.DATAPACK, pack) for pack in datapacks),
         (Kind.SCRIPTS, root / "kubejs" / "server_scripts"),
         (Kind.SCRIPTS, root / "scripts"),
-        (Kind.EXPORT, root / "local" / "kubejs" / "export"),
+        (Kind.EXPORT, root / _EXPORT),
         (Kind.QUESTS, root / "config" / "ftbquests" / "quests"),
         (Kind.BOOKS, root / "patchouli_books"),
         (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
     ]
-    return [
-        *_existing_sources((Kind.GAME, jar) for jar in _game_jars(root, server)),
-        *(() if server.is_paper else _jar_sources(Kind.MOD, root / "mods")),
-        *_jar_sources(Kind.PLUGIN, root / "plugins"),
-        *_existing_sources(others),
-    ]
+    found = []
+    groups = []
+    for kind, path in places:
+        if kind in (Kind.MOD, Kind.PLUGIN):
+            jars = _jar_statuses(path)
+            found += [_source(kind, jar, {jar: status}) for jar, status in jars.items()]
+            groups.append({str(path): _status(path)} | jars)
+        else:
+            statuses = {file: _status(file) for file in _files_of(kind, path)}
+            if any(statuses.values()):
+                found.append(_source(kind, str(path), statuses))
+            groups.append(statuses)
+    return found, groups
 
 
 async def refresh_sources(
-    root: Path, world: Path, server: ServerKind, folder: ServerFolder
+    root: Path, world: Path, server: ServerKind, folder: ServerFolder, *, in_full: bool
 ) -> bool:
-    """Download the files of a remote server's sources. Return False if the link is down."""
+    """Download the files of a remote server's sources. Return False if the link is down.
+
+    Unless `in_full`, the many files of a KubeJS export are listed only if its index has changed.
+    """
+    if not folder.is_remote:
+        return True
     game, loader = _game_jar_patterns(server)
     if not await folder.refresh(root, *game, *loader, names_only=True):
         return False
@@ -90,8 +122,20 @@ async def refresh_sources(
         *(folder.refresh(jar) for jar in _game_jars(root, server)),
         folder.refresh(root, *_SOURCE_PATTERNS, *mods),
         folder.refresh(world, "level.dat", *(f"datapacks/{part}" for part in _DATAPACK_PATTERNS)),
+        _refresh_export(root / _EXPORT, folder, in_full=in_full),
     )
     return all(done)
+
+
+async def _refresh_export(export: Path, folder: ServerFolder, *, in_full: bool) -> bool:
+    """Download KubeJS's export, and return False if the link is down."""
+    index = export / "index.json"
+    before = _describe(_status(index))
+    if not await folder.refresh(index):
+        return False
+    if in_full or _describe(_status(index)) != before:
+        return await folder.refresh(export, "*recipes/**/*.json")
+    return True
 
 
 def _game_jars(root: Path, server: ServerKind) -> Iterator[Path]:
@@ -124,47 +168,68 @@ def _game_jar_patterns(server: ServerKind) -> tuple[list[str], list[str]]:
     return game, loader
 
 
-def _jar_sources(kind: Kind, folder: Path) -> list[Source]:
-    """Return a source for each jar in a folder, sorted.
+def _jar_statuses(folder: Path) -> Statuses:
+    """Return the status of each jar in a folder, sorted by name.
 
-    It builds no Path objects: there are hundreds of jars, and they are listed at every question.
+    A folder that cannot be listed stands in for its jars, so that reading it reports the fault.
     """
-    found = []
-    with contextlib.suppress(OSError), os.scandir(os.fsencode(folder)) as entries:
-        for entry in entries:
-            if entry.name.lower().endswith(b".jar"):
-                with contextlib.suppress(OSError):
-                    stat = entry.stat()
-                    found.append(Source(kind, entry.path, stat.st_mtime_ns, stat.st_size))
-    return sorted(found)
+    try:
+        with os.scandir(folder) as entries:
+            jars = sorted(entry.path for entry in entries if entry.name.lower().endswith(".jar"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError:
+        jars = [str(folder)]
+    return {jar: _status(jar) for jar in jars}
 
 
-def _existing_sources(places: Iterable[tuple[Kind, Path]]) -> Iterator[Source]:
-    """Yield a source for each path that exists, with its latest time and total size."""
-    for kind, path in places:
-        if stats := [*_stats(kind, path)]:
-            changed = max(stat.st_mtime_ns for stat in stats)
-            size = sum(stat.st_size for stat in stats)
-            yield Source(kind, os.fsencode(path), changed, size)
+def _source(kind: Kind, path: str, statuses: Statuses) -> Source:
+    """Make a source from the status of its files."""
+    changed = max((status.st_mtime_ns for status in statuses.values() if status), default=0)
+    lines = sorted(f"{file} {_describe(status)}" for file, status in statuses.items())
+    digest = hashlib.sha256(os.fsencode("\n".join(lines))).digest()
+    return Source(kind, os.fsencode(path), changed, digest)
 
 
-def _stats(kind: Kind, path: Path) -> Iterator[os.stat_result]:
-    """Yield the status of each file that shows whether the source has changed."""
+def _describe(status: os.stat_result | None) -> str:
+    """Return the parts of a file's status that call for reading it again when they change.
+
+    The time of the status's own change is not one, since hosts run `chown` at every start.
+    """
+    if not status:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_mode} {status.st_uid} {status.st_gid}"
+
+
+def _status(path: str | Path) -> os.stat_result | None:
+    """Return a file's status, or None if it is missing or out of reach."""
+    with contextlib.suppress(OSError):
+        return os.stat(path)  # noqa: PTH116 - A Path for each file would take longer than this.
+    return None
+
+
+def _files_of(kind: Kind, path: Path) -> list[str]:
+    """Return the path of each file and folder that shows whether the source has changed."""
     match kind:
         case Kind.KUBEJS:
-            files = _tree(path / "data") + _tree(path / "assets")
+            return _tree(path / "data") + _tree(path / "assets", assets=path / "assets")
+        case Kind.DATAPACK:
+            return _tree(path, assets=path / "assets")
         case Kind.EXPORT:  # Not each of its 40,000 files.
-            files = [f"{path}/{name}" for name in ("index.json", "recipes", "added_recipes")]
+            return [str(path / name) for name in ("index.json", "recipes", "added_recipes")]
         case Kind.WARPS if os.access(path, os.F_OK):
-            files = [*_tree(path), str(path.with_name("config.yml"))]
+            return [*_tree(path), str(path.with_name("config.yml"))]
         case _:
-            files = _tree(path)
-    for file in files:
-        with contextlib.suppress(OSError):
-            yield os.stat(file)  # noqa: PTH116 - A Path for each would take longer than this.
+            return _tree(path)
 
 
-def _tree(top: Path) -> list[str]:
-    """Return this path, and the path of every file and folder under it."""
-    below = (f"{parent}/{name}" for parent, inner, names in os.walk(top) for name in inner + names)
-    return [str(top), *below]
+def _tree(top: Path, assets: Path | None = None) -> list[str]:
+    """Return this path and every path under it, but of a pack's `assets` only those with text."""
+    paths = [str(top)]
+    for parent, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if Path(parent).parent == assets:
+            folders[:] = [name for name in folders if name in _ASSETS_WITH_TEXT]
+            names.clear()
+        paths += [f"{parent}{os.sep}{name}" for name in folders + names]
+    return paths
