@@ -58,10 +58,12 @@ _CRASH = re.compile(
     r"This crash report has been saved|We were unable to save this crash report"
     r"|Crash report saved to|The server has stopped responding!"
 )
+# The first is the feedback of /reload. The game logs the second whatever made it load its data.
+_DATA_RELOAD = re.compile(r"Reloading!|\[[^:\]]+: Reloading!]|Loaded \d+ recipes")
 MARKERS = (
     "logged in with entity id", "lost connection", "starting minecraft server", "rcon running on",
     "done (", "stopping server", "issued server command", _HERE.lower(), "crash report",
-    "has stopped responding", "dbwapi [",
+    "has stopped responding", "dbwapi [", "reloading!", " recipes",
 )  # fmt: skip
 """Each line that means something, other than chat, holds one of these, in lower case."""
 
@@ -128,6 +130,10 @@ class CrashLine:
     """The server says that it has crashed."""
 
 
+class DataReload:
+    """The server says that it is loading its datapacks."""
+
+
 @dataclass(frozen=True, slots=True)
 class SkippedLine:
     """A line that means nothing to the bridge, with the reason."""
@@ -154,7 +160,7 @@ class SkippedLine:
 
 
 Typed = ChatLine | SlashCommand | ScriptCommand | ConsoleCommand
-Entry = Typed | Presence | ServerPhase | CrashLine | SkippedLine
+Entry = Typed | Presence | ServerPhase | CrashLine | DataReload | SkippedLine
 
 _PHASES = {
     "Starting minecraft server version ": ServerPhase.STARTING,
@@ -240,11 +246,13 @@ def _parse_script_line(message: str, header: Header) -> ScriptCommand | None:
 
 
 def _parse_server_message(message: str) -> Entry | None:
-    """Return the slash command, join, leave or phase that the message reports, or None."""
+    """Return the slash command, join, leave, reload or phase that the message reports, or None."""
     if found := _COMMAND.match(message):
         return SlashCommand(found["name"], found["text"])
     if found := _JOIN.match(message) or _LEAVE.match(message):
         return Presence(found["name"], has_joined=found.re is _JOIN)
+    if _DATA_RELOAD.fullmatch(message.removeprefix(_SYSTEM_CHAT)):
+        return DataReload()
     return next((phase for start, phase in _PHASES.items() if message.startswith(start)), None)
 
 

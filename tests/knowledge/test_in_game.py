@@ -1,10 +1,16 @@
 import pytest
 
-from tests.harness import NO_COOLDOWN, say, shell, write, write_keys, write_settings
+from tests.harness import NO_COOLDOWN, eventually, say, shell, write, write_keys, write_settings
 from tests.jars import shapeless, tea_house, write_files
 from tests.mock_provider import completion
 
 pytestmark = pytest.mark.not_on("paper", "folia")  # They load no mods.
+
+NO_LIMITS = "playerDailyLimit = -1\nserverDailyLimit = -1\n"
+PACK = {
+    "pack.mcmeta": {"pack": {"pack_format": 48, "description": ""}},
+    "data/tea/recipe/a.json": shapeless("tea:kettle", "bone"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +20,23 @@ def tea(server):
 
 def system(provider):
     return provider.requests[-1].prompt
+
+
+@pytest.fixture
+def start_bridge(server, start_bridge):
+    """Also wait for the first index, which a question on a busy machine would go without."""
+
+    def start(settings=NO_COOLDOWN + NO_LIMITS):
+        daemon = start_bridge(settings)
+        shell(server.folder, "knowledge", "list")
+        return daemon
+
+    return start
+
+
+def wait_until_told(player, provider, question, fact):
+    """Ask until the model gets a fact. The old index answers while a new one is built."""
+    eventually(lambda: say(player, question) and fact in system(provider), timeout=45)
 
 
 def test_a_shaped_recipe_is_drawn_under_the_answer(server, provider, start_bridge):
@@ -59,17 +82,42 @@ def test_a_model_can_look_up_more(server, provider, start_bridge):
 def test_a_datapack_counts_once_the_server_has_loaded_it(server, provider, start_bridge):
     start_bridge()
     steve = server.join("Steve")
-    files = {
-        "pack.mcmeta": {"pack": {"pack_format": 48, "description": ""}},
-        "data/tea/recipe/a.json": shapeless("tea:kettle", "bone"),
-    }
-    write_files(server.world / "datapacks" / "my (own) pack", files)
+    write_files(server.world / "datapacks" / "my (own) pack", PACK)
+    shell(server.folder, "knowledge", "list")
     say(steve, "!ai copper kettle recipe")
     assert "Bone" not in system(provider)
 
     server.console("reload")
-    say(steve, "!ai copper kettle recipe")
-    assert "need 1 Bone." in system(provider)
+
+    wait_until_told(steve, provider, "!ai copper kettle recipe", "need 1 Bone.")
+
+
+@pytest.mark.parametrize("line", ["[Alex: Reloading!]", "Loaded 1290 recipes"])
+def test_an_edit_of_a_loaded_datapack_counts_after_the_servers_reload(
+    server, provider, start_bridge, line
+):
+    pack = server.world / "datapacks" / "pack"
+    write_files(pack, PACK)
+    server.console("reload")
+    start_bridge()
+    steve = server.join("Steve")
+
+    write_files(pack, {"data/tea/recipe/a.json": shapeless("tea:kettle", "feather")})
+    server.log(line)
+
+    wait_until_told(steve, provider, "!ai copper kettle recipe", "need 1 Feather.")
+
+
+def test_status_names_a_note_that_is_left_out_until_it_is_fixed(server, start_bridge):
+    note = server.folder / "config" / "aidbwapi_knowledge" / "rules.txt"
+    write(note, "No lava.".encode("utf-16-le"))
+    daemon = start_bridge()
+
+    eventually(lambda: "rules.txt is left out: it is not UTF-8 text. Save it" in daemon.output)
+    assert "left out, such as rules.txt." in shell(server.folder, "status").stdout
+
+    write(note, "No lava.")
+    assert "rules.txt" not in shell(server.folder, "reload").stdout
 
 
 @pytest.mark.slow

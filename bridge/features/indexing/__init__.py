@@ -16,6 +16,7 @@ from bridge.host import Host
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.service import Knowledge
 from bridge.knowledge.watch import stamp_at
+from bridge.minecraft.loglines import DataReload
 
 _NOTES_NAMED = 3
 
@@ -35,6 +36,7 @@ def setup(host: Host) -> None:
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
         host.on(kind, update_indexes)
+    host.on(DataReload, lambda _line: knowledge.files.reload())
 
 
 def _notes_left_out(notes: Notes) -> Iterator[str]:
