@@ -1,6 +1,7 @@
 """Decides when conversations and logged questions are old enough to erase."""
 
 import asyncio
+import math
 from collections.abc import Collection
 
 from bridge.common.tasks import Work
@@ -14,18 +15,18 @@ _SECTION = "idle since"
 
 
 def cut_off_time(host: Host, days: float) -> float:
-    """Return the time before which a record that is kept for this many days may be erased."""
-    return host.clock() - days * 86_400
+    """Return the time before which a record that is kept for this many days may be erased.
+
+    It goes by the clock log, so that a clock that is fast for a while erases nothing.
+    """
+    return host.state.clock_log.earliest(host.clock()) - days * 86_400
 
 
 async def expire_hourly(expire: Work) -> None:
-    """Call `expire` once an hour, and first after an hour.
-
-    A clock that is wrong at start-up has usually been corrected by then.
-    """
+    """Call `expire` now, and then once an hour."""
     while True:
-        await asyncio.sleep(EXPIRY_SECONDS)
         await expire()
+        await asyncio.sleep(EXPIRY_SECONDS)
 
 
 class IdleTimes:
@@ -52,9 +53,14 @@ class IdleTimes:
         away = set(player_uuids) - online
         for uuid in self._since.keys() - away:
             self.reset(uuid)
-        for uuid in away - self._since.keys():
-            self._since[uuid] = self._host.clock()
-            self._host.state.put(_SECTION, uuid, self._since[uuid])
+        now = self._host.clock()
+        latest = self._host.state.clock_log.latest(now)
+        if latest == math.inf:  # The clock may be slow, which would make a time start too early.
+            return
+        for uuid in away:
+            if self._since.get(uuid, math.inf) > latest:  # It has none, or one from a fast clock.
+                self._since[uuid] = now
+                self._host.state.put(_SECTION, uuid, now)
 
     def has_expired(self, player_uuid: str) -> bool:
         """Return True if the player has been idle for longer than conversations are kept."""

@@ -8,11 +8,11 @@ import pytest
 from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.common.player import Player
-from bridge.conversations import expiry
 from bridge.conversations.memory import Memory
 from bridge.daemon import running
 from bridge.events import PlayerJoined, PlayerLeft
 from bridge.features import build_host
+from tests.clocks import run_for_a_day
 from tests.harness import all_text_under, say, shell_data, until, write, write_settings
 
 STEVE = Player("Steve", "11111111-1111-4111-8111-111111111111")
@@ -35,6 +35,7 @@ def folder(tmp_path):
 
 async def is_kept_on_day(folder, day, before_expiry=None):
     async with host_on_day(folder, day).open() as host:
+        run_for_a_day(host.state, host.clock())
         if before_expiry:
             await before_expiry(host)
         await host.shared(Memory).expire()
@@ -45,6 +46,15 @@ async def test_they_go_after_180_idle_days_counted_from_the_upgrade(folder):
     kept = [await is_kept_on_day(folder, day) for day in (1000, 1179, 1181)]
 
     assert kept == [True, True, False]
+
+
+async def test_a_clock_that_is_slow_for_a_while_starts_no_count(folder):
+    async with host_on_day(folder, 0).open() as host:
+        run_for_a_day(host.state, host.clock())
+    async with host_on_day(folder, -1000).open() as host:
+        await host.shared(Memory).expire()
+
+    assert await is_kept_on_day(folder, 1)
 
 
 async def join(host):
@@ -99,10 +109,8 @@ async def test_a_file_that_cannot_be_written_is_still_erased(folder):
 
 
 @pytest.mark.local_only
-@pytest.mark.parametrize("has_run_an_hour", [False, True])
-def test_only_a_daemon_that_has_run_for_an_hour_erases_by_age(
-    server, start_bridge, monkeypatch, has_run_an_hour
-):
+@pytest.mark.parametrize("has_run_a_day", [False, True])
+def test_only_a_daemon_that_has_run_for_a_day_erases_by_age(server, start_bridge, has_run_a_day):
     daemon = start_bridge(PUBLIC)
     say(steve := server.join("Steve"), "!ai swamp")
     steve.leave()
@@ -111,17 +119,18 @@ def test_only_a_daemon_that_has_run_for_an_hour_erases_by_age(
 
     async def a_year_later():
         assert await is_kept_on_day(server.folder, 0)
+        if has_run_a_day:
+            async with host_on_day(server.folder, 365).open() as host:
+                run_for_a_day(host.state, host.clock())
         host = host_on_day(server.folder, 365, is_daemon=True)
         async with running(host):
             for words in ("reload", "ai log", "ai unanswered", "status"):
                 await host.commands.run(Sender(Channel.SHELL), f"dbwapi {words}")
-            if has_run_an_hour:
+            if has_run_a_day:
                 await until(lambda: not host.state.keys("questions"))
                 await until(lambda: path.read_text().strip() == "{}")
 
-    if has_run_an_hour:
-        monkeypatch.setattr(expiry, "EXPIRY_SECONDS", 0.05)
     asyncio.run(a_year_later())
 
-    assert ("swamp" in path.read_text()) != has_run_an_hour
-    assert len(shell_data(server.folder, "ai", "log")) == (0 if has_run_an_hour else 1)
+    assert ("swamp" in path.read_text()) != has_run_a_day
+    assert len(shell_data(server.folder, "ai", "log")) == (0 if has_run_a_day else 1)

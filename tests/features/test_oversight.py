@@ -7,6 +7,7 @@ from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.features.oversight.recorder import Recorder
+from tests.clocks import run_for_a_day
 from tests.harness import (
     NO_WAIT,
     all_text_under,
@@ -179,7 +180,11 @@ def after_days(server, days, work):
 
 @pytest.mark.parametrize(("days", "left"), [(6, 2), (8, 0), (-2, 0)])
 def test_records_age_out(server, with_two_questions, days, left):
-    after_days(server, days, lambda host: Recorder(host).expire())
+    def expire(host):
+        run_for_a_day(host.state, host.clock())
+        return Recorder(host).expire()
+
+    after_days(server, days, expire)
 
     assert len(logged(server)) == left
     assert ("zebrafrog" in kept(server)) == bool(left)

@@ -122,16 +122,13 @@ class Recorder:
                 await self.host.state.purge()
 
     async def expire(self) -> None:
-        """Erase the records that are too old, and those written while the clock was ahead.
-
-        Only the daemon calls this, so that one command under a wrong clock erases nothing.
-        """
+        """Erase the records that are too old, and those written while the clock was ahead."""
         oldest = cut_off_time(self.host, self.settings.days)
-        await self.prune(Period(oldest, self.host.clock() + _DAY))
+        newest = self.host.state.clock_log.latest(self.host.clock())
+        await self.prune(Period(oldest, newest + _DAY))
 
     async def prune_periodically(self) -> None:
-        """Apply the settings now, and erase old records once an hour."""
-        await self.prune()
+        """Apply the settings, and erase old records, now and once an hour."""
         await expire_hourly(self.expire)
 
     def apply_settings(self, event: object) -> None:
