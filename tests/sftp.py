@@ -1,6 +1,7 @@
 """SFTP servers for a folder: two that others wrote, and a mock of Pterodactyl's. And a bad line."""
 
 import asyncio
+import collections
 import contextlib
 import functools
 import getpass
@@ -138,6 +139,7 @@ class Wings(SftpHost, _OnOwnLoop):
         self.key = asyncssh.generate_private_key(key_type)
         self._ssh_options = ssh_options
         self.logins, self.bytes_read, self.connections = [], {}, []
+        self.listings = collections.Counter()
         self.before = lambda _operation, _path: None
         self._listener = self._run(self._listen())
 
@@ -220,6 +222,7 @@ class _WingsFiles(asyncssh.SFTPServer):
     async def scandir(self, path):
         if not self._own(path).is_dir():
             raise asyncssh.SFTPFailure("failure")
+        self._host.listings[self._own(path).name] += 1
         async for name in super().scandir(path):
             yield name
 

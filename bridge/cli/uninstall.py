@@ -13,13 +13,14 @@ from bridge.cli.prompts import confirm, done, say, show, warn
 from bridge.cli.server import bukkit
 from bridge.cli.server.inspection import Inspection
 from bridge.cli.server.rcon_settings import RconSettings
-from bridge.common.errors import BridgeError, FolderBusyError
+from bridge.common.errors import BridgeError, FolderBusyError, LinkError
 from bridge.common.files import cannot_write
 from bridge.common.i18n import _
 from bridge.common.paths import Paths
 from bridge.features.datapack import install as datapack
 from bridge.features.script.files import our_scripts
 from bridge.minecraft.properties import Overrides
+from bridge.remote.refresher import LINK_DROPPED
 from bridge.state.lock import locking
 from bridge.store.store import STORE_FOLDER
 from bridge.text.spans import Span
@@ -130,7 +131,8 @@ def _data_paths(server: Inspection) -> list[Path]:
     """Return those of the bridge's own files and folders that exist, which `--purge` deletes."""
     paths = server.paths
     store = server.game.properties.world / STORE_FOLDER
-    asyncio.run(server.folder.refresh(store, "**/*", names_only=True))
+    if not asyncio.run(server.folder.refresh(store, "**/*", names_only=True)):
+        raise server.folder.problem or LinkError(LINK_DROPPED)  # A purge would miss some files.
     own = [store, paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
     own += [paths.remote, paths.private, paths.opened_mark]
     return [path for path in own if path.exists()]

@@ -4,12 +4,20 @@ All code reads them as plain files under `paths.server`. For a server on another
 copy, so a reader calls `refresh` first, and a writer goes through `write` and `delete`.
 """
 
+import contextlib
+import math
 import shutil
+from collections.abc import Awaitable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
-from bridge.common.errors import LinkError
+from bridge.common.errors import BridgeError, LinkError
 from bridge.common.files import append_to_log, write_atomic
+from bridge.common.i18n import _
+
+_COMMAND_SENDING_SECONDS = 5
+
+T = TypeVar("T")
 
 
 class Stamp(NamedTuple):
@@ -65,6 +73,28 @@ class ServerFolder:
         """
         return True
 
+    def refresh_briefly(self, path: Path) -> None:
+        """Update the local copy of a file if that is quick. This blocks, and never fails."""
+
+    def editing(self, path: Path) -> contextlib.AbstractContextManager[object]:
+        """Return a lock to hold from reading a file until writing it, so that no edit is missed."""
+        return contextlib.nullcontext()
+
+    def noting_changes(self) -> contextlib.AbstractContextManager[set[Path]]:
+        """Return a context manager for the set of files that its block leaves to be uploaded."""
+        return contextlib.nullcontext(set())
+
+    async def run_and_send(self, command: Awaitable[T]) -> tuple[T, str | None]:
+        """Await a command, and return its result, with a warning if the server lacks its change."""
+        with self.noting_changes() as changed:
+            result = await command
+        try:
+            if changed:
+                await self.finish_sending(*changed, seconds=_COMMAND_SENDING_SECONDS)
+        except BridgeError as error:
+            return result, _("The server does not have this change yet. {reason}", reason=error)
+        return result, None
+
     def check_fetched(self, path: Path) -> None:
         """Raise OSError if the file's last refresh failed, so that nobody uses a wrong copy."""
 
@@ -89,8 +119,12 @@ class ServerFolder:
         else:
             path.unlink(missing_ok=True)
 
-    async def finish_sending(self, path: Path | None = None, seconds: float = 60) -> None:
-        """Wait until the server has the changes to this file, or to all, or raise BridgeError."""
+    def emptying(self, folder: Path) -> contextlib.AbstractContextManager[None]:
+        """Return a context manager for deleting a folder's files, and then its empty folders."""
+        return contextlib.nullcontext()
+
+    async def finish_sending(self, *paths: Path, seconds: float = math.inf) -> None:
+        """Wait until the server has the changes to these files, or to all, or raise BridgeError."""
 
     # The methods below are for the log and RCON. They block, and may raise LinkError.
 

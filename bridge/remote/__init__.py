@@ -1,8 +1,9 @@
 """Access to a server on another machine, over SFTP.
 
 `folder` is the way in. It keeps a local `copy` of the files that the bridge needs: `downloads`
-brings that up to date, and `uploads` sends the changes that it has on record. Both use `link`,
-which keeps a `session` open and reconnects it.
+brings that up to date, and `uploads` sends the changes that it has on record. Each upload is a
+`replacement`, which uses `merge` if the file was edited on the server too. Both directions use
+`link`, which keeps a `session` open and reconnects it.
 """
 
 import logging

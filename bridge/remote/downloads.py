@@ -104,7 +104,7 @@ class Downloads:
                 if not names_only:
                     self.failures.pop(path, None)
         except FileNotFoundError:
-            self._copy.remove_deleted(path, before)
+            await asyncio.to_thread(self._copy.remove_deleted, path, before)
         except OSError as error:
             self._record_failure(path, error)
 
@@ -116,25 +116,29 @@ class Downloads:
         session = await self._link.session()
         name = copy.name_of(path)
         max_bytes = MAX_ARCHIVE_BYTES if is_archive(path) else MAX_DOWNLOAD_BYTES
+
+        async def store(new: bytes | Path, stamp: Stamp) -> None:
+            await asyncio.to_thread(copy.store_download, path, before, new, stamp)
+
         if entry is None and path.is_dir():
             with contextlib.suppress(OSError):
                 path.rmdir()
         elif entry is None:
             if not await session.stat(name):  # We may have uploaded it since the first check.
-                copy.remove_deleted(path, before)
+                await asyncio.to_thread(copy.remove_deleted, path, before)
         elif entry.is_folder:
             make_folder(path)
         elif names_only:
             if not before:
-                copy.store_download(path, before, b"", entry.stamp)
+                await store(b"", entry.stamp)
         elif entry.stamp.size > max_bytes:  # Its readers treat an empty file as damaged.
-            copy.store_download(path, before, b"", entry.stamp)
+            await store(b"", entry.stamp)
         elif is_archive(path):
             async with self._archives_at_once:
-                copy.store_download(path, before, *await self._download_in_parts(name))
+                await store(*await self._download_in_parts(name))
         else:
             async with self._files_at_once:
-                copy.store_download(path, before, *await session.read_all(name, max_bytes))
+                await store(*await session.read_all(name, max_bytes))
 
     async def _download_in_parts(self, name: str) -> tuple[Path, Stamp]:
         """Download a large file to a temporary path, resuming after a lost link or a kill."""

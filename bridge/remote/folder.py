@@ -1,12 +1,15 @@
 """The server's folder over SFTP. Paths outside the copy are this machine's own."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 import errno
 import io
+import math
 import os
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Self, cast
 
@@ -23,6 +26,9 @@ from bridge.remote.session import Entry
 from bridge.remote.uploads import Uploads
 
 _POLL_SECONDS = 0.01
+_STALLED_SECONDS = 60
+_BRIEF_SECONDS = 0.5
+_BRIEF_SHARE = 0.25
 _SHORT_LOG_BYTES = 8 * 1024
 
 
@@ -40,6 +46,9 @@ class SftpFolder(ServerFolder):
         self._downloads = Downloads(self._link, self._copy, paths)
         self._uploads = Uploads(self._link, self._copy)
         self._has_resumed = False
+        self._brief_waits_paid_at = 0.0
+        """When enough time will have passed to make up for the waits in `refresh_briefly`."""
+        self._watchers: dict[object, set[Path]] = {}
         self._archive_key: tuple[Path, Stamp] | None = None
         self._archive_data = bytearray()
         self._unpacking = threading.Lock()
@@ -65,8 +74,8 @@ class SftpFolder(ServerFolder):
         return f"sftp://{address.place}" + "".join(f"/{part}" for part in parts if part)
 
     def warnings(self) -> list[str]:
-        """Return warnings of refused uploads, a recent edit conflict, and changes that wait."""
-        messages = [*self._uploads.refusals.values(), self._uploads.recent_conflict]
+        """Return warnings of refused uploads, recent clashes, and changes that wait."""
+        messages = [*self._uploads.refusals.values(), *self._uploads.recent_clashes]
         if self.problem:
             messages.append(self._unsent_message())
         return [message for message in messages if message]
@@ -96,6 +105,31 @@ class SftpFolder(ServerFolder):
         await asyncio.wait([job], timeout=seconds)
         return job.done() and not job.cancelled() and job.result()
 
+    def refresh_briefly(self, path: Path) -> None:
+        """Download a file, and block for up to half a second for that.
+
+        Such waits take at most a quarter of the time, so a loop over many files skips most.
+        """
+        began = time.monotonic()
+        owed = max(0.0, self._brief_waits_paid_at - began)
+        if self.problem or not self._is_in_copy(path) or owed > _BRIEF_SECONDS / _BRIEF_SHARE:
+            return
+        concurrent.futures.wait([self._link.start(self.refresh(path))], _BRIEF_SECONDS)
+        self._brief_waits_paid_at = began + owed + (time.monotonic() - began) / _BRIEF_SHARE
+
+    def editing(self, path: Path) -> contextlib.AbstractContextManager[object]:
+        """Return a lock that keeps downloads and merges away from a file in the copy."""
+        return self._copy.locked(path) if self._is_in_copy(path) else super().editing(path)
+
+    @contextlib.contextmanager
+    def noting_changes(self) -> Iterator[set[Path]]:
+        """Yield a set that gets each of the server's files that is changed during the block."""
+        key = object()
+        try:
+            yield self._watchers.setdefault(key, set())
+        finally:
+            del self._watchers[key]
+
     def check_fetched(self, path: Path) -> None:
         """Raise OSError if the last download of the file, or of a folder above it, failed."""
         for part in (path, *path.parents):
@@ -107,7 +141,7 @@ class SftpFolder(ServerFolder):
         """Write a file in the copy, and start to upload it."""
         if not self._is_in_copy(path):
             return super().write(path, data)
-        self._copy.change(path, data)
+        self._change(path, data)
         self._link.start(self._uploads.wake())
         return None
 
@@ -116,35 +150,60 @@ class SftpFolder(ServerFolder):
 
         Pterodactyl cannot append, so the file that is uploaded each time is kept short.
         """
-        lines = read_bytes(path) or b""
         older = older_log(path)
-        if len(lines) > _SHORT_LOG_BYTES:
-            self.write(older, ((read_bytes(older) or b"") + lines)[-most_bytes:])
-            lines = b""
-        self.write(path, lines + text.encode())
+        with self.editing(path):
+            lines = read_bytes(path) or b""
+            if len(lines) > _SHORT_LOG_BYTES:
+                self.write(older, ((read_bytes(older) or b"") + lines)[-most_bytes:])
+                lines = b""
+            self.write(path, lines + text.encode())
 
     def delete(self, path: Path) -> None:
         """Delete a file or a whole folder in the copy, and start to delete it on the server."""
-        if self._is_in_copy(path):
-            files = [p for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path]
-            for file in files:
-                self._copy.change(file, None)
-        super().delete(path)
-        self._link.start(self._uploads.wake())
+        with self.emptying(path):
+            if self._is_in_copy(path):
+                files = [p for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path]
+                for file in files:
+                    self._change(file, None)
+            super().delete(path)
 
-    async def finish_sending(self, path: Path | None = None, seconds: float = 60) -> None:
-        """Wait until one file's changes so far, or all, are uploaded. Raises BridgeError."""
-        if path and not self._is_in_copy(path):
-            return
-        deadline = time.monotonic() + seconds
+    @contextlib.contextmanager
+    def emptying(self, folder: Path) -> Iterator[None]:
+        """Hold back a folder's deletions, so that the folders that they empty are deleted too."""
+        self._uploads.half_deleted.add(folder)
+        try:
+            yield
+        finally:
+            self._uploads.half_deleted.discard(folder)
+            self._link.start(self._uploads.wake())
+
+    async def finish_sending(self, *paths: Path, seconds: float = math.inf) -> None:
+        """Wait until these files' changes so far, or all, are uploaded. Raises BridgeError.
+
+        It gives up after `seconds`, or once no file has been finished for a minute.
+        """
+        copy, uploads = self._copy, self._uploads
         now = time.time()
-        while left := self._copy.unsent(path, before=now):
-            if all(file in self._uploads.refusals for file in left):
-                raise BridgeError(self._uploads.refusals.get(left[0]))
-            if self.problem or time.monotonic() > deadline:
-                both = f"{self.problem or ''} {self._unsent_message()}".strip()
-                raise LinkError(both)
-            await asyncio.sleep(_POLL_SECONDS)
+        deadline = time.monotonic() + seconds
+        wanted = list(paths) or await asyncio.to_thread(copy.unsent)
+        files = [path for path in wanted if self._is_in_copy(path)]
+        if refused := [file for file in files if file in uploads.next_tries]:
+            retrying = self._link.start(uploads.retry_refused(refused))
+            await asyncio.wait([asyncio.wrap_future(retrying)])
+        refusal = None
+        finished, stalls_at = uploads.finished, time.monotonic() + _STALLED_SECONDS
+        for file in files:
+            while await asyncio.to_thread(copy.has_unsent_from, file, now):
+                if file in uploads.next_tries:
+                    refusal = refusal or uploads.refusals.get(file)
+                    break
+                if finished != uploads.finished:
+                    finished, stalls_at = uploads.finished, time.monotonic() + _STALLED_SECONDS
+                if self.problem or time.monotonic() > min(deadline, stalls_at):
+                    raise LinkError(f"{self.problem or ''} {self._unsent_message()}".strip())
+                await asyncio.sleep(_POLL_SECONDS)
+        if refusal:
+            raise BridgeError(refusal)
 
     def open(self, path: Path) -> BinaryIO:
         """Open the server's own file for reading, without storing it in the copy.
@@ -203,13 +262,19 @@ class SftpFolder(ServerFolder):
             return host, port
         return "127.0.0.1", self._link.run(tunnel())
 
+    def _change(self, path: Path, data: bytes | None) -> None:
+        """Write or delete a file in the copy, and tell each `noting_changes` block of it."""
+        self._copy.change(path, data)
+        for changed in list(self._watchers.values()):
+            changed.add(path)
+
     def _is_in_copy(self, path: Path) -> bool:
         """Return True if the path stands for a file on the server."""
         return path.is_relative_to(self._copy.root)
 
     def _unsent_message(self) -> str:
         """Return a sentence on how many files wait to be uploaded, or an empty string."""
-        count = len(self._copy.unsent())
+        count = self._copy.count_unsent()
         waiting = ngettext(
             "{count} changed file is kept here, and is sent when the server can be reached.",
             "{count} changed files are kept here, and are sent when the server can be reached.",

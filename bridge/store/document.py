@@ -56,7 +56,7 @@ def load(
         if known and (known.size, known.checksum) == (len(data), checksum):
             values = known.values
         else:
-            values = _decode(data)
+            values = decode(data)
         return Document(values, len(data), checksum, _reliable_stamp(status, now))
     except FileNotFoundError:
         return Document({})
@@ -73,7 +73,7 @@ def load(
 
 def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> Document:
     """Replace the file with these values. Raises StoreError if they are too large or that fails."""
-    data = msgspec.json.format(msgspec.json.encode(values)) + b"\n"
+    data = encode(values)
     if len(data) > MAX_STORE_FILE_BYTES:
         message = N_("That would take {path} over {limit} MiB. Store less.")
         raise StoreError(message, path=server.where(path), limit=MAX_STORE_FILE_BYTES >> 20)
@@ -85,12 +85,22 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
             with contextlib.suppress(OSError):
                 server.delete(path)
                 return Document({})
-        problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
+        raise failed_write(path, error, errors) from None
+
+
+def failed_write(path: Path, error: OSError, errors: ErrorLog) -> StoreFileError:
+    """Log that a file could not be written, and return the error to raise."""
+    problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
-    raise StoreFileError(problem)
+    return StoreFileError(problem)
 
 
-def _decode(data: bytes) -> Values:
+def encode(values: Values) -> bytes:
+    """Return the content of a file that holds these values."""
+    return msgspec.json.format(msgspec.json.encode(values)) + b"\n"
+
+
+def decode(data: bytes) -> Values:
     """Parse a file's JSON, and check that the store can hold each key and value."""
     values = strict_json.loads(data)
     if not isinstance(values, dict):

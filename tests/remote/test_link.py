@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import time
+import uuid
 import zipfile
 
 import pytest
@@ -113,18 +114,83 @@ def test_a_daemon_that_starts_with_the_link_down_waits_and_runs_no_old_line(
     assert say(steve, "!ai new") == "[AiDb] You said: new"
 
 
-def test_an_edit_in_the_panel_is_seen_or_else_kept(home, stored, start_daemon):
+def test_a_price_changed_in_the_panel_outlasts_a_plugins_write(home, stored, start_daemon):
+    write(stored, '{"stock": 0, "price": 5}')
     daemon = start_daemon(home)
-    write(stored, '{"stock": 5}')
-    shell(home.folder, "db", "set", "shop", "global", "open", "true")
-    assert read(stored) == {"stock": 5, "open": True}
+
+    write(stored, '{"stock": 0, "price": 500}')
+    shell(home.folder, "stock", "7")
+    shell(home.folder, "db", "save")
+
+    assert (read(stored), [*stored.parent.iterdir()]) == ({"stock": 7, "price": 500}, [stored])
+    assert "global.json" not in daemon.output
+
+
+def test_a_plain_set_of_a_key_that_was_edited_loses_neither_value(home, stored, start_daemon):
+    daemon = start_daemon(home)
 
     write(stored, '{"stock": 6}')
-    shell(home.folder, "stock", "7")  # A plain `set` does not wait for the network.
+    shell(home.folder, "stock", "7")
 
-    daemon.wait_for("was edited on the server")
-    assert eventually(lambda: read(stored) == {"stock": 7, "open": True})
+    daemon.wait_for("both changed stock")
+    assert eventually(lambda: read(stored) == {"stock": 7})
     assert [read(path) for path in stored.parent.glob("*.old")] == [{"stock": 6}]
+
+
+def test_a_plugins_plain_get_sees_an_edit_in_the_panel(home, stored, start_daemon):
+    write_plugin(
+        home.folder, "shop", SHOP + '    bridge.command("count")(lambda _: db.get("stock"))'
+    )
+    start_daemon(home)
+
+    write(stored, '{"stock": 64}')
+
+    assert eventually(lambda: "64" in shell(home.folder, "count").stdout)
+
+
+def test_edits_on_both_sides_are_merged_after_a_kill(wire, home, stored, start_daemon):
+    write(stored, '{"stock": 0, "price": 5, "motto": "a"}')
+    daemon = start_daemon(home)
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        shell(home.folder, "stock", "7")
+        shell(home.folder, "db", "set", "shop", "global", "motto", "ours")
+        daemon.kill()
+        write(stored, '{"stock": 0, "price": 500, "motto": "theirs"}')
+
+    start_daemon(home)
+    shell(home.folder, "db", "save")
+
+    assert read(stored) == {"stock": 7, "price": 500, "motto": "ours"}
+    assert [read(path)["motto"] for path in stored.parent.glob("*.old")] == ["theirs"]
+    assert "both changed motto." in shell(home.folder, "status").stdout
+
+
+def test_a_command_says_when_the_server_lacks_its_change(wire, home, stored, start_daemon):
+    changes = ["db set shop global open true", "stock 7", "db delete shop global open"]
+    daemon = start_daemon(home)
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        replies = [shell(home.folder, *line.split()).stdout for line in changes]
+        assert "last copy" in shell(home.folder, "db", "get", "shop", "global").stdout
+        daemon.kill()
+        replies += [shell(home.folder, *line.split()).stdout for line in changes]
+
+    assert all("The server does not have this change yet" in reply for reply in replies)
+
+
+def test_a_purge_lists_each_folder_a_few_times_and_leaves_nothing(server, wings, home, stored):
+    for number in range(200):
+        write(stored.parent / "players" / f"{uuid.UUID(int=number)}.json", "{}")
+    install(server.world)
+
+    assert shell(home.folder, "uninstall", "--purge", "--yes").returncode == 0
+
+    assert not (server.world / "aidbwapi_core").exists()
+    assert not (server.world / "datapacks" / "aidbwapi").exists()
+    assert not (home.folder / ".aidbwapi").exists()
+    assert wings.listings["players"] < 10
 
 
 def test_a_file_deleted_in_the_panel_right_after_a_write_is_gone(home, stored, start_daemon):

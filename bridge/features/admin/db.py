@@ -67,9 +67,16 @@ def _for_each_scope(usage: str, summary: str, effect: Effect) -> Callable[[Handl
     """Return a decorator that declares a command twice: for global values, and for a player's."""
 
     def declare(handler: Handler) -> None:
+        async def run(host: Host, sender: Sender, scope: _Scope, *rest: str) -> Reply:
+            if effect is Effect.SHOW:
+                reply, warning = await handler(sender, scope, *rest), None
+            else:
+                reply, warning = await host.folder.run_and_send(handler(sender, scope, *rest))
+            return reply.warn(warning or _old_copy_warning(host))
+
         @COMMANDS.command(usage.format("global"), summary, effect, _guard_category)
         async def for_global(host: Host, sender: Sender, name: str, *rest: str) -> Reply:
-            return await handler(sender, _Scope(name, host.store.category(name).global_db), *rest)
+            return await run(host, sender, _Scope(name, host.store.category(name).global_db), *rest)
 
         @COMMANDS.command(
             usage.format("player <player>"), _PLAYER_SUMMARY, effect, _guard_private_category
@@ -78,9 +85,15 @@ def _for_each_scope(usage: str, summary: str, effect: Effect) -> Callable[[Handl
             category = host.store.category(name)
             player = await host.game.find_player(who)
             label = _("{category}, for {player}", category=name, player=player.name)
-            return await handler(sender, _Scope(label, category.db(player.uuid)), *rest)
+            return await run(host, sender, _Scope(label, category.db(player.uuid)), *rest)
 
     return declare
+
+
+def _old_copy_warning(host: Host) -> str | None:
+    """Return a warning if a remote server is out of reach, so that its files may differ."""
+    problem = host.folder.problem
+    return _("This is from the bridge's last copy. {reason}", reason=problem) if problem else None
 
 
 def _guard_category(host: Host, sender: Sender, name: str, *_others: str) -> None:
@@ -125,8 +138,8 @@ async def delete(sender: Sender, scope: _Scope, key: str) -> Reply:
 @COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
-    await host.folder.finish_sending()
     errors_written = await host.error_files.flush()
+    await host.folder.finish_sending()
     saved = ngettext(
         "Saved. Every value is on disk, and {count} error went to the error log.",
         "Saved. Every value is on disk, and {count} errors went to the error log.",
