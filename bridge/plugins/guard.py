@@ -6,7 +6,7 @@ import inspect
 import logging
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from bridge.common.i18n import N_, _, speaking
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 from bridge.ledger.records import Asker
+from bridge.plugins.turns import Turn
 from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class _Run:
     clock_started: float = field(default_factory=time.monotonic)
     waits: int = 0
     """How many waits for the bridge are in progress. The time-out does not run during one."""
+    work: Coroutine[Any, Any, object] | None = None
 
 
 _current_run: ContextVar[_Run | None] = ContextVar("run", default=None)
@@ -77,11 +79,29 @@ def waiting_for_bridge() -> Iterator[None]:
         run.clock_started = time.monotonic()
 
 
+@contextlib.contextmanager
+def clock_stopped() -> Iterator[None]:
+    """Leave a wait for the store or for the plugin's turn out of the time-out's count."""
+    run = _current_run.get() or _Run(None)
+    began = time.monotonic()
+    run.waits += 1
+    try:
+        yield
+    finally:
+        run.waits -= 1
+        now = time.monotonic()
+        run.clock_started = min(now, run.clock_started + now - began)
+
+
 class Guard:
     """Calls one plugin's code under a time-out, and counts and logs its failures."""
 
-    def __init__(self, path: Path, tasks: Tasks) -> None:
-        """Make the guard for the plugin whose file or folder is `path`."""
+    def __init__(self, path: Path, tasks: Tasks, turn: Turn | None) -> None:
+        """Make the guard for the plugin whose file or folder is `path`.
+
+        The assistant has no `turn`, since it reaches the store only through `in_thread`.
+        """
+        self.turn = turn
         self.path = path
         self.tasks = tasks
         self.failures = 0
@@ -110,7 +130,7 @@ class Guard:
                 left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
                 if left <= 0:
                     what = N_("timed out: still waiting after {seconds:g} s, so it was stopped")
-                    raise self.report_at(_waiting_at(task), what, seconds=seconds)
+                    raise self.report_at(_waiting_at(run.work), what, seconds=seconds)
                 await asyncio.wait([task], timeout=left)
         finally:
             task.cancel()
@@ -140,16 +160,18 @@ class Guard:
         except PluginError:
             pass
 
+    async def in_turn(self, work: Coroutine[Any, Any, object]) -> object:
+        """Await a coroutine that runs the plugin's code, in the plugin's turn."""
+        return await (self.turn.run(work) if self.turn else work)
+
     async def _run_catching(
         self, run: _Run, code: Callable[..., object], arguments: tuple[object, ...]
     ) -> tuple[object, BridgeError | None]:
         """Run the code, and return its result and its error, of which one is None."""
         _current_run.set(run)
+        run.work = _call_and_await(code, arguments)
         try:
-            result = code(*arguments)
-            if inspect.isawaitable(result):
-                result = await result
-            return result, None
+            return await self.in_turn(run.work), None
         except (PluginError, AiError, DeniedError) as error:
             return None, error  # Reported already, or else no fault of the plugin.
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
@@ -182,10 +204,15 @@ class Guard:
         return PluginError("Plugin {failure}", failure=self.last_failure)
 
 
-def _waiting_at(task: asyncio.Task[Any]) -> list[tuple[str, int]]:
-    """Return the file and line of each coroutine that a task is waiting in, outermost first."""
+async def _call_and_await(code: Callable[..., object], arguments: tuple[object, ...]) -> object:
+    """Call a plain or an `async` function, and return its result."""
+    result = code(*arguments)
+    return await result if inspect.isawaitable(result) else result
+
+
+def _waiting_at(awaited: Any) -> list[tuple[str, int]]:
+    """Return the file and line of a coroutine and of each that it waits for, outermost first."""
     places = []
-    awaited: Any = task.get_coro()
     while frame := getattr(awaited, "cr_frame", None):
         places.append((frame.f_code.co_filename, frame.f_lineno))
         awaited = awaited.cr_await

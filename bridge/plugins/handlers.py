@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import inspect
 import re
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -35,6 +34,8 @@ from bridge.plugins.function_tool import FunctionTool
 from bridge.plugins.registry import Plugin, Registry, TriggerHandler
 from bridge.plugins.schedule import Schedule
 from bridge.plugins.services import Services
+from bridge.plugins.turns import close_if_unstarted
+from bridge.store.category import Category
 from bridge.text.spans import Reply
 
 MAX_EVENTS_IN_PROGRESS = 10_000
@@ -104,7 +105,11 @@ class Handlers(Services):
 
         def register(handler: AnyHandler) -> AnyHandler:
             async def run(_context: None, sender: Sender, *values: object) -> Reply:
-                return as_reply(await self._call(handler, sender, *values))
+                command = self._call(handler, sender, *values)
+                if effect is Effect.SHOW:
+                    return as_reply(await command)
+                result, warning = await self._host.folder.run_and_send(command)
+                return as_reply(result).warn(warning)
 
             self._registry.add_command(self._plugin, Command(usage, summary, run, effect, types))
             return handler
@@ -254,7 +259,7 @@ class Handlers(Services):
         task = self._in_background(
             self._plugin.guard.call_in_background(lambda: work, seconds=None)
         )
-        task.add_done_callback(lambda _task: _close_if_unstarted(work))
+        task.add_done_callback(lambda _task: close_if_unstarted(work))
         return task
 
     def _in_background(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
@@ -296,6 +301,15 @@ class Handlers(Services):
         """Return the account that is charged when this plugin asks for a player."""
         return Asker(self._name, player.uuid, player.name) if player else Asker(self._name)
 
+    def _use_category(self, category: Category) -> None:
+        """Take turns with the other plugins that use the category."""
+        if turn := self._plugin.guard.turn:
+            turn.share_category(category.name)
+
+    async def _in_turn(self, work: Coroutine[Any, Any, object]) -> None:
+        """Await work that calls the plugin's callbacks, in the plugin's turn."""
+        await self._plugin.guard.in_turn(work)
+
     def _report(self, error: Exception) -> None:
         """Report the failure of a callback, with the plugin's file and line."""
         self._plugin.guard.report(error)
@@ -325,9 +339,3 @@ def as_reply(result: object) -> Reply:
     if isinstance(result, Reply):
         return result
     return Reply.ok(_("Done.") if result is None else str(result))
-
-
-def _close_if_unstarted(work: Coroutine[Any, Any, object]) -> None:
-    """Close a coroutine that never started, or Python would warn that it was never awaited."""
-    if inspect.iscoroutine(work) and inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
-        work.close()

@@ -12,8 +12,9 @@ from bridge.common.tasks import Tasks
 from bridge.events import HostClosing, HostOpened, PluginsLoaded, RconConnected
 from bridge.host import Host
 from bridge.plugins.api import Bridge
-from bridge.plugins.guard import Guard, PluginError
+from bridge.plugins.guard import Guard, PluginError, clock_stopped
 from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.turns import Turns
 
 _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
 
@@ -38,6 +39,7 @@ class PluginLoader:
         self._kept: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         self._handlers = Tasks()
         """The plugins' code that is running. A reload lets it finish."""
+        self._turns = Turns(clock_stopped)
         self.finders: list[Callable[[], Iterable[Source]]] = []
         self._sources: dict[str, Source] = {}
         self.registry = Registry(host)
@@ -68,9 +70,9 @@ class PluginLoader:
     async def _set_up(self, name: str) -> None:
         """Run one plugin's `setup`. If that fails, withdraw all that it has registered."""
         source = self._sources[name]
-        plugin = Plugin(
-            name, Guard(source.path, self._handlers), self._kept[name], source.is_limited
-        )
+        turn = self._turns.of(name) if source.is_limited else None
+        guard = Guard(source.path, self._handlers, turn)
+        plugin = Plugin(name, guard, self._kept[name], source.is_limited)
         self.registry.newest.append(plugin)
         try:
             bridge = Bridge(self._host, plugin, self.registry)
@@ -98,9 +100,11 @@ class PluginLoader:
     async def _close(self, _event: HostClosing) -> None:
         """Unload every plugin, and cancel the handlers that are still running."""
         await self._unload()
+        await self._turns.wait_until_free()
         for plugin in self.registry.newest:
             await plugin.handlers.cancel()
         await self._handlers.cancel()
+        await self._turns.wait_until_free()  # A cancelled handler may still save something.
 
 
 async def _stop(plugin: Plugin) -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
@@ -25,6 +25,7 @@ from bridge.plugins.arguments import checked_messages, checked_params, checked_v
 from bridge.plugins.callbacks import Callbacks
 from bridge.plugins.function_tool import FunctionTool
 from bridge.plugins.guard import current_asker, current_player, player_who_pays, waiting_for_bridge
+from bridge.plugins.turns import outside_plugins_turn
 from bridge.store.category import Category
 from bridge.store.store import PACK_PREFIX
 
@@ -60,6 +61,7 @@ class _Options(TypedDict, total=False):
     reservation: Reservation | None
 
 
+@outside_plugins_turn
 class Services:
     """AI requests, limits and the store. `open_bridge` gives this, and `Bridge` extends it."""
 
@@ -89,6 +91,7 @@ class Services:
                 "Names that start with {prefix} are datapacks'. Choose another.", prefix=PACK_PREFIX
             )
         category = self._host.store.register(name)
+        self._use_category(category)
         category.is_private |= private
         if not in_world:
             self._host.store.keep_outside_world(category, self._host.paths.private_store)
@@ -195,14 +198,16 @@ class Services:
         )
         answer = ask(self._host, voice, question, waiting_for_bridge)
         callbacks = Callbacks(self._report, on_turn=on_turn, on_wait=on_wait, on_text=on_text)
-        await callbacks.follow(answer)
-        if shape is not None:
-            return answer.value
-        if answer.is_cut and on_cut:
-            on_cut()
-        elif answer.is_cut:
-            log.warning("The answer of %s to %s was cut off.", answer.model, self._name)
-        return answer.text
+
+        async def follow() -> None:
+            await callbacks.follow(answer)
+            if shape is None and answer.is_cut and on_cut:
+                on_cut()
+            elif shape is None and answer.is_cut:
+                log.warning("The answer of %s to %s was cut off.", answer.model, self._name)
+
+        await self._in_turn(follow())
+        return answer.text if shape is None else answer.value
 
     async def end_conversation(
         self, name: str, *, shared: bool = False, player: Player | None = None
@@ -280,6 +285,13 @@ class Services:
             Limit(account, settings.plugin_daily_limit, _PLUGINS_DAY),
             Limit(account, settings.plugin_minute_limit, _PLUGINS_MINUTE, 60),
         ]
+
+    def _use_category(self, category: Category) -> None:
+        """Do nothing. A plugin's API takes turns with other plugins that use the category."""
+
+    async def _in_turn(self, work: Coroutine[Any, Any, object]) -> None:
+        """Await work that calls callbacks. A plugin's API does so in the plugin's turn."""
+        await work
 
     def _report(self, error: Exception) -> None:
         """Log the failure of a callback. A plugin's API names its file and line too."""

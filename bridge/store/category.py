@@ -16,6 +16,7 @@ from bridge.common.errors import StoreError
 from bridge.common.files import cannot_write, move_file, remove_empty_folders
 from bridge.common.server_folder import ServerFolder
 from bridge.state.error_log import ErrorLog
+from bridge.store import pausing
 from bridge.store.call_queue import CallQueue, Change
 from bridge.store.document import Values
 from bridge.store.files import Files
@@ -68,30 +69,31 @@ class Db:
 
     def set(self, key: str, value: Any) -> None:
         """Store a value that JSON can hold under the key."""
-        self._apply([(key, value)])
+        pausing.call(self._apply, [(key, value)])
 
     def set_many(self, values: Mapping[str, Any]) -> None:
         """Store several values with one write. If any is rejected, none is stored."""
-        self._apply([*values.items()])
+        pausing.call(self._apply, [*values.items()])
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
         """Store and return `compute(old value)`, with no other write in between."""
-        with self._files.change(self._name) as values:
+        self._files.prepare_change(self._name)
+        with pausing.holding(self._files.change(self._name)) as values:
             result = compute(checked_copy(values[key]) if key in values else default)
             values[checked_key(key)] = checked_copy(result)
         return result
 
     def delete(self, key: str) -> bool:
         """Delete the key, and return whether it existed."""
-        return self._apply([(key, _MISSING)])[0]
+        return pausing.call(self._apply, [(key, _MISSING)])[0]
 
     def locked(self) -> AbstractContextManager[object]:
         """Return a lock that stops other threads writing the file. Never await inside it."""
-        return self._files.lock_for(self._name)
+        return pausing.holding(self._files.lock_for(self._name))
 
     def clear(self) -> None:
         """Delete every value, even if the file is damaged."""
-        self._files.erase(self._name)
+        pausing.call(self._files.erase, self._name)
 
     def keys(self) -> list[str]:
         """Return the keys that have a value."""
@@ -148,7 +150,7 @@ class PlayerDb:
 
     def players(self) -> list[str]:
         """Return the UUID of each player who has a value. This reads every player's file."""
-        return [player for player, values in self._read_all() if values]
+        return pausing.call(lambda: [player for player, values in self._read_all() if values])
 
     def ranking(
         self, key: str, count: int = 10, *, lowest_first: bool = False
@@ -157,7 +159,7 @@ class PlayerDb:
         found = ((player, values.get(key)) for player, values in self._read_all())
         numbers = (pair for pair in found if type(pair[1]) in (int, float))
         best = heapq.nsmallest if lowest_first else heapq.nlargest
-        return best(count, numbers, key=itemgetter(1))
+        return pausing.call(lambda: best(count, numbers, key=itemgetter(1)))
 
     def _read_all(self) -> Iterator[tuple[str, Values]]:
         """Yield each player's UUID and values.

@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from cachetools import FIFOCache
+from cachetools import FIFOCache, TTLCache
 
 from bridge.common.errors import BridgeError, StoreError
 from bridge.common.server_folder import ServerFolder
 from bridge.state.error_log import ErrorLog
-from bridge.store import document
+from bridge.store import document, pausing
 from bridge.store.document import Document, Values
 
 MAX_CACHED_PLAYERS = 1000
@@ -20,6 +20,7 @@ MAX_CACHED_BYTES = 8 * 2**20  # The total size of the cached files on disk.
 
 _REFRESH_SECONDS = 2
 _SENDING_SECONDS = 0.5
+_FRESH_SECONDS = 2
 
 
 class Files:
@@ -34,20 +35,40 @@ class Files:
         self._file_locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._cache_lock = threading.Lock()
         self._changing: set[str] = set()
+        self._looked_at = TTLCache[str, bool](MAX_CACHED_PLAYERS, _FRESH_SECONDS)
 
     def read(self, name: str) -> Values:
         """Return a file's values, from the cache if that is current. Do not change the result."""
+        pausing.let_others_run()
+        self._look_for_edit(name)
         cached = self._get_cached(name)
         # A write in progress has just checked the disk. It may be slow, so do not wait for it.
         if cached and (name in self._changing or cached.is_current(self._path(name))):
             return cached.values
-        with self.lock_for(name):
-            return self._load(name).values
+        return pausing.call(self._load, name).values
+
+    def _look_for_edit(self, name: str) -> None:
+        """For a plugin's plain read, download a remote file unless that was tried a moment ago."""
+        step = pausing.current_step() if self.server.is_remote else None
+        if step and not step.locks_held and name not in self._looked_at:
+            self._looked_at[name] = True
+            pausing.call(self.server.refresh_briefly, Path(self._path(name)))
+
+    def prepare_change(self, name: str) -> None:
+        """For a plugin's plain call, do now the waiting that a `change` would begin with."""
+
+        def wait_and_load() -> None:
+            with self._locked_for_writing(name):
+                self._load(name)
+
+        if pausing.current_step():
+            self._look_for_edit(name)
+            pausing.call(wait_and_load)
 
     @contextlib.contextmanager
     def change(self, name: str) -> Iterator[Values]:
         """Yield the file's current values, hand edits included, and then save them as changed."""
-        with self.lock_for(name):
+        with self._locked_for_writing(name):
             if name in self._changing:  # The outer change would overwrite this one.
                 raise StoreError(
                     "An update's function cannot write to the same file. Do that after."
@@ -76,7 +97,7 @@ class Files:
         after = self._get_cached(name)
         if after and not (before and before.checksum == after.checksum):
             with contextlib.suppress(BridgeError):
-                await self.server.finish_sending(path, _SENDING_SECONDS)
+                await self.server.finish_sending(path, seconds=_SENDING_SECONDS)
 
     def names(self) -> list[str]:
         """Return the names of the files on disk, sorted."""
@@ -101,9 +122,21 @@ class Files:
     def _load(self, name: str) -> Document:
         """Read a file from disk, and cache it."""
         path = Path(self._path(name))
-        loaded = document.load(path, self._errors, self.server, self._get_cached(name))
-        self._cache(name, loaded)
+        with self.lock_for(name):
+            loaded = document.load(path, self._errors, self.server, self._get_cached(name))
+            self._cache(name, loaded)
         return loaded
+
+    @contextlib.contextmanager
+    def _locked_for_writing(self, name: str) -> Iterator[None]:
+        """Keep other writers, and downloads from a remote server, away from a file."""
+        path = Path(self._path(name))
+        with self.lock_for(name), contextlib.ExitStack() as stack:
+            try:
+                stack.enter_context(self.server.editing(path))
+            except OSError as error:
+                raise document.failed_write(path, error, self._errors) from None
+            yield
 
     def lock_for(self, name: str) -> contextlib.AbstractContextManager[object]:
         """Return a file's lock. Each has its own, so that a slow write holds up no other file."""

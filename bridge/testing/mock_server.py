@@ -197,6 +197,8 @@ class MockServer:
             await asyncio.sleep(_POLL_SECONDS)
             while len(self._plugin.handlers) or len(self._host.shared(ChatDispatcher).in_progress):
                 await asyncio.sleep(_POLL_SECONDS)
+            if guard.turn:  # A spawned task may be in the middle of a store call.
+                await guard.turn.wait_until_free()
             return result
 
         earlier_messages = len(self.messages)
