@@ -31,12 +31,14 @@ from bridge.plugins.handlers import Handlers, as_reply
 from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.services import FindAnyTools, Tools
 from bridge.plugins.settings import read_section
+from bridge.plugins.turns import outside_plugins_turn
 from bridge.text.spans import Part, Reply, Span, as_spans
 from bridge.text.word_filter import star_out
 
 T = TypeVar("T")
 
 
+@outside_plugins_turn
 class Bridge(Handlers):
     """The whole plugin API: asking the AI, the store, the game and its events."""
 

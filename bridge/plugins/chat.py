@@ -16,6 +16,7 @@ from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
+from bridge.plugins.turns import outside_plugins_turn
 from bridge.text.markdown import Markdown
 from bridge.text.spans import Part, Reply, Span, as_spans, shorten, styled
 from bridge.text.word_filter import star_out
@@ -26,6 +27,7 @@ _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
 _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 
 
+@outside_plugins_turn
 @dataclass(frozen=True)
 class Chat(ChatMessage):
     """A player's chat line, with the ways to answer it."""

@@ -26,8 +26,8 @@ from bridge.remote.login import (
     read_address,
     save_login,
 )
+from bridge.remote.replacement import backup_name
 from bridge.remote.session import Session
-from bridge.remote.uploads import backup_name
 from bridge.terminal.control_client import ask_daemon
 
 _MORE_TRIES = 2

@@ -45,9 +45,10 @@ def install(world: Path, server: ServerFolder = LOCAL) -> Path:
 def remove(world: Path, server: ServerFolder) -> None:
     """Delete the pack's files from a world. An admin's own notes in its folder stay."""
     folder = pack_folder(world)
-    for name in _read_pack_files(folder):
-        server.delete(folder / name)
-    remove_empty_folders(folder)
+    with server.emptying(folder):
+        for name in _read_pack_files(folder):
+            server.delete(folder / name)
+        remove_empty_folders(folder)
 
 
 def upgrade(world: Path, server: ServerFolder = LOCAL) -> bool:
