@@ -63,10 +63,11 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     """CI installs everything, so a skip there is a check that silently did not run."""
     report = yield
-    if report.skipped and os.environ.get("DBWAPI_TESTS_MUST_RUN"):
+    may_skip = item.get_closest_marker("needs_kernel")
+    if report.skipped and os.environ.get("DBWAPI_TESTS_MUST_RUN") and not may_skip:
         report.outcome = "failed"
         report.longrepr = f"Skipped, though every test must run: {report.longrepr[2]}"
     return report

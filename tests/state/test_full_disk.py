@@ -18,6 +18,7 @@ def can_mount(unshare, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.needs_kernel
 @pytest.mark.timeout(900)
 def test_the_bridge_works_on_a_disk_that_is_really_full(tmp_path):
     ways = [way for way in _UNSHARE if shutil.which("unshare") and can_mount(way, tmp_path)]
