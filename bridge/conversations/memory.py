@@ -163,7 +163,7 @@ class Memory:
             stored = {}
             with contextlib.suppress(StoreError):  # A damaged file is erased too.
                 stored = {key: db.get(key) for key in db.keys()}  # noqa: SIM118
-            self._empty_file(erased.owner)
+            db.clear()  # The empty file keeps a restored world from bringing an old one back.
             return stored
 
         db = self._db.of(erased.owner)
@@ -175,20 +175,7 @@ class Memory:
         """Empty a file, unless it holds a shared conversation, which is no player's."""
         keys = self._db.keys(owner)
         if keys and not any(_owner_of("", key) == owner for key in keys):
-            self._empty_file(owner)
-
-    def _empty_file(self, owner: str) -> None:
-        """Empty a player's file, or delete it if the disk is too full for that.
-
-        An empty file is better, since it keeps a restored world from bringing back an old one.
-        """
-        try:
             self._db.of(owner).clear()
-        except StoreError as error:
-            try:
-                (self._folder / f"{owner}.json").unlink(missing_ok=True)
-            except OSError:
-                raise error from None
 
     async def _restore_in_memory(self, erased: _Erased, pages: UnreadPages) -> None:
         """Restore the unread pages, and the conversations that are held for one visit."""

@@ -54,6 +54,8 @@ class CommandRunner:
         self._clock = clock
         self._past_plugins = past_plugins
         self._connection_with_replaced_command: int | None = None
+        self._failed_retries: dict[str, int] = {}
+        """For each command, the connection on which going past plugins did not help either."""
         self._problems = FIFOCache[str, _Problem](_PROBLEMS_KEPT)
 
     async def run(self, command: Command[T], *, urgent: bool = False) -> T:
@@ -128,11 +130,15 @@ class CommandRunner:
             return self.parse(command, await send(text))
         except ReplyError:
             past_plugins = self._past_plugins(command.text)
-            if past_plugins != text and command.effect is not Effect.ONCE:
+            name, connection = _name_of(command), self._rcon.connections
+            # If a retry never helps, the first try may well work, and a message would show twice.
+            may_help = past_plugins != text and self._failed_retries.get(name) != connection
+            if may_help and command.effect is not Effect.ONCE:
                 with contextlib.suppress(ReplyError):
                     result = self.parse(command, await send(past_plugins))
                     self._connection_with_replaced_command = self._rcon.connections
                     return result
+                self._failed_retries[name] = connection
             raise
 
     def _text_of(self, command: Command[T]) -> str:

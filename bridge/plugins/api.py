@@ -135,15 +135,16 @@ class Bridge(Handlers):
         self._host.game.outbox.take_back(player)
         await self._host.game.outbox.file.save()
 
-    async def forget(self, player: Player) -> None:
+    async def forget(self, player: Player, *, everything: bool = False) -> None:
         """Erase a player's conversations, waiting messages, and part of the question log.
 
         In a handler of that player's own line or event, this does what `Chat.forget` does, since
-        the line may be faked. Anywhere else it erases their public questions too, with no undo.
+        the line may be faked. Anywhere else, or with `everything`, it erases their public questions
+        too, with no undo.
         """
         forgetting, asker = self._host.shared(Forgetting), current_asker()
         with waiting_for_bridge():
-            if not asker or asker.player_uuid != player.uuid:
+            if everything or not asker or asker.player_uuid != player.uuid:
                 await forgetting.erase_everything(player)
                 return
             prefix = self._prefix_for_undo(asker.source)

@@ -111,7 +111,8 @@ def _parsed(parse: Callable[[bytes], object], data: bytes | None) -> Values:
     try:
         values = None if data is None else parse(data)
     except (ValueError, StoreError, yaml.YAMLError, RecursionError) as error:
-        raise InvalidError(" ".join(str(error).split()).rstrip(".")) from None
+        problem = " ".join(str(error).split()).rstrip(".")
+        raise InvalidError(problem) from None
     return values if isinstance(values, dict) else {}
 
 

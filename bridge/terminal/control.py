@@ -92,7 +92,7 @@ async def serve_shells(
         try:
             publish()
         except BridgeError as error:
-            log.warning("%s Until then, shell commands cannot reach the bridge.", error)
+            log.warning("%s Until that is fixed, shell commands cannot reach the bridge.", error)
         yield publish
     finally:
         with contextlib.suppress(OSError):

@@ -97,17 +97,6 @@ async def test_a_shared_conversation_and_a_damaged_file_stay(folder):
     assert damaged.read_text() == '{"!ai": [['
 
 
-async def test_a_file_that_cannot_be_written_is_still_erased(folder):
-    async with host_on_day(folder, 0).open() as host:
-        (path,) = folder.rglob(f"{STEVE.uuid}.json")
-        path.with_name(f".{path.name}.draft").mkdir()  # The write fails, as on a full disk.
-
-        await host.shared(Memory).forget(STEVE)
-
-        assert (await host.shared(Memory).recall(STEVE.uuid, "!ai")).exchanges == []
-    assert "swamp" not in all_text_under(folder)
-
-
 @pytest.mark.local_only
 @pytest.mark.parametrize("has_run_a_day", [False, True])
 def test_only_a_daemon_that_has_run_for_a_day_erases_by_age(server, start_bridge, has_run_a_day):

@@ -287,6 +287,18 @@ def test_an_alert_waits_out_a_busy_webhook_and_a_kill(
     assert len({request.body["id"] for request in webhook.requests}) == 1
 
 
+async def test_an_alert_that_has_waited_says_when_it_was_made(server, webhook):
+    shell(server.folder, "webhook", "set", webhook.url)
+    now = 1_900_000_000
+
+    async with (host := build_host(Paths(server.folder), clock=lambda: now)).open():
+        Webhook(host).add("test", "Old")
+        now += 30 * 86_400
+        await until(lambda: webhook.taken)
+
+    assert webhook.taken[0]["text"] == "2030-03-17 17:46 UTC: Old"
+
+
 async def test_the_wait_for_the_webhook_starts_again_after_each_alert_that_it_takes(
     server, webhook, monkeypatch
 ):

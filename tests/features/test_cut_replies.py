@@ -194,9 +194,13 @@ def test_a_chat_message_that_the_server_does_not_take_fails_status(make_server, 
     server.change_commands("tellraw")
     start(server)
 
-    server.join("Steve").chat("!ai hi")
+    steve = server.join("Steve")
+    for word in ("apple", "melon", "wheat"):
+        steve.chat(f"!ai {word}")
+        eventually(lambda word=word: any(word in sent for sent in server.rcon_commands))
 
     assert "`tellraw` was not understood" in eventually(lambda: problems(server))["replies"]
+    assert sum("melon" in sent for sent in server.rcon_commands) == 1
 
 
 @pytest.mark.local_only

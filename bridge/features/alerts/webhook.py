@@ -29,6 +29,7 @@ MAX_ALERT_LENGTH = 900  # After escaping, the text still fits in Discord's 2,000
 WEBHOOK_SECONDS = 15
 LONGEST_ALERT_WAIT = 86_400
 
+_NEWS_SECONDS = 3600
 _SECTION = "webhook"
 _FIRST_PAUSE_SECONDS = 1
 _PAUSE_CAP_SECONDS = 300
@@ -153,7 +154,9 @@ class Webhook:
             return Failure(target.problem.rstrip("."))
         try:
             async with asyncio.timeout(WEBHOOK_SECONDS):
-                reply = await self.host.ai.connect().post(target, _encode_body(alert))
+                reply = await self.host.ai.connect().post(
+                    target, _encode_body(alert, self.host.clock())
+                )
         except TimeoutError:
             return Failure(_("timed out"))
         except FAILURES as error:
@@ -191,18 +194,22 @@ def explain_failure(failure: Failure) -> str:
     )
 
 
-def _encode_body(alert: Alert) -> bytes:
+def _encode_body(alert: Alert, now: float) -> bytes:
     """Encode an alert as a JSON body that suits every service.
 
-    Discord reads `content`, and Slack and compatible services read `text`.
+    Discord reads `content`, and Slack and compatible services read `text`. An alert that has
+    waited starts with its time, or it would be read as news.
     """
+    made_at, text = datetime.fromtimestamp(alert.time, UTC), alert.text
+    if now - alert.time > _NEWS_SECONDS:
+        text = f"{made_at:%Y-%m-%d %H:%M} UTC: {text}"
     return msgspec.json.encode(
         {
             "event": alert.event,
             "id": alert.id,
-            "time": datetime.fromtimestamp(alert.time, UTC),
-            "text": alert.text,
-            "content": re.sub(r"[\\*_~|`\[\]]", r"\\\g<0>", alert.text),
+            "time": made_at,
+            "text": text,
+            "content": re.sub(r"[\\*_~|`\[\]]", r"\\\g<0>", text),
             "allowed_mentions": {"parse": []},
             "flags": _NO_LINK_PREVIEWS,
         }

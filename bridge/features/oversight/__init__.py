@@ -5,6 +5,7 @@ The commands are `ai log`, `ai unanswered`, `ai mute`, `ai unmute`, `ai pause` a
 
 from pathlib import Path
 
+from bridge.conversations.expiry import expire_hourly
 from bridge.conversations.forgetting import PlayerForgotten
 from bridge.conversations.question import QuestionEnded
 from bridge.events import ConfigChanged, PlayerJoined, RconConnected
@@ -26,4 +27,4 @@ def setup(host: Host) -> None:
         host.on(PlayerJoined, recorder.notify_on_join)
         host.on(RconConnected, recorder.notify_online_players)
         host.on(ConfigChanged, recorder.apply_settings)
-    host.on_start(recorder.prune_periodically)
+    host.on_start(lambda: expire_hourly(recorder.expire))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from bridge.features.oversight.settings import Period
+from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_LOGGED_QUESTIONS = 10_000

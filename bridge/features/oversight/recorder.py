@@ -8,13 +8,14 @@ from functools import cached_property, partial
 
 from bridge.common.errors import BridgeError
 from bridge.common.player import Player
-from bridge.conversations.expiry import cut_off_time, expire_hourly
+from bridge.conversations.expiry import cut_off_time
 from bridge.conversations.forgetting import PlayerForgotten
 from bridge.conversations.question import QuestionEnded
 from bridge.events import PlayerJoined
+from bridge.features.oversight.period import Period
 from bridge.features.oversight.questions import Entry, Questions
 from bridge.features.oversight.search_words import SearchWords
-from bridge.features.oversight.settings import QUESTION_LOG, Period, QuestionLogSettings
+from bridge.features.oversight.settings import QUESTION_LOG, QuestionLogSettings
 from bridge.host import Host
 from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Reply, safe_to_show, shorten
@@ -126,10 +127,6 @@ class Recorder:
         oldest = cut_off_time(self.host, self.settings.days)
         newest = self.host.state.clock_log.latest(self.host.clock())
         await self.prune(Period(oldest, newest + _DAY))
-
-    async def prune_periodically(self) -> None:
-        """Apply the settings, and erase old records, now and once an hour."""
-        await expire_hourly(self.expire)
 
     def apply_settings(self, event: object) -> None:
         """Notify players and prune the log, as the changed settings require."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from bridge.features.oversight.settings import Period
+from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_SEARCH_WORDS = 2000

@@ -1,22 +1,11 @@
-"""The `[questionLog]` section of the settings, and the period that the log covers."""
+"""The `[questionLog]` section of the settings."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from msgspec import Meta
 
 from bridge.config.decoding import Strict
 from bridge.config.settings import Section
-
-
-class Period(NamedTuple):
-    """The span of time whose questions are shown or kept."""
-
-    oldest: float
-    newest: float
-
-    def holds(self, time: float) -> bool:
-        """Return True if the time is within this period."""
-        return self.oldest < time < self.newest
 
 
 class QuestionLogSettings(Strict, frozen=True):

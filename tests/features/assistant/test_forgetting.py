@@ -21,6 +21,9 @@ def setup(bridge):
     async def inn(chat):
         if chat.text == "wipe":
             await bridge.forget(chat.player)
+        elif chat.text == "wipe all":
+            await bridge.forget(chat.player, everything=True)
+            await chat.reply("Gone")
         elif chat.text == "bye":
             await bridge.end_conversation("inn")
             await chat.reply("Bye")
@@ -159,6 +162,14 @@ def test_a_plugins_forget_is_told_and_can_be_undone_too(server, provider, steve,
     assert "are back" in say(steve, undo)
     say(steve, "!inn undo")
     assert last_asked(provider) == ["desert", "undo"]
+
+
+def test_a_plugin_can_erase_everything_in_the_players_own_handler(server, steve):
+    say(steve, "!all abuse")
+
+    assert say(steve, "!inn wipe all") == "[AiDb] Gone"
+
+    assert logged(server) == []
 
 
 def test_a_plugin_keeps_its_own_undo_and_what_it_has_ended_stays_ended(server, provider, steve):

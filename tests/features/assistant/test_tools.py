@@ -161,7 +161,7 @@ def test_an_action_tells_an_ordinary_player_nothing_of_who_is_online(
         for _ in range(2):
             if "asked to confirm" in have_it_call(asker, ["aimed", {"to": "hidden"}])[0]:
                 confirm(asker)
-        return [re.sub(r"\d+", "0", message.text) for message in asker.messages]
+        return [re.sub(r"in \d.*?\.|\d+", "0", message.text) for message in asker.messages]
 
     while_away = all_that_is_seen("Ann")
     assert changes(server) == []
