@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PRICE_CHECK_SECONDS = 60
+_FINISHING_SECONDS = 5  # Docker kills a program that has not stopped after ten.
 
 
 @dataclass
@@ -79,6 +80,7 @@ class Ai:
         self._clock = clock
         self._client = client = client or LazyClient(clock)
         self._tasks = Tasks()
+        self._finishing = Tasks()
         self._jobs: dict[bytes, _Job] = {}
         self._prices_checked_at = 0.0
         self._has_stopped = False
@@ -190,10 +192,15 @@ class Ai:
             job.task.cancel()
 
     async def close(self) -> None:
-        """Stop, wait until every call has ended, and close the connections."""
+        """Stop, wait until every call has ended, and close the connections.
+
+        Billed calls get a moment to finish, since one that is cut off is charged its worst case.
+        """
         self.stop()
         await asyncio.gather(*(job.task for job in self._jobs.values()), return_exceptions=True)
+        await self._finishing.finish(_FINISHING_SECONDS)
         await self._tasks.cancel()
+        await self._finishing.cancel()
         await self._client.aclose()
 
     def _refresh_prices_in_background(self) -> None:
@@ -291,11 +298,15 @@ class Ai:
             job.failover = Failover(self.routing, request, job.reservation, job.audience)
             return await job.failover.answer()
         finally:
-            if job.failover and job.failover.finishing:  # Calls keep their turn until they end.
-                ended = asyncio.gather(*job.failover.finishing, return_exceptions=True)
-                ended.add_done_callback(lambda _ended: self.queue.release(lane))
+            if job.failover and job.failover.finishing:
+                self._finishing.start(self._release_after(job.failover, lane))
             else:
                 self.queue.release(lane)
+
+    async def _release_after(self, failover: Failover, lane: str) -> None:
+        """End a request's turn in the queue once the calls that outlived it have ended."""
+        await asyncio.wait(failover.finishing)
+        self.queue.release(lane)
 
 
 def _is_tool_round(request: Request, answer: Completion) -> bool:

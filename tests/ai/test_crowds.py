@@ -6,7 +6,7 @@ import math
 
 import pytest
 
-from tests.mock_provider import completion, failure
+from tests.mock_provider import completion, event, failure
 from tests.rigs.ai_service import NO_LUCK, one_model
 from tests.rigs.paid_provider import PaidModel, paid_key
 from tests.rigs.simulation import play
@@ -129,6 +129,36 @@ async def test_a_provider_that_refuses_more_at_once_answers_everyone(
     provider.behaviour = Slots(slots, refusal)
 
     assert await longest_wait(live) <= 40 / min(slots, 8) + 0.5
+
+
+@pytest.mark.parametrize(
+    ("refusal", "most"), [(failure(503), 4.5), (failure(429, retry_after=120), 19)]
+)
+async def test_nobody_fails_because_a_wider_limit_was_tried(live, provider, refusal, most):
+    await live.start("", only=provider.url)
+    provider.behaviour = Slots(10, refusal)
+
+    assert await longest_wait(live) <= most
+
+
+@pytest.mark.parametrize("first_word_share", [0.001, 0.1])
+async def test_a_server_that_shares_its_speed_times_nobody_out(live, provider, first_word_share):
+    await live.start("", only=provider.url)
+    present = []
+
+    async def write(request):
+        present.append(request)
+        for share in [first_word_share] + [0.1] * 10:
+            await asyncio.sleep(0.01)
+            await asyncio.sleep(share * ANSWER_SECONDS * len(present))
+            yield event(content="Fine ")
+        present.remove(request)
+        yield event("stop")
+
+    provider.behaviour = lambda request: (200, {}, write(request))
+
+    assert await longest_wait(live) <= 45
+    assert len(provider.requests) == 40
 
 
 async def test_a_provider_that_refused_a_wider_crowd_is_not_tried_with_one_again(live, provider):

@@ -43,7 +43,7 @@ def hang_unless_small(request):
 
 OUTAGES = {
     "it hangs": hang,
-    "it hangs after its headers": lambda _: (200, {}, [event(role="assistant"), asyncio.Event()]),
+    "it hangs after its headers": lambda _: (200, {}, iter([event(role="ai"), asyncio.Event()])),
     "its streams break at once": lambda _: streamed(finish=None),
     "its streams break after a word": lambda _: streamed("Well", finish=None),
     "it answers only health checks": hang_unless_small,
@@ -55,7 +55,8 @@ async def test_hours_of_outage_cost_little_and_the_model_comes_back(live, provid
     await live.start("retryWaitSeconds = 1", paid=paid_key(provider.url, 5))
     provider.behaviour = behaviour
 
-    await asyncio.gather(*start_asking(live, 12), return_exceptions=True)
+    errors = await asyncio.gather(*start_asking(live, 12), return_exceptions=True)
+    assert {type(error) for error in errors} == {AiError}
     for _round in range(48):
         await asyncio.sleep(HOUR / 12)
         await asyncio.gather(*start_asking(live, 2), return_exceptions=True)
@@ -232,6 +233,69 @@ async def test_a_pause_ends_the_wait_at_once_and_costs_only_what_was_used(rig, p
 
     await until(lambda: spent(rig))
     assert (asking.exception().kind, spent(rig)) == ("PAUSED", pytest.approx(model.usd))
+
+
+async def test_a_stop_lets_the_answers_that_are_nearly_written_finish(rig, provider):
+    await rig.start(paid=paid_key(provider.url, 5))
+    model = provider.behaviour = PaidModel(seconds=8)
+    asking = start_asking(rig, 20)
+    await asyncio.sleep(5)
+
+    await rig.close()
+
+    await asyncio.gather(*asking, return_exceptions=True)
+    assert spent(rig) == pytest.approx(model.usd)
+
+
+@pytest.mark.parametrize(
+    "ending", [b'data: {"error": {"code": 500}}\n\n', event("error")], ids=["event", "reason"]
+)
+async def test_a_stream_that_the_provider_ends_in_error_costs_what_was_seen(rig, provider, ending):
+    await rig.start(paid=paid_key(provider.url, 5))
+    provider.replies(streamed("Well", ending, finish=None), "Fine")
+    await rig.failure()
+
+    await rig.ask()
+
+    assert (0 < spent(rig) < 0.001, caps(provider)) == (True, [2048, 2048])
+
+
+async def test_a_prompt_that_is_rejected_in_mid_stream_puts_no_model_on_probation(rig, provider):
+    await rig.start(paid=paid_key(provider.url, 5))
+    rejection = b'data: {"error": {"code": "tool_use_failed", "status_code": 400}}\n\n'
+    provider.behaviour = lambda _: streamed(event(reasoning="Hmm"), rejection, finish=None)
+
+    for _question in range(3):
+        await rig.failure()
+
+    assert (caps(provider), rig.status("paid").state) == ([2048] * 3, "ready")
+
+
+async def test_a_reset_does_not_put_a_model_back_on_probation(rig, provider):
+    await rig.start(paid=paid_key(provider.url, 5))
+    provider.replies(streamed(finish=None), "Fine")
+    await rig.failure()
+    await rig.ask()
+
+    rig.ai.health.reset(rig.config.models["paid.m"])
+    await rig.ask()
+
+    assert caps(provider) == [2048, 32, 2048, 2048]
+
+
+async def test_small_requests_do_not_keep_passing_a_large_one(rig, provider):
+    await rig.start(paid=paid_key(provider.url, 1))
+    provider.behaviour = PaidModel(10, 8)
+    small = start_asking(rig, 1)
+    await asyncio.sleep(1)
+
+    large = asyncio.create_task(rig.ask("word " * 32_000))
+    for number in range(4):
+        await asyncio.sleep(5)
+        small.append(asyncio.create_task(rig.ask(f"{number}", by=f"later{number}")))
+
+    assert large.done()
+    await asyncio.gather(large, *small)
 
 
 async def test_a_slow_model_that_loses_a_race_costs_what_it_used(rig, provider, make_provider):

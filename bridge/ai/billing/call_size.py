@@ -8,7 +8,7 @@ from bridge.ai.messages import without_pictures
 from bridge.ai.providers.draft import Draft
 
 _TOKENS_PER_IMAGE = 50_000  # No model is known to count more.
-_OVERRUN_MARGIN = 2  # The next answer may be longer than any so far.
+OVERRUN_MARGIN = 2  # The next answer may be longer than any so far.
 
 
 class CallSize(NamedTuple):
@@ -20,6 +20,8 @@ class CallSize(NamedTuple):
     """The output cap that the call would like. It is 0 for an embedding."""
     takes_cap: bool = True
     """False for a model that rejects every kind of output cap."""
+    reasons: bool = False
+    """Whether the model is known to reason, which it may do unseen."""
     choices: int = 1
     """How many answers the model is asked to write. Each may reach the cap."""
     overrun_tokens: int = 0
@@ -38,8 +40,9 @@ class CallSize(NamedTuple):
             images=text.count(b'"type":"image_url"'),
             answer_tokens=draft.cap,
             takes_cap=bool(draft.dialect.cap_names),
+            reasons=draft.reasons,
             choices=draft.choices,
-            overrun_tokens=_OVERRUN_MARGIN * longest_overrun,
+            overrun_tokens=OVERRUN_MARGIN * longest_overrun,
         )
 
     @property

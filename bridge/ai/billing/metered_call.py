@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bridge.ai.billing.call_size import CallSize
 from bridge.ai.messages import Tokens
-from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.outcomes import LIMITS, OUTAGES, Outcome, Result
 from bridge.ai.providers.call import Call
 from bridge.ai.replies.stream import Stream
 from bridge.ai.replies.token_count import TokenCount
@@ -15,7 +15,7 @@ from bridge.ledger.ledger import Ledger
 
 _BYTES_PER_TOKEN = 4  # This is a fair guess. The worst case is one byte for each token.
 _CAP_SLACK_TOKENS = 64  # Providers count a few tokens of their own, such as the end of a turn.
-_WHOLE_REPLIES = (Outcome.OK, Outcome.EMPTY, Outcome.REFUSED)
+_PROVIDERS_FAULTS = {*OUTAGES, *LIMITS}  # No prompt can cause these at will.
 
 
 class Bill(NamedTuple):
@@ -27,7 +27,7 @@ class Bill(NamedTuple):
     reported_usd: float | None = None
     cached_tokens: int = 0
     is_in_doubt: bool = False
-    """Whether the call ended with no whole reply, so that nobody knows what it really cost."""
+    """Whether the call failed, or was cancelled, in a way that hides what it really cost."""
 
 
 @dataclass(eq=False)
@@ -89,12 +89,13 @@ class MeteredCall:
         is_paid_refusal = result.outcome is Outcome.REFUSED and result.tokens is not None
         broke_off = stream.has_begun or result.is_cut_short or result.outcome is Outcome.TIMED_OUT
         if is_answered or is_paid_refusal or broke_off:
+            is_known = result.tokens or self._has_seen_all(result, stream)
             self.bill = Bill(
                 result.tokens or self._assumed_tokens(result, stream),
                 counts_against_asker=is_answered or is_paid_refusal or stream.is_shown,
                 reported_usd=result.usd,
                 cached_tokens=result.cached_tokens,
-                is_in_doubt=not result.tokens and result.outcome not in _WHOLE_REPLIES,
+                is_in_doubt=not is_known and result.outcome in _PROVIDERS_FAULTS,
             )
 
     def guess_tokens(self, result: Result | None, stream: Stream) -> Tokens:
@@ -105,13 +106,23 @@ class MeteredCall:
     def _is_past_cap(self, tokens: int) -> bool:
         return tokens > self.output_cap + _CAP_SLACK_TOKENS
 
+    def _has_seen_all(self, result: Result, stream: Stream) -> bool:
+        """Return True if the provider has said that the reply is over, and none of it is hidden.
+
+        After a lost connection or a time-out, the model may well have written on.
+        """
+        if result.outcome is Outcome.OK:
+            return not result.has_reasoned
+        is_over = stream.has_error or (bool(stream.finish_reason) and stream.size > 0)
+        return is_over and not (result.has_reasoned or stream.has_reasoning or self.size.reasons)
+
     def _assumed_tokens(self, result: Result | None, stream: Stream) -> Tokens:
         """Return what to count if no usage came: the worst case under a limit, or else a guess."""
         if not self.is_under_limit:
             return self.guess_tokens(result, stream)
         written = self.output_cap + self.size.overrun_tokens
-        if result and result.outcome is Outcome.OK and not result.has_reasoned:
-            if self.size.choices == 1:  # All that the model wrote has been seen.
+        if result and self._has_seen_all(result, stream):
+            if self.size.choices == 1:
                 written = min(written, _bytes_written(result, stream))
             if result.is_cut_short and not (stream.is_stopped or self.overrun(result, stream)):
                 return Tokens(self.size.prompt_tokens, written)  # The provider kept to the cap.

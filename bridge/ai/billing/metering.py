@@ -23,9 +23,12 @@ from bridge.ledger.records import Account, Claim, Limit
 log = logging.getLogger(__name__)
 
 MINUTE_LIMIT_SECONDS = 61  # It has a second to spare: a provider counts a request when it arrives.
+IGNORES_CAP = N_(
+    "it ignores the cap on its answer, and too little is left for what it may write. Once that is "
+    "fixed, run dbwapi model reset"
+)
 
 _SMALL_PROMPT_BYTES = 4000
-_IGNORES_CAP = N_("It ignores the cap on its answer, and too little is left for what it may write")
 
 
 def model_account(model: Model) -> Account:
@@ -150,7 +153,7 @@ class Metering:
         limit = claim.limit
         wait = self._ledger.until_reset(limit)
         if size.overrun_tokens:  # Another model may well fit in the same limit.
-            return NotSentError(Result(Outcome.OVER_BUDGET, _(_IGNORES_CAP), wait))
+            return NotSentError(Result(Outcome.OVER_BUDGET, _(IGNORES_CAP), wait))
         self._ledger.record_shortfall(limit, is_small=size.prompt_bytes <= _SMALL_PROMPT_BYTES)
         if limit.unit != "tokens":
             detail = _("Too little of monthlyBudgetUsd is left")

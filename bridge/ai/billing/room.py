@@ -1,11 +1,13 @@
 """Decides how much of a budget or a token limit a call may reserve, and when."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from bridge.ai.billing.metered_call import MeteredCall
 from bridge.common.tasks import wait_for_event
 from bridge.ledger.ledger import Ledger
-from bridge.ledger.records import Claim, Limit
+from bridge.ledger.records import Account, Claim, Limit
 
 SILENT_SHARE = 0.1
 """The share of a budget that calls with no output yet may reserve. An outage may cost all of it."""
@@ -21,6 +23,7 @@ class Room:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._lines: dict[Account, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def now(self, claim: Claim) -> float:
         """Return the most output tokens that fit beside all that other calls have reserved."""
@@ -29,8 +32,20 @@ class Room:
     async def wait(self, claims: Sequence[Claim], wanted: int) -> int:
         """Return how many of the wanted output tokens fit, waiting for other calls if that helps.
 
-        The caller must reserve them before it awaits anything else.
+        Calls wait for a budget in order, or small ones would keep passing a large one. The caller
+        must reserve the tokens before it awaits anything else.
         """
+        # This wait comes first, so that one asker's own limit holds up nobody in the line.
+        on_tokens = [claim for claim in claims if claim.limit.unit == "tokens"]
+        tokens = await self._wait_for_all(on_tokens, wanted)
+        for claim in claims:
+            if claim.limit.unit == "usd" and claim.amount(wanted):
+                async with self._lines[claim.limit.account]:
+                    return await self._wait_for_all(claims, wanted)
+        return tokens
+
+    async def _wait_for_all(self, claims: Sequence[Claim], wanted: int) -> int:
+        """Return how many tokens fit under all the claims, once no wait would make that more."""
         while True:
             tokens = self._best_fit(claims, wanted)
             if tokens is not None and not any(self._must_wait(claim, tokens) for claim in claims):

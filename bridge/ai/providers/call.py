@@ -21,6 +21,7 @@ class Deadline:
         self._seconds = seconds
         self._loop = asyncio.get_running_loop()
         self._started_at = self._progress_at = self._loop.time()
+        self.overall_seconds = OVERALL_TIME_OUTS * seconds
         self._timeout: asyncio.Timeout | None = None
         self._timer: asyncio.TimerHandle | None = None
 
@@ -45,6 +46,10 @@ class Deadline:
         """Restart both the count of silence and the overall count."""
         self._started_at = self._progress_at = self._loop.time()
 
+    def stretch(self, factor: float) -> None:
+        """Allow the whole answer this many times as long as usual."""
+        self.overall_seconds = max(self.overall_seconds, factor * OVERALL_TIME_OUTS * self._seconds)
+
     def expire(self) -> None:
         """Make the deadline pass now."""
         if self._timeout and not self._timeout.expired():
@@ -52,15 +57,13 @@ class Deadline:
 
     def result(self) -> Result:
         """Return a timed-out result that says which of the two limits was reached."""
-        overall = OVERALL_TIME_OUTS * self._seconds
-        if self._started_at + overall < self._progress_at + self._seconds:
-            return timed_out(overall)
+        if self._started_at + self.overall_seconds < self._progress_at + self._seconds:
+            return timed_out(self.overall_seconds)
         return Result(Outcome.TIMED_OUT, _("No new text for {seconds:g} s", seconds=self._seconds))
 
     def _expire_or_check_later(self) -> None:
         """Expire if a limit has been reached, or else set a timer for the nearer limit."""
-        overall = OVERALL_TIME_OUTS * self._seconds
-        ends_at = min(self._progress_at + self._seconds, self._started_at + overall)
+        ends_at = min(self._progress_at + self._seconds, self._started_at + self.overall_seconds)
         if ends_at <= self._loop.time():
             self.expire()
         else:

@@ -184,7 +184,7 @@ async def _read_reply(
                     stream.mark_done()
                 elif chunk.get("error") or first_choice(chunk).get("error") or response.is_error:
                     status, headers = response.status_code, response.headers
-                    stream.has_begun = stream.size > 0
+                    stream.has_begun, stream.has_error = stream.size > 0, True
                     return classify(status, headers, data.encode(), clock(), sent)
                 else:
                     stream.add(chunk)

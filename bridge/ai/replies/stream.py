@@ -47,6 +47,8 @@ class Stream:
         """Whether the model wrote on when it might not, so that the reply must be closed."""
         self.has_begun = False
         """Whether the provider has started on an answer, and so may charge for it."""
+        self.has_error = False
+        """Whether the provider has ended the stream with an error of its own."""
         self.is_shown = False
         """Whether someone has seen a part of the text, so that no other call may take over."""
         self.is_discarded = False

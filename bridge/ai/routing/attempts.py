@@ -21,6 +21,7 @@ from bridge.ai.providers.extras import Extras
 from bridge.ai.replies.completions import read_completion
 from bridge.ai.replies.stream import Stream
 from bridge.ai.routing.chooser import Chooser
+from bridge.ai.routing.concurrency import FIRST_LIMIT
 from bridge.ai.routing.contexts import Contexts
 from bridge.ai.routing.health import Health, ModelState, ModelStatus
 from bridge.ai.routing.probation import Probation
@@ -38,6 +39,7 @@ MAX_REJECTED_TOOL_SETS = 256
 HEALTH_CHECKER = Asker("health check")
 
 _WITHOUT_TOOLS_SECONDS = 3600
+_OVERLOADED = (503, 529)
 _SIGNS_OF_LIFE = {Outcome.OK, Outcome.EMPTY, Outcome.REFUSED, *REJECTIONS}
 
 
@@ -248,6 +250,10 @@ class AttemptRunner:
                 result = read_completion(stream.as_completion(), stream.expected)
         finally:
             call.deadline = None
+        is_overloaded = result.outcome is Outcome.SERVER_ERROR and result.status in _OVERLOADED
+        if is_overloaded and call.in_flight_before >= FIRST_LIMIT:
+            # The provider is not down. It has only been sent more than it can take.
+            result = replace(result, outcome=Outcome.RATE_LIMITED)
         if result.outcome in (Outcome.OK, Outcome.EMPTY):
             self.traffic.record_output(call)
         self.traffic.record_end(call, result, settings)

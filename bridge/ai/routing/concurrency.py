@@ -10,6 +10,8 @@ from bridge.common.tasks import wait_for_event, wake_all
 
 FIRST_LIMIT = 8
 """How many calls a provider gets at once until it shows that it keeps up with more."""
+SIDE_BY_SIDE_FACTOR = 1.5  # A call that waited for another would have taken twice as long.
+JITTER_SECONDS = 0.25
 
 _GROWTH_SECONDS = 10
 _REFUSAL_MEMORY_SECONDS = 3600
@@ -36,6 +38,8 @@ class ConcurrencyLimit:
         self._slow_starts = 0
         self._peak_writing = 0
         self._served_at_once = 0
+        self._slowest_early_start = 0.0
+        """The longest wait for a first word among the calls that were within `FIRST_LIMIT`."""
         self._last_end_at = -math.inf
         self._refused_above = math.inf
         self._refused_at = -math.inf
@@ -69,6 +73,7 @@ class ConcurrencyLimit:
         """Wait until the call is within the limit, and keep its place for the block."""
         if self._is_idle:
             self._served_at_once = 0
+            self._slowest_early_start = 0
         self._calls.append(call)
         try:
             while not self._has_room_for(call):
@@ -95,6 +100,21 @@ class ConcurrencyLimit:
     def count_writing(self) -> int:
         """Count the calls whose answers are being written now."""
         return sum(call.has_output and call.is_in_flight for call in self._calls)
+
+    def record_start(self, call: Call, seconds: float) -> None:
+        """Widen the limit after a call's first output, unless a wider limit has made that late.
+
+        A server that shares its speed among its answers is slower with each that it is given. So
+        beyond `FIRST_LIMIT` they are all allowed longer, and none times out because of the crowd.
+        """
+        if call.in_flight_before < FIRST_LIMIT:
+            self._slowest_early_start = max(self._slowest_early_start, seconds)
+        writing = self.count_writing()
+        if seconds <= SIDE_BY_SIDE_FACTOR * self._slowest_early_start + JITTER_SECONDS:
+            self.record_served_at_once(writing)
+        for other in self._calls:
+            if other.deadline:
+                other.deadline.stretch(writing / FIRST_LIMIT)
 
     def record_served_at_once(self, calls: int) -> None:
         """Widen the limit if the provider has now served more calls at once than before."""

@@ -21,7 +21,7 @@ from bridge.ai.routing.attempts import Attempt, AttemptRunner
 from bridge.ai.routing.audience import Audience
 from bridge.ai.routing.chooser import PROBE_SECONDS, Chooser
 from bridge.ai.routing.failure_reasons import no_answer_error
-from bridge.ai.routing.health import Health, ModelState
+from bridge.ai.routing.health import Health, ModelState, ModelStatus
 from bridge.ai.routing.queue import RequestQueue, lane_of
 from bridge.ai.routing.traffic import Traffic
 from bridge.common.backoff import Backoff
@@ -31,6 +31,8 @@ from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
+
+LONGEST_WAIT_AFTER_BURST_SECONDS = 300
 
 _POLL_SECONDS = 0.1
 _FIRST_PAUSE_SECONDS = 0.5
@@ -290,15 +292,23 @@ class Failover:
             is_long = down_since < self._started_by_wall_clock - patience
             if status.state is ModelState.OUTAGE and is_long:  # The model gets only one try.
                 patience = 0 if failure else min(patience, PROBE_SECONDS)
-        counted_from = self._started_at
-        met_limit = status.state is ModelState.LIMITED or (failure and failure.outcome in LIMITS)
-        if met_limit and patience:
-            # A wide burst can use up a minute's limit that a slower queue would have kept to.
-            burst_at = self._routing.traffic.last_widened_at(model)
-            counted_from = max(counted_from, burst_at + MINUTE_LIMIT_SECONDS)
         now = self._loop.time()
         seconds = max(seconds, self._retry_at.get(model.id, now) - now)
+        counted_from = self._patience_start(model, status) if patience else self._started_at
         return seconds if now + seconds < counted_from + patience else math.inf
+
+    def _patience_start(self, model: Model, status: ModelStatus) -> float:
+        """Return the time from which the wait for a model is counted.
+
+        That is the request's turn, or later if a wide burst of ours has just met a rate limit that
+        a slower queue might have kept to. The askers should not fail because of that.
+        """
+        failure = self._failures.get(model.id)
+        if status.state is not ModelState.LIMITED and not (failure and failure.outcome in LIMITS):
+            return self._started_at
+        is_wait_named = status.seconds_until_probe == math.inf
+        extra = LONGEST_WAIT_AFTER_BURST_SECONDS if is_wait_named else MINUTE_LIMIT_SECONDS
+        return max(self._started_at, self._routing.traffic.last_widened_at(model) + extra)
 
     async def _wait_or_give_up(self) -> None:
         """Sleep a moment if some model can be tried in time, and raise AiError if none can."""

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from bridge.ai.billing.metering import model_account, model_limits
+from bridge.ai.billing.call_size import OVERRUN_MARGIN
+from bridge.ai.billing.metering import IGNORES_CAP, model_account, model_limits
 from bridge.ai.billing.prices import Prices, budget_of
 from bridge.ai.outcomes import LIMITS, OUTAGES, Outcome, Result
 from bridge.ai.providers.dialects import FEWEST_TOKENS, Dialect
@@ -129,9 +130,10 @@ class Health:
         if reason := self.problem(model) or record.disabled_because:
             return ModelStatus(ModelState.DISABLED, reason)
         waits = [(self._ledger.wait(limit), limit.refusal) for limit in model_limits(model)]
-        if self._is_out_of_budget(model):
+        if self._is_out_of_budget(model, OVERRUN_MARGIN * record.longest_overrun):
             budget = budget_of(model.provider)
-            waits.append((self._ledger.until_reset(budget), budget.refusal))
+            reason = budget.refusal if self._is_out_of_budget(model) else IGNORES_CAP
+            waits.append((self._ledger.until_reset(budget), reason))
         limited_until, reason = record.limited
         seconds, reason = max((limited_until - now, reason), *waits)
         if seconds > 0:
@@ -270,7 +272,11 @@ class Health:
         last_failure = record.disabled_because or self._last_failure(model)
         if record.key_fault is Outcome.OUT_OF_QUOTA:
             last_failure = last_failure or record.key_fault.words
-        self._records[model.id] = Record(last_failure=last_failure, fingerprint=record.fingerprint)
+        self._records[model.id] = Record(
+            last_failure=last_failure,
+            fingerprint=record.fingerprint,
+            doubts_cleared=record.doubts_cleared,
+        )
         self._rejections.pop(model.id, None)
         self.save(model)
 
@@ -293,10 +299,10 @@ class Health:
             return rejections.reason
         return record.last_failure
 
-    def _is_out_of_budget(self, model: Model) -> bool:
-        """Return True if not even the smallest request fits in the model's budget."""
+    def _is_out_of_budget(self, model: Model, overrun: int = 0) -> bool:
+        """Return True if not even the smallest request, with this many more tokens, would fit."""
         claim = self._prices.claim(model, _SMALLEST_PROMPT_TOKENS)
-        return claim is not None and self._ledger.tokens_allowed(claim) < FEWEST_TOKENS
+        return claim is not None and self._ledger.tokens_allowed(claim) < FEWEST_TOKENS + overrun
 
     def _report_failure(self, model: Model, result: Result) -> None:
         """Report a failed call. A spent budget is reported once, and not for each of a crowd."""

@@ -8,7 +8,12 @@ from collections.abc import AsyncIterator, Callable
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.ai.providers.call import Call
-from bridge.ai.routing.concurrency import FIRST_LIMIT, ConcurrencyLimit
+from bridge.ai.routing.concurrency import (
+    FIRST_LIMIT,
+    JITTER_SECONDS,
+    SIDE_BY_SIDE_FACTOR,
+    ConcurrencyLimit,
+)
 from bridge.config.keynames import Model
 from bridge.config.settings import Settings
 from bridge.config.urls import is_local
@@ -18,7 +23,6 @@ FIRST_PATIENCE_SECONDS = 6
 
 _LEAST_PATIENCE_SECONDS = 3
 _LATENCIES_KEPT = 5
-_SIDE_BY_SIDE_FACTOR = 1.5  # A call that waited for another would have taken twice as long.
 _OVERLOADS = {Outcome.RATE_LIMITED, Outcome.SERVER_ERROR, Outcome.TIMED_OUT}
 
 
@@ -74,8 +78,9 @@ class Traffic:
         limit = self._limit_of(call)
         if not call.has_output:
             call.has_output = True
-            self._learn_latency(call)
-            limit.record_served_at_once(limit.count_writing())
+            seconds = asyncio.get_running_loop().time() - (call.sent_at or call.silent_since)
+            self._learn_latency(call, seconds)
+            limit.record_start(call, seconds)
             self._on_widened()
         call.is_overdue = False
         call.record_progress()
@@ -127,7 +132,7 @@ class Traffic:
         """Return True if a call to this model is overdue."""
         return bool(self._overdue[model.id])
 
-    def _learn_latency(self, call: Call) -> None:
+    def _learn_latency(self, call: Call, seconds: float) -> None:
         """Record how long a call took to its first output.
 
         Only a call that had the provider to itself shows the model's own latency. Any other shows
@@ -136,12 +141,11 @@ class Traffic:
         """
         latencies = self._latencies[call.model.id]
         ahead = max(call.in_flight_before, call.answered_since)
-        seconds = asyncio.get_running_loop().time() - (call.sent_at or call.silent_since)
         if ahead and latencies:
-            is_slow = seconds > max(2, (ahead + 1) / 2) * max(latencies) + 0.25
+            is_slow = seconds > max(2, (ahead + 1) / 2) * max(latencies) + JITTER_SECONDS
             limit = self._limit_of(call)
             limit.record_first_output(ahead, is_slow=is_slow)
-            if seconds <= _SIDE_BY_SIDE_FACTOR * min(latencies):
+            if seconds <= SIDE_BY_SIDE_FACTOR * min(latencies):
                 limit.record_served_at_once(call.answered_since + 1)
         else:
             latencies.append(seconds)
