@@ -245,7 +245,7 @@ def test_a_players_own_language_is_theirs_alone_and_outlasts_a_restart(
     ivan, steve = server.join("Ivan"), server.join("Steve")
     assert "Click your language: [English] " in say(ivan, "!ai language")
     (russian,) = (span for span in ivan.messages[-1].spans if span.text == "[Русский]")
-    assert say(ivan, russian.click[1]) == "[AiDb] Ваш язык теперь: Русский."
+    assert say(ivan, russian.click[1]) == "[AiDb] Ваш язык теперь: Русский. [English]"
     daemon.stop()
     daemon = start_bridge(settings)
 

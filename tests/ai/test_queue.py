@@ -5,6 +5,7 @@ import pytest
 from bridge.ai.routing.queue import MAX_WAITING
 from bridge.common.errors import AiError
 from bridge.ledger.records import Account
+from tests.clocks import run_for_a_day
 from tests.harness import NO_WAIT, until
 
 
@@ -123,5 +124,6 @@ async def test_usage_starts_afresh_each_day_and_is_kept_for_thirty(rig, provider
     assert [row.tally for row in rig.ledger.usage(days_ago=29)] == [(1, 10)]
 
     rig.clock.advance(86_400)
+    run_for_a_day(rig.state, rig.clock())
     rig.ledger.today(Account("test"))
     assert rig.ledger.usage(days_ago=30) == []

@@ -355,7 +355,7 @@ def test_a_dropped_link_is_no_crash_but_a_crash_is(
 
 def test_status_checks_the_format_of_a_rented_servers_log(server, wire, home, start_daemon):
     assert "header format" not in shell(home.folder, "status").stdout
-    server.write_log(b"INFO|Saving the game\n" * 3)
+    server.write_log(b"INFO|<Steve> hello\n" * 3)
 
     assert "header format" in shell(home.folder, "status").stdout
     start_daemon(home)

@@ -64,7 +64,7 @@ class Rig:
         self.config, self.ledger = Config(paths, events), Ledger(state, self.clock)
         self.config.add_sections(KNOWLEDGE, defaults=KNOWLEDGE_DEFAULTS)
         self.config.load()
-        self.events = events
+        self.events, self.state = events, state
         self.ai = Ai(
             self.config,
             state,

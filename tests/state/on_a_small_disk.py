@@ -79,7 +79,7 @@ def server(disk, make_server, provider):
     """Each answer costs $0.25."""
     server = make_server()
     model = {"name": "m", "price": {"input": 0, "output": 2500}}
-    entry = {"apiUrl": provider.url, "apiKey": KEY, "monthlyBudgetUsd": 100, "models": [model]}
+    entry = {"apiUrl": provider.url, "apiKey": KEY, "monthlyBudgetUsd": 999, "models": [model]}
     write_keys(server.folder, main=entry)
     write_settings(server.folder, NO_COOLDOWN)
     usage = {"usage": {"prompt_tokens": 1, "completion_tokens": 100}}
