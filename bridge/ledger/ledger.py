@@ -1,6 +1,5 @@
 """The ledger, which reserves room before a request and settles the cost after it."""
 
-import asyncio
 import contextlib
 import copy
 import json
@@ -11,7 +10,6 @@ from datetime import date, timedelta, tzinfo
 import msgspec
 
 from bridge.common.errors import LimitError
-from bridge.common.tasks import wake_all
 from bridge.ledger.records import (
     Account,
     Asker,
@@ -26,7 +24,6 @@ from bridge.ledger.records import (
 from bridge.state.database import State
 
 KEPT_DAYS = 30
-_HOLD_STEP_TOKENS = 512  # A hold grows in steps, so that not every token is written to the disk.
 _INTERRUPTED = Asker("interrupted")
 _METERS = "meters"
 _USAGE = "usage "
@@ -63,9 +60,6 @@ class Ledger:
             with contextlib.suppress(msgspec.DecodeError):
                 self.meters[msgspec.json.decode(key, type=Account)] = meter
         self._unsettled: set[Reservation] = set()
-        self._holds: dict[object, tuple[Sequence[Claim], int]] = {}
-        self.released = asyncio.Event()
-        """Wakes the calls that wait for room, as whenever a hold ends."""
         self._day = date.min
         self._usage: dict[str, Usage] = {}
         # This loads today's usage from the disk. Later, that read might wait behind a write.
@@ -125,53 +119,18 @@ class Ledger:
                 meter.today = meter.today.plus(Tally(-1))
             self.put(account, meter)
 
-    def holders(self, limit: Limit) -> dict[object, float]:
-        """Return how much each call in flight has set aside under the limit's account and unit."""
-        held: dict[object, float] = {}
-        for holder, (claims, tokens) in self._holds.items():
-            for claim in claims:
-                if (claim.limit.account, claim.limit.unit) == (limit.account, limit.unit):
-                    held[holder] = held.get(holder, 0) + claim.amount(tokens)
-        return held
-
     def tokens_allowed(self, claim: Claim, beside: float = 0) -> float:
         """Return how many output tokens fit in the limit, with `beside` also reserved."""
         return claim.tokens_within(max(0, claim.limit.most - self.used(claim.limit) - beside))
 
-    @contextlib.contextmanager
-    def hold(self, holder: object, claims: Sequence[Claim], tokens: int) -> Iterator[None]:
-        """Set aside the worst case of a call whose answer may have this many tokens.
-
-        Once `flush` has returned, a kill leaves that much counted as spent.
-        """
-        self._holds[holder] = claims, tokens
-        for claim in claims:
-            # A call that fits ends a shortfall. An embedding or a free model proves nothing.
-            if tokens and claim.amount(tokens):
-                self._meter(claim.limit.account).shortfalls.pop(claim.limit.unit, None)
-        self._save_holds(claims)
-        try:
-            yield
-        finally:
-            del self._holds[holder]
-            self._save_holds(claims)
-            wake_all(self.released)
-
-    def extend_hold(self, holder: object, tokens: int) -> bool:
-        """Make a hold cover an answer of this many tokens. Return False if a budget has no room."""
-        claims, held = self._holds[holder]
-        if tokens <= held:
-            return True
-        extended = tokens + _HOLD_STEP_TOKENS
-        for claim in claims:
-            if claim.limit.unit == "usd":
-                others = sum(self.holders(claim.limit).values()) - claim.amount(held)
-                extended = int(min(extended, self.tokens_allowed(claim, others)))
-        if extended < tokens:
-            return False
-        self._holds[holder] = claims, extended
-        self._save_holds(claims)
-        return True
+    def set_held(self, limit: Limit, amount: float) -> None:
+        """Store how much the calls in flight have set aside under a limit. See `Holds`."""
+        meter = self._meter(limit.account)
+        meter.roll_over(self._now(), limit.zone)
+        meter.held.pop(limit.unit, None)
+        if amount:
+            meter.held[limit.unit] = amount
+        self.put(limit.account, meter)
 
     async def flush(self) -> None:
         """Wait until all counts and holds are on disk, or raise BridgeError if they cannot be."""
@@ -243,6 +202,10 @@ class Ledger:
         meter.shortfalls[limit.unit] = Shortfall(limit.most, self.period_end(limit), is_sure)
         self.put(limit.account, meter)
 
+    def end_shortfall(self, limit: Limit) -> None:
+        """Forget that a call did not fit under a limit, because another one has."""
+        self._meter(limit.account).shortfalls.pop(limit.unit, None)
+
     def has_run_out(self, limit: Limit) -> bool:
         """Return True if no further request fits in the limit.
 
@@ -307,17 +270,6 @@ class Ledger:
             meter.add_recent(seconds, now)
             self.put(account, meter)
         return now
-
-    def _save_holds(self, claims: Sequence[Claim]) -> None:
-        """Store the total that is now held under each claim's limit."""
-        for limit in (claim.limit for claim in claims):
-            meter = self._meter(limit.account)
-            meter.roll_over(self._now(), limit.zone)
-            meter.held.pop(limit.unit, None)
-            # The sum is made afresh, so that no rounding error is left behind.
-            if held := self.holders(limit):
-                meter.held[limit.unit] = sum(held.values())
-            self.put(limit.account, meter)
 
     def _record(self, reservation: Reservation, model: str, tally: Tally, usd: float = 0) -> None:
         """Add usage to the asker's accounts, the reservation's accounts and the day's history."""

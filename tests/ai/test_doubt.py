@@ -117,7 +117,9 @@ async def test_the_wait_survives_a_restart(rig, provider):
         await rig.failure()
 
     await rig.restart()
-    rig.clock.advance(19)
+    rig.clock.advance(9)
+    assert (await rig.failure()).retry_after == 11
+    rig.clock.advance(10)
     await rig.failure()
     assert caps(provider) == [2048, 32, 32, 32]
 

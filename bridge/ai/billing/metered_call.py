@@ -11,7 +11,7 @@ from bridge.ai.providers.call import Call
 from bridge.ai.replies.stream import Stream
 from bridge.ai.replies.token_count import TokenCount
 from bridge.common.tasks import wake_all
-from bridge.ledger.ledger import Ledger
+from bridge.ledger.holds import Holds
 
 _BYTES_PER_TOKEN = 4  # This is a fair guess. The worst case is one byte for each token.
 _CAP_SLACK_TOKENS = 64  # Providers count a few tokens of their own, such as the end of a turn.
@@ -34,7 +34,7 @@ class Bill(NamedTuple):
 class MeteredCall:
     """A call that may be sent. Whoever sends it sets `bill`, unless the call cost nothing."""
 
-    ledger: Ledger
+    holds: Holds
     call: Call
     size: CallSize
     cap: int
@@ -64,7 +64,7 @@ class MeteredCall:
         stream's tokens, and keeps two events ahead of it.
         """
         if not self._written:
-            wake_all(self.ledger.released)  # Other calls may be waiting for this first output.
+            wake_all(self.holds.changed)  # Other calls may be waiting for this first output.
         self._longest_event = max(self._longest_event, stream.tokens.most - self._written)
         self._written = stream.tokens.most
         # Some providers leave reasoning out of the cap. Only a limit is a reason to stop those.
@@ -72,7 +72,7 @@ class MeteredCall:
         if keeps_to_cap and self._is_past_cap(stream.tokens.fewest):
             return False
         needed = math.ceil(self._written + 2 * self._longest_event)
-        return self.ledger.extend_hold(self, needed - self.size.overrun_tokens)
+        return self.holds.extend(self, needed - self.size.overrun_tokens)
 
     def overrun(self, result: Result, stream: Stream) -> int:
         """Return how many tokens the model wrote if it ignored the cap, and else 0."""

@@ -17,6 +17,7 @@ from bridge.ai.providers.dialects import FEWEST_TOKENS
 from bridge.common.errors import BridgeError, LimitError
 from bridge.common.i18n import N_, _
 from bridge.config.keynames import Model
+from bridge.ledger.holds import Holds
 from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Account, Claim, Limit
 
@@ -60,7 +61,8 @@ class Metering:
     def __init__(self, ledger: Ledger, prices: Prices) -> None:
         self._ledger = ledger
         self._prices = prices
-        self._room = Room(ledger)
+        self._holds = Holds(ledger)
+        self._room = Room(ledger, self._holds)
 
     @contextlib.asynccontextmanager
     async def metered(
@@ -85,8 +87,8 @@ class Metering:
         # A call that ended during the wait may have shown that the price is higher.
         if claims != self._claims(model, size, reservation) or not may_send():
             raise NotSentError
-        metered = MeteredCall(self._ledger, call, size, cap, is_under_limit=bool(claims))
-        with self._ledger.hold(metered, claims, metered.output_cap):
+        metered = MeteredCall(self._holds, call, size, cap, is_under_limit=bool(claims))
+        with self._holds.hold(metered, claims, metered.output_cap):
             await self._record_sending(model, claims)
             call.is_billed = bool(claims) or self._prices.is_paid(model)
             try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from bridge.ai.billing.metered_call import MeteredCall
 from bridge.common.tasks import wait_for_event
+from bridge.ledger.holds import Holds
 from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Account, Claim, Limit
 
@@ -21,13 +22,14 @@ _USEFUL_ANSWER_TOKENS = 128
 class Room:
     """What the limits leave for one more call, beside the calls that are in flight."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, holds: Holds) -> None:
         self._ledger = ledger
+        self._holds = holds
         self._lines: dict[Account, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def now(self, claim: Claim) -> float:
         """Return the most output tokens that fit beside all that other calls have reserved."""
-        return self._ledger.tokens_allowed(claim, sum(self._ledger.holders(claim.limit).values()))
+        return self._ledger.tokens_allowed(claim, self._holds.total(claim.limit))
 
     async def wait(self, claims: Sequence[Claim], wanted: int) -> int:
         """Return how many of the wanted output tokens fit, waiting for other calls if that helps.
@@ -50,7 +52,7 @@ class Room:
             tokens = self._best_fit(claims, wanted)
             if tokens is not None and not any(self._must_wait(claim, tokens) for claim in claims):
                 return tokens
-            await wait_for_event(self._ledger.released, _POLL_SECONDS)
+            await wait_for_event(self._holds.changed, _POLL_SECONDS)
 
     def _best_fit(self, claims: Sequence[Claim], wanted: int) -> int | None:
         """Return how many output tokens fit now, or None if more will fit after a wait.
@@ -92,7 +94,7 @@ class Room:
         """Return what each call of some kind has reserved under a limit."""
         return {
             holder: amount
-            for holder, amount in self._ledger.holders(limit).items()
+            for holder, amount in self._holds.under(limit).items()
             if isinstance(holder, MeteredCall) and is_counted(holder)
         }
 

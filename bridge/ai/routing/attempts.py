@@ -88,10 +88,11 @@ class AttemptRunner:
         LimitError if the asker has too few tokens left.
         """
         async with (
-            self.probation.turn(attempt.model) as attempt.is_on_probation,
+            self.probation.turn(attempt.model) as is_on_probation,
             self.traffic.admit(attempt.call),
         ):
-            if attempt.is_on_probation and not attempt.request.is_health_check:
+            attempt.is_on_probation = is_on_probation
+            if is_on_probation and not attempt.request.is_health_check:
                 checked = await self._check_health(attempt)
                 if checked is None or checked.outcome not in _SIGNS_OF_LIFE:
                     return checked
@@ -147,9 +148,8 @@ class AttemptRunner:
         A model that reasons spends so small a cap on thought. Nor does so short an answer show
         whether it reasons, so what is known about that stays.
         """
-        if result.outcome is not Outcome.OK and not (
-            result.outcome is Outcome.EMPTY and result.is_cut_short
-        ):
+        has_only_reasoned = result.outcome is Outcome.EMPTY and result.is_cut_short
+        if result.outcome is not Outcome.OK and not has_only_reasoned:
             return result
         record = self.health.record(model)
         return replace(
@@ -202,8 +202,8 @@ class AttemptRunner:
     async def _send_metered(self, attempt: Attempt, draft: Draft) -> tuple[Result | None, int]:
         """Send a draft within the budget and limits. Return its result and its output cap.
 
-        There is no result if the call was preempted, or was not sent for a reason that the model's
-        status gives.
+        There is no result if the call was preempted, or was not sent because something
+        changed while it waited.
         """
         call, stream, model = attempt.call, attempt.stream, attempt.model
         overrun = self.health.record(model).longest_overrun

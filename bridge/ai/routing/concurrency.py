@@ -101,7 +101,7 @@ class ConcurrencyLimit:
         """Count the calls whose answers are being written now."""
         return sum(call.has_output and call.is_in_flight for call in self._calls)
 
-    def record_start(self, call: Call, seconds: float) -> None:
+    def widen_if_keeping_up(self, call: Call, seconds: float) -> None:
         """Widen the limit after a call's first output, unless a wider limit has made that late.
 
         A server that shares its speed among its answers is slower with each that it is given. So
@@ -148,7 +148,7 @@ class ConcurrencyLimit:
             self._refused_above = max(FIRST_LIMIT, self.others_in_flight(call))
             self._refused_at = self._loop.time()
 
-    def record_first_output(self, calls_ahead: int, *, is_slow: bool) -> None:
+    def narrow_if_slow(self, calls_ahead: int, *, is_slow: bool) -> None:
         """Halve the limit when several answers in a row start late behind other calls.
 
         It stays high enough for as many as the provider has served at once, so no slot is idle.

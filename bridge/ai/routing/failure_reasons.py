@@ -58,7 +58,8 @@ def no_answer_error(statuses: Mapping[str, ModelStatus], tried: Mapping[str, Res
     if outcome is not Outcome.EMPTY:
         model = None
     lead = _("No model answered.")
-    wait = PROBE_SECONDS if enabled else None
+    until_try = [min(s.seconds_left, s.seconds_until_probe) for s in enabled.values()]
+    wait = max(PROBE_SECONDS, min(until_try)) if enabled else None
     return AiError(
         AiErrorKind.ALL_FAILED, f"{lead} {summary}", retry_after=wait, model=model, outcome=outcome
     )

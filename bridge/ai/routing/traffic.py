@@ -80,7 +80,7 @@ class Traffic:
             call.has_output = True
             seconds = asyncio.get_running_loop().time() - (call.sent_at or call.silent_since)
             self._learn_latency(call, seconds)
-            limit.record_start(call, seconds)
+            limit.widen_if_keeping_up(call, seconds)
             self._on_widened()
         call.is_overdue = False
         call.record_progress()
@@ -144,7 +144,7 @@ class Traffic:
         if ahead and latencies:
             is_slow = seconds > max(2, (ahead + 1) / 2) * max(latencies) + JITTER_SECONDS
             limit = self._limit_of(call)
-            limit.record_first_output(ahead, is_slow=is_slow)
+            limit.narrow_if_slow(ahead, is_slow=is_slow)
             if seconds <= SIDE_BY_SIDE_FACTOR * min(latencies):
                 limit.record_served_at_once(call.answered_since + 1)
         else:
