@@ -1,5 +1,6 @@
 """Indexes the notes folder with SQLite FTS5, on disk so that the index costs no memory."""
 
+import contextlib
 import hashlib
 import logging
 import sqlite3
@@ -59,7 +60,7 @@ class Index:
         self.revision = 0
         """A counter that goes up whenever the passages have changed."""
         self.listing: Listing | None = None
-        """What the latest scan found. It is None until the stored index has been loaded."""
+        """What the latest scan found. It is None at first, and after a failed update."""
         self.left_out: dict[str, LeftOut] = {}
         self.is_busy = False
         """Whether more steps are needed."""
@@ -86,8 +87,32 @@ class Index:
         self._recovering(partial(self._work, _LATER_STEP))
 
     def search(self, question: str) -> list[Passage]:
-        """Check the folder for changes, and return the passages that match best."""
-        return self._recovering(partial(self._search, question))
+        """Check the folder for changes, and return the passages that match best.
+
+        If the changes cannot be stored, as on a full disk, it searches what is stored.
+        """
+        try:
+            return self._recovering(partial(self._search, question))
+        except sqlite3.OperationalError as error:
+            found = self.drop_outdated(self.words.find(question))
+            message = "Cannot index the changes in %s: %s. Check the disk's free space."
+            self._log.warning(message, self._folder, error)
+            return found
+
+    def drop_outdated(self, found: list[Passage]) -> list[Passage]:
+        """Return the passages without those that a failed update should have removed."""
+        if self.listing:
+            return found
+        notes = Listing(self._folder).notes
+        stamps = dict(self._database.execute("SELECT name, stamp FROM files"))
+        current: set[Passage] = set()
+        for name in {passage.file for passage in found} & notes.keys():
+            if stamps.get(name) == notes[name].stamp:
+                current.update(passage for passage in found if passage.file == name)
+            else:
+                with contextlib.suppress(OSError, UnicodeError):
+                    current.update(passages.split(name, read_note(notes[name].path)))
+        return [passage for passage in found if passage in current]
 
     def first(self, count: int) -> list[Passage]:
         """Return up to `count` passages, in the order of their files' names."""

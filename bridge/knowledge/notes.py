@@ -5,7 +5,7 @@ import contextlib
 import logging
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import TypeVar
@@ -16,10 +16,11 @@ from bridge.host import Host
 from bridge.knowledge.background_update import BRIEF_WAIT_SECONDS, BackgroundUpdate
 from bridge.knowledge.index import Index
 from bridge.knowledge.index_access import IndexWorker, cache_file
-from bridge.knowledge.note_files import LeftOut, Listing
+from bridge.knowledge.note_files import LeftOut, Listing, NoteFile
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import describe_language
 from bridge.knowledge.vectors import MAX_EMBEDDED_PASSAGES, Vectors
+from bridge.knowledge.watch import stamp_at
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,8 @@ class Notes:
         """All the passages, or None if they are too long to send with every question."""
         self._vectors_synced_to: tuple[int, str] | None = None
         """The revision and the embedding model that `_unembedded` was worked out for."""
+        self._embedded_files: dict[str, NoteFile] = {}
+        """The files as they were when the vectors were last matched with their passages."""
         self._indexer = BackgroundUpdate(host, self._finish_indexing)
         self._full_check = BackgroundUpdate(host, self.update_index)
         self._embedder = BackgroundUpdate(host, self._embed_notes)
@@ -194,7 +197,7 @@ class Notes:
         length = sum(len(passage.text) + len("".join(passage.headings[-1:])) for passage in sample)
         is_short = length < MAX_WHOLE_NOTES_LENGTH and len(sample) < _SAMPLE_PASSAGES
         self._revision = index.revision
-        self._short_notes = sample if is_short else None
+        self._short_notes = index.drop_outdated(sample) if is_short else None
         self.language = describe_language(" ".join(passage.text for passage in sample))
 
     def _can_search_by_meaning(self) -> bool:
@@ -225,7 +228,17 @@ class Notes:
         vectors = asking.result()
         if not vectors:
             return []
-        return await self._in_thread(partial(self._vectors.nearest, vectors[0])) or []
+        return await self._in_thread(partial(self._nearest, vectors[0])) or []
+
+    def _nearest(self, vector: Sequence[float]) -> list[Passage]:
+        """Return the nearest passages, except those of a file that has changed or is gone.
+
+        The vectors catch up with a change only after all indexing has ended.
+        """
+        found = self._vectors.nearest(vector) if self._vectors else []
+        files = {passage.file: self._embedded_files[passage.file] for passage in found}
+        unchanged = {name for name, file in files.items() if stamp_at(file.path) == file.stamp}
+        return [passage for passage in found if passage.file in unchanged]
 
     async def _embed_notes(self) -> None:
         """Embed the chunks that have no vector yet, a batch at a time.
@@ -234,7 +247,7 @@ class Notes:
         """
         refused = 0
         while model := self._host.config.embedding_model:
-            if self.is_indexing:  # Vectors of passages that are not back in it would be dropped.
+            if self.is_indexing:
                 return
             if self._vectors_synced_to != (self._revision, model.id):
                 if not await self._in_thread(partial(self._sync_vectors, model.id)):
@@ -265,11 +278,15 @@ class Notes:
                     return
 
     def _sync_vectors(self, model: str) -> bool:
-        """Drop outdated vectors and list the chunks to embed. Return False if there is no index."""
-        if not self._index:
+        """Drop outdated vectors and list the chunks to embed.
+
+        Return False if the index is behind the files, since vectors that it lacks would be lost.
+        """
+        if not (self._index and self._index.listing) or self._index.is_busy:
             return False
         self._vectors = self._vectors or Vectors(cache_file(self._host, _VECTORS_FILE))
         passages = self._index.first(MAX_EMBEDDED_PASSAGES)
+        self._embedded_files = self._index.listing.notes
         self._unembedded = self._vectors.set_passages(model, passages)
         self._vectors_synced_to = (self._revision, model)
         self._batch_size = _FIRST_BATCH_SIZE

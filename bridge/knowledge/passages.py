@@ -1,5 +1,6 @@
 """Cuts a Markdown or text file into passages, each under its headings."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +8,10 @@ from typing import NamedTuple
 from bridge.common.i18n import _
 
 PASSAGE_LENGTH = 700
+
+# Past this length, a section is also cut at fixed points, which are about this far apart.
+_LONG_SECTION_LENGTH = 50 * PASSAGE_LENGTH
+_FIXED_POINT_SPACING = 15 * PASSAGE_LENGTH
 
 # A heading's space may be a no-break one, or a Japanese keyboard's full-width one.
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.{0,200})")
@@ -42,16 +47,29 @@ def split(file: str, text: str) -> Iterator[Passage]:
     """Yield the passages of a file's text, each of up to PASSAGE_LENGTH characters."""
     for headings, lines in _sections(text):
         pending = ""
+        section_length = 0
         for paragraph in re.split(r"\n{2,}", "\n".join(lines).strip()):
             is_short = len(paragraph) <= PASSAGE_LENGTH
             pieces = [paragraph] if is_short else _cut_paragraph(paragraph)
             for piece in pieces:
-                if pending and len(pending) + len(piece) >= PASSAGE_LENGTH:
+                section_length += len(piece)
+                is_full = len(pending) + len(piece) >= PASSAGE_LENGTH
+                is_long = section_length > _LONG_SECTION_LENGTH
+                if pending and (is_full or (is_long and _is_fixed_point(piece))):
                     yield Passage(file, headings, pending)
                     pending = ""
                 pending = f"{pending}\n{piece}".strip()
         if pending:
             yield Passage(file, headings, pending)
+
+
+def _is_fixed_point(piece: str) -> bool:
+    """Return True if a passage must start with this piece, which depends on its text alone.
+
+    An edit then moves the cuts only up to the next such piece, and the rest is not indexed again.
+    """
+    digest = hashlib.blake2b(piece.encode(), digest_size=4).digest()
+    return int.from_bytes(digest) % _FIXED_POINT_SPACING < len(piece)
 
 
 def _cut_paragraph(paragraph: str) -> list[str]:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import tomllib
 
@@ -5,6 +6,8 @@ import pytest
 
 from bridge.common.paths import Paths
 from bridge.features import build_host
+from bridge.knowledge import background_update
+from bridge.knowledge.notes import Notes
 from bridge.knowledge.service import Knowledge
 from tests.harness import (
     NO_COOLDOWN,
@@ -215,3 +218,22 @@ def setup(bridge):
     assert "9000" in say(alex, "!find border for Alex")
     assert "9000" in say(steve, "!find border for Steve")
     assert [text for text in embedded(provider) if " for " in text] == ["border for Alex"]
+
+
+@pytest.mark.parametrize("change", [lambda file: file.unlink(), lambda file: write(file, "None.")])
+async def test_removed_text_is_not_found_by_meaning_while_other_notes_are_indexed(
+    server, notes, monkeypatch, change
+):
+    monkeypatch.setattr(background_update, "BRIEF_WAIT_SECONDS", 600)
+    monkeypatch.setattr("bridge.knowledge.notes.BRIEF_WAIT_SECONDS", 600)
+    monkeypatch.setattr("bridge.knowledge.notes.MAX_AWAITED_BYTES", 0)
+    monkeypatch.setattr(Notes, "_finish_indexing", lambda _self: asyncio.sleep(0))
+    secret = write(notes.with_name("secret.md"), "A secret shop sells wombats.")
+    async with build_host(Paths(server.folder), is_daemon=True).open() as host:
+        search = host.shared(Knowledge).notes.search
+        assert {passage.file for passage in await search("купить")} == {"a.md", "secret.md"}
+
+        write(notes.with_name("book.md"), "".join(f"# Field {n}\nGrass.\n" for n in range(3000)))
+        change(secret)
+
+        assert {passage.file for passage in await search("купить")} == {"a.md"}

@@ -122,6 +122,43 @@ def test_one_added_word_is_found_at_once_and_only_its_passage_is_indexed(
     assert (len(added), len(index.first(9999)), index.is_busy) == (1, 3000, False)
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\n\n"])
+def test_a_line_added_to_a_long_list_leaves_most_of_it_indexed(
+    tmp_path, open_index, monkeypatch, line_break
+):
+    lines = [f"plot {n:06} owner zebras" for n in range(20_000)]
+    plots = write(tmp_path / "notes" / "plots.txt", line_break.join(lines))
+    index = open_index()
+    index.update()
+    added = count_calls(monkeypatch, WordSearch, "add")
+
+    write(plots, line_break.join(["plot 999999 owner wombat", *lines]))
+
+    assert len(index.search("wombat")) == 1
+    assert not index.is_busy
+    assert len(added) < 100
+
+
+async def test_notes_that_cannot_be_indexed_again_give_what_is_still_in_them(
+    folder, open_knowledge
+):
+    rules = write(folder / NOTES / "rules.md", "# Lava\nNo lava.\n# Fire\nFire is allowed.")
+    write(folder / NOTES / "shops.md", "Shops are at spawn.")
+    secret = write(folder / NOTES / "secret.md", "The vault is at spawn.")
+    async with open_knowledge() as knowledge:
+        await knowledge.notes.update_index(until_done=True)
+        knowledge.notes._index._database.execute("PRAGMA query_only = ON")  # The disk is full.
+        write(rules, "# Lava\nNo lava.")
+        secret.unlink()
+
+        found = []
+        for word in ("lava", "fire", "vault", "shops"):
+            found += await knowledge.notes.search(word)
+
+        for passages in (found, knowledge.notes.whole):
+            assert {passage.text for passage in passages} == {"No lava.", "Shops are at spawn."}
+
+
 def test_indexing_that_a_stop_cut_short_goes_on_from_there(tmp_path, open_index, monkeypatch):
     write(tmp_path / "notes" / "book.md", long_notes("Zebras"))
     added = count_calls(monkeypatch, WordSearch, "add")
