@@ -23,6 +23,14 @@ class Mute(NamedTuple):
     name: str
     until: float | None
     since: float = 0
+    set_back_to: float | None = None
+    """The time at which the clock was found to be before `since`, for as long as it is."""
+
+    def by_the_clock(self) -> "Mute":
+        """Return the mute as it runs now. It starts again if the clock was set back before it."""
+        if self.until is None or self.set_back_to is None:
+            return self
+        return Mute(self.name, self.set_back_to + self.until - self.since, self.set_back_to)
 
 
 class Gate:
@@ -61,12 +69,21 @@ class Gate:
         now = self._clock()
         clock_log = self._state.clock_log
         earliest, latest = clock_log.earliest(now), clock_log.latest(now)
-        for uuid, (name, until, since) in [*self._mutes.items()]:
-            if until and until <= earliest:
+        for uuid, mute in [*self._mutes.items()]:
+            if not mute.until:
+                continue
+            if mute.until <= earliest:
                 self.unmute(uuid)
-            elif until and since > latest:  # A fast clock would make it last too long.
-                self._save(uuid, Mute(name, now + until - since, now))
-        return {uuid: mute for uuid, mute in self._mutes.items() if now < (mute.until or math.inf)}
+                continue
+            # The old dates are kept until it is sure that they were wrong, and not the new ones.
+            set_back_to = min(now, mute.set_back_to or now) if now < mute.since else None
+            updated = mute._replace(set_back_to=set_back_to)
+            if mute.since > latest:
+                updated = updated.by_the_clock()
+            if updated != mute:
+                self._save(uuid, updated)
+        mutes = {uuid: mute.by_the_clock() for uuid, mute in self._mutes.items()}
+        return {uuid: mute for uuid, mute in mutes.items() if now < (mute.until or math.inf)}
 
     def refusal(self, player_uuid: str) -> AiError | None:
         """Return the error for a player who may not ask now, or None if they may."""

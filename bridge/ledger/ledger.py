@@ -159,7 +159,7 @@ class Ledger:
         if limit.unit == "tokens":
             return self.today(limit.account).tokens
         if limit.unit == "usd":
-            return self._current_meter(limit).usd
+            return self._current_meter(limit).month_usd()
         held = sum(
             any(own.account == limit.account for own in reservation.limits)
             for reservation in self._unsettled
@@ -295,9 +295,15 @@ class Ledger:
             self.put(account, meter)
 
     def _current_meter(self, limit: Limit) -> Meter:
-        """Return a copy of the limit's meter, rolled over to now. The stored meter is unchanged."""
-        meter = copy.copy(self._meter(limit.account))
+        """Return a copy of the limit's meter, rolled over to now.
+
+        It is stored only if the clock is back in a known month, since that may be a correction.
+        """
+        stored = self._meter(limit.account)
+        meter = copy.copy(stored)
         meter.roll_over(self._now(), limit.zone)
+        if any(month.ends == meter.month_ends < stored.month_ends for month in stored.months):
+            self.put(limit.account, meter)
         return meter
 
     def _meter(self, account: Account) -> Meter:

@@ -115,13 +115,22 @@ class Shortfall(NamedTuple):
 
 
 class Month(NamedTuple):
-    """What a meter had counted for a month, at the last change of month."""
+    """The dollars that were spent while the clock showed one month, and between which times."""
 
     ends: float
-    own_usd: float = 0
-    """The dollars that were spent while the clock showed this month."""
-    usd_since: float = 0
-    """All dollars that were spent since the month began, whatever the clock showed."""
+    usd: float = 0
+    first_used: float = 0
+    last_used: float = 0
+
+    def is_just_before(self, other: "Month") -> bool:
+        return 0 < other.ends - self.ends <= _MONTH_SECONDS
+
+    def is_dated_after(self, now: float) -> bool:
+        """Return True if the month's use lies in the future, which shows that the clock was fast.
+
+        Only the first day of use counts, so that a clock that is still slow erases no true month.
+        """
+        return now + _SMALL_CORRECTION_SECONDS < min(self.last_used, self.first_used + _DAY_SECONDS)
 
 
 class Meter(msgspec.Struct, omit_defaults=True):
@@ -137,10 +146,12 @@ class Meter(msgspec.Struct, omit_defaults=True):
     """How many seconds `recent` covers, which is the longest window of any limit so far."""
     month_ends: float = 0
     usd: float = 0
+    """The dollars spent while the clock showed this month. A budget goes by `month_usd`."""
+    last_used: float = 0
     last_month: tuple[float, float] = (0, 0)
     """The previous month's end and dollars, in a meter that was stored without `months`."""
     months: list[Month] = []
-    """The months that the clock has lately shown, with the current one last."""
+    """The months that the clock has lately shown, in the order that it first showed them."""
     held: dict[str, float] = {}
     """By unit, the worst case of the calls in flight. After a kill it counts as spent."""
     doubts: int = 0
@@ -152,49 +163,72 @@ class Meter(msgspec.Struct, omit_defaults=True):
         """Return the count for the day that `now` is in."""
         return self._day_at(now)[1]
 
+    def month_usd(self) -> float:
+        """Return the dollars that count in the current month.
+
+        If the clock has shown new months and then come back, it was wrong, so theirs count too.
+        """
+        months = self._months_so_far()
+        position = [month.ends for month in months].index(self.month_ends)
+        current, *shown_since = months[position:]
+        if any(month.is_just_before(current) for month in shown_since):
+            # The earlier months may truly have passed, so their dollars stay in them.
+            shown_since = [month for month in shown_since if month.ends > current.ends]
+        return current.usd + sum(month.usd for month in shown_since)
+
     def roll_over(self, now: float, zone: tzinfo | None) -> None:
         """Change to the day and the month that `now` is in, whether they are new or known."""
         day_ends, tally = self._day_at(now)
         if not day_ends or day_ends != self.day_ends:
-            days = [*self.other_days, (self.day_ends, self.today)]
-            others = [day for day in days if day[0] != day_ends and any(day[1])]
-            self.other_days = others[-_KEPT_FOR_RETURN:]
-            self.day_ends, self.today = day_ends or next_midnight(now, zone), tally
+            self._change_day(day_ends or next_midnight(now, zone), tally)
         month_ends = next_month(now, zone)
         if not now < self.month_ends <= month_ends + _DAY_SECONDS:
-            self._change_month(month_ends)
+            self._change_month(month_ends, now)
+        self.last_used = now
 
     def _day_at(self, now: float) -> tuple[float, Tally]:
         """Return the end and the count of the day that `now` is in. Both are zero if it is new."""
         days = [(self.day_ends, self.today), *self.other_days]
         return min((day for day in days if 0 < day[0] - now <= _DAY_SECONDS), default=(0, Tally()))
 
-    def _change_month(self, ends: float) -> None:
-        """Change to the month that ends at this time.
+    def _change_day(self, ends: float, tally: Tally) -> None:
+        """Change to the day that ends at this time, and keep the count of the day that is left."""
+        days = [*self.other_days, (self.day_ends, self.today)]
+        others = [(its_end, count) for its_end, count in days if its_end != ends and any(count)]
+        self.other_days = others[-_KEPT_FOR_RETURN:]
+        self.day_ends, self.today = ends, tally
 
-        If the clock is back in a known month, what was spent while it was wrong counts there too.
+    def _change_month(self, ends: float, now: float) -> None:
+        """Change to the month that ends at this time, and keep the dollars of the one that is left.
+
+        A known month goes on where it stopped, unless only a fast clock has shown it. Then its
+        dollars have counted in an earlier month, and it starts at zero.
         """
-        months = self._months_so_far()
-        known = [month for month in months if abs(month.ends - ends) <= _DAY_SECONDS]
-        _ends, own_usd, self.usd = known[-1] if known else Month(ends)
-        if 0 < ends - self.month_ends <= _MONTH_SECONDS:
-            self.usd = own_usd  # The last month may truly have ended, so its dollars stay in it.
-        others = [month for month in months if month.ends and month not in known]
-        self.months = [*others[-_KEPT_FOR_RETURN:], Month(ends, own_usd, self.usd)]
-        self.month_ends, self.last_month = ends, (0, 0)
+        months = [month for month in self._months_so_far() if month.ends]
+        month = next((known for known in months if abs(known.ends - ends) <= _DAY_SECONDS), None)
+        is_forward = ends > self.month_ends
+        if month and month != months[0] and is_forward and month.is_dated_after(now):
+            months.remove(month)
+            month = None
+        if not month:
+            month = Month(ends, first_used=now)
+            months = [*months[-_KEPT_FOR_RETURN:], month]
+        self.months, self.last_month = months, (0, 0)
+        self.month_ends, self.usd = month.ends, month.usd
 
     def _months_so_far(self) -> list[Month]:
-        """Return `months`, with what has been spent since the last change of month added."""
-        last_ends, last_usd = self.last_month
-        months = self.months or [Month(last_ends, last_usd, last_usd), Month(self.month_ends)]
-        *others, current = months
-        spent = self.usd - current.usd_since
-        others = [month._replace(usd_since=month.usd_since + spent) for month in others]
-        return [*others, Month(current.ends, current.own_usd + spent, self.usd)]
+        """Return `months`, with the current month's entry brought up to date."""
+        months = self.months or [Month(*self.last_month), Month(self.month_ends)]
+        return [
+            month._replace(usd=self.usd, last_used=self.last_used)
+            if month.ends == self.month_ends
+            else month
+            for month in months
+        ]
 
     def is_obsolete(self, earliest: float) -> bool:
         """Return True if nothing in the meter can affect a limit at this time or later."""
-        has_money = any(month.usd_since for month in self._months_so_far())
+        has_money = any(month.usd for month in self._months_so_far())
         ends = [self.day_ends, *(day_ends for day_ends, _tally in self.other_days)]
         ends += [at + self.span for at, _count in self.recent]
         return not (self.held or has_money) and max(ends) <= earliest

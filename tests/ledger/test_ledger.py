@@ -123,7 +123,7 @@ def test_a_jump_of_the_clock_makes_no_day_or_month_longer_and_frees_no_money(boo
     assert (books.ledger.used(budget), books.ledger.wait(budget)) == (5, 29.5 * 86_400)
     pay(0.5)
     books.now += 30 * 86_400
-    assert books.ledger.used(budget) == (2 if days == 31 else 0)  # The 2 were dated in it.
+    assert books.ledger.used(budget) == 0
 
 
 def test_a_clock_that_is_set_back_into_last_month_frees_nothing_of_this_one(books):

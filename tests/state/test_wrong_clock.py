@@ -91,6 +91,60 @@ def test_asking_under_a_wrong_clock_erases_no_count_and_counts_each_dollar_once(
     assert books.ledger.used(WEEKLY) >= 1 + jumps.count(0)
     assert books.ledger.used(BUDGET) == 3 + len(jumps) - in_may
 
+    for month in range(7, 13):
+        books.now = datetime(2030, month, 1, 12).timestamp()
+        assert books.ledger.used(BUDGET) == 0
+        books.ask()
+        books.now += 26 * DAY
+        assert books.ledger.used(BUDGET) == 1
+
+
+def test_a_clock_that_ran_fast_into_the_next_month_leaves_that_month_empty(books):
+    for day in (26, 27, 28, 29):
+        books.now = datetime(2030, 6, day, 0, 10).timestamp() + 4 * DAY
+        books.ask()
+    books.now -= 4 * DAY
+    books.ask()
+    assert books.ledger.used(BUDGET) == 5
+
+    books.now = datetime(2030, 7, 1, 12).timestamp()
+
+    assert books.ledger.used(BUDGET) == 0
+
+
+@pytest.mark.parametrize("days_slow", [[1], [30], [30, 0.1]], ids=str)
+@pytest.mark.parametrize("day", [1, 20])
+def test_a_clock_that_is_slow_for_a_while_loses_nothing_of_a_new_month(books, day, days_slow):
+    books.ask(3)
+    books.now = datetime(2030, 7, 1, 1).timestamp()
+    books.ask(4)
+    books.now = true_time = datetime(2030, 7, day, 1).timestamp()
+    books.ask(1)
+
+    for days in days_slow:
+        books.now = true_time - days * DAY
+        books.ask(0)
+    books.now = true_time + 60
+    books.restart()
+
+    assert books.ledger.used(BUDGET) == 5
+
+
+def test_a_mute_from_a_fast_clock_lasts_only_its_length_after_the_correction(books):
+    books.now += 40 * DAY
+    books.gate.mute(STEVE, 600)
+
+    books.now = NOON
+    assert books.gate.refusal(STEVE.uuid).retry_after == 600
+    books.now += 600
+    books.restart()
+    assert books.gate.refusal(STEVE.uuid) is None
+
+    run_for_a_day(books.state, books.now)
+    assert books.gate.refusal(STEVE.uuid) is None
+    books.now = NOON + 40 * DAY
+    assert books.gate.refusal(STEVE.uuid) is None
+
 
 def test_a_clock_that_was_fast_over_the_end_of_a_month_frees_nothing(books):
     books.now = last_evening = datetime(2030, 6, 30, 23).timestamp()
