@@ -77,7 +77,7 @@ async def running(host: Host) -> AsyncIterator[None]:
         for warning in host.warnings():
             if warning not in host.state.losses:  # Losses were logged when they were found.
                 log.warning("%s", warning)
-        if disk_problem := host.disk_problem():
+        if disk_problem := await host.disk_problem():
             log.warning("%s", disk_problem)
         tasks = Tasks()
         follower = await follow(host.paths.log, host.folder, host.log_reader.words)
@@ -105,7 +105,8 @@ async def _keep_files_written(host: Host, publish_channel: Callable[[], None]) -
     while True:
         await asyncio.sleep(_RESTORE_POLL_SECONDS)
         with contextlib.suppress(BridgeError):  # The disk is full, which each write reports.
-            await host.state.flush()
+            if host.state.is_behind:
+                await host.state.flush()
         with contextlib.suppress(BridgeError):
             if not host.paths.control.exists():
                 await asyncio.to_thread(publish_channel)

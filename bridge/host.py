@@ -41,7 +41,7 @@ REPLIES = "replies"
 DISK = "disk"
 STATE = "state"
 PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES, DISK, STATE}
-"""The names of the obstacles that leave other questions answered."""
+"""The names of the problems that leave other questions answered."""
 
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
 
@@ -93,7 +93,6 @@ class Host:
             "rcon": lambda: self.game.problem,
             REPLIES: self.game.reply_problem,
             "log": self.log_reader.problem,
-            DISK: self.disk_problem,
             STATE: self._state_problem,
             "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
             "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
@@ -136,16 +135,25 @@ class Host:
         found = {name: check() for name, check in self._obstacles.items()}
         return {name: str(reason) for name, reason in found.items() if reason}
 
-    def disk_problem(self) -> str | None:
+    async def problems(self) -> dict[str, str]:
+        """Return the obstacles, and a full disk, on which questions are still answered."""
+        disk_problem = await self.disk_problem()
+        return ({DISK: disk_problem} if disk_problem else {}) | self.obstacles()
+
+    async def disk_problem(self) -> str | None:
         """Return what to tell an admin if the disk of the bridge or of the store is full."""
         private, world = self.paths.private, self.game.properties.world
-        if not has_room(private):
-            return disk_is_full(self.paths.root)
-        with contextlib.suppress(OSError):
-            is_on_other_disk = world.stat().st_dev != private.stat().st_dev
-            if is_on_other_disk and not has_room(world):
-                return disk_is_full(world)
-        return None
+
+        def check() -> str | None:
+            if not has_room(private):
+                return disk_is_full(self.paths.root)
+            with contextlib.suppress(OSError):
+                is_on_other_disk = world.stat().st_dev != private.stat().st_dev
+                if is_on_other_disk and not has_room(world):
+                    return disk_is_full(world)
+            return None
+
+        return await asyncio.to_thread(check)
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:

@@ -3,9 +3,9 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -96,11 +96,20 @@ def rewrite_private(path: Path, data: bytes) -> None:
 def has_room(folder: Path, size: int = _PROBE_BYTES) -> bool:
     """Return False if a folder's disk is too full for this many more bytes.
 
-    It tries a write, since the free space that the system reports takes no account of quotas.
+    If the system reports enough free space it also tries a write, since a quota may be lower.
     """
+    probe = folder / f".aidbwapi-probe-{os.urandom(8).hex()}"
     try:
-        with tempfile.TemporaryFile(dir=folder) as file:
-            file.write(bytes(size))
+        disk = shutil.disk_usage(folder)
+        if disk.total and disk.free < size:  # Some network mounts report no size at all.
+            return False
+        # On Windows, `tempfile` would retry almost without end in a folder that denies writing.
+        file = probe.open("xb")
+        try:
+            with file:
+                file.write(bytes(size))
+        finally:
+            probe.unlink()
     except OSError as error:
         return not is_out_of_room(error)
     return True

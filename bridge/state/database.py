@@ -47,6 +47,13 @@ class State:
         readings = self.get(*_CLOCK, list[int]) or []
         self.clock_log = ClockLog(readings, partial(self.put, *_CLOCK))
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether a write has failed or the file is gone, which a `flush` may put right."""
+        with contextlib.suppress(OSError):
+            return bool(self.problem) or not self._file.is_in_place()
+        return True
+
     def load(self, section: str, kind: type[T]) -> dict[str, T]:
         """Return every record in a section, by key, decoded as `kind`."""
         query = "SELECT key, value FROM records WHERE section = ?"

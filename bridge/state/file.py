@@ -25,6 +25,7 @@ FORMAT = 2
 _PRAGMAS = """
 PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
+PRAGMA journal_size_limit = -1;
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
 PRAGMA cache_size = -256;
@@ -40,6 +41,10 @@ _LOST = N_(
     "Usage counts, this month's spending, cool-downs and gateway tokens start afresh: check each "
     "budget against its provider's bill, and make the tokens again. Settings, keys and the store "
     "are not in that file."
+)
+_PARTLY_LOST = N_(
+    "The records that could still be read were rescued, and the others start afresh. Check each "
+    "budget against its provider's bill, and make again any gateway tokens that are refused."
 )
 
 
@@ -119,9 +124,19 @@ class StateFile:
         """Erase the journal, which still holds what was deleted."""
         self.run(lambda _database: self._reserve.erase_journal())
 
+    def is_in_place(self) -> bool:
+        """Return True if the file is open, and is still the one at its path.
+
+        Any thread may call this.
+        """
+        status = self._status
+        with contextlib.suppress(FileNotFoundError):
+            return bool(status and os.path.samestat(status, self.path.stat()))
+        return False
+
     def close(self) -> None:
         """Close the file. Its reserved space stays, unless the file has been replaced meanwhile."""
-        if self._is_in_place():
+        if self.is_in_place():
             self._reserve.close_database()
         self._database.close()
 
@@ -157,26 +172,24 @@ class StateFile:
 
         A file that is deleted while it is open can still be read, so no record is lost.
         """
-        if self._is_in_place():
+        if self.is_in_place():
             return
         if self._status:
             self._rescued += self._database.execute("SELECT * FROM records")
             self._database.close()
         self._open()
 
-    def _is_in_place(self) -> bool:
-        """Return True if the file is open, and is still the one at its path."""
-        with contextlib.suppress(FileNotFoundError):
-            return bool(self._status and os.path.samestat(self._status, self.path.stat()))
-        return False
-
     def _replace_if_damaged(self, error: Exception) -> None:
-        """Set a damaged file aside and start a new one. Re-raise an error that is not damage."""
+        """Set a damaged file aside, and start a new one with the records that can still be read.
+
+        An error that is not damage is raised again.
+        """
         name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
         is_damage = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
         if isinstance(error, sqlite3.ProgrammingError) or not is_damage:
             raise error
         self._database.close()
+        self._rescued += _readable_records(self.path)
         kept = self.path.with_name(f"damaged-{datetime.now():%Y%m%d-%H%M%S}.sqlite3")
         for part in ("-wal", ""):
             with contextlib.suppress(FileNotFoundError):
@@ -188,7 +201,7 @@ class StateFile:
 
     def _report_loss(self, what: str) -> None:
         """Tell `on_loss` what happened to the file, and what was lost with it."""
-        self._on_loss(f"{what} {_(_LOST)}")
+        self._on_loss(f"{what} {_(_PARTLY_LOST if self._rescued else _LOST)}")
 
 
 def copy_state(path: Path, folder: Path) -> Path:
@@ -207,6 +220,21 @@ def _write_batch(batch: dict[Place, bytes | None], database: sqlite3.Connection)
     deleted = [place for place, data in batch.items() if not data]
     database.executemany("REPLACE INTO records VALUES (?, ?, ?)", kept)
     database.executemany("DELETE FROM records WHERE section = ? AND key = ?", deleted)
+
+
+def _readable_records(path: Path) -> list[tuple[str, str, bytes]]:
+    """Return the records of a damaged database, read from each end up to the damage."""
+    records = {}
+    for order in ("ASC", "DESC"):
+        query = f"SELECT * FROM records ORDER BY section {order}, key {order}"
+        with contextlib.suppress(*_FAILURES), contextlib.closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if database.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+                break  # The new file would not be migrated.
+            for row in database.execute(query):
+                if tuple(map(type, row)) == (str, str, bytes):
+                    records[row[:2]] = row
+    return list(records.values())
 
 
 def _check_integrity(database: sqlite3.Connection) -> None:

@@ -5,6 +5,7 @@ deleted in an emergency would not do: the server's log would take the space firs
 """
 
 import contextlib
+import errno
 import os
 import sqlite3
 from pathlib import Path
@@ -47,7 +48,7 @@ class Reserve:
     def rewind_journal(self) -> None:
         """Move the journal's changes into the database, so that its space can be used again."""
         if self._pragma("wal_checkpoint(RESTART)"):
-            raise sqlite3.OperationalError("database is locked")
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
 
     def erase_journal(self) -> None:
         """Overwrite the journal with zeros. Truncating it would give its space away."""

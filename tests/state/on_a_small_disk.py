@@ -96,13 +96,18 @@ def test_status_and_healthz_say_that_the_disk_is_full_until_it_has_room(disk, se
     write_settings(server.folder, f"[gateway]\nenabled = true\nport = {port}\n")
     start_daemon(server)
     eventually(lambda: status(server)["ok"])
+    token = shell_data(server.folder, "gateway", "add", "monitor")["token"]
 
     with disk.full():
         told = status(server)
         assert "is full" in shell(server.folder, "doctor").stdout
         health = httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False)
+        headers = {"Authorization": f"Bearer {token}"}
+        metrics = httpx.get(f"http://127.0.0.1:{port}/metrics", headers=headers, trust_env=False)
 
     assert told["message"].startswith("Questions are being answered, but the disk is full.")
+    assert told["data"]["answering"]
+    assert "aidbwapi_answering 1.0" in metrics.text
     assert "Delete old logs or backups" in told["data"]["problems"]["disk"]
     assert (health.status_code, health.json()["problems"]) == (503, ["disk"])
     assert status(server)["ok"]
@@ -131,6 +136,7 @@ def test_no_spending_is_lost_and_the_bridge_starts_again(disk, server, start_dae
 @pytest.mark.parametrize("is_running", [True, False])
 def test_forget_erases_everything(disk, server, provider, start_daemon, is_running):
     write_settings(server.folder, f"{NO_COOLDOWN}public = true\n")
+    write_keys(server.folder, main=provider.url)  # The budget would allow one call at a time.
     provider.behaviour = lambda request: completion(request.body["messages"][-1]["content"][-20:])
     daemon = start_daemon(server)
     alex, steve = server.join("Alex"), server.join("Steve")

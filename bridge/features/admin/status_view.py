@@ -31,7 +31,7 @@ async def report(host: Host, sender: Sender) -> Reply:
     if host.state.problem:  # There may be room again by now.
         with contextlib.suppress(BridgeError):
             await host.state.flush()
-    found = host.obstacles() | {"rcon": rcon_problem}
+    found = await host.problems() | {"rcon": rcon_problem}
     if found.get(REPLIES) == rcon_problem:  # Do not show the same problem twice.
         found.pop(REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
@@ -82,7 +82,7 @@ def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, An
     log_age = host.log_reader.seconds_since_written()
     spent = sum(host.ledger.used(budget_of(key)) for key in host.config.providers.values())
     return {
-        "answering": not obstacles,
+        "answering": obstacles.keys() <= {DISK},
         "problems": obstacles,
         "playersOnline": None if "rcon" in obstacles else online,
         "logSecondsOld": None if log_age is None else round(log_age, 1),

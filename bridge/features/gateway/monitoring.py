@@ -24,12 +24,12 @@ from bridge.features.gateway.requests import ClientRequest
 from bridge.host import Host
 
 
-def health(host: Host) -> web.Response:
-    """Return 200 if questions are being answered, or else 503 with the problems.
+async def health(host: Host) -> web.Response:
+    """Return 200 if all is well, or else 503 with the problems.
 
     It needs no token, so it names each problem by one word only.
     """
-    problems = [*host.obstacles()]
+    problems = [*await host.problems()]
     status = HTTPStatus.SERVICE_UNAVAILABLE if problems else HTTPStatus.OK
     return web.json_response({"ok": not problems, "problems": problems}, status=status)
 

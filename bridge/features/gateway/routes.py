@@ -49,7 +49,7 @@ class Routes:
     async def respond(self, request: web.BaseRequest) -> web.StreamResponse:
         """Return the response to any HTTP request."""
         if request.path.strip("/") == "healthz" and request.method in ("GET", "HEAD"):
-            return monitoring.health(self._host)
+            return await monitoring.health(self._host)
         with speaking(ENGLISH):  # Programs read these errors.
             return await self._respond_to_client(request)
 
