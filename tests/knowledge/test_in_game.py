@@ -1,5 +1,6 @@
 import pytest
 
+from bridge.knowledge.watch import stamp_at
 from tests.harness import NO_COOLDOWN, eventually, say, shell, write, write_keys, write_settings
 from tests.jars import shapeless, tea_house, write_files
 from tests.mock_provider import completion
@@ -100,12 +101,15 @@ def test_an_edit_of_a_loaded_datapack_counts_after_the_servers_reload(
     write_files(pack, PACK)
     server.console("reload")
     start_bridge()
-    steve = server.join("Steve")
+    catalog = next((server.folder / ".aidbwapi").rglob("catalog.sqlite3"))
+    before = stamp_at(catalog)
 
     write_files(pack, {"data/tea/recipe/a.json": shapeless("tea:kettle", "feather")})
     server.log(line)
 
-    wait_until_told(steve, provider, "!ai copper kettle recipe", "need 1 Feather.")
+    # A question would check the files by itself, so none is asked until the line has had effect.
+    eventually(lambda: stamp_at(catalog) != before, timeout=45)
+    wait_until_told(server.join("Steve"), provider, "!ai copper kettle recipe", "need 1 Feather.")
 
 
 def test_status_names_a_note_that_is_left_out_until_it_is_fixed(server, start_bridge):

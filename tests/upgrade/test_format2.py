@@ -239,6 +239,7 @@ async def test_each_players_allowances_and_cool_downs_carry_on(upgraded, provide
 
 @covers("server/.aidbwapi/store/assistant/*", "server/config/aidbwapi_knowledge/*")
 async def test_own_named_and_shared_conversations_carry_on_and_notes_are_used(upgraded, provider):
+    await asyncio.to_thread(shell, upgraded.server.folder, "knowledge", "list")  # The first index.
     upgraded.now += DAY
     steve, alex = upgraded.join("Steve", STEVE), upgraded.join("Alex", ALEX)
 

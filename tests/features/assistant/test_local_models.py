@@ -45,6 +45,7 @@ def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_que
     write(server.folder / "mods" / "tea.jar", tea_house())
     provider.replies("Yes.")
     start_bridge(NO_COOLDOWN + PERSONA)
+    shell(server.folder, "knowledge", "list")  # It waits for the first index.
     steve, alex = server.join("Steve"), server.join("Alex")
     alex.dimension = "minecraft:the_nether"
 
@@ -73,6 +74,7 @@ def test_the_history_keeps_a_question_without_its_facts(server, provider, start_
     write(server.folder / "mods" / "tea.jar", tea_house())
     provider.replies("Yes.")
     start_bridge()
+    shell(server.folder, "knowledge", "list")  # It waits for the first index.
     steve = server.join("Steve")
 
     say(steve, "!ai how do I make green tea?")

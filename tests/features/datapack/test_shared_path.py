@@ -73,6 +73,7 @@ def test_an_outage_of_the_chat_model_does_not_lift_the_limit_on_searches(start, 
 @pytest.mark.parametrize("has_tools", [True, False])
 def test_a_persona_gets_search_tools_only_if_it_has_tools(start, provider, has_tools):
     author = start(f"{NO_COOLDOWN}tools = {str(has_tools).lower()}\n")
+    shell(author.server.folder, "knowledge", "list")  # It waits for the first index.
 
     author.call("ask", 'prompt:"plot 7?",persona:"!ai"')
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.features.datapack.conftest import NO_BUDGET
-from tests.harness import eventually, say, write
+from tests.harness import eventually, say, shell, write
 
 PAGE = ("Жили-были дед да баба. " * 50)[:1024]
 PERSONAS = f"""{NO_BUDGET}
@@ -19,6 +19,7 @@ playerDailyLimit = 2
 
 def test_listen_takes_only_that_players_next_plain_line(make_author):
     author = make_author(settings='blockedWords = ["grief"]')
+    shell(author.server.folder, "knowledge", "list")  # It waits for the first index.
     steve, alex = author.server.join("Steve"), author.server.join("Alex")
 
     author.send("listen", 'name:"Bramble",context:7', steve)
