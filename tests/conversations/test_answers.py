@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-import time
 
 import pytest
 
@@ -309,22 +308,23 @@ def test_a_mistyped_model_does_not_use_up_the_cool_down(server, start_bridge):
 def test_an_answer_that_waits_for_a_lagging_server_is_still_stopped(
     server, provider, start_bridge, action
 ):
-    first_line_is_due, is_frozen = threading.Event(), threading.Event()
+    is_lagging, lag_is_over = threading.Event(), threading.Event()
+
+    def lag(command):
+        if "The first line" in command:
+            is_lagging.set()
+            lag_is_over.wait(60)
+
     line = "The first line of the answer.\n"
-    provider.replies(
-        streamed(lambda: is_frozen.wait(10), line, lambda: first_line_is_due.wait(10), "Secret.")
-    )
+    provider.replies(streamed(line, lambda: is_lagging.wait(60), "Secret."))
     start_bridge()
+    server.rcon_fault = lag
     steve = server.join("Steve")
     steve.chat("!ai hello")
-    eventually(lambda: provider.requests)
 
-    with server.frozen():
-        is_frozen.set()
-        time.sleep(1)  # The bridge starts to send the line, which the server does not take.
-        first_line_is_due.set()
-        eventually(lambda: "Steve" in json.dumps(shell_data(server.folder, "ai", "log")))
-        shell(server.folder, "ai", action, "Steve")
+    eventually(lambda: "Steve" in json.dumps(shell_data(server.folder, "ai", "log")))
+    shell(server.folder, "ai", action, "Steve")
+    lag_is_over.set()
     steve.wait_for("The first line")
 
     assert "no more to show" in eventually(lambda: reply_to_more(steve))
