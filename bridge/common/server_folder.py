@@ -8,6 +8,7 @@ import contextlib
 import math
 import shutil
 from collections.abc import Awaitable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
@@ -18,6 +19,8 @@ from bridge.common.i18n import _
 _COMMAND_SENDING_SECONDS = 5
 
 T = TypeVar("T")
+
+_changed_by_command: ContextVar[set[Path]] = ContextVar("changed_by_command")
 
 
 class Stamp(NamedTuple):
@@ -80,14 +83,23 @@ class ServerFolder:
         """Return a lock to hold from reading a file until writing it, so that no edit is missed."""
         return contextlib.nullcontext()
 
-    def noting_changes(self) -> contextlib.AbstractContextManager[set[Path]]:
-        """Return a context manager for the set of files that its block leaves to be uploaded."""
-        return contextlib.nullcontext(set())
+    def note_change(self, path: Path) -> None:
+        """Count a file as changed by the command that `run_and_send` is awaiting, if any."""
+        changed = _changed_by_command.get(None)
+        if changed is not None:
+            changed.add(path)
+
+    def keep_edit(self, path: Path, data: bytes, clashes: list[str]) -> None:
+        """Keep a remote file's edited version, in which these keys are about to be overwritten."""
 
     async def run_and_send(self, command: Awaitable[T]) -> tuple[T, str | None]:
         """Await a command, and return its result, with a warning if the server lacks its change."""
-        with self.noting_changes() as changed:
+        changed: set[Path] = set()
+        token = _changed_by_command.set(changed)
+        try:
             result = await command
+        finally:
+            _changed_by_command.reset(token)
         try:
             if changed:
                 await self.finish_sending(*changed, seconds=_COMMAND_SENDING_SECONDS)

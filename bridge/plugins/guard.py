@@ -17,11 +17,12 @@ from bridge.common.i18n import N_, _, speaking
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks
 from bridge.ledger.records import Asker
-from bridge.plugins.turns import Turn
+from bridge.plugins.turns import Clock, Stopped, Turn
 from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 
+_CHECK_SECONDS = 0.05
 _REFUSED_BY_ADMIN = (AiErrorKind.PAUSED, AiErrorKind.MUTED)
 
 
@@ -41,6 +42,42 @@ class _Run:
     waits: int = 0
     """How many waits for the bridge are in progress. The time-out does not run during one."""
     work: Coroutine[Any, Any, object] | None = None
+    steps: int = 0
+    """How many of its tasks have the turn. They are in a store call, if anything else runs."""
+    _queued: int = 0
+    _counted_at: float = 0.0
+
+    def seconds_left(self, seconds: float) -> float:
+        """Return how much is left of a time-out of this length."""
+        self._count()
+        return seconds if self.waits else self.clock_started + seconds - time.monotonic()
+
+    @contextlib.contextmanager
+    def waiting_for_turn(self) -> Iterator[None]:
+        """Mark a wait for the plugin's turn."""
+        self._count(queued=1)
+        try:
+            yield
+        finally:
+            self._count(queued=-1)
+
+    @contextlib.contextmanager
+    def in_step(self) -> Iterator[None]:
+        """Mark the time from one `await` to the next."""
+        self._count(steps=1)
+        try:
+            yield
+        finally:
+            self._count(steps=-1)
+
+    def _count(self, queued: int = 0, steps: int = 0) -> None:
+        """Update the counts, and take off the clock any time spent waiting for others' turns."""
+        now = time.monotonic()
+        if self._queued and not self.steps:
+            self.clock_started = min(now, self.clock_started + now - self._counted_at)
+        self._counted_at = now
+        self._queued += queued
+        self.steps += steps
 
 
 _current_run: ContextVar[_Run | None] = ContextVar("run", default=None)
@@ -79,18 +116,9 @@ def waiting_for_bridge() -> Iterator[None]:
         run.clock_started = time.monotonic()
 
 
-@contextlib.contextmanager
-def clock_stopped() -> Iterator[None]:
-    """Leave a wait for the store or for the plugin's turn out of the time-out's count."""
-    run = _current_run.get() or _Run(None)
-    began = time.monotonic()
-    run.waits += 1
-    try:
-        yield
-    finally:
-        run.waits -= 1
-        now = time.monotonic()
-        run.clock_started = min(now, run.clock_started + now - began)
+def current_clock() -> Clock:
+    """Return the clock of the running plugin code's time-out."""
+    return _current_run.get() or _Run(None)
 
 
 class Guard:
@@ -127,11 +155,15 @@ class Guard:
         try:
             await asyncio.wait([task], timeout=seconds)
             while seconds and not task.done():
-                left = seconds if run.waits else run.clock_started + seconds - time.monotonic()
+                if self.turn and run.steps and run.seconds_left(seconds) <= 0:
+                    await self.turn.wait_until_free()  # Code is stopped only at an `await`.
+                    if task.done():
+                        break
+                left = run.seconds_left(seconds)
                 if left <= 0:
                     what = N_("timed out: still waiting after {seconds:g} s, so it was stopped")
                     raise self.report_at(_waiting_at(run.work), what, seconds=seconds)
-                await asyncio.wait([task], timeout=left)
+                await asyncio.wait([task], timeout=max(left, _CHECK_SECONDS))
         finally:
             task.cancel()
         if task.cancelled():
@@ -174,8 +206,8 @@ class Guard:
             return await self.in_turn(run.work), None
         except (PluginError, AiError, DeniedError) as error:
             return None, error  # Reported already, or else no fault of the plugin.
-        except (Exception, SystemExit, KeyboardInterrupt) as error:  # sys.exit() must not end ours.
-            return None, self.report(error)
+        except (Exception, Stopped, SystemExit, KeyboardInterrupt) as error:
+            return None, self.report(error)  # A plugin's sys.exit() must not end the bridge.
 
     @speaking(None)
     def report(self, error: BaseException) -> PluginError:

@@ -31,6 +31,7 @@ from bridge.minecraft.loglines import LogLine
 from bridge.plugins.arguments import checked_voice
 from bridge.plugins.chat import Chat
 from bridge.plugins.function_tool import FunctionTool
+from bridge.plugins.guard import waiting_for_bridge
 from bridge.plugins.registry import Plugin, Registry, TriggerHandler
 from bridge.plugins.schedule import Schedule
 from bridge.plugins.services import Services
@@ -136,7 +137,12 @@ class Handlers(Services):
             if (in_public and not is_public) or (tool.needs_asker and not asker):
                 return None
             found = tool.for_asker(asker)
-            run = partial(self._call, found.run, asker=self._asker(asker))
+            account = self._asker(asker)
+
+            async def run(*arguments: object) -> Any:
+                with waiting_for_bridge():  # It is under this plugin's time-out, not the caller's.
+                    return await self._call(found.run, *arguments, asker=account)
+
             return dataclasses.replace(found, run=run)
 
         self._registry.add_tool(self._plugin, tool.name, offer)

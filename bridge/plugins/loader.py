@@ -12,11 +12,12 @@ from bridge.common.tasks import Tasks
 from bridge.events import HostClosing, HostOpened, PluginsLoaded, RconConnected
 from bridge.host import Host
 from bridge.plugins.api import Bridge
-from bridge.plugins.guard import Guard, PluginError, clock_stopped
+from bridge.plugins.guard import Guard, PluginError, current_clock
 from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.turns import Turns
 
 _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
+_STOP_GRACE_SECONDS = 5
 
 
 class Source(NamedTuple):
@@ -39,7 +40,7 @@ class PluginLoader:
         self._kept: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         self._handlers = Tasks()
         """The plugins' code that is running. A reload lets it finish."""
-        self._turns = Turns(clock_stopped)
+        self._turns = Turns(current_clock)
         self.finders: list[Callable[[], Iterable[Source]]] = []
         self._sources: dict[str, Source] = {}
         self.registry = Registry(host)
@@ -49,8 +50,11 @@ class PluginLoader:
 
     async def reload(self) -> None:
         """Unload every plugin, find them all again, and run each one's `setup`."""
+        seconds = self._host.config.settings.plugin_timeout_seconds
         async with self._reloading:
-            await self._unload()
+            with self._turns.stopping_loops_after(seconds):
+                await self._unload()
+                await self._turns.wait_until_free(None)
             self.registry.newest, self._sources = [], {}
             for source in [source for find in self.finders for source in find()]:
                 names = (source.name, source.path.name, str(source.path))
@@ -99,12 +103,14 @@ class PluginLoader:
 
     async def _close(self, _event: HostClosing) -> None:
         """Unload every plugin, and cancel the handlers that are still running."""
+        self._turns.stop_loops_after(_STOP_GRACE_SECONDS)
         await self._unload()
-        await self._turns.wait_until_free()
+        await self._turns.wait_until_free(_STOP_GRACE_SECONDS)
         for plugin in self.registry.newest:
             await plugin.handlers.cancel()
         await self._handlers.cancel()
-        await self._turns.wait_until_free()  # A cancelled handler may still save something.
+        # A cancelled handler may still save something.
+        await self._turns.wait_until_free(_STOP_GRACE_SECONDS)
 
 
 async def _stop(plugin: Plugin) -> None:

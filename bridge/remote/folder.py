@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import errno
 import io
+import itertools
 import math
 import os
 import threading
@@ -22,6 +23,7 @@ from bridge.config.decoding import read_bytes
 from bridge.remote.copy import Copy
 from bridge.remote.downloads import BLOCK_BYTES, MAX_DOWNLOAD_BYTES, Downloads
 from bridge.remote.link import Link
+from bridge.remote.replacement import clash_message
 from bridge.remote.session import Entry
 from bridge.remote.uploads import Uploads
 
@@ -48,7 +50,6 @@ class SftpFolder(ServerFolder):
         self._has_resumed = False
         self._brief_waits_paid_at = 0.0
         """When enough time will have passed to make up for the waits in `refresh_briefly`."""
-        self._watchers: dict[object, set[Path]] = {}
         self._archive_key: tuple[Path, Stamp] | None = None
         self._archive_data = bytearray()
         self._unpacking = threading.Lock()
@@ -121,14 +122,18 @@ class SftpFolder(ServerFolder):
         """Return a lock that keeps downloads and merges away from a file in the copy."""
         return self._copy.locked(path) if self._is_in_copy(path) else super().editing(path)
 
-    @contextlib.contextmanager
-    def noting_changes(self) -> Iterator[set[Path]]:
-        """Yield a set that gets each of the server's files that is changed during the block."""
-        key = object()
-        try:
-            yield self._watchers.setdefault(key, set())
-        finally:
-            del self._watchers[key]
+    def keep_edit(self, path: Path, data: bytes, clashes: list[str]) -> None:
+        """Keep a file's edited version beside it, and warn of the keys that are overwritten."""
+        if not self._is_in_copy(path):
+            return
+        names = (f"{path.name}.{number}.old" for number in itertools.count(int(time.time())))
+        kept = next(old for old in map(path.with_name, names) if not old.exists())
+        with contextlib.suppress(OSError):  # The write that follows then fails, and says why.
+            self.write(kept, data)
+            name = self._copy.name_of(path)
+            self._uploads.warn_of_clash(
+                name, clash_message(name, clashes, self._copy.name_of(kept))
+            )
 
     def check_fetched(self, path: Path) -> None:
         """Raise OSError if the last download of the file, or of a folder above it, failed."""
@@ -263,10 +268,9 @@ class SftpFolder(ServerFolder):
         return "127.0.0.1", self._link.run(tunnel())
 
     def _change(self, path: Path, data: bytes | None) -> None:
-        """Write or delete a file in the copy, and tell each `noting_changes` block of it."""
+        """Write or delete a file in the copy, and count it as the running command's change."""
         self._copy.change(path, data)
-        for changed in list(self._watchers.values()):
-            changed.add(path)
+        self.note_change(path)
 
     def _is_in_copy(self, path: Path) -> bool:
         """Return True if the path stands for a file on the server."""

@@ -8,18 +8,15 @@ import contextlib
 import difflib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import javaproperties
 import yaml
 
 from bridge.common.errors import InvalidError, StoreError
 from bridge.store import document
+from bridge.store.merging import Values, is_same, merge_values
 from bridge.store.store import STORE_FOLDER
-
-Values = dict[Any, Any]
-
-_MISSING = object()
 
 
 class Merged(NamedTuple):
@@ -52,9 +49,9 @@ def merge(path: Path, base: bytes | None, ours: bytes, theirs: bytes | None) -> 
     with contextlib.suppress(InvalidError):  # `clear` writes over a damaged file.
         base_values = _parsed(parse, base)
     their_values = _parsed(parse, theirs)
-    values, clashes = _merge_values(base_values, _parsed(parse, ours), their_values)
+    values, clashes = merge_values(base_values, _parsed(parse, ours), their_values)
     drops_something = bool(clashes) and theirs is not None
-    if _is_same(values, their_values):
+    if is_same(values, their_values):
         return Merged(theirs, [])
     if path.suffix == ".json":
         data = document.encode(values)
@@ -66,35 +63,6 @@ def merge(path: Path, base: bytes | None, ours: bytes, theirs: bytes | None) -> 
             data = yaml.safe_dump(values, sort_keys=False, allow_unicode=True, encoding="utf-8")
             drops_something |= b"#" in (theirs or b"")  # The comments are lost.
     return Merged(data, clashes, drops_something)
-
-
-def _merge_values(base: Values, ours: Values, theirs: Values) -> tuple[Values, list[str]]:
-    """Merge objects by key, at any depth, and list the clashes. A list counts as one value."""
-    merged, clashes = {}, []
-    for key in theirs | ours:
-        old, our, their = (side.get(key, _MISSING) for side in (base, ours, theirs))
-        value = our
-        if _is_same(our, old):
-            value = their
-        elif isinstance(our, dict) and isinstance(their, dict):
-            value, inner = _merge_values(old if isinstance(old, dict) else {}, our, their)
-            clashes += [f"{key}.{name}" for name in inner]
-        elif not (_is_same(their, old) or _is_same(their, our)):
-            clashes.append(str(key))
-        if value is not _MISSING:
-            merged[key] = value
-    return merged, clashes
-
-
-def _is_same(one: Any, other: Any) -> bool:
-    """Compare two values. Types count, so 1, 1.0 and true all differ."""
-    if type(one) is not type(other):
-        return False
-    if isinstance(one, dict):
-        return one.keys() == other.keys() and all(_is_same(one[key], other[key]) for key in one)
-    if isinstance(one, list):
-        return len(one) == len(other) and all(map(_is_same, one, other))
-    return bool(one == other)
 
 
 def _parser_for(path: Path) -> Callable[[bytes], object] | None:
@@ -141,6 +109,6 @@ def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 def _is_yaml_for(data: bytes, values: Values) -> bool:
     """Return True if the data is valid YAML with exactly these values."""
     try:
-        return _is_same(_parsed(yaml.safe_load, data), values)
+        return is_same(_parsed(yaml.safe_load, data), values)
     except InvalidError:
         return False

@@ -116,9 +116,7 @@ class Replacement:
             await self._session.write(kept, theirs or b"", on_server)
             merged = await asyncio.to_thread(self._copy.take_edit, self._path, theirs, is_kept=True)
         if merged.clashes:
-            keys = shorten(", ".join(merged.clashes), 200)
-            message = _CLASH if kept else _CLASH_WITH_DELETION
-            self._on_clash(_(message, name=self._name, keys=keys, kept=kept))
+            self._on_clash(clash_message(self._name, merged.clashes, kept))
 
     async def _unused_old_name(self) -> str:
         """Return a free name for keeping the server's version, such as `a.json.1700000000.old`."""
@@ -150,6 +148,12 @@ class Replacement:
             return False  # Someone has saved the file in the moment when it was missing.
         await session.remove(self._backup)
         return True
+
+
+def clash_message(name: str, clashes: list[str], kept: str | None) -> str:
+    """Return the warning that both sides changed these keys. `kept` is None after a deletion."""
+    keys = shorten(", ".join(clashes), 200)
+    return _(_CLASH if kept else _CLASH_WITH_DELETION, name=name, keys=keys, kept=kept)
 
 
 async def remove_leftovers(session: Session, name: str) -> None:

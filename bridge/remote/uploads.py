@@ -105,7 +105,7 @@ class Uploads:
                 if outgoing.change.is_deletion:
                     await self._delete(session, path, outgoing, left_in)
                 else:
-                    on_clash = partial(self._warn_of_clash, name)
+                    on_clash = partial(self.warn_of_clash, name)
                     await Replacement(session, self._copy, path, on_clash).run(outgoing)
             self.finished += 1
             self.refusals.pop(path, None)
@@ -138,7 +138,7 @@ class Uploads:
                 await session.remove_if_empty(self._copy.name_of(folder))
         await asyncio.to_thread(self._copy.end_sending, path, outgoing, None)
 
-    def _warn_of_clash(self, name: str, message: str) -> None:
+    def warn_of_clash(self, name: str, message: str) -> None:
         """Log a warning about a file that both sides changed, and show it in `status` too."""
         log.warning("%s", message)
         self._clashes[name] = message, time.monotonic()

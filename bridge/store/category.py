@@ -20,11 +20,10 @@ from bridge.store import pausing
 from bridge.store.call_queue import CallQueue, Change
 from bridge.store.document import Values
 from bridge.store.files import Files
+from bridge.store.merging import MISSING, is_same, merge_values
 from bridge.store.values import checked_copy, checked_key
 
 T = TypeVar("T")
-
-_MISSING = object()
 
 
 class _Folder(Files):
@@ -53,51 +52,76 @@ class Db:
         files = self._files
         sync = partial(files.synced_with_server, self._name)
         queue = files.queues.setdefault(self._name, CallQueue(files.threads, self._apply, sync))
-        if work == self.set:
-            key, value = arguments
-            await queue.change((key, value))
-            return cast(T, None)
-        if work == self.delete:
-            (key,) = arguments
-            return cast(T, await queue.change((key, _MISSING)))
-        return await queue.call(partial(work, *arguments))
+        if work not in (self.set, self.delete):
+            return await queue.call(partial(work, *arguments))
+        key, value = arguments if work == self.set else (arguments[0], MISSING)
+        existed = await queue.change((key, value))
+        files.note_change(self._name)  # The shared write may have run for another caller.
+        return cast(T, None if work == self.set else existed)
 
     def get(self, key: str, default: Any = None) -> Any:
         """Return a copy of the key's value, or `default` if the key is not set."""
-        values = self._files.read(self._name)
-        return checked_copy(values[key]) if key in values else default
+        has_read = self._files.begin_call(self._name)
+        value = has_read[key] = self._files.read(self._name).get(key, MISSING)
+        return default if value is MISSING else checked_copy(value)
 
     def set(self, key: str, value: Any) -> None:
         """Store a value that JSON can hold under the key."""
-        pausing.call(self._apply, [(key, value)])
+        self.set_many({checked_key(key): value})
 
     def set_many(self, values: Mapping[str, Any]) -> None:
         """Store several values with one write. If any is rejected, none is stored."""
-        pausing.call(self._apply, [*values.items()])
+        pausing.call(self._store, dict(values), self._files.begin_call(self._name))
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
         """Store and return `compute(old value)`, with no other write in between."""
+        has_read = self._files.begin_call(self._name)
         self._files.prepare_change(self._name)
         with pausing.holding(self._files.change(self._name)) as values:
             result = compute(checked_copy(values[key]) if key in values else default)
             values[checked_key(key)] = checked_copy(result)
+        has_read.pop(key, None)
         return result
 
     def delete(self, key: str) -> bool:
         """Delete the key, and return whether it existed."""
-        return pausing.call(self._apply, [(key, _MISSING)])[0]
+        self._files.begin_call(self._name).pop(checked_key(key), None)
+        return pausing.call(self._apply, [(key, MISSING)])[0]
 
     def locked(self) -> AbstractContextManager[object]:
-        """Return a lock that stops other threads writing the file. Never await inside it."""
+        """Return a lock that stops other threads writing the file. Never await inside it.
+
+        Use it in a worker thread: on the event loop, the store calls inside it block the loop.
+        """
+        self._files.begin_call(self._name)
         return pausing.holding(self._files.lock_for(self._name))
 
     def clear(self) -> None:
         """Delete every value, even if the file is damaged."""
+        self._files.begin_call(self._name).clear()
         pausing.call(self._files.erase, self._name)
 
     def keys(self) -> list[str]:
         """Return the keys that have a value."""
+        self._files.begin_call(self._name)
         return list(self._files.read(self._name))
+
+    def _store(self, new: Mapping[str, Any], has_read: Values) -> None:
+        """Store values in one write, and keep what was edited in them since the step got them."""
+        ours = {checked_key(key): checked_copy(value) for key, value in new.items()}
+        base = {key: has_read[key] for key in ours if key in has_read}
+        with self._files.change(self._name) as values:
+            edited = [key for key in base if not is_same(base[key], values.get(key, MISSING))]
+            sides = (
+                {key: side.get(key, MISSING) for key in edited} for side in (base, ours, values)
+            )
+            merged, clashes = merge_values(*sides)
+            if clashes:
+                self._files.keep_edit(self._name, values, clashes)
+            values.update(ours | merged)
+            for key in edited - merged.keys():
+                del values[key]
+        has_read.update({key: ours[key] for key in base})
 
     def _apply(self, changes: Sequence[Change]) -> list[bool]:
         """Make the changes in one write, and return for each whether its key existed."""
@@ -105,7 +129,7 @@ class Db:
         with self._files.change(self._name) as values:
             for key, value in changes:
                 existed.append(checked_key(key) in values)
-                if value is _MISSING:
+                if value is MISSING:
                     values.pop(key, None)
                 else:
                     values[key] = checked_copy(value)

@@ -37,22 +37,27 @@ class Files:
         self._changing: set[str] = set()
         self._looked_at = TTLCache[str, bool](MAX_CACHED_PLAYERS, _FRESH_SECONDS)
 
+    def begin_call(self, name: str) -> Values:
+        """Prepare for a call on a file, and return the values that this step has got from it.
+
+        For a plugin's plain call, download a remote file unless that was tried a moment ago.
+        """
+        path = self._path(name)
+        has_read = pausing.begin_using(path)
+        step = pausing.current_step() if self.server.is_remote else None
+        if step and step.can_pause and name not in self._looked_at:
+            self._looked_at[name] = True
+            pausing.call(self.server.refresh_briefly, Path(path))
+        return has_read
+
     def read(self, name: str) -> Values:
         """Return a file's values, from the cache if that is current. Do not change the result."""
         pausing.let_others_run()
-        self._look_for_edit(name)
         cached = self._get_cached(name)
         # A write in progress has just checked the disk. It may be slow, so do not wait for it.
         if cached and (name in self._changing or cached.is_current(self._path(name))):
             return cached.values
         return pausing.call(self._load, name).values
-
-    def _look_for_edit(self, name: str) -> None:
-        """For a plugin's plain read, download a remote file unless that was tried a moment ago."""
-        step = pausing.current_step() if self.server.is_remote else None
-        if step and not step.locks_held and name not in self._looked_at:
-            self._looked_at[name] = True
-            pausing.call(self.server.refresh_briefly, Path(self._path(name)))
 
     def prepare_change(self, name: str) -> None:
         """For a plugin's plain call, do now the waiting that a `change` would begin with."""
@@ -62,7 +67,6 @@ class Files:
                 self._load(name)
 
         if pausing.current_step():
-            self._look_for_edit(name)
             pausing.call(wait_and_load)
 
     @contextlib.contextmanager
@@ -98,6 +102,14 @@ class Files:
         if after and not (before and before.checksum == after.checksum):
             with contextlib.suppress(BridgeError):
                 await self.server.finish_sending(path, seconds=_SENDING_SECONDS)
+
+    def note_change(self, name: str) -> None:
+        """Count a file as changed by the running command, if there is one."""
+        self.server.note_change(Path(self._path(name)))
+
+    def keep_edit(self, name: str, values: Values, clashes: list[str]) -> None:
+        """Keep a version of a file whose edited keys are about to be overwritten."""
+        self.server.keep_edit(Path(self._path(name)), document.encode(values), clashes)
 
     def names(self) -> list[str]:
         """Return the names of the files on disk, sorted."""

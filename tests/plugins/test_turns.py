@@ -8,6 +8,7 @@ import pytest
 from bridge import StoreError
 from bridge.testing import MockServer
 from tests.harness import HOMES, eventually, shell, write, write_plugin
+from tests.mock_provider import completion
 
 # A disk on which each write of a plugin's waits while the file `hold` exists.
 HELD_DISK = """
@@ -30,7 +31,7 @@ def setup(bridge):
 
     def fill(_chat=None):
         for number in range(3):
-            db.set(f"k{number}", number)
+            db.set(f"k{number}", db.get(f"k{number}", 0) + 1)
 
     async def fill_later(_chat=None):
         await asyncio.sleep(0)
@@ -45,7 +46,7 @@ def setup(bridge):
     @bridge.trigger("!update")
     def update(_chat):
         for number in range(3):
-            db.update(f"k{number}", lambda _old: number)
+            db.update(f"k{number}", lambda old: old + 1)
 
     @bridge.trigger("!busy")
     async def busy(_chat):
@@ -58,7 +59,39 @@ def setup(bridge):
         fill()
         await talking
 """
-FILLED = {"k0": 0, "k1": 1, "k2": 2}
+
+# A plugin that lets the disk go on only after a stop has begun.
+RELEASES_DISK = """
+import asyncio
+
+def setup(bridge):
+    release = (bridge.folder / "hold").unlink
+    bridge.on_unload(lambda: asyncio.get_running_loop().call_later(0.1, release))
+"""
+
+ENDLESS = """
+def setup(bridge):
+    db = bridge.register_category("c").global_db
+
+    @bridge.trigger("!loop")
+    def loop(_chat):
+        while True:
+            db.set("k", 1)
+
+    @bridge.trigger("!stubborn")
+    def stubborn(_chat):
+        while True:
+            try:
+                db.set("k", 1)
+            except BaseException:
+                pass
+
+    bridge.command("ping")(lambda _: "pong")
+"""
+
+
+def filled(times):
+    return dict.fromkeys(("k0", "k1", "k2"), times)
 
 
 def stored(server, category):
@@ -84,20 +117,83 @@ def test_others_are_answered_while_a_plugin_waits_for_the_disk(server, start_bri
         hold.unlink()
         assert shell(server.folder, "reload").returncode == 0  # It waits for the plugin.
     shell(server.folder, "db", "save")
-    assert stored(server, "bulk") == FILLED
+    assert stored(server, "bulk") == filled(8)
 
 
-def test_a_stop_waits_for_a_plugin_that_is_between_two_writes(server, start_bridge):
-    write_plugin(server.folder, "bulk", HELD_DISK)
+def test_a_stop_waits_for_the_handlers_that_the_disk_holds_up(server, start_bridge):
+    second_waits_for_its_turn = "    bridge.on_chat(fill)\n" * 2
+    write_plugin(server.folder, "bulk", HELD_DISK + second_waits_for_its_turn)
+    write_plugin(server.folder, "other", RELEASES_DISK)
     daemon, home = start_bridge(), HOMES.get(server.folder, server.folder)
-    hold = write(home / "hold", "")
-    server.join("Steve").chat("!spawn")
+    write(home / "hold", "")
+    server.join("Steve").chat("hello")
     eventually((home / "waiting").exists)
 
     daemon.process.terminate()
+
+    assert (daemon.wait(), stored(server, "bulk")) == (0, filled(2))
+
+
+@pytest.mark.parametrize(("word", "line"), [("!loop", 8), ("!stubborn", 14)])
+def test_an_endless_loop_is_named_and_ended_by_a_reload(server, start_bridge, word, line):
+    write_plugin(server.folder, "busy", ENDLESS)
+    daemon = start_bridge("pluginTimeoutSeconds = 1")
+
+    server.join("Steve").chat(word)
+
+    assert f"busy.py, line {line}" in daemon.wait_for("holds up its other code")
+    assert shell(server.folder, "reload").returncode == 0
+    assert daemon.wait_for("held up a reload or a stop")
+    assert "pong" in shell(server.folder, "ping").stdout
+    daemon.process.terminate()
+    assert daemon.wait() == 0
+
+
+def test_an_endless_loop_is_ended_by_a_stop(server, start_bridge):
+    write_plugin(server.folder, "busy", ENDLESS)
+    daemon = start_bridge()
+    server.join("Steve").chat("!loop")
+    daemon.wait_for("holds up its other code")
+
+    daemon.process.terminate()
+
+    assert daemon.wait() == 0
+    assert "busy.py, line 8: Stopped" in daemon.output
+
+
+def test_a_tool_that_waits_for_its_plugins_turn_does_not_time_out(server, start_bridge, provider):
+    tool = """
+    @bridge.tool
+    def balance() -> int:
+        "Get the balance."
+        return 40 + db.get("k2")
+"""
+    slow = """
+import asyncio
+def setup(bridge):
+    bridge.command("slow")(lambda _: asyncio.Event().wait())
+"""
+    write_plugin(server.folder, "bulk", HELD_DISK + tool)
+    write_plugin(server.folder, "slow", slow)
+    provider.behaviour = lambda request: (
+        completion(calls=[("balance", {})])
+        if request.body["messages"][-1]["role"] == "user"
+        else completion(f"You have {request.last_text}")
+    )
+    daemon = start_bridge("pluginTimeoutSeconds = 1")
+    home = HOMES.get(server.folder, server.folder)
+    hold, alex = write(home / "hold", ""), server.join("Alex")
+    server.join("Steve").chat("!plain")
+    eventually((home / "waiting").exists)
+
+    alex.chat("!ai coins")
+    eventually(lambda: provider.requests)
+    for _ in range(2):  # These time-outs begin later than the tool's would.
+        assert "timed out" in shell(server.folder, "slow").stdout
     hold.unlink()
 
-    assert (daemon.wait(), stored(server, "bulk")) == (0, FILLED)
+    assert "41" in str(alex.wait_for("You have"))
+    assert daemon.output.count("timed out") == 2
 
 
 def test_plugins_that_share_a_category_lose_no_count(server, start_bridge):
@@ -166,6 +262,102 @@ def test_a_cancellation_waits_for_the_next_await(run):
         return f"{task.cancelled()} {db.keys()}"
     """
     assert run(lines) == "True ['from', 'to']"
+
+
+def test_a_cancellation_is_not_lost_when_a_task_ends_on_a_store_call(run):
+    lines = """
+        async def save():
+            asyncio.get_running_loop().call_soon(task.cancel)
+            db.set("k", 1)
+        async def work():
+            await asyncio.create_task(save())
+        task = asyncio.create_task(work())
+        await asyncio.wait([task])
+        return f"{task.cancelled()} {db.keys()}"
+    """
+    assert run(lines) == "True ['k']"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "loop.call_soon(count)",
+        "loop.call_soon(lambda: db.update('n', lambda n: n + 1, 0))",
+        "asyncio.run_coroutine_threadsafe(count_in_task(), loop)",
+    ],
+)
+def test_code_that_takes_no_turn_loses_no_count(run, start):
+    lines = f"""
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        def count():
+            db.set("n", db.get("n", 0) + 1)
+        async def count_in_task():
+            count()
+        for _ in range(10):
+            old = db.get("n", 0)
+            {start}
+            for _ in range(3):
+                db.set("other", old)
+            db.set("n", old + 1)
+            assert asyncio.current_task() is task
+            await asyncio.sleep(0.01)
+        return db.get("n")
+    """
+    assert run(lines) == "20"
+
+
+@pytest.mark.parametrize("work", ["spin()", "asyncio.gather(spin(), spin())"])
+def test_a_loop_that_stores_and_awaits_times_out(run, work):
+    lines = f"""
+        async def spin():
+            began = time.monotonic()
+            while time.monotonic() - began < 20:
+                db.set("k", 1)
+                await asyncio.sleep(0)
+        await {work}
+    """
+    with pytest.raises(AssertionError, match=r"line \d+: timed out"):
+        run(lines, "pluginTimeoutSeconds = 1")
+
+
+def test_a_loop_that_never_awaits_may_outlast_the_time_out(run):
+    lines = """
+        began = time.monotonic()
+        while time.monotonic() - began < 1.3:
+            db.set("k", 1)
+        return "finished"
+    """
+    assert run(lines, "pluginTimeoutSeconds = 1") == "finished"
+
+
+def test_a_set_of_the_value_that_was_read_undoes_the_plugins_own_write(run):
+    lines = """
+        seen = []
+        for write in (
+            lambda: db.set("k", 2),
+            lambda: db.update("k", lambda _old: db.get("k") + 1),
+            lambda: db.delete("k"),
+            db.clear,
+        ):
+            db.set("k", 1)
+            old = db.get("k")
+            write()
+            db.set("k", old)
+            seen.append(db.get("k"))
+        return seen
+    """
+    assert run(lines) == "[1, 1, 1, 1]"
+
+
+def test_an_exit_in_a_callback_is_raised_in_the_plugin(run):
+    lines = """
+        import sys
+        try:
+            await bridge.request_ai("Hi", on_turn=lambda: sys.exit(3))
+        except SystemExit as error:
+            return error.code
+    """
+    assert run(lines) == "3"
 
 
 def test_a_task_that_is_cancelled_while_it_waits_for_its_turn_does_not_run(run):

@@ -7,6 +7,7 @@ import random
 import time
 import uuid
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -126,15 +127,92 @@ def test_a_price_changed_in_the_panel_outlasts_a_plugins_write(home, stored, sta
     assert "global.json" not in daemon.output
 
 
-def test_a_plain_set_of_a_key_that_was_edited_loses_neither_value(home, stored, start_daemon):
+def test_a_plain_set_of_a_key_that_was_edited_loses_neither_value(wire, home, stored, start_daemon):
     daemon = start_daemon(home)
 
-    write(stored, '{"stock": 6}')
-    shell(home.folder, "stock", "7")
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        write(stored, '{"stock": 6}')
+        shell(home.folder, "stock", "7")
 
     daemon.wait_for("both changed stock")
     assert eventually(lambda: read(stored) == {"stock": 7})
     assert [read(path) for path in stored.parent.glob("*.old")] == [{"stock": 6}]
+
+
+@pytest.mark.parametrize(
+    ("call", "left"),
+    [
+        ("db.set('stock', 0)", {"stock": 0, "ban": 1}),
+        ("db.delete('ban')", {"stock": 500}),
+        ("db.clear()", {}),
+    ],
+)
+def test_a_plain_write_acts_on_an_earlier_edit(home, stored, start_daemon, call, left):
+    write_plugin(home.folder, "shop", SHOP + f"    bridge.command('go')(lambda _: {call})")
+    start_daemon(home)
+
+    def edit_and_write():
+        write(stored, '{"stock": 0}')
+        assert shell(home.folder, "reload").returncode == 0
+        write(stored, '{"stock": 500, "ban": 1}')
+        shell(home.folder, "go")
+        shell(home.folder, "db", "save")
+        return read(stored)
+
+    # On a loaded machine, a look at the server's file may take too long to be waited for.
+    assert eventually(lambda: edit_and_write() == left)
+
+
+@pytest.mark.parametrize(("sold", "kept"), [(0, []), (9, [{"sword": {"price": 500, "sold": 9}}])])
+def test_an_edit_that_arrives_between_a_get_and_a_set_is_kept(
+    home, stored, start_daemon, sold, kept
+):
+    sell = """
+    @bridge.command("sell")
+    def sell(_sender):
+        sword = db.get("sword")
+        (bridge.folder / "got").touch()
+        while "edited" not in db.keys():
+            pass
+        db.delete("edited")
+        for _ in range(2):
+            sword["sold"] += 1
+            db.set("sword", sword)
+"""
+    write_plugin(home.folder, "shop", SHOP + sell)
+    write(stored, '{"sword": {"price": 5, "sold": 0}}')
+    daemon = start_daemon(home)
+
+    with ThreadPoolExecutor() as threads:
+        threads.submit(shell, home.folder, "sell")
+        eventually((home.folder / "got").exists)
+        write(stored, json.dumps({"sword": {"price": 500, "sold": sold}, "edited": True}))
+    shell(home.folder, "db", "save")
+
+    assert read(stored) == {"sword": {"price": 500, "sold": 2}}
+    assert [read(path) for path in stored.parent.glob("*.old")] == kept
+    assert ("both changed sword.sold" in daemon.output) == bool(kept)
+
+
+def test_a_command_is_not_warned_of_anothers_change(wire, home, stored, start_daemon):
+    idle = """
+    import asyncio
+    ticks = []
+    bridge.every(seconds=0.05)(lambda: ticks.append(db.set("stock", len(ticks))))
+
+    @bridge.command("idle")
+    async def idle(_sender):
+        enough = len(ticks) + 2
+        while len(ticks) < enough:
+            await asyncio.sleep(0.01)
+"""
+    write_plugin(home.folder, "shop", SHOP + idle)
+    daemon = start_daemon(home)
+
+    with wire.down():
+        daemon.wait_for("Cannot reach SFTP")
+        assert shell(home.folder, "idle").stdout.strip().endswith("Done.")
 
 
 def test_a_plugins_plain_get_sees_an_edit_in_the_panel(home, stored, start_daemon):

@@ -1,4 +1,4 @@
-"""Reports a plugin whose code blocks the event loop. Only another thread can detect that."""
+"""Reports a plugin whose code blocks the event loop, or keeps its turn in a loop that stores."""
 
 import asyncio
 import logging
@@ -6,9 +6,12 @@ import os
 import sys
 import threading
 import traceback
+from weakref import WeakSet
 
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.turns import is_looping
+from bridge.store.pausing import Step
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +25,7 @@ class Watchdog:
         self._registry = registry
         self._is_stopped = threading.Event()
         self._thread: threading.Thread | None = None
+        self._reported: WeakSet[Step] = WeakSet()
 
     def start(self) -> None:
         """Start watching the running event loop, unless the thread has been started before."""
@@ -41,6 +45,8 @@ class Watchdog:
     def _watch(self, loop: asyncio.AbstractEventLoop, thread_id: int) -> None:
         """Ping the loop whenever it is in a plugin's code, and report if it answers too late."""
         while not self._is_stopped.wait(BLOCKING_SECONDS):
+            if any(plugin.guard.turn and plugin.guard.turn.step for plugin in self._plugins()):
+                loop.call_soon_threadsafe(self._report_loops)
             # Look at the stack first, so that an idle loop is never woken.
             if not self._running_plugin(thread_id):
                 continue
@@ -53,10 +59,26 @@ class Watchdog:
                 _report_blocking(plugin, location)
                 is_free.wait()
 
+    def _report_loops(self) -> None:
+        """Report each long loop of store calls once. Call this on the event loop."""
+        for plugin in self._plugins():
+            step = plugin.guard.turn.step if plugin.guard.turn else None
+            if not (plugin.is_loaded and step and step.gr_frame) or step in self._reported:
+                continue
+            if is_looping(step, BLOCKING_SECONDS):
+                self._reported.add(step)
+                frames = traceback.extract_stack(step.gr_frame)
+                what = N_("its loop of store calls holds up its other code. Use set_many, or await")
+                plugin.guard.report_at([(f.filename, f.lineno or 0) for f in frames], what)
+
+    def _plugins(self) -> list[Plugin]:
+        """Return the admin's plugins, with the outgoing ones during a reload."""
+        all_plugins = (*self._registry.newest, *self._registry.in_force)
+        return [plugin for plugin in all_plugins if plugin.is_limited]
+
     def _running_plugin(self, thread_id: int) -> tuple[Plugin, tuple[str, int]] | None:
         """Return the plugin whose code the thread is in, with the file and the line."""
-        all_plugins = (*self._registry.newest, *self._registry.in_force)
-        plugins = [plugin for plugin in all_plugins if plugin.is_limited]
+        plugins = self._plugins()
         for frame, line in traceback.walk_stack(sys._current_frames()[thread_id]):
             file = frame.f_code.co_filename
             for plugin in plugins:
