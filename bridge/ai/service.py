@@ -39,6 +39,7 @@ from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Limit
 from bridge.state.database import State
 from bridge.state.error_log import ErrorLog
+from bridge.text.spans import dollars
 
 if TYPE_CHECKING:
     from bridge.ai.providers.http import HttpClient
@@ -109,6 +110,7 @@ class Ai:
         )
         events.on(ConfigChanged, lambda _event: runner.forget_rejected_tools())
         events.on(ConfigChanged, lambda _event: self.queue.admit())
+        self._report_calls_cut_off()
 
     async def ask(
         self,
@@ -202,6 +204,17 @@ class Ai:
         await self._tasks.cancel()
         await self._finishing.cancel()
         await self._client.aclose()
+
+    def _report_calls_cut_off(self) -> None:
+        """Tell admins what the calls that were in flight at a kill have been charged."""
+        for key_name, usd in self.ledger.cut_off_by_kill.items():
+            message = _(
+                "Calls were in flight when the bridge was killed. They count as {usd}, the most "
+                "that they could have cost. The real bill is probably lower",
+                usd=dollars(usd),
+            )
+            self.errors.add("ai", "INTERRUPTED", key_name, message)
+            log.warning("%s: %s.", key_name, message)
 
     def _refresh_prices_in_background(self) -> None:
         """Start a price look-up, at most once a minute. Only a call that needs a price waits."""

@@ -24,7 +24,9 @@ from bridge.ledger.records import (
 from bridge.state.database import State
 
 KEPT_DAYS = 30
-_INTERRUPTED = Asker("interrupted")
+INTERRUPTED = Asker("interrupted")
+"""The history lists under this asker the worst cases of the calls that never ended."""
+
 _METERS = "meters"
 _USAGE = "usage "
 
@@ -64,6 +66,8 @@ class Ledger:
         self._usage: dict[str, Usage] = {}
         # This loads today's usage from the disk. Later, that read might wait behind a write.
         self._now()
+        self.cut_off_by_kill: dict[str, float] = {}
+        """By key name, the dollars charged at start-up for the calls of a killed bridge."""
         self._charge_holds_left_by_a_kill()
 
     @contextlib.contextmanager
@@ -239,7 +243,9 @@ class Ledger:
                 meter.usd += usd
                 meter.doubts += 1
                 _kind, _colon, key_name = account.name.partition(":")
-                self._add_to_history(_INTERRUPTED, key_name, Tally(), usd)
+                self.cut_off_by_kill[key_name] = usd
+                killed_on = date.fromtimestamp(min(self._now(), max(0, meter.day_ends - 1)))
+                self._add_to_history(Usage(INTERRUPTED, key_name, Tally(), usd), killed_on)
             meter.held = {}
             self.put(account, meter)
 
@@ -276,14 +282,17 @@ class Ledger:
         asker = reservation.asker
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
         self._add(own | _accounts(reservation.limits), tally)
-        self._add_to_history(asker, model, tally, usd)
+        self._add_to_history(Usage(asker, model, tally, usd), self._day)
 
-    def _add_to_history(self, asker: Asker, model: str, tally: Tally, usd: float) -> None:
-        """Add usage to today's line for an asker and a model."""
-        key = json.dumps([asker.source, asker.player_uuid, model])
-        before = self._usage.get(key, Usage(asker, model, Tally()))
-        self._usage[key] = Usage(asker, model, before.tally.plus(tally), before.usd + usd)
-        self._state.put(f"{_USAGE}{self._day}", key, self._usage[key])
+    def _add_to_history(self, usage: Usage, day: date) -> None:
+        """Add usage to a day's line for its asker and its model."""
+        section = f"{_USAGE}{day}"
+        lines = self._usage if day == self._day else self._state.load(section, Usage)
+        key = json.dumps([usage.asker.source, usage.asker.player_uuid, usage.model])
+        if before := lines.get(key):
+            usage = usage._replace(tally=before.tally.plus(usage.tally), usd=before.usd + usage.usd)
+        lines[key] = usage
+        self._state.put(section, key, usage)
 
     def _add(self, accounts: dict[Account, tzinfo | None], tally: Tally, usd: float = 0) -> None:
         """Add a tally and dollars to each account, rolling over in its time zone first."""

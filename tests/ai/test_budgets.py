@@ -95,10 +95,14 @@ async def test_the_worst_case_is_on_disk_before_the_request_is_sent(rig, dear, t
     dear.release()
     await asking
     after_kill = Rig(tmp_path / "killed")
+    after_kill.clock.advance(2 * 86_400)
     await after_kill.start(paid=paid(dear.url, 3, price=PRICE))
 
     assert dear.behaviour.usd <= spent(after_kill) < 1
-    assert [row.usd for row in after_kill.ledger.usage(0)] == [spent(after_kill)]
+    assert after_kill.ledger.usage(days_ago=0) == []
+    days = [after_kill.ledger.usage(days_ago) for days_ago in (1, 2)]  # It depends on the zone.
+    assert [row.usd for day in days for row in day] == [spent(after_kill)]
+    assert after_kill.errors.held["ai"][0].type == "INTERRUPTED"
     await after_kill.close()
 
 

@@ -118,7 +118,8 @@ async def test_the_wait_survives_a_restart(rig, provider):
 
     await rig.restart()
     rig.clock.advance(9)
-    assert (await rig.failure()).retry_after == 11
+    error = await rig.failure()
+    assert (error.retry_after, "dbwapi ai test" in str(error)) == (11, True)
     rig.clock.advance(10)
     await rig.failure()
     assert caps(provider) == [2048, 32, 32, 32]

@@ -104,6 +104,6 @@ async def test_what_a_model_really_writes_is_remembered(rig, provider, budget):
 
     assert budget - 0.5 < model.usd == pytest.approx(spent(rig))
     assert model.usd <= budget
-    assert "ignores the cap" in str(await rig.failure())
-    assert "ignores the cap" in rig.ai.outage(30)
+    assert "ignores maxOutputTokens" in str(await rig.failure())
+    assert "ignores maxOutputTokens" in rig.ai.outage(30)
     assert rig.errors.held["ai"][0].type == "CAP_IGNORED"

@@ -119,22 +119,25 @@ def test_status_is_not_healthy_after_a_reset_until_the_model_answers(admin, prov
     provider.replies(failure(401), "Hello")
     admin("ai test", code=1)
 
-    admin("model reset main.m")
+    assert "dbwapi ai test main.m" in admin("model reset main.m")
 
     assert "bad key" in admin("status", code=1)
+    assert "ready: no answer since: bad key" in admin("model list")
     admin("ai test")
     assert "bad key" not in admin("status")
 
 
 def test_a_test_is_sent_at_once_to_a_model_that_waits_on_probation(admin, provider):
     write_keys(admin.folder, main=paid_key(provider.url, 5))
-    write_settings(admin.folder, "serverErrorSeconds = 0")
     admin("reload")
     provider.behaviour = lambda _request: streamed(finish=None)
     for _ in range(3):
         admin("ai test", code=1)
     provider.replies("Hello")
 
+    assert "listed as interrupted" in admin("ai usage")
+    month = admin.data("ai usage")["thisMonth"]["main"]
+    assert month["headingForUsd"] == month["usd"] > 0
     assert admin("ai test").endswith("Hello")
     assert [request.body["max_tokens"] for request in provider.requests] == [2048, 32, 32, 32, 2048]
 

@@ -302,7 +302,7 @@ async def test_the_question_log_and_the_unanswered_words_are_kept(upgraded):
 async def test_the_errors_are_kept_and_the_audit_log_goes_on(upgraded):
     errors = [*await upgraded.data("ai errors"), *await upgraded.data("db errors")]
     (logged,) = (FORMAT_2 / "server/world/aidbwapi_core/log").iterdir()
-    assert sorted(e["message"] for e in errors) == sorted(
+    assert sorted(e["message"] for e in errors if e["type"] != "INTERRUPTED") == sorted(
         e["message"] for e in json.loads(logged.read_bytes())
     )
 

@@ -18,15 +18,15 @@ from bridge.common.errors import BridgeError, LimitError
 from bridge.common.i18n import N_, _
 from bridge.config.keynames import Model
 from bridge.ledger.holds import Holds
-from bridge.ledger.ledger import Ledger, Reservation
+from bridge.ledger.ledger import INTERRUPTED, Ledger, Reservation
 from bridge.ledger.records import Account, Claim, Limit
 
 log = logging.getLogger(__name__)
 
 MINUTE_LIMIT_SECONDS = 61  # It has a second to spare: a provider counts a request when it arrives.
 IGNORES_CAP = N_(
-    "it ignores the cap on its answer, and too little is left for what it may write. Once that is "
-    "fixed, run dbwapi model reset"
+    "it ignores maxOutputTokens, and the budget has too little left for what it may write. Raise "
+    "monthlyBudgetUsd, or use another model"
 )
 
 _SMALL_PROMPT_BYTES = 4000
@@ -175,6 +175,8 @@ class Metering:
         metered.usd = usd
         if bill.reported_usd is not None:
             self._prices.record_cost(model, bill.tokens, usd, bill.cached_tokens)
+        if bill.is_in_doubt and not bill.counts_against_asker:
+            reservation = Reservation(limits=(), at=0, asker=INTERRUPTED)
         if usd or bill.counts_against_asker:
             tokens = bill.tokens.total if bill.counts_against_asker else 0
             self._ledger.charge(reservation, model.id, tokens, usd, budget_of(model.provider))

@@ -32,6 +32,7 @@ _QUIRK_SECONDS = 7 * 86_400  # Providers change, and to learn a quirk again cost
 _SMALLEST_PROMPT_TOKENS = 100
 _REJECTIONS_IN_A_ROW = 3
 _REJECTIONS_KEPT = 100
+_ON_PROBATION = N_("{reason}, and waits to spare the budget (dbwapi ai test tries it now)")
 
 
 class ModelState(StrEnum):
@@ -145,7 +146,8 @@ class Health:
             return ModelStatus(ModelState.LIMITED, Outcome.RATE_LIMITED.words, seconds, until_probe)
         down_until, reason = max(record.outage, (no_try_until, record.probation_wait[1]))
         if down_until > now:
-            return ModelStatus(ModelState.OUTAGE, _(reason), down_until - now, until_probe)
+            words = _(_ON_PROBATION, reason=_(reason)) if until_probe else _(reason)
+            return ModelStatus(ModelState.OUTAGE, words, down_until - now, until_probe)
         return ModelStatus(ModelState.READY)
 
     def outlook(self, model: Model) -> ModelStatus:
@@ -251,8 +253,11 @@ class Health:
         if tokens <= record.longest_overrun:
             return
         if not record.longest_overrun and model.provider.budget is not None:
-            detail = _("More of the budget is set aside for each of its answers from now on")
-            self.report(model, "CAP_IGNORED", _("wrote past the cap on its answer"), detail)
+            detail = _(
+                "It wrote more than maxOutputTokens allows. More of the budget is reserved for "
+                "each of its answers from now on"
+            )
+            self.report(model, "CAP_IGNORED", _("ignores its output cap"), detail)
         record.longest_overrun = tokens
         self.save(model)
 

@@ -89,12 +89,16 @@ class Probation:
         record = self._health.record(model)
         record.doubts_cleared = self._ledger.doubts(budget_of(model.provider))
         record.probation_seconds = 0
-        self.end_wait(model)
+        record.probation_wait = (0, "")
+        self._health.save(model)
 
     def end_wait(self, model: Model) -> None:
         """Let a model that is on probation have its next try at once."""
-        self._health.record(model).probation_wait = (0, "")
-        self._health.save(model)
+        if self.applies_to(model):
+            record = self._health.record(model)
+            record.probation_wait = (0, "")
+            record.outage = (0, record.outage[1])
+            self._health.save(model)
 
     def _is_under_budget(self, model: Model) -> bool:
         return bool(model.provider.budget) and self._prices.is_paid(model)

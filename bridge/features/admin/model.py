@@ -15,7 +15,7 @@ from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
 from bridge.host import Host
-from bridge.text.spans import Reply
+from bridge.text.spans import Reply, styled
 
 _LIMIT = Integer(minimum=UNLIMITED)
 MODEL = Known(lambda host: host.config.models, N_("There is no model {name}. {hint}"), "model list")
@@ -157,8 +157,13 @@ async def disable(host: Host, sender: Sender, model_id: str) -> Reply:
 
 @COMMANDS.command("model reset <model>", "Forget its failures, and try it again", Effect.ADJUST)
 async def reset(host: Host, sender: Sender, model_id: str) -> Reply:
-    host.ai.health.reset(host.config.models[model_id])
-    return Reply.say("Cleared the penalty points and cool-down of {model}.", model=model_id)
+    model = host.config.models[model_id]
+    host.ai.health.reset(model)
+    reply = Reply.say("Cleared the penalty points and cool-down of {model}.", model=model_id)
+    if host.ai.health.record(model).last_failure:
+        link = sender.link(f"ai test {quote(model_id)}")
+        return reply.line(styled("To see whether it works now: {link}", link=link))
+    return reply
 
 
 @COMMANDS.command("model resetall", "Do that for every model", Effect.ADJUST)

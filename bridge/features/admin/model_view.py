@@ -51,7 +51,7 @@ def listing(host: Host, sender: Sender) -> Reply:
     lines: list[list[Part]] = []
     for model, usage in zip(models, usages, strict=True):
         points = health.penalty_points(model)
-        status = health.status(model)
+        status = _status_to_show(host, model)
         penalty = ", " + _("PP {points}", points=points) if points else ""
         lines.append(
             [
@@ -76,7 +76,7 @@ def details(host: Host, model: Model) -> Reply:
     """Build the reply of `model info`: one model's state, usage, price and learned quirks."""
     data = _as_data(host, model)
     daily, minute = model_limits(model)
-    shown = data | {"state": _format_state(host.ai.health.status(model))}
+    shown = data | {"state": _format_state(_status_to_show(host, model))}
     message = N_(
         "Model {model}\nState: {state}\nPriority: {priority}\nPenalty points (PP): {penaltyPoints}"
     )
@@ -90,7 +90,7 @@ def details(host: Host, model: Model) -> Reply:
         reply = reply.line(styled("Asked its own way: {lessons}", lessons="; ".join(lessons)))
     if tokens := record.longest_overrun:
         reply = reply.line(
-            styled("Longest answer past its cap, in tokens: {tokens}", tokens=tokens)
+            styled("Ignores its output cap. Tokens in its longest answer: {tokens}", tokens=tokens)
         )
     return reply
 
@@ -109,6 +109,14 @@ def price_in_words(price: Price) -> str:
         input=dollars(price.input),
         output=dollars(price.output),
     )
+
+
+def _status_to_show(host: Host, model: Model) -> ModelStatus:
+    """Return a model's status. One that may be tried again also names its last failure."""
+    status, outlook = host.ai.health.status(model), host.ai.health.outlook(model)
+    if status.state is ModelState.READY and outlook.state is ModelState.OUTAGE:
+        return status._replace(reason=_("no answer since: {failure}", failure=outlook.reason))
+    return status
 
 
 def _format_state(status: ModelStatus) -> Span:

@@ -11,13 +11,17 @@ from bridge.common.i18n import N_, _, ngettext
 from bridge.config.keynames import Provider
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
-from bridge.ledger.ledger import KEPT_DAYS
+from bridge.ledger.ledger import INTERRUPTED, KEPT_DAYS
 from bridge.ledger.records import Usage
 from bridge.text.spans import Part, Reply, bar, dollars, faint, styled, value
 
 _ROWS_SHOWN = 5
 _TREND_DAYS = 7
 _DAY_SECONDS = 86_400
+_INTERRUPTED_NOTE = N_(
+    "Calls that timed out, broke off or were cut off by a kill are listed as interrupted, at the "
+    "most that they could have cost."
+)
 _GROUPINGS: dict[str, Callable[[Usage], str]] = {
     "model": lambda row: row.model,
     "player": lambda row: row.asker.player_name,
@@ -72,6 +76,8 @@ async def report(host: Host) -> Reply:
             }
             lines.append(_month_line(host, provider, forecast))
     data["thisMonth"] = month
+    if any(row.asker == INTERRUPTED for day in days for row in day):
+        lines.append([faint(_(_INTERRUPTED_NOTE))])
     return Reply.say("AI usage", data=data).lines(lines)
 
 
@@ -98,11 +104,13 @@ def _forecast_rest_of_month(host: Host, provider: Provider, days: list[list[Usag
     """Estimate the dollars that a provider will cost from now to the end of the month.
 
     The estimate uses the pace of the last week, or of the part of it since the first spending.
+    Interrupted calls are no part of the pace.
     """
-    spent = [
-        sum(row.usd for row in day if row.model.partition(".")[0] == provider.name)
-        for day in days[:_TREND_DAYS]
-    ]
+
+    def is_counted(row: Usage) -> bool:
+        return row.model.partition(".")[0] == provider.name and row.asker != INTERRUPTED
+
+    spent = [sum(row.usd for row in day if is_counted(row)) for day in days[:_TREND_DAYS]]
     now = datetime.fromtimestamp(host.clock())
     fraction_of_today = (now - datetime.combine(now, time())).total_seconds() / _DAY_SECONDS
     whole_days = max((days_ago for days_ago, usd in enumerate(spent) if usd), default=0)

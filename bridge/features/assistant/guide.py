@@ -45,7 +45,7 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
         [Span(" ".join(await _abilities(bridge, chat.player, trigger)))],
         *_allowance_lines(bridge, chat.player, trigger),
         styled("{command} shows the next page of a long answer.", command=more),
-        styled("{command} erases what you have asked.", command=forget),
+        styled("{command} erases your conversations with the AI.", command=forget),
         styled("{command} picks your language.", command=pick),
     ]
     others = [

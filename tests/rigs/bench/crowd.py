@@ -28,10 +28,20 @@ def setup(bridge):
     state._write_batch = slowed(state._write_batch)
     Audit._append = slowed(Audit._append)
 """
+_FILLER = """
+def setup(bridge):
+    db = bridge.register_category("blocks").global_db
+
+    @bridge.trigger("!fill")
+    async def fill(chat):
+        for number in range(1600):
+            db.set(f"block {number}", number)
+        await chat.reply("Filled")
+"""
 
 
 def measure(_peers: str | None) -> Iterator[Row]:
-    for part in (_crowd, _slow_disk, _datapack, _lag):
+    for part in (_crowd, _slow_disk, _busy_plugin, _datapack, _lag):
         with contextlib.closing(MockProvider()) as provider:
             yield from part(provider)
 
@@ -101,6 +111,25 @@ def _slow_disk(provider: MockProvider) -> Iterator[Row]:
     figure = f"median {statistics.median(times):.1f} ms, worst {max(times):.0f} ms"
     what = f"Answers and commands when each write takes {_SLOW_SECONDS * 1000:.0f} ms"
     yield Row(what, figure, "", "Not held up", max(times) < _SLOW_SECONDS * 1000 / 2)
+
+
+def _busy_plugin(provider: MockProvider) -> Iterator[Row]:
+    def prepare(server: Server) -> None:
+        write_keys(server.folder, mock=provider.url)
+        write_settings(server.folder, f"{NO_COOLDOWN}playerDailyLimit = -1")
+        write_plugin(server.folder, "filler", _FILLER)
+
+    with running(prepare) as (server, _):
+        builder, asker = server.join("Builder"), server.join("Asker")
+        reply_ms(server, asker, "!ai warm up", "warm up")
+        builder.chat("!fill")
+        times: list[float] = []
+        while not builder.messages:
+            times.append(reply_ms(server, asker, f"!ai turn {len(times)}", f"turn {len(times)}"))
+            time.sleep(0.02)
+    figure = f"median {statistics.median(times):.1f} ms, worst {max(times):.0f} ms"
+    what = "Another player's answers while a plugin calls `set` 1,600 times"
+    yield Row(what, figure, "", "Not held up", max(times) < 250)
 
 
 def _datapack(provider: MockProvider) -> Iterator[Row]:
