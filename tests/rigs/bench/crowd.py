@@ -18,7 +18,7 @@ _SLOW_SECONDS, _LAG_PLAYERS = 0.5, 40
 _SLOW_DISK = f"""
 import os, time
 from bridge.state.audit import Audit
-from bridge.state import database as state
+from bridge.state import file as state
 
 def slowed(write):
     return lambda *arguments: (time.sleep({_SLOW_SECONDS}), write(*arguments))[1]
@@ -101,6 +101,7 @@ def _slow_disk(provider: MockProvider) -> Iterator[Row]:
         write_plugin(server.folder, "slow_disk", _SLOW_DISK)
 
     with running(prepare) as (server, daemon):
+        assert "failed" not in shell(server.folder, "plugin", "list").stdout, "the disk is not slow"
         players = [server.join(f"Player{number}", op=4) for number in range(10)]
         times = []
         for turn in range(5):
