@@ -39,12 +39,17 @@ async def until(check):
 
 
 def eventually(check, timeout=20):
-    """Return the first true value of `check()`."""
+    """Return the first true value of `check()`.
+
+    A missing file counts as false: over SFTP, one that is being replaced is gone for a moment.
+    """
     deadline = time.monotonic() + timeout
-    while not (found := check()):
+    while True:
+        with contextlib.suppress(FileNotFoundError):
+            if found := check():
+                return found
         assert time.monotonic() < deadline, "it never came about"
         time.sleep(0.01)
-    return found
 
 
 def settings_path(folder):

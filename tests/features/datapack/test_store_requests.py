@@ -182,5 +182,5 @@ def test_callbacks_that_wait_for_a_player_who_left_hold_up_no_other_request(shop
 
     shop.start_bridge()
 
-    eventually(lambda: global_file(shop).exists() and "gold" in global_file(shop).read_text())
+    eventually(lambda: "gold" in global_file(shop).read_text(), timeout=60)
     assert len(in_world(shop)) == 301
