@@ -28,7 +28,8 @@ class TokenCount:
     def add_text(self, text: str) -> None:
         """Count a piece of text. Each word, digit and punctuation mark may be a token."""
         by_bytes = len(text.encode()) / _SHORT_TOKEN_BYTES
-        self._add(len(text), max(by_bytes, len(_WORD_OR_SIGN.findall(text))))
+        by_words = sum(1 for _match in _WORD_OR_SIGN.finditer(text))
+        self._add(len(text), max(by_bytes, by_words))
 
     def add_json(self, size: int) -> None:
         """Count this many bytes of a tool call."""
