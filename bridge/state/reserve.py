@@ -8,6 +8,7 @@ import contextlib
 import errno
 import os
 import sqlite3
+from io import FileIO
 from pathlib import Path
 
 from bridge.common.files import has_room
@@ -17,6 +18,7 @@ RESERVED_BYTES = 2**20
 _TOP_UP_BYTES = RESERVED_BYTES + 2**18  # The surplus keeps top-ups rare.
 _UNLIMITED_PAGES = 2**30
 _JOURNAL_HEADER_BYTES = 32
+_BLOCK_BYTES = 2**16  # In the used part, every page has a header that is not all zeros.
 
 
 class Reserve:
@@ -97,12 +99,25 @@ class Reserve:
 
 
 def _overwrite_with_zeros(journal: Path) -> None:
-    """Overwrite the part of a journal that has been used."""
-    with journal.open("r+b") as file:
-        if used := len(file.read().rstrip(b"\0")):
-            # The header goes first, or after a power cut SQLite might replay half of the journal.
-            for length in (_JOURNAL_HEADER_BYTES, used):
-                file.seek(0)
-                file.write(bytes(length))
-                file.flush()
-                os.fsync(file.fileno())
+    """Overwrite the part of a journal that has been used.
+
+    It goes block by block, since the process would keep the memory of a larger buffer.
+    """
+    with journal.open("r+b", buffering=0) as file:
+        # The header goes first, or after a power cut SQLite might replay half of the journal.
+        if _erase_block(file, _JOURNAL_HEADER_BYTES):
+            os.fsync(file.fileno())
+        while _erase_block(file, _BLOCK_BYTES):
+            pass
+        os.fsync(file.fileno())
+
+
+def _erase_block(file: FileIO, size: int) -> bool:
+    """Overwrite the next bytes with zeros, and return False if they were all zeros already."""
+    block = file.read(size)
+    zeros = bytes(len(block))
+    if block == zeros:
+        return False
+    file.seek(-len(block), os.SEEK_CUR)
+    file.write(zeros)
+    return True
