@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import snowballstemmer
 
-_CACHED_STEMS = 10_000
+_CACHED_STEMS = 2000
 
 _KANJI = "\u3400-\u9fff々"
 _KATAKANA = "\u30a1-\u30faー"
@@ -118,7 +118,9 @@ class Terms:
 
 def _stemmer(language: str) -> Callable[[str], str]:
     """Return a function that stems a word. It caches, since stemming in Python is slow."""
-    return lru_cache(_CACHED_STEMS)(snowballstemmer.stemmer(language).stemWord)
+    stemmer = snowballstemmer.stemmer(language)
+    stemmer.maxCacheSize = 0  # PyStemmer would keep a second, much larger copy of each word.
+    return lru_cache(_CACHED_STEMS)(stemmer.stemWord)
 
 
 def is_unspaced(word: str) -> bool:
