@@ -115,24 +115,21 @@ def _hang(mock: Mocks, router: Router | None) -> Iterator[Row]:
 
 
 def _blips(mock: Mocks, router: Router | None) -> Iterator[Row]:
-    def limited(provider: MockProvider) -> None:
+    def limited(provider: MockProvider, **headers: int) -> None:
         starts: list[float] = []
 
         def respond(_request: Received) -> object:
             starts.append(time.monotonic())
-            return failure(429, retry_after=5) if starts[-1] < starts[0] + 5 else completion("Fine")
+            return failure(429, **headers) if starts[-1] < starts[0] + 5 else completion("Fine")
 
         provider.behaviour = respond
-
-    def limited_with_no_wait(provider: MockProvider) -> None:
-        provider.replies(*[failure(429)] * 8, "Fine")
 
     def down(provider: MockProvider) -> None:
         provider.replies(failure(503), failure(503), "Fine")
 
     for label, set_up in (
-        ("429s for 5 s", limited),
-        ("eight 429s that name no wait", limited_with_no_wait),
+        ("429s for 5 s", partial(limited, retry_after=5)),
+        ("429s that name no wait, for 5 s", limited),
         ("two 503s", down),
     ):
         set_up(provider := mock())
