@@ -175,6 +175,6 @@ def _lag(provider: MockProvider) -> Iterator[Row]:
             gets.append(seconds_for(lambda: pack.call("get", 'category:"c",key:"k"')))
         last = max(player.messages[0].received_at for player in players) - start
     what = f"One RCON command a tick, and {_LAG_PLAYERS} players ask"
-    yield Row(f"{what}: the last answer", f"{last:.1f} s", "The model's share: 10 s")
+    yield Row(f"{what}: the last answer", f"{last:.1f} s")
     figure = f"median {statistics.median(gets):.2f} s, worst {max(gets):.2f} s"
     yield Row("A datapack's `get` meanwhile", figure, "", "1 s", max(gets) <= 1)
