@@ -17,6 +17,7 @@ from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Question, QuestionEnded
 from bridge.conversations.rounds import Rounds
 from bridge.host import Host
+from bridge.knowledge.asker import find_asker
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
@@ -162,9 +163,9 @@ class _Asking:
         self._count_search()
         knowledge = self.host.shared(Knowledge)
         holder = question.player if voice.sees_held_item else None
-        held = await knowledge.held_item(question.text, holder)
+        asker = await find_asker(self.host, question.text, holder)
         with speaking(None if voice.is_public else language()):
-            return await knowledge.look_up(question.text, history.last_question, held)
+            return await knowledge.look_up(question.text, history.last_question, asker)
 
     def _count_search(self) -> None:
         """Count a knowledge search against the rate limits, since it may call the embedding model.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bridge.common.errors import RconError
 from bridge.common.i18n import language
 from bridge.host import Host
-from bridge.knowledge.catalog import CatalogInputs
+from bridge.knowledge.catalog.file import CatalogInputs
 from bridge.knowledge.watch import Watch
 from bridge.minecraft import datapacks
 from bridge.minecraft.content import sources

@@ -34,6 +34,7 @@ _ADDITIONS = re.compile(
     r"|what.{0,12} on (this|the) server|что.{0,9} на серв"
 )
 _VERSION = re.compile(r"version|верси|バージョン|(kind|type|sort) of server|forge|fabric|spigot")
+_FIND = re.compile(r"\b(where|find|found|drops?|loot|chests?|y.?level|mine|biomes?|sells?)\b")
 _WARPS = re.compile(r"warp|варп|ワープ")
 
 
@@ -44,6 +45,8 @@ class Intent(NamedTuple):
     """It asks how to make or get something."""
     use: bool
     """It asks what something is used for."""
+    find: bool
+    """It asks where something is found or bought, or what something drops."""
     hand: bool
     """It is about the item in the player's hand."""
     additions: bool
@@ -82,6 +85,7 @@ def intent_of(question: str) -> Intent:
     return Intent(
         make=make,
         use=use,
+        find=bool(_FIND.search(text)),
         hand=hand,
         additions=bool(_ADDITIONS.search(text)),
         version=bool(_VERSION.search(text)),

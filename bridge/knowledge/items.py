@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
-from bridge.knowledge.catalog import Catalog, Match
+from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.catalog.names import Match
+from bridge.knowledge.describe.recipes import MAX_ITEM_FACTS_LENGTH, RecipeFormatter
 from bridge.knowledge.intent import Intent, without_crafting_verbs
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.recipe_text import MAX_ITEM_FACTS_LENGTH, RecipeFormatter
 from bridge.text.spans import Span
 
 MOST_ITEMS = 3
@@ -48,7 +49,7 @@ def find_item_facts(
             lines.insert(0, "Its name is only like the one asked for.")
         passages.append(Passage(_RECIPES, (formatter.name_of(match.item),), "\n".join(lines)))
     if others := chosen[MOST_ITEMS : MOST_ITEMS + _OTHERS_NAMED]:
-        names = ", ".join(catalog.name(match.item, match.language) for match in others)
+        names = ", ".join(catalog.names.of(match.item, match.language) for match in others)
         passages.append(Passage(_RECIPES, (), f"Other items with such a name: {names}."))
 
     grid = []
@@ -59,7 +60,7 @@ def find_item_facts(
 
 def _choose_items(catalog: Catalog, text: str, intent: Intent, held: str | None) -> list[Match]:
     """Return the items that the text is about, likeliest first."""
-    matches = catalog.match(without_crafting_verbs(text))
+    matches = catalog.names.match(without_crafting_verbs(text))
     if held and not (matches and _is_exact(matches[0])):
         return [Match(held, "en_us", frozenset(), share=1)]
     if intent.make or intent.use:

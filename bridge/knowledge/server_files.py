@@ -16,7 +16,7 @@ import msgspec
 from bridge.common.i18n import _
 from bridge.host import Host
 from bridge.knowledge.background_update import BackgroundUpdate
-from bridge.knowledge.catalog import BuildJob, Catalog, CatalogInputs
+from bridge.knowledge.catalog.file import BuildJob, Catalog, CatalogInputs
 from bridge.knowledge.index_access import IndexWorker, cache_file, has_cache_file
 from bridge.knowledge.inputs import InputFinder
 from bridge.minecraft.content.summary import Summary
@@ -34,7 +34,7 @@ _DRAFT_FILE = "catalog.draft"
 # The builder is given our import path, since the bridge and its libraries need not be installed.
 _BUILDER_SCRIPT = (
     "import sys; sys.path[:] = sys.argv[2:]; "
-    "from bridge.knowledge.builder import main; main(sys.argv[1])"
+    "from bridge.knowledge.catalog.builder import main; main(sys.argv[1])"
 )
 
 

@@ -1,17 +1,15 @@
 """Gathers the facts that are sent with a question, from the notes and the server's files."""
 
 import asyncio
-import contextlib
 from dataclasses import dataclass
 from functools import partial
 
 from bridge.ai.tools import Tool
-from bridge.common.errors import BridgeError
-from bridge.common.player import Player
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
-from bridge.knowledge.catalog import Catalog
+from bridge.knowledge.asker import Asker
+from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.facts import Facts, format_passages
 from bridge.knowledge.intent import Intent, intent_of, is_intent_word
 from bridge.knowledge.items import find_item_facts
@@ -23,10 +21,8 @@ from bridge.knowledge.terms import Terms
 from bridge.minecraft.content.summary import plain_name
 
 MAX_LOOK_UP_LENGTH = 2000
-MOST_GUIDE_PASSAGES = 2
 MOST_SEARCH_WORDS = 12
 
-_HELD_ITEM_TIMEOUT_SECONDS = 2
 _NOTHING_FOUND = "Nothing found. Try other words."
 _STILL_READING = (
     "The server's mods and recipes are still being read. If asked about them, say so, and do not "
@@ -51,14 +47,20 @@ class Knowledge:
         host.on(HostClosing, self._close)
 
     async def look_up(
-        self, question: str, before: str = "", held: str | None = None, *, by_meaning: bool = True
+        self,
+        question: str,
+        before: str = "",
+        asker: Asker | None = None,
+        *,
+        by_meaning: bool = True,
     ) -> Facts:
         """Return the facts that are relevant to a question, with tools to search for more.
 
-        `before` is the asker's previous question, and `held` is the id of the item in their hand.
+        `before` is the asker's previous question.
         Unless `by_meaning`, the question is not sent to the embedding model.
         """
         question = question[:MAX_LOOK_UP_LENGTH]
+        held = asker.held if asker else None
         facts = Facts(question)
         await asyncio.gather(
             self._add_notes(facts, before, by_meaning=by_meaning),
@@ -69,22 +71,13 @@ class Knowledge:
         if self.notes.is_indexing:
             facts.overview.append(_STILL_INDEXING)
         if held:
-            name = await self.files.read(lambda catalog: catalog.name(held))
+            name = await self.files.read(lambda catalog: catalog.names.of(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")
         await self.files.read(partial(_add_from_catalog, facts, question, before, held))
         facts.shared_passages = self.notes.whole
         facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
         self._add_tools(facts, has_server_files=has_server_files)
         return facts
-
-    async def held_item(self, question: str, player: Player | None) -> str | None:
-        """Return the id of the item in the player's hand, if the question is about that item."""
-        if player and intent_of(question).hand:
-            with contextlib.suppress(BridgeError, TimeoutError):
-                async with asyncio.timeout(_HELD_ITEM_TIMEOUT_SECONDS):
-                    item: str | None = await self._host.game.player_data(player, "SelectedItem.id")
-                    return item
-        return None
 
     async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
         """Add the notes that match the question, and record which of its words no note has."""
@@ -187,22 +180,6 @@ def _add_from_catalog(
         facts.grid_source = found.grid_source
     if found.passages and catalog.summary.may_be_scripted:
         facts.may_be_scripted = True
-    passages = found.passages + _find_guides(catalog, text)
+    passages = found.passages + catalog.guides.find(text)
     facts.passages += passages
     return passages
-
-
-def _find_guides(catalog: Catalog, text: str) -> list[Passage]:
-    """Return the passages of guide books and quests that share enough terms with the text.
-
-    A modpack's books have nearly every word somewhere, so a longer question needs two in common.
-    """
-    terms = Terms()
-    asked = set(terms.of(text))
-
-    def is_relevant(passage: Passage) -> bool:
-        in_passage = set(terms.of(f"{passage.source} {passage.text}"))
-        return len(asked & in_passage) >= min(2, len(asked) / 2)
-
-    relevant = [passage for passage in catalog.guides.find(text) if is_relevant(passage)]
-    return relevant[:MOST_GUIDE_PASSAGES]

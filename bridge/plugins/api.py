@@ -21,6 +21,7 @@ from bridge.conversations.forgetting import Forgetting
 from bridge.conversations.personas import Persona, Personas
 from bridge.conversations.question import Question
 from bridge.host import Host
+from bridge.knowledge.asker import find_asker
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft import queries, server_commands
@@ -247,10 +248,10 @@ class Bridge(Handlers):
         """
         knowledge = self._host.shared(Knowledge)
         with waiting_for_bridge():
-            held = await knowledge.held_item(question, player)
-            asker = player or player_who_pays()
-            is_refused = self._host.ai.gate.refusal(asker.uuid if asker else "")
-            return await knowledge.look_up(question, before, held, by_meaning=not is_refused)
+            asker = await find_asker(self._host, question, player)
+            payer = player or player_who_pays()
+            is_refused = self._host.ai.gate.refusal(payer.uuid if payer else "")
+            return await knowledge.look_up(question, before, asker, by_meaning=not is_refused)
 
     async def online_players(self) -> list[Player]:
         """Return everyone who is online. Raises RconError if the server does not name them all."""

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bridge.minecraft import snbt
-from bridge.minecraft.content import ftb_snbt
+from bridge.minecraft.content.quests import ftb_snbt
 
 LOOSE = [
     ('# It\'s "odd": {\n{\n\t// b: 2\n  a: 1\n#c: 3\n}', {"a": 1}),

@@ -10,7 +10,7 @@ from bridge.features import build_host
 from bridge.knowledge import server_files
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft.content.layers import Layers
-from bridge.minecraft.content.recipes import read_recipe
+from bridge.minecraft.content.recipes.parser import read_recipe
 from tests.harness import shell, shell_data, write, write_settings
 from tests.jars import jar, mod, shapeless, tea_house, write_files
 
@@ -231,7 +231,7 @@ JSON = st.recursive(
 @given(st.dictionaries(KEYS, JSON))
 def test_any_json_is_a_recipe_or_is_passed_over(file):
     with Layers().reading("a.json"):
-        recipe = read_recipe({"type": "a:b", "result": "a:c", "pattern": ["x"], **file})
+        recipe = read_recipe("a:b", {"type": "a:b", "result": "a:c", "pattern": ["x"], **file})
         assert not recipe or all(slot.any_of for slot in recipe.inputs + recipe.outputs)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.minecraft.content.packs import listed
 
-_KEYS = ("neoforge:conditions", "fabric:load_conditions", "forge:conditions", "conditions")
+CONDITION_KEYS = ("neoforge:conditions", "fabric:load_conditions", "forge:conditions", "conditions")
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Conditions:
 
     def allow(self, file: dict[str, Any]) -> bool | None:
         """Return whether all of a file's load conditions hold, or None if that is unknown."""
-        return _all(self._evaluate(one) for key in _KEYS for one in listed(file.get(key)))
+        return _all(self._evaluate(one) for key in CONDITION_KEYS for one in listed(file.get(key)))
 
     def _evaluate(self, condition: dict[str, Any]) -> bool | None:
         """Return whether one condition holds, or None if that is unknown."""

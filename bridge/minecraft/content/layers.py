@@ -16,30 +16,34 @@ from bridge.minecraft.content.summary import Manifest
 MAX_LANGUAGES = 300
 
 _LANGUAGE = re.compile(r"assets/([^/]+)/lang/(\w+)\.json")
-_BOOK = re.compile(r"(?:assets|data)/([^/]+)/patchouli_books/(.+)\.json")
-_RECIPE_OR_TAG = re.compile(r"data/([^/]+)/(?:(recipe)|tags/item)/(.+)\.json")
+_DEPRECATED = "assets/minecraft/lang/deprecated.json"
+# These are the files of a pack that something is learnt from, besides its language files.
+_WANTED = re.compile(
+    r"data/[^/]+/(?:recipe|tags|enchantment|advancement(?!/recipes/)|patchouli_books)/.+\.json"
+    r"|assets/[^/]+/patchouli_books/.+\.json"
+)
 
 
 class File(NamedTuple):
-    """The text of one file in a pack."""
+    """One file of a pack."""
 
     name: str
     """The file's path, with the jar or folder that it is in, so that an admin can find it."""
-    text: str
+    data: bytes
+
+    @property
+    def text(self) -> str:
+        """The content as text. As in the game, a byte that is not UTF-8 is replaced."""
+        return self.data.decode("utf-8-sig", "replace")
 
 
 @dataclass
 class Layers:
-    """The merged content of the packs that have been added so far.
-
-    Recipes and tags are kept by their path in a pack, since overrides and filters go by that.
-    """
+    """The merged content of the packs that have been added so far."""
 
     mods: dict[str, Manifest] = field(default_factory=dict)
-    recipes: dict[str, File] = field(default_factory=dict)
-    tags: list[tuple[str, str, File]] = field(default_factory=list)
-    """The path, the tag's id and the file, for each tag file."""
-    books: dict[str, File] = field(default_factory=dict)
+    files: dict[str, list[File]] = field(default_factory=dict)
+    """Each pack's file at each path, earliest first. The last one counts, but tags are merged."""
     words: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """The translations, by language and then by key."""
     namespaces: set[str] = field(default_factory=set)
@@ -55,13 +59,11 @@ class Layers:
         if len(added.words) > MAX_LANGUAGES:
             raise InvalidError("it has over {limit} languages", limit=MAX_LANGUAGES)
         for block in _filters(pack):
-            self.recipes = {k: v for k, v in self.recipes.items() if not _blocks(block, k)}
-            self.tags = [tag for tag in self.tags if not _blocks(block, tag[0])]
+            self.files = {k: v for k, v in self.files.items() if not _blocks(block, k)}
         self.mods |= added.mods
-        self.recipes |= added.recipes
-        self.tags += added.tags
+        for path, files in added.files.items():
+            self.files.setdefault(path, []).extend(files)
         self.namespaces |= added.namespaces
-        self.books |= added.books
         self.unreadable += added.unreadable
         for language, words in added.words.items():
             self.words[language] |= words
@@ -75,7 +77,7 @@ class Layers:
             self.unreadable.append(name)
 
     def _read(self, pack: Pack, where: str) -> None:
-        """Read a pack's mods, recipes, tags, books and translations, and its nested jars."""
+        """Read a pack's mods, files and translations, and its nested jars."""
         if is_for_clients(pack):
             return
         self.mods |= {mod.id: mod for mod in read_mods(pack)}
@@ -84,23 +86,32 @@ class Layers:
         files = {name: name for name in pack.names}
         with self.reading(f"{where}/pack.mcmeta"):
             files |= overlay_files(pack, _meta(pack), self.pack_format)
-        for seen_as in sorted(name for name in files if name.endswith(".json")):
+        for seen_as in sorted(filter(_WANTED.fullmatch, files)):
             name = files[seen_as]
-            if found := _RECIPE_OR_TAG.fullmatch(seen_as):
-                namespace, is_recipe, path = found.groups()
-                file = File(f"{where}/{name}", pack.text(name))
-                if is_recipe:
-                    self.recipes[seen_as] = file
-                else:
-                    self.tags.append((seen_as, f"#{namespace}:{path}", file))
-            elif found := _BOOK.fullmatch(seen_as):
-                self.books[f"{found[1]}:{found[2]}"] = File(f"{where}/{name}", pack.text(name))
-            elif found := _LANGUAGE.fullmatch(name):
+            self.files.setdefault(seen_as, []).append(File(f"{where}/{name}", pack.read(name)))
+        self._read_languages(pack, where)
+
+    def _read_languages(self, pack: Pack, where: str) -> None:
+        """Read a pack's language files."""
+        for name in sorted(pack.names - {_DEPRECATED}):
+            if found := _LANGUAGE.fullmatch(name):
                 text = pack.text(name)
                 with self.reading(f"{where}/{name}"):
                     words = parse_object(text).items()
                     self.namespaces.add(found[1])
                     self.words[found[2].lower()] |= {k: v for k, v in words if isinstance(v, str)}
+        with self.reading(f"{where}/{_DEPRECATED}"):
+            self._apply_deprecations(parse_object(pack.text(_DEPRECATED)))
+
+    def _apply_deprecations(self, deprecated: dict[str, Any]) -> None:
+        """Remove and rename keys as the game does. Some true names have keys ending in `.new`."""
+        for words in self.words.values():
+            for key in listed(deprecated.get("removed")):
+                words.pop(key, None)
+            for old_key, new_key in deprecated.get("renamed", {}).items():
+                words.pop(new_key, None)
+                if old_key in words:
+                    words[new_key] = words.pop(old_key)
 
 
 def _meta(pack: Pack) -> dict[str, Any]:
@@ -121,5 +132,6 @@ def _filters(pack: Pack) -> list[dict[str, re.Pattern[str]]]:
 
 def _blocks(block: dict[str, re.Pattern[str]], name: str) -> bool:
     """Return True if a filter hides the file with this path."""
-    _data, namespace, path = name.split("/", 2)
-    return bool(block["namespace"].search(namespace) and block["path"].search(path))
+    top, namespace, path = name.split("/", 2)
+    is_matched = block["namespace"].search(namespace) and block["path"].search(path)
+    return top == "data" and bool(is_matched)

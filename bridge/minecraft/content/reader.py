@@ -1,43 +1,50 @@
-"""Reads all of a server's sources, and merges them into its items, recipes, tags and guides."""
+"""Reads all of a server's sources, and offers their files as the game would see them."""
 
 import contextlib
-import functools
 import re
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-
-import msgspec
+from typing import Any, NamedTuple
 
 from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.files import cause
 from bridge.common.i18n import _
 from bridge.minecraft.announcements import templates_in
-from bridge.minecraft.content import ftb_snbt, guides
+from bridge.minecraft.content import warps
 from bridge.minecraft.content.conditions import Conditions
-from bridge.minecraft.content.guides import Page
 from bridge.minecraft.content.layers import File, Layers
 from bridge.minecraft.content.manifests import read_mods, read_plugin
+from bridge.minecraft.content.names import ENGLISH, Names
 from bridge.minecraft.content.overlays import pack_format
 from bridge.minecraft.content.packs import Pack, open_pack, parse_object
-from bridge.minecraft.content.recipes import Recipe, Slot, full_id, read_recipe
 from bridge.minecraft.content.sources import Kind, Source
-from bridge.minecraft.content.summary import Manifest, Summary, plain_line, plain_name
-from bridge.minecraft.content.tags import Tags
+from bridge.minecraft.content.summary import Manifest, Summary, plain_line
+from bridge.minecraft.content.tags import Tags, tag_at
+from bridge.minecraft.content.things import full_id, is_tag, mod_of
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show
 
-MAX_ITEM_NAME_LENGTH = 80
+# These sources are not laid out as packs. The pattern says which of their files are kept.
+_LOOSE_FILES = {
+    Kind.SCRIPTS: r".*\.(js|zs)",
+    Kind.EXPORT: r"(added_|removed_)?recipes/.*\.json",
+    Kind.QUESTS: r"(chapters|lang)/.*\.snbt",
+}
 
-_RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes")
-_SAME_TIME_NS = 60 * 10**9  # Files that were copied together differ by less.
-_BOOK_ENTRY = re.compile(r"(.+?)/(\w+)/entries/.+")
-_QUEST_FILE = re.compile(r"(chapters|lang)/.*\.snbt")
-_NAME_KEY = re.compile(r"(?:item|block)\.([a-z0-9_-]+)\.([a-z0-9_]+)")
+
+class Entry(NamedTuple):
+    """A data file that the game loads, such as a recipe or a loot table."""
+
+    id: str
+    json: dict[str, Any]
+    file: str
+    """The file's name, for `Content.reading`."""
+    is_certain: bool
+    """False if a load condition that we cannot judge may have turned it off."""
 
 
 class Content:
-    """Everything that a server's jars, packs and guide files say, after overrides."""
+    """The files, names and tags of a server's jars and packs, after overrides."""
 
     def __init__(
         self,
@@ -48,64 +55,72 @@ class Content:
     ) -> None:
         """Read the sources. `on_source` is called with each before its files are worked on."""
         self._on_source = on_source
-        self._sources = {source.name(root): source for source in sources}
-        self.summary = Summary()
-        self._layers = Layers()
-        self._english = self._layers.words["en_us"]
+        self._sources_by_name = {source.name(root): source for source in sources}
         self._loaders = {"minecraft", server.name.lower(), f"{server.name.lower()}loader"}
-        self._scripts_changed = 0
-        self._quests_folder = ""
-        self._quest_files: dict[str, bytes] = {}
-        for where, source in self._sources.items():
+        self.sources = sources
+        self.summary = Summary()
+        self.layers = Layers()
+        self.loose_files: dict[Kind, dict[str, File]] = {kind: {} for kind in _LOOSE_FILES}
+        """The files of each source that is not a pack, by their paths in it."""
+        self.names = Names(self.layers.words)
+        for where, source in self._sources_by_name.items():
             self._add(source, where)
-        self.tags = Tags(lambda item: self._has_item(item) is not False)
-        for _path, tag, file in self._layers.tags:
-            with self._reading(file.name):
-                self.tags.add(tag, parse_object(file.text))
-        self.recipes = list(dict.fromkeys(self._recipes()))
-        self.pages = list(dict.fromkeys([*self._quests(), *self._books()]))
-        self.summary.announcements = templates_in(self._english)
-        for name in self._layers.unreadable:
-            self.summary.files[safe_to_show(name)] = _("it is not in the form that the game reads")
+        self.tags = Tags(lambda thing: self.exists(thing) is not False)
+        self._merge_tags()
+        mods = {*self.layers.mods, *self._loaders}
+        self.conditions = Conditions(mods, self._has_item, self._has_item_tag)
 
-    def named_items(self) -> set[str]:
-        """Return the ids of the items and blocks that have an English name."""
-        matches = (_NAME_KEY.fullmatch(key) for key in self._english)
-        items = {f"{match[1]}:{match[2]}" for match in matches if match}
-        return {item for item in items if self._has_item(item)}
+    def entries(self, folder: str) -> Iterator[Entry]:
+        """Yield the JSON files in `data/*/<folder>/` that their load conditions do not rule out.
 
-    def names(self, item: str) -> dict[str, str]:
-        """Return an item's name in each language, English first.
-
-        An item's own name overrides that of the block that it places.
+        An empty file is left out too, since that is how a datapack removes an earlier one.
         """
-        dotted = re.sub("[:/]", ".", item)
-        item_key = f"item.{dotted}"
-        fallback_key = item_key if item_key in self._english else f"block.{dotted}"
-        names = {"en_us": plain_name(item)}
-        for language, words in self._layers.words.items():
-            if name := words.get(item_key) or words.get(fallback_key):
-                names[language] = plain_line(name, MAX_ITEM_NAME_LENGTH)
-        return names
+        pattern = re.compile(rf"data/([^/]+)/{re.escape(folder)}/(.+)\.json")
+        for path, files in self.layers.files.items():
+            found = pattern.fullmatch(path)
+            if not found:
+                continue
+            json: dict[str, Any] = {}
+            is_enabled: bool | None = False
+            with self.reading(files[-1].name):
+                json = parse_object(files[-1].text)
+                is_enabled = self.conditions.allow(json)  # None if only a mod's code could tell.
+            if json and is_enabled is not False:
+                yield Entry(f"{found[1]}:{found[2]}", json, files[-1].name, bool(is_enabled))
 
-    def station(self, recipe_type: str) -> str | None:
-        """Return what a mod calls its recipe type in a recipe viewer."""
-        mod, _colon, kind = recipe_type.partition(":")
-        keys = (f"{mod}.jei.{kind}", f"emi.category.{mod}.{kind}", f"{mod}.recipe.{kind}")
-        return next(
-            (self._english[k][:MAX_ITEM_NAME_LENGTH] for k in keys if k in self._english), None
-        )
-
-    def _source_of(self, file_name: str) -> Source:
-        """Return the jar or folder that a file came from."""
-        parts = file_name.split("/")
-        starts = ("/".join(parts[:end]) for end in range(len(parts), 0, -1))
-        return next(self._sources[start] for start in starts if start in self._sources)
-
-    def _reading(self, file_name: str) -> contextlib.AbstractContextManager[None]:
+    def reading(self, file_name: str) -> contextlib.AbstractContextManager[None]:
         """Report the file's source to `on_source`, and catch the errors of a malformed file."""
-        self._on_source(self._source_of(file_name))
-        return self._layers.reading(file_name)
+        self._on_source(self.source_of(file_name))
+        return self.layers.reading(file_name)
+
+    def source_of(self, file_name: str) -> Source:
+        """Return the jar or folder that a file came from."""
+        name = file_name
+        while name and name not in self._sources_by_name:
+            name = name.rpartition("/")[0]
+        return self._sources_by_name[name]
+
+    def exists(self, thing: str) -> bool | None:
+        """Return whether a thing exists, or None if its mod is there but does not name it."""
+        known = (self.layers.mods, self.layers.namespaces, self._loaders, {"kubejs"})
+        if not any(mod_of(thing) in namespaces for namespaces in known):
+            return False
+        return True if self.names.has(thing) else None
+
+    def has_members(self, tag: str) -> bool | None:
+        """Return whether a tag holds anything, or None if that is unknown."""
+        if tag in self.tags.entries:
+            return any(not is_tag(thing) for thing in self.tags.members(tag))
+        # A `c:` tag may be one of the loader's own, unless those were found.
+        has_loader_tags = "#c:ingots/iron" in self.tags.entries
+        return None if mod_of(tag) == "c" and not has_loader_tags else False
+
+    def finish_summary(self) -> Summary:
+        """Return the summary, with the files that proved malformed. Call this after all reading."""
+        self.summary.announcements = templates_in(self.layers.words[ENGLISH])
+        for name in self.layers.unreadable:
+            self.summary.files[safe_to_show(name)] = _("it is not in the form that the game reads")
+        return self.summary
 
     def _add(self, source: Source, where: str) -> None:
         """Read one source, and record in the summary whether that worked, or why not."""
@@ -124,12 +139,12 @@ class Content:
     def _read(self, source: Source, pack: Pack, where: str) -> None:
         """Read a source's files, in the way that its kind needs."""
         summary = self.summary
-        layers = self._layers
+        layers = self.layers
         path = source.file
 
         def files(pattern: str) -> dict[str, File]:
             names = sorted(name for name in pack.names if re.fullmatch(pattern, name))
-            return {name: File(f"{where}/{name}", pack.text(name)) for name in names}
+            return {name: File(f"{where}/{name}", pack.read(name)) for name in names}
 
         match source.kind:
             case Kind.GAME:
@@ -151,141 +166,33 @@ class Content:
                 )
             case Kind.KUBEJS:
                 layers.add(pack, where)
-            case Kind.SCRIPTS:
-                scripts = files(r".*\.js").values()
-                if files(r".*\.zs") or any(_RECIPE_SCRIPT.search(file.text) for file in scripts):
-                    summary.may_be_scripted = True
-                    self._scripts_changed = max(self._scripts_changed, source.changed)
-            case Kind.EXPORT:
-                self._apply_export(source, files(r"(added_|removed_)?recipes/.*\.json"))
-            case Kind.QUESTS:
-                names = sorted(filter(_QUEST_FILE.fullmatch, pack.names))
-                self._quests_folder = where
-                self._quest_files = {name: pack.read(name) for name in names}
             case Kind.BOOKS:
-                found = files(r".*\.json").items()
-                layers.books |= {f"patchouli:{n.removesuffix('.json')}": f for n, f in found}
+                for name, file in files(r".*\.json").items():
+                    layers.files[f"assets/patchouli/patchouli_books/{name}"] = [file]
             case Kind.WARPS:
-                if not guides.warps_are_public(path):
+                if not warps.warps_are_public(path):
                     return
                 for file in files(r".*\.yml").values():
                     with layers.reading(file.name):
-                        summary.warps.append(guides.warp_name(file.text))
+                        summary.warps.append(warps.warp_name(file.text))
+            case kind:
+                self.loose_files[kind] |= files(_LOOSE_FILES[kind])
 
-    def _apply_export(self, export: Source, files: dict[str, File]) -> None:
-        """Replace the recipes with those of a KubeJS export.
-
-        The export has every recipe as of when it was made. Packs installed since then override it.
-        """
-        if not any(name.startswith("recipes/") for name in files):
-            return
-        by_path = {_path_in_pack(n): f for n, f in files.items() if n.startswith("recipes/")}
-        by_path |= {name: file for name, file in files.items() if name.startswith("added_")}
-        removed = {_path_in_pack(name) for name in files if name.startswith("removed_")}
-        packs = (Kind.MOD, Kind.KUBEJS, Kind.DATAPACK)
-        newer = {
-            source
-            for source in self._sources.values()
-            if source.kind in packs and source.changed > export.changed + _SAME_TIME_NS
-        }
-        for path, file in self._layers.recipes.items():
-            source = self._source_of(file.name)
-            overrides = path not in by_path or source.kind is Kind.DATAPACK
-            if source in newer and overrides and path not in removed:
-                by_path[path] = file
-        self._layers.recipes = by_path
-        self.summary.may_be_scripted = bool(newer) or self._scripts_changed > export.changed
+    def _merge_tags(self) -> None:
+        """Add every pack's file for every tag."""
+        for path, files in self.layers.files.items():
+            if tag := tag_at(path):
+                for file in files:
+                    with self.reading(file.name):
+                        self.tags.add(tag, parse_object(file.text))
 
     def _has_item(self, item: str) -> bool | None:
-        """Return whether an item exists, or None if its mod is there but does not name it."""
-        namespace, _colon, path = full_id(item).partition(":")
-        known = (self._layers.mods, self._layers.namespaces, self._loaders, {"kubejs"})
-        if not any(namespace in names for names in known):
-            return False
-        dotted = f"{namespace}.{path.replace('/', '.')}"
-        is_named = f"item.{dotted}" in self._english or f"block.{dotted}" in self._english
-        return True if is_named else None
+        """Return whether an item that a condition names exists, or None if that is unknown."""
+        return self.exists(full_id(item))
 
-    def _has_tag(self, tag: str) -> bool | None:
-        """Return whether a tag holds any item, or None if that is unknown."""
-        name = full_id("#" + tag.removeprefix("#"))
-        if name in self.tags.entries:
-            return any(not thing.startswith("#") for thing in self.tags.members(name))
-        # A `c:` tag may be one of the loader's own, unless those were found.
-        has_loader_tags = "#c:ingots/iron" in self.tags.entries
-        return None if name.startswith("#c:") and not has_loader_tags else False
-
-    def _recipes(self) -> Iterator[Recipe]:
-        """Yield each recipe that its load conditions do not rule out."""
-        conditions = Conditions({*self._layers.mods, *self._loaders}, self._has_item, self._has_tag)
-        for file in self._layers.recipes.values():
-            with self._reading(file.name):
-                found = parse_object(file.text)
-                is_enabled = conditions.allow(found)  # None if only a mod's code could tell.
-                if is_enabled is False:
-                    continue
-                if recipe := read_recipe(found):
-                    is_certain = bool(is_enabled) and all(map(self._can_be_filled, recipe.inputs))
-                    yield msgspec.structs.replace(recipe, is_certain=is_certain)
-
-    def _can_be_filled(self, slot: Slot) -> bool:
-        """Return True unless every item that the slot takes is known not to exist."""
-        return any(thing[0] in "#?" or self._has_item(thing) is not False for thing in slot.any_of)
-
-    def _quests(self) -> Iterator[Page]:
-        """Yield the pages of FTB Quests, in each language."""
-        chapters = []
-        languages = {"en_us": dict[str, object]()}
-        for name, data in self._quest_files.items():
-            where = f"{self._quests_folder}/{name}"
-            with self._reading(where):
-                found = ftb_snbt.parse(data.decode("utf-8-sig"))
-                if name.startswith("chapters/"):
-                    chapters.append((where, found))
-                else:
-                    language = name.split("/")[1].removesuffix(".snbt").lower()
-                    languages.setdefault(language, {}).update(found)
-        for words in languages.values():
-            for name, chapter in chapters:
-                with self._reading(name):
-                    yield from guides.quest_pages(
-                        chapter, languages["en_us"] | words, lambda item: self.names(item)["en_us"]
-                    )
-
-    def _books(self) -> Iterator[Page]:
-        """Yield the pages of Patchouli's books in each language, without spoilers."""
-        books = self._layers.books
-
-        @functools.cache
-        def parsed(key: str) -> dict[str, object]:
-            return parse_object(books[key].text) if key in books else {}
-
-        def categories(book: str, entry: dict[str, object]) -> Iterator[dict[str, object]]:
-            """Yield an entry's category, and each category above it."""
-            name = entry.get("category")
-            seen = set()
-            while isinstance(name, str) and name not in seen:
-                seen.add(name)
-                category = parsed(f"{book}/en_us/categories/{name.rpartition(':')[2]}")
-                yield category
-                name = category.get("parent")
-
-        for key, file in books.items():
-            found = _BOOK_ENTRY.fullmatch(key)
-            if not found:
-                continue
-            book_id, language = found.groups()
-            with self._reading(file.name):
-                book = parsed(f"{book_id}/book")
-                entry = parse_object(file.text)
-                if any(map(guides.is_spoiler, [entry, *categories(book_id, entry)])):
-                    continue
-                title = str(book.get("name") or plain_name(book_id))
-                translations = [w for w in self._layers.words.values() if entry["name"] in w]
-                if not (book.get("i18n") and translations):
-                    translations = [self._layers.words.get(language, {})]
-                for words in translations:
-                    yield guides.book_page(title, entry, ChainMap(words, self._english))
+    def _has_item_tag(self, tag: str) -> bool | None:
+        """Return whether a tag that a condition names holds any item, or None if unknown."""
+        return self.has_members(full_id("#" + tag.removeprefix("#")))
 
 
 def _why_unreadable(error: Exception) -> str:
@@ -295,8 +202,3 @@ def _why_unreadable(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return _("{reason}. Check its permissions", reason=cause(error))
     return _("it is damaged. Get a fresh copy")
-
-
-def _path_in_pack(exported: str) -> str:
-    """Return the path that an exported recipe's file would have in a datapack."""
-    return re.sub(r"^[^/]+/([^/]+)/", r"data/\1/recipe/", exported)

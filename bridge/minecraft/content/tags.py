@@ -1,16 +1,29 @@
-"""Item tags, merged across packs."""
+"""Tags, merged across packs."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from bridge.minecraft.content.packs import listed
-from bridge.minecraft.content.recipes import full_id
+from bridge.minecraft.content.things import Registry, is_tag, make_thing, registry_of
 
 MAX_TAG_MEMBERS = 5000
 
+# The folder under `tags/` that holds each registry's tags.
+_FOLDERS = {
+    "item": Registry.ITEM,
+    "block": Registry.BLOCK,
+    "fluid": Registry.FLUID,
+    "mekanism/chemical": Registry.CHEMICAL,
+    "entity_type": Registry.ENTITY,
+    "worldgen/biome": Registry.BIOME,
+    "enchantment": Registry.ENCHANTMENT,
+}
+_TAG_FILE = re.compile(rf"data/([^/]+)/tags/({'|'.join(_FOLDERS)})/(.+)\.json")
+
 
 class Tags:
-    """Every item tag, by its name with the `#`."""
+    """Every tag of every registry, each written as a thing."""
 
     def __init__(self, may_exist: Callable[[str], bool]) -> None:
         self._may_exist = may_exist
@@ -20,8 +33,8 @@ class Tags:
 
     def add(self, tag: str, file: dict[str, Any]) -> None:
         """Merge one pack's file for a tag, with its `replace` and `remove`."""
-        values = _ids(file.get("values"))
-        removed = _ids(file.get("remove"))
+        values = _things(file.get("values"), registry_of(tag))
+        removed = _things(file.get("remove"), registry_of(tag))
         if file.get("replace") is True:
             self.entries[tag], self._removed[tag] = [], []
         self.entries.setdefault(tag, []).extend(values)
@@ -29,12 +42,12 @@ class Tags:
         self._removed[tag] = still_removed + removed
 
     def members(self, thing: str) -> list[str]:
-        """Return the items in a tag, nested tags included.
+        """Return the things in a tag, nested tags included.
 
-        An item that may exist stands for itself, and so does a tag that no pack defines.
+        A thing that may exist stands for itself, and so does a tag that no pack defines.
         """
         if thing not in self.entries:
-            return [thing] if thing.startswith("#") or self._may_exist(thing) else []
+            return [thing] if is_tag(thing) or self._may_exist(thing) else []
         if thing not in self._members:
             self._members[thing] = []  # So that a tag which holds itself comes to an end.
             removed = {item for entry in self._removed[thing] for item in self.members(entry)}
@@ -44,7 +57,13 @@ class Tags:
         return self._members[thing]
 
 
-def _ids(entries: Any) -> list[str]:
-    """Return the full ids of a tag file's entries, each of which is text or has an `id`."""
+def tag_at(path: str) -> str | None:
+    """Return the tag that a pack's file defines, or None if the file is not a tag's."""
+    found = _TAG_FILE.fullmatch(path)
+    return make_thing(f"#{found[1]}:{found[3]}", _FOLDERS[found[2]]) if found else None
+
+
+def _things(entries: Any, registry: Registry) -> list[str]:
+    """Return the things in a tag file's entries, each of which is text or has an `id`."""
     ids = (entry["id"] if isinstance(entry, dict) else entry for entry in listed(entries))
-    return [full_id(name[:200]) for name in ids]
+    return [make_thing(name[:200], registry) for name in ids]

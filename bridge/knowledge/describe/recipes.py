@@ -3,14 +3,14 @@
 A "thing" is what a recipe can name: an item's id, a tag after "#", or a description after "?".
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bridge.common.i18n import ENGLISH, N_, _, language
-from bridge.knowledge.catalog import Catalog
+from bridge.common.i18n import N_, _
+from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.intent import Intent
-from bridge.minecraft.content.recipes import Recipe, Slot
+from bridge.minecraft.content.recipes.model import Recipe, Slot
 from bridge.text.spans import Color, Span
 
 MAX_ITEM_FACTS_LENGTH = 2400
@@ -58,8 +58,8 @@ class RecipeFormatter:
         if intent.make and not intent.use and recipes:
             return lines
 
-        uses = self.catalog.recipes_with(item)
-        made_there = {self._result_name(recipe) for recipe in self.catalog.recipes_made_at(item)}
+        uses = self.catalog.recipes.using(item)
+        made_there = {self._result_name(recipe) for recipe in self.catalog.recipes.made_at(item)}
         if made_there:
             listed = "; ".join(_fit(sorted(made_there), len(made_there), room // 4))
             lines.append(f"It is where you make: {listed}.")
@@ -105,30 +105,8 @@ class RecipeFormatter:
 
     def name_of(self, thing: str, *, is_brief: bool = False) -> str:
         """Return the name of an item or a tag. A brief one has one language and no examples."""
-        if thing.startswith("?"):
-            return _(thing[1:]) if self.is_for_player else thing[1:]
-        if thing.startswith("#"):
-            return self._name_of_tag(thing, is_brief=is_brief)
-        name = self.catalog.name(thing, self.language)
-        return _without_english(name) if is_brief else name
-
-    def _name_of_tag(self, tag: str, *, is_brief: bool) -> str:
-        """Return a phrase such as "any planks (Oak Planks, ...)", or the tag's only item."""
-        members = self.catalog.tag_members(tag, _MEMBERS_NAMED + 1)
-        # `c:ingots/iron` reads best backwards, and `c:foods/milk` with no "foods".
-        path = re.sub("^(foods|crops|tools|drinks)/", "", tag.partition(":")[2])
-        kind = " ".join(reversed(path.split("/"))).replace("_", " ")
-        examples = [self.name_of(item) for item in members[:_MEMBERS_NAMED] if item[0] != "#"]
-        has_one_item = len(examples) == len(members) == 1
-        if has_one_item and (is_brief or kind.rstrip("s") in examples[0].lower()):
-            return self.name_of(members[0], is_brief=is_brief)
-        if self.is_for_player and language() != ENGLISH:  # A tag's own name is English.
-            return _("{item} or the like", item=_without_english(examples[0])) if examples else tag
-        if is_brief or not examples:
-            return f"any {kind}"
-        if len(members) > len(examples):
-            examples.append("...")
-        return f"any {kind} ({', '.join(examples)})"
+        namer = Namer(self.catalog.names, self.language, self.is_for_player)
+        return namer.name(thing, is_brief=is_brief)
 
     def _ranked_recipes(self, item: str) -> list[Recipe]:
         """Return the recipes that make the item, with the usual way first.
@@ -136,17 +114,17 @@ class RecipeFormatter:
         Unpacking a block, or a lucky by-product, is seldom the way that is meant.
         """
         made_from_item: set[str] = set()
-        for use in self.catalog.recipes_with(item):
+        for use in self.catalog.recipes.using(item):
             for slot in use.outputs:
                 made_from_item.update(slot.any_of)
 
         def rank(recipe: Recipe) -> tuple[bool, ...]:
             main_result = recipe.outputs[0]
             is_unpacking = all(made_from_item.issuperset(slot.any_of) for slot in recipe.inputs)
-            is_by_product = item not in main_result.any_of or main_result.chance < 1
+            is_by_product = item not in main_result.any_of or main_result.chance != 1
             return is_unpacking, is_by_product, not recipe.is_certain, not recipe.pattern
 
-        return sorted(self.catalog.recipes_for(item), key=rank)
+        return sorted(self.catalog.recipes.making(item), key=rank)
 
     def _describe_recipe(self, recipe: Recipe, *, has_rows: bool) -> str:
         """Return sentences that say what a recipe makes, where, and from what."""
@@ -174,7 +152,7 @@ class RecipeFormatter:
 
     def _station_name(self, recipe: Recipe) -> str:
         """Return the name of the place where a recipe is made."""
-        return _STATIONS.get(recipe.type) or self.catalog.station_name(recipe.type)
+        return _STATIONS.get(recipe.type) or recipe.machine
 
     def _describe_slot(self, slot: Slot, *, is_brief: bool = False) -> str:
         """Return an ingredient or a result with its count, such as "2 Stick (50% chance)"."""
@@ -195,20 +173,15 @@ class RecipeFormatter:
         if slot.but_not:
             exceptions = join_names(slot.but_not, word_or)
             remarks.append(self._phrase(N_("but not {items}"), items=exceptions))
-        if slot.chance < 1:
+        if slot.chance != 1:
             remarks.append(self._phrase(N_("{chance:.0%} chance"), chance=slot.chance))
-        if slot.role:
-            remarks.append(slot.role.replace("_", " "))
+        if slot.note:
+            remarks.append(slot.note.replace("_", " "))
         return text + "".join(f" ({remark})" for remark in remarks)
 
     def _phrase(self, message: str, **places: object) -> str:
         """Fill in a message, which is translated for a player and left in English for a model."""
         return _(message, **places) if self.is_for_player else message.format(**places)
-
-
-def _without_english(name: str) -> str:
-    """Return the last half of a name such as "Bread / Хлеб", or all of a name in one language."""
-    return name.rpartition(" / ")[2]
 
 
 def _fit(entries: Iterable[str], total: int, room: int) -> list[str]:

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from bridge.common.i18n import N_
 from bridge.minecraft.content.packs import listed
+from bridge.minecraft.content.recipes.model import Recipe, Slot
+from bridge.minecraft.content.summary import plain_name
+from bridge.minecraft.content.things import full_id
 
 MAX_RECIPE_SLOTS = 100
 
@@ -26,45 +28,14 @@ _ONE_SLOT = ("ingredient", "template", "base", "addition", "tool", "container", 
 _ID_KEYS = ("item", "id", "items", "children", "ingredient", "ingredients", "base", "fluid")
 
 
-class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """One input or output of a recipe."""
-
-    any_of: tuple[str, ...]
-    """What fits the slot: ids, `#tags`, and `?words` for what only a mod's code can tell."""
-    but_not: tuple[str, ...] = ()
-    needs_all: bool = False
-    """Whether an item must match every entry of `any_of`, and not just one."""
-    count: float = 1
-    chance: float = 1
-    role: str = ""
-    letter: str = ""
-
-
-class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """A recipe of any type, reduced to its inputs and outputs."""
-
-    type: str
-    inputs: tuple[Slot, ...]
-    outputs: tuple[Slot, ...]
-    pattern: tuple[str, ...] = ()
-    is_certain: bool = True
-    """False if a condition that we cannot judge may have turned it off."""
-
-
-def full_id(name: str) -> str:
-    """Return an id or a `#tag` with its namespace, which is `minecraft` if it has none."""
-    mark = "#" if name.startswith("#") else ""
-    return name if ":" in name else f"{mark}minecraft:{name.removeprefix('#')}"
-
-
-def read_recipe(file: dict[str, Any]) -> Recipe | None:
+def read_recipe(name: str, file: dict[str, Any]) -> Recipe | None:
     """Parse a recipe's JSON, or return None if it names no inputs or no outputs.
 
     The game's special recipes name none.
     """
     inner = file.get("recipe")
     if isinstance(inner, dict) and "type" in inner:
-        return read_recipe(inner)
+        return read_recipe(name, inner)
     rows = listed(file.get("pattern")) if "key" in file else []
     pattern = tuple(row[:16] for row in rows[:16])
     inputs = [
@@ -83,7 +54,8 @@ def read_recipe(file: dict[str, Any]) -> Recipe | None:
     merged = tuple(replace(slot, count=count) for slot, count in counts.items())
     if not (merged and outputs):
         return None
-    return Recipe(full_id(file["type"][:128]), merged, (*outputs[:MAX_RECIPE_SLOTS],), pattern)
+    kind = full_id(file["type"][:128])
+    return Recipe(name, kind, plain_name(kind), merged, (*outputs[:MAX_RECIPE_SLOTS],), pattern)
 
 
 def _read_slots(key: str, value: Any) -> Iterator[Slot]:
@@ -95,11 +67,11 @@ def _read_slots(key: str, value: Any) -> Iterator[Slot]:
             # The entry is one step of a recipe that has several.
             step = entry["type"].rpartition(":")[2]
             for slot in _read_slots("inputs", entry["ingredients"][1:]):
-                yield replace(slot, role=step)
+                yield replace(slot, note=step)
             continue
         slot = _read_slot(entry, is_id_expected=is_plain or key in _ONE_SLOT)
         if slot.any_of:
-            yield slot if is_plain else replace(slot, role=key[:32])
+            yield slot if is_plain else replace(slot, note=key[:32])
         elif key == "ingredients" and entry:
             yield _or_unknown(slot)
 
@@ -137,7 +109,7 @@ def _read_slot(node: Any, *, is_id_expected: bool = True) -> Slot:
         needs_all=slot.needs_all or any(k.endswith((":intersection", ":all")) for k in kinds),
         count=float(count) if isinstance(count, int | float) and 0 < count < 1e9 else slot.count,
         chance=float(chance) if isinstance(chance, int | float) else slot.chance,
-        role="fluid, in mB" if "fluid" in " ".join([*node, *kinds]).lower() else slot.role,
+        note="fluid, in mB" if "fluid" in " ".join([*node, *kinds]).lower() else slot.note,
     )
 
 

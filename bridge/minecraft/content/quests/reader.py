@@ -1,16 +1,16 @@
-"""Reads quests, guide books and warps, without what players are not meant to see yet."""
+"""Reads the quests that every player can see."""
 
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import yaml
-
+from bridge.minecraft.content.guides.pages import Page
 from bridge.minecraft.content.packs import listed, parse_object
-from bridge.minecraft.content.summary import plain_line, plain_name
-from bridge.minecraft.yaml_files import load_yaml
+from bridge.minecraft.content.quests import ftb_snbt
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.sources import Kind
+from bridge.minecraft.content.summary import plain_name
 
 _HIDING_KEYS = (
     "invisible", "always_invisible", "secret", "hide", "hide_until_deps_complete",
@@ -25,16 +25,24 @@ _DETAIL_KEYS = {
     "structure": ("structure",), "fluid": ("amount",), "forge_energy": ("value",),
 }  # fmt: skip
 _QUEST_MARKUP = re.compile(r"(?<!\\)[&§](?:#[0-9a-fA-F]{6}|[0-9a-fk-orz])|\{[@a-z][^{}]*}|\\(?=&)")
-_BOOK_BREAK = re.compile(r"\$\((?:br2?|li\d?|p)\)")
-_BOOK_MARKUP = re.compile(r"\$\([^()]*\)|/\$|§.")
 
 
-class Page(NamedTuple):
-    """One quest or one entry of a guide book, as plain text."""
-
-    book: str
-    title: str
-    text: str
+def read_quests(content: Content) -> Iterator[Page]:
+    """Yield the pages of FTB Quests, in each language."""
+    chapters = []
+    languages = {"en_us": dict[str, object]()}
+    for name, file in content.loose_files[Kind.QUESTS].items():
+        with content.reading(file.name):
+            found = ftb_snbt.parse(file.data.decode("utf-8-sig"))
+            if name.startswith("chapters/"):
+                chapters.append((file.name, found))
+            else:
+                language = name.split("/")[1].removesuffix(".snbt").lower()
+                languages.setdefault(language, {}).update(found)
+    for words in languages.values():
+        for name, chapter in chapters:
+            with content.reading(name):
+                yield from quest_pages(chapter, languages["en_us"] | words, content.names.english)
 
 
 def quest_pages(
@@ -82,43 +90,6 @@ def _describe_entries(entries: Any, name_of: Callable[[str], str]) -> list[str]:
             details = [entry[key] for key in _DETAIL_KEYS[kind] if key in entry]
             found.append(" ".join(plain_name(str(word)) for word in (kind, *details)))
     return found
-
-
-def is_spoiler(part: Any) -> bool:
-    """Return True if a Patchouli category, entry or page is secret, locked, or has a `flag`.
-
-    A `flag` can turn the part off.
-    """
-    return isinstance(part, dict) and any(map(part.get, ("secret", "advancement", "flag")))
-
-
-def book_page(book: str, entry: dict[str, Any], words: Mapping[str, str]) -> Page:
-    """Return a Patchouli entry as plain text, translated with `words`, without spoilers."""
-
-    def plain(text: str) -> str:
-        return _BOOK_MARKUP.sub("", _BOOK_BREAK.sub("\n", words.get(text, text))).strip()
-
-    pages = [page for page in listed(entry.get("pages")) if not is_spoiler(page)]
-    texts = [page if isinstance(page, str) else page.get("text") for page in pages]
-    text = "\n\n".join(plain(text) for text in texts if isinstance(text, str))
-    return Page(plain(book), plain(entry["name"]), text)
-
-
-def warps_are_public(folder: Path) -> bool:
-    """Return True unless EssentialsX asks for a permission for each warp.
-
-    In that case, nothing on disk says who may know of which warp.
-    """
-    setting = load_yaml(folder.with_name("config.yml"), "replace")[1].get("per-warp-permission")
-    return str(setting).lower() != "true"
-
-
-def warp_name(text: str) -> str:
-    """Return only the name from a warp's file. The rest says where it is, and whose."""
-    try:
-        return plain_line(yaml.load(text, yaml.BaseLoader)["name"], 40)
-    except yaml.YAMLError as error:
-        raise ValueError(error) from None
 
 
 def _is_hidden(part: dict[str, Any]) -> bool:

@@ -1,0 +1,87 @@
+"""Builds the catalog. It runs as a process of its own, so the daemon neither stalls nor grows."""
+
+import contextlib
+import faulthandler
+import functools
+import os
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from bridge.common.i18n import _, set_server_language
+from bridge.knowledge.catalog.file import FORMAT, BuildJob
+from bridge.knowledge.catalog.guides import write_guides
+from bridge.knowledge.catalog.names import write_names
+from bridge.knowledge.catalog.recipes import write_recipes
+from bridge.minecraft.content.guides.patchouli import read_books
+from bridge.minecraft.content.quests.reader import read_quests
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.recipes.reader import read_recipes
+from bridge.minecraft.content.scripts.export import apply_export
+from bridge.minecraft.content.sources import Source
+
+# A folder gets this many times a jar's time limit, because thousands of small files open slowly.
+_FOLDER_TIME_FACTOR = 6
+
+# The file needs no journal, because it is only a draft until it is complete.
+_SCHEMA = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA user_version = {FORMAT};
+CREATE TABLE about (stamp BLOB, summary BLOB);
+"""
+
+
+def build(job: BuildJob, file: Path) -> None:
+    """Read the job's sources, and write a catalog of them into an empty file."""
+    inputs = job.inputs
+    root = Path(os.fsdecode(inputs.root))
+    set_server_language(inputs.language)
+    sources = [source for at, source in enumerate(inputs.sources) if at not in job.left_out]
+
+    with _time_limit(job) as on_source:
+        content = Content(root, inputs.server, sources, on_source)
+        apply_export(content)
+        recipes = list(read_recipes(content))
+        quests = list(read_quests(content))
+        pages = list(read_books(content))
+
+    summary = content.finish_summary()
+    for at in job.left_out:
+        summary.gave_up = True
+        summary.files[inputs.sources[at].name(root)] = _("it takes too long to read")
+
+    with contextlib.closing(sqlite3.connect(file)) as database, database:
+        database.executescript(_SCHEMA)
+        mentioned = write_recipes(database, recipes)
+        write_guides(database, quests + pages)
+        write_names(database, content, mentioned)
+        about = inputs.fingerprint, msgspec.json.encode(summary)
+        database.execute("INSERT INTO about VALUES (?, ?)", about)
+
+
+@contextlib.contextmanager
+def _time_limit(job: BuildJob) -> Iterator[Callable[[Source], None]]:
+    """Yield a function to call with each source. It prints its index, and exits if it takes long.
+
+    A pack's own regular expression may never end. The daemon then runs the builder again without
+    the source that was printed last.
+    """
+    indexes = {source: index for index, source in enumerate(job.inputs.sources)}
+
+    @functools.lru_cache(maxsize=1)  # A repeated call for the same source must not reset its timer.
+    def start_source(source: Source) -> None:
+        print(f"source {indexes[source]}", flush=True)
+        seconds = job.seconds_per_jar * (_FOLDER_TIME_FACTOR if source.file.is_dir() else 1)
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+    yield start_source
+    faulthandler.cancel_dump_traceback_later()
+    print("source none", flush=True)
+
+
+def main(file: str) -> None:
+    """Build the catalog for the job that standard input holds as JSON."""
+    build(msgspec.json.decode(sys.stdin.buffer.read(), type=BuildJob), Path(file))

@@ -1,0 +1,93 @@
+"""The part of the catalog that holds the recipes."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+
+import msgspec
+
+from bridge.knowledge.catalog.names import NameIndex
+from bridge.knowledge.catalog.part import Part
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+
+_RECIPES_READ = 200
+_SCHEMA = """
+CREATE TABLE recipes (id INTEGER PRIMARY KEY, json BLOB);
+CREATE TABLE links (
+    thing TEXT, link INTEGER, recipe INTEGER, PRIMARY KEY (thing, link, recipe)
+) WITHOUT ROWID;
+"""
+
+
+class _Link(IntEnum):
+    """The role that a thing has in a recipe."""
+
+    INPUT = 0
+    OUTPUT = 1
+    MACHINE = 2
+
+
+class RecipeIndex(Part):
+    """Finds the recipes that make or take a thing."""
+
+    def __init__(self, database: sqlite3.Connection, names: NameIndex) -> None:
+        super().__init__(database)
+        self._names = names
+
+    def making(self, thing: str) -> list[Recipe]:
+        """Return the recipes that make the thing."""
+        return self._linked([thing], _Link.OUTPUT)
+
+    def using(self, thing: str) -> list[Recipe]:
+        """Return the recipes that take the thing as an input.
+
+        Those that name the thing come before those that take one of its tags.
+        """
+        tags = self._names.tags_of(thing)
+        found = self._linked([thing], _Link.INPUT) + self._linked(tags, _Link.INPUT)
+        thing_and_tags = {thing, *tags}
+        return [
+            recipe
+            for recipe in dict.fromkeys(found)
+            if any(_fits_slot(thing_and_tags, slot) for slot in recipe.inputs)
+        ]
+
+    def made_at(self, item: str) -> list[Recipe]:
+        """Return the recipes for which the item is the machine."""
+        return self._linked([item], _Link.MACHINE)
+
+    def _linked(self, things: Iterable[str], link: _Link) -> list[Recipe]:
+        """Return the recipes in which any of these things has the given role."""
+        query = (
+            "SELECT json FROM links JOIN recipes ON id = recipe "
+            "WHERE thing IN (SELECT value FROM json_each(?)) AND link = ? LIMIT ?"
+        )
+        found = self._column(query, json.dumps([*things]), link, _RECIPES_READ)
+        return [msgspec.json.decode(text, type=Recipe) for text in found]
+
+
+def write_recipes(database: sqlite3.Connection, recipes: Sequence[AnyRecipe]) -> set[str]:
+    """Store the recipes, and return the things that they mention."""
+    links = {(*link, row) for row, recipe in enumerate(recipes) for link in _links(recipe)}
+    database.executescript(_SCHEMA)
+    rows = enumerate(map(msgspec.json.encode, recipes))
+    database.executemany("INSERT INTO recipes VALUES (?, ?)", rows)
+    database.executemany("INSERT INTO links VALUES (?, ?, ?)", sorted(links))
+    return {thing for recipe in recipes for thing in recipe.things()}
+
+
+def _links(recipe: AnyRecipe) -> Iterator[tuple[str, _Link]]:
+    """Yield each thing in a recipe, with its role."""
+    if isinstance(recipe, Recipe):
+        for link, slots in ((_Link.INPUT, recipe.inputs), (_Link.OUTPUT, recipe.outputs)):
+            yield from ((thing, link) for slot in slots for thing in slot.any_of)
+
+
+def _fits_slot(item_and_tags: set[str], slot: Slot) -> bool:
+    """Return True if a recipe's slot accepts an item, given as its id and its tags."""
+    if not item_and_tags.isdisjoint(slot.but_not):
+        return False
+    if slot.needs_all:
+        return item_and_tags.issuperset(slot.any_of)
+    return not item_and_tags.isdisjoint(slot.any_of)

@@ -1,0 +1,1 @@
+"""Puts what the catalog holds into words."""

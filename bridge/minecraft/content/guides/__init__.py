@@ -1,0 +1,1 @@
+"""Reads the guide books and the help text that mods and packs have."""

@@ -1,0 +1,72 @@
+"""The types that hold a recipe."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+
+class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One input or output of a recipe."""
+
+    any_of: tuple[str, ...]
+    """The things that fit the slot."""
+    but_not: tuple[str, ...] = ()
+    needs_all: bool = False
+    """Whether an item must match every entry of `any_of`, and not just one."""
+    count: float = 1
+    """The number of items, or the millibuckets of a fluid or a chemical."""
+    chance: float | None = 1
+    """How likely an output is. It is None if it comes by chance, at odds that no file gives."""
+    is_kept: bool = False
+    """Whether an input is not used up."""
+    is_optional: bool = False
+    note: str = ""
+    """A few English words on the slot, such as "as the container"."""
+    letter: str = ""
+    """The slot's letter in the recipe's pattern."""
+
+
+class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_field="form"):
+    """A recipe of a known type, in which every key has been understood."""
+
+    id: str
+    type: str
+    machine: str
+    """Where it is made, in English."""
+    inputs: tuple[Slot, ...]
+    outputs: tuple[Slot, ...]
+    pattern: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """English sentences on what else it needs, such as heat, and on its steps and its time."""
+    machine_items: tuple[str, ...] = ()
+    """The items that are its machine."""
+    title: str = ""
+    """The item that stands for the recipe in the game, as one does for a ritual."""
+    is_certain: bool = True
+    """False if a condition that we cannot judge may have turned it off."""
+
+    def things(self) -> Iterator[str]:
+        """Yield each thing that the recipe names as an input or an output."""
+        for slot in (*self.inputs, *self.outputs):
+            yield from (*slot.any_of, *slot.but_not)
+
+
+class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_field="form"):
+    """A recipe that no table explains. Nothing may be concluded from its keys."""
+
+    id: str
+    type: str
+    structure: str
+    """Its JSON in brief, with names in place of ids."""
+    mentions: tuple[str, ...]
+    """Each thing that one of its ids may stand for."""
+    likely_results: tuple[str, ...] = ()
+    """The mentions under a key such as `result`. This guess only picks the recipes to show."""
+    is_certain: bool = True
+
+    def things(self) -> Iterator[str]:
+        """Yield each thing that the recipe may name."""
+        yield from self.mentions
+
+
+AnyRecipe = Recipe | RawRecipe

@@ -1,0 +1,1 @@
+"""Works out what a modpack's scripts have changed."""
