@@ -73,6 +73,7 @@ def dry_run(paths: Paths, request: Json) -> Json:
             copy.config = paths.config
             copy.plugins = paths.plugins
             copy.notes = paths.notes
+            copy.recipe_types = paths.recipe_types
         try:
             return asyncio.run(_open_and_respond(copy, Overrides(), request))
         except BridgeError as error:  # Name the original file, which is the one to fix.

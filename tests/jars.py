@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 
-from tests.harness import write
+from tests.harness import HOMES, write
 
 
 def encoded(content):
@@ -65,6 +65,22 @@ def tea_house(files=None):
         "data/c/tags/item/ingots/copper.json": {"values": ["minecraft:copper_ingot"]},
     }
     return mod("tea", "Tea House", own | (files or {}))
+
+
+_TEA_TABLE = """
+[[recipe]]
+type = "tea:steeping"
+machine = "Teapot"
+machineItems = ["tea:pot"]
+inputs = [{ key = "ingredients[]" }, { key = "container", note = "container" }]
+outputs = [{ key = "result" }]
+"""
+
+
+def install_tea_house(folder):
+    """Put the mod on a server, and a table for its recipe type with the bridge's settings."""
+    write(folder / "mods" / "tea.jar", tea_house())
+    write(HOMES.get(folder, folder) / "config" / "aidbwapi_recipe_types" / "tea.toml", _TEA_TABLE)
 
 
 def game_jar():

@@ -133,7 +133,8 @@ def _data_paths(server: Inspection) -> list[Path]:
     store = server.game.properties.world / STORE_FOLDER
     if not asyncio.run(server.folder.refresh(store, "**/*", names_only=True)):
         raise server.folder.problem or LinkError(LINK_DROPPED)  # A purge would miss some files.
-    own = [store, paths.settings, paths.key_names, paths.server_flags, paths.plugins, paths.notes]
+    own = [store, paths.settings, paths.key_names, paths.server_flags]
+    own += [paths.plugins, paths.notes, paths.recipe_types]
     own += [paths.remote, paths.private, paths.opened_mark]
     return [path for path in own if path.exists()]
 

@@ -32,6 +32,7 @@ class Paths:
         self.plugins = self.config / "aidbwapi_plugins"
 
         self.notes = self.config / "aidbwapi_knowledge"
+        self.recipe_types = self.config / "aidbwapi_recipe_types"
         self.private = root / PRIVATE_FOLDER
         self.opened_mark = root / ".aidbwapi-opened"
         """A file which shows that there was a private folder, in case the folder is deleted."""

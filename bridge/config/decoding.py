@@ -61,10 +61,21 @@ def read_bytes(path: Path) -> bytes | None:
 def decode(path: Path, data: bytes, kind: type[T]) -> T:
     """Decode TOML or JSON, by the file's name, forgiving letter case and stray spaces in keys."""
     try:
+        return decode_text(data, kind, is_toml=path.suffix == ".toml")
+    except ValueError as error:
+        problem = str(error)
+    problem = problem if problem.endswith(("?", "？")) else sentence(problem)
+    message = N_("Cannot load {path}: {problem} The file is left as it is; fix it.")
+    raise ConfigError(message, path=path, problem=problem)
+
+
+def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
+    """Decode a file's content, or raise ValueError with a clause that says what to fix."""
+    try:
         text = data.decode("utf-8-sig")
-        if path.suffix != ".toml" and not text.strip():
+        if not is_toml and not text.strip():
             raise InvalidError("it is empty. Put back a copy, or delete it to start afresh")
-        raw = tomllib.loads(text) if path.suffix == ".toml" else strict_json.loads(text)
+        raw = tomllib.loads(text) if is_toml else strict_json.loads(text)
         described = inspect.type_info(kind)
         top_keys = {normalize_key(field.encode_name) for field in getattr(described, "fields", ())}
         return _convert(_normalize(raw, described, "", top_keys), kind, "")
@@ -84,9 +95,7 @@ def decode(path: Path, data: bytes, kind: type[T]) -> T:
         problem = _("it is nested too deeply. Flatten it")
     except ValueError as error:
         problem = str(error).rstrip(". ")
-    problem = problem if problem.endswith(("?", "？")) else sentence(problem)
-    message = N_("Cannot load {path}: {problem} The file is left as it is; fix it.")
-    raise ConfigError(message, path=path, problem=problem)
+    raise ValueError(problem)
 
 
 def decode_section(raw: object, kind: type[T], name: str) -> T:

@@ -120,5 +120,5 @@ class InputFinder:
         """Return the old scan if it still seems to hold, or else a new one. This blocks."""
         if old and (old.server, old.packs) == (server, packs) and not old.watch.needs_scan():
             return old
-        found, statuses = sources.scan_sources(self._host.paths.server, server, packs)
+        found, statuses = sources.scan_sources(self._host.paths, server, packs)
         return _Scan(server, packs, found, Watch(statuses))

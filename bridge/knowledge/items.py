@@ -5,9 +5,13 @@ from typing import NamedTuple
 from bridge.common.i18n import N_
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.catalog.names import Match
-from bridge.knowledge.describe.recipes import MAX_ITEM_FACTS_LENGTH, RecipeFormatter
+from bridge.knowledge.describe.grid import draw_grid
+from bridge.knowledge.describe.item_recipes import MAX_ITEM_FACTS_LENGTH, describe_item
+from bridge.knowledge.describe.recipes import RecipeFormatter
+from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.intent import Intent, without_crafting_verbs
 from bridge.knowledge.passages import Passage
+from bridge.knowledge.usual_way import ways_to_make
 from bridge.text.spans import Span
 
 MOST_ITEMS = 3
@@ -43,18 +47,21 @@ def find_item_facts(
     passages = []
     for match in described:
         is_drawn = is_grid_certain and match is best
-        formatter = RecipeFormatter(catalog, match.language, has_rows=not is_drawn)
-        lines = formatter.describe_item(match.item, intent, room)
+        language = match.language
+        lines = describe_item(catalog, match.item, language, intent, room, has_rows=not is_drawn)
         if not _is_exact(match):
             lines.insert(0, "Its name is only like the one asked for.")
-        passages.append(Passage(_RECIPES, (formatter.name_of(match.item),), "\n".join(lines)))
+        passages.append(
+            Passage(_RECIPES, (catalog.names.of(match.item, language),), "\n".join(lines))
+        )
     if others := chosen[MOST_ITEMS : MOST_ITEMS + _OTHERS_NAMED]:
         names = ", ".join(catalog.names.of(match.item, match.language) for match in others)
         passages.append(Passage(_RECIPES, (), f"Other items with such a name: {names}."))
 
     grid = []
-    if has_grid:
-        grid = RecipeFormatter(catalog, best.language, is_for_player=True).draw_grid(best.item)
+    if has_grid and (recipes := ways_to_make(catalog, best.item)):
+        formatter = RecipeFormatter(Namer(catalog.names, best.language, is_for_player=True))
+        grid = draw_grid(formatter, recipes[0])
     return ItemFacts(passages, grid, "" if is_grid_certain else passages[0].source)
 
 

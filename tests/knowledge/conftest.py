@@ -6,14 +6,14 @@ from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.knowledge.service import Knowledge
 from tests.harness import write
-from tests.jars import tea_house
+from tests.jars import install_tea_house
 
 
 @pytest.fixture
 def folder(tmp_path):
-    """A stopped server with one mod."""
+    """A stopped server with one mod, and a table for its recipe type."""
     write(tmp_path / "s" / "server.properties", "")
-    write(tmp_path / "s" / "mods" / "tea.jar", tea_house())
+    install_tea_house(tmp_path / "s")
     return tmp_path / "s"
 
 

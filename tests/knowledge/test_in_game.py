@@ -2,7 +2,7 @@ import pytest
 
 from bridge.knowledge.watch import stamp_at
 from tests.harness import NO_COOLDOWN, eventually, say, shell, write, write_keys, write_settings
-from tests.jars import shapeless, tea_house, write_files
+from tests.jars import install_tea_house, shapeless, write_files
 from tests.mock_provider import completion
 
 pytestmark = pytest.mark.not_on("paper", "folia")  # They load no mods.
@@ -16,7 +16,7 @@ PACK = {
 
 @pytest.fixture(autouse=True)
 def tea(server):
-    write(server.folder / "mods" / "tea.jar", tea_house())
+    install_tea_house(server.folder)
 
 
 def system(provider):

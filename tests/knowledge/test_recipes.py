@@ -8,7 +8,7 @@ from bridge.knowledge.intent import intent_of
 from tests.harness import write
 from tests.jars import jar, mod, shapeless, tea_house, write_files
 
-KETTLE = "To make 1 Copper Kettle (Crafting table), you need 1 Stick + 5 Copper Ingot."
+KETTLE = "To make 1 Copper Kettle (Crafting Table), you need 1 Stick + 5 Copper Ingot."
 MAKE = "how do I make a copper kettle"
 
 
@@ -61,56 +61,6 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
     assert not look_up("how do I make a store").footer("Put up a sign.")
     assert "Rows, from the top" in look_up("stoev recipe").prompt
     assert "[A]" in str(look_up("stoev recipe").footer("A stick and 5 copper ingots."))
-
-
-@pytest.mark.parametrize(
-    ("recipe", "told"),
-    [
-        (
-            shapeless("tea:cup", "clay", ["sand", "gravel"], "#c:x"),
-            "1 Clay + 1 Sand or Gravel + 1 of any x",
-        ),
-        (
-            shapeless(
-                "tea:cup",
-                {
-                    "type": "neoforge:difference",
-                    "base": {"tag": "c:x"},
-                    "subtracted": {"item": "clay"},
-                },
-            ),
-            "1 of any x (but not Clay).",
-        ),
-        (
-            shapeless("tea:cup", {"fabric:type": "fabric:all", "ingredients": ["#c:x", "#c:y"]}),
-            "1 of any x that is also any y.",
-        ),
-        (
-            {
-                "type": "smelting",
-                "ingredient": [{"item": "clay"}, {"item": "mud"}],
-                "result": "tea:cup",
-            },
-            "1 Cup (Furnace), you need 1 Clay or Mud.",
-        ),
-        (
-            {
-                "type": "mill:mixing",
-                "ingredients": [{"fluid": "minecraft:water", "amount": 250}],
-                "results": [
-                    {"id": "tea:cup", "count": 2},
-                    {"item": {"id": "flint"}, "chance": 0.25},
-                ],
-                "sound": "minecraft:block.anvil",
-            },
-            "2 Cup + 1 Flint (25% chance) (Mixing), you need 250 Water (fluid, in mB).",
-        ),
-    ],
-)
-def test_each_way_to_write_a_recipe_is_read(folder, prompt, recipe, told):
-    write(folder / "mods" / "tea.jar", tea_house({"data/tea/recipe/c.json": recipe}))
-
-    assert told in prompt("how to make a cup")
 
 
 def test_what_is_subtracted_is_no_use_of_it(folder, prompt):
@@ -205,7 +155,7 @@ def test_tags_merge_and_may_hold_themselves(folder, prompt):
 
     replaced = {"replace": True, "values": ["coal", "bone"], "remove": ["bone"]}
     datapack(folder, "b", {"data/c/tags/item/ingots/copper.json": replaced})
-    assert "any copper ingots (Coal)" in prompt(MAKE)
+    assert "5 Coal." in prompt(MAKE)
 
 
 def test_scripts_bring_a_warning_until_there_is_a_fresh_export(folder, look_up):
@@ -239,7 +189,7 @@ def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
 
     assert "1.21.1" in found
     assert found.endswith(
-        "(Leash)]\nTo make 1 Leash (Crafting table, in any arrangement), you need 1 Bone."
+        "(Leash)]\nTo make 1 Leash (Crafting Table, in any arrangement), you need 1 Bone."
     )
 
 

@@ -2,15 +2,11 @@ import asyncio
 import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.knowledge import server_files
 from bridge.knowledge.service import Knowledge
-from bridge.minecraft.content.layers import Layers
-from bridge.minecraft.content.recipes.parser import read_recipe
 from tests.harness import shell, shell_data, write, write_settings
 from tests.jars import jar, mod, shapeless, tea_house, write_files
 
@@ -178,7 +174,7 @@ def test_a_bad_jar_is_skipped_by_name_and_nothing_of_it_is_used(folder, prompt, 
     files = {file["name"]: file["problem"] for file in shell_data(folder, "knowledge", "list")}
 
     assert problem in files.pop("mods/bad.jar")
-    assert files == {"mods/tea.jar": None}
+    assert files == {"mods/tea.jar": None, "config/aidbwapi_recipe_types": None}
     assert "Mods (1): Tea House." in prompt("mods?")
 
 
@@ -219,20 +215,6 @@ def test_the_catalog_is_kept_until_a_file_changes_or_it_is_damaged(folder, promp
 
     (folder / "mods" / "tea.jar").unlink()
     assert "Mods (0): none" in prompt("mods?")
-
-
-KEYS = st.sampled_from(["type", "result", "ingredients", "item", "tag", "key", "pattern", "x"])
-JSON = st.recursive(
-    st.sampled_from(["a:b", "#c", "x", "", 1, -1.5, None, True]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
-)
-
-
-@given(st.dictionaries(KEYS, JSON))
-def test_any_json_is_a_recipe_or_is_passed_over(file):
-    with Layers().reading("a.json"):
-        recipe = read_recipe("a:b", {"type": "a:b", "result": "a:c", "pattern": ["x"], **file})
-        assert not recipe or all(slot.any_of for slot in recipe.inputs + recipe.outputs)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ import click
 
 from bridge.terminal.control_client import wants_color
 from tests.harness import ROOT, Daemon, settings_path, shell_data, write, write_keys
-from tests.jars import tea_house
+from tests.jars import install_tea_house
 from tests.mock_provider import dead_url
 from tests.rigs import local_model
 from tests.standin import Message, Player, Server
@@ -63,7 +63,7 @@ def demo(model: str, no_model: bool) -> None:
 def _copy_samples(folder: Path) -> None:
     # Not a real key file that someone keeps beside the samples.
     shutil.copytree(ROOT / "config", folder / "config", ignore=shutil.ignore_patterns("*.json"))
-    write(folder / "mods" / "tea-house.jar", tea_house())
+    install_tea_house(folder)
     settings = settings_path(folder).read_text("utf-8")
     for key, value in {"cooldownSeconds": 0, "requestTimeoutSeconds": 180}.items():
         settings = re.sub(rf"(?m)^{key} = \d+", f"{key} = {value}", settings)

@@ -19,7 +19,7 @@ from bridge.host import Host
 from bridge.minecraft import server_commands
 from bridge.minecraft.content.manifests import read_mods, read_plugin
 from bridge.minecraft.content.packs import open_pack
-from bridge.minecraft.content.sources import Kind, find_sources
+from bridge.minecraft.content.sources import Kind, scan_sources
 from bridge.minecraft.content.summary import Manifest
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show, shorten
@@ -47,7 +47,7 @@ async def build_excerpt(host: Host) -> str:
     """Return the redacted text that `ai diagnose` shows, and may then send to a model."""
     paths = host.paths
     await _download_files(paths, host.folder)
-    installed = await asyncio.to_thread(_read_manifests, paths.server, host.game.kind)
+    installed = await asyncio.to_thread(_read_manifests, paths, host.game.kind)
     setup = await _describe_setup(host, installed)
     players = [player.name for player in host.game.roster.online.values()]
     with contextlib.suppress(BridgeError):
@@ -99,14 +99,15 @@ async def _download_files(paths: Paths, folder: ServerFolder) -> None:
     )
 
 
-def _read_manifests(root: Path, server: ServerKind) -> list[Manifest]:
+def _read_manifests(paths: Paths, server: ServerKind) -> list[Manifest]:
     """Return the manifests of the mods and plugins, with damaged jars first.
 
     The jars are read as they are now, because one that was just added is the likeliest cause.
     """
     readers = {Kind.MOD: read_mods, Kind.PLUGIN: read_plugin}
     found = []
-    for source in find_sources(root, server, ()):
+    sources, _statuses = scan_sources(paths, server, ())
+    for source in sources:
         if read := readers.get(source.kind):
             try:
                 with open_pack(source.file) as pack:

@@ -6,11 +6,13 @@ from bridge.commands.command import Group, Sender
 from bridge.common.i18n import _
 from bridge.host import Host
 from bridge.knowledge.service import Knowledge
+from bridge.minecraft.content.summary import Summary
 from bridge.text.spans import Reply, Span, faint, styled
 
 COMMANDS = Group()
 
 _SHOWN_IN_GAME = 50
+_TYPES_SHOWN_IN_GAME = 5
 
 
 @COMMANDS.command("knowledge list", "List what the assistant answers from, and what it cannot use")
@@ -38,6 +40,7 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
         reply = reply.line(faint(_("They are still being read.")))
     reply = reply.line(styled("The server's own files: {number}", number=len(server_files)))
     reply = reply.lines(_file_lines(server_files, is_in_game=is_in_game))
+    reply = reply.lines(_uninterpreted_lines(server.summary, is_in_game=is_in_game))
     if server.updater.is_running:
         reply = reply.line(faint(_("They are still being read.")))
     if server.summary.may_be_scripted:
@@ -70,6 +73,23 @@ def _file_lines(files: dict[str, str | None], *, is_in_game: bool) -> list[list[
     if is_in_game and len(lines) > _SHOWN_IN_GAME:
         return [*lines[:_SHOWN_IN_GAME], [faint(_("The rest show in a shell."))]]
     return lines
+
+
+def _uninterpreted_lines(summary: Summary, *, is_in_game: bool) -> list[list[Span]]:
+    """Format a line for each type of recipe that no table explains, under a heading."""
+    if not summary.uninterpreted:
+        return []
+    heading = _(
+        "These recipes are not interpreted, so the assistant is unsure of them. "
+        "See docs/recipe-types.md to add a table."
+    )
+    lines = [heading]
+    for recipes in summary.uninterpreted[: _TYPES_SHOWN_IN_GAME if is_in_game else None]:
+        line = f"{recipes.type}: {recipes.count}"
+        if recipes.key:
+            line += " " + _("(its table does not explain {key})", key=recipes.key)
+        lines.append(line)
+    return [[faint(line)] for line in lines]
 
 
 def _how_notes_are_searched(host: Host, knowledge: Knowledge) -> str:

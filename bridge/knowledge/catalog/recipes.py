@@ -9,9 +9,10 @@ import msgspec
 
 from bridge.knowledge.catalog.names import NameIndex
 from bridge.knowledge.catalog.part import Part
-from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+from bridge.minecraft.content.recipes.model import AnyRecipe, RawRecipe, Recipe, Slot
 
 _RECIPES_READ = 200
+_DECODER: msgspec.json.Decoder[AnyRecipe] = msgspec.json.Decoder(AnyRecipe)
 _SCHEMA = """
 CREATE TABLE recipes (id INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE links (
@@ -35,11 +36,12 @@ class RecipeIndex(Part):
         super().__init__(database)
         self._names = names
 
-    def making(self, thing: str) -> list[Recipe]:
-        """Return the recipes that make the thing."""
-        return self._linked([thing], _Link.OUTPUT)
+    def making(self, thing: str) -> list[AnyRecipe]:
+        """Return the recipes that make the thing, or that give one item of a tag that it is in."""
+        found = self._linked([thing], _Link.OUTPUT)
+        return found + self._linked(self._names.tags_of(thing), _Link.OUTPUT)
 
-    def using(self, thing: str) -> list[Recipe]:
+    def using(self, thing: str) -> list[AnyRecipe]:
         """Return the recipes that take the thing as an input.
 
         Those that name the thing come before those that take one of its tags.
@@ -50,21 +52,23 @@ class RecipeIndex(Part):
         return [
             recipe
             for recipe in dict.fromkeys(found)
-            if any(_fits_slot(thing_and_tags, slot) for slot in recipe.inputs)
+            if isinstance(recipe, RawRecipe)
+            or any(fits_slot(thing_and_tags, slot) for slot in recipe.inputs)
         ]
 
     def made_at(self, item: str) -> list[Recipe]:
         """Return the recipes for which the item is the machine."""
-        return self._linked([item], _Link.MACHINE)
+        found = self._linked([item], _Link.MACHINE)
+        return [recipe for recipe in found if isinstance(recipe, Recipe)]
 
-    def _linked(self, things: Iterable[str], link: _Link) -> list[Recipe]:
+    def _linked(self, things: Iterable[str], link: _Link) -> list[AnyRecipe]:
         """Return the recipes in which any of these things has the given role."""
         query = (
             "SELECT json FROM links JOIN recipes ON id = recipe "
             "WHERE thing IN (SELECT value FROM json_each(?)) AND link = ? LIMIT ?"
         )
         found = self._column(query, json.dumps([*things]), link, _RECIPES_READ)
-        return [msgspec.json.decode(text, type=Recipe) for text in found]
+        return [_DECODER.decode(text) for text in found]
 
 
 def write_recipes(database: sqlite3.Connection, recipes: Sequence[AnyRecipe]) -> set[str]:
@@ -77,17 +81,25 @@ def write_recipes(database: sqlite3.Connection, recipes: Sequence[AnyRecipe]) ->
     return {thing for recipe in recipes for thing in recipe.things()}
 
 
-def _links(recipe: AnyRecipe) -> Iterator[tuple[str, _Link]]:
-    """Yield each thing in a recipe, with its role."""
-    if isinstance(recipe, Recipe):
-        for link, slots in ((_Link.INPUT, recipe.inputs), (_Link.OUTPUT, recipe.outputs)):
-            yield from ((thing, link) for slot in slots for thing in slot.any_of)
-
-
-def _fits_slot(item_and_tags: set[str], slot: Slot) -> bool:
+def fits_slot(item_and_tags: set[str], slot: Slot) -> bool:
     """Return True if a recipe's slot accepts an item, given as its id and its tags."""
-    if not item_and_tags.isdisjoint(slot.but_not):
-        return False
-    if slot.needs_all:
-        return item_and_tags.issuperset(slot.any_of)
-    return not item_and_tags.isdisjoint(slot.any_of)
+    return item_and_tags.isdisjoint(slot.but_not) and not item_and_tags.isdisjoint(slot.any_of)
+
+
+def _links(recipe: AnyRecipe) -> Iterator[tuple[str, _Link]]:
+    """Yield each thing in a recipe, with its role.
+
+    In a recipe that is not interpreted the role is a guess, which only decides when it is shown.
+    """
+    if isinstance(recipe, RawRecipe):
+        for thing in recipe.mentions:
+            if thing in recipe.likely_results or not recipe.likely_results:
+                yield thing, _Link.OUTPUT
+            if thing not in recipe.likely_results:
+                yield thing, _Link.INPUT
+        return
+    for link, slots in ((_Link.INPUT, recipe.inputs), (_Link.OUTPUT, recipe.outputs)):
+        yield from ((thing, link) for slot in slots for thing in slot.any_of)
+    yield from ((item, _Link.MACHINE) for item in recipe.machine_items)
+    if recipe.title:
+        yield recipe.title, _Link.OUTPUT

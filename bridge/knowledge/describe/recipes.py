@@ -1,200 +1,117 @@
-"""Describes an item's recipes and uses in words, and draws its crafting grid.
-
-A "thing" is what a recipe can name: an item's id, a tag after "#", or a description after "?".
-"""
+"""Puts one recipe into words."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bridge.common.i18n import N_, _
-from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.describe.things import Namer
-from bridge.knowledge.intent import Intent
-from bridge.minecraft.content.recipes.model import Recipe, Slot
-from bridge.text.spans import Color, Span
+from bridge.knowledge.describe.things import MEMBERS_NAMED, Namer
+from bridge.minecraft.content.recipes.model import (
+    AnyRecipe,
+    RawRecipe,
+    Recipe,
+    Slot,
+    amount_text,
+    percent_text,
+)
+from bridge.minecraft.content.things import Registry, is_measured, is_tag, registry_of
 
-MAX_ITEM_FACTS_LENGTH = 2400
-
-_MEMBERS_NAMED = 6
-_NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
-_STATIONS = {
-    "minecraft:crafting_shaped": "Crafting table",
-    "minecraft:crafting_shapeless": "Crafting table, in any arrangement",
-    "minecraft:crafting_transmute": "Crafting table, in any arrangement",
-    "minecraft:smelting": "Furnace",
-    "minecraft:blasting": "Blast furnace",
-    "minecraft:smoking": "Smoker",
-    "minecraft:campfire_cooking": "Campfire",
-    "minecraft:stonecutting": "Stonecutter",
-    "minecraft:smithing_transform": "Smithing table",
-}
-# In the game's font these letters all have the same width, and so has the mark of an empty cell.
-_LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
-_EMPTY_CELL = Span("_", "dark_gray")
-_COLORS: tuple[Color, ...] = ("gold", "aqua", "green", "light_purple", "yellow", "red", "blue")
+_DOUBT = "This one may be turned off here."
 
 
 @dataclass
 class RecipeFormatter:
-    """Puts the catalog's recipes into words, in English for a model or translated for a player."""
+    """Puts recipes into words, in English for a model or translated for a player."""
 
-    catalog: Catalog
-    language: str
-    """The language of item names, besides English."""
-    has_rows: bool = True
-    """Whether the first recipe's rows are spelt out. A model would only copy a drawn grid badly."""
-    is_for_player: bool = False
+    namer: Namer
 
-    def describe_item(self, item: str, intent: Intent, room: int) -> list[str]:
-        """Return lines on how the item is made and used, in about `room` characters."""
-        recipes = self._ranked_recipes(item)
-        asks_only_for_uses = intent.use and not intent.make
-        room_for_recipes = room // 4 if asks_only_for_uses else room * 3 // 4
-        descriptions = (
-            self._describe_recipe(recipe, has_rows=self.has_rows or index > 0)
-            for index, recipe in enumerate(recipes)
-        )
-        lines = _fit(descriptions, len(recipes), room_for_recipes) or [_NO_RECIPE]
-        if intent.make and not intent.use and recipes:
-            return lines
+    def describe(self, recipe: AnyRecipe, *, has_rows: bool = True) -> str:
+        """Return sentences that say what a recipe makes, where, and from what.
 
-        uses = self.catalog.recipes.using(item)
-        made_there = {self._result_name(recipe) for recipe in self.catalog.recipes.made_at(item)}
-        if made_there:
-            listed = "; ".join(_fit(sorted(made_there), len(made_there), room // 4))
-            lines.append(f"It is where you make: {listed}.")
-        if uses:
-            results = dict.fromkeys(self._result_and_station(recipe) for recipe in uses)
-            listed = "; ".join(_fit(results, len(results), room // 2))
-            lines.append(f"It is used to make: {listed}.")
-        elif asks_only_for_uses and not made_there:
-            lines.append("No recipe takes it as an ingredient. It may have other uses.")
-        room_left = room - sum(map(len, lines))
-        if asks_only_for_uses and room_left > room // 2:
-            descriptions = (self._describe_recipe(use, has_rows=False) for use in uses)
-            lines += _fit(descriptions, 0, room_left // 2)
-        return lines
-
-    def draw_grid(self, item: str) -> list[Span]:
-        """Draw the item's first recipe as a grid with a legend, or nothing if it has no shape.
-
-        The model is given the same recipe first.
+        Leave the rows out if the player is shown a grid, which a model would only copy badly.
         """
-        recipe = next(iter(self._ranked_recipes(item)), None)
-        if not (recipe and recipe.pattern and len(recipe.inputs) <= len(_LETTERS)):
-            return []
-        slots = [slot for slot in recipe.inputs if slot.letter]
-        marks = {
-            slot.letter: Span(_LETTERS[index], _COLORS[index % len(_COLORS)])
-            for index, slot in enumerate(slots)
-        }
-        width = max(map(len, recipe.pattern))
-        spans = [Span(f"\n{self._describe_slot(recipe.outputs[0], is_brief=True)}:", "gray")]
-        for row in recipe.pattern:
-            spans.append(Span("\n"))
-            for letter in row.ljust(width):
-                mark = marks.get(letter, _EMPTY_CELL)
-                spans.append(mark._replace(text=f"[{mark.text}]"))
-        spans.append(Span("\n"))
-        for slot in slots:
-            mark = marks[slot.letter]
-            comma = "" if slot is slots[-1] else ", "
-            text = f"{mark.text} = {self._describe_slot(slot, is_brief=True)}{comma}"
-            spans.append(mark._replace(text=text))
-        return spans
+        if isinstance(recipe, RawRecipe):
+            sentences = [
+                f"A recipe of the type {recipe.type}, which is not interpreted: it is not known "
+                f"what its keys mean, so say that you are unsure. {recipe.structure}"
+            ]
+        else:
+            sentences = [self._main_sentence(recipe), *recipe.notes]
+            if recipe.pattern and has_rows:
+                sentences.append(self._rows(recipe))
+        return " ".join(sentences if recipe.is_certain else [*sentences, _DOUBT])
 
-    def name_of(self, thing: str, *, is_brief: bool = False) -> str:
-        """Return the name of an item or a tag. A brief one has one language and no examples."""
-        namer = Namer(self.catalog.names, self.language, self.is_for_player)
-        return namer.name(thing, is_brief=is_brief)
+    def describe_all(self, recipes: Iterable[AnyRecipe], *, has_first_rows: bool) -> list[str]:
+        """Return a line for each recipe. Those that differ only in their machine share a line."""
+        lines: dict[object, str] = {}
+        for recipe in recipes:
+            if isinstance(recipe, RawRecipe):
+                lines[recipe] = self.describe(recipe)
+                continue
+            key = recipe.inputs, recipe.outputs, recipe.pattern, recipe.title, recipe.is_certain
+            if key not in lines:
+                lines[key] = self.describe(recipe, has_rows=has_first_rows or bool(lines))
+            elif f"({recipe.machine})" not in lines[key]:
+                lines[key] += " ".join([f" Or the same in ({recipe.machine}).", *recipe.notes])
+        return list(lines.values())
 
-    def _ranked_recipes(self, item: str) -> list[Recipe]:
-        """Return the recipes that make the item, with the usual way first.
-
-        Unpacking a block, or a lucky by-product, is seldom the way that is meant.
-        """
-        made_from_item: set[str] = set()
-        for use in self.catalog.recipes.using(item):
-            for slot in use.outputs:
-                made_from_item.update(slot.any_of)
-
-        def rank(recipe: Recipe) -> tuple[bool, ...]:
-            main_result = recipe.outputs[0]
-            is_unpacking = all(made_from_item.issuperset(slot.any_of) for slot in recipe.inputs)
-            is_by_product = item not in main_result.any_of or main_result.chance != 1
-            return is_unpacking, is_by_product, not recipe.is_certain, not recipe.pattern
-
-        return sorted(self.catalog.recipes.making(item), key=rank)
-
-    def _describe_recipe(self, recipe: Recipe, *, has_rows: bool) -> str:
-        """Return sentences that say what a recipe makes, where, and from what."""
-        inputs = " + ".join(map(self._describe_slot, recipe.inputs))
-        outputs = " + ".join(map(self._describe_slot, recipe.outputs))
-        text = f"To make {outputs} ({self._station_name(recipe)}), you need {inputs}."
-        if recipe.pattern and has_rows:
-            cells = {
-                slot.letter: self.name_of(slot.any_of[0], is_brief=True) for slot in recipe.inputs
-            }
-            rows = (
-                ", ".join(cells.get(letter, "empty") for letter in row) for row in recipe.pattern
-            )
-            text += f" Rows, from the top: {' | '.join(rows)}."
-        return text if recipe.is_certain else f"{text} This one may be turned off here."
-
-    def _result_name(self, recipe: Recipe) -> str:
+    def result_name(self, recipe: Recipe) -> str:
         """Return the name of a recipe's main result."""
-        return self.name_of(recipe.outputs[0].any_of[0])
+        return self.namer.name(recipe.title or recipe.outputs[0].any_of[0], is_brief=True)
 
-    def _result_and_station(self, recipe: Recipe) -> str:
-        """Return a phrase such as "Bread (Crafting table)"."""
-        station = self._station_name(recipe).partition(",")[0]
-        return f"{self._result_name(recipe)} ({station})"
-
-    def _station_name(self, recipe: Recipe) -> str:
-        """Return the name of the place where a recipe is made."""
-        return _STATIONS.get(recipe.type) or recipe.machine
-
-    def _describe_slot(self, slot: Slot, *, is_brief: bool = False) -> str:
+    def slot(self, slot: Slot, *, is_brief: bool = False, is_output: bool = False) -> str:
         """Return an ingredient or a result with its count, such as "2 Stick (50% chance)"."""
-
-        def join_names(things: tuple[str, ...], separator: str) -> str:
-            names = [self.name_of(thing, is_brief=is_brief) for thing in things[:_MEMBERS_NAMED]]
-            if len(things) > len(names):
-                names.append("...")
-            return separator.join(names)
-
-        word_or = self._phrase(N_(" or "))
-        separator = self._phrase(N_(" that is also ")) if slot.needs_all else word_or
-        names = join_names(slot.any_of, separator)
-        text = (
-            f"{slot.count:g} of {names}" if names.startswith("any ") else f"{slot.count:g} {names}"
-        )
+        names = self._names(slot.any_of, is_brief=is_brief)
         remarks = []
+        if registry_of(slot.any_of[0]) is Registry.CHEMICAL:
+            remarks.append(self._phrase(N_("a chemical")))
+        if is_output and is_tag(slot.any_of[0]) and names.startswith("any "):
+            remarks.append(self._phrase(N_("the server decides which")))
         if slot.but_not:
-            exceptions = join_names(slot.but_not, word_or)
+            exceptions = self._names(slot.but_not, is_brief=True)
             remarks.append(self._phrase(N_("but not {items}"), items=exceptions))
-        if slot.chance != 1:
-            remarks.append(self._phrase(N_("{chance:.0%} chance"), chance=slot.chance))
+        if slot.chance is None:
+            remarks.append(self._phrase(N_("by chance")))
+        elif slot.chance != 1:
+            remarks.append(self._phrase(N_("{chance} chance"), chance=percent_text(slot.chance)))
+        if slot.is_optional:
+            remarks.append(self._phrase(N_("optional")))
+        if slot.is_kept:
+            remarks.append(self._phrase(N_("not used up")))
         if slot.note:
-            remarks.append(slot.note.replace("_", " "))
-        return text + "".join(f" ({remark})" for remark in remarks)
+            remarks.append(slot.note)
+        text = self.amount(slot.count, slot.any_of[0], names)
+        return f"{text} ({'; '.join(remarks)})" if remarks else text
+
+    def amount(self, count: float, thing: str, name: str) -> str:
+        """Return a thing's name with a count and any unit, such as "250 mB of Water"."""
+        if not count:
+            return name
+        if is_measured(thing):
+            return self._phrase(N_("{amount} mB of {name}"), amount=amount_text(count), name=name)
+        return f"{amount_text(count)} {'of ' if name.startswith('any ') else ''}{name}"
+
+    def _main_sentence(self, recipe: Recipe) -> str:
+        """Return the sentence with a recipe's outputs, machine and inputs."""
+        inputs = " + ".join(map(self.slot, recipe.inputs))
+        joiner = " or " if recipe.has_one_outcome else " + "
+        outputs = joiner.join(self.slot(slot, is_output=True) for slot in recipe.outputs)
+        if recipe.title:
+            return f'For "{self.namer.name(recipe.title)}", you need {inputs}. It gives {outputs}.'
+        return f"To make {outputs} ({recipe.machine}), you need {inputs}."
+
+    def _rows(self, recipe: Recipe) -> str:
+        """Return the sentence that says where a shaped recipe's ingredients go."""
+        cells = {slot.letter: self._names(slot.any_of[:2], is_brief=True) for slot in recipe.inputs}
+        rows = (", ".join(cells.get(letter, "empty") for letter in row) for row in recipe.pattern)
+        return f"Rows, from the top: {' | '.join(rows)}."
+
+    def _names(self, things: tuple[str, ...], *, is_brief: bool) -> str:
+        """Return the names of the first few alternatives."""
+        names = [self.namer.name(thing, is_brief=is_brief) for thing in things[:MEMBERS_NAMED]]
+        if len(things) > len(names):
+            names.append("...")
+        return self._phrase(N_(" or ")).join(dict.fromkeys(names))
 
     def _phrase(self, message: str, **places: object) -> str:
         """Fill in a message, which is translated for a player and left in English for a model."""
-        return _(message, **places) if self.is_for_player else message.format(**places)
-
-
-def _fit(entries: Iterable[str], total: int, room: int) -> list[str]:
-    """Return the first entries that fit in `room` characters, and always at least one.
-
-    If they are fewer than `total`, a last entry says how many are left out.
-    """
-    kept: list[str] = []
-    for entry in entries:
-        room -= len(entry)
-        if room < 0 and kept:
-            break
-        kept.append(entry[:MAX_ITEM_FACTS_LENGTH])
-    if total > len(kept):
-        kept.append(f"and at least {total - len(kept)} more")
-    return kept
+        return _(message, **places) if self.namer.is_for_player else message.format(**places)

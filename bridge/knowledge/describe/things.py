@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bridge.common.i18n import ENGLISH, _, language
 from bridge.knowledge.catalog.names import NameIndex
-from bridge.minecraft.content.things import id_of, is_tag, is_words
+from bridge.minecraft.content.things import id_of, is_measured, is_tag, is_words
 
 MEMBERS_NAMED = 6
 
@@ -22,7 +22,7 @@ class Namer:
     def name(self, thing: str, *, is_brief: bool = False) -> str:
         """Return the name of a thing or a tag. A brief one has one language and no examples."""
         if is_words(thing):
-            return _(thing[1:]) if self.is_for_player else thing[1:]
+            return thing[1:]
         if is_tag(thing):
             return self._name_of_tag(thing, is_brief=is_brief)
         name = self.names.of(thing, self.language)
@@ -30,14 +30,15 @@ class Namer:
 
     def _name_of_tag(self, tag: str, *, is_brief: bool) -> str:
         """Return a phrase such as "any planks (Oak Planks, ...)", or the tag's only member."""
-        members = self.names.tag_members(tag, MEMBERS_NAMED + 1)
+        members = self.names.tag_members(tag, MEMBERS_NAMED * 2 + 1)
+        # A flowing fluid is in the tags of its still form, and is no other thing to a player.
+        members = [member for member in members if "flowing" not in member or not is_measured(tag)]
+        if len(members) == 1 and not is_tag(members[0]):
+            return self.name(members[0], is_brief=is_brief)
         # `c:ingots/iron` reads best backwards, and `c:foods/milk` with no "foods".
         path = re.sub("^(foods|crops|tools|drinks)/", "", id_of(tag).partition(":")[2])
         kind = " ".join(reversed(path.split("/"))).replace("_", " ")
         examples = [self.name(item) for item in members[:MEMBERS_NAMED] if not is_tag(item)]
-        has_one_item = len(examples) == len(members) == 1
-        if has_one_item and (is_brief or kind.rstrip("s") in examples[0].lower()):
-            return self.name(members[0], is_brief=is_brief)
         if self.is_for_player and language() != ENGLISH:  # A tag's own name is English.
             return _("{item} or the like", item=_without_english(examples[0])) if examples else tag
         if is_brief or not examples:

@@ -1,6 +1,7 @@
 """Reads all of a server's sources, and offers their files as the game would see them."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -20,12 +21,13 @@ from bridge.minecraft.content.packs import Pack, open_pack, parse_object
 from bridge.minecraft.content.sources import Kind, Source
 from bridge.minecraft.content.summary import Manifest, Summary, plain_line
 from bridge.minecraft.content.tags import Tags, tag_at
-from bridge.minecraft.content.things import full_id, is_tag, mod_of
+from bridge.minecraft.content.things import Registry, full_id, is_tag, mod_of, registry_of
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show
 
 # These sources are not laid out as packs. The pattern says which of their files are kept.
 _LOOSE_FILES = {
+    Kind.RECIPE_TYPES: r"(?i).*\.toml",
     Kind.SCRIPTS: r".*\.(js|zs)",
     Kind.EXPORT: r"(added_|removed_)?recipes/.*\.json",
     Kind.QUESTS: r"(chapters|lang)/.*\.snbt",
@@ -107,13 +109,18 @@ class Content:
             return False
         return True if self.names.has(thing) else None
 
+    @functools.cached_property
+    def fluids(self) -> set[str]:
+        """The fluids that a tag or a name shows to exist. Most are named only as blocks are."""
+        tagged = (thing for things in self.tags.entries.values() for thing in things)
+        fluids = {thing for thing in tagged if registry_of(thing) is Registry.FLUID}
+        return fluids.union(self.names.named(Registry.FLUID))
+
     def has_members(self, tag: str) -> bool | None:
         """Return whether a tag holds anything, or None if that is unknown."""
         if tag in self.tags.entries:
             return any(not is_tag(thing) for thing in self.tags.members(tag))
-        # A `c:` tag may be one of the loader's own, unless those were found.
-        has_loader_tags = "#c:ingots/iron" in self.tags.entries
-        return None if mod_of(tag) == "c" and not has_loader_tags else False
+        return None if self.tags.may_be_missing(tag) else False
 
     def finish_summary(self) -> Summary:
         """Return the summary, with the files that proved malformed. Call this after all reading."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
+from bridge.common.paths import Paths
 from bridge.common.server_folder import ServerFolder
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show
@@ -44,6 +45,7 @@ class Kind(StrEnum):
     QUESTS = N_("quests")
     BOOKS = N_("books")
     WARPS = N_("warps")
+    RECIPE_TYPES = N_("recipe types")
 
 
 class Source(NamedTuple):
@@ -68,15 +70,14 @@ class Source(NamedTuple):
         return safe_to_show(inside.as_posix())
 
 
-def find_sources(root: Path, server: ServerKind, datapacks: Iterable[Path]) -> list[Source]:
-    """Return the server's sources, in an order in which later ones override earlier ones."""
-    return scan_sources(root, server, datapacks)[0]
-
-
 def scan_sources(
-    root: Path, server: ServerKind, datapacks: Iterable[Path]
+    paths: Paths, server: ServerKind, datapacks: Iterable[Path]
 ) -> tuple[list[Source], list[Statuses]]:
-    """Return the server's sources, and the status of the files in each place that may hold one."""
+    """Return the server's sources, and the status of the files in each place that may hold one.
+
+    Later sources override earlier ones.
+    """
+    root = paths.server
     places = [
         *((Kind.GAME, jar) for jar in _game_jars(root, server)),
         *([] if server.is_paper else [(Kind.MOD, root / "mods")]),
@@ -89,6 +90,7 @@ def scan_sources(
         (Kind.QUESTS, root / "config" / "ftbquests" / "quests"),
         (Kind.BOOKS, root / "patchouli_books"),
         (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
+        (Kind.RECIPE_TYPES, paths.recipe_types),
     ]
     found = []
     groups = []

@@ -15,6 +15,15 @@ class Manifest(msgspec.Struct, frozen=True):
     commands: tuple[str, ...] = ()
 
 
+class Uninterpreted(msgspec.Struct, frozen=True):
+    """Some recipes of one type that no table explains."""
+
+    type: str
+    key: str
+    """The key or value that the type's table does not explain. It is empty if there is no table."""
+    count: int
+
+
 class Summary(msgspec.Struct):
     """The server's version and add-ons, and which of its files could be read."""
 
@@ -27,6 +36,7 @@ class Summary(msgspec.Struct):
     """The templates of deaths and advancements, by their keys."""
     may_be_scripted: bool = False
     """Whether scripts may change recipes in ways that no up-to-date export shows."""
+    uninterpreted: list[Uninterpreted] = []
     gave_up: bool = False
     """Whether a source was left out for a reason that may pass, such as a read error."""
     files: dict[str, str | None] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bridge.minecraft.content.packs import listed
-from bridge.minecraft.content.things import Registry, is_tag, make_thing, registry_of
+from bridge.minecraft.content.things import Registry, is_tag, make_thing, mod_of, registry_of
 
 MAX_TAG_MEMBERS = 5000
 
@@ -19,6 +19,8 @@ _FOLDERS = {
     "worldgen/biome": Registry.BIOME,
     "enchantment": Registry.ENCHANTMENT,
 }
+# The game and every loader have these tags.
+_SURE_TAGS = {"minecraft": "#minecraft:planks", "c": "#c:ingots/iron"}
 _TAG_FILE = re.compile(rf"data/([^/]+)/tags/({'|'.join(_FOLDERS)})/(.+)\.json")
 
 
@@ -41,13 +43,18 @@ class Tags:
         still_removed = [entry for entry in self._removed.get(tag, []) if entry not in values]
         self._removed[tag] = still_removed + removed
 
+    def may_be_missing(self, tag: str) -> bool:
+        """Return True for a tag of the game or the loader, if we have not found that one's jar."""
+        return mod_of(tag) in _SURE_TAGS and _SURE_TAGS[mod_of(tag)] not in self.entries
+
     def members(self, thing: str) -> list[str]:
         """Return the things in a tag, nested tags included.
 
-        A thing that may exist stands for itself, and so does a tag that no pack defines.
+        A thing that may exist stands for itself, and so does a tag whose jar was not found.
         """
         if thing not in self.entries:
-            return [thing] if is_tag(thing) or self._may_exist(thing) else []
+            may_exist = self.may_be_missing if is_tag(thing) else self._may_exist
+            return [thing] if may_exist(thing) else []
         if thing not in self._members:
             self._members[thing] = []  # So that a tag which holds itself comes to an end.
             removed = {item for entry in self._removed[thing] for item in self.members(entry)}

@@ -50,6 +50,11 @@ def is_words(thing: str) -> bool:
     return thing.startswith("?")
 
 
+def is_measured(thing: str) -> bool:
+    """Return True for a fluid or a chemical, whose amounts are in millibuckets."""
+    return registry_of(thing) in (Registry.FLUID, Registry.CHEMICAL)
+
+
 def registry_of(thing: str) -> Registry:
     """Return the registry of a thing or a tag. Words count as an item."""
     registry, space, _id = thing.removeprefix("#").partition(" ")

@@ -11,10 +11,8 @@ class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     any_of: tuple[str, ...]
     """The things that fit the slot."""
     but_not: tuple[str, ...] = ()
-    needs_all: bool = False
-    """Whether an item must match every entry of `any_of`, and not just one."""
     count: float = 1
-    """The number of items, or the millibuckets of a fluid or a chemical."""
+    """The number of items, or the millibuckets of a fluid or a chemical. It is 0 if not fixed."""
     chance: float | None = 1
     """How likely an output is. It is None if it comes by chance, at odds that no file gives."""
     is_kept: bool = False
@@ -42,13 +40,17 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_fiel
     """The items that are its machine."""
     title: str = ""
     """The item that stands for the recipe in the game, as one does for a ritual."""
+    has_one_outcome: bool = False
+    """Whether only one of its outputs comes out each time."""
     is_certain: bool = True
     """False if a condition that we cannot judge may have turned it off."""
 
     def things(self) -> Iterator[str]:
-        """Yield each thing that the recipe names as an input or an output."""
+        """Yield each thing that the recipe names as an input, an output or its title."""
         for slot in (*self.inputs, *self.outputs):
             yield from (*slot.any_of, *slot.but_not)
+        if self.title:
+            yield self.title
 
 
 class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_field="form"):
@@ -70,3 +72,13 @@ class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_f
 
 
 AnyRecipe = Recipe | RawRecipe
+
+
+def amount_text(amount: float) -> str:
+    """Return a count or a time in full, with at most two decimals and no exponent."""
+    return f"{amount:.2f}".rstrip("0").removesuffix(".")
+
+
+def percent_text(chance: float) -> str:
+    """Return a chance such as "12.5%". A small one is never rounded to zero."""
+    return f"{chance * 100:.3g}%"

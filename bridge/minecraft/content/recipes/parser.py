@@ -1,128 +1,192 @@
-"""Reads a recipe of any type, the game's or a mod's, as far as its JSON allows."""
+"""Reads a recipe by the rules of its type. Nothing is guessed from the name of a key."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
-from bridge.common.i18n import N_
-from bridge.minecraft.content.packs import listed
-from bridge.minecraft.content.recipes.model import Recipe, Slot
-from bridge.minecraft.content.summary import plain_name
-from bridge.minecraft.content.things import full_id
+from bridge.minecraft.content.conditions import CONDITION_KEYS
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError, Place
+from bridge.minecraft.content.recipes.ingredients import IngredientReader, number, with_note
+from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text
+from bridge.minecraft.content.recipes.notes import write_notes
+from bridge.minecraft.content.recipes.tables import RecipeRule, SlotRule, StepsRule, Tables
+from bridge.minecraft.content.things import Registry, full_id, is_measured
 
-MAX_RECIPE_SLOTS = 100
+MAX_RECIPE_SLOTS = 256
 
-_ID = re.compile(r"#?(?:[a-z0-9_.-]{1,64}:)?[a-z0-9_./-]{1,128}")
-_OUTPUT = re.compile(r"(?i)result|output|product|secondar")
-_PLAIN = re.compile(r"(?i)(item_?)?(ingredient|input|result|output)s?(_?items?)?")
-_IGNORED_KEY = re.compile(
-    r"(?i)type$|conditions|^(group|category|pattern|key|components|nbt)$|sound|particle|render"
-    r"|model|texture|tab$|transitional"
-)
-_EXCLUDED = re.compile(r"(?i)subtract|exclu|except|blacklist|without")
-# Under these a list means "any one of". Under the others it has one entry for each slot.
-_ONE_SLOT = ("ingredient", "template", "base", "addition", "tool", "container", "input", "material")
-_ID_KEYS = ("item", "id", "items", "children", "ingredient", "ingredients", "base", "fluid")
+# Any recipe may have these, and they say nothing of what it takes or gives.
+_COMMON_KEYS = ("type", "group", "category", "show_notification", *CONDITION_KEYS)
 
 
-def read_recipe(name: str, file: dict[str, Any]) -> Recipe | None:
-    """Parse a recipe's JSON, or return None if it names no inputs or no outputs.
+def parse_recipe(content: Content, tables: Tables, name: str, json: dict[str, Any]) -> list[Recipe]:
+    """Return a recipe for each rule that explains all of the JSON.
 
-    The game's special recipes name none.
+    A machine that works both ways has two. Raises NotUnderstoodError if no rule does.
     """
-    inner = file.get("recipe")
-    if isinstance(inner, dict) and "type" in inner:
-        return read_recipe(name, inner)
-    rows = listed(file.get("pattern")) if "key" in file else []
-    pattern = tuple(row[:16] for row in rows[:16])
-    inputs = [
-        replace(_or_unknown(_read_slot(file["key"][letter])), count=count, letter=letter)
-        for letter, count in Counter("".join(pattern).replace(" ", "")).items()
-    ]
-    outputs: list[Slot] = []
-    for key, value in file.items():
-        if not (_IGNORED_KEY.search(key) or _EXCLUDED.search(key)):
-            side = outputs if _OUTPUT.search(key) else inputs
-            side.extend(_read_slots(key, value))
-    counts: dict[Slot, float] = {}
-    for slot in inputs[:MAX_RECIPE_SLOTS]:
-        one = replace(slot, count=1)
-        counts[one] = counts.get(one, 0) + slot.count
-    merged = tuple(replace(slot, count=count) for slot, count in counts.items())
-    if not (merged and outputs):
-        return None
-    kind = full_id(file["type"][:128])
-    return Recipe(name, kind, plain_name(kind), merged, (*outputs[:MAX_RECIPE_SLOTS],), pattern)
-
-
-def _read_slots(key: str, value: Any) -> Iterator[Slot]:
-    """Yield the slots under one top-level key of a recipe."""
-    is_plain = bool(_PLAIN.fullmatch(key))
-    entries = [value] if key in _ONE_SLOT else listed(value)
-    for entry in entries:
-        if isinstance(entry, dict) and "type" in entry and "results" in entry:
-            # The entry is one step of a recipe that has several.
-            step = entry["type"].rpartition(":")[2]
-            for slot in _read_slots("inputs", entry["ingredients"][1:]):
-                yield replace(slot, note=step)
+    recipes = []
+    reasons = []
+    for rule in tables.rules_for(full_id(json["type"])):
+        fields = Fields(json, rule.defaults)
+        if not fields.match(rule.when):
             continue
-        slot = _read_slot(entry, is_id_expected=is_plain or key in _ONE_SLOT)
-        if slot.any_of:
-            yield slot if is_plain else replace(slot, note=key[:32])
-        elif key == "ingredients" and entry:
-            yield _or_unknown(slot)
+        if rule.skip:
+            return []
+        try:
+            recipes.append(_Parser(content, tables, rule, fields).parse(name))
+        except NotUnderstoodError as error:
+            reasons.append(str(error))
+    if not recipes:
+        raise NotUnderstoodError(reasons[0] if reasons else "")
+    return recipes
 
 
-def _read_slot(node: Any, *, is_id_expected: bool = True) -> Slot:
-    """Parse an ingredient or a result of any shape. If it names nothing, the slot is empty.
+class _Parser:
+    """Reads one recipe by one rule."""
 
-    With `is_id_expected`, a word with no namespace counts as one of the game's ids.
-    """
-    if isinstance(node, str):
-        is_id = _ID.fullmatch(node) and (is_id_expected or ":" in node)
-        return Slot((full_id(node),) if is_id else ())
-    if isinstance(node, list):
-        return _merge_alternatives([_read_slot(one, is_id_expected=is_id_expected) for one in node])
-    if not isinstance(node, dict):
-        return Slot(())
-    parts = []
-    excluded: list[str] = []
-    for key, value in node.items():
-        if _EXCLUDED.search(key):
-            excluded += _read_slot(value).any_of
-        elif key.lower().endswith("tag") and isinstance(value, str):
-            parts.append(_read_slot("#" + value.removeprefix("#")))
-        elif key == "action" and isinstance(value, str):
-            parts.append(Slot((f"?tool for {value[:40].replace('_', ' ')}",)))
-        elif not _IGNORED_KEY.search(key):
-            parts.append(_read_slot(value, is_id_expected=key in _ID_KEYS))
-    slot = _merge_alternatives(parts)
-    kinds = [str(node[key]) for key in node if key.endswith("type")]
-    count = node.get("count", node.get("amount"))
-    chance = node.get("chance")
-    return replace(
-        slot,
-        but_not=(*slot.but_not, *excluded),
-        needs_all=slot.needs_all or any(k.endswith((":intersection", ":all")) for k in kinds),
-        count=float(count) if isinstance(count, int | float) and 0 < count < 1e9 else slot.count,
-        chance=float(chance) if isinstance(chance, int | float) else slot.chance,
-        note="fluid, in mB" if "fluid" in " ".join([*node, *kinds]).lower() else slot.note,
-    )
+    def __init__(self, content: Content, tables: Tables, rule: RecipeRule, fields: Fields) -> None:
+        self._content = content
+        self._tables = tables
+        self._rule = rule
+        self._fields = fields
+        self._ingredients = IngredientReader(content, tables.ingredients, rule.rename)
+
+    def parse(self, name: str) -> Recipe:
+        """Return the recipe, or raise NotUnderstoodError."""
+        rule = self._rule
+        fields = self._fields
+        fields.ignore([*_COMMON_KEYS, *rule.ignore])
+        notes = write_notes(self._content, rule.notes, fields)
+        pattern, inputs = self._read_grid() if rule.grid else ((), [])
+        inputs += self._read_slots(rule.inputs)
+        if rule.steps:
+            step_inputs, order = self._read_steps(rule.steps, name)
+            inputs += step_inputs
+            notes.insert(0, order)
+        outputs = self._read_slots(rule.outputs)
+        title = self._read_item(rule.title).any_of[0] if rule.title else ""
+        fields.check_all_read()
+        if not (inputs and outputs) or len(inputs) + len(outputs) > MAX_RECIPE_SLOTS:
+            raise NotUnderstoodError("the number of inputs or outputs")
+        return Recipe(
+            id=name,
+            type=full_id(fields.read("type")),
+            machine=rule.machine,
+            inputs=_add_up(inputs),
+            outputs=_add_up(outputs),
+            pattern=pattern,
+            notes=tuple(notes),
+            machine_items=tuple(map(full_id, rule.machine_items)),
+            title=title,
+            has_one_outcome=any(slot.weight for slot in rule.outputs),
+        )
+
+    def _read_grid(self) -> tuple[tuple[str, ...], list[Slot]]:
+        """Return the rows of a shaped recipe, and a slot for each letter in them."""
+        rows = self._fields.read("pattern")
+        legend = self._fields.read("key")
+        if not (isinstance(rows, list) and isinstance(legend, dict)):
+            raise NotUnderstoodError("pattern")
+        cells = "".join(rows)
+        if len(cells) + len(rows) > MAX_RECIPE_SLOTS:
+            raise NotUnderstoodError("pattern")
+        slots = []
+        for letter, count in Counter(cells.replace(" ", "")).items():
+            slot = self._ingredients.read(legend.get(letter), Registry.ITEM)
+            if not slot.any_of:
+                raise NotUnderstoodError(f"key.{letter}")
+            slots.append(replace(slot, count=(slot.count or 1) * count, letter=letter))
+        return tuple(rows), slots
+
+    def _read_slots(self, rules: list[SlotRule]) -> list[Slot]:
+        """Return the slots that the rules find. A value goes to the first rule that names it."""
+        slots = []
+        for rule in rules:
+            found = list(self._slots_of(rule))
+            if rule.weight:
+                total = sum(slot.chance or 0 for slot in found) or 1
+                found = [replace(slot, chance=(slot.chance or 0) / total) for slot in found]
+            slots += [slot for slot in found if slot.chance != 0]
+        return slots
+
+    def _slots_of(self, rule: SlotRule) -> Iterator[Slot]:
+        """Yield a slot for each value that a rule names. A weight is given as the chance."""
+        fields = self._fields
+        for place in fields.places(rule.key)[: MAX_RECIPE_SLOTS + 1] if rule.key else [()]:
+            if not fields.match(rule.when, place):
+                continue
+            # These are read first, since they may be inside the slot's own value.
+            count = self._number(rule.count, place)
+            times = self._number(rule.times, place)
+            chance = self._number(rule.weight or rule.chance, place)
+            slot = self._slot_at(rule, place)
+            if not slot.any_of or count == 0:
+                continue
+            if times is None:
+                raise NotUnderstoodError(str(rule.times))
+            if chance is not None and chance > 1 and not rule.weight:
+                raise NotUnderstoodError(str(rule.chance))
+            count = count or slot.count or (0 if is_measured(slot.any_of[0]) else 1)
+            yield replace(
+                with_note(slot, rule.note.replace("{count}", amount_text(count))),
+                count=count * times,
+                chance=None if rule.random else 1 if chance is None else chance,
+                is_kept=rule.kept,
+                is_optional=rule.optional,
+            )
+
+    def _slot_at(self, rule: SlotRule, place: Place) -> Slot:
+        """Return the things that a rule names at one place. There may be none."""
+        if rule.words:
+            return Slot((f"?{rule.words}",))
+        read = self._fields.read_at if rule.again else self._fields.take
+        node = rule.id or read(place)
+        if node is None:
+            return Slot(())
+        is_fluid = isinstance(node, dict) and rule.fluid_if in node
+        registry = Registry.FLUID if is_fluid else Registry(rule.kind)
+        return self._ingredients.read({"tag": node} if rule.tag else node, registry)
+
+    def _read_steps(self, rule: StepsRule, name: str) -> tuple[list[Slot], str]:
+        """Return what all the steps take over all their loops, and a sentence on their order."""
+        loops = number(self._fields.read(rule.loops))
+        carrier = self._read_item(rule.carrier).any_of
+        slots = []
+        machines = []
+        for index, place in enumerate(self._fields.places(rule.key), start=1):
+            json = self._fields.take(place)
+            step = parse_recipe(self._content, self._tables, name, json)[0]
+            machines.append(f"{index}. {step.machine}")
+            for slot in step.inputs:
+                if set(slot.any_of).isdisjoint(carrier):
+                    total = slot.count if slot.is_kept else slot.count * loops
+                    slots.append(replace(slot, count=total, note=f"in step {index}"))
+        order = f"The steps, in order: {'; '.join(machines)}."
+        if loops > 1:
+            order += f" All of that is done {amount_text(loops)} times, and the amounts are totals."
+        return slots, order
+
+    def _read_item(self, key: str) -> Slot:
+        """Return the item under a key that a recipe must have."""
+        slot = self._ingredients.read(self._fields.read(key), Registry.ITEM)
+        if not slot.any_of:
+            raise NotUnderstoodError(key)
+        return slot
+
+    def _number(self, number_or_key: float | str | None, beside: Place) -> float | None:
+        """Return a rule's number, or the one under its key, or None if there is none."""
+        if not isinstance(number_or_key, str):
+            return number_or_key
+        value = self._fields.read(number_or_key, beside)
+        return None if value is None else number(value)
 
 
-def _or_unknown(slot: Slot) -> Slot:
-    """Return the slot, or a placeholder if it names nothing."""
-    return slot if slot.any_of else Slot(("?" + N_("item that a mod decides"),))
-
-
-def _merge_alternatives(slots: list[Slot]) -> Slot:
-    """Return one slot that takes whatever any of these takes."""
-    slots = [slot for slot in slots if slot.any_of]
-    if len(slots) == 1:
-        return slots[0]
-    any_of = tuple(dict.fromkeys(thing for slot in slots for thing in slot.any_of))
-    excluded = (thing for slot in slots for thing in slot.but_not)
-    return Slot(any_of, tuple(thing for thing in excluded if thing not in any_of))
+def _add_up(slots: Iterable[Slot]) -> tuple[Slot, ...]:
+    """Join the slots that differ only in their counts. Those that come by chance stay apart."""
+    totals: dict[tuple[Slot, int], float] = {}
+    for index, slot in enumerate(slots):
+        key = replace(slot, count=1), 0 if slot.chance == 1 else index + 1
+        totals[key] = totals.get(key, 0) + slot.count
+    return tuple(replace(slot, count=total) for (slot, _index), total in totals.items())

@@ -1,17 +1,71 @@
 """Reads all of a server's recipes."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-import msgspec
+from msgspec.structs import replace
 
-from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.recipes.model import AnyRecipe
-from bridge.minecraft.content.recipes.parser import read_recipe
+from bridge.minecraft.content.reader import Content, Entry
+from bridge.minecraft.content.recipes.fields import NotUnderstoodError
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+from bridge.minecraft.content.recipes.parser import parse_recipe
+from bridge.minecraft.content.recipes.structure import read_raw_recipe
+from bridge.minecraft.content.recipes.tables import Tables, load_tables
+from bridge.minecraft.content.summary import Uninterpreted, plain_line
+from bridge.minecraft.content.things import full_id, is_tag, is_words
+
+MOST_UNINTERPRETED_TYPES = 100
 
 
 def read_recipes(content: Content) -> Iterator[AnyRecipe]:
-    """Yield each recipe that its load conditions do not rule out."""
+    """Yield each recipe that its load conditions do not rule out.
+
+    Those that no table explains are also counted in the summary, so that an admin can add one.
+    """
+    tables = load_tables(content)
+    uninterpreted: Counter[tuple[str, str]] = Counter()
     for entry in content.entries("recipe"):
         with content.reading(entry.file):
-            if recipe := read_recipe(entry.id, entry.json):
-                yield msgspec.structs.replace(recipe, is_certain=entry.is_certain)
+            for recipe in _read_entry(content, tables, entry, uninterpreted):
+                is_certain = entry.is_certain and _seems_usable(content, recipe)
+                yield recipe if is_certain else replace(recipe, is_certain=False)
+    commonest = uninterpreted.most_common(MOST_UNINTERPRETED_TYPES)
+    content.summary.uninterpreted = [
+        Uninterpreted(kind, key, count) for (kind, key), count in commonest
+    ]
+
+
+def _read_entry(
+    content: Content, tables: Tables, entry: Entry, uninterpreted: Counter[tuple[str, str]]
+) -> list[AnyRecipe]:
+    """Return what one file describes. A file that names nothing describes no recipe to us."""
+    try:
+        return [*parse_recipe(content, tables, entry.id, entry.json)]
+    except NotUnderstoodError as error:
+        kind = plain_line(full_id(entry.json["type"]), 128)
+        recipe = read_raw_recipe(content, entry.id, kind, entry.json)
+        if not recipe.mentions:
+            return []
+        uninterpreted[kind, plain_line(str(error), 80)] += 1
+        return [recipe]
+
+
+def _seems_usable(content: Content, recipe: AnyRecipe) -> bool:
+    """Return False if the recipe's type, or all that fits a slot, seems not to be on the server.
+
+    The game would not load such a recipe. But code can add ids and tags that no file shows.
+    """
+    if content.exists(recipe.type) is False:
+        return False
+    slots = (*recipe.inputs, *recipe.outputs) if isinstance(recipe, Recipe) else ()
+    return all(slot.is_optional or _can_be_filled(content, slot) for slot in slots)
+
+
+def _can_be_filled(content: Content, slot: Slot) -> bool:
+    """Return True unless nothing on the server seems to fit the slot."""
+
+    def may_exist(thing: str) -> bool:
+        verdict = content.has_members(thing) if is_tag(thing) else content.exists(thing)
+        return verdict is not False
+
+    return any(is_words(thing) or may_exist(thing) for thing in slot.any_of)

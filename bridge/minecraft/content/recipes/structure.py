@@ -1,0 +1,100 @@
+"""Writes JSON that we do not interpret in brief, with names in place of ids."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from bridge.minecraft.content.conditions import CONDITION_KEYS
+from bridge.minecraft.content.packs import parse_object
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.recipes.model import RawRecipe
+from bridge.minecraft.content.summary import plain_line
+from bridge.minecraft.content.things import Registry, is_tag, make_thing, registry_of
+
+MAX_STRUCTURE_LENGTH = 700
+MAX_COMPONENTS_LENGTH = 120
+MAX_RECIPE_MENTIONS = 200
+
+_ID = re.compile(r"#?[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,128}")
+_RESULT_KEY = re.compile(r"(?i)result|output|product")
+_REGISTRIES = (Registry.ITEM, Registry.FLUID, Registry.CHEMICAL, Registry.ENTITY)
+_NAME_COMPONENTS = ("minecraft:custom_name", "minecraft:item_name")
+_LOOKS = re.compile(r"minecraft:(lore|rarity|item_model|custom_model_data|.*glint.*|.*tooltip.*)")
+
+
+class Structure:
+    """Writes JSON values as text, and collects the things that they may name."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        self.mentions: dict[str, bool] = {}
+        """Each thing, and whether it was under a key such as `result`."""
+
+    def write(self, value: Any, keys: tuple[str, ...] = ()) -> str:
+        """Return a value as text. `keys` are those that lead to it."""
+        if isinstance(value, dict):
+            pairs = (f"{key}: {self.write(inner, (*keys, key))}" for key, inner in value.items())
+            return "{" + ", ".join(pairs) + "}"
+        if isinstance(value, list):
+            return "[" + ", ".join(self.write(inner, keys) for inner in value) + "]"
+        if not isinstance(value, str):
+            return str(value).lower()
+        key = keys[-1].lower() if keys else ""
+        if key.endswith("type") or not _ID.fullmatch(value):
+            return f'"{value}"'
+        name = "#" + value.removeprefix("#") if key.endswith("tag") else value
+        return self._write_id(name, is_result=any(map(_RESULT_KEY.search, keys)))
+
+    def _write_id(self, name: str, *, is_result: bool) -> str:
+        """Return the name of whatever an id or a tag may stand for, or else the id."""
+        content = self._content
+        candidates = [make_thing(name, registry) for registry in _REGISTRIES]
+        things = [thing for thing in candidates if self._is_known(thing)]
+        for thing in things or candidates[:1]:
+            self.mentions[thing] = is_result or self.mentions.get(thing, False)
+        if not things:
+            return name
+        if is_tag(name):
+            examples = (content.tags.members(tag)[0] for tag in things)
+            return f"{name} (such as {' or '.join(map(content.names.english, examples))})"
+        return " or ".join(dict.fromkeys(map(content.names.english, things)))
+
+    def _is_known(self, thing: str) -> bool:
+        """Return True if the server's files show that the thing exists."""
+        if is_tag(thing):
+            return bool(self._content.has_members(thing))
+        if registry_of(thing) is Registry.FLUID:
+            return thing in self._content.fluids
+        return self._content.names.has(thing)
+
+
+def read_raw_recipe(content: Content, name: str, kind: str, json: dict[str, Any]) -> RawRecipe:
+    """Return a recipe that no table explains, as its bare structure."""
+    left_out = ("type", "group", "category", *CONDITION_KEYS)
+    structure = Structure(content)
+    text = structure.write({key: value for key, value in json.items() if key not in left_out})
+    mentions = tuple(structure.mentions)[:MAX_RECIPE_MENTIONS]
+    results = tuple(thing for thing in mentions if structure.mentions[thing])
+    return RawRecipe(name, kind, _shorten(text, MAX_STRUCTURE_LENGTH), mentions, results)
+
+
+def describe_components(content: Content, components: Mapping[str, Any]) -> str:
+    """Return a few words on what sets a stack apart from the plain item, if anything does."""
+    parts = []
+    for key, value in components.items():
+        if key in _NAME_COMPONENTS:
+            if isinstance(value, str):  # Until 1.21.5 a name is JSON inside a string.
+                with contextlib.suppress(ValueError):
+                    value = parse_object(f'{{"name": {value}}}')["name"]
+            parts.append(f'named "{content.names.component(value)}"')
+        elif not _LOOKS.fullmatch(key):
+            label = key.rpartition(":")[2].replace("_", " ")
+            word = "without" if key.startswith("!") else "with"
+            parts.append(f"{word} {label} {Structure(content).write(value)}")
+    return _shorten(", ".join(parts), MAX_COMPONENTS_LENGTH)
+
+
+def _shorten(text: str, most: int) -> str:
+    """Return the text as one safe line, and say so if it had to be cut."""
+    return plain_line(text, most) + (" ... (cut short)" if len(text) > most else "")

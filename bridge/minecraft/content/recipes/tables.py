@@ -1,0 +1,187 @@
+"""Loads the tables that say what the keys of each recipe type mean.
+
+Ours are in `types/`, one file for each mod. `docs/recipe-types.md` describes the format.
+"""
+
+# ruff: noqa: RUF012 - msgspec gives each struct its own copy of an empty list or dict.
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from bridge.common.errors import InvalidError
+from bridge.config.decoding import Strict, decode, decode_text
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.sources import Kind
+from bridge.minecraft.content.things import full_id
+
+_OUR_TABLES = Path(__file__).with_name("types")
+
+
+class SlotRule(Strict, frozen=True):
+    """Says where a recipe has an input or an output, and what is true of it."""
+
+    key: str = ""
+    id: str = ""
+    """The id or `#tag` of a thing that the mod's code asks for or gives, in place of a key."""
+    words: str = ""
+    """What it is, in place of a key, if it has no id."""
+    again: bool = False
+    """Whether it repeats a value that an earlier rule has read."""
+    tag: bool = False
+    """Whether the value is the id of a tag, though it has no `#`."""
+    kind: Literal["item", "fluid", "chemical", "block", "entity"] = "item"
+    fluid_if: str = ""
+    """A key that only the fluids have, in a list of both items and fluids."""
+    when: dict[str, Any] = {}
+    count: float | str | None = None
+    """The count, or its key, if the entry does not have its own."""
+    times: float | str = 1
+    """What the count is multiplied by, or the key of that."""
+    chance: float | str | None = None
+    weight: str = ""
+    """The key of each result's weight, if only one of them comes out."""
+    random: bool = False
+    """Whether it comes by chance, at odds that the recipe does not give."""
+    kept: bool = False
+    optional: bool = False
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.key, self.id, self.words))) != 1:
+            raise InvalidError("it needs one of key, id and words")
+
+
+class NoteRule(Strict, frozen=True):
+    """Puts a condition of a recipe, such as its heat or its time, into a sentence."""
+
+    text: str = ""
+    key: str = ""
+    when: dict[str, Any] = {}
+    translation: str = ""
+    """The language key that gives `{name}`, such as `pentacle.{namespace}.{path}`."""
+
+
+class StepsRule(Strict, frozen=True):
+    """Says where a recipe has a list of other recipes, which work on one item in turn."""
+
+    key: str
+    loops: str
+    carrier: str
+    """The key of the unfinished item that goes from step to step."""
+
+
+class RecipeRule(Strict, frozen=True):
+    """One way to read the recipes of some types. It applies only if it explains every key."""
+
+    type: str | list[str]
+    machine: str = ""
+    machine_items: list[str] = []
+    like: str = ""
+    """Another type, whose rules this one extends."""
+    skip: bool = False
+    """Whether these files describe no way to make something."""
+    when: dict[str, Any] = {}
+    defaults: dict[str, Any] = {}
+    grid: bool = False
+    """Whether it has the `pattern` and `key` of a shaped recipe."""
+    inputs: list[SlotRule] = []
+    outputs: list[SlotRule] = []
+    steps: StepsRule | None = None
+    title: str = ""
+    notes: list[NoteRule] = []
+    ignore: list[str] = []
+    rename: dict[str, str] = {}
+    """The usual name of each key that has another in this type's ingredients and results."""
+
+    def __post_init__(self) -> None:
+        if not (self.skip or self.like or (self.machine and self.outputs)):
+            raise InvalidError("it needs machine and outputs")
+
+
+class IngredientRule(Strict, frozen=True):
+    """Says how to read an ingredient or a result that has a mod's own `type`."""
+
+    type: str | list[str]
+    when: dict[str, Any] = {}
+    words: str = ""
+    """What it takes, if it has no id. Without this, its other keys are read as usual."""
+    note: str = ""
+    ignore: list[str] = []
+
+
+class Table(Strict, frozen=True):
+    """One file of rules."""
+
+    recipe: list[RecipeRule] = []
+    ingredient: list[IngredientRule] = []
+    rename: dict[str, str] = {}
+    """Added to the `rename` of each of its recipe rules."""
+
+
+class Tables:
+    """The rules for each recipe type and ingredient type."""
+
+    def __init__(self) -> None:
+        self._recipes: dict[str, list[RecipeRule]] = {}
+        self.ingredients: dict[str, list[IngredientRule]] = {}
+
+    def add(self, table: Table) -> None:
+        """Add a table's rules. They replace an earlier table's rules for the same types."""
+        recipes = defaultdict(list)
+        for rule in table.recipe:
+            for name in _types_of(rule):
+                recipes[name].append(replace(rule, rename=table.rename | rule.rename))
+        ingredients = defaultdict(list)
+        for ingredient in table.ingredient:
+            for name in _types_of(ingredient):
+                ingredients[name].append(ingredient)
+        self._recipes |= recipes
+        self.ingredients |= ingredients
+
+    def rules_for(self, recipe_type: str) -> Iterator[RecipeRule]:
+        """Yield each way to read a recipe of the type."""
+        for rule in self._recipes.get(recipe_type, ()):
+            if not rule.like:
+                yield rule
+                continue
+            bases = self._recipes.get(full_id(rule.like), ())
+            yield from (_extend(base, rule) for base in bases if not base.like)
+
+
+def load_tables(content: Content) -> Tables:
+    """Return our tables and then the admin's. One with a mistake is listed in the summary."""
+    tables = Tables()
+    for path in sorted(_OUR_TABLES.glob("*.toml")):
+        tables.add(decode(path, path.read_bytes(), Table))
+    for file in content.loose_files[Kind.RECIPE_TYPES].values():
+        try:
+            tables.add(decode_text(file.data, Table, is_toml=True))
+        except ValueError as error:
+            content.summary.files[file.name] = str(error)
+    return tables
+
+
+def _types_of(rule: RecipeRule | IngredientRule) -> list[str]:
+    """Return the ids of the types that a rule is for."""
+    names = [rule.type] if isinstance(rule.type, str) else rule.type
+    return [full_id(name.strip().lower()) for name in names]
+
+
+def _extend(base: RecipeRule, rule: RecipeRule) -> RecipeRule:
+    """Return the rule of another type, with what a rule that is `like` it adds."""
+    return replace(
+        base,
+        machine=rule.machine or base.machine,
+        machine_items=rule.machine_items if rule.machine else base.machine_items,
+        when=base.when | rule.when,
+        defaults=base.defaults | rule.defaults,
+        inputs=base.inputs + rule.inputs,
+        outputs=base.outputs + rule.outputs,
+        notes=base.notes + rule.notes,
+        ignore=base.ignore + rule.ignore,
+        rename=base.rename | rule.rename,
+    )
