@@ -20,7 +20,7 @@ CHAPTER = """{
             x: 1.0d
         }
         { id: "Q2", invisible: true }
-        { id: "Q3", hide_until_deps_complete: true }
+        { id: "Q3", dependencies: ["Q1"], hide_until_deps_complete: true }
     ]
 }"""
 WORDS = r"""{
@@ -40,8 +40,8 @@ def test_quests_are_read_but_not_hidden_ones(folder, prompt):
     write_files(folder / "config" / "ftbquests" / "quests", quests)
 
     assert prompt("who is the gardener").endswith(
-        "them.\n\n[Quests: Gardens (Dried Leaf x5)]\nPick them at dawn.\nAsk the gardener.\n"
-        "The quest needs: Dried Leaf x5.\nReward: Xp 10."
+        "them.\n\n[Quests: Gardens (Dried Leaf)]\nPick them at dawn.\nAsk the gardener.\n"
+        "The quest needs: Dried Leaf x5.\nReward: 10 XP."
     )
 
 

@@ -15,8 +15,10 @@ from bridge.common.i18n import _, set_server_language
 from bridge.knowledge.catalog.file import FORMAT, BuildJob
 from bridge.knowledge.catalog.guides import write_guides
 from bridge.knowledge.catalog.names import write_names
+from bridge.knowledge.catalog.quests import write_quests
 from bridge.knowledge.catalog.recipes import write_recipes
 from bridge.minecraft.content.guides.patchouli import read_books
+from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.reader import read_recipes
@@ -45,7 +47,8 @@ def build(job: BuildJob, file: Path) -> None:
         content = Content(root, inputs.server, sources, on_source)
         apply_export(content)
         recipes = list(read_recipes(content))
-        quests = list(read_quests(content))
+        quest_book = read_quests(content)
+        quests = list(quest_pages(quest_book))
         pages = list(read_books(content))
 
     summary = content.finish_summary()
@@ -57,6 +60,7 @@ def build(job: BuildJob, file: Path) -> None:
         database.executescript(_SCHEMA)
         mentioned = write_recipes(database, recipes)
         write_guides(database, quests + pages)
+        write_quests(database, quest_book, content.names)
         write_names(database, content, mentioned)
         about = inputs.fingerprint, msgspec.json.encode(summary)
         database.execute("INSERT INTO about VALUES (?, ?)", about)

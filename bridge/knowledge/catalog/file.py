@@ -9,6 +9,7 @@ import msgspec
 from bridge.common.version import VERSION
 from bridge.knowledge.catalog.guides import GuideIndex
 from bridge.knowledge.catalog.names import NameIndex
+from bridge.knowledge.catalog.quests import QuestIndex
 from bridge.knowledge.catalog.recipes import RecipeIndex
 from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary
@@ -61,6 +62,7 @@ class Catalog:
         self.names = NameIndex(self._database)
         self.recipes = RecipeIndex(self._database, self.names)
         self.guides = GuideIndex(self._database)
+        self.quests = QuestIndex(self._database)
 
     def close(self) -> None:
         self._database.close()

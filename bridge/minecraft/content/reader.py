@@ -30,7 +30,7 @@ _LOOSE_FILES = {
     Kind.RECIPE_TYPES: r"(?i).*\.toml",
     Kind.SCRIPTS: r".*\.(js|zs)",
     Kind.EXPORT: r"(added_|removed_)?recipes/.*\.json",
-    Kind.QUESTS: r"(chapters|lang)/.*\.snbt",
+    Kind.QUESTS: r"(data|chapter_groups|chapters/[^/]*|lang/.*)\.(snbt|json5)",
 }
 
 

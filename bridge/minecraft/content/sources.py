@@ -15,11 +15,14 @@ from bridge.common.server_folder import ServerFolder
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show
 
+QUESTS_FOLDER = "config/ftbquests/quests"
+
 _SOURCE_PATTERNS = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
     "kubejs/assets/*/lang/*.json", "kubejs/assets/*/patchouli_books/**/*.json",
     "kubejs/server_scripts/**/*.js", "scripts/**/*.zs", "config/ftbquests/quests/**/*.snbt",
     "patchouli_books/**/*.json", "plugins/Essentials/config.yml",
+    "config/ftbquests/quests/**/*.json5",
 )  # fmt: skip
 _DATAPACK_PATTERNS = (
     "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/*/data/**/*.json", "*/assets/*/lang/*.json",
@@ -87,7 +90,7 @@ def scan_sources(
         (Kind.SCRIPTS, root / "kubejs" / "server_scripts"),
         (Kind.SCRIPTS, root / "scripts"),
         (Kind.EXPORT, root / _EXPORT),
-        (Kind.QUESTS, root / "config" / "ftbquests" / "quests"),
+        (Kind.QUESTS, root / QUESTS_FOLDER),
         (Kind.BOOKS, root / "patchouli_books"),
         (Kind.WARPS, root / "plugins" / "Essentials" / "warps"),
         (Kind.RECIPE_TYPES, paths.recipe_types),

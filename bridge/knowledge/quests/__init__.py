@@ -1,0 +1,1 @@
+"""Answers questions on quests: what to do next, and what one needs, gives and unlocks."""
