@@ -8,6 +8,8 @@ from bridge.common.errors import BridgeError
 from bridge.common.player import Player
 from bridge.host import Host
 from bridge.knowledge.intent import intent_of
+from bridge.knowledge.quests.search import find_progress
+from bridge.minecraft.content.quests.model import Progress
 
 _TIMEOUT_SECONDS = 2
 
@@ -18,6 +20,8 @@ class Asker:
 
     held: str | None = None
     """The id of the item in their hand."""
+    progress: Progress | None = None
+    """What their own team has done in the quest book."""
 
 
 async def find_asker(host: Host, question: str, player: Player | None) -> Asker:
@@ -27,4 +31,6 @@ async def find_asker(host: Host, question: str, player: Player | None) -> Asker:
         with contextlib.suppress(BridgeError, TimeoutError):
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 asker.held = await host.game.player_data(player, "SelectedItem.id")
+    if player:
+        asker.progress = await find_progress(host, question, player)
     return asker

@@ -16,8 +16,10 @@ from bridge.knowledge.items import find_item_facts
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.overview import describe_server
 from bridge.knowledge.passages import Passage
+from bridge.knowledge.quests.search import find_quest_facts
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.terms import Terms
+from bridge.minecraft.content.quests.model import Progress
 from bridge.minecraft.content.summary import plain_name
 
 MAX_LOOK_UP_LENGTH = 2000
@@ -73,7 +75,8 @@ class Knowledge:
         if held:
             name = await self.files.read(lambda catalog: catalog.names.of(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")
-        await self.files.read(partial(_add_from_catalog, facts, question, before, held))
+        progress = asker.progress if asker else None
+        await self.files.read(partial(_add_from_catalog, facts, question, before, held, progress))
         facts.shared_passages = self.notes.whole
         facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
         self._add_tools(facts, has_server_files=has_server_files)
@@ -136,7 +139,8 @@ class Knowledge:
         keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
         # The keywords are only a name, so the player's question says what is wanted of the item.
         search_text = f"{keywords} {_intent_words(intent_of(facts.question))}"
-        found = await self.files.read(partial(_add_from_catalog, facts, search_text, "", None))
+        search = partial(_add_from_catalog, facts, search_text, "", None, None)
+        found = await self.files.read(search)
         overview = self._overview_lines(keywords, intent_of(keywords))
         new_lines = [line for line in overview if line not in facts.overview]
         return "\n\n".join([*new_lines, format_passages(found or [])]).strip() or _NOTHING_FOUND
@@ -167,7 +171,12 @@ def _intent_words(intent: Intent) -> str:
 
 
 def _add_from_catalog(
-    facts: Facts, text: str, previous_question: str, held: str | None, catalog: Catalog
+    facts: Facts,
+    text: str,
+    previous_question: str,
+    held: str | None,
+    progress: Progress | None,
+    catalog: Catalog,
 ) -> list[Passage]:
     """Add the recipes and guides that match the text to the facts, and return those passages."""
     intent = intent_of(text)
@@ -180,6 +189,7 @@ def _add_from_catalog(
         facts.grid_source = found.grid_source
     if found.passages and catalog.summary.may_be_scripted:
         facts.may_be_scripted = True
-    passages = found.passages + catalog.guides.find(text)
+    quests = find_quest_facts(catalog, text, progress, previous_question)
+    passages = quests + found.passages + ([] if quests else catalog.guides.find(text))
     facts.passages += passages
     return passages
