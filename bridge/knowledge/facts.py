@@ -16,7 +16,6 @@ _PREFACE = "Facts about this server follow. Where they bear on the question, ans
 _GRID_INSTRUCTION = " Name a recipe's ingredients, but not their places: the player is shown those."
 _QUESTION_HEADING = "The player's message:"
 _VALUES_HEADING = "In your instructions, for this message:"
-_SCRIPTS_WARNING = "Scripts on this server may have changed these recipes."
 _ANSWER_SAMPLE_LENGTH = 2000
 # Numbers and commands stay the same when an answer translates its source.
 _NUMBER_OR_COMMAND = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")
@@ -54,8 +53,8 @@ class Facts:
     """A crafting grid to show to the player after the answer."""
     grid_source: str = ""
     """If set, the grid is shown only when the answer uses this source."""
-    may_be_scripted: bool = False
-    """Whether scripts on the server may have changed the recipes that were found."""
+    is_scripted: bool = False
+    """Whether the question is about an item whose recipes the server's scripts change."""
     lacking: dict[str, str] = field(default_factory=dict)
     """The question's words that no note has, keyed by stem."""
     shared_overview: list[str] = field(default_factory=list)
@@ -104,14 +103,12 @@ class Facts:
             if self.grid and not self.grid_source:
                 preface += _GRID_INSTRUCTION
             paragraphs += [preface, format_passages(own_passages)]
-        if self.may_be_scripted:
-            paragraphs.append(_SCRIPTS_WARNING)
         return _join_paragraphs(*paragraphs)
 
     def footer(self, answer: str) -> list[Span]:
         """Return what to show after the answer: the grid, a warning about scripts, and sources."""
         lines = []
-        if self.may_be_scripted:
+        if self.is_scripted:
             lines.append(_("This server's scripts may have changed recipes. Check in the game."))
         if sources := self.sources(answer):
             lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))

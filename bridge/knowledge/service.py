@@ -187,8 +187,6 @@ def _add_from_catalog(
     if found.grid and not facts.grid:
         facts.grid = found.grid
         facts.grid_source = found.grid_source
-    if found.passages and catalog.summary.may_be_scripted:
-        facts.may_be_scripted = True
     quests = find_quest_facts(catalog, text, progress, previous_question)
     passages = quests + found.passages + ([] if quests else catalog.guides.find(text))
     facts.passages += passages

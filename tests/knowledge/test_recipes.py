@@ -1,5 +1,4 @@
 import gzip
-import os
 import struct
 
 import pytest
@@ -158,22 +157,6 @@ def test_tags_merge_and_may_hold_themselves(folder, prompt):
     assert "5 Coal." in prompt(MAKE)
 
 
-def test_scripts_bring_a_warning_until_there_is_a_fresh_export(folder, look_up):
-    script = write(folder / "kubejs" / "server_scripts" / "a.js", "ServerEvents.recipes(e => {})")
-    os.utime(script, (1, 1))
-    assert "scripts may have changed" in look_up(MAKE).footer("Yes.")[-1].text
-
-    export = {"recipes/tea/a.json": shapeless("tea:kettle", "bone"), "index.json": {}}
-    write_files(folder / "local" / "kubejs" / "export", export)
-    facts = look_up(MAKE)
-    assert "need 1 Bone." in facts.prompt
-    assert "Stick" not in facts.prompt
-    assert not facts.footer("Yes.")
-
-    os.utime(script, (4e9, 4e9))
-    assert look_up(MAKE).may_be_scripted
-
-
 def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
     line = "[12:00:00] [Server thread/INFO]: Starting minecraft server version 1.21.1\n"
     write(folder / "logs" / "latest.log", line)
@@ -191,19 +174,6 @@ def test_the_game_jar_is_that_of_the_running_version(folder, prompt):
     assert found.endswith(
         "(Leash)]\nTo make 1 Leash (Crafting Table, in any arrangement), you need 1 Bone."
     )
-
-
-def test_what_was_installed_after_an_export_is_laid_over_it_with_a_warning(folder, look_up):
-    export = folder / "local" / "kubejs" / "export"
-    write_files(export, {"recipes/tea/a.json": shapeless("tea:kettle", "bone")})
-    newer = mod("jam", "Jam", {"data/jam/recipe/a.json": shapeless("jam:jar", "glass")})
-    os.utime(write(folder / "mods" / "jam.jar", newer), (4e9, 4e9))
-
-    facts = look_up("jar? copper kettle?")
-
-    assert "need 1 Glass." in facts.prompt
-    assert "need 1 Bone." in facts.prompt
-    assert facts.may_be_scripted
 
 
 def test_a_workstation_is_good_for_what_is_made_at_it(folder, prompt):

@@ -296,6 +296,25 @@ async def test_a_rented_servers_files_are_fetched_again_while_players_ask(
         await ask_until_told(knowledge, KETTLE, "Feather")
 
 
+async def test_the_recipes_that_our_script_writes_are_fetched_and_dropped_with_their_index(
+    folder, rclone, open_knowledge, monkeypatch
+):
+    home = folder.with_name("home")
+    home.mkdir()
+    export = folder / "local" / "kubejs" / "export"
+    part = {"run": "1", "recipes": {"tea:a": shapeless("tea:kettle", "feather")}}
+    write_files(folder / "kubejs" / "server_scripts", {"dbwapi.js": ""})
+    write_files(export, {"dbwapi_0.json": part, "dbwapi.json": {"run": "1", "parts": 1}})
+    rclone.rent_out(folder, home)
+    monkeypatch.setattr(inputs, "REMOTE_CHECK_SECONDS", 0.5)
+    async with open_knowledge(home) as knowledge:
+        assert "Feather" in await told(knowledge, KETTLE)
+
+        (export / "dbwapi.json").unlink()
+
+        await ask_until_told(knowledge, KETTLE, "Copper Ingot")
+
+
 @pytest.mark.slow
 async def test_a_question_does_not_rely_on_a_list_of_packs_from_before_it_was_asked(
     server, open_knowledge, monkeypatch

@@ -7,7 +7,7 @@ from bridge.common.i18n import _
 from bridge.host import Host
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft.content.summary import Summary
-from bridge.text.spans import Reply, Span, faint, styled
+from bridge.text.spans import Reply, Span, faint, shorten, styled
 
 COMMANDS = Group()
 
@@ -43,11 +43,20 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     reply = reply.lines(_uninterpreted_lines(server.summary, is_in_game=is_in_game))
     if server.updater.is_running:
         reply = reply.line(faint(_("They are still being read.")))
-    if server.summary.may_be_scripted:
+    if server.summary.recipes_withheld:
         reply = reply.warn(
             _(
-                "Scripts change recipes here, so answers about them carry a warning. With KubeJS, "
-                "/kubejs export debug fixes that. It reloads the server's data."
+                "Recipes left out because scripts change them: {number}. With KubeJS, run dbwapi "
+                "script install and then /reload, so that the assistant knows the final recipes.",
+                number=server.summary.recipes_withheld,
+            )
+        )
+    if server.summary.unclear_scripts:
+        reply = reply.warn(
+            _(
+                "It is unclear which recipes these scripts change, so some are given with a "
+                "doubt: {names}",
+                names=shorten(", ".join(server.summary.unclear_scripts), 300),
             )
         )
     return reply

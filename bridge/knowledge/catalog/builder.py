@@ -17,11 +17,13 @@ from bridge.knowledge.catalog.guides import write_guides
 from bridge.knowledge.catalog.names import write_names
 from bridge.knowledge.catalog.quests import write_quests
 from bridge.knowledge.catalog.recipes import write_recipes
+from bridge.knowledge.catalog.scripts import write_script_changes
 from bridge.minecraft.content.guides.patchouli import read_books
 from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.reader import read_recipes
+from bridge.minecraft.content.scripts.effects import ScriptEffects
 from bridge.minecraft.content.scripts.export import apply_export
 from bridge.minecraft.content.sources import Source
 
@@ -45,8 +47,9 @@ def build(job: BuildJob, file: Path) -> None:
 
     with _time_limit(job) as on_source:
         content = Content(root, inputs.server, sources, on_source)
-        apply_export(content)
-        recipes = list(read_recipes(content))
+        scripts = ScriptEffects(content, apply_export(content), inputs.sources)
+        all_recipes = list(read_recipes(content))
+        recipes = scripts.unchanged(all_recipes)
         quest_book = read_quests(content)
         quests = list(quest_pages(quest_book))
         pages = list(read_books(content))
@@ -59,6 +62,8 @@ def build(job: BuildJob, file: Path) -> None:
     with contextlib.closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA)
         mentioned = write_recipes(database, recipes)
+        mentioned.update(thing for recipe in all_recipes for thing in recipe.things())
+        write_script_changes(database, scripts.changes)
         write_guides(database, quests + pages)
         write_quests(database, quest_book, content.names)
         write_names(database, content, mentioned)

@@ -29,7 +29,7 @@ from bridge.text.spans import safe_to_show
 _LOOSE_FILES = {
     Kind.RECIPE_TYPES: r"(?i).*\.toml",
     Kind.SCRIPTS: r".*\.(js|zs)",
-    Kind.EXPORT: r"(added_|removed_)?recipes/.*\.json",
+    Kind.EXPORT: r"(recipes/.*|dbwapi\w*)\.json",
     Kind.QUESTS: r"(data|chapter_groups|chapters/[^/]*|lang/.*)\.(snbt|json5)",
 }
 
@@ -182,6 +182,9 @@ class Content:
                 for file in files(r".*\.yml").values():
                     with layers.reading(file.name):
                         summary.warps.append(warps.warp_name(file.text))
+            case Kind.SCRIPTS:  # Several folders may each have a script of the same name.
+                scripts = files(_LOOSE_FILES[Kind.SCRIPTS]).values()
+                self.loose_files[Kind.SCRIPTS] |= {file.name: file for file in scripts}
             case kind:
                 self.loose_files[kind] |= files(_LOOSE_FILES[kind])
 

@@ -22,7 +22,7 @@ _SOURCE_PATTERNS = (
     "kubejs/assets/*/lang/*.json", "kubejs/assets/*/patchouli_books/**/*.json",
     "kubejs/server_scripts/**/*.js", "scripts/**/*.zs", "config/ftbquests/quests/**/*.snbt",
     "patchouli_books/**/*.json", "plugins/Essentials/config.yml",
-    "config/ftbquests/quests/**/*.json5",
+    "config/ftbquests/quests/**/*.json5", "kubejs/startup_scripts/**/*.js",
 )  # fmt: skip
 _DATAPACK_PATTERNS = (
     "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/*/data/**/*.json", "*/assets/*/lang/*.json",
@@ -88,6 +88,7 @@ def scan_sources(
         (Kind.KUBEJS, root / "kubejs"),
         *((Kind.DATAPACK, pack) for pack in datapacks),
         (Kind.SCRIPTS, root / "kubejs" / "server_scripts"),
+        (Kind.SCRIPTS, root / "kubejs" / "startup_scripts"),
         (Kind.SCRIPTS, root / "scripts"),
         (Kind.EXPORT, root / _EXPORT),
         (Kind.QUESTS, root / QUESTS_FOLDER),
@@ -136,10 +137,10 @@ async def _refresh_export(export: Path, folder: ServerFolder, *, in_full: bool) 
     """Download KubeJS's export, and return False if the link is down."""
     index = export / "index.json"
     before = _describe(_status(index))
-    if not await folder.refresh(index):
+    if not await folder.refresh(export, index.name, "dbwapi*.json"):
         return False
     if in_full or _describe(_status(index)) != before:
-        return await folder.refresh(export, "*recipes/**/*.json")
+        return await folder.refresh(export, "recipes/**/*.json")
     return True
 
 
@@ -221,7 +222,7 @@ def _files_of(kind: Kind, path: Path) -> list[str]:
         case Kind.DATAPACK:
             return _tree(path, assets=path / "assets")
         case Kind.EXPORT:  # Not each of its 40,000 files.
-            return [str(path / name) for name in ("index.json", "recipes", "added_recipes")]
+            return [str(path / name) for name in ("index.json", "recipes", "dbwapi.json")]
         case Kind.WARPS if os.access(path, os.F_OK):
             return [*_tree(path), str(path.with_name("config.yml"))]
         case _:

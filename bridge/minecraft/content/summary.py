@@ -34,8 +34,10 @@ class Summary(msgspec.Struct):
     warps: list[str] = []
     announcements: dict[str, str] = {}
     """The templates of deaths and advancements, by their keys."""
-    may_be_scripted: bool = False
-    """Whether scripts may change recipes in ways that no up-to-date export shows."""
+    recipes_withheld: int = 0
+    """The number of recipes that are left out because scripts change them."""
+    unclear_scripts: list[str] = []
+    """The scripts that change recipes which could not be identified."""
     uninterpreted: list[Uninterpreted] = []
     gave_up: bool = False
     """Whether a source was left out for a reason that may pass, such as a read error."""

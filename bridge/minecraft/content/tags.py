@@ -42,6 +42,7 @@ class Tags:
         self.entries.setdefault(tag, []).extend(values)
         still_removed = [entry for entry in self._removed.get(tag, []) if entry not in values]
         self._removed[tag] = still_removed + removed
+        self._members.clear()
 
     def may_be_missing(self, tag: str) -> bool:
         """Return True for a tag of the game or the loader, if we have not found that one's jar."""

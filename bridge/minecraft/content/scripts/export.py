@@ -1,47 +1,148 @@
-"""Replaces the jars' recipes with those of a KubeJS export."""
+"""Replaces the jars' recipes with the final ones, where KubeJS has written those out.
 
-import re
+The bridge's own KubeJS script writes them after each start and reload. An admin can also have them
+written with `/kubejs export debug`. Both go into the same folder.
+"""
 
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from bridge.common.i18n import _
+from bridge.minecraft.content.layers import File
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.sources import Kind
+from bridge.minecraft.content.sources import Kind, Source
 
-_RECIPE_SCRIPT = re.compile(r"ServerEvents\s*\.\s*recipes")
+OUR_SCRIPT = "dbwapi.js"
+
+_OUR_INDEX = "dbwapi.json"
 _SAME_TIME_NS = 60 * 10**9  # Files that were copied together differ by less.
 
 
-def apply_export(content: Content) -> None:
-    """Replace the recipes with those of a KubeJS export.
+class Export(NamedTuple):
+    """Which of the recipes are known to be final."""
 
-    The export has every recipe as of when it was made. Packs installed since then override it.
+    is_in_use: bool = False
+    recipe_ids: frozenset[str] = frozenset()
+    has_crafttweaker: bool = False
+    """Whether it was made after CraftTweaker's scripts had run too."""
+    has_gaps: bool = False
+    """Whether the server has recipes that could not be written."""
+
+
+class _Index(msgspec.Struct):
+    """The file that our script writes last."""
+
+    run: str
+    parts: int
+
+
+class _Part(msgspec.Struct):
+    """Some of the recipes that our script wrote. One that could not be written is `{}`."""
+
+    run: str
+    recipes: dict[str, msgspec.Raw]
+
+
+def apply_export(content: Content) -> Export:
+    """Replace the recipes with those of an export that is complete and up to date, if any is."""
+    source = next((one for one in content.sources if one.kind is Kind.EXPORT), None)
+    if not source:
+        return Export()
+    if recipes := _read_our_export(content, source):
+        return _replace_recipes(content, recipes)._replace(has_crafttweaker=True)
+    if recipes := _read_debug_export(content, source):
+        return _replace_recipes(content, recipes)
+    return Export()
+
+
+def _read_our_export(content: Content, source: Source) -> dict[str, File | None]:
+    """Return the recipes that our script wrote, by id, or nothing if they cannot be relied on.
+
+    The script deletes its index at each reload. So only with the script gone, or with files that
+    the server has yet to load, can they be out of date. The next reload fixes that unasked.
     """
-    scripts = [
-        content.source_of(file.name).changed
-        for name, file in content.loose_files[Kind.SCRIPTS].items()
-        if name.endswith(".zs") or _RECIPE_SCRIPT.search(file.text)
-    ]
-    content.summary.may_be_scripted = bool(scripts)
     files = content.loose_files[Kind.EXPORT]
-    if not any(name.startswith("recipes/") for name in files):
-        return
-    export = next(source for source in content.sources if source.kind is Kind.EXPORT)
-    by_path = {_path_in_pack(n): [f] for n, f in files.items() if not n.startswith("removed_")}
-    removed = {_path_in_pack(name) for name in files if name.startswith("removed_")}
-    packs = (Kind.MOD, Kind.KUBEJS, Kind.DATAPACK)
-    newer = {
-        source
-        for source in content.sources
-        if source.kind in packs and source.changed > export.changed + _SAME_TIME_NS
+    has_script = any(name.endswith(f"/{OUR_SCRIPT}") for name in content.loose_files[Kind.SCRIPTS])
+    if _OUR_INDEX not in files or not has_script or _is_stale(content, source.file / _OUR_INDEX):
+        return {}
+    recipes: dict[str, File | None] = {}
+    # The files may be caught while they are being written or downloaded, which is no fault.
+    with contextlib.suppress(KeyError, ValueError, RecursionError):
+        index = msgspec.json.decode(files[_OUR_INDEX].text, type=_Index)
+        for number in range(index.parts):
+            file = files[f"dbwapi_{number}.json"]
+            part = msgspec.json.decode(file.text, type=_Part)
+            if part.run != index.run:
+                return {}
+            for recipe_id, json in part.recipes.items():
+                data = bytes(json)
+                recipes[recipe_id] = None if data == b"{}" else File(file.name, data)
+        return recipes
+    return {}
+
+
+def _read_debug_export(content: Content, source: Source) -> dict[str, File | None]:
+    """Return the recipes of `/kubejs export debug` by id, or record why they are left out."""
+    files = content.loose_files[Kind.EXPORT]
+    recipes: dict[str, File | None] = {
+        name.removeprefix("recipes/").removesuffix(".json").replace("/", ":", 1): file
+        for name, file in files.items()
+        if name.startswith("recipes/")
     }
-    for path, layers in content.layers.files.items():
-        source = content.source_of(layers[-1].name)
-        overrides = path not in by_path or source.kind is Kind.DATAPACK
-        is_recipe = path.split("/")[2] == "recipe"
-        if not is_recipe or (source in newer and overrides and path not in removed):
-            by_path[path] = layers
-    content.layers.files = by_path
-    content.summary.may_be_scripted = bool(newer) or max(scripts, default=0) > export.changed
+    index = source.file / "index.json"
+    stamp = index if index.exists() else source.file / "recipes"
+    if not recipes and index.exists():
+        problem = _(
+            "it has no recipes. Run dbwapi script install and then /reload, so that the bridge's "
+            "script writes them, or delete the folder"
+        )
+    elif recipes and _is_stale(content, stamp):
+        problem = _(
+            "a script, a mod or a datapack is newer. Run /kubejs export debug again, which "
+            "reloads the server's data, or delete the folder"
+        )
+    else:
+        return recipes
+    for name, earlier_problem in content.summary.files.items():
+        if content.source_of(name) == source and not earlier_problem:
+            content.summary.files[name] = problem
+    return {}
 
 
-def _path_in_pack(exported: str) -> str:
-    """Return the path that an exported recipe's file would have in a datapack."""
-    return re.sub(r"^[^/]+/([^/]+)/", r"data/\1/recipe/", exported)
+def _replace_recipes(content: Content, recipes: dict[str, File | None]) -> Export:
+    """Make these the only recipes. For one that is None, the jar's version stays, unverified."""
+    old = content.layers.files
+    files = {path: layers for path, layers in old.items() if path.split("/")[2] != "recipe"}
+    for recipe_id, file in recipes.items():
+        path = f"data/{recipe_id.replace(':', '/recipe/', 1)}.json"
+        if file and ":" in recipe_id:
+            files[path] = [file]
+        elif path in old:
+            files[path] = old[path]
+    content.layers.files = files
+    final = frozenset(recipe_id for recipe_id, file in recipes.items() if file)
+    return Export(is_in_use=True, recipe_ids=final, has_gaps=len(final) < len(recipes))
+
+
+def _is_stale(content: Content, export: Path) -> bool:
+    """Return True if anything that decides the recipes was changed after this file."""
+    try:
+        return max(_times_of_inputs(content), default=0) > export.stat().st_mtime_ns
+    except OSError:  # A file has just been deleted, so the catalog is about to be built again.
+        return True
+
+
+def _times_of_inputs(content: Content) -> Iterator[int]:
+    """Yield when each script and pack was changed. The bridge's own script changes no recipe."""
+    for source in content.sources:
+        if source.kind is Kind.SCRIPTS:
+            scripts = [*source.file.rglob("*.js"), *source.file.rglob("*.zs")]
+            yield from (one.lstat().st_mtime_ns for one in scripts if one.name != OUR_SCRIPT)
+        elif source.kind in (Kind.MOD, Kind.KUBEJS, Kind.DATAPACK):
+            is_folder = source.file.is_dir()
+            files = source.file.glob("data/*/recipe/**/*.json") if is_folder else [source.file]
+            yield from (one.stat().st_mtime_ns - _SAME_TIME_NS for one in files)
