@@ -1,4 +1,4 @@
-// It only logs what a player types. The bridge reads that line, checks it, and answers.
+// Its commands only log what a player types. The bridge reads that line, checks it, and answers.
 function registerDbwapiCommands(event) {
   let outline = $outline
   let Commands = event.commands, Rest = event.arguments.GREEDY_STRING
@@ -36,5 +36,71 @@ NativeEvents.onEvent('lowest', 'net.neoforged.neoforge.event.RegisterCommandsEve
     registerDbwapiCommands(dbwapiRegistry)
   } catch (error) {
     console.error(error)
+  }
+})
+
+// After each start and reload, write the final recipes to local/kubejs/export/ for the bridge.
+// It only reads them, for a few milliseconds of each tick, so a reload takes no longer. It does not
+// listen to ServerEvents.recipes, which would make KubeJS process every recipe on any server.
+let dbwapiExport = null
+
+function writeDbwapiFile(name, text) {
+  JsonIO.write('local/kubejs/export/' + name + '.json', text == null ? null : JsonIO.parseRaw(text))
+}
+
+function startDbwapiExport(server) {
+  let ArrayList = Java.loadClass('java.util.ArrayList')
+  let JsonOps = Java.loadClass('com.mojang.serialization.JsonOps')
+  return {
+    run: String(Date.now()),
+    recipes: new ArrayList(server.getRecipeManager().getRecipes()),
+    codec: Java.loadClass('net.minecraft.world.item.crafting.Recipe').CODEC,
+    ops: server.registryAccess().createSerializationContext(JsonOps.INSTANCE),
+    next: 0,
+    parts: 0,
+    entries: []
+  }
+}
+
+function encodeDbwapiRecipe(job, holder) {
+  try {
+    return String(job.codec.encodeStart(job.ops, holder.getRecipe()).getOrThrow().toString())
+  } catch (error) {
+    return '{}' // Some mods can read their recipes but not write them.
+  }
+}
+
+// Return the job, or null once it is done. The index is written last, so it proves the rest whole.
+function continueDbwapiExport(job) {
+  let deadline = Date.now() + 4, partSize = 500
+  while (job.next < job.recipes.size() && job.entries.length < partSize) {
+    let holder = job.recipes.get(job.next++)
+    job.entries.push(JSON.stringify(String(holder.getOrCreateId())) + ':' + encodeDbwapiRecipe(job, holder))
+    if (Date.now() > deadline) return job
+  }
+  writeDbwapiFile('dbwapi_' + job.parts++, '{"run":"' + job.run + '","recipes":{' + job.entries.join(',') + '}}')
+  job.entries = []
+  if (job.next < job.recipes.size()) return job
+  writeDbwapiFile('dbwapi', '{"run":"' + job.run + '","parts":' + job.parts + '}')
+  return null
+}
+
+ServerEvents.afterRecipes(() => {
+  try {
+    writeDbwapiFile('dbwapi', null) // This deletes it.
+    dbwapiExport = 'due'
+  } catch (error) {
+    console.warn('dbwapi cannot write the recipes: ' + error)
+  }
+})
+
+ServerEvents.tick(event => {
+  if (dbwapiExport == null) return
+  let job = dbwapiExport
+  dbwapiExport = null // After any error, it is not tried again until the next reload.
+  try {
+    dbwapiExport = job === 'due' ? startDbwapiExport(event.server) : continueDbwapiExport(job)
+  } catch (error) {
+    console.warn('dbwapi cannot write the recipes: ' + error)
   }
 })

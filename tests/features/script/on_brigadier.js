@@ -49,7 +49,11 @@ async function tryLine ([level, line]) {
 async function main () {
   dispatcher.register(literal('give').requires(source => source.hasPermission?.(2)).executes(() => 1))
   require('vm').runInNewContext(require('fs').readFileSync(file, 'utf8'), {
-    ServerEvents: { commandRegistry: listener => listeners.normal.push(() => listener(event)) },
+    ServerEvents: {
+      commandRegistry: listener => listeners.normal.push(() => listener(event)),
+      afterRecipes: () => {},
+      tick: () => {}
+    },
     NativeEvents: { onEvent: (priority, name, listener) => listeners[priority].push(listener) },
     console: { info: line => { logged = line }, error: error => { throw error } }
   })

@@ -16,6 +16,8 @@ var console = { info: line => print(line), error: error => { throw error } }
 var lastListeners = []
 var NativeEvents = { onEvent: (priority, name, listener) => lastListeners.push(listener) }
 var ServerEvents = {
+  afterRecipes: () => {},
+  tick: () => {},
   commandRegistry: listener => listener({
     dispatcher: { getRoot: () => ({ getChild: () => null }) },
     register: node => node.allows(source) && use(node),
