@@ -10,7 +10,7 @@ from bridge.minecraft.content.conditions import CONDITION_KEYS
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError, Place
 from bridge.minecraft.content.recipes.ingredients import IngredientReader, number, with_note
-from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text
+from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text, percent_text
 from bridge.minecraft.content.recipes.notes import write_notes
 from bridge.minecraft.content.recipes.tables import RecipeRule, SlotRule, StepsRule, Tables
 from bridge.minecraft.content.things import Registry, full_id, is_measured
@@ -121,6 +121,7 @@ class _Parser:
             count = self._number(rule.count, place)
             times = self._number(rule.times, place)
             chance = self._number(rule.weight or rule.chance, place)
+            use_chance = self._number(rule.use_chance or None, place)
             slot = self._slot_at(rule, place)
             if not slot.any_of or count == 0:
                 continue
@@ -129,11 +130,13 @@ class _Parser:
             if chance is not None and chance > 1 and not rule.weight:
                 raise NotUnderstoodError(str(rule.chance))
             count = count or slot.count or (0 if is_measured(slot.any_of[0]) else 1)
+            if use_chance and use_chance < 1:
+                slot = with_note(slot, f"used up {percent_text(use_chance)} of the time")
             yield replace(
                 with_note(slot, rule.note.replace("{count}", amount_text(count))),
                 count=count * times,
                 chance=None if rule.random else 1 if chance is None else chance,
-                is_kept=rule.kept,
+                is_kept=rule.kept or use_chance == 0,
                 is_optional=rule.optional,
             )
 

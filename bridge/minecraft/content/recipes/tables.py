@@ -46,6 +46,8 @@ class SlotRule(Strict, frozen=True):
     """The key of each result's weight, if only one of them comes out."""
     random: bool = False
     """Whether it comes by chance, at odds that the recipe does not give."""
+    use_chance: str = ""
+    """The key of the chance that an input is used up."""
     kept: bool = False
     optional: bool = False
     note: str = ""
