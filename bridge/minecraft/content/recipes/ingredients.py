@@ -87,7 +87,8 @@ class IngredientReader:
                 fields.ignore(rule.ignore)
                 if rule.words:
                     return Slot((f"?{rule.words}",), count=0, note=rule.note)
-                return with_note(self._read_plain(fields, registry), rule.note)
+                slot = self._read_plain(fields, Registry(rule.kind or registry))
+                return with_note(slot, rule.note)
         raise NotUnderstoodError(kind)
 
     def _read_plain(self, fields: Fields, registry: Registry) -> Slot:

@@ -111,6 +111,8 @@ class IngredientRule(Strict, frozen=True):
     when: dict[str, Any] = {}
     words: str = ""
     """What it takes, if it has no id. Without this, its other keys are read as usual."""
+    kind: Literal["fluid"] | None = None
+    """Set if it names a fluid, though it stands where an item would."""
     note: str = ""
     ignore: list[str] = []
 
