@@ -96,7 +96,8 @@ class Names:
         dotted = re.sub("[:/]", ".", id_of(thing))
         if potion := _POTION.fullmatch(variety_of(thing)):
             item = dotted if registry_of(thing) is Registry.ITEM else "minecraft.potion"
-            return f"item.{item}.effect.{potion[2]}"
+            own_key = f"item.{item}.{potion[2]}"  # This form is for what is not a potion.
+            return own_key if own_key in self._english else f"item.{item}.effect.{potion[2]}"
         keys = [f"{prefix}.{dotted}" for prefix in _KEY_PREFIXES[registry_of(thing)]]
         return next((key for key in keys if key in self._english), keys[0])
 

@@ -12,7 +12,7 @@ from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError
 from bridge.minecraft.content.recipes.model import Slot
 from bridge.minecraft.content.recipes.structure import describe_components
-from bridge.minecraft.content.recipes.tables import IngredientRule
+from bridge.minecraft.content.recipes.tables import Tables
 from bridge.minecraft.content.things import Registry, full_id, make_thing, with_variety
 
 MAX_RECIPE_COUNT = 10**12
@@ -28,7 +28,7 @@ class IngredientReader:
     """Turns JSON into slots. It raises NotUnderstoodError rather than overlook any key."""
 
     content: Content
-    rules: Mapping[str, list[IngredientRule]]
+    tables: Tables
     rename: Mapping[str, str]
 
     def read(self, node: Any, registry: Registry) -> Slot:
@@ -82,9 +82,12 @@ class IngredientReader:
 
     def _read_by_rule(self, kind: str, fields: Fields, registry: Registry) -> Slot:
         """Return what an object of a mod's own type takes."""
-        for rule in self.rules.get(full_id(kind), ()):
+        for rule in self.tables.ingredients.get(full_id(kind), ()):
             if fields.match(rule.when):
                 fields.ignore(rule.ignore)
+                if rule.variety:
+                    variety = str(fields.read(rule.variety) or "")
+                    return self._with_varieties(self.read(rule.id, registry), [variety])
                 if rule.words:
                     return Slot((f"?{rule.words}",), count=0, note=rule.note)
                 slot = self._read_plain(fields, Registry(rule.kind or registry))
@@ -119,14 +122,16 @@ class IngredientReader:
         else:  # A brewing recipe tests for the kind of potion in this way.
             potion = fields.read("potion_contents.potions")
         if potion:
-            slot = self._with_potions(slot, listed(potion))
+            slot = self._with_varieties(slot, listed(potion))
+        for name in self.tables.varieties.intersection(components):
+            slot = self._with_varieties(slot, [str(components.pop(name))])
         return with_note(slot, describe_components(self.content, components))
 
-    def _with_potions(self, slot: Slot, potions: list[str]) -> Slot:
-        """Return a slot that takes only these kinds of potion."""
-        if not all(_ID.fullmatch(potion) and potion[0] != "#" for potion in potions):
-            raise NotUnderstoodError("potion_contents")
-        things = (with_variety(thing, one) for thing in self._members(slot) for one in potions)
+    def _with_varieties(self, slot: Slot, varieties: list[str]) -> Slot:
+        """Return a slot that takes only these varieties, such as some kinds of potion."""
+        if not all(_ID.fullmatch(variety) and variety[0] != "#" for variety in varieties):
+            raise NotUnderstoodError("the variety of an item")
+        things = (with_variety(thing, one) for thing in self._members(slot) for one in varieties)
         return replace(slot, any_of=tuple(things), but_not=())
 
     def _any_of(self, slots: list[Slot]) -> Slot:

@@ -51,7 +51,7 @@ class _Parser:
         self._tables = tables
         self._rule = rule
         self._fields = fields
-        self._ingredients = IngredientReader(content, tables.ingredients, rule.rename)
+        self._ingredients = IngredientReader(content, tables, rule.rename)
 
     def parse(self, name: str) -> Recipe:
         """Return the recipe, or raise NotUnderstoodError."""

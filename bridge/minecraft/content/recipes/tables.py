@@ -113,6 +113,9 @@ class IngredientRule(Strict, frozen=True):
     """What it takes, if it has no id. Without this, its other keys are read as usual."""
     kind: Literal["fluid"] | None = None
     """Set if it names a fluid, though it stands where an item would."""
+    id: str = ""
+    variety: str = ""
+    """The key that says which variety of the item `id` it takes."""
     note: str = ""
     ignore: list[str] = []
 
@@ -124,6 +127,8 @@ class Table(Strict, frozen=True):
     ingredient: list[IngredientRule] = []
     rename: dict[str, str] = {}
     """Added to the `rename` of each of its recipe rules."""
+    varieties: list[str] = []
+    """The components that say which variety of an item a stack is."""
 
 
 class Tables:
@@ -132,6 +137,7 @@ class Tables:
     def __init__(self) -> None:
         self._recipes: dict[str, list[RecipeRule]] = {}
         self.ingredients: dict[str, list[IngredientRule]] = {}
+        self.varieties = set[str]()
 
     def add(self, table: Table) -> None:
         """Add a table's rules. They replace an earlier table's rules for the same types."""
@@ -145,6 +151,7 @@ class Tables:
                 ingredients[name].append(ingredient)
         self._recipes |= recipes
         self.ingredients |= ingredients
+        self.varieties.update(table.varieties)
 
     def rules_for(self, recipe_type: str) -> Iterator[RecipeRule]:
         """Yield each way to read a recipe of the type."""
