@@ -13,7 +13,7 @@ from bridge.minecraft.content.recipes.ingredients import IngredientReader, numbe
 from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text, percent_text
 from bridge.minecraft.content.recipes.notes import write_notes
 from bridge.minecraft.content.recipes.tables import RecipeRule, SlotRule, StepsRule, Tables
-from bridge.minecraft.content.things import Registry, full_id, is_measured
+from bridge.minecraft.content.things import Registry, full_id, is_measured, is_tag
 
 MAX_RECIPE_SLOTS = 256
 
@@ -117,6 +117,9 @@ class _Parser:
         for place in fields.places(rule.key)[: MAX_RECIPE_SLOTS + 1] if rule.key else [()]:
             if not fields.match(rule.when, place):
                 continue
+            if rule.conditional and not self._is_loaded(place):
+                fields.take(place)
+                continue
             # These are read first, since they may be inside the slot's own value.
             count = self._number(rule.count, place)
             times = self._number(rule.times, place)
@@ -124,6 +127,8 @@ class _Parser:
             use_chance = self._number(rule.use_chance or None, place)
             slot = self._slot_at(rule, place)
             if not slot.any_of or count == 0:
+                continue
+            if rule.conditional and self._is_empty_tag(slot):
                 continue
             if times is None:
                 raise NotUnderstoodError(str(rule.times))
@@ -139,6 +144,18 @@ class _Parser:
                 is_kept=rule.kept or use_chance == 0,
                 is_optional=rule.optional,
             )
+
+    def _is_loaded(self, place: Place) -> bool:
+        """Return whether the load conditions inside one entry hold."""
+        conditions = {key: self._fields.read_at((*place, key)) for key in CONDITION_KEYS}
+        verdict = self._content.conditions.allow(conditions)
+        if verdict is None:
+            raise NotUnderstoodError("the load conditions of an entry")
+        return verdict
+
+    def _is_empty_tag(self, slot: Slot) -> bool:
+        """Return True if a slot takes only tags that hold nothing on this server."""
+        return all(is_tag(one) and self._content.has_members(one) is False for one in slot.any_of)
 
     def _slot_at(self, rule: SlotRule, place: Place) -> Slot:
         """Return the things that a rule names at one place. There may be none."""

@@ -50,6 +50,8 @@ class SlotRule(Strict, frozen=True):
     """The key of the chance that an input is used up."""
     kept: bool = False
     optional: bool = False
+    conditional: bool = False
+    """Whether the mod skips an entry whose own load conditions fail, or whose tag is empty."""
     note: str = ""
 
     def __post_init__(self) -> None:
