@@ -103,6 +103,8 @@ class Names:
 
     def _name(self, thing: str, text: str | None) -> str:
         """Return the name to show for a thing, given its text in a language file, if any."""
+        if text and "%s" in text:  # Only the mod's code knows what goes there.
+            text = None
         if potion := _POTION.fullmatch(variety_of(thing)):
             text = text or f"{self.english(without_variety(thing))} ({plain_name(potion[2])})"
             text += _POTION_STRENGTHS[potion[1]]

@@ -12,6 +12,7 @@ from bridge.common.files import cause
 from bridge.common.i18n import _
 from bridge.minecraft.announcements import templates_in
 from bridge.minecraft.content import warps
+from bridge.minecraft.content.coded_names import add_coded_names
 from bridge.minecraft.content.conditions import Conditions
 from bridge.minecraft.content.layers import File, Layers
 from bridge.minecraft.content.manifests import read_mods, read_plugin
@@ -67,6 +68,7 @@ class Content:
         self.names = Names(self.layers.words)
         for where, source in self._sources_by_name.items():
             self._add(source, where)
+        add_coded_names(self.layers.words)
         self.tags = Tags(lambda thing: self.exists(thing) is not False)
         self._merge_tags()
         mods = {*self.layers.mods, *self._loaders}
