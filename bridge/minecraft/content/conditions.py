@@ -9,7 +9,13 @@ from typing import Any
 
 from bridge.minecraft.content.packs import listed
 
-CONDITION_KEYS = ("neoforge:conditions", "fabric:load_conditions", "forge:conditions", "conditions")
+CONDITION_KEYS = (
+    "neoforge:conditions",
+    "fabric:load_conditions",
+    "forge:conditions",
+    "porting_lib:conditions",
+    "conditions",
+)
 
 
 @dataclass

@@ -60,6 +60,7 @@ class Content:
         self._on_source = on_source
         self._sources_by_name = {source.name(root): source for source in sources}
         self._loaders = {"minecraft", server.name.lower(), f"{server.name.lower()}loader"}
+        self.server = server
         self.sources = sources
         self.summary = Summary()
         self.layers = Layers()

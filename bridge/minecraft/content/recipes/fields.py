@@ -69,10 +69,15 @@ class Fields:
                 self.take(place)
 
     def match(self, wanted: Mapping[str, Any], beside: Place = ()) -> bool:
-        """Return True if each key has its wanted value, or one of a list, and cross those off."""
+        """Return True if each key has its wanted value, or one of a list, and cross those off.
+
+        A wanted value of "*" stands for any value.
+        """
         for key, values in wanted.items():
             places = self.places(key, beside)
-            if not places or _value_at(self._all, places[0]) not in listed(values):
+            if not places:
+                return False
+            if values != "*" and _value_at(self._all, places[0]) not in listed(values):
                 return False
         for key in wanted:
             self.read(key, beside)

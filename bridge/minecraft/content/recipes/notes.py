@@ -25,6 +25,8 @@ def write_notes(content: Content, rules: list[NoteRule], fields: Fields) -> list
         for place in fields.places(rule.key) if rule.key else [()]:
             if fields.match(rule.when, place):
                 value = fields.read_at(place) if rule.key else ""
+                if rule.before and content.server.version >= rule.before:
+                    continue
                 notes.append(plain_line(_fill_in(content, rule, value), MAX_RECIPE_NOTE_LENGTH))
     return [note for note in dict.fromkeys(notes) if note]
 

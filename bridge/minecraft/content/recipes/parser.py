@@ -17,6 +17,7 @@ from bridge.minecraft.content.things import Registry, full_id, is_measured, is_t
 
 MAX_RECIPE_SLOTS = 256
 
+_DROPLETS_PER_MILLIBUCKET = 81
 # Any recipe may have these, and they say nothing of what it takes or gives.
 _COMMON_KEYS = ("type", "group", "category", "show_notification", *CONDITION_KEYS)
 
@@ -30,7 +31,7 @@ def parse_recipe(content: Content, tables: Tables, name: str, json: dict[str, An
     reasons = []
     for rule in tables.rules_for(full_id(json["type"])):
         fields = Fields(json, rule.defaults)
-        if not fields.match(rule.when):
+        if (rule.ids and name not in rule.ids) or not fields.match(rule.when):
             continue
         if rule.skip:
             return []
@@ -137,6 +138,10 @@ class _Parser:
             count = count or slot.count or (0 if is_measured(slot.any_of[0]) else 1)
             if use_chance and use_chance < 1:
                 slot = with_note(slot, f"used up {percent_text(use_chance)} of the time")
+            if self._is_in_droplets(slot):
+                count /= _DROPLETS_PER_MILLIBUCKET
+            if rule.each and count > 1 and chance not in (None, 1):
+                slot = with_note(slot, "for each one")
             yield replace(
                 with_note(slot, rule.note.replace("{count}", amount_text(count))),
                 count=count * times,
@@ -157,6 +162,11 @@ class _Parser:
         """Return True if a slot takes only tags that hold nothing on this server."""
         return all(is_tag(one) and self._content.has_members(one) is False for one in slot.any_of)
 
+    def _is_in_droplets(self, slot: Slot) -> bool:
+        """Return True if the recipe gives a slot's amount in Fabric's unit for fluids."""
+        is_fabric = self._content.server.name in ("Fabric", "Quilt")
+        return self._rule.droplets and is_fabric and is_measured(slot.any_of[0])
+
     def _slot_at(self, rule: SlotRule, place: Place) -> Slot:
         """Return the things that a rule names at one place. There may be none."""
         if rule.words:
@@ -172,15 +182,16 @@ class _Parser:
     def _read_steps(self, rule: StepsRule, name: str) -> tuple[list[Slot], str]:
         """Return what all the steps take over all their loops, and a sentence on their order."""
         loops = number(self._fields.read(rule.loops))
-        carrier = self._read_item(rule.carrier).any_of
         slots = []
         machines = []
         for index, place in enumerate(self._fields.places(rule.key), start=1):
             json = self._fields.take(place)
             step = parse_recipe(self._content, self._tables, name, json)[0]
             machines.append(f"{index}. {step.machine}")
+            items = (slot for slot in step.inputs if not is_measured(slot.any_of[0]))
+            unfinished = next(items, None)
             for slot in step.inputs:
-                if set(slot.any_of).isdisjoint(carrier):
+                if slot is not unfinished:
                     total = slot.count if slot.is_kept else slot.count * loops
                     slots.append(replace(slot, count=total, note=f"in step {index}"))
         order = f"The steps, in order: {'; '.join(machines)}."

@@ -48,6 +48,8 @@ class SlotRule(Strict, frozen=True):
     """Whether it comes by chance, at odds that the recipe does not give."""
     use_chance: str = ""
     """The key of the chance that an input is used up."""
+    each: bool = False
+    """Whether the chance is tried for each item, and not once for the whole stack."""
     kept: bool = False
     optional: bool = False
     conditional: bool = False
@@ -67,15 +69,18 @@ class NoteRule(Strict, frozen=True):
     when: dict[str, Any] = {}
     translation: str = ""
     """The language key that gives `{name}`, such as `pentacle.{namespace}.{path}`."""
+    before: tuple[int, ...] = ()
+    """The first version of Minecraft on which the sentence is no longer true."""
 
 
 class StepsRule(Strict, frozen=True):
-    """Says where a recipe has a list of other recipes, which work on one item in turn."""
+    """Says where a recipe has a list of other recipes, which work on one item in turn.
+
+    The first item that each of them names stands for that unfinished item.
+    """
 
     key: str
     loops: str
-    carrier: str
-    """The key of the unfinished item that goes from step to step."""
 
 
 class RecipeRule(Strict, frozen=True):
@@ -88,6 +93,10 @@ class RecipeRule(Strict, frozen=True):
     """Another type, whose rules this one extends."""
     skip: bool = False
     """Whether these files describe no way to make something."""
+    ids: list[str] = []
+    """The only recipes that it applies to, if the mod's code singles some out."""
+    droplets: bool = False
+    """Whether its fluids are counted in droplets when the server runs Fabric."""
     when: dict[str, Any] = {}
     defaults: dict[str, Any] = {}
     grid: bool = False
