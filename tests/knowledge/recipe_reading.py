@@ -17,14 +17,15 @@ from bridge.minecraft.server_kind import ServerKind
 from tests.harness import write
 from tests.jars import encoded, mod
 
+NEOFORGE = ServerKind("NeoForge")
+
 
 @contextlib.contextmanager
-def catalog_of(folder, files):
+def catalog_of(folder, files, server=NEOFORGE):
     """Yield the catalog of one jar with these files. Every namespace in them counts as a mod's."""
     text = b"".join(map(encoded, files.values())).decode()
     languages = {f"assets/{name}/lang/en_us.json": {} for name in re.findall(r'"(\w+):', text)}
     write(folder / "mods" / "test.jar", mod("test", "Test", languages | files))
-    server = ServerKind("NeoForge")
     sources, _statuses = scan_sources(Paths(folder), server, ())
     file = folder / "catalog.sqlite3"
     file.unlink(missing_ok=True)
@@ -33,9 +34,10 @@ def catalog_of(folder, files):
         yield catalog
 
 
-def told(folder, recipe, files=None):
+def told(folder, recipe, files=None, server=NEOFORGE):
     """Return what a model is told of one recipe."""
-    with catalog_of(folder, {"data/test/recipe/a.json": recipe, **(files or {})}) as catalog:
+    files = {"data/test/recipe/a.json": recipe, **(files or {})}
+    with catalog_of(folder, files, server) as catalog:
         formatter = RecipeFormatter(Namer(catalog.names, "en_us"))
         rows = catalog._database.execute("SELECT json FROM recipes")
         recipes = [msgspec.json.decode(json, type=AnyRecipe) for (json,) in rows]

@@ -8,6 +8,7 @@ from bridge.config.decoding import decode
 from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.recipes.tables import Table
 from bridge.minecraft.content.things import full_id
+from bridge.minecraft.server_kind import ServerKind
 from tests.harness import ROOT
 from tests.knowledge.recipe_reading import told
 
@@ -38,3 +39,18 @@ def test_no_two_tables_have_one_type_and_each_like_names_a_full_rule():
 
     assert sum(map(len, types)) == len(set().union(*types))
     assert {full_id(rule.like) for rule in rules if rule.like} <= full
+
+
+def test_create_counts_fluids_in_droplets_only_on_fabric(tmp_path):
+    water = {"type": "fluid_stack", "fluid": "water", "amount": 810}
+    recipe = {"type": "create:filling", "ingredients": ["clay", water], "results": ["mud"]}
+
+    assert "1 Clay + 10 mB of Water" in told(tmp_path, recipe, server=ServerKind("Fabric"))
+    assert "1 Clay + 810 mB of Water" in told(tmp_path, recipe)
+
+
+def test_a_smokers_time_is_left_out_on_versions_where_the_fuel_changes_it(tmp_path):
+    recipe = {"type": "smoking", "ingredient": "clay", "result": "mud", "cookingtime": 200}
+
+    assert "10 seconds" in told(tmp_path, recipe, server=ServerKind("Vanilla", (26, 2)))
+    assert "seconds" not in told(tmp_path, recipe, server=ServerKind("Vanilla", (26, 3, 1)))
