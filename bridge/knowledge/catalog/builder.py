@@ -13,12 +13,12 @@ import msgspec
 
 from bridge.common.i18n import _, set_server_language
 from bridge.knowledge.catalog.file import FORMAT, BuildJob
-from bridge.knowledge.catalog.guides import write_guides
+from bridge.knowledge.catalog.guide_writer import write_guides
 from bridge.knowledge.catalog.names import write_names
 from bridge.knowledge.catalog.quests import write_quests
 from bridge.knowledge.catalog.recipes import write_recipes
 from bridge.knowledge.catalog.scripts import write_script_changes
-from bridge.minecraft.content.guides.patchouli import read_books
+from bridge.minecraft.content.guides.reader import read_guides
 from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
 from bridge.minecraft.content.reader import Content
@@ -52,7 +52,7 @@ def build(job: BuildJob, file: Path) -> None:
         recipes = scripts.unchanged(all_recipes)
         quest_book = read_quests(content)
         quests = list(quest_pages(quest_book))
-        pages = list(read_books(content))
+        pages = list(read_guides(content))
 
     summary = content.finish_summary()
     for at in job.left_out:
@@ -64,7 +64,7 @@ def build(job: BuildJob, file: Path) -> None:
         mentioned = write_recipes(database, recipes)
         mentioned.update(thing for recipe in all_recipes for thing in recipe.things())
         write_script_changes(database, scripts.changes)
-        write_guides(database, quests + pages)
+        write_guides(database, content, quests + pages)
         write_quests(database, quest_book, content.names)
         write_names(database, content, mentioned)
         about = inputs.fingerprint, msgspec.json.encode(summary)

@@ -16,7 +16,7 @@ from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary
 from bridge.minecraft.server_kind import ServerKind
 
-FORMAT = 5
+FORMAT = 6
 """The version of the file's tables."""
 
 
@@ -63,7 +63,7 @@ class Catalog:
         self.names = NameIndex(self._database)
         self.recipes = RecipeIndex(self._database, self.names)
         self.scripts = ScriptIndex(self._database)
-        self.guides = GuideIndex(self._database)
+        self.guides = GuideIndex(self._database, self.names)
         self.quests = QuestIndex(self._database)
 
     def close(self) -> None:

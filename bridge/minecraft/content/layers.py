@@ -21,6 +21,8 @@ _DEPRECATED = "assets/minecraft/lang/deprecated.json"
 _WANTED = re.compile(
     r"data/[^/]+/(?:recipe|tags|enchantment|advancement(?!/recipes/)|patchouli_books)/.+\.json"
     r"|assets/[^/]+/patchouli_books/.+\.json"
+    r"|data/[^/]+/modonomicon/books/.+\.json|assets/[^/]+/(?:ae2guide|guides)/.+\.md"
+    r"|assets/[^/]+/manual/.+\.(?:txt|json)"
 )
 
 

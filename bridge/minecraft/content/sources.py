@@ -17,19 +17,25 @@ from bridge.text.spans import safe_to_show
 
 QUESTS_FOLDER = "config/ftbquests/quests"
 
+_GUIDE_PATTERNS = (
+    "assets/*/ae2guide/**/*.md", "assets/*/guides/**/*.md", "assets/*/manual/**/*.txt",
+    "assets/*/manual/**/*.json",
+)  # fmt: skip
 _SOURCE_PATTERNS = (
     "plugins/*.jar", "plugins/Essentials/warps/*.yml", "kubejs/data/**/*.json",
     "kubejs/assets/*/lang/*.json", "kubejs/assets/*/patchouli_books/**/*.json",
     "kubejs/server_scripts/**/*.js", "scripts/**/*.zs", "config/ftbquests/quests/**/*.snbt",
     "patchouli_books/**/*.json", "plugins/Essentials/config.yml",
     "config/ftbquests/quests/**/*.json5", "kubejs/startup_scripts/**/*.js",
+    *(f"kubejs/{pattern}" for pattern in _GUIDE_PATTERNS),
 )  # fmt: skip
 _DATAPACK_PATTERNS = (
     "*.zip", "*/pack.mcmeta", "*/data/**/*.json", "*/*/data/**/*.json", "*/assets/*/lang/*.json",
-    "*/assets/*/patchouli_books/**/*.json",
+    "*/assets/*/patchouli_books/**/*.json", *(f"*/{pattern}" for pattern in _GUIDE_PATTERNS),
 )  # fmt: skip
 _EXPORT = "local/kubejs/export"
-_ASSETS_WITH_TEXT = "lang", "patchouli_books"  # The rest are textures, models and sounds.
+# The rest of a pack's assets are textures, models and sounds.
+_ASSETS_WITH_TEXT = "lang", "patchouli_books", "ae2guide", "guides", "manual"
 
 Statuses = dict[str, os.stat_result | None]
 """The status of each file and folder by its path, or None for one that is missing."""

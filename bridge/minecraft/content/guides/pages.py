@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 from bridge.minecraft.content.names import ENGLISH
 
+RUSSIAN = "ru_ru"
+JAPANESE = "ja_jp"
+LANGUAGES = ENGLISH, RUSSIAN, JAPANESE
+"""The languages in which mods' guides are read: those that a question's script tells apart."""
+
 
 class Page(NamedTuple):
     """One quest or one entry of a guide book, as plain text."""
@@ -11,6 +16,9 @@ class Page(NamedTuple):
     book: str
     title: str
     text: str
+    """Paragraphs, with an empty line between them. A line such as `# Fuel` starts a section."""
     language: str = ENGLISH
     things: tuple[str, ...] = ()
     """What the page is about, as far as its file says."""
+    mod: str = ""
+    """The id of the mod that the page belongs to, if any."""
