@@ -109,8 +109,10 @@ def _is_relevant(question: Question, candidate: Candidate) -> bool:
         return candidate.fit > 0 or _has_name_in_title(question, candidate) or is_title_asked
     if _is_about_named_item(question, candidate):
         return question.share_in(candidate.terms | in_names) >= _SHARE_IF_NAMED
+    if question.names and not (_mentions_item(question, candidate) and asked <= candidate.terms):
+        return False  # A page on something else must have the item, and all that is asked of it.
     if len(asked) > 1:
-        return bool((asked - in_names) & candidate.terms) and _matches_words(question, candidate)
+        return _matches_words(question, candidate)
     if not asked or not question.jargon & candidate.terms:
         return False
     # One word is asked. Unless it is the whole title, it must be too rare to mean anything else.
@@ -150,6 +152,12 @@ def _named_titles(question: Question, candidate: Candidate) -> list[frozenset[st
 def _is_about_named_item(question: Question, candidate: Candidate) -> bool:
     """Return True if a passage's page is tied to an item of the question, or named after one."""
     return candidate.is_on_things_page or _has_name_in_title(question, candidate)
+
+
+def _mentions_item(question: Question, candidate: Candidate) -> bool:
+    """Return True if a sentence has the words by which the question names one of its items."""
+    typed_names = (name & question.terms.keys() for name in question.names)
+    return any(name <= sentence for name in typed_names for sentence in candidate.sentences)
 
 
 def _has_name_in_title(question: Question, candidate: Candidate) -> bool:

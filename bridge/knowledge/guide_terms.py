@@ -33,11 +33,11 @@ _EVERYDAY = """
     friend fun funny game glad great grow happy hard hate head health height home hope hot house
     hungry idea inventory item joke kill lag land last late later learn leave level life little live
     long lose lost love luck lunch man mine mob money monster morning move name need never next nice
-    night noob old online open ore owner people perfect person pet place play player portal pretty
-    problem question quick ready real right rule run sad school secret server sick simple sleep slow
-    small smart song sorry spawn speak speed stay stop story strong stupid sweet talk tame time
-    tired today tomorrow tonight tool town tree true turn useless wait weapon weather week weird
-    welcome win wish word world wow wrong year yesterday
+    night noob old online op open ore owner people perfect person pet ping place play player portal
+    pretty problem question quick rank ready real right rule run sad school secret server sick
+    simple sleep slow small smart song sorry spawn speak speed staff stay stop story strong stupid
+    sweet talk tame time tired today tomorrow tonight tool town tree true turn useless wait weapon
+    weather week weird welcome win wish word world wow wrong year yesterday
     админ вечер время день добрый друг игра игрок лучший мир ночь плохо погода пока сервер спасибо
     утро хорошо
 """

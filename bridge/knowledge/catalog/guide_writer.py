@@ -10,7 +10,8 @@ from bridge.knowledge import passages
 from bridge.knowledge.catalog.guides import OTHER_LANGUAGES, SCHEMA
 from bridge.knowledge.guide_terms import GuideTerms, language_of
 from bridge.knowledge.passages import Passage
-from bridge.minecraft.content.guides.pages import LANGUAGES, Page
+from bridge.minecraft.content.guides.markup import item_name
+from bridge.minecraft.content.guides.pages import LANGUAGES, TITLE_LENGTH, Page
 from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_line
@@ -19,7 +20,6 @@ from bridge.text.spans import safe_to_show
 
 MOST_THINGS_OF_PAGE = 200
 
-_TITLE_LENGTH = 80
 _SHARE_OF_SCRIPT = 0.2
 # Among so few passages, a word is unlikely to be found by chance.
 _FEW_PASSAGES = 50
@@ -128,8 +128,7 @@ class _Writer:
 
     def _add_thing(self, thing: str, language: str, page: list[_Stored]) -> None:
         """Tie a thing to a page, and to the passage of it that describes the thing best."""
-        names = self._content.names.of(thing)
-        name = self._terms.topic(names.get(language, names[ENGLISH]))
+        name = self._terms.topic(item_name(self._content.names, thing, language))
 
         def rank(passage: _Stored) -> tuple[float, list[bool]]:
             # A name's earlier words say more: a "Dense Covered Cable" is first of all dense.
@@ -153,9 +152,9 @@ def _language_of_page(page: Page) -> str | None:
 
 def _split(page: Page) -> Iterator[Passage]:
     """Yield the passages of a page, each under the page's title and its own headings."""
-    for passage in passages.split(plain_line(page.book, _TITLE_LENGTH), safe_to_show(page.text)):
+    for passage in passages.split(plain_line(page.book, TITLE_LENGTH), safe_to_show(page.text)):
         if passage.text not in passage.headings:
-            headings = (plain_line(one, _TITLE_LENGTH) for one in (page.title, *passage.headings))
+            headings = (plain_line(one, TITLE_LENGTH) for one in (page.title, *passage.headings))
             yield passage._replace(headings=tuple(dict.fromkeys(headings)))
 
 

@@ -43,9 +43,8 @@ def read_pages(content: Content, subjects: Subjects) -> Iterator[Page]:
         if len(english.replace(markup.UNKNOWN_VALUE, "").split()) < _FEWEST_WORDS:
             continue
         things = subjects.items([f"{mod}:{path}"]) or subjects.called(mod, plain_name(path))
-        titles = names.of(things[0]) if things else {ENGLISH: plain_name(path)}
         for language in LANGUAGES:
-            title = titles.get(language, titles[ENGLISH])
+            title = markup.item_name(names, things[0], language) if things else plain_name(path)
             text = _text(names, keys, language)
             yield Page(subjects.mod_name(mod), title, text, language, tuple(things), mod)
 
@@ -73,7 +72,7 @@ def _keys_by_subject(names: Names, subjects: Subjects) -> dict[tuple[str, str], 
 
 def _text(names: Names, keys: list[str], language: str) -> str:
     """Return the text of a description's keys, in a language."""
-    lines = []
+    lines: list[str] = []
     for key in keys:
         if key.endswith(".summary"):
             lines += _create_tooltip(names, key.removesuffix(".summary"), language)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bridge.minecraft.content.guides import markup
-from bridge.minecraft.content.guides.pages import LANGUAGES, Page
+from bridge.minecraft.content.guides.pages import LANGUAGES, TITLE_LENGTH, Page
 from bridge.minecraft.content.guides.subjects import Subjects
 from bridge.minecraft.content.names import ENGLISH, Names
 from bridge.minecraft.content.packs import listed, parse_object
@@ -14,7 +14,6 @@ from bridge.minecraft.content.summary import plain_name
 
 _PATH = re.compile(rf"assets/([^/]+)/manual/({'|'.join(LANGUAGES)})/(.+)\.txt")
 _TAG = re.compile(r"<((?:&|br|np|link;|config;|dim;|keybind;)[^<>]*+)>")
-_TITLE_LENGTH = 80
 
 
 def read_pages(content: Content, subjects: Subjects) -> Iterator[Page]:
@@ -71,6 +70,7 @@ def _plain(text: str, title: str, names: Names, language: str) -> str:
             case ["keybind", key]:
                 return markup.key_binding(names, key, language)
         # An anchor starts the part on one item or recipe, which has no heading of its own.
-        return f"\n\n# {title[:_TITLE_LENGTH]}\n\n" if tag[1].startswith("&") else "\n\n"
+        return f"\n\n# {title[:TITLE_LENGTH]}\n\n" if tag[1].startswith("&") else "\n\n"
 
-    return markup.plain_text(_TAG.sub(words, text.replace("\\\n", "")))
+    text = text[: markup.MAX_GUIDE_PAGE_LENGTH].replace("\\\n", "")  # That joins two lines.
+    return markup.plain_text(_TAG.sub(words, text))

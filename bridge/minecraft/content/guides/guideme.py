@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
@@ -46,7 +47,7 @@ def _page(source: str, path: re.Match[str], names: Names, subjects: Subjects) ->
     mod = path["mod"]
     language = path["language"] or ENGLISH
     source = "\n".join(source[: markup.MAX_GUIDE_PAGE_LENGTH].splitlines())
-    header = {}
+    header: dict[str, Any] = {}
     if front_matter := _FRONT_MATTER.match(source):
         source = source[front_matter.end() :]
         try:
@@ -73,8 +74,7 @@ def _tag_text(tag: re.Match[str], mod: str, names: Names, language: str) -> str:
         return tag[0]
     target = _ID.search(tag["attributes"])
     if name in ("ItemLink", "ItemIcon") and target:
-        translations = names.of(_full_id(target[1], mod))
-        item = translations.get(language, translations[ENGLISH])
+        item = markup.item_name(names, _full_id(target[1], mod), language)
         return item if name == "ItemLink" else f"\n- {item}"
     if name == "KeyBind" and target:
         return markup.key_binding(names, target[1], language)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from bridge.minecraft.content.names import Names
+from bridge.minecraft.content.guides.pages import TITLE_LENGTH
+from bridge.minecraft.content.names import ENGLISH, Names
 from bridge.minecraft.content.summary import plain_name
 
 MAX_GUIDE_PAGE_LENGTH = 100_000
@@ -20,7 +21,7 @@ LANGUAGE_KEY = re.compile(r"[\w-]+(?:\.[\w/-]+){2,}")
 """Matches what is shown in place of text that no language file has."""
 
 _COLOUR_OR_ESCAPE = re.compile(r'§.?|\\(?=")')
-_PLACEHOLDER = re.compile(r"%%|%(?:\d+\$)?(?:[sd]|\.\d+f)")
+_PLACEHOLDER = re.compile(r"%%|%(?:\d+\$)?(?:[sd]|\.\d+f)|\{\d\}")
 _LINE_BREAK = re.compile(r"\\n|<br ?/?>")
 # Guides indent their text freely, and use the tags of their own formats in place of HTML.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -37,6 +38,12 @@ def plain_text(text: str) -> str:
     text = _PLACEHOLDER.sub(lambda found: "%" if found[0] == "%%" else UNKNOWN_VALUE, text)
     lines = (" ".join(line.split()) for line in text.splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def item_name(names: Names, item: str, language: str) -> str:
+    """Return an item's name in a language or else in English, without its placeholders."""
+    translations = names.of(item)
+    return _PLACEHOLDER.sub("", translations.get(language, translations[ENGLISH])).strip()
 
 
 def key_binding(names: Names, key: str, language: str) -> str:
@@ -74,7 +81,7 @@ def _blocks(tokens: Sequence[Token], link_text: LinkText) -> Iterator[str]:
             case "table_open":
                 columns = []
             case "inline" if opener == "th_open":
-                columns.append(_inline(token, link_text))
+                columns.append(_inline(token, link_text)[:TITLE_LENGTH])
             case "inline" if opener == "td_open":
                 cells.append(_inline(token, link_text))
             case "tr_close":

@@ -116,8 +116,7 @@ class _Book:
 
     def _item_name(self, stack: str, language: str) -> str:
         """Return the name of an item, whose id may be followed by a count or components."""
-        names = self._names.of(full_id(_ITEM_ID.findall(stack)[0]))
-        return names.get(language, names[ENGLISH])
+        return markup.item_name(self._names, full_id(_ITEM_ID.findall(stack)[0]), language)
 
     def _linked_title(self, kind: str, target: str, language: str) -> str:
         """Return the title of the entry or the category that a link with no text leads to."""

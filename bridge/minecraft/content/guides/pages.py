@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from bridge.minecraft.content.names import ENGLISH
 
+TITLE_LENGTH = 80
+
 RUSSIAN = "ru_ru"
 JAPANESE = "ja_jp"
 LANGUAGES = ENGLISH, RUSSIAN, JAPANESE

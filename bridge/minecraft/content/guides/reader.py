@@ -1,5 +1,6 @@
 """Reads the guides of every known format."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from bridge.minecraft.content.guides import (
@@ -10,9 +11,13 @@ from bridge.minecraft.content.guides import (
     patchouli,
     ponder,
 )
+from bridge.minecraft.content.guides.markup import MAX_GUIDE_PAGE_LENGTH
 from bridge.minecraft.content.guides.pages import Page
 from bridge.minecraft.content.guides.subjects import Subjects
 from bridge.minecraft.content.reader import Content
+
+# Any number of small files can point to one long text in a language file.
+MAX_GUIDE_LENGTH_OF_MOD = 5_000_000
 
 # Of two pages that are equally about an item, the earlier one is used to describe it.
 _FORMATS = descriptions, guideme, engineers_manual, patchouli, modonomicon, ponder
@@ -21,5 +26,10 @@ _FORMATS = descriptions, guideme, engineers_manual, patchouli, modonomicon, pond
 def read_guides(content: Content) -> Iterator[Page]:
     """Yield the pages of all guide books and help texts, without spoilers."""
     subjects = Subjects(content)
+    lengths = Counter[str]()
     for guide_format in _FORMATS:
-        yield from guide_format.read_pages(content, subjects)
+        for page in guide_format.read_pages(content, subjects):
+            text = page.text[:MAX_GUIDE_PAGE_LENGTH]
+            lengths[page.mod] += len(text)
+            if lengths[page.mod] <= MAX_GUIDE_LENGTH_OF_MOD:
+                yield page._replace(text=text)
