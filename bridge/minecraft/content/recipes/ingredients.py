@@ -88,6 +88,11 @@ class IngredientReader:
                 if rule.variety:
                     variety = str(fields.read(rule.variety) or "")
                     return self._with_varieties(self.read(rule.id, registry), [variety])
+                if rule.id or rule.ids:
+                    name = rule.id or rule.ids.get(str(fields.read(rule.key)))
+                    if name is None:
+                        continue
+                    return with_note(self.read(name, registry), rule.note)
                 if rule.words:
                     return Slot((f"?{rule.words}",), count=0, note=rule.note)
                 slot = self._read_plain(fields, Registry(rule.kind or registry))

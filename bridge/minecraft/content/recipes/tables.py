@@ -125,6 +125,10 @@ class IngredientRule(Strict, frozen=True):
     kind: Literal["fluid"] | None = None
     """Set if it names a fluid, though it stands where an item would."""
     id: str = ""
+    """The id or `#tag` that it takes, if the mod's code fixes it."""
+    key: str = ""
+    ids: dict[str, str] = {}
+    """The id or `#tag` that it takes for each value of `key`."""
     variety: str = ""
     """The key that says which variety of the item `id` it takes."""
     note: str = ""
