@@ -60,6 +60,7 @@ class _Parser:
         fields = self._fields
         fields.ignore([*_COMMON_KEYS, *rule.ignore])
         notes = write_notes(self._content, rule.notes, fields)
+        notes += self._condition_notes()
         pattern, inputs = self._read_grid() if rule.grid else ((), [])
         inputs += self._read_slots(rule.inputs)
         if rule.steps:
@@ -83,6 +84,13 @@ class _Parser:
             title=title,
             has_one_outcome=any(slot.weight for slot in rule.outputs),
         )
+
+    def _condition_notes(self) -> list[str]:
+        """Return what the tables say of the recipe's load conditions."""
+        fields = self._fields
+        places = [place for key in CONDITION_KEYS for place in fields.places(f"{key}[].type")]
+        kinds = [fields.read_at(place) for place in places]
+        return [text for kind, text in self._tables.conditions.items() if kind in kinds]
 
     def _read_grid(self) -> tuple[tuple[str, ...], list[Slot]]:
         """Return the rows of a shaped recipe, and a slot for each letter in them."""

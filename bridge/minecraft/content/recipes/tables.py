@@ -144,6 +144,8 @@ class Table(Strict, frozen=True):
     """Added to the `rename` of each of its recipe rules."""
     varieties: list[str] = []
     """The components that say which variety of an item a stack is."""
+    conditions: dict[str, str] = {}
+    """A sentence for the recipes that have each of a mod's own load conditions."""
 
 
 class Tables:
@@ -153,6 +155,7 @@ class Tables:
         self._recipes: dict[str, list[RecipeRule]] = {}
         self.ingredients: dict[str, list[IngredientRule]] = {}
         self.varieties = set[str]()
+        self.conditions: dict[str, str] = {}
 
     def add(self, table: Table) -> None:
         """Add a table's rules. They replace an earlier table's rules for the same types."""
@@ -167,6 +170,7 @@ class Tables:
         self._recipes |= recipes
         self.ingredients |= ingredients
         self.varieties.update(table.varieties)
+        self.conditions |= table.conditions
 
     def rules_for(self, recipe_type: str) -> Iterator[RecipeRule]:
         """Yield each way to read a recipe of the type."""
