@@ -21,12 +21,15 @@ class _CodedName(NamedTuple):
     """The key of a text such as "Glyph of %s" that the part goes into, if there is one."""
 
 
+_CELL = "item.techreborn.cell"
 _CODED_NAMES = (
     _CodedName(re.compile(r"(\w+)\.glyph_name\.(\w+)"), r"item.\1.\2", "ars_nouveau.glyph_of"),
     _CodedName(re.compile(r"(item\.theurgy\.\w+)\.source"), r"\1", r"\1"),
     _CodedName(re.compile(r"fluid_type\.enderio\.(\w+)"), r"fluid.enderio.fluid_\1_still"),
+    _CodedName(re.compile(r"block\.techreborn\.(\w+)"), rf"{_CELL}.\1", f"{_CELL}.fluid"),
+    _CodedName(re.compile(r"block\.minecraft\.(water|lava)"), rf"{_CELL}.\1", f"{_CELL}.fluid"),
 )
-_PLACEHOLDER = re.compile(r"%(?:1\$)?s")
+_PLACEHOLDER = re.compile(r"%(?:1\$)?s|\$fluid\$")
 
 
 def add_coded_names(words: Mapping[str, dict[str, str]]) -> None:
