@@ -151,6 +151,13 @@ def test_the_table_in_the_docs_gives_the_sentence_in_the_docs(tmp_path, saved):
     assert told(tmp_path, json.loads(DOC_RECIPE), files) == DOC_SENTENCE
 
 
+def test_a_table_in_which_a_note_would_hide_an_input_is_refused(tmp_path):
+    write(tmp_path / TABLES / "a.toml", DOC_TABLE.replace('key = "time"', 'key = "strainer"'))
+
+    with catalog_of(tmp_path, {}) as catalog:
+        assert "strainer is also in notes" in catalog.summary.files[f"{TABLES}/a.toml"]
+
+
 def test_an_admins_rule_replaces_ours(tmp_path):
     rule = 'type = "stonecutting"\nlike = "crafting_shapeless"\nmachine = "Chisel"'
     write(tmp_path / TABLES / "a.toml", f"[[recipe]]\n{rule}")

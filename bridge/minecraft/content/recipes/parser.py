@@ -1,23 +1,21 @@
 """Reads a recipe by the rules of its type. Nothing is guessed from the name of a key."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
 
 from bridge.minecraft.content.conditions import CONDITION_KEYS
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError, Place
-from bridge.minecraft.content.recipes.ingredients import IngredientReader, number, with_note
-from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text, percent_text
+from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError
+from bridge.minecraft.content.recipes.ingredients import IngredientReader, number
+from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text
 from bridge.minecraft.content.recipes.notes import write_notes
-from bridge.minecraft.content.recipes.tables import RecipeRule, SlotRule, StepsRule, Tables
-from bridge.minecraft.content.things import Registry, full_id, is_measured, is_tag
+from bridge.minecraft.content.recipes.slots import MAX_RECIPE_SLOTS, SlotReader
+from bridge.minecraft.content.recipes.tables import RecipeRule, StepsRule, Tables
+from bridge.minecraft.content.things import Registry, full_id, is_measured
 
-MAX_RECIPE_SLOTS = 256
-
-_DROPLETS_PER_MILLIBUCKET = 81
 # Any recipe may have these, and they say nothing of what it takes or gives.
 _COMMON_KEYS = ("type", "group", "category", "show_notification", *CONDITION_KEYS)
 
@@ -62,12 +60,13 @@ class _Parser:
         notes = write_notes(self._content, rule.notes, fields)
         notes += self._condition_notes()
         pattern, inputs = self._read_grid() if rule.grid else ((), [])
-        inputs += self._read_slots(rule.inputs)
+        slots = SlotReader(self._content, fields, self._ingredients, has_droplets=rule.droplets)
+        inputs += slots.read(rule.inputs)
         if rule.steps:
             step_inputs, order = self._read_steps(rule.steps, name)
             inputs += step_inputs
             notes.insert(0, order)
-        outputs = self._read_slots(rule.outputs)
+        outputs = slots.read(rule.outputs)
         title = self._read_item(rule.title).any_of[0] if rule.title else ""
         fields.check_all_read()
         if not (inputs and outputs) or len(inputs) + len(outputs) > MAX_RECIPE_SLOTS:
@@ -109,84 +108,6 @@ class _Parser:
             slots.append(replace(slot, count=(slot.count or 1) * count, letter=letter))
         return tuple(rows), slots
 
-    def _read_slots(self, rules: list[SlotRule]) -> list[Slot]:
-        """Return the slots that the rules find. A value goes to the first rule that names it."""
-        slots = []
-        for rule in rules:
-            found = list(self._slots_of(rule))
-            if rule.weight:
-                total = sum(slot.chance or 0 for slot in found) or 1
-                found = [replace(slot, chance=(slot.chance or 0) / total) for slot in found]
-            slots += [slot for slot in found if slot.chance != 0]
-        return slots
-
-    def _slots_of(self, rule: SlotRule) -> Iterator[Slot]:
-        """Yield a slot for each value that a rule names. A weight is given as the chance."""
-        fields = self._fields
-        for place in fields.places(rule.key)[: MAX_RECIPE_SLOTS + 1] if rule.key else [()]:
-            if not fields.match(rule.when, place):
-                continue
-            if rule.conditional and not self._is_loaded(place):
-                fields.take(place)
-                continue
-            # These are read first, since they may be inside the slot's own value.
-            count = self._number(rule.count, place)
-            times = self._number(rule.times, place)
-            chance = self._number(rule.weight or rule.chance, place)
-            use_chance = self._number(rule.use_chance or None, place)
-            slot = self._slot_at(rule, place)
-            if not slot.any_of or count == 0:
-                continue
-            if rule.conditional and self._is_empty_tag(slot):
-                continue
-            if times is None:
-                raise NotUnderstoodError(str(rule.times))
-            if chance is not None and chance > 1 and not rule.weight:
-                raise NotUnderstoodError(str(rule.chance))
-            count = count or slot.count or (0 if is_measured(slot.any_of[0]) else 1)
-            if use_chance and use_chance < 1:
-                slot = with_note(slot, f"used up {percent_text(use_chance)} of the time")
-            if self._is_in_droplets(slot):
-                count /= _DROPLETS_PER_MILLIBUCKET
-            if rule.each and count > 1 and chance not in (None, 1):
-                slot = with_note(slot, "for each one")
-            yield replace(
-                with_note(slot, rule.note.replace("{count}", amount_text(count))),
-                count=count * times,
-                chance=None if rule.random else 1 if chance is None else chance,
-                is_kept=rule.kept or use_chance == 0,
-                is_optional=rule.optional,
-            )
-
-    def _is_loaded(self, place: Place) -> bool:
-        """Return whether the load conditions inside one entry hold."""
-        conditions = {key: self._fields.read_at((*place, key)) for key in CONDITION_KEYS}
-        verdict = self._content.conditions.allow(conditions)
-        if verdict is None:
-            raise NotUnderstoodError("the load conditions of an entry")
-        return verdict
-
-    def _is_empty_tag(self, slot: Slot) -> bool:
-        """Return True if a slot takes only tags that hold nothing on this server."""
-        return all(is_tag(one) and self._content.has_members(one) is False for one in slot.any_of)
-
-    def _is_in_droplets(self, slot: Slot) -> bool:
-        """Return True if the recipe gives a slot's amount in Fabric's unit for fluids."""
-        is_fabric = self._content.server.name in ("Fabric", "Quilt")
-        return self._rule.droplets and is_fabric and is_measured(slot.any_of[0])
-
-    def _slot_at(self, rule: SlotRule, place: Place) -> Slot:
-        """Return the things that a rule names at one place. There may be none."""
-        if rule.words:
-            return Slot((f"?{rule.words}",))
-        read = self._fields.read_at if rule.again else self._fields.take
-        node = rule.id or read(place)
-        if node is None:
-            return Slot(())
-        is_fluid = isinstance(node, dict) and rule.fluid_if in node
-        registry = Registry.FLUID if is_fluid else Registry(rule.kind)
-        return self._ingredients.read({"tag": node} if rule.tag else node, registry)
-
     def _read_steps(self, rule: StepsRule, name: str) -> tuple[list[Slot], str]:
         """Return what all the steps take over all their loops, and a sentence on their order."""
         loops = number(self._fields.read(rule.loops))
@@ -213,13 +134,6 @@ class _Parser:
         if not slot.any_of:
             raise NotUnderstoodError(key)
         return slot
-
-    def _number(self, number_or_key: float | str | None, beside: Place) -> float | None:
-        """Return a rule's number, or the one under its key, or None if there is none."""
-        if not isinstance(number_or_key, str):
-            return number_or_key
-        value = self._fields.read(number_or_key, beside)
-        return None if value is None else number(value)
 
 
 def _add_up(slots: Iterable[Slot]) -> tuple[Slot, ...]:

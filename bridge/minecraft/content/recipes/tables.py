@@ -13,6 +13,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from bridge.common.errors import InvalidError
+from bridge.common.i18n import N_
 from bridge.config.decoding import Strict, decode, decode_text
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.sources import Kind
@@ -113,6 +114,12 @@ class RecipeRule(Strict, frozen=True):
     def __post_init__(self) -> None:
         if not (self.skip or self.like or (self.machine and self.outputs)):
             raise InvalidError("it needs machine and outputs")
+        # Notes are read first, so such a slot would go missing unnoticed.
+        used_by_notes = {note.key for note in self.notes}.union(self.ignore)
+        for slot in (*self.inputs, *self.outputs):
+            if slot.key and slot.key in used_by_notes and not slot.again:
+                message = N_("{key} is also in notes or ignore. Add again = true to its slot")
+                raise InvalidError(message, key=slot.key)
 
 
 class IngredientRule(Strict, frozen=True):
