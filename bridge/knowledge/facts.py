@@ -6,19 +6,15 @@ from dataclasses import dataclass, field
 
 from bridge.ai.tools import Tool
 from bridge.common.i18n import _
+from bridge.knowledge.citations import cited_sources
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms
 from bridge.text.spans import Span
-
-MOST_SOURCES = 3
 
 _PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
 _GRID_INSTRUCTION = " Name a recipe's ingredients, but not their places: the player is shown those."
 _QUESTION_HEADING = "The player's message:"
 _VALUES_HEADING = "In your instructions, for this message:"
-_ANSWER_SAMPLE_LENGTH = 2000
-# Numbers and commands stay the same when an answer translates its source.
-_NUMBER_OR_COMMAND = re.compile(r"\d[\d.,]*\d|\d|(?<![\w/])/[a-z]+")
 # A heading is matched by its words alone, so that other spaces, marks or capitals do not hide it.
 _HEADING = re.compile(
     "|".join(
@@ -128,26 +124,8 @@ class Facts:
         return {stem: word for stem, word in self.lacking.items() if stem not in known}
 
     def sources(self, answer: str) -> list[str]:
-        """Return the names of the sources that the answer seems to use, best first.
-
-        A passage counts if the answer repeats enough of its keywords, apart from the question's.
-        """
-        if not self.passages:
-            return []
-        terms = Terms()
-        in_question = _keywords(terms, self.question)
-        new_in_answer = _keywords(terms, answer[:_ANSWER_SAMPLE_LENGTH]) - in_question
-        least_repeated = max(1, min(4, len(new_in_answer) / 5))
-        scores: dict[str, int] = {}
-        for passage in self.passages:
-            repeated = len(new_in_answer & _keywords(terms, passage.text))
-            if repeated >= least_repeated:
-                with_headings = " ".join([*passage.headings, passage.text])
-                score = repeated + len(in_question & _keywords(terms, with_headings))
-                scores[passage.source] = max(score, scores.get(passage.source, 0))
-        best = sorted(scores, key=lambda source: -scores[source])[:MOST_SOURCES]
-        # A source needs two thirds of the top score.
-        return [source for source in best if scores[source] * 3 >= scores[best[0]] * 2]
+        """Return the names of the sources that the answer seems to rest on, best first."""
+        return cited_sources(self.question, answer, self.passages) if self.passages else []
 
 
 def without_headings(text: str) -> str:
@@ -161,11 +139,6 @@ def without_headings(text: str) -> str:
         return text
     # What replaces a heading has a word in it, so that the words around it cannot form another.
     return _HEADING.sub("(removed)", plain).translate(str.maketrans("[]", "()"))
-
-
-def _keywords(terms: Terms, text: str) -> set[str]:
-    """Return the text's search terms, and its numbers and commands with "=" in front."""
-    return {*terms.of(text), *(f"={found}" for found in _NUMBER_OR_COMMAND.findall(text))}
 
 
 def _join_paragraphs(*parts: str) -> str:
