@@ -165,7 +165,7 @@ class _Asking:
         holder = question.player if voice.sees_held_item else None
         asker = await find_asker(self.host, question.text, holder)
         with speaking(None if voice.is_public else language()):
-            return await knowledge.look_up(question.text, history.last_question, asker)
+            return await knowledge.look_up(question.text, history.questions, asker)
 
     def _count_search(self) -> None:
         """Count a knowledge search against the rate limits, since it may call the embedding model.

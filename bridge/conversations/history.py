@@ -52,9 +52,9 @@ class History:
         ]
 
     @property
-    def last_question(self) -> str:
-        """The most recent question, or an empty string."""
-        return self.exchanges[-1][0] if self.exchanges else ""
+    def questions(self) -> list[str]:
+        """The questions, oldest first."""
+        return [exchange[0] for exchange in self.exchanges]
 
     async def unless_erased(self, work: Awaitable[T]) -> T:
         """Await work that sends the exchanges. If they are erased, stop and raise ErasedError."""

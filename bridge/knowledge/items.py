@@ -1,24 +1,44 @@
-"""Picks the items that a question is about, and gathers their recipes and uses."""
+"""Gathers the recipes and uses of the things that a question is about."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.catalog.names import Match
 from bridge.knowledge.describe.grid import draw_grid
-from bridge.knowledge.describe.item_recipes import MAX_ITEM_FACTS_LENGTH, describe_item
+from bridge.knowledge.describe.item_recipes import describe_ingredients, describe_making
+from bridge.knowledge.describe.item_uses import (
+    describe_in_full,
+    describe_uses,
+    joint_uses,
+    list_results,
+    uses_by_process,
+)
 from bridge.knowledge.describe.recipes import RecipeFormatter
+from bridge.knowledge.describe.scripts import ScriptNote, note_on_making, note_on_uses
 from bridge.knowledge.describe.things import Namer
-from bridge.knowledge.intent import Intent, without_crafting_verbs
 from bridge.knowledge.passages import Passage
+from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.usual_way import ways_to_make
+from bridge.minecraft.content.recipes.model import AnyRecipe
+from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of, registry_of
 from bridge.text.spans import Span
 
 MOST_ITEMS = 3
 
 _OTHERS_NAMED = 8
-_LEAST_SHARE_OF_NAME = 0.4
 _RECIPES = N_("Recipes")
+_NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
+_NO_USE = "No recipe takes it as an ingredient. It may have other uses."
+_ONLY_ALIKE = "Its name is only like the one asked for."
+_DOUBTS = {
+    Certainty.GUESS: [_ONLY_ALIKE],
+    Certainty.ONE_OF_SEVERAL: ["It is one of several things that the player may mean."],
+    Certainty.LIKELY: [_ONLY_ALIKE],
+    Certainty.CERTAIN: [],
+}
+# A player can hold or pipe these, so it is worth saying that no recipe makes or takes one.
+_MATERIALS = (Registry.ITEM, Registry.FLUID, Registry.CHEMICAL)
 
 
 class ItemFacts(NamedTuple):
@@ -28,71 +48,142 @@ class ItemFacts(NamedTuple):
     grid: list[Span]
     grid_source: str = ""
     """If set, the grid may not be what was asked for, and is drawn only if the answer uses this."""
+    is_scripted: bool = False
+    """Whether the server's scripts change what was asked about."""
 
 
-def find_item_facts(
-    catalog: Catalog, text: str, intent: Intent, held: str | None = None
-) -> ItemFacts:
-    """Return the recipes and uses of the items that the text names, or else of the held item."""
-    chosen = _choose_items(catalog, text, intent, held)
-    if not chosen:
+def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFacts:
+    """Return the recipes and uses that the question asks for, in about `room` characters."""
+    subjects = [subject for subject in question.subjects if _wants_recipes(question, subject)]
+    if not subjects:
         return ItemFacts([], [])
-    best = chosen[0]
-    is_unambiguous = best.share == 1 and all(match.terms != best.terms for match in chosen[1:])
-    has_grid = is_unambiguous and (intent.make or not intent.use)
-    is_grid_certain = has_grid and intent.make and not intent.use and not best.is_guess
+    intent = question.intent
+    writer = _Writer(catalog, question)
+    if intent.use and (passage := writer.on_chosen_uses(subjects, room)):
+        return ItemFacts([passage], [])
 
-    described = chosen[:MOST_ITEMS]
-    room = MAX_ITEM_FACTS_LENGTH // len(described)
+    best = subjects[0]
+    may_draw = not best.rivals and (intent.make or not intent.use)
+    grid = _grid(catalog, question, best.thing) if may_draw else []
+    is_only_made = intent.make and not intent.use and len(question.subjects) == 1
+    is_grid_certain = bool(grid) and is_only_made and best.certainty is Certainty.CERTAIN
+
+    ranked = list(_likeliest_first(subjects))
+    described = ranked[:MOST_ITEMS]
     passages = []
-    for match in described:
-        is_drawn = is_grid_certain and match is best
-        language = match.language
-        lines = describe_item(catalog, match.item, language, intent, room, has_rows=not is_drawn)
-        if not _is_exact(match):
-            lines.insert(0, "Its name is only like the one asked for.")
-        passages.append(
-            Passage(_RECIPES, (catalog.names.of(match.item, language),), "\n".join(lines))
-        )
-    if others := chosen[MOST_ITEMS : MOST_ITEMS + _OTHERS_NAMED]:
-        names = ", ".join(catalog.names.of(match.item, match.language) for match in others)
-        passages.append(Passage(_RECIPES, (), f"Other items with such a name: {names}."))
-
-    grid = []
-    if has_grid and (recipes := ways_to_make(catalog, best.item)):
-        formatter = RecipeFormatter(Namer(catalog.names, best.language, is_for_player=True))
-        grid = draw_grid(formatter, recipes[0])
-    return ItemFacts(passages, grid, "" if is_grid_certain else passages[0].source)
+    for subject in described:
+        lines = writer.on_thing(subject, room // len(described), has_rows=not is_grid_certain)
+        if lines:
+            passages.append(Passage(_RECIPES, (writer.label(subject.thing),), "\n".join(lines)))
+    others = [subject.thing for subject in ranked[MOST_ITEMS:]]
+    others += filter(is_measured, best.namesakes)
+    if passages and others:
+        passages.append(writer.on_others(others))
+    if not passages:
+        return ItemFacts([], [])
+    grid_source = "" if is_grid_certain else passages[0].source
+    return ItemFacts(passages, grid, grid_source, writer.is_scripted)
 
 
-def _choose_items(catalog: Catalog, text: str, intent: Intent, held: str | None) -> list[Match]:
-    """Return the items that the text is about, likeliest first."""
-    matches = catalog.names.match(without_crafting_verbs(text))
-    if held and not (matches and _is_exact(matches[0])):
-        return [Match(held, "en_us", frozenset(), share=1)]
-    if intent.make or intent.use:
-        good_enough = [match for match in matches if match.share >= _LEAST_SHARE_OF_NAME]
-    else:  # With no sign that the text is about an item, only a whole name counts.
-        good_enough = [match for match in matches if _is_exact(match)]
-    return _without_redundant(good_enough)
+class _Writer:
+    """Writes on things in the way that one question asks for."""
+
+    def __init__(self, catalog: Catalog, question: Question) -> None:
+        self._catalog = catalog
+        self._question = question
+        self._formatter = RecipeFormatter(Namer(catalog.names, question.language))
+        self.is_scripted = False
+        """Whether scripts change what has been asked about so far."""
+
+    def label(self, thing: str) -> str:
+        """Return a thing's name, with its kind if it is not an item."""
+        name = self._formatter.namer.name(thing)
+        registry = registry_of(thing)
+        return name if registry is Registry.ITEM else f"{name}, the {registry}"
+
+    def on_thing(self, subject: Subject, room: int, *, has_rows: bool) -> list[str]:
+        """Return lines on how a thing is made and used, or none if there is nothing to say."""
+        intent = self._question.intent
+        thing = subject.thing
+        recipes = ways_to_make(self._catalog, thing)
+        if not recipes and registry_of(thing) not in _MATERIALS:
+            return []
+        is_brief = intent.wants_a_thing and not intent.make
+        lines = self._on_making(thing, recipes, room // (8 if is_brief else 2), has_rows=has_rows)
+        room -= sum(map(len, lines))
+        if intent.use or not (intent.make or intent.find):
+            lines += self._on_uses(thing, room)
+        elif recipes and intent.make:
+            lines += describe_ingredients(self._catalog, self._formatter, recipes[0], room)
+        return _DOUBTS[subject.certainty] + lines
+
+    def on_chosen_uses(self, subjects: list[Subject], room: int) -> Passage | None:
+        """Return the recipes that take all of the subjects, or the one in a process that is named.
+
+        Return None if there are none, or if the question does not narrow the uses down.
+        """
+        things = [subject.thing for subject in subjects]
+        if len(things) > 1:
+            uses = joint_uses(self._catalog, things)
+        else:
+            uses = uses_by_process(self._catalog, things[0], self._question.other_terms)
+        if not uses:
+            return None
+        lines = describe_in_full(self._formatter, uses, room * 2 // 3)
+        if more := list_results(self._formatter, uses[len(lines) :], room // 3):
+            lines.append(f"Other such recipes make: {more}.")
+        note = note_on_uses(self._catalog.scripts.changes(things[0]), has_uses=True)
+        lines += self._noted(note, is_asked=True)
+        sure = [subject.thing for subject in subjects if not subject.rivals] or things
+        return Passage(_RECIPES, (" + ".join(map(self.label, sure)),), "\n".join(lines))
+
+    def on_others(self, things: list[str]) -> Passage:
+        """Return a passage that only names things which the player may have meant instead."""
+        names = "; ".join(map(self.label, things[:_OTHERS_NAMED]))
+        more = "; and more" if things[_OTHERS_NAMED:] else ""
+        return Passage(_RECIPES, (), f"Other things with such a name: {names}{more}.")
+
+    def _on_making(
+        self, thing: str, recipes: list[AnyRecipe], room: int, *, has_rows: bool
+    ) -> list[str]:
+        """Return lines on a thing's recipes, and on what scripts do to them."""
+        intent = self._question.intent
+        note = note_on_making(self._catalog.scripts.changes(thing), has_recipes=bool(recipes))
+        lines = describe_making(self._formatter, recipes, room, has_rows=has_rows)
+        return lines + self._noted(note, is_asked=intent.make or not intent.use) or [_NO_RECIPE]
+
+    def _on_uses(self, thing: str, room: int) -> list[str]:
+        """Return lines on a thing's uses, and on what scripts do to them."""
+        intent = self._question.intent
+        is_asked = intent.use and not intent.make
+        lines = describe_uses(self._catalog, self._formatter, thing, room, is_asked=is_asked)
+        note = note_on_uses(self._catalog.scripts.changes(thing), has_uses=bool(lines))
+        lines += self._noted(note, is_asked=intent.use)
+        return lines or ([_NO_USE] if is_asked else [])
+
+    def _noted(self, note: ScriptNote, *, is_asked: bool) -> list[str]:
+        """Return the lines of a note on scripts, and record whether to warn the player."""
+        self.is_scripted |= note.warns_player and is_asked
+        return [note.text] if note.text else []
 
 
-def _is_exact(match: Match) -> bool:
-    """Return True if the text has the item's whole name, and not by corrected spelling alone."""
-    return match.share == 1 and not match.is_guess
+def _wants_recipes(question: Question, subject: Subject) -> bool:
+    """Return False if a thing is only mentioned, as in "does glass stop mobs from spawning?"."""
+    intent = question.intent
+    if intent.make or intent.use or not question.has_other_topic:
+        return True
+    return mod_of(subject.thing) != GAME and subject.certainty is Certainty.CERTAIN
 
 
-def _without_redundant(matches: list[Match]) -> list[Match]:
-    """Drop each match whose words a better match accounts for.
+def _likeliest_first(subjects: list[Subject]) -> Iterator[Subject]:
+    """Yield the subjects, and then each of their rivals as a subject of its own."""
+    yield from subjects
+    for subject in subjects:
+        yield from (Subject(rival, subject.certainty) for rival in subject.rivals)
 
-    "Pie" and "Pumpkin Pie" are dropped when "Apple Pie" fits the same words better.
-    """
-    kept = matches[:1]
-    for match in matches[1:]:
-        best = kept[0]
-        is_tie = match.terms == best.terms and match.share == best.share
-        has_new_terms = not any(match.terms <= other.terms for other in kept)
-        is_complete_enough = match.share == 1 or best.share < 1
-        if is_tie or (has_new_terms and is_complete_enough):
-            kept.append(match)
-    return kept
+
+def _grid(catalog: Catalog, question: Question, thing: str) -> list[Span]:
+    """Draw the thing's usual recipe, if it has a shape."""
+    recipes = ways_to_make(catalog, thing)
+    formatter = RecipeFormatter(Namer(catalog.names, question.language, is_for_player=True))
+    return draw_grid(formatter, recipes[0]) if recipes else []

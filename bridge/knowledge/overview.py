@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bridge.knowledge.intent import Intent
+from bridge.knowledge.question.mods import find_mods
 from bridge.minecraft.content.summary import Manifest, Summary
 from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import shorten
@@ -44,16 +45,10 @@ def _version_line(server: ServerKind, summary: Summary) -> str:
 
 def _describe_mentioned(mods: list[Manifest], question: str) -> Iterator[str]:
     """Yield a line on each mod or plugin that the question names, or whose command it has."""
-    squeezed_question = _letters_and_digits(question)
     typed_commands = set(re.findall(r"/([\w-]+)", question.casefold()))
-
-    def is_mentioned(mod: Manifest) -> bool:
-        names = map(_letters_and_digits, (mod.id, mod.name))
-        is_named = any(len(name) > 3 and name in squeezed_question for name in names)
-        return is_named or not typed_commands.isdisjoint(mod.commands)
-
-    longest_name_first = sorted(filter(is_mentioned, mods), key=lambda mod: -len(mod.name))
-    for mod in longest_name_first[:_MODS_DESCRIBED]:
+    named = [found.mod for found in find_mods(question, mods)]
+    with_command = [mod for mod in mods if not typed_commands.isdisjoint(mod.commands)]
+    for mod in list(dict.fromkeys(named + with_command))[:_MODS_DESCRIBED]:
         typed_first = sorted(mod.commands, key=lambda name: name not in typed_commands)
         commands = "".join(f" /{name}" for name in typed_first[:_COMMANDS_NAMED])
         yield f"{mod.name} {mod.version} is installed. {mod.description}{commands}".strip()
@@ -65,8 +60,3 @@ def _listing(title: str, names: list[str], *, is_asked: bool) -> str:
     if is_asked or len(text) <= _ALWAYS_SENT_LENGTH:
         return f"{title} ({len(names)}): {shorten(text, MAX_LISTING_LENGTH)}."
     return f"{title}: {len(names)}, not listed here."
-
-
-def _letters_and_digits(text: str) -> str:
-    """Return the text in lower case, without spaces or punctuation."""
-    return re.sub(r"[\W_]", "", text.casefold())

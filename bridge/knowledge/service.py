@@ -1,6 +1,7 @@
 """Gathers the facts that are sent with a question, from the notes and the server's files."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,15 +12,14 @@ from bridge.host import Host
 from bridge.knowledge.asker import Asker
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.facts import Facts, format_passages
+from bridge.knowledge.gather import gather
 from bridge.knowledge.intent import Intent, intent_of, is_intent_word
-from bridge.knowledge.items import find_item_facts
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.overview import describe_server
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.quests.search import find_quest_facts
+from bridge.knowledge.question.understanding import understand, understand_keywords
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.terms import Terms
-from bridge.minecraft.content.quests.model import Progress
 from bridge.minecraft.content.summary import plain_name
 
 MAX_LOOK_UP_LENGTH = 2000
@@ -51,21 +51,23 @@ class Knowledge:
     async def look_up(
         self,
         question: str,
-        before: str = "",
+        before: str | Sequence[str] = (),
         asker: Asker | None = None,
         *,
         by_meaning: bool = True,
     ) -> Facts:
         """Return the facts that are relevant to a question, with tools to search for more.
 
-        `before` is the asker's previous question.
+        `before` is the asker's previous question, or several of them with the oldest first.
         Unless `by_meaning`, the question is not sent to the embedding model.
         """
         question = question[:MAX_LOOK_UP_LENGTH]
+        earlier = [before] if isinstance(before, str) else before
+        earlier = [text[:MAX_LOOK_UP_LENGTH] for text in earlier if text]
         held = asker.held if asker else None
         facts = Facts(question)
         await asyncio.gather(
-            self._add_notes(facts, before, by_meaning=by_meaning),
+            self._add_notes(facts, earlier[-1] if earlier else "", by_meaning=by_meaning),
             self.files.catch_up(),
         )
         has_server_files = bool(self.files.summary.files)
@@ -75,8 +77,12 @@ class Knowledge:
         if held:
             name = await self.files.read(lambda catalog: catalog.names.of(held))
             facts.overview.append(f"The player is holding: {name or plain_name(held)}.")
-        progress = asker.progress if asker else None
-        await self.files.read(partial(_add_from_catalog, facts, question, before, held, progress))
+
+        def search(catalog: Catalog) -> list[Passage]:
+            understood = understand(catalog, question, earlier, held)
+            return gather(catalog, understood, facts, asker.progress if asker else None)
+
+        await self.files.read(search)
         facts.shared_passages = self.notes.whole
         facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
         self._add_tools(facts, has_server_files=has_server_files)
@@ -84,12 +90,15 @@ class Knowledge:
 
     async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
         """Add the notes that match the question, and record which of its words no note has."""
+        if intent_of(facts.question).small_talk:
+            await self.notes.search("")  # This only takes in any change of the notes.
+            return
         found = await self.notes.search(facts.question, by_meaning=by_meaning)
         if previous_question and _is_follow_up(facts.question):
             found += await self.notes.search(previous_question, by_meaning=by_meaning)
         facts.passages += dict.fromkeys(found)
         words = Terms().words(facts.question)
-        topic_words = [(stem, word) for stem, word in words.items() if not is_intent_word(stem)]
+        topic_words = [(stem, word) for stem, word in words.items() if not is_intent_word(word)]
         facts.lacking = await self.notes.missing_words(dict(topic_words[:MOST_SEARCH_WORDS]))
 
     def _add_overview(self, facts: Facts, *, has_server_files: bool) -> None:
@@ -137,9 +146,11 @@ class Knowledge:
     async def _run_catalog_tool(self, facts: Facts, query: _Query) -> str:
         """Search the catalog for a model's keywords. The passages are also added to the facts."""
         keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
-        # The keywords are only a name, so the player's question says what is wanted of the item.
-        search_text = f"{keywords} {_intent_words(intent_of(facts.question))}"
-        search = partial(_add_from_catalog, facts, search_text, "", None, None)
+
+        def search(catalog: Catalog) -> list[Passage]:
+            question = understand_keywords(catalog, keywords, intent_of(facts.question))
+            return gather(catalog, question, facts)
+
         found = await self.files.read(search)
         overview = self._overview_lines(keywords, intent_of(keywords))
         new_lines = [line for line in overview if line not in facts.overview]
@@ -153,41 +164,4 @@ class Knowledge:
 
 def _is_follow_up(question: str) -> bool:
     """Return True for a question with no topic of its own, such as "for how long?"."""
-    return question.endswith(("?", "？")) and _count_terms(question) <= 1
-
-
-def _count_terms(text: str) -> int:
-    """Return the number of different search terms in the text."""
-    return len(set(Terms().of(text)))
-
-
-def _intent_words(intent: Intent) -> str:
-    """Return words that ask for an item's recipe, for its uses, or by default for both."""
-    if intent.make:
-        return "make"
-    if intent.use:
-        return "use"
-    return "make, use"
-
-
-def _add_from_catalog(
-    facts: Facts,
-    text: str,
-    previous_question: str,
-    held: str | None,
-    progress: Progress | None,
-    catalog: Catalog,
-) -> list[Passage]:
-    """Add the recipes and guides that match the text to the facts, and return those passages."""
-    intent = intent_of(text)
-    found = find_item_facts(catalog, text, intent, held)
-    if not found.passages and (intent.make or intent.use) and _count_terms(text) <= 2:
-        # "And how do I craft it?" is about the item in the previous question.
-        found = find_item_facts(catalog, previous_question, intent)
-    if found.grid and not facts.grid:
-        facts.grid = found.grid
-        facts.grid_source = found.grid_source
-    quests = find_quest_facts(catalog, text, progress, previous_question)
-    passages = quests + found.passages + ([] if quests else catalog.guides.find(text))
-    facts.passages += passages
-    return passages
+    return question.endswith(("?", "？")) and len(set(Terms().of(question))) <= 1

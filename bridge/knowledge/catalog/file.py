@@ -12,6 +12,7 @@ from bridge.knowledge.catalog.names import NameIndex
 from bridge.knowledge.catalog.quests import QuestIndex
 from bridge.knowledge.catalog.recipes import RecipeIndex
 from bridge.knowledge.catalog.scripts import ScriptIndex
+from bridge.knowledge.catalog.spellings import SpellingIndex
 from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary
 from bridge.minecraft.server_kind import ServerKind
@@ -61,6 +62,7 @@ class Catalog:
             raise
         self.summary = msgspec.json.decode(summary, type=Summary)
         self.names = NameIndex(self._database)
+        self.spellings = SpellingIndex(self._database)
         self.recipes = RecipeIndex(self._database, self.names)
         self.scripts = ScriptIndex(self._database)
         self.guides = GuideIndex(self._database, self.names)

@@ -1,39 +1,33 @@
-"""The part of the catalog that holds names and tags, and finds the things that a text names."""
+"""The part of the catalog that holds the names of things, and the members of tags."""
 
 import contextlib
-import difflib
-import heapq
-import json
+import re
 import sqlite3
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from bridge.knowledge.catalog.part import Part
-from bridge.knowledge.intent import is_intent_word
-from bridge.knowledge.terms import Terms
+from bridge.knowledge.catalog.spellings import Form, Named, write_spellings
+from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_name
-from bridge.minecraft.content.things import Registry, id_of, is_tag, is_words
+from bridge.minecraft.content.things import (
+    GAME,
+    Registry,
+    id_of,
+    is_tag,
+    is_words,
+    make_thing,
+    mod_of,
+    registry_of,
+)
 
-# A posting is one integer: a name's id times this, plus the number of terms in the name.
-_POSTING_BASE = 256
-_CANDIDATES = 60
-_TERMS_USED = 64
-_SHORTEST_TYPO = 4
-_TYPO_SIMILARITY = 0.79
-
-_SIMILAR_TERMS_QUERY = """
-SELECT term FROM postings
-WHERE term >= substr(?1, 1, 1) AND term < substr(?1, 1, 1) || char(1114111)
-    AND abs(length(term) - length(?1)) <= 2
-    AND (substr(term, 2, 1) = substr(?1, 2, 1) OR substr(term, -2) = substr(?1, -2))
-LIMIT 1000
-"""
+_MATERIAL_TAG = re.compile(r"#c:(ingots|gems)/.*")
+_MATERIAL_ID = re.compile(r"[:_](ingot|gem|gemstone)(_|$)")
+_MATERIAL_WORD = re.compile(r"(?i)\b(ingot|gem(stone)?|crystal|shard|слиток)\b|の?インゴット")
 _SCHEMA = """
 CREATE TABLE names (id INTEGER PRIMARY KEY, item TEXT, language TEXT, name TEXT);
-CREATE TABLE postings (term TEXT PRIMARY KEY, names BLOB);
+CREATE TABLE namesakes (item TEXT PRIMARY KEY, mod TEXT) WITHOUT ROWID;
 CREATE TABLE members (tag TEXT, item TEXT);
 CREATE INDEX names_by_item ON names (item);
 CREATE INDEX members_by_tag ON members (tag);
@@ -41,50 +35,16 @@ CREATE INDEX members_by_item ON members (item);
 """
 
 
-class _Name(NamedTuple):
-    """An item's name in one language."""
-
-    item: str
-    language: str
-    name: str
-
-
-class Match(NamedTuple):
-    """An item that a text may name."""
-
-    item: str
-    language: str
-    terms: frozenset[str]
-    """The terms of the item's name that the text has."""
-    share: float
-    """The fraction of the name's terms that the text has."""
-    is_guess: bool = False
-    """Whether it matched by corrected spelling alone, which may be wrong: "store" for "stove"."""
-
-
 class NameIndex(Part):
     """Queries the names of things, and the members of tags."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        super().__init__(database)
-        self._terms = Terms()
+    def of(self, item: str, language: str = ENGLISH) -> str:
+        """Return the thing's name, with its mod's in brackets if another mod has that name too."""
+        name = self.without_mod(item, language)
+        mods = self._column("SELECT mod FROM namesakes WHERE item = ?", item)
+        return f"{name} ({mods[0]})" if mods else name
 
-    def match(self, text: str) -> list[Match]:
-        """Return the items that the text may name, likeliest first."""
-        typed = set(sorted(self._terms.of_name(text))[:_TERMS_USED])
-        asked = {spelling for term in typed for spelling in self._correct_spelling(term)}
-        found: dict[str, Match] = {}
-        for name_id in self._best_name_ids(asked):
-            query = "SELECT item, language, name FROM names WHERE id = ?"
-            item, language, name = self._database.execute(query, [name_id]).fetchone()
-            name_terms = self._terms.of_name(name)
-            shared = frozenset(name_terms & asked)
-            share = len(shared) / len(name_terms)
-            is_guess = typed.isdisjoint(name_terms)
-            found.setdefault(item, Match(item, language, shared, share, is_guess))
-        return list(found.values())
-
-    def of(self, item: str, language: str = "en_us") -> str:
+    def without_mod(self, item: str, language: str = ENGLISH) -> str:
         """Return the item's English name, then " / " and its name in the language, if different."""
         query = "SELECT name FROM names WHERE item = ? AND language IN ('en_us', ?) ORDER BY id"
         return " / ".join(self._column(query, item, language)) or plain_name(id_of(item))
@@ -97,49 +57,39 @@ class NameIndex(Part):
         """Return the tags that hold the thing, among those that the catalog uses."""
         return self._column("SELECT tag FROM members WHERE item = ?", item)
 
-    def _best_name_ids(self, terms: set[str]) -> list[int]:
-        """Return the ids of the names that have the most of these terms, and the fewest others."""
-        hits: Counter[int] = Counter()
-        query = "SELECT names FROM postings WHERE term IN (SELECT value FROM json_each(?))"
-        for (packed,) in self._database.execute(query, [json.dumps(sorted(terms))]):
-            hits.update(array("Q", packed))
-
-        def score(posting: int) -> float:
-            terms_in_name = posting % _POSTING_BASE
-            return hits[posting] ** 2 / terms_in_name
-
-        return [posting // _POSTING_BASE for posting in heapq.nlargest(_CANDIDATES, hits, score)]
-
-    def _correct_spelling(self, term: str) -> list[str]:
-        """Return the term itself, or the known terms that it may be a typo for.
-
-        The rest of a name decides between several.
-        """
-        is_russian = "а" <= term[0] <= "я"
-        shortest_typo = _SHORTEST_TYPO - 1 if is_russian else _SHORTEST_TYPO
-        is_known = self._column("SELECT 1 FROM postings WHERE term = ?", term)
-        if len(term) < shortest_typo or is_known or is_intent_word(term):
-            return [term]
-        similar = self._column(_SIMILAR_TERMS_QUERY, term)
-        corrections = difflib.get_close_matches(term, similar, 3, _TYPO_SIMILARITY)
-        if is_russian and not corrections:
-            # The stemmer takes more off some Russian endings than off others.
-            return [word for word in similar if word.startswith(term)][:1]
-        return corrections
-
 
 def write_names(database: sqlite3.Connection, content: Content, mentioned: set[str]) -> None:
-    """Store the names of all items, and of the things that the catalog's other parts mention."""
+    """Store the names of all items and mobs, and of what the catalog's other parts mention."""
     members = list(_tag_members(content, mentioned & content.tags.entries.keys()))
-    things = mentioned | {item for _tag, item in members}
-    things.update(filter(content.exists, content.names.named(Registry.ITEM)))
+    mentioned = mentioned | {item for _tag, item in members}
+    things = mentioned | set(_items_and_mobs(content))
     named = sorted(thing for thing in things if not (is_tag(thing) or is_words(thing)))
     names = list(_item_names(content, named))
-    name_rows = ((name_id, *name) for name_id, name in enumerate(names))
     database.executescript(_SCHEMA)
-    database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", name_rows)
-    database.executemany("INSERT INTO postings VALUES (?, ?)", _postings(names))
+    database.executemany("INSERT INTO names VALUES (NULL, ?, ?, ?)", names)
+    database.executemany("INSERT INTO namesakes VALUES (?, ?)", _namesakes(content, names))
     database.executemany("INSERT INTO members VALUES (?, ?)", members)
+    write_spellings(database, _spellings(content, names), mentioned)
+
+
+def _items_and_mobs(content: Content) -> Iterator[str]:
+    """Yield each item and entity that has a name. A fluid's block is named too, but is no item."""
+    for item in content.names.named(Registry.ITEM):
+        if content.exists(item) and make_thing(item, Registry.FLUID) not in content.fluids:
+            yield item
+    yield from filter(content.exists, content.names.named(Registry.ENTITY))
+
+
+def _spellings(content: Content, names: list[Named]) -> Iterator[tuple[Named, Form]]:
+    """Yield each name, and for an ingot or a gem also the name of its material."""
+    tags = set(filter(_MATERIAL_TAG.fullmatch, content.tags.entries))
+    materials = {item for _tag, item in _tag_members(content, tags)}
+    for named in names:
+        is_made_up = named.language == ENGLISH and not content.names.has(named.thing)
+        yield named, Form.ID if is_made_up else Form.NAME
+        is_material = named.thing in materials or _MATERIAL_ID.search(named.thing)
+        if is_material and _MATERIAL_WORD.search(named.name):
+            yield named._replace(name=_MATERIAL_WORD.sub("", named.name).strip()), Form.MATERIAL
 
 
 def _tag_members(content: Content, tags: set[str]) -> Iterator[tuple[str, str]]:
@@ -149,22 +99,25 @@ def _tag_members(content: Content, tags: set[str]) -> Iterator[tuple[str, str]]:
             yield from ((tag, item) for item in content.tags.members(tag))
 
 
-def _item_names(content: Content, items: list[str]) -> Iterator[_Name]:
+def _item_names(content: Content, items: list[str]) -> Iterator[Named]:
     """Yield each different name of each item, with the first language that uses it."""
     for item in items:
         languages: dict[str, str] = {}
         for language, name in content.names.of(item).items():
             languages.setdefault(name, language)
-        yield from (_Name(item, language, name) for name, language in languages.items())
+        yield from (Named(item, language, name) for name, language in languages.items())
 
 
-def _postings(names: list[_Name]) -> Iterator[tuple[str, bytes]]:
-    """Return the rows of the inverted index: each term, with the packed names that have it."""
-    terms = Terms()
-    postings = defaultdict[str, list[int]](list)
-    for name_id, (_item, _language, name) in enumerate(names):
-        name_terms = terms.of_name(name)
-        posting = name_id * _POSTING_BASE + min(len(name_terms), _POSTING_BASE - 1)
-        for term in name_terms:
-            postings[term].append(posting)
-    return ((term, array("Q", entries).tobytes()) for term, entries in postings.items())
+def _namesakes(content: Content, names: list[Named]) -> Iterator[tuple[str, str]]:
+    """Yield each mod's thing that has the name of another mod's, with the name of its mod."""
+    mod_names = {mod.id: mod.name for mod in content.summary.mods}
+    by_name = defaultdict[tuple[Registry, str], list[str]](list)
+    for thing, language, name in names:
+        if language == ENGLISH:
+            by_name[registry_of(thing), name].append(thing)
+    for things in by_name.values():
+        mods = {thing: mod_of(thing) for thing in things}
+        if len(set(mods.values())) > 1:
+            for thing, mod in mods.items():
+                if mod != GAME:
+                    yield thing, mod_names.get(mod) or plain_name(mod)

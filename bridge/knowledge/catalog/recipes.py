@@ -56,6 +56,15 @@ class RecipeIndex(Part):
             or any(fits_slot(thing_and_tags, slot) for slot in recipe.inputs)
         ]
 
+    def count_uses(self, thing: str) -> int:
+        """Return about how many recipes take the thing or one of its tags, without reading them."""
+        query = (
+            "SELECT count(*) FROM links "
+            "WHERE thing IN (SELECT value FROM json_each(?)) AND link = ?"
+        )
+        things = json.dumps([thing, *self._names.tags_of(thing)])
+        return int(self._column(query, things, _Link.INPUT)[0])
+
     def made_at(self, item: str) -> list[Recipe]:
         """Return the recipes for which the item is the machine."""
         found = self._linked([item], _Link.MACHINE)

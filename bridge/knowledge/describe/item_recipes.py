@@ -1,52 +1,65 @@
-"""Chooses which of an item's recipes and uses to describe, within the room that there is."""
+"""Chooses which of a thing's recipes to describe, within the room that there is."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.recipes import RecipeFormatter
-from bridge.knowledge.describe.things import Namer
-from bridge.knowledge.intent import Intent
+from bridge.knowledge.describe.things import MEMBERS_NAMED
 from bridge.knowledge.usual_way import ways_to_make
-from bridge.minecraft.content.recipes.model import Recipe
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+from bridge.minecraft.content.things import GAME, is_tag, is_words, mod_of
 
-MAX_ITEM_FACTS_LENGTH = 2400
+MAX_RECIPE_LENGTH = 2400
 
-_RECIPES_DESCRIBED = 16
-_NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
+_RECIPES_DESCRIBED = 8
+_RECIPES_OF_ONE_TYPE = 3
+_INGREDIENTS_DESCRIBED = 4
+_INGREDIENTS_LOOKED_AT = 10
+_INGREDIENTS_HEADING = "Recipes for some of its ingredients, which may have others too:"
+# These are mined, or packed from what is mined, so their recipes explain nothing.
+_RAW_TAG = re.compile(r"#c:(ores|raw_materials|nuggets|storage_blocks|crops|seeds)\b.*")
 
 
-def describe_item(
-    catalog: Catalog, item: str, language: str, intent: Intent, room: int, *, has_rows: bool = True
+def describe_making(
+    formatter: RecipeFormatter,
+    recipes: list[AnyRecipe],
+    room: int,
+    *,
+    has_rows: bool,
 ) -> list[str]:
-    """Return lines on how the item is made and used, in about `room` characters."""
-    formatter = RecipeFormatter(Namer(catalog.names, language))
-    recipes = ways_to_make(catalog, item)
-    asks_only_for_uses = intent.use and not intent.make
-    room_for_recipes = room // 4 if asks_only_for_uses else room * 3 // 4
-    described = formatter.describe_all(recipes[:_RECIPES_DESCRIBED], has_first_rows=has_rows)
-    total = len(described) + len(recipes[_RECIPES_DESCRIBED:])
-    lines = fit(described, total, room_for_recipes) or [_NO_RECIPE]
-    if intent.make and not intent.use and recipes:
-        return lines
+    """Return lines on the recipes, the usual one first, in about `room` characters."""
+    chosen = list(varied(recipes, _RECIPES_OF_ONE_TYPE))[:_RECIPES_DESCRIBED]
+    described = formatter.describe_all(chosen, has_first_rows=has_rows)
+    return fit(described, len(described) + len(recipes) - len(chosen), room)
 
-    uses = catalog.recipes.using(item)
-    known_uses = [use for use in uses if isinstance(use, Recipe)]
-    made_there = {formatter.result_name(recipe) for recipe in catalog.recipes.made_at(item)}
-    if made_there:
-        listed = "; ".join(fit(sorted(made_there), len(made_there), room // 4))
-        lines.append(f"It is where you make: {listed}.")
-    if known_uses:
-        results = dict.fromkeys(
-            f"{formatter.result_name(use)} ({use.machine.partition(',')[0]})" for use in known_uses
-        )
-        listed = "; ".join(fit(results, len(results), room // 2))
-        lines.append(f"It is used to make: {listed}.")
-    elif asks_only_for_uses and not (made_there or uses):
-        lines.append("No recipe takes it as an ingredient. It may have other uses.")
-    room_left = room - sum(map(len, lines))
-    if asks_only_for_uses and room_left > room // 2:
-        lines += fit((formatter.describe(use, has_rows=False) for use in uses), 0, room_left // 2)
-    return lines
+
+def describe_ingredients(
+    catalog: Catalog, formatter: RecipeFormatter, recipe: AnyRecipe, room: int
+) -> list[str]:
+    """Return lines on how a recipe's modded ingredients are made, in at most `room` characters.
+
+    That a Steel Ingot is smelted from Steel Dust tells a player nothing by itself.
+    """
+    lines: list[str] = []
+    for step in _earlier_steps(catalog, recipe):
+        line = formatter.describe(step, has_rows=False)
+        if len(line) <= room:
+            lines.append(line)
+            room -= len(line)
+        if len(lines) == _INGREDIENTS_DESCRIBED:
+            break
+    return [_INGREDIENTS_HEADING, *lines] if lines else []
+
+
+def varied(recipes: Iterable[AnyRecipe], most_of_a_type: int) -> Iterator[AnyRecipe]:
+    """Yield the recipes, but only the first few of each type."""
+    seen: Counter[str] = Counter()
+    for recipe in recipes:
+        seen[recipe.type] += 1
+        if seen[recipe.type] <= most_of_a_type:
+            yield recipe
 
 
 def fit(entries: Iterable[str], total: int, room: int) -> list[str]:
@@ -59,8 +72,61 @@ def fit(entries: Iterable[str], total: int, room: int) -> list[str]:
         room -= len(entry)
         if room < 0 and kept:
             break
-        is_too_long = len(entry) > MAX_ITEM_FACTS_LENGTH
-        kept.append(f"{entry[:MAX_ITEM_FACTS_LENGTH]} ... (cut short)" if is_too_long else entry)
+        is_too_long = len(entry) > MAX_RECIPE_LENGTH
+        kept.append(f"{entry[:MAX_RECIPE_LENGTH]} ... (cut short)" if is_too_long else entry)
     if total > len(kept):
         kept.append(f"and at least {total - len(kept)} more")
     return kept
+
+
+def _earlier_steps(catalog: Catalog, recipe: AnyRecipe) -> Iterator[Recipe]:
+    """Yield the usual recipe of each modded ingredient, and so on down a chain of single ones."""
+    if not isinstance(recipe, Recipe):
+        return
+    seen = {thing for slot in recipe.outputs for thing in _members(catalog, slot)}
+    waiting = _intermediates(catalog, recipe)
+    for _ in range(_INGREDIENTS_LOOKED_AT):
+        if not waiting:
+            return
+        thing = waiting.pop(0)
+        if thing in seen:
+            continue
+        seen.add(thing)
+        step = next(iter(ways_to_make(catalog, thing)), None)
+        if not (isinstance(step, Recipe) and _mainly_makes(catalog, step, thing)):
+            continue
+        if catalog.scripts.changes(thing):
+            continue  # It would need a note of its own.
+        if len(step.inputs) == 1 and not seen.isdisjoint(_members(catalog, step.inputs[0])):
+            continue  # It only turns a later result back into its ingredient.
+        yield step
+        if len(recipe.inputs) == 1:
+            waiting += _intermediates(catalog, step)
+
+
+def _intermediates(catalog: Catalog, recipe: Recipe) -> list[str]:
+    """Return the ingredients of a recipe that only a mod has, and that are made and not mined."""
+    found = []
+    for slot in recipe.inputs:
+        members = _members(catalog, slot)
+        is_modded = all(mod_of(member) != GAME for member in members)
+        if members and is_modded and not (slot.is_kept or slot.is_optional):
+            own_first = sorted(members, key=lambda member: mod_of(member) != mod_of(recipe.id))
+            tags = [*slot.any_of, *catalog.names.tags_of(own_first[0])]
+            if not any(map(_RAW_TAG.fullmatch, tags)):
+                found.append(own_first[0])
+    return found
+
+
+def _mainly_makes(catalog: Catalog, recipe: Recipe, thing: str) -> bool:
+    """Return True if the thing surely comes out of the recipe, and not by luck."""
+    sure = [slot for slot in recipe.outputs if recipe.title or (slot.chance or 0) >= 0.5]
+    return recipe.is_certain and any(thing in _members(catalog, slot) for slot in sure)
+
+
+def _members(catalog: Catalog, slot: Slot) -> list[str]:
+    """Return the first few things that fit a slot."""
+    found = []
+    for thing in slot.any_of:
+        found += catalog.names.tag_members(thing, MEMBERS_NAMED) if is_tag(thing) else [thing]
+    return [thing for thing in found if not (is_tag(thing) or is_words(thing))]

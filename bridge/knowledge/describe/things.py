@@ -1,6 +1,5 @@
 """Names things and tags, for a model or for a player."""
 
-import re
 from dataclasses import dataclass
 
 from bridge.common.i18n import ENGLISH, _, language
@@ -8,6 +7,18 @@ from bridge.knowledge.catalog.names import NameIndex
 from bridge.minecraft.content.things import id_of, is_measured, is_tag, is_words
 
 MEMBERS_NAMED = 6
+
+# How to word a tag such as `c:raw_materials/iron`, where "iron raw materials" would be odd.
+_GROUP_WORDINGS = {
+    "foods": "{}",
+    "crops": "{}",
+    "tools": "{}",
+    "drinks": "{}",
+    "raw materials": "raw {}",
+    "storage blocks": "block of {}",
+    "dyed": "{} dyed item",
+    "ores in ground": "ore in {}",
+}
 
 
 @dataclass
@@ -31,21 +42,40 @@ class Namer:
     def _name_of_tag(self, tag: str, *, is_brief: bool) -> str:
         """Return a phrase such as "any planks (Oak Planks, ...)", or the tag's only member."""
         members = self.names.tag_members(tag, MEMBERS_NAMED * 2 + 1)
+        is_cut_short = len(members) > MEMBERS_NAMED * 2
         # A flowing fluid is in the tags of its still form, and is no other thing to a player.
         members = [member for member in members if "flowing" not in member or not is_measured(tag)]
         if len(members) == 1 and not is_tag(members[0]):
             return self.name(members[0], is_brief=is_brief)
-        # `c:ingots/iron` reads best backwards, and `c:foods/milk` with no "foods".
-        path = re.sub("^(foods|crops|tools|drinks)/", "", id_of(tag).partition(":")[2])
-        kind = " ".join(reversed(path.split("/"))).replace("_", " ")
-        examples = [self.name(item) for item in members[:MEMBERS_NAMED] if not is_tag(item)]
+        things = [member for member in members if not is_tag(member)]
+        names = list(dict.fromkeys(self.names.without_mod(one, self.language) for one in things))
+        if len(names) == 1 and len(things) == len(members) and not self.is_for_player:
+            return f"any mod's {_without_english(names[0]) if is_brief else names[0]}"
+        kind = _kind(tag)
+        examples = names[:MEMBERS_NAMED]
         if self.is_for_player and language() != ENGLISH:  # A tag's own name is English.
             return _("{item} or the like", item=_without_english(examples[0])) if examples else tag
         if is_brief or not examples:
             return f"any {kind}"
-        if len(members) > len(examples):
+        if len(names) > len(examples) or len(things) < len(members) or is_cut_short:
             examples.append("...")
         return f"any {kind} ({', '.join(examples)})"
+
+
+def _kind(tag: str) -> str:
+    """Return words for what a tag holds: "iron ingots" for `c:ingots/iron`."""
+    path = id_of(tag).partition(":")[2].replace("_", " ")
+    group, _slash, member = path.partition("/")
+    if not member:
+        return group
+    member = " ".join(reversed(member.split("/")))
+    if group in _GROUP_WORDINGS:
+        return _GROUP_WORDINGS[group].format(member)
+    if group.removesuffix("s") in member.split():
+        return member
+    if group.endswith("s") and not member.endswith("s"):
+        return f"{member} {group}"
+    return f"{group}: {member}"  # Such a path is a list of folders, in no order that reads well.
 
 
 def _without_english(name: str) -> str:

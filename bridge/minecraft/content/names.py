@@ -1,6 +1,8 @@
 """Looks up names and other text in the packs' language files."""
 
+import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,6 +11,7 @@ from bridge.minecraft.content.things import (
     Registry,
     id_of,
     make_thing,
+    mod_of,
     registry_of,
     variety_of,
     without_variety,
@@ -49,7 +52,11 @@ class Names:
 
     def english(self, thing: str) -> str:
         """Return a thing's English name, or else one that is made from its id."""
-        return self._name(thing, self._english.get(self._key(thing)))
+        text = self._english.get(self._key(thing))
+        is_plain_item = registry_of(thing) is Registry.ITEM and not variety_of(thing)
+        if text and is_plain_item and self._items_by_name[mod_of(thing), text] > 1:
+            text = _told_apart(text, id_of(thing))
+        return self._name(thing, text)
 
     def of(self, thing: str) -> dict[str, str]:
         """Return a thing's name in each language that has one, English first."""
@@ -57,7 +64,7 @@ class Names:
         translated = {
             language: self._name(thing, words[key])
             for language, words in self.words.items()
-            if words.get(key)
+            if words.get(key) and words[key] != self._english.get(key)
         }
         return {ENGLISH: self.english(thing)} | translated
 
@@ -91,6 +98,12 @@ class Names:
             text = _fill_in(template, arguments)
         return text + self.component(part.get("extra", ""), language)
 
+    @functools.cached_property
+    def _items_by_name(self) -> Counter[tuple[str, str]]:
+        """How many items have each English name, by mod and name. Read it after all the packs."""
+        items = set(self.named(Registry.ITEM))
+        return Counter((mod_of(item), self._english[self._key(item)]) for item in items)
+
     def _key(self, thing: str) -> str:
         """Return the key of a thing's name. An item's own name overrides its block's."""
         dotted = re.sub("[:/]", ".", id_of(thing))
@@ -109,6 +122,21 @@ class Names:
             text = text or f"{self.english(without_variety(thing))} ({plain_name(potion[2])})"
             text += _POTION_STRENGTHS[potion[1]]
         return plain_line(text or plain_name(id_of(thing)), MAX_ITEM_NAME_LENGTH)
+
+
+def _told_apart(name: str, item_id: str) -> str:
+    """Return a name that several items share, with the words of the id that say which it is.
+
+    Every smithing template is called "Smithing Template", and every disc "Music Disc".
+    """
+    from_id = plain_name(item_id)
+    name_words = name.title().split()
+    more_words = [word for word in from_id.split() if word not in name_words]
+    if not more_words:
+        return name
+    if set(name_words) <= set(from_id.split()):
+        return from_id
+    return f"{name} ({' '.join(more_words)})"
 
 
 def _fill_in(template: str, arguments: list[str]) -> str:

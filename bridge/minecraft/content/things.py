@@ -11,6 +11,9 @@ The registry is part of the string, because an item, a fluid and a chemical can 
 
 from enum import StrEnum
 
+GAME = "minecraft"
+"""The namespace of the game's own things."""
+
 
 class Registry(StrEnum):
     """A kind of thing that has ids of its own."""

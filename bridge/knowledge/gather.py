@@ -1,0 +1,63 @@
+"""Gathers the catalog's passages for a question that has been understood, within one budget."""
+
+from collections.abc import Iterable
+
+from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.facts import Facts
+from bridge.knowledge.items import find_item_facts
+from bridge.knowledge.passages import Passage
+from bridge.knowledge.question.model import Question
+from bridge.knowledge.quests.search import find_quest_facts
+from bridge.minecraft.content.quests.model import Progress
+
+MAX_CATALOG_FACTS_LENGTH = 3800
+MAX_ITEM_FACTS_LENGTH = 2400
+
+_GUIDES_ROOM = 1500
+
+
+class _Budget:
+    """The passages that have been gathered, and the room that is left for more."""
+
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+        self.room = MAX_CATALOG_FACTS_LENGTH
+
+    def add(self, passages: Iterable[Passage]) -> None:
+        """Keep each passage that fits. The first of all is kept whatever its length."""
+        for passage in passages:
+            length = len(passage.place) + len(passage.text)
+            if (length <= self.room or not self.passages) and passage not in self.passages:
+                self.passages.append(passage)
+                self.room -= length
+
+
+def gather(
+    catalog: Catalog, question: Question, facts: Facts, progress: Progress | None = None
+) -> list[Passage]:
+    """Add what the catalog has on the question to the facts, and return those passages.
+
+    The sources are asked in the order of their worth, and each gets the room that is left.
+    `progress` is the asker's own in the quest book.
+    """
+    if question.intent.small_talk or question.intent.inventory:
+        return []
+    budget = _Budget()
+    quests = find_quest_facts(catalog, question.text, progress, question.previous_text)
+    budget.add(quests)
+    _add_recipes(catalog, question, facts, budget)
+    if not (quests or question.is_chat):
+        room = min(budget.room, _GUIDES_ROOM)
+        budget.add(catalog.guides.find(question.text, question.things, room))
+    facts.passages += budget.passages
+    return budget.passages
+
+
+def _add_recipes(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:
+    """Add the recipes and uses of the question's subjects, and the grid for the player."""
+    found = find_item_facts(catalog, question, min(budget.room, MAX_ITEM_FACTS_LENGTH))
+    budget.add(found.passages)
+    if found.grid and not facts.grid:
+        facts.grid = found.grid
+        facts.grid_source = found.grid_source
+    facts.is_scripted |= found.is_scripted
