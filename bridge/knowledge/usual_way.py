@@ -1,6 +1,7 @@
 """Puts the recipes that make a thing in order, with the usual way first."""
 
 from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.catalog.recipes import fits_slot
 from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
 from bridge.minecraft.content.things import is_tag, mod_of
 
@@ -24,7 +25,7 @@ def ways_to_make(catalog: Catalog, thing: str) -> list[AnyRecipe]:
         if isinstance(use, Recipe):
             results = {result for slot in use.outputs for result in slot.any_of}
             made_from_it |= results
-            if _is_packing(use):
+            if _is_packing(use, names):
                 packed_from_it |= results
 
     def takes_only(slot: Slot, things: set[str]) -> bool:
@@ -54,6 +55,10 @@ def ways_to_make(catalog: Catalog, thing: str) -> list[AnyRecipe]:
     return sorted(recipes, key=rank)
 
 
-def _is_packing(recipe: Recipe) -> bool:
-    """Return True for a recipe that only crafts one kind of item into another."""
-    return _FIRST_MACHINES[0] in recipe.machine_items and len(recipe.inputs) == 1
+def _is_packing(recipe: Recipe, item_and_tags: set[str]) -> bool:
+    """Return True for a recipe that crafts the item alone into another.
+
+    Some mods ask for the item in one slot and for its tag in the rest.
+    """
+    takes_only_it = all(fits_slot(item_and_tags, slot) for slot in recipe.inputs)
+    return _FIRST_MACHINES[0] in recipe.machine_items and takes_only_it
