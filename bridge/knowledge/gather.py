@@ -14,6 +14,7 @@ MAX_CATALOG_FACTS_LENGTH = 3800
 MAX_ITEM_FACTS_LENGTH = 2400
 
 _GUIDES_ROOM = 1500
+_GUIDES_ROOM_BESIDE_RECIPE = 700
 
 
 class _Budget:
@@ -47,7 +48,9 @@ def gather(
     budget.add(quests)
     _add_recipes(catalog, question, facts, budget)
     if not (quests or question.is_chat):
-        room = min(budget.room, _GUIDES_ROOM)
+        has_one_topic = len(question.subjects) == 1 and not question.has_other_topic
+        is_only_recipe = has_one_topic and question.intent.make and not question.intent.find
+        room = min(budget.room, _GUIDES_ROOM_BESIDE_RECIPE if is_only_recipe else _GUIDES_ROOM)
         budget.add(catalog.guides.find(question.text, question.things, room))
     facts.passages += budget.passages
     return budget.passages

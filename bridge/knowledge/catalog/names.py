@@ -73,11 +73,17 @@ def write_names(database: sqlite3.Connection, content: Content, mentioned: set[s
 
 
 def _items_and_mobs(content: Content) -> Iterator[str]:
-    """Yield each item and entity that has a name. A fluid's block is named too, but is no item."""
-    for item in content.names.named(Registry.ITEM):
-        if content.exists(item) and make_thing(item, Registry.FLUID) not in content.fluids:
-            yield item
-    yield from filter(content.exists, content.names.named(Registry.ENTITY))
+    """Yield each item and entity that has a name."""
+    for registry in (Registry.ITEM, Registry.ENTITY):
+        yield from filter(content.exists, content.names.named(registry))
+
+
+def _is_fluid_block(content: Content, thing: str) -> bool:
+    """Return True for what seems to be an item only because a fluid's block has a name."""
+    if registry_of(thing) is not Registry.ITEM:
+        return False
+    has_item_name = content.names.text(f"item.{thing.replace(':', '.')}")
+    return make_thing(thing, Registry.FLUID) in content.fluids and not has_item_name
 
 
 def _spellings(content: Content, names: list[Named]) -> Iterator[tuple[Named, Form]]:
@@ -85,6 +91,8 @@ def _spellings(content: Content, names: list[Named]) -> Iterator[tuple[Named, Fo
     tags = set(filter(_MATERIAL_TAG.fullmatch, content.tags.entries))
     materials = {item for _tag, item in _tag_members(content, tags)}
     for named in names:
+        if _is_fluid_block(content, named.thing):
+            continue
         is_made_up = named.language == ENGLISH and not content.names.has(named.thing)
         yield named, Form.ID if is_made_up else Form.NAME
         is_material = named.thing in materials or _MATERIAL_ID.search(named.thing)

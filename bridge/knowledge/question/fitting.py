@@ -185,13 +185,13 @@ class Fitter:
         for spelling in self.spellings.having(reading.groups, self.mods):
             if not gaps.issubset(folded(spelling.name).split()):
                 continue
-            missing = spelling.terms - typed
             closeness = _closeness(spelling, typed)
             if not (closeness or self._is_telling_part(words, spelling, typed)):
                 continue
+            missing = (spelling.terms if closeness else self._main_terms(spelling)) - typed
             # A translation may have Latin letters, as in "QIO", which do not make it the language.
             is_foreign = is_latin and spelling.language != ENGLISH
-            if not (is_foreign and (self.is_english or missing or not _is_latin(spelling))):
+            if not (is_foreign and (self.is_english or not closeness or not _is_latin(spelling))):
                 yield self._make_fit(spelling, closeness, len(missing), is_guess=reading.is_guess)
 
     def _is_telling_part(
@@ -206,8 +206,11 @@ class Fitter:
             # A "house" is no Cell Housing, though the two have one stem.
             is_other_word = spelling.name.endswith("ing") and "ing" not in words[-1].text
             return has_head and self.wants_a_thing and not is_other_word
-        without_remark = self.spellings.terms.of(spelling.name.partition("(")[0])
-        return has_head or len(shared) * 2 > len(without_remark)
+        return has_head or len(shared) * 2 > len(self._main_terms(spelling))
+
+    def _main_terms(self, spelling: Spelling) -> frozenset[str]:
+        """Return the terms of a name, without those of a remark in brackets."""
+        return self.spellings.terms.of(spelling.name.partition("(")[0])
 
     def _make_fit(
         self, spelling: Spelling, closeness: Closeness, missing: int, *, is_guess: bool = False
