@@ -23,6 +23,9 @@ _WANTED = re.compile(
     r"|assets/[^/]+/patchouli_books/.+\.json"
     r"|data/[^/]+/modonomicon/books/.+\.json|assets/[^/]+/(?:ae2guide|guides)/.+\.md"
     r"|assets/[^/]+/manual/.+\.(?:txt|json)"
+    r"|data/[^/]+/(?:loot_table|loot_modifiers|predicate|villager_trade|trade_set|data_maps/item"
+    r"|dimension|dimension_type|neoforge/biome_modifier"
+    r"|worldgen/(?:biome|noise_settings|(?:placed_|configured_)?feature))/.+\.json"
 )
 
 

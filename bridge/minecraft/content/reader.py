@@ -89,7 +89,9 @@ class Content:
             is_enabled: bool | None = False
             with self.reading(files[-1].name):
                 json = parse_object(files[-1].text)
-                is_enabled = self.conditions.allow(json)  # None if only a mod's code could tell.
+                # A loot modifier's `conditions` are about the loot, and not about loading it.
+                loading = json | {"conditions": []} if folder == "loot_modifiers" else json
+                is_enabled = self.conditions.allow(loading)  # None if only a mod's code could tell.
             if json and is_enabled is not False:
                 yield Entry(f"{found[1]}:{found[2]}", json, files[-1].name, bool(is_enabled))
 

@@ -1,0 +1,1 @@
+"""Reads where things come from: loot, ores and trades. Also fuels, enchantments, advancements."""

@@ -1,0 +1,95 @@
+"""Reads every loot table that a player can get items from, with what mods add to it."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bridge.minecraft.content.origins.circumstances import LootData
+from bridge.minecraft.content.origins.drops import Trials
+from bridge.minecraft.content.origins.fields import short_id
+from bridge.minecraft.content.origins.loot_modifiers import read_modifiers
+from bridge.minecraft.content.origins.model import Loot
+from bridge.minecraft.content.origins.places import place_of
+from bridge.minecraft.content.origins.rolls import TooComplexError
+from bridge.minecraft.content.packs import listed
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.sources import Kind
+from bridge.minecraft.content.things import Registry, full_id, id_of, registry_of
+
+_LOOT_SCRIPT = re.compile(r"LootJS\.|LootTables\(|\bloot\.modifiers|[aA]ddLootModifier")
+_REMOVED_ITEM = re.compile(r"""(?:remove|replace)(?:Loot|Item)\(\s*["'`]([\w.:/-]+)""")
+_ID = re.compile(r"\b[a-z0-9_.-]{1,64}:[a-z0-9_./-]+")
+
+
+def read_loot(content: Content, max_levels: dict[str, int]) -> Iterator[Loot]:
+    """Yield the loot of each place, except of blocks that merely drop themselves."""
+    entries = list(content.entries("loot_table"))
+    tables = {entry.id: entry.json for entry in entries}
+    predicates = {entry.id: entry.json for entry in content.entries("predicate")}
+    data = LootData(content, tables, predicates, max_levels)
+    modifiers = read_modifiers(content)
+    scripts = _loot_scripts(content)
+    changed = modifiers.changed | set(_ID.findall(scripts))
+    removed = set(map(full_id, _REMOVED_ITEM.findall(scripts)))
+
+    nested = {table for pools in modifiers.pools.values() for table in _nested_tables(pools)}
+    for entry in entries:
+        with content.reading(entry.file):
+            nested.update(_nested_tables(entry.json.get("pools")))
+
+    for entry in entries:
+        with content.reading(entry.file), contextlib.suppress(TooComplexError):
+            is_chest = short_id(entry.json.get("type", "")) == "chest"
+            place = place_of(content, entry.id, is_nested=entry.id in nested, is_chest=is_chest)
+            if not place:
+                continue
+            table = entry.json
+            if added := modifiers.pools.get(entry.id):
+                # The table is nested, since its own functions do not apply to what is added.
+                own = {"rolls": 1, "entries": [{"type": "loot_table", "value": table}]}
+                table = {"pools": [own, *added]}
+            trials = Trials(data, entry.id, table, place.subject)
+            own_item = _own_item(content, place.subject)
+            if own_item and not added and _merely_drops(own_item, trials):
+                continue
+            if drops := trials.drops():
+                is_changed = not changed.isdisjoint([entry.id, id_of(place.subject)])
+                is_changed |= any(drop.stack.item in removed for drop in drops)
+                is_whole_truth = entry.is_certain and trials.is_complete and not is_changed
+                yield Loot(place, drops, not is_whole_truth, own_item)
+
+
+def _own_item(content: Content, subject: str) -> str:
+    """Return a block's item, if it has one. Wheat has the id of Wheat Crops, but is not it."""
+    if registry_of(subject) is not Registry.BLOCK:
+        return ""
+    item = id_of(subject)
+    return item if content.names.english(item) == content.names.english(subject) else ""
+
+
+def _merely_drops(item: str, trials: Trials) -> bool:
+    """Return True if a table gives only this item, whatever the tool, as most blocks' do."""
+    further = trials.further()
+    if any(circumstance.is_about_tool for circumstance in further):
+        return False
+    hauls = [trials.haul(), *(trials.haul(frozenset([each])) for each in further)]
+    return {stack.item for haul in hauls for stack in haul} == {item}
+
+
+def _nested_tables(parts: Any) -> Iterator[str]:
+    """Yield the ids of the tables that some pools or entries include."""
+    for part in listed(parts):
+        if short_id(part.get("type", "")) == "loot_table":
+            for table in listed(part["value"]):
+                if isinstance(table, str):
+                    yield full_id(table)
+                else:
+                    yield from _nested_tables(table.get("pools"))
+        yield from _nested_tables(part.get("entries") or part.get("children"))
+
+
+def _loot_scripts(content: Content) -> str:
+    """Return the text of all the scripts that change loot."""
+    scripts = (file.text for file in content.loose_files[Kind.SCRIPTS].values())
+    return "\n".join(filter(_LOOT_SCRIPT.search, scripts))
