@@ -4,13 +4,14 @@ import sqlite3
 
 import pytest
 
+from bridge.common.paths import Paths
 from bridge.knowledge.catalog.guide_writer import write_guides
 from bridge.knowledge.catalog.guides import GuideIndex
 from bridge.knowledge.catalog.names import NameIndex, write_names
 from bridge.minecraft.content.guides.pages import Page
 from bridge.minecraft.content.guides.reader import read_guides
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.sources import find_sources
+from bridge.minecraft.content.sources import scan_sources
 from bridge.minecraft.server_kind import ServerKind
 from tests.harness import write
 from tests.jars import mod, write_files
@@ -35,7 +36,9 @@ def read(tmp_path):
         jar = mod("tea", "Tea House", {ENGLISH: NAMES | (words or {}), **(files or {})})
         write(tmp_path / "mods" / "tea.jar", jar)
         server = ServerKind("NeoForge")
-        return Content(tmp_path, server, find_sources(tmp_path, server, []), lambda _source: None)
+        return Content(
+            tmp_path, server, scan_sources(Paths(tmp_path), server, [])[0], lambda _source: None
+        )
 
     return content
 
@@ -111,10 +114,10 @@ def test_a_malformed_guide_is_named_and_the_rest_are_read(read, tmp_path):
 
 def test_a_new_guide_in_kubejs_counts_as_a_change(tmp_path):
     write_files(tmp_path / "kubejs", {f"{GUIDE}/a.md": "Old."})
-    before = find_sources(tmp_path, ServerKind("NeoForge"), [])
+    before = scan_sources(Paths(tmp_path), ServerKind("NeoForge"), [])[0]
     write_files(tmp_path / "kubejs", {f"{GUIDE}/b.md": "New."})
 
-    assert find_sources(tmp_path, ServerKind("NeoForge"), []) != before
+    assert scan_sources(Paths(tmp_path), ServerKind("NeoForge"), [])[0] != before
 
 
 def test_modonomicon_tells_what_reading_unlocks_but_not_what_playing_does(read):

@@ -2,12 +2,13 @@ import sys
 
 import pytest
 
+from bridge.common.paths import Paths
 from bridge.minecraft.content.quests.model import Progress
 from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
 from bridge.minecraft.content.quests.view import View
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.sources import find_sources
+from bridge.minecraft.content.sources import scan_sources
 from bridge.minecraft.server_kind import ServerKind
 from tests.jars import write_files
 from tests.quest_books import chapter, id_of, item_task, quest, write_book
@@ -17,7 +18,9 @@ QUESTS = "config/ftbquests/quests"
 
 def read(folder):
     server = ServerKind("NeoForge", (1, 21, 1))
-    return read_quests(Content(folder, server, find_sources(folder, server, []), lambda _: None))
+    return read_quests(
+        Content(folder, server, scan_sources(Paths(folder), server, [])[0], lambda _: None)
+    )
 
 
 def pages(folder):

@@ -15,10 +15,12 @@ from bridge.common.i18n import _, set_server_language
 from bridge.knowledge.catalog.file import FORMAT, BuildJob
 from bridge.knowledge.catalog.guide_writer import write_guides
 from bridge.knowledge.catalog.names import write_names
+from bridge.knowledge.catalog.origins import write_origins
 from bridge.knowledge.catalog.quests import write_quests
 from bridge.knowledge.catalog.recipes import write_recipes
 from bridge.knowledge.catalog.scripts import write_script_changes
 from bridge.minecraft.content.guides.reader import read_guides
+from bridge.minecraft.content.origins.reader import read_origins
 from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
 from bridge.minecraft.content.reader import Content
@@ -53,6 +55,7 @@ def build(job: BuildJob, file: Path) -> None:
         quest_book = read_quests(content)
         quests = list(quest_pages(quest_book))
         pages = list(read_guides(content))
+        origins = read_origins(content)
 
     summary = content.finish_summary()
     for at in job.left_out:
@@ -66,6 +69,7 @@ def build(job: BuildJob, file: Path) -> None:
         write_script_changes(database, scripts.changes)
         write_guides(database, content, quests + pages)
         write_quests(database, quest_book, content.names)
+        mentioned |= write_origins(database, origins)
         write_names(database, content, mentioned)
         about = inputs.fingerprint, msgspec.json.encode(summary)
         database.execute("INSERT INTO about VALUES (?, ?)", about)

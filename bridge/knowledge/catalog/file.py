@@ -9,6 +9,7 @@ import msgspec
 from bridge.common.version import VERSION
 from bridge.knowledge.catalog.guides import GuideIndex
 from bridge.knowledge.catalog.names import NameIndex
+from bridge.knowledge.catalog.origins import OriginIndex
 from bridge.knowledge.catalog.quests import QuestIndex
 from bridge.knowledge.catalog.recipes import RecipeIndex
 from bridge.knowledge.catalog.scripts import ScriptIndex
@@ -67,6 +68,7 @@ class Catalog:
         self.scripts = ScriptIndex(self._database)
         self.guides = GuideIndex(self._database, self.names)
         self.quests = QuestIndex(self._database)
+        self.origins = OriginIndex(self._database)
 
     def close(self) -> None:
         self._database.close()
