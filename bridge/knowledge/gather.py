@@ -3,16 +3,23 @@
 from collections.abc import Iterable
 
 from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.describe.plans import describe_plan
+from bridge.knowledge.describe.recipes import RecipeFormatter
+from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.facts import Facts
-from bridge.knowledge.items import find_item_facts
+from bridge.knowledge.item_origins import find_origin_facts
+from bridge.knowledge.items import MOST_ITEMS, RECIPES, find_item_facts
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.question.model import Question
+from bridge.knowledge.planning.plan import make_plan
+from bridge.knowledge.question.model import Certainty, Question
 from bridge.knowledge.quests.search import find_quest_facts
+from bridge.knowledge.world import find_world_facts
 from bridge.minecraft.content.quests.model import Progress
 
 MAX_CATALOG_FACTS_LENGTH = 3800
 MAX_ITEM_FACTS_LENGTH = 2400
 
+_ORIGINS_ROOM = 1400
 _GUIDES_ROOM = 1500
 _GUIDES_ROOM_BESIDE_RECIPE = 700
 
@@ -46,7 +53,8 @@ def gather(
     budget = _Budget()
     quests = find_quest_facts(catalog, question.text, progress, question.previous_text)
     budget.add(quests)
-    _add_recipes(catalog, question, facts, budget)
+    if not question.is_chat:
+        _add_things(catalog, question, facts, budget)
     if not (quests or question.is_chat):
         has_one_topic = len(question.subjects) == 1 and not question.has_other_topic
         is_only_recipe = has_one_topic and question.intent.make and not question.intent.find
@@ -54,6 +62,41 @@ def gather(
         budget.add(catalog.guides.find(question.text, question.things, room))
     facts.passages += budget.passages
     return budget.passages
+
+
+def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:
+    """Add what the data files say of whatever the question names."""
+    intent = question.intent
+    world = find_world_facts(catalog, question.text, intent)
+    budget.add(world)
+    if world:
+        # The name of an advancement or a mob may be like that of some item, too.
+        sure = [one for one in question.subjects if one.certainty is Certainty.CERTAIN]
+        question = question._replace(subjects=tuple(sure))
+    if intent.totals and (plans := _plans(catalog, question)):
+        budget.add(plans)
+        return
+    origins = find_origin_facts(catalog, question, min(budget.room, _ORIGINS_ROOM))
+    is_made = any(map(catalog.recipes.usual_way, question.things))
+    if not (is_made and intent.make):
+        budget.add(origins)
+    if intent.make or intent.use or not (world or origins) or (is_made and intent.find):
+        _add_recipes(catalog, question, facts, budget)
+    budget.add(origins)
+
+
+def _plans(catalog: Catalog, question: Question) -> list[Passage]:
+    """Return the raw materials and the steps for each subject that is certain enough."""
+    formatter = RecipeFormatter(Namer(catalog.names, question.language))
+    subjects = [one for one in question.subjects if one.certainty >= Certainty.LIKELY][:MOST_ITEMS]
+    passages = []
+    for subject in subjects:
+        plan = make_plan(catalog, subject.thing, subject.amount or 1)
+        if plan.steps:
+            lines = describe_plan(formatter, plan, MAX_ITEM_FACTS_LENGTH // len(subjects))
+            name = formatter.namer.name(subject.thing)
+            passages.append(Passage(RECIPES, (name,), "\n".join(lines)))
+    return passages
 
 
 def _add_recipes(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:

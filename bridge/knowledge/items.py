@@ -19,7 +19,6 @@ from bridge.knowledge.describe.scripts import ScriptNote, note_on_making, note_o
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question, Subject
-from bridge.knowledge.usual_way import ways_to_make
 from bridge.minecraft.content.recipes.model import AnyRecipe
 from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of, registry_of
 from bridge.text.spans import Span
@@ -27,7 +26,7 @@ from bridge.text.spans import Span
 MOST_ITEMS = 3
 
 _OTHERS_NAMED = 8
-_RECIPES = N_("Recipes")
+RECIPES = N_("Recipes")
 _NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
 _NO_USE = "No recipe takes it as an ingredient. It may have other uses."
 _ONLY_ALIKE = "Its name is only like the one asked for."
@@ -74,7 +73,7 @@ def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFact
     for subject in described:
         lines = writer.on_thing(subject, room // len(described), has_rows=not is_grid_certain)
         if lines:
-            passages.append(Passage(_RECIPES, (writer.label(subject.thing),), "\n".join(lines)))
+            passages.append(Passage(RECIPES, (writer.label(subject.thing),), "\n".join(lines)))
     others = [subject.thing for subject in ranked[MOST_ITEMS:]]
     others += filter(is_measured, best.namesakes)
     if passages and others:
@@ -105,7 +104,7 @@ class _Writer:
         """Return lines on how a thing is made and used, or none if there is nothing to say."""
         intent = self._question.intent
         thing = subject.thing
-        recipes = ways_to_make(self._catalog, thing)
+        recipes = self._catalog.recipes.making(thing)
         if not recipes and registry_of(thing) not in _MATERIALS:
             return []
         is_brief = intent.wants_a_thing and not intent.make
@@ -135,13 +134,13 @@ class _Writer:
         note = note_on_uses(self._catalog.scripts.changes(things[0]), has_uses=True)
         lines += self._noted(note, is_asked=True)
         sure = [subject.thing for subject in subjects if not subject.rivals] or things
-        return Passage(_RECIPES, (" + ".join(map(self.label, sure)),), "\n".join(lines))
+        return Passage(RECIPES, (" + ".join(map(self.label, sure)),), "\n".join(lines))
 
     def on_others(self, things: list[str]) -> Passage:
         """Return a passage that only names things which the player may have meant instead."""
         names = "; ".join(map(self.label, things[:_OTHERS_NAMED]))
         more = "; and more" if things[_OTHERS_NAMED:] else ""
-        return Passage(_RECIPES, (), f"Other things with such a name: {names}{more}.")
+        return Passage(RECIPES, (), f"Other things with such a name: {names}{more}.")
 
     def _on_making(
         self, thing: str, recipes: list[AnyRecipe], room: int, *, has_rows: bool
@@ -184,6 +183,6 @@ def _likeliest_first(subjects: list[Subject]) -> Iterator[Subject]:
 
 def _grid(catalog: Catalog, question: Question, thing: str) -> list[Span]:
     """Draw the thing's usual recipe, if it has a shape."""
-    recipes = ways_to_make(catalog, thing)
+    recipes = catalog.recipes.making(thing)
     formatter = RecipeFormatter(Namer(catalog.names, question.language, is_for_player=True))
     return draw_grid(formatter, recipes[0]) if recipes else []

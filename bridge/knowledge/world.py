@@ -8,8 +8,9 @@ import re
 from bridge.common.i18n import N_
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.catalog.origins import Mention, plain_words
-from bridge.knowledge.describe.loot import describe_loot, describe_trader, fit
+from bridge.knowledge.describe.loot import describe_loot, describe_trader
 from bridge.knowledge.describe.origins import describe_enchantment
+from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.intent import Intent
 from bridge.knowledge.passages import Passage

@@ -19,6 +19,7 @@ from bridge.knowledge.catalog.origins import write_origins
 from bridge.knowledge.catalog.quests import write_quests
 from bridge.knowledge.catalog.recipes import write_recipes
 from bridge.knowledge.catalog.scripts import write_script_changes
+from bridge.knowledge.planning.efforts import Efforts
 from bridge.minecraft.content.guides.reader import read_guides
 from bridge.minecraft.content.origins.reader import read_origins
 from bridge.minecraft.content.quests.pages import quest_pages
@@ -64,7 +65,7 @@ def build(job: BuildJob, file: Path) -> None:
 
     with contextlib.closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA)
-        mentioned = write_recipes(database, recipes)
+        mentioned = write_recipes(database, recipes, Efforts(content, recipes, origins))
         mentioned.update(thing for recipe in all_recipes for thing in recipe.things())
         write_script_changes(database, scripts.changes)
         write_guides(database, content, quests + pages)

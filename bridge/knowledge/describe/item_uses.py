@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.catalog.recipes import fits_slot
-from bridge.knowledge.describe.item_recipes import fit, varied
+from bridge.knowledge.describe.item_recipes import varied
 from bridge.knowledge.describe.recipes import RecipeFormatter
+from bridge.knowledge.describe.room import fit, take
 from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
 from bridge.minecraft.content.things import GAME, id_of, is_measured, mod_of
 
@@ -26,8 +27,8 @@ def describe_uses(
     lines = []
     if made_there:
         names = sorted({formatter.result_name(recipe) for recipe in made_there[:_RESULTS_NAMED]})
-        total = len(names) + len(made_there[_RESULTS_NAMED:])
-        lines.append(f"It is where you make: {'; '.join(fit(names, total, room // 4))}.")
+        listed = fit(names, room // 4, more=len(made_there[_RESULTS_NAMED:]))
+        lines.append(f"It is where you make: {'; '.join(listed)}.")
     if results := list_results(formatter, uses, room // 2):
         lines.append(f"It is used to make: {results}.")
     if not is_asked:
@@ -37,7 +38,8 @@ def describe_uses(
 
 def describe_in_full(formatter: RecipeFormatter, uses: Sequence[AnyRecipe], room: int) -> list[str]:
     """Return a line for each of the first few recipes that fit in `room` characters."""
-    return fit((formatter.describe(use, has_rows=False) for use in uses[:_USES_IN_FULL]), 0, room)
+    lines = [formatter.describe(use, has_rows=False) for use in uses[:_USES_IN_FULL]]
+    return take(lines, room)
 
 
 def list_results(formatter: RecipeFormatter, uses: Sequence[AnyRecipe], room: int) -> str:
@@ -47,7 +49,7 @@ def list_results(formatter: RecipeFormatter, uses: Sequence[AnyRecipe], room: in
     for use in known[:_RESULTS_NAMED]:
         machines.setdefault(_result(formatter, use), {})[use.machine.partition(",")[0]] = None
     results = (f"{result} ({', '.join(names)})" for result, names in machines.items())
-    return "; ".join(fit(results, len(machines) + bool(known[_RESULTS_NAMED:]), room))
+    return "; ".join(fit(results, room, more=len(known[_RESULTS_NAMED:])))
 
 
 def uses_by_process(catalog: Catalog, thing: str, terms: frozenset[str]) -> list[AnyRecipe]:

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
 from bridge.minecraft.content.origins.model import Amount, Drop, Loot, Stack, Trade, Trader, Way
-from bridge.minecraft.content.summary import plain_name
 
 MAY_DIFFER = "a mod or a script may change this"
 
-_SHARED_NAMES = ("Music Disc", "Smithing Template", "Banner Pattern")
 _WAYS_TOLD = 4
 _PHRASES_TOLD = 3
 
@@ -27,7 +26,7 @@ def describe_loot(namer: Namer, loot: Loot, room: int) -> list[str]:
     if sum(map(len, brief)) <= room:
         return [f"{heading} {'; '.join(brief)}."]
     # The rarest items are the ones that players are after, so name them all before any figure.
-    names = list(dict.fromkeys(_name_item(namer, drop.stack.item) for drop in loot.drops))
+    names = list(dict.fromkeys(namer.name(drop.stack.item) for drop in loot.drops))
     has_conditions = any(drop.ways[0].when or not drop.ways[0].amount for drop in loot.drops)
     doubt = " Some need certain conditions." if has_conditions else ""
     return [f"{heading} {', '.join(fit(names, room))}. The likelier come first.{doubt}"]
@@ -79,25 +78,8 @@ def describe_trade(namer: Namer, trade: Trade) -> str:
 
 def name_stack(namer: Namer, stack: Stack) -> str:
     """Return an item's name, with its notes."""
-    name = _name_item(namer, stack.item)
+    name = namer.name(stack.item)
     return f"{name} ({', '.join(stack.notes)})" if stack.notes else name
-
-
-def fit(texts: Sequence[str], room: int) -> list[str]:
-    """Return the first texts that fit in about `room`, at least one, and a count of the rest."""
-    kept: list[str] = []
-    for text in texts:
-        room -= len(text) + 2
-        if kept and room < 0:
-            return [*kept, f"({len(texts) - len(kept)} more not listed)"]
-        kept.append(text)
-    return kept
-
-
-def _name_item(namer: Namer, item: str) -> str:
-    """Return an item's name, or its id in words if the game gives many items that name."""
-    name = namer.name(item)
-    return plain_name(item) if name in _SHARED_NAMES else name
 
 
 def _drop_in_brief(namer: Namer, drop: Drop) -> str:

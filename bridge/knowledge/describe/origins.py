@@ -9,9 +9,9 @@ from bridge.knowledge.describe.loot import (
     describe_loot,
     describe_trade,
     describe_ways,
-    fit,
     name_stack,
 )
+from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
 from bridge.minecraft.content.origins.model import Enchantment, Heights, Ore
 from bridge.minecraft.content.things import Registry, id_of, make_thing

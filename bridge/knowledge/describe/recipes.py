@@ -15,7 +15,7 @@ from bridge.minecraft.content.recipes.model import (
 )
 from bridge.minecraft.content.things import Registry, is_measured, is_tag, registry_of
 
-_DOUBT = "This one may be turned off here."
+DOUBT = "This one may be turned off here."
 
 
 @dataclass
@@ -38,7 +38,7 @@ class RecipeFormatter:
             sentences = [self._main_sentence(recipe), *recipe.notes]
             if recipe.pattern and has_rows:
                 sentences.append(self._rows(recipe))
-        return " ".join(sentences if recipe.is_certain else [*sentences, _DOUBT])
+        return " ".join(sentences if recipe.is_certain else [*sentences, DOUBT])
 
     def describe_all(self, recipes: Iterable[AnyRecipe], *, has_first_rows: bool) -> list[str]:
         """Return a line for each recipe. Those that differ only in their machine share a line."""

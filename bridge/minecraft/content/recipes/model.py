@@ -45,6 +45,10 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_fiel
     is_certain: bool = True
     """False if a condition that we cannot judge may have turned it off."""
 
+    def used_up(self) -> list[Slot]:
+        """Return the inputs that must be supplied anew each time."""
+        return [slot for slot in self.inputs if not (slot.is_kept or slot.is_optional)]
+
     def things(self) -> Iterator[str]:
         """Yield each thing that the recipe names as an input, an output or its title."""
         for slot in (*self.inputs, *self.outputs):

@@ -1,0 +1,47 @@
+"""Puts a plan into words for a model."""
+
+from collections.abc import Mapping
+
+from bridge.knowledge.describe.recipes import DOUBT, RecipeFormatter
+from bridge.knowledge.describe.room import fit
+from bridge.knowledge.planning.plan import Plan, Step
+
+
+def describe_plan(formatter: RecipeFormatter, plan: Plan, room: int) -> list[str]:
+    """Return lines on a plan's raw materials and steps, in about `room` characters."""
+    goal = plan.steps[-1]
+    lines = [
+        f"In all, {_amounts(formatter, {goal.thing: goal.made})} takes these raw materials: "
+        f"{_amounts(formatter, plan.missing)}. Fuel, machines and tools are not counted. "
+        "Where a recipe takes any of several items, only one is named."
+    ]
+    if plan.is_cut_short:
+        lines.append("The plan is too long to finish, so some of those can be made from others.")
+    if plan.scripted:
+        names = ", ".join(formatter.namer.name(thing, is_brief=True) for thing in plan.scripted)
+        lines.append(
+            f"The pack's scripts change how these are made, so they are not broken down: {names}."
+        )
+    lines.append("The steps, from the last back to the first:")
+    steps = (_describe_step(formatter, step) for step in reversed(plan.steps))
+    return lines + fit(steps, room - sum(map(len, lines)))
+
+
+def _describe_step(formatter: RecipeFormatter, step: Step) -> str:
+    """Return a line such as "8 Stick (Crafting Table) from 4 Oak Planks."."""
+    recipe = step.recipe
+    made = _amounts(formatter, {step.thing: step.made})
+    if any(slot.chance != 1 for slot in recipe.outputs if step.thing in slot.any_of):
+        made += " on average"
+    line = f"{made} ({recipe.machine.partition(',')[0]}) from {_amounts(formatter, step.inputs)}"
+    if tools := [formatter.slot(slot, is_brief=True) for slot in recipe.inputs if slot.is_kept]:
+        line += f", with {' and '.join(tools)}"
+    return f"{line}." if recipe.is_certain else f"{line}. {DOUBT}"
+
+
+def _amounts(formatter: RecipeFormatter, counts: Mapping[str, float]) -> str:
+    """Return things with their counts, such as "2 Stick + 250 mB of Water"."""
+    return " + ".join(
+        formatter.amount(count, thing, formatter.namer.name(thing, is_brief=True))
+        for thing, count in counts.items()
+    )

@@ -1,0 +1,62 @@
+"""Gathers where the things that a question is about are found, and what else they are good for."""
+
+import re
+
+from bridge.common.i18n import N_
+from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.describe.origins import (
+    describe_drops,
+    describe_enchantments_for,
+    describe_fuel,
+    describe_origins,
+)
+from bridge.knowledge.describe.scripts import note_on_loot
+from bridge.knowledge.intent import folded
+from bridge.knowledge.passages import Passage
+from bridge.knowledge.question.model import Certainty, Question
+
+_SUBJECTS_DESCRIBED = 2
+_LOOT = N_("Loot")
+_ASKS_FOR_DROPS = re.compile(
+    r"\bwhat.{0,40}\b(drops?\W*$|get from|gives?\b)|\bdoes.{0,40}\bdrop|\bdrops\W*$|\bdrop rate"
+    r"|что (выпада|пада)|落と|ドロップ"
+)
+_ASKS_FOR_FUEL = re.compile(
+    r"\b(fuel|burns?|compost\w*|smelts?)\b|топлив|горит|компост|燃料|コンポ"
+)
+_ASKS_FOR_ENCHANTMENTS = re.compile(r"\benchant(s|ments?)?\b|зачаров|\bчар|エンチャ")
+
+
+def find_origin_facts(catalog: Catalog, question: Question, room: int) -> list[Passage]:
+    """Return a passage for each of the first subjects, in about `room` characters in all."""
+    subjects = [one for one in question.subjects if one.certainty > Certainty.GUESS]
+    things = [subject.thing for subject in subjects]
+    things += [rival for subject in subjects for rival in subject.rivals]
+    things = things[:_SUBJECTS_DESCRIBED]
+    passages = []
+    for thing in things:
+        if lines := _lines_on(catalog, question, thing, room // len(things)):
+            name = catalog.names.of(thing, question.language)
+            passages.append(Passage(_LOOT, (name,), "\n".join(lines)))
+    return passages
+
+
+def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> list[str]:
+    """Return the lines on one thing that the question asks for."""
+    intent = question.intent
+    text = folded(question.text)
+    is_gathered = not catalog.recipes.usual_way(thing)
+    lines = []
+    if _ASKS_FOR_DROPS.search(text):
+        lines += describe_drops(catalog, thing, question.language, room)
+    if not lines and (intent.find or (intent.make and is_gathered)):
+        # For what is usually made, the rare chests that have it are the lesser part of the answer.
+        share = room if is_gathered or not intent.make else room // 3
+        lines += describe_origins(catalog, thing, question.language, share)
+    if intent.find and (note := note_on_loot(catalog.scripts.changes(thing)).text):
+        lines.append(note)
+    if intent.use or _ASKS_FOR_FUEL.search(text):
+        lines += describe_fuel(catalog, thing)
+    if _ASKS_FOR_ENCHANTMENTS.search(text):
+        lines += describe_enchantments_for(catalog, thing, room // 2)
+    return lines

@@ -1,0 +1,109 @@
+"""Estimates how much effort a recipe is, so that the one that players mean can be chosen."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+from bridge.knowledge.planning.gathering import effort_to_find, gathering_efforts
+from bridge.minecraft.content.origins.model import Record
+from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+from bridge.minecraft.content.things import is_measured, is_tag, is_words, mod_of
+
+_CRAFTING_TABLE = "minecraft:crafting_table"
+# This is added for each item made. A machine must save much before it is the usual way.
+_MACHINE_EFFORTS = {_CRAFTING_TABLE: 0.1, "minecraft:furnace": 0.3}
+_OTHER_MACHINE_EFFORT = 1.5
+# The effort is multiplied by this for a by-product, for another mod's recipe, and for one in doubt.
+_UNUSUAL_FACTOR = 4
+_MILLIBUCKETS_PER_ITEM = 100
+# A recipe with one of these ids is the pack's own, whichever mod its result is from.
+_PACK_NAMESPACES = {"minecraft", "kubejs", "crafttweaker"}
+
+
+class Efforts:
+    """Estimates the efforts of gathering and of making. Mining one common block is 1."""
+
+    def __init__(
+        self, content: Content, recipes: Sequence[AnyRecipe], origins: Iterable[Record]
+    ) -> None:
+        self._content = content
+        self._other_mods = content.layers.mods.keys() - _PACK_NAMESPACES
+        self._members = functools.cache(self._members_of)
+        self._places: dict[str, int] = {}
+        crafted = {
+            thing
+            for recipe in recipes
+            if isinstance(recipe, Recipe) and _CRAFTING_TABLE in recipe.machine_items
+            for thing in self.usual_results(recipe)
+        }
+        self.gathered = gathering_efforts(origins, crafted)
+
+    def results(self, recipe: AnyRecipe) -> set[str]:
+        """Return each thing that a recipe may give, and its title.
+
+        For a recipe that is not interpreted this is a guess, which only decides when it is shown.
+        """
+        if not isinstance(recipe, Recipe):
+            return set(self._members(recipe.likely_results or recipe.mentions, ()))
+        things = {thing for slot in recipe.outputs for thing in self._members(slot.any_of, ())}
+        return things | {recipe.title} if recipe.title else things
+
+    def usual_results(self, recipe: Recipe) -> list[str]:
+        """Return the things for which a recipe could be the usual way.
+
+        A mod's recipe never is for one of the game's items: sand is dug, whatever can crush it.
+        """
+        sure = (slot for slot in recipe.outputs if slot.chance)
+        groups = (self._members(slot.any_of, ()) for slot in sure)
+        things = [group[0] for group in groups if len(group) == 1 and not is_words(group[0])]
+        if mod_of(recipe.id) in self._other_mods:
+            return [thing for thing in things if mod_of(thing) != "minecraft"]
+        return things
+
+    def input_groups(self, recipe: Recipe) -> list[tuple[str, ...]]:
+        """Return the things that fit each slot that a recipe uses up."""
+        return [self._members(slot.any_of, slot.but_not) for slot in recipe.used_up()]
+
+    def place_in_tags(self, thing: str) -> int:
+        """Return a thing's earliest place in any slot with alternatives, or 0."""
+        return self._places.get(thing, 0)
+
+    def of_gathering(self, thing: str) -> float:
+        """Return the effort of getting a thing with no recipe."""
+        return self.gathered.get(thing) or effort_to_find(thing, self._content.names)
+
+    def of_making(self, recipe: Recipe, thing: str, input_efforts: Iterable[float]) -> float:
+        """Return the effort of one thing by a recipe, given that of one of each used-up input."""
+        giving = [slot for slot in recipe.outputs if thing in self._members(slot.any_of, ())]
+        giving = giving or [recipe.outputs[0]]  # The thing is the recipe's title.
+        made = sum(_items_in(slot) * (slot.chance or 0.01) for slot in giving)
+        inputs = zip(recipe.used_up(), input_efforts, strict=True)
+        effort = sum(_items_in(slot) * one for slot, one in inputs) / made
+        machines = (_MACHINE_EFFORTS.get(item) for item in recipe.machine_items)
+        effort += next(filter(None, machines), _OTHER_MACHINE_EFFORT)
+        if giving[0] is not recipe.outputs[0]:
+            effort *= _UNUSUAL_FACTOR
+        if mod_of(recipe.id) in self._other_mods and mod_of(recipe.id) != mod_of(thing):
+            effort *= _UNUSUAL_FACTOR
+        if not recipe.is_certain:
+            effort *= _UNUSUAL_FACTOR
+        return effort
+
+    def _members_of(self, any_of: tuple[str, ...], but_not: tuple[str, ...]) -> tuple[str, ...]:
+        """Return the things that fit a slot, with tags replaced by their members."""
+
+        def members(thing: str) -> list[str]:
+            return self._content.tags.members(thing) if is_tag(thing) else [thing]
+
+        excluded = {member for thing in but_not for member in members(thing)}
+        taken = dict.fromkeys(member for thing in any_of for member in members(thing))
+        things = tuple(thing for thing in taken if thing not in excluded)
+        if len(things) > 1:
+            for place, thing in enumerate(things):
+                self._places[thing] = min(place, self._places.get(thing, place))
+        return things
+
+
+def _items_in(slot: Slot) -> float:
+    """Return a slot's count, with a fluid's millibuckets counted as so many items."""
+    return (slot.count / _MILLIBUCKETS_PER_ITEM if is_measured(slot.any_of[0]) else slot.count) or 1

@@ -1,0 +1,162 @@
+"""Chooses the usual way to get each thing. This runs once, while the catalog is built.
+
+It is Dijkstra's search over recipes: the easiest thing is settled first, and a recipe is looked at
+once each of its inputs is settled. So a usual way never leads in a circle.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bridge.knowledge.planning.efforts import Efforts
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
+
+# Unpacking a block is one step back to the thing, and melting down a tool is two or three.
+_STEPS_BACK = 3
+
+
+class Way(NamedTuple):
+    """One way to get a thing."""
+
+    effort: float
+    recipe: int | None = None
+    """The recipe's index, or None if the thing is gathered."""
+    choices: tuple[str, ...] = ()
+    """The thing that goes in each of the recipe's slots that is used up."""
+
+
+class UsualWays:
+    """The usual way to get each thing that recipes name."""
+
+    def __init__(self, recipes: Sequence[AnyRecipe], efforts: Efforts) -> None:
+        self.ways: dict[str, Way] = {}
+        """Each thing's way. A thing comes after all that it is made from."""
+        self._efforts = efforts
+        self._all = recipes
+        self._recipes = {i: one for i, one in enumerate(recipes) if isinstance(one, Recipe)}
+        self._queue: list[tuple[float, int, str, int, Way]] = []
+        # Many slots take the same things, so each such group is settled only once.
+        self._groups = {i: efforts.input_groups(one) for i, one in self._recipes.items()}
+        self._easiest: dict[tuple[str, ...], str] = {}
+        self._groups_with: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+        self._recipes_with: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+        self._recipes_for: defaultdict[str, list[int]] = defaultdict(list)
+        self._index()
+        self._start()
+        self._settle()
+        self._break_circles()
+
+    def in_order(self, thing: str, indexes: list[int]) -> list[int]:
+        """Sort the indexes of some recipes that give a thing, with the usual one first.
+
+        Last come those that need the thing first, as unpacking a block of it does.
+        """
+        usual = self.ways[thing].recipe if thing in self.ways else None
+
+        def rank(index: int) -> tuple[bool, bool, bool, float]:
+            way = self._way_by(index, thing)
+            is_circular = any(self._comes_from(one, thing, _STEPS_BACK) for one in way.choices)
+            return index != usual, not self._all[index].is_certain, is_circular, way.effort
+
+        return sorted(indexes, key=rank) if len(indexes) > 1 else indexes
+
+    def _index(self) -> None:
+        """Record which groups each thing is in, and which recipes take and give what."""
+        for index, recipe in self._recipes.items():
+            for group in dict.fromkeys(self._groups[index]):
+                self._recipes_with[group].append(index)
+            for thing in self._efforts.usual_results(recipe):
+                self._recipes_for[thing].append(index)
+        for group in self._recipes_with:
+            for thing in group:
+                self._groups_with[thing].append(group)
+
+    def _start(self) -> None:
+        """Queue each thing that can be had with no other."""
+        for thing in {*self._groups_with, *self._recipes_for}:
+            if thing in self._efforts.gathered or thing not in self._recipes_for:
+                self._offer(thing, Way(self._efforts.of_gathering(thing)))
+        for index, groups in self._groups.items():
+            if not groups:
+                self._offer_results(index)
+
+    def _offer(self, thing: str, way: Way) -> None:
+        """Queue a way. Of equally easy things the one that tags list first wins, as oak does."""
+        place = self._efforts.place_in_tags(thing)
+        number = -1 if way.recipe is None else way.recipe
+        heapq.heappush(self._queue, (way.effort, place, thing, number, way))
+
+    def _offer_results(self, index: int) -> None:
+        """Queue a recipe as a way to each of its results."""
+        for thing in self._efforts.usual_results(self._recipes[index]):
+            if thing not in self.ways:
+                self._offer(thing, self._way_by(index, thing))
+
+    def _settle(self) -> None:
+        """Settle the queued things, easiest first, and all that can be made from them."""
+        while self._queue:
+            *_order, thing, _number, way = heapq.heappop(self._queue)
+            if thing in self.ways:
+                continue
+            self.ways[thing] = way
+            for group in self._groups_with.get(thing, ()):
+                if group in self._easiest:
+                    continue
+                self._easiest[group] = thing
+                for index in self._recipes_with[group]:
+                    if all(one in self._easiest for one in self._groups[index]):
+                        self._offer_results(index)
+
+    def _break_circles(self) -> None:
+        """Settle the things that are only made from each other, such as an ingot and its block.
+
+        The one by which other recipes enter such a circle counts as gathered.
+        """
+
+        def uses(thing: str) -> int:
+            return sum(len(self._recipes_with[group]) for group in self._groups_with.get(thing, ()))
+
+        seen: set[str] = set()
+        entries: set[str] = set()
+        for start in sorted(self._recipes_for, key=uses, reverse=True):
+            path = {start: self._unsettled_inputs(start)}
+            while path:
+                thing = next(reversed(path))
+                seen.add(thing)
+                needed = None if thing in self.ways else next(path[thing], None)
+                if needed is None:
+                    del path[thing]
+                    if thing not in self.ways and (thing in entries or not path):
+                        self._offer(thing, Way(self._efforts.of_gathering(thing)))
+                        self._settle()
+                elif needed in path:
+                    entries.add(needed)
+                elif needed not in seen:
+                    path[needed] = self._unsettled_inputs(needed)
+
+    def _unsettled_inputs(self, thing: str) -> Iterator[str]:
+        """Yield what the recipes for a thing are still waiting for."""
+        for index in self._recipes_for[thing]:
+            for group in self._groups[index]:
+                if group not in self._easiest:
+                    yield from group[:1]
+
+    def _way_by(self, index: int, thing: str) -> Way:
+        """Return the way to a thing by a recipe, with the easiest thing in each slot."""
+        groups = self._groups.get(index)
+        if groups is None or not all(group in self._easiest for group in groups):
+            return Way(math.inf, index)
+        choices = tuple(self._easiest[group] for group in groups)
+        input_efforts = [self.ways[choice].effort for choice in choices]
+        return Way(
+            self._efforts.of_making(self._recipes[index], thing, input_efforts), index, choices
+        )
+
+    def _comes_from(self, thing: str, source: str, steps: int) -> bool:
+        """Return True if a thing is the source, or is usually made from it within some steps."""
+        if thing == source:
+            return True
+        choices = self.ways[thing].choices if steps else ()
+        return any(self._comes_from(choice, source, steps - 1) for choice in choices)
