@@ -21,7 +21,6 @@ MAX_ITEM_FACTS_LENGTH = 2400
 
 _ORIGINS_ROOM = 1400
 _GUIDES_ROOM = 1500
-_GUIDES_ROOM_BESIDE_RECIPE = 700
 
 
 class _Budget:
@@ -55,13 +54,22 @@ def gather(
     budget.add(quests)
     if not question.is_chat:
         _add_things(catalog, question, facts, budget)
-    if not (quests or question.is_chat):
-        has_one_topic = len(question.subjects) == 1 and not question.has_other_topic
-        is_only_recipe = has_one_topic and question.intent.make and not question.intent.find
-        room = min(budget.room, _GUIDES_ROOM_BESIDE_RECIPE if is_only_recipe else _GUIDES_ROOM)
-        budget.add(catalog.guides.find(question.text, question.things, room))
+    if not (quests or question.is_chat or _is_answered_by_recipes(catalog, question)):
+        budget.add(
+            catalog.guides.find(question.text, question.things, min(budget.room, _GUIDES_ROOM))
+        )
     facts.passages += budget.passages
     return budget.passages
+
+
+def _is_answered_by_recipes(catalog: Catalog, question: Question) -> bool:
+    """Return True if the question asks only for recipes that are known, so a guide adds nothing."""
+    intent = question.intent
+    if question.has_other_topic or intent.find or not question.subjects:
+        return False
+    if intent.use:
+        return len(question.subjects) > 1
+    return intent.make and all(map(catalog.recipes.usual_way, question.things))
 
 
 def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:

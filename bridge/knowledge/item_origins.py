@@ -11,7 +11,7 @@ from bridge.knowledge.describe.origins import (
     describe_origins,
 )
 from bridge.knowledge.describe.scripts import note_on_loot
-from bridge.knowledge.intent import folded
+from bridge.knowledge.intent import folded, process_in
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question
 
@@ -21,6 +21,7 @@ _ASKS_FOR_DROPS = re.compile(
     r"\bwhat.{0,40}\b(drops?\W*$|get from|gives?\b)|\bdoes.{0,40}\bdrop|\bdrops\W*$|\bdrop rate"
     r"|что (выпада|пада)|落と|ドロップ"
 )
+_WAYS_OF_BREAKING = ("", "breaking", "mining", "digging", "harvesting", "break", "mine", "dig")
 _ASKS_FOR_FUEL = re.compile(
     r"\b(fuel|burns?|compost\w*|smelts?)\b|топлив|горит|компост|燃料|コンポ"
 )
@@ -47,7 +48,7 @@ def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> li
     text = folded(question.text)
     is_gathered = not catalog.recipes.usual_way(thing)
     lines = []
-    if _ASKS_FOR_DROPS.search(text):
+    if _ASKS_FOR_DROPS.search(text) and process_in(text) in _WAYS_OF_BREAKING:
         lines += describe_drops(catalog, thing, question.language, room)
     if not lines and (intent.find or (intent.make and is_gathered)):
         # For what is usually made, the rare chests that have it are the lesser part of the answer.
@@ -55,7 +56,8 @@ def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> li
         lines += describe_origins(catalog, thing, question.language, share)
     if intent.find and (note := note_on_loot(catalog.scripts.changes(thing)).text):
         lines.append(note)
-    if intent.use or _ASKS_FOR_FUEL.search(text):
+    is_only_subject = question.things == [thing] and not question.subjects[0].rivals
+    if (intent.use and is_only_subject and not process_in(text)) or _ASKS_FOR_FUEL.search(text):
         lines += describe_fuel(catalog, thing)
     if _ASKS_FOR_ENCHANTMENTS.search(text):
         lines += describe_enchantments_for(catalog, thing, room // 2)

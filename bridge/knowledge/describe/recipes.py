@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from bridge.common.i18n import N_, _
 from bridge.knowledge.describe.things import MEMBERS_NAMED, Namer
 from bridge.minecraft.content.recipes.model import (
@@ -92,12 +94,21 @@ class RecipeFormatter:
 
     def _main_sentence(self, recipe: Recipe) -> str:
         """Return the sentence with a recipe's outputs, machine and inputs."""
-        inputs = " + ".join(map(self.slot, recipe.inputs))
+        inputs = " + ".join(map(self.slot, self._add_up_alike(recipe.inputs)))
         joiner = " or " if recipe.has_one_outcome else " + "
         outputs = joiner.join(self.slot(slot, is_output=True) for slot in recipe.outputs)
         if recipe.title:
             return f'For "{self.namer.name(recipe.title)}", you need {inputs}. It gives {outputs}.'
         return f"To make {outputs} ({recipe.machine}), you need {inputs}."
+
+    def _add_up_alike(self, slots: Iterable[Slot]) -> list[Slot]:
+        """Join the slots that would read the same, as an item and a tag of only that item do."""
+        totals: dict[str, Slot] = {}
+        for slot in slots:
+            words = self.slot(replace(slot, count=0))
+            earlier = totals[words].count if words in totals else 0
+            totals[words] = replace(slot, count=earlier + slot.count)
+        return list(totals.values())
 
     def _rows(self, recipe: Recipe) -> str:
         """Return the sentence that says where a shaped recipe's ingredients go."""

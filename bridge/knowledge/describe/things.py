@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bridge.common.i18n import ENGLISH, _, language
 from bridge.knowledge.catalog.names import NameIndex
-from bridge.minecraft.content.things import id_of, is_measured, is_tag, is_words
+from bridge.minecraft.content.things import id_of, is_tag, is_words
 
 MEMBERS_NAMED = 6
 
@@ -43,8 +43,6 @@ class Namer:
         """Return a phrase such as "any planks (Oak Planks, ...)", or the tag's only member."""
         members = self.names.tag_members(tag, MEMBERS_NAMED * 2 + 1)
         is_cut_short = len(members) > MEMBERS_NAMED * 2
-        # A flowing fluid is in the tags of its still form, and is no other thing to a player.
-        members = [member for member in members if "flowing" not in member or not is_measured(tag)]
         if len(members) == 1 and not is_tag(members[0]):
             return self.name(members[0], is_brief=is_brief)
         things = [member for member in members if not is_tag(member)]

@@ -29,14 +29,15 @@ class Efforts:
         self._content = content
         self._other_mods = content.layers.mods.keys() - _PACK_NAMESPACES
         self._members = functools.cache(self._members_of)
-        self._places: dict[str, int] = {}
         crafted = {
             thing
             for recipe in recipes
             if isinstance(recipe, Recipe) and _CRAFTING_TABLE in recipe.machine_items
             for thing in self.usual_results(recipe)
         }
-        self.gathered = gathering_efforts(origins, crafted)
+        self.gathered = gathering_efforts(
+            origins, crafted, ores=set(content.tags.members("#c:ores"))
+        )
 
     def results(self, recipe: AnyRecipe) -> set[str]:
         """Return each thing that a recipe may give, and its title.
@@ -51,22 +52,16 @@ class Efforts:
     def usual_results(self, recipe: Recipe) -> list[str]:
         """Return the things for which a recipe could be the usual way.
 
-        A mod's recipe never is for one of the game's items: sand is dug, whatever can crush it.
+        A mod's recipe never is for another's item: sand is dug, whatever can crush it.
         """
         sure = (slot for slot in recipe.outputs if slot.chance)
         groups = (self._members(slot.any_of, ()) for slot in sure)
         things = [group[0] for group in groups if len(group) == 1 and not is_words(group[0])]
-        if mod_of(recipe.id) in self._other_mods:
-            return [thing for thing in things if mod_of(thing) != "minecraft"]
-        return things
+        return [thing for thing in things if not self._is_foreign(recipe, thing)]
 
     def input_groups(self, recipe: Recipe) -> list[tuple[str, ...]]:
         """Return the things that fit each slot that a recipe uses up."""
         return [self._members(slot.any_of, slot.but_not) for slot in recipe.used_up()]
-
-    def place_in_tags(self, thing: str) -> int:
-        """Return a thing's earliest place in any slot with alternatives, or 0."""
-        return self._places.get(thing, 0)
 
     def of_gathering(self, thing: str) -> float:
         """Return the effort of getting a thing with no recipe."""
@@ -83,11 +78,15 @@ class Efforts:
         effort += next(filter(None, machines), _OTHER_MACHINE_EFFORT)
         if giving[0] is not recipe.outputs[0]:
             effort *= _UNUSUAL_FACTOR
-        if mod_of(recipe.id) in self._other_mods and mod_of(recipe.id) != mod_of(thing):
+        if self._is_foreign(recipe, thing):
             effort *= _UNUSUAL_FACTOR
         if not recipe.is_certain:
             effort *= _UNUSUAL_FACTOR
         return effort
+
+    def _is_foreign(self, recipe: Recipe, thing: str) -> bool:
+        """Return True if a recipe is one mod's, and the thing is the game's or another mod's."""
+        return mod_of(recipe.id) in self._other_mods and mod_of(recipe.id) != mod_of(thing)
 
     def _members_of(self, any_of: tuple[str, ...], but_not: tuple[str, ...]) -> tuple[str, ...]:
         """Return the things that fit a slot, with tags replaced by their members."""
@@ -97,11 +96,7 @@ class Efforts:
 
         excluded = {member for thing in but_not for member in members(thing)}
         taken = dict.fromkeys(member for thing in any_of for member in members(thing))
-        things = tuple(thing for thing in taken if thing not in excluded)
-        if len(things) > 1:
-            for place, thing in enumerate(things):
-                self._places[thing] = min(place, self._places.get(thing, place))
-        return things
+        return tuple(thing for thing in taken if thing not in excluded)
 
 
 def _items_in(slot: Slot) -> float:

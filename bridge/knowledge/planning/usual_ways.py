@@ -36,7 +36,7 @@ class UsualWays:
         self._efforts = efforts
         self._all = recipes
         self._recipes = {i: one for i, one in enumerate(recipes) if isinstance(one, Recipe)}
-        self._queue: list[tuple[float, int, str, int, Way]] = []
+        self._queue: list[tuple[float, bool, str, int, Way]] = []
         # Many slots take the same things, so each such group is settled only once.
         self._groups = {i: efforts.input_groups(one) for i, one in self._recipes.items()}
         self._easiest: dict[tuple[str, ...], str] = {}
@@ -83,10 +83,10 @@ class UsualWays:
                 self._offer_results(index)
 
     def _offer(self, thing: str, way: Way) -> None:
-        """Queue a way. Of equally easy things the one that tags list first wins, as oak does."""
-        place = self._efforts.place_in_tags(thing)
+        """Queue a way. Of equally easy things oak wins, as it does in players' minds."""
+        is_not_oak = not thing.startswith(("minecraft:oak_", "minecraft:stripped_oak_"))
         number = -1 if way.recipe is None else way.recipe
-        heapq.heappush(self._queue, (way.effort, place, thing, number, way))
+        heapq.heappush(self._queue, (way.effort, is_not_oak, thing, number, way))
 
     def _offer_results(self, index: int) -> None:
         """Queue a recipe as a way to each of its results."""
@@ -118,23 +118,37 @@ class UsualWays:
         def uses(thing: str) -> int:
             return sum(len(self._recipes_with[group]) for group in self._groups_with.get(thing, ()))
 
-        seen: set[str] = set()
-        entries: set[str] = set()
         for start in sorted(self._recipes_for, key=uses, reverse=True):
-            path = {start: self._unsettled_inputs(start)}
-            while path:
-                thing = next(reversed(path))
-                seen.add(thing)
-                needed = None if thing in self.ways else next(path[thing], None)
-                if needed is None:
-                    del path[thing]
-                    if thing not in self.ways and (thing in entries or not path):
-                        self._offer(thing, Way(self._efforts.of_gathering(thing)))
-                        self._settle()
-                elif needed in path:
-                    entries.add(needed)
-                elif needed not in seen:
-                    path[needed] = self._unsettled_inputs(needed)
+            for entry in self._circle_entries(start):
+                self._offer(entry, Way(self._efforts.of_gathering(entry)))
+                self._settle()
+
+    def _circle_entries(self, start: str) -> Iterator[str]:
+        """Yield the entry of each circle that a thing waits for, innermost first.
+
+        This is a depth-first search. An entry is a thing from which no input leads further back up
+        the path, and which is still not settled when all of its inputs have been visited.
+        """
+        path = [(start, self._unsettled_inputs(start))]
+        depths = {start: 0}
+        leads_back_to = {start: 0}
+        while path:
+            thing, inputs = path[-1]
+            needed = None if thing in self.ways else next(inputs, None)
+            if needed is None:
+                path.pop()
+                if thing in self.ways:
+                    continue
+                if leads_back_to[thing] >= depths[thing]:
+                    yield thing
+                else:
+                    parent = path[-1][0]
+                    leads_back_to[parent] = min(leads_back_to[parent], leads_back_to[thing])
+            elif needed in depths:
+                leads_back_to[thing] = min(leads_back_to[thing], leads_back_to[needed])
+            else:
+                depths[needed] = leads_back_to[needed] = len(path)
+                path.append((needed, self._unsettled_inputs(needed)))
 
     def _unsettled_inputs(self, thing: str) -> Iterator[str]:
         """Yield what the recipes for a thing are still waiting for."""

@@ -74,4 +74,6 @@ def tag_at(path: str) -> str | None:
 def _things(entries: Any, registry: Registry) -> list[str]:
     """Return the things in a tag file's entries, each of which is text or has an `id`."""
     ids = (entry["id"] if isinstance(entry, dict) else entry for entry in listed(entries))
+    if registry is Registry.FLUID:  # To a player, a flowing fluid is the same as its still form.
+        ids = (name for name in ids if "flowing" not in name)
     return [make_thing(name[:200], registry) for name in ids]
