@@ -4,12 +4,13 @@ import contextlib
 
 import pytest
 
+from bridge.common.paths import Paths
 from bridge.knowledge.catalog.builder import build
 from bridge.knowledge.catalog.file import BuildJob, Catalog, CatalogInputs
 from bridge.knowledge.describe import origins
 from bridge.knowledge.intent import intent_of
 from bridge.knowledge.world import find_world_facts
-from bridge.minecraft.content.sources import find_sources
+from bridge.minecraft.content.sources import scan_sources
 from bridge.minecraft.server_kind import ServerKind
 from tests.harness import write
 from tests.jars import mod, write_files
@@ -84,7 +85,7 @@ def server(tmp_path):
             write_files(root / "pack", {"pack.mcmeta": {}, **(datapack or {})})
             kind = ServerKind(loader, (1, 21, 1))
             inputs = CatalogInputs(
-                bytes(root), kind, find_sources(root, kind, [root / "pack"]), "en"
+                bytes(root), kind, scan_sources(Paths(root), kind, [root / "pack"])[0], "en"
             )
             build(BuildJob(inputs, 60), root / "catalog")
             return Server(catalogs.enter_context(contextlib.closing(Catalog(root / "catalog"))))
