@@ -57,8 +57,8 @@ def test_json5_is_read_in_each_language_and_old_files_are_not(folder, monkeypatc
 
     needs = "\nThe quest needs: Copper Kettle x2."
     assert pages(folder) == [
-        ("Quests: Tea", "Copper Kettle", f"Boil it.{needs}", "en_us", ("tea:kettle",)),
-        ("Quests: Tea", "Медный чайник", f"Вскипяти.{needs}", "ru_ru", ("tea:kettle",)),
+        ("Quests: Tea", "Copper Kettle", f"Boil it.{needs}", "en_us", ("tea:kettle",), ""),
+        ("Quests: Tea", "Медный чайник", f"Вскипяти.{needs}", "ru_ru", ("tea:kettle",), ""),
     ]
 
 

@@ -19,7 +19,7 @@ from bridge.features import build_host
 from bridge.knowledge.index import Index
 from bridge.knowledge.service import Knowledge
 from tests.harness import ROOT, cases, shell_data, write, write_keys, write_settings
-from tests.rigs.bench import modpack
+from tests.rigs.bench import real_mods
 from tests.rigs.bench.measuring import Row, percentile, seconds_for
 
 _SAMPLES = ROOT / "tests" / "cases" / "knowledge"
@@ -36,7 +36,7 @@ def measure(python: str | None, data: Path | None = None) -> Iterator[Row]:
                 yield from _xquad(data / "xquad", embeddings)
     if data:
         yield _mod_questions(data / "farmersdelight.zip")
-        yield from modpack.measure(data)
+        yield from real_mods.measure(data)
         yield _crashes(data / "crashes")
     yield from _speed()
 
@@ -114,7 +114,7 @@ def _xquad(folder: Path, url: str | None) -> Iterator[Row]:
 def _mod_questions(jar: Path) -> Row:
     asked = cases("mod-questions")
     prompts = _prompts({"mods/mod.jar": jar}, [question["question"] for question in asked])
-    right = sum(map(modpack.has_right_facts, asked, prompts))
+    right = sum(map(real_mods.has_right_facts, asked, prompts))
     length = mean(map(len, prompts))
     figure = f"{right} of {len(asked)}, in {length:,.0f} characters"
     is_met = right >= 0.95 * len(asked) and length < 4000

@@ -1,81 +1,121 @@
-"""Whether the right facts go with players' questions on a server with several real mods."""
+"""A made-up modpack of 400 jars and 40,000 recipes, under the real daemon."""
 
-import asyncio
-import os
+import contextlib
+import gc
+import re
 import tempfile
+import time
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
-from statistics import mean
+from random import Random
 
-from bridge.common.paths import Paths
-from bridge.features import build_host
-from bridge.knowledge.asker import Asker
-from bridge.knowledge.facts import Facts
-from bridge.knowledge.service import Knowledge
-from tests.harness import cases, write
-from tests.rigs.bench.measuring import Row
+from tests.harness import NO_COOLDOWN, Daemon, say, write, write_keys, write_settings
+from tests.jars import mod, shapeless
+from tests.mock_provider import MockProvider, completion
+from tests.rigs.bench.measuring import Row, percentile
+from tests.standin import Player, Server
 
-GAME_JAR_VARIABLE = "DBWAPI_GAME_JAR"
-
-_STARTED = "[12:00:00] [Server thread/INFO]: Starting minecraft server version 1.21.1\n"
-_GAME_JAR = "versions/1.21.1/server-1.21.1.jar"
-_LOADER_JAR = "libraries/net/neoforged/neoforge/21.1.219/neoforge-21.1.219-universal.jar"
-
-
-def measure(data: Path) -> Iterator[Row]:
-    """Ask `modpack-questions.jsonl`. Without the game's jar, those on the game are left out."""
-    game_jar = os.environ.get(GAME_JAR_VARIABLE)
-    asked = [
-        case
-        for case in cases("modpack-questions")
-        if game_jar or case["needs"] or case["kind"] == "smalltalk"
-    ]
-    with tempfile.TemporaryDirectory() as scratch:
-        _install(Path(scratch), data, game_jar)
-        found = list(zip(asked, asyncio.run(_look_up(Path(scratch), asked)), strict=True))
-    chat = [facts for case, facts in found if case["kind"] == "smalltalk"]
-    serious = [(case, facts) for case, facts in found if case["kind"] != "smalltalk"]
-
-    right = sum(has_right_facts(case, facts.prompt) for case, facts in serious)
-    length = mean(len(facts.prompt) for _case, facts in found)
-    what = "A modpack's facts are sent" + ("" if game_jar else ", without the game's jar")
-    figure = f"{right} of {len(serious)}, in {length:,.0f} characters"
-    is_met = right >= 0.95 * len(serious) and length < 4000
-    yield Row(what, figure, "", "95%, in under 4,000", is_met)
-
-    wrong = sum(_has_any(facts.prompt, case.get("must_not_contain", ())) for case, facts in found)
-    yield Row("Prompts with a fact that is known to be wrong", str(wrong), "", "None", not wrong)
-    with_facts = sum(bool(facts.passages) for facts in chat)
-    figure = f"{with_facts} of {len(chat)}"
-    yield Row("Small talk that gets facts", figure, "", "None", not with_facts)
+_JARS, _RECIPES, _CLASSES = 400, 100, 500
+_ALPHABETS = {
+    "en_us": "abcdefghiklmnoprstuvw",
+    "de_de": "abcdefghiklmnoprstuzä",
+    "ru_ru": "абвгдеиклмнопрстухя",
+    "ja_jp": "アイウカキクサシスタテトナニマミラリルン",
+}
 
 
-def has_right_facts(case: dict, prompt: str) -> bool:
-    """Return True if the prompt has one string of each group that the case asks for."""
-    return all(_has_any(prompt, group) for group in case["must_contain"])
+def measure(_peers: str | None) -> Iterator[Row]:
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        provider = stack.enter_context(contextlib.closing(MockProvider()))
+        server = stack.enter_context(Server(folder, properties={"broadcast-rcon-to-ops": "false"}))
+        write_keys(folder, main=provider.url)
+        write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1")
+        steve = server.join("Steve")
+
+        def run(question: str, wanted: str) -> tuple[float, list[float], float]:
+            """Return the seconds from ready until it is known, each answer's, and then the MiB."""
+            daemon, waits = Daemon(folder), []
+            stack.callback(daemon.kill)
+            daemon.wait_for("is ready")
+            started = time.monotonic()
+            while not waits or wanted not in provider.requests[-1].prompt:
+                assert time.monotonic() - started < 600, "the recipe never reached the model"
+                time.sleep(0.3 * bool(waits))
+                asked = time.monotonic()
+                steve.chat(f"!ai {question} {len(waits)}")
+                while f"{question} {len(waits)}" not in steve.next_message().text:
+                    pass
+                waits.append(time.monotonic() - asked)
+            seconds = time.monotonic() - started
+            time.sleep(2)
+            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+            daemon.stop()
+            return seconds, waits, int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+
+        _seconds, _waits, bare = run("hello", "")
+        names = _write_mods(folder)
+        first, waits, grown = run(f"how do I make {names[0]}", "To make 1")
+        again, _waits, reopened = run(f"how do I make {names[0]}", "To make 1")
+        stack.callback((daemon := Daemon(folder)).kill)
+        daemon.wait_for("is ready")
+        times = _searches(steve, provider, names)
+
+    figure = f"{first:.1f} s; {len(waits)} answers meanwhile, median {percentile(waits, 0.5):.2f} s"
+    figure += f", worst {max(waits):.1f} s"
+    yield Row("400 jars and 40,000 recipes: the first index", figure, "", "60 s", first < 60)
+    yield Row("The next start, to a recipe's answer", f"{again:.2f} s", "", "1 s", again < 1)
+    figure = f"median {percentile(times, 0.5):.0f} ms, p99 {percentile(times, 0.99):.0f} ms"
+    figure += f", worst {max(times):.0f} ms"
+    yield Row(
+        "A search of them: from the chat line to the provider", figure, "", "50 ms", max(times) < 50
+    )
+    growth = max(grown, reopened) - bare
+    yield Row("The idle daemon grows by", f"{growth:.1f} MiB", "", "15 MiB", growth < 15)
 
 
-def _has_any(prompt: str, strings: list[str]) -> bool:
-    return any(string.casefold() in prompt.casefold() for string in strings)
+def _searches(steve: Player, provider: MockProvider, names: list[str]) -> list[float]:
+    times, arrivals = [], []
+    provider.behaviour = lambda _request: arrivals.append(time.perf_counter()) or completion("So.")
+    say(steve, "!ai hello")
+    gc.freeze()  # This process's pauses are not the daemon's.
+    for number, name in enumerate(Random(1).sample(names, 200)):
+        started = time.perf_counter()
+        say(steve, ("!ai how to make {}", "!ai what is {} for")[number % 2].format(name))
+        times.append((arrivals[-1] - started) * 1000)
+        assert name in provider.requests[-1].prompt, name
+    return times
 
 
-def _install(folder: Path, data: Path, game_jar: str | None) -> None:
-    write(folder / "server.properties", "")
-    write(folder / "logs" / "latest.log", _STARTED)
-    if game_jar:
-        write(folder / _GAME_JAR, Path(game_jar).read_bytes())
-    for mod in [data / "farmersdelight.zip", *(data / "mods").glob("*.zip")]:
-        name = _LOADER_JAR if mod.stem == "neoforge" else f"mods/{mod.stem}.jar"
-        write(folder / name, mod.read_bytes())
+def _write_mods(folder: Path) -> list[str]:
+    """A few words are in very many names, as "block" and "oak" are."""
+    random, names = Random(1), []
+    weights = [*accumulate(1 / rank for rank in range(3, 5003))]
+    words = {
+        language: ["".join(random.choices(letters, k=random.randint(4, 8))) for _ in weights]
+        for language, letters in _ALPHABETS.items()
+    }
 
+    def thing() -> str:
+        if random.random() < 0.3:
+            return f"#c:group{random.randrange(200)}"
+        return f"m{int(random.paretovariate(0.5)) % _JARS}:i{random.randrange(_RECIPES)}"
 
-async def _look_up(folder: Path, asked: list[dict]) -> list[Facts]:
-    async with build_host(Paths(folder)).open() as host:
-        knowledge = host.shared(Knowledge)
-        await knowledge.files.catch_up(until_done=True)
-        return [
-            await knowledge.look_up(
-                case["question"], case.get("previous", ""), Asker(case.get("held"))
-            )
-            for case in asked
-        ]
+    for number in range(_JARS):
+        own = f"m{number}"
+        files = {f"com/{own}/C{n}.class": b"" for n in range(_CLASSES)}
+        for language, known in words.items():
+            named = {
+                f"item.{own}.i{n}": " ".join(random.choices(known, cum_weights=weights, k=3))
+                for n in range(_RECIPES)
+            }
+            files[f"assets/{own}/lang/{language}.json"] = named
+            names += named.values()
+        for n in range(_RECIPES):
+            inputs = [thing() for _ in range(4)]
+            files[f"data/{own}/recipe/r{n}.json"] = shapeless(f"{own}:i{n}", *inputs)
+        for n in random.sample(range(200), 10):
+            files[f"data/c/tags/item/group{n}.json"] = {"values": [f"{own}:i{n % _RECIPES}"]}
+        write(folder / "mods" / f"{own}.jar", mod(own, f"Mod {number}", files))
+    return names
