@@ -1,4 +1,4 @@
-"""A made-up modpack of 400 jars and 40,000 recipes, under the real daemon."""
+"""A made-up modpack of 400 jars, 40,000 recipes and as many loot tables, under the real daemon."""
 
 import contextlib
 import gc
@@ -32,6 +32,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
         server = stack.enter_context(Server(folder, properties={"broadcast-rcon-to-ops": "false"}))
         write_keys(folder, main=provider.url)
         write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1")
+        provider.behaviour = lambda request: completion(request.prompt.rpartition("\n")[2])
         steve = server.join("Steve")
 
         def run(question: str, wanted: str) -> tuple[float, list[float], float]:
@@ -88,6 +89,13 @@ def _searches(steve: Player, provider: MockProvider, names: list[str]) -> list[f
     return times
 
 
+def _drops_itself(block: str) -> dict:
+    conditions = [{"condition": "minecraft:survives_explosion"}]
+    entries = [{"type": "minecraft:item", "name": block}]
+    pool = {"rolls": 1, "conditions": conditions, "entries": entries}
+    return {"type": "minecraft:block", "pools": [pool]}
+
+
 def _write_mods(folder: Path) -> list[str]:
     """A few words are in very many names, as "block" and "oak" are."""
     random, names = Random(1), []
@@ -115,6 +123,7 @@ def _write_mods(folder: Path) -> list[str]:
         for n in range(_RECIPES):
             inputs = [thing() for _ in range(4)]
             files[f"data/{own}/recipe/r{n}.json"] = shapeless(f"{own}:i{n}", *inputs)
+            files[f"data/{own}/loot_table/blocks/i{n}.json"] = _drops_itself(f"{own}:i{n}")
         for n in random.sample(range(200), 10):
             files[f"data/c/tags/item/group{n}.json"] = {"values": [f"{own}:i{n % _RECIPES}"]}
         write(folder / "mods" / f"{own}.jar", mod(own, f"Mod {number}", files))
