@@ -158,7 +158,7 @@ def test_a_pause_holds_embeddings_back_and_drops_none(server, provider, start_da
 
     shell(server.folder, "ai", "resume")
     steve = server.join("Steve")
-    say(steve, "!ai hello")
+    say(steve, "!ai where is spawn")
     wait_until_embedded(server, provider)
 
     say(steve, "!ai карта")
