@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.describe.plans import describe_plan
+from bridge.knowledge.describe.plans import describe_plan, note_on_unread_recipes
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.facts import Facts
+from bridge.knowledge.intent import asks_only_for_place
 from bridge.knowledge.item_origins import find_origin_facts
 from bridge.knowledge.items import MOST_ITEMS, RECIPES, find_item_facts
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.planning.plan import make_plan
 from bridge.knowledge.question.model import Certainty, Question
+from bridge.knowledge.question.mods import with_mod_ids
 from bridge.knowledge.quests.search import find_quest_facts
 from bridge.knowledge.world import find_world_facts
 from bridge.minecraft.content.quests.model import Progress
@@ -55,9 +57,8 @@ def gather(
     if not question.is_chat:
         _add_things(catalog, question, facts, budget)
     if not (quests or question.is_chat or _is_answered_by_recipes(catalog, question)):
-        budget.add(
-            catalog.guides.find(question.text, question.things, min(budget.room, _GUIDES_ROOM))
-        )
+        text = with_mod_ids(question.text, catalog.summary.mods)
+        budget.add(catalog.guides.find(text, question.things, min(budget.room, _GUIDES_ROOM)))
     facts.passages += budget.passages
     return budget.passages
 
@@ -86,9 +87,10 @@ def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Bud
         return
     origins = find_origin_facts(catalog, question, min(budget.room, _ORIGINS_ROOM))
     is_made = any(map(catalog.recipes.usual_way, question.things))
-    if not (is_made and intent.make):
+    if not (intent.make and (is_made or not intent.find)):
         budget.add(origins)
-    if intent.make or intent.use or not (world or origins) or (is_made and intent.find):
+    may_want_recipes = not (world or origins) or (is_made and intent.find)
+    if intent.make or intent.use or (may_want_recipes and not asks_only_for_place(question.text)):
         _add_recipes(catalog, question, facts, budget)
     budget.add(origins)
 
@@ -102,6 +104,7 @@ def _plans(catalog: Catalog, question: Question) -> list[Passage]:
         plan = make_plan(catalog, subject.thing, subject.amount or 1)
         if plan.steps:
             lines = describe_plan(formatter, plan, MAX_ITEM_FACTS_LENGTH // len(subjects))
+            lines += note_on_unread_recipes(catalog, formatter, plan)
             name = formatter.namer.name(subject.thing)
             passages.append(Passage(RECIPES, (name,), "\n".join(lines)))
     return passages

@@ -93,8 +93,11 @@ def best_candidates(question: Question, candidates: Iterable[Candidate]) -> list
     def goes_with_best(candidate: Candidate) -> bool:
         best = relevant[0]
         is_same_subject = candidate.book == best.book or _is_about_named_item(question, candidate)
-        is_named = bool(_named_titles(question, candidate))
-        return (is_same_subject or is_named) and scores[candidate.row] >= scores[best.row] - _MARGIN
+        named = _named_titles(question, candidate)
+        if len(named) > 1:  # Both the page and its section are named: "the researcher's trades".
+            return True
+        is_close = scores[candidate.row] >= scores[best.row] - _MARGIN
+        return is_close and (is_same_subject or bool(named))
 
     return list(filter(goes_with_best, relevant))
 
@@ -112,7 +115,8 @@ def _is_relevant(question: Question, candidate: Candidate) -> bool:
     if question.names and not (_mentions_item(question, candidate) and asked <= candidate.terms):
         return False  # A page on something else must have the item, and all that is asked of it.
     if len(asked) > 1:
-        return _matches_words(question, candidate)
+        # The name of a mod, and so of its book, is no match by itself.
+        return bool(asked & candidate.terms) and _matches_words(question, candidate)
     if not asked or not question.jargon & candidate.terms:
         return False
     # One word is asked. Unless it is the whole title, it must be too rare to mean anything else.

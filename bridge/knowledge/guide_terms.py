@@ -1,6 +1,7 @@
 """Picks the words of a question or a title that can say which page of a guide is meant."""
 
 import re
+from collections.abc import Iterator
 
 from bridge.knowledge.terms import Terms
 from bridge.minecraft.content.guides.pages import JAPANESE, RUSSIAN
@@ -41,6 +42,8 @@ _EVERYDAY = """
     админ вечер время день добрый друг игра игрок лучший мир ночь плохо погода пока сервер спасибо
     утро хорошо
 """
+# A page says "Trades" where a player asks what someone sells. These are stems.
+_SYNONYMS = {"sell": "trade", "buy": "trade"}
 
 
 class GuideTerms(Terms):
@@ -51,6 +54,10 @@ class GuideTerms(Terms):
         self._filler = frozenset(self.of(_FILLER))
         self.everyday = frozenset(self.of(_EVERYDAY))
         """The terms that are as likely in small talk as in a question about a mod."""
+
+    def of(self, text: str) -> Iterator[str]:
+        """Yield the text's search terms, with one term for words that mean the same."""
+        return (_SYNONYMS.get(term, term) for term in super().of(text))
 
     def topic(self, text: str) -> list[str]:
         """Return the different terms of a question or a name that say what it is about."""

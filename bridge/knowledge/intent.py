@@ -29,6 +29,11 @@ _FIND = re.compile(
     r"|\bгде\b|найти|искать|выпада|падает|дроп|высот|биом|прода[ею]|купить|каки[хе] сундук"
     r"|どこ|ドロップ|落と[すし]|高さ|見つ|掘れ|バイオーム|売っ"
 )
+_ONLY_PLACE = re.compile(
+    r"\b(y.?levels?|biomes?|sells?|buys?|(what|which|best) (y|height|depth|chests?|structures?))\b"
+    r"|высот|биом|прода[ею]|купить|покупа|каки[хе] сундук|高さ|バイオーム|売っ"
+)
+_WHERE = re.compile(r"\b(wheres?|где)\b|どこ")
 _GET = re.compile(r"\b(get|obtain)\b(?! (to|rid|back|out)\b)|получить|добы[тв]|взять|入手|手に入")
 _TOTALS = re.compile(
     r"\b(totals?|altogether|from scratch|shopping list|(raw|base) (mat\w+|resources|ingredients))\b"
@@ -142,6 +147,16 @@ def is_intent_word(word: str) -> bool:
     Such a word is not the topic, and must not be taken for a misspelling of "crate".
     """
     return bool(_INTENT_WORD.fullmatch(word))
+
+
+def asks_only_for_place(question: str) -> bool:
+    """Return True if a question asks for a height, a biome, a chest or a trader."""
+    return bool(_ONLY_PLACE.search(folded(question)))
+
+
+def asks_where(question: str) -> bool:
+    """Return True if a question asks where, as "where do I get it?" does and "how" does not."""
+    return bool(_WHERE.search(folded(question)))
 
 
 def process_in(question: str) -> str:

@@ -9,6 +9,7 @@ from bridge.knowledge.describe.origins import (
     describe_enchantments_for,
     describe_fuel,
     describe_origins,
+    describe_trades_in,
 )
 from bridge.knowledge.describe.scripts import note_on_loot
 from bridge.knowledge.intent import folded, process_in
@@ -22,6 +23,7 @@ _ASKS_FOR_DROPS = re.compile(
     r"|что (выпада|пада)|落と|ドロップ"
 )
 _WAYS_OF_BREAKING = ("", "breaking", "mining", "digging", "harvesting", "break", "mine", "dig")
+_ASKS_FOR_TRADES = re.compile(r"\b(sells?|buys?)\b|прода[еюв]|купить|покупа|売っ|買")
 _ASKS_FOR_FUEL = re.compile(
     r"\b(fuel|burns?|compost\w*|smelts?)\b|топлив|горит|компост|燃料|コンポ"
 )
@@ -50,9 +52,12 @@ def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> li
     lines = []
     if _ASKS_FOR_DROPS.search(text) and process_in(text) in _WAYS_OF_BREAKING:
         lines += describe_drops(catalog, thing, question.language, room)
-    if not lines and (intent.find or (intent.make and is_gathered)):
-        # For what is usually made, the rare chests that have it are the lesser part of the answer.
-        share = room if is_gathered or not intent.make else room // 3
+    elif _ASKS_FOR_TRADES.search(text) and not intent.make:
+        lines += describe_trades_in(catalog, thing, question.language, room)
+    if not lines and _asks_for_origins(question, is_gathered=is_gathered):
+        # Beside a recipe that was asked for, the chests that have it are the lesser part.
+        has_recipe = not is_gathered or (not intent.find and bool(catalog.recipes.making(thing)))
+        share = room // 3 if intent.make and has_recipe else room
         lines += describe_origins(catalog, thing, question.language, share)
     if intent.find and (note := note_on_loot(catalog.scripts.changes(thing)).text):
         lines.append(note)
@@ -62,3 +67,11 @@ def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> li
     if _ASKS_FOR_ENCHANTMENTS.search(text):
         lines += describe_enchantments_for(catalog, thing, room // 2)
     return lines
+
+
+def _asks_for_origins(question: Question, *, is_gathered: bool) -> bool:
+    """Return True if ores and loot bear on a question. They do not on who buys or sells."""
+    intent = question.intent
+    if intent.make:
+        return intent.find or is_gathered
+    return intent.find and not _ASKS_FOR_TRADES.search(folded(question.text))

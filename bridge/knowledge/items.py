@@ -1,5 +1,6 @@
 """Gathers the recipes and uses of the things that a question is about."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.grid import draw_grid
 from bridge.knowledge.describe.item_recipes import describe_ingredients, describe_making
 from bridge.knowledge.describe.item_uses import (
+    conversions,
     describe_in_full,
     describe_uses,
     joint_uses,
@@ -17,6 +19,7 @@ from bridge.knowledge.describe.item_uses import (
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.scripts import ScriptNote, note_on_making, note_on_uses
 from bridge.knowledge.describe.things import Namer
+from bridge.knowledge.intent import asks_where, folded
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.minecraft.content.recipes.model import AnyRecipe
@@ -27,8 +30,13 @@ MOST_ITEMS = 3
 
 _OTHERS_NAMED = 8
 RECIPES = N_("Recipes")
-_NO_RECIPE = "No recipe in the server's files makes it. It may be found, grown, brewed or built."
+_NO_RECIPE = (
+    "No recipe in the server's files makes it. It may be found, grown, brewed or built, or made "
+    "in a way that only code defines."
+)
+_CONVERTS = re.compile(r"\b(into|from|out of|из|преврат\w+)\b|から")
 _NO_USE = "No recipe takes it as an ingredient. It may have other uses."
+_ONLY_DIRECT = "Only ways of one step from what the player named are given. There may be others."
 _ONLY_ALIKE = "Its name is only like the one asked for."
 _DOUBTS = {
     Certainty.GUESS: [_ONLY_ALIKE],
@@ -60,6 +68,8 @@ def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFact
     writer = _Writer(catalog, question)
     if intent.use and (passage := writer.on_chosen_uses(subjects, room)):
         return ItemFacts([passage], [])
+    if not intent.use and (converted := writer.on_conversion(room)):
+        return ItemFacts(converted, [], is_scripted=writer.is_scripted)
 
     best = subjects[0]
     may_draw = not best.rivals and (intent.make or not intent.use)
@@ -114,7 +124,24 @@ class _Writer:
             lines += self._on_uses(thing, room)
         elif recipes and intent.make:
             lines += describe_ingredients(self._catalog, self._formatter, recipes[0], room)
-        return _DOUBTS[subject.certainty] + lines
+        return _DOUBTS[subject.certainty] + lines if lines else []
+
+    def on_conversion(self, room: int) -> list[Passage]:
+        """Return the recipes for a question such as "can I turn X into Y?", if there are any."""
+        subjects = self._question.subjects
+        if len(subjects) != 2 or not _CONVERTS.search(folded(self._question.text)):
+            return []
+        found: dict[str, list[AnyRecipe]] = {}
+        for source, result in (subjects, subjects[::-1]):
+            found |= conversions(self._catalog, source.thing, [result.thing, *result.rivals])
+        doubts = _DOUBTS[min(subject.certainty for subject in subjects)]
+        described = list(found)[:MOST_ITEMS]
+        passages = []
+        for thing in described:
+            lines = self._on_making(thing, found[thing], room // len(described), has_rows=True)
+            text = "\n".join([*doubts, *lines, _ONLY_DIRECT])
+            passages.append(Passage(RECIPES, (self.label(thing),), text))
+        return passages
 
     def on_chosen_uses(self, subjects: list[Subject], room: int) -> Passage | None:
         """Return the recipes that take all of the subjects, or the one in a process that is named.
@@ -149,7 +176,11 @@ class _Writer:
         intent = self._question.intent
         note = note_on_making(self._catalog.scripts.changes(thing), has_recipes=bool(recipes))
         lines = describe_making(self._formatter, recipes, room, has_rows=has_rows)
-        return lines + self._noted(note, is_asked=intent.make or not intent.use) or [_NO_RECIPE]
+        lines += self._noted(note, is_asked=intent.make or not intent.use)
+        asks_recipe = intent.make and not asks_where(self._question.text)
+        if not lines and asks_recipe and not self._catalog.names.may_be_no_item(thing):
+            return [_NO_RECIPE]
+        return lines
 
     def _on_uses(self, thing: str, room: int) -> list[str]:
         """Return lines on a thing's uses, and on what scripts do to them."""

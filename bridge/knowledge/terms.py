@@ -44,6 +44,12 @@ _SLANG = {
     "тп": "телепорт", "пвп": "pvp бой", "афк": "afk", "флай": "fly полет", "ад": "нижний мир",
     "незер": "нижний мир", "энд": "край", "шмот": "вещи", "акк": "аккаунт", "инв": "инвентарь",
 }  # fmt: skip
+# The stemmer does not know these plurals, which also end longer words such as "werewolves".
+_SINGULARS = {
+    "wolves": "wolf", "knives": "knife", "shelves": "shelf", "hooves": "hoof", "loaves": "loaf",
+    "endermen": "enderman", "cacti": "cactus", "teeth": "tooth",
+}  # fmt: skip
+_IRREGULAR_PLURAL = re.compile(f"({'|'.join(_SINGULARS)})$")
 # Matches Japanese particles and endings, which are dropped like stop words.
 _KANA_GRAMMAR = re.compile(
     "ください|について|ですか|ますか|ません|ました|どうやって|でしょう|こんにちは|ありがとう|いくら|いくつ|"
@@ -120,7 +126,13 @@ def _stemmer(language: str) -> Callable[[str], str]:
     """Return a function that stems a word. It caches, since stemming in Python is slow."""
     stemmer = snowballstemmer.stemmer(language)
     stemmer.maxCacheSize = 0  # PyStemmer would keep a second, much larger copy of each word.
-    return lru_cache(_CACHED_STEMS)(stemmer.stemWord)
+
+    @lru_cache(_CACHED_STEMS)
+    def stem(word: str) -> str:
+        singular = _IRREGULAR_PLURAL.sub(lambda found: _SINGULARS[found[0]], word)
+        return str(stemmer.stemWord(singular))
+
+    return stem
 
 
 def is_unspaced(word: str) -> bool:

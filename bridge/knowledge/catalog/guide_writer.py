@@ -23,6 +23,8 @@ MOST_THINGS_OF_PAGE = 200
 _SHARE_OF_SCRIPT = 0.2
 # Among so few passages, a word is unlikely to be found by chance.
 _FEW_PASSAGES = 50
+# A passage that is only a link to another page tells nothing.
+_ONLY_A_LINK = re.compile(r"See [^.,\n]{1,60}\.?")
 _SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 # The text under these keys has the words that players use for the unmodded game. Mods put their
 # potions and banners under longer keys of the game's namespace.
@@ -153,7 +155,7 @@ def _language_of_page(page: Page) -> str | None:
 def _split(page: Page) -> Iterator[Passage]:
     """Yield the passages of a page, each under the page's title and its own headings."""
     for passage in passages.split(plain_line(page.book, TITLE_LENGTH), safe_to_show(page.text)):
-        if passage.text not in passage.headings:
+        if passage.text not in passage.headings and not _ONLY_A_LINK.fullmatch(passage.text):
             headings = (plain_line(one, TITLE_LENGTH) for one in (page.title, *passage.headings))
             yield passage._replace(headings=tuple(dict.fromkeys(headings)))
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 
 from bridge.knowledge.catalog.part import Part
 from bridge.knowledge.catalog.spellings import Form, Named, write_spellings
+from bridge.knowledge.guide_terms import GuideTerms
 from bridge.minecraft.content.names import ENGLISH
+from bridge.minecraft.content.packs import parse_object
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_name
 from bridge.minecraft.content.things import (
@@ -20,6 +22,7 @@ from bridge.minecraft.content.things import (
     make_thing,
     mod_of,
     registry_of,
+    variety_of,
 )
 
 _MATERIAL_TAG = re.compile(r"#c:(ingots|gems)/.*")
@@ -28,6 +31,7 @@ _MATERIAL_WORD = re.compile(r"(?i)\b(ingot|gem(stone)?|crystal|shard|слито�
 _SCHEMA = """
 CREATE TABLE names (id INTEGER PRIMARY KEY, item TEXT, language TEXT, name TEXT);
 CREATE TABLE namesakes (item TEXT PRIMARY KEY, mod TEXT) WITHOUT ROWID;
+CREATE TABLE unused_blocks (item TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE members (tag TEXT, item TEXT);
 CREATE INDEX names_by_item ON names (item);
 CREATE INDEX members_by_tag ON members (tag);
@@ -49,6 +53,10 @@ class NameIndex(Part):
         query = "SELECT name FROM names WHERE item = ? AND language IN ('en_us', ?) ORDER BY id"
         return " / ".join(self._column(query, item, language)) or plain_name(id_of(item))
 
+    def may_be_no_item(self, item: str) -> bool:
+        """Return True for a block that drops nothing and is in no recipe, such as a portal."""
+        return bool(self._column("SELECT 1 FROM unused_blocks WHERE item = ?", item))
+
     def tag_members(self, tag: str, most: int) -> list[str]:
         """Return up to `most` of the items in a tag."""
         return self._column("SELECT item FROM members WHERE tag = ? LIMIT ?", tag, most)
@@ -63,12 +71,15 @@ def write_names(database: sqlite3.Connection, content: Content, mentioned: set[s
     members = list(_tag_members(content, mentioned & content.tags.entries.keys()))
     mentioned = mentioned | {item for _tag, item in members}
     things = mentioned | set(_items_and_mobs(content))
+    unused_blocks = (thing for thing in things - mentioned if _drops_nothing(content, thing))
+    things |= _other_potions(content, mentioned)
     named = sorted(thing for thing in things if not (is_tag(thing) or is_words(thing)))
     names = list(_item_names(content, named))
     database.executescript(_SCHEMA)
     database.executemany("INSERT INTO names VALUES (NULL, ?, ?, ?)", names)
     database.executemany("INSERT INTO namesakes VALUES (?, ?)", _namesakes(content, names))
     database.executemany("INSERT INTO members VALUES (?, ?)", members)
+    database.executemany("INSERT INTO unused_blocks VALUES (?)", zip(sorted(unused_blocks)))
     write_spellings(database, _spellings(content, names), mentioned)
 
 
@@ -78,16 +89,46 @@ def _items_and_mobs(content: Content) -> Iterator[str]:
         yield from filter(content.exists, content.names.named(registry))
 
 
+def _other_potions(content: Content, mentioned: set[str]) -> set[str]:
+    """Return the potions that only have a name, so that none is taken for one with a longer name.
+
+    A key does not say which mod a potion is from, so they are compared by name.
+    """
+    known = {content.names.english(thing) for thing in mentioned if variety_of(thing)}
+    return {one for one in content.names.potions() if content.names.english(one) not in known}
+
+
+def _has_only_block_name(content: Content, thing: str) -> bool:
+    """Return True for a thing that is taken for an item though no item's key names it."""
+    is_item = registry_of(thing) is Registry.ITEM
+    return is_item and not content.names.text(f"item.{thing.replace(':', '.')}")
+
+
+def _drops_nothing(content: Content, thing: str) -> bool:
+    """Return True for a block with no loot. A mod's block may get its loot from code."""
+    if not _has_only_block_name(content, thing):
+        return False
+    namespace, _, path = thing.partition(":")
+    files = content.layers.files.get(f"data/{namespace}/loot_table/blocks/{path}.json")
+    if not files:
+        return namespace == GAME
+    with content.reading(files[-1].name):
+        return not parse_object(files[-1].text).get("pools")
+    return False
+
+
 def _is_fluid_block(content: Content, thing: str) -> bool:
     """Return True for what seems to be an item only because a fluid's block has a name."""
-    if registry_of(thing) is not Registry.ITEM:
-        return False
-    has_item_name = content.names.text(f"item.{thing.replace(':', '.')}")
-    return make_thing(thing, Registry.FLUID) in content.fluids and not has_item_name
+    is_fluid = make_thing(thing, Registry.FLUID) in content.fluids
+    return is_fluid and _has_only_block_name(content, thing)
 
 
 def _spellings(content: Content, names: list[Named]) -> Iterator[tuple[Named, Form]]:
-    """Yield each name, and for an ingot or a gem also the name of its material."""
+    """Yield each name, and for an ingot or a gem also the name of its material.
+
+    An everyday word is no material: "weather" does not mean the Weather Crystal.
+    """
+    terms = GuideTerms()
     tags = set(filter(_MATERIAL_TAG.fullmatch, content.tags.entries))
     materials = {item for _tag, item in _tag_members(content, tags)}
     for named in names:
@@ -97,7 +138,9 @@ def _spellings(content: Content, names: list[Named]) -> Iterator[tuple[Named, Fo
         yield named, Form.ID if is_made_up else Form.NAME
         is_material = named.thing in materials or _MATERIAL_ID.search(named.thing)
         if is_material and _MATERIAL_WORD.search(named.name):
-            yield named._replace(name=_MATERIAL_WORD.sub("", named.name).strip()), Form.MATERIAL
+            material = _MATERIAL_WORD.sub("", named.name).strip()
+            if " " in material or terms.everyday.isdisjoint(terms.of(material)):
+                yield named._replace(name=material), Form.MATERIAL
 
 
 def _tag_members(content: Content, tags: set[str]) -> Iterator[tuple[str, str]]:

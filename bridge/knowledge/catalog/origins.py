@@ -59,6 +59,7 @@ class _Link(IntEnum):
     DROPS = 3
     BURNS = 4
     TAKES_ENCHANTMENT = 5
+    IS_BOUGHT = 6
 
 
 class Mention(NamedTuple):
@@ -87,6 +88,10 @@ class OriginIndex(Part):
     def sellers_of(self, item: str) -> list[Trader]:
         """Return the traders that may sell an item."""
         return self._linked(item, _Link.IS_SOLD, Trader)
+
+    def buyers_of(self, item: str) -> list[Trader]:
+        """Return the traders that may take an item in a trade."""
+        return self._linked(item, _Link.IS_BOUGHT, Trader)
 
     def dropped_by(self, block: str) -> list[Loot]:
         """Return a block's loot, unless it merely drops itself."""
@@ -158,6 +163,8 @@ def _links(record: Record) -> Iterator[tuple[str, _Link, float]]:
             yield from ((item, _Link.COMES_FROM_ORE, len(record.heights)) for item in record.items)
         case Trader():
             yield from ((trade.gives[0].item, _Link.IS_SOLD, 0) for trade in record.trades)
+            wanted = (stack for trade in record.trades for stack, _count in trade.wants)
+            yield from ((stack.item, _Link.IS_BOUGHT, 0) for stack in wanted)
         case Fuel():
             yield record.item, _Link.BURNS, 0
         case Enchantment():

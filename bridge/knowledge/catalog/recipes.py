@@ -131,8 +131,7 @@ def _input_links(recipes: Sequence[AnyRecipe]) -> Iterator[tuple[str, _Link, int
     """Yield a row for each input and each machine of each recipe."""
     for row, recipe in enumerate(recipes):
         if isinstance(recipe, RawRecipe):
-            things = set(recipe.mentions).difference(recipe.likely_results)
-            yield from ((thing, _Link.INPUT, 1, row) for thing in things)
+            yield from ((thing, _Link.INPUT, 1, row) for thing in recipe.likely_inputs)
         else:
             things = {thing for slot in recipe.inputs for thing in slot.any_of}
             yield from ((thing, _Link.INPUT, 0, row) for thing in things)

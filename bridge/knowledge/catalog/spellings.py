@@ -19,6 +19,7 @@ _SHORTEST_SURE_STEM = 6
 _FEWEST_INITIALS = 3
 
 _WORD = re.compile(r"[^\W_]+")
+_HYPHEN_BETWEEN_LETTERS = re.compile(r"(?i)(?<=\b[a-z])-(?=[a-z]\b)")
 _RUSSIAN_ADJECTIVE = re.compile(r"([ыио]й|[ая]я|[оеы]е)$")
 _AFTER_HEAD = re.compile(r" (of|with|on|in) .*|\s*\(.*")
 # Without these endings an adjective meets its noun: "golden" and "gold", "стальной" and "сталь".
@@ -85,7 +86,7 @@ class NameTerms:
 
     def of(self, text: str) -> frozenset[str]:
         """Return the terms of a name. A hyphen parts words as a space does."""
-        terms = self._terms.of_name(text.replace("-", " "))
+        terms = self._terms.of_name(join_letters(text).replace("-", " "))
         return frozenset(_ADJECTIVE_ENDING.sub("", term) for term in terms)
 
     def of_head(self, spelling: Spelling) -> frozenset[str]:
@@ -163,6 +164,11 @@ class SpellingIndex(Part):
         ]
 
 
+def join_letters(text: str) -> str:
+    """Return "DT Fuel" for "D-T Fuel". Alone, the letters would be dropped as stop words."""
+    return _HYPHEN_BETWEEN_LETTERS.sub("", text)
+
+
 def write_spellings(
     database: sqlite3.Connection, names: Iterable[tuple[Named, Form]], mentioned: set[str]
 ) -> None:
@@ -175,7 +181,8 @@ def write_spellings(
         id_terms: frozenset[str] = frozenset()
         initials = ""
         if language == ENGLISH and form is not Form.MATERIAL:
-            id_terms = name_terms.of((variety_of(thing) or id_of(thing)).partition(":")[2])
+            paths = (one.partition(":")[2] for one in (id_of(thing), variety_of(thing)))
+            id_terms = name_terms.of(" ".join(paths))
             initials = _initials(name)
         known.update(terms)
         searched = " ".join(terms), " ".join(id_terms), initials, _squeezed(mod_of(thing))

@@ -13,6 +13,7 @@ from bridge.minecraft.content.things import GAME, id_of, is_measured, mod_of
 
 _USES_IN_FULL = 4
 _RESULTS_NAMED = 80
+_RESULTS_TRIED = 8
 
 
 def describe_uses(
@@ -79,6 +80,16 @@ def joint_uses(catalog: Catalog, things: Sequence[str]) -> Sequence[AnyRecipe]:
     known = [use for use in uses if isinstance(use, Recipe)]
     joint = [use for use in known if all(needs(use, thing) for thing in things)]
     return sorted(joint, key=lambda recipe: len(recipe.inputs))
+
+
+def conversions(catalog: Catalog, source: str, results: list[str]) -> dict[str, list[AnyRecipe]]:
+    """Return the recipes that take one thing, for each of the first results that has any."""
+    uses = set(catalog.recipes.using(source))
+    found = {}
+    for result in results[:_RESULTS_TRIED]:
+        if recipes := [recipe for recipe in catalog.recipes.making(result) if recipe in uses]:
+            found[result] = recipes
+    return found
 
 
 def most_telling_first(uses: Sequence[AnyRecipe], thing: str) -> list[AnyRecipe]:

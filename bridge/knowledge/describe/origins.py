@@ -13,7 +13,7 @@ from bridge.knowledge.describe.loot import (
 )
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
-from bridge.minecraft.content.origins.model import Enchantment, Heights, Ore
+from bridge.minecraft.content.origins.model import Enchantment, Heights, Ore, Trade, Trader
 from bridge.minecraft.content.things import Registry, id_of, make_thing
 
 _TICKS_PER_SECOND = 20
@@ -35,6 +35,18 @@ def describe_origins(catalog: Catalog, thing: str, language: str, room: int) -> 
     lines = [*ores, *(fit(trades, room // 3) if loot else trades), *loot]
     heading = f"Where {namer.name(thing)} comes from, besides any recipe (there may be more ways):"
     return [heading, *(f"- {line}" for line in fit(lines, room - len(heading)))]
+
+
+def describe_trades_in(catalog: Catalog, item: str, language: str, room: int) -> list[str]:
+    """Return a line for each offer that gives an item, and then for each that takes it."""
+    namer = Namer(catalog.names, language)
+    purchases = (
+        _offer_line(namer, trader, trade)
+        for trader in catalog.origins.buyers_of(item)
+        for trade in trader.trades
+        if any(stack.item == item for stack, _count in trade.wants)
+    )
+    return fit([*_trade_lines(catalog, namer, item), *purchases], room)
 
 
 def describe_drops(catalog: Catalog, thing: str, language: str, room: int) -> list[str]:
@@ -101,8 +113,13 @@ def _trade_lines(catalog: Catalog, namer: Namer, item: str) -> Iterator[str]:
     for trader in catalog.origins.sellers_of(item):
         for trade in trader.trades:
             if trade.gives[0].item == item:
-                who = f"{trade.level} {trader.name}".strip()
-                yield f"{who}, if it has this offer: {describe_trade(namer, trade)}."
+                yield _offer_line(namer, trader, trade)
+
+
+def _offer_line(namer: Namer, trader: Trader, trade: Trade) -> str:
+    """Return a line on one offer, and on who makes it."""
+    who = f"{trade.level} {trader.name}".strip()
+    return f"{who}, if it has this offer: {describe_trade(namer, trade)}."
 
 
 def _ore_line(ore: Ore) -> str:

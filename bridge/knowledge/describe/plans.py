@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 
+from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.recipes import DOUBT, RecipeFormatter
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.planning.plan import Plan, Step
+from bridge.minecraft.content.recipes.model import RawRecipe
+from bridge.minecraft.content.things import mod_of
 
 
 def describe_plan(formatter: RecipeFormatter, plan: Plan, room: int) -> list[str]:
@@ -25,6 +28,19 @@ def describe_plan(formatter: RecipeFormatter, plan: Plan, room: int) -> list[str
     lines.append("The steps, from the last back to the first:")
     steps = (_describe_step(formatter, step) for step in reversed(plan.steps))
     return lines + fit(steps, room - sum(map(len, lines)))
+
+
+def note_on_unread_recipes(catalog: Catalog, formatter: RecipeFormatter, plan: Plan) -> list[str]:
+    """Return a line on the materials that may seem raw only because no table reads their recipe."""
+
+    def may_be_made(thing: str) -> bool:
+        own = (one for one in catalog.recipes.making(thing) if mod_of(one.id) == mod_of(thing))
+        has_unread_recipe = any(isinstance(recipe, RawRecipe) for recipe in own)
+        return has_unread_recipe and not catalog.origins.ores_for(thing)
+
+    names = [formatter.namer.name(one, is_brief=True) for one in plan.missing if may_be_made(one)]
+    doubt = "These may not be raw, as recipes that are not interpreted seem to make them"
+    return [f"{doubt}: {', '.join(names)}."] if names else []
 
 
 def _describe_step(formatter: RecipeFormatter, step: Step) -> str:

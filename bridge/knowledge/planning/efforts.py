@@ -45,7 +45,7 @@ class Efforts:
         For a recipe that is not interpreted this is a guess, which only decides when it is shown.
         """
         if not isinstance(recipe, Recipe):
-            return set(self._members(recipe.likely_results or recipe.mentions, ()))
+            return set(self._members(recipe.likely_results, ()))
         things = {thing for slot in recipe.outputs for thing in self._members(slot.any_of, ())}
         return things | {recipe.title} if recipe.title else things
 

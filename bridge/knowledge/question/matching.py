@@ -98,6 +98,7 @@ def find_mentions(words: Sequence[Word], fitter: Fitter) -> list[Mention]:
                 taken.update(range(start, end))
     whole = [mention for mention in found if _stands_alone(mention, words, fitter)]
     nouns = [mention for mention in whole if not _is_only_a_verb(mention, words)]
+    nouns = [mention for mention in nouns if not _is_kind_asked_for(mention, words)] or nouns
     return sorted(nouns or whole, key=lambda mention: mention.start)[:MOST_SUBJECTS]
 
 
@@ -149,3 +150,9 @@ def _stands_alone(mention: Mention, words: Sequence[Word], fitter: Fitter) -> bo
 def _is_only_a_verb(mention: Mention, words: Sequence[Word]) -> bool:
     """Return True for a word such as "smoke" in "how do I smoke fish"."""
     return mention.end - mention.start == 1 and words[mention.start].role is Role.VERB
+
+
+def _is_kind_asked_for(mention: Mention, words: Sequence[Word]) -> bool:
+    """Return True for "fuel" in "what fuel does a stove take", which is no one thing's name."""
+    follows_what = words[mention.start].gap[-1:] in (("what",), ("which",))
+    return follows_what and not mention.fits[0].closeness

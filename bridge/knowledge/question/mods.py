@@ -58,6 +58,14 @@ def find_mods(text: str, mods: Iterable[Manifest]) -> list[NamedMod]:
     return found
 
 
+def with_mod_ids(text: str, mods: Iterable[Manifest]) -> str:
+    """Return the text with a mod's id for each name of several words, whose words are no topic."""
+    for named in find_mods(text, mods):
+        if len(named.words) > 1:
+            text = named.mod.id.join(re.split(r"\W+".join(named.words), folded(text)))
+    return text
+
+
 def _longest_name(words: list[str], by_name: dict[str, Manifest]) -> NamedMod | None:
     """Return the mod that the most of the first words name."""
     for length in range(len(words), 0, -1):

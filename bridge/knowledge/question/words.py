@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from bridge.knowledge.catalog.spellings import SpellingIndex
+from bridge.knowledge.catalog.spellings import SpellingIndex, join_letters
 from bridge.knowledge.intent import folded, is_intent_word
 
 MOST_QUESTION_WORDS = 24
@@ -46,13 +46,14 @@ _SHORT_FORMS = {
 _FILLERS = frozenset(
     """
     actually again already another anyway asap auto automatic automatically best better bro btw
-    carry cheap cheapest cost costs dude early easier easiest easily easy else enough even exactly
-    extra fast faster fastest first forgot game give gives good guys help hmm hold holds idk item
-    items kind like located look max mean min mod more most need needed needs new next normal now
-    obtainable oh one ones other out over possible put quick quickly really regular remember
-    require required requires right same set show simple spawn spawns stack stacks still stuff
-    take takes thing things those these though thx today too total turn type ur usually vanilla
-    wait wanna way ways wheres hows without wont work working works yo yet doesnt isnt
+    burn burns carry cheap cheapest cost costs dude early easier easiest easily easy else enough
+    even exactly extra fast faster fastest first forgot game give gives good guys help hmm hold
+    holds idk item items kind like located look max mean min mod more most need needed needs new
+    next normal now obtainable oh one ones other out over possible put quick quickly really
+    regular remember require required requires right same set show simple spawn spawns stack
+    stacks still stuff take takes thing things those these though thx today too total turn type
+    ur usually vanilla wait wanna way ways wheres hows without wont work working works yo yet
+    doesnt isnt
     быстро вообще давай еще зовут именно какую каком какой лучше много моде мода найти нужен нужна
     нужны обычный один одну пж плз проще работает скажи скажите способ такое теперь чего штук штуки
     всего искать высоте ресурсов ресов этого него нее такой ладно ок
@@ -60,7 +61,8 @@ _FILLERS = frozenset(
 )
 _KINDS_OF_PLACE = frozenset({"chest", "chests", "structure", "structures", "mob", "mobs"})
 _BEFORE_VERB = frozenset({"i", "u", "you", "we", "to", "ya"})
-_VERB_ENDING = re.compile(r"..(ing|ть|ться|тся)$")
+# A verb has a vowel before "ing", which "string" has not.
+_VERB_ENDING = re.compile(r"[aeiouy].*ing$|..(ть|ться|тся)$")
 
 
 class Role(Enum):
@@ -117,7 +119,7 @@ def split_words(text: str, spellings: SpellingIndex) -> list[Word]:
 
 def _tokens(text: str) -> list[str]:
     """Return the text's words and its punctuation."""
-    text = _CONTRACTION.sub("", _POSSESSIVE.sub("", folded(text)))
+    text = _CONTRACTION.sub("", _POSSESSIVE.sub("", join_letters(folded(text))))
     text = _JAPANESE_GRAMMAR.sub("、", _JAPANESE_COUNT.sub(r" x\1 ", text))
     return _TOKEN.findall(text)
 

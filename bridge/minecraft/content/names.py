@@ -14,6 +14,7 @@ from bridge.minecraft.content.things import (
     mod_of,
     registry_of,
     variety_of,
+    with_variety,
     without_variety,
 )
 
@@ -33,6 +34,7 @@ _KEY_PREFIXES = {
     Registry.EFFECT: ("effect",),
 }
 _NAME_KEY = re.compile(r"(\w+)\.([a-z0-9_-]+)\.([a-z0-9_]+)")
+_POTION_KEY = re.compile(r"item\.minecraft\.((?:\w+_)?potion)\.effect\.([a-z0-9_]+)")
 _POTION = re.compile(r"[^:]+:(?:(long|strong)_)?(.+)")
 _POTION_STRENGTHS = {"long": " (extended)", "strong": " (stronger)", None: ""}
 _PLACEHOLDER = re.compile(r"%(?:(\d+)\$)?([sd%])")
@@ -80,6 +82,11 @@ class Names:
             found = _NAME_KEY.fullmatch(key)
             if found and found[1] in prefixes:
                 yield make_thing(f"{found[2]}:{found[3]}", registry)
+
+    def potions(self) -> Iterator[str]:
+        """Yield each kind of potion that has an English name, to drink and to throw."""
+        for found in filter(None, map(_POTION_KEY.fullmatch, self._english)):
+            yield with_variety(make_thing(found[1]), found[2])
 
     def text(self, key: str, language: str = ENGLISH) -> str | None:
         """Return a key's text in a language, or else in English, or else None."""

@@ -67,7 +67,9 @@ class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_f
     mentions: tuple[str, ...]
     """Each thing that one of its ids may stand for."""
     likely_results: tuple[str, ...] = ()
-    """The mentions under a key such as `result`. This guess only picks the recipes to show."""
+    """What it seems to give, judging by its keys. This guess only picks the recipes to show."""
+    likely_inputs: tuple[str, ...] = ()
+    """What it seems to take, likewise."""
     is_certain: bool = True
 
     def things(self) -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 import contextlib
 import re
+from collections import defaultdict
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import Any
 
 from bridge.minecraft.content.conditions import CONDITION_KEYS
@@ -10,7 +12,7 @@ from bridge.minecraft.content.packs import parse_object
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.model import RawRecipe
 from bridge.minecraft.content.summary import plain_line
-from bridge.minecraft.content.things import Registry, is_tag, make_thing, registry_of
+from bridge.minecraft.content.things import Registry, is_tag, make_thing, mod_of, registry_of
 
 MAX_STRUCTURE_LENGTH = 700
 MAX_COMPONENTS_LENGTH = 120
@@ -18,9 +20,18 @@ MAX_RECIPE_MENTIONS = 200
 
 _ID = re.compile(r"#?[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,128}")
 _RESULT_KEY = re.compile(r"(?i)result|output|product")
+_INPUT_KEY = re.compile(r"(?i)ingredient|input|catalyst|reagent|^key$")
 _REGISTRIES = (Registry.ITEM, Registry.FLUID, Registry.CHEMICAL, Registry.ENTITY)
 _NAME_COMPONENTS = ("minecraft:custom_name", "minecraft:item_name")
 _LOOKS = re.compile(r"minecraft:(lore|rarity|item_model|custom_model_data|.*glint.*|.*tooltip.*)")
+
+
+class _Role(Enum):
+    """What the keys that lead to an id suggest that it is."""
+
+    INPUT = auto()
+    RESULT = auto()
+    UNKNOWN = auto()
 
 
 class Structure:
@@ -28,8 +39,8 @@ class Structure:
 
     def __init__(self, content: Content) -> None:
         self._content = content
-        self.mentions: dict[str, bool] = {}
-        """Each thing, and whether it was under a key such as `result`."""
+        self.mentions = defaultdict[str, set[_Role]](set)
+        """Each thing, with the roles that it seems to have."""
 
     def write(self, value: Any, keys: tuple[str, ...] = ()) -> str:
         """Return a value as text. `keys` are those that lead to it."""
@@ -44,15 +55,15 @@ class Structure:
         if key.endswith("type") or not _ID.fullmatch(value):
             return f'"{value}"'
         name = "#" + value.removeprefix("#") if key.endswith("tag") else value
-        return self._write_id(name, is_result=any(map(_RESULT_KEY.search, keys)))
+        return self._write_id(name, _role_under(keys))
 
-    def _write_id(self, name: str, *, is_result: bool) -> str:
+    def _write_id(self, name: str, role: _Role) -> str:
         """Return the name of whatever an id or a tag may stand for, or else the id."""
         content = self._content
         candidates = [make_thing(name, registry) for registry in _REGISTRIES]
         things = [thing for thing in candidates if self._is_known(thing)]
         for thing in things or candidates[:1]:
-            self.mentions[thing] = is_result or self.mentions.get(thing, False)
+            self.mentions[thing].add(role)
         if not things:
             return name
         if is_tag(name):
@@ -75,8 +86,17 @@ def read_raw_recipe(content: Content, name: str, kind: str, json: dict[str, Any]
     structure = Structure(content)
     text = structure.write({key: value for key, value in json.items() if key not in left_out})
     mentions = tuple(structure.mentions)[:MAX_RECIPE_MENTIONS]
-    results = tuple(thing for thing in mentions if structure.mentions[thing])
-    return RawRecipe(name, kind, _shorten(text, MAX_STRUCTURE_LENGTH), mentions, results)
+    roles = structure.mentions
+    inputs = tuple(thing for thing in mentions if roles[thing] != {_Role.RESULT})
+    results = tuple(thing for thing in mentions if _Role.RESULT in roles[thing])
+    if mentions and not any(map(_RESULT_KEY.search, json)) and not results:
+        # Its result is in the mod's code, so only its id hints at what that is.
+        results = _items_named_like(content, name)
+        if results:
+            text = f"Its id is {name}. {text}"
+            mentions = tuple(dict.fromkeys(mentions + results))
+    results = results or tuple(thing for thing in mentions if _Role.UNKNOWN in roles[thing])
+    return RawRecipe(name, kind, _shorten(text, MAX_STRUCTURE_LENGTH), mentions, results, inputs)
 
 
 def describe_components(content: Content, components: Mapping[str, Any]) -> str:
@@ -93,6 +113,20 @@ def describe_components(content: Content, components: Mapping[str, Any]) -> str:
             word = "without" if key.startswith("!") else "with"
             parts.append(f"{word} {label} {Structure(content).write(value)}")
     return _shorten(", ".join(parts), MAX_COMPONENTS_LENGTH)
+
+
+def _role_under(keys: tuple[str, ...]) -> _Role:
+    """Return what the keys that lead to an id suggest that it is."""
+    if any(map(_RESULT_KEY.search, keys)):
+        return _Role.RESULT
+    return _Role.INPUT if any(map(_INPUT_KEY.search, keys)) else _Role.UNKNOWN
+
+
+def _items_named_like(content: Content, recipe_id: str) -> tuple[str, ...]:
+    """Return the item, if any, that a recipe's file is named after, as in `tank_large.json`."""
+    file = re.split("[:/]", recipe_id)[-1]
+    items = (f"{mod_of(recipe_id)}:{path}" for path in (file, file.rpartition("_")[0]))
+    return tuple(filter(content.names.has, items))[:1]
 
 
 def _shorten(text: str, most: int) -> str:
