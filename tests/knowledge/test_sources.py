@@ -174,7 +174,8 @@ def test_a_bad_jar_is_skipped_by_name_and_nothing_of_it_is_used(folder, prompt, 
     files = {file["name"]: file["problem"] for file in shell_data(folder, "knowledge", "list")}
 
     assert problem in files.pop("mods/bad.jar")
-    assert files == {"mods/tea.jar": None, "config/aidbwapi_recipe_types": None}
+    tables = "config/aidbwapi_recipe_types"
+    assert files == dict.fromkeys(["mods/tea.jar", tables, f"{tables}/tea.toml"])
     assert "Mods (1): Tea House." in prompt("mods?")
 
 

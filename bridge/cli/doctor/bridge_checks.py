@@ -16,6 +16,7 @@ from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, duration, ngettext, sentence
 from bridge.config.keynames import NO_PROXY, Model
 from bridge.features.assistant.settings import small_token_limits
+from bridge.knowledge.left_out import say_left_out
 from bridge.state.error_log import ErrorLog
 from bridge.state.file import StateFile, copy_state
 from bridge.store import document
@@ -174,8 +175,10 @@ def check_knowledge(server: Inspection) -> Iterator[Finding]:
     files = server.listing("knowledge")
     for file in files:
         if file["problem"]:  # A mod's faulty file is seldom the admin's to fix.
-            make_finding = broken if file["isNote"] else note
-            yield make_finding("{name} is left out: {problem}.", **file)
+            make_finding = broken if file["isNote"] or file.get("isTable") else note
+            yield make_finding(say_left_out(file["name"], file["problem"]))
+        for warning in file.get("warnings", ()):
+            yield note(f"{file['name']}: {warning}")
     model = server.config.embedding_model
     if model and model.provider.budget is None:
         result = asyncio.run(probes.try_embedding(model, server.config.settings))

@@ -14,6 +14,7 @@ from bridge.events import ConfigChanged, DaemonStarted, ServerPhase
 from bridge.features.indexing.commands import COMMANDS
 from bridge.host import Host
 from bridge.knowledge.notes import Notes
+from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.service import Knowledge
 from bridge.knowledge.watch import stamp_at
 from bridge.minecraft.loglines import DataReload
@@ -28,6 +29,7 @@ def setup(host: Host) -> None:
     host.add_commands(COMMANDS, host)
     host.add_check(partial(_embedding_problems, host))
     host.add_check(partial(_notes_left_out, knowledge.notes))
+    host.add_check(partial(_faulty_tables, knowledge.files))
 
     def update_indexes(event: object) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
@@ -50,6 +52,20 @@ def _notes_left_out(notes: Notes) -> Iterator[str]:
         yield _(
             "Some notes are left out, such as {names}. To see why, run dbwapi knowledge list.",
             names=", ".join(first_names),
+        )
+
+
+def _faulty_tables(files: ServerFiles) -> Iterator[str]:
+    """Yield a warning that names the admin's recipe tables that are left out or have warnings."""
+    summary = files.summary
+    names = [
+        name for name, warnings in summary.tables.items() if warnings or summary.files.get(name)
+    ]
+    if names and not files.updater.is_running:  # The update may find them fixed.
+        yield _(
+            "Some recipe tables have a mistake, such as {name}. To see it, run dbwapi knowledge "
+            "list.",
+            name=names[0],
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Container
 from bridge.commands.command import Group, Sender
 from bridge.common.i18n import _
 from bridge.host import Host
+from bridge.knowledge.left_out import say_left_out
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft.content.summary import Summary
 from bridge.text.spans import Reply, Span, faint, shorten, styled
@@ -25,14 +26,15 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     await server.catch_up(every_file=True, until_done=not is_in_game)
     note_files = notes.files()
     not_notes = {name for name, file in notes.left_out.items() if not file.is_note}
-    server_files = dict(server.summary.files)
+    tables = server.summary.tables
+    server_files = server.summary.files | {name: server.summary.files.get(name) for name in tables}
     if server.problem:
         server_files[_("The server's files")] = server.problem
     reply = Reply.say(
         "Files in {folder}: {number}",
         folder=notes.folder,
         number=len(note_files),
-        data=_as_data(note_files, not_notes) + _as_data(server_files, not_notes=server_files),
+        data=_as_data(note_files, not_notes, {}) + _as_data(server_files, server_files, tables),
     ).lines(_file_lines(note_files, is_in_game=is_in_game))
     if note_files:
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
@@ -43,6 +45,9 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     reply = reply.lines(_uninterpreted_lines(server.summary, is_in_game=is_in_game))
     if server.updater.is_running:
         reply = reply.line(faint(_("They are still being read.")))
+    for name, warnings in tables.items():
+        for warning in warnings:
+            reply = reply.warn(f"{name}: {warning}")
     if server.summary.recipes_withheld:
         reply = reply.warn(
             _(
@@ -62,10 +67,18 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     return reply
 
 
-def _as_data(files: dict[str, str | None], not_notes: Container[str]) -> list[dict[str, object]]:
-    """Return each file's name and problem as JSON data."""
+def _as_data(
+    files: dict[str, str | None], not_notes: Container[str], tables: dict[str, list[str]]
+) -> list[dict[str, object]]:
+    """Return each file's name, problem and kind as JSON data, with a recipe table's warnings."""
     return [
-        {"name": name, "problem": problem, "isNote": name not in not_notes}
+        {
+            "name": name,
+            "problem": problem,
+            "isNote": name not in not_notes,
+            "isTable": name in tables,
+            "warnings": tables.get(name, []),
+        }
         for name, problem in files.items()
     ]
 
@@ -73,9 +86,7 @@ def _as_data(files: dict[str, str | None], not_notes: Container[str]) -> list[di
 def _file_lines(files: dict[str, str | None], *, is_in_game: bool) -> list[list[Span]]:
     """Format a line for each file, those with a problem first. The game gets a shorter list."""
     left_out = [
-        [Span(_("{name} is left out: {problem}.", name=name, problem=problem), "red")]
-        for name, problem in files.items()
-        if problem
+        [Span(say_left_out(name, problem), "red")] for name, problem in files.items() if problem
     ]
     in_use = [[Span(name, "yellow")] for name, problem in files.items() if not problem]
     lines = left_out + in_use
@@ -97,6 +108,8 @@ def _uninterpreted_lines(summary: Summary, *, is_in_game: bool) -> list[list[Spa
         line = f"{recipes.type}: {recipes.count}"
         if recipes.key:
             line += " " + _("(its table does not explain {key})", key=recipes.key)
+        if not is_in_game:
+            line += "\n  " + _("For example: {name}", name=recipes.example)
         lines.append(line)
     return [[faint(line)] for line in lines]
 

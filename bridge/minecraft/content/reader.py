@@ -28,7 +28,7 @@ from bridge.text.spans import safe_to_show
 
 # These sources are not laid out as packs. The pattern says which of their files are kept.
 _LOOSE_FILES = {
-    Kind.RECIPE_TYPES: r"(?i).*\.toml",
+    Kind.RECIPE_TYPES: r".*",
     Kind.SCRIPTS: r".*\.(js|zs)",
     Kind.EXPORT: r"(recipes/.*|dbwapi\w*)\.json",
     Kind.QUESTS: r"(data|chapter_groups|chapters/[^/]*|lang/.*)\.(snbt|json5)",

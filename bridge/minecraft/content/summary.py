@@ -22,6 +22,8 @@ class Uninterpreted(msgspec.Struct, frozen=True):
     key: str
     """The key or value that the type's table does not explain. It is empty if there is no table."""
     count: int
+    example: str = ""
+    """The file of one of them."""
 
 
 class Summary(msgspec.Struct):
@@ -39,6 +41,8 @@ class Summary(msgspec.Struct):
     unclear_scripts: list[str] = []
     """The scripts that change recipes which could not be identified."""
     uninterpreted: list[Uninterpreted] = []
+    tables: dict[str, list[str]] = {}
+    """Each file among the admin's recipe tables, with any warnings about its rules."""
     gave_up: bool = False
     """Whether a source was left out for a reason that may pass, such as a read error."""
     files: dict[str, str | None] = {}

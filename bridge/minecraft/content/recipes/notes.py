@@ -15,7 +15,7 @@ from bridge.minecraft.content.things import full_id
 MAX_RECIPE_NOTE_LENGTH = 300
 
 _TICKS_PER_SECOND = 20
-_PLACEHOLDER = re.compile(r"\{(value|seconds|percent|name)\}")
+PLACEHOLDER = re.compile(r"\{(value|seconds|percent|name)\}")
 
 
 def write_notes(content: Content, rules: list[NoteRule], fields: Fields) -> list[str]:
@@ -46,7 +46,7 @@ def _fill_in(content: Content, rule: NoteRule, value: Any) -> str:
                 return amount_text(value)
         return Structure(content).write(value)
 
-    return _PLACEHOLDER.sub(replacement, rule.text)
+    return PLACEHOLDER.sub(replacement, rule.text)
 
 
 def _name(content: Content, value: str, translation: str) -> str:

@@ -1,20 +1,24 @@
 """Reads all of a server's recipes."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from bridge.minecraft.content.reader import Content, Entry
+from bridge.minecraft.content.recipes.admin_tables import add_admin_tables
 from bridge.minecraft.content.recipes.fields import NotUnderstoodError
 from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
 from bridge.minecraft.content.recipes.parser import parse_recipe
 from bridge.minecraft.content.recipes.structure import read_raw_recipe
-from bridge.minecraft.content.recipes.tables import Tables, load_tables
+from bridge.minecraft.content.recipes.tables import Tables, load_our_tables
 from bridge.minecraft.content.summary import Uninterpreted, plain_line
 from bridge.minecraft.content.things import full_id, is_tag, is_words
 
 MOST_UNINTERPRETED_TYPES = 100
+
+_FilesByReason = dict[tuple[str, str], list[str]]
+"""The files that are not interpreted, by their type and by what its table does not explain."""
 
 
 def read_recipes(content: Content) -> Iterator[AnyRecipe]:
@@ -22,21 +26,23 @@ def read_recipes(content: Content) -> Iterator[AnyRecipe]:
 
     Those that no table explains are also counted in the summary, so that an admin can add one.
     """
-    tables = load_tables(content)
-    uninterpreted: Counter[tuple[str, str]] = Counter()
+    tables = load_our_tables()
+    add_admin_tables(content, tables)
+    uninterpreted: _FilesByReason = defaultdict(list)
     for entry in content.entries("recipe"):
         with content.reading(entry.file):
             for recipe in _read_entry(content, tables, entry, uninterpreted):
                 is_certain = entry.is_certain and _seems_usable(content, recipe)
                 yield recipe if is_certain else replace(recipe, is_certain=False)
-    commonest = uninterpreted.most_common(MOST_UNINTERPRETED_TYPES)
+    commonest = sorted(uninterpreted.items(), key=lambda pair: -len(pair[1]))
     content.summary.uninterpreted = [
-        Uninterpreted(kind, key, count) for (kind, key), count in commonest
+        Uninterpreted(kind, key, len(files), plain_line(files[0], 300))
+        for (kind, key), files in commonest[:MOST_UNINTERPRETED_TYPES]
     ]
 
 
 def _read_entry(
-    content: Content, tables: Tables, entry: Entry, uninterpreted: Counter[tuple[str, str]]
+    content: Content, tables: Tables, entry: Entry, uninterpreted: _FilesByReason
 ) -> list[AnyRecipe]:
     """Return what one file describes. A file that names nothing describes no recipe to us."""
     try:
@@ -46,7 +52,7 @@ def _read_entry(
         recipe = read_raw_recipe(content, entry.id, kind, entry.json)
         if not recipe.mentions:
             return []
-        uninterpreted[kind, plain_line(str(error), 80)] += 1
+        uninterpreted[kind, plain_line(str(error), 80)].append(entry.file)
         return [recipe]
 
 

@@ -6,7 +6,7 @@ Ours are in `types/`, one file for each mod. `docs/recipe-types.md` describes th
 # ruff: noqa: RUF012 - msgspec gives each struct its own copy of an empty list or dict.
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,9 +14,7 @@ from msgspec.structs import replace
 
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_
-from bridge.config.decoding import Strict, decode, decode_text
-from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.sources import Kind
+from bridge.config.decoding import Strict, decode
 from bridge.minecraft.content.things import full_id
 
 _OUR_TABLES = Path(__file__).with_name("types")
@@ -164,15 +162,20 @@ class Tables:
         self.varieties = set[str]()
         self.conditions: dict[str, str] = {}
 
+    @property
+    def recipe_types(self) -> Iterable[str]:
+        """The recipe types that have rules."""
+        return self._recipes.keys()
+
     def add(self, table: Table) -> None:
         """Add a table's rules. They replace an earlier table's rules for the same types."""
         recipes = defaultdict(list)
         for rule in table.recipe:
-            for name in _types_of(rule):
+            for name in types_of(rule):
                 recipes[name].append(replace(rule, rename=table.rename | rule.rename))
         ingredients = defaultdict(list)
         for ingredient in table.ingredient:
-            for name in _types_of(ingredient):
+            for name in types_of(ingredient):
                 ingredients[name].append(ingredient)
         self._recipes |= recipes
         self.ingredients |= ingredients
@@ -186,34 +189,35 @@ class Tables:
                 yield rule
                 continue
             bases = self._recipes.get(full_id(rule.like), ())
-            yield from (_extend(base, rule) for base in bases if not base.like)
+            yield from (extend(base, rule) for base in bases if not base.like)
 
 
-def load_tables(content: Content) -> Tables:
-    """Return our tables and then the admin's. One with a mistake is listed in the summary."""
+def load_our_tables() -> Tables:
+    """Return the tables that come with the bridge."""
     tables = Tables()
     for path in sorted(_OUR_TABLES.glob("*.toml")):
         tables.add(decode(path, path.read_bytes(), Table))
-    for file in content.loose_files[Kind.RECIPE_TYPES].values():
-        try:
-            tables.add(decode_text(file.data, Table, is_toml=True))
-        except ValueError as error:
-            content.summary.files[file.name] = str(error)
     return tables
 
 
-def _types_of(rule: RecipeRule | IngredientRule) -> list[str]:
+def types_of(rule: RecipeRule | IngredientRule) -> list[str]:
     """Return the ids of the types that a rule is for."""
     names = [rule.type] if isinstance(rule.type, str) else rule.type
     return [full_id(name.strip().lower()) for name in names]
 
 
-def _extend(base: RecipeRule, rule: RecipeRule) -> RecipeRule:
+def extend(base: RecipeRule, rule: RecipeRule) -> RecipeRule:
     """Return the rule of another type, with what a rule that is `like` it adds."""
     return replace(
         base,
         machine=rule.machine or base.machine,
-        machine_items=rule.machine_items if rule.machine else base.machine_items,
+        machine_items=rule.machine_items or ([] if rule.machine else base.machine_items),
+        skip=rule.skip or base.skip,
+        ids=rule.ids or base.ids,
+        droplets=rule.droplets or base.droplets,
+        grid=rule.grid or base.grid,
+        steps=rule.steps or base.steps,
+        title=rule.title or base.title,
         when=base.when | rule.when,
         defaults=base.defaults | rule.defaults,
         inputs=base.inputs + rule.inputs,
