@@ -76,13 +76,14 @@ def _is_answered_by_recipes(catalog: Catalog, question: Question) -> bool:
 def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:
     """Add what the data files say of whatever the question names."""
     intent = question.intent
-    world = find_world_facts(catalog, question.text, intent)
+    continued = question.previous_text if question.continues else ""
+    world = find_world_facts(catalog, question.text, intent, continued)
     budget.add(world)
     if world:
         # The name of an advancement or a mob may be like that of some item, too.
         sure = [one for one in question.subjects if one.certainty is Certainty.CERTAIN]
         question = question._replace(subjects=tuple(sure))
-    if intent.totals and (plans := _plans(catalog, question)):
+    if intent.totals and (plans := _plans(catalog, question, facts)):
         budget.add(plans)
         return
     origins = find_origin_facts(catalog, question, min(budget.room, _ORIGINS_ROOM))
@@ -95,7 +96,7 @@ def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Bud
     budget.add(origins)
 
 
-def _plans(catalog: Catalog, question: Question) -> list[Passage]:
+def _plans(catalog: Catalog, question: Question, facts: Facts) -> list[Passage]:
     """Return the raw materials and the steps for each subject that is certain enough."""
     formatter = RecipeFormatter(Namer(catalog.names, question.language))
     subjects = [one for one in question.subjects if one.certainty >= Certainty.LIKELY][:MOST_ITEMS]
@@ -103,6 +104,7 @@ def _plans(catalog: Catalog, question: Question) -> list[Passage]:
     for subject in subjects:
         plan = make_plan(catalog, subject.thing, subject.amount or 1)
         if plan.steps:
+            facts.is_scripted |= bool(plan.scripted)
             lines = describe_plan(formatter, plan, MAX_ITEM_FACTS_LENGTH // len(subjects))
             lines += note_on_unread_recipes(catalog, formatter, plan)
             name = formatter.namer.name(subject.thing)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bridge.knowledge.terms import Terms
-from bridge.minecraft.content.guides.pages import JAPANESE, RUSSIAN
-from bridge.minecraft.content.names import ENGLISH
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 
 _SCRIPTS = {
     RUSSIAN: re.compile("[а-яё]", re.IGNORECASE),

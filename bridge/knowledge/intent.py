@@ -1,8 +1,9 @@
 """Guesses what a question asks for, from its keywords in English, Russian and Japanese."""
 
 import re
-import unicodedata
 from typing import NamedTuple
+
+from bridge.knowledge.terms import folded
 
 _MAKE = re.compile(
     r"\b(make|making|made|craft|re[cs]+[ie]p|cook|bake|brew|smelt|upgrad|ingredient|get\b(?! to\b))"
@@ -76,6 +77,7 @@ _SMALL_TALK = re.compile(
     r"|\b(write|make|sing) (me )?an? (poem|song|joke)\b"
     r"|\bты (бот|кто|любишь)\b|\bтво[йяе] любим|анекдот|好き\w{0,3}\W*$"
 )
+_HOW_TO = re.compile(r"\b(how (do|can) (i|we)|how to|where (do|can) (i|we)|recipe)\b|как \w+ть")
 _HAND = re.compile(
     r"\b(this|these)(\s*([,.?!]|$)| "
     r"(for|items?|things?|stuff|one|block|tool|used?|useful|good|do|does|be|in|into|at|to)\b)"
@@ -136,11 +138,6 @@ class Intent(NamedTuple):
         return self.asks and (self.make or self.use or self.find)
 
 
-def folded(text: str) -> str:
-    """Return the text in lower case, with full-width letters and "ё" made plain."""
-    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
-
-
 def is_intent_word(word: str) -> bool:
     """Return True for a word that asks how to make, use or find something, such as "craft".
 
@@ -191,5 +188,5 @@ def intent_of(question: str) -> Intent:
         totals=totals,
         inventory=inventory,
         asks=totals or bool(_ASKS.search(text)),
-        small_talk=bool(_SMALL_TALK.search(text)) and not use,
+        small_talk=bool(_SMALL_TALK.search(text)) and not (use or _HOW_TO.search(text)),
     )

@@ -12,9 +12,11 @@ from bridge.knowledge.describe.origins import (
     describe_trades_in,
 )
 from bridge.knowledge.describe.scripts import note_on_loot
-from bridge.knowledge.intent import folded, process_in
+from bridge.knowledge.intent import process_in
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question
+from bridge.knowledge.terms import folded
+from bridge.minecraft.content.things import Registry, registry_of
 
 _SUBJECTS_DESCRIBED = 2
 _LOOT = N_("Loot")
@@ -59,7 +61,9 @@ def _lines_on(catalog: Catalog, question: Question, thing: str, room: int) -> li
         has_recipe = not is_gathered or (not intent.find and bool(catalog.recipes.making(thing)))
         share = room // 3 if intent.make and has_recipe else room
         lines += describe_origins(catalog, thing, question.language, share)
-    if intent.find and (note := note_on_loot(catalog.scripts.changes(thing)).text):
+    # A mob's own passage has the note already.
+    is_mob = registry_of(thing) is Registry.ENTITY
+    if intent.find and not is_mob and (note := note_on_loot(catalog.scripts.changes(thing)).text):
         lines.append(note)
     is_only_subject = question.things == [thing] and not question.subjects[0].rivals
     if (intent.use and is_only_subject and not process_in(text)) or _ASKS_FOR_FUEL.search(text):

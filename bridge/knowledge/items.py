@@ -19,9 +19,10 @@ from bridge.knowledge.describe.item_uses import (
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.scripts import ScriptNote, note_on_making, note_on_uses
 from bridge.knowledge.describe.things import Namer
-from bridge.knowledge.intent import asks_where, folded
+from bridge.knowledge.intent import asks_where
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question, Subject
+from bridge.knowledge.terms import folded
 from bridge.minecraft.content.recipes.model import AnyRecipe
 from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of, registry_of
 from bridge.text.spans import Span

@@ -20,6 +20,7 @@ from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.understanding import understand, understand_keywords
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.terms import Terms
+from bridge.minecraft.content.quests.model import Progress
 from bridge.minecraft.content.summary import plain_name
 
 MAX_LOOK_UP_LENGTH = 2000
@@ -65,6 +66,7 @@ class Knowledge:
         earlier = [before] if isinstance(before, str) else before
         earlier = [text[:MAX_LOOK_UP_LENGTH] for text in earlier if text]
         held = asker.held if asker else None
+        progress = asker.progress if asker else None
         facts = Facts(question)
         await asyncio.gather(
             self._add_notes(facts, earlier[-1] if earlier else "", by_meaning=by_meaning),
@@ -80,12 +82,12 @@ class Knowledge:
 
         def search(catalog: Catalog) -> list[Passage]:
             understood = understand(catalog, question, earlier, held)
-            return gather(catalog, understood, facts, asker.progress if asker else None)
+            return gather(catalog, understood, facts, progress)
 
         await self.files.read(search)
         facts.shared_passages = self.notes.whole
         facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
-        self._add_tools(facts, has_server_files=has_server_files)
+        self._add_tools(facts, progress, has_server_files=has_server_files)
         return facts
 
     async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
@@ -121,7 +123,9 @@ class Knowledge:
         server = self._host.game.kind
         return list(describe_server(server, summary, question, intent, lists_mods=lists_mods))
 
-    def _add_tools(self, facts: Facts, *, has_server_files: bool) -> None:
+    def _add_tools(
+        self, facts: Facts, progress: Progress | None, *, has_server_files: bool
+    ) -> None:
         """Add a search tool for each source that has more than the model is sent."""
         if not self.notes.are_sent_whole:
             description = (
@@ -134,7 +138,7 @@ class Knowledge:
             description = (
                 "Look up an item's recipes and uses, a mod, a quest or a warp, by its English name."
             )
-            search = partial(self._run_catalog_tool, facts)
+            search = partial(self._run_catalog_tool, facts, progress)
             facts.tools.append(Tool("look_up", description, search, _Query))
 
     async def _run_notes_tool(self, facts: Facts, query: _Query) -> str:
@@ -143,13 +147,15 @@ class Knowledge:
         facts.passages += found
         return format_passages(found) or _NOTHING_FOUND
 
-    async def _run_catalog_tool(self, facts: Facts, query: _Query) -> str:
+    async def _run_catalog_tool(
+        self, facts: Facts, progress: Progress | None, query: _Query
+    ) -> str:
         """Search the catalog for a model's keywords. The passages are also added to the facts."""
         keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
 
         def search(catalog: Catalog) -> list[Passage]:
             question = understand_keywords(catalog, keywords, intent_of(facts.question))
-            return gather(catalog, question, facts)
+            return gather(catalog, question, facts, progress)
 
         found = await self.files.read(search)
         overview = self._overview_lines(keywords, intent_of(keywords))

@@ -59,6 +59,11 @@ _KANA_GRAMMAR = re.compile(
 )
 
 
+def folded(text: str) -> str:
+    """Return the text in lower case, with full-width letters and "ё" made plain."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+
+
 class Terms:
     """Splits text into stemmed terms. Use it in one thread at a time: a stemmer has state."""
 
@@ -68,8 +73,7 @@ class Terms:
 
     def of(self, text: str) -> Iterator[str]:
         """Yield the text's search terms: stems without stop words, and bigrams of CJK text."""
-        folded = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
-        for found in _RUN.finditer(folded):
+        for found in _RUN.finditer(folded(text)):
             run = found[0]
             # These scripts have no spaces, so overlapping pairs of characters stand in for words.
             if found.lastgroup == "kanji":

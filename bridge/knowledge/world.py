@@ -11,10 +11,12 @@ from bridge.knowledge.catalog.origins import Mention, plain_words
 from bridge.knowledge.describe.loot import describe_loot, describe_trader
 from bridge.knowledge.describe.origins import describe_enchantment
 from bridge.knowledge.describe.room import fit
+from bridge.knowledge.describe.scripts import note_on_loot
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.intent import Intent
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms
+from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.origins.model import (
     Advancement,
     Enchantment,
@@ -83,11 +85,21 @@ _ONLY_ENCHANTMENTS = frozenset(
 _WORDS_OF_LONG_TITLE = 3
 
 
-def find_world_facts(catalog: Catalog, text: str, intent: Intent) -> list[Passage]:
-    """Return passages on what the text names and asks about, or none."""
+def find_world_facts(
+    catalog: Catalog, text: str, intent: Intent, continued: str = ""
+) -> list[Passage]:
+    """Return passages on what the text names and asks about, or none.
+
+    `continued` is an earlier question, if the text asks the same of something else.
+    """
     mentions = catalog.origins.mentions(text)
     words = " ".join(plain_words(text))
-    meant = [each for each in mentions if _is_meant(each, mentions, words, intent)]
+    earlier_words = " ".join(plain_words(continued))
+    meant = [
+        each
+        for each in mentions
+        if _is_meant(each, mentions, words, intent) or re.search(_CUES[each.topic], earlier_words)
+    ]
     # "Wither Skeleton" is not about the Skeleton too.
     longest = [each for each in meant if not any(each.words < other.words for other in meant)]
     chosen = list({each.row: each for each in longest}.values())
@@ -132,12 +144,14 @@ def _is_about_enchantment(mention: Mention, mentions: list[Mention], words: str)
 
 def _passage(catalog: Catalog, record: Record, room: int) -> Passage:
     """Return the passage on a record that has a name."""
-    namer = Namer(catalog.names, "en_us")
+    namer = Namer(catalog.names, ENGLISH)
     match record:
         case Loot(place=place):
             lines = describe_loot(namer, record, room)
             if place.topic is Topic.MOB:
                 lines.append("Its equipment, and any drop that code adds, is not listed.")
+                if note := note_on_loot(catalog.scripts.changes(place.subject)).text:
+                    lines.append(note)
             return Passage(_LOOT, (place.names[0].title(),), "\n".join(lines))
         case Trader():
             return Passage(_TRADES, (record.name,), "\n".join(describe_trader(namer, record, room)))

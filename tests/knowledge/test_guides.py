@@ -251,9 +251,5 @@ def test_an_item_is_described_by_its_own_section_within_the_room(index):
     text = "Tools help.\n\n# Whisk\n\nIt froths tea. It is made of bamboo."
     guides = index(page("Tools", text, things=("tea:whisk", "tea:leaf")))
 
-    assert texts(guides.about("tea:whisk", "ru_ru", 500)) == [
-        "It froths tea. It is made of bamboo."
-    ]
-    assert texts(guides.about("tea:whisk", "en_us", 50)) == ["It froths tea."]
-    assert not guides.about("tea:whisk", "en_us", 10)
-    assert not guides.about("tea:leaf", "en_us", 500)
+    assert texts(guides.find("what is a whisk", ["tea:whisk"], 50)) == ["It froths tea."]
+    assert not guides.find("what is a whisk", ["tea:whisk"], 10)

@@ -45,6 +45,14 @@ def test_of_things_that_are_only_made_from_each_other_the_one_in_use_is_gathered
         assert make_plan(catalog, "test:pot", 1).missing == {"test:ingot": 2}
 
 
+def test_of_a_block_and_its_dust_the_block_is_gathered(tmp_path):
+    files = as_files(smelted("stone", "dust"), smelted("dust", "stone"), crafted("pot", 1, "dust"))
+    files["assets/test/lang/en_us.json"] = {"block.test.stone": "Stone"}
+
+    with catalog_of(tmp_path, files) as catalog:
+        assert make_plan(catalog, "test:pot", 1).missing == {"test:stone": 1}
+
+
 def test_what_two_steps_need_is_rounded_up_to_whole_batches_once(tmp_path):
     files = as_files(
         crafted("plank", 4, "log"),

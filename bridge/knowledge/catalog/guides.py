@@ -81,13 +81,6 @@ class GuideIndex(Part):
             rows = self._search(text, things, OTHER_LANGUAGES)
         return _fitted(map(self._load, rows[:MOST_GUIDE_PASSAGES]), room)
 
-    def about(self, thing: str, language: str = ENGLISH, room: int = 1500) -> list[Passage]:
-        """Return a list with the passage that describes an item best, or an empty one.
-
-        It is in the language if there is such a page, and else in English.
-        """
-        return _fitted(map(self._load, self._descriptions([thing], language)[:1]), room)
-
     def _descriptions(self, things: Sequence[str], language: str) -> list[int]:
         """Return the ids of the passages that describe the things, best first."""
         links = self._links(things, language) + self._links(things, ENGLISH)

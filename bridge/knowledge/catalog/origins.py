@@ -3,7 +3,6 @@
 import json
 import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
@@ -11,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from bridge.knowledge.catalog.part import Part
-from bridge.knowledge.terms import Terms
+from bridge.knowledge.terms import Terms, folded
 from bridge.minecraft.content.origins.model import (
     Advancement,
     Enchantment,
@@ -130,8 +129,7 @@ class OriginIndex(Part):
 
 def plain_words(text: str) -> list[str]:
     """Return a text's words in lower case, without apostrophes, and not stemmed."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return re.findall(r"\w+", re.sub("['’]", "", folded))
+    return re.findall(r"\w+", re.sub("['’]", "", folded(text)))
 
 
 def write_origins(database: sqlite3.Connection, records: Sequence[Record]) -> set[str]:

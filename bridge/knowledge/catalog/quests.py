@@ -8,12 +8,10 @@ import msgspec
 
 from bridge.knowledge.catalog.part import Part
 from bridge.knowledge.terms import Terms
-from bridge.minecraft.content.names import ENGLISH, Names
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN, Names
 from bridge.minecraft.content.quests.model import Details, Outline, QuestBook, Words
 from bridge.minecraft.content.things import is_tag
 
-RUSSIAN = "ru_ru"
-JAPANESE = "ja_jp"
 MOST_QUEST_NAMES_TRIED = 300
 
 _ORIGINAL = ""  # Stands for the language that the book was written in.

@@ -13,6 +13,7 @@ from bridge.knowledge.describe.loot import (
 )
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
+from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.origins.model import Enchantment, Heights, Ore, Trade, Trader
 from bridge.minecraft.content.things import Registry, id_of, make_thing
 
@@ -88,7 +89,7 @@ def describe_enchantment(catalog: Catalog, enchantment: Enchantment, room: int) 
         f"It conflicts with: {conflicts}.",
         " ".join(enchantment.traits),
     ]
-    loot = list(_loot_lines(catalog, Namer(catalog.names, "en_us"), enchantment.thing))
+    loot = list(_loot_lines(catalog, Namer(catalog.names, ENGLISH), enchantment.thing))
     return [line for line in lines if line] + fit(loot, room // 2)
 
 

@@ -7,7 +7,7 @@ from bridge.knowledge.describe.recipes import DOUBT, RecipeFormatter
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.planning.plan import Plan, Step
 from bridge.minecraft.content.recipes.model import RawRecipe
-from bridge.minecraft.content.things import mod_of
+from bridge.minecraft.content.things import GAME, mod_of
 
 
 def describe_plan(formatter: RecipeFormatter, plan: Plan, room: int) -> list[str]:
@@ -52,7 +52,9 @@ def _describe_step(formatter: RecipeFormatter, step: Step) -> str:
     line = f"{made} ({recipe.machine.partition(',')[0]}) from {_amounts(formatter, step.inputs)}"
     if tools := [formatter.slot(slot, is_brief=True) for slot in recipe.inputs if slot.is_kept]:
         line += f", with {' and '.join(tools)}"
-    return f"{line}." if recipe.is_certain else f"{line}. {DOUBT}"
+    # The game's own notes, such as a furnace's time, change nothing in a plan.
+    notes = recipe.notes if mod_of(recipe.type) != GAME else ()
+    return " ".join([f"{line}.", *notes, *([] if recipe.is_certain else [DOUBT])])
 
 
 def _amounts(formatter: RecipeFormatter, counts: Mapping[str, float]) -> str:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Sequence
 
-from bridge.knowledge.planning.gathering import effort_to_find, gathering_efforts
+from bridge.knowledge.planning.gathering import effort_to_find, gathering_efforts, is_block
 from bridge.minecraft.content.origins.model import Record
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
@@ -29,15 +29,14 @@ class Efforts:
         self._content = content
         self._other_mods = content.layers.mods.keys() - _PACK_NAMESPACES
         self._members = functools.cache(self._members_of)
-        crafted = {
+        self._crafted = {
             thing
             for recipe in recipes
             if isinstance(recipe, Recipe) and _CRAFTING_TABLE in recipe.machine_items
             for thing in self.usual_results(recipe)
         }
-        self.gathered = gathering_efforts(
-            origins, crafted, ores=set(content.tags.members("#c:ores"))
-        )
+        ores = set(content.tags.members("#c:ores"))
+        self.gathered = gathering_efforts(origins, self._crafted, ores)
 
     def results(self, recipe: AnyRecipe) -> set[str]:
         """Return each thing that a recipe may give, and its title.
@@ -62,6 +61,10 @@ class Efforts:
     def input_groups(self, recipe: Recipe) -> list[tuple[str, ...]]:
         """Return the things that fit each slot that a recipe uses up."""
         return [self._members(slot.any_of, slot.but_not) for slot in recipe.used_up()]
+
+    def may_lie_about(self, thing: str) -> bool:
+        """Return True for a block that is not crafted, which the world is likely to have."""
+        return is_block(thing, self._content.names) and thing not in self._crafted
 
     def of_gathering(self, thing: str) -> float:
         """Return the effort of getting a thing with no recipe."""

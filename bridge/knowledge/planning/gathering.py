@@ -46,7 +46,13 @@ def effort_to_find(thing: str, names: Names) -> float:
     """Return the effort for a thing that has no known source. A block is likely to lie about."""
     if registry_of(thing) is not Registry.ITEM:
         return _PUMPED
-    return _MINED if names.has(make_thing(id_of(thing), Registry.BLOCK)) else _FOUND
+    return _MINED if is_block(thing, names) else _FOUND
+
+
+def is_block(thing: str, names: Names) -> bool:
+    """Return True for an item that is placed as a block."""
+    is_item = registry_of(thing) is Registry.ITEM
+    return is_item and names.has(make_thing(id_of(thing), Registry.BLOCK))
 
 
 def _drops(loot: Loot, *, is_natural: bool) -> Iterator[tuple[str, float]]:

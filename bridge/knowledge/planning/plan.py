@@ -50,9 +50,11 @@ def make_plan(catalog: Catalog, target: str, count: int) -> Plan:
     waiting: dict[str, UsualWay] = {}
 
     def look_up(thing: str) -> None:
+        way = catalog.recipes.usual_way(thing)
         if catalog.scripts.changes(thing) & (Change.RECIPES | Change.PERHAPS_RECIPES):
-            plan.scripted.append(thing)
-        elif way := catalog.recipes.usual_way(thing):
+            if way or not catalog.origins.ores_for(thing):  # What is mined stays raw.
+                plan.scripted.append(thing)
+        elif way:
             waiting[thing] = way
 
     look_up(target)

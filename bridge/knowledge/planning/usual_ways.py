@@ -127,7 +127,8 @@ class UsualWays:
         """Yield the entry of each circle that a thing waits for, innermost first.
 
         This is a depth-first search. An entry is a thing from which no input leads further back up
-        the path, and which is still not settled when all of its inputs have been visited.
+        the path, and which is still not settled when all of its inputs have been visited. Before
+        it comes any block of its circle that the world is likely to have, as stone does for dust.
         """
         path = [(start, self._unsettled_inputs(start))]
         depths = {start: 0}
@@ -140,6 +141,8 @@ class UsualWays:
                 if thing in self.ways:
                     continue
                 if leads_back_to[thing] >= depths[thing]:
+                    visited = list(depths)
+                    yield from filter(self._efforts.may_lie_about, visited[visited.index(thing) :])
                     yield thing
                 else:
                     parent = path[-1][0]

@@ -7,10 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from bridge.knowledge.catalog.spellings import Form, Spelling, SpellingIndex
-from bridge.knowledge.intent import folded
 from bridge.knowledge.question.words import Role, Word, known_halves
-from bridge.knowledge.terms import is_unspaced
-from bridge.minecraft.content.names import ENGLISH
+from bridge.knowledge.terms import folded, is_unspaced
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of, registry_of
 
 _SHORTEST_TYPO = 4
@@ -243,4 +242,4 @@ def _groups(words: Sequence[Word]) -> list[Collection[str]]:
 
 def _is_latin(spelling: Spelling) -> bool:
     """Return False for a name in Russian or Japanese, even one that has only Latin letters."""
-    return spelling.language not in ("ru_ru", "ja_jp")
+    return spelling.language not in (RUSSIAN, JAPANESE)

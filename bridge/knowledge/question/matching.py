@@ -7,7 +7,7 @@ from bridge.knowledge.catalog.spellings import Form
 from bridge.knowledge.question.fitting import Closeness, Fit, Fitter
 from bridge.knowledge.question.model import Certainty, Subject
 from bridge.knowledge.question.words import Role, Word
-from bridge.minecraft.content.names import ENGLISH
+from bridge.minecraft.content.names import ENGLISH, RUSSIAN
 from bridge.minecraft.content.things import GAME, is_measured, mod_of, registry_of
 
 MOST_SUBJECTS = 4
@@ -130,7 +130,7 @@ def _stands_alone(mention: Mention, words: Sequence[Word], fitter: Fitter) -> bo
     best = mention.fits[0]
     run = words[mention.start : mention.end]
     is_whole = bool(best.closeness) and not best.is_guess
-    if is_whole and best.spelling.language not in (ENGLISH, "ru_ru"):
+    if is_whole and best.spelling.language not in (ENGLISH, RUSSIAN):
         return True  # In other languages we cannot tell which words are only grammar.
     after = words[mention.end] if mention.end < len(words) else None
     before = words[mention.start - 1] if mention.start else None

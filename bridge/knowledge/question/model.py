@@ -48,6 +48,8 @@ class Question(NamedTuple):
     """Whether it has words that are neither a name nor a usual part of a question."""
     previous_text: str = ""
     """The asker's question before this one."""
+    continues: bool = False
+    """Whether it asks the same as that one of something else, as "and a ghast?" does."""
 
     @property
     def things(self) -> list[str]:

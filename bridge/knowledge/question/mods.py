@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bridge.knowledge.intent import folded
+from bridge.knowledge.terms import folded
 from bridge.minecraft.content.summary import Manifest
 
 _WORDS_IN_A_NAME = 5

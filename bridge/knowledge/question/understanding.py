@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.intent import Intent, folded, intent_of, process_in
+from bridge.knowledge.intent import Intent, intent_of, process_in
 from bridge.knowledge.question.fitting import Fitter
 from bridge.knowledge.question.matching import Mention, find_mentions
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.question.mods import NamedMod, find_mods
 from bridge.knowledge.question.words import Role, Word, split_words
-from bridge.minecraft.content.names import ENGLISH
+from bridge.knowledge.terms import folded
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_EARLIER_QUESTIONS = 4
@@ -44,7 +45,9 @@ def understand(
     else:
         previous = None
         question = _read(catalog, text, intent, None)
-    question = question._replace(previous_text=earlier[-1] if earlier else "")
+    question = question._replace(
+        previous_text=earlier[-1] if earlier else "", continues=previous is not None
+    )
     if held and not any(subject.certainty is Certainty.CERTAIN for subject in question.subjects):
         return question._replace(subjects=(Subject(held, Certainty.CERTAIN),), language=ENGLISH)
     if earlier and _lacks_subject(question):
@@ -126,7 +129,7 @@ def _is_remarkable(mention: Mention) -> bool:
     if best.is_guess or not best.closeness:
         return False
     is_long = mention.end - mention.start > 1
-    is_translated = best.spelling.language not in (ENGLISH, "ru_ru", "ja_jp")
+    is_translated = best.spelling.language not in (ENGLISH, RUSSIAN, JAPANESE)
     return is_translated or (is_long and mod_of(best.spelling.thing) != GAME)
 
 

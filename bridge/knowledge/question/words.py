@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from bridge.knowledge.catalog.spellings import SpellingIndex, join_letters
-from bridge.knowledge.intent import folded, is_intent_word
+from bridge.knowledge.intent import is_intent_word
+from bridge.knowledge.terms import folded
 
 MOST_QUESTION_WORDS = 24
 

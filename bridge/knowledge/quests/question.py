@@ -1,12 +1,10 @@
 """Tells whether a question is about quests, from its words in English, Russian and Japanese."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
-from bridge.knowledge.catalog.quests import JAPANESE, RUSSIAN
-from bridge.knowledge.terms import Terms
-from bridge.minecraft.content.names import ENGLISH
+from bridge.knowledge.guide_terms import language_of
+from bridge.knowledge.terms import Terms, folded
 
 _LONGEST_QUEST_QUESTION = 300
 
@@ -43,8 +41,6 @@ _FILLER = re.compile(
     r"|必要|報酬|完了|達成|クリア|進捗|進行|条件|内容|教え|[次今何後章]|おすすめ|つぎ"
     r"|すれば|したら|やれば|やる|すべき|べき|もらえる|される|すると"
 )
-_CYRILLIC = re.compile("[а-я]")
-_JAPANESE_LETTER = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 
 
 class QuestQuestion(NamedTuple):
@@ -65,8 +61,7 @@ class QuestQuestion(NamedTuple):
 
 def quest_question(text: str) -> QuestQuestion | None:
     """Return what a question asks about quests, or None if it has no sign of being about them."""
-    text = unicodedata.normalize("NFKC", text[:_LONGEST_QUEST_QUESTION]).casefold()
-    text = text.replace("’", "'").replace("ё", "е")
+    text = folded(text[:_LONGEST_QUEST_QUESTION]).replace("’", "'")
     says_quest = bool(_QUEST.search(text))
     asks_next = bool(_NEXT.search(text))
     if not (says_quest or asks_next or _ORDER.search(text)):
@@ -82,12 +77,5 @@ def quest_question(text: str) -> QuestQuestion | None:
         says_quest=says_quest,
         asks_next=asks_next and is_about_asker,
         asks_overview=says_quest and is_about_asker and bool(_OVERVIEW.search(text)),
-        language=_language_of(text),
+        language=language_of(text),
     )
-
-
-def _language_of(text: str) -> str:
-    """Return the language to quote quests in, judging by the question's script."""
-    if _CYRILLIC.search(text):
-        return RUSSIAN
-    return JAPANESE if _JAPANESE_LETTER.search(text) else ENGLISH

@@ -21,6 +21,8 @@ from bridge.minecraft.content.things import (
 MAX_ITEM_NAME_LENGTH = 80
 
 ENGLISH = "en_us"
+RUSSIAN = "ru_ru"
+JAPANESE = "ja_jp"
 
 # What a name's key starts with in each registry, in the order that they are tried.
 _KEY_PREFIXES = {

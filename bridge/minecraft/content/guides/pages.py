@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-from bridge.minecraft.content.names import ENGLISH
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 
 TITLE_LENGTH = 80
 
-RUSSIAN = "ru_ru"
-JAPANESE = "ja_jp"
 LANGUAGES = ENGLISH, RUSSIAN, JAPANESE
 """The languages in which mods' guides are read: those that a question's script tells apart."""
 
