@@ -27,6 +27,8 @@ _WANTED = re.compile(
     r"|dimension|dimension_type|neoforge/biome_modifier"
     r"|worldgen/(?:biome|noise_settings|(?:placed_|configured_)?feature))/.+\.json"
 )
+# The game skips any other file, such as `Saw.json` or `saw - Copy.json`.
+_VALID_PATH = re.compile(r"[a-z0-9_./-]+")
 
 
 class File(NamedTuple):
@@ -91,7 +93,8 @@ class Layers:
         files = {name: name for name in pack.names}
         with self.reading(f"{where}/pack.mcmeta"):
             files |= overlay_files(pack, _meta(pack), self.pack_format)
-        for seen_as in sorted(filter(_WANTED.fullmatch, files)):
+        wanted = filter(_WANTED.fullmatch, files)
+        for seen_as in sorted(filter(_VALID_PATH.fullmatch, wanted)):
             name = files[seen_as]
             self.files.setdefault(seen_as, []).append(File(f"{where}/{name}", pack.read(name)))
         self._read_languages(pack, where)

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from bridge.minecraft.content.packs import listed
-from bridge.minecraft.content.things import Registry, is_tag, make_thing, mod_of, registry_of
+from bridge.minecraft.content.things import (
+    Registry,
+    is_tag,
+    is_valid_id,
+    make_thing,
+    mod_of,
+    registry_of,
+)
 
 MAX_TAG_MEMBERS = 5000
 
@@ -72,8 +79,13 @@ def tag_at(path: str) -> str | None:
 
 
 def _things(entries: Any, registry: Registry) -> list[str]:
-    """Return the things in a tag file's entries, each of which is text or has an `id`."""
-    ids = (entry["id"] if isinstance(entry, dict) else entry for entry in listed(entries))
+    """Return the things in a tag file's entries, each of which is text or has an `id`.
+
+    Raises ValueError for a malformed id, since the game then skips the whole file.
+    """
+    ids = [entry["id"] if isinstance(entry, dict) else entry for entry in listed(entries)]
+    if not all(map(is_valid_id, ids)):
+        raise ValueError("an entry is not an id")
     if registry is Registry.FLUID:  # To a player, a flowing fluid is the same as its still form.
-        ids = (name for name in ids if "flowing" not in name)
-    return [make_thing(name[:200], registry) for name in ids]
+        ids = [name for name in ids if "flowing" not in name]
+    return [make_thing(name, registry) for name in ids]

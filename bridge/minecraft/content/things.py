@@ -9,10 +9,13 @@
 The registry is part of the string, because an item, a fluid and a chemical can have the same id.
 """
 
+import re
 from enum import StrEnum
 
 GAME = "minecraft"
 """The namespace of the game's own things."""
+
+_ID = re.compile(r"#?(?:[a-z0-9_.-]{1,64}:)?[a-z0-9_./-]{1,200}")
 
 
 class Registry(StrEnum):
@@ -26,6 +29,14 @@ class Registry(StrEnum):
     BIOME = "biome"
     ENCHANTMENT = "enchantment"
     EFFECT = "effect"
+
+
+_REGISTRIES = {registry.value: registry for registry in Registry}
+
+
+def is_valid_id(name: str) -> bool:
+    """Return True if the game accepts the text as an id or a `#tag`."""
+    return bool(_ID.fullmatch(name))
 
 
 def full_id(name: str) -> str:
@@ -60,8 +71,8 @@ def is_measured(thing: str) -> bool:
 
 def registry_of(thing: str) -> Registry:
     """Return the registry of a thing or a tag. Words count as an item."""
-    registry, space, _id = thing.removeprefix("#").partition(" ")
-    return Registry(registry) if space and not is_words(thing) else Registry.ITEM
+    first_word = thing.removeprefix("#").partition(" ")[0]
+    return _REGISTRIES.get(first_word, Registry.ITEM)
 
 
 def id_of(thing: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_line
-from bridge.minecraft.content.things import Registry, full_id, is_tag, make_thing
+from bridge.minecraft.content.things import Registry, full_id, is_tag, is_valid_id, make_thing
 
 MAX_LABEL_LENGTH = 300
 
@@ -21,7 +21,7 @@ def short_id(name: str) -> str:
 
 def valid_id(name: str) -> str:
     """Return an id with its namespace, or raise ValueError if the game would reject it."""
-    if not re.fullmatch(r"[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,200}", full_id(name)):
+    if is_tag(name) or not is_valid_id(name):
         raise ValueError(name)
     return full_id(name)
 

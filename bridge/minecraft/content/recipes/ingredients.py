@@ -1,6 +1,5 @@
 """Reads an ingredient or a stack, in the forms that the game, NeoForge and Fabric define."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +12,17 @@ from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError
 from bridge.minecraft.content.recipes.model import Slot
 from bridge.minecraft.content.recipes.structure import describe_components
 from bridge.minecraft.content.recipes.tables import Tables
-from bridge.minecraft.content.things import Registry, full_id, make_thing, with_variety
+from bridge.minecraft.content.things import (
+    Registry,
+    full_id,
+    is_tag,
+    is_valid_id,
+    make_thing,
+    with_variety,
+)
 
 MAX_RECIPE_COUNT = 10**12
 
-_ID = re.compile(r"#?(?:[a-z0-9_.-]{1,64}:)?[a-z0-9_./-]{1,128}")
 _TYPE_KEYS = ("neoforge:ingredient_type", "fabric:type", "type")
 _NOTHING = {"minecraft:air", "fluid minecraft:empty", "block minecraft:air"}
 _EMPTY = Slot(())
@@ -134,7 +139,7 @@ class IngredientReader:
 
     def _with_varieties(self, slot: Slot, varieties: list[str]) -> Slot:
         """Return a slot that takes only these varieties, such as some kinds of potion."""
-        if not all(_ID.fullmatch(variety) and variety[0] != "#" for variety in varieties):
+        if not all(is_valid_id(variety) and not is_tag(variety) for variety in varieties):
             raise NotUnderstoodError("the variety of an item")
         things = (with_variety(thing, one) for thing in self._members(slot) for one in varieties)
         return replace(slot, any_of=tuple(things), but_not=())
@@ -192,7 +197,7 @@ def _first(fields: Fields, *keys: str) -> Any:
 
 def _things(name: str, registry: Registry) -> tuple[str, ...]:
     """Return the thing that an id or a `#tag` names, or nothing for air."""
-    if not _ID.fullmatch(name):
+    if not is_valid_id(name):
         raise NotUnderstoodError(name)
     thing = make_thing(name, registry)
     return () if thing in _NOTHING else (thing,)

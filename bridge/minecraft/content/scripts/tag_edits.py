@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.scripts.edits import Name, TagEdit
-from bridge.minecraft.content.things import Registry, id_of, is_tag, registry_of
+from bridge.minecraft.content.things import Registry, id_of, is_tag, is_valid_id, registry_of
 
 
 def apply_tag_edits(content: Content, edits: Sequence[TagEdit]) -> dict[str, list[str]]:
@@ -51,4 +51,4 @@ def _listed(names: Iterable[Name], items: list[str]) -> list[str]:
             listed += [item for item in items if item.startswith(f"{name[1:]}:")]
         elif name:
             listed.append(f"#{id_of(name)}" if is_tag(name) else name)
-    return listed
+    return list(filter(is_valid_id, listed))
