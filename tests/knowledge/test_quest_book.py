@@ -1,8 +1,7 @@
-import sys
-
 import pytest
 
 from bridge.common.paths import Paths
+from bridge.minecraft.content.guides.pages import Page
 from bridge.minecraft.content.quests.model import Progress
 from bridge.minecraft.content.quests.pages import quest_pages
 from bridge.minecraft.content.quests.reader import read_quests
@@ -40,13 +39,10 @@ def smart_filter(text):
     return {"type": "item", "item": stack}
 
 
-@pytest.mark.parametrize("has_library", [True, False])
-def test_json5_is_read_in_each_language_and_old_files_are_not(folder, monkeypatch, has_library):
-    if not has_library:
-        monkeypatch.setitem(sys.modules, "pyjson5", None)
+def test_json5_is_read_in_each_language_and_old_files_are_not(folder):
     write_book(folder, chapter("Old", quest("Stale")))
     files = {
-        "chapters/a.json5": '\ufeff{id: "C1", // Tea\r\nquests: [{id: "A1", tasks: '
+        "chapters/a.json5": '\ufeff/* A\r\n*/{id: "C1", // Tea\r\nquests: [/**/{id: "A1", tasks: '
         '[{id: "B1", type: "item", item: {id: "tea:kettle",}, count: 2,},],},],}',
         "lang/en_us/chapter.json5": '{"chapter.00000000000000C1.title": "Tea"}',
         "lang/en_us/chapters/a.json5": "{'quest.00000000000000A1.quest_desc': ['Boil it.']}",
@@ -57,8 +53,8 @@ def test_json5_is_read_in_each_language_and_old_files_are_not(folder, monkeypatc
 
     needs = "\nThe quest needs: Copper Kettle x2."
     assert pages(folder) == [
-        ("Quests: Tea", "Copper Kettle", f"Boil it.{needs}", "en_us", ("tea:kettle",), ""),
-        ("Quests: Tea", "Медный чайник", f"Вскипяти.{needs}", "ru_ru", ("tea:kettle",), ""),
+        Page("Quests: Tea", "Copper Kettle", f"Boil it.{needs}", "en_us", ("tea:kettle",)),
+        Page("Quests: Tea", "Медный чайник", f"Вскипяти.{needs}", "ru_ru", ("tea:kettle",)),
     ]
 
 

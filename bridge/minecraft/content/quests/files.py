@@ -12,10 +12,9 @@ JSON5 = ".json5"
 _HEXADECIMAL = re.compile(r"#?([0-9A-Fa-f]{1,16})")
 
 
-def parse_file(name: str, data: bytes) -> dict[str, Any]:
-    """Parse a file in the format that its name gives, or raise ValueError."""
-    text = data.decode("utf-8-sig")
-    return _parse_json5(text) if name.endswith(JSON5) else ftb_snbt.parse(text)
+def parse_file(data: bytes) -> dict[str, Any]:
+    """Parse a file in either format, or raise ValueError."""
+    return ftb_snbt.parse(data.decode("utf-8-sig"))
 
 
 def object_id(written: object) -> str:
@@ -30,19 +29,3 @@ def flag(part: dict[str, Any], key: str, *, default: bool = False) -> bool:
     """Return a setting that is true or false, or `default` if it is left to the level above."""
     value = part.get(key, "default")
     return default if value == "default" else value not in (0, "false")
-
-
-def _parse_json5(text: str) -> dict[str, Any]:
-    """Parse a JSON5 object, or raise ValueError."""
-    try:
-        import pyjson5  # Few servers need it, so it is not loaded until then.
-    except ImportError:
-        # It has no wheel for the newest Python. FTB's SNBT covers all the JSON5 that FTB writes.
-        return ftb_snbt.parse(text)
-    try:
-        found = pyjson5.decode(text, maxdepth=128)
-    except pyjson5.Json5Exception as error:
-        raise ValueError("it is not JSON5") from error
-    if not isinstance(found, dict):
-        raise ValueError("it does not start with {")
-    return found

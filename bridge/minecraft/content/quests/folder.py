@@ -60,7 +60,7 @@ class QuestFolder:
             if not name.endswith(suffix):
                 continue
             with content.reading(file.name):
-                found = parse_file(name, file.data)
+                found = parse_file(file.data)
                 if name.startswith("chapters/"):
                     places[file.name] = self._place_of(found)
                     self._add_chapter(file.name, found)

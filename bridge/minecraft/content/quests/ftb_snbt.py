@@ -2,6 +2,8 @@
 
 It is looser than the game's: commas are optional, `=` may stand for `:`, a word in any script needs
 no quotes, and there are comments. The server's replies need the strict reader in `snbt.py`.
+
+The dialect is so loose that it also covers the JSON5 that FTB writes from Minecraft 26.1.
 """
 
 import re
@@ -12,9 +14,10 @@ from bridge.minecraft import snbt
 # FTB takes only a whole line as a comment. One at the end of a line is accepted here too.
 _COMMENT_LINE = re.compile(r"^[\x00-\x09\x0b- ]*+(?:#|//).*", re.MULTILINE)
 _SPACE = re.compile(r"[\x00- ]*+")
+_JSON5_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 # Where a value may stand, `#` can also start a word, such as a colour.
-_BEFORE_ELEMENT = re.compile(r"(?:[\x00- ,]|#(?!\w).*|//.*)*+")
-_BEFORE_KEY = re.compile(r"(?:[\x00- ,]|#.*|//.*)*+")
+_BEFORE_ELEMENT = re.compile(rf"(?:[\x00- ,]|#(?!\w).*|{_JSON5_COMMENT})*+")
+_BEFORE_KEY = re.compile(rf"(?:[\x00- ,]|#.*|{_JSON5_COMMENT})*+")
 _ARRAY_TYPE = re.compile(r"\s*[BILbil]\s*;")
 _WORD = re.compile(r"""[^"'{}\[\]][\w.+∞-]*""")
 
@@ -25,7 +28,9 @@ def parse(text: str) -> dict[str, Any]:
     As in FTB Library, whatever follows the outermost `}` is ignored.
     """
     text = _COMMENT_LINE.sub("", text.replace("\r", "\n"))
-    found = _Reader(text).value()
+    reader = _Reader(text)
+    reader.match(_BEFORE_KEY)
+    found = reader.value()
     if not isinstance(found, dict):
         raise ValueError("it does not start with {")
     return found

@@ -52,7 +52,7 @@ def _find_team(teams: Path, folder: ServerFolder, player: str) -> str:
         data = _read(file)
         if player.encode() not in data:  # A party's file also holds its chat, so few are parsed.
             continue
-        party = parse_file(file.name, data)
+        party = parse_file(data)
         if party.get("ranks", {}).get(player) in _MEMBER_RANKS:
             parties.append(str(uuid.UUID(party.get("id"))))
     if len(parties) > 1:
@@ -71,7 +71,7 @@ def _load_first(files: list[Path], folder: ServerFolder) -> Progress:
 @functools.lru_cache(_CACHED_TEAMS)
 def _load(file: Path, _stamp: tuple[int, int]) -> Progress:
     """Parse a team's file. The result is kept for follow-up questions, until the file changes."""
-    team = parse_file(file.name, _read(file))
+    team = parse_file(_read(file))
     return Progress(
         started=_numbers_by_id(team.get("started", {})),
         completed=_numbers_by_id(team.get("completed")),
