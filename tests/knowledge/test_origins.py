@@ -241,6 +241,23 @@ def test_loot_that_a_script_names_is_doubted(server, tmp_path):
     assert "may change" not in found.origins("leaf")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "['moth'].forEach(mob => e.addTableModifier(`tea:entities/${mob}`).addLoot('tea:bead'))",
+        "e.addTableModifier(/entities/).addLoot('tea:bead')",
+        "e.addEntityModifier('tea:moth').removeLoot(Ingredient.all)",
+    ],
+)
+def test_loot_is_doubted_however_a_script_picks_it_but_not_for_a_comment(server, tmp_path, body):
+    script = f"LootJS.modifiers(e => {body})\n// e.removeLoot('tea:jade')"
+    write(tmp_path / "NeoForge" / "kubejs" / "server_scripts" / "a.js", script)
+    found = server({CHEST: table(item("jade")), MOTH: table(item("leaf"))})
+
+    assert "may change" in found.ask("what does a moth drop?")
+    assert "may change" not in found.origins("jade")
+
+
 def jade_veins(**heights):
     target = {"state": {"Name": "tea:jade_ore"}}
     smelting = {

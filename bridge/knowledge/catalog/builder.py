@@ -56,7 +56,7 @@ def build(job: BuildJob, file: Path) -> None:
         quest_book = read_quests(content)
         quests = list(quest_pages(quest_book))
         pages = list(read_guides(content))
-        origins = read_origins(content)
+        origins = read_origins(content, all_recipes, scripts.loot)
 
     summary = content.finish_summary()
     for at in job.left_out:

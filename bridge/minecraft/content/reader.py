@@ -97,8 +97,12 @@ class Content:
 
     def reading(self, file_name: str) -> contextlib.AbstractContextManager[None]:
         """Report the file's source to `on_source`, and catch the errors of a malformed file."""
-        self._on_source(self.source_of(file_name))
+        self.working_on(file_name)
         return self.layers.reading(file_name)
+
+    def working_on(self, file_name: str) -> None:
+        """Report the file's source to `on_source`, so that it is blamed if the work never ends."""
+        self._on_source(self.source_of(file_name))
 
     def source_of(self, file_name: str) -> Source:
         """Return the jar or folder that a file came from."""

@@ -1,7 +1,6 @@
 """Reads every loot table that a player can get items from, with what mods add to it."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,24 +13,20 @@ from bridge.minecraft.content.origins.places import place_of
 from bridge.minecraft.content.origins.rolls import TooComplexError
 from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.sources import Kind
+from bridge.minecraft.content.scripts.changes import LootChanges
 from bridge.minecraft.content.things import Registry, full_id, id_of, registry_of
 
-_LOOT_SCRIPT = re.compile(r"LootJS\.|LootTables\(|\bloot\.modifiers|[aA]ddLootModifier")
-_REMOVED_ITEM = re.compile(r"""(?:remove|replace)(?:Loot|Item)\(\s*["'`]([\w.:/-]+)""")
-_ID = re.compile(r"\b[a-z0-9_.-]{1,64}:[a-z0-9_./-]+")
 
-
-def read_loot(content: Content, max_levels: dict[str, int]) -> Iterator[Loot]:
+def read_loot(
+    content: Content, max_levels: dict[str, int], scripted: LootChanges
+) -> Iterator[Loot]:
     """Yield the loot of each place, except of blocks that merely drop themselves."""
     entries = list(content.entries("loot_table"))
     tables = {entry.id: entry.json for entry in entries}
     predicates = {entry.id: entry.json for entry in content.entries("predicate")}
     data = LootData(content, tables, predicates, max_levels)
     modifiers = read_modifiers(content)
-    scripts = _loot_scripts(content)
-    changed = modifiers.changed | set(_ID.findall(scripts))
-    removed = set(map(full_id, _REMOVED_ITEM.findall(scripts)))
+    changed = modifiers.changed | scripted.tables
 
     nested = {table for pools in modifiers.pools.values() for table in _nested_tables(pools)}
     for entry in entries:
@@ -54,8 +49,8 @@ def read_loot(content: Content, max_levels: dict[str, int]) -> Iterator[Loot]:
             if own_item and not added and _merely_drops(own_item, trials):
                 continue
             if drops := trials.drops():
-                is_changed = not changed.isdisjoint([entry.id, id_of(place.subject)])
-                is_changed |= any(drop.stack.item in removed for drop in drops)
+                is_changed = entry.id in changed
+                is_changed |= any(id_of(drop.stack.item) in scripted.items for drop in drops)
                 is_whole_truth = entry.is_certain and trials.is_complete and not is_changed
                 yield Loot(place, drops, not is_whole_truth, own_item)
 
@@ -87,9 +82,3 @@ def _nested_tables(parts: Any) -> Iterator[str]:
                 else:
                     yield from _nested_tables(table.get("pools"))
         yield from _nested_tables(part.get("entries") or part.get("children"))
-
-
-def _loot_scripts(content: Content) -> str:
-    """Return the text of all the scripts that change loot."""
-    scripts = (file.text for file in content.loose_files[Kind.SCRIPTS].values())
-    return "\n".join(filter(_LOOT_SCRIPT.search, scripts))

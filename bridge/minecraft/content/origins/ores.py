@@ -1,8 +1,9 @@
 """Reads at which heights and in which biomes ores generate."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from bridge.minecraft.content.origins.biomes import Biomes, Region
 from bridge.minecraft.content.origins.fields import (
@@ -14,8 +15,8 @@ from bridge.minecraft.content.origins.fields import (
     some_of,
 )
 from bridge.minecraft.content.origins.model import Heights, Loot, Ore
-from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
 from bridge.minecraft.content.things import Registry, full_id, id_of, make_thing, mod_of
 
 _ORE_FEATURES = ("ore", "scattered_ore", "mekanism:ore")
@@ -39,9 +40,11 @@ class _Vein(NamedTuple):
     is_conditional: bool
 
 
-def read_ores(content: Content, block_loot: Mapping[str, Loot]) -> Iterator[Ore]:
+def read_ores(
+    content: Content, block_loot: Mapping[str, Loot], recipes: Iterable[AnyRecipe]
+) -> Iterator[Ore]:
     """Yield the ores that a biome has. On Fabric, where code adds them, yield mods' ores too."""
-    smelted = _smelting_results(content)
+    smelted = _smelting_results(content, recipes)
     for (blocks, where), veins in _read_veins(content).items():
         items = [id_of(block) for block in blocks]
         for loot in (block_loot[block] for block in blocks if block in block_loot):
@@ -141,27 +144,12 @@ def _level(anchor: Json, levels: range | None) -> int | None:
     return None
 
 
-def _smelting_results(content: Content) -> dict[str, list[str]]:
+def _smelting_results(content: Content, recipes: Iterable[AnyRecipe]) -> dict[str, list[str]]:
     """Return what each item smelts into, so that an ingot leads to its ore."""
     results = defaultdict[str, list[str]](list)
-    for entry in content.entries("recipe"):
-        match entry.json:
-            case {
-                "type": "minecraft:smelting" | "smelting",
-                "ingredient": ingredient,
-                "result": {"id": str(result)} | str(result),
-            }:
-                with content.reading(entry.file):
-                    for item in members(content, list(_ids(ingredient)), Registry.ITEM):
-                        results[item].append(full_id(result))
+    for recipe in recipes:
+        if isinstance(recipe, Recipe) and recipe.type == "minecraft:smelting":
+            with contextlib.suppress(RecursionError):  # Its tag is nested too deep.
+                for item in members(content, list(recipe.inputs[0].any_of), Registry.ITEM):
+                    results[item] += recipe.outputs[0].any_of
     return results
-
-
-def _ids(ingredient: Any) -> Iterator[str]:
-    """Yield the items and tags of a plain ingredient."""
-    for choice in listed(ingredient):
-        match choice:
-            case str(name) | {"item": str(name)}:
-                yield name
-            case {"tag": str(tag)}:
-                yield f"#{tag}"

@@ -1,5 +1,6 @@
 """The ways in which scripts can affect a thing."""
 
+from dataclasses import dataclass, field
 from enum import IntFlag, auto
 
 EVERY_THING = "*"
@@ -25,3 +26,13 @@ class Change(IntFlag):
     """A recipe for it is kept, but is one of too many that a script may change."""
     LOOT = auto()
     """They change loot or trades that have it, or what it drops."""
+
+
+@dataclass
+class LootChanges:
+    """The loot that a pack's scripts may change."""
+
+    tables: set[str] = field(default_factory=set)
+    """The ids of the loot tables that may gain or lose drops."""
+    items: set[str] = field(default_factory=set)
+    """The items that any table may lose."""

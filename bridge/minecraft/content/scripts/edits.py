@@ -84,6 +84,10 @@ class Edits:
     """The items, blocks, mobs and loot tables that changes to loot and trades name."""
     cut_loot: list[Name] = field(default_factory=list)
     """The loot tables, blocks and mobs that may lose drops."""
+    extended_loot: list[Name] = field(default_factory=list)
+    """The loot tables, blocks and mobs that may gain drops."""
+    lost_drops: list[Name] = field(default_factory=list)
+    """The items that are taken out of loot by name."""
 
     def lose_track(self, file: str) -> None:
         """Record that a script may do anything to any recipe."""

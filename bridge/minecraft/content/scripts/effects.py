@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.model import AnyRecipe, RawRecipe
-from bridge.minecraft.content.scripts.changes import EVERY_THING, Change
+from bridge.minecraft.content.scripts.changes import EVERY_THING, Change, LootChanges
 from bridge.minecraft.content.scripts.edits import Edits, Name
 from bridge.minecraft.content.scripts.export import Export
 from bridge.minecraft.content.scripts.reader import read_crafttweaker_scripts, read_kubejs_scripts
@@ -35,6 +35,8 @@ class ScriptEffects:
         self._crafttweaker = read_crafttweaker_scripts(content)
         self.changes: dict[str, Change] = defaultdict(lambda: Change(0))
         """What the scripts do to each id. It is filled by `unchanged`."""
+        self.loot = LootChanges()
+        """The loot that the scripts may change. It is filled by `unchanged` too."""
         problems = {content.source_of(name): why for name, why in content.summary.files.items()}
         for source in sources:
             if source.kind is Kind.SCRIPTS and (source not in problems or problems[source]):
@@ -69,7 +71,7 @@ class ScriptEffects:
     def _charge_time_to_scripts(self) -> None:
         """Make sure that the scripts are what is left out if one of their patterns never ends."""
         if name := next(iter(self._content.loose_files[Kind.SCRIPTS]), None):
-            self._content.reading(name)
+            self._content.working_on(name)
 
     def _withhold(
         self,
@@ -131,15 +133,22 @@ class ScriptEffects:
 
     def _note_loot(self, edits: Edits, ids: Ids) -> None:
         """Note the things that changes to loot name, and the drops of tables that may lose some."""
-        named = [name for name in edits.loot if not isinstance(name, re.Pattern)]
-        self._note(map(_owner_of_table, ids.of(named)), Change.LOOT)
-        plain = _plain_ids(edits.cut_loot)
-        patterns = {name for name in edits.cut_loot if isinstance(name, re.Pattern)}
-        for path, files in self._content.layers.files.items() if edits.cut_loot else ():
+        if not (edits.loot or edits.cut_loot):
+            return
+        plain = [name for name in edits.loot if not isinstance(name, re.Pattern)]
+        named = set(map(_owner_of_table, ids.of(plain)))
+        self._note(named, Change.LOOT)
+        self.loot.items |= ids.of(edits.lost_drops)
+        is_cut = _table_test(edits.cut_loot)
+        is_extended = _table_test(edits.extended_loot)
+        for path, files in self._content.layers.files.items():
             if found := _LOOT_TABLE.fullmatch(path):
                 table = f"{found[1]}:{found[2]}"
                 owner = _owner_of_table(table)
-                if table in plain or owner in plain or any(one.search(table) for one in patterns):
+                if owner in named or is_extended(table):
+                    self.loot.tables.add(table)
+                if is_cut(table):
+                    self.loot.tables.add(table)
                     self._note([owner, *_ID_IN_JSON.findall(files[-1].text)], Change.LOOT)
 
     def _note(self, ids: Iterable[str], change: Change) -> None:
@@ -151,6 +160,19 @@ class ScriptEffects:
 def _plain_ids(names: Iterable[Name]) -> set[str]:
     """Return the names that are each one id."""
     return {name for name in names if isinstance(name, str) and not name.startswith(("#", "@"))}
+
+
+def _table_test(names: Sequence[Name]) -> Callable[[str], bool]:
+    """Return a test of whether the names cover a loot table, or the block or mob that has it."""
+    plain = _plain_ids(names)
+    patterns = {name for name in names if isinstance(name, re.Pattern)}
+
+    def is_covered(table: str) -> bool:
+        ids = (table, _owner_of_table(table))
+        is_matched = any(pattern.search(one) for pattern in patterns for one in ids)
+        return is_matched or not plain.isdisjoint(ids)
+
+    return is_covered
 
 
 def _owner_of_table(table: str) -> str:

@@ -41,6 +41,8 @@ _CHANGES_A_RECIPE = re.compile(
     r"(remove|replace|set|add|put|merge|save|stage|modify|clear).*|\w+Ingredient|ingredientAction"
 )
 _CUTS_LOOT = re.compile(r"(remove|replace|modify|clear|set(Rolls|Weight)|rolls|update).*")
+_ADDS_LOOT = re.compile(r"add(?!\w+Modifier$).*|(create)?[pP]ool")
+_REMOVES_DROP = re.compile(r"(remove|replace)(Loot|Item)")
 # The first argument of these is the output. Mods' own functions have no fixed order.
 _OUTPUT_FIRST = re.compile(
     r"(recipes\.(minecraft|kubejs)[.:])?(crafting_|vanilla)?(shaped|shapeless|smelting|blasting"
@@ -173,8 +175,13 @@ class KubeJsReader:
         self.edits.loot += targets
         if not call.name.startswith(("match", "when")):
             self.edits.loot += _things_in_all(call.arguments)
-        if _CUTS_LOOT.fullmatch(call.name):
+        dropped = things_in(call.argument(0))
+        if _REMOVES_DROP.fullmatch(call.name) and dropped and None not in dropped:
+            self.edits.lost_drops += dropped
+        elif _CUTS_LOOT.fullmatch(call.name):
             self.edits.cut_loot += targets
+        elif _ADDS_LOOT.fullmatch(call.name):
+            self.edits.extended_loot += targets
 
 
 def _event_of(chain: list[Outside]) -> str:
