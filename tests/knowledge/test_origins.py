@@ -380,3 +380,12 @@ def test_a_hidden_advancement_is_never_told_even_as_a_parent(server):
     assert found.ask("strong brew achievement?").endswith(": Earn A Strong Brew")
     assert 'after "A Strong Brew"' in found.ask("how do I get the tea time advancement")
     assert not found.ask("brb, tea time")
+
+
+def test_an_enchantment_for_items_that_a_rule_picks_is_told_without_them(server):
+    power = enchantment("Power", 4, supported_items={"type": "neoforge:any"})
+    found = server({"data/tea/enchantment/power.json": power})
+
+    answer = found.ask("what is the max level of the enchantment Power?")
+    assert "max level 4" in answer
+    assert "goes on" not in answer

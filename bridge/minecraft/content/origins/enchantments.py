@@ -51,7 +51,9 @@ def read_enchantments(content: Content) -> list[Enchantment]:
 
 def _enchantment(content: Content, thing: str, entry: Entry) -> Enchantment:
     """Return an enchantment, without its conflicts."""
-    items = members(content, entry.json["supported_items"], Registry.ITEM)
+    supported = entry.json["supported_items"]
+    # NeoForge also accepts a rule here, such as `{"type": "neoforge:any"}`, which is not read.
+    items = [] if isinstance(supported, dict) else members(content, supported, Registry.ITEM)
     key = f"enchantment.{id_of(thing).replace(':', '.')}.desc"
     traits = list(_traits(content, thing))
     if not entry.is_certain:
