@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
+from bridge.minecraft.content.figures import percent_text
 from bridge.minecraft.content.origins.model import Amount, Drop, Loot, Stack, Trade, Trader, Way
 
 MAY_DIFFER = "a mod or a script may change this"
@@ -100,5 +101,4 @@ def _amount(amount: Amount) -> str:
         count += f", average {round(amount.expected / amount.chance, 1):g}"
     if amount.chance >= 1:
         return count
-    percent = f"{amount.chance * 100:.3g}"
-    return f"{'over 99.9' if percent == '100' else percent}% chance of {count}"
+    return f"{percent_text(amount.chance)} chance of {count}"

@@ -13,11 +13,11 @@ from bridge.knowledge.describe.loot import (
 )
 from bridge.knowledge.describe.room import fit
 from bridge.knowledge.describe.things import Namer
+from bridge.minecraft.content.figures import seconds_text
 from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.origins.model import Enchantment, Heights, Ore, Trade, Trader
 from bridge.minecraft.content.things import Registry, id_of, make_thing
 
-_TICKS_PER_SECOND = 20
 _TICKS_PER_SMELTING = 200
 _PLACES_ROOM = 150
 
@@ -63,7 +63,7 @@ def describe_fuel(catalog: Catalog, thing: str) -> list[str]:
     for fuel in catalog.origins.as_fuel(thing):
         if ticks := fuel.burn_ticks:
             lines.append(
-                f"As furnace fuel it burns for {ticks / _TICKS_PER_SECOND:g} seconds, which smelts "
+                f"As furnace fuel it burns for {seconds_text(ticks)} seconds, which smelts "
                 f"{ticks / _TICKS_PER_SMELTING:g} ordinary items."
             )
         if chance := fuel.compost_chance:

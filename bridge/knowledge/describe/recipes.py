@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from bridge.common.i18n import N_, _
 from bridge.knowledge.describe.things import MEMBERS_NAMED, Namer
+from bridge.minecraft.content.figures import amount_text, percent_text
 from bridge.minecraft.content.recipes.model import (
     AnyRecipe,
     RawRecipe,
     Recipe,
     Slot,
-    amount_text,
-    percent_text,
 )
 from bridge.minecraft.content.things import Registry, is_measured, is_tag, registry_of
 

@@ -78,13 +78,3 @@ class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_f
 
 
 AnyRecipe = Recipe | RawRecipe
-
-
-def amount_text(amount: float) -> str:
-    """Return a count or a time in full, with at most two decimals and no exponent."""
-    return f"{amount:.2f}".rstrip("0").removesuffix(".")
-
-
-def percent_text(chance: float) -> str:
-    """Return a chance such as "12.5%". A small one is never rounded to zero."""
-    return f"{chance * 100:.3g}%"

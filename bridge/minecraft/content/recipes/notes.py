@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from bridge.minecraft.content.figures import amount_text, percent_text, seconds_text
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.fields import Fields
 from bridge.minecraft.content.recipes.ingredients import number
-from bridge.minecraft.content.recipes.model import amount_text, percent_text
 from bridge.minecraft.content.recipes.structure import Structure
 from bridge.minecraft.content.recipes.tables import NoteRule
 from bridge.minecraft.content.summary import plain_line, plain_name
@@ -14,7 +14,6 @@ from bridge.minecraft.content.things import full_id
 
 MAX_RECIPE_NOTE_LENGTH = 300
 
-_TICKS_PER_SECOND = 20
 PLACEHOLDER = re.compile(r"\{(value|seconds|percent|name)\}")
 
 
@@ -37,7 +36,7 @@ def _fill_in(content: Content, rule: NoteRule, value: Any) -> str:
     def replacement(placeholder: re.Match[str]) -> str:
         match placeholder[1], value:
             case "seconds", _:
-                return amount_text(number(value) / _TICKS_PER_SECOND)
+                return seconds_text(number(value))
             case "percent", _:
                 return percent_text(number(value))
             case "name", str():

@@ -7,10 +7,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from bridge.minecraft.content.conditions import CONDITION_KEYS
+from bridge.minecraft.content.figures import amount_text
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError
 from bridge.minecraft.content.recipes.ingredients import IngredientReader, number
-from bridge.minecraft.content.recipes.model import Recipe, Slot, amount_text
+from bridge.minecraft.content.recipes.model import Recipe, Slot
 from bridge.minecraft.content.recipes.notes import write_notes
 from bridge.minecraft.content.recipes.slots import MAX_RECIPE_SLOTS, SlotReader
 from bridge.minecraft.content.recipes.tables import RecipeRule, StepsRule, Tables

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from bridge.minecraft.content.conditions import CONDITION_KEYS
+from bridge.minecraft.content.figures import amount_text, percent_text
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.recipes.fields import Fields, NotUnderstoodError, Place
 from bridge.minecraft.content.recipes.ingredients import IngredientReader, number, with_note
-from bridge.minecraft.content.recipes.model import Slot, amount_text, percent_text
+from bridge.minecraft.content.recipes.model import Slot
 from bridge.minecraft.content.recipes.tables import SlotRule
 from bridge.minecraft.content.things import Registry, is_measured, is_tag
 
