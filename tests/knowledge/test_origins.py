@@ -258,6 +258,21 @@ def test_loot_is_doubted_however_a_script_picks_it_but_not_for_a_comment(server,
     assert "may change" not in found.origins("jade")
 
 
+def test_a_change_to_one_table_is_doubted_where_it_is_included_and_nowhere_else(server, tmp_path):
+    script = "LootJS.lootTables(e => e.getLootTable('tea:wings').removeItem('tea:jade'))"
+    write(tmp_path / "NeoForge" / "kubejs" / "server_scripts" / "a.js", script)
+    found = server(
+        {
+            "data/tea/loot_table/wings.json": table(item("jade"), item("leaf")),
+            MOTH: table({"type": "loot_table", "value": "tea:wings"}),
+            CHEST: table(item("jade"), item("bead")),
+        }
+    )
+
+    assert "may change" in found.origins("leaf")
+    assert "may change" not in found.origins("bead")
+
+
 def jade_veins(**heights):
     target = {"state": {"Name": "tea:jade_ore"}}
     smelting = {

@@ -1,18 +1,19 @@
 """Reads every loot table that a player can get items from, with what mods add to it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bridge.minecraft.content.origins.circumstances import LootData
 from bridge.minecraft.content.origins.drops import Trials
 from bridge.minecraft.content.origins.fields import short_id
-from bridge.minecraft.content.origins.loot_modifiers import read_modifiers
+from bridge.minecraft.content.origins.loot_modifiers import Modifiers, read_modifiers
 from bridge.minecraft.content.origins.model import Loot
 from bridge.minecraft.content.origins.places import place_of
 from bridge.minecraft.content.origins.rolls import TooComplexError
 from bridge.minecraft.content.packs import listed
-from bridge.minecraft.content.reader import Content
+from bridge.minecraft.content.reader import Content, Entry
 from bridge.minecraft.content.scripts.changes import LootChanges
 from bridge.minecraft.content.things import Registry, full_id, id_of, registry_of
 
@@ -26,17 +27,13 @@ def read_loot(
     predicates = {entry.id: entry.json for entry in content.entries("predicate")}
     data = LootData(content, tables, predicates, max_levels)
     modifiers = read_modifiers(content)
-    changed = modifiers.changed | scripted.tables
-
-    nested = {table for pools in modifiers.pools.values() for table in _nested_tables(pools)}
-    for entry in entries:
-        with content.reading(entry.file):
-            nested.update(_nested_tables(entry.json.get("pools")))
+    includers = _includers(content, entries, modifiers)
+    changed = modifiers.changed | _with_includers(scripted.tables, includers)
 
     for entry in entries:
         with content.reading(entry.file), contextlib.suppress(TooComplexError):
             is_chest = short_id(entry.json.get("type", "")) == "chest"
-            place = place_of(content, entry.id, is_nested=entry.id in nested, is_chest=is_chest)
+            place = place_of(content, entry.id, is_nested=entry.id in includers, is_chest=is_chest)
             if not place:
                 continue
             table = entry.json
@@ -70,6 +67,30 @@ def _merely_drops(item: str, trials: Trials) -> bool:
         return False
     hauls = [trials.haul(), *(trials.haul(frozenset([each])) for each in further)]
     return {stack.item for haul in hauls for stack in haul} == {item}
+
+
+def _includers(content: Content, tables: list[Entry], modifiers: Modifiers) -> dict[str, set[str]]:
+    """Return the ids of the tables that include each table, themselves or by a modifier."""
+    includers = defaultdict[str, set[str]](set)
+    for table, pools in modifiers.pools.items():
+        for nested in _nested_tables(pools):
+            includers[nested].add(table)
+    for entry in tables:
+        with content.reading(entry.file):
+            for nested in _nested_tables(entry.json.get("pools")):
+                includers[nested].add(entry.id)
+    return includers
+
+
+def _with_includers(tables: set[str], includers: Mapping[str, set[str]]) -> set[str]:
+    """Return the tables, and all that include one of them at any depth."""
+    found = set(tables)
+    waiting = list(tables)
+    while waiting:
+        outer = includers.get(waiting.pop(), set()) - found
+        found |= outer
+        waiting += outer
+    return found
 
 
 def _nested_tables(parts: Any) -> Iterator[str]:

@@ -87,7 +87,7 @@ class Edits:
     extended_loot: list[Name] = field(default_factory=list)
     """The loot tables, blocks and mobs that may gain drops."""
     lost_drops: list[Name] = field(default_factory=list)
-    """The items that are taken out of loot by name."""
+    """The items that are taken out of tables which a script picks by a pattern or a type."""
 
     def lose_track(self, file: str) -> None:
         """Record that a script may do anything to any recipe."""

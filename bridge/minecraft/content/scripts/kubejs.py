@@ -175,8 +175,7 @@ class KubeJsReader:
         self.edits.loot += targets
         if not call.name.startswith(("match", "when")):
             self.edits.loot += _things_in_all(call.arguments)
-        dropped = things_in(call.argument(0))
-        if _REMOVES_DROP.fullmatch(call.name) and dropped and None not in dropped:
+        if dropped := _removed_from_many_tables(links):
             self.edits.lost_drops += dropped
         elif _CUTS_LOOT.fullmatch(call.name):
             self.edits.cut_loot += targets
@@ -188,6 +187,17 @@ def _event_of(chain: list[Outside]) -> str:
     """Return the event that a chain starts from, such as `ServerEvents.recipes`, or else ""."""
     is_from_event = len(chain) > 3 and chain[2].name == ARGUMENT
     return f"{chain[0].name}.{chain[1].name}" if is_from_event else ""
+
+
+def _removed_from_many_tables(links: list[Outside]) -> list[Name]:
+    """Return the items that a call takes out of tables which are not picked by their ids."""
+    picker, call = links[2], links[-1]
+    tables = things_in(picker.argument(0)) if picker is not call else []
+    is_by_id = tables and all(isinstance(table, str) for table in tables)
+    if is_by_id or not _REMOVES_DROP.fullmatch(call.name):
+        return []
+    items = things_in(call.argument(0))
+    return [] if None in items else items
 
 
 def _passes_recipe_event(call: Outside) -> bool:
