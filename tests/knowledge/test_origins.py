@@ -378,7 +378,7 @@ def test_an_enchantment_is_found_only_when_it_is_meant(server):
         assert not found.ask(question)
 
 
-def test_a_hidden_advancement_is_never_told_even_as_a_parent(server):
+def test_a_hidden_advancement_is_never_told_nor_is_one_after_it(server):
     def advancement(title, parent, **more):
         display = {"title": title, "description": f"Earn {title}", **more}
         return {"display": display, "parent": f"tea:{parent}"}
@@ -386,12 +386,14 @@ def test_a_hidden_advancement_is_never_told_even_as_a_parent(server):
     found = server(
         {
             "data/tea/advancement/a.json": advancement("Secret Blend", "none", hidden=True),
-            "data/tea/advancement/b.json": advancement("A Strong Brew", "a"),
+            "data/tea/advancement/b.json": advancement("A Strong Brew", "none"),
             "data/tea/advancement/c.json": advancement("Tea Time", "b"),
+            "data/tea/advancement/d.json": advancement("Second Steep", "a"),
         }
     )
 
     assert not found.ask("how do I get the secret blend advancement")
+    assert not found.ask("how do I get the second steep advancement")
     assert found.ask("strong brew achievement?").endswith(": Earn A Strong Brew")
     assert 'after "A Strong Brew"' in found.ask("how do I get the tea time advancement")
     assert not found.ask("brb, tea time")

@@ -162,7 +162,7 @@ class Advancement(msgspec.Struct, frozen=True, tag=True):
     """Its title in each language, English first."""
     description: str
     follows: str
-    """The title of the one before it, unless that is hidden."""
+    """The title of the one before it, if there is one."""
 
 
 Record = Loot | Ore | Trader | Fuel | Enchantment | Advancement
