@@ -73,7 +73,8 @@ class Terms:
 
     def of(self, text: str) -> Iterator[str]:
         """Yield the text's search terms: stems without stop words, and bigrams of CJK text."""
-        for found in _RUN.finditer(folded(text)):
+        text = folded(text)
+        for found in _RUN.finditer(text):
             run = found[0]
             # These scripts have no spaces, so overlapping pairs of characters stand in for words.
             if found.lastgroup == "kanji":
@@ -87,8 +88,8 @@ class Terms:
                         yield from _bigrams(word)
             elif run not in _STOP_WORDS:
                 yield from map(self._stem, [run, *_SLANG.get(run, "").split()])
-        if "-" in folded:
-            for word in _HYPHENATED.findall(folded):
+        if "-" in text:
+            for word in _HYPHENATED.findall(text):
                 yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
 
     def words(self, text: str) -> dict[str, str]:
@@ -117,7 +118,7 @@ class Terms:
         """
         folded = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
         found = set(self.of(_UNSPACED.sub(" ", folded)))
-        for run in _UNSPACED.findall(folded):
+        for run in _UNSPACED.findall(text):
             found.update(_bigrams(run), re.findall(f"[{_KANJI}]", run))
         return found
 

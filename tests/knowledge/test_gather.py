@@ -96,7 +96,11 @@ def told(tmp_path_factory):
     write(folder / "mods" / "grove.jar", mod("grove", "GreenMist", FILES))
     write(folder / "kubejs" / "server_scripts" / "loot.js", SCRIPT)
     with catalog_of(folder, {}) as catalog:
-        yield lambda text: format_passages(gather(catalog, understand(catalog, text), Facts()))
+
+        def told(text, *earlier):
+            return format_passages(gather(catalog, understand(catalog, text, earlier), Facts()))
+
+        yield told
 
 
 def test_a_recipe_whose_result_is_in_code_is_found_by_its_id(told):
@@ -193,3 +197,12 @@ def test_a_mods_name_is_no_topic_for_its_guide(told):
 
 def test_a_passage_that_is_only_a_link_is_not_sent(told):
     assert "See Mist" not in told("what is vapor")
+
+
+def test_a_follow_up_asks_the_same_of_another_mob(told):
+    assert "Fang" in told("and a direwolf?", "what does a moth drop")
+    assert not told("and a direwolf?", "how do i make a bead")
+
+
+def test_small_talk_beside_a_question_does_not_cost_its_facts(told):
+    assert "Amber" in told("how do i make a bead, and what's your favourite colour?")
