@@ -116,9 +116,9 @@ class Terms:
 
         A name is short, so none of its kana is dropped as grammar.
         """
-        folded = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
-        found = set(self.of(_UNSPACED.sub(" ", folded)))
-        for run in _UNSPACED.findall(text):
+        in_katakana = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
+        found = set(self.of(_UNSPACED.sub(" ", in_katakana)))
+        for run in _UNSPACED.findall(in_katakana):
             found.update(_bigrams(run), re.findall(f"[{_KANJI}]", run))
         return found
 

@@ -46,7 +46,8 @@ def test_of_things_that_are_only_made_from_each_other_the_one_in_use_is_gathered
 
 
 def test_of_a_block_and_its_dust_the_block_is_gathered(tmp_path):
-    files = as_files(smelted("stone", "dust"), smelted("dust", "stone"), crafted("pot", 1, "dust"))
+    pressed = {"type": "create:pressing", "ingredients": ["test:dust"], "results": ["test:stone"]}
+    files = as_files(pressed, smelted("dust", "stone"), crafted("pot", 1, "dust"))
     files["assets/test/lang/en_us.json"] = {"block.test.stone": "Stone"}
 
     with catalog_of(tmp_path, files) as catalog:

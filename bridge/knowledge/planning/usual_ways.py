@@ -36,7 +36,7 @@ class UsualWays:
         self._efforts = efforts
         self._all = recipes
         self._recipes = {i: one for i, one in enumerate(recipes) if isinstance(one, Recipe)}
-        self._queue: list[tuple[float, bool, str, int, Way]] = []
+        self._queue: list[tuple[float, int, str, int, Way]] = []
         # Many slots take the same things, so each such group is settled only once.
         self._groups = {i: efforts.input_groups(one) for i, one in self._recipes.items()}
         self._easiest: dict[tuple[str, ...], str] = {}
@@ -83,10 +83,9 @@ class UsualWays:
                 self._offer_results(index)
 
     def _offer(self, thing: str, way: Way) -> None:
-        """Queue a way. Of equally easy things oak wins, as it does in players' minds."""
-        is_not_oak = not thing.startswith(("minecraft:oak_", "minecraft:stripped_oak_"))
+        """Queue a way. Of equally easy things the plainest wins, which has the shortest id."""
         number = -1 if way.recipe is None else way.recipe
-        heapq.heappush(self._queue, (way.effort, is_not_oak, thing, number, way))
+        heapq.heappush(self._queue, (way.effort, len(thing), thing, number, way))
 
     def _offer_results(self, index: int) -> None:
         """Queue a recipe as a way to each of its results."""
@@ -128,7 +127,7 @@ class UsualWays:
 
         This is a depth-first search. An entry is a thing from which no input leads further back up
         the path, and which is still not settled when all of its inputs have been visited. Before
-        it comes any block of its circle that the world is likely to have, as stone does for dust.
+        it comes any of those inputs that the world is likely to have, as stone does before dust.
         """
         path = [(start, self._unsettled_inputs(start))]
         depths = {start: 0}
@@ -141,8 +140,7 @@ class UsualWays:
                 if thing in self.ways:
                     continue
                 if leads_back_to[thing] >= depths[thing]:
-                    visited = list(depths)
-                    yield from filter(self._efforts.may_lie_about, visited[visited.index(thing) :])
+                    yield from filter(self._efforts.may_lie_about, self._unsettled_inputs(thing))
                     yield thing
                 else:
                     parent = path[-1][0]

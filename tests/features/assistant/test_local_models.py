@@ -8,7 +8,7 @@ import pytest
 
 from bridge import Facts
 from tests.harness import NO_COOLDOWN, say, shell, write, write_keys, write_settings
-from tests.jars import tea_house
+from tests.jars import install_tea_house
 from tests.mock_provider import completion, failure, streamed
 
 RULES = "".join(
@@ -42,7 +42,7 @@ def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_que
     server, provider, start_bridge, tools_first
 ):
     write_notes(server, RULES[:5000])
-    write(server.folder / "mods" / "tea.jar", tea_house())
+    install_tea_house(server.folder)
     provider.replies("Yes.")
     start_bridge(NO_COOLDOWN + PERSONA)
     shell(server.folder, "knowledge", "list")  # It waits for the first index.
@@ -71,7 +71,7 @@ def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_que
 
 
 def test_the_history_keeps_a_question_without_its_facts(server, provider, start_bridge):
-    write(server.folder / "mods" / "tea.jar", tea_house())
+    install_tea_house(server.folder)
     provider.replies("Yes.")
     start_bridge()
     shell(server.folder, "knowledge", "list")  # It waits for the first index.
