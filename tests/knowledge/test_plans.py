@@ -54,6 +54,15 @@ def test_of_a_block_and_its_dust_the_block_is_gathered(tmp_path):
         assert make_plan(catalog, "test:pot", 1).missing == {"test:stone": 1}
 
 
+def test_a_block_that_only_unpacks_into_a_gem_is_not_gathered_in_its_place(tmp_path):
+    packing = crafted("block", 1, *["gem"] * 4), smelted("smooth", "block")
+    files = as_files(*packing, crafted("gem", 4, "smooth"), crafted("ring", 1, "gem"))
+    files["assets/test/lang/en_us.json"] = {"block.test.smooth": "Smooth Block"}
+
+    with catalog_of(tmp_path, files) as catalog:
+        assert make_plan(catalog, "test:ring", 1).missing == {"test:gem": 1}
+
+
 def test_what_two_steps_need_is_rounded_up_to_whole_batches_once(tmp_path):
     files = as_files(
         crafted("plank", 4, "log"),

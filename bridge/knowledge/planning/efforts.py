@@ -62,9 +62,10 @@ class Efforts:
         """Return the things that fit each slot that a recipe uses up."""
         return [self._members(slot.any_of, slot.but_not) for slot in recipe.used_up()]
 
-    def may_lie_about(self, thing: str) -> bool:
-        """Return True for a block that is not crafted, which the world is likely to have."""
-        return is_block(thing, self._content.names) and thing not in self._crafted
+    def may_lie_about(self, thing: str, use: Recipe) -> bool:
+        """Return True for a block that is neither crafted nor unpacked by this use of it."""
+        is_packed = thing in self._crafted or _CRAFTING_TABLE in use.machine_items
+        return is_block(thing, self._content.names) and not is_packed
 
     def of_gathering(self, thing: str) -> float:
         """Return the effort of getting a thing with no recipe."""

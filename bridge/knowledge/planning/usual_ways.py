@@ -140,7 +140,7 @@ class UsualWays:
                 if thing in self.ways:
                     continue
                 if leads_back_to[thing] >= depths[thing]:
-                    yield from filter(self._efforts.may_lie_about, self._unsettled_inputs(thing))
+                    yield from self._natural_inputs(thing)
                     yield thing
                 else:
                     parent = path[-1][0]
@@ -157,6 +157,14 @@ class UsualWays:
             for group in self._groups[index]:
                 if group not in self._easiest:
                     yield from group[:1]
+
+    def _natural_inputs(self, thing: str) -> Iterator[str]:
+        """Yield each unsettled block that a recipe for the thing takes, and the world may have."""
+        for index in self._recipes_for[thing]:
+            for group in self._groups[index]:
+                is_waiting = group and group not in self._easiest
+                if is_waiting and self._efforts.may_lie_about(group[0], self._recipes[index]):
+                    yield group[0]
 
     def _way_by(self, index: int, thing: str) -> Way:
         """Return the way to a thing by a recipe, with the easiest thing in each slot."""
