@@ -296,6 +296,17 @@ def test_an_admins_export_counts_until_a_script_is_newer(folder):
     assert "is newer" in result.summary.files[EXPORT]
 
 
+def test_an_admins_export_no_longer_counts_once_a_script_is_deleted(folder):
+    script = kubejs(folder, "e.remove({output: /lamp/})")
+    write_files(folder / EXPORT, {"recipes/shop/tin.json": RECIPES["shop:tin"], "index.json": []})
+    assert scripted(folder).kept == {"shop:tin"}
+
+    script.unlink()
+    os.utime(script.parent, (4e9, 4e9))
+
+    assert scripted(folder).kept == set(RECIPES)
+
+
 @pytest.mark.slow
 def test_the_list_of_sources_names_an_export_with_no_recipes(folder):
     kubejs(folder, "e.remove({output: /lamp/})")

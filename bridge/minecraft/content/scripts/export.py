@@ -5,7 +5,8 @@ written with `/kubejs export debug`. Both go into the same folder.
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +68,9 @@ def _read_our_export(content: Content, source: Source) -> dict[str, File | None]
     """
     files = content.loose_files[Kind.EXPORT]
     has_script = any(name.endswith(f"/{OUR_SCRIPT}") for name in content.loose_files[Kind.SCRIPTS])
-    if _OUR_INDEX not in files or not has_script or _is_stale(content, source.file / _OUR_INDEX):
+    if _OUR_INDEX not in files or not has_script:
+        return {}
+    if _is_stale(source.file / _OUR_INDEX, _times_of_inputs(content)):
         return {}
     recipes: dict[str, File | None] = {}
     # The files may be caught while they are being written or downloaded, which is no fault.
@@ -100,7 +103,7 @@ def _read_debug_export(content: Content, source: Source) -> dict[str, File | Non
             "it has no recipes. Run dbwapi script install and then /reload, so that the bridge's "
             "script writes them, or delete the folder"
         )
-    elif recipes and _is_stale(content, stamp):
+    elif recipes and _is_stale(stamp, chain(_times_of_inputs(content), _times_of_folders(content))):
         problem = _(
             "a script, a mod or a datapack is newer. Run /kubejs export debug again, which "
             "reloads the server's data, or delete the folder"
@@ -128,10 +131,10 @@ def _replace_recipes(content: Content, recipes: dict[str, File | None]) -> Expor
     return Export(is_in_use=True, recipe_ids=final, has_gaps=len(final) < len(recipes))
 
 
-def _is_stale(content: Content, export: Path) -> bool:
-    """Return True if anything that decides the recipes was changed after this file."""
+def _is_stale(export: Path, times_of_changes: Iterable[int]) -> bool:
+    """Return True if any of the changes came after this file was written."""
     try:
-        return max(_times_of_inputs(content), default=0) > export.stat().st_mtime_ns
+        return max(times_of_changes, default=0) > export.stat().st_mtime_ns
     except OSError:  # A file has just been deleted, so the catalog is about to be built again.
         return True
 
@@ -146,3 +149,12 @@ def _times_of_inputs(content: Content) -> Iterator[int]:
             is_folder = source.file.is_dir()
             files = source.file.glob("data/*/recipe/**/*.json") if is_folder else [source.file]
             yield from (one.stat().st_mtime_ns - _SAME_TIME_NS for one in files)
+
+
+def _times_of_folders(content: Content) -> Iterator[int]:
+    """Yield when each folder of scripts or mods was changed, which a deletion does too."""
+    folders = {source.file.parent for source in content.sources if source.kind is Kind.MOD}
+    for source in content.sources:
+        if source.kind is Kind.SCRIPTS:
+            folders.update(source.file.glob("**/"))
+    yield from (folder.stat().st_mtime_ns - _SAME_TIME_NS for folder in folders)
