@@ -1,6 +1,7 @@
 """An answer reaches its player, whatever becomes of the server meanwhile."""
 
 import asyncio
+import json
 import os
 import time
 
@@ -29,6 +30,11 @@ def wait_until_kept(server):
     eventually((server.folder / ".aidbwapi" / "outbox.json").exists)
 
 
+def count_kept_for_players(server):
+    kept = json.loads((server.folder / ".aidbwapi" / "outbox.json").read_bytes())
+    return sum(bool(message["reader"]) for message in kept)
+
+
 @pytest.mark.parametrize("settings", [NO_COOLDOWN, PUBLIC], ids=["private", "public"])
 @pytest.mark.parametrize("ending", ["stop", "crash"])
 def test_answers_outlast_a_restart_of_the_server(server, provider, start_bridge, ending, settings):
@@ -40,6 +46,8 @@ def test_answers_outlast_a_restart_of_the_server(server, provider, start_bridge,
     provider.release()
     wait_until_kept(server)
     server.start()
+    # Whoever joins in the middle of a public answer is sent it again, to be on the safe side.
+    eventually(lambda: count_kept_for_players(server) == len(names))
 
     for player in map(server.join, names):
         player.wait_for(f"You said: from {player.name}")
