@@ -65,8 +65,8 @@ def build(job: BuildJob, file: Path) -> None:
 
     with contextlib.closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA)
-        mentioned = write_recipes(database, recipes, Efforts(content, recipes, origins))
-        mentioned.update(thing for recipe in all_recipes for thing in recipe.things())
+        write_recipes(database, recipes, Efforts(content, recipes, origins))
+        mentioned = {thing for recipe in all_recipes for thing in recipe.things()}
         write_script_changes(database, scripts.changes)
         write_guides(database, content, quests + pages)
         write_quests(database, quest_book, content.names)

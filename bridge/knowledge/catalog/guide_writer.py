@@ -15,7 +15,7 @@ from bridge.minecraft.content.guides.pages import LANGUAGES, TITLE_LENGTH, Page
 from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_line
-from bridge.minecraft.content.things import Registry, mod_of
+from bridge.minecraft.content.things import GAME, Registry, mod_of
 from bridge.text.spans import safe_to_show
 
 MOST_THINGS_OF_PAGE = 200
@@ -107,7 +107,7 @@ class _Writer:
                 ordinary.update(self._terms.of(text))
         for registry in (Registry.ITEM, Registry.ENTITY):
             for thing in names.named(registry):
-                if mod_of(thing) != "minecraft":
+                if mod_of(thing) != GAME:
                     self._names.update(self._terms.of(names.english(thing)))
         for language, counts in self._passages_with_term.items():
             total = self._passages[language]

@@ -11,7 +11,7 @@ from bridge.knowledge.guide_ranking import Candidate, Question, Term, best_candi
 from bridge.knowledge.guide_terms import GuideTerms, language_of
 from bridge.knowledge.passages import Passage
 from bridge.minecraft.content.names import ENGLISH
-from bridge.minecraft.content.things import mod_of
+from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_GUIDE_PASSAGES = 3
 
@@ -73,7 +73,7 @@ class GuideIndex(Part):
         """
         language = language_of(text)
         # What a mod's guide says of one of the game's own items is seldom what was asked.
-        things = [thing for thing in things if mod_of(thing) != "minecraft"]
+        things = [thing for thing in things if mod_of(thing) != GAME]
         rows = self._search(text, things, language)
         if not rows and language != ENGLISH:
             rows = self._descriptions(things, language)[:1]

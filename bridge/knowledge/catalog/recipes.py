@@ -110,8 +110,8 @@ def fits_slot(item_and_tags: set[str], slot: Slot) -> bool:
 
 def write_recipes(
     database: sqlite3.Connection, recipes: Sequence[AnyRecipe], efforts: Efforts
-) -> set[str]:
-    """Store the recipes and the usual ways, and return the things that they mention."""
+) -> None:
+    """Store the recipes and the usual ways."""
     usual = UsualWays(recipes, efforts)
     links = {*_input_links(recipes), *_output_links(recipes, efforts, usual)}
     ways = (
@@ -124,7 +124,6 @@ def write_recipes(
     database.executemany("INSERT INTO recipes VALUES (?, ?)", rows)
     database.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", sorted(links))
     database.executemany("INSERT INTO usual_ways VALUES (?, ?, ?, ?)", ways)
-    return {thing for recipe in recipes for thing in recipe.things()}
 
 
 def _input_links(recipes: Sequence[AnyRecipe]) -> Iterator[tuple[str, _Link, int, int]]:

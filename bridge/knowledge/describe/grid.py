@@ -1,14 +1,13 @@
 """Draws a shaped recipe in chat."""
 
 from bridge.knowledge.describe.recipes import RecipeFormatter
-from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
+from bridge.minecraft.content.recipes.model import CRAFTING_TABLE, AnyRecipe, Recipe
 from bridge.text.spans import Color, Span
 
 # In the game's font these letters all have the same width, and so has the mark of an empty cell.
 _LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 _EMPTY_CELL = Span("_", "dark_gray")
 _COLORS: tuple[Color, ...] = ("gold", "aqua", "green", "light_purple", "yellow", "red", "blue")
-_CRAFTING_TABLE = "minecraft:crafting_table"
 
 
 def draw_grid(formatter: RecipeFormatter, recipe: AnyRecipe) -> list[Span]:
@@ -23,7 +22,7 @@ def draw_grid(formatter: RecipeFormatter, recipe: AnyRecipe) -> list[Span]:
         if slot.letter
     }
     heading = formatter.slot(recipe.outputs[0], is_brief=True)
-    if _CRAFTING_TABLE not in recipe.machine_items:
+    if CRAFTING_TABLE not in recipe.machine_items:
         heading += f" ({recipe.machine})"
     spans = [Span(f"\n{heading}:", "gray")]
     width = max(map(len, recipe.pattern))

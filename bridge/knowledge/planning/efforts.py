@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from bridge.knowledge.planning.gathering import effort_to_find, gathering_efforts, is_block
 from bridge.minecraft.content.origins.model import Record
 from bridge.minecraft.content.reader import Content
-from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, Slot
+from bridge.minecraft.content.recipes.model import CRAFTING_TABLE, AnyRecipe, Recipe, Slot
 from bridge.minecraft.content.things import is_measured, is_tag, is_words, mod_of
 
-_CRAFTING_TABLE = "minecraft:crafting_table"
 # This is added for each item made. A machine must save much before it is the usual way.
-_MACHINE_EFFORTS = {_CRAFTING_TABLE: 0.1, "minecraft:furnace": 0.3}
+_MACHINE_EFFORTS = {CRAFTING_TABLE: 0.1, "minecraft:furnace": 0.3}
 _OTHER_MACHINE_EFFORT = 1.5
 # The effort is multiplied by this for a by-product, for another mod's recipe, and for one in doubt.
 _UNUSUAL_FACTOR = 4
@@ -32,7 +31,7 @@ class Efforts:
         self._crafted = {
             thing
             for recipe in recipes
-            if isinstance(recipe, Recipe) and _CRAFTING_TABLE in recipe.machine_items
+            if isinstance(recipe, Recipe) and CRAFTING_TABLE in recipe.machine_items
             for thing in self.usual_results(recipe)
         }
         ores = set(content.tags.members("#c:ores"))
@@ -51,7 +50,7 @@ class Efforts:
     def usual_results(self, recipe: Recipe) -> list[str]:
         """Return the things for which a recipe could be the usual way.
 
-        A mod's recipe never is for another's item: sand is dug, whatever can crush it.
+        One mod's recipe is never the usual way to an item of the game or of another mod.
         """
         sure = (slot for slot in recipe.outputs if slot.chance)
         groups = (self._members(slot.any_of, ()) for slot in sure)
@@ -62,9 +61,9 @@ class Efforts:
         """Return the things that fit each slot that a recipe uses up."""
         return [self._members(slot.any_of, slot.but_not) for slot in recipe.used_up()]
 
-    def may_lie_about(self, thing: str, use: Recipe) -> bool:
+    def may_be_natural(self, thing: str, use: Recipe) -> bool:
         """Return True for a block that is neither crafted nor unpacked by this use of it."""
-        is_packed = thing in self._crafted or _CRAFTING_TABLE in use.machine_items
+        is_packed = thing in self._crafted or CRAFTING_TABLE in use.machine_items
         return is_block(thing, self._content.names) and not is_packed
 
     def of_gathering(self, thing: str) -> float:

@@ -43,7 +43,7 @@ def gathering_efforts(
 
 
 def effort_to_find(thing: str, names: Names) -> float:
-    """Return the effort for a thing that has no known source. A block is likely to lie about."""
+    """Return the effort for a thing that has no known source. A block is likely to be natural."""
     if registry_of(thing) is not Registry.ITEM:
         return _PUMPED
     return _MINED if is_block(thing, names) else _FOUND
@@ -57,15 +57,17 @@ def is_block(thing: str, names: Names) -> bool:
 
 def _drops(loot: Loot, *, is_natural: bool) -> Iterator[tuple[str, float]]:
     """Yield the likely drops of a mob or a natural block, each with its effort."""
-    is_block = registry_of(loot.place.subject) is Registry.BLOCK
-    if loot.place.topic is not Topic.MOB and not (is_block and is_natural):
+    is_from_block = registry_of(loot.place.subject) is Registry.BLOCK
+    if loot.place.topic is not Topic.MOB and not (is_from_block and is_natural):
         return
     for drop in loot.drops:
-        if any(way.amount and way.amount.chance >= _LIKELY for way in drop.ways):
-            if not is_block:
-                if mod_of(drop.stack.item) == mod_of(loot.place.subject):
-                    yield drop.stack.item, _KILLED
-            elif drop.stack.item != loot.own_item:
-                yield drop.stack.item, _MINED
-            elif drop.ways[0].when:
-                yield drop.stack.item, _NEEDS_SILK_TOUCH
+        item = drop.stack.item
+        if not any(way.amount and way.amount.chance >= _LIKELY for way in drop.ways):
+            continue
+        if not is_from_block:
+            if mod_of(item) == mod_of(loot.place.subject):
+                yield item, _KILLED
+        elif item != loot.own_item:
+            yield item, _MINED
+        elif drop.ways[0].when:
+            yield item, _NEEDS_SILK_TOUCH

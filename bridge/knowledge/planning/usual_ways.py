@@ -163,7 +163,7 @@ class UsualWays:
         for index in self._recipes_for[thing]:
             for group in self._groups[index]:
                 is_waiting = group and group not in self._easiest
-                if is_waiting and self._efforts.may_lie_about(group[0], self._recipes[index]):
+                if is_waiting and self._efforts.may_be_natural(group[0], self._recipes[index]):
                     yield group[0]
 
     def _way_by(self, index: int, thing: str) -> Way:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
+CRAFTING_TABLE = "minecraft:crafting_table"
+
 
 class Slot(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One input or output of a recipe."""
