@@ -35,6 +35,12 @@ class Span(NamedTuple):
     strikethrough: bool = False
     suggest: str | None = None
     """What a click puts in the player's chat box. The player still has to send it."""
+    translate: str | None = None
+    """A key by which each player's game shows its own words. The text shows if it lacks the key."""
+    item: str | None = None
+    """The id of an item whose tooltip shows on hover."""
+    hover: str | None = None
+    """Text that shows on hover, if there is no item."""
 
 
 class Styled(tuple[Span, ...]):
