@@ -31,6 +31,7 @@ from .features.assistant.settings import Action as Action
 from .features.assistant.settings import Parameter as Parameter
 from .features.assistant.settings import Rank as Rank
 from .features.assistant.settings import Trigger as Trigger
+from .knowledge.cards.card import Card as Card
 from .knowledge.facts import Facts as Facts
 from .ledger.ledger import Reservation as Reservation
 from .ledger.records import Account as Account

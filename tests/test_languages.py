@@ -204,7 +204,10 @@ def test_no_error_or_notice_reaches_a_player_in_english(make_server, provider, s
     assert [text for text in said if text and not re.search(SCRIPTS[code], text)] == []
     everything = "\n".join(m.text for m in (*steve.messages, *steve.action_bars))
     # The game's own items have only English names on a server.
-    assert english_in(everything, "ai slow dbwapi claim Copper Ingot Kettle Stick B") == set()
+    assert (
+        english_in(everything, "ai slow dbwapi claim Copper Ingot Kettle Stick B Crafting Table")
+        == set()
+    )
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from bridge.ai.messages import Completion
 from bridge.ai.progress import Progress, Stage
+from bridge.knowledge.cards.card import Card
 from bridge.knowledge.facts import Facts
 from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Span
@@ -23,6 +24,10 @@ class Answer:
         self.progress = Progress()
         self.completion: Completion | None = None
         """The model's last reply, once there is one."""
+        self.card: Card | None = None
+        """The answer, if it came from the server's files with no model."""
+        self.closest: Card | None = None
+        """What the files and notes have on the question, if it failed for lack of a model."""
         self.value: Any = None
         """The checked value, if the question asked for a shape."""
         self.facts = Facts()
@@ -74,11 +79,13 @@ class Answer:
         """The whole text, or until there is one, the text so far."""
         if not self._task:
             raise RuntimeError("nothing has been asked yet. Write: answer = await bridge.ask(...)")
+        if self.card:
+            return self.card.text
         return self.completion.text if self.completion else self.progress.text
 
     @property
     def model(self) -> str:
-        """The id of the model that answered, such as `groq.llama`."""
+        """The id of the model that answered, such as `groq.llama`. A card has none."""
         return self.completion.model if self.completion else self.progress.model
 
     @property

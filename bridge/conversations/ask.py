@@ -1,7 +1,7 @@
 """Answers a question. Chat, `ai ask`, datapacks and plugins all come through `ask`."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,17 +11,26 @@ from bridge.common.errors import AiError, ErasedError, LimitError
 from bridge.common.i18n import language, speaking
 from bridge.conversations.answer import Answer
 from bridge.conversations.history import History
+from bridge.conversations.instant import (
+    leaves_no_model,
+    limits_on_showing,
+    limits_on_trying,
+    may_be_instant,
+    sent_to_model,
+)
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
 from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Question, QuestionEnded
 from bridge.conversations.rounds import Rounds
 from bridge.host import Host
+from bridge.knowledge.asker import Asker as KnownAsker
 from bridge.knowledge.asker import find_asker
 from bridge.knowledge.facts import Facts
+from bridge.knowledge.instant.service import InstantAnswers
 from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Account, Asker, TokenUsage
+from bridge.ledger.records import Asker, TokenUsage, rates_apart
 
 
 def ask(
@@ -52,10 +61,54 @@ class _Asking:
     voice: Voice
     question: Question
     answer: Answer
+    _history: History | None = None
+    _asker: KnownAsker | None = None
 
     async def run(self) -> None:
-        """Take the steps in order: mute, limits, history, the model, remember, record."""
+        """Take the steps in order: mute, look-up, limits, history, the model, remember, record."""
         self.host.ai.gate.check(self.question.player_uuid)
+        instant = await self._instant_answers()
+        if not (instant and await self._answer_at_once(instant)):
+            try:
+                await self._ask_within_limits()
+            except (AiError, LimitError) as error:
+                if instant and leaves_no_model(error, self.voice, self.host.ledger):
+                    self.answer.closest = await instant.closest()
+                raise
+        self.answer.last_check = partial(self._check_may_show, await self._recall())
+        self.answer.check_may_show()
+
+    async def _instant_answers(self) -> InstantAnswers | None:
+        """Return what may answer with no model, unless the persona or the player wants one."""
+        if not may_be_instant(self.voice, self.question):
+            return None
+        if for_model := sent_to_model(self.question):
+            self.question = for_model
+            return None
+        self.host.ledger.spend(limits_on_trying(self.voice))
+        chat = self.question.chat
+        return InstantAnswers(
+            self.host.shared(Knowledge),
+            self.question.text,
+            (await self._recall()).questions,
+            await self._find_asker(),
+            chat.prefix if chat else "",
+        )
+
+    async def _answer_at_once(self, instant: InstantAnswers) -> bool:
+        """Answer a look-up from the server's files. Return False for any other question."""
+        with self._in_readers_language():
+            card = await instant.look_up()
+        if card:
+            self.host.ledger.spend(limits_on_showing(self.voice))
+            self.answer.card = card
+            history = await self._recall()
+            await self._remember(history)
+            self._record(history, charges=[])
+        return bool(card)
+
+    async def _ask_within_limits(self) -> None:
+        """Ask a model under the persona's limits, and remember and record how that ends."""
         models = model_ids_of(self.voice, self.host.config)
         with self._reserve() as reservation:
             self.answer.progress.set_stage(Stage.QUEUED)
@@ -64,9 +117,7 @@ class _Asking:
                 await self._ask_unless_erased(history, reservation, models)
                 await self._remember(history)
             finally:
-                self._record(history, reservation)
-        self.answer.last_check = partial(self._check_may_show, history)
-        self.answer.check_may_show()
+                self._record(history, reservation.charges)
 
     async def _ask_model(
         self, history: History, reservation: Reservation, models: list[str]
@@ -125,16 +176,27 @@ class _Asking:
         return ConversationId(question.player_uuid, key, voice.memory)
 
     async def _recall(self) -> History:
-        """Load the earlier exchanges of the question's conversation, if it has one."""
+        """Return the earlier exchanges of the question's conversation, which are loaded once."""
         conversation = self._conversation
-        if not conversation:
-            return History.empty()
-        return await self.host.shared(Memory).recall(
-            conversation.player_uuid,
-            conversation.key,
-            conversation.most_exchanges,
-            asker_uuid=self.question.player_uuid,
-        )
+        if conversation and not self._history:
+            self._history = await self.host.shared(Memory).recall(
+                conversation.player_uuid,
+                conversation.key,
+                conversation.most_exchanges,
+                asker_uuid=self.question.player_uuid,
+            )
+        return self._history or History.empty()
+
+    async def _find_asker(self) -> KnownAsker:
+        """Return what the question needs to know of its player. The server is asked only once."""
+        if not self._asker:
+            holder = self.question.player if self.voice.sees_held_item else None
+            self._asker = await find_asker(self.host, self.question.text, holder)
+        return self._asker
+
+    def _in_readers_language(self) -> contextlib.AbstractContextManager[None]:
+        """Speak the asker's language, or in public the server's."""
+        return speaking(None if self.voice.is_public else language())
 
     async def _ask_unless_erased(
         self, history: History, reservation: Reservation, models: list[str]
@@ -162,9 +224,8 @@ class _Asking:
             return Facts()
         self._count_search()
         knowledge = self.host.shared(Knowledge)
-        holder = question.player if voice.sees_held_item else None
-        asker = await find_asker(self.host, question.text, holder)
-        with speaking(None if voice.is_public else language()):
+        asker = await self._find_asker()
+        with self._in_readers_language():
             return await knowledge.look_up(question.text, history.questions, asker)
 
     def _count_search(self) -> None:
@@ -174,14 +235,9 @@ class _Asking:
         rates count them, so that an outage of the chat models cannot use up the day.
         """
         limits = self.question.request_limits
-        rates = [
-            limit._replace(account=Account(f"{limit.account.name}:searches"))
-            for limit in limits
-            if limit.seconds
-        ]
         try:
             self.host.ledger.check(limits)
-            self.host.ledger.spend(rates)
+            self.host.ledger.spend(rates_apart(limits, "searches"))
         except LimitError as error:
             raise AiError.for_limit(error) from error
 
@@ -193,14 +249,12 @@ class _Asking:
                 history, self.question.text, text, waits_for_disk=conversation.waits_for_disk
             )
 
-    def _record(self, history: History, reservation: Reservation) -> None:
+    def _record(self, history: History, charges: Sequence[tuple[int, float]]) -> None:
         """Announce how a chat line's question ended, for `ai log` and `ai unanswered`."""
         chat, answer = self.question.chat, self.answer
         is_erased = history.is_erased_by_admin if self.voice.is_public else history.is_erased
         if chat and not is_erased:
-            text = answer.text if answer.completion else None
+            text = answer.text if answer.completion or answer.card else None
             self.host.events.emit(
-                QuestionEnded.of(
-                    chat, text, reservation, answer.facts, is_public=self.voice.is_public
-                )
+                QuestionEnded.of(chat, text, charges, answer.facts, is_public=self.voice.is_public)
             )

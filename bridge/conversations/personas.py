@@ -34,6 +34,8 @@ class Voice(NamedTuple):
     """Whether every player will see the answer."""
     sees_held_item: bool = False
     """Whether "what is this?" may be answered from the item in the player's hand."""
+    instant: bool = False
+    """Whether a look-up is answered from the server's files, with no model and outside `limits`."""
 
 
 FindVoice = Callable[[Player | None], Awaitable[Voice]]

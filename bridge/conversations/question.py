@@ -94,11 +94,11 @@ class QuestionEnded(NamedTuple):
         cls,
         chat: ChatMessage,
         answer: str | None,
-        reservation: Reservation,
+        charges: Sequence[tuple[int, float]],
         facts: Facts | None,
         *,
         is_public: bool,
     ) -> Self:
         """Build the event from what the question cost and found. An answer of None is a failure."""
         not_found = facts.not_found(answer) if facts and answer else {}
-        return cls(chat, answer, is_public, charges=reservation.charges, not_found=not_found)
+        return cls(chat, answer, is_public, charges=charges, not_found=not_found)

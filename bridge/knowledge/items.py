@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bridge.common.i18n import N_
+from bridge.knowledge.cards.grid import draw_recipe, has_grid
+from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.describe.grid import draw_grid
 from bridge.knowledge.describe.item_recipes import describe_ingredients, describe_making
 from bridge.knowledge.describe.item_uses import (
     conversions,
@@ -23,7 +24,7 @@ from bridge.knowledge.intent import asks_where
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.terms import folded
-from bridge.minecraft.content.recipes.model import AnyRecipe
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
 from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of, registry_of
 from bridge.text.spans import Span
 
@@ -74,7 +75,7 @@ def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFact
 
     best = subjects[0]
     may_draw = not best.rivals and (intent.make or not intent.use)
-    grid = _grid(catalog, question, best.thing) if may_draw else []
+    grid = _grid(catalog, best.thing) if may_draw else []
     is_only_made = intent.make and not intent.use and len(question.subjects) == 1
     is_grid_certain = bool(grid) and is_only_made and best.certainty is Certainty.CERTAIN
 
@@ -213,8 +214,9 @@ def _likeliest_first(subjects: list[Subject]) -> Iterator[Subject]:
         yield from (Subject(rival, subject.certainty) for rival in subject.rivals)
 
 
-def _grid(catalog: Catalog, question: Question, thing: str) -> list[Span]:
-    """Draw the thing's usual recipe, if it has a shape."""
-    recipes = catalog.recipes.making(thing)
-    formatter = RecipeFormatter(Namer(catalog.names, question.language, is_for_player=True))
-    return draw_grid(formatter, recipes[0]) if recipes else []
+def _grid(catalog: Catalog, thing: str) -> list[Span]:
+    """Draw the thing's usual recipe, if it has a shape and is not in doubt."""
+    recipe = next(iter(catalog.recipes.making(thing)), None)
+    if not (isinstance(recipe, Recipe) and has_grid(recipe) and recipe.is_certain):
+        return []
+    return [span for line in draw_recipe(Labels(catalog), recipe) for span in (Span("\n"), *line)]

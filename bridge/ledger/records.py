@@ -82,6 +82,15 @@ class Limit(NamedTuple):
     """The time zone in which the day ends, or None for this machine's."""
 
 
+def rates_apart(limits: Sequence[Limit], purpose: str) -> list[Limit]:
+    """Return the rate limits among some, on accounts of their own, so that they use no request."""
+    return [
+        limit._replace(account=limit.account._replace(name=f"{limit.account.name}:{purpose}"))
+        for limit in limits
+        if limit.seconds
+    ]
+
+
 class Claim(NamedTuple):
     """The most that one call can take under a limit on tokens or money."""
 

@@ -73,7 +73,7 @@ class Chat(ChatMessage):
         is_public: bool = False,
     ) -> None:
         """Put this question in `ai log` and `ai unanswered`. An answer of None is a failure."""
-        event = QuestionEnded.of(self, answer, reservation, facts, is_public=is_public)
+        event = QuestionEnded.of(self, answer, reservation.charges, facts, is_public=is_public)
         self._host.events.emit(event)
 
     async def explain(self, error: BridgeError) -> None:

@@ -53,16 +53,16 @@ Part = str | Span | Styled
 def styled(message: str, /, **places: object) -> Styled:
     """Translate a message as `_` does, and return it as spans.
 
-    Each place is shown in yellow, unless its value is given as a Span.
+    Each place is shown in yellow, unless its value is given as a Span or as Styled.
     """
     if not places:
         return Styled([Span(_(message))])
-    spans = []
+    spans: list[Span] = []
     for text, name, spec, _conversion in Formatter().parse(_(message)):
         place = places[name] if name else Span("")
-        if not isinstance(place, Span):
+        if not isinstance(place, Span | Styled):
             place = value(format(place, spec or ""))
-        spans += [Span(text), place]
+        spans += as_spans([text, place])
     return Styled(span for span in spans if span.text)
 
 

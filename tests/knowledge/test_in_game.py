@@ -44,15 +44,14 @@ def test_a_shaped_recipe_is_drawn_under_the_answer(server, provider, start_bridg
     provider.replies("A stick and five copper ingots.")
     start_bridge()
 
-    answer = say(server.join("Steve"), "!ai how do I make a copper kettle?")
+    answer = say(server.join("Steve"), "!ai ask how do I make a copper kettle?")
 
     assert answer.replace("[AiDb] ", "").splitlines() == [
         "A stick and five copper ingots.",
-        "1 Copper Kettle:",
-        "[_][A][_]",
-        "[B][_][B]",
+        "1 Copper Kettle: Crafting Table",
+        "[_][A][_]  A = 1 Stick",
+        "[B][_][B]  B = 5 Copper Ingot",
         "[B][B][B]",
-        "A = 1 Stick, B = 5 Copper Ingot",
         "Sources checked: Recipes (Copper Kettle)",
     ]
     assert "1.21.1" in system(provider)
@@ -85,12 +84,12 @@ def test_a_datapack_counts_once_the_server_has_loaded_it(server, provider, start
     steve = server.join("Steve")
     write_files(server.world / "datapacks" / "my (own) pack", PACK)
     shell(server.folder, "knowledge", "list")
-    say(steve, "!ai copper kettle recipe")
+    say(steve, "!ai ask copper kettle recipe")
     assert "Bone" not in system(provider)
 
     server.console("reload")
 
-    wait_until_told(steve, provider, "!ai copper kettle recipe", "need 1 Bone.")
+    wait_until_told(steve, provider, "!ai ask copper kettle recipe", "need 1 Bone.")
 
 
 @pytest.mark.parametrize("line", ["[Alex: Reloading!]", "Loaded 1290 recipes"])
@@ -109,7 +108,9 @@ def test_an_edit_of_a_loaded_datapack_counts_after_the_servers_reload(
 
     # A question would check the files by itself, so none is asked until the line has had effect.
     eventually(lambda: stamp_at(catalog) != before, timeout=45)
-    wait_until_told(server.join("Steve"), provider, "!ai copper kettle recipe", "need 1 Feather.")
+    wait_until_told(
+        server.join("Steve"), provider, "!ai ask copper kettle recipe", "need 1 Feather."
+    )
 
 
 def test_status_names_a_note_that_is_left_out_until_it_is_fixed(server, start_bridge):
@@ -128,7 +129,7 @@ def test_status_names_a_note_that_is_left_out_until_it_is_fixed(server, start_br
 def test_the_assistant_answers_in_a_shell_with_the_server_down(server, provider):
     server.stop()
     write_keys(server.folder, main=provider.url)
-    write_settings(server.folder, NO_COOLDOWN + "serverDailyLimit = 1")
+    write_settings(server.folder, NO_COOLDOWN + "serverDailyLimit = 1\ninstant = false")
     provider.replies("With **sugar** and a dried leaf.")
 
     done = shell(server.folder, "ai", "ask", "how", "do I make", "green tea?")

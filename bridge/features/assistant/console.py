@@ -18,9 +18,11 @@ async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
     if sender.channel.is_through_log:  # Forged lines must not use up the models' day.
         bridge.check_may_ask()  # A question that a pause refuses is not counted.
         await bridge.spend(Limit(Account("ai ask:log"), MAX_ASKS_THROUGH_LOG, _NO_MORE))
-    voice = voice_of(trigger, None)._replace(source=_SOURCE)
+    voice = voice_of(trigger, None)._replace(source=_SOURCE, instant=trigger.instant)
     tools = bridge.tools_for(None) if trigger.tools else []
     answer = await bridge.ask(voice, question, tools=tools)
-    note = [cut_off_note()] if answer.is_cut else []
     data = {"text": answer.text, "sources": answer.sources}
+    if answer.card:
+        return Reply.ok(*answer.card.body, data=data)
+    note = [cut_off_note()] if answer.is_cut else []
     return Reply.ok(Markdown(answer.text), *note, *answer.footer, data=data)

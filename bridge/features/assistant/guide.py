@@ -8,6 +8,7 @@ from bridge.conversations.keywords import Keyword
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
 from bridge.features.assistant.settings import TRIGGERS
+from bridge.knowledge.question.commands import LOOK_UPS
 
 _NEW_LINE = Span("\n")
 
@@ -43,6 +44,7 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     lines = [
         styled("Put your question after the prefix: {example}", example=example),
         [Span(" ".join(await _abilities(bridge, chat.player, trigger)))],
+        *_look_up_lines(chat, trigger),
         *_allowance_lines(bridge, chat.player, trigger),
         styled("{command} shows the next page of a long answer.", command=more),
         styled("{command} erases your conversations with the AI.", command=forget),
@@ -99,6 +101,20 @@ async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[s
         listed = "; ".join(action.description.rstrip(".") for action in actions)
         sentences.append(_("It can do this for you: {actions}.", actions=listed))
     return sentences
+
+
+def _look_up_lines(chat: Chat, trigger: Trigger) -> list[Sequence[Span]]:
+    """Return a line on the words that start a look-up, if the persona answers those."""
+    if not (trigger.instant and trigger.knowledge):
+        return []
+    typed = {command.name.lower(): command.typed_after(chat.prefix) for command in LOOK_UPS}
+    links = {name: _link(line.rstrip(), line) for name, line in typed.items()}
+    return [
+        styled(
+            "Free and at once: {recipe}, {uses}, {where} or {plan}, and then an item's name.",
+            **links,
+        )
+    ]
 
 
 def _allowance_lines(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:

@@ -7,6 +7,8 @@ from functools import partial
 from bridge import (
     Answer,
     Bridge,
+    BridgeError,
+    Card,
     Chat,
     DeniedError,
     ErasedError,
@@ -20,7 +22,7 @@ from bridge import (
 )
 from bridge.common.i18n import _, language, speaking
 from bridge.conversations.keywords import Keyword, read_keyword
-from bridge.conversations.pages import Pages, Reader
+from bridge.conversations.pages import Page, Pages, Reader
 from bridge.features.assistant import game_tools, guide
 from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.actions import Actions
@@ -91,6 +93,7 @@ class ChatPersona:
             memory=trigger.memory,
             is_public=trigger.public,
             sees_held_item=trigger.tools and not trigger.public,
+            instant=trigger.instant,
         )
 
     async def _trigger_for(self, player: Player, prefix: str) -> Trigger:
@@ -117,6 +120,23 @@ class ChatPersona:
             partial(self._voice_in_chat, chat), chat, find_tools=partial(self._tools, actions)
         )
         live = LiveAnswer(chat, partial(self._render, chat.player))
+        try:
+            await self._follow(chat, answer, live)
+        except BridgeError as error:
+            if not answer.closest:
+                raise
+            await chat.explain(error)
+            await self._show_card(chat, answer.closest, is_public=False)
+            return
+        answer.check_may_show()  # On a lagging server, the last line took a while to send.
+        with speaking(None if self.trigger.public else language()):
+            if answer.card:
+                await self._show_card(chat, answer.card, is_public=self.trigger.public)
+            else:
+                await self._show_rest(chat, answer, live)
+
+    async def _follow(self, chat: Chat, answer: Answer, live: LiveAnswer) -> None:
+        """Show an answer's progress and its first lines, until it is whole."""
         async with live.showing(), contextlib.aclosing(aiter(answer)) as texts:
             with self.action_bars.following(chat.player) as show_stage:
                 async for text in texts:
@@ -125,9 +145,6 @@ class ChatPersona:
                     show_stage(answer.stage)
                     if not self.trigger.public and live.update(text):
                         answer.mark_shown()
-        answer.check_may_show()  # On a lagging server, the last line took a while to send.
-        with speaking(None if self.trigger.public else language()):
-            await self._show_rest(chat, answer, live)
 
     async def _show_rest(self, chat: Chat, answer: Answer, live: LiveAnswer) -> None:
         """Show what is not in chat yet of the first page, and keep the others for `more`."""
@@ -136,12 +153,16 @@ class ChatPersona:
         shown = live.shown_length(body)
         if answer.is_cut:
             body.append(cut_off_note())
-        reader = self._reader(chat)
-        page = self.pages.start(reader, body, answer.footer, shown, is_public=is_public)
-        if page and is_public:
-            await chat.reply_to_all(*page)
-        elif page:
-            await chat.reply(*page)
+        page = self.pages.start(self._reader(chat), body, answer.footer, shown, is_public=is_public)
+        await _send(chat, page, is_public=is_public)
+
+    async def _show_card(self, chat: Chat, card: Card, *, is_public: bool) -> None:
+        """Show the first page of a card with its buttons, and keep the others for `more`."""
+        body = card.body
+        if is_public:
+            body = self._label(chat.player) + self.bridge.star_out(body)
+        page = self.pages.start(self._reader(chat), body, card.link_line, is_public=is_public)
+        await _send(chat, page, is_public=is_public)
 
     def _reader(self, chat: Chat) -> Reader:
         """Return the key under which this player's unread pages are kept."""
@@ -165,3 +186,9 @@ class ChatPersona:
         if trigger.name:
             return [*styled("{name} to {player}: ", name=name, player=asker.name)]
         return [*styled("To {player}: ", player=asker.name)]
+
+
+async def _send(chat: Chat, page: Page, *, is_public: bool) -> None:
+    """Send a page to the asker or to everyone, unless all of it is in chat already."""
+    if page:
+        await (chat.reply_to_all if is_public else chat.reply)(*page)

@@ -57,6 +57,7 @@ class Trigger(Strict, frozen=True):
     memory: Annotated[int, Meta(ge=0, le=50)] = 6
     knowledge: bool = True
     tools: bool = True
+    instant: bool = True
 
     cooldown_seconds: _Cooldown = 5
     player_daily_limit: LimitValue = 50

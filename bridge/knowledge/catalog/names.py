@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from bridge.knowledge.catalog.part import Part
 from bridge.knowledge.catalog.spellings import Form, Named, write_spellings
 from bridge.knowledge.guide_terms import GuideTerms
-from bridge.minecraft.content.names import ENGLISH
+from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.packs import parse_object
 from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_name
@@ -31,6 +31,7 @@ _MATERIAL_WORD = re.compile(r"(?i)\b(ingot|gem(stone)?|crystal|shard|слито�
 _SCHEMA = """
 CREATE TABLE names (id INTEGER PRIMARY KEY, item TEXT, language TEXT, name TEXT);
 CREATE TABLE namesakes (item TEXT PRIMARY KEY, mod TEXT) WITHOUT ROWID;
+CREATE TABLE name_keys (item TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
 CREATE TABLE unused_blocks (item TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE members (tag TEXT, item TEXT);
 CREATE INDEX names_by_item ON names (item);
@@ -52,6 +53,23 @@ class NameIndex(Part):
         """Return the item's English name, then " / " and its name in the language, if different."""
         query = "SELECT name FROM names WHERE item = ? AND language IN ('en_us', ?) ORDER BY id"
         return " / ".join(self._column(query, item, language)) or plain_name(id_of(item))
+
+    def in_language(self, thing: str, language: str) -> str:
+        """Return the thing's name in a language, or else in English."""
+        return self.without_mod(thing, language).rpartition(" / ")[2]
+
+    def in_every_language(self, thing: str) -> list[str]:
+        """Return the thing's name in English, Russian and Japanese, as far as it has them."""
+        query = "SELECT name FROM names WHERE item = ? AND language IN (?, ?, ?) ORDER BY id"
+        return self._column(query, thing, ENGLISH, RUSSIAN, JAPANESE)
+
+    def has(self, thing: str) -> bool:
+        """Return True if the catalog knows of the thing."""
+        return bool(self._column("SELECT 1 FROM name_keys WHERE item = ?", thing))
+
+    def translation_key(self, thing: str) -> str | None:
+        """Return the key by which a player's game can name the thing, if there is one."""
+        return next(iter(self._column("SELECT key FROM name_keys WHERE item = ?", thing)), None)
 
     def may_be_no_item(self, item: str) -> bool:
         """Return True for a block that drops nothing and is in no recipe, such as a portal."""
@@ -78,6 +96,8 @@ def write_names(database: sqlite3.Connection, content: Content, mentioned: set[s
     database.executescript(_SCHEMA)
     database.executemany("INSERT INTO names VALUES (NULL, ?, ?, ?)", names)
     database.executemany("INSERT INTO namesakes VALUES (?, ?)", _namesakes(content, names))
+    keys = ((thing, content.names.translation_key(thing)) for thing in named)
+    database.executemany("INSERT INTO name_keys VALUES (?, ?)", keys)
     database.executemany("INSERT INTO members VALUES (?, ?)", members)
     database.executemany("INSERT INTO unused_blocks VALUES (?)", zip(sorted(unused_blocks)))
     write_spellings(database, _spellings(content, names), mentioned)

@@ -76,6 +76,12 @@ class OriginIndex(Part):
         super().__init__(database)
         self._terms = Terms()
 
+    def has_any(self, item: str) -> bool:
+        """Return True if an item has an ore, is in some loot, or is sold."""
+        query = "SELECT 1 FROM origin_links WHERE thing = ? AND link IN (?, ?, ?) LIMIT 1"
+        links = _Link.COMES_FROM_LOOT, _Link.COMES_FROM_ORE, _Link.IS_SOLD
+        return bool(self._column(query, item, *links))
+
     def loot_with(self, thing: str) -> list[Loot]:
         """Return the loot that has an item or an enchantment, the likeliest first."""
         return self._linked(thing, _Link.COMES_FROM_LOOT, Loot)

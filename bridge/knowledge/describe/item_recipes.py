@@ -38,7 +38,7 @@ def describe_ingredients(
     That a Steel Ingot is smelted from Steel Dust tells a player nothing by itself.
     """
     lines: list[str] = []
-    for step in _earlier_steps(catalog, recipe):
+    for step in earlier_steps(catalog, recipe):
         line = formatter.describe(step, has_rows=False)
         if len(line) <= room:
             lines.append(line)
@@ -57,7 +57,7 @@ def varied(recipes: Iterable[AnyRecipe], most_of_a_type: int) -> Iterator[AnyRec
             yield recipe
 
 
-def _earlier_steps(catalog: Catalog, recipe: AnyRecipe) -> Iterator[Recipe]:
+def earlier_steps(catalog: Catalog, recipe: AnyRecipe) -> Iterator[Recipe]:
     """Yield the usual recipe of each modded ingredient, and so on down a chain of single ones."""
     if not isinstance(recipe, Recipe):
         return

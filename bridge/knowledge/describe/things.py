@@ -51,8 +51,8 @@ class Namer:
             return f"any mod's {_without_english(names[0]) if is_brief else names[0]}"
         kind = _kind(tag)
         examples = names[:MEMBERS_NAMED]
-        if self.is_for_player and language() != ENGLISH:  # A tag's own name is English.
-            return _("{item} or the like", item=_without_english(examples[0])) if examples else tag
+        if examples and self.is_for_player and language() != ENGLISH:  # A tag's name is English.
+            return _("{item} or the like", item=_without_english(examples[0]))
         if is_brief or not examples:
             return f"any {kind}"
         if len(names) > len(examples) or len(things) < len(members) or is_cut_short:

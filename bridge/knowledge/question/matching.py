@@ -1,18 +1,23 @@
 """Finds the runs of a question's words that name things."""
 
 from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from bridge.knowledge.catalog.spellings import Form
 from bridge.knowledge.question.fitting import Closeness, Fit, Fitter
 from bridge.knowledge.question.model import Certainty, Subject
 from bridge.knowledge.question.words import Role, Word
+from bridge.knowledge.terms import folded
 from bridge.minecraft.content.names import ENGLISH, RUSSIAN
 from bridge.minecraft.content.things import GAME, is_measured, mod_of, registry_of
 
 MOST_SUBJECTS = 4
 
 _WORDS_IN_A_NAME = 6
+_SHORTEST_SURE_TYPO = 6
+_SURE_LIKENESS = 0.85
+_WORDS_OF_SURE_PART = 3
 _AFTER_COUNT = frozenset({"of", "the", "me"})
 _SENTENCE_MARKS = frozenset(",.;?!+/、。")
 
@@ -59,7 +64,10 @@ class Mention(NamedTuple):
             certainty = Certainty.CERTAIN
         else:
             certainty = Certainty.LIKELY
-        return Subject(thing, certainty, self._count(words), rivals, namesakes)
+        is_unmistakable = certainty is Certainty.CERTAIN or (
+            not rivals and _is_nearly_whole(best, words[self.start : self.end])
+        )
+        return Subject(thing, certainty, self._count(words), rivals, namesakes, is_unmistakable)
 
     def _count(self, words: Sequence[Word]) -> int | None:
         """Return the number before the name, as in "4 pistons", or after it, as in "piston x4"."""
@@ -71,6 +79,38 @@ class Mention(NamedTuple):
         if after and (after[0].text.startswith("x") or after[-1].text.startswith("шт")):
             return after[0].count
         return None
+
+
+def _is_nearly_whole(fit: Fit, run: Sequence[Word]) -> bool:
+    """Return True if words that are not quite a name can hardly mean anything else.
+
+    Words may be left off a name's start or be shortened, but "iron armor" is no Iron Horse Armor.
+    """
+    name_words = folded(fit.spelling.name).split()
+    pairs = zip(reversed(run), reversed(name_words), strict=False)
+    is_ending = 1 < len(run) <= len(name_words) and all(
+        part.startswith(word.text.removesuffix("s")) for word, part in pairs
+    )
+    if fit.is_guess:
+        return bool(fit.closeness) and (is_ending or _has_only_a_typo(fit, run))
+    # In another language the words may be all of a name of the game's, which a server lacks.
+    is_most = len(run) >= _WORDS_OF_SURE_PART and fit.words_missing <= 1
+    return fit.spelling.language == ENGLISH and (is_ending or is_most)
+
+
+def _has_only_a_typo(fit: Fit, run: Sequence[Word]) -> bool:
+    """Return True if words are a name with a slip in it.
+
+    A short word that differs by a letter is likely to be another word: a "wooden home" is no
+    Wooden Hoe. So in a short one, only a letter that is left out counts.
+    """
+    name, typed = folded(fit.spelling.name), " ".join(word.text for word in run)
+    likeness = SequenceMatcher(None, typed, name)
+    misspelt = (word.text for word in run if not word.terms <= fit.spelling.terms)
+    if all(len(text) >= _SHORTEST_SURE_TYPO for text in misspelt):
+        return likeness.ratio() >= _SURE_LIKENESS
+    matched = sum(block.size for block in likeness.get_matching_blocks())
+    return len(run) > 1 and matched == len(typed) == len(name) - 1
 
 
 def _is_rival(other: str, best: Fit) -> bool:

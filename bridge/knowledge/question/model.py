@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from bridge.knowledge.intent import Intent
+from bridge.knowledge.question.look_ups import LookUp
 from bridge.minecraft.content.names import ENGLISH
 
 
@@ -31,6 +32,8 @@ class Subject(NamedTuple):
     """The other things that the words fit as well, likeliest first."""
     namesakes: tuple[str, ...] = ()
     """Things of the same name that are seldom meant, such as the chemical Osmium."""
+    is_unmistakable: bool = False
+    """Whether it is sure enough to be answered with no model to judge that."""
 
 
 class Question(NamedTuple):
@@ -50,6 +53,14 @@ class Question(NamedTuple):
     """The asker's question before this one."""
     continues: bool = False
     """Whether it asks the same as that one of something else, as "and a ghast?" does."""
+    frame: str = ""
+    """What it asks, without what it asks about: see `frames.py`."""
+    look_up: LookUp | None = None
+    """The look-up that it asks for, if its wording asks for nothing else."""
+    is_command: bool = False
+    """Whether it is a word such as `recipe`, followed by a name."""
+    materials: tuple[Subject, ...] = ()
+    """For totals, what it asks the amount of: the osmium in "how much osmium for a casing?"."""
 
     @property
     def things(self) -> list[str]:

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.intent import Intent, intent_of, process_in
+from bridge.knowledge.question.commands import LOOK_UPS, Command, read_command
 from bridge.knowledge.question.fitting import Fitter
+from bridge.knowledge.question.frames import frame_of
+from bridge.knowledge.question.look_ups import LookUp, asks_the_same, is_only_a_name, look_up_in
 from bridge.knowledge.question.matching import Mention, find_mentions
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.question.mods import NamedMod, find_mods
@@ -24,6 +27,9 @@ _CONTINUES = re.compile(
 )
 _REFERS_BACK = re.compile(r"\b(it|that|them|those|one|его|ее|их|него|нее|он|она|оно)\b|それ|その")
 _IS_STATEMENT = re.compile(r"\b(i|im|we|my|that|is|was|я|мой|моя)\b")
+_ID_WITH_COUNT = re.compile(
+    r"((?P<before>\d{1,9}) )?(?P<thing>([a-z]+ )?\S+:\S+)( x?(?P<after>\d{1,9}))?"
+)
 _HOW_MUCH = frozenset({"much", "many", "сколько"})
 
 
@@ -35,25 +41,46 @@ def understand(
     `earlier` has the asker's questions before this one, oldest first. `held` is the item in their
     hand, if the text may be about that.
     """
+    earlier = earlier[-MOST_EARLIER_QUESTIONS:]
+    previous_text = earlier[-1] if earlier else ""
+    if command := _read_command(catalog, text):
+        return command._replace(previous_text=previous_text)
     intent = intent_of(text)
     if intent.small_talk or intent.inventory:
         return Question(text, intent)
-    earlier = earlier[-MOST_EARLIER_QUESTIONS:]
     if earlier and _CONTINUES.search(folded(text)):
         previous = understand(catalog, earlier[-1], earlier[:-1])
         question = _read(catalog, text, _continued(intent, previous.intent), previous)
+        if asks_the_same(question.frame):
+            question = question._replace(look_up=previous.look_up)
     else:
         previous = None
         question = _read(catalog, text, intent, None)
-    question = question._replace(
-        previous_text=earlier[-1] if earlier else "", continues=previous is not None
-    )
+    question = question._replace(previous_text=previous_text, continues=previous is not None)
     if held and not any(subject.certainty is Certainty.CERTAIN for subject in question.subjects):
-        return question._replace(subjects=(Subject(held, Certainty.CERTAIN),), language=ENGLISH)
+        # With a name as well, as in "this sword", the hand may hold something else.
+        in_hand = Subject(held, Certainty.CERTAIN, is_unmistakable=not question.subjects)
+        return question._replace(subjects=(in_hand,), language=ENGLISH)
     if earlier and _lacks_subject(question):
         previous = previous or understand(catalog, earlier[-1], earlier[:-1])
         return _about_the_same(catalog, question, previous)
     return question
+
+
+def read_name(catalog: Catalog, text: str) -> Question | None:
+    """Return a question on the thing that the text is a name or the id of, or None.
+
+    The text may have a count and a mod's name too, but no other word.
+    """
+    intent = intent_of("")._replace(make=True, asks=True)
+    found = _ID_WITH_COUNT.fullmatch(folded(text).strip(" ?"))
+    if found and catalog.names.has(found["thing"]):
+        count = found["before"] or found["after"]
+        amount = int(count) if count else None
+        subject = Subject(found["thing"], Certainty.CERTAIN, amount, is_unmistakable=True)
+        return Question(text, intent, (subject,))
+    question = _read(catalog, text, intent, None)
+    return question if question.subjects and is_only_a_name(question.frame) else None
 
 
 def understand_keywords(catalog: Catalog, keywords: str, asked: Intent) -> Question:
@@ -62,6 +89,21 @@ def understand_keywords(catalog: Catalog, keywords: str, asked: Intent) -> Quest
     if not intent.wants_a_thing:
         intent = intent._replace(make=True, use=True)
     return _read(catalog, keywords, intent._replace(asks=True, small_talk=False), None)
+
+
+def _read_command(catalog: Catalog, text: str) -> Question | None:
+    """Return the question that a text such as "recipe piston" is, or None if it is not one."""
+    command, name = read_command(text)
+    question = read_name(catalog, name) if command in LOOK_UPS else None
+    if not (command and question):
+        return None
+    intent = question.intent._replace(
+        make=command in (Command.RECIPE, Command.PLAN),
+        use=command is Command.USES,
+        find=command is Command.WHERE,
+        totals=command is Command.PLAN,
+    )
+    return question._replace(text=text, intent=intent, look_up=LOOK_UPS[command], is_command=True)
 
 
 def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None) -> Question:
@@ -79,6 +121,7 @@ def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None
         earlier_terms=catalog.spellings.terms.of(earlier_names),
     )
     process = process_in(text)
+    process_word = next((word for word in words if word.text == process), None)
     words = [word for word in words if word.text != process]
     mentions = [
         mention.with_usual_first(catalog.recipes.count_uses)
@@ -87,10 +130,15 @@ def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None
     in_names = {at for mention in mentions for at in range(mention.start, mention.end)}
     others = [word for at, word in enumerate(words) if at not in in_names]
     has_other_topic = any(word.role is not Role.FILLER for word in others)
+    mod_words = {word for named in mods for word in named.words}
+    frame = frame_of(text, words, mentions, mod_words, process_word)
     if not intent.asks and (has_other_topic or _IS_STATEMENT.search(folded(text))):
         mentions = list(filter(_is_remarkable, mentions))
+    materials = []
     if intent.totals:
-        mentions = _targets(mentions, words)
+        targets = _targets(mentions, words)
+        materials = [mention.subject(words) for mention in mentions if mention not in targets]
+        mentions = targets
     other_text = " ".join([process, *(word.text for word in others)])
     languages = (mention.fits[0].spelling.language for mention in mentions)
     return Question(
@@ -100,7 +148,16 @@ def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None
         next((language for language in languages if language != ENGLISH), ENGLISH),
         catalog.spellings.terms.of(other_text),
         has_other_topic,
+        frame=frame,
+        look_up=_look_up_in(frame, intent),
+        materials=tuple(materials),
     )
+
+
+def _look_up_in(frame: str, intent: Intent) -> LookUp | None:
+    """Return the look-up that a frame asks for. Raw materials for X are a plan, not a recipe."""
+    look_up = look_up_in(frame)
+    return LookUp.PLAN if look_up is LookUp.MAKE and intent.totals else look_up
 
 
 def _find_beside_mods(words: list[Word], mods: list[NamedMod], fitter: Fitter) -> list[Mention]:
@@ -191,4 +248,6 @@ def _about_the_same(catalog: Catalog, question: Question, previous: Question) ->
     subjects = previous.subjects
     if counts and len(subjects) == 1:
         subjects = (subjects[0]._replace(amount=counts[-1]),)
-    return question._replace(subjects=subjects, language=previous.language)
+    # After any other question, "it" may be something that the model's answer named.
+    look_up = question.look_up if previous.look_up else None
+    return question._replace(subjects=subjects, language=previous.language, look_up=look_up)

@@ -18,7 +18,7 @@ _JAPANESE = "\u3041-\u3096\u30a1-\u30faー\u3400-\u9fff々"
 _TOKEN = re.compile(rf"[{_JAPANESE}]+|[^\W_{_JAPANESE}]+|[,.;?!+&/、。](?!\d)")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _CONTRACTION = re.compile(r"(?<=n)['’](?=t\b)")
-_JAPANESE_COUNT = re.compile(r"(\d+)\s*(?:個|つ|台|本|枚|基)分?")
+JAPANESE_COUNT = re.compile(r"(\d+)\s*(?:個|つ|台|本|枚|基)分?")
 # Japanese has no spaces, so a name is what is left between these.
 _JAPANESE_GRAMMAR = re.compile(
     r"^(?:じゃあ?|では|それで|あと|ねえ)|(?:って|[のをはがにでも])?"
@@ -86,6 +86,8 @@ class Word:
     role: Role
     gap: tuple[str, ...]
     """The stop words and punctuation between it and the word before."""
+    tail: tuple[str, ...] = ()
+    """The stop words and punctuation after it, if it is the last word."""
 
     @property
     def count(self) -> int | None:
@@ -115,13 +117,15 @@ def split_words(text: str, spellings: SpellingIndex) -> list[Word]:
             gap = []
         if len(words) >= MOST_QUESTION_WORDS:
             break
+    if words:
+        words[-1].tail = tuple(gap)
     return words
 
 
 def _tokens(text: str) -> list[str]:
     """Return the text's words and its punctuation."""
     text = _CONTRACTION.sub("", _POSSESSIVE.sub("", join_letters(folded(text))))
-    text = _JAPANESE_GRAMMAR.sub("、", _JAPANESE_COUNT.sub(r" x\1 ", text))
+    text = _JAPANESE_GRAMMAR.sub("、", JAPANESE_COUNT.sub(r" x\1 ", text))
     return _TOKEN.findall(text)
 
 

@@ -72,6 +72,14 @@ class Names:
         }
         return {ENGLISH: self.english(thing)} | translated
 
+    def translation_key(self, thing: str) -> str | None:
+        """Return the key by which a player's game can name a thing.
+
+        There is none if the key's text alone does not tell the thing apart, as with music discs.
+        """
+        key = self._key(thing)
+        return key if self._english.get(key) == self.english(thing) else None
+
     def named(self, registry: Registry) -> Iterator[str]:
         """Yield each thing of a registry that seems to have an English name.
 

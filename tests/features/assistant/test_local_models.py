@@ -51,7 +51,7 @@ def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_que
 
     say(steve, "!ai must plot 7 be tidy?")
     server.run("time set 18000")
-    say(alex, "!ai how do I make green tea?")
+    say(alex, "!ai ask how do I make green tea?")
     say(steve, "!ai which mods and what version?")
 
     assert shared_part(provider, tools_first=tools_first) >= 0.9
@@ -77,7 +77,7 @@ def test_the_history_keeps_a_question_without_its_facts(server, provider, start_
     shell(server.folder, "knowledge", "list")  # It waits for the first index.
     steve = server.join("Steve")
 
-    say(steve, "!ai how do I make green tea?")
+    say(steve, "!ai ask how do I make green tea?")
     say(steve, "!ai thanks")
 
     assert provider.requests[1].body["messages"][1]["content"] == "how do I make green tea?"

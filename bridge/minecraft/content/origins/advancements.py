@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from bridge.minecraft.content.origins.fields import label, translations
+from bridge.minecraft.content.origins.fields import label, translation_key, translations
 from bridge.minecraft.content.origins.model import Advancement
 from bridge.minecraft.content.reader import Content, Entry
 from bridge.minecraft.content.things import full_id
@@ -23,6 +23,8 @@ def read_advancements(content: Content) -> Iterator[Advancement]:
                 names=translations(content, display["title"]),
                 description=label(content, display.get("description", "")),
                 follows=label(content, parent.get("title", "")),
+                key=translation_key(display["title"]),
+                description_key=translation_key(display.get("description")),
             )
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from bridge.common.i18n import N_
 from bridge.minecraft.content.origins.fields import (
     english_names,
     label,
     members,
     some_of,
+    translation_key,
     translations,
 )
 from bridge.minecraft.content.origins.model import Enchantment
@@ -19,14 +21,14 @@ from bridge.minecraft.content.things import Registry, id_of, make_thing
 _KINDS_NAMED = 16
 # What it means to be in each of these tags, and not to be.
 _TRAITS = {
-    "#treasure": ("It is a treasure enchantment.", ""),
-    "#curse": ("It is a curse.", ""),
+    "#treasure": (N_("It is a treasure enchantment."), ""),
+    "#curse": (N_("It is a curse."), ""),
     "#in_enchanting_table": (
-        "An enchanting table can give it.",
-        "An enchanting table does not give it.",
+        N_("An enchanting table can give it."),
+        N_("An enchanting table does not give it."),
     ),
-    "#tradeable": ("Librarians can sell it.", ""),
-    "#on_random_loot": ("Randomly enchanted loot can have it.", ""),
+    "#tradeable": (N_("Librarians can sell it."), ""),
+    "#on_random_loot": (N_("Randomly enchanted loot can have it."), ""),
 }
 
 
@@ -57,7 +59,7 @@ def _enchantment(content: Content, thing: str, entry: Entry) -> Enchantment:
     key = f"enchantment.{id_of(thing).replace(':', '.')}.desc"
     traits = list(_traits(content, thing))
     if not entry.is_certain:
-        traits.append("A mod's setting may turn it off.")
+        traits.append(N_("A mod's setting may turn it off."))
     return Enchantment(
         thing=thing,
         names=translations(content, entry.json["description"]),
@@ -67,6 +69,7 @@ def _enchantment(content: Content, thing: str, entry: Entry) -> Enchantment:
         goes_on=_in_brief(english_names(content, items)),
         conflicts=(),
         traits=tuple(traits),
+        key=translation_key(entry.json["description"]),
     )
 
 

@@ -60,6 +60,12 @@ def translations(content: Content, component: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys([label(content, component), *lines]))
 
 
+def translation_key(component: Any) -> str:
+    """Return the key that is all the text of a component, or an empty string."""
+    is_only_a_key = isinstance(component, dict) and not component.keys() & {"with", "extra", "text"}
+    return str(component.get("translate", "")) if is_only_a_key else ""
+
+
 def english_names(content: Content, things: Iterable[str]) -> list[str]:
     """Return the different English names of some things."""
     return list(dict.fromkeys(map(content.names.english, things)))

@@ -110,7 +110,9 @@ class Ore(msgspec.Struct, frozen=True, tag=True):
     is_conditional: bool
     """Whether a mod's settings or other conditions also decide if it generates."""
     items: tuple[str, ...]
-    """The items for which a player would look for it."""
+    """The items for which a player would look for it. The first is its block."""
+    is_rock: bool = False
+    """Whether it is dirt, andesite or the like, which only generates in the way that ores do."""
 
 
 class Trade(msgspec.Struct, frozen=True):
@@ -153,6 +155,8 @@ class Enchantment(msgspec.Struct, frozen=True, tag=True):
     conflicts: tuple[str, ...]
     traits: tuple[str, ...]
     """Sentences, such as that it is a curse."""
+    key: str = ""
+    """The translation key of its name, if it has one."""
 
 
 class Advancement(msgspec.Struct, frozen=True, tag=True):
@@ -163,6 +167,9 @@ class Advancement(msgspec.Struct, frozen=True, tag=True):
     description: str
     follows: str
     """The title of the one before it, if there is one."""
+    key: str = ""
+    """The translation key of its title, if it has one."""
+    description_key: str = ""
 
 
 Record = Loot | Ore | Trader | Fuel | Enchantment | Advancement

@@ -62,6 +62,7 @@ def read_ores(
             has_unknown_heights=not all(vein.heights for vein in veins),
             is_conditional=any(vein.is_conditional for vein in veins),
             items=tuple(dict.fromkeys(items)),
+            is_rock=not (is_ore(items[0]) or items[0] in _ALSO_SOUGHT_FOR),
         )
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from bridge.common.i18n import N_
 from bridge.minecraft.content.origins.fields import is_ore, short_id
 from bridge.minecraft.content.origins.model import Place, Topic
 from bridge.minecraft.content.reader import Content
@@ -19,38 +20,41 @@ _TRIALS = "trial chambers"
 
 # Each of the game's tables has its words, and the names that a question may use.
 _CONTAINERS = {
-    "abandoned_mineshaft": ("a chest minecart in a Mineshaft", "mineshaft|廃坑"),
-    "ancient_city": ("a chest in an Ancient City", _CITY),
-    "ancient_city_ice_box": ("the ice box chest in an Ancient City", "ancient city ice box"),
-    "bastion_bridge": ("a chest on a Bastion's bridge", f"{_BASTION}|bastion bridge"),
-    "bastion_hoglin_stable": ("a chest in a Bastion's stables", f"{_BASTION}|bastion stable"),
-    "bastion_other": ("an ordinary chest in a Bastion", _BASTION),
-    "bastion_treasure": ("a chest in a Bastion's treasure room", f"{_BASTION}|bastion treasure"),
-    "buried_treasure": ("a Buried Treasure chest", "buried treasure|клад"),
-    "desert_pyramid": ("a chest in a Desert Pyramid", _PYRAMID),
-    "end_city_treasure": ("a chest in an End City", "end city|город края|エンドシティ"),
-    "igloo_chest": ("the chest in an Igloo's basement", "igloo|иглу|イグルー"),
-    "jungle_temple": ("a chest in a Jungle Temple", _JUNGLE),
-    "jungle_temple_dispenser": ("a dispenser in a Jungle Temple", _JUNGLE),
-    "nether_bridge": ("a chest in a Nether Fortress", "fortress|ネザー要塞"),
-    "pillager_outpost": ("a chest in a Pillager Outpost", "outpost|аванпост|前哨基地"),
-    "ruined_portal": ("the chest at a Ruined Portal", "ruined portal|разрушенный портал"),
-    "shipwreck_map": ("a Shipwreck's map chest", _SHIP),
-    "shipwreck_supply": ("a Shipwreck's supply chest", _SHIP),
-    "shipwreck_treasure": ("a Shipwreck's treasure chest", _SHIP),
-    "simple_dungeon": ("a chest in a Dungeon (monster room)", "dungeon|monster room"),
-    "spawn_bonus_chest": ("the bonus chest, if the world has one", "bonus chest"),
-    "stronghold_corridor": ("a chest in a Stronghold's corridor", _STRONGHOLD),
-    "stronghold_crossing": ("a chest in a Stronghold's storeroom", _STRONGHOLD),
-    "stronghold_library": ("a chest in a Stronghold's library", _STRONGHOLD),
-    "trial_chambers/reward": ("a vault in Trial Chambers", f"vault|{_TRIALS}"),
+    "abandoned_mineshaft": (N_("a chest minecart in a Mineshaft"), "mineshaft|廃坑"),
+    "ancient_city": (N_("a chest in an Ancient City"), _CITY),
+    "ancient_city_ice_box": (N_("the ice box chest in an Ancient City"), "ancient city ice box"),
+    "bastion_bridge": (N_("a chest on a Bastion's bridge"), f"{_BASTION}|bastion bridge"),
+    "bastion_hoglin_stable": (N_("a chest in a Bastion's stables"), f"{_BASTION}|bastion stable"),
+    "bastion_other": (N_("an ordinary chest in a Bastion"), _BASTION),
+    "bastion_treasure": (
+        N_("a chest in a Bastion's treasure room"),
+        f"{_BASTION}|bastion treasure",
+    ),
+    "buried_treasure": (N_("a Buried Treasure chest"), "buried treasure|клад"),
+    "desert_pyramid": (N_("a chest in a Desert Pyramid"), _PYRAMID),
+    "end_city_treasure": (N_("a chest in an End City"), "end city|город края|エンドシティ"),
+    "igloo_chest": (N_("the chest in an Igloo's basement"), "igloo|иглу|イグルー"),
+    "jungle_temple": (N_("a chest in a Jungle Temple"), _JUNGLE),
+    "jungle_temple_dispenser": (N_("a dispenser in a Jungle Temple"), _JUNGLE),
+    "nether_bridge": (N_("a chest in a Nether Fortress"), "fortress|ネザー要塞"),
+    "pillager_outpost": (N_("a chest in a Pillager Outpost"), "outpost|аванпост|前哨基地"),
+    "ruined_portal": (N_("the chest at a Ruined Portal"), "ruined portal|разрушенный портал"),
+    "shipwreck_map": (N_("a Shipwreck's map chest"), _SHIP),
+    "shipwreck_supply": (N_("a Shipwreck's supply chest"), _SHIP),
+    "shipwreck_treasure": (N_("a Shipwreck's treasure chest"), _SHIP),
+    "simple_dungeon": (N_("a chest in a Dungeon (monster room)"), "dungeon|monster room"),
+    "spawn_bonus_chest": (N_("the bonus chest, if the world has one"), "bonus chest"),
+    "stronghold_corridor": (N_("a chest in a Stronghold's corridor"), _STRONGHOLD),
+    "stronghold_crossing": (N_("a chest in a Stronghold's storeroom"), _STRONGHOLD),
+    "stronghold_library": (N_("a chest in a Stronghold's library"), _STRONGHOLD),
+    "trial_chambers/reward": (N_("a vault in Trial Chambers"), f"vault|{_TRIALS}"),
     "trial_chambers/reward_ominous": (
-        "an ominous vault in Trial Chambers",
+        N_("an ominous vault in Trial Chambers"),
         f"ominous vault|{_TRIALS}",
     ),
-    "underwater_ruin_big": ("a chest in big Ocean Ruins", _RUINS),
-    "underwater_ruin_small": ("a chest in small Ocean Ruins", _RUINS),
-    "woodland_mansion": ("a chest in a Woodland Mansion", "mansion|особняк|森の洋館"),
+    "underwater_ruin_big": (N_("a chest in big Ocean Ruins"), _RUINS),
+    "underwater_ruin_small": (N_("a chest in small Ocean Ruins"), _RUINS),
+    "woodland_mansion": (N_("a chest in a Woodland Mansion"), "mansion|особняк|森の洋館"),
 }
 _BRUSHED = {
     "desert_pyramid": ("suspicious sand in a Desert Pyramid", _PYRAMID),
@@ -72,13 +76,13 @@ _ACTIVITIES = {
     ),
     "gameplay/chicken_lay": Place("a Chicken, when it lays"),
     "gameplay/fishing": Place(
-        "a catch when fishing, with no Luck or Luck of the Sea",
+        N_("a catch when fishing, with no Luck or Luck of the Sea"),
         Topic.FISHING,
         ("fish", "рыбалка", "выловить", "удочка", "釣"),
     ),
     "gameplay/panda_sneeze": Place("a baby Panda's sneeze"),
     "gameplay/piglin_bartering": Place(
-        "bartering with a Piglin", Topic.BARTERING, ("piglin", "barter", "пиглин", "ピグリン")
+        N_("bartering with a Piglin"), Topic.BARTERING, ("piglin", "barter", "пиглин", "ピグリン")
     ),
     "gameplay/sniffer_digging": Place(
         "a Sniffer's digging", Topic.DIGGING, ("sniffer", "нюхач", "スニッファー")

@@ -1,0 +1,1 @@
+"""Answers from the server's files with no model: look-ups, and the closest passage."""
