@@ -121,6 +121,10 @@ def split(answer: Page, shown: int = 0) -> list[Page]:
     start = 0
     while start < len(text) and len(pages) < MAX_PAGES:
         end = _page_end(text, start, shown)
+        # A name that is cut in two could not be translated, so it moves to the next page.
+        cut = bisect.bisect_left(offsets, end) - 1
+        if answer[cut].translate and end < offsets[cut + 1] and offsets[cut] > max(start, shown):
+            end = offsets[cut]
         # A new page starts a new line by itself, so the last line break is left out.
         last = end - 1 if text[end - 1] == "\n" else end
         pages.append(list(_slice(answer, offsets, start, last)))
@@ -160,7 +164,7 @@ def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Sp
     for index in range(bisect.bisect_right(offsets, start) - 1, bisect.bisect_left(offsets, end)):
         span, at = spans[index], offsets[index]
         if text := span.text[max(0, start - at) : end - at]:
-            yield span._replace(text=text)
+            yield span.with_text(text)
 
 
 def _more_link(rest: Sequence[Page], prefix: str) -> Page:

@@ -1,18 +1,36 @@
-"""Renders spans as text components, in commands that each fit one RCON packet."""
+"""Renders spans as text components, in commands that each fit one RCON packet.
+
+Minecraft 1.21.5 renamed the keys of click and hover events, and a server ignores the keys of the
+other era. Components are made with the new keys, and `with_old_keys` converts one as it is sent. So
+a message that is kept while the server is upgraded still suits it.
+"""
 
 import bisect
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from bridge.minecraft.connection import MAX_COMMAND_BYTES, byte_size
-from bridge.text.spans import Span, safe_to_show
+from bridge.text.spans import Span, safe_to_show, shorten
 
+NEW_KEYS_SINCE = (1, 21, 5)
+
+# Together these leave room for text in a command, whatever a span carries.
 _MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
+_MAX_ID_BYTES = 200
+_MAX_HOVER_BYTES = 500
+
+_NAME_LENGTH = 60  # A span as short as this may be a name, so a line is not broken inside it.
+_ITEM_ID = re.compile(r"(?:[a-z0-9_.-]+:)?[a-z0-9_./-]+")
+_OLD_ITEM_KEYS_GROWTH = len("hoverEvent" + "contents") - len("hover_event" + "id")
 _FLAGS = ("bold", "italic", "underlined", "strikethrough")
 _JOINER = "\u200d"
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_LINE_BREAK = Span("\n")
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+_Part = dict[str, Any]
 
 
 def split(spans: Iterable[Span], head_bytes: int, margin: Span | None = None) -> Iterator[str]:
@@ -22,65 +40,145 @@ def split(spans: Iterable[Span], head_bytes: int, margin: Span | None = None) ->
     """
     # The first, empty part keeps the others from inheriting a style.
     room = MAX_COMMAND_BYTES - head_bytes - len(' [""]')
-    for parts in _pack_lines(_split_lines(spans), room, _encode_span(margin) if margin else ""):
-        yield f'[""{parts}]'
+    for message in _pack_lines(_split_lines(spans), room, [margin] if margin else []):
+        yield _encode(["", *map(_as_part, message)])
+
+
+def has_events(component: str) -> bool:
+    """Return True if a component has a click or a tooltip. In text, quotes would be escaped."""
+    return '_event":{"' in component
+
+
+def has_item_tooltips(component: str) -> bool:
+    """Return True if a component names an item, which the server may not have."""
+    return '{"action":"show_item"' in component
+
+
+def without_item_tooltips(component: str) -> str:
+    """Return a component with its items' tooltips removed, and all else as it was."""
+
+    def remove(part: _Part) -> None:
+        if "id" in part.get("hover_event", ()):
+            del part["hover_event"]
+
+    return _edit_parts(component, remove)
+
+
+def with_old_keys(component: str) -> str:
+    """Return a component with its clicks and tooltips as servers before 1.21.5 read them."""
+
+    def convert(part: _Part) -> None:
+        if click := part.pop("click_event", None):
+            part["clickEvent"] = {"action": click["action"], "value": click["command"]}
+        if hover := part.pop("hover_event", None):
+            # An older server takes text as `value` too.
+            part["hoverEvent"] = {"contents" if key == "id" else key: hover[key] for key in hover}
+
+    return _edit_parts(component, convert)
+
+
+def _edit_parts(component: str, edit: Callable[[_Part], None]) -> str:
+    """Return a component after `edit` has changed each of its styled parts in place."""
+    parts = json.loads(component)
+    for part in parts:
+        if isinstance(part, dict):
+            edit(part)
+    return _encode(parts)
 
 
 def _split_lines(spans: Iterable[Span]) -> Iterator[list[Span]]:
     """Yield the spans of each line of text, made safe to show."""
     line: list[Span] = []
-    for span in spans:
-        first, *others = safe_to_show(span.text).split("\n")
+    for span in map(_made_safe, spans):
+        first, *others = span.text.split("\n")
         if first:
-            line.append(span._replace(text=first))
+            line.append(span.with_text(first))
         for text in others:
             yield line
-            line = [span._replace(text=text)] if text else []
+            line = [span.with_text(text)] if text else []
     yield line
 
 
-def _pack_lines(lines: Iterable[list[Span]], room: int, margin: str) -> Iterator[str]:
+def _made_safe(span: Span) -> Span:
+    """Return a span without whatever is unsafe to show, too long, or sure to be rejected."""
+    item = _if_usable(span.item, _MAX_ID_BYTES)
+    return span._replace(
+        text=safe_to_show(span.text),
+        suggest=_if_usable(span.suggest, _MAX_SUGGESTION_BYTES),
+        translate=_if_usable(span.translate, _MAX_ID_BYTES),
+        item=item if item and _ITEM_ID.fullmatch(item) else None,
+        hover=span.hover and _shortened_hover(safe_to_show(span.hover)),
+    )
+
+
+def _if_usable(text: str | None, max_bytes: int) -> str | None:
+    """Return text that is only of use whole, or None if it is too long or not safe as it is."""
+    if text and text.isprintable() and safe_to_show(text) == text:
+        return text if byte_size(_encode(text)) <= max_bytes else None
+    return None
+
+
+def _shortened_hover(text: str) -> str:
+    """Return hover text that is within its limit, ending with an ellipsis if it was cut."""
+    fits = _longest_fitting(
+        text, _MAX_HOVER_BYTES, lambda length: byte_size(_encode(shorten(text, length)))
+    )
+    return shorten(text, fits)
+
+
+def _pack_lines(lines: Iterable[list[Span]], room: int, margin: list[Span]) -> Iterator[list[Span]]:
     """Yield the lines packed into messages of at most `room` bytes.
 
     Each message starts a new line in chat, so break where the text does, if it fits.
     """
-    message: str | None = None
+    message: list[Span] | None = None
+    used = 0
+    margin_size, break_size = _size(*margin), _size(_LINE_BREAK)
     for line in lines:
-        whole = margin + "".join(map(_encode_span, line))
+        size = margin_size + _size(*line)
         if message is not None:
-            longer = f'{message},"\\n"{whole}'
-            if byte_size(longer) <= room:
-                message = longer
+            used += break_size + size
+            if used <= room:
+                message += [_LINE_BREAK, *margin, *line]
                 continue
             yield message
-        *full, message = [whole] if byte_size(whole) <= room else _wrap(line, room, margin)
-        yield from full
-    yield message or ""
+        *full, last = [line] if size <= room else _wrap(line, room - margin_size)
+        yield from (margin + piece for piece in full)
+        message = margin + last
+        used = _size(*message) if full else size
+    yield message or []
 
 
-def _wrap(line: list[Span], room: int, margin: str) -> list[str]:
+def _wrap(line: list[Span], room: int) -> list[list[Span]]:
     """Split a line that is too long for one message into several."""
-    messages = [margin]
+    pieces: list[list[Span]] = [[]]
+    room_left = room
     for span in line:
-        text = span.text
+        size = _size(span)
+        is_name = span.translate or span.item or len(span.text) <= _NAME_LENGTH
+        if is_name and room_left < size <= room:
+            pieces.append([])
+            room_left = room
+        if size <= room_left:
+            pieces[-1].append(span)
+            room_left -= size
+            continue
+        plain, text = span._replace(translate=None), span.text
         while text:
-            room_left = room - byte_size(messages[-1])
-            cut = _cut_position(span, text, room_left, must_cut=messages[-1] == margin)
+            cut = _cut_position(plain, text, room_left, must_cut=not pieces[-1])
             if cut:
-                messages[-1] += _encode_span(span._replace(text=text[:cut]))
+                pieces[-1].append(plain.with_text(text[:cut]))
+                room_left -= _size(pieces[-1][-1])
             text = text[cut:]
             if text:
-                messages.append(margin)
-    return messages
+                pieces.append([])
+                room_left = room
+    return pieces
 
 
 def _cut_position(span: Span, text: str, room: int, *, must_cut: bool) -> int:
     """Return how much of the text to put in this room. 0 leaves it all for the next message."""
-    fits = bisect.bisect_right(
-        range(1, min(len(text), room) + 1),
-        room,
-        key=lambda length: byte_size(_encode_span(span._replace(text=text[:length]))),
-    )
+    fits = _longest_fitting(text, room, lambda length: _size(span.with_text(text[:length])))
     if fits == len(text):
         return fits
     after_space = text.rfind(" ", 0, fits) + 1
@@ -90,6 +188,11 @@ def _cut_position(span: Span, text: str, room: int, *, must_cut: bool) -> int:
     return whole or (fits if must_cut else 0)
 
 
+def _longest_fitting(text: str, room: int, size_at: Callable[[int], int]) -> int:
+    """Return how many characters of the text fit in the room, given the bytes of each length."""
+    return bisect.bisect_right(range(1, min(len(text), room) + 1), room, key=size_at)
+
+
 def _belong_together(text: str, at: int) -> bool:
     """Return True if a cut here would separate an accent from its letter, or split an emoji."""
     before, after = text[at - 1], text[at]
@@ -97,25 +200,34 @@ def _belong_together(text: str, at: int) -> bool:
     return _JOINER in (before, after) or is_skin_tone or unicodedata.category(after)[0] == "M"
 
 
-def _encode_span(span: Span) -> str:
-    """Return a span as a JSON text component, with a comma before it."""
-    part: dict[str, object] = {"text": span.text}
+def _size(*spans: Span) -> int:
+    """Return the most bytes that the spans add to a component in either era, with their commas."""
+    return sum(
+        1 + byte_size(_encode(_as_part(span))) + (_OLD_ITEM_KEYS_GROWTH if span.item else 0)
+        for span in spans
+    )
+
+
+def _as_part(span: Span) -> _Part | str:
+    """Return a span as one part of a component."""
+    if span is _LINE_BREAK:
+        return span.text
+    part: _Part = {"text": span.text}
+    if span.translate:  # The fallback is a format string.
+        part = {"translate": span.translate, "fallback": span.text.replace("%", "%%")}
     if span.color:
         part["color"] = span.color
     part |= {flag: True for flag in _FLAGS if getattr(span, flag)}
-    if span.suggest and _is_typable(span.suggest):
-        # A server ignores the keys of the other era, before or since 1.21.5.
-        part["clickEvent"] = {"action": "suggest_command", "value": span.suggest}
+    if span.suggest:
         part["click_event"] = {"action": "suggest_command", "command": span.suggest}
-    return "," + _escape_double_spaces(_encode(part))
+    if span.item:
+        part["hover_event"] = {"action": "show_item", "id": span.item}
+    elif span.hover:
+        part["hover_event"] = {"action": "show_text", "value": span.hover}
+    return part
 
 
-def _is_typable(text: str) -> bool:
-    """Return True if the text can be suggested in a player's chat box."""
-    fits = byte_size(_escape_double_spaces(_encode(text))) <= _MAX_SUGGESTION_BYTES
-    return text.isprintable() and safe_to_show(text) == text and fits
-
-
-def _escape_double_spaces(encoded: str) -> str:
-    """Escape repeated spaces, which Paper collapses in a command, even within quotes."""
+def _encode(value: object) -> str:
+    """Return JSON with repeated spaces escaped, since Paper collapses them even within quotes."""
+    encoded = _to_json(value)
     return re.sub(r"(?<= ) ", r"\\u0020", encoded) if "  " in encoded else encoded

@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from bridge.common.backoff import Backoff
-from bridge.common.errors import ConfigError, DeniedError, RconError
+from bridge.common.errors import ConfigError, DeniedError, RconError, ReplyError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.paths import Paths
 from bridge.common.player import Player
@@ -69,6 +69,7 @@ class Game:
         """Why the daemon cannot reach the server now."""
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
+        self._old_keys_by_connection: dict[int, bool] = {}
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides, folder))
         self.runner = CommandRunner(self.rcon, clock, self._past_plugins)
         search = PlayerSearch(
@@ -85,6 +86,7 @@ class Game:
             clock,
             lambda: self.trusts_names,
             self.wait_for_server,
+            self._reads_old_event_keys,
         )
         self.tell = self.outbox.send
         events.on(HostOpened, lambda _event: self.outbox.load())
@@ -138,6 +140,20 @@ class Game:
         if not self.roster.namespace:
             return command
         return server_commands.with_namespace(command, is_paper=self.kind.is_paper)
+
+    async def _reads_old_event_keys(self) -> bool:
+        """Return whether the server reads clicks and tooltips in the form from before 1.21.5.
+
+        The version is unknown once the log has been rotated. The server is then asked, once for
+        each connection.
+        """
+        if self.kind.version:
+            return self.kind.version < components.NEW_KEYS_SINCE
+        if self.rcon.connections not in self._old_keys_by_connection:
+            with contextlib.suppress(ReplyError):  # The message is worth sending in either form.
+                is_old = await self.runner.run(server_commands.reads_old_event_keys())
+                self._old_keys_by_connection = {self.rcon.connections: is_old}
+        return self._old_keys_by_connection.get(self.rcon.connections, False)
 
     def _on_chat(self, line: ChatLine) -> None:
         """Record that the server is Bukkit's kind if it logs chat on a chat thread."""

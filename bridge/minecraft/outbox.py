@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from weakref import WeakKeyDictionary
@@ -49,6 +50,7 @@ class Outbox:
         clock: Callable[[], float],
         trusts_names: Callable[[], bool],
         wait_for_server: Callable[[float], Awaitable[None]],
+        reads_old_keys: Callable[[], Awaitable[bool]],
     ) -> None:
         """Create an empty outbox.
 
@@ -58,6 +60,7 @@ class Outbox:
         self._runner = runner
         self._roster = roster
         self._wait_for_server = wait_for_server
+        self._reads_old_keys = reads_old_keys
         self._clock = clock
         self._trusts_names = trusts_names
         self._queues: dict[Player | None, _Queue] = {}
@@ -179,14 +182,7 @@ class Outbox:
             message.sent += 1
             message.is_in_doubt = False
         while message.sent < len(message.components) and message in queue.messages:
-            command = self._command(reader, message.components[message.sent])
-            try:
-                is_reader_there = await self._runner.run(command, urgent=message.is_urgent)
-            except RconLostError as error:
-                message.is_in_doubt = error.has_likely_run
-                raise
-            except ReplyError:  # `status` shows it. Sent again, it would hold up all the rest.
-                is_reader_there = True
+            is_reader_there = await self._send_next(message)
             if reader and not is_reader_there:
                 await roster.refresh()
                 return not self._trusts_names()
@@ -198,6 +194,32 @@ class Outbox:
             self._deadlines[repeat] = self._deadlines[message]
             self._add(repeat)
         return True
+
+    async def _send_next(self, message: ChatMessage) -> bool:
+        """Send a message's next component, and return whether its reader was there.
+
+        One item that the server lacks fails the whole command. The component then loses its items'
+        tooltips, and is sent once more.
+        """
+        component = message.components[message.sent]
+        is_old = components.has_events(component) and await self._reads_old_keys()
+        command = self._command(
+            message.reader, components.with_old_keys(component) if is_old else component
+        )
+        run = partial(self._runner.run, urgent=message.is_urgent)
+        try:
+            if not components.has_item_tooltips(component):
+                return await run(command)
+            is_reader_there = await run(server_commands.refusable(command))
+        except RconLostError as error:
+            message.is_in_doubt = error.has_likely_run
+            raise
+        except ReplyError:  # `status` shows it. Sent again, it would hold up all the rest.
+            return True
+        if is_reader_there is None:
+            message.components[message.sent] = components.without_item_tooltips(component)
+            return await self._send_next(message)
+        return is_reader_there
 
     def _command(self, reader: Player | None, component: str) -> server_commands.Command[bool]:
         """Return the `tellraw` command that shows one component to the reader."""

@@ -35,6 +35,7 @@ _SYNTAX_ERROR = "<--[HERE]"
 _NO_SUCH_DATA = "Found no elements matching ", "No entity was found"
 _OF_ENTITY = " has the following entity data: "
 _UNKNOWN_COMMAND = "Unknown or incomplete command", "Unknown command"
+_FAILED_COMPONENT = "Invalid chat component", "An unexpected error occurred"
 _PLAYER_LIST = re.compile(r"There are (\d+) of a max of \d+ players online:(.*)", re.DOTALL)
 _PLAYER = re.compile(r"\s*(.+?) \(([0-9a-fA-F-]{36})\),?")
 _PACK_LIST = re.compile(r"There are (\d+) data pack\(s\) \w+: (.*)", re.DOTALL)
@@ -189,6 +190,30 @@ def tellraw_by_uuid(player_uuid: str, component: str) -> Command[bool]:
     inner = tellraw("@s", component)
     text = f"execute as {player_uuid} run {inner.text}"
     return Command(text, inner.parse, inner.effect, inner.label)
+
+
+def refusable(command: Command[bool]) -> Command[bool | None]:
+    """Return a `tellraw` whose result is None if the server refuses it, and so shows nothing.
+
+    Any other strange reply is still an error, because the message may have been shown.
+    """
+
+    def parse(reply: str) -> bool | None:
+        return None if _is_refusal(reply) else command.parse(reply)
+
+    return Command(command.text, parse, command.effect, command.label)
+
+
+def reads_old_event_keys() -> Command[bool]:
+    """Ask whether the server is older than 1.21.5, and so ignores a malformed `hover_event`.
+
+    Nobody is shown anything, since RCON is not a player.
+    """
+
+    def parse(reply: str) -> bool:
+        return bool(_match(r"(?s)(No player was found)|Invalid chat component.*", reply)[1])
+
+    return Command('tellraw @s {"text":"","hover_event":0}', parse)
 
 
 def show_action_bar(player_uuid: str, namespace: str, component: str) -> Command[None]:
@@ -396,6 +421,12 @@ def _parse_test(reply: str) -> bool:
 def _parse_change(reply: str) -> str:
     """Return the reply, if it says that a storage was modified or that nothing changed."""
     return _match(r"Modified storage \S+|Nothing changed\. .*", reply)[0]
+
+
+def _is_refusal(reply: str) -> bool:
+    """Return True if the server could not parse a text component, or failed while using it."""
+    is_syntax_error = _SYNTAX_ERROR in reply and not reply.startswith(_UNKNOWN_COMMAND)
+    return is_syntax_error or reply.startswith(_FAILED_COMPONENT)
 
 
 def _rejects_path(reply: str) -> bool:

@@ -42,6 +42,13 @@ class Span(NamedTuple):
     hover: str | None = None
     """Text that shows on hover, if there is no item."""
 
+    def with_text(self, text: str) -> "Span":
+        """Return the span with other text, such as a part of its own.
+
+        The translation key is dropped if the text differs, since it would show the old text whole.
+        """
+        return self if text == self.text else self._replace(text=text, translate=None)
+
 
 class Styled(tuple[Span, ...]):
     """The spans of one translated message, in which each place has its own style."""

@@ -1,6 +1,7 @@
 """Finds blocked words, however they are cased, accented or styled."""
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -41,18 +42,25 @@ def find_blocked_word(text: str, words: tuple[str, ...]) -> str | None:
 
 
 def star_out(spans: Sequence[Span], words: tuple[str, ...]) -> list[Span]:
-    """Replace each blocked word with stars, even a word that runs across several spans."""
+    """Replace each blocked word with stars, even across several spans or in hover text."""
     if not words:
         return [*spans]
-    texts = [safe_to_show(span.text) for span in spans]
-    characters = [*"".join(texts)]
-    for start, end in _find_matches("".join(texts), words):
-        characters[start:end] = (c if c.isspace() else "*" for c in characters[start:end])
-    remaining = iter(characters)
+    safe = [span._replace(text=safe_to_show(span.text)) for span in spans]
+    starred = iter(_starred("".join(span.text for span in safe), words))
     return [
-        span._replace(text="".join(next(remaining) for _character in text))
-        for span, text in zip(spans, texts, strict=True)
+        span.with_text("".join(itertools.islice(starred, len(span.text))))._replace(
+            hover=span.hover and _starred(safe_to_show(span.hover), words)
+        )
+        for span in safe
     ]
+
+
+def _starred(text: str, words: tuple[str, ...]) -> str:
+    """Return text of the same length, with stars in place of each blocked word."""
+    characters = [*text]
+    for start, end in _find_matches(text, words):
+        characters[start:end] = (c if c.isspace() else "*" for c in characters[start:end])
+    return "".join(characters)
 
 
 def _find_matches(text: str, words: tuple[str, ...]) -> Iterator[tuple[int, int]]:

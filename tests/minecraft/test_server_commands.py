@@ -15,7 +15,9 @@ ARGUMENTS = {"names": ["Steve"], "max_bytes": 1000, "kind": "raining", "state": 
 MAKERS = {
     name: function
     for name, function in vars(commands).items()
-    if inspect.isfunction(function) and "Command[" in str(function.__annotations__.get("return"))
+    if inspect.isfunction(function)
+    and "Command[" in str(function.__annotations__.get("return"))
+    and function is not commands.refusable  # It wraps another command.
 }
 
 
@@ -48,6 +50,27 @@ def test_doctor_sends_every_command_that_only_reads():
 def test_no_parser_takes_another_reply_for_its_own(name, reply):
     with pytest.raises(ValueError, match=r"expected forms|no entity data"):
         make(name).parse(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'Invalid chat component: Item must not be minecraft:air...aw Steve ["",{}]<--[HERE]',
+        'Invalid chat component: Unknown registry key\n...aw Steve ["",{}]<--[HERE]\n',
+        'Componente de chat no válido: x...aw Steve ["",{}]<--[HERE]',
+        "An unexpected error occurred trying to execute that command",
+    ],
+)
+def test_each_way_to_refuse_a_message_is_known(reply):
+    assert commands.refusable(commands.tellraw("Steve", '""')).parse(reply) is None
+
+
+@pytest.mark.parametrize(
+    "reply", ["[Logger] Sent.", "Unknown or incomplete command, see below for errortell<--[HERE]"]
+)
+def test_a_reply_that_is_not_about_the_message_is_no_refusal(reply):
+    with pytest.raises(ValueError, match="expected forms"):
+        commands.refusable(commands.tellraw("Steve", '""')).parse(reply)
 
 
 @pytest.mark.parametrize("line_end", ["", "\n"])

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from .data_holders import KINDS, read_holder
@@ -11,7 +11,7 @@ from .message import ANSI_COLORS, Span
 from .nbt import Tag
 from .nbt_path import read_path
 from .player import NOT_IN_CHAT
-from .reader import CommandError, CommandSyntaxError, Reader
+from .reader import CommandError, CommandSyntaxError, Reader, namespaced
 from .snbt_printer import as_text, tokens
 from .snbt_reader import read_tag
 from .source import Source
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _FORMATS = ("bold", "italic", "underlined", "strikethrough", "obfuscated")
 _HEX_COLOR = re.compile(r"#[0-9a-fA-F]{6}")
+_ITEM_ID = re.compile(r"(?:[0-9a-z_.-]*:)?[0-9a-z_/.-]*")
 _JSON = json.JSONDecoder()
 
 # For each click action, the key that holds its value from 1.21.5. Before, it is always "value".
@@ -38,8 +39,18 @@ class InvalidComponentError(Exception):
     pass
 
 
+class Translation(NamedTuple):
+    key: str
+    fallback: str
+
+    def text_in(self, language: Mapping[str, str]) -> str:
+        """Either text is a format string. With no arguments, it shows raw unless all is `%%`."""
+        template = language.get(self.key, self.fallback)
+        return template if "%" in template.replace("%%", "") else template.replace("%%", "%")
+
+
 class Component(NamedTuple):
-    content: "str | Lookup"
+    content: "str | Translation | Lookup"
     style: dict[str, Any]
     children: "list[Component]"
 
@@ -58,9 +69,30 @@ def read_component(reader: Reader) -> Component:
             value = read_tag(reader)
         else:
             value, reader.cursor = _JSON.raw_decode(reader.text, start)
-        return decode(value, reader.version)
+        component = decode(value, reader.version)
+        _check_items(component, reader)
+        return component
     except (InvalidComponentError, json.JSONDecodeError) as error:
         raise reader.error(f"Invalid chat component: {error}", start) from None
+
+
+def _check_items(component: Component, reader: Reader) -> None:
+    if item := component.style.get("item"):
+        why = None
+        if item == "minecraft:air":
+            why = "Item must not be minecraft:air"
+        elif not reader.has_item(item):
+            why = f"Unknown registry key in ResourceKey[minecraft:root / minecraft:item]: {item}"
+        if why and not reader.version.modern_snbt:  # It has tried the older forms of a tooltip too.
+            why = (
+                "Failed to parse either. First: Failed to parse either. First: Not a JSON object: "
+                f'"{item}"; Second: {why}; Second: No key value in '
+                f'MapLike[{{"action":"show_item","contents":"{item}"}}]'
+            )
+        if why:
+            raise InvalidComponentError(why)
+    for child in component.children:
+        _check_items(child, reader)
 
 
 def decode(value: Any, version: Version) -> Component:
@@ -78,14 +110,16 @@ def decode(value: Any, version: Version) -> Component:
     return Component(_decode_content(value, version), _decode_style(value, version), children)
 
 
-def render(component: Component, source: Source) -> list[Span]:
+def render(component: Component, source: Source, language: Mapping[str, str]) -> list[Span]:
     spans: list[Span] = []
 
     def visit(part: Component, inherited: dict[str, Any]) -> None:
         style = inherited | part.style
         if isinstance(style.get("hover"), Component):
-            style["hover"] = _plain_text(style["hover"], source)
-        if not isinstance(part.content, str):
+            style["hover"] = "".join(span.text for span in render(style["hover"], source, language))
+        if isinstance(part.content, Translation):
+            spans.append(Span(part.content.text_in(language), translate=part.content.key, **style))
+        elif not isinstance(part.content, str):
             with contextlib.suppress(CommandError):  # What is not there shows as nothing.
                 for found in part.content(source):
                     visit(found, style)
@@ -96,10 +130,6 @@ def render(component: Component, source: Source) -> list[Span]:
 
     visit(component, {})
     return spans
-
-
-def _plain_text(component: Component, source: Source) -> str:
-    return "".join(span.text for span in render(component, source))
 
 
 def _field(value: Any, key: str, kind: type = str) -> Any:
@@ -118,11 +148,12 @@ def _decode_all(values: Any, version: Version) -> list[Component]:
     return [decode(value, version) for value in values]
 
 
-def _decode_content(value: dict[str, Any], version: Version) -> str | Lookup:
+def _decode_content(value: dict[str, Any], version: Version) -> str | Translation | Lookup:
     if "text" in value:
         return str(_field(value, "text"))
-    if "translate" in value:  # With no language files, every key is one that a client lacks.
-        return str(_field(value, "fallback" if "fallback" in value else "translate"))
+    if "translate" in value:
+        key = _field(value, "translate")
+        return Translation(key, _field(value, "fallback") if "fallback" in value else key)
     if "keybind" in value:
         return str(_field(value, "keybind"))
     if "score" in value:
@@ -215,7 +246,7 @@ def _decode_style(value: dict[str, Any], version: Version) -> dict[str, Any]:
     if click in value:
         style["click"] = _decode_click(value[click], modern)
     if hover in value:
-        style["hover"] = _decode_hover(value[hover], version)
+        style |= _decode_hover(value[hover], version)
     return style
 
 
@@ -232,9 +263,16 @@ def _decode_click(event: Any, modern: bool) -> tuple[str, str]:
     return action, value
 
 
-def _decode_hover(event: Any, version: Version) -> Component:
+def _decode_hover(event: Any, version: Version) -> dict[str, Any]:
+    """A part has one tooltip, so either kind replaces an inherited one of the other kind."""
     action = _field(event, "action")
+    if action == "show_item":
+        stack = event if version.modern_snbt else event.get("contents")
+        item = stack if isinstance(stack, str) else _field(stack, "id")
+        if not _ITEM_ID.fullmatch(item):
+            raise InvalidComponentError(f"Not a valid resource location: {item}")
+        return {"item": namespaced(item), "hover": None}
     if action != "show_text":
         raise InvalidComponentError(f"The stand-in has no hover action {action}")
     key = "contents" if "contents" in event and not version.modern_snbt else "value"
-    return decode(event.get(key), version)
+    return {"item": None, "hover": decode(event.get(key), version)}

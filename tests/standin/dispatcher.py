@@ -110,7 +110,7 @@ class Dispatcher:
                 command = command[: found.start("namespace")] + command[found.start("name") :]
             elif found["name"] in self.plugin_commands | self.changed_commands:
                 return lambda source: source.reply("§cError: §4Player not found.")
-        return parse_command(command, version, permission)
+        return parse_command(command, version, permission, self._game.items.has)
 
     def _explain(self, error: CommandSyntaxError) -> list[str]:
         flavor = self._game.flavor.name

@@ -12,6 +12,7 @@ from .entity import Entity
 from .flavors import Flavor
 from .folder import ServerFolder
 from .functions import FunctionRunner
+from .items import ItemRegistry
 from .logfile import LogFile
 from .message import Message, Span
 from .nbt import Long
@@ -39,6 +40,7 @@ class Game:
         self.dispatcher = Dispatcher(self)
         self.properties = folder.read_properties()
         self.ops = folder.read_ops()
+        self.items = ItemRegistry()
         self.players: dict[str, Player] = {}
         self.rejected: list[tuple[str, str]] = []
         self.world = World.load(self.world_folder)

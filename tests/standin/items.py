@@ -10,6 +10,10 @@ from .snbt_reader import read_tag
 STACK_SIZE = 64
 MAIN_SLOTS = range(36)
 EQUIPMENT_SLOTS = {"feet": 100, "legs": 101, "chest": 102, "head": 103, "offhand": -106}
+_BLOCKS_WITH_NO_ITEM = (
+    "water lava fire soul_fire nether_portal end_portal redstone_wire wall_torch tripwire "
+    "carrots potatoes beetroots cocoa sweet_berry_bush cave_vines kelp_plant powder_snow"
+)
 
 
 @dataclass
@@ -24,6 +28,17 @@ class Item:
     def to_nbt(self) -> Compound:
         components = {"components": clone(self.components)} if self.components else {}
         return {"id": self.id, "count": self.count, **components}
+
+
+class ItemRegistry:
+    """Which items exist. With no list of the game's own, it takes any that is not `missing`."""
+
+    def __init__(self) -> None:
+        self.modded: set[str] = set()
+        self.missing = {f"minecraft:{block}" for block in _BLOCKS_WITH_NO_ITEM.split()}
+
+    def has(self, item: str) -> bool:
+        return item not in self.missing and (item.startswith("minecraft:") or item in self.modded)
 
 
 ItemTest = Callable[[Item], bool]

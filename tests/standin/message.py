@@ -38,7 +38,9 @@ class Span(NamedTuple):
     strikethrough: bool = False
     obfuscated: bool = False
     click: tuple[str, str] | None = None  # The action and its value.
-    hover: str | None = None
+    hover: str | None = None  # The text of a `show_text` tooltip.
+    item: str | None = None  # The id of a `show_item` tooltip.
+    translate: str | None = None  # The key that the text came from.
 
     def ansi(self) -> str:
         codes = [code for name, code in _ANSI_FORMATS.items() if getattr(self, name)]
@@ -59,6 +61,18 @@ class Message:
     @property
     def text(self) -> str:
         return "".join(span.text for span in self.spans)
+
+    @property
+    def items(self) -> list[str]:
+        """The id of each item whose tooltip can be seen, in order."""
+        return [span.item for span in self.spans if span.item]
+
+    def span(self, text: str) -> Span:
+        """The first span that has this text in it."""
+        for span in self.spans:
+            if text in span.text:
+                return span
+        raise AssertionError(f"No span has {text!r}: {[span.text for span in self.spans]}")
 
     def ansi(self) -> str:
         return "".join(span.ansi() for span in self.spans)

@@ -48,6 +48,8 @@ class Player(Entity):
         self.display = display or name
         self.nickname = ""
         self.has_gradient = False
+        self.translations: dict[str, str] = {}
+        """The language file of this player's client. For any other key, the fallback shows."""
         self.health = 20.0
         self.food_level = 20
         self.xp_level = 0

@@ -47,6 +47,7 @@ class Reader:
         self.text = text
         self.version = version
         self.cursor = 0
+        self.has_item: Callable[[str], bool] = lambda _id: True
 
     def error(self, message: str, at: int | None = None) -> CommandSyntaxError:
         return CommandSyntaxError(message, self.text, self.cursor if at is None else at)

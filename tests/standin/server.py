@@ -133,6 +133,14 @@ class Server:
 
     # The world
 
+    def add_items(self, *ids: str) -> None:
+        """Play mods that have these items. A tooltip of any other modded item is rejected."""
+        self._game.items.modded.update(ids)
+
+    def remove_items(self, *ids: str) -> None:
+        """Play a server that lacks these items. It starts with nearly every `minecraft:` id."""
+        self._game.items.missing.update(map(namespaced, ids))
+
     def save(self) -> None:
         self._game.save()
 

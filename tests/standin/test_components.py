@@ -114,3 +114,45 @@ def test_waiting_consumes_up_to_the_match_and_a_miss_lists_what_came(start: Star
     assert steve.wait_for(re.compile("^t")).text == "two"
     with pytest.raises(AssertionError, match=r"(?s)'one' \(already consumed\).*'three'$"):
         steve.wait_for("one", timeout=0)
+
+
+def tooltip(version: str, item: str) -> str:
+    old = f'"hoverEvent":{{"action":"show_item","contents":"{item}"}}'
+    new = f'"hover_event":{{"action":"show_item","id":"{item}"}}'
+    return f'tellraw Steve ["",{{"text":"x",{old if version == "1.21.4" else new}}}]'
+
+
+@pytest.mark.parametrize("version", ["1.21.4", "1.21.5"])
+def test_a_tooltip_needs_an_item_that_exists(start: Start, version: str) -> None:
+    server = start(version=version)
+    steve = server.join("Steve")
+    server.add_items("tea:cup")
+    server.remove_items("mace")
+
+    for item in ("tea:pot", "minecraft:water", "minecraft:mace"):
+        reply = server.run(tooltip(version, item))
+        assert reply.startswith("Invalid chat component: ")
+        assert (
+            f"Unknown registry key in ResourceKey[minecraft:root / minecraft:item]: {item}" in reply
+        )
+    assert "Item must not be minecraft:air" in server.run(tooltip(version, "air"))
+    for item in ("stick", "tea:cup"):
+        server.run(tooltip(version, item))
+
+    assert [message.items for message in steve.messages] == [["minecraft:stick"], ["tea:cup"]]
+
+
+@pytest.mark.parametrize(
+    ("key", "fallback", "shown"),
+    [("known", "x", "Палка"), ("other", "5%%", "5%"), ("other", "%s 5%%", "%s 5%%")],
+)
+def test_a_key_shows_in_the_players_language_or_as_its_fallback(
+    start: Start, key: str, fallback: str, shown: str
+) -> None:
+    server = start()
+    steve = server.join("Steve")
+    steve.translations["known"] = "Палка"
+
+    server.run(f'tellraw Steve {{"translate":"{key}","fallback":"{fallback}"}}')
+
+    assert steve.next_message().spans == [Span(shown, translate=key)]

@@ -57,3 +57,9 @@ def test_starring_out_leaves_no_word_and_moves_no_text(texts):
 def test_an_entry_that_would_block_all_or_nothing_is_an_error(word):
     with pytest.raises(ValueError, match="quotes of its own"):
         check_words([word])
+
+
+def test_a_blocked_word_does_not_come_back_by_translation_or_on_hover():
+    spans = [Span("Ass ", translate="a"), Span("§aStick", translate="b", hover="an ass")]
+
+    assert star_out(spans, WORDS) == [Span("*** "), Span("Stick", translate="b", hover="an ***")]

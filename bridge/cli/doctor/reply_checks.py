@@ -59,6 +59,7 @@ def read_only_commands(game: Game, player: Player) -> list[Command[Any]]:
         server_commands.time_on_timeline(namespace),
         server_commands.has_weather("raining"),
         server_commands.tick_query(),
+        server_commands.reads_old_event_keys(),
     ]
     if not game.kind.has_data_commands:
         return commands

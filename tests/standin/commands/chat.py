@@ -21,7 +21,7 @@ def tellraw(reader: Reader) -> Action:
     def run(source: Source) -> int:
         players = targets.players(source)
         for player in players:
-            source.game.show(player, render(component, source))
+            source.game.show(player, render(component, source, player.translations))
         return len(players)
 
     return run
@@ -37,7 +37,7 @@ def title(reader: Reader) -> Action:
         players = targets.players(source)
         for player in players:
             shown = player.action_bars if place == "actionbar" else player.titles
-            shown.append(Message(render(component, source)))
+            shown.append(Message(render(component, source, player.translations)))
         what = "actionbar title" if place == "actionbar" else place
         source.announce(f"Showing new {what} for {describe(players, 'players')}")
         return len(players)

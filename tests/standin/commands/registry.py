@@ -19,8 +19,11 @@ def command(*names: str, permission: int = 2) -> Callable[[Parser], Parser]:
     return register
 
 
-def parse_command(text: str, version: Version, permission: int = 2) -> Action:
+def parse_command(
+    text: str, version: Version, permission: int = 2, has_item: Callable[[str], bool] | None = None
+) -> Action:
     reader = Reader(text, version)
+    reader.has_item = has_item or reader.has_item
     action = read_command(reader, permission)
     reader.expect_end()
     return action
