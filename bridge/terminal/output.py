@@ -98,7 +98,7 @@ class LogHandler(logging.Handler):
 def _with_ansi_codes(span: Span) -> str:
     """Return a span's text, made safe to print, inside the ANSI codes for its style."""
     text = safe_to_show(span.text)
-    is_unstyled = span == Span(span.text, suggest=span.suggest)
+    is_unstyled = not any((span.color, span.bold, span.italic, span.underlined, span.strikethrough))
     if is_unstyled or not text:
         return text
     return click.style(

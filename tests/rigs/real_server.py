@@ -116,15 +116,28 @@ class Trial:
         self._wait(lambda: "mock.m" in self.daemon.output, "the bridge printed no answer")
 
     def tellraw(self) -> None:
-        """tellraw takes both eras' click keys"""
-        spans = [Span(AWKWARD, "yellow", bold=True, suggest="!dbwapi status"), Span("\nA line")]
-        (component,) = components.split(spans, len("tellraw @a"))
-        command = f"tellraw @a {component}"
+        """tellraw takes clicks and tooltips, and refuses an item that the server lacks"""
+        probe = server_commands.reads_old_event_keys()
+        is_old = probe.parse(self.rcon.command(probe.text))
+
+        def send(item: str) -> str:
+            spans = [
+                Span(AWKWARD, "yellow", bold=True, suggest="!dbwapi status", hover="Text"),
+                Span("\nA line"),
+                Span("Stick", translate="item.minecraft.stick", item=item),
+            ]
+            (component,) = components.split(spans, len("tellraw @a"))
+            component = components.with_old_keys(component) if is_old else component
+            return self.rcon.command(f"tellraw @a {component}")
+
         # A command is parsed before its players are looked for, and nobody has joined yet.
-        reply, control = map(self.rcon.command, (command, 'tellraw @a {"no":"text"}'))
+        reply, control = send("minecraft:stick"), self.rcon.command('tellraw @a {"no":"text"}')
         expect("No player was found" in reply, f"the server said {reply!r}")
         if "No player was found" in control:
             raise CannotRunError("with nobody online, this server takes a bad component too")
+        reply = send("aidbwapi:nothing")
+        parse = server_commands.refusable(server_commands.tellraw("@a", "")).parse
+        expect(parse(reply) is None, f"of an unknown item, the server said {reply!r}")
 
     def datapack(self) -> None:
         """The library datapack loads and answers a request"""
