@@ -70,7 +70,7 @@ def program(ctx: click.Context) -> None:
 @shared_options()
 @pass_options
 def init(options: Options, /, **given: Any) -> None:
-    """Set up RCON and an AI provider. Safe to run again."""
+    """Set up RCON and, if you want one, an AI provider. Safe to run again."""
     from bridge.cli.init.context import InitOptions
     from bridge.cli.init.wizard import run_init
 

@@ -359,9 +359,9 @@ def test_the_closing_hint_has_the_slash_command_once_that_is_set_up(new_server, 
     if mod:
         write(server.folder / "mods" / mod, b"")
 
-    assert "chat: !ai hello" in shell(server.folder, "init", "--yes", refusal).stdout
-    assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
-    assert "chat: /ai hello" in shell(server.folder, "init", "--yes").stdout
+    assert "chat: !ai recipe piston" in shell(server.folder, "init", "--yes", refusal).stdout
+    assert "chat: /ai recipe piston" in shell(server.folder, "init", "--yes").stdout
+    assert "chat: /ai recipe piston" in shell(server.folder, "init", "--yes").stdout
 
 
 def add_plugin_with_ai_command(server):
@@ -381,7 +381,7 @@ def test_a_plugins_command_gets_no_alias(new_server):
 
     assert aliased_words(server) == {"dbwapi", "icanhasbukkit"}
     assert "AutoItems has a command /ai" in shown
-    assert "chat: !ai hello" in shown
+    assert "chat: !ai recipe piston" in shown
 
 
 @pytest.mark.slow
@@ -402,4 +402,4 @@ def test_the_closing_hint_keeps_the_prefix_if_the_alias_is_the_admins_own(new_se
     server = new_server("paper")
     write(server.folder / "commands.yml", 'aliases:\n  ai: ["say mine"]\n')
 
-    assert "chat: !ai hello" in shell(server.folder, "init", "--yes").stdout
+    assert "chat: !ai recipe piston" in shell(server.folder, "init", "--yes").stdout

@@ -70,7 +70,12 @@ def check_keys(server: Inspection) -> Iterator[Finding]:
     entries = server.config.key_names
     models = sum(model.entry.enabled for model in server.config.chat_models)
     if not models:
-        yield broken("No model is in use, so no question can be answered.", N_("Run dbwapi init."))
+        # Having no provider is a choice that `init` offers. Having one that is unused is a fault.
+        finding = broken if entries else note
+        yield finding(
+            N_("No model is in use, so only look-ups such as recipes can be answered."),
+            N_("For other questions, add a model with dbwapi init."),
+        )
         return
     in_use = ngettext(
         "{names}, with {count} model in use.", "{names}, with {count} models in use.", models

@@ -5,26 +5,20 @@ from bridge.cli.init.start_command import start_command
 from bridge.cli.prompts import done, heading, remark, say, show
 from bridge.cli.server.inspection import Inspection
 from bridge.commands.triggers import without_marks
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.terminal.control_client import ask_daemon
-from bridge.text.spans import Span, value
+from bridge.text.spans import Span
 
 
 def say_what_is_next(context: InitContext) -> None:
-    """Say what is left to do: restart, add a model, start the bridge, and ask a question."""
+    """Say what is left to do: restart, start the bridge, ask a question, and add a model."""
     server = context.server
+    has_model = bool(server.config.chat_models)
     heading("Next")
     if context.restart_for:
         mention_restart(context)
     elif context.rcon.is_on:
         _check_connection(server)
-    if not server.config.models:
-        say(
-            "Add a model with {command}, or in the bridge's console:",
-            command=context.command_line("init"),
-        )
-        show(value("  dbwapi keyname add <keyName> <apiUrl> <apiKey>"))
-        show(value("  dbwapi model add <keyName>.<model>"))
     if not ask_daemon(server.paths, {"words": ["version"]}):
         say("Start the bridge: {command}", command=context.command_line("run"))
         if not server.paths.is_remote:
@@ -32,9 +26,17 @@ def say_what_is_next(context: InitContext) -> None:
             say("Or the bridge and the server in one window: {command}", command=both)
     for prefix in server.prefixes[:1]:
         typed = _prefix_to_suggest(context, prefix)
-        say("Then type this in the game's chat: {line}", line=_("{prefix} hello", prefix=typed))
-    if context.is_first_run and server.config.models:
-        again = context.command_line("init")
+        example = N_("{prefix} hello") if has_model else N_("{prefix} recipe piston")
+        say("Then type this in the game's chat: {line}", line=_(example, prefix=typed))
+    again = context.command_line("init")
+    if not has_model:
+        say(
+            "With no provider, players can look up recipes, what an item is used for, where it is "
+            "found, and plans for crafting it. For other questions, add a provider at any time: "
+            "{command}",
+            command=again,
+        )
+    elif context.is_first_run:
         remark("Later, run {command} again for a second provider and other extras.", command=again)
 
 

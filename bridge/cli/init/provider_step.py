@@ -1,6 +1,7 @@
 """The step of `dbwapi init` that adds providers and their models."""
 
 import asyncio
+import contextlib
 import itertools
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -25,6 +26,10 @@ from bridge.terminal.control_client import ask_daemon
 from bridge.text.spans import Span, shorten
 
 _MODELS_SHOWN = 20
+
+
+class _LeftOutError(Exception):
+    """The admin has chosen not to add this provider after all."""
 
 
 @dataclass
@@ -56,7 +61,11 @@ def set_up_providers(context: InitContext) -> None:
     if options.yes:
         if options.url and options.model:
             add_unasked(server, options.url, options.model, options.key_env)
+        elif not models:
+            say("No provider was added, since there is no --url and --model.")
         return
+    if not models:
+        say("Recipes and other look-ups work with no provider. Other questions need one.")
     if options.url or options.model or options.key_env or not models:
         add_by_asking(server, options.url, options.model, options.key_env)
     while not context.is_first_run and server.config.models:
@@ -93,9 +102,13 @@ def add_by_asking(
     server: Inspection, url: str | None, model: str | None, key_env: str | None
 ) -> None:
     """Ask for whatever is missing of a provider, key and model, then test and save them."""
-    preset = preset_for(url.strip()) if url else _ask_provider()
-    if preset is None:
-        return
+    with contextlib.suppress(_LeftOutError):
+        preset = preset_for(url.strip()) if url else _ask_provider()
+        _add_preset(server, preset, model, key_env)
+
+
+def _add_preset(server: Inspection, preset: Preset, model: str | None, key_env: str | None) -> None:
+    """Add a model at this provider. Any question before it is saved may raise _LeftOutError."""
     entries = server.config.key_names
     draft = _ask_key_name(preset, entries, key_env)
     draft.model = model.strip() if model else _ask_model(preset, draft)
@@ -119,7 +132,7 @@ def add_by_asking(
                 moved = _new_draft(preset_for(_ask_url(None)), draft.entry.key_as_typed, entries)
                 draft = _Draft(moved.name, moved.entry, draft.model)
             case _:
-                return
+                raise _LeftOutError
     is_new = draft.name not in entries
     _save(server, draft)
     if has_answered:
@@ -131,8 +144,8 @@ def add_by_asking(
         budget_step.offer_budget(server, draft.name, draft.id)
 
 
-def _ask_provider() -> Preset | None:
-    """Ask which provider to add, or return None for none."""
+def _ask_provider() -> Preset:
+    """Ask which provider to add."""
     titles = [
         _("{title} (on your own machine)", title=p.title) if p.is_local else p.title
         for p in PRESETS
@@ -141,7 +154,7 @@ def _ask_provider() -> Preset | None:
         _("Which provider?"), [*titles, _("Another, by its address"), _("None for now")]
     )
     if picked > len(PRESETS):
-        return None
+        raise _LeftOutError
     if picked == len(PRESETS):
         return preset_for(_ask_url(None))
     preset = PRESETS[picked]
@@ -202,6 +215,8 @@ def _ask_key(preset: Preset) -> str:
         say(
             "Make one on {title}'s web site, under API keys, and paste it here.", title=preset.title
         )
+        if choose(_("What now?"), [_("Type the key again"), _("Leave it out")], default=0):
+            raise _LeftOutError
 
 
 def _ask_model(preset: Preset, draft: _Draft) -> str:
@@ -212,8 +227,10 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
         if len(shown) > _MODELS_SHOWN:
             more = len(shown) - _MODELS_SHOWN
             remark("     and {more} more. Type part of a name to search.", more=more)
-        question = _("Which model?") if names else _("The model's name")
-        typed = ask(question, "1" if len(shown) == 1 else None)
+        if names:
+            typed = ask(_("Which model?"), "1" if len(shown) == 1 else None)
+        elif not (typed := ask(_("The model's name (Enter to leave this provider out)"), "")):
+            raise _LeftOutError
         if typed.isdecimal() and 0 < int(typed[:9]) <= len(shown):
             typed = shown[int(typed) - 1]
         fitting = [name for name in names if typed.casefold() in name.casefold()]
@@ -249,9 +266,12 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         if listed.outcome is not Outcome.BAD_KEY:
             break
         # Some keys may chat but not list.
-        options = [_("Type the key again"), _("Go on with this key")]
-        if draft.entry.key_as_typed and choose(_("What now?"), options, default=0):
-            break
+        options = [_("Type the key again"), _("Go on with this key"), _("Leave it out")]
+        match choose(_("What now?"), options, default=0) if draft.entry.key_as_typed else 0:
+            case 1:
+                break
+            case 2:
+                raise _LeftOutError
         draft.entry = replace(draft.entry, api_key=_ask_key(preset))
         if not draft.entry.api_key:
             break
