@@ -37,10 +37,11 @@ from bridge.store.store import STORE_FOLDER, Store
 T = TypeVar("T")
 
 SOME_QUESTIONS = "some"
+MODELS = "models"
 REPLIES = "replies"
 DISK = "disk"
 STATE = "state"
-PARTIAL_OBSTACLES = {SOME_QUESTIONS, REPLIES, DISK, STATE}
+PARTIAL_OBSTACLES = {SOME_QUESTIONS, MODELS, REPLIES, DISK, STATE}
 """The names of the problems that leave other questions answered."""
 
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
@@ -95,7 +96,7 @@ class Host:
             "log": self.log_reader.problem,
             STATE: self._state_problem,
             "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
-            "models": lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
+            MODELS: lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
         }
         self._shared: dict[object, Any] = {}
 

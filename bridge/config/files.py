@@ -28,8 +28,9 @@ from bridge.config.settings import KNOWLEDGE, Section, Settings, settings_type
 from bridge.events import ConfigChanged, EventBus
 
 NO_MODELS_ADVICE = N_(
-    "No model is set up. Run dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then "
-    "dbwapi model add <keyName>.<model>."
+    "No model is set up, and only look-ups such as recipes work without one. To add one, run "
+    "dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then dbwapi model add "
+    "<keyName>.<model>."
 )
 
 _LANGUAGE = re.compile(rb"(?im)^[^#\w\n]*language *= *[\"']? *([\w-]+)")

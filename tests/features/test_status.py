@@ -22,6 +22,8 @@ def problems(server):
     assert done.returncode == bool(found)
     lead = "Questions are not being answered." if found else "Questions are being answered."
     lead = "Some questions are not being answered." if "some" in found else lead
+    if [*found] == ["models"]:
+        lead = "Look-ups are being answered, but other questions are not."
     assert answer["message"].startswith("\n".join([lead, *found.values()]))
     return found
 

@@ -9,7 +9,7 @@ from bridge.commands.command import Sender
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import N_, _, duration, ngettext
 from bridge.features.admin.money import spent_of_budget
-from bridge.host import DISK, PARTIAL_OBSTACLES, REPLIES, Host
+from bridge.host import DISK, MODELS, PARTIAL_OBSTACLES, REPLIES, Host
 from bridge.text.spans import Part, Reply, Span, Status, dollars, shorten, styled, value
 
 _RCON_SECONDS = 3
@@ -57,6 +57,10 @@ def _headline(obstacles: dict[str, str]) -> Span:
         return Span(_("Questions are being answered."), "green")
     if obstacles.keys() == {DISK}:
         return Span(_("Questions are being answered, but the disk is full."), "red", bold=True)
+    if obstacles.keys() == {MODELS}:
+        return Span(
+            _("Look-ups are being answered, but other questions are not."), "gold", bold=True
+        )
     if obstacles.keys() <= PARTIAL_OBSTACLES:
         return Span(_("Some questions are not being answered."), "red", bold=True)
     return Span(_("Questions are not being answered."), "red", bold=True)
