@@ -31,9 +31,10 @@ def mod(mod_id, name, files=None):
     return jar({"META-INF/neoforge.mods.toml": manifest, **(files or {})})
 
 
-def shapeless(result, *ingredients, **more):
+def shapeless(result, *ingredients, count=1, **more):
     kind = "minecraft:crafting_shapeless"
-    return {"type": kind, "ingredients": ingredients, "result": {"id": result}, **more}
+    made = {"id": result, "count": count}
+    return {"type": kind, "ingredients": ingredients, "result": made, **more}
 
 
 def tea_house(files=None):
@@ -77,9 +78,9 @@ outputs = [{ key = "result" }]
 """
 
 
-def install_tea_house(folder):
+def install_tea_house(folder, files=None):
     """Put the mod on a server, and a table for its recipe type with the bridge's settings."""
-    write(folder / "mods" / "tea.jar", tea_house())
+    write(folder / "mods" / "tea.jar", tea_house(files))
     write(HOMES.get(folder, folder) / "config" / "aidbwapi_recipe_types" / "tea.toml", _TEA_TABLE)
 
 

@@ -74,6 +74,8 @@ def test_with_no_model_to_be_had_the_demo_says_so_and_commands_work(tmp_path):
         typed="!ai hi\n!dbwapi version\n", PATH=str(tmp_path), DBWAPI_PEERS=str(tmp_path)
     )
 
+    assert "[B][_][B]  B = 5 Copper Ingot" in output
+    assert "7 Copper Ingot" in output  # Three kettles take 15, and Steve carries 8.
     assert "There is no model" in output
     assert "[AiDb] The AI is not set up" in output
     assert "[AiDb] AI DataBase wAPI bridge" in output

@@ -31,7 +31,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
         provider = stack.enter_context(contextlib.closing(MockProvider()))
         server = stack.enter_context(Server(folder, properties={"broadcast-rcon-to-ops": "false"}))
         write_keys(folder, main=provider.url)
-        write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1")
+        write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1\ninstant = false")
         provider.behaviour = lambda request: completion(request.prompt.rpartition("\n")[2])
         steve = server.join("Steve")
 

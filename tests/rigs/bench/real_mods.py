@@ -31,7 +31,9 @@ def measure(data: Path) -> Iterator[Row]:
         if game_jar or case["needs"] or case["kind"] == "smalltalk"
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        _install(Path(scratch), data, game_jar)
+        write(Path(scratch, "server.properties"), "")
+        write(Path(scratch, "logs", "latest.log"), _STARTED)
+        install_jars(Path(scratch), data, game_jar)
         found = list(zip(asked, asyncio.run(_look_up(Path(scratch), asked)), strict=True))
     chat = [facts for case, facts in found if case["kind"] == "smalltalk"]
     serious = [(case, facts) for case, facts in found if case["kind"] != "smalltalk"]
@@ -43,7 +45,7 @@ def measure(data: Path) -> Iterator[Row]:
     is_met = right >= 0.95 * len(serious) and length < 4000
     yield Row(what, figure, "", "95%, in under 4,000", is_met)
 
-    wrong = sum(_has_any(facts.prompt, case.get("must_not_contain", ())) for case, facts in found)
+    wrong = sum(has_any(facts.prompt, case.get("must_not_contain", ())) for case, facts in found)
     yield Row("Prompts with a fact that is known to be wrong", str(wrong), "", "None", not wrong)
     with_facts = sum(bool(facts.passages) for facts in chat)
     figure = f"{with_facts} of {len(chat)}"
@@ -52,16 +54,14 @@ def measure(data: Path) -> Iterator[Row]:
 
 def has_right_facts(case: dict, prompt: str) -> bool:
     """Return True if the prompt has one string of each group that the case asks for."""
-    return all(_has_any(prompt, group) for group in case["must_contain"])
+    return all(has_any(prompt, group) for group in case["must_contain"])
 
 
-def _has_any(prompt: str, strings: list[str]) -> bool:
+def has_any(prompt: str, strings: list[str]) -> bool:
     return any(string.casefold() in prompt.casefold() for string in strings)
 
 
-def _install(folder: Path, data: Path, game_jar: str | None) -> None:
-    write(folder / "server.properties", "")
-    write(folder / "logs" / "latest.log", _STARTED)
+def install_jars(folder: Path, data: Path, game_jar: str | None) -> None:
     if game_jar:
         write(folder / _GAME_JAR, Path(game_jar).read_bytes())
     for mod in [data / "farmersdelight.zip", *(data / "mods").glob("*.zip")]:
