@@ -33,6 +33,8 @@ from .features.assistant.settings import Rank as Rank
 from .features.assistant.settings import Trigger as Trigger
 from .knowledge.cards.card import Card as Card
 from .knowledge.facts import Facts as Facts
+from .knowledge.planning.report import CraftingPlan as CraftingPlan
+from .knowledge.planning.report import CraftingStep as CraftingStep
 from .ledger.ledger import Reservation as Reservation
 from .ledger.records import Account as Account
 from .ledger.records import Limit as Limit

@@ -1,9 +1,11 @@
 """Gathers the catalog's passages for a question that has been understood, within one budget."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
+from bridge.knowledge.asker import Asker
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.describe.plans import describe_plan, note_on_unread_recipes
+from bridge.knowledge.describe.plans import describe_craftable, describe_plan
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.facts import Facts
@@ -11,18 +13,21 @@ from bridge.knowledge.intent import asks_only_for_place
 from bridge.knowledge.item_origins import find_origin_facts
 from bridge.knowledge.items import MOST_ITEMS, RECIPES, find_item_facts
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.planning.plan import make_plan
+from bridge.knowledge.planning.craftable import find_craftable
+from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, Plan, make_plan
 from bridge.knowledge.question.model import Certainty, Question
 from bridge.knowledge.question.mods import with_mod_ids
 from bridge.knowledge.quests.search import find_quest_facts
 from bridge.knowledge.world import find_world_facts
-from bridge.minecraft.content.quests.model import Progress
 
 MAX_CATALOG_FACTS_LENGTH = 3800
 MAX_ITEM_FACTS_LENGTH = 2400
 
 _ORIGINS_ROOM = 1400
 _GUIDES_ROOM = 1500
+_CRAFTABLE_ROOM = 1000
+_INVENTORY_UNKNOWN = "What the player carries is not known, so do not guess what they can make."
+_COUNT_TOO_HIGH = f"No plan is made for more than {MAX_PLAN_COUNT:,}, so this one is for that many."
 
 
 class _Budget:
@@ -41,26 +46,32 @@ class _Budget:
                 self.room -= length
 
 
-def gather(
-    catalog: Catalog, question: Question, facts: Facts, progress: Progress | None = None
-) -> list[Passage]:
+def gather(catalog: Catalog, question: Question, facts: Facts, asker: Asker) -> list[Passage]:
     """Add what the catalog has on the question to the facts, and return those passages.
 
     The sources are asked in the order of their worth, and each gets the room that is left.
-    `progress` is the asker's own in the quest book.
     """
     if question.intent.small_talk or question.intent.inventory:
         return []
     budget = _Budget()
-    quests = find_quest_facts(catalog, question.text, progress, question.previous_text)
+    if question.intent.craftable:
+        budget.add([_craftable(catalog, question, asker.inventory)])
+    quests = find_quest_facts(catalog, question.text, asker.progress, question.previous_text)
     budget.add(quests)
     if not question.is_chat:
-        _add_things(catalog, question, facts, budget)
+        _add_things(catalog, question, facts, budget, asker)
     if not (quests or question.is_chat or _is_answered_by_recipes(catalog, question)):
         text = with_mod_ids(question.text, catalog.summary.mods)
         budget.add(catalog.guides.find(text, question.things, min(budget.room, _GUIDES_ROOM)))
     facts.passages += budget.passages
     return budget.passages
+
+
+def plan_passage(formatter: RecipeFormatter, plan: Plan, facts: Facts, room: int) -> Passage:
+    """Return a plan as a passage, and note in the facts if scripts bear on it."""
+    facts.is_scripted |= bool(plan.scripted)
+    text = "\n".join(describe_plan(formatter, plan, room))
+    return Passage(RECIPES, (formatter.namer.name(plan.target),), text)
 
 
 def _is_answered_by_recipes(catalog: Catalog, question: Question) -> bool:
@@ -73,7 +84,9 @@ def _is_answered_by_recipes(catalog: Catalog, question: Question) -> bool:
     return intent.make and all(map(catalog.recipes.usual_way, question.things))
 
 
-def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:
+def _add_things(
+    catalog: Catalog, question: Question, facts: Facts, budget: _Budget, asker: Asker
+) -> None:
     """Add what the data files say of whatever the question names."""
     intent = question.intent
     continued = question.previous_text if question.continues else ""
@@ -83,7 +96,7 @@ def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Bud
         # The name of an advancement or a mob may be like that of some item, too.
         sure = [one for one in question.subjects if one.certainty is Certainty.CERTAIN]
         question = question._replace(subjects=tuple(sure))
-    if intent.totals and (plans := _plans(catalog, question, facts)):
+    if intent.totals and (plans := _plans(catalog, question, facts, asker.inventory or {})):
         budget.add(plans)
         return
     origins = find_origin_facts(catalog, question, min(budget.room, _ORIGINS_ROOM))
@@ -96,20 +109,36 @@ def _add_things(catalog: Catalog, question: Question, facts: Facts, budget: _Bud
     budget.add(origins)
 
 
-def _plans(catalog: Catalog, question: Question, facts: Facts) -> list[Passage]:
+def _plans(
+    catalog: Catalog, question: Question, facts: Facts, inventory: Mapping[str, int]
+) -> list[Passage]:
     """Return the raw materials and the steps for each subject that is certain enough."""
     formatter = RecipeFormatter(Namer(catalog.names, question.language))
     subjects = [one for one in question.subjects if one.certainty >= Certainty.LIKELY][:MOST_ITEMS]
     passages = []
     for subject in subjects:
-        plan = make_plan(catalog, subject.thing, subject.amount or 1)
-        if plan.steps:
-            facts.is_scripted |= bool(plan.scripted)
-            lines = describe_plan(formatter, plan, MAX_ITEM_FACTS_LENGTH // len(subjects))
-            lines += note_on_unread_recipes(catalog, formatter, plan)
-            name = formatter.namer.name(subject.thing)
-            passages.append(Passage(RECIPES, (name,), "\n".join(lines)))
+        count = subject.amount or 1
+        plan = make_plan(catalog, subject.thing, min(count, MAX_PLAN_COUNT), inventory)
+        if not plan.steps:
+            continue
+        if count > MAX_PLAN_COUNT:
+            passages.append(Passage(RECIPES, (), _COUNT_TOO_HIGH))
+        passages.append(
+            plan_passage(formatter, plan, facts, MAX_ITEM_FACTS_LENGTH // len(subjects))
+        )
+        inventory = Counter(inventory) - plan.carried  # The next plan cannot use the same items.
     return passages
+
+
+def _craftable(
+    catalog: Catalog, question: Question, inventory: Mapping[str, int] | None
+) -> Passage:
+    """Return what the asker can make from what they carry."""
+    if inventory is None:
+        return Passage(RECIPES, (), _INVENTORY_UNKNOWN)
+    formatter = RecipeFormatter(Namer(catalog.names, question.language))
+    text = describe_craftable(formatter, find_craftable(catalog, inventory), _CRAFTABLE_ROOM)
+    return Passage(RECIPES, (), text)
 
 
 def _add_recipes(catalog: Catalog, question: Question, facts: Facts, budget: _Budget) -> None:

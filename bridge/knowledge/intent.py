@@ -45,6 +45,10 @@ _TOTALS = re.compile(
     r"|сколько.{0,60}\b(для|на|чтобы|нужно|надо)\b|всего ресурс|ресурс\w* (для|на) \d|нужно для \d"
     r"|合計|全部で|原材料|(いくつ|何個|どれ[くぐ]らい).{0,6}(必要|いる|要る)|\d(個|つ|台).{0,12}(材料|素材|必要)"
 )
+_CRAFTABLE = re.compile(
+    r"\bwhat (else )?(can|could) i (make|craft|build)\b.{0,20}"
+    r"\b(what i have|what i.{0,3} got|my (inv|inventory|items|stuff))\b"
+)
 _INVENTORY = re.compile(
     r"\bhow (many|much)\b.{0,40}\b(i have|have i got|i got|am i (carrying|holding))\b(?! to)"
     r"|\bdo i (still )?have (any|an?|some)\b|\b(in|check) my (inv|inventory|bag|pockets?)\b"
@@ -125,6 +129,8 @@ class Intent(NamedTuple):
     """It mentions warps."""
     totals: bool
     """It asks for all the materials, or for how much of one, that making something takes."""
+    craftable: bool
+    """It asks what can be made from what the player carries."""
     inventory: bool
     """It only asks what the player has, which no file can tell."""
     asks: bool
@@ -186,6 +192,7 @@ def intent_of(question: str) -> Intent:
         version=bool(_VERSION.search(text)),
         warps=bool(_WARPS.search(text)),
         totals=totals,
+        craftable=bool(_CRAFTABLE.search(text)),
         inventory=inventory,
         asks=totals or bool(_ASKS.search(text)),
         small_talk=bool(_SMALL_TALK.search(text)) and not (use or _HOW_TO.search(text)),

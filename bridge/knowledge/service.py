@@ -1,27 +1,36 @@
 """Gathers the facts that are sent with a question, from the notes and the server's files."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from bridge.ai.tools import Tool
+from bridge.common.errors import DeniedError
+from bridge.common.player import Player
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
-from bridge.knowledge.asker import Asker
+from bridge.knowledge.asker import Asker, find_inventory, read_inventory
 from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.describe.recipes import RecipeFormatter
+from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.facts import Facts, format_passages
-from bridge.knowledge.gather import gather
+from bridge.knowledge.gather import MAX_ITEM_FACTS_LENGTH, gather, plan_passage
 from bridge.knowledge.intent import Intent, intent_of, is_intent_word
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.overview import describe_server
 from bridge.knowledge.passages import Passage
+from bridge.knowledge.planning.naming import find_item
+from bridge.knowledge.planning.plan import Plan, check_count, make_plan
 from bridge.knowledge.question.understanding import understand, understand_keywords
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.terms import Terms
-from bridge.minecraft.content.quests.model import Progress
+from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.summary import plain_name
+
+T = TypeVar("T")
 
 MAX_LOOK_UP_LENGTH = 2000
 MOST_SEARCH_WORDS = 12
@@ -34,10 +43,16 @@ _STILL_READING = (
 _STILL_INDEXING = "The server's notes are still being read, so some may be missing here."
 
 
-# These are a search tool's arguments. A docstring would be sent to the model, in the JSON Schema.
+# These are the tools' arguments. A docstring would be sent to the model, in the JSON Schema.
 @dataclass
 class _Query:
     keywords: str
+
+
+@dataclass
+class _Order:
+    item: str
+    count: int = 1
 
 
 class Knowledge:
@@ -65,8 +80,8 @@ class Knowledge:
         question = question[:MAX_LOOK_UP_LENGTH]
         earlier = [before] if isinstance(before, str) else before
         earlier = [text[:MAX_LOOK_UP_LENGTH] for text in earlier if text]
-        held = asker.held if asker else None
-        progress = asker.progress if asker else None
+        asker = asker or Asker()
+        held = asker.held
         facts = Facts(question)
         await asyncio.gather(
             self._add_notes(facts, earlier[-1] if earlier else "", by_meaning=by_meaning),
@@ -82,13 +97,41 @@ class Knowledge:
 
         def search(catalog: Catalog) -> list[Passage]:
             understood = understand(catalog, question, earlier, held)
-            return gather(catalog, understood, facts, progress)
+            return gather(catalog, understood, facts, asker)
 
         await self.files.read(search)
         facts.shared_passages = self.notes.whole
         facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
-        self._add_tools(facts, progress, has_server_files=has_server_files)
+        self._add_tools(facts, asker, has_server_files=has_server_files)
         return facts
+
+    async def plan(
+        self,
+        item: str,
+        count: int,
+        player: Player | None,
+        present: Callable[[Catalog, Plan], T],
+        *,
+        may_wait: bool = True,
+    ) -> T:
+        """Make a plan for an item's id or name, and return what `present` makes of it.
+
+        With a player it uses their inventory. If it `may_wait`, the server's files are indexed
+        first, however long that takes. Raises DeniedError or RconError.
+        """
+        check_count(count)
+        await self.files.catch_up(every_file=may_wait, until_done=may_wait)
+        inventory = await read_inventory(self._host, player) if player else {}
+
+        def work_out(catalog: Catalog) -> T:
+            target = find_item(catalog, item[:MAX_LOOK_UP_LENGTH])
+            return present(catalog, make_plan(catalog, target, count, inventory))
+
+        if (result := await self.files.read(work_out)) is not None:
+            return result
+        if self.files.updater.is_running:
+            raise DeniedError("The server's files are still being read. Try again in a minute.")
+        raise DeniedError("No recipes could be read. To see why, run dbwapi knowledge list.")
 
     async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
         """Add the notes that match the question, and record which of its words no note has."""
@@ -123,10 +166,8 @@ class Knowledge:
         server = self._host.game.kind
         return list(describe_server(server, summary, question, intent, lists_mods=lists_mods))
 
-    def _add_tools(
-        self, facts: Facts, progress: Progress | None, *, has_server_files: bool
-    ) -> None:
-        """Add a search tool for each source that has more than the model is sent."""
+    def _add_tools(self, facts: Facts, asker: Asker, *, has_server_files: bool) -> None:
+        """Add a search tool for each source that has more than is sent, and one for plans."""
         if not self.notes.are_sent_whole:
             description = (
                 "Search this server's rules and guides, in other words than the player's. They "
@@ -138,8 +179,11 @@ class Knowledge:
             description = (
                 "Look up an item's recipes and uses, a mod, a quest or a warp, by its English name."
             )
-            search = partial(self._run_catalog_tool, facts, progress)
+            search = partial(self._run_catalog_tool, facts, asker)
             facts.tools.append(Tool("look_up", description, search, _Query))
+            description = "Work out all raw materials and steps for an item, by its English name."
+            plan = partial(self._run_plan_tool, facts, asker)
+            facts.tools.append(Tool("plan_crafting", description, plan, _Order))
 
     async def _run_notes_tool(self, facts: Facts, query: _Query) -> str:
         """Search the notes for a model's keywords. What is found is also added to the facts."""
@@ -147,20 +191,32 @@ class Knowledge:
         facts.passages += found
         return format_passages(found) or _NOTHING_FOUND
 
-    async def _run_catalog_tool(
-        self, facts: Facts, progress: Progress | None, query: _Query
-    ) -> str:
+    async def _run_catalog_tool(self, facts: Facts, asker: Asker, query: _Query) -> str:
         """Search the catalog for a model's keywords. The passages are also added to the facts."""
         keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
 
         def search(catalog: Catalog) -> list[Passage]:
             question = understand_keywords(catalog, keywords, intent_of(facts.question))
-            return gather(catalog, question, facts, progress)
+            return gather(catalog, question, facts, asker)
 
         found = await self.files.read(search)
         overview = self._overview_lines(keywords, intent_of(keywords))
         new_lines = [line for line in overview if line not in facts.overview]
         return "\n\n".join([*new_lines, format_passages(found or [])]).strip() or _NOTHING_FOUND
+
+    async def _run_plan_tool(self, facts: Facts, asker: Asker, order: _Order) -> str:
+        """Make a plan for a model. It is also added to the facts."""
+        inventory = await find_inventory(self._host, asker.player) if asker.player else None
+
+        def work_out(catalog: Catalog) -> list[Passage]:
+            target = find_item(catalog, order.item[:MAX_LOOK_UP_LENGTH])
+            plan = make_plan(catalog, target, order.count, inventory or {})
+            formatter = RecipeFormatter(Namer(catalog.names, ENGLISH))
+            return [plan_passage(formatter, plan, facts, MAX_ITEM_FACTS_LENGTH)]
+
+        found = await self.files.read(work_out) or []
+        facts.passages += found
+        return format_passages(found) or _NOTHING_FOUND
 
     async def _close(self, _event: HostClosing) -> None:
         await asyncio.gather(

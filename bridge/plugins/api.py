@@ -21,8 +21,9 @@ from bridge.conversations.forgetting import Forgetting
 from bridge.conversations.personas import Persona, Personas
 from bridge.conversations.question import Question
 from bridge.host import Host
-from bridge.knowledge.asker import find_asker
+from bridge.knowledge.asker import find_asker, read_inventory
 from bridge.knowledge.facts import Facts
+from bridge.knowledge.planning.report import CraftingPlan, report
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft import queries, server_commands
 from bridge.plugins.arguments import checked_params, without_half_characters
@@ -222,6 +223,11 @@ class Bridge(Handlers):
         with waiting_for_bridge():
             return await self._host.game.player_data(player, path)
 
+    async def inventory(self, player: Player, *, with_armor: bool = False) -> dict[str, int]:
+        """Count a player's items by id. Raises DeniedError if they are not online."""
+        with waiting_for_bridge():
+            return dict(await read_inventory(self._host, player, with_armor=with_armor))
+
     async def is_on_team(self, player: Player, team: str) -> bool:
         """Ask the server whether the player is on this scoreboard team."""
         return await self._run(server_commands.belongs_to(player.uuid, "team", team))
@@ -252,6 +258,17 @@ class Bridge(Handlers):
             payer = player or player_who_pays()
             is_refused = self._host.ai.gate.refusal(payer.uuid if payer else "")
             return await knowledge.look_up(question, before, asker, by_meaning=not is_refused)
+
+    async def plan(self, item: str, count: int = 1, player: Player | None = None) -> CraftingPlan:
+        """Work out the materials and the steps for new items, less what the player carries.
+
+        `item` is an id or a name. Raises DeniedError if it is not clear which item that is, if the
+        count is out of range, or if the player is not online.
+        """
+        if not (isinstance(item, str) and type(count) is int and isinstance(player, Player | None)):
+            raise TypeError("give plan an item's id or name, a whole number, and a Player or None")
+        with waiting_for_bridge():
+            return await self._host.shared(Knowledge).plan(item, count, player, report)
 
     async def online_players(self) -> list[Player]:
         """Return everyone who is online. Raises RconError if the server does not name them all."""

@@ -4,9 +4,7 @@ No tool takes an argument, so none can be aimed at another player.
 """
 
 import math
-from collections import Counter
 from functools import partial
-from typing import Any
 
 from bridge import Bridge, DeniedError, Player, Tool, clock_time
 from bridge.features.assistant.ranks import may_know_who_is_online
@@ -70,12 +68,8 @@ async def _inventory(bridge: Bridge, player: Player) -> dict[str, int]:
 
     Names and books are left out, because they may hold other players' words.
     """
-    stacks: list[dict[str, Any]] = await bridge.player_data(player, "Inventory") or []
-    worn = await bridge.player_data(player, "equipment") or {}  # Stored separately since 1.21.5.
-    counts: Counter[str] = Counter()
-    for stack in (*stacks, *worn.values()):
-        counts[_without_namespace(stack["id"])] += stack.get("count", 1)
-    return dict(counts)
+    counts = await bridge.inventory(player, with_armor=True)
+    return {_without_namespace(item): count for item, count in counts.items()}
 
 
 def _without_namespace(name: object) -> str:

@@ -1,6 +1,6 @@
 """Builds the knowledge indexes before the first question.
 
-This feature also declares the `[knowledge]` settings and the command `knowledge list`.
+This feature also declares the `[knowledge]` settings and the `knowledge` commands.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from bridge.common.i18n import _, did_you_mean
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import ConfigChanged, DaemonStarted, ServerPhase
 from bridge.features.indexing.commands import COMMANDS
+from bridge.features.indexing.plan_command import PLAN_COMMANDS
 from bridge.host import Host
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.server_files import ServerFiles
@@ -23,10 +24,11 @@ _NOTES_NAMED = 3
 
 
 def setup(host: Host) -> None:
-    """Register the settings and the command, and update the indexes when files may change."""
+    """Register the settings and the commands, and update the indexes when files may change."""
     knowledge = host.shared(Knowledge)
     host.add_settings(KNOWLEDGE, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, host)
+    host.add_commands(PLAN_COMMANDS, host)
     host.add_check(partial(_embedding_problems, host))
     host.add_check(partial(_notes_left_out, knowledge.notes))
     host.add_check(partial(_faulty_tables, knowledge.files))

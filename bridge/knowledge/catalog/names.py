@@ -71,6 +71,11 @@ class NameIndex(Part):
         """Return the key by which a player's game can name the thing, if there is one."""
         return next(iter(self._column("SELECT key FROM name_keys WHERE item = ?", thing)), None)
 
+    def with_path(self, path: str) -> list[str]:
+        """Return the items whose id is this after its namespace."""
+        query = "SELECT DISTINCT item FROM names WHERE substr(item, instr(item, ':') + 1) = ?"
+        return [one for one in self._column(query, path) if registry_of(one) is Registry.ITEM]
+
     def may_be_no_item(self, item: str) -> bool:
         """Return True for a block that drops nothing and is in no recipe, such as a portal."""
         return bool(self._column("SELECT 1 FROM unused_blocks WHERE item = ?", item))

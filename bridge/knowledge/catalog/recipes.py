@@ -12,17 +12,25 @@ import msgspec
 from bridge.knowledge.catalog.names import NameIndex
 from bridge.knowledge.catalog.part import Part
 from bridge.knowledge.planning.efforts import Efforts
+from bridge.knowledge.planning.rules import Rule, RuleMaker
 from bridge.knowledge.planning.usual_ways import UsualWays
 from bridge.minecraft.content.recipes.model import AnyRecipe, RawRecipe, Recipe, Slot
 
 _RECIPES_READ = 200
 _DECODER: msgspec.json.Decoder[AnyRecipe] = msgspec.json.Decoder(AnyRecipe)
+_RULE_DECODER = msgspec.json.Decoder(Rule)
+_TAKERS_DECODER = msgspec.json.Decoder(list[tuple[int, int]])
 _SCHEMA = """
 CREATE TABLE recipes (id INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE links (
     thing TEXT, link INTEGER, rank INTEGER, recipe INTEGER, PRIMARY KEY (thing, link, rank, recipe)
 ) WITHOUT ROWID;
-CREATE TABLE usual_ways (position INTEGER PRIMARY KEY, thing TEXT UNIQUE, recipe INTEGER, choices);
+CREATE TABLE usual_ways (
+    position INTEGER PRIMARY KEY, thing TEXT UNIQUE, recipe INTEGER, effort REAL, uses INTEGER
+);
+CREATE TABLE rules (id INTEGER PRIMARY KEY, json BLOB);
+CREATE TABLE group_members (thing TEXT, number INTEGER, PRIMARY KEY (thing, number)) WITHOUT ROWID;
+CREATE TABLE group_takers (id INTEGER PRIMARY KEY, json BLOB);
 """
 
 
@@ -40,8 +48,16 @@ class UsualWay(NamedTuple):
     position: int
     """A number that is higher than that of anything which it is made from."""
     recipe: Recipe
-    choices: list[str]
-    """The thing that goes in each slot that is used up."""
+    rule: Rule
+
+
+class Worth(NamedTuple):
+    """How hard a thing is to get, and how useful it is."""
+
+    effort: float = 1
+    """The effort of its usual way. Mining one common block is 1."""
+    uses: int = 0
+    """The number of recipes that use it up."""
 
 
 class RecipeIndex(Part):
@@ -57,11 +73,35 @@ class RecipeIndex(Part):
 
     def usual_way(self, thing: str) -> UsualWay | None:
         """Return how a thing is usually made, or None if it is usually mined, grown or dropped."""
-        query = "SELECT position, json, choices FROM usual_ways JOIN recipes ON id = recipe"
-        row = self._database.execute(f"{query} WHERE thing = ?", [thing]).fetchone()
+        query = "SELECT position, json FROM usual_ways JOIN rules ON id = recipe WHERE thing = ?"
+        row = self._database.execute(query, [thing]).fetchone()
         if not row:
             return None
-        return UsualWay(row[0], msgspec.json.decode(row[1], type=Recipe), json.loads(row[2]))
+        rule = _RULE_DECODER.decode(row[1])
+        return UsualWay(row[0], self.numbered(rule.number), rule)
+
+    def worth(self, thing: str) -> Worth:
+        """Return how hard a thing is to get, and how useful it is."""
+        query = "SELECT effort, uses FROM usual_ways WHERE thing = ?"
+        return Worth(*self._database.execute(query, [thing]).fetchone() or ())
+
+    def numbered(self, number: int) -> Recipe:
+        """Return the recipe that a rule stands for."""
+        (text,) = self._column("SELECT json FROM recipes WHERE id = ?", number)
+        return msgspec.json.decode(text, type=Recipe)
+
+    def rules(self, numbers: Sequence[int]) -> Iterator[Rule]:
+        """Yield the rules with these numbers."""
+        return map(_RULE_DECODER.decode, self._json_of("rules", numbers))
+
+    def groups_with(self, things: Sequence[str]) -> list[tuple[str, int]]:
+        """Return each of the things with the number of each group that has it."""
+        query = "SELECT thing, number FROM json_each(?) CROSS JOIN group_members ON thing = value"
+        return self._database.execute(query, [json.dumps(things)]).fetchall()
+
+    def takers(self, groups: Sequence[int]) -> Iterator[list[tuple[int, int]]]:
+        """Yield for each group the certain rules that take it, each with its number of intakes."""
+        return map(_TAKERS_DECODER.decode, self._json_of("group_takers", groups))
 
     def using(self, thing: str) -> list[AnyRecipe]:
         """Return the recipes that take the thing as an input.
@@ -92,6 +132,11 @@ class RecipeIndex(Part):
         found = self._linked([item], _Link.MACHINE)
         return [recipe for recipe in found if isinstance(recipe, Recipe)]
 
+    def _json_of(self, table: str, ids: Sequence[int]) -> list[bytes]:
+        """Return the JSON in some rows of a table."""
+        query = f"SELECT json FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
+        return self._column(query, json.dumps(ids))
+
     def _linked(self, things: Iterable[str], link: _Link) -> list[AnyRecipe]:
         """Return the recipes in which any of these things has the given role."""
         query = (
@@ -115,15 +160,32 @@ def write_recipes(
     usual = UsualWays(recipes, efforts)
     links = {*_input_links(recipes), *_output_links(recipes, efforts, usual)}
     ways = (
-        (position, thing, way.recipe, json.dumps(way.choices))
+        (position, thing, way.recipe, way.effort, usual.count_uses(thing))
         for position, (thing, way) in enumerate(usual.ways.items())
-        if way.recipe is not None
     )
     database.executescript(_SCHEMA)
     rows = enumerate(map(msgspec.json.encode, recipes))
     database.executemany("INSERT INTO recipes VALUES (?, ?)", rows)
     database.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", sorted(links))
-    database.executemany("INSERT INTO usual_ways VALUES (?, ?, ?, ?)", ways)
+    database.executemany("INSERT INTO usual_ways VALUES (?, ?, ?, ?, ?)", ways)
+    _write_rules(database, recipes, RuleMaker(efforts, usual))
+
+
+def _write_rules(
+    database: sqlite3.Connection, recipes: Sequence[AnyRecipe], maker: RuleMaker
+) -> None:
+    """Store the rules, and the groups that lead from a thing to the rules that take it."""
+    takers = defaultdict(list)
+    for rule in maker.rules(recipes):
+        database.execute(
+            "INSERT INTO rules VALUES (?, ?)", (rule.number, msgspec.json.encode(rule))
+        )
+        for intake in rule.takes if rule.is_certain else ():
+            takers[intake.group].append((rule.number, len(rule.takes)))
+    rows = ((group, msgspec.json.encode(rules)) for group, rules in takers.items())
+    database.executemany("INSERT INTO group_takers VALUES (?, ?)", rows)
+    members = ((thing, number) for group, number in maker.groups.items() for thing in group)
+    database.executemany("INSERT INTO group_members VALUES (?, ?)", sorted(members))
 
 
 def _input_links(recipes: Sequence[AnyRecipe]) -> Iterator[tuple[str, _Link, int, int]]:

@@ -1,7 +1,7 @@
 """Estimates how much effort a recipe is, so that the one that players mean can be chosen."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bridge.knowledge.planning.gathering import effort_to_find, gathering_efforts, is_block
 from bridge.minecraft.content.origins.model import Record
@@ -11,6 +11,7 @@ from bridge.minecraft.content.things import is_measured, is_tag, is_words, mod_o
 
 # This is added for each item made. A machine must save much before it is the usual way.
 _MACHINE_EFFORTS = {CRAFTING_TABLE: 0.1, "minecraft:furnace": 0.3}
+EVERYDAY_MACHINES = frozenset(_MACHINE_EFFORTS)
 _OTHER_MACHINE_EFFORT = 1.5
 # The effort is multiplied by this for a by-product, for another mod's recipe, and for one in doubt.
 _UNUSUAL_FACTOR = 4
@@ -34,8 +35,7 @@ class Efforts:
             if isinstance(recipe, Recipe) and CRAFTING_TABLE in recipe.machine_items
             for thing in self.usual_results(recipe)
         }
-        ores = set(content.tags.members("#c:ores"))
-        self.gathered = gathering_efforts(origins, self._crafted, ores)
+        self.gathered = gathering_efforts(origins, self._crafted, content.tags)
 
     def results(self, recipe: AnyRecipe) -> set[str]:
         """Return each thing that a recipe may give, and its title.
@@ -52,10 +52,15 @@ class Efforts:
 
         One mod's recipe is never the usual way to an item of the game or of another mod.
         """
-        sure = (slot for slot in recipe.outputs if slot.chance)
-        groups = (self._members(slot.any_of, ()) for slot in sure)
-        things = [group[0] for group in groups if len(group) == 1 and not is_words(group[0])]
+        things = (thing for _slot, thing in self.known_results(recipe))
         return [thing for thing in things if not self._is_foreign(recipe, thing)]
+
+    def known_results(self, recipe: Recipe) -> Iterator[tuple[Slot, str]]:
+        """Yield each output that is one known thing at known odds, with that thing."""
+        for slot in recipe.outputs:
+            group = self._members(slot.any_of, ())
+            if slot.chance and len(group) == 1 and not is_words(group[0]):
+                yield slot, group[0]
 
     def input_groups(self, recipe: Recipe) -> list[tuple[str, ...]]:
         """Return the things that fit each slot that a recipe uses up."""
@@ -72,20 +77,25 @@ class Efforts:
 
     def of_making(self, recipe: Recipe, thing: str, input_efforts: Iterable[float]) -> float:
         """Return the effort of one thing by a recipe, given that of one of each used-up input."""
-        giving = [slot for slot in recipe.outputs if thing in self._members(slot.any_of, ())]
-        giving = giving or [recipe.outputs[0]]  # The thing is the recipe's title.
-        made = sum(_items_in(slot) * (slot.chance or 0.01) for slot in giving)
-        inputs = zip(recipe.used_up(), input_efforts, strict=True)
-        effort = sum(_items_in(slot) * one for slot, one in inputs) / made
-        machines = (_MACHINE_EFFORTS.get(item) for item in recipe.machine_items)
-        effort += next(filter(None, machines), _OTHER_MACHINE_EFFORT)
-        if giving[0] is not recipe.outputs[0]:
+        effort = self.of_inputs(recipe, thing, input_efforts) + machine_effort(recipe)
+        if self._giving(recipe, thing)[0] is not recipe.outputs[0]:
             effort *= _UNUSUAL_FACTOR
         if self._is_foreign(recipe, thing):
             effort *= _UNUSUAL_FACTOR
         if not recipe.is_certain:
             effort *= _UNUSUAL_FACTOR
         return effort
+
+    def of_inputs(self, recipe: Recipe, thing: str, input_efforts: Iterable[float]) -> float:
+        """Return the part of `of_making` that is the effort of the inputs."""
+        made = sum(_items_in(slot) * (slot.chance or 0.01) for slot in self._giving(recipe, thing))
+        inputs = zip(recipe.used_up(), input_efforts, strict=True)
+        return sum(_items_in(slot) * one for slot, one in inputs) / made
+
+    def _giving(self, recipe: Recipe, thing: str) -> list[Slot]:
+        """Return the outputs that give a thing. For the recipe's title, that is the first."""
+        giving = [slot for slot in recipe.outputs if thing in self._members(slot.any_of, ())]
+        return giving or [recipe.outputs[0]]
 
     def _is_foreign(self, recipe: Recipe, thing: str) -> bool:
         """Return True if a recipe is one mod's, and the thing is the game's or another mod's."""
@@ -100,6 +110,17 @@ class Efforts:
         excluded = {member for thing in but_not for member in members(thing)}
         taken = dict.fromkeys(member for thing in any_of for member in members(thing))
         return tuple(thing for thing in taken if thing not in excluded)
+
+
+def machine_effort(recipe: Recipe) -> float:
+    """Return the effort of using a recipe's machine."""
+    efforts = (_MACHINE_EFFORTS.get(item) for item in recipe.machine_items)
+    return next(filter(None, efforts), _OTHER_MACHINE_EFFORT)
+
+
+def is_at_everyday_machine(recipe: Recipe) -> bool:
+    """Return True for a recipe of the crafting table or the furnace, which every player has."""
+    return not EVERYDAY_MACHINES.isdisjoint(recipe.machine_items)
 
 
 def _items_in(slot: Slot) -> float:

@@ -7,24 +7,36 @@ from collections.abc import Container, Iterable, Iterator
 
 from bridge.minecraft.content.names import Names
 from bridge.minecraft.content.origins.model import Loot, Ore, Record, Topic
-from bridge.minecraft.content.things import GAME, Registry, id_of, make_thing, mod_of, registry_of
+from bridge.minecraft.content.tags import Tags
+from bridge.minecraft.content.things import GAME, Registry, id_of, is_tag, make_thing, mod_of, registry_of
 
 _PUMPED = 0.1
+_GROWN = 0.5
 _MINED = 1.0
 _NEEDS_SILK_TOUCH = 2.0
 _KILLED = 2.5
 _FOUND = 5.0
 _LIKELY = 0.5
 
+# No loot table or tag says how easily these of the game's items are had.
+_OF_THE_GAME = {
+    "minecraft:white_wool": _MINED,
+    "minecraft:egg": _MINED,
+    "minecraft:wither_rose": _FOUND,
+    "minecraft:torchflower": _FOUND,
+    "minecraft:pitcher_plant": _FOUND,
+}
+
 
 def gathering_efforts(
-    origins: Iterable[Record], crafted: Container[str], ores: Container[str]
+    origins: Iterable[Record], crafted: Container[str], tags: Tags
 ) -> dict[str, float]:
-    """Return the effort for each item that a player can count on from a mob or a natural block.
+    """Return the effort for each item that a player can count on from a mob, a block or a farm.
 
-    A block is natural if it is one of the `ores`, or is the game's and is not `crafted`. Mods have
+    A block counts if it is an ore or a cluster, or is the game's and is not `crafted`. Mods have
     many blocks that are only built, such as a belt that drops its shaft.
     """
+    deposits = {*tags.members("#c:ores"), *tags.members("#c:clusters")}
     efforts: dict[str, float] = {}
     veins = []
     for record in origins:
@@ -32,14 +44,16 @@ def gathering_efforts(
             veins.append(record)
         elif isinstance(record, Loot):
             block = record.own_item
-            is_natural = block in ores or (mod_of(block) == GAME and block not in crafted)
+            is_of_world = mod_of(block) == GAME and block not in crafted and "infested" not in block
+            is_natural = block in deposits or is_of_world
             for item, effort in _drops(record, is_natural=is_natural):
                 efforts[item] = min(effort, efforts.get(item, effort))
     for vein in veins:
         # The first is the block. Some, such as andesite, also have a recipe.
         for block in vein.items[:1]:
             efforts.setdefault(block, _MINED)
-    return efforts
+    crops = (crop for crop in tags.members("#c:crops") if not is_tag(crop))
+    return efforts | dict.fromkeys(crops, _GROWN) | _OF_THE_GAME
 
 
 def effort_to_find(thing: str, names: Names) -> float:

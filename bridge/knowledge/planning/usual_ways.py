@@ -7,7 +7,7 @@ once each of its inputs is settled. So a usual way never leads in a circle.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from bridge.knowledge.planning.efforts import Efforts
@@ -44,9 +44,26 @@ class UsualWays:
         self._recipes_with: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
         self._recipes_for: defaultdict[str, list[int]] = defaultdict(list)
         self._index()
-        self._start()
-        self._settle()
-        self._break_circles()
+        self._search(efforts.gathered.keys())
+        # A batch can be easier than its inputs, as sticks are than a log, and is then found late.
+        if easier_made := set(filter(self._is_easier_made, efforts.gathered)):
+            self._search(efforts.gathered.keys() - easier_made)
+
+    def choices(self, index: int) -> tuple[str, ...] | None:
+        """Return the easiest thing for each used-up slot of a recipe, or None if one has none."""
+        groups = self._groups.get(index)
+        if groups is None or not all(group in self._easiest for group in groups):
+            return None
+        return tuple(self._easiest[group] for group in groups)
+
+    def effort_of_inputs(self, index: int, thing: str) -> float:
+        """Return the effort of what a recipe uses up for one of a thing."""
+        input_efforts = [self.ways[choice].effort for choice in self.choices(index) or ()]
+        return self._efforts.of_inputs(self._recipes[index], thing, input_efforts)
+
+    def count_uses(self, thing: str) -> int:
+        """Return how many recipes use up a thing."""
+        return sum(len(self._recipes_with[group]) for group in self._groups_with.get(thing, ()))
 
     def in_order(self, thing: str, indexes: list[int]) -> list[int]:
         """Sort the indexes of some recipes that give a thing, with the usual one first.
@@ -57,7 +74,7 @@ class UsualWays:
 
         def rank(index: int) -> tuple[bool, bool, bool, float]:
             way = self._way_by(index, thing)
-            is_circular = any(self._comes_from(one, thing, _STEPS_BACK) for one in way.choices)
+            is_circular = self._is_circular(way, thing)
             return index != usual, not self._all[index].is_certain, is_circular, way.effort
 
         return sorted(indexes, key=rank) if len(indexes) > 1 else indexes
@@ -73,10 +90,32 @@ class UsualWays:
             for thing in group:
                 self._groups_with[thing].append(group)
 
-    def _start(self) -> None:
+    def _search(self, gathered: Container[str]) -> None:
+        """Settle every thing afresh, given those that may be gathered though they have a recipe."""
+        self.ways.clear()
+        self._easiest.clear()
+        self._start(gathered)
+        self._settle()
+        self._break_circles()
+
+    def _is_easier_made(self, thing: str) -> bool:
+        """Return True for a thing that was settled as gathered, but is far easier to make."""
+        if thing not in self.ways or self.ways[thing].recipe is not None:
+            return False
+        ways = (self._way_by(index, thing) for index in self._recipes_for.get(thing, ()))
+        return any(
+            way.effort < self.ways[thing].effort / 2 and not self._is_circular(way, thing)
+            for way in ways
+        )
+
+    def _is_circular(self, way: Way, thing: str) -> bool:
+        """Return True if a way to a thing needs the thing first."""
+        return any(self._comes_from(choice, thing, _STEPS_BACK) for choice in way.choices)
+
+    def _start(self, gathered: Container[str]) -> None:
         """Queue each thing that can be had with no other."""
         for thing in {*self._groups_with, *self._recipes_for}:
-            if thing in self._efforts.gathered or thing not in self._recipes_for:
+            if thing in gathered or thing not in self._recipes_for:
                 self._offer(thing, Way(self._efforts.of_gathering(thing)))
         for index, groups in self._groups.items():
             if not groups:
@@ -113,11 +152,7 @@ class UsualWays:
 
         The one by which other recipes enter such a circle counts as gathered.
         """
-
-        def uses(thing: str) -> int:
-            return sum(len(self._recipes_with[group]) for group in self._groups_with.get(thing, ()))
-
-        for start in sorted(self._recipes_for, key=uses, reverse=True):
+        for start in sorted(self._recipes_for, key=self.count_uses, reverse=True):
             for entry in self._circle_entries(start):
                 self._offer(entry, Way(self._efforts.of_gathering(entry)))
                 self._settle()
@@ -168,10 +203,9 @@ class UsualWays:
 
     def _way_by(self, index: int, thing: str) -> Way:
         """Return the way to a thing by a recipe, with the easiest thing in each slot."""
-        groups = self._groups.get(index)
-        if groups is None or not all(group in self._easiest for group in groups):
+        choices = self.choices(index)
+        if choices is None:
             return Way(math.inf, index)
-        choices = tuple(self._easiest[group] for group in groups)
         input_efforts = [self.ways[choice].effort for choice in choices]
         return Way(
             self._efforts.of_making(self._recipes[index], thing, input_efforts), index, choices

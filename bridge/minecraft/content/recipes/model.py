@@ -44,6 +44,8 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_fiel
     """The item that stands for the recipe in the game, as one does for a ritual."""
     has_one_outcome: bool = False
     """Whether only one of its outputs comes out each time."""
+    fuel_ticks: int = 0
+    """How long fuel must burn for it, as in a furnace."""
     is_certain: bool = True
     """False if a condition that we cannot judge may have turned it off."""
 

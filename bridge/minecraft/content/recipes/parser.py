@@ -69,6 +69,7 @@ class _Parser:
             notes.insert(0, order)
         outputs = slots.read(rule.outputs)
         title = self._read_item(rule.title).any_of[0] if rule.title else ""
+        fuel = number(fields.read(rule.fuel)) if isinstance(rule.fuel, str) else rule.fuel
         fields.check_all_read()
         if not (inputs and outputs) or len(inputs) + len(outputs) > MAX_RECIPE_SLOTS:
             raise NotUnderstoodError("the number of inputs or outputs")
@@ -83,6 +84,7 @@ class _Parser:
             machine_items=tuple(map(full_id, rule.machine_items)),
             title=title,
             has_one_outcome=any(slot.weight for slot in rule.outputs),
+            fuel_ticks=int(fuel),
         )
 
     def _condition_notes(self) -> list[str]:

@@ -104,6 +104,8 @@ class RecipeRule(Strict, frozen=True):
     outputs: list[SlotRule] = []
     steps: StepsRule | None = None
     title: str = ""
+    fuel: int | str = 0
+    """The ticks of a furnace's fuel that it burns, or the key of that."""
     notes: list[NoteRule] = []
     ignore: list[str] = []
     rename: dict[str, str] = {}

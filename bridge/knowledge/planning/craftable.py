@@ -1,0 +1,86 @@
+"""Lists what can be made from an inventory."""
+
+import contextlib
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from bridge.knowledge.catalog.file import Catalog
+from bridge.knowledge.planning.efforts import EVERYDAY_MACHINES
+from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, lacking_tools
+from bridge.knowledge.planning.reach import Reach
+from bridge.knowledge.planning.rules import Rule
+from bridge.knowledge.planning.work import OutOfWorkError, Work
+from bridge.knowledge.planning.workbench import MOST_STEPS_DEEP, Workbench
+from bridge.minecraft.content.scripts.changes import Change
+from bridge.minecraft.content.things import GAME, Registry, id_of, mod_of, registry_of
+
+MAX_CRAFTABLE_WORK = 600_000
+
+
+class Craftable(NamedTuple):
+    """What can be made from an inventory."""
+
+    items: list[tuple[str, int]]
+    """Each thing, with how many can be made if nothing else is. The most telling come first."""
+    is_cut_short: bool
+    """Whether a limit ended the search, so that there may be more."""
+
+
+def find_craftable(catalog: Catalog, inventory: Mapping[str, int]) -> Craftable:
+    """Return what the inventory makes in up to three steps, as logs do a wooden pickaxe.
+
+    A step is done at a crafting table, in a furnace, or in a machine that is carried. It is sure to
+    work, and wastes nothing: no tool is melted down.
+    """
+    stock = +Counter(inventory)
+    reach = Reach(catalog.recipes)
+    reach.explore(stock, MOST_STEPS_DEEP, partial(_usable_products, catalog, stock))
+    things = [thing for thing in reach.makers if registry_of(thing) is Registry.ITEM]
+    things.sort(key=partial(_interest, catalog, reach, stock), reverse=True)
+    work = Work(MAX_CRAFTABLE_WORK)
+    items = []
+    with contextlib.suppress(OutOfWorkError):
+        for thing in _look_alikes_last(things):
+            bench = Workbench(reach, {**stock, thing: 0}, work)
+            bench.stock_up([thing], MAX_PLAN_COUNT)
+            if bench.stock[thing] and Change.IN_DOUBT not in catalog.scripts.changes(thing):
+                items.append((thing, bench.stock[thing]))
+    # The first of a kind may have proved impossible, and then the next takes its place.
+    counts = dict(items)
+    order = _look_alikes_last(thing for thing in things if thing in counts)
+    return Craftable([(one, counts[one]) for one in order], reach.is_cut_short or work.is_spent)
+
+
+def _usable_products(catalog: Catalog, stock: Counter[str], rule: Rule) -> tuple[str, ...]:
+    """Return what a rule is sensible for, or nothing if its machine or its tool is not at hand."""
+    if not rule.sensible_for:
+        return ()
+    recipe = catalog.recipes.numbered(rule.number)
+    has_machine = any(one in EVERYDAY_MACHINES or one in stock for one in recipe.machine_items)
+    return rule.sensible_for if has_machine and not lacking_tools(catalog, recipe, stock) else ()
+
+
+def _interest(
+    catalog: Catalog, reach: Reach, stock: Counter[str], thing: str
+) -> tuple[bool, float]:
+    """Rank a thing. It is telling if it is not carried, joins several things, or has many uses."""
+    worth = catalog.recipes.worth(thing)
+    variety = min(2, max(len(rule.takes) for rule in reach.makers[thing]))
+    is_well_known = mod_of(thing) == GAME
+    score = variety + is_well_known + math.log1p(worth.uses) / 2 + math.log1p(worth.effort) / 4
+    return thing not in stock, score
+
+
+def _look_alikes_last(things: Iterable[str]) -> list[str]:
+    """Move each thing behind the first of every kind. A kind is an id's last word, as "bed" is."""
+    seen: Counter[str] = Counter()
+    places = {}
+    for thing in things:
+        kind = re.split(r"[:/_]", id_of(thing))[-1]
+        places[thing] = seen[kind]
+        seen[kind] += 1
+    return sorted(places, key=places.__getitem__)
