@@ -46,13 +46,16 @@ class _Budget:
                 self.room -= length
 
 
-def gather(catalog: Catalog, question: Question, facts: Facts, asker: Asker) -> list[Passage]:
+def gather(
+    catalog: Catalog, question: Question, facts: Facts, asker: Asker | None = None
+) -> list[Passage]:
     """Add what the catalog has on the question to the facts, and return those passages.
 
     The sources are asked in the order of their worth, and each gets the room that is left.
     """
     if question.intent.small_talk or question.intent.inventory:
         return []
+    asker = asker or Asker()
     budget = _Budget()
     if question.intent.craftable:
         budget.add([_craftable(catalog, question, asker.inventory)])

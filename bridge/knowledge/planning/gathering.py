@@ -8,11 +8,20 @@ from collections.abc import Container, Iterable, Iterator
 from bridge.minecraft.content.names import Names
 from bridge.minecraft.content.origins.model import Loot, Ore, Record, Topic
 from bridge.minecraft.content.tags import Tags
-from bridge.minecraft.content.things import GAME, Registry, id_of, is_tag, make_thing, mod_of, registry_of
+from bridge.minecraft.content.things import (
+    GAME,
+    Registry,
+    id_of,
+    is_tag,
+    make_thing,
+    mod_of,
+    registry_of,
+)
 
 _PUMPED = 0.1
 _GROWN = 0.5
 _MINED = 1.0
+_MINED_DEEP = 1.2
 _NEEDS_SILK_TOUCH = 2.0
 _KILLED = 2.5
 _FOUND = 5.0
@@ -20,7 +29,8 @@ _LIKELY = 0.5
 
 # No loot table or tag says how easily these of the game's items are had.
 _OF_THE_GAME = {
-    "minecraft:white_wool": _MINED,
+    "minecraft:white_wool": _KILLED,
+    "minecraft:tuff": _MINED_DEEP,
     "minecraft:egg": _MINED,
     "minecraft:wither_rose": _FOUND,
     "minecraft:torchflower": _FOUND,

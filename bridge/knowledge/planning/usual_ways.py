@@ -15,6 +15,8 @@ from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
 
 # Unpacking a block is one step back to the thing, and melting down a tool is two or three.
 _STEPS_BACK = 3
+# An earlier step must save this much, or cookies would be baked only to be crushed into fuel.
+_EARLIER_STEP_EFFORT = 0.1
 
 
 class Way(NamedTuple):
@@ -197,9 +199,10 @@ class UsualWays:
         """Yield each unsettled block that a recipe for the thing takes, and the world may have."""
         for index in self._recipes_for[thing]:
             for group in self._groups[index]:
-                is_waiting = group and group not in self._easiest
-                if is_waiting and self._efforts.may_be_natural(group[0], self._recipes[index]):
-                    yield group[0]
+                if group and group not in self._easiest:
+                    plainest = min(group, key=len)
+                    if self._efforts.may_be_natural(plainest, self._recipes[index]):
+                        yield plainest
 
     def _way_by(self, index: int, thing: str) -> Way:
         """Return the way to a thing by a recipe, with the easiest thing in each slot."""
@@ -207,9 +210,9 @@ class UsualWays:
         if choices is None:
             return Way(math.inf, index)
         input_efforts = [self.ways[choice].effort for choice in choices]
-        return Way(
-            self._efforts.of_making(self._recipes[index], thing, input_efforts), index, choices
-        )
+        effort = self._efforts.of_making(self._recipes[index], thing, input_efforts)
+        is_roundabout = any(self.ways[choice].recipe is not None for choice in choices)
+        return Way(effort + _EARLIER_STEP_EFFORT * is_roundabout, index, choices)
 
     def _comes_from(self, thing: str, source: str, steps: int) -> bool:
         """Return True if a thing is the source, or is usually made from it within some steps."""

@@ -20,6 +20,7 @@ from tests.rigs.bench import (
     knowledge,
     modpack,
     money,
+    plans,
     remote,
     scale,
     store,
@@ -39,6 +40,7 @@ PARTS = {
         full_server,
         knowledge,
         modpack,
+        plans,
         remote,
         scale,
     )

@@ -56,7 +56,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
             return seconds, waits, int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
 
         _seconds, _waits, bare = run("hello", "")
-        names = _write_mods(folder)
+        names = write_mods(folder)
         first, waits, grown = run(f"how do I make {names[0]}", "To make 1")
         again, _waits, reopened = run(f"how do I make {names[0]}", "To make 1")
         stack.callback((daemon := Daemon(folder)).kill)
@@ -96,7 +96,7 @@ def _drops_itself(block: str) -> dict:
     return {"type": "minecraft:block", "pools": [pool]}
 
 
-def _write_mods(folder: Path) -> list[str]:
+def write_mods(folder: Path) -> list[str]:
     """A few words are in very many names, as "block" and "oak" are."""
     random, names = Random(1), []
     weights = [*accumulate(1 / rank for rank in range(3, 5003))]

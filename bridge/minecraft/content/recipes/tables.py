@@ -220,6 +220,7 @@ def extend(base: RecipeRule, rule: RecipeRule) -> RecipeRule:
         grid=rule.grid or base.grid,
         steps=rule.steps or base.steps,
         title=rule.title or base.title,
+        fuel=rule.fuel or (0 if rule.machine else base.fuel),
         when=base.when | rule.when,
         defaults=base.defaults | rule.defaults,
         inputs=base.inputs + rule.inputs,
