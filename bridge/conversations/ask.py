@@ -88,7 +88,7 @@ class _Asking:
         self.host.ledger.spend(limits_on_trying(self.voice))
         chat = self.question.chat
         return InstantAnswers(
-            self.host.shared(Knowledge),
+            self.host,
             self.question.text,
             (await self._recall()).questions,
             await self._find_asker(),

@@ -47,7 +47,10 @@ _TOTALS = re.compile(
 )
 _CRAFTABLE = re.compile(
     r"\bwhat (else )?(can|could) i (make|craft|build)\b.{0,20}"
-    r"\b(what i have|what i.{0,3} got|my (inv|inventory|items|stuff))\b"
+    r"\b(what i( have|.{0,3} got| carry|.{0,3} carrying)|my (inv|inventory|items|stuff)"
+    r"|right now)\b"
+    r"|что.{0,20}(делать|крафтить|готовить) из (того,? что у меня|(моего )?инвентаря|моих вещей)"
+    r"|(手持ち|持ち物|持っている(もの|物))で.{0,3}(作|つく|クラフト)"
 )
 _INVENTORY = re.compile(
     r"\bhow (many|much)\b.{0,40}\b(i have|have i got|i got|am i (carrying|holding))\b(?! to)"

@@ -81,7 +81,7 @@ def _chosen_model(model: str | None, *, no_model: bool) -> str:
     if model or local_model.model_file(_USUAL_MODEL).exists():
         return model or _USUAL_MODEL
     size = local_model.DOWNLOADS[_USUAL_MODEL]
-    if sys.stdin.isatty() and click.confirm(f"\nOther questions need a model. Download one ({size})?"):
+    if sys.stdin.isatty() and click.confirm(f"\nFor other questions, download a model ({size})?"):
         return _USUAL_MODEL
     raise local_model.NoModelError(f"To download one, add --model {_USUAL_MODEL}.")
 

@@ -59,6 +59,11 @@ def _and_more(count: int) -> Span:
     return faint(ngettext("and {count} more", "and {count} more", count))
 
 
+def more_on_hover(text: str) -> Line:
+    """Return a mark to put at a line's end, which shows some text on hover."""
+    return [Span(" "), Span("[i]", "gray", hover=text)]
+
+
 def remark(message: str) -> Line:
     """Return a translated line of less importance."""
     return [faint(_(message))]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from bridge.common.i18n import N_, _
-from bridge.knowledge.cards.card import Line, bulleted, joined, warning
+from bridge.knowledge.cards.card import Line, bulleted, joined, more_on_hover, warning
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.describe.recipes import add_up_alike
 from bridge.minecraft.content.recipes.model import Recipe, Slot
@@ -29,16 +29,13 @@ def draw_recipe(labels: Labels, recipe: Recipe) -> list[Line]:
 def recipe_in_a_line(labels: Labels, recipe: Recipe) -> Line:
     """Return a recipe's machine, inputs and results. Its notes show on hover."""
     inputs = joined(_inputs(labels, recipe), faint(" + "))
-    line = [
-        *_machine_of(labels, recipe),
-        faint(": "),
-        *inputs,
-        faint(" → "),
-        *_results(labels, recipe),
-    ]
-    if recipe.notes:
-        line += [Span(" "), Span("[i]", "gray", hover=" ".join(recipe.notes))]
-    return line
+    line = [*_machine_of(labels, recipe), faint(": "), *inputs, faint(" → ")]
+    return [*line, *_results(labels, recipe), *notes_on_hover(recipe)]
+
+
+def notes_on_hover(recipe: Recipe) -> Line:
+    """Return a mark that shows a recipe's notes on hover, if it has any."""
+    return more_on_hover(" ".join(recipe.notes)) if recipe.notes else []
 
 
 def _machine_of(labels: Labels, recipe: Recipe) -> Line:

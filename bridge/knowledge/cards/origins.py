@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from bridge.common.i18n import N_, _
-from bridge.knowledge.cards.card import Card, Line, bulleted, joined, listed, remark, warning
+from bridge.knowledge.cards.card import (
+    Card,
+    Line,
+    bulleted,
+    joined,
+    listed,
+    more_on_hover,
+    remark,
+    warning,
+)
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.cards.recipes import SCRIPTED
 from bridge.knowledge.describe.loot import describe_ways
@@ -174,7 +183,7 @@ def _ways(drop: Drop, *, may_differ: bool) -> Line:
     if way.when:
         line.append(faint(f", {way.when[0]}"))
     if drop.ways[1:] or way.when[1:] or way.never:
-        line += [Span(" "), Span("[i]", "gray", hover=describe_ways(drop.ways))]
+        line += more_on_hover(describe_ways(drop.ways))
     return [*line, faint(_(" (a mod may change this)"))] if may_differ else line
 
 

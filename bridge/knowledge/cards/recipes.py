@@ -157,12 +157,12 @@ def _is_lucky(labels: Labels, recipe: Recipe, thing: str) -> bool:
 
 def _undoes(labels: Labels, recipe: Recipe, thing: str) -> bool:
     """Return True if a recipe takes the thing or a product of it, as unpacking a block does."""
-    for slot in recipe.used_up():
-        members = labels.members(slot)
-        way = labels.catalog.recipes.usual_way(members[0])
-        if thing in members or (way and thing in way.choices):
-            return True
-    return False
+
+    def takes_thing(one: Recipe) -> bool:
+        return any(thing in labels.members(slot) for slot in one.used_up())
+
+    ways = (labels.catalog.recipes.usual_way(labels.members(slot)[0]) for slot in recipe.used_up())
+    return takes_thing(recipe) or any(way and takes_thing(way.recipe) for way in ways)
 
 
 def _results_by_machine(labels: Labels, uses: Sequence[Recipe]) -> list[Line]:

@@ -12,6 +12,7 @@ from bridge.knowledge.cards.card import Card, remark
 from bridge.knowledge.cards.choices import choices_card
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.cards.origins import also_found, drops_card, origins_card
+from bridge.knowledge.cards.plans import craftable_card, plan_card
 from bridge.knowledge.cards.recipes import (
     interpreted,
     made_at_lines,
@@ -25,6 +26,8 @@ from bridge.knowledge.cards.recipes import (
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.item_uses import joint_uses, uses_by_process
 from bridge.knowledge.intent import process_in
+from bridge.knowledge.planning.craftable import find_craftable
+from bridge.knowledge.planning.plan import make_plan
 from bridge.knowledge.question.commands import Command
 from bridge.knowledge.question.look_ups import LookUp
 from bridge.knowledge.question.model import Certainty, Question, Subject
@@ -55,6 +58,8 @@ def item_card(
     labels: Labels, question: Question, inventory: Mapping[str, int] | None
 ) -> Card | None:
     """Return the card for a look-up on an item, or None if the question is no such look-up."""
+    if question.look_up is LookUp.CRAFTABLE and inventory is not None:
+        return craftable_card(labels, find_craftable(labels.catalog, inventory))
     command = _COMMANDS.get(question.look_up) if question.look_up else None
     if not (command and question.subjects):
         return None
@@ -212,9 +217,15 @@ class _ItemLookUp:
         found = self._catalog.origins.dropped_by(make_thing(id_of(self._thing), Registry.BLOCK))
         return drops_card(self._labels, found[0]) if len(found) == 1 else None
 
-    def _plan(self) -> Card | None:
+    def _plan(self) -> Card:
         """Return the materials and the steps for a number of a thing."""
-        return None
+        count = self._question.subjects[0].amount or 1
+        plan = make_plan(self._catalog, self._thing, count, self._inventory or {})
+        card = plan_card(self._labels, plan)
+        # "How many bookshelves for an enchanting table?" is not about its recipe.
+        used = {thing for step in plan.steps for thing in step.inputs}
+        card.is_enough &= all(one.thing in used for one in self._question.materials)
+        return self._with_links(card, Command.PLAN)
 
     def _is_block(self) -> bool:
         """Return True if the thing is placed, so that the terrain or a building may have it."""

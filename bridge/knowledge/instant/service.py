@@ -3,10 +3,12 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from bridge.common.i18n import ENGLISH, _, language, speaking
-from bridge.knowledge.asker import Asker
+from bridge.host import Host
+from bridge.knowledge.asker import Asker, find_inventory
 from bridge.knowledge.cards.card import Card
 from bridge.knowledge.cards.labels import GAME_LANGUAGES, Labels
 from bridge.knowledge.catalog.file import Catalog
@@ -17,12 +19,15 @@ from bridge.knowledge.instant.records import record_card
 from bridge.knowledge.intent import intent_of
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.question.commands import Command, read_command
+from bridge.knowledge.question.look_ups import LookUp
+from bridge.knowledge.question.model import Question
 from bridge.knowledge.question.understanding import understand
 from bridge.knowledge.service import Knowledge
 from bridge.text.spans import Span, styled
 
 MAX_INSTANT_QUESTION_LENGTH = 200
 
+_NEED_INVENTORY = (LookUp.PLAN, LookUp.CRAFTABLE)
 _LANGUAGES = {game_code: code for code, game_code in GAME_LANGUAGES.items()}
 
 
@@ -39,7 +44,7 @@ class _Found(NamedTuple):
 class InstantAnswers:
     """What the server's files and notes can say to one question."""
 
-    knowledge: Knowledge
+    host: Host
     text: str
     earlier: Sequence[str]
     """The asker's questions before this one, oldest first."""
@@ -63,8 +68,8 @@ class InstantAnswers:
         with self._in_askers_language():
             found = await self._find()
             if not (found and found.names):
-                notes = await self.knowledge.notes.search(self.text, by_meaning=False)
-                guides = await self.knowledge.files.read(self._guides)
+                notes = await self._search_notes(self.text)
+                guides = await self._knowledge.files.read(self._guides)
                 if card := passage_card(self.text, [*notes, *(guides or [])]):
                     return card
             return found.card if found else None
@@ -82,41 +87,62 @@ class InstantAnswers:
         return Card([[*styled("Put an item's name after {command}.", command=link)]])
 
     async def _find(self) -> _Found | None:
-        """Return the card for a look-up. It is in doubt if the admin's notes name the item.
+        """Return the card for a look-up, whether or not it is enough."""
+        if len(self.text) > MAX_INSTANT_QUESTION_LENGTH:
+            return None
+        files = self._knowledge.files
+        await files.catch_up()
+        question = await files.read(self._understand)
+        if not question:
+            return None
+        asker = self.asker
+        if question.look_up in _NEED_INVENTORY and asker.player and asker.inventory is None:
+            asker.inventory = await find_inventory(self.host, asker.player)
+        found = await files.read(partial(self._draw, question))
+        if found:
+            await self._check_notes(found)
+        return found
+
+    async def _check_notes(self, found: _Found) -> None:
+        """Put a card in doubt if the admin's notes name its item.
 
         They may say that it is banned, or that a plugin has changed its recipe.
         """
-        if len(self.text) > MAX_INSTANT_QUESTION_LENGTH:
-            return None
-        await self.knowledge.files.catch_up()
-        found = await self.knowledge.files.read(self._draw)
-        for name in found.names if found else ():
-            notes = mentioning(name, await self.knowledge.notes.search(name, by_meaning=False))
-            if found and notes:
+        for name in found.names:
+            if notes := mentioning(name, await self._search_notes(name)):
                 found.card.is_enough = False
                 words = _("The server's notes mention it too: {source}", source=notes[0].source)
                 found.card.lines.append([Span(words, "gold")])
-                break
-        return found
+                return
 
-    def _draw(self, catalog: Catalog) -> _Found | None:
-        """Draw the card that the question asks for. This runs in the catalog's thread."""
+    async def _search_notes(self, text: str) -> list[Passage]:
+        """Search the notes by words alone, since the embedding model would be one more model."""
+        return await self._knowledge.notes.search(text, by_meaning=False)
+
+    @property
+    def _knowledge(self) -> Knowledge:
+        return self.host.shared(Knowledge)
+
+    def _understand(self, catalog: Catalog) -> Question:
+        return understand(catalog, self.text, self.earlier, self.asker.held)
+
+    def _draw(self, question: Question, catalog: Catalog) -> _Found | None:
+        """Draw the card that the question asks for."""
         labels = Labels(catalog, self.prefix)
-        question = understand(catalog, self.text, self.earlier, self.asker.held)
         if not question.is_command and (card := record_card(labels, self.text)):
             found = _Found(card)
-        elif card := item_card(labels, question, None):
-            is_certain = is_sure_of_things(catalog, question)
-            names = catalog.names.in_every_language(question.things[0]) if is_certain else []
+        elif card := item_card(labels, question, self.asker.inventory):
+            things = question.things if is_sure_of_things(catalog, question) else []
+            names = [name for thing in things for name in catalog.names.in_every_language(thing)]
             found = _Found(card, question.is_command, names)
         else:
             return None
-        card.links += labels.button(Command.ASK, self.text)
+        card.links += labels.button(Command.ASK, " ".join(self.text.split()))
         return found
 
     def _guides(self, catalog: Catalog) -> list[Passage]:
         """Return the passages of guide books and quests that match the question."""
-        return catalog.guides.find(self.text, understand(catalog, self.text, self.earlier).things)
+        return catalog.guides.find(self.text, self._understand(catalog).things)
 
     def _in_askers_language(self) -> contextlib.AbstractContextManager[None]:
         """Speak the question's own language, as a model would, if the reader's is English."""

@@ -116,7 +116,7 @@ _ENGLISH = {
         f"i (need|want)( to {_MAKE})? N X what {_NEED}",
         f"(shopping list|total) for {_SOME}",
     ),
-    LookUp.CRAFTABLE: (f"{_CAN_MAKE} (with|from|out of|using) {_OWNED}",),
+    LookUp.CRAFTABLE: (f"{_CAN_MAKE} ((with|from|out of|using) {_OWNED}( right)?|right)",),
     LookUp.TRADES: ("what (does|do) X( villagers?)? (sell|buy|trade)", "X( villagers?)? trades"),
     LookUp.ENCHANTMENT: (
         f"({_WHAT} )?{_LEVEL}( of| for| on)? X( enchant(ment)?)?",
@@ -194,7 +194,7 @@ _PATTERNS = [
 ]
 _ONLY_A_NAME = re.compile("(for |of |для )?(N ?)?X( ?N)?")
 _SAME_OF_ANOTHER = re.compile(
-    "((what|how|wat) (about|bout) |same for )?(N )?X( ones?| version)?|Xは"
+    "((what|how|wat) (about|bout) |(same )?for |для )?((N )?X( ones?| version)?|N)|[XN]は"
 )
 
 

@@ -17,6 +17,7 @@ from tests.rigs.bench.measuring import Row, percentile
 from tests.standin import Player, Server
 
 _JARS, _RECIPES, _CLASSES = 400, 100, 500
+_SETTINGS = f"{NO_COOLDOWN}playerDailyLimit = -1\nserverDailyLimit = -1\ninstant = false"
 _ALPHABETS = {
     "en_us": "abcdefghiklmnoprstuvw",
     "de_de": "abcdefghiklmnoprstuzä",
@@ -31,7 +32,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
         provider = stack.enter_context(contextlib.closing(MockProvider()))
         server = stack.enter_context(Server(folder, properties={"broadcast-rcon-to-ops": "false"}))
         write_keys(folder, main=provider.url)
-        write_settings(folder, f"{NO_COOLDOWN}\nplayerDailyLimit = -1\nserverDailyLimit = -1\ninstant = false")
+        write_settings(folder, _SETTINGS)
         provider.behaviour = lambda request: completion(request.prompt.rpartition("\n")[2])
         steve = server.join("Steve")
 

@@ -1,0 +1,239 @@
+"""Which questions are answered with no model, and what their cards say, on one made-up pack."""
+
+import asyncio
+
+import pytest
+
+from bridge.common.paths import Paths
+from bridge.features import build_host
+from bridge.knowledge.asker import Asker
+from bridge.knowledge.instant.service import InstantAnswers
+from tests.harness import write
+from tests.jars import mod, shapeless
+from tests.knowledge.test_origins import chance, enchantment, item, jade_veins, table
+
+NAMES = {
+    "block.tea.jade_ore": "Jade Ore",
+    "block.tea.moss": "Moss",
+    "block.tea.stool": "Stool",
+    "item.tea.jade": "Jade",
+    "item.tea.bead": "Bead",
+    "item.tea.silk": "Silk",
+    "item.tea.relic": "Relic",
+    "item.tea.boat": "Boat",
+    "item.tea.rice": "Rice",
+    "item.tea.porridge": "Porridge",
+    "item.tea.wooden_hoe": "Wooden Hoe",
+    "item.tea.jade_horse_armor": "Jade Horse Armor",
+    "item.tea.wind_generator": "Wind Generator",
+    "item.tea.necklace": "Necklace",
+    "item.tea.tin_dust": "Tin Dust",
+    "item.tea.tin_ingot": "Tin Ingot",
+    "item.tea.tin_block": "Block of Tin",
+    "item.tea.lamp": "Lamp",
+    "entity.tea.moth": "Moth",
+    "entity.tea.giant_moth": "Giant Moth",
+    "enchantment.tea.power": "Power",
+    "tea.first": "A First Sip",
+    "tea.first.text": "Drink some tea",
+}
+
+
+def smelting(result, ingredient):
+    return {"type": "minecraft:smelting", "ingredient": ingredient, "result": {"id": result}}
+
+
+RECIPES = {
+    "bead": shapeless("tea:bead", "tea:jade", count=4),
+    "stool": shapeless("tea:stool", "tea:bead", "stick"),
+    "necklace": shapeless("tea:necklace", "tea:bead", "tea:silk"),
+    "boat": shapeless("tea:boat", "#tea:woods"),
+    "rice": shapeless("tea:rice", "wheat"),
+    "porridge": smelting("tea:porridge", "tea:rice"),
+    "hoe": shapeless("tea:wooden_hoe", "stick"),
+    "armor": shapeless("tea:jade_horse_armor", "tea:jade"),
+    "generator": shapeless("tea:wind_generator", "feather"),
+    "dust": shapeless("tea:tin_dust", "gravel"),
+    "tin": smelting("tea:tin_ingot", "tea:tin_dust"),
+    "block": shapeless("tea:tin_block", *["tea:tin_ingot"] * 9),
+    "unpack": shapeless("tea:tin_ingot", "tea:tin_block", count=9),
+    "melt": shapeless("tea:tin_ingot", "bell", "flint", "bone"),
+    "lamp": shapeless("tea:lamp", "torch"),
+}
+TITLES = {"title": {"translate": "tea.first"}, "description": {"translate": "tea.first.text"}}
+FILES = {
+    **jade_veins(low=("trapezoid", {"absolute": 0}, {"absolute": 40})),
+    "data/minecraft/worldgen/biome/nether_wastes.json": {"features": [["tea:low"]]},
+    "assets/tea/lang/en_us.json": NAMES,
+    "assets/tea/lang/ru_ru.json": {"item.tea.bead": "Бусина", "item.tea.jade": "Нефрит"},
+    "assets/tea/lang/ja_jp.json": {"item.tea.bead": "ビーズ"},
+    **{f"data/tea/recipe/{name}.json": recipe for name, recipe in RECIPES.items()},
+    "data/tea/tags/item/woods.json": {"values": ["oak_log", "birch_log", "cherry_log"]},
+    "data/tea/loot_table/entities/moth.json": table(item("silk", chance(0.25))),
+    "data/tea/loot_table/entities/giant_moth.json": table(item("silk", chance(0.25))),
+    "data/minecraft/loot_table/chests/igloo_chest.json": table(item("moss"), item("relic")),
+    "data/tea/enchantment/power.json": enchantment(
+        {"translate": "enchantment.tea.power"}, 5, supported_items="bow"
+    ),
+    "data/tea/advancement/first.json": {"display": TITLES},
+    "data/tea/villager_trade/a.json": {"wants": {"id": "emerald"}, "gives": {"id": "tea:boat"}},
+    "data/minecraft/trade_set/mason/level_1.json": {"trades": ["tea:a"]},
+}
+SCRIPT = "ServerEvents.recipes(e => { e.remove({output: 'tea:lamp'}) })"
+
+
+@pytest.fixture(scope="module")
+def card(tmp_path_factory):
+    """Return the text of a question's instant answer, or None if it would go to a model."""
+    folder = tmp_path_factory.mktemp("server")
+    write(folder / "server.properties", "")
+    write(folder / "mods" / "tea.jar", mod("tea", "Tea House", FILES))
+    write(folder / "kubejs" / "server_scripts" / "a.js", SCRIPT)
+
+    async def answer(*questions, held=None):
+        *earlier, text = questions
+        async with build_host(Paths(folder)).open() as host:
+            found = await InstantAnswers(host, text, earlier, Asker(held), "!ai").look_up()
+        return found and found.text
+
+    return lambda *questions, held=None: asyncio.run(answer(*questions, held=held))
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How do I make a bead?",
+        "hey, how 2 craft beads pls",
+        "whats the recipe for beads in tea house",
+        "can you tell me the bead recipe",
+        "need beads, what goes in them",
+        "recipe: tea:bead",
+        "RECIPE  for a Bead",
+        "how do i get beads",
+        "как скрафтить бусину",
+        "как сделать bead",
+        "ビーズってどうやって作るの？",
+        "beadの作り方",
+    ],
+)
+def test_many_wordings_get_the_recipe(card, question):
+    heading, ingredient = card(question).splitlines()[:2]
+
+    assert heading.startswith(("4 Bead:", "4 Бусина:", "4 ビーズ:"))
+    assert ingredient in ("- 1 Jade", "- 1 Нефрит")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "hello",
+        "how do I get in a boat",
+        "how do I make a boat go faster",
+        "why can't I craft a boat",
+        "how does the wind generator work",
+        "how do I use a wind generator",
+        "how do I make a boat and a stool",
+        "how do I make a boat without logs",
+        "can you make me a boat",
+        "where is the boat?",
+        "where is my boat",
+        "почему не крафтится бусина",
+        "ビーズが作れないのはなぜ",
+        "how do I make a boat " + "please " * 40,
+    ],
+)
+def test_a_question_that_asks_more_goes_to_the_model(card, question):
+    assert card(question) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "is_sure"),
+    [
+        ("neckalce", True),
+        ("wind gen", True),
+        ("jade horse amor", True),
+        ("horse armor", True),
+        ("wooden home", False),
+        ("jade armor", False),
+        ("generator", False),
+    ],
+)
+def test_a_name_that_is_not_whole_counts_only_if_it_can_mean_nothing_else(card, name, is_sure):
+    assert bool(card(f"how do I make a {name}")) == is_sure
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "how do I make jade",  # It is mined.
+        "how do I get a relic",  # Code may give it too.
+        "where do I find moss",  # A block may be part of the terrain.
+        "how do I cook rice",  # Its own recipe is no cooking.
+        "what is a stool for",
+        "what is silk for",  # One use tells too little.
+        "how do I make a lamp",  # A script changes it.
+        "how much silk for a stool",
+        "what does power do",
+    ],
+)
+def test_a_look_up_that_the_files_may_not_settle_goes_to_the_model(card, question):
+    assert card(question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "line"),
+    [
+        ("recipe lamp", "This pack's scripts may change this. Check it in JEI, EMI or REI."),
+        ("recipe generator", "- 1 Feather"),
+        ("where moss", "- The chest in an Igloo's basement: 1 (50% chance)"),
+        ("uses stool", "No known recipe takes Stool."),
+        ("plan jade", "There are no steps for 1 Jade: it is not usually crafted."),
+    ],
+)
+def test_a_command_is_answered_even_then(card, question, line):
+    assert line in card(question).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("question", "line"),
+    [
+        ("how do I cook porridge", "1 Porridge: Furnace"),
+        ("how do I make a boat", "- 1 Oak Log or the like"),
+        ("what y level is jade", "- Jade Ore in the Nether: y=0 to 40, most at y=20"),
+        ("how do I get silk", "- Killing Moth, Giant Moth: 1 (25% chance)"),
+        ("where do I find a relic", "- The chest in an Igloo's basement: 1 (50% chance)"),
+        ("what do giant moths drop?", "Killing Giant Moth:"),
+        ("what are beads for", "- Crafting Table: Necklace, Stool"),
+        ("i have beads and silk, what can i make", "- Crafting Table: Necklace"),
+        ("how much jade for 5 stools", "To gather: 5 Stick, 2 Jade"),
+        ("what's the max level of power", "Power: up to level 5"),
+        ("how do I get the first sip advancement", "Drink some tea"),
+        ("what does the mason sell", "Novice: 1 Emerald → 1 Boat"),
+    ],
+)
+def test_each_kind_of_look_up_has_its_card(card, question, line):
+    assert line in card(question).splitlines()
+
+
+def test_a_card_has_the_step_before_and_other_ways_but_no_unpacking(card):
+    assert card("how do I make tin").splitlines() == [
+        "1 Tin Ingot: Furnace",
+        "- 1 Tin Dust",
+        "It takes 10 seconds, and fuel.",
+        "Before that:",
+        "- Crafting Table, in any arrangement: 1 Gravel → 1 Tin Dust",
+        "Other ways include:",
+        "- Crafting Table, in any arrangement: 1 Bell + 1 Flint + 1 Bone → 1 Tin Ingot",
+    ]
+
+
+def test_this_is_the_item_in_the_hand(card):
+    assert card("what can I make with this?", held="tea:bead").startswith("Made with Bead:")
+    assert card("what can I make with this?") is None
+
+
+def test_a_follow_up_is_instant_only_after_another_look_up(card):
+    assert card("how do I make a bead", "and a stool?").startswith("1 Stool:")
+    assert card("uses bead", "how do I make it").startswith("4 Bead:")
+    assert card("how fast is a boat", "and a stool?") is None
+    assert card("what breaks a stool fastest", "how do I make that") is None
