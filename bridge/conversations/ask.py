@@ -24,8 +24,7 @@ from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Question, QuestionEnded
 from bridge.conversations.rounds import Rounds
 from bridge.host import Host
-from bridge.knowledge.asker import Asker as KnownAsker
-from bridge.knowledge.asker import find_asker
+from bridge.knowledge.asker import AskerState, find_asker
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.instant.service import InstantAnswers
 from bridge.knowledge.service import Knowledge
@@ -62,7 +61,7 @@ class _Asking:
     question: Question
     answer: Answer
     _history: History | None = None
-    _asker: KnownAsker | None = None
+    _asker: AskerState | None = None
 
     async def run(self) -> None:
         """Take the steps in order: mute, look-up, limits, history, the model, remember, record."""
@@ -187,7 +186,7 @@ class _Asking:
             )
         return self._history or History.empty()
 
-    async def _find_asker(self) -> KnownAsker:
+    async def _find_asker(self) -> AskerState:
         """Return what the question needs to know of its player. The server is asked only once."""
         if not self._asker:
             holder = self.question.player if self.voice.sees_held_item else None

@@ -24,7 +24,7 @@ _Stack = dict[str, Any]
 
 
 @dataclass
-class Asker:
+class AskerState:
     """What is known of the player who asks. Each part is found only if the question needs it."""
 
     held: str | None = None
@@ -37,9 +37,9 @@ class Asker:
     """Who they are, if a model's tools may look at what they carry."""
 
 
-async def find_asker(host: Host, question: str, player: Player | None) -> Asker:
+async def find_asker(host: Host, question: str, player: Player | None) -> AskerState:
     """Return what the question needs to know of the player, as far as the server tells it."""
-    asker = Asker(player=player)
+    asker = AskerState(player=player)
     if not player:
         return asker
     intent = intent_of(question)

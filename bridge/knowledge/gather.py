@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from bridge.knowledge.asker import Asker
+from bridge.knowledge.asker import AskerState
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.plans import describe_craftable, describe_plan
 from bridge.knowledge.describe.recipes import RecipeFormatter
@@ -47,7 +47,7 @@ class _Budget:
 
 
 def gather(
-    catalog: Catalog, question: Question, facts: Facts, asker: Asker | None = None
+    catalog: Catalog, question: Question, facts: Facts, asker: AskerState | None = None
 ) -> list[Passage]:
     """Add what the catalog has on the question to the facts, and return those passages.
 
@@ -55,7 +55,7 @@ def gather(
     """
     if question.intent.small_talk or question.intent.inventory:
         return []
-    asker = asker or Asker()
+    asker = asker or AskerState()
     budget = _Budget()
     if question.intent.craftable:
         budget.add([_craftable(catalog, question, asker.inventory)])
@@ -88,7 +88,7 @@ def _is_answered_by_recipes(catalog: Catalog, question: Question) -> bool:
 
 
 def _add_things(
-    catalog: Catalog, question: Question, facts: Facts, budget: _Budget, asker: Asker
+    catalog: Catalog, question: Question, facts: Facts, budget: _Budget, asker: AskerState
 ) -> None:
     """Add what the data files say of whatever the question names."""
     intent = question.intent

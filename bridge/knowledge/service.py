@@ -12,7 +12,7 @@ from bridge.common.player import Player
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
-from bridge.knowledge.asker import Asker, find_inventory, read_inventory
+from bridge.knowledge.asker import AskerState, find_inventory, read_inventory
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.things import Namer
@@ -68,7 +68,7 @@ class Knowledge:
         self,
         question: str,
         before: str | Sequence[str] = (),
-        asker: Asker | None = None,
+        asker: AskerState | None = None,
         *,
         by_meaning: bool = True,
     ) -> Facts:
@@ -80,7 +80,7 @@ class Knowledge:
         question = question[:MAX_LOOK_UP_LENGTH]
         earlier = [before] if isinstance(before, str) else before
         earlier = [text[:MAX_LOOK_UP_LENGTH] for text in earlier if text]
-        asker = asker or Asker()
+        asker = asker or AskerState()
         held = asker.held
         facts = Facts(question)
         await asyncio.gather(
@@ -166,7 +166,7 @@ class Knowledge:
         server = self._host.game.kind
         return list(describe_server(server, summary, question, intent, lists_mods=lists_mods))
 
-    def _add_tools(self, facts: Facts, asker: Asker, *, has_server_files: bool) -> None:
+    def _add_tools(self, facts: Facts, asker: AskerState, *, has_server_files: bool) -> None:
         """Add a search tool for each source that has more than is sent, and one for plans."""
         if not self.notes.are_sent_whole:
             description = (
@@ -191,7 +191,7 @@ class Knowledge:
         facts.passages += found
         return format_passages(found) or _NOTHING_FOUND
 
-    async def _run_catalog_tool(self, facts: Facts, asker: Asker, query: _Query) -> str:
+    async def _run_catalog_tool(self, facts: Facts, asker: AskerState, query: _Query) -> str:
         """Search the catalog for a model's keywords. The passages are also added to the facts."""
         keywords = query.keywords[:MAX_LOOK_UP_LENGTH]
 
@@ -204,7 +204,7 @@ class Knowledge:
         new_lines = [line for line in overview if line not in facts.overview]
         return "\n\n".join([*new_lines, format_passages(found or [])]).strip() or _NOTHING_FOUND
 
-    async def _run_plan_tool(self, facts: Facts, asker: Asker, order: _Order) -> str:
+    async def _run_plan_tool(self, facts: Facts, asker: AskerState, order: _Order) -> str:
         """Make a plan for a model. It is also added to the facts."""
         inventory = await find_inventory(self._host, asker.player) if asker.player else None
 

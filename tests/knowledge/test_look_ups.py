@@ -6,7 +6,7 @@ import pytest
 
 from bridge.common.paths import Paths
 from bridge.features import build_host
-from bridge.knowledge.asker import Asker
+from bridge.knowledge.asker import AskerState
 from bridge.knowledge.instant.service import InstantAnswers
 from tests.harness import write
 from tests.jars import mod, shapeless
@@ -93,7 +93,7 @@ def card(tmp_path_factory):
     async def answer(*questions, held=None):
         *earlier, text = questions
         async with build_host(Paths(folder)).open() as host:
-            found = await InstantAnswers(host, text, earlier, Asker(held), "!ai").look_up()
+            found = await InstantAnswers(host, text, earlier, AskerState(held), "!ai").look_up()
         return found and found.text
 
     return lambda *questions, held=None: asyncio.run(answer(*questions, held=held))

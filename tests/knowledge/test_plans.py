@@ -5,33 +5,12 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bridge.knowledge.planning import plan as planning
+from bridge.knowledge.planning.jobs import MAX_PLAN_STEPS
 from bridge.knowledge.planning.plan import make_plan
 from tests.harness import write
 from tests.jars import mod, shapeless, tea_house
+from tests.knowledge.made_up_recipes import PACKING, as_files, crafted, smelted
 from tests.knowledge.recipe_reading import catalog_of
-
-
-def crafted(result, count, *ingredients):
-    recipe = shapeless(f"test:{result}", *(f"test:{one}" for one in ingredients))
-    recipe["result"]["count"] = count
-    return recipe
-
-
-def smelted(result, ingredient):
-    return {"type": "smelting", "ingredient": f"test:{ingredient}", "result": f"test:{result}"}
-
-
-def as_files(*recipes):
-    return {f"data/test/recipe/{number}.json": one for number, one in enumerate(recipes)}
-
-
-PACKING = (
-    crafted("ingot", 9, "block"),
-    crafted("ingot", 1, *["nugget"] * 9),
-    crafted("block", 1, *["ingot"] * 9),
-    crafted("nugget", 9, "ingot"),
-)
 
 
 def test_unpacking_comes_after_the_way_that_a_thing_is_first_made(tmp_path):
@@ -77,18 +56,6 @@ def test_what_two_steps_need_is_rounded_up_to_whole_batches_once(tmp_path):
     assert [step.thing for step in plan.steps] == ["test:plank", "test:stick", "test:sword"]
 
 
-def test_a_kept_tool_is_no_material_and_a_chance_is_averaged(tmp_path):
-    recipe = {
-        "type": "create:deploying",
-        "keep_held_item": True,
-        "ingredients": [{"item": "test:ore"}, {"item": "test:hammer"}],
-        "results": [{"id": "test:gem", "chance": 0.25}],
-    }
-
-    with catalog_of(tmp_path, as_files(recipe)) as catalog:
-        assert make_plan(catalog, "test:gem", 3).missing == {"test:ore": 12}
-
-
 def test_a_mods_recipe_is_not_the_usual_way_to_the_games_item(tmp_path):
     with catalog_of(tmp_path, as_files(shapeless("minecraft:sand", "test:dust"))) as catalog:
         assert catalog.recipes.making("minecraft:sand")
@@ -107,14 +74,43 @@ def test_what_an_ore_drops_is_mined_though_it_has_a_recipe(tmp_path):
         assert make_plan(catalog, "test:ring", 1).missing == {"test:gem": 1}
 
 
-def test_a_plan_that_is_too_long_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "MAX_PLAN_STEPS", 2)
-    files = as_files(crafted("a", 1, "b"), crafted("b", 1, "c"), crafted("c", 1, "d"))
+def drops(block, item):
+    pool = {"rolls": 1, "entries": [{"type": "minecraft:item", "name": item}]}
+    namespace, _colon, path = block.partition(":")
+    table = {"type": "minecraft:block", "pools": [pool]}
+    return {
+        f"data/{namespace}/loot_table/blocks/{path}.json": table,
+        f"assets/{namespace}/lang/en_us.json": {f"block.{namespace}.{path}": "Block"},
+    }
+
+
+def test_a_mods_crops_and_clusters_are_gathered(tmp_path):
+    recipes = crafted("bean", 9, "sack"), smelted("gem", "dust"), crafted("charm", 1, "bean", "gem")
+    files = as_files(*recipes) | drops("test:cluster", "test:gem")
+    files["data/c/tags/item/crops.json"] = {"values": ["test:bean"]}
+    files["data/c/tags/item/clusters.json"] = {"values": ["test:cluster"]}
+    files["assets/test/lang/en_us.json"] |= {"item.test.sack": "Sack"}
 
     with catalog_of(tmp_path, files) as catalog:
-        plan = make_plan(catalog, "test:a", 1)
+        assert make_plan(catalog, "test:charm", 1).missing == {"test:bean": 1, "test:gem": 1}
 
-    assert (plan.missing, plan.is_cut_short) == ({"test:c": 1}, True)
+
+def test_what_a_block_drops_is_still_made_if_that_is_far_easier(tmp_path):
+    files = as_files(crafted("rod", 8, "big_log")) | drops("test:bush", "test:rod")
+    files["data/c/tags/item/ores.json"] = {"values": ["test:bush"]}
+    files["assets/test/lang/en_us.json"] |= {"block.test.big_log": "Big Log"}
+
+    with catalog_of(tmp_path, files) as catalog:
+        assert make_plan(catalog, "test:rod", 8).missing == {"test:big_log": 1}
+
+
+def test_a_plan_that_is_too_long_says_so(tmp_path):
+    chain = (crafted(f"i{number}", 1, f"i{number + 1}") for number in range(MAX_PLAN_STEPS + 1))
+
+    with catalog_of(tmp_path, as_files(*chain)) as catalog:
+        plan = make_plan(catalog, "test:i0", 1)
+
+    assert (plan.missing, plan.is_cut_short) == ({f"test:i{MAX_PLAN_STEPS}": 1}, True)
 
 
 THINGS = st.sampled_from("abcdefg")

@@ -21,8 +21,8 @@ _REPLY_SECONDS = 200
 _USUAL_MODEL = "SmolLM2-360M-Instruct"
 _FIRST_LINES = ("!ai How do I make a copper kettle?", "!ai What do I need for 3 tea sets?")
 _INTRODUCTION = """\
-You are Steve, an op on a stand-in server that has one small mod. You carry 8 copper ingots.
-Look-ups are answered from the mod's jar, with no model:
+You are Steve, an op on a stand-in server that has one small mod.
+You carry 8 copper ingots and 2 bricks. Look-ups are answered from the mod's jar, with no model:
 """
 _GREETING = """
 Type as you would in chat, and Ctrl-C to leave. Try:
@@ -59,7 +59,7 @@ def demo(model: str | None, no_model: bool) -> None:
         daemon.wait_for("is ready")
         shell(folder, "knowledge", "list")  # It waits until the jar has been read.
         steve = server.join("Steve", op=4)
-        steve.held = Item("minecraft:copper_ingot", 8)
+        steve.inventory |= {0: Item("copper_ingot", 8), 1: Item("brick", 2)}
         server.on_message = lambda _, message: _show(message)
         click.echo(_INTRODUCTION)
         for line in _FIRST_LINES:

@@ -1,12 +1,12 @@
 """The command `knowledge plan`, which works out the materials and the steps for an item."""
 
-from collections.abc import Mapping
-
 import msgspec
 
 from bridge.commands.command import Group, Sender
 from bridge.commands.parser.arguments import Integer
 from bridge.host import Host
+from bridge.knowledge.cards.labels import Labels
+from bridge.knowledge.cards.plans import plan_card
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, Plan
 from bridge.knowledge.planning.report import report
@@ -30,11 +30,6 @@ async def show_plan(
 
 
 def _as_reply(catalog: Catalog, plan: Plan) -> Reply:
-    """Return a line for each step of a plan, then what is missing, and all of it as data."""
-
-    def amounts(counts: Mapping[str, int]) -> str:
-        return ", ".join(f"{count} {catalog.names.of(thing)}" for thing, count in counts.items())
-
+    """Return a plan's card, and all of the plan as data."""
     data = msgspec.to_builtins(report(catalog, plan))
-    reply = Reply.say("Still to gather: {items}", items=amounts(plan.missing) or "-", data=data)
-    return reply.lines([f"{amounts(step.inputs)} → {amounts(step.outputs)}"] for step in plan.steps)
+    return Reply.ok(*plan_card(Labels(catalog), plan).body, data=data)

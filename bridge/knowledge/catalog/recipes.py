@@ -132,6 +132,11 @@ class RecipeIndex(Part):
         found = self._linked([item], _Link.MACHINE)
         return [recipe for recipe in found if isinstance(recipe, Recipe)]
 
+    def is_machine(self, item: str) -> bool:
+        """Return True if the item is the machine of some recipe."""
+        query = "SELECT 1 FROM links WHERE thing = ? AND link = ? LIMIT 1"
+        return bool(self._column(query, item, _Link.MACHINE))
+
     def _json_of(self, table: str, ids: Sequence[int]) -> list[bytes]:
         """Return the JSON in some rows of a table."""
         query = f"SELECT json FROM {table} WHERE id IN (SELECT value FROM json_each(?))"

@@ -37,7 +37,7 @@ def _materials(formatter: RecipeFormatter, plan: Plan) -> Iterator[str]:
     goal = _amounts(formatter, {plan.target: plan.count})
     missing = _amounts(formatter, plan.missing)
     if not plan.steps:
-        yield f"There are no steps for {goal}: it has no known recipe that is the usual way to get it."
+        yield f"There are no steps for {goal}: no known recipe is the usual way to get it."
     elif not plan.carried:
         yield (
             f"In all, {goal} takes these raw materials: {missing}. "
@@ -70,7 +70,7 @@ def _doubts(formatter: RecipeFormatter, plan: Plan) -> Iterator[str]:
         yield f"The pack's scripts change how these are made, so they are not broken down: {names}."
     if plan.doubtful:
         names = _names(formatter, plan.doubtful)
-        yield f"These may not be raw, as recipes that are not interpreted seem to make them: {names}."
+        yield f"These may not be raw, as uninterpreted recipes seem to make them: {names}."
 
 
 def _describe_step(formatter: RecipeFormatter, step: Step) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bridge.common.i18n import ENGLISH, _, language, speaking
 from bridge.host import Host
-from bridge.knowledge.asker import Asker, find_inventory
+from bridge.knowledge.asker import AskerState, find_inventory
 from bridge.knowledge.cards.card import Card
 from bridge.knowledge.cards.labels import GAME_LANGUAGES, Labels
 from bridge.knowledge.catalog.file import Catalog
@@ -48,7 +48,7 @@ class InstantAnswers:
     text: str
     earlier: Sequence[str]
     """The asker's questions before this one, oldest first."""
-    asker: Asker
+    asker: AskerState
     prefix: str
     """What the asker types before a question, or "" if they cannot click."""
 

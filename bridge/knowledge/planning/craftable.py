@@ -67,11 +67,21 @@ def _usable_products(catalog: Catalog, stock: Counter[str], rule: Rule) -> tuple
 def _interest(
     catalog: Catalog, reach: Reach, stock: Counter[str], thing: str
 ) -> tuple[bool, float]:
-    """Rank a thing. It is telling if it is not carried, joins several things, or has many uses."""
-    worth = catalog.recipes.worth(thing)
-    variety = min(2, max(len(rule.takes) for rule in reach.makers[thing]))
-    is_well_known = mod_of(thing) == GAME
-    score = variety + is_well_known + math.log1p(worth.uses) / 2 + math.log1p(worth.effort) / 4
+    """Rank a thing. One that is not carried comes first.
+
+    It is telling if it is a machine or gear, is the game's own, has many uses, and is made of
+    materials that have many uses themselves.
+    """
+    recipes = catalog.recipes
+    takes = reach.makers[thing][0].takes
+    materials = [reach.fitting[intake.group][0] for intake in takes]
+    score = (
+        3 * recipes.is_machine(thing)
+        + 2 * bool(catalog.origins.enchantments_for(thing))
+        + (mod_of(thing) == GAME)
+        + math.log1p(recipes.worth(thing).uses)
+        + min(math.log1p(recipes.worth(one).uses) for one in materials) / 2
+    )
     return thing not in stock, score
 
 

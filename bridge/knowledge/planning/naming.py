@@ -2,9 +2,8 @@
 
 from bridge.common.errors import DeniedError
 from bridge.knowledge.catalog.file import Catalog
-from bridge.knowledge.intent import intent_of
 from bridge.knowledge.question.model import Certainty
-from bridge.knowledge.question.understanding import understand_keywords
+from bridge.knowledge.question.understanding import read_name
 from bridge.minecraft.content.things import Registry, full_id, registry_of
 from bridge.text.spans import shorten
 
@@ -13,7 +12,7 @@ _CHOICES_SHOWN = 8
 
 
 def find_item(catalog: Catalog, text: str) -> str:
-    """Return the thing that an id or a name stands for. Raises DeniedError unless exactly one does."""
+    """Return the one thing that an id or a name stands for, or else raise DeniedError."""
     text = text.strip()
     shown = shorten(text, _LETTERS_SHOWN)
     as_id = text.lower()
@@ -38,13 +37,11 @@ def find_item(catalog: Catalog, text: str) -> str:
 
 
 def _things_named(catalog: Catalog, text: str) -> tuple[list[str], list[str]]:
-    """Return the things that all of a text names, and then those that it only resembles."""
-    question = understand_keywords(catalog, text, intent_of(""))
-    found = [one for subject in question.subjects for one in (subject.thing, *subject.rivals)]
+    """Return the thing whose whole name a text is, and else those that the text may mean."""
+    question = read_name(catalog, text)
+    if not question:
+        return [], []
+    subject = question.subjects[0]
+    found = (subject.thing, *subject.rivals)
     things = [thing for thing in found if registry_of(thing) is not Registry.ENTITY]
-    if len(question.subjects) != 1 or question.has_other_topic:
-        return [], things
-    certainty = question.subjects[0].certainty
-    if certainty is Certainty.GUESS:
-        return [], things
-    return (things[:1] if certainty is Certainty.CERTAIN else things), []
+    return (things[:1], []) if subject.certainty is Certainty.CERTAIN else ([], things)

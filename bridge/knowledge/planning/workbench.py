@@ -12,6 +12,9 @@ MOST_STEPS_DEEP = 3
 
 _WORK_PER_TRY = 60
 
+_Goals = tuple[set[str], ...]
+"""The things that are being made, at each step from the last back to the present one."""
+
 
 class Workbench:
     """A stock of things, and the jobs that have been done with it.
@@ -26,10 +29,10 @@ class Workbench:
         self._reach = reach
         self._work = work
 
-    def stock_up(self, things: Sequence[str], amount: int, goals: tuple[str, ...] = ()) -> None:
+    def stock_up(self, things: Sequence[str], amount: int, goals: _Goals = ()) -> None:
         """Make any of some things until the stock has an amount of them, or no more can be made.
 
-        `goals` are what they are wanted for. None of those is made or used up for them.
+        None of them is used up for another, as logs would be for wood, nor is any of `goals`.
         """
         self._work.spend(len(things))
         lacking = amount - sum(self.stock.get(thing, 0) for thing in things)
@@ -40,7 +43,8 @@ class Workbench:
                 return
             for rule in self._sensible_rules(thing):
                 if lacking > 0:
-                    times = self._run_most(rule, rule.runs_for(thing, lacking), (*goals, thing))
+                    wanted = rule.runs_for(thing, lacking)
+                    times = self._run_most(rule, thing, wanted, (*goals, set(things)))
                     lacking -= times * rule.gives[thing]
 
     def _sensible_rules(self, thing: str) -> list[Rule]:
@@ -50,14 +54,14 @@ class Workbench:
         sensible = (rule for rule in rules if thing in rule.sensible_for)
         return sorted(sensible, key=lambda rule: (thing not in rule.usual_for, rule.effort))
 
-    def _run_most(self, rule: Rule, wanted: int, goals: tuple[str, ...]) -> int:
+    def _run_most(self, rule: Rule, thing: str, wanted: int, goals: _Goals) -> int:
         """Run a rule as often as the stock allows, up to `wanted` times, and return how often."""
         best = self
         possible, ceiling = 0, wanted
         times = wanted
         while possible < ceiling:
             trial = Workbench(self._reach, self.stock, self._work)
-            bound = trial._run(rule, times, goals)
+            bound = trial._run(rule, thing, times, goals)
             if bound == times:
                 best, possible = trial, times
             else:
@@ -71,12 +75,13 @@ class Workbench:
             self.jobs += best.jobs
         return possible
 
-    def _run(self, rule: Rule, times: int, goals: tuple[str, ...]) -> int:
+    def _run(self, rule: Rule, thing: str, times: int, goals: _Goals) -> int:
         """Run a rule and return `times`, or else spoil the stock and return the most to try."""
         self._work.spend(_WORK_PER_TRY * len(rule.takes))
         fillings: list[Counter[str]] = []
         for intake in rule.takes:
-            things = [one for one in self._reach.fitting[intake.group] if one not in goals]
+            fitting = self._reach.fitting[intake.group]
+            things = [one for one in fitting if not any(one in goal for goal in goals)]
             amount = intake.amount * times
             self.stock_up(things, amount, goals)
             taken = take(self.stock, things, amount)
@@ -84,6 +89,6 @@ class Workbench:
                 # An earlier intake may have used what this one needs, so fewer runs may work.
                 return times - 1 if fillings else taken.total() // intake.amount
             fillings.append(taken)
-        self.stock.update({thing: each * times for thing, each in rule.gives.items()})
-        self.jobs.append(Job(rule, times, goals[-1], fillings))
+        self.stock.update({one: each * times for one, each in rule.gives.items()})
+        self.jobs.append(Job(rule, times, thing, fillings))
         return times

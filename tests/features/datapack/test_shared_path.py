@@ -79,7 +79,7 @@ def test_a_persona_gets_search_tools_only_if_it_has_tools(start, provider, has_t
 
     request = last_chat_request(provider)
     offered = [tool["function"]["name"] for tool in request.body.get("tools", [])]
-    assert offered == (["search_server_notes", "look_up"] if has_tools else [])
+    assert offered == (["search_server_notes", "look_up", "plan_crafting"] if has_tools else [])
     assert "Keep plot 7 tidy" in request.prompt
 
 

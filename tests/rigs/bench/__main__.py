@@ -17,6 +17,7 @@ from tests.rigs.bench import (
     crowd,
     day,
     full_server,
+    instant,
     knowledge,
     modpack,
     money,
@@ -39,6 +40,7 @@ PARTS = {
         crowd,
         full_server,
         knowledge,
+        instant,
         modpack,
         plans,
         remote,
@@ -55,7 +57,7 @@ _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of others' data, for the knowledge part. See docs/performance.md.",
+    help="A folder of others' data, for the parts knowledge and instant. See docs/performance.md.",
 )
 def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None:
     """Print a Markdown table of the named parts, or of all."""
@@ -73,6 +75,8 @@ def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None
         if name == "knowledge":
             python = None if no_peers else _python_with("embeddings", _FOR_EMBEDDINGS)
             measure = partial(knowledge.measure, python, data)
+        elif name == "instant":
+            measure = partial(instant.measure, data)
         for row in measure():
             verdict = {True: "yes", False: "**no**", None: ""}[row.is_met]
             click.echo(f"| {row.what} | {row.bridge} | {row.beside} | {row.target} | {verdict} |")

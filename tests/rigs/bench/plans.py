@@ -45,6 +45,7 @@ def _plancraft_tasks(plancraft: Plancraft) -> Row:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(Server(folder))
         plancraft.install(folder)
+        server.run("reload")
         stack.callback((daemon := Daemon(folder)).kill)
         daemon.wait_for("is ready")
         steve = server.join("Steve")

@@ -9,7 +9,7 @@ from statistics import mean
 
 from bridge.common.paths import Paths
 from bridge.features import build_host
-from bridge.knowledge.asker import Asker
+from bridge.knowledge.asker import AskerState
 from bridge.knowledge.facts import Facts
 from bridge.knowledge.service import Knowledge
 from tests.harness import cases, write
@@ -75,7 +75,7 @@ async def _look_up(folder: Path, asked: list[dict]) -> list[Facts]:
         await knowledge.files.catch_up(until_done=True)
         return [
             await knowledge.look_up(
-                case["question"], case.get("previous", ""), Asker(case.get("held"))
+                case["question"], case.get("previous", ""), AskerState(case.get("held"))
             )
             for case in asked
         ]
