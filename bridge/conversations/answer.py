@@ -26,6 +26,8 @@ class Answer:
         """The model's last reply, once there is one."""
         self.card: Card | None = None
         """The answer, if it came from the server's files with no model."""
+        self.is_card_public = False
+        """Whether the card may be shown to everyone, as a public voice's limits allow."""
         self.closest: Card | None = None
         """What the files and notes have on the question, if it failed for lack of a model."""
         self.value: Any = None

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bridge.ai.progress import Stage
@@ -12,11 +12,11 @@ from bridge.common.i18n import language, speaking
 from bridge.conversations.answer import Answer
 from bridge.conversations.history import History
 from bridge.conversations.instant import (
+    Turns,
     leaves_no_model,
-    limits_on_showing,
     limits_on_trying,
     may_be_instant,
-    sent_to_model,
+    take_public_turn,
 )
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
@@ -29,7 +29,7 @@ from bridge.knowledge.facts import Facts
 from bridge.knowledge.instant.service import InstantAnswers
 from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Asker, TokenUsage, rates_apart
+from bridge.ledger.records import Asker, TokenUsage, counted_apart
 
 
 def ask(
@@ -66,8 +66,12 @@ class _Asking:
     async def run(self) -> None:
         """Take the steps in order: mute, look-up, limits, history, the model, remember, record."""
         self.host.ai.gate.check(self.question.player_uuid)
-        instant = await self._instant_answers()
-        if not (instant and await self._answer_at_once(instant)):
+        instant = None
+        if may_be_instant(self.voice, self.question):
+            self.host.ledger.spend(limits_on_trying(self.voice))
+            async with self.host.shared(Turns).of(self.voice, self.question):
+                instant = await self._try_instant_answer()
+        if not self.answer.card:
             try:
                 await self._ask_within_limits()
             except (AiError, LimitError) as error:
@@ -77,34 +81,30 @@ class _Asking:
         self.answer.last_check = partial(self._check_may_show, await self._recall())
         self.answer.check_may_show()
 
-    async def _instant_answers(self) -> InstantAnswers | None:
-        """Return what may answer with no model, unless the persona or the player wants one."""
-        if not may_be_instant(self.voice, self.question):
-            return None
-        if for_model := sent_to_model(self.question):
-            self.question = for_model
-            return None
-        self.host.ledger.spend(limits_on_trying(self.voice))
-        chat = self.question.chat
-        return InstantAnswers(
+    async def _try_instant_answer(self) -> InstantAnswers | None:
+        """Answer a look-up from the server's files, unless the player has chosen the model.
+
+        Return what was found, in case no model can answer.
+        """
+        history, chat = await self._recall(), self.question.chat
+        instant = InstantAnswers(
             self.host,
             self.question.text,
-            (await self._recall()).questions,
+            history.questions,
             await self._find_asker(),
             chat.prefix if chat else "",
         )
-
-    async def _answer_at_once(self, instant: InstantAnswers) -> bool:
-        """Answer a look-up from the server's files. Return False for any other question."""
+        if text := await instant.question_after_ask():
+            self.question = replace(self.question, text=text)
+            return None
         with self._in_readers_language():
-            card = await instant.look_up()
+            card = self.answer.card = await instant.look_up()
         if card:
-            self.host.ledger.spend(limits_on_showing(self.voice))
-            self.answer.card = card
-            history = await self._recall()
+            if self.voice.is_public and not card.asks_back:
+                self.answer.is_card_public = take_public_turn(self.voice, self.host.ledger)
             await self._remember(history)
             self._record(history, charges=[])
-        return bool(card)
+        return instant
 
     async def _ask_within_limits(self) -> None:
         """Ask a model under the persona's limits, and remember and record how that ends."""
@@ -189,7 +189,7 @@ class _Asking:
     async def _find_asker(self) -> AskerState:
         """Return what the question needs to know of its player. The server is asked only once."""
         if not self._asker:
-            holder = self.question.player if self.voice.sees_held_item else None
+            holder = self.question.player if self.voice.sees_items else None
             self._asker = await find_asker(self.host, self.question.text, holder)
         return self._asker
 
@@ -234,9 +234,10 @@ class _Asking:
         rates count them, so that an outage of the chat models cannot use up the day.
         """
         limits = self.question.request_limits
+        rates = [limit for limit in limits if limit.seconds]
         try:
             self.host.ledger.check(limits)
-            self.host.ledger.spend(rates_apart(limits, "searches"))
+            self.host.ledger.spend(counted_apart(rates, "searches"))
         except LimitError as error:
             raise AiError.for_limit(error) from error
 

@@ -1,13 +1,14 @@
 """The rules for answers that need no model: which questions may get one, and how often."""
 
-from dataclasses import replace
+import asyncio
+from weakref import WeakValueDictionary
 
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.conversations.personas import Voice
 from bridge.conversations.question import Question
-from bridge.knowledge.question.commands import Command, read_command
+from bridge.host import Host
 from bridge.ledger.ledger import Ledger
-from bridge.ledger.records import Limit, rates_apart
+from bridge.ledger.records import Limit, counted_apart
 
 MOST_LOOK_UPS_IN_A_ROW = 20
 
@@ -20,15 +21,24 @@ _NO_MODEL_CAN_ANSWER = (
 )
 
 
+class Turns:
+    """Lets each player's questions to a persona be looked up one at a time, in order.
+
+    Otherwise a quick question could take the cool-down from the one before it, or miss it in the
+    history, and one player's flood could hold up everyone. Get it with `host.shared(Turns)`.
+    """
+
+    def __init__(self, _host: Host) -> None:
+        self._locks = WeakValueDictionary[tuple[str, str], asyncio.Lock]()
+
+    def of(self, voice: Voice, question: Question) -> asyncio.Lock:
+        """Return the lock to hold while a question is looked up."""
+        return self._locks.setdefault((voice.source, question.player_uuid), asyncio.Lock())
+
+
 def may_be_instant(voice: Voice, question: Question) -> bool:
     """Return True if the server's files may answer a question in place of a model."""
     return voice.instant and voice.knowledge and not question.schema
-
-
-def sent_to_model(question: Question) -> Question | None:
-    """Return the question without the `ask` by which a player chooses the model, if it has that."""
-    command, rest = read_command(question.text)
-    return replace(question, text=rest) if command is Command.ASK and rest else None
 
 
 def limits_on_trying(voice: Voice) -> list[Limit]:
@@ -38,14 +48,22 @@ def limits_on_trying(voice: Voice) -> list[Limit]:
     """
     return [
         limit._replace(most=MOST_LOOK_UPS_IN_A_ROW, seconds=min(limit.seconds, _LOOK_UP_SECONDS))
-        for limit in rates_apart(voice.limits, "look-ups")
+        for limit in counted_apart(voice.limits, "look-ups")
         if limit.seconds
     ]
 
 
-def limits_on_showing(voice: Voice) -> list[Limit]:
-    """Return the limits on instant answers. A public one fills everyone's chat, so it has some."""
-    return rates_apart(voice.limits, "cards") if voice.is_public else []
+def take_public_turn(voice: Voice, ledger: Ledger) -> bool:
+    """Count a card that everyone is to see, or return False if the player has shown too many.
+
+    Such cards have the persona's cool-down and daily limits, but on accounts of their own.
+    """
+    limits = [limit for limit in voice.limits if limit.unit == "requests"]
+    try:
+        ledger.spend(counted_apart(limits, "cards"))
+    except LimitError:
+        return False
+    return True
 
 
 def leaves_no_model(error: AiError | LimitError, voice: Voice, ledger: Ledger) -> bool:

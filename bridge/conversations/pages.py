@@ -13,7 +13,7 @@ from bridge.common.errors import DeniedError
 from bridge.common.i18n import _, ngettext
 from bridge.common.player import Player
 from bridge.conversations.keywords import Keyword
-from bridge.text.spans import Span
+from bridge.text.spans import Span, text_of
 
 PAGE_ROWS = 16  # An open chat window shows 20.
 MAX_READERS = 500
@@ -97,11 +97,6 @@ class Pages:
         """Return the reader's own unread pages, or else those of the last public answer."""
         public = self._unread.get((reader.topic, ""), _Unread("", ()))
         return self._unread.get((reader.topic, reader.player.uuid), public)
-
-
-def text_of(page: Page) -> str:
-    """Return a page's text without its styles."""
-    return "".join(span.text for span in page)
 
 
 def after(page: Page, shown: int) -> Page:

@@ -32,8 +32,8 @@ class Voice(NamedTuple):
     """How many earlier exchanges go with a question from chat."""
     is_public: bool = False
     """Whether every player will see the answer."""
-    sees_held_item: bool = False
-    """Whether "what is this?" may be answered from the item in the player's hand."""
+    sees_items: bool = False
+    """Whether "what is this?" may use the item in the player's hand, and a plan their inventory."""
     instant: bool = False
     """Whether a look-up is answered from the server's files, with no model and outside `limits`."""
 

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple, Self
 
@@ -82,12 +82,11 @@ class Limit(NamedTuple):
     """The time zone in which the day ends, or None for this machine's."""
 
 
-def rates_apart(limits: Sequence[Limit], purpose: str) -> list[Limit]:
-    """Return the rate limits among some, on accounts of their own, so that they use no request."""
+def counted_apart(limits: Iterable[Limit], purpose: str) -> list[Limit]:
+    """Return the same limits on accounts of their own, so that they use up none of the others."""
     return [
         limit._replace(account=limit.account._replace(name=f"{limit.account.name}:{purpose}"))
         for limit in limits
-        if limit.seconds
     ]
 
 

@@ -23,6 +23,7 @@ _MAX_ID_BYTES = 200
 _MAX_HOVER_BYTES = 500
 
 _NAME_LENGTH = 60  # A span as short as this may be a name, so a line is not broken inside it.
+_SEPARATOR = re.compile(r" ?[,+→] ")
 _ITEM_ID = re.compile(r"(?:[a-z0-9_.-]+:)?[a-z0-9_./-]+")
 _OLD_ITEM_KEYS_GROWTH = len("hoverEvent" + "contents") - len("hover_event" + "id")
 _FLAGS = ("bold", "italic", "underlined", "strikethrough")
@@ -153,10 +154,11 @@ def _wrap(line: list[Span], room: int) -> list[list[Span]]:
     """Split a line that is too long for one message into several."""
     pieces: list[list[Span]] = [[]]
     room_left = room
-    for span in line:
+    for at, span in enumerate(line):
         size = _size(span)
         is_name = span.translate or span.item or len(span.text) <= _NAME_LENGTH
-        if is_name and room_left < size <= room:
+        entry_size = _size(*_entry_at(line, at)) or size
+        if is_name and (room_left < entry_size <= room or room_left < size <= room):
             pieces.append([])
             room_left = room
         if size <= room_left:
@@ -174,6 +176,14 @@ def _wrap(line: list[Span], room: int) -> list[list[Span]]:
                 pieces.append([])
                 room_left = room
     return pieces
+
+
+def _entry_at(line: list[Span], at: int) -> list[Span]:
+    """Return the entry of a list that starts at a span, such as "4 Stick, ", or else nothing."""
+    if not (at and _SEPARATOR.fullmatch(line[at - 1].text)):
+        return []
+    ends = (end for end in range(at, len(line)) if _SEPARATOR.fullmatch(line[end].text))
+    return line[at : next(ends, len(line)) + 1]
 
 
 def _cut_position(span: Span, text: str, room: int, *, must_cut: bool) -> int:

@@ -112,6 +112,11 @@ def as_spans(parts: Iterable[Part]) -> tuple[Span, ...]:
     return tuple(spans)
 
 
+def text_of(spans: Iterable[Span]) -> str:
+    """Return the spans' text without its styles."""
+    return "".join(span.text for span in spans)
+
+
 def width(text: str) -> int:
     """Return the text's width in terminal columns. A Chinese or Japanese character takes two."""
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bridge.common.errors import DeniedError
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.knowledge.asker import AskerState
@@ -60,6 +61,7 @@ RECIPES = {
     "melt": shapeless("tea:tin_ingot", "bell", "flint", "bone"),
     "lamp": shapeless("tea:lamp", "torch"),
 }
+SADDLE = {"type": "minecraft:item", "name": "minecraft:saddle"}
 TITLES = {"title": {"translate": "tea.first"}, "description": {"translate": "tea.first.text"}}
 FILES = {
     **jade_veins(low=("trapezoid", {"absolute": 0}, {"absolute": 40})),
@@ -68,16 +70,18 @@ FILES = {
     "assets/tea/lang/ru_ru.json": {"item.tea.bead": "Бусина", "item.tea.jade": "Нефрит"},
     "assets/tea/lang/ja_jp.json": {"item.tea.bead": "ビーズ"},
     **{f"data/tea/recipe/{name}.json": recipe for name, recipe in RECIPES.items()},
-    "data/tea/tags/item/woods.json": {"values": ["oak_log", "birch_log", "cherry_log"]},
+    "data/tea/tags/item/woods.json": {"values": ["oak_log", "birch_log", "cherry_log", "pale_log"]},
     "data/tea/loot_table/entities/moth.json": table(item("silk", chance(0.25))),
     "data/tea/loot_table/entities/giant_moth.json": table(item("silk", chance(0.25))),
     "data/minecraft/loot_table/chests/igloo_chest.json": table(item("moss"), item("relic")),
+    "data/minecraft/loot_table/chests/simple_dungeon.json": table(SADDLE),
     "data/tea/enchantment/power.json": enchantment(
         {"translate": "enchantment.tea.power"}, 5, supported_items="bow"
     ),
     "data/tea/advancement/first.json": {"display": TITLES},
     "data/tea/villager_trade/a.json": {"wants": {"id": "emerald"}, "gives": {"id": "tea:boat"}},
     "data/minecraft/trade_set/mason/level_1.json": {"trades": ["tea:a"]},
+    "data/minecraft/trade_set/cleric/level_1.json": {"trades": ["tea:a"]},
 }
 SCRIPT = "ServerEvents.recipes(e => { e.remove({output: 'tea:lamp'}) })"
 
@@ -89,6 +93,7 @@ def card(tmp_path_factory):
     write(folder / "server.properties", "")
     write(folder / "mods" / "tea.jar", mod("tea", "Tea House", FILES))
     write(folder / "kubejs" / "server_scripts" / "a.js", SCRIPT)
+    write(folder / "config" / "aidbwapi_knowledge" / "rules.md", "Masons are turned off here.")
 
     async def answer(*questions, held=None):
         *earlier, text = questions
@@ -119,8 +124,8 @@ def card(tmp_path_factory):
 def test_many_wordings_get_the_recipe(card, question):
     heading, ingredient = card(question).splitlines()[:2]
 
-    assert heading.startswith(("4 Bead:", "4 Бусина:", "4 ビーズ:"))
-    assert ingredient in ("- 1 Jade", "- 1 Нефрит")
+    assert heading.startswith(("4 Bead:", "4 × Бусина:", "ビーズ×4:"))
+    assert ingredient in ("- 1 Jade", "- 1 × Нефрит", "- Jade×1")
 
 
 @pytest.mark.parametrize(
@@ -166,11 +171,17 @@ def test_a_name_that_is_not_whole_counts_only_if_it_can_mean_nothing_else(card, 
     "question",
     [
         "how do I make jade",  # It is mined.
-        "how do I get a relic",  # Code may give it too.
+        "where do I find a saddle",  # Code gives many of the game's items too.
+        "where do I find moths",
+        "where do I find a necklace",
+        "how do I mine jade",  # That is about the tool.
+        "how do I summon a boat",
+        "how do I upgrade to tin",
+        "what does the mason buy",  # The notes name the mason.
         "where do I find moss",  # A block may be part of the terrain.
         "how do I cook rice",  # Its own recipe is no cooking.
         "what is a stool for",
-        "what is silk for",  # One use tells too little.
+        "what is a stick for",
         "how do I make a lamp",  # A script changes it.
         "how much silk for a stool",
         "what does power do",
@@ -202,17 +213,38 @@ def test_a_command_is_answered_even_then(card, question, line):
         ("what y level is jade", "- Jade Ore in the Nether: y=0 to 40, most at y=20"),
         ("how do I get silk", "- Killing Moth, Giant Moth: 1 (25% chance)"),
         ("where do I find a relic", "- The chest in an Igloo's basement: 1 (50% chance)"),
-        ("what do giant moths drop?", "Killing Giant Moth:"),
+        ("what do giant moths drop?", "Giant Moth drops:"),
         ("what are beads for", "- Crafting Table: Necklace, Stool"),
         ("i have beads and silk, what can i make", "- Crafting Table: Necklace"),
         ("how much jade for 5 stools", "To gather: 5 Stick, 2 Jade"),
         ("what's the max level of power", "Power: up to level 5"),
         ("how do I get the first sip advancement", "Drink some tea"),
-        ("what does the mason sell", "Novice: 1 Emerald → 1 Boat"),
+        ("what does the cleric sell", "Novice: 1 Emerald → 1 Boat"),
     ],
 )
 def test_each_kind_of_look_up_has_its_card(card, question, line):
     assert line in card(question).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("question", "count"),
+    [
+        ("plan 12 beads", 12),
+        ("plan beads 12", 12),
+        ("plan tea:bead x12", 12),
+        ("plan 1,200 beads", 1200),
+        ("plan 2 stacks of beads", 128),
+        ("how do I make twelve beads", 12),
+    ],
+)
+def test_a_count_is_read_in_many_forms(card, question, count):
+    assert card(question).startswith(f"The plan for {count} Bead:")
+
+
+@pytest.mark.parametrize("count", [0, 2_000_000])
+def test_a_count_out_of_range_is_refused(card, count):
+    with pytest.raises(DeniedError, match="A plan is for 1 to"):
+        card(f"plan {count} beads")
 
 
 def test_a_card_has_the_step_before_and_other_ways_but_no_unpacking(card):
@@ -234,6 +266,7 @@ def test_this_is_the_item_in_the_hand(card):
 
 def test_a_follow_up_is_instant_only_after_another_look_up(card):
     assert card("how do I make a bead", "and a stool?").startswith("1 Stool:")
+    assert card("plan 3 beads", "and stools?").startswith("The plan for 3 Stool:")
     assert card("uses bead", "how do I make it").startswith("4 Bead:")
     assert card("how fast is a boat", "and a stool?") is None
     assert card("what breaks a stool fastest", "how do I make that") is None

@@ -126,3 +126,13 @@ def test_what_cannot_be_an_id_gives_way_to_the_hover_text(item):
 @pytest.mark.parametrize("key", ["a\nb", "§ka", "\ud800", "k" * 200])
 def test_an_unsafe_key_is_left_out(key):
     assert messages(Span("5%", translate=key)) == [["", {"text": "5%"}]]
+
+
+def test_a_long_list_breaks_only_between_its_entries():
+    name = Span("Copper Ingot", translate="item.minecraft.copper_ingot", item="minecraft:stick")
+    spans = [span for count in range(40) for span in (Span(f"{count} "), name, Span(", "))]
+
+    shown = [text_of(message) for message in messages(*spans)]
+
+    assert len(shown) > 1
+    assert all(line[0].isdigit() and line.endswith(", ") for line in shown)

@@ -1,6 +1,6 @@
 """`dbwapi ai ask`: asks the first persona, with no player and no history."""
 
-from bridge import Account, Bridge, Limit, Markdown, Reply, Sender
+from bridge import Account, AiError, Bridge, BridgeError, Limit, Markdown, Reply, Sender
 from bridge.common.i18n import N_
 from bridge.features.assistant.persona import cut_off_note, voice_of
 from bridge.features.assistant.settings import TRIGGERS
@@ -20,7 +20,14 @@ async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
         await bridge.spend(Limit(Account("ai ask:log"), MAX_ASKS_THROUGH_LOG, _NO_MORE))
     voice = voice_of(trigger, None)._replace(source=_SOURCE, instant=trigger.instant)
     tools = bridge.tools_for(None) if trigger.tools else []
-    answer = await bridge.ask(voice, question, tools=tools)
+    answer = bridge.ask(voice, question, tools=tools)
+    try:
+        await answer
+    except BridgeError as error:
+        if not answer.closest:
+            raise
+        kind = f"{error.kind}: " if isinstance(error, AiError) else ""
+        return Reply.error(f"{kind}{error}").line(*answer.closest.body)
     data = {"text": answer.text, "sources": answer.sources}
     if answer.card:
         return Reply.ok(*answer.card.body, data=data)

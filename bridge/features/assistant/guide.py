@@ -8,7 +8,7 @@ from bridge.conversations.keywords import Keyword
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
 from bridge.features.assistant.settings import TRIGGERS
-from bridge.knowledge.question.commands import LOOK_UPS
+from bridge.knowledge.question.shortcuts import LOOK_UPS
 
 _NEW_LINE = Span("\n")
 

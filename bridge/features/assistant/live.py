@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from bridge import Chat, Markdown
 from bridge.conversations import pages
 from bridge.conversations.pages import Page
+from bridge.text.spans import text_of
 
 _LINE_LENGTH = 100  # A paragraph is not waited for once this much of it has come.
 _FIRST_LINE_LENGTH = 60  # Or, to start with, about one row of chat.
@@ -69,7 +70,7 @@ class LiveAnswer:
 
     def shown_length(self, page: Page) -> int:
         """Return how many characters at the start of this page are in chat already."""
-        text = pages.text_of(page)
+        text = text_of(page)
         if text.startswith(self._shown):
             return len(self._shown)
         return os.path.commonprefix([text, self._shown]).rfind("\n") + 1  # noqa: RUF071
@@ -77,7 +78,7 @@ class LiveAnswer:
     def take_unshown(self) -> Page:
         """Return the settled text that is not in chat yet, and count it as shown."""
         if line := pages.after(self._ready, self.shown_length(self._ready)):
-            self._shown = pages.text_of(self._ready)
+            self._shown = text_of(self._ready)
         return line
 
     async def _keep_sending(self) -> None:

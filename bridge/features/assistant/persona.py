@@ -92,7 +92,7 @@ class ChatPersona:
             limits=[*voice.limits, cooldown_limit(trigger, chat.player)],
             memory=trigger.memory,
             is_public=trigger.public,
-            sees_held_item=trigger.tools and not trigger.public,
+            sees_items=trigger.tools and not trigger.public,
             instant=trigger.instant,
         )
 
@@ -131,7 +131,7 @@ class ChatPersona:
         answer.check_may_show()  # On a lagging server, the last line took a while to send.
         with speaking(None if self.trigger.public else language()):
             if answer.card:
-                await self._show_card(chat, answer.card, is_public=self.trigger.public)
+                await self._show_card(chat, answer.card, is_public=answer.is_card_public)
             else:
                 await self._show_rest(chat, answer, live)
 
@@ -158,9 +158,8 @@ class ChatPersona:
 
     async def _show_card(self, chat: Chat, card: Card, *, is_public: bool) -> None:
         """Show the first page of a card with its buttons, and keep the others for `more`."""
-        body = card.body
-        if is_public:
-            body = self._label(chat.player) + self.bridge.star_out(body)
+        body = self.bridge.star_out(card.body) if is_public else card.body
+        body = self._label(chat.player, is_public=is_public) + body
         page = self.pages.start(self._reader(chat), body, card.link_line, is_public=is_public)
         await _send(chat, page, is_public=is_public)
 
@@ -175,13 +174,14 @@ class ChatPersona:
         if trigger.public:
             color = color or "gray"  # Set here, so that its later pages have it too.
         body = [span._replace(color=span.color or color) for span in Markdown(text)]
-        return self._label(asker) + (self.bridge.star_out(body) if trigger.public else body)
+        label = self._label(asker, is_public=trigger.public)
+        return label + (self.bridge.star_out(body) if trigger.public else body)
 
-    def _label(self, asker: Player) -> list[Span]:
+    def _label(self, asker: Player, *, is_public: bool) -> list[Span]:
         """Return what goes before an answer: who speaks and, in public, to whom."""
         trigger = self.trigger
         name = Span(trigger.name, trigger.color or "aqua")
-        if not trigger.public:
+        if not is_public:
             return [name, Span(": ")] if trigger.name else []
         if trigger.name:
             return [*styled("{name} to {player}: ", name=name, player=asker.name)]

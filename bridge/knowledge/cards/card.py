@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bridge.common.i18n import _, ngettext
-from bridge.text.spans import Span, faint
+from bridge.text.spans import Span, faint, text_of
 
 Line = list[Span]
 
@@ -18,6 +18,8 @@ class Card:
     """Buttons that ask for more on the same thing."""
     is_enough: bool = True
     """Whether it surely answers the question. If not, a model is asked where there is one."""
+    asks_back: bool = False
+    """Whether it asks the player what they mean, which is of no use to anyone else."""
 
     @property
     def body(self) -> list[Span]:
@@ -27,7 +29,7 @@ class Card:
     @property
     def text(self) -> str:
         """The lines as plain text."""
-        return "".join(span.text for span in self.body)
+        return text_of(self.body)
 
     @property
     def link_line(self) -> list[Span]:

@@ -7,12 +7,13 @@ from bridge.common.i18n import N_, _
 from bridge.knowledge.cards.card import Line, bulleted, joined, more_on_hover, warning
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.describe.recipes import add_up_alike
-from bridge.minecraft.content.recipes.model import Recipe, Slot
-from bridge.text.spans import Color, Span, faint
+from bridge.minecraft.content.recipes.model import Recipe
+from bridge.text.spans import Color, Span, faint, text_of
 
 # In the game's font these letters all have the same width, and so has the mark of an empty cell.
 _LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 _EMPTY_CELL = Span("[_]", "dark_gray")
+_RESULTS_SHOWN = 3
 _COLORS: tuple[Color, ...] = ("gold", "aqua", "green", "light_purple", "yellow", "red", "blue")
 
 
@@ -49,9 +50,13 @@ def has_grid(recipe: Recipe) -> bool:
 
 
 def _results(labels: Labels, recipe: Recipe) -> Line:
-    """Return all that a recipe gives, after its title if it has one."""
-    separator = faint(_(" or ") if recipe.has_one_outcome else " + ")
-    results = joined(map(labels.slot, recipe.outputs), separator)
+    """Return a recipe's first results, after its title if it has one. The rest show on hover."""
+    shown = recipe.outputs[: 1 if recipe.has_one_outcome else _RESULTS_SHOWN]
+    results = joined(map(labels.slot, shown), faint(" + "))
+    if others := recipe.outputs[len(shown) :]:
+        words = (text_of(labels.slot(slot)) for slot in others)
+        more = _(" or something else") if recipe.has_one_outcome else _(" and more")
+        results.append(Span(more, "gray", hover=", ".join(words)))
     if recipe.title:
         return [labels.thing(recipe.title), faint(" ("), *results, faint(")")]
     return results
@@ -59,11 +64,8 @@ def _results(labels: Labels, recipe: Recipe) -> Line:
 
 def _inputs(labels: Labels, recipe: Recipe) -> list[Line]:
     """Return each different input of a recipe."""
-
-    def words(slot: Slot) -> str:
-        return "".join(span.text for span in labels.slot(slot))
-
-    return [labels.slot(slot) for slot in add_up_alike(recipe.inputs, words)]
+    slots = add_up_alike(recipe.inputs, lambda slot: text_of(labels.slot(slot)))
+    return [labels.slot(slot) for slot in slots]
 
 
 def _grid(labels: Labels, recipe: Recipe) -> Iterator[Line]:

@@ -8,7 +8,7 @@ from bridge.knowledge.cards.card import Line, joined
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.recipes import slot_remarks
 from bridge.knowledge.describe.things import Namer
-from bridge.knowledge.question.commands import Command
+from bridge.knowledge.question.shortcuts import Shortcut
 from bridge.minecraft.content.figures import amount_text
 from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.recipes.model import Slot
@@ -16,7 +16,6 @@ from bridge.minecraft.content.things import (
     Registry,
     is_measured,
     is_tag,
-    is_words,
     registry_of,
     variety_of,
 )
@@ -26,14 +25,14 @@ GAME_LANGUAGES = {"ru": RUSSIAN, "ja": JAPANESE}
 """The game's code for each of the bridge's languages other than English."""
 
 _MEMBERS_READ = 12
-_ALTERNATIVES_SHOWN = 2
+_ALTERNATIVES_SHOWN = 3
 _HOVER_LENGTH = 120
 _BUTTONS = {
-    Command.RECIPE: N_("[Recipe]"),
-    Command.USES: N_("[Uses]"),
-    Command.WHERE: N_("[Where]"),
-    Command.PLAN: N_("[Plan]"),
-    Command.ASK: N_("[Ask the AI]"),
+    Shortcut.RECIPE: N_("[Recipe]"),
+    Shortcut.USES: N_("[Uses]"),
+    Shortcut.WHERE: N_("[Where]"),
+    Shortcut.PLAN: N_("[Plan]"),
+    Shortcut.ASK: N_("[Ask the AI]"),
 }
 # A machine's words may go on after its name. These endings are common enough to translate.
 _MACHINE_ENDINGS = (N_(", in any arrangement"), N_(" over a Basin"), N_(" over heat"))
@@ -47,14 +46,14 @@ class Labels:
     prefix: str = ""
     """What the reader types before a question. With none, nothing can be clicked."""
 
-    def thing(self, thing: str, asks: Command = Command.RECIPE, color: Color = "yellow") -> Span:
+    def thing(self, thing: str, asks: Shortcut = Shortcut.RECIPE, color: Color = "yellow") -> Span:
         """Return a thing's name, which asks about the thing when it is clicked."""
-        if is_tag(thing) or is_words(thing):
+        if not self.catalog.names.has(thing):  # It may be a tag, or only words.
             return Span(self._namer.name(thing, is_brief=True), color)
         return Span(
             self._name(thing),
             color,
-            suggest=self._typed(asks, thing),
+            suggest=asks.typed_after(self.prefix, thing) if self.prefix else None,
             translate=self.catalog.names.translation_key(thing),
             item=self.tooltip(thing),
         )
@@ -68,9 +67,9 @@ class Labels:
         is_plain = is_item and not variety_of(thing)
         return thing if is_plain and not self.catalog.names.may_be_no_item(thing) else None
 
-    def counted(self, thing: str, count: float) -> Line:
+    def counted(self, thing: str, count: float, asks: Shortcut = Shortcut.RECIPE) -> Line:
         """Return a thing's name with a count and any unit, such as "250 mB of Water"."""
-        return _with_amount([self.thing(thing)], count, is_fluid=is_measured(thing))
+        return _with_amount([self.thing(thing, asks)], count, is_fluid=is_measured(thing))
 
     def slot(self, slot: Slot, color: Color = "yellow") -> Line:
         """Return an ingredient or a result, with its count and remarks such as its chance."""
@@ -81,7 +80,7 @@ class Labels:
         return [*line, faint(f" ({'; '.join(remarks)})")] if remarks else line
 
     def members(self, slot: Slot) -> list[str]:
-        """Return the first things that fit a slot. A tag whose members are unknown stays a tag."""
+        """Return the first things that fit a slot. An unknown tag stays a tag."""
         names = self.catalog.names
 
         def expanded(things: tuple[str, ...]) -> list[str]:
@@ -108,11 +107,6 @@ class Labels:
             [name, faint(_(ending) if ending in _MACHINE_ENDINGS else ending)] if ending else [name]
         )
 
-    def button(self, command: Command, rest: str) -> list[Span]:
-        """Return a button that types a command and what follows it, if the reader can click."""
-        typed = self._typed(command, rest)
-        return [Span(_(_BUTTONS[command]), "green", suggest=typed)] if typed else []
-
     @cached_property
     def _namer(self) -> Namer:
         return Namer(
@@ -123,11 +117,8 @@ class Labels:
         """Return a thing's name in the reader's language, as far as the server has it."""
         return self.catalog.names.in_language(thing, self._namer.language)
 
-    def _typed(self, command: Command, rest: str) -> str | None:
-        return command.typed_after(self.prefix, rest) if self.prefix else None
-
     def _any_of(self, slot: Slot, color: Color) -> Line:
-        """Return the names of what fits a slot: both of two, or the first of many."""
+        """Return the names of what fits a slot: all of a few, or the first of many."""
         members = self.members(slot)
         first = self.thing(members[0], color=color)
         names = list(dict.fromkeys(self.thing(one).text for one in members))
@@ -142,6 +133,12 @@ class Labels:
         ]
 
 
+def button(prefix: str, shortcut: Shortcut, rest: str) -> list[Span]:
+    """Return a button that types a shortcut and what follows it, or none if there is no prefix."""
+    typed = shortcut.typed_after(prefix, rest)
+    return [Span(_(_BUTTONS[shortcut]), "green", suggest=typed)] if prefix else []
+
+
 def _with_amount(name: Line, count: float, *, is_fluid: bool) -> Line:
     """Put a count before a name. A count of 0 is not fixed, and is left out."""
     if not count:
@@ -149,4 +146,4 @@ def _with_amount(name: Line, count: float, *, is_fluid: bool) -> Line:
     amount = amount_text(count)
     if is_fluid:
         return [*styled("{amount} mB of {name}", amount=Span(amount), name=Styled(name))]
-    return [Span(f"{amount} "), *name]
+    return [*styled("{amount} {name}", amount=Span(amount), name=Styled(name))]

@@ -17,7 +17,7 @@ from bridge.knowledge.cards.card import (
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.cards.recipes import SCRIPTED
 from bridge.knowledge.describe.loot import describe_ways
-from bridge.knowledge.question.commands import Command
+from bridge.knowledge.question.shortcuts import Shortcut
 from bridge.minecraft.content.figures import percent_text
 from bridge.minecraft.content.origins.model import (
     Drop,
@@ -34,7 +34,7 @@ from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import Registry, id_of, registry_of
 from bridge.text.spans import Span, Styled, faint, styled
 
-_ORIGINS_SHOWN = 7
+_ORIGINS_SHOWN = 5
 _ALSO_SHOWN = 3
 _DROPS_SHOWN = 10
 _ALIKE_SHOWN = 4
@@ -48,7 +48,7 @@ def origins_card(
     labels: Labels, thing: str, ores: Sequence[Ore], loot: Sequence[Loot], sellers: Sequence[Trader]
 ) -> Card:
     """Return the card that lists a thing's ores, its loot and the traders that sell it."""
-    name = labels.thing(thing, Command.USES)
+    name = labels.thing(thing, Shortcut.USES)
     found = [_ore_line(labels, ore) for ore in ores]
     for trader in sellers:
         offers = (trade for trade in trader.trades if trade.gives[0].item == thing)
@@ -61,7 +61,6 @@ def origins_card(
         [*styled("Where to find {item}:", item=name)],
         *bulleted(found[:_ORIGINS_SHOWN], len(found)),
     ]
-    lines.append(remark(N_("There may be other ways, which the server's files do not tell.")))
     return _unless_scripted(labels, thing, lines)
 
 
@@ -80,7 +79,8 @@ def drops_card(labels: Labels, loot: Loot) -> Card:
     for ways, stacks in islice(alike.items(), _DROPS_SHOWN):
         names = [_stack(labels, stack) for stack in stacks[:_ALIKE_SHOWN]]
         drops.append([*listed(names, len(stacks)), faint(": "), *ways])
-    lines = [[*_places(labels, [loot.place]), Span(":")], *bulleted(drops, len(alike))]
+    heading = styled("{source} drops:", source=_mob_or_block(labels, loot.place.subject))
+    lines = [[*heading], *bulleted(drops, len(alike))]
     if loot.place.topic is Topic.MOB:
         lines.append(remark(N_("Its equipment, and drops that only code adds, are not listed.")))
     return _unless_scripted(labels, loot.place.subject, lines)
@@ -111,7 +111,8 @@ def _ore_line(labels: Labels, ore: Ore) -> Line:
     bands = list(map(_band, ore.heights))
     if ore.has_unknown_heights:
         bands.append(_("at heights that the server's files do not give"))
-    line = [labels.thing(ore.items[0], Command.USES), Span(f" {where}: {'; '.join(bands)}")]
+    name, heights = labels.thing(ore.items[0], Shortcut.USES), Span("; ".join(bands))
+    line = [*styled("{ore} {where}: {bands}", ore=name, where=Span(where), bands=heights)]
     return [*line, faint(_(" (settings may limit it)"))] if ore.is_conditional else line
 
 
@@ -129,12 +130,12 @@ def _band(heights: Heights) -> str:
 def _loot_lines(
     labels: Labels, thing: str, loot: Sequence[Loot], ores: Sequence[Ore]
 ) -> Iterator[Line]:
-    """Yield a line for each place that gives a thing: mobs and blocks first, and then chests.
+    """Yield a line for each place that gives a thing.
 
     Mobs that give the same share a line, as do blocks. An ore that has a line already gets none.
     """
     alike: dict[tuple[str, tuple[Span, ...]], list[Place]] = {}
-    for one in sorted(loot, key=lambda one: not one.place.subject):
+    for one in loot:
         if one.own_item and any(one.own_item in ore.items for ore in ores):
             continue
         drop = next(drop for drop in one.drops if drop.stack.item == thing)
@@ -167,7 +168,7 @@ def _places(labels: Labels, places: Sequence[Place]) -> Line:
 def _mob_or_block(labels: Labels, subject: str) -> Span:
     """Return the name of a mob or a block. A click on a block asks where it is found."""
     if registry_of(subject) is Registry.BLOCK:
-        return labels.thing(id_of(subject), Command.WHERE)
+        return labels.thing(id_of(subject), Shortcut.WHERE)
     return labels.thing(subject)._replace(suggest=None)
 
 
@@ -189,7 +190,7 @@ def _ways(drop: Drop, *, may_differ: bool) -> Line:
 
 def _stack(labels: Labels, stack: Stack) -> Line:
     """Return an item's name, with notes such as "enchanted"."""
-    return [labels.thing(stack.item, Command.USES), *_notes(stack)]
+    return [labels.thing(stack.item, Shortcut.USES), *_notes(stack)]
 
 
 def _notes(stack: Stack) -> Line:

@@ -9,7 +9,7 @@ from bridge.knowledge.cards.grid import notes_on_hover
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.planning.craftable import Craftable
 from bridge.knowledge.planning.plan import COAL_TICKS, Plan, Step, machine_of
-from bridge.knowledge.question.commands import Command
+from bridge.knowledge.question.shortcuts import Shortcut
 from bridge.minecraft.content.recipes.model import Slot
 from bridge.minecraft.content.things import GAME, mod_of
 from bridge.text.spans import Span, Styled, faint, styled
@@ -35,7 +35,7 @@ def craftable_card(labels: Labels, craftable: Craftable) -> Card:
     if not craftable.items:
         return Card([[Span(_("No recipe was found that takes only what you carry."))]])
     entries = [
-        [Span(f"{count} "), labels.thing(thing, Command.PLAN)]
+        labels.counted(thing, count, Shortcut.PLAN)
         for thing, count in craftable.items[:_CRAFTABLE_SHOWN]
     ]
     heading = _("With what you carry, you can make any one of these:")

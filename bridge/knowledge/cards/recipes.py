@@ -9,14 +9,13 @@ from bridge.knowledge.cards.grid import draw_recipe, recipe_in_a_line
 from bridge.knowledge.cards.labels import Labels
 from bridge.knowledge.describe.item_recipes import earlier_steps
 from bridge.knowledge.describe.item_uses import most_telling_first
-from bridge.knowledge.question.commands import Command
-from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
+from bridge.knowledge.question.shortcuts import Shortcut
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, interpreted
 from bridge.minecraft.content.scripts.changes import Change
-from bridge.minecraft.content.things import mod_of
+from bridge.minecraft.content.things import is_words
 from bridge.text.spans import Styled, faint, styled
 
-_OTHER_WAYS_SHOWN = 3
-_OTHER_WAYS_TRIED = 30
+_OTHER_WAYS_SHOWN = 2
 _STEPS_SHOWN = 2
 _MACHINES_SHOWN = 6
 _RESULTS_SHOWN = 18
@@ -25,66 +24,36 @@ _PROCESSES_SHOWN = 3
 
 SCRIPTED = N_("This pack's scripts may change this. Check it in JEI, EMI or REI.")
 _NOT_UNDERSTOOD = N_("Some recipes could not be read. JEI, EMI or REI shows them all.")
-_MAKING_CHANGED = Change.RECIPES | Change.PERHAPS_RECIPES | Change.IN_DOUBT
+MAKING_CHANGED = Change.RECIPES | Change.PERHAPS_RECIPES | Change.IN_DOUBT
 _USES_CHANGED = Change.USES | Change.PERHAPS_USES
 
 
-def main_recipe(labels: Labels, thing: str) -> Recipe | None:
-    """Return the recipe that a player means, even for a thing that is more often gathered.
-
-    There is none if a thing is only unpacked, is smelted from its ore, or is made by other mods.
-    """
-    catalog = labels.catalog
-    if way := catalog.recipes.usual_way(thing):
-        return way.recipe
-    if any(not ore.is_rock for ore in catalog.origins.ores_for(thing)):
-        return None
-    for recipe in interpreted(catalog.recipes.making(thing))[:_OTHER_WAYS_TRIED]:
-        is_own = mod_of(recipe.id) == mod_of(thing) and result_of(recipe) == thing
-        if is_own and not _undoes(labels, recipe, thing):
-            return recipe
-    return None
-
-
-def recipe_card(labels: Labels, thing: str, main: Recipe | None) -> Card:
+def recipe_card(labels: Labels, thing: str, main: Recipe | None, ways: Sequence[Recipe]) -> Card:
     """Return the card with a thing's main recipe in full, and its other ways in brief."""
-    catalog = labels.catalog
-    recipes = catalog.recipes.making(thing)
-    known = sorted(interpreted(recipes), key=lambda recipe: recipe != main)
-    changes = catalog.scripts.changes(thing)
-    if known:
-        lines = draw_recipe(labels, known[0]) + _steps_before(labels, known[0])
-        lines += other_ways(labels, thing, known[1:], known[0])
+    recipes = labels.catalog.recipes.making(thing)
+    shown = main or next(iter([*ways, *interpreted(recipes)]), None)
+    if shown:
+        lines = draw_recipe(labels, shown) + _steps_before(labels, shown)
+        lines += other_ways(labels, [way for way in ways if way.inputs != shown.inputs])
     else:
-        lines = [
-            [*styled("No recipe for {item} is known.", item=labels.thing(thing, Command.USES))]
-        ]
-    is_scripted = bool(changes & _MAKING_CHANGED or (changes & Change.ADDED and not known))
-    if is_scripted:
-        lines.append(warning(SCRIPTED))
-    elif len(known) < len(recipes):
+        name = labels.thing(thing, Shortcut.USES)
+        lines = [[*styled("No recipe for {item} is known.", item=name)]]
+    changes = labels.catalog.scripts.changes(thing)
+    if changes & MAKING_CHANGED or (changes & Change.ADDED and not shown):
+        return Card([*lines, warning(SCRIPTED)], is_enough=False)
+    if len(interpreted(recipes)) < len(recipes):
         lines.append(remark(_NOT_UNDERSTOOD))
-    is_main_way = main is not None and main.is_certain and not _is_lucky(labels, main, thing)
-    return Card(lines, is_enough=is_main_way and not is_scripted)
+    return Card(lines, is_enough=bool(main and main.is_certain))
 
 
-def other_ways(
-    labels: Labels, thing: str, recipes: Sequence[Recipe], shown: Recipe | None = None
-) -> list[Line]:
-    """Return a heading and a few more recipes for a thing, unlike each other and `shown`.
-
-    Those that give it only as a by-product are left out.
-    """
+def other_ways(labels: Labels, recipes: Sequence[Recipe]) -> list[Line]:
+    """Return a heading and the first few recipes that are certain and unlike each other."""
     chosen: list[Recipe] = []
-    for recipe in recipes[:_OTHER_WAYS_TRIED]:
+    for recipe in recipes:
         is_new = all(recipe.type != one.type and recipe.inputs != one.inputs for one in chosen)
-        is_shown = shown is not None and recipe.inputs == shown.inputs
-        is_a_way = thing in labels.members(recipe.outputs[0]) and not _undoes(labels, recipe, thing)
-        if recipe.is_certain and is_new and is_a_way and not is_shown:
+        if recipe.is_certain and is_new:
             chosen.append(recipe)
-        if len(chosen) == _OTHER_WAYS_SHOWN:
-            break
-    lines = [recipe_in_a_line(labels, recipe) for recipe in chosen]
+    lines = [recipe_in_a_line(labels, recipe) for recipe in chosen[:_OTHER_WAYS_SHOWN]]
     return [remark(N_("Other ways include:")), *bulleted(lines)] if lines else []
 
 
@@ -111,7 +80,7 @@ def uses_card(labels: Labels, things: Sequence[str], uses: Sequence[AnyRecipe]) 
 
 def made_at_lines(labels: Labels, machine: str) -> list[Line]:
     """Return a line on what is made at a machine, or none for any other item."""
-    results = list(dict.fromkeys(map(result_of, labels.catalog.recipes.made_at(machine))))
+    results = list(dict.fromkeys(one.result for one in labels.catalog.recipes.made_at(machine)))
     names = [[labels.thing(result)] for result in results[:_RESULTS_SHOWN]]
     line = styled(
         "Made at {machine}: {items}",
@@ -132,11 +101,6 @@ def process_card(labels: Labels, thing: str, uses: Sequence[AnyRecipe]) -> Card 
     return Card(lines, is_enough=len(known) == len(uses) and all(use.is_certain for use in known))
 
 
-def result_of(recipe: Recipe) -> str:
-    """Return the thing by which a player knows a recipe."""
-    return recipe.title or recipe.outputs[0].any_of[0]
-
-
 def _steps_before(labels: Labels, recipe: Recipe) -> list[Line]:
     """Return the steps that lead to a recipe's only ingredient, if that is a mod's.
 
@@ -149,38 +113,18 @@ def _steps_before(labels: Labels, recipe: Recipe) -> list[Line]:
     return [remark(N_("Before that:")), *bulleted(lines)] if lines else []
 
 
-def _is_lucky(labels: Labels, recipe: Recipe, thing: str) -> bool:
-    """Return True if a recipe gives the thing only by chance, and beside its main result."""
-    sure = [recipe.outputs[0], *(slot for slot in recipe.outputs if slot.chance == 1)]
-    return thing != recipe.title and not any(thing in labels.members(slot) for slot in sure)
-
-
-def _undoes(labels: Labels, recipe: Recipe, thing: str) -> bool:
-    """Return True if a recipe takes the thing or a product of it, as unpacking a block does."""
-
-    def takes_thing(one: Recipe) -> bool:
-        return any(thing in labels.members(slot) for slot in one.used_up())
-
-    ways = (labels.catalog.recipes.usual_way(labels.members(slot)[0]) for slot in recipe.used_up())
-    return takes_thing(recipe) or any(way and takes_thing(way.recipe) for way in ways)
-
-
 def _results_by_machine(labels: Labels, uses: Sequence[Recipe]) -> list[Line]:
     """Return a line for each machine, with what it makes. The busiest gets the most room."""
     by_machine: dict[str, list[Recipe]] = {}
     for use in uses:
-        by_machine.setdefault(use.machine.partition(",")[0], []).append(use)
+        if not is_words(use.result):
+            by_machine.setdefault(use.machine.partition(",")[0], []).append(use)
     largest = max(by_machine.values(), key=len, default=[])
     lines: list[Line] = []
     for words, recipes in islice(by_machine.items(), _MACHINES_SHOWN):
         most = _RESULTS_SHOWN if recipes is largest else _RESULTS_OF_A_LESSER_MACHINE
-        results = list(dict.fromkeys(map(result_of, recipes)))
+        results = list(dict.fromkeys(recipe.result for recipe in recipes))
         machine = labels.machine(words, next(iter(recipes[0].machine_items), ""))
         names = [[labels.thing(result)] for result in results[:most]]
         lines.append([*machine, faint(": "), *listed(names, len(results))])
     return bulleted(lines, len(by_machine))
-
-
-def interpreted(recipes: Sequence[AnyRecipe]) -> list[Recipe]:
-    """Return those of the recipes that a table explains."""
-    return [recipe for recipe in recipes if isinstance(recipe, Recipe)]

@@ -81,6 +81,10 @@ class GuideIndex(Part):
             rows = self._search(text, things, OTHER_LANGUAGES)
         return _fitted(map(self._load, rows[:MOST_GUIDE_PASSAGES]), room)
 
+    def describes(self, thing: str) -> bool:
+        """Return True if a guide or a tooltip describes the thing."""
+        return bool(self._descriptions([thing], ENGLISH))
+
     def _descriptions(self, things: Sequence[str], language: str) -> list[int]:
         """Return the ids of the passages that describe the things, best first."""
         links = self._links(things, language) + self._links(things, ENGLISH)

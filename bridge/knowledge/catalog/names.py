@@ -71,6 +71,10 @@ class NameIndex(Part):
         """Return the key by which a player's game can name the thing, if there is one."""
         return next(iter(self._column("SELECT key FROM name_keys WHERE item = ?", thing)), None)
 
+    def called(self, name: str) -> list[str]:
+        """Return the things that have exactly this name in some language."""
+        return self._column("SELECT DISTINCT item FROM names WHERE name = ? COLLATE NOCASE", name)
+
     def with_path(self, path: str) -> list[str]:
         """Return the items whose id is this after its namespace."""
         query = "SELECT DISTINCT item FROM names WHERE substr(item, instr(item, ':') + 1) = ?"

@@ -8,7 +8,7 @@ from bridge.knowledge.catalog.recipes import fits_slot
 from bridge.knowledge.describe.item_recipes import varied
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.room import fit, take
-from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
+from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe, interpreted
 from bridge.minecraft.content.things import GAME, id_of, is_measured, mod_of
 
 _USES_IN_FULL = 4
@@ -45,7 +45,7 @@ def describe_in_full(formatter: RecipeFormatter, uses: Sequence[AnyRecipe], room
 
 def list_results(formatter: RecipeFormatter, uses: Sequence[AnyRecipe], room: int) -> str:
     """Return the names of what the recipes make, each with its machine."""
-    known = [use for use in uses if isinstance(use, Recipe)]
+    known = interpreted(uses)
     machines: dict[str, dict[str, None]] = {}
     for use in known[:_RESULTS_NAMED]:
         machines.setdefault(_result(formatter, use), {})[use.machine.partition(",")[0]] = None
@@ -77,7 +77,7 @@ def joint_uses(catalog: Catalog, things: Sequence[str]) -> Sequence[AnyRecipe]:
         return is_input or thing in recipe.machine_items
 
     uses = dict.fromkeys(use for thing in things for use in catalog.recipes.using(thing))
-    known = [use for use in uses if isinstance(use, Recipe)]
+    known = interpreted(uses)
     joint = [use for use in known if all(needs(use, thing) for thing in things)]
     return sorted(joint, key=lambda recipe: len(recipe.inputs))
 
@@ -109,7 +109,7 @@ def most_telling_first(uses: Sequence[AnyRecipe], thing: str) -> list[AnyRecipe]
     seen: Counter[str] = Counter()
     look_alikes_before = {}
     for use in sorted(uses, key=rank):
-        result = use.title or use.outputs[0].any_of[0] if isinstance(use, Recipe) else use.type
+        result = use.result if isinstance(use, Recipe) else use.type
         family = id_of(result).rpartition("_")[2]
         look_alikes_before[use] = seen[family]
         seen[family] += 1

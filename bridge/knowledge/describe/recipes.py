@@ -57,7 +57,7 @@ class RecipeFormatter:
 
     def result_name(self, recipe: Recipe) -> str:
         """Return the name of a recipe's main result."""
-        return self.namer.name(recipe.title or recipe.outputs[0].any_of[0], is_brief=True)
+        return self.namer.name(recipe.result, is_brief=True)
 
     def slot(self, slot: Slot, *, is_brief: bool = False, is_output: bool = False) -> str:
         """Return an ingredient or a result with its count, such as "2 Stick (50% chance)"."""

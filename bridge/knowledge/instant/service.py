@@ -2,31 +2,34 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from bridge.common.i18n import ENGLISH, _, language, speaking
+from bridge.common import i18n
+from bridge.common.i18n import N_, _, language, speaking
 from bridge.host import Host
 from bridge.knowledge.asker import AskerState, find_inventory
-from bridge.knowledge.cards.card import Card
-from bridge.knowledge.cards.labels import GAME_LANGUAGES, Labels
+from bridge.knowledge.cards.card import Card, remark, warning
+from bridge.knowledge.cards.labels import GAME_LANGUAGES, Labels, button
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.guide_terms import language_of
-from bridge.knowledge.instant.items import is_sure_of_things, item_card
+from bridge.knowledge.instant.items import ENGLISH_NAMES, is_sure_of_things, item_card
 from bridge.knowledge.instant.passage import mentioning, passage_card
-from bridge.knowledge.instant.records import record_card
+from bridge.knowledge.instant.records import asked_record, names_of, record_card
 from bridge.knowledge.intent import intent_of
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.question.commands import Command, read_command
 from bridge.knowledge.question.look_ups import LookUp
 from bridge.knowledge.question.model import Question
+from bridge.knowledge.question.shortcuts import Shortcut, read_shortcut
 from bridge.knowledge.question.understanding import understand
 from bridge.knowledge.service import Knowledge
 from bridge.text.spans import Span, styled
 
 MAX_INSTANT_QUESTION_LENGTH = 200
 
+_NAMES_CHECKED = 4
+_STILL_READING = N_("The server's files are still being read. Try again in a minute.")
 _NEED_INVENTORY = (LookUp.PLAN, LookUp.CRAFTABLE)
 _LANGUAGES = {game_code: code for code, game_code in GAME_LANGUAGES.items()}
 
@@ -35,9 +38,9 @@ class _Found(NamedTuple):
     """The card for a look-up, with what decides whether it is shown."""
 
     card: Card
-    is_command: bool = False
+    is_shortcut: bool = False
     names: Sequence[str] = ()
-    """The names of the item that it is about, if that is certain."""
+    """The names of what it is about, if that is certain."""
 
 
 @dataclass
@@ -51,44 +54,74 @@ class InstantAnswers:
     asker: AskerState
     prefix: str
     """What the asker types before a question, or "" if they cannot click."""
+    _found: _Found | None = field(init=False, default=None)
 
     async def look_up(self) -> Card | None:
         """Return the answer to a question that is surely a look-up, or None for any other."""
         with self._in_askers_language():
             if hint := self._hint():
                 return hint
-            found = await self._find()
-        is_wanted = found and (found.card.is_enough or found.is_command)
-        return found.card if found and is_wanted else None
+            found = self._found = await self._find()
+            if not (found and (found.card.is_enough or found.is_shortcut)):
+                return None
+            if self.host.config.chat_models:
+                found.card.links += button(self.prefix, Shortcut.ASK, " ".join(self.text.split()))
+            return found.card
+
+    async def question_after_ask(self) -> str | None:
+        """Return the look-up that follows `ask`, by which a player chooses the model.
+
+        "Ask me a riddle" has none, and is a question as it stands.
+        """
+        shortcut, rest = read_shortcut(self.text)
+        is_asked = shortcut is Shortcut.ASK and await replace(self, text=rest)._find()
+        return rest if is_asked else None
 
     async def closest(self) -> Card | None:
-        """Return what comes closest to an answer: a card that is in doubt, or else a passage."""
+        """Return what comes closest, after `look_up`: a card that is in doubt, or a passage."""
         if intent_of(self.text).small_talk:
             return None
         with self._in_askers_language():
-            found = await self._find()
+            found = self._found
             if not (found and found.names):
                 notes = await self._search_notes(self.text)
                 guides = await self._knowledge.files.read(self._guides)
                 if card := passage_card(self.text, [*notes, *(guides or [])]):
                     return card
-            return found.card if found else None
+            if not found:
+                return self._why_not_found()
+            heading = [Span(_("Without the AI, this is the closest in the server's files:"))]
+            return Card([heading, *found.card.lines], found.card.links)
+
+    def _why_not_found(self) -> Card | None:
+        """Return why what seems to be a look-up has no card, which the model's error omits."""
+        shortcut, name = read_shortcut(self.text)
+        names_an_item = shortcut in (Shortcut.RECIPE, Shortcut.USES, Shortcut.PLAN)
+        files = self._knowledge.files
+        if files.updater.is_running and (shortcut or intent_of(self.text).wants_a_thing):
+            return Card([warning(_STILL_READING)])
+        if not names_an_item:
+            return None
+        lines = [[*styled("No item in the server's files is called {name}.", name=name)]]
+        return Card(lines if name.isascii() else [*lines, remark(ENGLISH_NAMES)])
 
     def _hint(self) -> Card | None:
         """Return how to use a word such as `recipe`, if it came alone. "Where" may follow up."""
-        command, name = read_command(self.text)
-        is_follow_up = command is Command.WHERE and bool(self.earlier)
-        if not command or name or is_follow_up or not self.prefix:
+        shortcut, name = read_shortcut(self.text)
+        is_follow_up = shortcut is Shortcut.WHERE and bool(self.earlier)
+        if not shortcut or name or is_follow_up or not self.prefix:
             return None
-        typed = command.typed_after(self.prefix)
+        typed = shortcut.typed_after(self.prefix)
         link = Span(typed.rstrip(), "yellow", suggest=typed)
-        if command is Command.ASK:
-            return Card([[*styled("Put your question after {command}.", command=link)]])
-        return Card([[*styled("Put an item's name after {command}.", command=link)]])
+        if shortcut is Shortcut.ASK:
+            words = styled("Put your question after {command}.", command=link)
+        else:
+            words = styled("Put an item's name after {command}.", command=link)
+        return Card([[*words]], asks_back=True)
 
     async def _find(self) -> _Found | None:
         """Return the card for a look-up, whether or not it is enough."""
-        if len(self.text) > MAX_INSTANT_QUESTION_LENGTH:
+        if len(self.text) > MAX_INSTANT_QUESTION_LENGTH or intent_of(self.text).small_talk:
             return None
         files = self._knowledge.files
         await files.catch_up()
@@ -129,16 +162,14 @@ class InstantAnswers:
     def _draw(self, question: Question, catalog: Catalog) -> _Found | None:
         """Draw the card that the question asks for."""
         labels = Labels(catalog, self.prefix)
-        if not question.is_command and (card := record_card(labels, self.text)):
-            found = _Found(card)
-        elif card := item_card(labels, question, self.asker.inventory):
-            things = question.things if is_sure_of_things(catalog, question) else []
-            names = [name for thing in things for name in catalog.names.in_every_language(thing)]
-            found = _Found(card, question.is_command, names)
-        else:
+        record = None if question.is_shortcut else asked_record(catalog, self.text)
+        if record and (card := record_card(labels, record)):
+            return _Found(card, names=names_of(record)[:_NAMES_CHECKED])
+        if not (card := item_card(labels, question, self.asker.inventory)):
             return None
-        card.links += labels.button(Command.ASK, " ".join(self.text.split()))
-        return found
+        things = question.things if is_sure_of_things(catalog, question) else []
+        names = [name for thing in things for name in catalog.names.in_every_language(thing)]
+        return _Found(card, question.is_shortcut, names)
 
     def _guides(self, catalog: Catalog) -> list[Passage]:
         """Return the passages of guide books and quests that match the question."""
@@ -147,4 +178,4 @@ class InstantAnswers:
     def _in_askers_language(self) -> contextlib.AbstractContextManager[None]:
         """Speak the question's own language, as a model would, if the reader's is English."""
         asked_in = _LANGUAGES.get(language_of(self.text))
-        return speaking(asked_in if asked_in and language() == ENGLISH else language())
+        return speaking(asked_in if asked_in and language() == i18n.ENGLISH else language())

@@ -27,12 +27,12 @@ _IDLE_WORDS = re.compile(
     r"|and|also|now|again|bro|dude|exactly|actually|even|here"
     r"|а|и|мне|ок|ладно|привет|пожалуйста|пж|плз|спасибо|вообще|теперь|шт|штук[иа]?)\b"
 )
-_IDLE_JAPANESE = re.compile(r"^(じゃあ|では|あと|ねえ)|Mの|ください|[\W_]")
+_IDLE_JAPANESE = re.compile(r"^(じゃあ|では|あと|ねえ)|Mの|me(?=X)|ください|[\W_]")
 # "Where is the beacon?" asks for one that somebody built.
 _ONE_PARTICULAR = re.compile(r"\bwhere (is|are) the\b")
 _PRONOUN = re.compile(
     r"\b((this|that)( item| thing| block| one)?|it|them|these|those|one$)\b"
-    r"|\b(это|этим|этого|его|ее|их)\b|これ|それ"
+    r"|\b(это|этим|этого|его|ее|их|он|она|оно|они)\b|これ|それ"
 )
 _NAMED_FIRST = re.compile(r"^(i )?(need|want|have|got|found) X (?=how|what|where)")
 
@@ -66,10 +66,12 @@ def frame_around(text: str, names: Iterable[str]) -> str:
     for name in sorted(names, key=len, reverse=True):
         letters = _ARTICLE.sub("", " ".join(_tokens(folded(name))))
         if letters.isascii():
-            plain = re.sub(rf"\b{letters}(e?s)?\b", "X", plain) if letters else plain
+            pattern = rf"(?<![a-z0-9]){letters}(e?s)?(?![a-z0-9])"
         else:
-            plain = re.sub(rf"{letters.rstrip('аеиоыья')}[а-я]{{0,2}}", "X", plain)
-    return _tidied(plain)
+            pattern = rf"{letters.rstrip('аеиоыья')}[а-я]{{0,2}}"
+        if letters:
+            plain = re.sub(pattern, "X", plain)
+    return _tidied(_IDLE_JAPANESE.sub("", plain) if language_of(text) == JAPANESE else plain)
 
 
 def _japanese_frame(

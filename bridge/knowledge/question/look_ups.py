@@ -16,6 +16,8 @@ class LookUp(Enum):
     MAKE = auto()
     COOK = auto()
     """How to make it with heat. "How do I cook rice?" does not ask how rice is threshed."""
+    SUMMON = auto()
+    UPGRADE = auto()
     GET = auto()
     WHERE = auto()
     HEIGHT = auto()
@@ -40,12 +42,12 @@ _DO_I = f"((do|does|can|could|would|should|will|am) {_I}|to|N|{_I}|am i supposed
 _HOW = f"(how( {_DO_I})?|(can|could) (i|we)|i (need|want|wanna)( to)?|trying to|way to)"
 _WHERE = f"(where {_DO_I}|where)"
 _WHAT = "(what|whats|wat|what is|what are)"
-_MAKE = "(make|craft|create|produce|summon|upgrade to)"
+_MAKE = "(make|craft|create|produce)"
 _RECIPE = r"(crafting )?(re[cs]+[ie]+p\w*|ingredi\w+)"
 _FOR = f"(for|to {_MAKE}|to build)"
 _NEED = f"({_DO_I} need|is needed|are needed|does it take|is required)"
-_SOME = "(N )?X( N)?"
-_RAW = "((total|raw|base) )"
+_SOME = "(N (of )?)?X( N)?"
+_RAW = "((total|full|raw|base) )"
 _STUFF = "(mats|materials|resources|ingredients|items|cost)"
 _OWNED = (
     "(what i (have|got|carry|am carrying)( on)?|(what is |whats |stuff |items )?(in )?my "
@@ -57,7 +59,7 @@ _ADVANCEMENT = r"(advancement|achie?vement)"
 
 _ENGLISH = {
     LookUp.MAKE: (
-        f"{_HOW} {_MAKE} {_SOME}",
+        f"{_HOW} {_MAKE}( more( of)?)? {_SOME}",
         f"({_WHAT} )?{_RECIPE}( for| of)? X",
         f"({_WHAT} |i need |need )?X ({_RECIPE}|craft|crafting|how|how to {_MAKE})",
         "(craft|crafting) X",
@@ -67,23 +69,24 @@ _ENGLISH = {
         f"what( {_STUFF})? {_NEED} {_FOR} X",
         f"(what|which) machine (makes|{_NEED} {_FOR}) X",
     ),
-    LookUp.COOK: (f"{_HOW} (cook|bake|smelt|brew) {_SOME}",),
+    LookUp.COOK: (f"{_HOW} (cook|bake|smelt|brew) X",),
+    LookUp.SUMMON: (f"{_HOW} summon X",),
+    LookUp.UPGRADE: (f"{_HOW} upgrade to X",),
     LookUp.GET: (
         f"({_HOW}|{_WHERE}) (get|obtain)( more)? X( from)?",
         "where (does|do) X come from",
     ),
     LookUp.WHERE: (
-        f"({_HOW}|{_WHERE}) (find|mine) X",
+        f"({_HOW} find|{_WHERE} (find|mine)) X",
         "where (is|are) X found",
-        "where (does|do) X (spawn|generate)",
         "(what|which)( mobs?)? drops? X",
     ),
     LookUp.HEIGHT: (
-        f"(at )?({_WHAT}|which)?( ?best)? ?(y|y level|ylevel|height|depth|level)"
+        f"(at )?({_WHAT}|which)?( ?best)? ?(y|y level|y lvl|ylevel|height|depth|level)"
         f"( is| are| for| do| does| (is )?best for| {_DO_I} (find|mine|mine for))? X"
         "( at| on| found( at)?| (spawn|generate)( at)?)?",
         "X (y level|ylevel|height)",
-        "where (is|are) X",
+        "where (is|are) X|where (does|do) X (spawn|generate)",
     ),
     LookUp.CHESTS: (
         "(what|which) (chests?|structures?) (has|have|contains?) X",
@@ -116,7 +119,10 @@ _ENGLISH = {
         f"i (need|want)( to {_MAKE})? N X what {_NEED}",
         f"(shopping list|total) for {_SOME}",
     ),
-    LookUp.CRAFTABLE: (f"{_CAN_MAKE} ((with|from|out of|using) {_OWNED}( right)?|right)",),
+    LookUp.CRAFTABLE: (
+        f"{_CAN_MAKE} ((with|from|out of|using) {_OWNED}( right)?|right)",
+        "what can i craft",
+    ),
     LookUp.TRADES: ("what (does|do) X( villagers?)? (sell|buy|trade)", "X( villagers?)? trades"),
     LookUp.ENCHANTMENT: (
         f"({_WHAT} )?{_LEVEL}( of| for| on)? X( enchant(ment)?)?",
@@ -152,7 +158,8 @@ _RUSSIAN = {
     LookUp.PURPOSE: (r"(зачем|для чего)( нуж\w+| используется)? X", "где используется X"),
     LookUp.DROPS: ("что (падает|выпадает) (с|из) X", "дроп( с)? X"),
     LookUp.PLAN: (
-        f"(что|сколько( всего)?( ресурсов)?|какие ресурсы)( нужно| надо| нужны)? {_RU_FOR} {_SOME}",
+        f"(что|(сколько|скок)( всего)?( ресурсов| ресов)?|какие ресурсы)( нужно| надо| нужны)? "
+        f"{_RU_FOR} {_SOME}",
         f"сколько( нужно| надо)? X( нужно| надо)? {_RU_FOR} {_SOME}",
     ),
     LookUp.CRAFTABLE: (f"{_RU_CAN_MAKE} из (того что у меня есть|(моего )?инвентаря|моих вещей)",),
@@ -181,9 +188,12 @@ _JAPANESE = {
     ),
     LookUp.DROPS: (f"Xのドロップ{_JA_TELL}", f"X{_JA_IS}何を落とす{_JA_ASK}"),
     LookUp.PLAN: (
-        f"(Nの?X|X[をが]?N)(の|に|(作|つく)るの?には?)(必要な)?(材料|素材|原材料|何が必要){_JA_TELL}",
+        f"(Nの?X|X[をが]?N)(の|に|(作|つく)るの?には?)"
+        f"(必要な)?(材料|素材|原材料|何が(必要|いる|要る)){_JA_TELL}",
     ),
-    LookUp.CRAFTABLE: (f"(手持ち|持ち物|今持っている(もの|物))で何[がを]?{_JA_MAKE}{_JA_ASK}",),
+    LookUp.CRAFTABLE: (
+        f"(手持ち|持ち物|今?持って(いる|る)(もの|物))で何[がを]?{_JA_MAKE}{_JA_ASK}",
+    ),
     LookUp.ENCHANTMENT: (f"Xの最大レベル{_JA_TELL}",),
 }
 
@@ -192,9 +202,9 @@ _PATTERNS = [
     for table in (_ENGLISH, _RUSSIAN, _JAPANESE)
     for look_up, patterns in table.items()
 ]
-_ONLY_A_NAME = re.compile("(for |of |для )?(N ?)?X( ?N)?")
+_ONLY_A_NAME = re.compile("(for |of |для )?(N ?(of )?)?X( ?N)?")
 _SAME_OF_ANOTHER = re.compile(
-    "((what|how|wat) (about|bout) |(same )?for |для )?((N )?X( ones?| version)?|N)|[XN]は"
+    "((what|how|wat) (about|bout) |(same )?for |для )?((N (of )?)?X( ones?| version)?|N)|[XN]は"
 )
 
 

@@ -10,7 +10,8 @@ from bridge.knowledge.question.model import Certainty, Subject
 from bridge.knowledge.question.words import Role, Word
 from bridge.knowledge.terms import folded
 from bridge.minecraft.content.names import ENGLISH, RUSSIAN
-from bridge.minecraft.content.things import GAME, is_measured, mod_of, registry_of
+from bridge.minecraft.content.summary import plain_name
+from bridge.minecraft.content.things import GAME, id_of, is_measured, mod_of, registry_of
 
 MOST_SUBJECTS = 4
 
@@ -54,7 +55,9 @@ class Mention(NamedTuple):
         if best.closeness is Closeness.FOLLOW_UP or best.is_guess:
             equal = [fit for fit in equal if fit.words_missing == best.words_missing]
         others = dict.fromkeys(fit.spelling.thing for fit in equal if fit.spelling.thing != thing)
-        rivals = tuple(other for other in others if _is_rival(other, best))
+        materials = {fit.spelling.thing for fit in equal if fit.spelling.form is Form.MATERIAL}
+        # "Lead" is the game's leash as much as a mod's ingot.
+        rivals = tuple(other for other in others if other in materials or _is_rival(other, best))
         namesakes = tuple(other for other in others if other not in rivals and best.closeness)
         if best.is_guess:
             certainty = Certainty.GUESS
@@ -70,13 +73,14 @@ class Mention(NamedTuple):
         return Subject(thing, certainty, self._count(words), rivals, namesakes, is_unmistakable)
 
     def _count(self, words: Sequence[Word]) -> int | None:
-        """Return the number before the name, as in "4 pistons", or after it, as in "piston x4"."""
+        """Return the number before the name, as in "4 pistons", or after it, as in "piston 4"."""
         first = words[self.start]
         may_follow_count = _AFTER_COUNT.issuperset(first.gap) and not first.is_japanese
-        if self.start and may_follow_count and words[self.start - 1].count:
+        if self.start and may_follow_count and words[self.start - 1].count is not None:
             return words[self.start - 1].count
         after = words[self.end : self.end + 2]
-        if after and (after[0].text.startswith("x") or after[-1].text.startswith("шт")):
+        is_last = len(after) == 1 and not after[0].gap
+        if after and (is_last or after[0].text.startswith("x") or after[-1].text.startswith("шт")):
             return after[0].count
         return None
 
@@ -103,14 +107,20 @@ def _has_only_a_typo(fit: Fit, run: Sequence[Word]) -> bool:
 
     A short word that differs by a letter is likely to be another word: a "wooden home" is no
     Wooden Hoe. So in a short one, only a letter that is left out counts.
+    Nor is "plastic" a PlaStick.
     """
-    name, typed = folded(fit.spelling.name), " ".join(word.text for word in run)
-    likeness = SequenceMatcher(None, typed, name)
+    typed = " ".join(word.text for word in run)
+    names = folded(fit.spelling.name), plain_name(id_of(fit.spelling.thing)).casefold()
     misspelt = (word.text for word in run if not word.terms <= fit.spelling.terms)
-    if all(len(text) >= _SHORTEST_SURE_TYPO for text in misspelt):
-        return likeness.ratio() >= _SURE_LIKENESS
-    matched = sum(block.size for block in likeness.get_matching_blocks())
-    return len(run) > 1 and matched == len(typed) == len(name) - 1
+    is_long = all(len(text) >= _SHORTEST_SURE_TYPO for text in misspelt)
+    for name in names:
+        likeness = SequenceMatcher(None, typed, name)
+        matched = sum(block.size for block in likeness.get_matching_blocks())
+        lacks_a_letter = len(run) > 1 and matched == len(typed) == len(name) - 1
+        is_alike = is_long and likeness.ratio() >= _SURE_LIKENESS
+        if (lacks_a_letter or is_alike) and not name.startswith(typed):
+            return True
+    return False
 
 
 def _is_rival(other: str, best: Fit) -> bool:

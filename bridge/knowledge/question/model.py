@@ -57,7 +57,7 @@ class Question(NamedTuple):
     """What it asks, without what it asks about: see `frames.py`."""
     look_up: LookUp | None = None
     """The look-up that it asks for, if its wording asks for nothing else."""
-    is_command: bool = False
+    is_shortcut: bool = False
     """Whether it is a word such as `recipe`, followed by a name."""
     materials: tuple[Subject, ...] = ()
     """For totals, what it asks the amount of: the osmium in "how much osmium for a casing?"."""

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.intent import Intent, intent_of, process_in
-from bridge.knowledge.question.commands import LOOK_UPS, Command, read_command
 from bridge.knowledge.question.fitting import Fitter
 from bridge.knowledge.question.frames import frame_of
 from bridge.knowledge.question.look_ups import LookUp, asks_the_same, is_only_a_name, look_up_in
 from bridge.knowledge.question.matching import Mention, find_mentions
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.question.mods import NamedMod, find_mods
+from bridge.knowledge.question.shortcuts import LOOK_UPS, Shortcut, read_shortcut
 from bridge.knowledge.question.words import Role, Word, split_words
 from bridge.knowledge.terms import folded
 from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
@@ -43,8 +43,8 @@ def understand(
     """
     earlier = earlier[-MOST_EARLIER_QUESTIONS:]
     previous_text = earlier[-1] if earlier else ""
-    if command := _read_command(catalog, text):
-        return command._replace(previous_text=previous_text)
+    if shortcut := _read_shortcut(catalog, text):
+        return shortcut._replace(previous_text=previous_text)
     intent = intent_of(text)
     if intent.small_talk or intent.inventory:
         return Question(text, intent)
@@ -52,7 +52,7 @@ def understand(
         previous = understand(catalog, earlier[-1], earlier[:-1])
         question = _read(catalog, text, _continued(intent, previous.intent), previous)
         if asks_the_same(question.frame):
-            question = question._replace(look_up=previous.look_up)
+            question = _asking_the_same(question, previous)
     else:
         previous = None
         question = _read(catalog, text, intent, None)
@@ -80,7 +80,13 @@ def read_name(catalog: Catalog, text: str) -> Question | None:
         subject = Subject(found["thing"], Certainty.CERTAIN, amount, is_unmistakable=True)
         return Question(text, intent, (subject,))
     question = _read(catalog, text, intent, None)
-    return question if question.subjects and is_only_a_name(question.frame) else None
+    if question.subjects and is_only_a_name(question.frame):
+        return question
+    # The words of some names, such as Cell Workbench, are read as two names or as none.
+    if len(things := catalog.names.called(text.strip(" ?"))) == 1:
+        subject = Subject(things[0], Certainty.CERTAIN, is_unmistakable=True)
+        return Question(text, intent, (subject,))
+    return None
 
 
 def understand_keywords(catalog: Catalog, keywords: str, asked: Intent) -> Question:
@@ -91,19 +97,19 @@ def understand_keywords(catalog: Catalog, keywords: str, asked: Intent) -> Quest
     return _read(catalog, keywords, intent._replace(asks=True, small_talk=False), None)
 
 
-def _read_command(catalog: Catalog, text: str) -> Question | None:
+def _read_shortcut(catalog: Catalog, text: str) -> Question | None:
     """Return the question that a text such as "recipe piston" is, or None if it is not one."""
-    command, name = read_command(text)
-    question = read_name(catalog, name) if command in LOOK_UPS else None
-    if not (command and question):
+    shortcut, name = read_shortcut(text)
+    question = read_name(catalog, name) if shortcut in LOOK_UPS else None
+    if not (shortcut and question):
         return None
     intent = question.intent._replace(
-        make=command in (Command.RECIPE, Command.PLAN),
-        use=command is Command.USES,
-        find=command is Command.WHERE,
-        totals=command is Command.PLAN,
+        make=shortcut in (Shortcut.RECIPE, Shortcut.PLAN),
+        use=shortcut is Shortcut.USES,
+        find=shortcut is Shortcut.WHERE,
+        totals=shortcut is Shortcut.PLAN,
     )
-    return question._replace(text=text, intent=intent, look_up=LOOK_UPS[command], is_command=True)
+    return question._replace(text=text, intent=intent, look_up=LOOK_UPS[shortcut], is_shortcut=True)
 
 
 def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None) -> Question:
@@ -231,6 +237,13 @@ def _continued(intent: Intent, previous: Intent) -> Intent:
         totals=previous.totals,
         asks=intent.asks or previous.asks,
     )
+
+
+def _asking_the_same(question: Question, previous: Question) -> Question:
+    """Return a follow-up with the look-up of the question before, and its count if it has none."""
+    amount = previous.subjects[0].amount if previous.subjects else None
+    subjects = (one if one.amount else one._replace(amount=amount) for one in question.subjects)
+    return question._replace(look_up=previous.look_up, subjects=tuple(subjects))
 
 
 def _lacks_subject(question: Question) -> bool:

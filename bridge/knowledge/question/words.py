@@ -29,7 +29,10 @@ _JAPANESE_GRAMMAR = re.compile(
     r"|(?<![\u3041-\u3096])(?:から|[をはがにでと])(?![\u3041-\u3096])"
     r"|(?:って|について|とは|[はをの])(?![\w])"
 )
-_COUNT = re.compile(r"x?(\d{1,6})[xх]?")
+_COUNT = re.compile(r"x?(\d{1,9})[xх]?")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_STACKS = re.compile(r"\b(a|one|\d{1,6}) (stacks? of|стак(а|ов)?)\b")
+_STACK_SIZE = 64
 _NUMBER_WORDS = {
     "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
     "ten": 10, "twelve": 12, "dozen": 12, "sixteen": 16, "twenty": 20, "два": 2, "две": 2,
@@ -125,8 +128,14 @@ def split_words(text: str, spellings: SpellingIndex) -> list[Word]:
 def _tokens(text: str) -> list[str]:
     """Return the text's words and its punctuation."""
     text = _CONTRACTION.sub("", _POSSESSIVE.sub("", join_letters(folded(text))))
+    text = _STACKS.sub(_items_in_stacks, _THOUSANDS_COMMA.sub("", text))
     text = _JAPANESE_GRAMMAR.sub("、", JAPANESE_COUNT.sub(r" x\1 ", text))
     return _TOKEN.findall(text)
+
+
+def _items_in_stacks(found: re.Match[str]) -> str:
+    """Return the number that a phrase such as "2 stacks of" stands for."""
+    return str(_STACK_SIZE * (int(found[1]) if found[1].isdecimal() else 1))
 
 
 def known_halves(word: str, spellings: SpellingIndex) -> Iterator[tuple[str, str]]:

@@ -24,6 +24,7 @@ MORE = {
     "data/tea/recipe/fine.json": shapeless("tea:glass_cup", "glass"),
     "data/tea/recipe/set.json": shapeless("tea:tea_set", "tea:kettle", "tea:clay_cup"),
 }
+LOGGED = "[12:00:00] [Server thread/INFO]: "
 RULES = "# Griefing\nThe punishment for griefing is a ban of **7 days**.\n"
 
 
@@ -156,10 +157,10 @@ def test_a_word_with_no_name_says_how_it_is_used(provider, join):
 @pytest.mark.parametrize(
     ("line", "heading", "button"),
     [
-        ("рецепт медного чайника", "1 Медный чайник: Crafting Table", "[Спросить ИИ]"),
+        ("рецепт медного чайника", "1 × Медный чайник: Crafting Table", "[Спросить ИИ]"),
         ("применение медный чайник", "Медный чайник — что можно сделать:", "[Спросить ИИ]"),
-        ("計画　銅のヤカン", "1 銅のヤカンの計画:", "[AI に質問]"),
-        ("銅のヤカンの作り方", "1 銅のヤカン: Crafting Table", "[AI に質問]"),
+        ("計画　銅のヤカン", "銅のヤカン×1の計画:", "[AI に質問]"),
+        ("銅のヤカンの作り方", "銅のヤカン×1: Crafting Table", "[AI に質問]"),
     ],
 )
 def test_a_card_is_in_the_language_of_its_question(provider, join, line, heading, button):
@@ -192,19 +193,42 @@ def test_a_player_is_told_what_their_inventory_makes(join):
     assert lines_of(read(steve, "!ai What can I make with what I have?"))[1] == "6 Clay Cup"
 
 
-def test_a_public_card_has_a_cool_down_and_does_not_show_the_inventory(server, join):
-    steve = join('[[triggers]]\nprefix = "!ai"\npublic = true\ncooldownSeconds = 600')
+@pytest.mark.parametrize(
+    "limit", ["cooldownSeconds = 600", "cooldownSeconds = 0\nplayerDailyLimit = 1"]
+)
+def test_past_its_limits_a_public_persona_shows_cards_to_the_asker_alone(server, join, limit):
+    steve = join(f'[[triggers]]\nprefix = "!ai"\npublic = true\n{limit}')
     alex = server.join("Alex")
     steve.held = Item("copper_ingot", 3)
 
-    lines = lines_of(read(steve, "!ai plan copper kettle"))
+    read(steve, "!ai recipe cup")
+    first, second = (lines_of(read(steve, "!ai plan copper kettle")) for _ in range(2))
+    say(steve, "!ai hello")
+    alex.wait_for("From the model.")
 
-    assert lines[:2] == [
+    assert first[:2] == [
         "To Steve: The plan for 1 Copper Kettle:",
         "To gather: 5 Copper Ingot, 1 Stick",
     ]
-    alex.wait_for("[Ask the AI]")
-    assert "Wait a little" in say(steve, KETTLE)
+    assert second[0] == "The plan for 1 Copper Kettle:"
+    seen = "".join(message.text for message in alex.messages)
+    assert (seen.count("The plan for"), seen.count("Which one")) == (1, 0)
+
+
+def test_questions_that_come_together_are_looked_up_in_order(server, join):
+    steve = join()
+    read(steve, "!ai recipe clay cup")
+    lines = ("recipe tea:kettle", "what can I make with it?")
+
+    server.write_log("".join(f"{LOGGED}<Steve> !ai {line}\n" for line in lines).encode())
+
+    assert "Made with Copper Kettle" in steve.wait_for("Made with").text
+
+
+def test_ask_is_an_ordinary_word_unless_a_look_up_follows(provider, join):
+    say(join(), "!ai ask me a riddle")
+
+    assert provider.requests[0].last_text.endswith("ask me a riddle")
 
 
 @pytest.mark.parametrize("setting", ["instant = false", "knowledge = false"])
@@ -248,16 +272,21 @@ def test_with_no_model_look_ups_work_and_others_get_a_passage(server, join, sett
     write(server.folder / "config" / "aidbwapi_knowledge" / "rules.md", RULES)
     steve = join(settings, url and url())
 
-    assert lines_of(read(steve, KETTLE))[0] == "1 Copper Kettle: Crafting Table"
+    assert lines_of(read(steve, KETTLE, "[Plan]"))[0] == "1 Copper Kettle: Crafting Table"
     refusal, *passage = lines_of(read(steve, "!ai what is the punishment for griefing?", "7 days"))
 
     assert refusal.startswith(error)
     assert passage == [
-        "This is no answer, but the closest passage in rules.md (Griefing):",
+        "Without the AI, this is the closest passage in rules.md (Griefing):",
         "The punishment for griefing is a ban of 7 days.",
     ]
     assert error in say(steve, "!ai how do I tame a wolf?")
-    assert lines_of(read(steve, "!ai how do I make a cup?"))[1] == "Which one do you mean?"
+    assert lines_of(read(steve, "!ai how do I make a cup?", "Glass Cup"))[1:3] == [
+        "Without the AI, this is the closest in the server's files:",
+        "Which one do you mean?",
+    ]
+    assert "is called unobtainium." in lines_of(read(steve, "!ai recipe unobtainium", "called"))[1]
+    assert any(span.text == "[Ask the AI]" for m in steve.messages for span in m.spans) == bool(url)
 
 
 def test_a_cool_down_gets_no_passage(server, join):
@@ -275,3 +304,4 @@ def test_the_shell_gets_a_card_with_no_provider(server, join):
     answer = shell_data(server.folder, "ai", "ask", "recipe", "tea:clay_cup")
 
     assert answer["text"] == "3 Clay Cup: Crafting Table, in any arrangement\n- 2 Brick"
+    assert "Glass Cup (tea:glass_cup)" in shell(server.folder, "ai", "ask", "cup recipe").stdout

@@ -1,6 +1,6 @@
 """The types that hold a recipe."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -49,6 +49,11 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_fiel
     is_certain: bool = True
     """False if a condition that we cannot judge may have turned it off."""
 
+    @property
+    def result(self) -> str:
+        """The thing by which a player knows the recipe."""
+        return self.title or self.outputs[0].any_of[0]
+
     def used_up(self) -> list[Slot]:
         """Return the inputs that must be supplied anew each time."""
         return [slot for slot in self.inputs if not (slot.is_kept or slot.is_optional)]
@@ -82,3 +87,8 @@ class RawRecipe(msgspec.Struct, frozen=True, omit_defaults=True, gc=False, tag_f
 
 
 AnyRecipe = Recipe | RawRecipe
+
+
+def interpreted(recipes: Iterable[AnyRecipe]) -> list[Recipe]:
+    """Return those of the recipes that a table explains."""
+    return [recipe for recipe in recipes if isinstance(recipe, Recipe)]

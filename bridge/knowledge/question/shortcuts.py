@@ -9,7 +9,7 @@ from bridge.knowledge.question.look_ups import LookUp
 from bridge.knowledge.terms import folded
 
 
-class Command(StrEnum):
+class Shortcut(StrEnum):
     """A word that a player types after a prefix, and before a name or a question."""
 
     # NOTE: The words that a player may type before an item's name, with ", " between. The first is
@@ -34,28 +34,28 @@ class Command(StrEnum):
 
 
 LOOK_UPS = {
-    Command.RECIPE: LookUp.MAKE,
-    Command.USES: LookUp.USES,
-    Command.WHERE: LookUp.WHERE,
-    Command.PLAN: LookUp.PLAN,
+    Shortcut.RECIPE: LookUp.MAKE,
+    Shortcut.USES: LookUp.USES,
+    Shortcut.WHERE: LookUp.WHERE,
+    Shortcut.PLAN: LookUp.PLAN,
 }
 
 _FIRST_WORD = re.compile(r"\s*(\w+)(?:[\s:：、]+|$)(.*)", re.DOTALL)
 
 
-def read_command(text: str) -> tuple[Command | None, str]:
-    """Return the command that the text starts with and the rest, or else None and all the text."""
+def read_shortcut(text: str) -> tuple[Shortcut | None, str]:
+    """Return the shortcut that the text starts with and the rest, or else None and all the text."""
     found = _FIRST_WORD.fullmatch(text)
-    command = _commands().get(folded(found[1])) if found else None
-    return (command, found[2]) if found and command else (None, text)
+    shortcut = _shortcuts().get(folded(found[1])) if found else None
+    return (shortcut, found[2]) if found and shortcut else (None, text)
 
 
 @functools.cache
-def _commands() -> dict[str, Command]:
-    """Return each command by every spelling that it has in any language."""
+def _shortcuts() -> dict[str, Shortcut]:
+    """Return each shortcut by every spelling that it has in any language."""
     return {
-        folded(word): command
+        folded(word): shortcut
         for code in languages()
-        for command in Command
-        for word in spellings(command, code)
+        for shortcut in Shortcut
+        for word in spellings(shortcut, code)
     }
