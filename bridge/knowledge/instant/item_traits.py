@@ -132,18 +132,18 @@ class ItemTraits:
     def is_only_an_ingredient(self) -> bool:
         """Whether recipes are likely to be all that it is for.
 
-        They are for a material and for what many recipes take. They are not for a block, a tool or
-        what a guide describes. A model knows what else the game's own items do.
+        They are for a material and for what many recipes take. They are not for a block, a tool,
+        what has one use, or what a guide describes. A model knows what the game's own items do.
         """
         catalog, thing = self.catalog, self.thing
         if mod_of(thing) == GAME or self.is_block or catalog.origins.enchantments_for(thing):
             return False
         uses = interpreted(catalog.recipes.using(thing))
-        # A jetpack's only use is in a better jetpack.
+        # A better jetpack is no use of a jetpack.
         results = {use.result for use in uses if _path(thing) not in use.result or not use.pattern}
         if len(results) >= _MANY_USES or any(map(_MATERIAL_TAG.match, self._names)):
             return True
-        return bool(results) and not catalog.guides.describes(thing)
+        return len(results) > 1 and not catalog.guides.describes(thing)
 
     @cached_property
     def _names(self) -> set[str]:
