@@ -11,6 +11,7 @@ from bridge.common.errors import BridgeError, DeniedError, RconError
 from bridge.common.player import Player
 from bridge.host import Host
 from bridge.knowledge.intent import intent_of
+from bridge.knowledge.planning.inventory import Inventory
 from bridge.knowledge.quests.search import find_progress
 from bridge.minecraft.content.quests.model import Progress
 
@@ -19,6 +20,13 @@ _TIMEOUT_SECONDS = 2
 _ARMOR_SLOTS = range(100, 104)
 _ARMOR_PARTS = ("feet", "legs", "chest", "head")
 _INVENTORY_SIZE = 41
+_TREASURED_COMPONENTS = (
+    "minecraft:enchantments",
+    "minecraft:custom_name",
+    "minecraft:damage",
+    "minecraft:container",
+    "minecraft:bundle_contents",
+)
 
 _Stack = dict[str, Any]
 
@@ -53,7 +61,7 @@ async def find_asker(host: Host, question: str, player: Player | None) -> AskerS
     return asker
 
 
-async def find_inventory(host: Host, player: Player) -> Counter[str] | None:
+async def find_inventory(host: Host, player: Player) -> Inventory | None:
     """Return what a player carries, or None if the server does not tell it soon."""
     with contextlib.suppress(BridgeError, TimeoutError):
         async with asyncio.timeout(_TIMEOUT_SECONDS):
@@ -61,7 +69,7 @@ async def find_inventory(host: Host, player: Player) -> Counter[str] | None:
     return None
 
 
-async def read_inventory(host: Host, player: Player, *, with_armor: bool = False) -> Counter[str]:
+async def read_inventory(host: Host, player: Player, *, with_armor: bool = False) -> Inventory:
     """Count a player's items by id, without the armour that they wear or what is in containers.
 
     Raises DeniedError if they are not online, and RconError if the server cannot be reached.
@@ -82,28 +90,39 @@ async def read_inventory(host: Host, player: Player, *, with_armor: bool = False
         stacks = [stack for stack in stacks if stack.get("Slot") not in _ARMOR_SLOTS]
         equipment = {part: stack for part, stack in equipment.items() if part == "offhand"}
     counts: Counter[str] = Counter()
+    treasured: Counter[str] = Counter()
     for stack in (*stacks, *equipment.values()):
-        counts[stack["id"]] += stack.get("count") or 1
-    return counts
+        item, count = stack["id"], stack.get("count") or 1
+        counts[item] += count
+        if _is_treasured(stack):
+            treasured[item] += count
+    return Inventory(counts, treasured)
+
+
+def _is_treasured(stack: _Stack) -> bool:
+    """Return True for a stack that is enchanted, named, damaged or filled."""
+    components = stack.get("components") or {}
+    return any(components.get(name) for name in _TREASURED_COMPONENTS)
 
 
 async def _read_piecemeal(host: Host, player: Player) -> tuple[list[_Stack], dict[str, _Stack]]:
-    """Return a player's `Inventory` and `equipment` without components, a value at a time."""
+    """Return a player's `Inventory` and `equipment`, a stack at a time."""
 
     async def read_stack(path: str, *keys: str) -> _Stack | None:
-        if not (item := await host.game.player_data(player, f"{path}.id")):
-            return None
-        return {"id": item} | {
-            key: await host.game.player_data(player, f"{path}.{key}") for key in keys
-        }
+        with contextlib.suppress(RconError):
+            whole: _Stack | None = await host.game.player_data(player, path)
+            return whole
+        values = {key: await host.game.player_data(player, f"{path}.{key}") for key in keys}
+        # A stack that is too large by itself is filled with something.
+        return values | {"components": {"minecraft:container": True}}
 
     stacks = []
     for index in range(_INVENTORY_SIZE):
-        if not (stack := await read_stack(f"Inventory[{index}]", "count", "Slot")):
+        if not (stack := await read_stack(f"Inventory[{index}]", "id", "count", "Slot")):
             break
         stacks.append(stack)
     equipment = {}
     for part in (*_ARMOR_PARTS, "offhand"):
-        if stack := await read_stack(f"equipment.{part}", "count"):
+        if stack := await read_stack(f"equipment.{part}", "id", "count"):
             equipment[part] = stack
     return stacks, equipment

@@ -24,6 +24,13 @@ def test_of_things_that_are_only_made_from_each_other_the_one_in_use_is_gathered
         assert make_plan(catalog, "test:pot", 1).missing == {"test:ingot": 2}
 
 
+def test_an_ingot_is_gathered_though_more_recipes_take_its_nuggets(tmp_path):
+    uses = (crafted(name, 1, "nugget") for name in ("pin", "nail", "ring"))
+
+    with catalog_of(tmp_path, as_files(*PACKING, *uses)) as catalog:
+        assert make_plan(catalog, "test:block", 1).missing == {"test:ingot": 9}
+
+
 def test_of_a_block_and_its_dust_the_block_is_gathered(tmp_path):
     pressed = {"type": "create:pressing", "ingredients": ["test:dust"], "results": ["test:stone"]}
     files = as_files(pressed, smelted("dust", "stone"), crafted("pot", 1, "dust"))

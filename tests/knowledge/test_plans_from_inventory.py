@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from bridge.common.errors import DeniedError
 from bridge.knowledge.planning import exact
 from bridge.knowledge.planning.craftable import find_craftable
+from bridge.knowledge.planning.inventory import Inventory
 from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, Machine, make_plan
 from tests.knowledge.made_up_recipes import PACKING, as_files, crafted, full, smelted
 from tests.knowledge.recipe_reading import catalog_of
@@ -81,8 +82,60 @@ def test_what_is_not_enough_still_helps_but_no_tool_is_melted(plan_for):
     assert plan.carried == things(nugget=9, ore=3, ingot=2)
 
 
-def test_a_tool_is_melted_if_that_is_all_that_it_takes(plan_for):
-    assert not plan_for("ingot", nugget=8, pick=1).missing
+@pytest.mark.parametrize("picks", [1, 2])
+def test_no_tool_is_melted_to_top_up_some_nuggets(plan_for, picks):
+    assert plan_for("ingot", nugget=8, pick=picks).missing == things(ore=1)
+
+
+def test_a_tool_is_melted_if_it_is_one_of_a_pile_or_gives_just_what_is_asked_for(plan_for):
+    assert plan_for("ingot", pick=9).carried == things(pick=9)
+    assert plan_for("nugget", pick=1).carried == things(pick=1)
+
+
+def test_what_is_treasured_is_only_used_as_a_tool_or_upgraded(tmp_path):
+    upgrade = {"template": "test:mold", "base": "test:bow", "addition": "test:gem"}
+    files = as_files(
+        crafted("trap", 1, "bow"),
+        {"type": "smithing_transform", **upgrade, "result": {"id": "test:great_bow"}},
+        {
+            "type": "create:deploying",
+            "keep_held_item": True,
+            "ingredients": [{"item": "test:wood"}, {"item": "test:bow"}],
+            "results": [{"id": "test:ember"}],
+        },
+    )
+    inventory = Inventory(things(bow=1, mold=1, gem=1), treasured=things(bow=1))
+
+    with catalog_of(tmp_path, files) as catalog:
+        assert make_plan(catalog, "test:trap", 1, inventory).missing == things(bow=1)
+        assert not make_plan(catalog, "test:great_bow", 1, inventory).missing
+        assert not make_plan(catalog, "test:ember", 1, inventory).tools
+        assert not find_craftable(catalog, inventory).items
+
+
+def milled(result, ingredient):
+    results = [{"id": full(result)}]
+    return {"type": "create:milling", "ingredients": [full(ingredient)], "results": results}
+
+
+def test_a_mods_machine_is_used_only_if_it_is_carried_or_needed_or_makes_the_target(tmp_path):
+    files = as_files(
+        crafted("sugar", 1, "cane"),
+        milled("sugar", "beet"),
+        milled("flour", "grain"),
+        crafted("sweet", 1, "sugar"),
+        crafted("bun", 1, "sugar", "flour"),
+    )
+
+    with catalog_of(tmp_path, files) as catalog:
+
+        def missing(target, **more):
+            return make_plan(catalog, full(target), 1, things(beet=1, grain=1) | more).missing
+
+        assert missing("sweet") == things(cane=1)
+        assert not missing("sweet", **{"create:millstone": 1})
+        assert not missing("bun")
+        assert not missing("sugar")
 
 
 def test_carried_copies_of_the_target_are_neither_counted_nor_used(plan_for):
@@ -118,7 +171,7 @@ def test_fuel_and_machines_are_listed_apart(plan_for):
 def test_a_search_that_runs_out_of_work_says_so(plan_for, monkeypatch):
     monkeypatch.setattr(exact, "MAX_SEARCH_WORK", 1)
 
-    plan = plan_for("ingot", nugget=8, pick=1)
+    plan = plan_for("ingot", pick=9)
 
     assert (plan.missing, plan.is_cut_short) == (things(ore=1), True)
 

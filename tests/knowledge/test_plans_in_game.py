@@ -87,17 +87,28 @@ def test_the_off_hand_counts_and_worn_armor_does_not(make_server, flavor, versio
 
 
 @pytest.mark.slow
+def test_what_is_named_enchanted_or_damaged_is_not_used_up(server):
+    steve = install(server)
+    marks = {"custom_name": "Lucky", "enchantments": {"minecraft:mending": 1}, "damage": 3}
+    for slot, (name, value) in enumerate(marks.items(), 1):
+        steve.inventory[slot] = Item("test:ingot", components={f"minecraft:{name}": value})
+
+    assert plan(server, "kettle", "1", "Steve")["missing"] == {"test:ore": 1}
+
+
+@pytest.mark.slow
 def test_an_inventory_that_is_too_large_for_one_reply_is_still_read(server):
     steve = install(server)
     book = Item("written_book", components={"minecraft:custom_data": {"text": "x" * 2**20}})
     steve.inventory |= dict.fromkeys(range(1, 6), book) | {HEAD: Item("test:helmet")}
+    steve.inventory[6] = Item("test:ingot", components={"minecraft:custom_name": "Lucky"})
 
     assert plan(server, "kettle", "1", "Steve")["missing"] == {"test:ore": 1}
 
 
 def test_the_model_gets_plans_and_what_can_be_made(server, provider, start_bridge):
     steve = install(server)
-    start_bridge()
+    start_bridge(f"{NO_COOLDOWN}instant = false")
     plan(server, "kettle")  # This waits for the index.
 
     say(steve, "!ai what do I need for 2 copper kettles?")
@@ -115,7 +126,7 @@ def test_the_model_gets_plans_and_what_can_be_made(server, provider, start_bridg
 
 def test_a_persona_without_tools_is_not_told_the_inventory(server, provider, start_bridge):
     steve = install(server)
-    start_bridge(f'{NO_COOLDOWN}\n[[triggers]]\nprefix = "!guide"\ntools = false')
+    start_bridge(f'{NO_COOLDOWN}\n[[triggers]]\nprefix = "!guide"\ntools = false\ninstant = false')
     plan(server, "kettle")
 
     say(steve, "!guide what do I need for 2 copper kettles?")

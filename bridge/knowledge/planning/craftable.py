@@ -4,12 +4,13 @@ import contextlib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.planning.efforts import EVERYDAY_MACHINES
+from bridge.knowledge.planning.inventory import materials_in
 from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, lacking_tools
 from bridge.knowledge.planning.reach import Reach
 from bridge.knowledge.planning.rules import Rule
@@ -18,7 +19,7 @@ from bridge.knowledge.planning.workbench import MOST_STEPS_DEEP, Workbench
 from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import GAME, Registry, id_of, mod_of, registry_of
 
-MAX_CRAFTABLE_WORK = 600_000
+MAX_CRAFTABLE_WORK = 300_000
 
 
 class Craftable(NamedTuple):
@@ -36,9 +37,9 @@ def find_craftable(catalog: Catalog, inventory: Mapping[str, int]) -> Craftable:
     A step is done at a crafting table, in a furnace, or in a machine that is carried. It is sure to
     work, and wastes nothing: no tool is melted down.
     """
-    stock = +Counter(inventory)
+    stock = materials_in(inventory)
     reach = Reach(catalog.recipes)
-    reach.explore(stock, MOST_STEPS_DEEP, partial(_usable_products, catalog, stock))
+    reach.explore(stock, MOST_STEPS_DEEP, partial(_usable_products, catalog, inventory))
     things = [thing for thing in reach.makers if registry_of(thing) is Registry.ITEM]
     things.sort(key=partial(_interest, catalog, reach, stock), reverse=True)
     work = Work(MAX_CRAFTABLE_WORK)
@@ -55,13 +56,13 @@ def find_craftable(catalog: Catalog, inventory: Mapping[str, int]) -> Craftable:
     return Craftable([(one, counts[one]) for one in order], reach.is_cut_short or work.is_spent)
 
 
-def _usable_products(catalog: Catalog, stock: Counter[str], rule: Rule) -> tuple[str, ...]:
+def _usable_products(catalog: Catalog, carried: Collection[str], rule: Rule) -> tuple[str, ...]:
     """Return what a rule is sensible for, or nothing if its machine or its tool is not at hand."""
-    if not rule.sensible_for:
+    has_machine = any(one in EVERYDAY_MACHINES or one in carried for one in rule.machine_items)
+    if not (rule.sensible_for and has_machine):
         return ()
     recipe = catalog.recipes.numbered(rule.number)
-    has_machine = any(one in EVERYDAY_MACHINES or one in stock for one in recipe.machine_items)
-    return rule.sensible_for if has_machine and not lacking_tools(catalog, recipe, stock) else ()
+    return () if lacking_tools(catalog, recipe, carried) else rule.sensible_for
 
 
 def _interest(

@@ -19,7 +19,9 @@ from bridge.minecraft.content.things import (
 )
 
 _PUMPED = 0.1
+_PICKED = 0.4
 _GROWN = 0.5
+_UNDERFOOT = 0.9
 _MINED = 1.0
 _MINED_DEEP = 1.2
 _NEEDS_SILK_TOUCH = 2.0
@@ -31,6 +33,10 @@ _LIKELY = 0.5
 _OF_THE_GAME = {
     "minecraft:white_wool": _KILLED,
     "minecraft:tuff": _MINED_DEEP,
+    "minecraft:cobblestone": _UNDERFOOT,
+    "minecraft:lily_of_the_valley": _FOUND,
+    "minecraft:poppy": _PICKED,
+    "minecraft:dandelion": _PICKED,
     "minecraft:egg": _MINED,
     "minecraft:wither_rose": _FOUND,
     "minecraft:torchflower": _FOUND,

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from bridge.common.errors import DeniedError
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.catalog.recipes import fits_slot
-from bridge.knowledge.planning.breakdown import Breakdown
-from bridge.knowledge.planning.exact import ExactSearch
-from bridge.knowledge.planning.jobs import MAX_PLAN_STEPS, Job, schedule, take
-from bridge.knowledge.planning.reach import Reach
-from bridge.knowledge.planning.work import OutOfWorkError
+from bridge.knowledge.planning.inventory import materials_in
+from bridge.knowledge.planning.jobs import Job, take
+from bridge.knowledge.planning.rules import machine_name
+from bridge.knowledge.planning.search import Search
 from bridge.minecraft.content.recipes.model import RawRecipe, Recipe
 from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import mod_of
@@ -22,6 +21,7 @@ MAX_PLAN_COUNT = 1_000_000
 COAL_TICKS = 1600
 """How long a piece of coal burns in a furnace."""
 
+_UPGRADE = "minecraft:smithing_transform"
 _NOTHING: Mapping[str, int] = MappingProxyType({})
 
 
@@ -108,9 +108,11 @@ def make_plan(
     Those of the target that are carried already are neither counted nor used.
     """
     check_count(count)
-    stock = +Counter({**inventory, target: 0})
-    jobs, is_cut_short = _find_jobs(catalog, target, count, stock)
-    plan = Plan(target, count, [_step(catalog, job) for job in jobs], is_cut_short=is_cut_short)
+    stock = _stock_for(catalog, target, inventory)
+    search = Search(catalog, target, count)
+    jobs = search.find_jobs(stock)
+    steps = [_step(catalog, job) for job in jobs]
+    plan = Plan(target, count, steps, is_cut_short=search.is_cut_short)
     _add_totals(plan, jobs, stock)
     kept = (Counter(inventory) - plan.carried) + plan.leftovers
     tools = (tool for step in plan.steps for tool in lacking_tools(catalog, step.recipe, kept))
@@ -129,8 +131,8 @@ def check_count(count: int) -> None:
 
 
 def machine_of(recipe: Recipe) -> Machine:
-    """Return where a recipe is made, without any remark such as "in any arrangement"."""
-    return Machine(recipe.machine.partition(",")[0], next(iter(recipe.machine_items), ""))
+    """Return where a recipe is made."""
+    return Machine(machine_name(recipe), next(iter(recipe.machine_items), ""))
 
 
 def lacking_tools(catalog: Catalog, recipe: Recipe, things: Iterable[str]) -> list[str]:
@@ -140,26 +142,17 @@ def lacking_tools(catalog: Catalog, recipe: Recipe, things: Iterable[str]) -> li
     return [slot.any_of[0] for slot in slots if not any(fits_slot(one, slot) for one in owned)]
 
 
-def _find_jobs(
-    catalog: Catalog, target: str, count: int, stock: Counter[str]
-) -> tuple[list[Job], bool]:
-    """Return the jobs in order, and whether a limit may have hidden better ones."""
-    reach = Reach(catalog.recipes, target)
-    reach.explore(stock, MAX_PLAN_STEPS)
-    breakdown = Breakdown(catalog, reach, stock)
-    breakdown.run(target, count)
-    jobs, stuck = schedule(breakdown.jobs, stock + breakdown.missing)
-    if not (breakdown.missing or stuck):
-        return jobs, False
-    is_cut_short = breakdown.is_cut_short or reach.is_cut_short
-    if target in reach.makers:
-        try:
-            if exact := ExactSearch(catalog.recipes, reach, stock, target).find(count):
-                return exact, False
-        except OutOfWorkError:
-            is_cut_short = True
-    # What the stuck jobs wait for will count as missing.
-    return jobs + stuck, is_cut_short
+def _stock_for(catalog: Catalog, target: str, inventory: Mapping[str, int]) -> Counter[str]:
+    """Return what a plan may use up. An upgrade keeps enchantments, so it may take any gear."""
+    stock = materials_in(inventory)
+    way = catalog.recipes.usual_way(target)
+    if way and way.recipe.type == _UPGRADE:
+        for thing, amount in inventory.items():
+            thing_and_tags = {thing, *catalog.names.tags_of(thing)}
+            if any(fits_slot(thing_and_tags, slot) for slot in way.recipe.inputs):
+                stock[thing] = amount
+    del stock[target]
+    return stock
 
 
 def _step(catalog: Catalog, job: Job) -> Step:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from bridge.knowledge.catalog.recipes import RecipeIndex
 from bridge.knowledge.planning.rules import Rule
@@ -26,6 +26,8 @@ class Reach:
         """The things within reach that are in each group."""
         self.makers = defaultdict[str, list[Rule]](list)
         """The rules within reach that give each thing."""
+        self.refused: list[Rule] = []
+        """The rules within reach of which no output counts."""
         self._recipes = recipes
         self._seen = {target}
         self._unfilled: dict[int, int] = {}
@@ -37,10 +39,7 @@ class Reach:
         return self._work.is_spent
 
     def explore(
-        self,
-        things: Iterable[str],
-        most_steps: int,
-        products_of: Callable[[Rule], Iterable[str]] = lambda rule: rule.products,
+        self, things: Iterable[str], most_steps: int, products_of: Callable[[Rule], Sequence[str]]
     ) -> None:
         """Follow recipes from the things for some steps. `products_of` says which outputs count."""
         with contextlib.suppress(OutOfWorkError):
@@ -50,7 +49,9 @@ class Reach:
                 newest = []
                 for rule in rules:
                     self._work.spend(_WORK_PER_ROW)
-                    for thing in products_of(rule):
+                    if not (products := products_of(rule)):
+                        self.refused.append(rule)
+                    for thing in products:
                         self.makers[thing].append(rule)
                         newest.append(thing)
                 if not newest:

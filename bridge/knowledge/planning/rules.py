@@ -10,6 +10,7 @@ import msgspec
 from bridge.knowledge.planning.efforts import Efforts, is_at_everyday_machine, machine_effort
 from bridge.knowledge.planning.usual_ways import UsualWays
 from bridge.minecraft.content.recipes.model import CRAFTING_TABLE, AnyRecipe, Recipe
+from bridge.minecraft.content.things import GAME, mod_of
 
 # Packing nuggets into an ingot wastes less than this, and melting down a tool wastes more.
 _TOLERABLE_WASTE = 3
@@ -38,10 +39,20 @@ class Rule(msgspec.Struct, frozen=True, array_like=True, gc=False):
     averages: dict[str, float]
     """The average of each output that comes by chance, if this is the usual way to get it."""
     usual_for: tuple[str, ...]
+    """The outputs for which it is the usual way."""
     sensible_for: tuple[str, ...]
     """The outputs for which it is worth using even if it does not complete a plan."""
+    native_for: tuple[str, ...]
+    """The outputs that are of the recipe's own mod. For a recipe of the pack, that is all."""
+    machine: str
+    """The English name of where it is made."""
+    machine_items: tuple[str, ...]
+    is_at_games_machine: bool
+    """Whether it needs no mod's machine."""
     effort: float
     """The effort of using its machine."""
+    is_salvage: bool
+    """Whether a machine turns one thing into much less than it is worth, as in melting a sword."""
     is_certain: bool
     is_crafting: bool
     """Whether it is done in the crafting grid."""
@@ -92,18 +103,27 @@ class RuleMaker:
                 gives[thing] += int(slot.count) or 1
             elif is_usual:
                 averages[thing] += (slot.count or 1) * (slot.chance or 0)
+        takes = self._intakes(recipe, choices)
+        thrifty_for = [one for one in gives if one in usual_for or self._is_thrifty(number, one)]
+        is_everyday = is_at_everyday_machine(recipe)
+        is_crafting = CRAFTING_TABLE in recipe.machine_items
+        takes_one_thing = [intake.amount for intake in takes] == [1]
+        is_wasteful = bool(gives) and not (thrifty_for or usual_for)
         return Rule(
-            number,
-            self._intakes(recipe, choices),
-            dict(gives),
-            dict(averages),
-            tuple(usual_for),
-            tuple(
-                one for one in gives if one in usual_for or self._is_thrifty(number, recipe, one)
-            ),
-            machine_effort(recipe),
-            recipe.is_certain,
-            CRAFTING_TABLE in recipe.machine_items,
+            number=number,
+            takes=takes,
+            gives=dict(gives),
+            averages=dict(averages),
+            usual_for=tuple(usual_for),
+            sensible_for=tuple(one for one in thrifty_for if is_everyday or one in usual_for),
+            native_for=tuple(self._efforts.usual_results(recipe)),
+            machine=machine_name(recipe),
+            machine_items=recipe.machine_items,
+            is_at_games_machine=is_everyday or mod_of(recipe.type) == GAME,
+            effort=machine_effort(recipe),
+            is_salvage=takes_one_thing and is_wasteful and not is_crafting,
+            is_certain=recipe.is_certain,
+            is_crafting=is_crafting,
         )
 
     def _intakes(self, recipe: Recipe, choices: Sequence[str]) -> tuple[Intake, ...]:
@@ -120,10 +140,13 @@ class RuleMaker:
             for members in sorted(amounts, key=len)
         )
 
-    def _is_thrifty(self, number: int, recipe: Recipe, thing: str) -> bool:
-        """Return True if a recipe needs no special machine, and wastes little to give a thing."""
-        if not is_at_everyday_machine(recipe):
-            return False
+    def _is_thrifty(self, number: int, thing: str) -> bool:
+        """Return True if a recipe wastes little to give a thing."""
         way = self._usual.ways.get(thing)
         worth = way.effort if way else self._efforts.of_gathering(thing)
         return self._usual.effort_of_inputs(number, thing) <= worth * _TOLERABLE_WASTE
+
+
+def machine_name(recipe: Recipe) -> str:
+    """Return where a recipe is made, without any remark such as "in any arrangement"."""
+    return recipe.machine.partition(",")[0]

@@ -152,12 +152,27 @@ class UsualWays:
     def _break_circles(self) -> None:
         """Settle the things that are only made from each other, such as an ingot and its block.
 
-        The one by which other recipes enter such a circle counts as gathered.
+        One thing of each circle counts as gathered: the ingot between a nugget and a block, or else
+        the one that the most recipes use.
         """
-        for start in sorted(self._recipes_for, key=self.count_uses, reverse=True):
+        unsettled = [thing for thing in self._recipes_for if thing not in self.ways]
+        unsettled.sort(
+            key=lambda one: (self._is_middle_size(one), self.count_uses(one)), reverse=True
+        )
+        for start in unsettled:
             for entry in self._circle_entries(start):
                 self._offer(entry, Way(self._efforts.of_gathering(entry)))
                 self._settle()
+
+    def _is_middle_size(self, thing: str) -> bool:
+        """Return True if one recipe unpacks the thing, and another packs it from smaller pieces."""
+        recipes = (
+            self._recipes[i] for i in self._recipes_for[thing] if len({*self._groups[i]}) == 1
+        )
+        gains = [
+            one.outputs[0].count - sum(slot.count for slot in one.used_up()) for one in recipes
+        ]
+        return min(gains, default=0) < 0 < max(gains, default=0)
 
     def _circle_entries(self, start: str) -> Iterator[str]:
         """Yield the entry of each circle that a thing waits for, innermost first.

@@ -73,13 +73,17 @@ async def _random_tasks(plancraft: Plancraft) -> Row:
         plancraft.install(Path(scratch))
         async with _files_of(Path(scratch)) as files:
             right = sum([await files.read(is_solved) for _task in range(_RANDOM_TASKS)])
-    what = "Random tasks on its recipes, with only just enough, that are solved"
+    what = "Random tasks on its recipes, with only just enough and no gear to melt, that are solved"
     return Row(what, f"{right:,} of {_RANDOM_TASKS:,}", "", "All", right == _RANDOM_TASKS)
 
 
 def _solvable_task(plancraft: Plancraft, random: Random) -> tuple[str, int, Counter[str]]:
-    """Return a target, a count and an inventory, in which random items gave way to their inputs."""
-    recipes = [plancraft.recipes[name] for name in sorted(plancraft.recipes)]
+    """Return a target, a count and an inventory, in which random items gave way to their inputs.
+
+    No task needs gear to be melted, because a plan refuses to do that to top up some nuggets.
+    """
+    names = sorted(name for name in plancraft.recipes if not name.endswith("nugget_from_smelting"))
+    recipes = [plancraft.recipes[name] for name in names]
     target, _each = plancraft.result(random.choice(recipes))
     count = random.choice((1, 1, 2, 7, 64, 1000))
     inventory = Counter({target: count})

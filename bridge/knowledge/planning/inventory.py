@@ -1,0 +1,19 @@
+"""What a player carries, and which of it a plan may use up."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+
+class Inventory(dict[str, int]):
+    """How many of each item a player carries, and how many of those they would not give up."""
+
+    def __init__(self, counts: Mapping[str, int], treasured: Mapping[str, int]) -> None:
+        super().__init__(counts)
+        self.treasured = Counter(treasured)
+        """Those that are enchanted, named, damaged or filled. They still serve as tools."""
+
+
+def materials_in(inventory: Mapping[str, int]) -> Counter[str]:
+    """Return what may be used up. Of plain counts, that is everything."""
+    treasured = inventory.treasured if isinstance(inventory, Inventory) else Counter()
+    return Counter(inventory) - treasured
