@@ -18,7 +18,7 @@ from bridge.minecraft.content.sources import Source
 from bridge.minecraft.content.summary import Summary
 from bridge.minecraft.server_kind import ServerKind
 
-FORMAT = 8
+FORMAT = 9
 """The version of the file's tables."""
 
 
