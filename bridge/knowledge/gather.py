@@ -27,7 +27,7 @@ _ORIGINS_ROOM = 1400
 _GUIDES_ROOM = 1500
 _CRAFTABLE_ROOM = 1000
 _INVENTORY_UNKNOWN = "What the player carries is not known, so do not guess what they can make."
-_COUNT_TOO_HIGH = f"No plan is made for more than {MAX_PLAN_COUNT:,}, so this one is for that many."
+_COUNT_TOO_HIGH = f"No plan is made for more than {MAX_PLAN_COUNT:,}. Say so."
 
 
 class _Budget:
@@ -121,11 +121,11 @@ def _plans(
     passages = []
     for subject in subjects:
         count = subject.amount or 1
-        plan = make_plan(catalog, subject.thing, min(count, MAX_PLAN_COUNT), inventory)
+        if count > MAX_PLAN_COUNT:
+            return [Passage(RECIPES, (), _COUNT_TOO_HIGH)]
+        plan = make_plan(catalog, subject.thing, count, inventory)
         if not plan.steps:
             continue
-        if count > MAX_PLAN_COUNT:
-            passages.append(Passage(RECIPES, (), _COUNT_TOO_HIGH))
         passages.append(
             plan_passage(formatter, plan, facts, MAX_ITEM_FACTS_LENGTH // len(subjects))
         )

@@ -43,9 +43,12 @@ def wait_until_told(player, provider, question, fact):
 def test_a_shaped_recipe_is_drawn_under_the_answer(server, provider, start_bridge):
     provider.replies("A stick and five copper ingots.")
     start_bridge()
+    steve = server.join("Steve")
 
-    answer = say(server.join("Steve"), "!ai ask how do I make a copper kettle?")
+    steve.chat("!ai ask how do I make a copper kettle?")
+    steve.wait_for("Sources checked")
 
+    answer = "\n".join(message.text for message in steve.messages)
     assert answer.replace("[AiDb] ", "").splitlines() == [
         "A stick and five copper ingots.",
         "1 Copper Kettle: Crafting Table",
