@@ -49,7 +49,7 @@ db get assistant player Op; db list; db delete c1 global k; db delete c1 player 
 db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway revoke t1 c1
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
 ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; script list
-script install
+script install; knowledge plan stick
 """
 
 PERSONAS = """

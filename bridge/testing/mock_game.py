@@ -8,6 +8,7 @@ import struct
 from typing import Any
 
 from bridge.common.player import Player
+from bridge.minecraft import server_commands
 
 _PACKET_HEADER = struct.Struct("<iii")
 _LOGIN = 3
@@ -52,6 +53,8 @@ class MockGame:
             shown = "{0.name} ({0.uuid})" if command == "list uuids" else "{0.name}"
             names = ", ".join(map(shown.format, self.online.values()))
             return f"There are {len(self.online)} of a max of 20 players online: {names}"
+        if command == server_commands.reads_old_event_keys().text:
+            return "Invalid chat component"  # As a server of 1.21.5 or later answers.
         if found := _TELLRAW.fullmatch(command):
             # A tellraw that does not parse as the bridge's is the plugin's own command.
             with contextlib.suppress(ValueError, KeyError, TypeError):
@@ -66,7 +69,12 @@ class MockGame:
         parts: list[dict[str, Any]] = [
             {"text": part} if isinstance(part, str) else part for part in component
         ]
-        text = _TAG.sub("", "".join(part["text"] for part in parts))
+        text = _TAG.sub("", "".join(map(_text_of, parts)))
         names = {player.uuid: player.name for player in self.online.values()}
         self.messages.append((names.get(target, target), text))
-        self.links += [part["clickEvent"]["value"] for part in parts if "clickEvent" in part]
+        self.links += [part["click_event"]["command"] for part in parts if "click_event" in part]
+
+
+def _text_of(part: dict[str, Any]) -> str:
+    """Return the text of one part of a component, as a game with no translations shows it."""
+    return str(part["fallback"].replace("%%", "%") if "translate" in part else part["text"])

@@ -60,12 +60,12 @@ def test_a_real_servers_answer_to_a_wrong_key_disables_the_model(server, llama):
     assert shell_data(server.folder, "model", "info", "llama.smol")["reason"].startswith("bad key")
 
 
-def test_the_demo_answers_from_the_model_and_names_the_sample_rules(model):
+def test_the_demo_answers_from_the_model_and_the_sample_rules(model):
     output = run_demo(
         "--model", model, typed="!ai What is the punishment for griefing?\n!dbwapi ai usage\n"
     )
 
-    assert "Sources checked: rules.md (Griefing and stealing)" in output
+    assert "7 days" in output
     assert f"local.{model.stem} 1 request" in output
 
 

@@ -121,7 +121,8 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     for name in ("plugins/tea.jar", "versions/1.21.1/paper-1.21.1.jar"):
         write(server.folder / name, tea_house())
         assert name in run("knowledge", "list").stdout.splitlines()
-    assert "[B][B][B]" in say(steve, "!ai how to make a copper kettle")
+    assert "1 Copper Kettle" in say(steve, "!ai how to make a copper kettle")
+    steve.wait_for("[Ask the AI]")
     for how in ("rename", "truncate"):
         server.rotate_log(how)
         assert say(steve, f"!where {how}") == f"[AiDb] win32 {how}"

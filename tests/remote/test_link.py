@@ -396,9 +396,8 @@ def test_a_jar_is_downloaded_once_through_cuts_and_restarts(
     shell(home.folder, "reload")
     daemon.stop()
     start_daemon(home)
-    say(server.join("Steve"), "!ai How do I make a copper kettle?")
 
-    assert "Copper Kettle" in str(provider.requests[-1].body)
+    assert "1 Copper Kettle" in say(server.join("Steve"), "!ai How do I make a copper kettle?")
     assert (cuts, wings.bytes_read["tea.jar"]) == ([], first)
     assert first < jar.stat().st_size + 2**20
 

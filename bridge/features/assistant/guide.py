@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from bridge import AiError, Bridge, Chat, Player, Span, Trigger, styled
-from bridge.common.i18n import _, find_language, language, language_names, languages, speaking
+from bridge.common.i18n import (
+    _,
+    find_language,
+    language,
+    language_names,
+    languages,
+    speaking,
+    spellings,
+)
 from bridge.conversations.keywords import Keyword
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
@@ -107,14 +115,9 @@ def _look_up_lines(chat: Chat, trigger: Trigger) -> list[Sequence[Span]]:
     """Return a line on the words that start a look-up, if the persona answers those."""
     if not (trigger.instant and trigger.knowledge):
         return []
-    typed = {command.name.lower(): command.typed_after(chat.prefix) for command in LOOK_UPS}
-    links = {name: _link(line.rstrip(), line) for name, line in typed.items()}
-    return [
-        styled(
-            "Free and at once: {recipe}, {uses}, {where} or {plan}, and then an item's name.",
-            **links,
-        )
-    ]
+    words = ", ".join(spellings(shortcut)[0] for shortcut in LOOK_UPS)
+    example = _link(_("{prefix} recipe piston", prefix=chat.prefix))
+    return [styled("Look-ups are free ({words}): {example}", words=Span(words), example=example)]
 
 
 def _allowance_lines(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:
