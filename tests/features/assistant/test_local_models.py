@@ -70,6 +70,7 @@ def test_nine_tenths_of_a_prompt_with_notes_is_the_same_for_every_player_and_que
     assert question["content"].endswith("\nhow do I make green tea?")
 
 
+@pytest.mark.not_on("paper", "folia")
 def test_the_history_keeps_a_question_without_its_facts(server, provider, start_bridge):
     install_tea_house(server.folder)
     provider.replies("Yes.")
