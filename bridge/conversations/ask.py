@@ -43,13 +43,30 @@ def ask(
     That raises DeniedError if the player may not ask, LimitError past a limit of the persona's,
     and AiError if no model answers. The work runs inside `while_working()`.
     """
+    history = _begin_history(host, question)
 
     async def write(answer: Answer) -> None:
         with while_working():
             voice = persona if isinstance(persona, Voice) else await persona(question.player)
-            await _Asking(host, voice, question, answer).run()
+            await _Asking(host, voice, question, answer, history).run()
 
     return Answer(write)
+
+
+def _begin_history(host: Host, question: Question) -> History:
+    """Return a question's history before it waits for anything, so that `forget` reaches it.
+
+    A chat line's conversation gets its name later, from the voice.
+    """
+    if not (question.conversation or question.chat):
+        return History.empty()
+    conversation = question.conversation or ConversationId(question.player_uuid, "")
+    return host.shared(Memory).begin(
+        conversation.player_uuid,
+        conversation.key,
+        conversation.most_exchanges,
+        asker_uuid=question.player_uuid,
+    )
 
 
 @dataclass
@@ -60,7 +77,8 @@ class _Asking:
     voice: Voice
     question: Question
     answer: Answer
-    _history: History | None = None
+    _history: History
+    _is_recalled: bool = False
     _asker: AskerState | None = None
 
     async def run(self) -> None:
@@ -177,14 +195,11 @@ class _Asking:
     async def _recall(self) -> History:
         """Return the earlier exchanges of the question's conversation, which are loaded once."""
         conversation = self._conversation
-        if conversation and not self._history:
-            self._history = await self.host.shared(Memory).recall(
-                conversation.player_uuid,
-                conversation.key,
-                conversation.most_exchanges,
-                asker_uuid=self.question.player_uuid,
-            )
-        return self._history or History.empty()
+        if conversation and not self._is_recalled:
+            self._is_recalled = True
+            self._history.join(conversation.key, conversation.most_exchanges)
+            await self.host.shared(Memory).recall(self._history)
+        return self._history
 
     async def _find_asker(self) -> AskerState:
         """Return what the question needs to know of its player. The server is asked only once."""

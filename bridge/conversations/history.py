@@ -56,6 +56,12 @@ class History:
         """The questions, oldest first."""
         return [exchange[0] for exchange in self.exchanges]
 
+    def join(self, key: str, most_exchanges: int) -> None:
+        """Name the conversation, and set how much of it is kept, unless it has been erased."""
+        self.key = key
+        if self.most_exchanges:
+            self.most_exchanges = most_exchanges
+
     async def unless_erased(self, work: Awaitable[T]) -> T:
         """Await work that sends the exchanges. If they are erased, stop and raise ErasedError."""
         # A history that is void from the start is empty, so the work is safe to finish.

@@ -63,31 +63,27 @@ class Memory:
         host.on(PlayerLeft, self._end_visit)
         host.on(HostClosing, self._finish_writing)
 
-    async def recall(
+    def begin(
         self, player_uuid: str, key: str, most: int = MOST_EXCHANGES, *, asker_uuid: str = ""
     ) -> History:
-        """Load the latest exchanges of a conversation. With no player, it is a shared one."""
+        """Return the history for a new question, with nothing loaded. With no player, it is shared.
+
+        Call it before the question waits for anything, since `forget` reaches it only from now on.
+        """
         is_for_one_visit = bool(player_uuid) and not self._game.trusts_names
         history = History(_owner_of(player_uuid, key), key, most, [], is_for_one_visit, asker_uuid)
         self._in_use.add(history)
-        self._idle_times.reset(history.owner)
-        if is_for_one_visit:
-            if not any(player.uuid == player_uuid for player in self._game.roster.online.values()):
-                history.erase(has_left=True)  # Or the next under that name would inherit it.
-            history.exchanges = _latest(
-                self._visits.get(history.owner, {}).get(key), history.most_exchanges
-            )
-            return history
-        for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
-            if (newest.owner, newest.key) == (history.owner, key) and newest.most_exchanges:
-                history.exchanges = _latest(newest.exchanges, most)
-                return history
-        db = self._db.of(history.owner)
-        with contextlib.suppress(StoreError):  # An answer without history beats none.
-            stored = await db.in_thread(db.get, key)
-            # `most_exchanges` is 0 by now if the history was erased meanwhile.
-            history.exchanges = _latest(stored, history.most_exchanges)
+        online = self._game.roster.online.values()
+        if is_for_one_visit and not any(player.uuid == player_uuid for player in online):
+            history.erase(has_left=True)  # Or the next under that name would inherit it.
         return history
+
+    async def recall(self, history: History) -> None:
+        """Load the latest exchanges of a history's conversation."""
+        self._idle_times.reset(history.owner)
+        stored = await self._exchanges_of(history)
+        # `most_exchanges` is 0 by now if the history was erased meanwhile.
+        history.exchanges = _latest(stored, history.most_exchanges)
 
     async def remember(
         self, history: History, question: str, answer: str, *, waits_for_disk: bool = False
@@ -155,6 +151,19 @@ class Memory:
                 await self._db.of(owner).in_thread(self._empty_unless_shared, owner)
             except StoreError as error:
                 log.warning("%s", error)
+
+    async def _exchanges_of(self, history: History) -> object:
+        """Return what is kept of a history's conversation, in memory or on disk."""
+        if history.is_for_one_visit:
+            return self._visits.get(history.owner, {}).get(history.key)
+        for newest in reversed(self._unwritten.values()):  # So as not to wait for a slow disk.
+            if (newest.owner, newest.key) == (history.owner, history.key) and newest.most_exchanges:
+                return newest.exchanges
+        db = self._db.of(history.owner)
+        try:
+            return await db.in_thread(db.get, history.key)
+        except StoreError:  # An answer without history beats none.
+            return None
 
     async def _erase_from_disk(self, erased: _Erased, undo_steps: UndoSteps | None) -> None:
         """Empty a player's file, and add the step that writes it again."""

@@ -1,6 +1,5 @@
 """Gathers the catalog's passages for a question that has been understood, within one budget."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from bridge.knowledge.asker import AskerState
@@ -14,6 +13,7 @@ from bridge.knowledge.item_origins import find_origin_facts
 from bridge.knowledge.items import MOST_ITEMS, RECIPES, find_item_facts
 from bridge.knowledge.passages import Passage
 from bridge.knowledge.planning.craftable import find_craftable
+from bridge.knowledge.planning.inventory import left_after
 from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, Plan, make_plan
 from bridge.knowledge.question.model import Certainty, Question
 from bridge.knowledge.question.mods import with_mod_ids
@@ -129,7 +129,7 @@ def _plans(
         passages.append(
             plan_passage(formatter, plan, facts, MAX_ITEM_FACTS_LENGTH // len(subjects))
         )
-        inventory = Counter(inventory) - plan.carried  # The next plan cannot use the same items.
+        inventory = left_after(inventory, plan.carried)  # The next plan cannot use the same items.
     return passages
 
 

@@ -70,7 +70,8 @@ async def be_online(host):
 
 
 async def be_asked_for(host):
-    await host.shared(Memory).recall(STEVE.uuid, "datapack:npc")
+    memory = host.shared(Memory)
+    await memory.recall(memory.begin(STEVE.uuid, "datapack:npc"))
 
 
 @pytest.mark.parametrize("sign_of_life", [join, leave, be_online, be_asked_for])
@@ -88,7 +89,8 @@ async def test_a_shared_conversation_and_a_damaged_file_stay(folder):
 
     async def talk(host):
         memory = host.shared(Memory)
-        await memory.remember(await memory.recall("", "inn"), "desert", "ok", waits_for_disk=True)
+        await memory.recall(history := memory.begin("", "inn"))
+        await memory.remember(history, "desert", "ok", waits_for_disk=True)
 
     await is_kept_on_day(folder, 0, talk)
 

@@ -32,6 +32,8 @@ NAMES = {
     "item.tea.tin_ingot": "Tin Ingot",
     "item.tea.tin_block": "Block of Tin",
     "item.tea.lamp": "Lamp",
+    "item.tea.cake": "Cake",
+    "item.tea.dough": "Dough",
     "entity.tea.moth": "Moth",
     "entity.tea.giant_moth": "Giant Moth",
     "enchantment.tea.power": "Power",
@@ -60,6 +62,9 @@ RECIPES = {
     "unpack": shapeless("tea:tin_ingot", "tea:tin_block", count=9),
     "melt": shapeless("tea:tin_ingot", "bell", "flint", "bone"),
     "lamp": shapeless("tea:lamp", "torch"),
+    "cake": shapeless("tea:cake", "wheat", "egg", "sugar"),
+    "dough": shapeless("tea:dough", "wheat", "egg", "clay"),
+    "bread": smelting("minecraft:bread", "tea:dough"),
 }
 SADDLE = {"type": "minecraft:item", "name": "minecraft:saddle"}
 TITLES = {"title": {"translate": "tea.first"}, "description": {"translate": "tea.first.text"}}
@@ -95,13 +100,13 @@ def card(tmp_path_factory):
     write(folder / "kubejs" / "server_scripts" / "a.js", SCRIPT)
     write(folder / "config" / "aidbwapi_knowledge" / "rules.md", "Masons are turned off here.")
 
-    async def answer(*questions, held=None):
+    async def answer(*questions, **asker):
         *earlier, text = questions
         async with build_host(Paths(folder)).open() as host:
-            found = await InstantAnswers(host, text, earlier, AskerState(held), "!ai").look_up()
+            found = await InstantAnswers(host, text, earlier, AskerState(**asker), "!ai").look_up()
         return found and found.text
 
-    return lambda *questions, held=None: asyncio.run(answer(*questions, held=held))
+    return lambda *questions, **asker: asyncio.run(answer(*questions, **asker))
 
 
 @pytest.mark.parametrize(
@@ -140,6 +145,7 @@ def test_many_wordings_get_the_recipe(card, question):
         "how do I make a boat and a stool",
         "how do I make a boat without logs",
         "can you make me a boat",
+        "how do I make a boat 2",
         "where is the boat?",
         "where is my boat",
         "почему не крафтится бусина",
@@ -180,6 +186,9 @@ def test_a_name_that_is_not_whole_counts_only_if_it_can_mean_nothing_else(card, 
         "what does the mason buy",  # The notes name the mason.
         "where do I find moss",  # A block may be part of the terrain.
         "how do I cook rice",  # Its own recipe is no cooking.
+        "how do I bake dough",  # It is what goes into the furnace.
+        "how do I smelt a cake",
+        "what is silk for",  # It has one use.
         "what is a stool for",
         "what is a stick for",
         "how do I make a lamp",  # A script changes it.
@@ -209,6 +218,8 @@ def test_a_command_is_answered_even_then(card, question, line):
     ("question", "line"),
     [
         ("how do I cook porridge", "1 Porridge: Furnace"),
+        ("how do I smelt tin", "1 Tin Ingot: Furnace"),
+        ("how do I bake a cake", "- 1 Egg"),
         ("how do I make a boat", "- 1 Oak Log or the like"),
         ("what y level is jade", "- Jade Ore in the Nether: y=0 to 40, most at y=20"),
         ("how do I get silk", "- Killing Moth, Giant Moth: 1 (25% chance)"),
@@ -234,7 +245,11 @@ def test_each_kind_of_look_up_has_its_card(card, question, line):
         ("plan tea:bead x12", 12),
         ("plan 1,200 beads", 1200),
         ("plan 2 stacks of beads", 128),
+        ("plan two stacks of tea:bead", 128),
+        ("plan 1,200 tea:bead", 1200),
+        ("plan 12 tea house beads", 12),
         ("how do I make twelve beads", 12),
+        ("how do I make beads x12", 12),
     ],
 )
 def test_a_count_is_read_in_many_forms(card, question, count):
@@ -270,3 +285,29 @@ def test_a_follow_up_is_instant_only_after_another_look_up(card):
     assert card("uses bead", "how do I make it").startswith("4 Bead:")
     assert card("how fast is a boat", "and a stool?") is None
     assert card("what breaks a stool fastest", "how do I make that") is None
+
+
+@pytest.mark.parametrize(
+    ("first", "follow_up", "start"),
+    [
+        ("plan 64 beads", "and a stool?", "The plan for 1 Stool:"),
+        ("plan 64 beads", "and 2 stools?", "The plan for 2 Stool:"),
+        ("how do I make 64 beads", "and the stool?", "1 Stool:"),
+        ("recipe 4 beads", "and stools?", "1 Stool:"),
+    ],
+)
+def test_a_follow_up_takes_no_count_that_it_did_not_mean(card, first, follow_up, start):
+    assert card(first, follow_up).startswith(start)
+
+
+@pytest.mark.parametrize("question", ["12個のビーズの材料", "ビーズ12個の材料"])
+def test_a_japanese_count_is_read_on_either_side(card, question):
+    assert "ビーズ×12" in card(question).splitlines()[0]
+
+
+def test_only_a_question_on_the_inventory_gets_what_it_can_make(card):
+    inventory = {"tea:jade": 1}
+
+    assert "Bead" in card("what can I craft right now?", inventory=inventory)
+    assert card("what can I craft on this server?", inventory=inventory) is None
+    assert card("what can I craft right now in Tea House?", inventory=inventory) is None

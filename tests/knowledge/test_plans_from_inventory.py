@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bridge.common.errors import DeniedError
 from bridge.knowledge.planning import exact
 from bridge.knowledge.planning.craftable import find_craftable
-from bridge.knowledge.planning.inventory import Inventory
+from bridge.knowledge.planning.inventory import Inventory, left_after
 from bridge.knowledge.planning.plan import MAX_PLAN_COUNT, Machine, make_plan
 from tests.knowledge.made_up_recipes import PACKING, as_files, crafted, full, smelted
 from tests.knowledge.recipe_reading import catalog_of
@@ -111,6 +111,16 @@ def test_what_is_treasured_is_only_used_as_a_tool_or_upgraded(tmp_path):
         assert not make_plan(catalog, "test:great_bow", 1, inventory).missing
         assert not make_plan(catalog, "test:ember", 1, inventory).tools
         assert not find_craftable(catalog, inventory).items
+        left = left_after(inventory, things(gem=1))
+        assert make_plan(catalog, "test:trap", 1, left).missing == things(bow=1)
+
+
+def test_a_machine_that_has_a_name_still_counts_as_carried(tmp_path):
+    recipes = crafted("sugar", 1, "cane"), milled("sugar", "beet"), crafted("sweet", 1, "sugar")
+    inventory = Inventory(things(beet=1) | {"create:millstone": 1}, {"create:millstone": 1})
+
+    with catalog_of(tmp_path, as_files(*recipes)) as catalog:
+        assert not make_plan(catalog, "test:sweet", 1, inventory).missing
 
 
 def milled(result, ingredient):

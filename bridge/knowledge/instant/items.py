@@ -29,7 +29,7 @@ from bridge.knowledge.question.shortcuts import Shortcut
 from bridge.knowledge.question.understanding import read_name
 from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.origins.model import Loot, Ore, Topic, Trader
-from bridge.minecraft.content.recipes.model import Recipe
+from bridge.minecraft.content.recipes.model import Recipe, interpreted
 from bridge.minecraft.content.things import GAME, Registry, id_of, make_thing, mod_of
 
 ENGLISH_NAMES = N_("The game's own items are found by their English names.")
@@ -37,6 +37,7 @@ ENGLISH_NAMES = N_("The game's own items are found by their English names.")
 _SHORTCUTS = {
     LookUp.MAKE: Shortcut.RECIPE,
     LookUp.COOK: Shortcut.RECIPE,
+    LookUp.SMELT: Shortcut.RECIPE,
     LookUp.SUMMON: Shortcut.RECIPE,
     LookUp.UPGRADE: Shortcut.RECIPE,
     LookUp.GET: Shortcut.RECIPE,
@@ -60,7 +61,7 @@ def item_card(
     if question.look_up is LookUp.CRAFTABLE and inventory is not None:
         return craftable_card(labels, find_craftable(labels.catalog, inventory))
     shortcut = _SHORTCUTS.get(question.look_up) if question.look_up else None
-    if not (shortcut and question.subjects):
+    if not (shortcut and question.subjects) or question.has_unread_number:
         return None
     if is_sure_of_things(labels.catalog, question):
         return _ItemLookUp(labels, question, inventory).card()
@@ -123,7 +124,7 @@ class _ItemLookUp:
         match look_up:
             case LookUp.MAKE if self._count > 1 and not self._question.is_shortcut:
                 return self._plan()
-            case LookUp.MAKE | LookUp.COOK | LookUp.SUMMON | LookUp.UPGRADE:
+            case LookUp.MAKE | LookUp.COOK | LookUp.SMELT | LookUp.SUMMON | LookUp.UPGRADE:
                 return self._making()
             case LookUp.GET:
                 return self._getting()
@@ -152,15 +153,24 @@ class _ItemLookUp:
 
     def _suits_the_verb(self, recipe: Recipe) -> bool:
         """Return True if a recipe does what the question's verb says."""
+        # To smelt stone may be to smelt the stone itself.
+        is_heated = bool(_HEAT.search(recipe.machine)) and not self._traits.is_block
         match self._question.look_up:
-            case LookUp.COOK:  # To smelt stone may be to smelt the stone itself.
-                is_heated = bool(_HEAT.search(recipe.machine)) and not self._traits.is_block
-                return is_heated or len(recipe.used_up()) > 2
+            case LookUp.SMELT:
+                return is_heated
+            case LookUp.COOK:  # A cake is "baked" at a crafting table, but its dough is not.
+                is_dish = len(recipe.used_up()) > 2 and not self._is_cooked_alone()
+                return is_heated or is_dish
             case LookUp.SUMMON:
                 return bool(recipe.title)
             case LookUp.UPGRADE:
                 return "smithing" in recipe.type
         return True
+
+    def _is_cooked_alone(self) -> bool:
+        """Return True if some recipe heats the thing by itself."""
+        uses = interpreted(self._catalog.recipes.using(self._thing))
+        return any(_HEAT.search(use.machine) and len(use.used_up()) == 1 for use in uses)
 
     def _getting(self) -> Card:
         """Return the recipe of what is usually made, and the origins of what is not."""

@@ -74,8 +74,11 @@ class InstantAnswers:
         "Ask me a riddle" has none, and is a question as it stands.
         """
         shortcut, rest = read_shortcut(self.text)
-        is_asked = shortcut is Shortcut.ASK and await replace(self, text=rest)._find()
-        return rest if is_asked else None
+        if shortcut is not Shortcut.ASK or len(rest) > MAX_INSTANT_QUESTION_LENGTH:
+            return None
+        files = self._knowledge.files
+        await files.catch_up()
+        return rest if await files.read(replace(self, text=rest)._is_look_up) else None
 
     async def closest(self) -> Card | None:
         """Return what comes closest, after `look_up`: a card that is in doubt, or a passage."""
@@ -100,7 +103,7 @@ class InstantAnswers:
         files = self._knowledge.files
         if files.updater.is_running and (shortcut or intent_of(self.text).wants_a_thing):
             return Card([warning(_STILL_READING)])
-        if not names_an_item:
+        if not (names_an_item and name):
             return None
         lines = [[*styled("No item in the server's files is called {name}.", name=name)]]
         return Card(lines if name.isascii() else [*lines, remark(ENGLISH_NAMES)])
@@ -158,6 +161,10 @@ class InstantAnswers:
 
     def _understand(self, catalog: Catalog) -> Question:
         return understand(catalog, self.text, self.earlier, self.asker.held)
+
+    def _is_look_up(self, catalog: Catalog) -> bool:
+        """Return True if the question is worded as a look-up, whether or not it has a card."""
+        return bool(self._understand(catalog).look_up or asked_record(catalog, self.text))
 
     def _draw(self, question: Question, catalog: Catalog) -> _Found | None:
         """Draw the card that the question asks for."""

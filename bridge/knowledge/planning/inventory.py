@@ -17,3 +17,10 @@ def materials_in(inventory: Mapping[str, int]) -> Counter[str]:
     """Return what may be used up. Of plain counts, that is everything."""
     treasured = inventory.treasured if isinstance(inventory, Inventory) else Counter()
     return Counter(inventory) - treasured
+
+
+def left_after(inventory: Mapping[str, int], used: Mapping[str, int]) -> Inventory:
+    """Return what is left of an inventory after a plan. What was treasured still is."""
+    left = Counter(inventory) - Counter(used)
+    treasured = Counter(inventory) - materials_in(inventory)
+    return Inventory(left, treasured & left)

@@ -110,7 +110,7 @@ def make_plan(
     check_count(count)
     stock = _stock_for(catalog, target, inventory)
     search = Search(catalog, target, count)
-    jobs = search.find_jobs(stock)
+    jobs = search.find_jobs(stock, inventory)
     steps = [_step(catalog, job) for job in jobs]
     plan = Plan(target, count, steps, is_cut_short=search.is_cut_short)
     _add_totals(plan, jobs, stock)

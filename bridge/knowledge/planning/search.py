@@ -1,7 +1,7 @@
 """Finds the jobs of a plan, by trying the searches from the plainest to the most thorough."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.planning.breakdown import Breakdown
@@ -23,10 +23,13 @@ class Search:
         self._target = target
         self._count = count
 
-    def find_jobs(self, stock: Counter[str]) -> list[Job]:
-        """Return the jobs in order. What they need beyond the stock is missing."""
+    def find_jobs(self, stock: Counter[str], carried: Collection[str]) -> list[Job]:
+        """Return the jobs in order. What they need beyond the stock is missing.
+
+        `carried` also has what may not be used up, which still counts if it is a machine.
+        """
         breakdown = self._break_down(Reach(self._catalog.recipes), Counter())
-        means = Means(self._target, (job.rule for job in breakdown.jobs), stock)
+        means = Means(self._target, (job.rule for job in breakdown.jobs), carried)
         reach = self._explore(stock, means.products)
         if stock:
             breakdown = self._break_down(reach, stock)

@@ -34,6 +34,7 @@ _PRONOUN = re.compile(
     r"\b((this|that)( item| thing| block| one)?|it|them|these|those|one$)\b"
     r"|\b(это|этим|этого|его|ее|их|он|она|оно|они)\b|これ|それ"
 )
+_TWO_FOR_TO = re.compile("(?:(?<=how )|(?<=where )|(?<=what ))N")
 _NAMED_FIRST = re.compile(r"^(i )?(need|want|have|got|found) X (?=how|what|where)")
 
 
@@ -92,7 +93,7 @@ def _tokens(text: str) -> list[str]:
 
 def _tidied(frame: str) -> str:
     """Return a frame without idle words, and with X for a pronoun that stands for the name."""
-    frame = " ".join(_tokens(frame))
+    frame = _TWO_FOR_TO.sub("to", " ".join(_tokens(frame)))
     if _ONE_PARTICULAR.search(frame):
         return frame
     frame = _OPENING.sub("", " ".join(_IDLE_WORDS.sub(" ", frame).split()))

@@ -16,6 +16,7 @@ class LookUp(Enum):
     MAKE = auto()
     COOK = auto()
     """How to make it with heat. "How do I cook rice?" does not ask how rice is threshed."""
+    SMELT = auto()
     SUMMON = auto()
     UPGRADE = auto()
     GET = auto()
@@ -38,7 +39,7 @@ class LookUp(Enum):
 
 
 _I = "(i|you|u|we|one|ya)"
-_DO_I = f"((do|does|can|could|would|should|will|am) {_I}|to|N|{_I}|am i supposed to)"
+_DO_I = f"((do|does|can|could|would|should|will|am) {_I}|to|{_I}|am i supposed to)"
 _HOW = f"(how( {_DO_I})?|(can|could) (i|we)|i (need|want|wanna)( to)?|trying to|way to)"
 _WHERE = f"(where {_DO_I}|where)"
 _WHAT = "(what|whats|wat|what is|what are)"
@@ -69,7 +70,8 @@ _ENGLISH = {
         f"what( {_STUFF})? {_NEED} {_FOR} X",
         f"(what|which) machine (makes|{_NEED} {_FOR}) X",
     ),
-    LookUp.COOK: (f"{_HOW} (cook|bake|smelt|brew) X",),
+    LookUp.COOK: (f"{_HOW} (cook|bake|brew) X",),
+    LookUp.SMELT: (f"{_HOW} smelt X",),
     LookUp.SUMMON: (f"{_HOW} summon X",),
     LookUp.UPGRADE: (f"{_HOW} upgrade to X",),
     LookUp.GET: (
@@ -119,10 +121,7 @@ _ENGLISH = {
         f"i (need|want)( to {_MAKE})? N X what {_NEED}",
         f"(shopping list|total) for {_SOME}",
     ),
-    LookUp.CRAFTABLE: (
-        f"{_CAN_MAKE} ((with|from|out of|using) {_OWNED}( right)?|right)",
-        "what can i craft",
-    ),
+    LookUp.CRAFTABLE: (f"{_CAN_MAKE} ((with|from|out of|using) {_OWNED}( right)?|right)",),
     LookUp.TRADES: ("what (does|do) X( villagers?)? (sell|buy|trade)", "X( villagers?)? trades"),
     LookUp.ENCHANTMENT: (
         f"({_WHAT} )?{_LEVEL}( of| for| on)? X( enchant(ment)?)?",
@@ -149,7 +148,8 @@ _RUSSIAN = {
         f"(какой )?(крафт|рецепт)( у| для)? X|X (крафт|рецепт|как {_RU_MAKE})",
         f"что (нужно|надо) {_RU_FOR} X",
     ),
-    LookUp.COOK: ("как( можно)? ((при)?готовить|с?варить|испечь|выплавить) X",),
+    LookUp.COOK: ("как( можно)? ((при)?готовить|с?варить|испечь) X",),
+    LookUp.SMELT: ("как( можно)? выплавить X",),
     LookUp.GET: ("(как|где|откуда)( можно)? (получить|добыть|взять|достать) X",),
     LookUp.WHERE: ("(как|где)( можно)? (найти|искать) X", "(с|из) кого (падает|выпадает) X"),
     LookUp.HEIGHT: ("на какой высоте( искать| копать| добывать| найти)? X",),

@@ -73,14 +73,23 @@ class Mention(NamedTuple):
         return Subject(thing, certainty, self._count(words), rivals, namesakes, is_unmistakable)
 
     def _count(self, words: Sequence[Word]) -> int | None:
-        """Return the number before the name, as in "4 pistons", or after it, as in "piston 4"."""
-        first = words[self.start]
-        may_follow_count = _AFTER_COUNT.issuperset(first.gap) and not first.is_japanese
-        if self.start and may_follow_count and words[self.start - 1].count is not None:
-            return words[self.start - 1].count
+        """Return the number before the name, as in "4 pistons", or after it, as in "piston x4".
+
+        A bare number after a name counts only if there is no other word, since in "how do I make
+        a drill 2" it may be a tier.
+        """
+        start = self.start
+        while start and words[start - 1].names_a_mod and not words[start].gap:
+            start -= 1
+        may_follow_count = _AFTER_COUNT.issuperset(words[start].gap) and (
+            start == 1 or not words[start].is_japanese
+        )
+        if start and may_follow_count and words[start - 1].count is not None:
+            return words[start - 1].count
         after = words[self.end : self.end + 2]
-        is_last = len(after) == 1 and not after[0].gap
-        if after and (is_last or after[0].text.startswith("x") or after[-1].text.startswith("шт")):
+        is_first = not start and _AFTER_COUNT.issuperset(words[0].gap)
+        is_alone = is_first and len(after) == 1 and not after[0].gap
+        if after and (is_alone or after[0].text.startswith("x") or after[-1].text.startswith("шт")):
             return after[0].count
         return None
 

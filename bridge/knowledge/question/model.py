@@ -68,6 +68,11 @@ class Question(NamedTuple):
         return [subject.thing for subject in self.subjects]
 
     @property
+    def has_unread_number(self) -> bool:
+        """Whether it has a number that is no subject's count, so that it was not fully read."""
+        return "N" in self.frame and all(subject.amount is None for subject in self.subjects)
+
+    @property
     def is_chat(self) -> bool:
         """Whether it asks nothing that the server's files could answer."""
         return self.intent.small_talk or not (self.intent.asks or self.subjects)

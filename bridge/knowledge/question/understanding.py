@@ -12,7 +12,7 @@ from bridge.knowledge.question.matching import Mention, find_mentions
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.question.mods import NamedMod, find_mods
 from bridge.knowledge.question.shortcuts import LOOK_UPS, Shortcut, read_shortcut
-from bridge.knowledge.question.words import Role, Word, split_words
+from bridge.knowledge.question.words import Role, Word, split_words, with_plain_counts
 from bridge.knowledge.terms import folded
 from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.things import GAME, mod_of
@@ -26,6 +26,7 @@ _CONTINUES = re.compile(
     r"|\b(the|an?) \w+ (ones?|version)\b|^(じゃあ|では|あと)|は\W*$"
 )
 _REFERS_BACK = re.compile(r"\b(it|that|them|those|one|его|ее|их|него|нее|он|она|оно)\b|それ|その")
+_JUST_ONE = re.compile(r"\b(an?|one|один|одну|одно) \w")
 _IS_STATEMENT = re.compile(r"\b(i|im|we|my|that|is|was|я|мой|моя)\b")
 _ID_WITH_COUNT = re.compile(
     r"((?P<before>\d{1,9}) )?(?P<thing>([a-z]+ )?\S+:\S+)( x?(?P<after>\d{1,9}))?"
@@ -73,7 +74,7 @@ def read_name(catalog: Catalog, text: str) -> Question | None:
     The text may have a count and a mod's name too, but no other word.
     """
     intent = intent_of("")._replace(make=True, asks=True)
-    found = _ID_WITH_COUNT.fullmatch(folded(text).strip(" ?"))
+    found = _ID_WITH_COUNT.fullmatch(with_plain_counts(folded(text)).strip(" ?"))
     if found and catalog.names.has(found["thing"]):
         count = found["before"] or found["after"]
         amount = int(count) if count else None
@@ -155,14 +156,16 @@ def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None
         catalog.spellings.terms.of(other_text),
         has_other_topic,
         frame=frame,
-        look_up=_look_up_in(frame, intent),
+        look_up=_look_up_in(frame, intent, mods),
         materials=tuple(materials),
     )
 
 
-def _look_up_in(frame: str, intent: Intent) -> LookUp | None:
+def _look_up_in(frame: str, intent: Intent, mods: list[NamedMod]) -> LookUp | None:
     """Return the look-up that a frame asks for. Raw materials for X are a plan, not a recipe."""
     look_up = look_up_in(frame)
+    if look_up is LookUp.CRAFTABLE and mods:  # The list cannot be narrowed to one mod.
+        return None
     return LookUp.PLAN if look_up is LookUp.MAKE and intent.totals else look_up
 
 
@@ -174,12 +177,12 @@ def _find_beside_mods(words: list[Word], mods: list[NamedMod], fitter: Fitter) -
     mod_words = {text for named in mods for text in named.words}
     demoted = [word for word in words if word.text in mod_words and word.role is not Role.FILLER]
     for word in demoted:
-        word.role = Role.FILLER
+        word.role, word.names_a_mod = Role.FILLER, True
     mentions = find_mentions(words, fitter)
     if mentions or not demoted:
         return mentions
     for word in demoted:
-        word.role = Role.TOPIC
+        word.role, word.names_a_mod = Role.TOPIC, False
     return [mention for mention in find_mentions(words, fitter) if mention.fits[0].closeness]
 
 
@@ -240,10 +243,17 @@ def _continued(intent: Intent, previous: Intent) -> Intent:
 
 
 def _asking_the_same(question: Question, previous: Question) -> Question:
-    """Return a follow-up with the look-up of the question before, and its count if it has none."""
-    amount = previous.subjects[0].amount if previous.subjects else None
-    subjects = (one if one.amount else one._replace(amount=amount) for one in question.subjects)
-    return question._replace(look_up=previous.look_up, subjects=tuple(subjects))
+    """Return a follow-up with the look-up of the question before.
+
+    After a plan it also keeps the count, unless it gives its own, as "and a stool?" does.
+    """
+    question = question._replace(look_up=previous.look_up)
+    has_own_count = "N" in question.frame or _JUST_ONE.search(folded(question.text))
+    if has_own_count or previous.look_up is not LookUp.PLAN or not previous.subjects:
+        return question
+    amount = previous.subjects[0].amount
+    subjects = (subject._replace(amount=amount) for subject in question.subjects)
+    return question._replace(subjects=tuple(subjects))
 
 
 def _lacks_subject(question: Question) -> bool:

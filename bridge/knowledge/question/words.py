@@ -19,6 +19,7 @@ _TOKEN = re.compile(rf"[{_JAPANESE}]+|[^\W_{_JAPANESE}]+|[,.;?!+&/、。](?!\d)"
 _POSSESSIVE = re.compile(r"['’]s\b")
 _CONTRACTION = re.compile(r"(?<=n)['’](?=t\b)")
 JAPANESE_COUNT = re.compile(r"(\d+)\s*(?:個|つ|台|本|枚|基)分?")
+_JAPANESE_COUNT_OF = re.compile(f"{JAPANESE_COUNT.pattern}の?")
 # Japanese has no spaces, so a name is what is left between these.
 _JAPANESE_GRAMMAR = re.compile(
     r"^(?:じゃあ?|では|それで|あと|ねえ)|(?:って|[のをはがにでも])?"
@@ -31,7 +32,6 @@ _JAPANESE_GRAMMAR = re.compile(
 )
 _COUNT = re.compile(r"x?(\d{1,9})[xх]?")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_STACKS = re.compile(r"\b(a|one|\d{1,6}) (stacks? of|стак(а|ов)?)\b")
 _STACK_SIZE = 64
 _NUMBER_WORDS = {
     "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9,
@@ -39,6 +39,7 @@ _NUMBER_WORDS = {
     "двух": 2, "три": 3, "трех": 3, "четыре": 4, "четырех": 4, "пять": 5, "пяти": 5, "шесть": 6,
     "шести": 6, "восемь": 8, "восьми": 8, "десять": 10, "десяти": 10,
 }  # fmt: skip
+_STACKS = re.compile(rf"\b(a|one|\d{{1,6}}|{'|'.join(_NUMBER_WORDS)}) (stacks? of|стак(а|ов)?)\b")
 # What players say for a word of a name, where no rule leads from the one to the other.
 _SHORT_FORMS = {
     "cobble": "cobblestone", "obby": "obsidian", "obi": "obsidian", "pick": "pickaxe",
@@ -91,6 +92,7 @@ class Word:
     """The stop words and punctuation between it and the word before."""
     tail: tuple[str, ...] = ()
     """The stop words and punctuation after it, if it is the last word."""
+    names_a_mod: bool = False
 
     @property
     def count(self) -> int | None:
@@ -128,14 +130,19 @@ def split_words(text: str, spellings: SpellingIndex) -> list[Word]:
 def _tokens(text: str) -> list[str]:
     """Return the text's words and its punctuation."""
     text = _CONTRACTION.sub("", _POSSESSIVE.sub("", join_letters(folded(text))))
-    text = _STACKS.sub(_items_in_stacks, _THOUSANDS_COMMA.sub("", text))
-    text = _JAPANESE_GRAMMAR.sub("、", JAPANESE_COUNT.sub(r" x\1 ", text))
-    return _TOKEN.findall(text)
+    text = _JAPANESE_COUNT_OF.sub(r" x\1 ", with_plain_counts(text))
+    return _TOKEN.findall(_JAPANESE_GRAMMAR.sub("、", text))
+
+
+def with_plain_counts(text: str) -> str:
+    """Return folded text with plain digits for counts such as "1,000" and "two stacks of"."""
+    return _STACKS.sub(_items_in_stacks, _THOUSANDS_COMMA.sub("", text))
 
 
 def _items_in_stacks(found: re.Match[str]) -> str:
     """Return the number that a phrase such as "2 stacks of" stands for."""
-    return str(_STACK_SIZE * (int(found[1]) if found[1].isdecimal() else 1))
+    stacks = int(found[1]) if found[1].isdecimal() else _NUMBER_WORDS.get(found[1], 1)
+    return str(_STACK_SIZE * stacks)
 
 
 def known_halves(word: str, spellings: SpellingIndex) -> Iterator[tuple[str, str]]:

@@ -225,6 +225,25 @@ def test_questions_that_come_together_are_looked_up_in_order(server, join):
     assert "Made with Copper Kettle" in steve.wait_for("Made with").text
 
 
+def test_forget_reaches_a_question_that_waits_behind_a_look_up(server, provider, join):
+    steve = join()
+    lines = ("plan copper kettle", "my secret is xyzzy", "forget")
+
+    server.write_log("".join(f"{LOGGED}<Steve> !ai {line}\n" for line in lines).encode())
+    steve.wait_for("From the model.")
+    provider.replies("Hello again.")
+    read(steve, "!ai hello there", last="Hello again.")
+
+    assert "xyzzy" not in str(provider.requests[-1].body)
+    assert len(shell_data(server.folder, "ai", "log")) == 1
+
+
+def test_ask_reaches_the_model_even_if_the_look_up_would_be_refused(provider, join):
+    say(join(), "!ai ask plan 0 copper kettles")
+
+    assert provider.requests[0].last_text.splitlines()[-1] == "plan 0 copper kettles"
+
+
 def test_ask_is_an_ordinary_word_unless_a_look_up_follows(provider, join):
     say(join(), "!ai ask me a riddle")
 
