@@ -33,6 +33,7 @@ NAMES = {
     "item.tea.tin_block": "Block of Tin",
     "item.tea.lamp": "Lamp",
     "item.tea.cake": "Cake",
+    "item.tea.pie": "Gardener's Pie",
     "item.tea.dough": "Dough",
     "entity.tea.moth": "Moth",
     "entity.tea.giant_moth": "Giant Moth",
@@ -63,6 +64,7 @@ RECIPES = {
     "melt": shapeless("tea:tin_ingot", "bell", "flint", "bone"),
     "lamp": shapeless("tea:lamp", "torch"),
     "cake": shapeless("tea:cake", "wheat", "egg", "sugar"),
+    "pie": shapeless("tea:pie", "wheat", "carrot"),
     "dough": shapeless("tea:dough", "wheat", "egg", "clay"),
     "bread": smelting("minecraft:bread", "tea:dough"),
 }
@@ -161,6 +163,7 @@ def test_a_question_that_asks_more_goes_to_the_model(card, question):
     ("name", "is_sure"),
     [
         ("neckalce", True),
+        ("gardaners pie", True),
         ("wind gen", True),
         ("jade horse amor", True),
         ("horse armor", True),

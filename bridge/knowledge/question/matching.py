@@ -119,7 +119,8 @@ def _has_only_a_typo(fit: Fit, run: Sequence[Word]) -> bool:
     Nor is "plastic" a PlaStick.
     """
     typed = " ".join(word.text for word in run)
-    names = folded(fit.spelling.name), plain_name(id_of(fit.spelling.thing)).casefold()
+    own_name = folded(fit.spelling.name).replace("'", "")  # Leaving that out is no typo.
+    names = own_name, plain_name(id_of(fit.spelling.thing)).casefold()
     misspelt = (word.text for word in run if not word.terms <= fit.spelling.terms)
     is_long = all(len(text) >= _SHORTEST_SURE_TYPO for text in misspelt)
     for name in names:

@@ -175,14 +175,16 @@ def _find_beside_mods(words: list[Word], mods: list[NamedMod], fitter: Fitter) -
     A mod may be named after its item, as Waystones is, so its name is tried if there is no other.
     """
     mod_words = {text for named in mods for text in named.words}
-    demoted = [word for word in words if word.text in mod_words and word.role is not Role.FILLER]
+    for word in words:
+        word.names_a_mod = word.text in mod_words
+    demoted = [word for word in words if word.names_a_mod and word.role is not Role.FILLER]
     for word in demoted:
-        word.role, word.names_a_mod = Role.FILLER, True
+        word.role = Role.FILLER
     mentions = find_mentions(words, fitter)
     if mentions or not demoted:
         return mentions
     for word in demoted:
-        word.role, word.names_a_mod = Role.TOPIC, False
+        word.role = Role.TOPIC
     return [mention for mention in find_mentions(words, fitter) if mention.fits[0].closeness]
 
 
