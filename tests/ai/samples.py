@@ -117,6 +117,7 @@ TEXT_CALLS = {
     f" json<|message|>{FOOD}",
     "harmony, unmarked": f"analysisA secret.assistantcommentary to=functions.give_foodjson{FOOD}",
     "bare JSON": CALL,
+    "bare JSON with a brace too many": CALL + "}",
     "bare JSON in OpenAI's form": f'{{"tool_calls": [{{"type": "function", "function": {CALL}}}]}}',
     "fenced JSON": f"```json\n{CALL}\n```",
     "bare JSON, twice": f"{CALL}; {CALL}",
