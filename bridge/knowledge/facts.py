@@ -46,7 +46,7 @@ class Facts:
     tools: list[Tool] = field(default_factory=list)
     """Search tools, for a model that can look up more."""
     grid: list[Span] = field(default_factory=list)
-    """A crafting grid to show to the player after the answer."""
+    """A crafting grid, or another drawn recipe, to show to the player after the answer."""
     grid_source: str = ""
     """If set, the grid is shown only when the answer uses this source."""
     is_scripted: bool = False

@@ -22,6 +22,7 @@ from bridge.knowledge.describe.scripts import ScriptNote, note_on_making, note_o
 from bridge.knowledge.describe.things import Namer
 from bridge.knowledge.intent import asks_where
 from bridge.knowledge.passages import Passage
+from bridge.knowledge.question.look_ups import LookUp
 from bridge.knowledge.question.model import Certainty, Question, Subject
 from bridge.knowledge.terms import folded
 from bridge.minecraft.content.recipes.model import AnyRecipe, Recipe
@@ -75,7 +76,9 @@ def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFact
 
     best = subjects[0]
     may_draw = not best.rivals and (intent.make or not intent.use)
-    grid = _grid(catalog, best.thing) if may_draw else []
+    # Such a question would have had a card, but for the doubt about the name.
+    lacks_card = question.look_up in (LookUp.MAKE, LookUp.COOK) and not best.is_unmistakable
+    grid = _grid(catalog, best.thing, needs_shape=not lacks_card) if may_draw else []
     is_only_made = intent.make and not intent.use and len(question.subjects) == 1
     is_grid_certain = bool(grid) and is_only_made and best.certainty is Certainty.CERTAIN
 
@@ -214,9 +217,11 @@ def _likeliest_first(subjects: list[Subject]) -> Iterator[Subject]:
         yield from (Subject(rival, subject.certainty) for rival in subject.rivals)
 
 
-def _grid(catalog: Catalog, thing: str) -> list[Span]:
-    """Draw the thing's usual recipe, if it has a shape and is not in doubt."""
+def _grid(catalog: Catalog, thing: str, *, needs_shape: bool) -> list[Span]:
+    """Draw the thing's usual recipe, unless it is in doubt."""
     recipe = next(iter(catalog.recipes.making(thing)), None)
-    if not (isinstance(recipe, Recipe) and has_grid(recipe) and recipe.is_certain):
+    if not (isinstance(recipe, Recipe) and recipe.is_certain):
+        return []
+    if not has_grid(recipe) and (needs_shape or not catalog.recipes.usual_way(thing)):
         return []
     return [span for line in draw_recipe(Labels(catalog), recipe) for span in (Span("\n"), *line)]

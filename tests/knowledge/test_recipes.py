@@ -4,6 +4,7 @@ import struct
 import pytest
 
 from bridge.knowledge.intent import intent_of
+from bridge.text.spans import text_of
 from tests.harness import write
 from tests.jars import jar, mod, shapeless, tea_house, write_files
 
@@ -60,6 +61,14 @@ def test_no_grid_is_drawn_for_a_guess(folder, look_up):
     assert not look_up("how do I make a store").footer("Put up a sign.")
     assert "Rows, from the top" in look_up("stoev recipe").prompt
     assert "[A]" in str(look_up("stoev recipe").footer("A stick and 5 copper ingots."))
+
+
+def test_any_recipe_is_drawn_if_the_model_confirms_a_name_that_was_in_doubt(look_up):
+    answer = "Steep 2 dried leaves and sugar in a teapot, with a glass bottle."
+
+    assert "Dried Leaf" in text_of(look_up("how do I make grean tea").footer(answer))
+    assert not look_up("how do I make grean tea").footer("I do not know that.")
+    assert "Dried Leaf" not in text_of(look_up("how do I make green tea").footer(answer))
 
 
 def test_what_is_subtracted_is_no_use_of_it(folder, prompt):

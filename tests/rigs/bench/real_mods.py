@@ -58,7 +58,8 @@ def has_right_facts(case: dict, prompt: str) -> bool:
 
 
 def has_any(prompt: str, strings: list[str]) -> bool:
-    return any(string.casefold() in prompt.casefold() for string in strings)
+    plain = prompt.casefold().replace("’", "'")  # A model may write either apostrophe.
+    return any(string.casefold() in plain for string in strings)
 
 
 def install_jars(folder: Path, data: Path, game_jar: str | None) -> None:
