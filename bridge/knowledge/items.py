@@ -76,7 +76,7 @@ def find_item_facts(catalog: Catalog, question: Question, room: int) -> ItemFact
 
     best = subjects[0]
     may_draw = not best.rivals and (intent.make or not intent.use)
-    # Such a question would have had a card, but for the doubt about the name.
+    # If only a doubtful name kept the question from a card, a recipe with no shape is drawn too.
     lacks_card = question.look_up in (LookUp.MAKE, LookUp.COOK) and not best.is_unmistakable
     grid = _grid(catalog, best.thing, needs_shape=not lacks_card) if may_draw else []
     is_only_made = intent.make and not intent.use and len(question.subjects) == 1

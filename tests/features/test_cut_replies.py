@@ -165,7 +165,8 @@ def test_a_reply_that_is_not_understood_fails_status_until_it_is(make_server, pr
     status = shell(server.folder, "status")
     assert status.returncode == 1
     assert "Some questions are not being answered." in status.stdout
-    assert re.search(rf"`data get entity {steve.uuid} Inventory\S*` was not under", status.stdout)
+    complaint = rf"`data get entity {steve.uuid} Inventory\S*` was not understood"
+    assert re.search(complaint, status.stdout)
     assert "Player not found" in daemon.wait_for("was not understood")
 
     server.stop()

@@ -123,6 +123,7 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
         assert name in run("knowledge", "list").stdout.splitlines()
     assert "1 Copper Kettle" in say(steve, "!ai how to make a copper kettle")
     steve.wait_for("[Ask the AI]")
+    assert any("[B][B][B]" in message.text for message in steve.messages)
     for how in ("rename", "truncate"):
         server.rotate_log(how)
         assert say(steve, f"!where {how}") == f"[AiDb] win32 {how}"

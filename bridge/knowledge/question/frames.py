@@ -34,27 +34,23 @@ _PRONOUN = re.compile(
     r"\b((this|that)( item| thing| block| one)?|it|them|these|those|one$)\b"
     r"|\b(это|этим|этого|его|ее|их|он|она|оно|они)\b|これ|それ"
 )
-_TWO_FOR_TO = re.compile("(?:(?<=how )|(?<=where )|(?<=what ))N")
+_TWO_FOR_TO = re.compile(r"\b(how|where|what) N")  # As in "how 2 craft".
 _NAMED_FIRST = re.compile(r"^(i )?(need|want|have|got|found) X (?=how|what|where)")
 
 
 def frame_of(
-    text: str,
-    words: Sequence[Word],
-    mentions: Sequence[Mention],
-    mod_words: Container[str],
-    process: Word | None,
+    text: str, words: Sequence[Word], mentions: Sequence[Mention], process: Word | None
 ) -> str:
     """Return the frame of a question. `words`, which the mentions point into, lack the process."""
     starts = {mention.start for mention in mentions}
     in_names = {at for mention in mentions for at in range(mention.start, mention.end)}
     if language_of(text) == JAPANESE:
-        return _japanese_frame(text, words, in_names, mod_words)
+        return _japanese_frame(text, words, in_names)
     parts: list[str] = [*process.gap, "P"] if process else []
     for at, word in enumerate(words):
         if at in in_names:
             parts += [*word.gap, "X"] if at in starts else []
-        elif word.text in mod_words:
+        elif word.names_a_mod:
             parts += [*word.gap, "M"]
         else:
             parts += [*word.gap, word.text if word.count is None else "N"]
@@ -75,13 +71,11 @@ def frame_around(text: str, names: Iterable[str]) -> str:
     return _tidied(_IDLE_JAPANESE.sub("", plain) if language_of(text) == JAPANESE else plain)
 
 
-def _japanese_frame(
-    text: str, words: Sequence[Word], in_names: Container[int], mod_words: Container[str]
-) -> str:
+def _japanese_frame(text: str, words: Sequence[Word], in_names: Container[int]) -> str:
     """Return the frame of Japanese text, whose grammar is not among its words."""
     frame = JAPANESE_COUNT.sub("N", folded(text))
     for at, word in enumerate(words):
-        if at in in_names or word.text in mod_words:
+        if at in in_names or word.names_a_mod:
             frame = frame.replace(word.text, "X" if at in in_names else "M", 1)
     return _tidied(re.sub("X+", "X", _IDLE_JAPANESE.sub("", frame)))
 
@@ -93,7 +87,7 @@ def _tokens(text: str) -> list[str]:
 
 def _tidied(frame: str) -> str:
     """Return a frame without idle words, and with X for a pronoun that stands for the name."""
-    frame = _TWO_FOR_TO.sub("to", " ".join(_tokens(frame)))
+    frame = _TWO_FOR_TO.sub(r"\1 to", " ".join(_tokens(frame)))
     if _ONE_PARTICULAR.search(frame):
         return frame
     frame = _OPENING.sub("", " ".join(_IDLE_WORDS.sub(" ", frame).split()))

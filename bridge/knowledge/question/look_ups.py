@@ -17,6 +17,7 @@ class LookUp(Enum):
     COOK = auto()
     """How to make it with heat. "How do I cook rice?" does not ask how rice is threshed."""
     SMELT = auto()
+    """As COOK, but never at a crafting table."""
     SUMMON = auto()
     UPGRADE = auto()
     GET = auto()

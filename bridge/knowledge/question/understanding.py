@@ -137,8 +137,7 @@ def _read(catalog: Catalog, text: str, intent: Intent, previous: Question | None
     in_names = {at for mention in mentions for at in range(mention.start, mention.end)}
     others = [word for at, word in enumerate(words) if at not in in_names]
     has_other_topic = any(word.role is not Role.FILLER for word in others)
-    mod_words = {word for named in mods for word in named.words}
-    frame = frame_of(text, words, mentions, mod_words, process_word)
+    frame = frame_of(text, words, mentions, process_word)
     if not intent.asks and (has_other_topic or _IS_STATEMENT.search(folded(text))):
         mentions = list(filter(_is_remarkable, mentions))
     materials = []
