@@ -29,11 +29,12 @@ class Channel(Enum):
     SERVER_CONSOLE = "the server's console"
     CONSOLE = "the bridge's console"
     SHELL = "the shell"
+    PAGE = "the admin page"
 
     @property
     def is_through_log(self) -> bool:
         """Whether the line came through the server's log, where it can be read or faked."""
-        return self not in (Channel.CONSOLE, Channel.SHELL)
+        return self not in (Channel.CONSOLE, Channel.SHELL, Channel.PAGE)
 
 
 class Effect(IntEnum):
