@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from bridge.ai.messages import Tokens
+from bridge.common.errors import AiError, LimitError
 from bridge.common.i18n import N_, _
 from bridge.config.settings import Settings
 
@@ -64,6 +65,10 @@ class Result:
     """The HTTP status of a failure."""
     complaint: str = ""
     """All that a rejection says of its cause."""
+    error: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The error object of a failure, as the provider sent it."""
+    player_refusal: AiError | LimitError | None = None
+    """The error for the asker, if a hub has refused this one player. The model is not at fault."""
     usd: float | None = None
     """What the provider says that it charged."""
     reasoning: str = ""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,7 @@ from bridge.ai.gate import Gate
 from bridge.ai.messages import Completion, Request
 from bridge.ai.progress import Progress, Stage
 from bridge.ai.providers.client import LazyClient
+from bridge.ai.providers.hub import is_hub
 from bridge.ai.routing.attempts import AttemptRunner
 from bridge.ai.routing.audience import Audience
 from bridge.ai.routing.chooser import Chooser
@@ -36,7 +37,7 @@ from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.events import ConfigChanged, EventBus
 from bridge.ledger.ledger import Ledger, Reservation
-from bridge.ledger.records import Limit
+from bridge.ledger.records import Asker, Limit
 from bridge.state.database import State
 from bridge.state.error_log import ErrorLog
 from bridge.text.spans import dollars
@@ -50,6 +51,14 @@ _PRICE_CHECK_SECONDS = 60
 _FINISHING_SECONDS = 5  # Docker kills a program that has not stopped after ten.
 
 
+class _JobKey(NamedTuple):
+    """What two requests must have in common to share one answer."""
+
+    request: bytes
+    player_uuid: str
+    """Empty if any players may share it."""
+
+
 @dataclass
 class _Job:
     """One request, and everyone who waits for its answer."""
@@ -57,6 +66,7 @@ class _Job:
     reservation: Reservation
     """The reservation of the first asker, who pays."""
     audience: Audience
+    key: _JobKey
     task: asyncio.Task[Completion] = field(init=False)
     failover: Failover | None = None
     """None while the request is in the queue."""
@@ -82,7 +92,7 @@ class Ai:
         self._client = client = client or LazyClient(clock)
         self._tasks = Tasks()
         self._finishing = Tasks()
-        self._jobs: dict[bytes, _Job] = {}
+        self._jobs: dict[_JobKey, _Job] = {}
         self._prices_checked_at = 0.0
         self._has_stopped = False
         self.errors = errors
@@ -124,7 +134,7 @@ class Ai:
         """Queue the request, count it, and return its answer or raise AiError.
 
         It counts once under `limits`, unless an outage is why it fails. Raises LimitError if too
-        few of the reservation's tokens are left.
+        few of the reservation's tokens are left, or the player is at a limit on the hub.
         """
         guard = self.gate.guard(reservation.asker.player_uuid)
         async with contextlib.nullcontext() if despite_pause else guard:
@@ -139,7 +149,8 @@ class Ai:
                 outcome = ANSWERED
                 is_tool_round = _is_tool_round(request, answer)
             except AiError as error:
-                if not isinstance(error.__cause__, LimitError):
+                is_at_limit = isinstance(error.__cause__, LimitError)
+                if not (is_at_limit or error.kind is AiErrorKind.MUTED):
                     outcome = error.kind
                 raise
             finally:
@@ -261,16 +272,16 @@ class Ai:
         self, request: Request, reservation: Reservation, progress: Progress
     ) -> Completion:
         """Return the answer from a new job, or from an identical request that is in progress."""
-        encoded = request.encode()
+        key = self._job_key(request, reservation.asker)
         while not self._has_stopped:
-            job = self._jobs.get(encoded)
+            job = self._jobs.get(key)
             is_shared = job is not None and not job.task.done()
             if job is None or not is_shared:
-                job = self._jobs[encoded] = _Job(reservation, Audience(self._contexts))
+                job = self._jobs[key] = _Job(reservation, Audience(self._contexts), key)
                 # The job's failures are kept for admins, so they are in the server's language.
                 with speaking(None):
-                    job.task = asyncio.create_task(self._run_job(job, encoded))
-            await self._wait_for_job(job, encoded, reservation, progress)
+                    job.task = asyncio.create_task(self._run_job(job))
+            await self._wait_for_job(job, reservation, progress)
             if job.task.cancelled():
                 break
             # If the first asker was out of tokens, the others start again with their own.
@@ -279,9 +290,16 @@ class Ai:
         message = _("The bridge is stopping. Ask again once it is back.")
         raise AiError(AiErrorKind.ALL_FAILED, message)
 
-    async def _wait_for_job(
-        self, job: _Job, encoded: bytes, reservation: Reservation, progress: Progress
-    ) -> None:
+    def _job_key(self, request: Request, asker: Asker) -> _JobKey:
+        """Return the key under which identical requests are joined.
+
+        A hub must judge each player, so with one, it is left to the hub to join their requests.
+        """
+        models = self._config.chat_models
+        has_hub = any(model.entry.enabled and is_hub(model.provider) for model in models)
+        return _JobKey(request.encode(), asker.player_uuid if has_hub else "")
+
+    async def _wait_for_job(self, job: _Job, reservation: Reservation, progress: Progress) -> None:
         """Wait until a job ends. The last asker to give up cancels it."""
         job.audience.join(progress)
         try:
@@ -296,12 +314,12 @@ class Ai:
             job.audience.members.remove(progress)
             if not job.audience.members:
                 job.task.cancel()  # This does nothing if the job is done.
-                if self._jobs.get(encoded) is job:
-                    del self._jobs[encoded]
+                if self._jobs.get(job.key) is job:
+                    del self._jobs[job.key]
 
-    async def _run_job(self, job: _Job, encoded: bytes) -> Completion:
+    async def _run_job(self, job: _Job) -> Completion:
         """Wait for a turn in the queue, and then try models until one answers."""
-        lane = lane_of(job.reservation.asker)
+        lane, encoded = lane_of(job.reservation.asker), job.key.request
         self._refresh_prices_in_background()
         await self.queue.acquire(lane, len(encoded))
         try:

@@ -17,6 +17,7 @@ BridgeError
 │   └── ReplyError       the reply was cut short, or not understood
 └── AiError              no answer; `kind` says why
     ├── UnknownModelError  the only models that may be used do not exist
+    ├── HubLimitError    the player is at a daily limit on the hub
     └── ShapeError       answers came, but none in the shape that was asked for
 """
 
@@ -179,6 +180,18 @@ class UnknownModelError(AiError):
     @property
     def plain_words(self) -> str:
         return _("The AI model for that was not found. Tell an admin.")
+
+
+class HubLimitError(AiError):
+    """The player is at a daily limit on the hub, and the asker expects only an AiError."""
+
+    def __init__(self, limit: LimitError) -> None:
+        super().__init__(AiErrorKind.RATE_LIMITED, str(limit), limit.retry_after)
+        self._limit = limit
+
+    @property
+    def plain_words(self) -> str:
+        return str(self._limit)
 
 
 class ShapeError(AiError):

@@ -43,6 +43,13 @@ FindVoice = Callable[[Player | None], Awaitable[Voice]]
 
 Persona = Voice | FindVoice
 
+FindLimits = Callable[[str, Player], Awaitable[Sequence[Limit]]]
+"""Returns a player's own daily limits, given the prefix of the persona that they asked."""
+
+
+async def _no_limits(_prefix: str, _player: Player) -> Sequence[Limit]:
+    return ()
+
 
 class Personas:
     """The personas that can be named by a prefix. Get it with `host.shared(Personas)`."""
@@ -50,6 +57,8 @@ class Personas:
     def __init__(self, _host: Host) -> None:
         self.by_prefix: Callable[[], Mapping[str, FindVoice]] = dict
         """Returns the personas by their case-folded prefixes. The plugins' registry sets it."""
+        self.visitor_limits: FindLimits = _no_limits
+        """Returns the limits of a player who asks from another server. The assistant sets it."""
 
     def find(self, prefix: str) -> FindVoice:
         """Return the persona with this prefix, or raise InvalidError."""

@@ -11,7 +11,15 @@ from bridge.ai.progress import Progress
 from bridge.ai.schemas import Schema
 from bridge.ai.service import Ai
 from bridge.ai.tools import Tool, as_text
-from bridge.common.errors import AiError, AiErrorKind, BridgeError, DeniedError, ShapeError
+from bridge.common.errors import (
+    AiError,
+    AiErrorKind,
+    BridgeError,
+    DeniedError,
+    HubLimitError,
+    LimitError,
+    ShapeError,
+)
 from bridge.common.i18n import _
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Limit
@@ -20,6 +28,13 @@ from bridge.text.spans import shorten
 MAX_TOOL_ROUNDS = 3
 MAX_CALLS_A_ROUND = 8
 SCHEMA_TRIES = 3
+
+_CORRECTION = "That does not fit:"
+
+
+def count_corrections(messages: Sequence[Message]) -> int:
+    """Return how often a prompt tells the model that its answer had the wrong shape."""
+    return sum(str(message.get("content")).startswith(_CORRECTION) for message in messages)
 
 
 @dataclass
@@ -81,7 +96,7 @@ class Rounds:
                 self._replace_tools_with_results(question_length)
             self.messages += [
                 {"role": "assistant", "content": shorten(completion.text, 4000)},
-                {"role": "user", "content": f"That does not fit: {problem}. {schema.instruction}"},
+                {"role": "user", "content": f"{_CORRECTION} {problem}. {schema.instruction}"},
             ]
         message = _(
             "No answer fitted the shape in {tries} tries; {model} ended with: {problem}. Try a "
@@ -107,7 +122,15 @@ class Rounds:
             wants_json=self._wants_json,
             nonce=secrets.token_hex() if self.is_fresh else "",
         )
-        return await self.ai.ask(request, self.reservation, self.progress, self.limits_per_round)
+        try:
+            return await self.ai.ask(
+                request, self.reservation, self.progress, self.limits_per_round
+            )
+        except LimitError as error:
+            if self.reservation.limits:
+                raise
+            # A plugin that has set no limits of its own is promised an AiError.
+            raise HubLimitError(error) from error
 
     async def _run_tool_calls(self, completion: Completion) -> None:
         """Run the tool calls of a reply, and add them and their results to the messages."""

@@ -69,6 +69,8 @@ class Game:
         """Why the daemon cannot reach the server now."""
         self._has_logged_like_bukkit = False
         self._quiet_until = 0.0
+        self.visitors: Callable[[], Iterable[Player]] = tuple
+        """Returns the players who have asked from other servers. The gateway sets it."""
         self._old_keys_by_connection: dict[int, bool] = {}
         self.rcon = Rcon(lambda: Properties(paths).rcon_login(overrides, folder))
         self.runner = CommandRunner(self.rcon, clock, self._past_plugins)
@@ -267,7 +269,10 @@ class Game:
         return await cached_players(self._paths, self.properties.world, self.folder)
 
     async def find_player(self, name_or_uuid: str) -> Player:
-        """Find a player who is online or has been, by name or UUID. Raises DeniedError."""
+        """Find a player who is online, has been, or is a visitor, by name or UUID.
+
+        Raises DeniedError.
+        """
         wanted = name_or_uuid.casefold()
 
         def among(players: Iterable[Player]) -> Player | None:
@@ -284,6 +289,8 @@ class Game:
         except ConfigError:
             message = N_("{name} is not online, and the server's usercache.json cannot be read.")
             why = _(message, name=name_or_uuid[:40])
+        if player := among(self.visitors()):
+            return player
         with contextlib.suppress(ValueError):
             return Player(name_or_uuid, str(uuid.UUID(name_or_uuid)))
         with contextlib.suppress(RconError):

@@ -44,6 +44,8 @@ class MeteredCall:
     bill: Bill | None = None
     usd: float = 0
     """What the bill came to, once the call has ended."""
+    is_player_refused: bool = False
+    """Whether a hub has refused the player. That must not use up the model's limits for others."""
     _written: float = field(default=0, init=False)
     _longest_event: float = field(default=0, init=False)
 
@@ -85,6 +87,7 @@ class MeteredCall:
             tokens = self._assumed_tokens(None, stream)
             self.bill = Bill(tokens, not self.call.is_overdue, is_in_doubt=True)
             return
+        self.is_player_refused = bool(result.player_refusal)
         is_answered = result.outcome in (Outcome.OK, Outcome.EMPTY)
         is_paid_refusal = result.outcome is Outcome.REFUSED and result.tokens is not None
         broke_off = stream.has_begun or result.is_cut_short or result.outcome is Outcome.TIMED_OUT

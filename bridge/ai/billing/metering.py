@@ -18,7 +18,7 @@ from bridge.common.errors import BridgeError, LimitError
 from bridge.common.i18n import N_, _
 from bridge.config.keynames import Model
 from bridge.ledger.holds import Holds
-from bridge.ledger.ledger import INTERRUPTED, Ledger, Reservation
+from bridge.ledger.ledger import INTERRUPTED, Ledger, Receipt, Reservation
 from bridge.ledger.records import Account, Claim, Limit
 
 log = logging.getLogger(__name__)
@@ -89,13 +89,15 @@ class Metering:
             raise NotSentError
         metered = MeteredCall(self._holds, call, size, cap, is_under_limit=bool(claims))
         with self._holds.hold(metered, claims, metered.output_cap):
-            await self._record_sending(model, claims)
+            receipt = await self._record_sending(model, claims)
             call.is_billed = bool(claims) or self._prices.is_paid(model)
             try:
                 yield metered
             finally:  # A call that is cancelled may be charged for all the same.
                 call.is_billed = False
                 self._charge(metered, reservation)
+                if metered.is_player_refused:
+                    self._ledger.refund(receipt)
 
     def fits_budget_now(self, model: Model, size: CallSize) -> bool:
         """Return True if a prompt fits in the model's budget beside the calls in flight."""
@@ -133,7 +135,7 @@ class Metering:
             raise NotSentError(Result(Outcome.OVER_BUDGET))
         return 0
 
-    async def _record_sending(self, model: Model, claims: list[Claim]) -> None:
+    async def _record_sending(self, model: Model, claims: list[Claim]) -> Receipt:
         """Write what is reserved to the disk, and count the call under the model's limits.
 
         Money that cannot be recorded is not spent, since a restart would forget it.
@@ -145,7 +147,7 @@ class Metering:
             if any(claim.limit.unit == "usd" and claim.amount(1) for claim in claims):
                 raise NotSentError(Result(Outcome.NOT_RECORDED, str(error).rstrip("."))) from None
         try:
-            self._ledger.spend(model_limits(model))
+            return self._ledger.spend(model_limits(model))
         except LimitError:
             raise NotSentError from None
 

@@ -12,7 +12,7 @@ import httpx
 from httpx_sse import EventSource
 
 from bridge.ai.outcomes import Outcome, Result, timed_out
-from bridge.ai.providers import network, ollama
+from bridge.ai.providers import hub, network, ollama
 from bridge.ai.replies.classify import classify
 from bridge.ai.replies.completions import read_completion
 from bridge.ai.replies.loose_json import Json, as_mappings, first_choice, parse
@@ -21,6 +21,7 @@ from bridge.common.i18n import _
 from bridge.common.version import VERSION
 from bridge.config.keynames import Model, Provider
 from bridge.config.urls import endpoint, origin
+from bridge.ledger.ledger import Reservation
 from bridge.text.spans import shorten
 
 MAX_REPLY_BYTES = 2 * 2**20
@@ -60,16 +61,27 @@ class HttpClient:
         self._clock = clock
         self._pools: dict[tuple[str | None, bool], httpx.AsyncClient] = {}
 
-    async def complete(self, provider: Provider, body: bytes, stream: Stream) -> Result:
+    async def complete(
+        self,
+        provider: Provider,
+        body: bytes,
+        stream: Stream,
+        reservation: Reservation | None = None,
+    ) -> Result:
         """Send a chat request, feed its reply to `stream`, and return the result.
 
-        Only connecting has a time-out here. The caller sets the time-out for the rest.
+        Only connecting has a time-out here. The caller sets the time-out for the rest. A hub is
+        told whose reservation it is.
         """
+        identity = hub.identity_headers(provider, reservation) if reservation else {}
+        headers = _bearer(provider) | identity
         try:
-            async with self._open(provider, provider.url, _bearer(provider), body) as response:
+            async with self._open(provider, provider.url, headers, body) as response:
                 result = await _read_reply(response, body, stream, self._clock)
         except (_TooLongError, *network.FAILURES) as error:
             result = _failure(error, provider)
+        if identity:
+            result = hub.with_player_refusal(result)
         return result if result.outcome is Outcome.OK else _without_key(result, provider)
 
     async def list_models(self, provider: Provider) -> list[Json] | Result:

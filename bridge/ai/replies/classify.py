@@ -60,7 +60,11 @@ def classify(
 
     failure = _Failure(status, error, sent)
     result = Result(
-        failure.outcome(), failure.describe(), status=status, complaint=failure.complaint
+        failure.outcome(),
+        failure.describe(),
+        status=status,
+        complaint=failure.complaint,
+        error=error or {},
     )
     if result.outcome not in LIMITS:
         return result

@@ -99,7 +99,7 @@ class Failover:
         return None
 
     async def answer(self) -> Completion:
-        """Return the first answer. Raises AiError, or LimitError if the asker is out of tokens."""
+        """Return the first answer. Raises AiError, or LimitError at a limit of the asker's."""
         try:
             while True:
                 if model := self._next_model():
@@ -241,6 +241,8 @@ class Failover:
         if result is None:
             return None
         self._audience.cancel_update()
+        if result.player_refusal:
+            raise result.player_refusal
         model_id = attempt.model.id
         tokens = result.tokens or Tokens()
         if result.outcome is Outcome.OK:

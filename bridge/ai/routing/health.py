@@ -204,6 +204,8 @@ class Health:
         `burst` is the `burst_number` from before the call. `is_crowded` says whether other calls to
         the provider are still in flight.
         """
+        if result.player_refusal:
+            return
         self._report_failure(model, result)
         if not self.is_current(model):  # The result says nothing about the new key or address.
             return

@@ -6,6 +6,7 @@ from bridge.events import ConfigChanged, DaemonStarted, DaemonStopping, HostOpen
 from bridge.features.gateway.commands import COMMANDS
 from bridge.features.gateway.service import Gateway
 from bridge.features.gateway.settings import GATEWAY
+from bridge.features.gateway.visitors import Visitors
 from bridge.host import Host
 
 
@@ -15,6 +16,7 @@ def setup(host: Host) -> None:
     host.add_settings(GATEWAY, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, gateway)
     host.add_check(lambda: [gateway.problem] if gateway.problem else [])
+    host.game.visitors = host.shared(Visitors).newest_first
     host.on(HostOpened, gateway.load)
     host.on(DaemonStarted, gateway.start)
     host.on(ConfigChanged, gateway.apply_settings)

@@ -1,11 +1,11 @@
 """Keeps the gateway's tokens, and the categories that each may use. Only hashes are stored."""
 
 import hashlib
-import secrets
 from typing import NamedTuple
 
 import msgspec
 
+from bridge.ai.providers.hub import new_token
 from bridge.common.errors import BridgeError
 from bridge.events import EventBus
 from bridge.state.database import State
@@ -48,7 +48,7 @@ class Clients:
 
     async def add(self, name: str) -> str:
         """Create a token with this name and return it. It cannot be retrieved later."""
-        token = f"dbw_{secrets.token_hex(24)}"
+        token = new_token()
         await self._save_change(name, Client(_hash(token)), adds_rights=True)
         return token
 

@@ -5,11 +5,12 @@ from functools import partial
 from bridge.ai.messages import Completion
 from bridge.ai.outcomes import Outcome
 from bridge.ai.progress import Progress
-from bridge.common.errors import AiError
+from bridge.common.errors import AiError, LimitError
 from bridge.features.gateway import chat_format, errors
 from bridge.features.gateway.chat_request import AUTO, ChatRequest, read_chat_request
 from bridge.features.gateway.errors import HttpError
 from bridge.features.gateway.event_stream import EventStream
+from bridge.features.gateway.player_questions import PlayerQuestions
 from bridge.features.gateway.requests import ClientRequest
 from bridge.features.gateway.settings import GATEWAY
 from bridge.host import Host
@@ -19,7 +20,7 @@ from bridge.ledger.records import Asker
 async def complete(host: Host, request: ClientRequest) -> object:
     """Answer a chat request, as one JSON object or as a stream of events."""
     chat = read_chat_request(await request.read_json(takes_pictures=True))
-    ask = partial(ask_as_client, host, chat, request.client)
+    ask = partial(ask_as_client, host, chat, request)
     if chat.stream:
         wants_usage = bool(chat.stream_options and chat.stream_options.include_usage)
         return await EventStream(request.request, chat_format.ChatChunks(wants_usage)).serve(ask)
@@ -41,13 +42,19 @@ async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
 
 
 async def ask_as_client(
-    host: Host, chat: ChatRequest, client: str, progress: Progress
+    host: Host, chat: ChatRequest, request: ClientRequest, progress: Progress
 ) -> Completion:
-    """Send a chat request to the AI under a token's limits. Raises HttpError."""
-    limits = GATEWAY.of(host.config.settings).limits(client)
+    """Send a chat request to the AI under its token's and its player's limits. Raises HttpError."""
+    source, asked = f"gateway:{request.client}", chat.as_request(host.config)
+    limits = GATEWAY.of(host.config.settings).limits(request.client)
+    ask = partial(host.ai.ask, asked, progress=progress, limits=limits)
     try:
-        with host.ledger.reserve(Asker(f"gateway:{client}")) as reservation:
-            return await host.ai.ask(chat.as_request(host.config), reservation, progress, limits)
+        if identity := request.identity():
+            return await host.shared(PlayerQuestions).answer(source, identity, asked.messages, ask)
+        with host.ledger.reserve(Asker(source)) as reservation:
+            return await ask(reservation)
+    except LimitError as error:
+        raise errors.from_player_limit(error) from None
     except AiError as error:
         if error.model and error.outcome == Outcome.EMPTY:
             # OpenAI returns an empty answer too. A client would read a 5xx as an outage.

@@ -1,16 +1,18 @@
 """Builds error responses in OpenAI's format. They never quote a provider's message.
 
 Another bridge may be the client, and reads these as `ai/replies/classify.py` says. So 401, 403 and
-404 are kept for a wrong token or path, and nothing that a prompt can cause is a 5xx.
+404 are kept for a wrong token or path, and nothing that a prompt can cause is a 5xx. A refusal of
+one player has a code of its own, and goes only to a client that has named the player.
 """
 
 import math
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from bridge.ai.outcomes import Outcome
+from bridge.ai.providers import hub
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.text.spans import shorten
 
@@ -23,14 +25,20 @@ _TOO_LONG = "That exceeds the maximum context length of the models here."
 _CODES_BY_STATUS = {
     400: ("invalid_request", "unsupported_input", "content_filter", "context_length_exceeded"),
     401: ("invalid_api_key",),
-    403: ("category_not_granted",),
+    403: ("category_not_granted", hub.MUTED),
     404: ("key_not_found", "model_not_found", "unknown_url"),
     405: ("wrong_method",),
     408: ("slow_body",),
     412: ("precondition_failed",),
     413: ("request_too_large",),
     415: ("compressed_body",),
-    429: ("rate_limit_exceeded", "queue_full", "too_many_requests"),
+    429: (
+        "rate_limit_exceeded",
+        "queue_full",
+        "too_many_requests",
+        hub.OUT_OF_QUESTIONS,
+        hub.OUT_OF_TOKENS,
+    ),
     500: ("store_error", "internal_error"),
     503: ("all_failed", "no_models", "paused"),
 }
@@ -46,7 +54,9 @@ class HttpError(Exception):
         self.headers = headers or {}
         default_kind = "invalid_request_error" if self.status < 500 else "server_error"
         kind = _TYPE_BY_STATUS.get(self.status, default_kind)
-        self.body = {"error": {"message": message, "type": kind, "param": None, "code": code}}
+        self.body: dict[str, Any] = {
+            "error": {"message": message, "type": kind, "param": None, "code": code}
+        }
 
 
 bad_request = partial(HttpError, "invalid_request")
@@ -76,8 +86,22 @@ def retry_after(seconds: float | None = None) -> dict[str, str]:
     return {"Retry-After": str(math.ceil(seconds or RETRY_SECONDS))}
 
 
+def from_player_limit(error: LimitError) -> HttpError:
+    """Return the HTTP error for a player who is at one of their daily limits."""
+    return _player_refused(hub.code_of_limit(error), str(error), error.retry_after)
+
+
+def _player_refused(code: str, message: str, seconds: float | None) -> HttpError:
+    """Return a refusal with its wait in the body too, since no header can follow a stream."""
+    error = HttpError(code, message, retry_after(seconds) if seconds else None)
+    error.body["error"]["retry_after"] = seconds
+    return error
+
+
 def from_ai_error(error: AiError, *, has_tools: bool) -> HttpError:
     """Return the HTTP error that tells a client why its AI request failed."""
+    if error.kind is AiErrorKind.MUTED:
+        return _player_refused(hub.MUTED, error.plain_words, error.retry_after)
     if error.kind is AiErrorKind.REFUSED:
         return HttpError("content_filter", error.plain_words)
     if isinstance(error.__cause__, LimitError):  # It is the token's limit, so the message is ours.

@@ -11,6 +11,7 @@ from aiohttp import HttpVersion11, web
 from aiohttp.http import HttpProcessingError
 
 from bridge.ai.messages import MAX_PICTURE_BYTES
+from bridge.ai.providers.hub import Identity, read_identity
 from bridge.common import strict_json
 from bridge.common.errors import StoreError
 from bridge.features.gateway import errors
@@ -41,6 +42,13 @@ class ClientRequest:
     """A timeout with no deadline, which is made to expire to cancel the request."""
     size: int = 0
     """The bytes of the body that have been read so far."""
+
+    def identity(self) -> Identity | None:
+        """Return the player whom the request is for, if it names one. Raises HttpError."""
+        try:
+            return read_identity(self.request.headers)
+        except ValueError as error:
+            raise errors.bad_request(f"{error}.") from None
 
     async def read_json(self, *, takes_pictures: bool = False) -> Any:
         """Read and parse the JSON body, or raise HttpError.

@@ -51,7 +51,7 @@ async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object
         asked.input = kept.resolve(asked.input)
     unchanged_fields = {name: body.get(name) for name in _SAME_IN_CHAT}
     chat = read_chat_request(unchanged_fields | _as_chat_fields(asked))
-    ask = partial(ask_as_client, host, chat, request.client)
+    ask = partial(ask_as_client, host, chat, request)
     on_output = None if asked.store is False else kept.keep
     builder = ResponseBuilder(asked.tools or [], asked.tool_choice or "auto", on_output)
     if chat.stream:

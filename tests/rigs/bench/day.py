@@ -106,7 +106,7 @@ class _Client(LazyClient):
     def connect(self) -> Any:
         return self
 
-    async def complete(self, provider: Provider, _body: bytes, _stream: object) -> Result:
+    async def complete(self, provider: Provider, *_request: object) -> Result:
         return self._world.call(provider.name)
 
 
