@@ -220,7 +220,7 @@ class AttemptRunner:
                 body = msgspec.json.encode(draft.body(metered.cap))
                 stream.may_go_on = metered.may_go_on
                 try:
-                    result = await self._send_with_deadline(call, body, stream)
+                    result = await self._send_with_deadline(call, body, stream, attempt.reservation)
                 finally:
                     metered.bill_chat(result, stream)
         except NotSentError as refusal:
@@ -233,7 +233,9 @@ class AttemptRunner:
             result = replace(result, tokens=result.tokens or metered.guess_tokens(result, stream))
         return result, metered.cap
 
-    async def _send_with_deadline(self, call: Call, body: bytes, stream: Stream) -> Result | None:
+    async def _send_with_deadline(
+        self, call: Call, body: bytes, stream: Stream, reservation: Reservation
+    ) -> Result | None:
         """Make the HTTP request under the time-out. Return None if the call was preempted."""
         settings = self.config.settings
         self.traffic.record_sent(call)
@@ -241,7 +243,9 @@ class AttemptRunner:
         try:
             # httpx's own time-outs are for each read, so keep-alive comments would outlast them.
             async with deadline.enforced():
-                result = await self.client.connect().complete(call.model.provider, body, stream)
+                result = await self.client.connect().complete(
+                    call.model.provider, body, stream, reservation
+                )
         except TimeoutError:
             if call.is_preempted and not stream.is_shown:  # That is not the model's fault.
                 return None

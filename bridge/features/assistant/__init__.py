@@ -11,6 +11,7 @@ from pathlib import Path
 from bridge.common.i18n import _, duration
 from bridge.conversations.expiry import expire_hourly
 from bridge.conversations.memory import Memory
+from bridge.conversations.personas import Personas
 from bridge.features.assistant import plugin
 from bridge.features.assistant.limits import server_limits
 from bridge.features.assistant.settings import (
@@ -21,8 +22,10 @@ from bridge.features.assistant.settings import (
     forms_of,
     small_token_limits,
 )
+from bridge.features.assistant.visitors import visitor_limits
 from bridge.host import SOME_QUESTIONS, Host
 from bridge.minecraft.world import folders_in
+from bridge.plugins.api import Bridge
 from bridge.plugins.loader import PluginLoader, Source
 from bridge.store.store import STORE_FOLDER
 
@@ -37,8 +40,14 @@ def setup(host: Host) -> None:
     host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
     host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
     host.on_start(lambda: expire_hourly(host.shared(Memory).expire))
-    source = Source("assistant", folder, plugin.setup, is_limited=False)
+    source = Source("assistant", folder, partial(_set_up_plugin, host), is_limited=False)
     host.shared(PluginLoader).finders.append(lambda: [source])
+
+
+def _set_up_plugin(host: Host, bridge: Bridge) -> None:
+    """Set up the plugin, and offer its daily limits for players on other servers."""
+    plugin.setup(bridge)
+    host.shared(Personas).visitor_limits = partial(visitor_limits, bridge)
 
 
 def _unknown_models(host: Host) -> Iterator[str]:

@@ -26,10 +26,13 @@ async def may_know_who_is_online(bridge: Bridge, player: Player) -> bool:
     return bridge.trusts_names and await bridge.op_level(player) >= level
 
 
-async def as_ranked(bridge: Bridge, player: Player, trigger: Trigger) -> Trigger:
+async def as_ranked(
+    bridge: Bridge, player: Player, trigger: Trigger, *, is_here: bool = True
+) -> Trigger:
     """Return the trigger with the limits and models of the player's first rank that sets any."""
+    has_rank = _has_rank if is_here else _is_named
     for rank in RANKS.of(bridge.settings):
-        if (changed := rank.applied_to(trigger)) and await _has_rank(bridge, player, rank):
+        if (changed := rank.applied_to(trigger)) and await has_rank(bridge, player, rank):
             return changed
     return trigger
 
