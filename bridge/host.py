@@ -81,6 +81,7 @@ class Host:
             lambda: self.error_files.keep_flushing(),
             self.game.keep_connected,
             lambda: self.state.clock_log.keep_reading(clock),
+            lambda: self.ledger.history.keep_totals_ready(),
         ]
         self._checks: list[Callable[[], Iterable[str]]] = [
             lambda: self.state.losses,

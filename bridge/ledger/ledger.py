@@ -10,7 +10,10 @@ from datetime import date, timedelta, tzinfo
 import msgspec
 
 from bridge.common.errors import LimitError
+from bridge.ledger.daily import DailyFigures
+from bridge.ledger.history import KEPT_DAYS, History
 from bridge.ledger.records import (
+    INTERRUPTED,
     Account,
     Asker,
     Claim,
@@ -23,12 +26,7 @@ from bridge.ledger.records import (
 )
 from bridge.state.database import State
 
-KEPT_DAYS = 30
-INTERRUPTED = Asker("interrupted")
-"""The history lists under this asker the worst cases of the calls that never ended."""
-
 _METERS = "meters"
-_USAGE = "usage "
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +61,8 @@ class Ledger:
                 self.meters[msgspec.json.decode(key, type=Account)] = meter
         self._unsettled: set[Reservation] = set()
         self._day = date.min
-        self._usage: dict[str, Usage] = {}
+        self.history = History(state, clock)
+        self.daily = DailyFigures(state, clock)
         # This loads today's usage from the disk. Later, that read might wait behind a write.
         self._now()
         self.cut_off_by_kill: dict[str, float] = {}
@@ -220,8 +219,7 @@ class Ledger:
 
     def usage(self, days_ago: int) -> list[Usage]:
         """Return one day's history. This reads the disk, and may be called from any thread."""
-        day = date.fromtimestamp(self._clock()) - timedelta(days_ago)
-        return list(self._state.load(f"{_USAGE}{day}", Usage).values())
+        return self.history.rows(date.fromtimestamp(self._clock()) - timedelta(days_ago))
 
     def put(self, account: Account, meter: Meter) -> None:
         """Store an account's meter."""
@@ -245,7 +243,7 @@ class Ledger:
                 _kind, _colon, key_name = account.name.partition(":")
                 self.cut_off_by_kill[key_name] = usd
                 killed_on = date.fromtimestamp(min(self._now(), max(0, meter.day_ends - 1)))
-                self._add_to_history(Usage(INTERRUPTED, key_name, Tally(), usd), killed_on)
+                self.history.add(Usage(INTERRUPTED, key_name, Tally(), usd), killed_on)
             meter.held = {}
             self.put(account, meter)
 
@@ -282,17 +280,7 @@ class Ledger:
         asker = reservation.asker
         own = dict.fromkeys([Account(asker.source), Account(asker.source, asker.player_uuid)])
         self._add(own | _accounts(reservation.limits), tally)
-        self._add_to_history(Usage(asker, model, tally, usd), self._day)
-
-    def _add_to_history(self, usage: Usage, day: date) -> None:
-        """Add usage to a day's line for its asker and its model."""
-        section = f"{_USAGE}{day}"
-        lines = self._usage if day == self._day else self._state.load(section, Usage)
-        key = json.dumps([usage.asker.source, usage.asker.player_uuid, usage.model])
-        if before := lines.get(key):
-            usage = usage._replace(tally=before.tally.plus(usage.tally), usd=before.usd + usage.usd)
-        lines[key] = usage
-        self._state.put(section, key, usage)
+        self.history.add(Usage(asker, model, tally, usd), self._day)
 
     def _add(self, accounts: dict[Account, tzinfo | None], tally: Tally, usd: float = 0) -> None:
         """Add a tally and dollars to each account, rolling over in its time zone first."""
@@ -326,9 +314,9 @@ class Ledger:
         """
         now = self._clock()
         today = date.fromtimestamp(now)
+        self.history.turn_to(today)
         if self._day != today:
             self._day = today
-            self._usage = self._state.load(f"{_USAGE}{today}", Usage)
             clock_log = self._state.clock_log
             earliest, latest = clock_log.earliest(now), clock_log.latest(now)
             for account, meter in [*self.meters.items()]:
@@ -337,10 +325,8 @@ class Ledger:
                 elif meter.redate_requests(now, latest):
                     self.put(account, meter)
             last_expired = date.fromtimestamp(earliest) - timedelta(KEPT_DAYS)
-            for section in self._state.sections():
-                if _USAGE < section <= f"{_USAGE}{last_expired}":
-                    for key in self._state.load(section, Usage):
-                        self._state.delete(section, key)
+            self.history.delete_through(last_expired)
+            self.daily.delete_through(last_expired)
         return now
 
 

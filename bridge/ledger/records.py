@@ -27,6 +27,12 @@ class Asker(NamedTuple):
     player_name: str = ""
 
 
+INTERRUPTED = Asker("interrupted")
+"""The history lists under this asker the worst cases of the calls that never ended."""
+EMBEDDER = Asker("embeddings")
+"""The asker of the embeddings that the bridge needs for its own searches."""
+
+
 class Tally(NamedTuple):
     """A count of requests and tokens."""
 
@@ -50,7 +56,7 @@ class TokenUsage(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """One line of a day's history. It holds no text."""
+    """One row of a day's history. It holds no text."""
 
     asker: Asker
     model: str

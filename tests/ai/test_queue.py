@@ -113,17 +113,17 @@ async def test_each_time_out_takes_a_slot_from_its_askers_share(rig, provider):
     await asyncio.gather(*tasks)
 
 
-async def test_usage_starts_afresh_each_day_and_is_kept_for_thirty(rig, provider):
+async def test_usage_starts_afresh_each_day_and_is_kept_for_ninety(rig, provider):
     provider.release()
     await rig.ask()
     await rig.restart()
     assert rig.ledger.today(Account("test")) == (1, 10)
 
-    rig.clock.advance(29 * 86_400)
+    rig.clock.advance(89 * 86_400)
     assert rig.ledger.today(Account("test")) == (0, 0)
-    assert [row.tally for row in rig.ledger.usage(days_ago=29)] == [(1, 10)]
+    assert [row.tally for row in rig.ledger.usage(days_ago=89)] == [(1, 10)]
 
     rig.clock.advance(86_400)
     run_for_a_day(rig.state, rig.clock())
     rig.ledger.today(Account("test"))
-    assert rig.ledger.usage(days_ago=30) == []
+    assert rig.ledger.usage(days_ago=90) == []

@@ -161,7 +161,8 @@ def test_a_clock_that_was_fast_over_the_end_of_a_month_frees_nothing(books):
 def test_what_has_expired_is_deleted_after_the_daemon_has_run_for_a_day(books):
     books.ask(0)
     books.gate.mute(STEVE, 3600)
-    books.now += 40 * DAY
+    books.ledger.daily.count_instant_answer()
+    books.now += 100 * DAY
     books.restart()
     assert books.look() == ([0, 0, 0], [[]] * 30, {})
 

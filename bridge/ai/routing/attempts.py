@@ -26,10 +26,11 @@ from bridge.ai.routing.contexts import Contexts
 from bridge.ai.routing.health import Health, ModelState, ModelStatus
 from bridge.ai.routing.probation import Probation
 from bridge.ai.routing.traffic import Traffic
+from bridge.ai.stats import count_call
 from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model
-from bridge.ledger.ledger import Reservation
+from bridge.ledger.ledger import Ledger, Reservation
 from bridge.ledger.records import Asker
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,8 @@ class Attempt:
     """The reply to the latest draft."""
     estimated_tokens: int = 0
     """The size of the latest draft's prompt."""
+    seconds: float = 0
+    """How long the provider took over the latest draft."""
 
     @property
     def model(self) -> Model:
@@ -75,6 +78,7 @@ class AttemptRunner:
     traffic: Traffic
     contexts: Contexts
     probation: Probation
+    ledger: Ledger
     _extras: Extras = field(default_factory=Extras)
     _rejected_tools: FIFOCache[tuple[str, int], float] = field(
         default_factory=lambda: FIFOCache(MAX_REJECTED_TOOL_SETS)
@@ -219,8 +223,10 @@ class AttemptRunner:
             async with self.metering.metered(call, size, attempt.reservation, may_send) as metered:
                 body = msgspec.json.encode(draft.body(metered.cap))
                 stream.may_go_on = metered.may_go_on
+                sent_at = asyncio.get_running_loop().time()
                 try:
                     result = await self._send_with_deadline(call, body, stream, attempt.reservation)
+                    attempt.seconds = asyncio.get_running_loop().time() - sent_at
                 finally:
                     metered.bill_chat(result, stream)
         except NotSentError as refusal:
@@ -264,8 +270,11 @@ class AttemptRunner:
         return result
 
     def _learn_from(self, attempt: Attempt, result: Result, burst: int) -> None:
-        """Record a result in the model's health, the chooser and the tool-call extras."""
+        """Record a result in the model's figures and health, the chooser and the tool extras."""
         model = attempt.model
+        # A health check's answer is too short to show how long a question takes.
+        seconds = None if attempt.request.is_health_check else attempt.seconds
+        count_call(self.ledger, model.id, result.fault, seconds)
         self._extras.record(result, model.provider.url)
         is_crowded = self.traffic.is_crowded(attempt.call)
         self.health.learn_from(model, result, burst, is_crowded=is_crowded)

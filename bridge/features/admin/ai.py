@@ -1,14 +1,16 @@
-"""The commands `ai status`, `ai test`, `ai usage` and `ai errors`."""
+"""The commands `ai status`, `ai test`, `ai usage`, `ai overview` and `ai errors`."""
 
 import time
 
 from bridge.ai.messages import TEST_PROMPT, Request
-from bridge.commands.command import Group, Sender
+from bridge.commands.command import Group, Known, Sender
+from bridge.commands.parser.arguments import Integer, Token
 from bridge.common.i18n import N_
-from bridge.features.admin import usage_view
+from bridge.features.admin import overview_view, usage_view
 from bridge.features.admin.error_history import add_error_commands
 from bridge.features.admin.model import MODEL
 from bridge.host import Host
+from bridge.ledger.history import RUNNING_SPANS
 from bridge.ledger.records import Account, Asker, Limit
 from bridge.text.spans import Reply, Span, shorten
 
@@ -16,6 +18,16 @@ COMMANDS = Group()
 
 MAX_TESTS_THROUGH_LOG = 10
 _NO_MORE_TESTS = N_("That is enough tests from here for today. Use dbwapi ai test in a shell.")
+
+_SPANS = [str(days) for days in RUNNING_SPANS]
+_USUAL_SPAN = str(usage_view.USUAL_DAYS)
+_SPAN = Known(
+    lambda _host: _SPANS,
+    unknown=N_("The overview covers 7, 30 or 90 days, not {name}. For others, use ai usage."),
+)
+_DAYS_OR_PLAYER = Token(
+    lambda host: [*_SPANS, *(player.name for player in host.game.roster.online.values())]
+)
 
 
 @COMMANDS.command("ai status", "Count the requests being answered and waiting")
@@ -47,9 +59,21 @@ async def send_test(host: Host, sender: Sender, model_id: str | None = None) -> 
     return Reply.say("{model} answered in {seconds:.2f} s: {text}", **shown, data=data)
 
 
-@COMMANDS.command("ai usage", "Show requests, tokens and money, and where the month is heading")
-async def show_usage(host: Host, sender: Sender) -> Reply:
-    return await usage_view.report(host)
+@COMMANDS.command(
+    "ai usage [daysOrPlayer] [page]",
+    "Show requests, tokens and money, and where the month is heading",
+    daysOrPlayer=_DAYS_OR_PLAYER,
+    page=Integer(1),
+)
+async def show_usage(
+    host: Host, sender: Sender, days_or_player: str = _USUAL_SPAN, page: int | None = None
+) -> Reply:
+    return await usage_view.report(host, sender, days_or_player, page)
+
+
+@COMMANDS.command("ai overview [days]", "Sum up the last 7, 30 or 90 days", days=_SPAN)
+async def show_overview(host: Host, sender: Sender, days: str = _USUAL_SPAN) -> Reply:
+    return await overview_view.report(host, sender, int(days))
 
 
 add_error_commands(COMMANDS, "ai", N_("Show the latest AI errors"), N_("No AI errors."))

@@ -8,11 +8,14 @@ from bridge.ai.billing.metering import model_limits
 from bridge.ai.routing.health import ModelState, ModelStatus
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
-from bridge.common.i18n import N_, _, duration
+from bridge.common.i18n import N_, _, duration, ngettext
 from bridge.config.decoding import UNLIMITED
 from bridge.config.files import NO_MODELS_ADVICE
 from bridge.config.keynames import Model, Price
+from bridge.features.admin.figures import span_in_words
 from bridge.host import Host
+from bridge.ledger.calls import Calls
+from bridge.ledger.history import KEPT_DAYS
 from bridge.ledger.records import Limit
 from bridge.text.spans import (
     Color,
@@ -35,10 +38,12 @@ _COLORS: dict[ModelState, Color] = {
     ModelState.DISABLED: "red",
 }
 _WIDEST_COLUMN = 40
+_RECENT_DAYS = 7
+_SPANS = {"today": 1, "last7Days": _RECENT_DAYS, "last30Days": 30, "last90Days": KEPT_DAYS}
 
 
 def listing(host: Host, sender: Sender) -> Reply:
-    """Build the reply of `model list`: each model's priority, requests today and state."""
+    """Build the reply of `model list`: each model's priority, requests, state and speed."""
     models = list(host.config.models.values())
     health = host.ai.health
     if not models:
@@ -64,6 +69,9 @@ def listing(host: Host, sender: Sender) -> Reply:
                 faint(penalty),
             ]
         )
+        recent = host.ledger.daily.calls(model.id, _RECENT_DAYS)
+        if recent.count:
+            lines.append([faint(f"  {_calls_in_words(recent, _RECENT_DAYS)}")])
     data = [_as_data(host, model) for model in models]
     return (
         Reply.say("Models, by priority: {number}", number=len(data), data=data)
@@ -73,8 +81,11 @@ def listing(host: Host, sender: Sender) -> Reply:
 
 
 def details(host: Host, model: Model) -> Reply:
-    """Build the reply of `model info`: one model's state, usage, price and learned quirks."""
-    data = _as_data(host, model)
+    """Build the reply of `model info`: one model's state, usage, speed, price and quirks."""
+    calls = {days: host.ledger.daily.calls(model.id, days) for days in _SPANS.values()}
+    data = _as_data(host, model) | {
+        key: _calls_as_data(calls[days]) for key, days in _SPANS.items()
+    }
     daily, minute = model_limits(model)
     shown = data | {"state": _format_state(_status_to_show(host, model))}
     message = N_(
@@ -83,6 +94,11 @@ def details(host: Host, model: Model) -> Reply:
     reply = Reply.say(message, **shown, data=data)
     reply = reply.line(_("Today:"), " ", *_format_usage(host, daily))
     reply = reply.line(_("Last minute:"), " ", *_format_usage(host, minute))
+    shown_count = 0
+    for days, in_span in calls.items():
+        if in_span.count > shown_count:  # A longer span with no more calls would say nothing new.
+            reply = reply.line(_calls_in_words(in_span, days))
+            shown_count = in_span.count
     if price := host.ai.prices.of(model):
         reply = reply.line(styled("Price: {price}", price=price_in_words(price)))
     record = host.ai.health.record(model)
@@ -109,6 +125,37 @@ def price_in_words(price: Price) -> str:
         input=dollars(price.input),
         output=dollars(price.output),
     )
+
+
+def _calls_in_words(calls: Calls, days: int) -> str:
+    """Describe how many of a span's calls failed, and how long the answers took."""
+    text = _(
+        "{span}: {calls}, {failures} failed ({percent:.3g}%)",
+        span=span_in_words(days),
+        failures=calls.failures,
+        calls=ngettext("{count} call", "{count} calls", calls.count),
+        percent=100 * calls.failures / calls.count,
+    )
+    if calls.usual_seconds is None:
+        return text
+    return _(
+        "{calls}. Usually {usual:.1f} s, when slow {slow:.1f} s",
+        calls=text,
+        usual=calls.usual_seconds,
+        slow=calls.slow_seconds,
+    )
+
+
+def _calls_as_data(calls: Calls) -> dict[str, object]:
+    """Return a model's calls, failures and latency as JSON data."""
+    usual, slow = calls.usual_seconds, calls.slow_seconds
+    return {
+        "calls": calls.count,
+        "failures": calls.failures,
+        "failureRate": round(calls.failures / calls.count, 4) if calls.count else None,
+        "usualSeconds": None if usual is None else round(usual, 3),
+        "slowSeconds": None if slow is None else round(slow, 3),
+    }
 
 
 def _status_to_show(host: Host, model: Model) -> ModelStatus:
@@ -164,4 +211,5 @@ def _as_data(host: Host, model: Model) -> dict[str, object]:
         "sentLastMinute": host.ledger.used(minute),
         "minuteLimit": model.entry.minute_limit,
         "price": msgspec.to_builtins(host.ai.prices.of(model)),
+        "last7Days": _calls_as_data(host.ledger.daily.calls(model.id, _RECENT_DAYS)),
     }

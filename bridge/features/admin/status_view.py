@@ -35,8 +35,10 @@ async def report(host: Host, sender: Sender) -> Reply:
     if found.get(REPLIES) == rcon_problem:  # Do not show the same problem twice.
         found.pop(REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
-    data = _as_data(host, obstacles, online)
-    reply = Reply((_headline(obstacles),), Status.FAILED if obstacles else Status.OK, data)
+    headline = _headline(obstacles)
+    warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
+    data = _as_data(host, obstacles, online) | {"headline": headline.text, "warnings": warnings}
+    reply = Reply((headline,), Status.FAILED if obstacles else Status.OK, data)
     reply = reply.warn(*obstacles.values()).lines(
         [
             _connection_line(data["playersOnline"], data["logSecondsOld"]),
@@ -47,7 +49,6 @@ async def report(host: Host, sender: Sender) -> Reply:
             [styled(_COUNTS, **data)],
         ]
     )
-    warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
     return reply.warn(*warnings[:_WARNINGS_SHOWN])
 
 

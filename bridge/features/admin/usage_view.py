@@ -1,143 +1,217 @@
 """Formats the reply of `ai usage`, which shows requests, tokens and money."""
 
 import asyncio
+import re
 from collections import defaultdict
-from collections.abc import Callable
-from datetime import datetime, time
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
 
-from bridge.ai.billing.prices import budget_of
-from bridge.common.i18n import N_, _, ngettext
-from bridge.config.keynames import Provider
-from bridge.features.admin.money import spent_of_budget
+from bridge.commands.command import Sender
+from bridge.commands.parser.reader import quote
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, _
+from bridge.common.player import Player
+from bridge.conversations.pages import split
+from bridge.features.admin import month_view
+from bridge.features.admin.figures import (
+    days_as_data,
+    span_in_words,
+    totals_as_data,
+    totals_in_words,
+)
 from bridge.host import Host
-from bridge.ledger.ledger import INTERRUPTED, KEPT_DAYS
-from bridge.ledger.records import Usage
-from bridge.text.spans import Part, Reply, bar, dollars, faint, styled, value
+from bridge.ledger.history import KEPT_DAYS
+from bridge.ledger.summary import Breakdown, Summary, Totals
+from bridge.text.spans import Part, Reply, Span, bar, faint, shorten, value
 
-_ROWS_SHOWN = 5
-_TREND_DAYS = 7
-_DAY_SECONDS = 86_400
+USUAL_DAYS = 30
+MAX_PLAYERS_LISTED = 100
+
+_PLAYERS_FIRST = 5
+_GATEWAY = "gateway:"
 _INTERRUPTED_NOTE = N_(
     "Calls that timed out, broke off or were cut off by a kill are listed as interrupted, at the "
     "most that they could have cost."
 )
-_GROUPINGS: dict[str, Callable[[Usage], str]] = {
-    "model": lambda row: row.model,
-    "player": lambda row: row.asker.player_name,
-    "trigger": lambda row: row.asker.source,
-}
-_HEADINGS = {"model": N_("by model"), "player": N_("by player"), "trigger": N_("by trigger")}
+
+_Lines = list[list[Part]]
+_Bar = tuple[Span, Totals]
 
 
-class _Totals(NamedTuple):
-    """The requests, tokens and dollars of some usage rows, added up."""
+async def report(host: Host, sender: Sender, days_or_player: str, page: int | None) -> Reply:
+    """Build the reply of `ai usage`. A player gets one page of it, as does whoever names one.
 
-    requests: int
-    tokens: int
-    usd: float
-
-    def in_words(self) -> str:
-        """Format the totals as text, leaving out a cost of zero."""
-        requests = ngettext("{count} request", "{count} requests", self.requests)
-        tokens = ngettext("{count} token", "{count} tokens", self.tokens)
-        parts = [requests, tokens]
-        if self.usd:
-            parts.append(dollars(self.usd))
-        return ", ".join(parts)
-
-
-async def report(host: Host) -> Reply:
-    """Build the reply of `ai usage`: today, the last 30 days, and a forecast for the month."""
-    days = await asyncio.to_thread(lambda: [host.ledger.usage(ago) for ago in range(KEPT_DAYS)])
-    lines: list[list[Part]] = []
-    data: dict[str, object] = {}
-    for key, title, rows in (
-        ("today", N_("Today: {total}"), days[0]),
-        ("last30Days", N_("Last 30 days: {total}"), [row for day in days for row in day]),
-    ):
-        total, groups = await asyncio.to_thread(_total_by_group, rows)
-        lines.append([styled(title, total=total.in_words())])
-        for grouping, sums in groups.items():
-            lines += _bar_chart(grouping, sums, total)
-        data[key] = total._asdict() | {
-            f"by{grouping.title()}": {name: part._asdict() for name, part in sums.items()}
-            for grouping, sums in groups.items()
-        }
-    month = {}
-    for name, provider in host.config.providers.items():
-        spent = host.ledger.used(budget_of(provider))
-        if spent or provider.budget is not None:
-            forecast = spent + _forecast_rest_of_month(host, provider, days)
-            month[name] = {
-                "usd": round(spent, 8),
-                "headingForUsd": round(forecast, 8),
-                "budgetUsd": provider.budget,
-            }
-            lines.append(_month_line(host, provider, forecast))
-    data["thisMonth"] = month
-    if any(row.asker == INTERRUPTED for day in days for row in day):
-        lines.append([faint(_(_INTERRUPTED_NOTE))])
-    return Reply.say("AI usage", data=data).lines(lines)
-
-
-def _total_by_group(rows: list[Usage]) -> tuple[_Totals, dict[str, dict[str, _Totals]]]:
-    """Return the total of all rows, and the totals for each model, player and trigger."""
-    groups = {}
-    for grouping, name_of in _GROUPINGS.items():
-        by_name = defaultdict(list)
-        for row in rows:
-            if name := name_of(row):
-                by_name[name].append(row)
-        groups[grouping] = {name: _total(group) for name, group in by_name.items()}
-    return _total(rows), groups
-
-
-def _total(rows: list[Usage]) -> _Totals:
-    """Add up the requests, tokens and dollars of the rows."""
-    requests = sum(row.tally.requests for row in rows)
-    tokens = sum(row.tally.tokens for row in rows)
-    return _Totals(requests, tokens, round(sum(row.usd for row in rows), 8))
-
-
-def _forecast_rest_of_month(host: Host, provider: Provider, days: list[list[Usage]]) -> float:
-    """Estimate the dollars that a provider will cost from now to the end of the month.
-
-    The estimate uses the pace of the last week, or of the part of it since the first spending.
-    Interrupted calls are no part of the pace.
+    Only a plain number within the kept days means days, so that `007` and `123` can be players.
     """
-
-    def is_counted(row: Usage) -> bool:
-        return row.model.partition(".")[0] == provider.name and row.asker != INTERRUPTED
-
-    spent = [sum(row.usd for row in day if is_counted(row)) for day in days[:_TREND_DAYS]]
-    now = datetime.fromtimestamp(host.clock())
-    fraction_of_today = (now - datetime.combine(now, time())).total_seconds() / _DAY_SECONDS
-    whole_days = max((days_ago for days_ago, usd in enumerate(spent) if usd), default=0)
-    usd_per_day = sum(spent) / max(1, whole_days + fraction_of_today)
-    days_left = host.ledger.until_reset(budget_of(provider)) / _DAY_SECONDS
-    return usd_per_day * days_left
+    if re.fullmatch(r"[1-9][0-9]?", days_or_player) and int(days_or_player) <= KEPT_DAYS:
+        reply = await _report_everyone(host, sender, int(days_or_player))
+    else:
+        reply = await _report_player(host, await _find_player(host, days_or_player))
+    if sender.player or page:
+        return _one_page(reply, sender, f"ai usage {quote(days_or_player)}", page or 1)
+    return reply
 
 
-def _month_line(host: Host, provider: Provider, forecast: float) -> list[Part]:
-    """Format a provider's spending this month, and the forecast for the whole month."""
-    trend = _("heading for {usd}", usd=dollars(forecast))
-    if provider.budget is not None and forecast > provider.budget:
-        trend = _("heading for {usd}, which the budget will not allow", usd=dollars(forecast))
-    title = styled("This month, {name}: ", name=provider.name)
-    return [title, *spent_of_budget(host, provider), f", {trend}"]
+async def _find_player(host: Host, name_or_uuid: str) -> Player:
+    """Find a player in the history, which on a hub also has those of other servers."""
+    summary = await host.ledger.history.running_totals()
+    if player := summary.find_player(name_or_uuid):
+        return player
+    raise BridgeError(
+        "No player {name} has used a model in the last {days} days. Give a player's name or UUID, "
+        "or a number of days from 1 to {days}.",
+        name=shorten(name_or_uuid, 40),
+        days=KEPT_DAYS,
+    )
 
 
-def _bar_chart(grouping: str, sums: dict[str, _Totals], total: _Totals) -> list[list[Part]]:
-    """Format a heading and a bar for each of the names with the most requests."""
-    ranked = sorted(sums.items(), key=lambda item: item[1], reverse=True)
-    if not ranked:
-        return []
-    heading = _(_HEADINGS[grouping])
-    if len(ranked) > _ROWS_SHOWN:
-        heading = _("{by}, top {shown} of {all}", by=heading, shown=_ROWS_SHOWN, all=len(ranked))
-    rows: list[list[Part]] = [
-        ["  ", *bar(part.requests, total.requests), " ", value(name), f" {part.in_words()}"]
-        for name, part in ranked[:_ROWS_SHOWN]
+async def _report_everyone(host: Host, sender: Sender, span: int) -> Reply:
+    """Report a span of days. The top spenders come first, and the long list of the others last."""
+    summary = await host.ledger.history.summarize({1, USUAL_DAYS, span})
+    month = month_view.report(host, summary)
+    sums, ranking = summary.breakdown(span), summary.rankings[span]
+    players = [
+        (sender.link(f"ai usage {quote(uuid)}", summary.name_of(uuid)), ranking.by_uuid[uuid])
+        for uuid in await asyncio.to_thread(ranking.top, MAX_PLAYERS_LISTED)
     ]
-    return [[faint(f" {heading}")], *rows]
+    first, others = players[:_PLAYERS_FIRST], players[_PLAYERS_FIRST:]
+    count = len(ranking.by_uuid)
+    lines = [
+        *_total_lines(summary, sorted({1, span})),
+        *month.lines,
+        *_bar_chart(_top_heading(_("by player"), len(first), count), first, sums.total),
+        *_model_and_source_charts(sums),
+        *_day_chart(summary, span),
+        *_bar_chart(
+            _top_heading(_("other players"), len(others), count - len(first)), others, sums.total
+        ),
+    ]
+    if sums.interrupted_usd:
+        lines.append([faint(_(_INTERRUPTED_NOTE))])
+    data = await asyncio.to_thread(_as_data, summary, span)
+    return Reply.say("AI usage", data=data | {"thisMonth": month.data}).lines(lines)
+
+
+async def _report_player(host: Host, player: Player) -> Reply:
+    """Report all that is kept of one player's usage, under any name that they have had."""
+    spans = 1, USUAL_DAYS, KEPT_DAYS
+    summary = await host.ledger.history.summarize(spans, player.uuid)
+    lines = [
+        *_total_lines(summary, spans),
+        *_model_and_source_charts(summary.breakdown(KEPT_DAYS)),
+        *_day_chart(summary, KEPT_DAYS),
+    ]
+    data = _as_data(summary, KEPT_DAYS) | {"player": {"name": player.name, "uuid": player.uuid}}
+    return Reply.say("AI usage of {name}", name=player.name, data=data).lines(lines)
+
+
+def _one_page(reply: Reply, sender: Sender, command: str, number: int) -> Reply:
+    """Cut a reply down to one page that fits the chat window, with a link to the next."""
+    pages = split(list(reply.body))
+    if number > len(pages):
+        raise BridgeError(
+            "There is no page {page}. The last is page {pages}.", page=number, pages=len(pages)
+        )
+    page = replace(reply, body=tuple(pages[number - 1]))
+    if len(pages) == 1:
+        return page
+    footer: list[Part] = [faint(_("Page {page} of {pages}", page=number, pages=len(pages)))]
+    if number < len(pages):
+        label = _("[more]") if sender.player else None
+        footer += [" ", sender.link(f"{command} {number + 1}", label)]
+    return page.line(*footer)
+
+
+def _total_lines(summary: Summary, spans: Sequence[int]) -> _Lines:
+    """Format a line with the totals of each span."""
+    return [
+        [f"{span_in_words(span)}: ", value(totals_in_words(summary.breakdown(span).total))]
+        for span in spans
+    ]
+
+
+def _model_and_source_charts(sums: Breakdown) -> _Lines:
+    """Format the charts by model, by this server's triggers, and on a hub by server."""
+    servers = {name: part for name, part in sums.by_source.items() if name.startswith(_GATEWAY)}
+    triggers = {name: part for name, part in sums.by_source.items() if name not in servers}
+    if servers:
+        for part in triggers.values():
+            servers.setdefault(_("this server"), Totals()).add(part)
+    lines: _Lines = []
+    for heading, parts in (
+        (_("by model"), sums.by_model),
+        (_("by server or gateway client"), servers),
+        (_("by trigger"), triggers),
+    ):
+        bars = [(value(name), part) for name, part in _dearest_first(parts)]
+        lines += _bar_chart(heading, bars, sums.total)
+    return lines
+
+
+def _day_chart(summary: Summary, span: int) -> _Lines:
+    """Format the days with any usage, newest first. The dearest has a full bar."""
+    bars = [
+        (value(summary.today - timedelta(days_ago)), day.total)
+        for days_ago, day in enumerate(summary.days[:span])
+        if day.by_model
+    ]
+    dearest = max((totals for _day, totals in bars), key=Totals.rank, default=Totals())
+    return _bar_chart(_("by day"), bars, dearest)
+
+
+def _top_heading(heading: str, shown: int, count: int) -> str:
+    """Return a chart's heading, which says so if the chart leaves some out."""
+    if shown == count:
+        return heading
+    return _("{by}, top {shown} of {all}", by=heading, shown=shown, all=count)
+
+
+def _bar_chart(heading: str, bars: Sequence[_Bar], whole: Totals) -> _Lines:
+    """Format a heading, and bars for shares of the cost, or of the requests if all was free."""
+    lines: _Lines = [[faint(f" {heading}")]] if bars else []
+    for label, part in bars:
+        share = bar(part.usd, whole.usd) if whole.usd else bar(part.requests, whole.requests)
+        lines.append(["  ", *share, " ", label, f" {totals_in_words(part)}"])
+    return lines
+
+
+def _dearest_first(parts: Mapping[str, Totals]) -> list[tuple[str, Totals]]:
+    """Sort named totals by cost, and then by requests."""
+    return sorted(parts.items(), key=lambda item: item[1].rank(), reverse=True)
+
+
+def _as_data(summary: Summary, span: int) -> dict[str, Any]:
+    """Return today, the usual span and the span that was asked for as JSON data."""
+    by_span = {days: _span_as_data(summary, days) for days in summary.rankings}
+    return {
+        "today": by_span[1],
+        "last30Days": by_span[USUAL_DAYS],
+        "days": span,
+        "period": by_span[span],
+        "byDay": days_as_data(summary, span),
+    }
+
+
+def _span_as_data(summary: Summary, span: int) -> dict[str, Any]:
+    """Return a span's totals, and those of each model, player, trigger and server in it."""
+    sums = summary.breakdown(span)
+    by_name: defaultdict[str, Totals] = defaultdict(Totals)
+    for uuid, part in summary.rankings[span].by_uuid.items():
+        by_name[summary.name_of(uuid)].add(part)
+    by_server = {
+        source.removeprefix(_GATEWAY): part
+        for source, part in sums.by_source.items()
+        if source.startswith(_GATEWAY)
+    }
+    groups = {
+        "byModel": sums.by_model,
+        "byPlayer": by_name,
+        "byTrigger": sums.by_source,
+        "byServer": by_server,
+    }
+    return totals_as_data(sums.total) | {
+        key: {name: totals_as_data(part) for name, part in _dearest_first(parts)}
+        for key, parts in groups.items()
+    }

@@ -1,6 +1,6 @@
 """Answers `/healthz` and `/metrics`. Neither names a player."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from http import HTTPStatus
 from itertools import accumulate
 
@@ -22,6 +22,7 @@ from bridge.ai.stats import ANSWERED, WAIT_BOUNDS
 from bridge.common.errors import AiErrorKind
 from bridge.features.gateway.requests import ClientRequest
 from bridge.host import Host
+from bridge.ledger.calls import LATENCY_BOUNDS
 
 
 async def health(host: Host) -> web.Response:
@@ -60,6 +61,24 @@ class _Metrics(Collector):
             yield GaugeMetricFamily(f"aidbwapi_{name}", description, float(number))
         yield from self._request_metrics()
         yield from self._model_and_budget_metrics()
+        yield from self._call_metrics()
+
+    def _call_metrics(self) -> Iterator[Metric]:
+        """Yield each model's calls and failures since the start, and its histogram of latency."""
+        ended = CounterMetricFamily("aidbwapi_model_calls", "Calls to it", labels=["model"])
+        failed = CounterMetricFamily(
+            "aidbwapi_model_failures", "Calls to it that failed", labels=["model"]
+        )
+        latency = HistogramMetricFamily(
+            "aidbwapi_model_latency_seconds", "From a call to its whole answer", labels=["model"]
+        )
+        for model_id in self._host.config.models:
+            calls = self._host.ledger.daily.calls_since_start[model_id]
+            ended.add_metric([model_id], calls.count)
+            failed.add_metric([model_id], calls.failures)
+            buckets = _buckets(LATENCY_BOUNDS, calls.latencies)
+            latency.add_metric([model_id], buckets, calls.total_seconds)
+        yield from (ended, failed, latency)
 
     def _model_and_budget_metrics(self) -> Iterator[Metric]:
         """Yield each model's state and requests today, and each key name's spending and budget."""
@@ -87,9 +106,14 @@ class _Metrics(Collector):
         yield HistogramMetricFamily(
             "aidbwapi_wait_seconds",
             "From a request to its whole answer",
-            buckets=[*zip(map(floatToGoString, WAIT_BOUNDS), accumulate(stats.waits), strict=True)],
+            buckets=_buckets(WAIT_BOUNDS, stats.waits),
             sum_value=stats.seconds_waited,
         )
+
+
+def _buckets(bounds: Sequence[float], counts: Sequence[int]) -> list[tuple[str, float]]:
+    """Return a histogram's buckets as Prometheus wants them: each includes those before it."""
+    return [*zip(map(floatToGoString, bounds), accumulate(counts), strict=True)]
 
 
 def _labelled_gauge(

@@ -51,6 +51,11 @@ async def test_metrics_need_a_token_and_count_requests(gateway, outsider, provid
         ("model_up", "main.m"): 0,
         ("model_up", "backup.m"): 1,
         ("model_requests_today", "main.m"): 1,
+        ("model_calls_total", "main.m"): 1,
+        ("model_failures_total", "main.m"): 1,
+        ("model_failures_total", "backup.m"): 0,
+        ("model_latency_seconds_count", "main.m"): 0,
+        ("model_latency_seconds_bucket", "+Inf", "backup.m"): 1,
         ("month_spent_dollars", "main"): 0,
     }
     assert {key: found.get(key) for key in wanted} == wanted
