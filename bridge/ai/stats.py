@@ -1,4 +1,4 @@
-"""Counts how requests and calls have ended, and how long they took."""
+"""Counts how requests have ended since the bridge started, and how long they took."""
 
 import asyncio
 import bisect
@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from bridge.ai.outcomes import DISABLING, LIMITS, OUTAGES, Outcome
-from bridge.ledger.calls import Calls
-from bridge.ledger.ledger import Ledger, Reservation
+from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Limit
 
 ANSWERED = "ANSWERED"
@@ -18,7 +16,6 @@ WAIT_BOUNDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, math.inf)
 
 _RECENT_SECONDS = 3600
 _MOST_RECENT = 1000
-_MODELS_FAILURES = {*OUTAGES, *LIMITS, *DISABLING, Outcome.EMPTY}
 
 
 class RequestEnded(NamedTuple):
@@ -31,20 +28,8 @@ class RequestEnded(NamedTuple):
     """The models that the request was restricted to, or None if it could use any."""
 
 
-def count_call(ledger: Ledger, model: str, outcome: Outcome, seconds: float | None) -> None:
-    """Count a call that has ended in its model's figures. Without `seconds` it is not timed.
-
-    A request that was rejected or moderated is left out, since any asker can cause that at will.
-    So is one that our own budget kept from being sent.
-    """
-    if outcome in _MODELS_FAILURES:
-        ledger.daily.add_calls(model, Calls(1, failures=1))
-    elif outcome is Outcome.OK:
-        ledger.daily.add_calls(model, Calls(1) if seconds is None else Calls.one_answer(seconds))
-
-
 class Stats:
-    """The figures since the start about requests that `status` and the metrics show."""
+    """The figures about requests that `status` and the metrics show."""
 
     def __init__(self) -> None:
         self.outcomes: Counter[str] = Counter()

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -224,12 +225,12 @@ class Ledger:
     def put(self, account: Account, meter: Meter) -> None:
         """Store an account's meter."""
         self.meters[account] = meter
-        self._state.put(_METERS, json.dumps(account), meter)
+        self._state.put(_METERS, _key_of(account), meter)
 
     def forget(self, account: Account) -> None:
         """Delete an account's meter."""
         self.meters.pop(account, None)
-        self._state.delete(_METERS, json.dumps(account))
+        self._state.delete(_METERS, _key_of(account))
 
     def _charge_holds_left_by_a_kill(self) -> None:
         """Count each hold that is on disk as spent, since the provider may have charged for it."""
@@ -328,6 +329,12 @@ class Ledger:
             self.history.delete_through(last_expired)
             self.daily.delete_through(last_expired)
         return now
+
+
+@functools.lru_cache(maxsize=256)
+def _key_of(account: Account) -> str:
+    """Return the key of an account's stored meter. Each question needs the same few many times."""
+    return json.dumps(account)
 
 
 def _accounts(limits: Sequence[Limit]) -> dict[Account, tzinfo | None]:

@@ -105,7 +105,8 @@ def test_in_chat_a_click_turns_the_page_until_every_player_and_day_has_been_show
         links = [span.click[1] for span in footer.spans if span.text == "[more]"]
         line = links[0] if links else None
 
-    assert all(page.count("\n") < 17 for page in pages)
+    assert all(page.count("\n") < 18 for page in pages)
+    assert all("request" in page.splitlines()[-2] for page in pages)  # No page ends in a heading.
     assert "by player, top 5 of 40" in pages[0]
     text = "\n".join(pages)
     assert all(text.count(f" Player{number} ") == 1 for number in range(40))

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from random import Random
 from uuid import UUID
 
+from bridge.ai.billing.call_counts import count_call
 from bridge.ai.outcomes import Outcome
-from bridge.ai.stats import count_call
 from bridge.common.paths import Paths
 from bridge.common.player import Player
 from bridge.ledger.ledger import Ledger

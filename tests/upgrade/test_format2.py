@@ -210,6 +210,14 @@ async def test_penalties_cool_downs_and_what_was_learnt_of_each_model_carry_on(u
     assert (await upgraded.data("model info good.m"))["sentToday"] == 0
 
 
+async def test_the_old_history_is_in_the_overview_and_under_each_players_name(upgraded):
+    usage, overview = await upgraded.data("ai usage 90"), await upgraded.data("ai overview 90")
+
+    assert overview["total"]["tokens"] == sum(day["tokens"] for day in usage["byDay"]) >= 3170
+    assert {top["name"] for top in overview["topPlayers"]} == usage["period"]["byPlayer"].keys()
+    assert (await upgraded.data("ai usage yuki"))["today"]["usd"] == 0.00022
+
+
 @covers(records=["meters", "usage *", "prices"])
 async def test_usage_spending_and_prices_carry_on_and_the_killed_call_is_charged(upgraded):
     usage = await upgraded.data("ai usage")

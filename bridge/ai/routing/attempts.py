@@ -9,6 +9,7 @@ from functools import partial
 import msgspec
 from cachetools import FIFOCache
 
+from bridge.ai.billing.call_counts import count_call
 from bridge.ai.billing.call_size import CallSize
 from bridge.ai.billing.metered_call import MeteredCall
 from bridge.ai.billing.metering import Metering, NotSentError
@@ -26,7 +27,6 @@ from bridge.ai.routing.contexts import Contexts
 from bridge.ai.routing.health import Health, ModelState, ModelStatus
 from bridge.ai.routing.probation import Probation
 from bridge.ai.routing.traffic import Traffic
-from bridge.ai.stats import count_call
 from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model

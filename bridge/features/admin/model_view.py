@@ -130,11 +130,11 @@ def price_in_words(price: Price) -> str:
 def _calls_in_words(calls: Calls, days: int) -> str:
     """Describe how many of a span's calls failed, and how long the answers took."""
     text = _(
-        "{span}: {calls}, {failures} failed ({percent:.3g}%)",
+        "{span}: {calls}, {failures} failed ({percent:g}%)",
         span=span_in_words(days),
         failures=calls.failures,
         calls=ngettext("{count} call", "{count} calls", calls.count),
-        percent=100 * calls.failures / calls.count,
+        percent=round(100 * calls.failures / calls.count, 1),
     )
     if calls.usual_seconds is None:
         return text

@@ -37,7 +37,8 @@ async def report(host: Host, sender: Sender) -> Reply:
     obstacles = {name: text for name, text in found.items() if text}
     headline = _headline(obstacles)
     warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
-    data = _as_data(host, obstacles, online) | {"headline": headline.text, "warnings": warnings}
+    data = _as_data(host, obstacles, online)
+    data.update(headline=headline.text, warnings=warnings)
     reply = Reply((headline,), Status.FAILED if obstacles else Status.OK, data)
     reply = reply.warn(*obstacles.values()).lines(
         [

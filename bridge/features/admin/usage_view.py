@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 from bridge.commands.command import Sender
@@ -13,7 +14,7 @@ from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
-from bridge.conversations.pages import split
+from bridge.conversations.pages import Page, split
 from bridge.features.admin import month_view
 from bridge.features.admin.figures import (
     days_as_data,
@@ -109,7 +110,7 @@ async def _report_player(host: Host, player: Player) -> Reply:
 
 def _one_page(reply: Reply, sender: Sender, command: str, number: int) -> Reply:
     """Cut a reply down to one page that fits the chat window, with a link to the next."""
-    pages = split(list(reply.body))
+    pages = _pages_of(reply)
     if number > len(pages):
         raise BridgeError(
             "There is no page {page}. The last is page {pages}.", page=number, pages=len(pages)
@@ -122,6 +123,20 @@ def _one_page(reply: Reply, sender: Sender, command: str, number: int) -> Reply:
         label = _("[more]") if sender.player else None
         footer += [" ", sender.link(f"{command} {number + 1}", label)]
     return page.line(*footer)
+
+
+def _pages_of(reply: Reply) -> list[Page]:
+    """Cut a reply into pages. A heading that would end a page starts the next one instead."""
+    pages = split(list(reply.body))
+    for page, following in pairwise(pages):
+        if page[-1] == _heading(page[-1].text.lstrip()):
+            heading, line_break = page.pop(), page.pop()
+            following[:0] = heading, line_break
+    return pages
+
+
+def _heading(text: str) -> Span:
+    return faint(f" {text}")
 
 
 def _total_lines(summary: Summary, spans: Sequence[int]) -> _Lines:
@@ -170,7 +185,7 @@ def _top_heading(heading: str, shown: int, count: int) -> str:
 
 def _bar_chart(heading: str, bars: Sequence[_Bar], whole: Totals) -> _Lines:
     """Format a heading, and bars for shares of the cost, or of the requests if all was free."""
-    lines: _Lines = [[faint(f" {heading}")]] if bars else []
+    lines: _Lines = [[_heading(heading)]] if bars else []
     for label, part in bars:
         share = bar(part.usd, whole.usd) if whole.usd else bar(part.requests, whole.requests)
         lines.append(["  ", *share, " ", label, f" {totals_in_words(part)}"])

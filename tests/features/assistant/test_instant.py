@@ -80,6 +80,16 @@ def test_a_recipe_is_drawn_with_no_model_and_none_of_the_allowance(server, provi
     assert len(shell_data(server.folder, "ai", "log")) == 5
 
 
+def test_a_card_counts_as_an_instant_answer_and_a_models_answer_does_not(server, join):
+    steve = join()
+    read(steve, KETTLE)
+    say(steve, "!ai tell me a joke")
+
+    total = shell_data(server.folder, "ai", "overview")["total"]
+
+    assert (total["instantAnswers"], total["modelAnswers"]) == (1, 1)
+
+
 def test_a_name_is_translated_by_the_players_game_and_has_its_tooltip(server, join):
     server.add_items("tea:kettle")
     steve = join()

@@ -4,6 +4,7 @@ Run it with `python -m tests.rigs.bench.history`.
 """
 
 import asyncio
+import gc
 import statistics
 import tempfile
 import time
@@ -40,6 +41,7 @@ async def _timed(work):
 async def _measure(folder):
     host = build_host(Paths(folder), is_daemon=True)
     async with running(host):
+        gc.freeze()  # As `dbwapi run` does, which keeps the collector's pauses short.
         took, held = await _timed(host.ledger.history.running_totals())
         print(f"  Summing at the start: {took:.0f} ms, the loop held for at most {held:.0f} ms")
         for words, repeats in _REPEATS.items():
