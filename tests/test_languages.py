@@ -40,6 +40,7 @@ model list; model info k2.m; ai test k2.m; model move k2.m up; model move k2.m u
 model priority k2.m 9; model limit k2.m daily -1; model limit k2.m minute 3; model disable k2.m
 model enable k2.m; model reset k2.m; model resetall; status; model remove k2.m
 model remove k2.m true; keyname remove k2; keyname remove k2 true; ai test; ai status; ai ask 1
+ai usage 7; ai usage Op; ai usage 91; ai usage 7 99; ai overview; ai overview 8
 ai usage; ai errors; ai errors clear; ai log; ai log Op; ai log Nobody; ai unanswered; ai forget Op
 ai forget Nobody; ai mute Op x; ai mute Op 2h; ai mute Op; status; ai unmute Op; ai unmute Op
 ai pause; status; ai ask 1; ai resume; ai resume; webhook test; webhook set env:X; webhook remove

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from bridge.ai.billing.call_counts import count_call
 from bridge.ai.billing.call_size import CallSize
 from bridge.ai.billing.metered_call import Bill
 from bridge.ai.billing.metering import Metering, NotSentError
@@ -24,7 +25,7 @@ from bridge.common.i18n import _
 from bridge.config.files import Config
 from bridge.config.keynames import Model
 from bridge.ledger.ledger import Ledger, Reservation
-from bridge.ledger.records import Asker
+from bridge.ledger.records import EMBEDDER
 
 if TYPE_CHECKING:
     from bridge.ai.providers.http import HttpClient
@@ -93,7 +94,7 @@ class Embeddings:
     async def of(self, texts: Sequence[str]) -> list[Vector]:
         """Return a vector for each text on the bridge's own account, or none if that fails."""
         try:
-            with self.ledger.reserve(Asker("embeddings")) as reservation:
+            with self.ledger.reserve(EMBEDDER) as reservation:
                 return await self.ask(texts, reservation)
         except AiError:
             return []
@@ -138,7 +139,10 @@ class Embeddings:
             result = timed_out(seconds)  # A cancelled call is billed like one that timed out.
             try:
                 http = self.client.connect()
+                loop = asyncio.get_running_loop()
+                sent_at = loop.time()
                 result, vectors = await request_vectors(http, model, texts, seconds)
+                count_call(self.ledger, model.id, result.fault, loop.time() - sent_at)
             finally:
                 if result.outcome in (Outcome.OK, Outcome.TIMED_OUT):
                     self.ledger.settle(reservation, model.id)

@@ -113,7 +113,15 @@ class Ai:
         self._contexts = Contexts(client, health, errors, events)
         chooser = Chooser(health, traffic, clock, random or Random())
         runner = AttemptRunner(
-            config, client, metering, health, chooser, traffic, self._contexts, self.probation
+            config,
+            client,
+            metering,
+            health,
+            chooser,
+            traffic,
+            self._contexts,
+            self.probation,
+            ledger,
         )
         self.routing = Routing(
             config, clock, self.queue, health, traffic, chooser, runner, self._tasks

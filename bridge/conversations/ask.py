@@ -96,6 +96,8 @@ class _Asking:
                 if instant and leaves_no_model(error, self.voice, self.host.ledger):
                     self.answer.closest = await instant.closest()
                 raise
+        elif not self.answer.card.asks_back:
+            self.host.ledger.daily.count_instant_answer()
         self.answer.last_check = partial(self._check_may_show, await self._recall())
         self.answer.check_may_show()
 

@@ -18,8 +18,8 @@ from bridge.common.errors import BridgeError, LimitError
 from bridge.common.i18n import N_, _
 from bridge.config.keynames import Model
 from bridge.ledger.holds import Holds
-from bridge.ledger.ledger import INTERRUPTED, Ledger, Receipt, Reservation
-from bridge.ledger.records import Account, Claim, Limit
+from bridge.ledger.ledger import Ledger, Receipt, Reservation
+from bridge.ledger.records import INTERRUPTED, Account, Claim, Limit
 
 log = logging.getLogger(__name__)
 
