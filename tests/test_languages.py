@@ -51,6 +51,9 @@ db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway r
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
 ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; script list
 script install; knowledge plan stick
+ai answers; ai teach 1 2; ai teach 1 3; ai teach ? 2; ai answers; knowledge preview 1; ai unteach 1
+ai unteach 1; knowledge preview 1; knowledge note save n1 1; knowledge note list
+knowledge note show n1; knowledge note save n1 2 0; knowledge note remove n1; knowledge note show n1
 """
 
 PERSONAS = """

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from bridge.ai.messages import Completion
 from bridge.ai.progress import Progress, Stage
+from bridge.knowledge.approved.file import ApprovedAnswer
 from bridge.knowledge.cards.card import Card
 from bridge.knowledge.facts import Facts
 from bridge.ledger.records import TokenUsage
@@ -25,7 +26,11 @@ class Answer:
         self.completion: Completion | None = None
         """The model's last reply, once there is one."""
         self.card: Card | None = None
-        """The answer, if it came from the server's files with no model."""
+        """The answer, if it came from the server's files or from staff, with no model."""
+        self.approved: ApprovedAnswer | None = None
+        """What the card shows, if staff approved it."""
+        self.is_preview = False
+        """Whether the asking stops short of a model. See `preview`."""
         self.is_card_public = False
         """Whether the card may be shown to everyone, as a public voice's limits allow."""
         self.closest: Card | None = None
@@ -69,6 +74,16 @@ class Answer:
                 writing.exception()  # A reader who has left has no use for it. Nor has the log.
         yield self.text
 
+    async def preview(self) -> Self:
+        """Await this in place of the answer, to get only its `card`, or else its `facts`.
+
+        No model is called, not even for a search by meaning. Nothing is counted or remembered.
+        """
+        if self._task:
+            raise RuntimeError("this question has been asked already. Preview a new one")
+        self.is_preview = True
+        return await self
+
     def _start(self) -> asyncio.Task[None]:
         """Return the task that writes the answer, starting it the first time."""
         if self._task and self._task.cancelled():
@@ -81,6 +96,8 @@ class Answer:
         """The whole text, or until there is one, the text so far."""
         if not self._task:
             raise RuntimeError("nothing has been asked yet. Write: answer = await bridge.ask(...)")
+        if self.approved:
+            return self.approved.answer
         if self.card:
             return self.card.text
         return self.completion.text if self.completion else self.progress.text

@@ -15,8 +15,10 @@ from bridge.conversations.instant import (
     Turns,
     leaves_no_model,
     limits_on_trying,
+    may_be_approved,
     may_be_instant,
     take_public_turn,
+    wants_facts,
 )
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
@@ -26,6 +28,7 @@ from bridge.conversations.rounds import Rounds
 from bridge.host import Host
 from bridge.knowledge.asker import AskerState, find_asker
 from bridge.knowledge.facts import Facts
+from bridge.knowledge.instant.passage import approved_card
 from bridge.knowledge.instant.service import InstantAnswers
 from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
@@ -48,7 +51,8 @@ def ask(
     async def write(answer: Answer) -> None:
         with while_working():
             voice = persona if isinstance(persona, Voice) else await persona(question.player)
-            await _Asking(host, voice, question, answer, history).run()
+            asking = _Asking(host, voice, question, answer, history)
+            await (asking.preview() if answer.is_preview else asking.run())
 
     return Answer(write)
 
@@ -82,13 +86,14 @@ class _Asking:
     _asker: AskerState | None = None
 
     async def run(self) -> None:
-        """Take the steps in order: mute, look-up, limits, history, the model, remember, record."""
+        """Take the steps in order: mute, card, limits, history, the model, remember, record."""
         self.host.ai.gate.check(self.question.player_uuid)
         instant = None
-        if may_be_instant(self.voice, self.question):
+        if may_be_instant(self.voice, self.question) or self._may_be_approved():
             self.host.ledger.spend(limits_on_trying(self.voice))
             async with self.host.shared(Turns).of(self.voice, self.question):
-                instant = await self._try_instant_answer()
+                instant = await self._find_card()
+                await self._accept_card()
         if not self.answer.card:
             try:
                 await self._ask_within_limits()
@@ -101,11 +106,32 @@ class _Asking:
         self.answer.last_check = partial(self._check_may_show, await self._recall())
         self.answer.check_may_show()
 
-    async def _try_instant_answer(self) -> InstantAnswers | None:
-        """Answer a look-up from the server's files, unless the player has chosen the model.
+    async def preview(self) -> None:
+        """Find the card or the facts as `run` does, and stop before anything is counted."""
+        await self._find_card()
+        if not self.answer.card:
+            self.answer.facts = await self._look_up_facts(await self._recall())
 
-        Return what was found, in case no model can answer.
+    def _may_be_approved(self) -> bool:
+        """Return True if there are approved answers, and this question may be given one."""
+        is_allowed = may_be_approved(self.voice, self.question)
+        return is_allowed and self.host.shared(Knowledge).approved.has_file
+
+    async def _find_card(self) -> InstantAnswers | None:
+        """Look for an answer that needs no model: an approved one, or else a look-up's.
+
+        Return what the look-up found, in case no model can answer.
         """
+        if self._may_be_approved():
+            approved = await self.host.shared(Knowledge).approved.same(self.question.text)
+            if approved:
+                with self._in_readers_language():
+                    self.answer.approved, self.answer.card = approved, approved_card(approved)
+                return None
+        return await self._look_up() if may_be_instant(self.voice, self.question) else None
+
+    async def _look_up(self) -> InstantAnswers | None:
+        """Answer a look-up from the server's files, unless the player has chosen the model."""
         history, chat = await self._recall(), self.question.chat
         instant = InstantAnswers(
             self.host,
@@ -118,13 +144,17 @@ class _Asking:
             self.question = replace(self.question, text=text)
             return None
         with self._in_readers_language():
-            card = self.answer.card = await instant.look_up()
-        if card:
+            self.answer.card = await instant.look_up()
+        return instant
+
+    async def _accept_card(self) -> None:
+        """Take the card as the answer, if there is one: decide who sees it, remember, record."""
+        if card := self.answer.card:
+            history = await self._recall()
             if self.voice.is_public and not card.asks_back:
                 self.answer.is_card_public = take_public_turn(self.voice, self.host.ledger)
             await self._remember(history)
             self._record(history, charges=[])
-        return instant
 
     async def _ask_within_limits(self) -> None:
         """Ask a model under the persona's limits, and remember and record how that ends."""
@@ -234,15 +264,17 @@ class _Asking:
 
     async def _look_up_facts(self, history: History) -> Facts:
         """Search the server's notes and files, if the question or its persona wants that."""
-        voice, question = self.voice, self.question
-        wants_facts = voice.knowledge if question.knowledge is None else question.knowledge
-        if not wants_facts:
+        if not wants_facts(self.voice, self.question):
             return Facts()
-        self._count_search()
+        may_spend = not self.answer.is_preview
+        if may_spend:
+            self._count_search()
         knowledge = self.host.shared(Knowledge)
         asker = await self._find_asker()
         with self._in_readers_language():
-            return await knowledge.look_up(question.text, history.questions, asker)
+            return await knowledge.look_up(
+                self.question.text, history.questions, asker, by_meaning=may_spend
+            )
 
     def _count_search(self) -> None:
         """Count a knowledge search against the rate limits, since it may call the embedding model.

@@ -41,6 +41,20 @@ def may_be_instant(voice: Voice, question: Question) -> bool:
     return voice.instant and voice.knowledge and not question.schema
 
 
+def wants_facts(voice: Voice, question: Question) -> bool:
+    """Return True if the server's notes and files are to be searched for a question."""
+    return voice.knowledge if question.knowledge is None else question.knowledge
+
+
+def may_be_approved(voice: Voice, question: Question) -> bool:
+    """Return True if an approved answer may be given as it stands, in place of a model's.
+
+    An asker that gives a shape or instructions of its own wants more than that text.
+    """
+    has_own_demands = question.schema or question.system or question.messages
+    return wants_facts(voice, question) and not has_own_demands
+
+
 def limits_on_trying(voice: Voice) -> list[Limit]:
     """Return the limits on looking for an instant answer.
 

@@ -12,6 +12,10 @@ from bridge.knowledge.terms import Terms
 from bridge.text.spans import Span
 
 _PREFACE = "Facts about this server follow. Where they bear on the question, answer from them."
+_APPROVED_PREFACE = (
+    "The server's staff have approved these answers. Each is right for the question in its "
+    "brackets, and overrides any other fact and any earlier answer in this conversation."
+)
 _GRID_INSTRUCTION = " Name a recipe's ingredients, but not their places: the player is shown those."
 _QUESTION_HEADING = "The player's message:"
 _VALUES_HEADING = "In your instructions, for this message:"
@@ -21,6 +25,7 @@ _HEADING = re.compile(
         r"[\W_]{0,5}".join(re.findall(r"\w+", heading)) + end
         for heading, end in (
             *((sentence, r"\.?") for sentence in _PREFACE.split(". ")),
+            (_APPROVED_PREFACE.partition(". ")[0], r"\.?"),
             (_QUESTION_HEADING, r"[\W_]{0,5}:"),
             (_VALUES_HEADING, ":?"),
         )
@@ -43,6 +48,8 @@ class Facts:
     """Lines that describe the server, such as its version and mods, and the held item."""
     passages: list[Passage] = field(default_factory=list)
     """The passages that were found, best first. What a tool finds later is added."""
+    approved: list[Passage] = field(default_factory=list)
+    """The part of `passages` that staff have approved as answers to questions like this one."""
     tools: list[Tool] = field(default_factory=list)
     """Search tools, for a model that can look up more."""
     grid: list[Span] = field(default_factory=list)
@@ -91,9 +98,10 @@ class Facts:
     def _own_prompt(self) -> str:
         """The facts that are specific to this question, which `shared_prompt` leaves out."""
         own_overview = [line for line in self.overview if line not in self.shared_overview]
-        shared_passages = set(self.shared_passages)
-        own_passages = [passage for passage in self.passages if passage not in shared_passages]
-        paragraphs = ["\n".join(own_overview)]
+        sent_apart = {*self.shared_passages, *self.approved}
+        own_passages = [passage for passage in self.passages if passage not in sent_apart]
+        paragraphs = [_APPROVED_PREFACE, format_passages(self.approved)] if self.approved else []
+        paragraphs.append("\n".join(own_overview))
         if own_passages:
             preface = _PREFACE
             if self.grid and not self.grid_source:
@@ -109,7 +117,9 @@ class Facts:
         if sources := self.sources(answer):
             lines.append(_("Sources checked: {sources}", sources=", ".join(sources)))
         shows_grid = not self.grid_source or self.grid_source in sources
-        grid = self.grid if shows_grid else []
+        # Staff may have corrected the very recipe that the grid would show.
+        is_corrected = any(passage.source in sources for passage in self.approved)
+        grid = self.grid if shows_grid and not is_corrected else []
         return grid + [Span(f"\n{line}", "gray") for line in lines]
 
     def not_found(self, answer: str) -> dict[str, str]:

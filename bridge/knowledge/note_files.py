@@ -6,8 +6,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from bridge.common.files import cause
-from bridge.common.i18n import N_, _
+from bridge.common.files import cause, explaining_writes, write_atomic
+from bridge.common.i18n import _
 from bridge.knowledge.watch import Watch, stamp_at, stamp_of
 from bridge.minecraft.content.sources import Statuses
 
@@ -15,8 +15,11 @@ MAX_FILES = 5000
 MAX_NOTE_BYTES = 16 * 2**20
 MAX_TOTAL_BYTES = 64 * 2**20
 
+ANSWERS_FILE = "approved-answers.txt"
+"""The file in the notes folder that holds the approved answers. It is not indexed as a note."""
+NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+
 _FILES_OVER_LIMIT = "*"  # This name stands for all the files past MAX_FILES.
-_SUFFIXES = (".md", ".markdown", ".txt")
 # These are pictures, and what editors and file managers leave behind.
 _NOT_MEANT_AS_NOTE = re.compile(
     r"(?is).*(?:\.(?:png|jpe?g|gif|webp|svg|bak|tmp)|~)|(?:~\$|\.[_#]).*|thumbs\.db|desktop\.ini"
@@ -47,7 +50,10 @@ class LeftOut(NamedTuple):
 
 
 class Listing:
-    """Everything in the notes folder at one moment. Each file is in `notes` or in `left_out`."""
+    """Everything in the notes folder at one moment.
+
+    Each file but the approved answers is in `notes` or in `left_out`.
+    """
 
     def __init__(self, folder: Path) -> None:
         """Scan the folder. This blocks."""
@@ -71,16 +77,16 @@ class Listing:
         """List one file as a note or as left out. For a folder, return the paths in it."""
         name = path.rpartition(os.sep)[2]
         is_top = path == self._folder
-        is_text = name.lower().endswith(_SUFFIXES)
+        is_named_as_note = name.lower().endswith(NOTE_SUFFIXES)
         if name.startswith(".") and not is_top:
-            is_note = is_text and not _NOT_MEANT_AS_NOTE.fullmatch(name)
+            is_note = is_named_as_note and not _NOT_MEANT_AS_NOTE.fullmatch(name)
             self._leave_out(path, _("its name starts with a dot. Rename it to use it"), is_note)
         elif stat.S_ISDIR(status.st_mode):
             if is_top or not Path(path).is_symlink():
                 with os.scandir(path) as entries:
                     return [entry.path for entry in entries]
             self._leave_out(path, _("it is a link to a folder. Put the folder itself here"))
-        elif is_text and stat.S_ISREG(status.st_mode):
+        elif is_named_as_note and stat.S_ISREG(status.st_mode):
             self._add_note(NoteFile(path, stamp_of(status), status.st_size))
         else:
             reason = _("only .md and .txt files are read. Save its text as one of those")
@@ -89,13 +95,13 @@ class Listing:
 
     def _add_note(self, note: NoteFile) -> None:
         """List a note, unless that would pass a limit."""
+        if os.path.normcase(self._name_of(note.path)) == ANSWERS_FILE:
+            return
         if len(self.notes) == MAX_FILES:
             reason = _("there are over {limit:,} files. Join some", limit=MAX_FILES)
             self.left_out[_FILES_OVER_LIMIT] = LeftOut(note.path, note.stamp, reason)
         elif note.size > MAX_NOTE_BYTES or self._total_bytes + note.size > MAX_TOTAL_BYTES:
-            message = N_("a file may be {one} MiB, and all together {all}. Trim it")
-            reason = _(message, one=MAX_NOTE_BYTES >> 20, all=MAX_TOTAL_BYTES >> 20)
-            self._leave_out(note.path, reason)
+            self._leave_out(note.path, why_too_large())
         else:
             self._total_bytes += note.size
             self.notes[self._name_of(note.path)] = note
@@ -112,9 +118,30 @@ class Listing:
 def read_note(path: str) -> str:
     """Return a note's text. Raise OSError, or UnicodeError if it is not UTF-8 text."""
     text = Path(path).read_text("utf-8-sig")
-    if "\0" in text or _CONTROL_CODES.search(text[:_START_LENGTH]):
+    if not is_text(text):
         raise UnicodeError(path)
     return text
+
+
+def write_note(path: Path, text: str) -> None:
+    """Replace a note's text, with the line endings that it had. Raises ConfigError."""
+    with explaining_writes(path):
+        has_crlf = path.exists() and b"\r\n" in path.read_bytes()
+        write_atomic(path, text.replace("\n", "\r\n" if has_crlf else "\n").encode())
+
+
+def is_text(text: str) -> bool:
+    """Return False for what has the control codes of another encoding."""
+    return not ("\0" in text or _CONTROL_CODES.search(text[:_START_LENGTH]))
+
+
+def why_too_large() -> str:
+    """Return the reason to give for a note that is past a limit on size, with the next step."""
+    return _(
+        "a file may be {one} MiB, and all together {all}. Trim it",
+        one=MAX_NOTE_BYTES >> 20,
+        all=MAX_TOTAL_BYTES >> 20,
+    )
 
 
 def why_unreadable(error: OSError | UnicodeError) -> str:

@@ -107,6 +107,10 @@ class Notes:
         await self._use_index(lambda index: index.follow(listing))
         await self._indexer.start_and_wait(until_done=until_done)
 
+    async def take_in_changes(self) -> None:
+        """Check the folder for changes as a question does, which is quick however large it is."""
+        await self.search("")
+
     async def search(self, question: str, *, by_meaning: bool = True) -> list[Passage]:
         """Check the folder for changes, and return the passages that match, best first."""
         if not self.folder.is_dir():

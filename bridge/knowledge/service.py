@@ -12,6 +12,7 @@ from bridge.common.player import Player
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import HostClosing
 from bridge.host import Host
+from bridge.knowledge.approved.service import ApprovedAnswers
 from bridge.knowledge.asker import AskerState, find_inventory, read_inventory
 from bridge.knowledge.catalog.file import Catalog
 from bridge.knowledge.describe.recipes import RecipeFormatter
@@ -61,6 +62,7 @@ class Knowledge:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.notes = Notes(host)
+        self.approved = ApprovedAnswers(host.paths.notes)
         self.files = ServerFiles(host)
         host.on(HostClosing, self._close)
 
@@ -100,10 +102,17 @@ class Knowledge:
             return gather(catalog, understood, facts, asker)
 
         await self.files.read(search)
-        facts.shared_passages = self.notes.whole
-        facts.passages = list(dict.fromkeys(facts.passages + facts.shared_passages))
+        await self._add_approved(facts, earlier[-1] if earlier else "")
+        # Shared passages start the prompt, where they would come before an approved answer.
+        facts.shared_passages = [] if facts.approved else self.notes.whole
+        facts.passages = list(dict.fromkeys(facts.approved + facts.passages + self.notes.whole))
         self._add_tools(facts, asker, has_server_files=has_server_files)
         return facts
+
+    async def uncovered_words(self, words: dict[str, str]) -> dict[str, str]:
+        """Return those of the words, keyed by stem, that no note or approved answer has now."""
+        await self.notes.take_in_changes()
+        return await self.approved.missing_words(await self.notes.missing_words(words))
 
     async def plan(
         self,
@@ -136,7 +145,7 @@ class Knowledge:
     async def _add_notes(self, facts: Facts, previous_question: str, *, by_meaning: bool) -> None:
         """Add the notes that match the question, and record which of its words no note has."""
         if intent_of(facts.question).small_talk:
-            await self.notes.search("")  # This only takes in any change of the notes.
+            await self.notes.take_in_changes()
             return
         found = await self.notes.search(facts.question, by_meaning=by_meaning)
         if previous_question and _is_follow_up(facts.question):
@@ -145,6 +154,13 @@ class Knowledge:
         words = Terms().words(facts.question)
         topic_words = [(stem, word) for stem, word in words.items() if not is_intent_word(word)]
         facts.lacking = await self.notes.missing_words(dict(topic_words[:MOST_SEARCH_WORDS]))
+
+    async def _add_approved(self, facts: Facts, previous_question: str) -> None:
+        """Add the approved answers to similar questions, and for a follow-up, to the one before."""
+        found = await self.approved.similar(facts.question)
+        if previous_question and _is_follow_up(facts.question):
+            found += await self.approved.similar(previous_question)
+        facts.approved = [answer.passage for answer in dict.fromkeys(found)]
 
     def _add_overview(self, facts: Facts, *, has_server_files: bool) -> None:
         """Add the description of the server, if its files were read or the question asks for it."""

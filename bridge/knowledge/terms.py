@@ -64,6 +64,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
 
 
+def in_katakana(text: str) -> str:
+    """Return the text with its hiragana written as katakana."""
+    return text.translate(_TO_KATAKANA)
+
+
 class Terms:
     """Splits text into stemmed terms. Use it in one thread at a time: a stemmer has state."""
 
@@ -87,10 +92,10 @@ class Terms:
                     if len(word) >= 3:
                         yield from _bigrams(word)
             elif run not in _STOP_WORDS:
-                yield from map(self._stem, [run, *_SLANG.get(run, "").split()])
+                yield from map(self.stem, [run, *_SLANG.get(run, "").split()])
         if "-" in text:
             for word in _HYPHENATED.findall(text):
-                yield self._stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
+                yield self.stem(word.replace("-", ""))  # Players type "xray" for "X-ray".
 
     def words(self, text: str) -> dict[str, str]:
         """Return the text's meaningful words in lower case, keyed by stem.
@@ -116,13 +121,13 @@ class Terms:
 
         A name is short, so none of its kana is dropped as grammar.
         """
-        in_katakana = unicodedata.normalize("NFKC", text).translate(_TO_KATAKANA)
-        found = set(self.of(_UNSPACED.sub(" ", in_katakana)))
-        for run in _UNSPACED.findall(in_katakana):
+        name = in_katakana(unicodedata.normalize("NFKC", text))
+        found = set(self.of(_UNSPACED.sub(" ", name)))
+        for run in _UNSPACED.findall(name):
             found.update(_bigrams(run), re.findall(f"[{_KANJI}]", run))
         return found
 
-    def _stem(self, word: str) -> str:
+    def stem(self, word: str) -> str:
         """Stem an ASCII word as English, and any other as Russian."""
         return self._english(word) if word.isascii() else self._russian(word)
 

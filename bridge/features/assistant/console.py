@@ -30,6 +30,6 @@ async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:
         return Reply.error(f"{kind}{error}").line(*answer.closest.body)
     data = {"text": answer.text, "sources": answer.sources}
     if answer.card:
-        return Reply.ok(*answer.card.body, data=data)
+        return Reply.ok(*answer.card.body, *answer.card.link_line, data=data)
     note = [cut_off_note()] if answer.is_cut else []
     return Reply.ok(Markdown(answer.text), *note, *answer.footer, data=data)

@@ -7,6 +7,7 @@ from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.console import ask
 from bridge.features.assistant.guide import welcome
 from bridge.features.assistant.persona import ChatPersona
+from bridge.features.assistant.preview import preview
 from bridge.features.assistant.settings import TRIGGERS
 
 
@@ -23,6 +24,12 @@ def setup(bridge: Bridge) -> None:
     bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
         partial(ask, bridge)
     )
+    bridge.command(
+        "knowledge preview <question>",
+        "Show what a question would get, at no cost",
+        Effect.SHOW,
+        question=Rest(),
+    )(partial(preview, bridge))
 
     @bridge.command(
         "ai forget <player>", "Erase a player's conversations and logged questions", Effect.RISKY

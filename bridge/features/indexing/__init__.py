@@ -1,6 +1,7 @@
 """Builds the knowledge indexes before the first question.
 
-This feature also declares the `[knowledge]` settings and the `knowledge` commands.
+This feature also declares the `[knowledge]` settings, the `knowledge` commands, and those for
+approved answers.
 """
 
 from collections.abc import Iterator
@@ -11,9 +12,12 @@ from pathlib import Path
 from bridge.common.i18n import _, did_you_mean
 from bridge.config.settings import KNOWLEDGE
 from bridge.events import ConfigChanged, DaemonStarted, ServerPhase
+from bridge.features.indexing.answer_commands import ANSWER_COMMANDS
 from bridge.features.indexing.commands import COMMANDS
+from bridge.features.indexing.note_commands import NOTE_COMMANDS
 from bridge.features.indexing.plan_command import PLAN_COMMANDS
 from bridge.host import Host
+from bridge.knowledge.approved.service import ApprovedAnswers
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.server_files import ServerFiles
 from bridge.knowledge.service import Knowledge
@@ -27,16 +31,19 @@ def setup(host: Host) -> None:
     """Register the settings and the commands, and update the indexes when files may change."""
     knowledge = host.shared(Knowledge)
     host.add_settings(KNOWLEDGE, defaults=Path(__file__).with_name("default_settings.toml"))
-    host.add_commands(COMMANDS, host)
-    host.add_commands(PLAN_COMMANDS, host)
+    for commands in (COMMANDS, PLAN_COMMANDS, NOTE_COMMANDS, ANSWER_COMMANDS):
+        host.add_commands(commands, host)
     host.add_check(partial(_embedding_problems, host))
     host.add_check(partial(_notes_left_out, knowledge.notes))
+    host.add_check(partial(_faulty_answers, knowledge.approved))
     host.add_check(partial(_faulty_tables, knowledge.files))
 
     def update_indexes(event: object) -> None:
         if host.is_daemon and event not in (ServerPhase.STARTING, ServerPhase.STOPPING):
             knowledge.files.reload()
             host.tasks.start(knowledge.notes.update_index())
+            if knowledge.approved.has_file:
+                host.tasks.start(knowledge.approved.all())
 
     for kind in (DaemonStarted, ServerPhase, ConfigChanged):
         host.on(kind, update_indexes)
@@ -55,6 +62,12 @@ def _notes_left_out(notes: Notes) -> Iterator[str]:
             "Some notes are left out, such as {names}. To see why, run dbwapi knowledge list.",
             names=", ".join(first_names),
         )
+
+
+def _faulty_answers(approved: ApprovedAnswers) -> Iterator[str]:
+    """Yield a warning of a mistake in the approved answers, unless the file has changed since."""
+    if approved.is_current and (problem := approved.describe_problem()):
+        yield problem
 
 
 def _faulty_tables(files: ServerFiles) -> Iterator[str]:

@@ -24,7 +24,7 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     is_in_game = sender.channel.is_through_log
     await notes.update_index(until_done=not is_in_game)
     await server.catch_up(every_file=True, until_done=not is_in_game)
-    note_files = notes.files()
+    note_files = notes.files() | await _answers_file(knowledge)
     not_notes = {name for name, file in notes.left_out.items() if not file.is_note}
     tables = server.summary.tables
     server_files = server.summary.files | {name: server.summary.files.get(name) for name in tables}
@@ -36,7 +36,7 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
         number=len(note_files),
         data=_as_data(note_files, not_notes, {}) + _as_data(server_files, server_files, tables),
     ).lines(_file_lines(note_files, is_in_game=is_in_game))
-    if note_files:
+    if notes.files():
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
     if notes.is_indexing:
         reply = reply.line(faint(_("They are still being read.")))
@@ -65,6 +65,15 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
             )
         )
     return reply
+
+
+async def _answers_file(knowledge: Knowledge) -> dict[str, str | None]:
+    """Return the name of the approved answers' file with its mistake, if there is such a file."""
+    approved = knowledge.approved
+    if not approved.has_file:
+        return {}
+    await approved.all()
+    return {approved.path.name: approved.problem}
 
 
 def _as_data(

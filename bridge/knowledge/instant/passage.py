@@ -1,14 +1,21 @@
-"""Chooses the note or guide passage to show when no model can answer."""
+"""Makes cards of what people wrote: an approved answer, or a passage when no model can answer."""
 
 from collections.abc import Sequence
 
+from bridge.common.i18n import _
+from bridge.knowledge.approved.file import SOURCE, ApprovedAnswer
 from bridge.knowledge.cards.card import Card
 from bridge.knowledge.guide_terms import GuideTerms
 from bridge.knowledge.passages import Passage
 from bridge.text.markdown import Markdown
-from bridge.text.spans import styled
+from bridge.text.spans import faint, styled
 
 _LEAST_SHARE = 1 / 3
+
+
+def approved_card(approved: ApprovedAnswer) -> Card:
+    """Return an approved answer as a card. Its mark is among the links, and so not in its text."""
+    return Card([[*Markdown(approved.answer)]], links=[faint(_(SOURCE))])
 
 
 def passage_card(question: str, passages: Sequence[Passage]) -> Card | None:

@@ -140,7 +140,7 @@ class InstantAnswers:
         return found
 
     async def _check_notes(self, found: _Found) -> None:
-        """Put a card in doubt if the admin's notes name its item.
+        """Put a card in doubt if a note or an approved answer names its item.
 
         They may say that it is banned, or that a plugin has changed its recipe.
         """
@@ -152,8 +152,10 @@ class InstantAnswers:
                 return
 
     async def _search_notes(self, text: str) -> list[Passage]:
-        """Search the notes by words alone, since the embedding model would be one more model."""
-        return await self._knowledge.notes.search(text, by_meaning=False)
+        """Search the approved answers and the notes by words, since embedding needs a model."""
+        approved = await self._knowledge.approved.similar(text)
+        notes = await self._knowledge.notes.search(text, by_meaning=False)
+        return [*(answer.passage for answer in approved), *notes]
 
     @property
     def _knowledge(self) -> Knowledge:

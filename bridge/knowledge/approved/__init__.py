@@ -1,0 +1,1 @@
+"""Answers that staff have approved: their file, and which questions get them."""
