@@ -9,12 +9,14 @@ from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import ENGLISH, find_language, languages
+from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.keynames import ModelEntry
 from bridge.text.word_filter import check_words
 
 T = TypeVar("T")
 _Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+_UNDESCRIBED = About("")
 
 
 class Settings(Strict, frozen=True):
@@ -62,6 +64,12 @@ class Section(Generic[T]):
     default: T
     check: Callable[[Settings], None] = lambda settings: None
     """Checks the rules that the type cannot express, and raises ValueError."""
+    about: About = _UNDESCRIBED
+    widens_trust: Callable[[Settings, Settings], str | None] = lambda before, after: None
+    """Says how a change would trust more people, if it would. The log cannot make such a change.
+
+    This is for what no one setting decides. For the rest there is `About.is_shell_only`.
+    """
 
     def of(self, settings: Settings) -> T:
         """Return this section's value in the settings, or its default."""
@@ -99,7 +107,10 @@ def settings_type(sections: Sequence[Section[object]]) -> type[Settings]:
         for section in sections:
             section.check(settings)
 
-    fields = [(section.key, section.kind, section.default) for section in sections]
+    fields = [
+        (section.key, Annotated[section.kind, section.about], section.default)
+        for section in sections
+    ]
     return defstruct("Settings", fields, bases=(Settings,), namespace={"__post_init__": check})  # type: ignore[return-value]
 
 
