@@ -3,6 +3,7 @@
 import re
 
 from bridge.commands.command import ROOT, Command, Sender, Sensitive
+from bridge.commands.parser.arguments import Value
 from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
 from bridge.common.i18n import _
@@ -17,22 +18,29 @@ def without_secrets(parse: Parse[Command]) -> str:
     """Return the typed line with its secrets masked. If it did not parse, mask likely keys."""
     if parse.error:
         return mask_possible_keys(parse.text)
-    return " ".join(
-        quote(step.node.type.show(str(step.value)))
-        if isinstance(step.node.type, Sensitive)
-        else parse.text[step.start : step.end]
-        for step in parse.steps
-    )
+    words = []
+    for index, step in enumerate(parse.steps):
+        shown = _shown(parse, index)
+        is_as_typed = shown == str(step.value) and not isinstance(step.node.type, Sensitive)
+        words.append(parse.text[step.start : step.end] if is_as_typed else quote(shown))
+    return " ".join(words)
 
 
 def holds_key(parse: Parse[Command]) -> bool:
     """Return True if the line has a secret in it, or did not parse and seems to have one."""
     if parse.error:
         return bool(re.search("(?i)key|hook", parse.text)) and without_secrets(parse) != parse.text
-    return any(
-        isinstance(step.node.type, Sensitive) and step.node.type.show(str(step.value)) != step.value
-        for step in parse.steps
-    )
+    return any(_shown(parse, index) != str(step.value) for index, step in enumerate(parse.steps))
+
+
+def _shown(parse: Parse[Command], index: int) -> str:
+    """Return the value of one step of a line, with any secret in it masked."""
+    step = parse.steps[index]
+    if isinstance(step.node.type, Sensitive):
+        return step.node.type.show(str(step.value))
+    if isinstance(step.node.type, Value):
+        return step.node.type.show(str(parse.steps[index - 1].value), str(step.value))
+    return str(step.value)
 
 
 def syntax_error(

@@ -3,18 +3,19 @@
 import asyncio
 import codecs
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
+from tomllib import TOMLDecodeError
 from typing import Any
 
-from msgspec import UNSET, structs
+from msgspec import UNSET
 
-from bridge.common.errors import ConfigError
+from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import save_config
 from bridge.common.i18n import ENGLISH, N_, _, find_language, set_server_language
 from bridge.common.ownership import make_private
 from bridge.common.paths import Paths
-from bridge.config.decoding import decode, normalize_key, read_bytes
+from bridge.config.decoding import MAX_CONFIG_BYTES, decode, decode_text, read_bytes
 from bridge.config.keynames import (
     KeyEntry,
     KeyNames,
@@ -25,6 +26,7 @@ from bridge.config.keynames import (
     make_webhook,
 )
 from bridge.config.settings import KNOWLEDGE, Section, Settings, settings_type
+from bridge.config.toml_edits import with_value
 from bridge.events import ConfigChanged, EventBus
 
 NO_MODELS_ADVICE = N_(
@@ -32,6 +34,10 @@ NO_MODELS_ADVICE = N_(
     "dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then dbwapi model add "
     "<keyName>.<model>."
 )
+
+TextEdit = Callable[[str], str]
+SettingsCheck = Callable[[Settings, Settings], None]
+"""Takes the settings before and after a change, and raises BridgeError to refuse it."""
 
 _LANGUAGE = re.compile(rb"(?im)^[^#\w\n]*language *= *[\"']? *([\w-]+)")
 
@@ -42,12 +48,12 @@ class Config:
     def __init__(self, paths: Paths, events: EventBus) -> None:
         self._paths = paths
         self._events = events
-        self._sections: list[Section[Any]] = []
+        self.sections: list[Section[Any]] = []
         self._default_parts = [Path(__file__).with_name("default_settings.toml")]
         self._loaded_key_names: bytes | None = None
         self._saving = asyncio.Lock()
         self.settings = Settings()
-        self._has_settings = False
+        self._loaded_settings: bytes | None = None
         self.key_names: dict[str, KeyEntry] = {}
         self.webhook: Provider | None = None
         self._typed_webhook = ""
@@ -60,18 +66,18 @@ class Config:
 
         The file `defaults` has their text, with comments, for when the settings file is missing.
         """
-        self._sections += sections
+        self.sections += sections
         self._default_parts.append(defaults)
-        self.settings = settings_type(self._sections)()
+        self.settings = settings_type(self.sections)()
 
     def read_settings(self) -> None:
         """Read and apply the settings file, or the defaults if it is missing. Write nothing."""
         data = self.settings_bytes()
-        found = None if self._has_settings else _LANGUAGE.search(data)
+        found = _LANGUAGE.search(data) if self._loaded_settings is None else None
         if found:
             # Set the language first, so that an error in this file is reported in it.
             set_server_language(find_language(found[1].decode()) or ENGLISH)
-        self._apply_settings(self._decode_settings(data))
+        self._apply_settings(data)
 
     def read_key_names(self) -> None:
         """Read and apply the key names file. A missing one counts as empty."""
@@ -157,16 +163,47 @@ class Config:
         return max((model.entry.priority for model in self.models.values()), default=-1) + 1
 
     async def save_setting(self, key: str, value: bool | int | str) -> None:
-        """Change one top-level key in the file as it stands, keeping its comments and order."""
+        """Change the setting with this dotted key, as `edit_settings` does."""
+        await self.edit_settings(lambda text: with_value(text, tuple(key.split(".")), value))
+
+    async def edit_settings(self, edit: TextEdit, check: SettingsCheck | None = None) -> None:
+        """Edit the settings file as it stands, and put that one change in force.
+
+        Hand edits stay in the file, and wait for `reload`. Raises what `try_edit` does.
+        """
         async with self._saving:
-            before = self.settings_bytes()
-            self._decode_settings(before)  # This raises if the file does not load.
-            after = _with_setting(before, key, value)
-            await asyncio.to_thread(save_config, self._paths.settings, after)
-            # Apply only this key. Hand edits wait for `reload`, which applies them everywhere.
-            (name,) = (f.name for f in structs.fields(Settings) if f.encode_name == key)
-            self._apply_settings(structs.replace(self.settings, **{name: value}))
+            in_file, in_force = await asyncio.to_thread(self.try_edit, edit, check)
+            await asyncio.to_thread(save_config, self._paths.settings, in_file)
+            self._apply_settings(in_force)
         self._events.emit(ConfigChanged())
+
+    def try_edit(self, edit: TextEdit, check: SettingsCheck | None = None) -> tuple[bytes, bytes]:
+        """Return the file and the text in force as an edit would leave them. Save nothing.
+
+        Raises InvalidError if the result breaks a rule, and ConfigError if the file does not load
+        or has a hand edit that clashes with this one.
+        """
+        on_disk = self.settings_bytes()
+        loaded = on_disk if self._loaded_settings is None else self._loaded_settings
+        self._decode_settings(on_disk)  # This raises if the file does not load.
+        if on_disk == loaded:
+            edited = self._edited(loaded, edit, check)
+            return edited, edited
+        results, problems = [], []
+        for data in (on_disk, loaded):
+            try:
+                results.append(self._edited(data, edit, check))
+            except (InvalidError, LookupError) as error:
+                problems.append(error)
+        if not results:
+            raise problems[-1]
+        if problems:
+            raise ConfigError(
+                "{name} was edited after it was loaded, and this change does not fit both "
+                "versions. Run dbwapi reload, then try again.",
+                name=self._paths.settings.name,
+            )
+        return results[0], results[1]
 
     async def edit_key_names(
         self, edit: Callable[[dict[str, KeyEntry]], object], webhook: str | None = None
@@ -198,11 +235,28 @@ class Config:
         """Decode the settings, with every feature's section. Raises ConfigError."""
         return decode(self._paths.settings, data, type(self.settings))
 
-    def _apply_settings(self, settings: Settings) -> None:
-        """Make these the current settings, and switch to their language."""
-        self.settings = settings
-        self._has_settings = True
-        set_server_language(find_language(settings.language) or ENGLISH)
+    def _edited(self, data: bytes, edit: TextEdit, check: SettingsCheck | None) -> bytes:
+        """Return the content of a settings file after an edit, if that passes every check."""
+        bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+        try:
+            edited = bom + edit(data.decode("utf-8-sig")).encode()
+            if len(edited) > MAX_CONFIG_BYTES:
+                limit = MAX_CONFIG_BYTES >> 20
+                raise InvalidError("the settings file would be over {limit} MiB", limit=limit)
+            after = decode_text(edited, type(self.settings), is_toml=True)
+        except (UnicodeError, TOMLDecodeError, RecursionError):
+            raise InvalidError("the settings file cannot hold that value") from None
+        except ValueError as error:
+            raise InvalidError(str(error).rstrip(".。")) from None
+        if check:
+            check(self._decode_settings(data), after)
+        return edited
+
+    def _apply_settings(self, data: bytes) -> None:
+        """Put this content of the settings file in force, with its language. Raises ConfigError."""
+        self.settings = self._decode_settings(data)
+        self._loaded_settings = data
+        set_server_language(find_language(self.settings.language) or ENGLISH)
 
     def _apply_key_names(self, loaded: KeyNames, data: bytes | None) -> None:
         """Make these the current key names, and build their providers, models and webhook."""
@@ -217,20 +271,6 @@ class Config:
             for entry in key.models
         ]
         self.models = {model.id: model for model in sorted(models, key=lambda m: m.entry.priority)}
-
-
-def _with_setting(data: bytes, key: str, value: bool | int | str) -> bytes:
-    """Return the TOML with one top-level key set."""
-
-    def put(document: dict[str, Any]) -> None:
-        document[existing_spelling(document, key)] = value
-
-    return edit_toml(data, put)
-
-
-def existing_spelling(table: Iterable[str], key: str) -> str:
-    """Return the key as the table already spells it, or unchanged if the table lacks it."""
-    return next((old for old in table if normalize_key(old) == normalize_key(key)), key)
 
 
 def edit_toml(data: bytes, edit: Callable[[dict[str, Any]], object]) -> bytes:

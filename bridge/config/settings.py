@@ -8,7 +8,7 @@ from typing import Annotated, Generic, TypeVar
 from msgspec import Meta, defstruct
 
 from bridge.common.errors import InvalidError
-from bridge.common.i18n import ENGLISH, find_language, languages
+from bridge.common.i18n import ENGLISH, N_, find_language, languages
 from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.keynames import ModelEntry
@@ -22,29 +22,138 @@ _UNDESCRIBED = About("")
 class Settings(Strict, frozen=True):
     """The top-level keys of the settings file, with their defaults."""
 
-    language: str = ENGLISH
-    command_permission_level: Annotated[int, Meta(ge=0, le=4)] = 2
-    confirm_risky_commands: bool = True
-    trust_offline_ops: bool = False
+    language: Annotated[
+        str,
+        About(
+            N_("The language of all that the bridge says. A player can pick their own."),
+            choices=languages,
+        ),
+    ] = ENGLISH
+    command_permission_level: Annotated[
+        int,
+        Meta(ge=0, le=4),
+        About(
+            N_(
+                "The op level that a player needs for the admin commands. 0 lets everyone use them."
+            ),
+            is_shell_only=True,
+        ),
+    ] = 2
+    confirm_risky_commands: Annotated[
+        bool,
+        About(
+            N_(
+                "Ask for a one-time code before a change that came from the game or the server's "
+                "console."
+            ),
+            is_shell_only=True,
+        ),
+    ] = True
+    trust_offline_ops: Annotated[
+        bool,
+        About(
+            N_(
+                "Trust players' names although the server is in offline mode. Turn this on only "
+                "behind a proxy that checks accounts."
+            ),
+            is_shell_only=True,
+        ),
+    ] = False
 
-    request_timeout_seconds: Annotated[float, Meta(ge=1, le=600)] = 60
-    max_concurrent_requests: Annotated[int, Meta(ge=1, le=100)] = 64
-    retry_wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 30
-    max_output_tokens: Annotated[int, Meta(ge=16, le=1_000_000)] = 2048
-    penalty_curve_factor: Annotated[float, Meta(gt=0, le=1e12)] = 4.0
-    rate_limit_seconds: _Seconds = 60
-    server_error_seconds: _Seconds = 120
-    timeout_cooldown_seconds: _Seconds = 60
-    connection_failure_seconds: _Seconds = 300
+    request_timeout_seconds: Annotated[
+        float,
+        Meta(ge=1, le=600),
+        About(
+            N_(
+                "How many seconds a model may write nothing. A whole answer may take five times "
+                "as long."
+            )
+        ),
+    ] = 60
+    max_concurrent_requests: Annotated[
+        int, Meta(ge=1, le=100), About(N_("The most AI requests that are sent at one time."))
+    ] = 64
+    retry_wait_seconds: Annotated[
+        float,
+        Meta(ge=0, le=600),
+        About(
+            N_(
+                "How many seconds a question waits for a model that is rate limited or briefly "
+                "down."
+            )
+        ),
+    ] = 30
+    max_output_tokens: Annotated[
+        int,
+        Meta(ge=16, le=1_000_000),
+        About(N_("The longest answer, in tokens. A model that reasons gets four times as many.")),
+    ] = 2048
+    penalty_curve_factor: Annotated[
+        float,
+        Meta(gt=0, le=1e12),
+        About(N_("The higher this is, the less often a model is skipped for its past failures.")),
+    ] = 4.0
+    rate_limit_seconds: Annotated[
+        _Seconds,
+        About(
+            N_("How many seconds a model rests after a rate limit, if its provider names no wait.")
+        ),
+    ] = 60
+    server_error_seconds: Annotated[
+        _Seconds, About(N_("How many seconds a model rests after an error at its provider."))
+    ] = 120
+    timeout_cooldown_seconds: Annotated[
+        _Seconds, About(N_("How many seconds a model rests after it took too long."))
+    ] = 60
+    connection_failure_seconds: Annotated[
+        _Seconds,
+        About(N_("How many seconds a model rests after its provider could not be reached.")),
+    ] = 300
 
-    debug_logging: bool = False
-    flush_interval_minutes: Annotated[float, Meta(gt=0, le=525_600)] = 180
-    max_log_files: Annotated[int, Meta(ge=1, le=10_000)] = 20
-    chat_patterns: tuple[str, ...] = ()
-    blocked_words: tuple[str, ...] = ()
-    plugin_timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
-    plugin_minute_limit: LimitValue = 300
-    plugin_daily_limit: LimitValue = 2000
+    debug_logging: Annotated[
+        bool, About(N_("Print each line of the server's log that is skipped, with the reason."))
+    ] = False
+    flush_interval_minutes: Annotated[
+        float,
+        Meta(gt=0, le=525_600),
+        About(N_("How many minutes pass between writes of the error log.")),
+    ] = 180
+    max_log_files: Annotated[
+        int, Meta(ge=1, le=10_000), About(N_("How many files of the error log are kept."))
+    ] = 20
+    chat_patterns: Annotated[
+        tuple[str, ...],
+        About(
+            N_(
+                "Regular expressions for chat lines that the bridge does not understand by "
+                "itself. They decide who a line is from."
+            ),
+            is_shell_only=True,
+        ),
+    ] = ()
+    blocked_words: Annotated[
+        tuple[str, ...],
+        About(
+            N_(
+                "A question with one of these words is refused, and a public answer has it "
+                "starred out. A * at the end covers any ending."
+            )
+        ),
+    ] = ()
+    plugin_timeout_seconds: Annotated[
+        float,
+        Meta(gt=0, le=3600),
+        About(
+            N_("How many seconds a plugin's handler may take, not counting its waits for the AI.")
+        ),
+    ] = 30
+    plugin_minute_limit: Annotated[
+        LimitValue,
+        About(N_("How many AI requests each plugin may send in a minute. -1 is no limit.")),
+    ] = 300
+    plugin_daily_limit: Annotated[
+        LimitValue, About(N_("How many AI requests each plugin may send in a day. -1 is no limit."))
+    ] = 2000
 
     def __post_init__(self) -> None:
         if not find_language(self.language):
@@ -79,8 +188,18 @@ class Section(Generic[T]):
 class KnowledgeSettings(Strict, frozen=True):
     """The `[knowledge]` section of the settings file."""
 
-    embedding_model: str = ""
-    list_mods: bool = True
+    embedding_model: Annotated[
+        str,
+        About(
+            N_(
+                "The model that finds long notes by their meaning, as <keyName>.<model>. With "
+                "none, they are found by their words."
+            )
+        ),
+    ] = ""
+    list_mods: Annotated[
+        bool, About(N_("Let players learn which mods, plugins and datapacks the server has."))
+    ] = True
 
     def __post_init__(self) -> None:
         if self.embedding_model.strip() and not all(self.embedding_names):
@@ -95,7 +214,12 @@ class KnowledgeSettings(Strict, frozen=True):
         return key_name.strip(), model.strip()
 
 
-KNOWLEDGE = Section("knowledge", KnowledgeSettings, KnowledgeSettings())
+KNOWLEDGE = Section(
+    "knowledge",
+    KnowledgeSettings,
+    KnowledgeSettings(),
+    about=About(N_("What the assistant knows by itself, and how it searches your notes.")),
+)
 """This section is here, not with its feature, since it removes a model from the chat models."""
 
 

@@ -104,6 +104,7 @@ class Bridge(Handlers):
 
     def own_settings(self, kind: type[T]) -> T:
         """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""
+        self._plugin.settings_kind = kind
         return read_section(self._host.config.settings, self._name, kind)
 
     def keep(self, name: str, make: Callable[[], T]) -> T:

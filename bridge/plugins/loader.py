@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bridge.common.errors import BridgeError, RconError
+from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
 from bridge.events import HostClosing, HostOpened, PluginsLoaded, RconConnected
 from bridge.host import Host
@@ -62,6 +63,11 @@ class PluginLoader:
                 self._sources[name] = source
                 await self._set_up(name)
             self._activate()
+
+    def failures(self) -> list[str]:
+        """Return a warning for each plugin that did not load."""
+        failed = [plugin for plugin in self.registry.in_force if not plugin.is_loaded]
+        return [_("Plugin {failure}", failure=plugin.guard.last_failure) for plugin in failed]
 
     async def _retry_waiting(self, _event: RconConnected) -> None:
         """Run `setup` again for each plugin that needed the server and found it down."""

@@ -39,6 +39,8 @@ class Plugin:
     is_loaded: bool = False
     waits_for_server: bool = False
     has_stopped: bool = False
+    settings_kind: type | None = None
+    """The dataclass that it gave to `own_settings`, by which `config set` checks a value."""
     background: Tasks = field(default_factory=Tasks)
     triggers: dict[str, TriggerHandler] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)

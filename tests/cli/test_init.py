@@ -3,10 +3,10 @@ import json
 import pytest
 import yaml
 
-from bridge.cli.init import presets
 from bridge.cli.init.provider_step import add_unasked
 from bridge.cli.server.inspection import Inspection
 from bridge.common.paths import Paths
+from bridge.config import presets
 from bridge.minecraft.properties import Overrides
 from tests.harness import KEY, keys_path, settings_path, shell, shell_data, write, write_keys
 from tests.jars import jar

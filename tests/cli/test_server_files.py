@@ -3,13 +3,13 @@
 import pytest
 import yaml
 
-from bridge.cli.init.presets import PRESETS, preset_for
 from bridge.cli.server import bukkit
 from bridge.cli.server.probes import list_models
 from bridge.cli.server.rcon_settings import RconSettings
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 from bridge.config.keynames import KeyEntry, make_provider
+from bridge.config.presets import PRESETS, preset_for
 from bridge.minecraft.properties import Overrides
 from bridge.minecraft.server_kind import ServerKind, identify
 from tests.harness import KEY, write

@@ -7,7 +7,8 @@ from bridge.cli.prompts import done, heading, say, warn
 from bridge.cli.server import chat_checks
 from bridge.common.files import save_config
 from bridge.common.i18n import _
-from bridge.config.files import edit_toml, existing_spelling
+from bridge.config.files import edit_toml
+from bridge.config.toml_edits import existing_spelling
 
 
 def set_up_chat(context: InitContext) -> None:

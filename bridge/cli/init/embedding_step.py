@@ -1,14 +1,12 @@
 """The step of `dbwapi init` that sets up an embedding model, if the provider has one."""
 
 import asyncio
-from typing import Any
 
 from bridge.ai.outcomes import Outcome, Result
+from bridge.ai.providers.listing import embedding_models
 from bridge.cli.prompts import done
 from bridge.cli.server import probes
 from bridge.cli.server.inspection import Inspection
-from bridge.common.files import save_config
-from bridge.config.files import edit_toml, existing_spelling
 from bridge.config.keynames import Model, ModelEntry, Provider
 from bridge.config.settings import KNOWLEDGE
 from bridge.terminal.control_client import ask_daemon
@@ -29,7 +27,7 @@ def set_up_embeddings(server: Inspection, provider: Provider) -> None:
         return
     chat_names = {model.entry.name for model in config.models.values()}
     names = [name for name in listed.others if name not in chat_names]
-    for name in probes.embedding_models(names)[:_CANDIDATES_TRIED]:
+    for name in embedding_models(names)[:_CANDIDATES_TRIED]:
         model = Model(f"{provider.name}.{name}", provider, ModelEntry(name))
         if asyncio.run(probes.try_embedding(model, config.settings)).outcome is Outcome.OK:
             _save_embedding_model(server, model.id)
@@ -39,11 +37,5 @@ def set_up_embeddings(server: Inspection, provider: Provider) -> None:
 
 def _save_embedding_model(server: Inspection, model_id: str) -> None:
     """Write `embeddingModel` to the settings file, and have a running bridge reload."""
-
-    def put(document: dict[str, Any]) -> None:
-        section = document.setdefault(existing_spelling(document, KNOWLEDGE.key), {})
-        section[existing_spelling(section, "embeddingModel")] = model_id
-
-    save_config(server.paths.settings, edit_toml(server.config.settings_bytes(), put))
-    server.config.read_settings()
+    asyncio.run(server.config.save_setting("knowledge.embeddingModel", model_id))
     ask_daemon(server.paths, {"words": ["reload"]})

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from bridge.ai.outcomes import Outcome, Result
 from bridge.cli.init import budget_step, embedding_step
 from bridge.cli.init.context import InitContext
-from bridge.cli.init.presets import PRESETS, Preset, preset_for
 from bridge.cli.prompts import ask, choose, confirm, done, heading, remark, say, show_numbered, warn
 from bridge.cli.server import probes
 from bridge.cli.server.inspection import Inspection
 from bridge.common.i18n import N_, _, ngettext, sentence
 from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
+from bridge.config.presets import PRESETS, Preset, preset_for
 from bridge.config.urls import check_url, endpoint, is_local, shown_url
 from bridge.minecraft.properties import Overrides
 from bridge.one_shot import run_one_shot

@@ -1,6 +1,6 @@
 """The kinds of value that a command can take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -66,3 +66,19 @@ class Rest(ArgumentType):
 
     def read(self, reader: Reader) -> str:
         return reader.read_rest()
+
+
+@dataclass(frozen=True)
+class Field(Token):
+    """One word, whose suggestions depend on the arguments before it."""
+
+    offer: Callable[[Any, Sequence[Any]], Iterable[str]] = lambda source, earlier: ()
+
+
+@dataclass(frozen=True)
+class Value(Rest):
+    """All that is left of the line, as the value of what the arguments before it name."""
+
+    offer: Callable[[Any, Sequence[Any]], Iterable[str]] = lambda source, earlier: ()
+    show: Callable[[str, str], str] = lambda name, typed: typed
+    """Takes the argument before it and the value, and masks the value if it may be a secret."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from bridge.commands.parser.arguments import ArgumentType, Rest, Token
+from bridge.commands.parser.arguments import ArgumentType, Field, Rest, Token, Value
 from bridge.commands.parser.reader import ErrorKind, ParseError, Reader, quote
 
 C = TypeVar("C")
@@ -130,7 +130,11 @@ class Tree(Generic[C]):
         start = finished[-1].end + 1 if finished else 0
         words = set(node.literals)
         if node.argument and node.argument.type:
-            words.update(map(quote, node.argument.type.suggestions(node.argument.source)))
+            kind, source = node.argument.type, node.argument.source
+            words.update(map(quote, kind.suggestions(source)))
+            if isinstance(kind, Field | Value):
+                earlier = [step.value for step in finished if step.node.type]
+                words.update(map(quote, kind.offer(source, earlier)))
         typed = text[start:]
         fitting = [w for w in words if w.lower().startswith(typed.lower()) and w != typed]
         return Suggestions(start if fitting else 0, sorted(fitting, key=lambda w: (w.lower(), w)))
@@ -141,6 +145,8 @@ class Tree(Generic[C]):
         for index, word in enumerate(words[1:], 1):
             steps = self.parse(line).steps
             following = steps[-1].node.argument if steps else None
+            if following and isinstance(following.type, Value) and not any(words[index:]):
+                return f'{line} ""'
             if following and isinstance(following.type, Rest):
                 return " ".join([line, *words[index:]])
             line += " " + quote(word)

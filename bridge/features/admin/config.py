@@ -2,12 +2,29 @@
 
 import msgspec
 
-from bridge.commands.command import Effect, Group, Known, Sender
-from bridge.commands.parser.arguments import Boolean, Integer
-from bridge.common.i18n import N_, _, languages
+from bridge.commands.command import Channel, Effect, Group, Known, Sender
+from bridge.commands.parser.arguments import Boolean, Integer, Value
+from bridge.common.i18n import N_, languages
+from bridge.common.secrets import MASK
+from bridge.config.catalog import Setting
+from bridge.features.admin import settings_changes as changes
+from bridge.features.admin import settings_view
+from bridge.features.admin.settings_changes import Change, all_settings, change_command, suggesting
+from bridge.features.admin.settings_view import as_text, mask_plugin_value
 from bridge.host import Host
+from bridge.plugins.settings import PLUGINS
 from bridge.text.spans import Reply, value
 
+
+class _Key(Known):
+    """The dotted key of a setting, in any spelling that the file would take."""
+
+    def check(self, context: object, name: str) -> None:
+        assert isinstance(context, Host)
+        all_settings(context).find(name)
+
+
+_KEY = _Key(lambda host: [setting.key for setting in all_settings(host).walk()])
 LANGUAGE = Known(
     lambda _host: languages(), N_("There is no language {name}. {hint}"), "config language"
 )
@@ -17,11 +34,65 @@ COMMANDS = Group(enabled=Boolean(), seconds=Integer(1, 600), code=LANGUAGE)
 @COMMANDS.command("config show", "Show the settings in force")
 async def show(host: Host, sender: Sender) -> Reply:
     data = msgspec.to_builtins(host.config.settings)
+    if sender.channel is not Channel.SHELL:  # Any of a plugin's values may be a secret.
+        data[PLUGINS.key] = {
+            name: dict.fromkeys(own, MASK) for name, own in data[PLUGINS.key].items()
+        }
     # Show only the number of blocked words, since nobody wants to read them.
     shown = data | {"blockedWords": len(data["blockedWords"])}
     return Reply.say("Settings:", data=data).lines(
-        (f"{key}: ", value(_as_text(setting))) for key, setting in shown.items()
+        (f"{key}: ", value(as_text(setting))) for key, setting in shown.items()
     )
+
+
+@COMMANDS.command("config list", "List every setting by its key")
+async def list_settings(host: Host, sender: Sender) -> Reply:
+    root = all_settings(host)
+    data = [settings_view.as_data(sender, setting) for setting in root.settings]
+    return Reply.say("Settings:", data=data).lines(settings_view.summary_lines(sender, root))
+
+
+@COMMANDS.command("config get <key>", "Show a setting and what it means", key=_KEY)
+async def get(host: Host, sender: Sender, key: str) -> Reply:
+    return settings_view.details(sender, all_settings(host).find(key))
+
+
+def _add_entry(root: Setting, key: str, typed: str) -> Change:
+    setting = root.find(key)
+    return changes.adding(setting, changes.read_entry(setting, typed))
+
+
+change_command(
+    COMMANDS,
+    "config set <key> <value>",
+    N_("Change a setting"),
+    lambda root, key, typed: changes.setting_to(root.find(key), typed),
+    key=_KEY,
+    value=Value(suggesting(Setting.find), mask_plugin_value),
+)
+change_command(
+    COMMANDS,
+    "config reset <key>",
+    N_("Put a setting back to its default"),
+    lambda root, key: changes.resetting(root.find(key)),
+    key=_KEY,
+)
+change_command(
+    COMMANDS,
+    "config add <key> <value>",
+    N_("Add an entry to a list"),
+    _add_entry,
+    key=_KEY,
+    value=Value(show=mask_plugin_value),
+)
+change_command(
+    COMMANDS,
+    "config remove <key> <value>",
+    N_("Remove an entry from a list"),
+    lambda root, key, typed: changes.removing(root.find(key), typed),
+    key=_KEY,
+    value=Value(suggesting(Setting.find, changes.entries_of), mask_plugin_value),
+)
 
 
 @COMMANDS.command("config debug <enabled>", "Say why log lines are skipped", Effect.SAVE)
@@ -42,25 +113,4 @@ async def set_language(host: Host, sender: Sender, code: str) -> Reply:
 async def _save_setting(host: Host, key: str, setting: bool | int | str) -> Reply:
     """Write one setting to the config file, and return the reply that confirms it."""
     await host.config.save_setting(key, setting)
-    return Reply.say("Set {key} to {value}.", key=key, value=_as_text(setting))
-
-
-def _as_text(setting: object) -> str:
-    """Format a setting's value for one line of `config show`."""
-    match setting:
-        case bool():
-            return str(setting).lower()
-        case float():
-            return f"{setting:.12g}"
-        case list() | tuple():
-            return ", ".join(_item_as_text(item) for item in setting) or _("none")
-        case dict():
-            return ", ".join(f"{key} {_as_text(inner)}" for key, inner in setting.items())
-    return str(setting)
-
-
-def _item_as_text(item: object) -> str:
-    """Format one item of a list. A table, such as a trigger, is shown by its first value."""
-    if isinstance(item, dict):
-        return _as_text(next(iter(item.values())))
-    return _as_text(item)
+    return Reply.say("Set {key} to {value}.", key=key, value=as_text(setting))

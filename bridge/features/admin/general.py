@@ -37,15 +37,14 @@ async def reload(host: Host, sender: Sender) -> Reply:
     await host.ai.look_up_prices()
     await loader.reload()
     plugins = loader.registry.in_force
-    failed = [plugin.guard.last_failure for plugin in plugins if not plugin.is_loaded]
-    failures = [_("Plugin {failure}", failure=failure) for failure in failed]
+    failures = loader.failures()
     if problem:
         return Reply.error(problem).warn(*failures)
     reloaded = styled(
         "Reloaded {key_names}, {models} and {plugins}.",
         key_names=ngettext("{count} key name", "{count} key names", len(config.key_names)),
         models=ngettext("{count} model", "{count} models", len(config.models)),
-        plugins=ngettext("{count} plugin", "{count} plugins", len(plugins) - len(failed)),
+        plugins=ngettext("{count} plugin", "{count} plugins", len(plugins) - len(failures)),
     )
     return Reply.ok(reloaded).warn(*failures, *host.warnings())
 

@@ -6,17 +6,22 @@ import msgspec
 from msgspec.structs import replace
 
 from bridge.ai.billing.prices import budget_of
+from bridge.ai.outcomes import Result
+from bridge.ai.providers.listing import fetch_listing
 from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _, ngettext
+from bridge.common.i18n import N_, _, ngettext, sentence
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
+from bridge.config.presets import PRESETS, preset_for
 from bridge.config.urls import check_url, origin, shown_url
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
-from bridge.text.spans import Reply, Span, dollars, styled
+from bridge.text.spans import Reply, Span, dollars, faint, styled
+
+_MOST_MODELS_IN_CHAT = 40
 
 
 def _mask_url_argument(typed: str) -> str:
@@ -71,6 +76,43 @@ async def info(host: Host, sender: Sender, name: str) -> Reply:
     return reply.warn(provider.problem)
 
 
+@COMMANDS.command("keyname presets", "List the well-known providers and their addresses")
+async def list_presets(host: Host, sender: Sender) -> Reply:
+    data = [
+        {"title": p.title, "keyName": p.key_name, "apiUrl": p.url, "isLocal": p.is_local}
+        for p in PRESETS
+    ]
+    return Reply.say("Providers: {number}", number=len(data), data=data).lines(
+        [sender.link(f"keyname add {p.key_name} {p.url} ", p.title), " ", p.url] for p in PRESETS
+    )
+
+
+@COMMANDS.command("keyname models <keyName>", "List the models that its provider offers")
+async def list_offered_models(host: Host, sender: Sender, name: str) -> Reply:
+    provider = host.config.providers[name]
+    if provider.problem:
+        return Reply.error(provider.problem)
+    listing = await fetch_listing(host.ai.connect(), provider)
+    if isinstance(listing, Result):
+        return Reply.deny(
+            "{name} gave no list of models: {reason}. You can still add a model by its name.",
+            name=name,
+            reason=listing.detail or listing.outcome.words,
+        )
+    ids = {model: f"{name}.{model}" for model in listing.chat}
+    models = [
+        {"name": model, "model": model_id, "isAdded": model_id in host.config.models}
+        for model, model_id in ids.items()
+    ]
+    data = {"keyName": name, "models": models, "others": listing.others}
+    reply = Reply.say("Chat models at {name}: {number}", name=name, number=len(ids), data=data)
+    shown = list(ids.values())[: _MOST_MODELS_IN_CHAT if sender.player else None]
+    reply = reply.lines([sender.link(f"model add {quote(one)}", one)] for one in shown)
+    if len(shown) < len(ids):
+        return reply.line(faint(_("and {more} more", more=len(ids) - len(shown))))
+    return reply
+
+
 def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> None:
     """Refuse a name that is in use, an invalid URL, or a key that this sender may not set."""
     if name in host.config.key_names:
@@ -91,9 +133,9 @@ def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -
     keyName=Token(),
 )
 async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> Reply:
-    await host.config.edit_key_names(
-        lambda entries: entries.update({name: KeyEntry(url.strip(), clean_key(key))})
-    )
+    zone = preset_for(url.strip()).reset_timezone or msgspec.UNSET
+    entry = KeyEntry(url.strip(), clean_key(key), zone)
+    await host.config.edit_key_names(lambda entries: entries.update({name: entry}))
     masked = host.config.key_names[name].shown_key
     label = sender.link(f"model add {name}.<model>").text
     link = sender.link(f"model add {name}.", label)
@@ -158,11 +200,36 @@ def _guard_budget(host: Host, sender: Sender, name: str, typed: str) -> None:
 async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply:
     if typed == str(UNLIMITED):
         await _update_key_name(host, name, monthly_budget_usd=msgspec.UNSET)
-        return Reply.say("{name} has no monthly budget now.", name=name)
+        return Reply.say(
+            "{name} has no monthly budget now.", name=name, data=_budget_data(host, name)
+        )
     usd = read_dollars(typed)
     await _update_key_name(host, name, monthly_budget_usd=usd)
-    reply = Reply.say("Set the monthly budget of {name} to {usd}.", name=name, usd=dollars(usd))
-    return reply.warn(*host.ai.warnings())
+    data = _budget_data(host, name)
+    message = N_("Set the monthly budget of {name} to {usd}.")
+    reply = Reply.say(message, name=name, usd=dollars(usd), data=data)
+    if unpriced := data["unpricedModels"]:
+        reply = reply.warn(
+            _(
+                "A budget needs prices, so these models are now out of use: {models}. Give each "
+                "its price, in dollars for a million tokens:",
+                models=", ".join(unpriced),
+            )
+        )
+        commands = [f"model price {quote(model)} " for model in unpriced]
+        reply = reply.lines([sender.link(command), " <input> <output>"] for command in commands)
+    said = {sentence(host.ai.prices.problem(host.config.models[model])) for model in unpriced}
+    return reply.warn(*(warning for warning in host.ai.warnings() if warning not in said))
+
+
+def _budget_data(host: Host, name: str) -> dict[str, Any]:
+    """Return a key name's budget, and the models that it keeps out of use for lack of a price."""
+    models = [model for model in host.config.models_of(name) if model.entry.enabled]
+    return {
+        "keyName": name,
+        "monthlyBudgetUsd": host.config.providers[name].budget,
+        "unpricedModels": [model.id for model in models if host.ai.prices.problem(model)],
+    }
 
 
 @COMMANDS.command("keyname remove <keyName>", "Say what removing it would take")

@@ -1,22 +1,27 @@
 """The `model` commands, which add, order, limit and remove models."""
 
+import asyncio
+import contextlib
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 import msgspec
 from msgspec.structs import replace
 
+from bridge.ai.providers.listing import Listing, fetch_listing
 from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Boolean, Integer, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _, ngettext
+from bridge.common.i18n import N_, _, did_you_mean, ngettext
 from bridge.config.decoding import UNLIMITED
-from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
+from bridge.config.keynames import KeyEntry, ModelEntry, Price, Provider, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
 from bridge.host import Host
 from bridge.text.spans import Reply, styled
 
+_LISTING_SECONDS = 3
 _LIMIT = Integer(minimum=UNLIMITED)
 MODEL = Known(lambda host: host.config.models, N_("There is no model {name}. {hint}"), "model list")
 
@@ -59,14 +64,43 @@ def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None
 async def add(
     host: Host, sender: Sender, model_id: str, daily: int = UNLIMITED, minute: int = UNLIMITED
 ) -> Reply:
-    name = model_id.partition(".")[2]
+    key_name, _dot, name = model_id.partition(".")
     priority = host.config.next_priority()
     await _save_models(host, {model_id: ModelEntry(name, priority, daily, minute)})
     message = N_("Added {model} at priority {priority}. Try it: {link}")
     link = sender.link(f"ai test {quote(model_id)}")
-    return Reply.say(message, model=model_id, priority=priority, link=link).warn(
-        *host.ai.warnings()
-    )
+    listing = await _listing_if_quick(host, host.config.providers[key_name])
+    is_listed = listing.has(name)
+    nearest = _nearest(name, listing) if is_listed is False else None
+    nearest_id = nearest and f"{key_name}.{nearest}"
+    data = {"model": model_id, "priority": priority, "isListed": is_listed, "nearest": nearest_id}
+    reply = Reply.say(message, model=model_id, priority=priority, link=link, data=data)
+    if is_listed is False:
+        listing_command = f"keyname models {quote(key_name)}"
+        hint = did_you_mean(nearest_id or "", filter(None, [nearest_id]), listing_command)
+        warning = N_("{name} does not list {model}, so it may not answer. {hint}")
+        reply = reply.warn(_(warning, name=key_name, model=name, hint=hint))
+    return reply.warn(*host.ai.warnings())
+
+
+async def _listing_if_quick(host: Host, provider: Provider) -> Listing:
+    """Return a provider's list of models, or an empty one if it gives none in a moment."""
+    if not provider.problem:
+        client = host.ai.connect()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LISTING_SECONDS):
+                listing = await fetch_listing(client, provider)
+            if isinstance(listing, Listing):
+                return listing
+    return Listing([], [])
+
+
+def _nearest(name: str, listing: Listing) -> str | None:
+    """Return the listed name that was most likely meant: a near one, or one that contains this."""
+    by_folded = {listed.casefold(): listed for listed in (*listing.chat, *listing.others)}
+    longer = sorted((folded for folded in by_folded if name.casefold() in folded), key=len)
+    found = longer or get_close_matches(name.casefold(), by_folded, n=1)
+    return by_folded[found[0]] if found else None
 
 
 @COMMANDS.command(

@@ -10,6 +10,7 @@ from bridge.commands.triggers import check_prefix
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_, _, did_you_mean
 from bridge.common.strict_json import find_repeat
+from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section, Settings
 from bridge.text.spans import Color, shorten
@@ -30,6 +31,7 @@ _SETTINGS_A_RANK_OVERRIDES = (
     "player_daily_limit",
     "player_daily_tokens",
 )
+_EVERYONE = "everyone"
 _NO_RANK = N_("{name} is for the rank {word}, which no [[ranks]] block has. {hint}")
 _ACCOUNT_NAME = re.compile(r"(?a)[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `.` or `*`.
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
@@ -38,32 +40,76 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 class Trigger(Strict, frozen=True):
     """One `[[triggers]]` block: a persona, who may use it, and its limits."""
 
-    prefix: str
-    system: str = (
-        "You help players on a Minecraft server. Answer briefly, in the player's language."
-    )
-    name: str = ""
-    color: Color | None = None
-    aliases: tuple[str, ...] = ()
-    welcome: bool = True
-    models: tuple[str, ...] = ()
-    only_models: bool = False
-    public: bool = False
+    prefix: Annotated[str, About(N_("What a player types in chat before a question, such as !ai."))]
+    system: Annotated[
+        str,
+        About(
+            N_(
+                "The instructions that the model gets before each question. They can use "
+                "{player}, {dimension} and {time}."
+            ),
+            is_long=True,
+        ),
+    ] = "You help players on a Minecraft server. Answer briefly, in the player's language."
+    name: Annotated[str, About(N_("The name that is shown before each answer."))] = ""
+    color: Annotated[
+        Color | None, About(N_("The colour of the name, or of the answer if there is no name."))
+    ] = None
+    aliases: Annotated[tuple[str, ...], About(N_("Other prefixes that work as well."))] = ()
+    welcome: Annotated[
+        bool, About(N_("Tell each player about this persona once, when they join."))
+    ] = True
+    models: Annotated[
+        tuple[str, ...], About(N_("The models that are tried first, each as <keyName>.<model>."))
+    ] = ()
+    only_models: Annotated[
+        bool, About(N_("Use no other models than those, even when they are down."))
+    ] = False
+    public: Annotated[
+        bool,
+        About(
+            N_("Show each answer to everyone, and keep its text in the question log."),
+            is_shell_only=True,
+        ),
+    ] = False
 
-    permission_level: _OpLevel = 0
-    players: tuple[str, ...] = ()
-    ranks: tuple[str, ...] = ()
+    permission_level: Annotated[
+        _OpLevel,
+        About(N_("Ops of this level may ask. With 0, and no players or ranks, everyone may.")),
+    ] = 0
+    players: Annotated[tuple[str, ...], About(N_("The players who may ask, by name or UUID."))] = ()
+    ranks: Annotated[tuple[str, ...], About(N_("The ranks whose players may ask."))] = ()
 
-    memory: Annotated[int, Meta(ge=0, le=50)] = 6
-    knowledge: bool = True
-    tools: bool = True
-    instant: bool = True
+    memory: Annotated[
+        int,
+        Meta(ge=0, le=50),
+        About(N_("How many earlier questions and answers are sent along. 0 keeps none.")),
+    ] = 6
+    knowledge: Annotated[bool, About(N_("Answer from the server's files and your notes."))] = True
+    tools: Annotated[
+        bool, About(N_("Let the model look at the game, such as the player's inventory."))
+    ] = True
+    instant: Annotated[
+        bool, About(N_("Answer look-ups, such as recipes, at once and with no model."))
+    ] = True
 
-    cooldown_seconds: _Cooldown = 5
-    player_daily_limit: LimitValue = 50
-    server_daily_limit: LimitValue = 1000
-    player_daily_tokens: LimitValue = -1
-    server_daily_tokens: LimitValue = -1
+    cooldown_seconds: Annotated[
+        _Cooldown, About(N_("How many seconds a player must wait between questions."))
+    ] = 5
+    player_daily_limit: Annotated[
+        LimitValue, About(N_("How many questions each player may ask in a day. -1 is no limit."))
+    ] = 50
+    server_daily_limit: Annotated[
+        LimitValue,
+        About(N_("How many questions all players together may ask in a day. -1 is no limit.")),
+    ] = 1000
+    player_daily_tokens: Annotated[
+        LimitValue, About(N_("How many tokens each player may use in a day. -1 is no limit."))
+    ] = -1
+    server_daily_tokens: Annotated[
+        LimitValue,
+        About(N_("How many tokens all players together may use in a day. -1 is no limit.")),
+    ] = -1
 
     def __post_init__(self) -> None:
         for prefix in self.prefixes:
@@ -87,17 +133,53 @@ class Rank(Strict, frozen=True):
     A player has the rank by any one of `players`, `permission_level`, `team` and `tag`.
     """
 
-    name: str
-    players: tuple[str, ...] = ()
-    permission_level: _OpLevel = 0
-    team: str = ""
-    tag: str = ""
-    triggers: tuple[str, ...] = ()
-    models: tuple[str, ...] | None = None
-    only_models: bool | None = None
-    cooldown_seconds: _Cooldown | None = None
-    player_daily_limit: LimitValue | None = None
-    player_daily_tokens: LimitValue | None = None
+    name: Annotated[str, About(N_("The name by which personas and actions refer to this rank."))]
+    players: Annotated[
+        tuple[str, ...], About(N_("The players who have this rank, by name or UUID."))
+    ] = ()
+    permission_level: Annotated[
+        _OpLevel, About(N_("Ops of this level have this rank. 0 gives it to nobody."))
+    ] = 0
+    team: Annotated[str, About(N_("Players on this team have this rank."))] = ""
+    tag: Annotated[str, About(N_("Players with this tag have this rank."))] = ""
+    triggers: Annotated[
+        tuple[str, ...],
+        About(
+            N_("The prefixes of the personas that this rank changes. With none, it changes all.")
+        ),
+    ] = ()
+    models: Annotated[
+        tuple[str, ...] | None,
+        About(
+            N_("The models that are tried first for this rank. If not set, the persona decides.")
+        ),
+    ] = None
+    only_models: Annotated[
+        bool | None,
+        About(N_("Use no other models for this rank. If not set, the persona decides.")),
+    ] = None
+    cooldown_seconds: Annotated[
+        _Cooldown | None,
+        About(N_("The seconds between questions for this rank. If not set, the persona decides.")),
+    ] = None
+    player_daily_limit: Annotated[
+        LimitValue | None,
+        About(
+            N_(
+                "Each player's questions in a day, or -1 for no limit. If not set, the persona "
+                "decides."
+            )
+        ),
+    ] = None
+    player_daily_tokens: Annotated[
+        LimitValue | None,
+        About(
+            N_(
+                "Each player's tokens in a day, or -1 for no limit. If not set, the persona "
+                "decides."
+            )
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         if not (self.players or self.permission_level or self.team or self.tag):
@@ -139,19 +221,44 @@ class Parameter(Strict, frozen=True):
 class Action(Strict, frozen=True):
     """One `[[actions]]` block: a server command that the model may run."""
 
-    name: str
-    description: str
-    command: str
-    parameters: dict[str, Parameter] = field(default_factory=dict)
-    triggers: tuple[str, ...] = ()
+    name: Annotated[str, About(N_("The name by which the model calls this action."))]
+    description: Annotated[str, About(N_("What the model is told that this action does."))]
+    command: Annotated[
+        str,
+        About(
+            N_(
+                "The server command that is run. {player} is the asker, and each parameter goes "
+                "in braces too."
+            )
+        ),
+    ]
+    parameters: Annotated[
+        dict[str, Parameter],
+        About(N_("The values that the model picks, each with its type and its range or choices.")),
+    ] = field(default_factory=dict)
+    triggers: Annotated[
+        tuple[str, ...],
+        About(N_("The prefixes of the personas that have this action. With none, all have it.")),
+    ] = ()
 
-    permission_level: _OpLevel = 2
-    players: tuple[str, ...] = ()
-    ranks: tuple[str, ...] = ()
+    permission_level: Annotated[
+        _OpLevel,
+        About(N_("Ops of this level may use it. With 0, and no players or ranks, everyone may.")),
+    ] = 2
+    players: Annotated[
+        tuple[str, ...], About(N_("The players who may use it, by name or UUID."))
+    ] = ()
+    ranks: Annotated[tuple[str, ...], About(N_("The ranks whose players may use it."))] = ()
 
-    cooldown_seconds: _Cooldown = 60
-    player_daily_limit: LimitValue = 10
-    server_daily_limit: LimitValue = 100
+    cooldown_seconds: Annotated[
+        _Cooldown, About(N_("How many seconds a player must wait between uses."))
+    ] = 60
+    player_daily_limit: Annotated[
+        LimitValue, About(N_("How often each player may use it in a day. -1 is no limit."))
+    ] = 10
+    server_daily_limit: Annotated[
+        LimitValue, About(N_("How often all players together may use it in a day. -1 is no limit."))
+    ] = 100
 
     def __post_init__(self) -> None:
         fits = len(self.name) <= MAX_ACTION_NAME_LENGTH
@@ -222,15 +329,74 @@ def _check_known(words: tuple[str, ...], known: list[str], message: str, name: s
             raise InvalidError(message, name=name, word=word, hint=did_you_mean(word, known))
 
 
+def _widens_an_action(before: Settings, after: Settings) -> str | None:
+    """Say so if a change of personas or ranks lets anyone run an action who could not before."""
+    for action in ACTIONS.of(after):
+        could_run, could_ask = _admitted(action, before), _askers_for(action, before)
+        new_runners = _not_among(_admitted(action, after), could_run)
+        askers = _askers_for(action, after)
+        if (askers and new_runners) or _not_among(askers, could_ask):
+            return _("That would let more players run the action {name}.", name=action.name)
+    return None
+
+
+def _askers_for(action: Action, settings: Settings) -> set[str]:
+    """Return who may use any persona that has this action."""
+    triggers = (trigger for trigger in TRIGGERS.of(settings) if trigger.is_among(action.triggers))
+    return {group for trigger in triggers for group in _admitted(trigger, settings)}
+
+
+def _admitted(rule: Trigger | Action, settings: Settings) -> set[str]:
+    """Return the players and groups that a rule lets in, as labels that can be compared."""
+    if not (rule.permission_level or rule.players or rule.ranks):
+        return {_EVERYONE}
+    wanted = {name.casefold() for name in rule.ranks}
+    ranks = [rank for rank in RANKS.of(settings) if rank.name.casefold() in wanted]
+    groups = {f"team {rank.team}" for rank in ranks if rank.team}
+    groups |= {f"tag {rank.tag}" for rank in ranks if rank.tag}
+    naming: list[Trigger | Action | Rank] = [rule, *ranks]
+    for one in naming:
+        groups |= {f"player {name.casefold()}" for name in one.players}
+        if one.permission_level:
+            groups |= {f"op {level}" for level in range(one.permission_level, 5)}
+    return groups
+
+
+def _not_among(groups: set[str], others: set[str]) -> set[str]:
+    """Return the groups that the others do not surely cover."""
+    return set() if _EVERYONE in others else groups - others
+
+
 def forms_of(trigger: Trigger, settings: Settings) -> list[Trigger]:
     """Return the trigger as it is written, and then as each rank changes it."""
     ranked = [rank.applied_to(trigger) for rank in RANKS.of(settings)]
     return [trigger, *filter(None, ranked)]
 
 
-TRIGGERS = Section("triggers", tuple[Trigger, ...], (Trigger(prefix="!ai"),))
-RANKS = Section("ranks", tuple[Rank, ...], ())
-ACTIONS = Section("actions", tuple[Action, ...], (), _check)
+TRIGGERS = Section(
+    "triggers",
+    tuple[Trigger, ...],
+    (Trigger(prefix="!ai"),),
+    about=About(N_("A persona answers the chat lines that start with its prefix.")),
+)
+RANKS = Section(
+    "ranks",
+    tuple[Rank, ...],
+    (),
+    about=About(
+        N_("A rank gives some players other limits or models. The first that a player has counts.")
+    ),
+)
+ACTIONS = Section(
+    "actions",
+    tuple[Action, ...],
+    (),
+    _check,
+    widens_trust=_widens_an_action,
+    about=About(
+        N_("An action is a server command that the model may run for a player."), is_shell_only=True
+    ),
+)
 
 
 def small_token_limits(settings: Settings) -> Iterator[str]:

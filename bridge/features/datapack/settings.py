@@ -1,6 +1,9 @@
 """Defines `[datapacks]`: how many AI requests all datapacks together may send."""
 
+from typing import Annotated
+
 from bridge.common.i18n import N_
+from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section
 from bridge.ledger.records import Account, Limit
@@ -19,8 +22,16 @@ _MINUTE_LIMIT_MESSAGE = N_(
 class DatapackSettings(Strict, frozen=True):
     """The `[datapacks]` section of the settings file."""
 
-    minute_limit: LimitValue = 20
-    daily_limit: LimitValue = 500
+    minute_limit: Annotated[
+        LimitValue,
+        About(
+            N_("How many AI requests all datapacks together may send in a minute. -1 is no limit.")
+        ),
+    ] = 20
+    daily_limit: Annotated[
+        LimitValue,
+        About(N_("How many AI requests all datapacks together may send in a day. -1 is no limit.")),
+    ] = 500
 
     def limits(self) -> list[Limit]:
         """Return the daily and per-minute limits that all datapacks share."""
@@ -31,4 +42,9 @@ class DatapackSettings(Strict, frozen=True):
         ]
 
 
-DATAPACKS = Section("datapacks", DatapackSettings, DatapackSettings())
+DATAPACKS = Section(
+    "datapacks",
+    DatapackSettings,
+    DatapackSettings(),
+    about=About(N_("The limits on AI requests from datapacks.")),
+)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from bridge.common.i18n import N_
+from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
 from bridge.config.settings import Section
 from bridge.ledger.records import Account, Limit
@@ -17,11 +19,32 @@ _MINUTE_LIMIT_MESSAGE = "This token asks too fast. Ask less often, or raise gate
 class GatewaySettings(Strict, frozen=True):
     """The `[gateway]` section of the settings file."""
 
-    enabled: bool = False
-    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, Meta(ge=1, le=65_535)] = 8765
-    minute_limit: LimitValue = 300
-    daily_limit: LimitValue = 2000
+    enabled: Annotated[
+        bool, About(N_("Open the gateway's port. A client also needs a token."), is_shell_only=True)
+    ] = False
+    host: Annotated[
+        str,
+        Meta(min_length=1),
+        About(
+            N_(
+                "The address that the gateway listens on. With 127.0.0.1, only this machine can "
+                "reach it."
+            ),
+            is_shell_only=True,
+        ),
+    ] = "127.0.0.1"
+    port: Annotated[
+        int,
+        Meta(ge=1, le=65_535),
+        About(N_("The port that the gateway listens on."), is_shell_only=True),
+    ] = 8765
+    minute_limit: Annotated[
+        LimitValue,
+        About(N_("How many AI requests each token may send in a minute. -1 is no limit.")),
+    ] = 300
+    daily_limit: Annotated[
+        LimitValue, About(N_("How many AI requests each token may send in a day. -1 is no limit."))
+    ] = 2000
 
     def limits(self, client: str) -> list[Limit]:
         """Return the daily and per-minute limits of the token with this name."""
@@ -32,4 +55,9 @@ class GatewaySettings(Strict, frozen=True):
         ]
 
 
-GATEWAY = Section("gateway", GatewaySettings, GatewaySettings())
+GATEWAY = Section(
+    "gateway",
+    GatewaySettings,
+    GatewaySettings(),
+    about=About(N_("The gateway lets mods and other servers use this bridge's models.")),
+)

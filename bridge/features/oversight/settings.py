@@ -4,15 +4,29 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from bridge.common.i18n import N_, _
+from bridge.config.about import About
 from bridge.config.decoding import Strict
-from bridge.config.settings import Section
+from bridge.config.settings import Section, Settings
 
 
 class QuestionLogSettings(Strict, frozen=True):
     """How many days questions are kept, and whether the text of private ones is kept too."""
 
-    days: Annotated[int, Meta(ge=0, le=365)] = 7
-    private_text: bool = False
+    days: Annotated[
+        int,
+        Meta(ge=0, le=365),
+        About(
+            N_("How many days questions are kept. 0 keeps none, and erases those that are there.")
+        ),
+    ] = 7
+    private_text: Annotated[
+        bool,
+        About(
+            N_("Keep the text of private questions and answers too. Players are told so."),
+            is_shell_only=True,
+        ),
+    ] = False
 
     @property
     def keeps_private_text(self) -> bool:
@@ -20,4 +34,18 @@ class QuestionLogSettings(Strict, frozen=True):
         return self.private_text and self.days > 0
 
 
-QUESTION_LOG = Section("question_log", QuestionLogSettings, QuestionLogSettings())
+def _keeps_private_text_longer(before: Settings, after: Settings) -> str | None:
+    """Say so if a change keeps private text for more days, as turning the log back on does."""
+    old, new = QUESTION_LOG.of(before), QUESTION_LOG.of(after)
+    if new.private_text and new.days > old.days:
+        return _("That would keep private questions for longer.")
+    return None
+
+
+QUESTION_LOG: Section[QuestionLogSettings] = Section(
+    "question_log",
+    QuestionLogSettings,
+    QuestionLogSettings(),
+    widens_trust=_keeps_private_text_longer,
+    about=About(N_("What is kept of the questions that players ask.")),
+)

@@ -1,4 +1,4 @@
-"""The providers that `dbwapi init` offers."""
+"""The well-known providers, which `init` and `keyname presets` offer."""
 
 import ipaddress
 import re

@@ -1,0 +1,181 @@
+"""The one way in which commands change settings: find it, check the result, save it, apply it."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.parser.arguments import ArgumentType
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, did_you_mean
+from bridge.config.catalog import Kind, Setting, describe
+from bridge.config.changes import Editor
+from bridge.config.settings import Settings
+from bridge.config.trust import check_not_shell_only, check_trust_is_kept
+from bridge.config.typed_values import read_value, usual_values
+from bridge.features.admin.settings_view import as_text, shown_value
+from bridge.host import Host
+from bridge.plugins.loader import PluginLoader
+from bridge.plugins.settings import PLUGINS, check_own_settings, describe_plugins
+from bridge.text.spans import Reply, shorten
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change that has been asked for."""
+
+    setting: Setting
+    edit: Callable[[Editor], None]
+    message: str
+    """What is said when it is done, with the places `{key}` and `{value}`."""
+    value: object
+    """The value that the message names."""
+
+
+def all_settings(host: Host) -> Setting:
+    """Return every setting in force, with each plugin's own."""
+    root = describe(host.config.settings)
+    plugins = describe_plugins(host.config.settings, _plugin_kinds(host))
+    return replace(
+        root, settings=tuple(plugins if s.key == plugins.key else s for s in root.settings)
+    )
+
+
+def setting_to(setting: Setting, typed: str) -> Change:
+    """Return the change that gives a setting the typed value."""
+    new = read_value(setting, typed)
+    return Change(
+        setting, lambda editor: editor.set(setting, new), N_("Set {key} to {value}."), new
+    )
+
+
+def resetting(setting: Setting) -> Change:
+    """Return the change that puts a setting back to its default."""
+    message = N_("Put {key} back to its default: {value}.")
+    if setting.kind is Kind.SECTION:
+        message = N_("Put all of {key} back to the defaults.")
+    return Change(setting, lambda editor: editor.reset(setting), message, setting.default)
+
+
+def adding(setting: Setting, entry: object) -> Change:
+    """Return the change that adds an entry to a list, or a block to the blocks."""
+    if str(entry).casefold() in map(str.casefold, entries_of(setting)):
+        raise BridgeError("{key} has that already. See dbwapi config get {key}.", key=setting.key)
+    message = N_("Added {value} to {key}.")
+    return Change(setting, lambda editor: editor.add(setting, entry), message, [entry])
+
+
+def removing(setting: Setting, typed: str) -> Change:
+    """Return the change that removes an entry from a list, or a block by its name."""
+    if setting.kind is Kind.BLOCKS:
+        name = setting.child(typed.strip().strip("\"'")).name
+    else:
+        name = str(read_entry(setting, typed))
+        entries = entries_of(setting)
+        if name not in entries:
+            same = [entry for entry in entries if entry.casefold() == name.casefold()]
+            if not same:
+                listing = f"config get {setting.key}"
+                hint = did_you_mean(
+                    name, () if setting.path[0] == PLUGINS.key else entries, listing
+                )
+                raise BridgeError("{key} has no such entry. {hint}", key=setting.key, hint=hint)
+            name = same[0]
+    message = N_("Removed {value} from {key}.")
+    return Change(setting, lambda editor: editor.remove(setting, name), message, name)
+
+
+def read_entry(setting: Setting, typed: str) -> object:
+    """Return the one entry of a list that some text stands for. Raises BridgeError."""
+    if setting.kind not in (Kind.LIST, Kind.BLOCKS):
+        raise BridgeError("{key} is not a list. Use dbwapi config set.", key=setting.key)
+    return read_value(setting.item(""), typed)
+
+
+def entries_of(setting: Setting) -> list[str]:
+    """Return the entries of a list, or the names of the blocks."""
+    if setting.kind is Kind.LIST and isinstance(setting.value, list):
+        return [str(entry) for entry in setting.value]
+    return [block.name for block in setting.settings] if setting.kind is Kind.BLOCKS else []
+
+
+def suggesting(
+    find: Callable[..., Setting], offer: Callable[[Setting], list[str]] = usual_values
+) -> Callable[[Host, Sequence[str]], list[str]]:
+    """Return a Tab function that offers something for the setting that the earlier words name."""
+
+    def suggest(host: Host, earlier: Sequence[str]) -> list[str]:
+        with contextlib.suppress(BridgeError):
+            setting = find(all_settings(host), *earlier)
+            if setting.path[0] != PLUGINS.key or setting.kind is Kind.BOOLEAN:
+                return offer(setting)
+        return []
+
+    return suggest
+
+
+def change_command(
+    group: Group,
+    usage: str,
+    summary: str,
+    make: Callable[..., Change],
+    **types: ArgumentType,
+) -> None:
+    """Declare a command that changes a setting. `make` takes all settings, then the arguments."""
+
+    def guard(host: Host, sender: Sender, *typed: str) -> None:
+        root = all_settings(host)
+        if sender.channel.is_through_log and "key" in types:
+            # This comes first, since any other refusal could give away what the setting holds.
+            check_not_shell_only(root.find(typed[0]))
+        change = make(root, *typed)
+        host.config.try_edit(_edit_of(host, change), partial(_check, host, sender, change))
+
+    async def run(host: Host, sender: Sender, *typed: str) -> Reply:
+        return await _apply(host, sender, make(all_settings(host), *typed))
+
+    group.command(usage, summary, Effect.SAVE, guard, **types)(run)
+
+
+async def _apply(host: Host, sender: Sender, change: Change) -> Reply:
+    """Save a change, put it in force, and reply with any warning that it has brought about."""
+    old_warnings = _warnings(host)
+    await host.config.edit_settings(_edit_of(host, change), partial(_check, host, sender, change))
+    await host.shared(PluginLoader).reload()  # Plugins, the assistant too, read settings in setup.
+    warnings = [warning for warning in _warnings(host) if warning not in old_warnings]
+    key = change.setting.key
+    shown = as_text(shown_value(sender, replace(change.setting, value=change.value)))
+    data = {"key": key, "warnings": warnings}
+    return Reply.say(change.message, key=key, value=shorten(shown, 200), data=data).warn(*warnings)
+
+
+def _edit_of(host: Host, change: Change) -> Callable[[str], str]:
+    """Return a function that makes the change in the text of a settings file."""
+    root = all_settings(host)
+
+    def edit(text: str) -> str:
+        editor = Editor(root, text)
+        change.edit(editor)
+        return editor.text
+
+    return edit
+
+
+def _check(host: Host, sender: Sender, change: Change, before: Settings, after: Settings) -> None:
+    """Make the checks that loading the file does not: who may do this, and what plugins take."""
+    if sender.channel.is_through_log:
+        check_trust_is_kept(host.config.sections, before, after)
+    if change.setting.path[0] == PLUGINS.key:
+        check_own_settings(before, after, _plugin_kinds(host))
+
+
+def _plugin_kinds(host: Host) -> dict[str, type | None]:
+    """Return each of the admin's plugins, with the dataclass of its settings if it has one."""
+    plugins = host.shared(PluginLoader).registry.in_force
+    return {plugin.name: plugin.settings_kind for plugin in plugins if plugin.is_limited}
+
+
+def _warnings(host: Host) -> list[str]:
+    """Return the warnings that `reload` would give."""
+    return [*host.shared(PluginLoader).failures(), *host.warnings()]

@@ -1,0 +1,409 @@
+"""`config`, `persona`, `rank` and `blocked`, and what the log may not change."""
+
+import contextlib
+import json
+import re
+import tomllib
+
+import pytest
+
+from bridge.commands.command import Channel, Sender
+from bridge.common.paths import Paths
+from bridge.config.catalog import Kind, describe
+from bridge.features import build_host
+from tests.harness import (
+    NO_COOLDOWN,
+    confirm,
+    say,
+    settings_path,
+    shell,
+    write_keys,
+    write_plugin,
+    write_settings,
+)
+from tests.mock_provider import dead_url, failure
+
+LOG = Channel.SERVER_CONSOLE
+SHOP = """
+from dataclasses import dataclass
+
+@dataclass
+class Own:
+    emeralds: int = 3
+    api_token: str = ""
+    motto: str = ""
+
+def setup(bridge):
+    bridge.own_settings(Own)
+"""
+GUARDED = """
+confirmRiskyCommands = false
+[questionLog]
+days = 0
+privateText = true
+[[triggers]]
+prefix = "!ai"
+[[triggers]]
+prefix = "!staff"
+aliases = ["!s"]
+ranks = ["staff"]
+[[ranks]]
+name = "staff"
+permissionLevel = 3
+[[ranks]]
+name = "vip"
+tag = "vip"
+[[ranks]]
+name = "free"
+tag = "free"
+[[actions]]
+name = "rain"
+description = "Rain"
+command = "weather rain"
+permissionLevel = 0
+triggers = ["!s"]
+[[actions]]
+name = "day"
+description = "Day"
+command = "time set day"
+ranks = ["vip"]
+"""
+
+
+class Admin:
+    def __init__(self, host):
+        self.host = host
+
+    @property
+    def file(self):
+        return self.host.paths.settings.read_bytes().decode()
+
+    @property
+    def settings(self):
+        return self.host.config.settings
+
+    async def __call__(self, line, channel=Channel.SHELL, *, works=True):
+        reply = await self.host.commands.run(Sender(channel), f"dbwapi {line}")
+        assert (not reply.status) == works, reply.text
+        assert "bug" not in reply.text.replace("debug", "")
+        return reply
+
+    def tab(self, line):
+        return self.host.commands.tree.suggest(f"dbwapi {line}").words
+
+
+@pytest.fixture
+async def open_with(make_server):
+    folder = make_server(start=False).folder
+    write_plugin(folder, "shop", SHOP)
+
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def open_host(settings=None, **key_names):
+            if settings is not None:
+                write_settings(folder, settings)
+            write_keys(folder, **key_names)
+            return Admin(await stack.enter_async_context(build_host(Paths(folder)).open()))
+
+        yield open_host
+
+
+def test_every_setting_has_a_meaning(tmp_path):
+    settings = list(describe(build_host(Paths(tmp_path)).config.settings).walk())
+    blocks = [setting.item("*") for setting in settings if setting.kind is Kind.BLOCKS]
+    settings += [field for block in blocks for field in block.settings]
+
+    assert len(settings) > 70
+    assert [setting.key for setting in settings if not setting.about.meaning] == []
+
+
+async def test_every_setting_takes_its_own_value_back_and_no_comment_is_lost(open_with):
+    admin = await open_with()
+    comments, before = re.findall("#.*", admin.file), admin.settings
+    waiting = (await admin("config list")).data
+
+    while waiting:
+        setting = waiting.pop()
+        waiting += setting.get("settings", [])
+        if setting["value"] is not None and not setting["key"].startswith("plugins"):
+            await admin(f"config set {setting['key']} {json.dumps(setting['value'])}")
+    await admin("reload")
+
+    assert (re.findall("#.*", admin.file), admin.settings) == (comments, before)
+
+
+async def test_a_change_keeps_the_files_form_and_a_hand_edit(open_with):
+    admin = await open_with("")
+    by_hand = "\ufeff# Mine\r\nmaxLogFiles = 3\r\n[Question_Log]\r\nDAYS = 1 # why\r\n"
+    write_settings(admin.host.paths.root, by_hand)
+
+    await admin("config set questionlog.days 30")
+
+    assert admin.file == by_hand.replace("= 1", "= 30")
+    assert (admin.settings.question_log.days, admin.settings.max_log_files) == (30, 20)
+    await admin("config reset questionLog")
+    assert admin.file == by_hand.replace("= 1", "= 7")
+
+
+async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(open_with):
+    admin = await open_with('[[triggers]]\nprefix = "!a"\n[[triggers]]\nprefix = "!b"\n')
+    write_settings(admin.host.paths.root, '[[triggers]]\nprefix = "!b"\n')
+
+    await admin("persona set !b memory 1")
+
+    assert admin.file == '[[triggers]]\nprefix = "!b"\nmemory = 1\n'
+    assert "dbwapi reload" in (await admin("persona set !a memory 1", works=False)).text
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("config set gateway.prot 1", "Did you mean gateway.port?"),
+        ("config get port", "Did you mean gateway.port?"),
+        ("config set gateway.port 70000", "at most 65535"),
+        ("config set gateway.port x", "takes a whole number from 1 to 65535"),
+        ("config set debugLogging maybe", "takes true or false"),
+        ("config set retryWaitSeconds nan", "must be from 0 to 600"),
+        ("config set language xx", "must be one of en"),
+        ("config set gateway {port = 1, prot = 2}", "Did you mean port?"),
+        ("config set blockedWords [1", "takes a list"),
+        ("config add chatPatterns (", "not a regular expression"),
+        ("config add language ru", "not a list"),
+        ("config set plugins.shop.emeralds many", "takes a whole number"),
+        ('config set plugins.shop {emeralds = "many"}', "Expected a whole number"),
+        ("config set triggers.ai.name \ud800", "cannot hold"),
+        ("persona add !AI", "two triggers have the prefix"),
+        ("persona set !ai colour red", "Did you mean color?"),
+        ("persona set !ai ranks vip", "no [[ranks]] block"),
+        ("persona reset !ai prefix", "has no default"),
+        ("persona remove !aj", "Did you mean !ai?"),
+        ("rank add vip playerDailyLimit 5", "nobody has this rank"),
+        ("blocked add a*b", "with * only at its ends"),
+        ("blocked remove word", "no such entry"),
+    ],
+)
+async def test_a_bad_value_is_explained_and_changes_nothing(open_with, line, said):
+    admin = await open_with("# Mine\n")
+    before = admin.settings
+
+    assert said in (await admin(line, works=False)).text
+    assert (admin.file, admin.settings) == ("# Mine\n", before)
+
+
+@pytest.mark.parametrize("settings", ["", None, 'triggers = [{Prefix = " !ai"}] # why\n'])
+async def test_personas_are_added_changed_and_removed_down_to_none(open_with, settings):
+    admin = await open_with(settings)
+
+    async def prefixes():
+        in_force = admin.settings
+        await admin("reload")
+        assert admin.settings == in_force
+        return [block["name"] for block in (await admin("persona list")).data["settings"]]
+
+    await admin('persona add !sage "Hm" # is all that you say, {player}.')
+    await admin("persona set sage color Dark Red")
+    await admin("persona set !SAGE aliases !s, !мудрец")
+    assert await prefixes() == ["!ai", "!sage"]
+    sage = admin.settings.triggers[1]
+    assert sage.system == '"Hm" # is all that you say, {player}.'
+    assert (sage.color, sage.aliases) == ("dark_red", ("!s", "!мудрец"))
+
+    await admin("persona reset !sage color")
+    assert admin.settings.triggers[1].color is None
+    await admin("persona remove !ai")
+    await admin("persona remove !sage")
+    assert await prefixes() == []
+    await admin("config reset triggers")
+    assert await prefixes() == ["!ai"]
+
+
+async def test_ranks_actions_and_blocked_words_are_changed_by_command(open_with):
+    admin = await open_with()
+
+    await admin("rank add vip players Steve, Alex")
+    await admin("rank set vip playerDailyLimit 200")
+    await admin('config add actions {name = "w", description = "d", command = "weather clear"}')
+    parameters = 'parameters = {k = {type = "choice", choices = ["rain"]}}'
+    await admin(f'config set actions.w {{name = "x", command = "weather {{k}}", {parameters}}}')
+    await admin("config add actions.x.ranks vip")
+    for line in ("add grief*", "add two words", "remove GRIEF*"):
+        await admin(f"blocked {line}")
+
+    saved = tomllib.loads(admin.file)
+    assert saved["ranks"] == [
+        {"name": "vip", "players": ["Steve", "Alex"], "playerDailyLimit": 200}
+    ]
+    assert admin.settings.actions[0].parameters["k"].choices == ("rain",)
+    assert (await admin("blocked list")).data == ["two words"]
+    await admin("rank remove vip", works=False)
+    await admin("config remove actions x")
+    await admin("rank remove vip")
+    assert not {"ranks", "actions"} & tomllib.loads(admin.file).keys()
+
+
+async def test_tab_offers_keys_and_then_their_values(open_with):
+    admin = await open_with()
+
+    assert admin.tab("config set gateway.p") == ["gateway.port"]
+    assert admin.tab("config get plugins.shop.em") == ["plugins.shop.emeralds"]
+    assert admin.tab("config set gateway.enabled ") == ["false", "true"]
+    assert admin.tab("config set language ") == ["en", "ja", "ru"]
+    assert admin.tab("persona set !ai co") == ["color", "cooldownSeconds"]
+    assert admin.tab("persona set !ai color gr") == ["gray", "green"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "config set trustOfflineOps true",
+        "config set TRUST_offline-ops true",
+        "config set commandPermissionLevel 0",
+        "config reset confirmRiskyCommands",
+        "config add chatPatterns (?P<player>.+):(?P<text>.*)",
+        "config set gateway.host 0.0.0.0",
+        "config set gateway {dailyLimit = 1, Enabled = true}",
+        "config reset questionLog",
+        "config set questionLog.days 7",
+        "config set actions []",
+        "config reset actions",
+        "config remove actions rain",
+        "config set actions.day.permissionLevel 0",
+        "config set plugins.shop.enabled false",
+        "persona set !ai public true",
+        'config add triggers {prefix = "!p", public = true}',
+        "rank set vip players Steve",
+        "rank set vip tag free",
+        "rank set staff permissionLevel 2",
+        "config add ranks.staff.players Steve",
+        'config set ranks [{name = "staff", permissionLevel = 3}, {name = "vip", team = "all"}]',
+        "persona reset !staff ranks",
+        "persona set !staff ranks staff, free",
+        'config set triggers [{prefix = "!ai", aliases = ["!s"]}]',
+    ],
+)
+async def test_trust_is_changed_from_the_shell_and_never_through_the_log(open_with, line):
+    admin = await open_with(GUARDED)
+
+    assert "Use dbwapi in a shell" in (await admin(line, LOG, works=False)).text
+    assert admin.file == GUARDED
+    await admin(line, Channel.PAGE)
+
+
+async def test_the_log_may_make_changes_that_trust_nobody_new(open_with):
+    admin = await open_with(GUARDED)
+
+    await admin("config set gateway {dailyLimit = 1}", LOG)
+    await admin("rank set free players Steve", LOG)
+    await admin("rank set vip playerDailyLimit 9", LOG)
+    await admin("rank set staff permissionLevel 4", LOG)
+    await admin("persona add !new", LOG)
+
+    assert (admin.settings.gateway.daily_limit, len(admin.settings.triggers)) == (1, 3)
+
+
+async def test_the_log_cannot_widen_an_action_that_is_only_in_the_file_so_far(open_with):
+    admin = await open_with(GUARDED.partition("[[actions]]")[0])
+    write_settings(admin.host.paths.root, GUARDED)
+
+    await admin("rank set vip players Steve", LOG, works=False)
+
+    assert admin.file == GUARDED
+
+
+async def test_a_plugins_secret_is_saved_and_never_shown_through_the_log(open_with, caplog):
+    admin = await open_with()
+    caplog.set_level("INFO")
+
+    replies = [await admin("config set plugins.shop.apiToken hunter2")]
+    await admin("config set plugins.shop.motto swordfish")
+    replies.append(await admin("config list", Channel.PAGE))
+    lines = ("config show", "config list", "config get plugins", "config get plugins.shop.motto")
+    logged = [await admin(line, LOG) for line in lines]
+
+    assert admin.settings.plugins == {"shop": {"api_token": "hunter2", "motto": "swordfish"}}
+    assert "hunter2" not in f"{replies} {logged} {caplog.text}"
+    assert "swordfish" not in f"{logged} {caplog.text}"
+    assert "config set plugins.shop.motto ****" in caplog.text
+
+
+def listing(*names, **more):
+    return 200, {}, {"data": [{"id": name, **more} for name in names]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "name", "is_listed", "nearest"),
+    [
+        (listing("llama-3.3-70b", "qwen"), "lama-3.3-70b", False, "p.llama-3.3-70b"),
+        (listing("openai/gpt-oss-120b"), "gpt-oss", False, "p.openai/gpt-oss-120b"),
+        (listing("qwen"), "other", False, None),
+        (listing("models/gemini-pro"), "gemini-pro", True, None),
+        (listing("models/gemini-pro"), "models/gemini-pro", True, None),
+        (listing("qwen3:latest"), "qwen3", True, None),
+        (listing("qwen3:8b"), "qwen3", False, "p.qwen3:8b"),
+        (listing("a.gguf", owned_by="llamacpp"), "any", None, None),
+        (listing(), "any", None, None),
+        (failure(404), "any", None, None),
+    ],
+)
+async def test_model_add_warns_only_if_the_provider_surely_lacks_the_model(
+    open_with, provider, reply, name, is_listed, nearest
+):
+    admin = await open_with(p=provider.url)
+    provider.replies(reply)
+
+    added = await admin(f"model add p.{name}")
+
+    assert (added.data["isListed"], added.data["nearest"]) == (is_listed, nearest)
+    assert ("does not list" in added.text) == (is_listed is False)
+    assert f"p.{name}" in admin.host.config.models
+
+
+@pytest.mark.slow
+async def test_model_add_gives_up_on_a_provider_that_is_silent_or_down(open_with, provider):
+    admin = await open_with(p=provider.url, down=dead_url())
+    provider.hold()
+
+    for model in ("p.x", "down.x"):
+        assert (await admin(f"model add {model}")).data["isListed"] is None
+    assert "gave no list" in (await admin("keyname models down", works=False)).text
+
+
+async def test_a_providers_models_and_the_presets_are_listed(open_with, provider):
+    admin = await open_with(p=provider.url)
+    provider.replies(listing("m", "new", "whisper-1"))
+
+    offered = (await admin("keyname models p")).data
+    presets = {preset["title"]: preset for preset in (await admin("keyname presets")).data}
+    await admin(f"keyname add g {presets['Gemini']['apiUrl']}")
+
+    assert [(m["model"], m["isAdded"]) for m in offered["models"]] == [
+        ("p.m", True),
+        ("p.new", False),
+    ]
+    assert offered["others"] == ["whisper-1"]
+    assert admin.host.config.key_names["g"].reset_timezone == "America/Los_Angeles"
+
+
+async def test_a_budget_names_the_models_that_it_puts_out_of_use(open_with, provider):
+    admin = await open_with(p=provider.url)
+    provider.replies(listing("m"))
+
+    reply = await admin("keyname budget p 5")
+
+    assert "now out of use: p.m" in reply.text
+    assert "dbwapi model price p.m <input> <output>" in reply.text
+    await admin("model price p.m 1 2")
+    assert (await admin("keyname budget p 6")).data["unpricedModels"] == []
+
+
+def test_a_persona_that_is_added_in_the_game_answers_at_once(server, provider, start_bridge):
+    start_bridge(NO_COOLDOWN)
+    op = server.join("Op", op=4)
+
+    assert "Not done yet" in say(op, "!dbwapi persona add !sage Speak in riddles.")
+    assert "Added !sage" in confirm(op)
+    say(op, "!sage hello")
+
+    assert "Speak in riddles." in provider.requests[-1].prompt
+    assert shell(server.folder, "persona", "set", "sage", "system", "").returncode == 0
+    assert 'system = ""' in settings_path(server.folder).read_text()
