@@ -135,7 +135,8 @@ class Setting:
         # Someone who types `port` has left out the section.
         inside = [name for name in by_name if name.casefold().endswith(f".{typed.casefold()}")]
         listing = f"config get {self.key}" if self.path else "config list"
-        hint = did_you_mean(inside[0] if inside else typed, by_name, listing)
+        others = [name for name in by_name if not typed.startswith(f"{name}.")]
+        hint = did_you_mean(inside[0] if inside else typed, others, listing)
         key = ".".join([*self.path, shorten(mask_possible_keys(typed), 80)])
         raise BridgeError("There is no setting {key}. {hint}", key=key, hint=hint)
 

@@ -390,7 +390,7 @@ async def test_a_budget_names_the_models_that_it_puts_out_of_use(open_with, prov
 
     reply = await admin("keyname budget p 5")
 
-    assert "now out of use: p.m" in reply.text
+    assert "p.m is now out of use" in reply.text
     assert "dbwapi model price p.m <input> <output>" in reply.text
     await admin("model price p.m 1 2")
     assert (await admin("keyname budget p 6")).data["unpricedModels"] == []

@@ -208,16 +208,13 @@ async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply
     data = _budget_data(host, name)
     message = N_("Set the monthly budget of {name} to {usd}.")
     reply = Reply.say(message, name=name, usd=dollars(usd), data=data)
-    if unpriced := data["unpricedModels"]:
-        reply = reply.warn(
-            _(
-                "A budget needs prices, so these models are now out of use: {models}. Give each "
-                "its price, in dollars for a million tokens:",
-                models=", ".join(unpriced),
-            )
-        )
-        commands = [f"model price {quote(model)} " for model in unpriced]
-        reply = reply.lines([sender.link(command), " <input> <output>"] for command in commands)
+    unpriced = data["unpricedModels"]
+    for model in unpriced:
+        words = f"model price {quote(model)} "
+        link = sender.link(words, sender.link(f"{words}<input> <output>").text)
+        warning = N_("{model} is now out of use, since the price of {model} is not known.")
+        reply = reply.warn(_(warning, model=model))
+        reply = reply.line(styled("Give it, in dollars for a million tokens: {link}", link=link))
     said = {sentence(host.ai.prices.problem(host.config.models[model])) for model in unpriced}
     return reply.warn(*(warning for warning in host.ai.warnings() if warning not in said))
 

@@ -334,8 +334,7 @@ def _widens_an_action(before: Settings, after: Settings) -> str | None:
     for action in ACTIONS.of(after):
         could_run, could_ask = _admitted(action, before), _askers_for(action, before)
         new_runners = _not_among(_admitted(action, after), could_run)
-        askers = _askers_for(action, after)
-        if (askers and new_runners) or _not_among(askers, could_ask):
+        if new_runners or _not_among(_askers_for(action, after), could_ask):
             return _("That would let more players run the action {name}.", name=action.name)
     return None
 
