@@ -50,10 +50,16 @@ db get assistant player Op; db list; db delete c1 global k; db delete c1 player 
 db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway revoke t1 c1
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
 ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; script list
-script install; knowledge plan stick
 ai answers; ai teach 1 2; ai teach 1 3; ai teach ? 2; ai answers; knowledge preview 1; ai unteach 1
 ai unteach 1; knowledge preview 1; knowledge note save n1 1; knowledge note list
 knowledge note show n1; knowledge note save n1 2 0; knowledge note remove n1; knowledge note show n1
+script install; knowledge plan stick; config list; config get gateway.port; config get x
+config set maxLogFiles 5; config set maxLogFiles x; config set trustOfflineOps true
+config reset maxLogFiles; config add blockedWords z1; config remove blockedWords z1; blocked add z1
+blocked list; blocked remove z1; blocked remove z1; persona add !q1; persona set !q1 system 1
+persona show !q1; persona reset !q1 memory; persona list; persona remove !q1; rank add r1 tag t1
+rank set r1 team t1; rank reset r1 team; rank show r1; rank list; rank remove r1; keyname presets
+keyname models k4
 """
 
 PERSONAS = """
