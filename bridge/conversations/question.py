@@ -3,18 +3,20 @@
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from bridge.ai.messages import Message
 from bridge.ai.schemas import Schema
 from bridge.ai.tools import Tool
 from bridge.common.player import Player
+from bridge.conversations.answer import Answer
 from bridge.conversations.memory import MOST_EXCHANGES
 from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Limit
 
 FindTools = Callable[[], Awaitable[Sequence[Tool]]]
+AnswerKind = Literal["model", "instant", "approved"]
 
 
 class ConversationId(NamedTuple):
@@ -78,6 +80,22 @@ class Question:
         return self.player.uuid if self.player else ""
 
 
+class Origin(NamedTuple):
+    """Where an answer came from, as far as that is known."""
+
+    kind: AnswerKind | None = None
+    model: str | None = None
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        """Return the origin of an answer, or of the card that is shown in its place."""
+        if answer.completion:
+            return cls("model", answer.model)
+        if answer.approved:
+            return cls("approved")
+        return cls("instant") if answer.card or answer.closest else cls()
+
+
 class QuestionEnded(NamedTuple):
     """The event for a question from chat that was answered, failed, or was blocked."""
 
@@ -88,6 +106,7 @@ class QuestionEnded(NamedTuple):
     charges: Sequence[tuple[int, float]] = ()
     not_found: Mapping[str, str] = {}
     """The words that were searched for with no result, by their stems."""
+    origin: Origin = Origin()
 
     @classmethod
     def of(
@@ -98,7 +117,10 @@ class QuestionEnded(NamedTuple):
         facts: Facts | None,
         *,
         is_public: bool,
+        origin: Origin | None = None,
     ) -> Self:
         """Build the event from what the question cost and found. An answer of None is a failure."""
         not_found = facts.not_found(answer) if facts and answer else {}
-        return cls(chat, answer, is_public, charges=charges, not_found=not_found)
+        return cls(
+            chat, answer, is_public, charges=charges, not_found=not_found, origin=origin or Origin()
+        )

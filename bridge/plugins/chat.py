@@ -7,22 +7,25 @@ from dataclasses import dataclass, field
 from bridge.common.errors import AiError, BridgeError, DeniedError
 from bridge.common.i18n import _, duration
 from bridge.common.player import Player
+from bridge.conversations.answer import Answer
 from bridge.conversations.forgetting import UNDO_SECONDS, Forgetting
 from bridge.conversations.keywords import Keyword
 from bridge.conversations.memory import Memory
 from bridge.conversations.pages import Reader
 from bridge.conversations.question import ChatMessage, QuestionEnded
+from bridge.conversations.reporting import Reporting
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
 from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
 from bridge.plugins.turns import outside_plugins_turn
 from bridge.text.markdown import Markdown
-from bridge.text.spans import Part, Reply, Span, as_spans, shorten, styled
+from bridge.text.spans import Part, Reply, Span, Styled, as_spans, shorten, styled
 from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
 
+_QUOTED_LENGTH = 60
 _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
 _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 
@@ -34,7 +37,7 @@ class Chat(ChatMessage):
 
     _host: Host = field(repr=False)
     _topic: str = field(default="", repr=False)
-    """The topic under which the later pages of a reply in Markdown are kept."""
+    """The topic under which the later pages of a reply in Markdown are kept, and its answers."""
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""
@@ -63,6 +66,39 @@ class Chat(ChatMessage):
         with waiting_for_bridge():
             await self._host.shared(Forgetting).undo(self.player)
         await self.reply(_("Your conversations with the AI are back."))
+
+    def report_link(self, answer: Answer, *, is_public: bool = False) -> list[Span]:
+        """Return the clickable `[wrong?]` to put after an answer, or nothing if reports are off.
+
+        It starts with a space, to share the answer's last line. The bridge handles the click.
+        """
+        code = self._host.shared(Reporting).remember(self, self._topic, answer, is_public=is_public)
+        link = Span(_("[wrong?]"), "gray", suggest=Keyword.WRONG.typed_after(self.prefix, code))
+        return [Span(" "), link] if code else []
+
+    async def report(self, code: str = "") -> None:
+        """Report this trigger's latest answer as wrong, or the one with this code.
+
+        The line may be faked, so the player is told what staff will see, and how to take it back.
+        Raises DeniedError, or AiError if they are muted.
+        """
+        answer = self._host.shared(Reporting).report(self.player, self._topic, code)
+        undo = Keyword.UNDO.typed_after(self.prefix, answer.code)
+        quoted = [Span(shorten(answer.chat.text, _QUOTED_LENGTH))]
+        await self.reply(
+            styled(
+                'Reported. Staff will see the question "{question}" and its answer. If you did '
+                "not want that, type {link}",
+                question=Styled(_for_public(quoted, self._host)),
+                link=Span(undo, "yellow", underlined=True, suggest=undo),
+            )
+        )
+
+    async def withdraw_report(self, code: str) -> None:
+        """Take back this player's report of the answer with this code. Raises DeniedError."""
+        with waiting_for_bridge():
+            await self._host.shared(Reporting).withdraw(self.player, code)
+        await self.reply(_("Your report is taken back, and erased."))
 
     def record(
         self,

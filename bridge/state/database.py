@@ -70,6 +70,30 @@ class State:
         found = self._select("SELECT key, 1 FROM records WHERE section = ?", section)
         return sorted(key for key, data in found.items() if data and isinstance(key, str))
 
+    def last_keys(
+        self, section: str, count: int, between: tuple[str, str], containing: str = ""
+    ) -> list[str]:
+        """Return a section's last keys between two bounds, last first, without reading the rest.
+
+        With `containing`, only the keys that have that text count.
+        """
+        query = (
+            "SELECT key FROM records WHERE section = ? AND key > ? AND key < ? AND instr(key, ?) "
+            "ORDER BY key DESC LIMIT ?"
+        )
+        lowest, highest = between
+        with self._database_lock:
+            changes = self._unwritten_in(section)
+            deletions = sum(data is None for data in changes.values())
+            rows = self._execute(query, section, lowest, highest, containing, count + deletions)
+        found = dict.fromkeys((key for (key,) in rows), True) | changes
+        keys = [
+            key
+            for key, exists in found.items()
+            if exists and lowest < key < highest and containing in key
+        ]
+        return sorted(keys, reverse=True)[:count]
+
     def sections(self) -> list[str]:
         """Return the name of each section that has records on disk."""
         with self._database_lock:
@@ -128,12 +152,12 @@ class State:
     def _select(self, query: str, section: str, *values: str) -> dict[str, bytes | None]:
         """Query a section's keys and values, and apply the changes that are not yet written."""
         with self._database_lock:
-            found = dict(self._execute(query, section, *values))
-            with self._unwritten_lock:
-                for (its_section, key), data in self._unwritten.items():
-                    if its_section == section:
-                        found[key] = data
-            return found
+            return dict(self._execute(query, section, *values)) | self._unwritten_in(section)
+
+    def _unwritten_in(self, section: str) -> dict[str, bytes | None]:
+        """Return a section's changes that are not yet written, by key. None is a deletion."""
+        with self._unwritten_lock:
+            return {key: data for (name, key), data in self._unwritten.items() if name == section}
 
     def _decode(self, section: str, found: dict[str, bytes | None], kind: type[T]) -> dict[str, T]:
         """Decode records as `kind`. A damaged record is deleted and reported."""

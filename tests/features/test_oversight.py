@@ -51,7 +51,10 @@ def logged(server, *player):
 
 
 def unanswered(server):
-    return [tuple(one.values()) for one in shell_data(server.folder, "ai", "unanswered")]
+    return [
+        (one["topic"], one["times"], one["players"])
+        for one in shell_data(server.folder, "ai", "unanswered")
+    ]
 
 
 def kept(server):
@@ -138,6 +141,38 @@ def test_unanswered_has_the_words_of_two_players_that_no_note_has_most_asked_fir
 
     assert unanswered(server) == [("casinos", 3, 2), ("カジノ", 2, 2)]
     assert "zebrafrog" not in kept(server)
+
+
+@pytest.mark.parametrize("by_note", [False, True])
+def test_a_topic_goes_once_a_note_or_an_approved_answer_covers_it(server, start_bridge, by_note):
+    start_bridge(PERSONAS)
+    op, steve = server.join("Op", op=4), server.join("Steve")
+    say(steve, "!ai how do I claim land for zebrafrogs")
+    say(op, "!ai land claim")
+    assert unanswered(server) == [("claim land", 2, 2)]
+    say(op, "!dbwapi ai unanswered")
+    assert op.messages[-1].span("[teach]").click[1] == '!dbwapi ai teach "claim land" "'
+
+    if by_note:
+        write(server.folder / "config" / "aidbwapi_knowledge" / "a.md", "Claims need a shovel.")
+    else:
+        shell(server.folder, "ai", "teach", "How do I claim land?", "With a shovel.")
+
+    assert unanswered(server) == []
+
+
+def test_the_log_is_paged_for_everyone_and_for_one_player(server, start_bridge):
+    start_bridge(PERSONAS)
+    op = server.join("Op", op=4)
+    for number in range(11):
+        say(op, f"!all number {number}")
+
+    for command, next_page in (("ai log", "ai log page 2"), ("ai log Op", "ai log Op 2")):
+        op.chat(f"!dbwapi {command}")
+        op.wait_for(f"Older ones: !dbwapi {next_page}")
+        page = confirm(op)
+        assert (page.count("Q: "), "Q: number 0" in page, "Older" in page) == (1, True, False)
+    assert "no page 2" in shell(server.folder, "ai", "log", "page", "2").stdout
 
 
 @pytest.mark.parametrize("by_admin", [False, True])

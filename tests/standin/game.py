@@ -134,7 +134,7 @@ class Game:
             on_click(Source(self, player.name).as_entity(player).at_entity(player), player, entity)
 
     def show(self, player: Player, spans: list[Span]) -> None:
-        message = Message(spans)
+        message = Message.received(spans)
         player.inbox.add(message)
         self._on_message(player, message)
 

@@ -24,6 +24,7 @@ ANSI_COLORS = {
     "white": 97,
 }
 _ANSI_FORMATS = {"bold": 1, "italic": 3, "underlined": 4, "strikethrough": 9}
+_REPORT = re.compile(r"\S+ \S+ #[0-9a-f]{8}")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -57,6 +58,20 @@ class Span(NamedTuple):
 class Message:
     spans: list[Span]
     received_at: float = field(default_factory=time.perf_counter)
+    report_link: Span | None = None
+    """The `[wrong?]` that ends an answer. It is kept out of `spans`, so that a test of what an
+    answer says need not repeat it."""
+
+    @classmethod
+    def received(cls, spans: list[Span]) -> "Message":
+        """Make the message for a chat line, with any link that reports it set apart."""
+        click = spans[-1].click if spans else None
+        if not (click and spans[-1].text.startswith("[") and _REPORT.fullmatch(click[1])):
+            return cls(spans)
+        *body, gap, link = spans
+        if text := gap.text.removesuffix(" "):
+            body.append(gap._replace(text=text))
+        return cls(body, report_link=link)
 
     @property
     def text(self) -> str:
@@ -75,7 +90,9 @@ class Message:
         raise AssertionError(f"No span has {text!r}: {[span.text for span in self.spans]}")
 
     def ansi(self) -> str:
-        return "".join(span.ansi() for span in self.spans)
+        return "".join(span.ansi() for span in self.spans) + (
+            f" {self.report_link.ansi()}" if self.report_link else ""
+        )
 
     def __repr__(self) -> str:
         return f"Message({self.text!r})"

@@ -45,9 +45,9 @@ async def welcome(bridge: Bridge, player: Player) -> None:
 async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     """Show how to ask, what the persona can do, and how much the player has left."""
     example = _link(_("{prefix} how do I tame a wolf?", prefix=chat.prefix), f"{chat.prefix} ")
-    more, forget, pick = (
+    more, wrong, forget, pick = (
         _link(keyword.typed_after(chat.prefix))
-        for keyword in (Keyword.MORE, Keyword.FORGET, Keyword.LANGUAGE)
+        for keyword in (Keyword.MORE, Keyword.WRONG, Keyword.FORGET, Keyword.LANGUAGE)
     )
     lines = [
         styled("Put your question after the prefix: {example}", example=example),
@@ -55,6 +55,7 @@ async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
         *_look_up_lines(chat, trigger),
         *_allowance_lines(bridge, chat.player, trigger),
         styled("{command} shows the next page of a long answer.", command=more),
+        styled("{command} reports a wrong answer to staff.", command=wrong),
         styled("{command} erases your conversations with the AI.", command=forget),
         styled("{command} picks your language.", command=pick),
     ]

@@ -63,10 +63,12 @@ class ChatPersona:
         bridge, player = self.bridge, chat.player
         keyword, argument = read_keyword(chat.text)
         match keyword:
-            case Keyword.MORE if self.action_bars.has_open_question(player):
+            case Keyword.MORE | Keyword.WRONG if self.action_bars.has_open_question(player):
                 await chat.reply(_("Your answer is still being written. One moment."))
             case Keyword.MORE:
                 await chat.reply(*self.pages.turn(self._reader(chat)))
+            case Keyword.WRONG:
+                await chat.report()
             case Keyword.FORGET:
                 await chat.forget()
             case Keyword.UNDO:
@@ -126,12 +128,12 @@ class ChatPersona:
             if not answer.closest:
                 raise
             await chat.explain(error)
-            await self._show_card(chat, answer.closest, is_public=False)
+            await self._show_card(chat, answer, answer.closest, is_public=False)
             return
         answer.check_may_show()  # On a lagging server, the last line took a while to send.
         with speaking(None if self.trigger.public else language()):
             if answer.card:
-                await self._show_card(chat, answer.card, is_public=answer.is_card_public)
+                await self._show_card(chat, answer, answer.card, is_public=answer.is_card_public)
             else:
                 await self._show_rest(chat, answer, live)
 
@@ -153,14 +155,18 @@ class ChatPersona:
         shown = live.shown_length(body)
         if answer.is_cut:
             body.append(cut_off_note())
-        page = self.pages.start(self._reader(chat), body, answer.footer, shown, is_public=is_public)
+        footer = [*answer.footer, *chat.report_link(answer, is_public=is_public)]
+        page = self.pages.start(self._reader(chat), body, footer, shown, is_public=is_public)
         await _send(chat, page, is_public=is_public)
 
-    async def _show_card(self, chat: Chat, card: Card, *, is_public: bool) -> None:
+    async def _show_card(self, chat: Chat, answer: Answer, card: Card, *, is_public: bool) -> None:
         """Show the first page of a card with its buttons, and keep the others for `more`."""
         body = self.bridge.star_out(card.body) if is_public else card.body
         body = self._label(chat.player, is_public=is_public) + body
-        page = self.pages.start(self._reader(chat), body, card.link_line, is_public=is_public)
+        links = card.link_line
+        if not card.asks_back:
+            links += chat.report_link(answer, is_public=is_public)
+        page = self.pages.start(self._reader(chat), body, links, is_public=is_public)
         await _send(chat, page, is_public=is_public)
 
     def _reader(self, chat: Chat) -> Reader:

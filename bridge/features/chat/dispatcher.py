@@ -194,21 +194,28 @@ class ChatDispatcher:
                 QuestionEnded(chat, None, trigger.handler.is_public, is_blocked=True)
             )
             await chat.refuse(_('"{word}" is not allowed here. Ask another way.', word=word))
-        elif self._is_offered_undo(chat):
+        elif follow_up := self._follow_up(chat):
             try:
-                await chat.undo_forget()
+                await follow_up()
             except BridgeError as error:
                 await chat.explain(error)
         else:
             await trigger.handler.run(chat)
 
-    def _is_offered_undo(self, chat: Chat) -> bool:
-        """Return True if the line is the `undo` that a `forget` has just offered.
+    def _follow_up(self, chat: Chat) -> Work | None:
+        """Return the work for a line that the bridge has offered: an `undo`, or a report.
 
-        Any plugin's trigger can erase conversations, and need not know the word itself.
+        Any plugin's trigger can make these offers, and need not know the words itself.
         """
+        keyword, code = read_keyword(chat.text)
+        if keyword is Keyword.WRONG and code:
+            return partial(chat.report, code)
+        if keyword is not Keyword.UNDO:
+            return None
+        if code:
+            return partial(chat.withdraw_report, code)
         is_offered = self._host.shared(Forgetting).offers_undo(chat.player, chat.prefix)
-        return is_offered and read_keyword(chat.text)[0] is Keyword.UNDO
+        return chat.undo_forget if is_offered else None
 
     def _match_trigger(self, text: str, channel: Channel) -> Match | None:
         """Return the trigger that the text starts with, if any."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from bridge.conversations.question import AnswerKind
 from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
@@ -27,6 +28,8 @@ class Entry(msgspec.Struct, frozen=True, rename="camel"):
     usd: float
     question: str | None = None
     answer: str | None = None
+    model: str | None = None
+    kind: AnswerKind | None = None
 
     def without_text(self) -> "Entry":
         """Return a copy with the question and the answer removed."""
@@ -50,11 +53,16 @@ class Questions:
         key = f"{_sortable_time(entry.time)} {next(self._numbers):09} {player_uuid} {kind}"
         self._state.put(_SECTION, key, entry)
 
-    def latest(self, count: int, period: Period, player_uuid: str = "") -> list[Entry]:
-        """Return the newest entries of a period, oldest first, of one player or of everyone."""
-        keys = [key for key in self._state.keys(_SECTION) if player_uuid in key]
-        keys = [key for key in keys if _is_within(key, period)]
-        return [entry for _key, entry in self._read(keys[-count:])]
+    def latest(
+        self, count: int, period: Period, player_uuid: str = "", *, skip: int = 0
+    ) -> list[Entry]:
+        """Return the newest entries of a period, oldest first, of one player or of everyone.
+
+        The `skip` newest are left out. Only the keys up to those that are returned are read.
+        """
+        bounds = _sortable_time(period.oldest), _sortable_time(period.newest)
+        keys = self._state.last_keys(_SECTION, skip + count, bounds, containing=player_uuid)
+        return [entry for _key, entry in self._read(keys[skip:][::-1])]
 
     def forget(self, player_uuid: str, *, keeps_public: bool) -> dict[str, Entry]:
         """Delete a player's entries, or only the private ones, and return those by key."""

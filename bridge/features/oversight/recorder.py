@@ -14,6 +14,7 @@ from bridge.conversations.question import QuestionEnded
 from bridge.events import PlayerJoined
 from bridge.features.oversight.period import Period
 from bridge.features.oversight.questions import Entry, Questions
+from bridge.features.oversight.reports import Reports
 from bridge.features.oversight.search_words import SearchWords
 from bridge.features.oversight.settings import QUESTION_LOG, QuestionLogSettings
 from bridge.host import Host
@@ -29,7 +30,7 @@ _REPEAT_SECONDS = 5
 
 
 class Recorder:
-    """Maintains the question log and the search words, and tells players what is kept."""
+    """Maintains the question log, the search words and the reports, and tells players what is kept."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -38,6 +39,8 @@ class Recorder:
         self._last_unanswered: dict[tuple[str, bool], float] = {}
         """When a question with no answer was last logged, by UUID and whether it was blocked."""
         self._deleting = asyncio.Lock()
+        self._pruned_for: QuestionLogSettings | None = None
+        """The settings as they were at the last pruning."""
 
     @property
     def settings(self) -> QuestionLogSettings:
@@ -53,6 +56,11 @@ class Recorder:
     def words(self) -> SearchWords:
         """The words that were searched for with no result, loaded on first use."""
         return SearchWords(self.host.state)
+
+    @cached_property
+    def reports(self) -> Reports:
+        """The answers that players have reported, loaded on first use."""
+        return Reports(self.host.state)
 
     def record(self, asked: QuestionEnded) -> None:
         """Log a finished question, and the words that it searched for with no result.
@@ -77,44 +85,59 @@ class Recorder:
             outcome=_outcome_of(asked),
             tokens=usage.tokens,
             usd=usage.usd,
-            question=_one_line(chat.text) if may_keep_text else None,
-            answer=_one_line(asked.answer) if may_keep_text else None,
+            question=one_line(chat.text) if may_keep_text else None,
+            answer=one_line(asked.answer) if may_keep_text and asked.answer else None,
+            model=asked.origin.model,
+            kind=asked.origin.kind,
         )
         self.questions.add(uuid, entry)
         self.words.add(uuid, asked.not_found, now)
 
     async def forget(self, event: PlayerForgotten) -> None:
-        """Erase a player's questions and search words, from the database's journal too.
+        """Erase a player's questions, search words and reports, from the database's journal too.
 
         Only an admin can erase what was asked in public, or a player could hide their abuse.
         """
         uuid, undo_steps = event.player.uuid, event.undo_steps
         words = self.words.forget(uuid)
+        reports = self.reports.forget(uuid, keeps_public=undo_steps is not None)
 
         async def restore() -> None:
             self.words.restore(words)
             self.questions.restore(entries)
+            for report in reports:
+                self.reports.add(report)
             await self.prune()  # The settings may have changed meanwhile.
 
         async with self._deleting:
             entries = await asyncio.to_thread(
                 self.questions.forget, uuid, keeps_public=undo_steps is not None
             )
-            if undo_steps is not None and (words or entries):
+            if undo_steps is not None and (words or entries or reports):
                 undo_steps.append(restore)
             await self.host.state.purge()
 
     def shown_period(self) -> Period:
         """Return the period whose questions the commands show. Older ones wait for `expire`."""
+        if not self.settings.days:
+            return _NO_TIME
         now = self.host.clock()
         return Period(now - self.settings.days * _DAY, now + _DAY)
 
+    async def catch_up(self) -> None:
+        """Wait until nothing is kept that the settings forbid. It prunes only if they changed."""
+        if self._pruned_for != self.settings:
+            await self.prune()
+        async with self._deleting:
+            pass
+
     async def prune(self, period: Period = _ALL_TIME) -> None:
         """Erase what the settings do not allow to be kept, and all that is outside the period."""
-        settings = self.settings
+        settings = self._pruned_for = self.settings
         if not settings.days:
             period = _NO_TIME
         self.words.prune(period)
+        self.reports.delete(lambda report: not period.holds(report.time))
         self._last_unanswered.clear()
         prune = partial(self.questions.prune, keeps_private_text=settings.keeps_private_text)
         async with self._deleting:
@@ -173,8 +196,6 @@ def _outcome_of(asked: QuestionEnded) -> str:
     return "failed" if asked.answer is None else "answered"
 
 
-def _one_line(text: str | None) -> str | None:
+def one_line(text: str, limit: int = MAX_LOGGED_LENGTH) -> str:
     """Shorten text to a single line, so that no part of it can pass for another entry."""
-    if not text:
-        return text
-    return shorten(" ".join(safe_to_show(text).split()), MAX_LOGGED_LENGTH)
+    return shorten(" ".join(safe_to_show(text).split()), limit)

@@ -1,7 +1,7 @@
 """Stores the words that players searched for with no result, for `ai unanswered`."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -16,38 +16,30 @@ LEAST_PLAYERS = 2
 _SECTION = "search words"
 
 
-class _Ask(NamedTuple):
-    """One search for a word: who searched, and when."""
+class Ask(NamedTuple):
+    """One search for a word: who searched, and when. One question's words have equal asks."""
 
     player_uuid: str
     time: float
 
 
+def is_shared(asks: Iterable[Ask]) -> bool:
+    """Return True if enough players asked for what they asked not to be private."""
+    return len({ask.player_uuid for ask in asks}) >= LEAST_PLAYERS
+
+
 class _Word(msgspec.Struct):
     """The recent searches for one word."""
 
-    asks: list[_Ask] = []
+    asks: list[Ask] = []
     spelling: str = ""
     """The word as typed. It is empty while only one player has asked, since that may be private."""
-
-    @property
-    def players(self) -> int:
-        """The number of different players who have asked."""
-        return len({ask.player_uuid for ask in self.asks})
 
     def drop_one_ask(self) -> None:
         """Drop the oldest ask of the player who has asked most often."""
         askers = [ask.player_uuid for ask in self.asks]
         most_frequent = max(askers, key=askers.count)
         del self.asks[askers.index(most_frequent)]
-
-
-class Unanswered(NamedTuple):
-    """One row of `ai unanswered`: a word, how often it was asked for, and by how many players."""
-
-    word: str
-    times: int
-    players: int
 
 
 class SearchWords:
@@ -58,21 +50,18 @@ class SearchWords:
         found = [pair for pair in state.load(_SECTION, _Word).items() if pair[1].asks]
         self._words = dict(sorted(found, key=lambda pair: pair[1].asks[-1].time))
         """The words by a hash of their stems, with the most recently asked last."""
+        self.revision = 0
+        """A number that goes up whenever a word changes."""
 
     def add(self, player_uuid: str, words: Mapping[str, str], now: float) -> None:
         """Record a player's search for these words, given as spellings by stem."""
         for stem, spelling in words.items():
             key = hashlib.sha256(stem.encode(errors="replace")).hexdigest()[:16]
-            self._add_ask(key, spelling, _Ask(player_uuid, now))
+            self._add_ask(key, spelling, Ask(player_uuid, now))
 
-    def most_asked(self, period: Period) -> list[Unanswered]:
-        """Return the words that several players searched for in a period, most frequent first."""
-        found = []
-        for word in self._words.values():
-            recent = _Word([ask for ask in word.asks if period.holds(ask.time)])
-            if word.spelling and recent.players >= LEAST_PLAYERS:
-                found.append(Unanswered(word.spelling, len(recent.asks), recent.players))
-        return sorted(found, key=lambda row: (-row.times, -row.players, row.word))
+    def readable(self) -> dict[str, list[Ask]]:
+        """Return a copy of the searches for each word that several players have used."""
+        return {word.spelling: [*word.asks] for word in self._words.values() if word.spelling}
 
     def forget(self, player_uuid: str) -> dict[str, _Word]:
         """Delete all of a player's searches, and return them."""
@@ -94,7 +83,7 @@ class SearchWords:
         """Delete the searches outside this period."""
         self._filter_asks(lambda ask: period.holds(ask.time))
 
-    def _add_ask(self, key: str, spelling: str, ask: _Ask) -> None:
+    def _add_ask(self, key: str, spelling: str, ask: Ask) -> None:
         """Record one search, and stay within the limits on searches and on words."""
         word = self._words.pop(key, _Word())
         self._words[key] = word
@@ -117,7 +106,7 @@ class SearchWords:
         self._words[key].asks = []
         self._save(key)
 
-    def _filter_asks(self, is_kept: Callable[[_Ask], bool]) -> None:
+    def _filter_asks(self, is_kept: Callable[[Ask], bool]) -> None:
         """Delete the searches for which `is_kept` is false, and save the words that changed."""
         for key, word in list(self._words.items()):
             kept = [ask for ask in word.asks if is_kept(ask)]
@@ -128,7 +117,8 @@ class SearchWords:
     def _save(self, key: str) -> None:
         """Save a word, without its spelling if too few players asked. Delete it if nobody did."""
         word = self._words[key]
-        if word.players < LEAST_PLAYERS:
+        self.revision += 1
+        if not is_shared(word.asks):
             word.spelling = ""
         if word.asks:
             self._state.put(_SECTION, key, word)

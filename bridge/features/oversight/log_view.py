@@ -1,0 +1,66 @@
+"""The command `ai log`."""
+
+import asyncio
+
+import msgspec
+
+from bridge.commands.command import Group, Sender
+from bridge.commands.parser.arguments import Token
+from bridge.commands.parser.reader import quote
+from bridge.common.i18n import N_, _, ngettext
+from bridge.features.oversight import listing
+from bridge.features.oversight.questions import Entry
+from bridge.features.oversight.recorder import Recorder
+from bridge.text.spans import Part, Reply, dollars
+
+COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online), page=listing.PAGE)
+
+_OUTCOMES = {"failed": N_("no answer"), "blocked": N_("blocked word")}
+
+
+@COMMANDS.command(
+    "ai log [player] [page]", "Show the latest questions; of private ones, only who and when"
+)
+async def show_log(
+    recorder: Recorder, sender: Sender, name: str | None = None, page: int = 1
+) -> Reply:
+    host = recorder.host
+    uuid = (await host.game.find_player(name)).uuid if name else ""
+    await recorder.catch_up()
+    size = listing.row_limit(sender)
+    found = await asyncio.to_thread(
+        recorder.questions.latest, size + 1, recorder.shown_period(), uuid, skip=(page - 1) * size
+    )
+    entries = found[-size:]
+    if not await listing.may_read_private(host, sender):
+        entries = [entry if entry.is_public else entry.without_text() for entry in entries]
+    if not entries:
+        empty = listing.PAST_THE_END if page > 1 else N_("No questions lately.")
+        return Reply.say(empty if recorder.settings.days else listing.OFF, page=page, data=[])
+    title = N_("The latest questions:") if page == 1 else N_("Earlier questions, page {page}:")
+    lines = [line for entry in entries for line in _entry_lines(entry, sender)]
+    if len(found) > size:
+        command = f"ai log {quote(name) if name else 'page'} {page + 1}"
+        lines.append(listing.next_page_line(sender, command))
+    return Reply.say(title, page=page, data=msgspec.to_builtins(entries)).lines(lines)
+
+
+@COMMANDS.command("ai log page <page>", "Show everyone's earlier questions")
+async def show_log_page(recorder: Recorder, sender: Sender, page: int) -> Reply:
+    return await show_log(recorder, sender, None, page)
+
+
+def _entry_lines(entry: Entry, sender: Sender) -> list[list[Part]]:
+    """Format a logged question: a heading, then the question and the answer if they are kept."""
+    notes = [] if entry.is_public else [_("private")]
+    if entry.outcome in _OUTCOMES:
+        notes.append(_(_OUTCOMES[entry.outcome]))
+    if entry.tokens or entry.outcome not in _OUTCOMES:
+        notes.append(ngettext("{count} token", "{count} tokens", entry.tokens))
+    if entry.usd:
+        notes.append(dollars(entry.usd))
+    notes += listing.origin_notes(entry.kind, entry.model)
+    return [
+        listing.heading(entry.time, entry.player, entry.trigger, notes),
+        *listing.exchange_lines(sender, entry.question, entry.answer),
+    ]

@@ -1,0 +1,152 @@
+"""The commands `ai reports` and `ai reports dismiss`."""
+
+import math
+
+import msgspec
+
+from bridge.commands.command import Channel, Effect, Group, Sender
+from bridge.commands.parser.arguments import Token
+from bridge.common.errors import BridgeError
+from bridge.common.i18n import N_, _
+from bridge.features.oversight import listing
+from bridge.features.oversight.recorder import Recorder
+from bridge.features.oversight.reports import Report, digest_of
+from bridge.knowledge.service import Knowledge
+from bridge.text.spans import Part, Reply, Span, faint, shorten, styled
+
+COMMANDS = Group(page=listing.PAGE, id=Token(lambda recorder: _ids(recorder)))
+
+_SHOWN_IN_GAME = 3
+_NOT_IN_DATA = ("playerUuid", "reporterUuid", "hiddenUntil", "approvedDigest")
+
+
+@COMMANDS.command("ai reports [page]", "List the answers that players have reported as wrong")
+async def show_reports(recorder: Recorder, sender: Sender, page: int = 1) -> Reply:
+    await recorder.catch_up()
+    reports = recorder.reports.newest_first(recorder.shown_period())
+    size = listing.row_limit(sender, _SHOWN_IN_GAME)
+    pages = max(1, math.ceil(len(reports) / size))
+    shown = reports[(page - 1) * size : page * size]
+    corrected = {report.id for report in shown if await _is_corrected(recorder, report)}
+    shown = await _as_sender_may_read(recorder, sender, shown)
+    data = {
+        "page": page,
+        "pages": pages,
+        "total": len(reports),
+        "isOn": recorder.settings.days > 0,
+        "reports": [_report_data(one, is_corrected=one.id in corrected) for one in shown],
+    }
+    if not shown:
+        no_reports = N_("No answer has been reported. A player does that by clicking [wrong?].")
+        empty = listing.PAST_THE_END if reports else no_reports
+        return Reply.say(empty if recorder.settings.days else listing.OFF, page=page, data=data)
+    reply = Reply.say(
+        "Reported answers, page {page} of {pages}:", page=page, pages=pages, data=data
+    )
+    for report in shown:
+        reply = reply.lines(_report_lines(report, sender, is_corrected=report.id in corrected))
+    if page < pages:
+        reply = reply.line(*listing.next_page_line(sender, f"ai reports {page + 1}"))
+    return reply
+
+
+def _ids(recorder: Recorder) -> list[str]:
+    """Return the id of each report that the list shows."""
+    return [report.id for report in recorder.reports.newest_first(recorder.shown_period())]
+
+
+def _guard_id(recorder: Recorder, sender: Sender, report_id: str) -> None:
+    """Refuse an unknown report, before the sender is asked to confirm."""
+    if report_id.lower() not in _ids(recorder):
+        raise BridgeError(
+            "There is no report {id}. See dbwapi ai reports.", id=shorten(report_id, 40)
+        )
+
+
+@COMMANDS.command("ai reports dismiss <id>", "Erase a report", Effect.RISKY, _guard_id)
+async def dismiss(recorder: Recorder, sender: Sender, report_id: str) -> Reply:
+    report_id = report_id.lower()
+    recorder.reports.delete(lambda report: report.id == report_id)
+    await recorder.host.state.purge()
+    return Reply.say("Dismissed the report {id}.", id=report_id, data={"id": report_id})
+
+
+async def _is_corrected(recorder: Recorder, report: Report) -> bool:
+    """Return True if the question has an approved answer that it did not have when reported."""
+    approved = await recorder.host.shared(Knowledge).approved.same(report.question)
+    return approved is not None and digest_of(approved.answer) != report.approved_digest
+
+
+async def _as_sender_may_read(
+    recorder: Recorder, sender: Sender, reports: list[Report]
+) -> list[Report]:
+    """Return the reports, without the text that this sender may not read.
+
+    A report that may have been faked is also hidden in the game for a minute, or an op could fake
+    one and read it before its player could withdraw it.
+    """
+    reads_private = await listing.may_read_private(recorder.host, sender)
+    now = recorder.host.clock()
+
+    def may_read(report: Report) -> bool:
+        is_anothers = sender.player and sender.player.uuid != report.player_uuid
+        is_held = is_anothers and now < report.hidden_until
+        return report.is_public or (reads_private and not is_held)
+
+    return [
+        one if may_read(one) else msgspec.structs.replace(one, question="", answer="", facts=[])
+        for one in reports
+    ]
+
+
+def _report_data(report: Report, *, is_corrected: bool) -> dict[str, object]:
+    """Return a report as `--json` shows it."""
+    fields = msgspec.to_builtins(report)
+    data = {key: field for key, field in fields.items() if key not in _NOT_IN_DATA}
+    return data | {"isCorrected": is_corrected}
+
+
+def _report_lines(report: Report, sender: Sender, *, is_corrected: bool) -> list[list[Part]]:
+    """Format a report: a heading, the question and answer, the facts, and what to do."""
+    notes = [] if report.is_public else [_("private")]
+    notes += listing.origin_notes(report.kind, report.model)
+    if report.reporter_uuid != report.player_uuid:
+        notes.append(_("reported by {player}", player=report.reporter))
+    heading = listing.heading(report.time, report.player, report.trigger, notes)
+    if is_corrected:
+        heading += [" ", Span(_("corrected"), "green")]
+    if report.question:
+        body = listing.exchange_lines(sender, report.question, report.answer)
+        body += _fact_lines(report, sender)
+    else:
+        hidden = _(
+            "Its text is private, or too new to show here. Run dbwapi ai reports in a shell."
+        )
+        body = [["  ", faint(hidden)]]
+    return [heading, *body, *_action_lines(report, sender, is_corrected=is_corrected)]
+
+
+def _fact_lines(report: Report, sender: Sender) -> list[list[Part]]:
+    """Return the facts that the model had. The game shows their places, with the text on hover."""
+    if not report.facts:
+        return [["  ", faint(_("The model was given no facts."))]] if report.model else []
+    if sender.player:
+        places = [Span(f" [{fact.place}]", "gray", hover=fact.text) for fact in report.facts]
+        return [["  ", _("Facts:"), *places]]
+    return [
+        ["  ", _("Facts:")],
+        *([f"    [{one.place}] ", faint(one.text)] for one in report.facts),
+    ]
+
+
+def _action_lines(report: Report, sender: Sender, *, is_corrected: bool) -> list[list[Part]]:
+    """Return the ways to deal with a report: links in the game, and elsewhere whole commands."""
+    dismissal = f"ai reports dismiss {report.id}"
+    if not sender.player:
+        return [["  ", styled("To dismiss it: {link}", link=sender.link(dismissal))]]
+    line: list[Part] = ["  ", sender.link(dismissal, _("[dismiss]"))]
+    if report.question and not is_corrected:
+        line += [" ", listing.teach_link(sender, report.question)]
+        if sender.channel is Channel.CHAT and not report.is_public:
+            line += [" ", faint(_("All players see what you send in chat. A shell is private."))]
+    return [line]
