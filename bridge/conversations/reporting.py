@@ -156,7 +156,7 @@ class Reporting:
             self._drop_answers(event.player, keeps_public=True)
 
     def _drop_answers(self, player: Player, *, keeps_public: bool) -> None:
-        """Drop the answers to a player, or only the private ones, so that nobody can report them."""
+        """Drop the answers to a player, or only the private ones, so that none can be reported."""
         answers = self._by_asker.get(player.uuid, deque())
         for answer in [*answers]:
             if not (keeps_public and answer.is_public):

@@ -37,7 +37,7 @@ class Chat(ChatMessage):
 
     _host: Host = field(repr=False)
     _topic: str = field(default="", repr=False)
-    """The topic under which the later pages of a reply in Markdown are kept, and its answers."""
+    """The topic under which later pages, and the answers that can be reported, are kept."""
 
     async def reply(self, *parts: Part) -> None:
         """Answer this player alone. Text of any length stays text: it cannot run or click."""

@@ -30,7 +30,7 @@ _REPEAT_SECONDS = 5
 
 
 class Recorder:
-    """Maintains the question log, the search words and the reports, and tells players what is kept."""
+    """Maintains the question log, search words and reports, and tells players what is kept."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
