@@ -133,10 +133,8 @@ def _fact_lines(report: Report, sender: Sender) -> list[list[Part]]:
     if sender.player:
         places = [Span(f" [{fact.place}]", "gray", hover=fact.text) for fact in report.facts]
         return [["  ", _("Facts:"), *places]]
-    return [
-        ["  ", _("Facts:")],
-        *([f"    [{one.place}] ", faint(one.text)] for one in report.facts),
-    ]
+    lines: list[list[Part]] = [[f"    [{fact.place}] ", faint(fact.text)] for fact in report.facts]
+    return [["  ", _("Facts:")], *lines]
 
 
 def _action_lines(report: Report, sender: Sender, *, is_corrected: bool) -> list[list[Part]]:

@@ -51,7 +51,7 @@ class SearchWords:
         self._words = dict(sorted(found, key=lambda pair: pair[1].asks[-1].time))
         """The words by a hash of their stems, with the most recently asked last."""
         self.revision = 0
-        """A number that goes up whenever a word changes."""
+        """A number that goes up whenever a readable word changes."""
 
     def add(self, player_uuid: str, words: Mapping[str, str], now: float) -> None:
         """Record a player's search for these words, given as spellings by stem."""
@@ -117,7 +117,8 @@ class SearchWords:
     def _save(self, key: str) -> None:
         """Save a word, without its spelling if too few players asked. Delete it if nobody did."""
         word = self._words[key]
-        self.revision += 1
+        if word.spelling:
+            self.revision += 1
         if not is_shared(word.asks):
             word.spelling = ""
         if word.asks:

@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import re
+from typing import NamedTuple
 
 from bridge.commands.command import Group, Sender
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, ngettext
+from bridge.common.player import Player
 from bridge.features.oversight.listing import OFF, row_limit, teach_link
 from bridge.features.oversight.period import Period
 from bridge.features.oversight.recorder import Recorder
@@ -22,6 +24,13 @@ COMMANDS = Group()
 _CACHED_SECONDS = 60
 
 
+class _Searchable(NamedTuple):
+    """A topic, with its words as the notes are searched for them."""
+
+    topic: Topic
+    words_by_stem: dict[str, str]
+
+
 class OpenTopics:
     """Finds the topics that nothing covers yet.
 
@@ -31,49 +40,59 @@ class OpenTopics:
 
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        self._grouped: list[Topic] = []
-        self._words_by_stem: dict[str, str] = {}
+        self._grouped: list[_Searchable] = []
         self._grouped_for: object = None
 
-    async def most_asked(self) -> list[Topic]:
-        """Return the open topics, with the most asked first."""
+    async def most_asked(self, count: int) -> list[Topic]:
+        """Return this many open topics, most asked first. The rest are not looked up."""
         await self._regroup_if_outdated()
-        grouped, knowledge = self._grouped, self.recorder.host.shared(Knowledge)
-        missing = set((await knowledge.uncovered_words(self._words_by_stem)).values())
-        topics = [left for topic in grouped for left in topic.still_open(missing)]
-        return sorted(topics, key=lambda topic: (-topic.times, -topic.players, topic.words))
+        unchecked, knowledge = self._grouped, self.recorder.host.shared(Knowledge)
+        topics: list[Topic] = []
+        while unchecked and len(topics) < count:
+            batch, unchecked = unchecked[:count], unchecked[count:]
+            words = {stem: word for one in batch for stem, word in one.words_by_stem.items()}
+            missing = set((await knowledge.uncovered_words(words)).values())
+            topics += [left for one in batch for left in one.topic.still_open(missing)]
+        return sorted(topics, key=_rank)[:count]
 
     async def _regroup_if_outdated(self) -> None:
-        """Group the words, covered or not. A player's name is never part of a topic."""
+        """Group the words again in a thread, if they have changed or some may have expired."""
         recorder, host = self.recorder, self.recorder.host
         inputs = recorder.words.revision, recorder.settings, host.clock() // _CACHED_SECONDS
         if inputs != self._grouped_for:
-            names = await _words_of_player_names(host)
-            searches = {
-                word: asks for word, asks in recorder.words.readable().items() if word not in names
-            }
-            self._grouped, self._words_by_stem = await asyncio.to_thread(
-                _group, searches, recorder.shown_period()
+            players = await _known_players(host)
+            self._grouped = await asyncio.to_thread(
+                _group, recorder.words.readable(), recorder.shown_period(), players
             )
             self._grouped_for = inputs
 
 
-def _group(searches: dict[str, list[Ask]], period: Period) -> tuple[list[Topic], dict[str, str]]:
-    """Return the topics of a period's searches, and all of their words by stem."""
+def _group(
+    searches: dict[str, list[Ask]], period: Period, players: list[Player]
+) -> list[_Searchable]:
+    """Return the topics of a period, most asked first. A player's name is never part of one."""
+    names = {piece for player in players for piece in re.split(r"[\W_]", player.name.casefold())}
     topics = group_words(
         {
             word: frozenset(ask for ask in asks if period.holds(ask.time))
             for word, asks in searches.items()
+            if word not in names
         }
     )
-    return topics, Terms().words(" ".join(word for topic in topics for word in topic.words))
+    terms = Terms()
+    return [_Searchable(one, terms.words(" ".join(one.words))) for one in sorted(topics, key=_rank)]
+
+
+def _rank(topic: Topic) -> tuple[int, int, list[str]]:
+    """Return the key that sorts the most asked topic first."""
+    return -topic.times, -topic.players, topic.words
 
 
 @COMMANDS.command("ai unanswered", "List the topics that players ask about and no note covers")
 async def show_unanswered(open_topics: OpenTopics, sender: Sender) -> Reply:
     recorder = open_topics.recorder
     await recorder.catch_up()
-    topics = (await open_topics.most_asked())[: row_limit(sender)]
+    topics = await open_topics.most_asked(row_limit(sender))
     if not topics:
         empty = N_("No topic is open. One shows here when two players ask what no note covers.")
         return Reply.say(empty if recorder.settings.days else OFF, data=[])
@@ -105,9 +124,9 @@ def _topic_line(topic: Topic, sender: Sender) -> list[Part]:
     return [*line, " ", teach_link(sender, words)] if sender.player else line
 
 
-async def _words_of_player_names(host: Host) -> set[str]:
-    """Return the known players' names, split into words as a search splits them."""
+async def _known_players(host: Host) -> list[Player]:
+    """Return the players who are online, and those in the server's cache if it can be read."""
     players = list(host.game.roster.online.values())
     with contextlib.suppress(ConfigError):
         players += await host.game.known_players()
-    return {piece for player in players for piece in re.split(r"[\W_]", player.name.casefold())}
+    return players
