@@ -77,7 +77,8 @@ def test_a_tag_counts_from_the_next_question(server, dear):
 
     server.run("tag Alex add rank.vip")
 
-    assert "left today: 3" in say(alex, "!ai")
+    alex.chat("!ai")
+    alex.wait_for("left today: 3")
 
 
 def test_a_free_rank_never_falls_through_to_a_dear_model(server, provider, dear):
