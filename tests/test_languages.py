@@ -60,6 +60,7 @@ blocked list; blocked remove z1; blocked remove z1; persona add !q1; persona set
 persona show !q1; persona reset !q1 memory; persona list; persona remove !q1; rank add r1 tag t1
 rank set r1 team t1; rank reset r1 team; rank show r1; rank list; rank remove r1; keyname presets
 keyname models k4
+ai log page 2; ai log Op 2; ai reports; ai reports dismiss 0
 """
 
 PERSONAS = """

@@ -23,7 +23,7 @@ from bridge.conversations.instant import (
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
 from bridge.conversations.prompt import build_messages
-from bridge.conversations.question import ConversationId, Question, QuestionEnded
+from bridge.conversations.question import ConversationId, Origin, Question, QuestionEnded
 from bridge.conversations.rounds import Rounds
 from bridge.host import Host
 from bridge.knowledge.asker import AskerState, find_asker
@@ -304,6 +304,12 @@ class _Asking:
         is_erased = history.is_erased_by_admin if self.voice.is_public else history.is_erased
         if chat and not is_erased:
             text = answer.text if answer.completion or answer.card else None
-            self.host.events.emit(
-                QuestionEnded.of(chat, text, charges, answer.facts, is_public=self.voice.is_public)
+            ended = QuestionEnded.of(
+                chat,
+                text,
+                charges,
+                answer.facts,
+                is_public=self.voice.is_public,
+                origin=Origin.of(answer),
             )
+            self.host.events.emit(ended)
