@@ -11,9 +11,8 @@ from bridge.common import i18n
 from tests.harness import ROOT
 from tests.rigs import translations
 
-(MAPPING,) = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["babel"][
-    "mappings"
-]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+(MAPPING,) = (one for one in PROJECT["tool"]["babel"]["mappings"] if one["method"] == "python")
 KEYWORDS = {word.partition(":")[0] for word in MAPPING["keywords"].split()} - {"command"}
 
 

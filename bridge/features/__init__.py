@@ -23,6 +23,7 @@ FEATURES = [
     "script",
     "datapack",
     "gateway",
+    "web",
 ]
 
 
