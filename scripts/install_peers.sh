@@ -65,5 +65,8 @@ fi
 if ! command -v rhino >/dev/null || [ ! -x /usr/sbin/sshd ]; then
   apt-get update -qq && apt-get install -qq --yes --no-install-recommends rhino openssh-server
 fi
+if ! command -v chromium >/dev/null; then
+  apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium
+fi
 mkdir -p /run/sshd
 ln -sf /usr/sbin/sshd sshd  # The tests look here and on PATH, which may lack /usr/sbin.

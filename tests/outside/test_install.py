@@ -1,14 +1,17 @@
 """The project as users get it: installed into a fresh environment, outside the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 
+import httpx
 import pytest
 
 from tests.harness import ROOT, say, shell, write
 from tests.jars import tea_house
+from tests.ports import free_port
 
 pytestmark = [
     pytest.mark.skipif(
@@ -55,3 +58,9 @@ def test_two_commands_after_installing_a_player_is_answered(
     server.run('data modify storage aidbwapi:io request set value {prompt:"lava?"}')
     server.run("execute as Steve run function aidbwapi:ask")
     assert "banned" in steve.next_message().text
+
+    opened = shell(server.folder, "web", str(free_port()), "--json", program=program)
+    link = httpx.URL(json.loads(opened.stdout)["data"]["url"])
+    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+        assert "Top spenders" in browser.get(link).text
+        assert browser.get(link.join("/style.css")).is_success
