@@ -24,6 +24,9 @@ services:
       dockerfile: deploy/Dockerfile
     environment:
       DBWAPI_RCON_HOST: minecraft
+      DBWAPI_WEB_HOST: 0.0.0.0 # Docker cannot forward a port to the container's own 127.0.0.1.
+    ports:
+      - "127.0.0.1:8766:8766" # The admin page, for this machine only. See docs/admin-page.md.
     volumes:
       - server:/data
     depends_on:
