@@ -53,6 +53,7 @@ ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; scr
 ai answers; ai teach 1 2; ai teach 1 3; ai teach ? 2; ai answers; knowledge preview 1; ai unteach 1
 ai unteach 1; knowledge preview 1; knowledge note save n1 1; knowledge note list
 knowledge note show n1; knowledge note save n1 2 0; knowledge note remove n1; knowledge note show n1
+web; web stop
 script install; knowledge plan stick; config list; config get gateway.port; config get x
 config set maxLogFiles 5; config set maxLogFiles x; config set trustOfflineOps true
 config reset maxLogFiles; config add blockedWords z1; config remove blockedWords z1; blocked add z1

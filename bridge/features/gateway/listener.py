@@ -1,11 +1,9 @@
 """Runs the gateway's HTTP server on a socket that is already open."""
 
 import asyncio
-import logging
 import socket
 
-from aiohttp import web
-
+from bridge.common.http_server import HttpServer
 from bridge.features.gateway.clients import Clients, TokenRemoved
 from bridge.features.gateway.routes import Routes
 from bridge.host import Host
@@ -13,20 +11,6 @@ from bridge.host import Host
 # This is half of a usual limit on open files. The store and RCON need the rest.
 MAX_CONNECTIONS = 512
 IDLE_SECONDS = 30
-_SHUTDOWN_GRACE_SECONDS = 0.25
-
-# aiohttp would log a traceback for each malformed request, quoting it, token and all.
-_silent_log = logging.getLogger(f"{__name__}.aiohttp")
-_silent_log.disabled = True
-
-
-class _HttpServer(web.Server):
-    """An aiohttp server that drops new connections beyond MAX_CONNECTIONS."""
-
-    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
-        super().connection_made(handler, transport)
-        if len(self.connections) > MAX_CONNECTIONS:
-            transport.abort()
 
 
 class Listener:
@@ -45,13 +29,11 @@ class Listener:
             return
         routes = Routes(self._host, self._clients)
         # A web.Application is not used, because it would answer `Expect` before the token check.
-        http = _HttpServer(
+        http = HttpServer(
             routes.respond,
-            handler_cancellation=True,  # A client that hangs up frees its place in the queue.
-            keepalive_timeout=IDLE_SECONDS,
-            auto_decompress=False,
-            access_log=None,
-            logger=_silent_log,
+            most_connections=MAX_CONNECTIONS,
+            idle_seconds=IDLE_SECONDS,
+            cancels_on_hang_up=True,  # A client that hangs up frees its place in the queue.
         )
         loop = asyncio.get_running_loop()
         self._server = await loop.create_server(http, sock=self._socket, start_serving=False)
@@ -60,8 +42,7 @@ class Listener:
             await self._server.start_serving()
             await self._is_closed.wait()
         finally:
-            http.pre_shutdown()
-            await http.shutdown(_SHUTDOWN_GRACE_SECONDS)
+            await http.close_connections()
             unsubscribe()
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from bridge.commands.command import Sender
+from bridge.commands.command import Channel, Sender
 from bridge.commands.parser.arguments import Integer
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _
@@ -15,6 +15,7 @@ PAST_THE_END = N_("There is no page {page}. Try a lower number.")
 PAGE = Integer(1, 100_000)
 
 _SHOWN_IN_GAME = 10
+_SHOWN_ON_PAGE = 20
 _SHOWN_ELSEWHERE = 50
 _LENGTH_IN_GAME = 150
 _HOVER_LENGTH = 500
@@ -22,7 +23,9 @@ _KINDS = {"instant": N_("instant answer"), "approved": N_("approved answer")}
 
 
 def row_limit(sender: Sender, in_game: int = _SHOWN_IN_GAME) -> int:
-    """Return how many rows to show, which is fewer in the game."""
+    """Return how many rows to show, which is fewer in the game and on the admin page."""
+    if sender.channel is Channel.PAGE:
+        return _SHOWN_ON_PAGE
     return in_game if sender.player else _SHOWN_ELSEWHERE
 
 

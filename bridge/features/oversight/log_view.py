@@ -42,7 +42,8 @@ async def show_log(
     if len(found) > size:
         command = f"ai log {quote(name) if name else 'page'} {page + 1}"
         lines.append(listing.next_page_line(sender, command))
-    return Reply.say(title, page=page, data=msgspec.to_builtins(entries)).lines(lines)
+    data = [msgspec.to_builtins(entry) | {"isOldest": entry is found[0]} for entry in entries]
+    return Reply.say(title, page=page, data=data).lines(lines)
 
 
 @COMMANDS.command("ai log page <page>", "Show everyone's earlier questions")

@@ -140,6 +140,8 @@ async def test_one_token_may_have_only_so_much_in_progress(
 
 async def test_connections_past_the_limit_are_dropped(gateway, monkeypatch):
     monkeypatch.setattr(listener, "MAX_CONNECTIONS", 1)
+    gateway.http.base_url = gateway.url = turn_on(gateway.host.paths.root)
+    await gateway.run("reload")
     await gateway.ask()  # Its connection stays open.
 
     async with gateway.connection() as (reader, _):

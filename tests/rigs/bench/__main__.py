@@ -22,6 +22,7 @@ from tests.rigs.bench import (
     knowledge,
     modpack,
     money,
+    page,
     plans,
     remote,
     scale,
@@ -47,6 +48,7 @@ PARTS = {
         plans,
         remote,
         scale,
+        page,
     )
 }
 _PEERS = ["mcdreforged", "litellm"]
