@@ -50,9 +50,11 @@ class DeniedError(BridgeError):
 class LimitError(DeniedError):
     """A limit has been reached. Trying again may work after `retry_after` seconds."""
 
-    def __init__(self, refusal: str, retry_after: float) -> None:
+    def __init__(self, refusal: str, retry_after: float, used_up: str | None = None) -> None:
         super().__init__(refusal)
         self.retry_after = retry_after
+        self.used_up = used_up
+        """The unit that has run out for the day, such as `tokens`. None for a rate limit."""
 
     def __str__(self) -> str:
         return super().__str__().replace("{wait}", duration(self.retry_after))

@@ -84,4 +84,5 @@ def leaves_no_model(error: AiError | LimitError, voice: Voice, ledger: Ledger) -
     """Return True if an error means that no model will answer. After a cool-down, one will."""
     if isinstance(error, AiError):
         return error.kind in _NO_MODEL_CAN_ANSWER
-    return any(ledger.wait(limit) for limit in voice.limits if limit.seconds is None)
+    daily_limits = (limit for limit in voice.limits if limit.seconds is None)
+    return bool(error.used_up) or any(map(ledger.wait, daily_limits))

@@ -4,13 +4,13 @@ import contextlib
 import copy
 import functools
 import json
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta, tzinfo
 
 import msgspec
 
-from bridge.common.errors import LimitError
 from bridge.ledger.daily import DailyFigures
 from bridge.ledger.history import KEPT_DAYS, History
 from bridge.ledger.records import (
@@ -45,6 +45,8 @@ class Reservation(Receipt):
     asker: Asker
     charges: list[tuple[int, float]] = field(default_factory=list)
     """The tokens and dollars of each call made for it."""
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    """Lets a hub tell which requests belong to one question."""
 
 
 class Ledger:
@@ -103,7 +105,7 @@ class Ledger:
         """Raise LimitError if any of the limits has no room now. It counts nothing."""
         for limit in limits:
             if wait := self.wait(limit):
-                raise LimitError(limit.refusal, wait)
+                raise limit.error(wait)
 
     def spend(self, limits: Sequence[Limit]) -> Receipt:
         """Count one use now, whatever comes of it, or raise LimitError."""

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 import msgspec
 
+from bridge.common.errors import LimitError
 from bridge.common.i18n import N_
 
 # No day or month is longer, in any time zone. One that ends later was started by a fast clock.
@@ -86,6 +87,10 @@ class Limit(NamedTuple):
     """Dollars are limited by the calendar month."""
     zone: tzinfo | None = None
     """The time zone in which the day ends, or None for this machine's."""
+
+    def error(self, wait: float) -> LimitError:
+        """Return the error for a request that must wait this many seconds for room."""
+        return LimitError(self.refusal, wait, self.unit if self.seconds is None else None)
 
 
 def counted_apart(limits: Iterable[Limit], purpose: str) -> list[Limit]:

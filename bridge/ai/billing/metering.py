@@ -131,7 +131,7 @@ class Metering:
             if self._room.now(claim) >= 1:
                 continue
             if claim.limit.unit == "tokens":
-                raise LimitError(claim.limit.refusal, self._ledger.until_reset(claim.limit))
+                raise claim.limit.error(self._ledger.until_reset(claim.limit))
             raise NotSentError(Result(Outcome.OVER_BUDGET))
         return 0
 
@@ -166,7 +166,7 @@ class Metering:
         if 0 < limit.most < needed:
             message = "A question to %s may take %d tokens, but the day's limit is %d. Raise it."
             log.warning(message, limit.account.name, needed, limit.most)
-        return LimitError(limit.refusal, wait)
+        return limit.error(wait)
 
     def _charge(self, metered: MeteredCall, reservation: Reservation) -> None:
         """Price a call's bill, and add it to the provider's budget and the asker's usage."""

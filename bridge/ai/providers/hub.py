@@ -10,13 +10,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
-from uuid import UUID
-from weakref import WeakKeyDictionary
 
 from bridge.ai.outcomes import Outcome, Result
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.common.i18n import N_, _
-from bridge.common.player import Player
+from bridge.common.player import Player, as_uuid
 from bridge.config.keynames import Provider
 from bridge.ledger.ledger import Reservation
 
@@ -31,17 +29,12 @@ MUTED = "player_muted"
 OUT_OF_QUESTIONS = "player_daily_limit"
 OUT_OF_TOKENS = "player_daily_tokens"
 
-_LIMIT_MESSAGES = {
-    OUT_OF_QUESTIONS: N_("You have reached today's limit of questions. Try again in {wait}."),
-    OUT_OF_TOKENS: N_("You have reached today's limit of tokens. Try again in {wait}."),
-}
+_NO_QUESTIONS_LEFT = N_("You have reached today's limit of questions. Try again in {wait}.")
+_NO_TOKENS_LEFT = N_("You have reached today's limit of tokens. Try again in {wait}.")
 _TOKEN_PREFIX = "dbw_"
 _TOKEN_BYTES = 24
 _TOKEN = re.compile(f"{_TOKEN_PREFIX}[0-9a-f]{{{2 * _TOKEN_BYTES}}}")
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 _BELIEVABLE_WAIT_SECONDS = 10 * 365 * 86_400
-
-_question_ids = WeakKeyDictionary[Reservation, str]()
 
 
 class Identity(NamedTuple):
@@ -71,14 +64,14 @@ def is_hub(provider: Provider) -> bool:
 def identity_headers(provider: Provider, reservation: Reservation) -> dict[str, str]:
     """Return the headers that tell a hub who is asking. Any other provider gets none."""
     asker = reservation.asker
-    if not (is_hub(provider) and _UUID.fullmatch(asker.player_uuid)):
+    if not (is_hub(provider) and as_uuid(asker.player_uuid)):
         return {}
     personas = (limit.account.name for limit in reservation.limits if limit.account.player_uuid)
     return {
         PLAYER_UUID: asker.player_uuid,
         PLAYER_NAME: _encode(asker.player_name),
         PERSONA: _encode(next(personas, asker.source)),
-        QUESTION: _question_ids.setdefault(reservation, secrets.token_hex(16)),
+        QUESTION: reservation.id,
     }
 
 
@@ -86,16 +79,16 @@ def read_identity(headers: Mapping[str, str]) -> Identity | None:
     """Return whom a request is for, or None if it does not say. Raises ValueError."""
     if not any(name in headers for name in (PLAYER_UUID, PLAYER_NAME, PERSONA, QUESTION)):
         return None
-    uuid, name = _decode(headers, PLAYER_UUID), _decode(headers, PLAYER_NAME)
-    if not _UUID.fullmatch(uuid):
+    uuid = as_uuid(_decode(headers, PLAYER_UUID))
+    if not uuid:
         raise ValueError(f"{PLAYER_UUID} must be the player's UUID")
-    player = Player(name, str(UUID(uuid)))
+    player = Player(_decode(headers, PLAYER_NAME), uuid)
     return Identity(player, _decode(headers, PERSONA), _decode(headers, QUESTION))
 
 
 def code_of_limit(error: LimitError) -> str:
     """Return the error code that says which of a player's daily limits was reached."""
-    return OUT_OF_TOKENS if _LIMIT_MESSAGES[OUT_OF_TOKENS] in error.args else OUT_OF_QUESTIONS
+    return OUT_OF_TOKENS if error.used_up == "tokens" else OUT_OF_QUESTIONS
 
 
 def with_player_refusal(result: Result) -> Result:
@@ -111,8 +104,10 @@ def with_player_refusal(result: Result) -> Result:
     if code == MUTED:
         message = _("This player is muted on the hub. To lift that, run dbwapi ai unmute there.")
         refusal = AiError(AiErrorKind.MUTED, message, wait)
-    elif code in _LIMIT_MESSAGES and wait:
-        refusal = LimitError(_LIMIT_MESSAGES[code], wait)
+    elif code == OUT_OF_QUESTIONS and wait:
+        refusal = LimitError(_NO_QUESTIONS_LEFT, wait, used_up="requests")
+    elif code == OUT_OF_TOKENS and wait:
+        refusal = LimitError(_NO_TOKENS_LEFT, wait, used_up="tokens")
     else:
         return result
     return replace(result, outcome=Outcome.REFUSED, player_refusal=refusal)

@@ -12,6 +12,7 @@ from tests.harness import (
     settings_path,
     shell,
     shell_data,
+    write,
     write_keys,
     write_plugin,
     write_settings,
@@ -41,11 +42,11 @@ def network(make_server, make_provider, provider, start_daemon):
         settings.write(f"{NO_COOLDOWN}playerDailyLimit = 2\n")
     hub_daemon = start_daemon(hub)
     token = shell_data(hub.folder, "gateway", "add", "lobby")["token"]
-    entry = {"apiUrl": url, "apiKey": token, "models": [{"name": "auto"}]}
+    entry = {"apiUrl": url, "apiKey": "env:HUB_TOKEN", "models": [{"name": "auto"}]}
     write_keys(lobby.folder, hub=entry, own=own.url)
     write_settings(lobby.folder, f"{NO_COOLDOWN}welcome = false\n")
     write_plugin(lobby.folder, "count", PLUGIN)
-    start_daemon(lobby)
+    start_daemon(lobby, env={"HUB_TOKEN": token})
     yield SimpleNamespace(hub=hub, lobby=lobby, hub_daemon=hub_daemon)
     assert not own.requests
 
@@ -64,6 +65,18 @@ def test_the_hubs_chat_and_another_server_share_one_allowance(network, provider)
         steve.wait_for("You have reached today's limit of questions. Try again in ")
     assert len(provider.requests) == 3
     assert "hub.auto" not in shell(network.lobby.folder, "ai", "errors").stdout
+
+
+def test_a_player_at_the_hubs_limit_gets_the_closest_passage(network):
+    rules = "# Griefing\nThe punishment for griefing is a ban of 7 days.\n"
+    write(network.lobby.folder / "config" / "aidbwapi_knowledge" / "rules.md", rules)
+    shell(network.lobby.folder, "knowledge", "list")
+    steve = network.lobby.join("Steve")
+    for text in ("One", "Two"):
+        say(steve, f"!ai {text}")
+
+    assert "today's limit" in say(steve, "!ai what is the punishment for griefing?")
+    steve.wait_for("this is the closest passage in rules.md")
 
 
 def test_the_hub_mutes_a_player_that_it_knows_only_from_another_server(
