@@ -27,7 +27,9 @@ class History:
         self._today = date.min
         self._todays_rows: dict[str, Usage] = {}
         self._running: Summary | None = None
+        """The running totals. None means that they must be made again from the rows."""
         self._is_running_whole = False
+        """False while older rows are still being added, or if that was cancelled or failed."""
         self._summing = asyncio.Lock()
         self._day_changed = asyncio.Event()
 
@@ -38,9 +40,8 @@ class History:
         key = json.dumps([usage.asker.source, usage.asker.player_uuid, usage.model])
         row = usage
         if before := rows.get(key):
-            row = Usage(
-                usage.asker, usage.model, before.tally.plus(usage.tally), before.usd + usage.usd
-            )
+            asker = usage.asker if usage.asker.player_name else before.asker
+            row = Usage(asker, usage.model, before.tally.plus(usage.tally), before.usd + usage.usd)
         rows[key] = row
         self._state.put(f"{_USAGE}{day}", key, row)
         if not is_today:
@@ -66,6 +67,7 @@ class History:
         """
         async with self._summing:
             self.turn_to(date.fromtimestamp(self._clock()))
+            # A new day may begin during the summing, which then starts again.
             while not (self._running and self._is_running_whole):
                 self._running = Summary(self._today, RUNNING_SPANS)
                 self._is_running_whole = False

@@ -3,17 +3,15 @@
 No sum is ever stored. All are made from the rows, so a kill cannot leave the two at odds.
 """
 
-import contextlib
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
-from uuid import UUID
 
 import msgspec
 
-from bridge.common.player import Player
-from bridge.ledger.records import INTERRUPTED, Usage
+from bridge.common.player import Player, as_uuid
+from bridge.ledger.records import Usage
 
 TOP_PLAYERS = 10
 USD_DIGITS = 8
@@ -36,33 +34,32 @@ class Totals(msgspec.Struct, gc=False):
         return round(self.usd, USD_DIGITS), self.requests, self.tokens
 
 
+def totals_by_name(named: Iterable[tuple[str, Totals]]) -> dict[str, Totals]:
+    """Add up the totals that have the same name."""
+    sums: defaultdict[str, Totals] = defaultdict(Totals)
+    for name, part in named:
+        sums[name].add(part)
+    return dict(sums)
+
+
 class Breakdown:
-    """The totals of some rows: in all, for each model, and for each source."""
+    """The totals of some rows, for each pair of a source and a model."""
 
     def __init__(self) -> None:
-        self.total = Totals()
-        self.by_model: defaultdict[str, Totals] = defaultdict(Totals)
-        self.by_source: defaultdict[str, Totals] = defaultdict(Totals)
-        self.interrupted_usd: defaultdict[str, float] = defaultdict(float)
-        """The part of each model's dollars that is the worst case of calls that never ended."""
+        self.parts: defaultdict[tuple[str, str], Totals] = defaultdict(Totals)
 
-    def add(self, row: Usage, amount: Totals) -> None:
-        """Add an amount under a row's model and source."""
-        self.total.add(amount)
-        self.by_model[row.model].add(amount)
-        self.by_source[row.asker.source].add(amount)
-        if row.asker == INTERRUPTED:
-            self.interrupted_usd[row.model] += amount.usd
+    @property
+    def total(self) -> Totals:
+        total = Totals()
+        for part in self.parts.values():
+            total.add(part)
+        return total
 
-    def merge(self, other: "Breakdown") -> None:
-        """Add all of another breakdown to this one."""
-        self.total.add(other.total)
-        for model, amount in other.by_model.items():
-            self.by_model[model].add(amount)
-        for source, amount in other.by_source.items():
-            self.by_source[source].add(amount)
-        for model, usd in other.interrupted_usd.items():
-            self.interrupted_usd[model] += usd
+    def by_source(self) -> dict[str, Totals]:
+        return totals_by_name((source, part) for (source, _model), part in self.parts.items())
+
+    def by_model(self) -> dict[str, Totals]:
+        return totals_by_name((model, part) for (_source, model), part in self.parts.items())
 
 
 class Ranking:
@@ -124,7 +121,8 @@ class Summary:
         """Return the sums of a span's days together."""
         together = Breakdown()
         for day in self.days[:span]:
-            together.merge(day)
+            for pair, part in day.parts.items():
+                together.parts[pair].add(part)
         return together
 
     def name_of(self, uuid: str) -> str:
@@ -134,15 +132,13 @@ class Summary:
     def find_player(self, name_or_uuid: str) -> Player | None:
         """Return the player with this UUID, or else the one who last asked under this name."""
         wanted = name_or_uuid.strip().casefold()
-        uuid = self._uuids.get(wanted, wanted)
-        with contextlib.suppress(ValueError):
-            uuid = str(UUID(wanted))
+        uuid = as_uuid(wanted) or self._uuids.get(wanted, wanted)
         is_known = uuid in self.rankings[len(self.days)].by_uuid
         return Player(self.name_of(uuid), uuid) if is_known else None
 
     def _add(self, row: Usage, days_ago: int) -> None:
         amount = Totals(*row.tally, row.usd)
-        self.days[days_ago].add(row, amount)
+        self.days[days_ago].parts[row.asker.source, row.model].add(amount)
         if uuid := row.asker.player_uuid:
             for span, ranking in self.rankings.items():
                 if days_ago < span:

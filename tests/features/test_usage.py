@@ -146,6 +146,27 @@ async def test_the_overview_has_the_status_the_budgets_and_both_kinds_of_answer(
     assert "paused" in " ".join(overview["status"]["problems"].values())
 
 
+async def test_a_gateway_clients_embeddings_are_no_answers(host):
+    write_settings(host.paths.root, '[knowledge]\nembeddingModel = "free.m"\n')
+    await run(host, "reload")
+    record_question(host.ledger, Asker("gateway:lobby"), "free.m")
+    ask(host, 1, "Steve", source="gateway:lobby")
+
+    total = (await run(host, "ai overview")).data["total"]
+
+    assert (total["requests"], total["modelAnswers"]) == (2, 1)
+
+
+async def test_an_approved_answer_counts_as_instant_and_its_preview_does_not(host):
+    await run(host, 'ai teach "Where is spawn?" "At 0 0"')
+
+    for command in ("knowledge preview", "ai ask"):
+        assert "At 0 0" in (await run(host, f"{command} where is spawn")).text
+
+    total = (await run(host, "ai overview")).data["total"]
+    assert (total["instantAnswers"], total["modelAnswers"]) == (1, 0)
+
+
 async def test_model_list_shows_failures_and_latency(host, provider):
     await run(host, "ai test free.m")
     provider.replies(failure(500))

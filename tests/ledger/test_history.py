@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import Counter
+from datetime import date
 from random import Random
 
 import pytest
 
 from bridge.ledger.calls import Calls
 from bridge.ledger.history import RUNNING_SPANS
-from bridge.ledger.records import Asker
+from bridge.ledger.records import INTERRUPTED, Account, Asker, Limit
 from bridge.ledger.summary import TOP_PLAYERS
 from tests.clocks import run_for_a_day
 from tests.ledger.test_ledger import Books
@@ -29,25 +30,48 @@ def ask(books, number, usd=0, name=None):
     record_question(books.ledger, Asker("!ai", who.uuid, name or who.name), usd=usd)
 
 
-async def test_the_top_spenders_are_right_through_new_days_and_restarts(books):
-    random, asked = Random(1), []
-    for day in range(0, 120, 3):
-        books.now += 3 * DAY
-        if day % 5 == 0:
-            books.restart()
-        for _ in range(20):
-            summary = await books.ledger.history.running_totals()
-            number, usd = random.randrange(60), random.randrange(1, 10**6)
-            ask(books, number, usd)
-            asked.append((day, player(number).uuid, usd))
+def assert_is_the_plain_sum(summary, today, spent):
+    """`spent` has the day, the player's UUID and the dollars of each charge."""
+    for span in RUNNING_SPANS:
+        by_uuid = Counter()
+        for day, uuid, usd in spent:
+            if 0 <= (today - day).days < span:
+                by_uuid[uuid] += usd
+        assert summary.breakdown(span).total.usd == by_uuid.total()
+        del by_uuid[INTERRUPTED.player_uuid]
+        ranking = summary.rankings[span]
+        assert {uuid: totals.usd for uuid, totals in ranking.by_uuid.items()} == by_uuid
+        assert ranking.top() == [uuid for uuid, _usd in by_uuid.most_common(TOP_PLAYERS)]
 
-        for span in RUNNING_SPANS:
-            spent = Counter()
-            for then, uuid, usd in asked:
-                if day - then < span:
-                    spent[uuid] += usd
-            assert summary.rankings[span].top() == [u for u, _ in spent.most_common(TOP_PLAYERS)]
-            assert summary.breakdown(span).total.usd == spent.total()
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_the_running_totals_equal_a_plain_sum_whatever_happens(books, seed):
+    random, spent = Random(seed), []
+
+    def today():
+        return date.fromtimestamp(books.now)
+
+    def ask_or_set_the_clock():
+        if random.random() < 0.1:
+            books.now += random.choice([-8, -1, -0.3, 0.3, 1, 1, 4, 25]) * DAY
+            return
+        number, usd = random.randrange(30), random.randrange(1, 10**9)
+        asker = Asker("!ai", player(number).uuid, random.choice(["Ann", "Bob", "Cy", ""]))
+        record_question(books.ledger, asker, random.choice(["main.m", "main.n"]), usd=usd)
+        spent.append((today(), asker.player_uuid, usd))
+
+    for _round in range(25):
+        if random.random() < 0.2:  # The bridge is killed with a call in flight.
+            books.ledger.set_held(Limit(Account("key:main"), -1, unit="usd"), 7)
+            spent.append((today(), INTERRUPTED.player_uuid, 7))
+            books.restart()
+        summing = asyncio.create_task(books.ledger.history.running_totals())
+        for _ in range(15):
+            ask_or_set_the_clock()
+            await asyncio.sleep(random.choice([0, 0.001]))
+        await summing
+
+        assert_is_the_plain_sum(await books.ledger.history.running_totals(), today(), spent)
 
 
 @pytest.mark.parametrize("days_later", [0, 1])
@@ -102,6 +126,16 @@ async def test_a_name_means_whoever_last_asked_under_it(books):
     assert summary.find_player("FIRST").name == "Newest"
     assert summary.find_player("taken").uuid == player(2).uuid
     assert summary.find_player("Nobody") is None
+
+
+async def test_a_question_with_no_name_does_not_erase_the_name(books):
+    ask(books, 1)
+    record_question(books.ledger, Asker("!ai", player(1).uuid))
+    books.restart()
+
+    summary = await books.ledger.history.running_totals()
+
+    assert summary.name_of(player(1).uuid) == player(1).name
 
 
 @pytest.mark.parametrize(("has_run_for_a_day", "kept"), [(False, 1), (True, 0)])

@@ -8,6 +8,7 @@ from bridge.common.i18n import _
 from bridge.config.keynames import Provider
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
+from bridge.ledger.records import INTERRUPTED
 from bridge.ledger.summary import USD_DIGITS, Breakdown, Summary
 from bridge.text.spans import Part, dollars, styled
 
@@ -55,9 +56,9 @@ def _forecast_rest_of_month(host: Host, provider: Provider, summary: Summary) ->
 def _usd_of_ended_calls(provider: Provider, day: Breakdown) -> float:
     """Return what a provider cost on a day. Interrupted calls are no part of the pace."""
     return sum(
-        totals.usd - day.interrupted_usd.get(model, 0)
-        for model, totals in day.by_model.items()
-        if model.partition(".")[0] == provider.name
+        part.usd
+        for (source, model), part in day.parts.items()
+        if model.partition(".")[0] == provider.name and source != INTERRUPTED.source
     )
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -24,7 +23,8 @@ from bridge.features.admin.figures import (
 )
 from bridge.host import Host
 from bridge.ledger.history import KEPT_DAYS
-from bridge.ledger.summary import Breakdown, Summary, Totals
+from bridge.ledger.records import INTERRUPTED
+from bridge.ledger.summary import Breakdown, Summary, Totals, totals_by_name
 from bridge.text.spans import Part, Reply, Span, bar, faint, shorten, value
 
 USUAL_DAYS = 30
@@ -89,7 +89,7 @@ async def _report_everyone(host: Host, sender: Sender, span: int) -> Reply:
             _top_heading(_("other players"), len(others), count - len(first)), others, sums.total
         ),
     ]
-    if sums.interrupted_usd:
+    if INTERRUPTED.source in sums.by_source():
         lines.append([faint(_(_INTERRUPTED_NOTE))])
     data = await asyncio.to_thread(_as_data, summary, span)
     return Reply.say("AI usage", data=data | {"thisMonth": month.data}).lines(lines)
@@ -149,14 +149,15 @@ def _total_lines(summary: Summary, spans: Sequence[int]) -> _Lines:
 
 def _model_and_source_charts(sums: Breakdown) -> _Lines:
     """Format the charts by model, by this server's triggers, and on a hub by server."""
-    servers = {name: part for name, part in sums.by_source.items() if name.startswith(_GATEWAY)}
-    triggers = {name: part for name, part in sums.by_source.items() if name not in servers}
+    sources = sums.by_source()
+    servers = {name: part for name, part in sources.items() if name.startswith(_GATEWAY)}
+    triggers = {name: part for name, part in sources.items() if name not in servers}
     if servers:
         for part in triggers.values():
             servers.setdefault(_("this server"), Totals()).add(part)
     lines: _Lines = []
     for heading, parts in (
-        (_("by model"), sums.by_model),
+        (_("by model"), sums.by_model()),
         (_("by server or gateway client"), servers),
         (_("by trigger"), triggers),
     ):
@@ -170,7 +171,7 @@ def _day_chart(summary: Summary, span: int) -> _Lines:
     bars = [
         (value(summary.today - timedelta(days_ago)), day.total)
         for days_ago, day in enumerate(summary.days[:span])
-        if day.by_model
+        if day.parts
     ]
     dearest = max((totals for _day, totals in bars), key=Totals.rank, default=Totals())
     return _bar_chart(_("by day"), bars, dearest)
@@ -212,18 +213,17 @@ def _as_data(summary: Summary, span: int) -> dict[str, Any]:
 def _span_as_data(summary: Summary, span: int) -> dict[str, Any]:
     """Return a span's totals, and those of each model, player, trigger and server in it."""
     sums = summary.breakdown(span)
-    by_name: defaultdict[str, Totals] = defaultdict(Totals)
-    for uuid, part in summary.rankings[span].by_uuid.items():
-        by_name[summary.name_of(uuid)].add(part)
+    players = summary.rankings[span].by_uuid
+    by_name = totals_by_name((summary.name_of(uuid), part) for uuid, part in players.items())
     by_server = {
         source.removeprefix(_GATEWAY): part
-        for source, part in sums.by_source.items()
+        for source, part in sums.by_source().items()
         if source.startswith(_GATEWAY)
     }
     groups = {
-        "byModel": sums.by_model,
+        "byModel": sums.by_model(),
         "byPlayer": by_name,
-        "byTrigger": sums.by_source,
+        "byTrigger": sums.by_source(),
         "byServer": by_server,
     }
     return totals_as_data(sums.total) | {
