@@ -16,8 +16,10 @@ def setup(host: Host) -> None:
     host.add_settings(GATEWAY, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_commands(COMMANDS, gateway)
     host.add_check(lambda: [gateway.problem] if gateway.problem else [])
-    host.game.visitors = host.shared(Visitors).newest_first
+    visitors = host.shared(Visitors)
+    host.game.visitors = visitors.newest_first
     host.on(HostOpened, gateway.load)
     host.on(DaemonStarted, gateway.start)
+    host.on(DaemonStarted, lambda _event: visitors.drop_old())
     host.on(ConfigChanged, gateway.apply_settings)
     host.on(DaemonStopping, gateway.stop)

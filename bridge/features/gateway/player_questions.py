@@ -65,9 +65,7 @@ class PlayerQuestions:
         Raises AiError if the player is muted, and LimitError past one of their daily limits.
         """
         host, key = self._host, (source, identity)
-        visitors = host.shared(Visitors)
-        player = visitors.with_name(identity.player)
-        visitors.add(player)
+        player = host.shared(Visitors).add(identity.player)
         host.ai.gate.check(player.uuid)
         # It is taken out while in use, so that requests side by side are counted one by one.
         question = self._counted.pop(key, None)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from bridge.common.player import Player
 from bridge.host import Host
+from bridge.ledger.history import KEPT_DAYS
 
 MAX_VISITORS = 20_000
 
 _SECTION = "visitors"
 _REFRESH_SECONDS = 3600
+_KEPT_SECONDS = KEPT_DAYS * 86_400
 
 
 class _Visit(NamedTuple):
@@ -25,28 +27,32 @@ class Visitors:
     def __init__(self, host: Host) -> None:
         self._host = host
 
-    def with_name(self, player: Player) -> Player:
-        """Return the player with their last known name, or their UUID, if they came with none."""
-        last = self._visits.get(player.uuid)
-        return Player(player.name or (last.name if last else player.uuid), player.uuid)
-
-    def add(self, player: Player) -> None:
-        """Record that a player has asked. Past the limit, the one longest away is dropped."""
-        visits, state, now = self._visits, self._host.state, self._host.clock()
+    def add(self, player: Player) -> Player:
+        """Record that a player has asked. Return them, with their last name if none was sent."""
+        visits, now = self._visits, self._host.clock()
         last = visits.get(player.uuid)
-        if last and last.name == player.name and abs(now - last.at) < _REFRESH_SECONDS:
-            return
-        visits.pop(player.uuid, None)
-        visits[player.uuid] = _Visit(player.name, now)
-        state.put(_SECTION, player.uuid, visits[player.uuid])
-        if len(visits) > MAX_VISITORS:
-            oldest = next(iter(visits))
-            del visits[oldest]
-            state.delete(_SECTION, oldest)
+        name = player.name or (last.name if last else "")
+        if not last or last.name != name or abs(now - last.at) >= _REFRESH_SECONDS:
+            visits.pop(player.uuid, None)
+            visits[player.uuid] = _Visit(name, now)
+            self._host.state.put(_SECTION, player.uuid, visits[player.uuid])
+            self.drop_old()
+        return Player(name, player.uuid)
+
+    def drop_old(self) -> None:
+        """Drop those longest away: past the limit, and those whose usage is no longer kept."""
+        visits, state = self._visits, self._host.state
+        expired_at = state.clock_log.earliest(self._host.clock()) - _KEPT_SECONDS
+        while visits:
+            uuid, visit = next(iter(visits.items()))
+            if len(visits) <= MAX_VISITORS and visit.at > expired_at:
+                break
+            del visits[uuid]
+            state.delete(_SECTION, uuid)
 
     def newest_first(self) -> list[Player]:
         """Return the players, so that a name which has changed hands finds its present owner."""
-        return [Player(visit.name, uuid) for uuid, visit in reversed(self._visits.items())]
+        return [Player(visit.name or uuid, uuid) for uuid, visit in reversed(self._visits.items())]
 
     @cached_property
     def _visits(self) -> dict[str, _Visit]:

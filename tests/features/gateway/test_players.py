@@ -7,8 +7,10 @@ from urllib.parse import quote
 
 import pytest
 
+from bridge.ai.billing.prices import budget_of
 from bridge.ai.messages import Request
 from bridge.ai.routing.health import ModelState
+from bridge.commands.command import Channel, Sender
 from bridge.common.errors import AiError, AiErrorKind, LimitError
 from bridge.common.paths import Paths
 from bridge.common.player import Player
@@ -17,9 +19,12 @@ from bridge.features import build_host
 from bridge.features.gateway import visitors
 from bridge.features.gateway.player_questions import MAX_REQUESTS_A_QUESTION
 from bridge.ledger.records import Account, Asker
+from tests.clocks import run_for_a_day
 from tests.features.gateway.conftest import HELLO, bearer
 from tests.harness import settings_path, until, write_keys
 from tests.mock_provider import completion, failure, streamed
+from tests.rigs.paid_provider import paid_key
+from tests.rigs.usage_history import record_question
 
 STEVE = Player("Steve", str(uuid.UUID(int=1)))
 ALEX = Player("Alex", str(uuid.UUID(int=2)))
@@ -222,6 +227,27 @@ async def test_a_request_with_no_name_keeps_the_name_that_is_known(gateway):
     assert await gateway.host.game.find_player("steve") == STEVE
 
 
+async def test_a_request_with_no_name_keeps_the_name_from_the_hubs_own_chat(gateway):
+    record_question(gateway.host.ledger, Asker("!ai", STEVE.uuid, "Steve"))
+    await gateway.host.ledger.history.running_totals()
+
+    await ask_for(gateway, Player("", STEVE.uuid))
+
+    assert [*(await gateway.run("ai usage")).data["today"]["byPlayer"]] == ["Steve"]
+
+
+@pytest.mark.parametrize(("days", "kept"), [(89, [ALEX, STEVE]), (91, [ALEX])])
+async def test_a_visitors_name_is_kept_no_longer_than_their_usage(gateway, monkeypatch, days, kept):
+    await ask_for(gateway, STEVE)
+    later = gateway.host.clock() + days * 86_400
+    monkeypatch.setattr(gateway.host, "clock", lambda: later)
+    run_for_a_day(gateway.host.state, later)
+
+    await ask_for(gateway, ALEX)
+
+    assert visitors.Visitors(gateway.host).newest_first() == kept
+
+
 async def test_the_visitor_who_was_away_longest_is_dropped(gateway, monkeypatch):
     monkeypatch.setattr(visitors, "MAX_VISITORS", 1)
 
@@ -275,8 +301,29 @@ async def test_a_players_limit_is_final_and_is_not_held_against_the_hub(
     assert lobby.ledger.today(Account("model:hub.auto")).requests == 0
     assert lobby.ai.health.outlook(hub).state is ModelState.READY
     assert lobby.ai.health.penalty_points(hub) == 0
+    assert lobby.ledger.daily.calls("hub.auto", 1).count == 0
     assert not own_provider.requests
     assert (await ask_through(lobby, ALEX)).model == "hub.auto"
+
+
+async def test_a_mute_holds_while_the_hub_is_on_probation_and_is_no_failure(
+    gateway, lobby, own_provider
+):
+    paid = paid_key(gateway.url, 50, models=["auto"]) | {"apiKey": gateway.token}
+    write_keys(lobby.paths.root, hub=paid, own=own_provider.url)
+    await lobby.commands.run(Sender(Channel.SHELL), "dbwapi reload")
+    hub = lobby.config.models["hub.auto"]
+    lobby.ledger.record_doubt(budget_of(hub.provider))
+    await gateway.run(f"ai mute {STEVE.uuid}")
+
+    with pytest.raises(AiError) as refusal:
+        await ask_through(lobby, STEVE)
+
+    assert refusal.value.kind is AiErrorKind.MUTED
+    assert lobby.ai.probation.applies_to(hub)
+    assert (await ask_through(lobby, ALEX)).model == "hub.auto"
+    assert lobby.ledger.daily.calls("hub.auto", 1).failures == 0
+    assert not own_provider.requests
 
 
 @pytest.mark.parametrize("order", [(STEVE, ALEX), (ALEX, STEVE)])
