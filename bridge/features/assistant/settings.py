@@ -9,6 +9,7 @@ from msgspec import Meta, field, structs
 from bridge.commands.triggers import check_prefix
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.player import as_uuid
 from bridge.common.strict_json import find_repeat
 from bridge.config.about import About
 from bridge.config.decoding import LimitValue, Strict
@@ -34,7 +35,6 @@ _SETTINGS_A_RANK_OVERRIDES = (
 _EVERYONE = "everyone"
 _NO_RANK = N_("{name} is for the rank {word}, which no [[ranks]] block has. {hint}")
 _ACCOUNT_NAME = re.compile(r"(?a)[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `.` or `*`.
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 
 class Trigger(Strict, frozen=True):
@@ -284,7 +284,7 @@ class Action(Strict, frozen=True):
 def _check_players(entries: tuple[str, ...]) -> None:
     """Check that each entry is a player's name or UUID. A selector such as `@a` is rejected."""
     for entry in entries:
-        if not (_ACCOUNT_NAME.fullmatch(entry) or _UUID.fullmatch(entry)):
+        if not (_ACCOUNT_NAME.fullmatch(entry) or as_uuid(entry)):
             raise InvalidError(
                 'players has "{entry}", which can be nobody. Give each account name or UUID in '
                 "quotes of its own. For a group, use [[ranks]]",
