@@ -1,4 +1,4 @@
-"""`config`, `persona`, `rank` and `blocked`, and what the log may not change."""
+"""The `config` commands, and what the log may not change."""
 
 import contextlib
 import json
@@ -149,10 +149,10 @@ async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(op
     admin = await open_with('[[triggers]]\nprefix = "!a"\n[[triggers]]\nprefix = "!b"\n')
     write_settings(admin.host.paths.root, '[[triggers]]\nprefix = "!b"\n')
 
-    await admin("persona set !b memory 1")
+    await admin("config persona set !b memory 1")
 
     assert admin.file == '[[triggers]]\nprefix = "!b"\nmemory = 1\n'
-    assert "dbwapi reload" in (await admin("persona set !a memory 1", works=False)).text
+    assert "dbwapi reload" in (await admin("config persona set !a memory 1", works=False)).text
 
 
 @pytest.mark.parametrize(
@@ -172,14 +172,14 @@ async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(op
         ("config set plugins.shop.emeralds many", "takes a whole number"),
         ('config set plugins.shop {emeralds = "many"}', "Expected a whole number"),
         ("config set triggers.ai.name \ud800", "cannot hold"),
-        ("persona add !AI", "two triggers have the prefix"),
-        ("persona set !ai colour red", "Did you mean color?"),
-        ("persona set !ai ranks vip", "no [[ranks]] block"),
-        ("persona reset !ai prefix", "has no default"),
-        ("persona remove !aj", "Did you mean !ai?"),
-        ("rank add vip playerDailyLimit 5", "nobody has this rank"),
-        ("blocked add a*b", "with * only at its ends"),
-        ("blocked remove word", "no such entry"),
+        ("config persona add !AI", "two triggers have the prefix"),
+        ("config persona set !ai colour red", "Did you mean color?"),
+        ("config persona set !ai ranks vip", "no [[ranks]] block"),
+        ("config persona reset !ai prefix", "has no default"),
+        ("config persona remove !aj", "Did you mean !ai?"),
+        ("config rank add vip playerDailyLimit 5", "nobody has this rank"),
+        ("config blocked add a*b", "with * only at its ends"),
+        ("config blocked remove word", "no such entry"),
     ],
 )
 async def test_a_bad_value_is_explained_and_changes_nothing(open_with, line, said):
@@ -198,20 +198,20 @@ async def test_personas_are_added_changed_and_removed_down_to_none(open_with, se
         in_force = admin.settings
         await admin("reload")
         assert admin.settings == in_force
-        return [block["name"] for block in (await admin("persona list")).data["settings"]]
+        return [block["name"] for block in (await admin("config persona list")).data["settings"]]
 
     await admin('persona add !sage "Hm" # is all that you say, {player}.')
-    await admin("persona set sage color Dark Red")
-    await admin("persona set !SAGE aliases !s, !мудрец")
+    await admin("config persona set sage color Dark Red")
+    await admin("config persona set !SAGE aliases !s, !мудрец")
     assert await prefixes() == ["!ai", "!sage"]
     sage = admin.settings.triggers[1]
     assert sage.system == '"Hm" # is all that you say, {player}.'
     assert (sage.color, sage.aliases) == ("dark_red", ("!s", "!мудрец"))
 
-    await admin("persona reset !sage color")
+    await admin("config persona reset !sage color")
     assert admin.settings.triggers[1].color is None
-    await admin("persona remove !ai")
-    await admin("persona remove !sage")
+    await admin("config persona remove !ai")
+    await admin("config persona remove !sage")
     assert await prefixes() == []
     await admin("config reset triggers")
     assert await prefixes() == ["!ai"]
@@ -220,25 +220,36 @@ async def test_personas_are_added_changed_and_removed_down_to_none(open_with, se
 async def test_ranks_actions_and_blocked_words_are_changed_by_command(open_with):
     admin = await open_with()
 
-    await admin("rank add vip players Steve, Alex")
-    await admin("rank set vip playerDailyLimit 200")
+    await admin("config rank add vip players Steve, Alex")
+    await admin("config rank set vip playerDailyLimit 200")
     await admin('config add actions {name = "w", description = "d", command = "weather clear"}')
     parameters = 'parameters = {k = {type = "choice", choices = ["rain"]}}'
     await admin(f'config set actions.w {{name = "x", command = "weather {{k}}", {parameters}}}')
     await admin("config add actions.x.ranks vip")
     for line in ("add grief*", "add two words", "remove GRIEF*"):
-        await admin(f"blocked {line}")
+        await admin(f"config blocked {line}")
 
     saved = tomllib.loads(admin.file)
     assert saved["ranks"] == [
         {"name": "vip", "players": ["Steve", "Alex"], "playerDailyLimit": 200}
     ]
     assert admin.settings.actions[0].parameters["k"].choices == ("rain",)
-    assert (await admin("blocked list")).data == ["two words"]
-    await admin("rank remove vip", works=False)
+    assert (await admin("config blocked list")).data == ["two words"]
+    await admin("config rank remove vip", works=False)
     await admin("config remove actions x")
-    await admin("rank remove vip")
+    await admin("config rank remove vip")
     assert not {"ranks", "actions"} & tomllib.loads(admin.file).keys()
+
+
+async def test_a_plugin_may_have_commands_called_persona_rank_and_blocked(open_with):
+    admin = await open_with()
+    usages = ["rank set <player> <rank>", "persona list", "blocked add <player>"]
+    lines = [f"    bridge.command({usage!r})(lambda *_: 'Mine')\n" for usage in usages]
+    write_plugin(admin.host.paths.root, "guild", "def setup(bridge):\n" + "".join(lines))
+    await admin("reload")
+
+    for line in ("rank set Steve vip", "persona list", "blocked add Steve"):
+        assert (await admin(line)).text == "Mine"
 
 
 async def test_tab_offers_keys_and_then_their_values(open_with):
@@ -248,8 +259,8 @@ async def test_tab_offers_keys_and_then_their_values(open_with):
     assert admin.tab("config get plugins.shop.em") == ["plugins.shop.emeralds"]
     assert admin.tab("config set gateway.enabled ") == ["false", "true"]
     assert admin.tab("config set language ") == ["en", "ja", "ru"]
-    assert admin.tab("persona set !ai co") == ["color", "cooldownSeconds"]
-    assert admin.tab("persona set !ai color gr") == ["gray", "green"]
+    assert admin.tab("config persona set !ai co") == ["color", "cooldownSeconds"]
+    assert admin.tab("config persona set !ai color gr") == ["gray", "green"]
 
 
 @pytest.mark.parametrize(
@@ -269,15 +280,15 @@ async def test_tab_offers_keys_and_then_their_values(open_with):
         "config remove actions rain",
         "config set actions.day.permissionLevel 0",
         "config set plugins.shop.enabled false",
-        "persona set !ai public true",
+        "config persona set !ai public true",
         'config add triggers {prefix = "!p", public = true}',
-        "rank set vip players Steve",
-        "rank set vip tag free",
-        "rank set staff permissionLevel 2",
+        "config rank set vip players Steve",
+        "config rank set vip tag free",
+        "config rank set staff permissionLevel 2",
         "config add ranks.staff.players Steve",
         'config set ranks [{name = "staff", permissionLevel = 3}, {name = "vip", team = "all"}]',
-        "persona reset !staff ranks",
-        "persona set !staff ranks staff, free",
+        "config persona reset !staff ranks",
+        "config persona set !staff ranks staff, free",
         'config set triggers [{prefix = "!ai", aliases = ["!s"]}]',
     ],
 )
@@ -293,10 +304,10 @@ async def test_the_log_may_make_changes_that_trust_nobody_new(open_with):
     admin = await open_with(GUARDED)
 
     await admin("config set gateway {dailyLimit = 1}", LOG)
-    await admin("rank set free players Steve", LOG)
-    await admin("rank set vip playerDailyLimit 9", LOG)
-    await admin("rank set staff permissionLevel 4", LOG)
-    await admin("persona add !new", LOG)
+    await admin("config rank set free players Steve", LOG)
+    await admin("config rank set vip playerDailyLimit 9", LOG)
+    await admin("config rank set staff permissionLevel 4", LOG)
+    await admin("config persona add !new", LOG)
 
     assert (admin.settings.gateway.daily_limit, len(admin.settings.triggers)) == (1, 3)
 
@@ -305,7 +316,7 @@ async def test_the_log_cannot_widen_an_action_that_is_only_in_the_file_so_far(op
     admin = await open_with(GUARDED.partition("[[actions]]")[0])
     write_settings(admin.host.paths.root, GUARDED)
 
-    await admin("rank set vip players Steve", LOG, works=False)
+    await admin("config rank set vip players Steve", LOG, works=False)
 
     assert admin.file == GUARDED
 
@@ -400,10 +411,10 @@ def test_a_persona_that_is_added_in_the_game_answers_at_once(server, provider, s
     start_bridge(NO_COOLDOWN)
     op = server.join("Op", op=4)
 
-    assert "Not done yet" in say(op, "!dbwapi persona add !sage Speak in riddles.")
+    assert "Not done yet" in say(op, "!dbwapi config persona add !sage Speak in riddles.")
     assert "Added !sage" in confirm(op)
     say(op, "!sage hello")
 
     assert "Speak in riddles." in provider.requests[-1].prompt
-    assert shell(server.folder, "persona", "set", "sage", "system", "").returncode == 0
+    assert shell(server.folder, "config", "persona", "set", "sage", "system", "").returncode == 0
     assert 'system = ""' in settings_path(server.folder).read_text()

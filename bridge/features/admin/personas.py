@@ -1,4 +1,4 @@
-"""The `persona`, `rank` and `blocked` commands, which are short ways to say `config ...`."""
+"""`config persona`, `config rank` and `config blocked`: short ways to change those settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -68,40 +68,46 @@ class _Blocks:
 
 
 _PERSONAS = _Blocks("triggers")
-COMMANDS.command("persona list", "List the personas")(_PERSONAS.show)
-COMMANDS.command("persona show <prefix>", "Show a persona", prefix=_PERSONAS.types["prefix"])(
-    _PERSONAS.show
-)
+COMMANDS.command("config persona list", "List the personas")(_PERSONAS.show)
+COMMANDS.command(
+    "config persona show <prefix>", "Show a persona", prefix=_PERSONAS.types["prefix"]
+)(_PERSONAS.show)
 change_command(
     COMMANDS,
-    "persona add <prefix> [system]",
+    "config persona add <prefix> [system]",
     N_("Add a persona, with its instructions"),
     lambda root, prefix, system="": _PERSONAS.add(root, prefix, "system", system),
     system=Value(),
 )
-_PERSONAS.declare("persona set <prefix> <field> <value>", N_("Change one field"), _PERSONAS.set)
 _PERSONAS.declare(
-    "persona reset <prefix> <field>", N_("Put one field back to its default"), _PERSONAS.reset
+    "config persona set <prefix> <field> <value>", N_("Change one field"), _PERSONAS.set
 )
-_PERSONAS.declare("persona remove <prefix>", N_("Remove a persona"), _PERSONAS.remove)
+_PERSONAS.declare(
+    "config persona reset <prefix> <field>",
+    N_("Put one field back to its default"),
+    _PERSONAS.reset,
+)
+_PERSONAS.declare("config persona remove <prefix>", N_("Remove a persona"), _PERSONAS.remove)
 
 _RANKS = _Blocks("ranks")
-COMMANDS.command("rank list", "List the ranks")(_RANKS.show)
-COMMANDS.command("rank show <name>", "Show a rank", name=_RANKS.types["name"])(_RANKS.show)
+COMMANDS.command("config rank list", "List the ranks")(_RANKS.show)
+COMMANDS.command("config rank show <name>", "Show a rank", name=_RANKS.types["name"])(_RANKS.show)
 change_command(
     COMMANDS,
-    "rank add <name> <field> <value>",
+    "config rank add <name> <field> <value>",
     N_("Add a rank, by players, permissionLevel, team or tag"),
     _RANKS.add,
     field=Token(lambda _host: _WAYS_TO_HAVE_A_RANK),
     value=Value(),
 )
-_RANKS.declare("rank set <name> <field> <value>", N_("Change one field"), _RANKS.set)
-_RANKS.declare("rank reset <name> <field>", N_("Put one field back to its default"), _RANKS.reset)
-_RANKS.declare("rank remove <name>", N_("Remove a rank"), _RANKS.remove)
+_RANKS.declare("config rank set <name> <field> <value>", N_("Change one field"), _RANKS.set)
+_RANKS.declare(
+    "config rank reset <name> <field>", N_("Put one field back to its default"), _RANKS.reset
+)
+_RANKS.declare("config rank remove <name>", N_("Remove a rank"), _RANKS.remove)
 
 
-@COMMANDS.command("blocked list", "List the blocked words")
+@COMMANDS.command("config blocked list", "List the blocked words")
 async def list_blocked_words(host: Host, sender: Sender) -> Reply:
     words = list(host.config.settings.blocked_words)
     return Reply.say("Blocked words: {words}", words=settings_view.as_text(words), data=words)
@@ -113,11 +119,11 @@ def _block_word(root: Setting, typed: str) -> Change:
 
 
 change_command(
-    COMMANDS, "blocked add <word>", N_("Block a word or a phrase"), _block_word, word=Value()
+    COMMANDS, "config blocked add <word>", N_("Block a word or a phrase"), _block_word, word=Value()
 )
 change_command(
     COMMANDS,
-    "blocked remove <word>",
+    "config blocked remove <word>",
     N_("Allow it again"),
     lambda root, typed: changes.removing(root.child(_BLOCKED_WORDS), typed),
     word=Value(suggesting(lambda root: root.child(_BLOCKED_WORDS), changes.entries_of)),
