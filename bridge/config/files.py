@@ -271,15 +271,3 @@ class Config:
             for entry in key.models
         ]
         self.models = {model.id: model for model in sorted(models, key=lambda m: m.entry.priority)}
-
-
-def edit_toml(data: bytes, edit: Callable[[dict[str, Any]], object]) -> bytes:
-    """Return the TOML as `edit` changes it, keeping its comments, order, line ends and BOM."""
-    import tomlkit  # Slow to import, and only a save needs it.
-
-    text = data.decode("utf-8-sig")
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    edit(document)
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-    return bom + document.as_string().replace("\n", line_end).encode()

@@ -1,14 +1,19 @@
 """The step of `dbwapi init` that warns of unreadable chat, and offers another prefix."""
 
-from typing import Any
+import asyncio
 
 from bridge.cli.init.context import InitContext
 from bridge.cli.prompts import done, heading, say, warn
 from bridge.cli.server import chat_checks
-from bridge.common.files import save_config
 from bridge.common.i18n import _
-from bridge.config.files import edit_toml
-from bridge.config.toml_edits import existing_spelling
+from bridge.config.toml_edits import value_at, with_value
+
+_KEYS_WITH_PREFIXES = (
+    ("triggers", "prefix"),
+    ("triggers", "aliases"),
+    ("actions", "triggers"),
+    ("ranks", "triggers"),
+)
 
 
 def set_up_chat(context: InitContext) -> None:
@@ -30,30 +35,25 @@ def set_up_chat(context: InitContext) -> None:
         "Use @{word} in place of {old}, with a fresh history and count?", word=word, old=old
     )
     if context.agrees(question, default=False):
-        save_config(server.paths.settings, edit_toml(server.config.settings_bytes(), _use_at_sign))
-        server.config.read_settings()
+        asyncio.run(server.config.edit_settings(_use_at_sign))
         server.ask_bridge("reload")
         context.has_new_prefix = True
         done("Saved. In chat it is now {prefix}.", prefix=f"@{word}")
 
 
-def _use_at_sign(settings: dict[str, Any]) -> None:
-    """Change `!` to `@` at the start of every trigger prefix in the settings document."""
+def _use_at_sign(text: str) -> str:
+    """Return the settings file's text with `@` in place of the `!` that starts any prefix."""
+    if value_at(text, ("triggers",)) is None:
+        text = with_value(text, ("triggers",), [{"prefix": "!ai"}])
+    for section, key in _KEYS_WITH_PREFIXES:
+        for index in range(len(value_at(text, (section,)) or ())):
+            place = (section, index, key)
+            if old := value_at(text, place):
+                new = _renamed(old) if isinstance(old, str) else [*map(_renamed, old)]
+                text = with_value(text, place, new)
+    return text
 
-    def renamed(prefix: str) -> str:
-        return f"@{prefix.strip()[1:].lower()}" if prefix.strip().startswith("!") else prefix
 
-    triggers = existing_spelling(settings, "triggers")
-    if triggers not in settings:
-        settings[triggers] = [{"prefix": "!ai"}]
-    for trigger in settings[triggers]:
-        key = existing_spelling(trigger, "prefix")
-        trigger[key] = renamed(trigger[key])
-    for section, listing in (
-        ("triggers", "aliases"),
-        ("actions", "triggers"),
-        ("ranks", "triggers"),
-    ):
-        for block in settings.get(existing_spelling(settings, section), ()):
-            if (key := existing_spelling(block, listing)) in block:
-                block[key] = [*map(renamed, block[key])]
+def _renamed(prefix: str) -> str:
+    """Return `@ai` for `!ai`, and any other prefix as it is."""
+    return f"@{prefix.strip()[1:].lower()}" if prefix.strip().startswith("!") else prefix
