@@ -118,6 +118,11 @@ class Command:
     """
     context: object = None
     """The object that the handler works on, such as the host. Suggestions come from it too."""
+    follow_up: Handler | None = None
+    """Adds to a good reply, and takes it before the handler's arguments.
+
+    It is for slow work that changes nothing, since other changes do not wait for it.
+    """
 
 
 class Group(list[Command]):
@@ -134,12 +139,14 @@ class Group(list[Command]):
         summary: str,
         effect: Effect = Effect.SHOW,
         guard: Callable[..., object] | None = None,
+        follow_up: Handler | None = None,
         **types: ArgumentType,
     ) -> Callable[[H], H]:
         """Declare a command by its usage line. An argument with no type is a Token."""
 
         def declare(handler: H) -> H:
-            self.append(Command(usage, summary, handler, effect, self._types | types, guard))
+            kinds = self._types | types
+            self.append(Command(usage, summary, handler, effect, kinds, guard, follow_up=follow_up))
             return handler
 
         return declare

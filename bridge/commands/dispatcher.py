@@ -129,4 +129,6 @@ class CommandDispatcher:
                 if is_change:  # A failure is logged too, since it may have changed something first.
                     ending = " (it failed)" if has_failed else ""
                     self._audit.record(f"From {sender}: {shown}{ending}")
-            return reply
+        if command.follow_up and not has_failed:
+            return await command.follow_up(reply, *arguments)
+        return reply

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from bridge.ai.billing.prices import budget_of
 from bridge.ai.outcomes import Result
-from bridge.ai.providers.listing import fetch_listing
 from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
@@ -17,11 +16,15 @@ from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.presets import PRESETS, preset_for
 from bridge.config.urls import check_url, origin, shown_url
+from bridge.features.admin.listings import Listings
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
 from bridge.text.spans import Reply, Span, dollars, faint, styled
 
 _MOST_MODELS_IN_CHAT = 40
+_STILL_OUT_OF_USE = N_(
+    "The models of {name} that have no price stay out of use. See dbwapi model list."
+)
 
 
 def _mask_url_argument(typed: str) -> str:
@@ -92,7 +95,7 @@ async def list_offered_models(host: Host, sender: Sender, name: str) -> Reply:
     provider = host.config.providers[name]
     if provider.problem:
         return Reply.error(provider.problem)
-    listing = await fetch_listing(host.ai.connect(), provider)
+    listing = await host.shared(Listings).fetch(provider)
     if isinstance(listing, Result):
         return Reply.deny(
             "{name} gave no list of models: {reason}. You can still add a model by its name.",
@@ -204,28 +207,43 @@ async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply
             "{name} has no monthly budget now.", name=name, data=_budget_data(host, name)
         )
     usd = read_dollars(typed)
+    out_of_use_before = _unpriced_models(host, name)
     await _update_key_name(host, name, monthly_budget_usd=usd)
     data = _budget_data(host, name)
     message = N_("Set the monthly budget of {name} to {usd}.")
     reply = Reply.say(message, name=name, usd=dollars(usd), data=data)
-    unpriced = data["unpricedModels"]
-    for model in unpriced:
-        words = f"model price {quote(model)} "
-        link = sender.link(words, sender.link(f"{words}<input> <output>").text)
-        warning = N_("{model} is now out of use, since the price of {model} is not known.")
-        reply = reply.warn(_(warning, model=model))
-        reply = reply.line(styled("Give it, in dollars for a million tokens: {link}", link=link))
-    said = {sentence(host.ai.prices.problem(host.config.models[model])) for model in unpriced}
-    return reply.warn(*(warning for warning in host.ai.warnings() if warning not in said))
+    for model in _unpriced_models(host, name):
+        if model not in out_of_use_before:
+            reply = _with_price_advice(reply, sender, model)
+    if set(out_of_use_before) & set(data["unpricedModels"]):
+        reply = reply.warn(_(_STILL_OUT_OF_USE, name=name))
+    # The warnings about prices would name the models that were out of use already.
+    about_prices = map(host.ai.prices.problem, host.config.models.values())
+    left_out = {sentence(problem) for problem in about_prices if problem}
+    return reply.warn(*(warning for warning in host.ai.warnings() if warning not in left_out))
+
+
+def _with_price_advice(reply: Reply, sender: Sender, model: str) -> Reply:
+    """Add to a reply that a model is now out of use, and how to give its price."""
+    words = f"model price {quote(model)} "
+    link = sender.link(words, sender.link(f"{words}<input> <output>").text)
+    warning = N_("{model} is now out of use, since the price of {model} is not known.")
+    reply = reply.warn(_(warning, model=model))
+    return reply.line(styled("Give it, in dollars for a million tokens: {link}", link=link))
+
+
+def _unpriced_models(host: Host, name: str) -> list[str]:
+    """Return the models that a key name's budget keeps out of use for lack of a price."""
+    models = [model for model in host.config.models_of(name) if model.entry.enabled]
+    return [model.id for model in models if host.ai.prices.problem(model)]
 
 
 def _budget_data(host: Host, name: str) -> dict[str, Any]:
-    """Return a key name's budget, and the models that it keeps out of use for lack of a price."""
-    models = [model for model in host.config.models_of(name) if model.entry.enabled]
+    """Return a key name's budget, and the models that it keeps out of use, as JSON data."""
     return {
         "keyName": name,
         "monthlyBudgetUsd": host.config.providers[name].budget,
-        "unpricedModels": [model.id for model in models if host.ai.prices.problem(model)],
+        "unpricedModels": _unpriced_models(host, name),
     }
 
 

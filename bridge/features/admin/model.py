@@ -1,27 +1,26 @@
 """The `model` commands, which add, order, limit and remove models."""
 
-import asyncio
-import contextlib
+import dataclasses
 from collections.abc import Mapping
 from difflib import get_close_matches
 
 import msgspec
 from msgspec.structs import replace
 
-from bridge.ai.providers.listing import Listing, fetch_listing
+from bridge.ai.providers.listing import Listing
 from bridge.commands.command import Effect, Group, Known, Sender
 from bridge.commands.parser.arguments import Boolean, Integer, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _, did_you_mean, ngettext
 from bridge.config.decoding import UNLIMITED
-from bridge.config.keynames import KeyEntry, ModelEntry, Price, Provider, read_dollars
+from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
+from bridge.features.admin.listings import Listings
 from bridge.host import Host
 from bridge.text.spans import Reply, styled
 
-_LISTING_SECONDS = 3
 _LIMIT = Integer(minimum=UNLIMITED)
 MODEL = Known(lambda host: host.config.models, N_("There is no model {name}. {hint}"), "model list")
 
@@ -54,45 +53,25 @@ def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None
         )
 
 
-@COMMANDS.command(
-    "model add <model> [dailyLimit] [minuteLimit]",
-    "Add <keyName>.<model>, last in priority",
-    Effect.RISKY,
-    _guard_add,
-    model=Token(lambda host: [f"{name}." for name in host.config.key_names]),
-)
-async def add(
-    host: Host, sender: Sender, model_id: str, daily: int = UNLIMITED, minute: int = UNLIMITED
+async def _warn_if_unlisted(
+    added: Reply, host: Host, sender: Sender, model_id: str, *_limits: int
 ) -> Reply:
+    """Add to the reply of `model add` whether the provider lists that model."""
     key_name, _dot, name = model_id.partition(".")
-    priority = host.config.next_priority()
-    await _save_models(host, {model_id: ModelEntry(name, priority, daily, minute)})
-    message = N_("Added {model} at priority {priority}. Try it: {link}")
-    link = sender.link(f"ai test {quote(model_id)}")
-    listing = await _listing_if_quick(host, host.config.providers[key_name])
+    listing = await host.shared(Listings).to_check(host.config.providers[key_name], name)
     is_listed = listing.has(name)
     nearest = _nearest(name, listing) if is_listed is False else None
     nearest_id = nearest and f"{key_name}.{nearest}"
-    data = {"model": model_id, "priority": priority, "isListed": is_listed, "nearest": nearest_id}
-    reply = Reply.say(message, model=model_id, priority=priority, link=link, data=data)
-    if is_listed is False:
-        listing_command = f"keyname models {quote(key_name)}"
-        hint = did_you_mean(nearest_id or "", filter(None, [nearest_id]), listing_command)
-        warning = N_("{name} does not list {model}, so it may not answer. {hint}")
-        reply = reply.warn(_(warning, name=key_name, model=name, hint=hint))
-    return reply.warn(*host.ai.warnings())
-
-
-async def _listing_if_quick(host: Host, provider: Provider) -> Listing:
-    """Return a provider's list of models, or an empty one if it gives none in a moment."""
-    if not provider.problem:
-        client = host.ai.connect()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LISTING_SECONDS):
-                listing = await fetch_listing(client, provider)
-            if isinstance(listing, Listing):
-                return listing
-    return Listing([], [])
+    assert isinstance(added.data, dict)
+    reply = dataclasses.replace(
+        added, data=added.data | {"isListed": is_listed, "nearest": nearest_id}
+    )
+    if is_listed is not False:
+        return reply
+    listing_command = f"keyname models {quote(key_name)}"
+    hint = did_you_mean(nearest_id or "", filter(None, [nearest_id]), listing_command)
+    warning = N_("{name} does not list {model}, so it may not answer. {hint}")
+    return reply.warn(_(warning, name=key_name, model=name, hint=hint))
 
 
 def _nearest(name: str, listing: Listing) -> str | None:
@@ -101,6 +80,27 @@ def _nearest(name: str, listing: Listing) -> str | None:
     longer = sorted((folded for folded in by_folded if name.casefold() in folded), key=len)
     found = longer or get_close_matches(name.casefold(), by_folded, n=1)
     return by_folded[found[0]] if found else None
+
+
+@COMMANDS.command(
+    "model add <model> [dailyLimit] [minuteLimit]",
+    "Add <keyName>.<model>, last in priority",
+    Effect.RISKY,
+    _guard_add,
+    _warn_if_unlisted,
+    model=Token(lambda host: [f"{name}." for name in host.config.key_names]),
+)
+async def add(
+    host: Host, sender: Sender, model_id: str, daily: int = UNLIMITED, minute: int = UNLIMITED
+) -> Reply:
+    name = model_id.partition(".")[2]
+    priority = host.config.next_priority()
+    await _save_models(host, {model_id: ModelEntry(name, priority, daily, minute)})
+    message = N_("Added {model} at priority {priority}. Try it: {link}")
+    link = sender.link(f"ai test {quote(model_id)}")
+    data = {"model": model_id, "priority": priority}
+    reply = Reply.say(message, model=model_id, priority=priority, link=link, data=data)
+    return reply.warn(*host.ai.warnings())
 
 
 @COMMANDS.command(
