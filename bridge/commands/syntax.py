@@ -30,7 +30,15 @@ def holds_key(parse: Parse[Command]) -> bool:
     """Return True if the line has a secret in it, or did not parse and seems to have one."""
     if parse.error:
         return bool(re.search("(?i)key|hook", parse.text)) and without_secrets(parse) != parse.text
-    return any(_shown(parse, index) != str(step.value) for index, step in enumerate(parse.steps))
+    return any(_is_secret(parse, index) for index in range(len(parse.steps)))
+
+
+def _is_secret(parse: Parse[Command], index: int) -> bool:
+    """Return True if one step of a line is a secret."""
+    step = parse.steps[index]
+    if isinstance(step.node.type, Value):
+        return step.node.type.is_secret(str(parse.steps[index - 1].value), str(step.value))
+    return _shown(parse, index) != str(step.value)
 
 
 def _shown(parse: Parse[Command], index: int) -> str:

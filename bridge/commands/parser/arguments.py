@@ -82,3 +82,5 @@ class Value(Rest):
     offer: Callable[[Any, Sequence[Any]], Iterable[str]] = lambda source, earlier: ()
     show: Callable[[str, str], str] = lambda name, typed: typed
     """Takes the argument before it and the value, and masks the value if it may be a secret."""
+    is_secret: Callable[[str, str], bool] = lambda name, typed: False
+    """Takes the same, and says whether the value looks so like a secret that it needs a warning."""

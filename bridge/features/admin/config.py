@@ -1,5 +1,7 @@
 """The `config` commands, which show and change the bridge's settings."""
 
+from dataclasses import replace
+
 import msgspec
 
 from bridge.commands.command import Channel, Effect, Group, Known, Sender
@@ -10,7 +12,7 @@ from bridge.config.catalog import Setting
 from bridge.features.admin import settings_changes as changes
 from bridge.features.admin import settings_view
 from bridge.features.admin.settings_changes import Change, all_settings, change_command, suggesting
-from bridge.features.admin.settings_view import as_text, mask_plugin_value
+from bridge.features.admin.settings_view import as_text, is_plugin_secret, mask_plugin_value
 from bridge.host import Host
 from bridge.plugins.settings import PLUGINS
 from bridge.text.spans import Reply, value
@@ -25,6 +27,7 @@ class _Key(Known):
 
 
 _KEY = _Key(lambda host: [setting.key for setting in all_settings(host).walk()])
+_VALUE = Value(show=mask_plugin_value, is_secret=is_plugin_secret)
 LANGUAGE = Known(
     lambda _host: languages(), N_("There is no language {name}. {hint}"), "config language"
 )
@@ -68,7 +71,7 @@ change_command(
     N_("Change a setting"),
     lambda root, key, typed: changes.setting_to(root.find(key), typed),
     key=_KEY,
-    value=Value(suggesting(Setting.find), mask_plugin_value),
+    value=replace(_VALUE, offer=suggesting(Setting.find)),
 )
 change_command(
     COMMANDS,
@@ -83,7 +86,7 @@ change_command(
     N_("Add an entry to a list"),
     _add_entry,
     key=_KEY,
-    value=Value(show=mask_plugin_value),
+    value=_VALUE,
 )
 change_command(
     COMMANDS,
@@ -91,7 +94,7 @@ change_command(
     N_("Remove an entry from a list"),
     lambda root, key, typed: changes.removing(root.find(key), typed),
     key=_KEY,
-    value=Value(suggesting(Setting.find, changes.entries_of), mask_plugin_value),
+    value=replace(_VALUE, offer=suggesting(Setting.find, changes.entries_of)),
 )
 
 

@@ -15,6 +15,8 @@ from bridge.text.spans import Part, Reply, Span, faint, shorten, styled, value
 
 _LINE_WIDTH = 100
 _SECRET_NAME = re.compile(r"(?i)key|token(?!s)|secret|pass|pwd|auth|credential|hook|dsn|\bpin\b")
+_SWITCH = re.compile(r"(?i)true|false|on|off|yes|no")
+_INNER_NAME = re.compile(r"""\b(\w+)["']? *[=:]""")
 _SECRET_TEXT = re.compile(r"://|(?=[\w-]*\d)[\w-]{16}")
 
 
@@ -86,10 +88,26 @@ def shown_value(sender: Sender, setting: Setting) -> Any:
 
 def mask_plugin_value(key: str, typed: str) -> str:
     """Return a typed value as it may be logged. Any text for a plugin could be a secret."""
-    is_for_plugin = re.match(r"plugins?\b", letters_and_dots(key))
-    is_plain = re.fullmatch(r"(?i)true|false|on|off|yes|no|-?[0-9.]{1,7}", typed.strip())
-    is_harmless = is_plain and not _SECRET_NAME.search(key.rpartition(".")[2])
-    return MASK if is_for_plugin and not is_harmless else typed
+    is_number = re.fullmatch(r"-?[0-9.]{1,7}", typed.strip())
+    is_text = not (is_number or _SWITCH.fullmatch(typed.strip()))
+    return MASK if is_plugin_secret(key, typed) or (_is_for_plugin(key) and is_text) else typed
+
+
+def is_plugin_secret(key: str, typed: str) -> bool:
+    """Return True if a value that is typed for a plugin looks like a key or a password."""
+    if not _is_for_plugin(key) or _SWITCH.fullmatch(typed.strip()):
+        return False
+    return _looks_secret(key.rpartition(".")[2], typed)
+
+
+def _is_for_plugin(key: str) -> bool:
+    return bool(re.match(r"plugins?\b", letters_and_dots(key)))
+
+
+def _looks_secret(name: str, text: str) -> bool:
+    """Judge a value by its setting's name, by the names in it if it is a table, and by its form."""
+    inner_names = _INNER_NAME.findall(text) if text.lstrip().startswith(("{", "[")) else []
+    return any(map(_SECRET_NAME.search, [name, *inner_names])) or bool(_SECRET_TEXT.search(text))
 
 
 def as_text(setting: object) -> str:
@@ -126,6 +144,4 @@ def _is_hidden(sender: Sender, setting: Setting) -> bool:
         return False
     if sender.channel.is_through_log:
         return True
-    inner_keys = re.findall(r"'([^']*)':", str(shown)) if isinstance(shown, dict | list) else []
-    has_secret_name = any(map(_SECRET_NAME.search, [setting.name, *inner_keys]))
-    return has_secret_name or bool(_SECRET_TEXT.search(str(shown)))
+    return _looks_secret(setting.name, str(shown))
