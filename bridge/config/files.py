@@ -166,16 +166,19 @@ class Config:
         """Change the setting with this dotted key, as `edit_settings` does."""
         await self.edit_settings(lambda text: with_value(text, tuple(key.split(".")), value))
 
-    async def edit_settings(self, edit: TextEdit, check: SettingsCheck | None = None) -> None:
+    async def edit_settings(self, edit: TextEdit, check: SettingsCheck | None = None) -> bool:
         """Edit the settings file as it stands, and put that one change in force.
 
-        Hand edits stay in the file, and wait for `reload`. Raises what `try_edit` does.
+        A hand edit stays in the file, and waits for `reload`. Return whether there is one.
+        Raises what `try_edit` does.
         """
         async with self._saving:
             in_file, in_force = await asyncio.to_thread(self.try_edit, edit, check)
             await asyncio.to_thread(save_config, self._paths.settings, in_file)
             self._apply_settings(in_force)
+            has_waiting_edit = self._decode_settings(in_file) != self.settings
         self._events.emit(ConfigChanged())
+        return has_waiting_edit
 
     def try_edit(self, edit: TextEdit, check: SettingsCheck | None = None) -> tuple[bytes, bytes]:
         """Return the file and the text in force as an edit would leave them. Save nothing.

@@ -89,7 +89,9 @@ def _literal(typed: str) -> Any:
                 return value
     with contextlib.suppress(ValueError, RecursionError):
         return _without_nulls(json.loads(typed, strict=False))
-    return None
+    # Quotes around a pattern such as "\w+" are not part of it, though TOML has no such escape.
+    quoted = re.fullmatch(r'"([^"]*)"', typed)
+    return quoted and quoted[1]
 
 
 def _without_nulls(value: Any) -> Any:

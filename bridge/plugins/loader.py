@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import _
 from bridge.common.tasks import Tasks
+from bridge.config.settings import Settings
 from bridge.events import HostClosing, HostOpened, PluginsLoaded, RconConnected
 from bridge.host import Host
 from bridge.plugins.api import Bridge
 from bridge.plugins.guard import Guard, PluginError, current_clock
 from bridge.plugins.registry import Plugin, Registry
+from bridge.plugins.settings import is_enabled, section_of
 from bridge.plugins.turns import Turns
 
 _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
@@ -30,6 +32,8 @@ class Source(NamedTuple):
     setup: Callable[[Bridge], object]
     is_limited: bool = True
     """Whether the plugins' request limits apply. The assistant has limits of its own."""
+    reads: Callable[[Settings], object] | None = None
+    """Picks the settings that a built-in plugin's `setup` reads. Others read their own section."""
 
 
 class PluginLoader:
@@ -44,6 +48,8 @@ class PluginLoader:
         self._turns = Turns(current_clock)
         self.finders: list[Callable[[], Iterable[Source]]] = []
         self._sources: dict[str, Source] = {}
+        self._set_up_with: dict[str, object] = {}
+        """The settings that each plugin was last set up with, or turned off with."""
         self.registry = Registry(host)
         host.on(HostOpened, lambda _event: self.reload())
         host.on(RconConnected, self._retry_waiting)
@@ -64,6 +70,15 @@ class PluginLoader:
                 await self._set_up(name)
             self._activate()
 
+    async def apply_settings(self) -> None:
+        """Set up again each plugin whose own settings have changed. The others keep running."""
+        async with self._reloading:
+            for name in self._sources:
+                if self._settings_for(name) != self._set_up_with[name]:
+                    await self._unload_one(name)
+                    await self._set_up(name)
+                    self._activate()
+
     def failures(self) -> list[str]:
         """Return a warning for each plugin that did not load."""
         failed = [plugin for plugin in self.registry.in_force if not plugin.is_loaded]
@@ -73,13 +88,23 @@ class PluginLoader:
         """Run `setup` again for each plugin that needed the server and found it down."""
         async with self._reloading:
             for plugin in [plugin for plugin in self.registry.newest if plugin.waits_for_server]:
-                self.registry.newest = [p for p in self.registry.newest if p is not plugin]
                 await self._set_up(plugin.name)
                 self._activate()
 
+    def _settings_for(self, name: str) -> object:
+        """Return the part of the settings in force that one plugin's `setup` depends on."""
+        source, settings = self._sources[name], self._host.config.settings
+        if source.reads:
+            return source.reads(settings)
+        return is_enabled(settings, source.name), section_of(settings, name)
+
     async def _set_up(self, name: str) -> None:
-        """Run one plugin's `setup`. If that fails, withdraw all that it has registered."""
+        """Run one plugin's `setup`, unless it is turned off. If that fails, withdraw all it did."""
         source = self._sources[name]
+        self._set_up_with[name] = self._settings_for(name)
+        self.registry.newest = [other for other in self.registry.newest if other.name != name]
+        if not (source.reads or is_enabled(self._host.config.settings, source.name)):
+            return
         turn = self._turns.of(name) if source.is_limited else None
         guard = Guard(source.path, self._handlers, turn)
         plugin = Plugin(name, guard, self._kept[name], source.is_limited)
@@ -99,6 +124,8 @@ class PluginLoader:
 
     def _activate(self) -> None:
         """Make the newly loaded plugins the ones that get triggers, commands and events."""
+        order = list(self._sources)
+        self.registry.newest.sort(key=lambda plugin: order.index(plugin.name))
         self.registry.in_force = self.registry.newest
         self.registry.sync_with_host()
         self._host.events.emit(PluginsLoaded())
@@ -106,6 +133,15 @@ class PluginLoader:
     async def _unload(self) -> None:
         for plugin in self.registry.newest:
             await _stop(plugin)
+
+    async def _unload_one(self, name: str) -> None:
+        """Stop one plugin, and wait for its code that is paused in a store call."""
+        seconds = self._host.config.settings.plugin_timeout_seconds
+        for plugin in [plugin for plugin in self.registry.newest if plugin.name == name]:
+            with self._turns.stopping_loops_after(seconds):
+                await _stop(plugin)
+                if plugin.guard.turn:
+                    await plugin.guard.turn.wait_until_free()
 
     async def _close(self, _event: HostClosing) -> None:
         """Unload every plugin, and cancel the handlers that are still running."""

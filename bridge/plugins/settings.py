@@ -39,7 +39,7 @@ PLUGINS: Section[dict[str, dict[str, Any]]] = Section(
 def is_enabled(settings: Settings, name: str) -> bool:
     """Return whether a plugin is turned on, which it is unless `enabled = false`."""
     given = (
-        value for key, value in _section(settings, name).items() if normalize_key(key) == _ENABLED
+        value for key, value in section_of(settings, name).items() if normalize_key(key) == _ENABLED
     )
     return decode_section(next(given, True), bool, f"plugins.{name}.{_ENABLED}")
 
@@ -92,11 +92,11 @@ def _problem(settings: Settings, name: str, kind: type) -> str | None:
 
 def _own_keys(settings: Settings, name: str) -> dict[str, Any]:
     """Return a plugin's raw section, without `enabled`."""
-    section = _section(settings, name)
+    section = section_of(settings, name)
     return {key: value for key, value in section.items() if normalize_key(key) != _ENABLED}
 
 
-def _section(settings: Settings, name: str) -> dict[str, Any]:
+def section_of(settings: Settings, name: str) -> dict[str, Any]:
     """Return a plugin's raw section, whatever the spelling of its name, or an empty one."""
     sections = PLUGINS.of(settings).items()
     return next((own for key, own in sections if normalize_key(key) == normalize_key(name)), {})

@@ -1,5 +1,6 @@
 """The `config` commands, and what the log may not change."""
 
+import asyncio
 import contextlib
 import json
 import re
@@ -14,9 +15,11 @@ from bridge.features import build_host
 from tests.harness import (
     NO_COOLDOWN,
     confirm,
+    eventually,
     say,
     settings_path,
     shell,
+    shell_data,
     write_keys,
     write_plugin,
     write_settings,
@@ -34,7 +37,11 @@ class Own:
     motto: str = ""
 
 def setup(bridge):
-    bridge.own_settings(Own)
+    own = bridge.own_settings(Own)
+    loads = bridge.keep("loads", list)
+    loads.append(own.emeralds)
+    bridge.command("shop loads")(lambda sender: loads)
+    bridge.trigger("!shop")(lambda chat: None)
 """
 GUARDED = """
 confirmRiskyCommands = false
@@ -47,6 +54,9 @@ prefix = "!ai"
 prefix = "!staff"
 aliases = ["!s"]
 ranks = ["staff"]
+[[triggers]]
+prefix = "!all"
+public = true
 [[ranks]]
 name = "staff"
 permissionLevel = 3
@@ -125,7 +135,7 @@ async def test_every_setting_takes_its_own_value_back_and_no_comment_is_lost(ope
     while waiting:
         setting = waiting.pop()
         waiting += setting.get("settings", [])
-        if setting["value"] is not None and not setting["key"].startswith("plugins"):
+        if "settings" not in setting and not setting["key"].startswith("plugins"):
             await admin(f"config set {setting['key']} {json.dumps(setting['value'])}")
     await admin("reload")
 
@@ -137,8 +147,9 @@ async def test_a_change_keeps_the_files_form_and_a_hand_edit(open_with):
     by_hand = "\ufeff# Mine\r\nmaxLogFiles = 3\r\n[Question_Log]\r\nDAYS = 1 # why\r\n"
     write_settings(admin.host.paths.root, by_hand)
 
-    await admin("config set questionlog.days 30")
+    reply = await admin("config set questionlog.days 30")
 
+    assert "an edit by hand that is not in force yet" in reply.text
     assert admin.file == by_hand.replace("= 1", "= 30")
     assert (admin.settings.question_log.days, admin.settings.max_log_files) == (30, 20)
     await admin("config reset questionLog")
@@ -172,6 +183,9 @@ async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(op
         ("config set plugins.shop.emeralds many", "takes a whole number"),
         ('config set plugins.shop {emeralds = "many"}', "Expected a whole number"),
         ("config set triggers.ai.name \ud800", "cannot hold"),
+        ("config set plugins.shop.apiToken ****", "only hide the value"),
+        ("config persona add !Shop", "the plugin shop has the prefix !shop"),
+        ("config persona set !ai aliases !shop", "the plugin shop has the prefix !shop"),
         ("config persona add !AI", "two triggers have the prefix"),
         ("config persona set !ai colour red", "Did you mean color?"),
         ("config persona set !ai ranks vip", "no [[ranks]] block"),
@@ -200,7 +214,7 @@ async def test_personas_are_added_changed_and_removed_down_to_none(open_with, se
         assert admin.settings == in_force
         return [block["name"] for block in (await admin("config persona list")).data["settings"]]
 
-    await admin('persona add !sage "Hm" # is all that you say, {player}.')
+    await admin('config persona add !sage "Hm" # is all that you say, {player}.')
     await admin("config persona set sage color Dark Red")
     await admin("config persona set !SAGE aliases !s, !мудрец")
     assert await prefixes() == ["!ai", "!sage"]
@@ -252,6 +266,49 @@ async def test_a_plugin_may_have_commands_called_persona_rank_and_blocked(open_w
         assert (await admin(line)).text == "Mine"
 
 
+async def test_a_change_reloads_only_the_plugin_that_it_is_for(open_with):
+    admin = await open_with()
+    write_plugin(admin.host.paths.root, "draft", "def setup(bridge): 1 / 0")
+
+    for line in ("set maxLogFiles 3", "persona add !sage", "blocked add grief"):
+        assert (await admin(f"config {line}")).data["warnings"] == []
+    assert (await admin("shop loads")).text == "[3]"
+
+    await admin("config set plugins.shop.emeralds 4")
+    await admin("config set plugins.shop.enabled false")
+    await admin("shop loads", works=False)
+    await admin("config set plugins.shop.enabled true")
+    assert (await admin("shop loads")).text == "[3, 4, 4]"
+
+
+async def test_quotes_around_a_pattern_are_not_part_of_it(open_with):
+    admin = await open_with()
+    pattern = r"(?P<player>\w+) says (?P<text>.*)"
+
+    await admin(f'config add chatPatterns "{pattern}"')
+
+    assert admin.settings.chat_patterns == (pattern,)
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_key"),
+    [
+        (".motto the key to success", False),
+        (".emeralds 123456789", False),
+        (' {motto = "Hello"}', False),
+        (".apiToken hunter2", True),
+        (' {api_token = "hunter2"}', True),
+        (".motto sk-1234567890abcdefgh", True),
+    ],
+)
+async def test_the_log_is_warned_of_a_key_only_if_a_value_looks_like_one(open_with, typed, is_key):
+    admin = await open_with()
+
+    for channel in (LOG, Channel.CHAT):
+        reply = await admin(f"config set plugins.shop{typed}", channel, works=False)
+        assert ("that key" in reply.text) == is_key
+
+
 async def test_tab_offers_keys_and_then_their_values(open_with):
     admin = await open_with()
 
@@ -281,6 +338,7 @@ async def test_tab_offers_keys_and_then_their_values(open_with):
         "config set actions.day.permissionLevel 0",
         "config set plugins.shop.enabled false",
         "config persona set !ai public true",
+        "config persona set !all aliases !private",
         'config add triggers {prefix = "!p", public = true}',
         "config rank set vip players Steve",
         "config rank set vip tag free",
@@ -309,7 +367,7 @@ async def test_the_log_may_make_changes_that_trust_nobody_new(open_with):
     await admin("config rank set staff permissionLevel 4", LOG)
     await admin("config persona add !new", LOG)
 
-    assert (admin.settings.gateway.daily_limit, len(admin.settings.triggers)) == (1, 3)
+    assert (admin.settings.gateway.daily_limit, len(admin.settings.triggers)) == (1, 4)
 
 
 async def test_the_log_cannot_widen_an_action_that_is_only_in_the_file_so_far(open_with):
@@ -379,6 +437,36 @@ async def test_model_add_gives_up_on_a_provider_that_is_silent_or_down(open_with
     assert "gave no list" in (await admin("keyname models down", works=False)).text
 
 
+@pytest.mark.parametrize(("reply", "is_listed"), [(failure(500), None), (listing("a", "b"), True)])
+async def test_a_provider_is_asked_once_for_several_models(open_with, provider, reply, is_listed):
+    admin = await open_with(p=provider.url)
+    provider.replies(reply, listing("other"))
+
+    for name in ("a", "b"):
+        assert (await admin(f"model add p.{name}")).data["isListed"] is is_listed
+
+
+async def test_a_model_that_was_just_installed_gets_no_warning(open_with, provider):
+    admin = await open_with(p=provider.url)
+    provider.replies(listing("m"), listing("m", "new"))
+    await admin("keyname models p")
+
+    assert (await admin("model add p.new")).data["isListed"]
+
+
+async def test_other_changes_do_not_wait_for_a_providers_list(open_with, provider):
+    admin = await open_with(p=provider.url)
+    provider.hold()
+    adding = asyncio.create_task(admin("model add p.x"))
+    await asyncio.sleep(0)
+
+    await admin("config set maxLogFiles 3")
+
+    assert "p.x" in admin.host.config.models
+    assert not adding.done()
+    adding.cancel()
+
+
 async def test_a_providers_models_and_the_presets_are_listed(open_with, provider):
     admin = await open_with(p=provider.url)
     provider.replies(listing("m", "new", "whisper-1"))
@@ -396,13 +484,16 @@ async def test_a_providers_models_and_the_presets_are_listed(open_with, provider
 
 
 async def test_a_budget_names_the_models_that_it_puts_out_of_use(open_with, provider):
-    admin = await open_with(p=provider.url)
-    provider.replies(listing("m"))
+    admin = await open_with(p=provider.url, q=provider.url)
+    provider.replies(listing("m"), listing("m"))
 
     reply = await admin("keyname budget p 5")
 
     assert "p.m is now out of use" in reply.text
     assert "dbwapi model price p.m <input> <output>" in reply.text
+    again = await admin("keyname budget p 4")
+    assert "stay out of use" in again.text
+    assert "p.m" not in again.text + (await admin("keyname budget q 5")).text
     await admin("model price p.m 1 2")
     assert (await admin("keyname budget p 6")).data["unpricedModels"] == []
 
@@ -418,3 +509,22 @@ def test_a_persona_that_is_added_in_the_game_answers_at_once(server, provider, s
     assert "Speak in riddles." in provider.requests[-1].prompt
     assert shell(server.folder, "config", "persona", "set", "sage", "system", "").returncode == 0
     assert 'system = ""' in settings_path(server.folder).read_text()
+
+
+def test_an_open_question_and_unread_pages_outlast_a_change(server, provider, start_bridge):
+    start_bridge()
+    steve = server.join("Steve")
+    provider.replies("\n".join(f"Line {number}." for number in range(40)))
+    provider.hold()
+    steve.chat("!ai hello")
+    eventually(lambda: provider.requests)
+
+    shell_data(server.folder, "config", "persona", "set", "ai", "memory", "2")
+    provider.release()
+    assert "Line 0." in steve.next_message().text
+    eventually(lambda: "more" in steve.messages[-1].text)
+    shell_data(server.folder, "config", "persona", "set", "ai", "memory", "3")
+    steve.chat("!ai more")
+
+    eventually(lambda: any("Line 12." in message.text for message in steve.messages))
+    assert len(provider.requests) == 1

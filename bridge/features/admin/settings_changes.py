@@ -7,8 +7,9 @@ from functools import partial
 
 from bridge.commands.command import Effect, Group, Sender
 from bridge.commands.parser.arguments import ArgumentType
-from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, did_you_mean
+from bridge.common.errors import BridgeError, InvalidError
+from bridge.common.i18n import N_, _, did_you_mean
+from bridge.common.secrets import MASK
 from bridge.config.catalog import Kind, Setting, describe
 from bridge.config.changes import Editor
 from bridge.config.settings import Settings
@@ -17,8 +18,14 @@ from bridge.config.typed_values import read_value, usual_values
 from bridge.features.admin.settings_view import as_text, shown_value
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader
+from bridge.plugins.registry import Plugin
 from bridge.plugins.settings import PLUGINS, check_own_settings, describe_plugins
 from bridge.text.spans import Reply, shorten
+
+_WAITING_EDIT = N_(
+    "The settings file also has an edit by hand that is not in force yet. Run dbwapi reload to "
+    "apply it."
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,11 @@ def all_settings(host: Host) -> Setting:
 
 def setting_to(setting: Setting, typed: str) -> Change:
     """Return the change that gives a setting the typed value."""
+    if setting.is_optional and typed.strip() == "null":  # This is how `--json` says "not set".
+        return resetting(setting)
     new = read_value(setting, typed)
+    if new == MASK and setting.path[0] == PLUGINS.key:
+        raise InvalidError("those stars only hide the value. Give the value itself")
     return Change(
         setting, lambda editor: editor.set(setting, new), N_("Set {key} to {value}."), new
     )
@@ -135,15 +146,18 @@ def change_command(
     async def run(host: Host, sender: Sender, *typed: str) -> Reply:
         return await _apply(host, sender, make(all_settings(host), *typed))
 
-    group.command(usage, summary, Effect.SAVE, guard, **types)(run)
+    group.command(usage, summary, Effect.SAVE, guard, follow_up=None, **types)(run)
 
 
 async def _apply(host: Host, sender: Sender, change: Change) -> Reply:
     """Save a change, put it in force, and reply with any warning that it has brought about."""
     old_warnings = _warnings(host)
-    await host.config.edit_settings(_edit_of(host, change), partial(_check, host, sender, change))
-    await host.shared(PluginLoader).reload()  # Plugins, the assistant too, read settings in setup.
+    check = partial(_check, host, sender, change)
+    has_waiting_edit = await host.config.edit_settings(_edit_of(host, change), check)
+    await host.shared(PluginLoader).apply_settings()
     warnings = [warning for warning in _warnings(host) if warning not in old_warnings]
+    if has_waiting_edit:
+        warnings.append(_(_WAITING_EDIT))
     key = change.setting.key
     shown = as_text(shown_value(sender, replace(change.setting, value=change.value)))
     data = {"key": key, "warnings": warnings}
@@ -168,12 +182,30 @@ def _check(host: Host, sender: Sender, change: Change, before: Settings, after: 
         check_trust_is_kept(host.config.sections, before, after)
     if change.setting.path[0] == PLUGINS.key:
         check_own_settings(before, after, _plugin_kinds(host))
+    new_prefixes = _prefixes(after) - _prefixes(before)
+    for plugin in _own_plugins(host):
+        for prefix in new_prefixes.intersection(map(str.casefold, plugin.triggers)):
+            raise InvalidError(
+                "the plugin {name} has the prefix {prefix}. Choose another",
+                name=plugin.name,
+                prefix=prefix,
+            )
+
+
+def _prefixes(settings: Settings) -> set[str]:
+    """Return every persona's prefix and aliases, case-folded."""
+    personas = describe(settings).child("triggers").value
+    return {prefix.casefold() for one in personas for prefix in (one["prefix"], *one["aliases"])}
+
+
+def _own_plugins(host: Host) -> list[Plugin]:
+    """Return the admin's plugins that are in force, without the built-in assistant."""
+    return [plugin for plugin in host.shared(PluginLoader).registry.in_force if plugin.is_limited]
 
 
 def _plugin_kinds(host: Host) -> dict[str, type | None]:
     """Return each of the admin's plugins, with the dataclass of its settings if it has one."""
-    plugins = host.shared(PluginLoader).registry.in_force
-    return {plugin.name: plugin.settings_kind for plugin in plugins if plugin.is_limited}
+    return {plugin.name: plugin.settings_kind for plugin in _own_plugins(host)}
 
 
 def _warnings(host: Host) -> list[str]:

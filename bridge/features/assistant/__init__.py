@@ -40,7 +40,8 @@ def setup(host: Host) -> None:
     host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
     host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
     host.on_start(lambda: expire_hourly(host.shared(Memory).expire))
-    source = Source("assistant", folder, partial(_set_up_plugin, host), is_limited=False)
+    set_up = partial(_set_up_plugin, host)
+    source = Source("assistant", folder, set_up, is_limited=False, reads=TRIGGERS.of)
     host.shared(PluginLoader).finders.append(lambda: [source])
 
 

@@ -339,6 +339,18 @@ def _widens_an_action(before: Settings, after: Settings) -> str | None:
     return None
 
 
+def _makes_a_prefix_public(before: Settings, after: Settings) -> str | None:
+    """Say so if a public persona gains a prefix, which players may know as a private one."""
+
+    def public_prefixes(settings: Settings) -> set[str]:
+        public = [trigger for trigger in TRIGGERS.of(settings) if trigger.public]
+        return {prefix.casefold() for trigger in public for prefix in trigger.prefixes}
+
+    for prefix in sorted(public_prefixes(after) - public_prefixes(before)):
+        return _("That would show the answers of {prefix} to everyone.", prefix=prefix)
+    return None
+
+
 def _askers_for(action: Action, settings: Settings) -> set[str]:
     """Return who may use any persona that has this action."""
     triggers = (trigger for trigger in TRIGGERS.of(settings) if trigger.is_among(action.triggers))
@@ -376,6 +388,7 @@ TRIGGERS = Section(
     "triggers",
     tuple[Trigger, ...],
     (Trigger(prefix="!ai"),),
+    widens_trust=_makes_a_prefix_public,
     about=About(N_("A persona answers the chat lines that start with its prefix.")),
 )
 RANKS = Section(

@@ -12,7 +12,7 @@ from bridge.features.plugin_manager.game_events import AnnouncementEvents, Serve
 from bridge.features.plugin_manager.watchdog import Watchdog
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader, Source
-from bridge.plugins.settings import PLUGINS, is_enabled
+from bridge.plugins.settings import PLUGINS
 
 
 def setup(host: Host) -> None:
@@ -21,13 +21,13 @@ def setup(host: Host) -> None:
     watchdog = Watchdog(loader.registry)
     names: list[str] = []  # These are all the plugins last found, including the disabled ones.
 
-    def find_enabled() -> list[Source]:
-        """Return the enabled plugins. In a daemon, start the watchdog if any plugin exists."""
+    def find_all() -> list[Source]:
+        """Return every plugin, on or off. In a daemon, start the watchdog if there is one."""
         found = [*find_plugins(host.paths.plugins), *installed_plugins()]
         names[:] = [source.name for source in found]
         if found and host.is_daemon:
             watchdog.start()
-        return [source for source in found if is_enabled(host.config.settings, source.name)]
+        return found
 
     def unknown_section_warnings() -> Iterator[str]:
         """Yield a warning for each `[plugins.NAME]` section that matches no plugin."""
@@ -36,7 +36,7 @@ def setup(host: Host) -> None:
                 hint = did_you_mean(name, names, "plugin list")
                 yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
 
-    loader.finders.append(find_enabled)
+    loader.finders.append(find_all)
     ServerLifecycle(host)
     host.add_settings(PLUGINS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_check(unknown_section_warnings)
