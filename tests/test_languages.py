@@ -56,10 +56,12 @@ knowledge note show n1; knowledge note save n1 2 0; knowledge note remove n1; kn
 web; web stop
 script install; knowledge plan stick; config list; config get gateway.port; config get x
 config set maxLogFiles 5; config set maxLogFiles x; config set trustOfflineOps true
-config reset maxLogFiles; config add blockedWords z1; config remove blockedWords z1; blocked add z1
-blocked list; blocked remove z1; blocked remove z1; persona add !q1; persona set !q1 system 1
-persona show !q1; persona reset !q1 memory; persona list; persona remove !q1; rank add r1 tag t1
-rank set r1 team t1; rank reset r1 team; rank show r1; rank list; rank remove r1; keyname presets
+config reset maxLogFiles; config add blockedWords z1; config remove blockedWords z1
+config blocked add z1; config blocked list; config blocked remove z1; config blocked remove z1
+config persona add !q1; config persona set !q1 system 1; config persona show !q1
+config persona reset !q1 memory; config persona list; config persona remove !q1
+config rank add r1 tag t1; config rank set r1 team t1; config rank reset r1 team
+config rank show r1; config rank list; config rank remove r1; keyname presets
 keyname models k4
 ai log page 2; ai log Op 2; ai reports; ai reports dismiss 0
 """
