@@ -2,37 +2,24 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from bridge.ai.progress import Stage
 from bridge.ai.tools import as_text
 from bridge.common.errors import AiError, ErasedError, LimitError
-from bridge.common.i18n import language, speaking
 from bridge.conversations.answer import Answer
 from bridge.conversations.history import History
-from bridge.conversations.instant import (
-    Turns,
-    leaves_no_model,
-    limits_on_trying,
-    may_be_approved,
-    may_be_instant,
-    take_public_turn,
-    wants_facts,
-)
+from bridge.conversations.instant import Turns, leaves_no_model, limits_on_trying, take_public_turn
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Persona, Voice, model_ids_of
 from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Origin, Question, QuestionEnded
+from bridge.conversations.research import Research
 from bridge.conversations.rounds import Rounds
 from bridge.host import Host
-from bridge.knowledge.asker import AskerState, find_asker
-from bridge.knowledge.facts import Facts
-from bridge.knowledge.instant.passage import approved_card
-from bridge.knowledge.instant.service import InstantAnswers
-from bridge.knowledge.service import Knowledge
 from bridge.ledger.ledger import Reservation
-from bridge.ledger.records import Asker, TokenUsage, counted_apart
+from bridge.ledger.records import Asker, TokenUsage
 
 
 def ask(
@@ -51,7 +38,7 @@ def ask(
     async def write(answer: Answer) -> None:
         with while_working():
             voice = persona if isinstance(persona, Voice) else await persona(question.player)
-            asking = _Asking(host, voice, question, answer, history)
+            asking = _Asking(host, voice, Research(host, voice, question), answer, history)
             await (asking.preview() if answer.is_preview else asking.run())
 
     return Answer(write)
@@ -79,80 +66,51 @@ class _Asking:
 
     host: Host
     voice: Voice
-    question: Question
+    research: Research
     answer: Answer
     _history: History
     _is_recalled: bool = False
-    _asker: AskerState | None = None
+
+    @property
+    def question(self) -> Question:
+        """The question, as the research has come to read it."""
+        return self.research.question
 
     async def run(self) -> None:
         """Take the steps in order: mute, card, limits, history, the model, remember, record."""
         self.host.ai.gate.check(self.question.player_uuid)
-        instant = None
-        if may_be_instant(self.voice, self.question) or self._may_be_approved():
-            self.host.ledger.spend(limits_on_trying(self.voice))
-            async with self.host.shared(Turns).of(self.voice, self.question):
-                instant = await self._find_card()
-                await self._accept_card()
+        if self.research.may_find_card:
+            await self._try_card()
         if not self.answer.card:
             try:
                 await self._ask_within_limits()
             except (AiError, LimitError) as error:
-                if instant and leaves_no_model(error, self.voice, self.host.ledger):
-                    self.answer.closest = await instant.closest()
+                if leaves_no_model(error, self.voice, self.host.ledger):
+                    self.answer.closest = await self.research.closest_card()
                 raise
-        elif not self.answer.card.asks_back:
-            self.host.ledger.daily.count_instant_answer()
         self.answer.last_check = partial(self._check_may_show, await self._recall())
         self.answer.check_may_show()
 
     async def preview(self) -> None:
         """Find the card or the facts as `run` does, and stop before anything is counted."""
-        await self._find_card()
+        history = await self._recall()
+        await self.research.find_card(self.answer, history)
         if not self.answer.card:
-            self.answer.facts = await self._look_up_facts(await self._recall())
+            self.answer.facts = await self.research.find_facts(history, may_spend=False)
 
-    def _may_be_approved(self) -> bool:
-        """Return True if there are approved answers, and this question may be given one."""
-        is_allowed = may_be_approved(self.voice, self.question)
-        return is_allowed and self.host.shared(Knowledge).approved.has_file
-
-    async def _find_card(self) -> InstantAnswers | None:
-        """Look for an answer that needs no model: an approved one, or else a look-up's.
-
-        Return what the look-up found, in case no model can answer.
-        """
-        if self._may_be_approved():
-            approved = await self.host.shared(Knowledge).approved.same(self.question.text)
-            if approved:
-                with self._in_readers_language():
-                    self.answer.approved, self.answer.card = approved, approved_card(approved)
-                return None
-        return await self._look_up() if may_be_instant(self.voice, self.question) else None
-
-    async def _look_up(self) -> InstantAnswers | None:
-        """Answer a look-up from the server's files, unless the player has chosen the model."""
-        history, chat = await self._recall(), self.question.chat
-        instant = InstantAnswers(
-            self.host,
-            self.question.text,
-            history.questions,
-            await self._find_asker(),
-            chat.prefix if chat else "",
-        )
-        if text := await instant.question_after_ask():
-            self.question = replace(self.question, text=text)
-            return None
-        with self._in_readers_language():
-            self.answer.card = await instant.look_up()
-        return instant
-
-    async def _accept_card(self) -> None:
-        """Take the card as the answer, if there is one: decide who sees it, remember, record."""
-        if card := self.answer.card:
+    async def _try_card(self) -> None:
+        """Answer with no model, if a card can: decide who sees it, remember, record."""
+        ledger = self.host.ledger
+        ledger.spend(limits_on_trying(self.voice))
+        async with self.host.shared(Turns).of(self.voice, self.question):
             history = await self._recall()
-            if self.voice.is_public and not card.asks_back:
-                self.answer.is_card_public = take_public_turn(self.voice, self.host.ledger)
+            await self.research.find_card(self.answer, history)
+            if not self.answer.card:
+                return
+            if not self.answer.card.asks_back:
+                ledger.daily.count_instant_answer()
+                if self.voice.is_public:
+                    self.answer.is_card_public = take_public_turn(self.voice, ledger)
             await self._remember(history)
             self._record(history, charges=[])
 
@@ -174,7 +132,7 @@ class _Asking:
         """Gather the facts and the tools, ask a model, and fill in the answer."""
         voice, question, answer = self.voice, self.question, self.answer
         earlier_charges = len(reservation.charges)
-        facts = await self._look_up_facts(history)
+        facts = await self.research.find_facts(history)
         tools = [*facts.tools] if voice.can_search else []
         if question.find_tools:
             tools += await question.find_tools()
@@ -233,17 +191,6 @@ class _Asking:
             await self.host.shared(Memory).recall(self._history)
         return self._history
 
-    async def _find_asker(self) -> AskerState:
-        """Return what the question needs to know of its player. The server is asked only once."""
-        if not self._asker:
-            holder = self.question.player if self.voice.sees_items else None
-            self._asker = await find_asker(self.host, self.question.text, holder)
-        return self._asker
-
-    def _in_readers_language(self) -> contextlib.AbstractContextManager[None]:
-        """Speak the asker's language, or in public the server's."""
-        return speaking(None if self.voice.is_public else language())
-
     async def _ask_unless_erased(
         self, history: History, reservation: Reservation, models: list[str]
     ) -> None:
@@ -261,34 +208,6 @@ class _Asking:
                 return
             self.answer.progress.set_text("")
         raise ErasedError
-
-    async def _look_up_facts(self, history: History) -> Facts:
-        """Search the server's notes and files, if the question or its persona wants that."""
-        if not wants_facts(self.voice, self.question):
-            return Facts()
-        may_spend = not self.answer.is_preview
-        if may_spend:
-            self._count_search()
-        knowledge = self.host.shared(Knowledge)
-        asker = await self._find_asker()
-        with self._in_readers_language():
-            return await knowledge.look_up(
-                self.question.text, history.questions, asker, by_meaning=may_spend
-            )
-
-    def _count_search(self) -> None:
-        """Count a knowledge search against the rate limits, since it may call the embedding model.
-
-        Searches are counted in an account of their own, so that they use up no request. Only
-        rates count them, so that an outage of the chat models cannot use up the day.
-        """
-        limits = self.question.request_limits
-        rates = [limit for limit in limits if limit.seconds]
-        try:
-            self.host.ledger.check(limits)
-            self.host.ledger.spend(counted_apart(rates, "searches"))
-        except LimitError as error:
-            raise AiError.for_limit(error) from error
 
     async def _remember(self, history: History) -> None:
         """Add the question and its answer to the conversation, if there is one."""
