@@ -1,10 +1,10 @@
 """The commands that save, list and remove approved answers."""
 
 from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.paging import ListPage
 from bridge.commands.parser.arguments import Integer
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import _
-from bridge.features.indexing.paging import ListPage
 from bridge.host import Host
 from bridge.knowledge.approved.file import ApprovedAnswer
 from bridge.knowledge.approved.service import checked_answer
@@ -66,7 +66,7 @@ async def list_answers(host: Host, sender: Sender, number: int = 1) -> Reply:
     if not answers:
         link = sender.link("ai teach ", sender.link('ai teach "<question>" "<answer>"').text)
         reply = reply.line(styled("To add one, send {command}", command=link))
-    return page.with_link(reply, sender, "ai answers").warn(problem)
+    return page.with_footer(reply, sender, "ai answers").warn(problem)
 
 
 def _answer_lines(sender: Sender, approved: ApprovedAnswer) -> list[Part]:

@@ -3,10 +3,10 @@
 import asyncio
 
 from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.paging import ListPage
 from bridge.commands.parser.arguments import Integer
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import _
-from bridge.features.indexing.paging import ListPage
 from bridge.host import Host
 from bridge.knowledge.left_out import say_left_out
 from bridge.knowledge.note_editing import EditableNote
@@ -45,7 +45,7 @@ async def list_notes(host: Host, sender: Sender, number: int = 1) -> Reply:
         [Span(say_left_out(name, problem), "red") if problem else value(name)]
         for name, problem in page.rows
     )
-    return page.with_link(reply, sender, "knowledge note list")
+    return page.with_footer(reply, sender, "knowledge note list")
 
 
 @NOTE_COMMANDS.command("knowledge note show <name> [part]", "Show a note, with its version")

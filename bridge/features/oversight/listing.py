@@ -11,7 +11,6 @@ from bridge.host import Host
 from bridge.text.spans import Part, Span, faint, shorten, styled, value
 
 OFF = N_("Nothing is kept: days is 0 under [questionLog].")
-PAST_THE_END = N_("There is no page {page}. Try a lower number.")
 PAGE = Integer(1, 100_000)
 
 _SHOWN_IN_GAME = 10
@@ -62,11 +61,6 @@ def exchange_lines(sender: Sender, question: str | None, answer: str | None) -> 
 def teach_link(sender: Sender, question: str) -> Span:
     """Return a link that starts `ai teach` for a question, and leaves the answer to be typed."""
     return sender.link(f'ai teach {quote(question)} "', _("[teach]"))
-
-
-def next_page_line(sender: Sender, command: str) -> list[Part]:
-    """Return the line that gives the command for the next page."""
-    return [styled("Older ones: {link}", link=sender.link(command))]
 
 
 def _fitted(text: str, sender: Sender) -> Span:

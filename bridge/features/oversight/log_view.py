@@ -11,10 +11,11 @@ from bridge.common.i18n import N_, _, ngettext
 from bridge.features.oversight import listing
 from bridge.features.oversight.questions import Entry
 from bridge.features.oversight.recorder import Recorder
-from bridge.text.spans import Part, Reply, dollars
+from bridge.text.spans import Part, Reply, dollars, styled
 
 COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online), page=listing.PAGE)
 
+_PAST_THE_END = N_("There is no page {page}. Try a lower number.")
 _OUTCOMES = {"failed": N_("no answer"), "blocked": N_("blocked word")}
 
 
@@ -35,13 +36,13 @@ async def show_log(
     if not await listing.may_read_private(host, sender):
         entries = [entry if entry.is_public else entry.without_text() for entry in entries]
     if not entries:
-        empty = listing.PAST_THE_END if page > 1 else N_("No questions lately.")
+        empty = _PAST_THE_END if page > 1 else N_("No questions lately.")
         return Reply.say(empty if recorder.settings.days else listing.OFF, page=page, data=[])
     title = N_("The latest questions:") if page == 1 else N_("Earlier questions, page {page}:")
     lines = [line for entry in entries for line in _entry_lines(entry, sender)]
     if len(found) > size:
         command = f"ai log {quote(name) if name else 'page'} {page + 1}"
-        lines.append(listing.next_page_line(sender, command))
+        lines.append([styled("Older ones: {link}", link=sender.link(command))])
     data = [msgspec.to_builtins(entry) | {"isOldest": entry is found[0]} for entry in entries]
     return Reply.say(title, page=page, data=data).lines(lines)
 

@@ -1,10 +1,11 @@
 """The commands `ai reports` and `ai reports dismiss`."""
 
-import math
+from collections.abc import Sequence
 
 import msgspec
 
 from bridge.commands.command import Channel, Effect, Group, Sender
+from bridge.commands.paging import ListPage
 from bridge.commands.parser.arguments import Token
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
@@ -21,33 +22,24 @@ _NOT_IN_DATA = ("playerUuid", "reporterUuid", "hiddenUntil", "approvedDigest")
 
 
 @COMMANDS.command("ai reports [page]", "List the answers that players have reported as wrong")
-async def show_reports(recorder: Recorder, sender: Sender, page: int = 1) -> Reply:
+async def show_reports(recorder: Recorder, sender: Sender, number: int = 1) -> Reply:
     await recorder.catch_up()
     reports = recorder.reports.newest_first(recorder.shown_period())
-    size = listing.row_limit(sender, _SHOWN_IN_GAME)
-    pages = max(1, math.ceil(len(reports) / size))
-    shown = reports[(page - 1) * size : page * size]
-    corrected = {report.id for report in shown if await _is_corrected(recorder, report)}
-    shown = await _as_sender_may_read(recorder, sender, shown)
+    page = ListPage(reports, number, listing.row_limit(sender, _SHOWN_IN_GAME))
+    corrected = {report.id for report in page.rows if await _is_corrected(recorder, report)}
+    shown = await _as_sender_may_read(recorder, sender, page.rows)
     data = {
-        "page": page,
-        "pages": pages,
-        "total": len(reports),
+        **page.data,
         "isOn": recorder.settings.days > 0,
         "reports": [_report_data(one, is_corrected=one.id in corrected) for one in shown],
     }
     if not shown:
-        no_reports = N_("No answer has been reported. A player does that by clicking [wrong?].")
-        empty = listing.PAST_THE_END if reports else no_reports
-        return Reply.say(empty if recorder.settings.days else listing.OFF, page=page, data=data)
-    reply = Reply.say(
-        "Reported answers, page {page} of {pages}:", page=page, pages=pages, data=data
-    )
+        empty = N_("No answer has been reported. A player does that by clicking [wrong?].")
+        return Reply.say(empty if recorder.settings.days else listing.OFF, data=data)
+    reply = Reply.say("Reported answers: {number}", number=len(reports), data=data)
     for report in shown:
         reply = reply.lines(_report_lines(report, sender, is_corrected=report.id in corrected))
-    if page < pages:
-        reply = reply.line(*listing.next_page_line(sender, f"ai reports {page + 1}"))
-    return reply
+    return page.with_footer(reply, sender, "ai reports")
 
 
 def _ids(recorder: Recorder) -> list[str]:
@@ -78,7 +70,7 @@ async def _is_corrected(recorder: Recorder, report: Report) -> bool:
 
 
 async def _as_sender_may_read(
-    recorder: Recorder, sender: Sender, reports: list[Report]
+    recorder: Recorder, sender: Sender, reports: Sequence[Report]
 ) -> list[Report]:
     """Return the reports, without the text that this sender may not read.
 
