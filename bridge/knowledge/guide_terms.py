@@ -50,7 +50,8 @@ class GuideTerms(Terms):
 
     def __init__(self) -> None:
         super().__init__()
-        self._filler = frozenset(self.of(_FILLER))
+        self.filler = frozenset(self.of(_FILLER))
+        """The terms that shape a question, but say nothing of its topic."""
         self.everyday = frozenset(self.of(_EVERYDAY))
         """The terms that are as likely in small talk as in a question about a mod."""
 
@@ -60,7 +61,7 @@ class GuideTerms(Terms):
 
     def topic(self, text: str) -> list[str]:
         """Return the different terms of a question or a name that say what it is about."""
-        return [term for term in dict.fromkeys(self.of(text)) if term not in self._filler]
+        return [term for term in dict.fromkeys(self.of(text)) if term not in self.filler]
 
 
 def language_of(text: str, least_share: float = 0) -> str:

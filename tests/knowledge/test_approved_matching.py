@@ -16,7 +16,15 @@ SAME = {
         "can you tell me how to claim land on this server",
     ],
     "Is X-ray allowed?": ["is xray allowed", "x ray allowed?", "is xray alowed"],
-    "Why can't I fly?": ["why cant i fly", "why can’t I fly", "why cannot i fly"],
+    "Why can't I fly?": [
+        "why cant i fly",
+        "why can’t I fly",
+        "why cannot i fly",
+        "why can i not fly",
+    ],
+    "What is the best armour?": ["wats the best armor"],
+    "Where is the grey town centre?": ["where is the gray town center"],
+    "How do I customise my colours?": ["how do i customize my colors"],
     "What is the tier 1 reward?": ["whats the tier1 reward", "what are the tier 1 rewards"],
     "what is the servr address": ["What's the server address?"],
     "Как заприватить территорию?": [
@@ -50,6 +58,8 @@ DIFFERENT = {
     "what does VIP give": ["what does VIP+ give", "what does MVP give"],
     "how do I sell my house": ["how do I sell my horse", "how do I sell your house"],
     "where is the desert": ["where is the dessert", "what is the desert"],
+    "where is the tour": ["where is the tor"],
+    "why can I fly": ["why can I not fly"],
     "where is the trial": ["where is the trail"],
     "how do I kill a ghost": ["how do I kill a ghast"],
     "how do I trade iron for gold": ["how do I trade gold for iron"],
@@ -86,6 +96,14 @@ def test_a_typo_that_fits_two_questions_gets_neither():
 
     assert Matcher([house]).same("sell my hotse") == house
     assert Matcher([house, horse]).same("sell my hotse") is None
+
+
+def test_a_word_that_fits_any_topic_does_not_make_a_question_similar():
+    homes = ApprovedAnswer("how do I set a home", "Type /sethome.")
+    matcher = Matcher([homes])
+
+    assert matcher.similar("how do I set my render distance") == []
+    assert matcher.similar("where is my home") == [homes]
 
 
 def test_the_closest_of_the_similar_questions_comes_first():

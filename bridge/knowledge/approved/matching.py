@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from bridge.knowledge.approved.file import MAX_APPROVED_QUESTION_LENGTH, ApprovedAnswer
 from bridge.knowledge.approved.wording import Wording
+from bridge.knowledge.guide_terms import GuideTerms
 from bridge.knowledge.terms import Terms
 
 MOST_SIMILAR_ANSWERS = 2
@@ -17,6 +18,7 @@ class Matcher:
 
     def __init__(self, answers: Iterable[ApprovedAnswer]) -> None:
         self._terms = Terms()
+        self._filler = GuideTerms().filler
         self._wordings = {answer: self._wording_of(answer.question) for answer in answers}
         self._by_key = defaultdict[str, list[ApprovedAnswer]](list)
         self._by_term = defaultdict[str, list[ApprovedAnswer]](list)
@@ -62,7 +64,14 @@ class Matcher:
             answer: sorted((count / len(terms), count / self._term_counts[answer]), reverse=True)
             for answer, count in shared.items()
         }
-        close = [answer for answer in shares if shares[answer][0] >= _LEAST_SHARE_OF_TERMS]
+        # A word such as "find" or "set" fits any topic, so it is not enough by itself.
+        topic = (terms - self._filler) or terms
+        on_topic = {answer for term in topic for answer in self._by_term.get(term, ())}
+        close = [
+            answer
+            for answer in shares
+            if answer in on_topic and shares[answer][0] >= _LEAST_SHARE_OF_TERMS
+        ]
         close.sort(key=lambda answer: -sum(shares[answer]))
         same = self.same(question)
         return list(dict.fromkeys([same, *close] if same else close))[:MOST_SIMILAR_ANSWERS]

@@ -25,7 +25,8 @@ _SHORT_FORMS = {
     "dont": "do not", "doesnt": "does not", "isnt": "is not", "arent": "are not",
     "wont": "will not", "whats": "what is", "wheres": "where is", "whos": "who is",
     "whens": "when is", "hows": "how is", "theres": "there is", "wat": "what", "wut": "what",
-    "hwo": "how", "teh": "the", "cna": "can", "yuo": "you",
+    "hwo": "how", "teh": "the", "cna": "can", "yuo": "you", "wats": "what is", "wen": "when",
+    "wy": "why", "dose": "does", "sever": "server", "grey": "gray", "можноли": "можно",
     "че": "что", "чо": "что", "шо": "что", "скока": "сколько",
 }  # fmt: skip
 _ASIDES = "please|pls|plz|thanks|thx|thank you|lol|bro|guys|btw|пожалуйста|пж|пжл|плиз|плз|спасибо"
@@ -47,6 +48,12 @@ _REWRITES = _rules(
     (rf"(?: (?:{_ASIDES}))+$", ""),
     (r" (?:(?:on|in) (?:this|the) server|на (?:этом )?сервере)$", ""),
     (r"\b(?:please|actually|exactly|пожалуйста|вообще|ли|же) ", ""),
+    (r"\bcan (i|you|we) not\b", r"can not \1"),
+    # British spellings become American ones.
+    (r"(?<=[a-z]{3})our(?=(?:s|ed|ing|ite|ites|er)?\b)", "or"),
+    (r"(?<=[a-z]{4})is(?=(?:e|es|ed|ing|ation)\b)", "iz"),
+    (r"\b(cen|me|li|thea)tre", r"\1ter"),
+    (r"\b(def|off|lic)ence", r"\1ense"),
     (r"\b(how|where) (?:(?:do|can) (?:i|you|we)|i can|to) ", r"\1 to "),
     (r"\b(как|где) (?:мне |можно |я могу )+", r"\1 "),
     (r"\b(?:an?|the|is|are|am|do|does) ", ""),
@@ -55,6 +62,7 @@ _REWRITES = _rules(
     (r"(?<=[\u3041-\u3096])[んの](?=です|でしょう|かな?$|$)", ""),
     (r"(?:です|でしょう)か?$|(?<=[するいたん])か[なね]?$", ""),
     ("出来", "でき"),
+    ("何処", "どこ"),
     ("ありません$", "ない"),
     ("しません$", "しない"),
     ("します$", "する"),
