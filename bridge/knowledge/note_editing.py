@@ -13,6 +13,7 @@ from bridge.knowledge.note_files import (
     ANSWERS_FILE,
     MAX_NOTE_BYTES,
     NOTE_SUFFIXES,
+    is_ordinary_note,
     is_text,
     read_note,
     why_too_large,
@@ -53,7 +54,7 @@ class EditableNote:
         self._path = folder / self.name
         if not self.name.lower().endswith(NOTE_SUFFIXES):
             raise InvalidError("a note's name must end in .md or .txt")
-        if self.name.casefold() == ANSWERS_FILE:
+        if self.name.casefold() == ANSWERS_FILE and not is_ordinary_note(self._path):
             raise InvalidError("that file holds the approved answers. Use dbwapi ai teach")
         target = Path(os.path.realpath(self._path))
         is_note = target.name.lower().endswith(NOTE_SUFFIXES)

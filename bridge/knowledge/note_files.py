@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bridge.common.files import cause, explaining_writes, write_atomic
 from bridge.common.i18n import _
+from bridge.knowledge.approved.file import is_prose
 from bridge.knowledge.watch import Watch, stamp_at, stamp_of
 from bridge.minecraft.content.sources import Statuses
 
@@ -29,6 +30,7 @@ _CANNOT_BE_SHOWN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # UTF-16 with no byte order mark can be valid UTF-8, in which every other byte is a control code.
 _CONTROL_CODES = re.compile(r"[\x01-\x08\x0e-\x1f].?[\x01-\x08\x0e-\x1f]")
 _START_LENGTH = 1000
+_SAMPLE_LENGTH = 50_000
 
 
 class NoteFile(NamedTuple):
@@ -95,7 +97,8 @@ class Listing:
 
     def _add_note(self, note: NoteFile) -> None:
         """List a note, unless that would pass a limit."""
-        if os.path.normcase(self._name_of(note.path)) == ANSWERS_FILE:
+        name = os.path.normcase(self._name_of(note.path))
+        if name == ANSWERS_FILE and not is_ordinary_note(Path(note.path)):
             return
         if len(self.notes) == MAX_FILES:
             reason = _("there are over {limit:,} files. Join some", limit=MAX_FILES)
@@ -121,6 +124,16 @@ def read_note(path: str) -> str:
     if not is_text(text):
         raise UnicodeError(path)
     return text
+
+
+def is_ordinary_note(path: Path) -> bool:
+    """Return True if a file with the name `ANSWERS_FILE` is a note that only shares that name."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            sample = file.read(_SAMPLE_LENGTH)
+    except (OSError, UnicodeError):
+        return False
+    return is_text(sample) and is_prose(sample)
 
 
 def write_note(path: Path, text: str) -> None:

@@ -83,6 +83,45 @@ def test_a_damaged_file_is_reported_and_never_overwritten(folder, content, cause
     assert path.read_bytes() == content
     assert listed(folder) == usable
     assert cause in shell_data(folder, "knowledge", "list")[0]["problem"]
+    assert cause in shell(folder, "status").stdout
+
+
+def test_status_follows_a_hand_edit_before_any_question_is_asked(server, start_bridge):
+    start_bridge()
+    path = answers_file(server.folder)
+
+    write(path, "Q: one\n")
+    assert "on line 1" in shell(server.folder, "status").stdout
+    write(path, "Q: one\nA: 1\n")
+    assert "mistake" not in shell(server.folder, "status").stdout
+
+
+def test_a_note_that_has_the_files_name_stays_a_note(folder):
+    note = "# Wolves\nStaff feed the wolves at noon.\n"
+    path = write(answers_file(folder), note)
+
+    facts = shell_data(folder, "knowledge", "preview", "who feeds wolves")["facts"]
+
+    assert [fact["text"] for fact in facts] == ["Staff feed the wolves at noon."]
+    assert "mistake" not in shell(folder, "status").stdout
+    assert shell_data(folder, "knowledge", "note", "show", path.name)["text"] == note
+    assert "Rename the note" in shell(folder, "ai", "teach", QUESTION, ANSWER).stdout
+    assert path.read_text() == note
+
+
+def test_the_file_is_no_note_and_players_never_see_its_name(server, provider, start_bridge):
+    start_bridge()
+    teach(server.folder)
+    provider.replies("Wolves eat meat.", ANSWER)
+    alex, steve = server.join("Alex"), server.join("Steve")
+
+    say(alex, "!ai what do wolves eat")
+    say(steve, "!ai language ru")
+    shown = say(steve, "!ai which tool do I need to claim land")
+
+    assert [request.prompt.count(ANSWER) for request in provider.requests] == [0, 1]
+    assert shown.endswith(f"Одобрено администрацией ({QUESTION})")
+    assert "approved-answers" not in shown + provider.requests[1].prompt
 
 
 @pytest.mark.parametrize(("question", "answer"), [("???", "a"), ("q", " "), ("q", "a" * 4001)])

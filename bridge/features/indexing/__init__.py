@@ -65,8 +65,8 @@ def _notes_left_out(notes: Notes) -> Iterator[str]:
 
 
 def _faulty_answers(approved: ApprovedAnswers) -> Iterator[str]:
-    """Yield a warning of a mistake in the approved answers, unless the file has changed since."""
-    if approved.is_current and (problem := approved.describe_problem()):
+    """Yield a warning of a mistake in the approved answers."""
+    if problem := approved.describe_problem():
         yield problem
 
 

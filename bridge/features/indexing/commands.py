@@ -24,7 +24,7 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     is_in_game = sender.channel.is_through_log
     await notes.update_index(until_done=not is_in_game)
     await server.catch_up(every_file=True, until_done=not is_in_game)
-    note_files = notes.files() | await _answers_file(knowledge)
+    note_files = await _answers_file(knowledge) | notes.files()
     not_notes = {name for name, file in notes.left_out.items() if not file.is_note}
     tables = server.summary.tables
     server_files = server.summary.files | {name: server.summary.files.get(name) for name in tables}

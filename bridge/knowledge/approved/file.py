@@ -143,6 +143,12 @@ class AnswersFile:
         self._rows.setdefault(answer, []).extend(row for row in entry.rows if row <= last)
 
 
+def is_prose(text: str) -> bool:
+    """Return True for text that was not meant as answers: it has words, but no `Q:` or `A:`."""
+    lines = [line for line in text.splitlines() if line.strip() and not _COMMENT.match(line)]
+    return bool(lines) and not any(map(_LABEL.match, lines))
+
+
 def _lines_of(approved: ApprovedAnswer) -> list[str]:
     """Return the lines that hold an answer, none of which can be read as another entry."""
     first, *rest = approved.answer.splitlines()

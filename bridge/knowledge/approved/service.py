@@ -10,7 +10,13 @@ from bridge.common.i18n import _, speaking
 from bridge.knowledge.approved.file import NEW_FILE, AnswersFile, ApprovedAnswer, tidied
 from bridge.knowledge.approved.matching import Matcher
 from bridge.knowledge.index_access import IndexWorker
-from bridge.knowledge.note_files import ANSWERS_FILE, read_note, why_unreadable, write_note
+from bridge.knowledge.note_files import (
+    ANSWERS_FILE,
+    is_ordinary_note,
+    read_note,
+    why_unreadable,
+    write_note,
+)
 from bridge.knowledge.watch import stamp_at
 from bridge.text.spans import safe_to_show, shorten
 
@@ -49,11 +55,6 @@ class ApprovedAnswers:
         """Whether there is a file of approved answers."""
         return bool(stamp_at(str(self.path)))
 
-    @property
-    def is_current(self) -> bool:
-        """Whether the file is as it was at the last use."""
-        return self._stamp == stamp_at(str(self.path))
-
     async def all(self) -> list[ApprovedAnswer]:
         """Return every answer, in the file's order."""
         return await self._use(lambda: self._file.answers)
@@ -81,7 +82,7 @@ class ApprovedAnswers:
         """
 
         def change() -> ApprovedAnswer | None:
-            self._check_is_whole()
+            self._check_may_change()
             old = self._matcher.equal(approved.question)
             text = self._file.edited(old, approved)
             # Each line break is counted twice, since Windows writes it as two bytes.
@@ -96,7 +97,7 @@ class ApprovedAnswers:
         """Remove the answer to a question, and return it. Raises BridgeError."""
 
         def change() -> ApprovedAnswer:
-            self._check_is_whole()
+            self._check_may_change()
             if not (old := self._matcher.equal(question)):
                 raise DeniedError(
                     "No answer is approved for {question}. To see them all, run dbwapi ai answers.",
@@ -108,10 +109,16 @@ class ApprovedAnswers:
         return await self._use(change, is_change=True)
 
     def describe_problem(self) -> str | None:
-        """Return a sentence on what was wrong with the file at its last use, if anything."""
-        if not self.problem:
-            return None
-        return _("{path} has a mistake: {problem}.", path=self.path, problem=self.problem)
+        """Return a sentence on what is wrong with the file now, if anything.
+
+        This blocks only if the file has changed since its last use.
+        """
+        if self._stamp != stamp_at(str(self.path)):
+            self.problem = self._read()[1]
+        return self._in_a_sentence(self.problem) if self.problem else None
+
+    def _in_a_sentence(self, problem: str) -> str:
+        return _("{path} has a mistake: {problem}.", path=self.path, problem=problem)
 
     async def _use(self, work: Callable[[], T], *, is_change: bool = False) -> T:
         """Do some work in the worker thread, on the file as it is now."""
@@ -121,38 +128,49 @@ class ApprovedAnswers:
             # File times move in steps, so a change does not trust them to show a hand edit.
             if is_change or stamp != self._stamp:
                 self._stamp = stamp
-                with speaking(None):  # A problem is for admins, in the server's language.
-                    self._load()
+                self._load()
             return work()
 
         return await self._worker.run(load_and_work)
 
+    @speaking(None)  # A problem is for admins, in the server's language.
     def _load(self) -> None:
-        """Read the file, and warn of a mistake that is new."""
+        """Take in the file, and warn of a mistake that is new."""
         known_problem, old_answers = self.problem, self._file.answers
-        text, problem = "", None
-        try:
-            if self.path.stat().st_size > MAX_ANSWERS_FILE_BYTES:
-                problem = _too_large()
-            else:
-                text = read_note(str(self.path))
-        except FileNotFoundError:
-            text = NEW_FILE
-        except (OSError, UnicodeError) as error:
-            problem = why_unreadable(error)
-            if isinstance(error, OSError):  # The fault may pass, so the next use tries again.
-                self._stamp = None
-        self._file = AnswersFile(text)
+        self._file, self.problem = self._read()
         if self._file.answers != old_answers:
             self._matcher = Matcher(self._file.answers)
-        self.problem = problem or self._file.problem
         if self.problem and self.problem != known_problem:
-            log.warning("%s", self.describe_problem())
+            log.warning("%s", self._in_a_sentence(self.problem))
 
-    def _check_is_whole(self) -> None:
-        """Raise if the file has a mistake, since an edit could then lose what the admin wrote."""
+    @speaking(None)
+    def _read(self) -> tuple[AnswersFile, str | None]:
+        """Return what the file holds now, and its first mistake."""
+        if is_ordinary_note(self.path):
+            return AnswersFile(""), None
+        try:
+            if self.path.stat().st_size > MAX_ANSWERS_FILE_BYTES:
+                return AnswersFile(""), _too_large()
+            file = AnswersFile(read_note(str(self.path)))
+        except FileNotFoundError:
+            file = AnswersFile(NEW_FILE)
+        except (OSError, UnicodeError) as error:
+            if isinstance(error, OSError):  # The fault may pass, so the next use tries again.
+                self._stamp = None
+            return AnswersFile(""), why_unreadable(error)
+        return file, file.problem
+
+    def _check_may_change(self) -> None:
+        """Raise if an edit could lose what the admin wrote: the file is a note, or is damaged."""
+        if is_ordinary_note(self.path):
+            raise DeniedError(
+                "{path} is one of your notes, and the approved answers need that name. Rename the "
+                "note, and try again.",
+                path=self.path,
+            )
         if self.problem:
-            raise DeniedError("{problem} Nothing was changed.", problem=self.describe_problem())
+            problem = self._in_a_sentence(self.problem)
+            raise DeniedError("{problem} Nothing was changed.", problem=problem)
 
     def _write(self, text: str) -> None:
         """Replace the file, and have the next use read it."""
