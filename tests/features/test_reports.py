@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from bridge.conversations.keywords import Keyword, read_keyword
@@ -7,6 +9,7 @@ from tests.clocks import run_for_a_day
 from tests.features.test_oversight import PERSONAS, after_days, kept
 from tests.harness import (
     confirm,
+    eventually,
     say,
     shell,
     shell_data,
@@ -182,6 +185,27 @@ def test_forget_erases_a_private_report_and_undo_restores_it(server, start_bridg
     assert len(reports(server)) == 1
 
 
+@pytest.mark.parametrize(
+    "answer",
+    ["word " * 400, "\n".join(["w" * 47] * 16), "あ" * 2000, "One line.\n\n"],
+    ids=["paragraph", "full rows", "wide letters", "trailing blank"],
+)
+def test_the_link_ends_the_answers_last_line_within_the_chat_window(
+    server, provider, start_bridge, answer
+):
+    start_bridge(PERSONAS)
+    steve = server.join("Steve")
+    provider.replies(answer)
+
+    steve.chat("!ai go on")
+    eventually(lambda: any(message.report_link for message in steve.messages))
+
+    lines = "\n".join(message.whole_text for message in steve.messages).splitlines()
+    widths = [len(line) + line.count("あ") for line in lines]
+    assert sum(math.ceil(width / 54) for width in widths) <= 20
+    assert lines[-1].removeprefix("[AiDb]").removesuffix("[wrong?]").strip()
+
+
 def test_a_flood_is_stopped_alerts_once_and_is_paged(server, start_bridge):
     start_bridge(PERSONAS)
     op, steve = server.join("Op", op=4), server.join("Steve")
@@ -193,7 +217,7 @@ def test_a_flood_is_stopped_alerts_once_and_is_paged(server, start_bridge):
     op.chat("!dbwapi ai reports 4")
     op.wait_for("Q: 0")
     assert sum("A player has reported" in message.text for message in op.messages) == 1
-    assert "no page 2" in shell(server.folder, "ai", "reports", "2").stdout
+    assert shell_data(server.folder, "ai", "reports", "2")["page"] == 1
 
 
 def test_a_mute_stops_a_report_but_a_pause_does_not(server, start_bridge):

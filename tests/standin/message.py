@@ -60,7 +60,7 @@ class Message:
     received_at: float = field(default_factory=time.perf_counter)
     report_link: Span | None = None
     """The `[wrong?]` that ends an answer. It is kept out of `spans`, so that a test of what an
-    answer says need not repeat it."""
+    answer says need not repeat it. A test of size or layout must use `whole_text`."""
 
     @classmethod
     def received(cls, spans: list[Span]) -> "Message":
@@ -76,6 +76,11 @@ class Message:
     @property
     def text(self) -> str:
         return "".join(span.text for span in self.spans)
+
+    @property
+    def whole_text(self) -> str:
+        """All that the player sees, with the link that reports it."""
+        return f"{self.text} {self.report_link.text}" if self.report_link else self.text
 
     @property
     def items(self) -> list[str]:
