@@ -13,6 +13,7 @@ from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
+from bridge.conversations.forgetting import Forgetting
 from bridge.conversations.keywords import Keyword, read_keyword
 from bridge.conversations.pages import Reader
 from bridge.conversations.personas import FindVoice, Voice
@@ -82,7 +83,8 @@ class Handlers(Services):
                     else:
                         asker = Asker(prefix, chat.player.uuid, chat.player.name)
                         paged = dataclasses.replace(chat, _topic=topic)
-                        await self._call(handler, paged, asker=asker)
+                        # Both go the same way, so that an `undo` cannot overtake a `forget`.
+                        await self._call(self._follow_up(chat) or handler, paged, asker=asker)
                 except BridgeError as error:
                     await chat.explain(error)
 
@@ -93,6 +95,21 @@ class Handlers(Services):
             return handler
 
         return register
+
+    def _follow_up(self, chat: Chat) -> Callable[[Chat], object] | None:
+        """Return the handler for a line that the bridge has offered: an `undo`, or a report.
+
+        Any plugin's trigger can make these offers, and need not know the words itself.
+        """
+        keyword, code = read_keyword(chat.text)
+        if keyword is Keyword.WRONG and code:
+            return partial(Chat.report, code=code)
+        if keyword is not Keyword.UNDO:
+            return None
+        if code:
+            return partial(Chat.withdraw_report, code=code)
+        is_offered = self._host.shared(Forgetting).offers_undo(chat.player, chat.prefix)
+        return Chat.undo_forget if is_offered else None
 
     def command(
         self, usage: str, summary: str = "", effect: Effect = Effect.ADJUST, **types: ArgumentType

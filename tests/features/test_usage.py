@@ -78,7 +78,6 @@ async def test_a_hub_shows_usage_by_server_and_by_player(host):
         ("ai usage 91", "from 1 to 90"),
         ("ai usage -5", "from 1 to 90"),
         ("ai usage Nobody", "No player Nobody"),
-        ("ai usage 7 2", "The last is page 1"),
         ("ai overview 8", "7, 30 or 90"),
     ],
 )

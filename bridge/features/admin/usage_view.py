@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from bridge.commands.command import Sender
+from bridge.commands.paging import ListPage
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
@@ -110,19 +111,8 @@ async def _report_player(host: Host, player: Player) -> Reply:
 
 def _one_page(reply: Reply, sender: Sender, command: str, number: int) -> Reply:
     """Cut a reply down to one page that fits the chat window, with a link to the next."""
-    pages = _pages_of(reply)
-    if number > len(pages):
-        raise BridgeError(
-            "There is no page {page}. The last is page {pages}.", page=number, pages=len(pages)
-        )
-    page = replace(reply, body=tuple(pages[number - 1]))
-    if len(pages) == 1:
-        return page
-    footer: list[Part] = [faint(_("Page {page} of {pages}", page=number, pages=len(pages)))]
-    if number < len(pages):
-        label = _("[more]") if sender.player else None
-        footer += [" ", sender.link(f"{command} {number + 1}", label)]
-    return page.line(*footer)
+    page = ListPage(_pages_of(reply), number, size=1)
+    return page.with_footer(replace(reply, body=tuple(page.rows[0])), sender, command)
 
 
 def _pages_of(reply: Reply) -> list[Page]:

@@ -6,12 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Sender
-from bridge.common.errors import BridgeError
 from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.common.tasks import Tasks, Work
-from bridge.conversations.forgetting import Forgetting
-from bridge.conversations.keywords import Keyword, read_keyword
 from bridge.conversations.question import QuestionEnded
 from bridge.events import DaemonStopping, PlayerChatted
 from bridge.features.chat.claims import Claims, find_claim_code
@@ -194,28 +191,8 @@ class ChatDispatcher:
                 QuestionEnded(chat, None, trigger.handler.is_public, is_blocked=True)
             )
             await chat.refuse(_('"{word}" is not allowed here. Ask another way.', word=word))
-        elif follow_up := self._follow_up(chat):
-            try:
-                await follow_up()
-            except BridgeError as error:
-                await chat.explain(error)
         else:
             await trigger.handler.run(chat)
-
-    def _follow_up(self, chat: Chat) -> Work | None:
-        """Return the work for a line that the bridge has offered: an `undo`, or a report.
-
-        Any plugin's trigger can make these offers, and need not know the words itself.
-        """
-        keyword, code = read_keyword(chat.text)
-        if keyword is Keyword.WRONG and code:
-            return partial(chat.report, code)
-        if keyword is not Keyword.UNDO:
-            return None
-        if code:
-            return partial(chat.withdraw_report, code)
-        is_offered = self._host.shared(Forgetting).offers_undo(chat.player, chat.prefix)
-        return chat.undo_forget if is_offered else None
 
     def _match_trigger(self, text: str, channel: Channel) -> Match | None:
         """Return the trigger that the text starts with, if any."""

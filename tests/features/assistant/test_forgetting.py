@@ -103,6 +103,18 @@ def test_lines_that_come_together_keep_their_order(server, provider, steve):
     assert "swamp" in kept(server)
 
 
+def test_undo_does_not_overtake_a_forget_that_is_read_with_it(server, steve):
+    say(steve, "!ai swamp")
+    say(steve, "!ai forget")
+
+    line = "[12:00:00] [Server thread/INFO]: <Steve> !ai {}\n"
+    server.write_log((line.format("forget") + line.format("undo")).encode())
+
+    assert "are erased" in steve.next_message().text
+    assert "are back" in steve.next_message().text
+    assert "swamp" in kept(server)
+
+
 def test_undo_brings_back_the_unread_pages_and_the_question_log(server, provider, steve):
     provider.replies("No idea.", "line\n" * 20 + "end")
     say(server.join("Alex"), "!ai zebrafrog")
