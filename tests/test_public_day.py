@@ -44,7 +44,8 @@ def test_an_outage_an_abuser_a_budget_a_dead_key_and_a_crash_are_each_told_once(
     # Everyone is welcomed, and answered.
     eventually(lambda: all(player.inbox.aside for player in players))
     assert everyone_asks(players, "casino") == 40
-    assert admin("ai unanswered") == [{"word": "casino", "times": 40, "players": 40}]
+    [topic] = admin("ai unanswered")
+    assert (topic["word"], topic["times"], topic["players"]) == ("casino", 40, 40)
 
     # The provider is down for longer than a question waits, and comes back.
     provider.replies(failure(503))
