@@ -142,7 +142,7 @@ async def test_no_command_answers_an_op_in_english(server, provider, start_daemo
 
     commands = tree.root.commands()
     assert {tree.parse(f"dbwapi {line}").command for line in lines} >= set(commands)
-    names = f"dbwapi {ADMIN_LINES} {code} init run doctor true false host port days "
+    names = f"dbwapi {ADMIN_LINES} {code} init run doctor true false host port days ranks "
     names += "KubeJS Carpet mods enabled mod Vanilla assistant AI DataBase bridge " + " ".join(
         c.usage for c in commands
     )
