@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 MASK = "****"
 _PIECE_LENGTH = 12  # Providers echo keys in part. This many characters in a row give a key away.
@@ -58,7 +58,12 @@ def mask(key: str) -> str:
 
 def scrub(text: str) -> str:
     """Replace each known secret, and each long piece of one, with stars."""
-    return _scrubber.scrub(text)
+    return _scrubber.replace(text, lambda _secret: MASK)
+
+
+def replace_secrets(text: str, cover: Callable[[str], str]) -> str:
+    """Replace each part that `scrub` would hide with what `cover` returns for it."""
+    return _scrubber.replace(text, cover)
 
 
 def scrub_unfinished(text: str) -> str:
@@ -107,9 +112,9 @@ class _Scrubber:
         character = "." if has_spaces else "[^ ]"
         self._candidates = re.compile(rf"{character}{{{min(self._pieces)},}}")
 
-    def scrub(self, text: str) -> str:
-        """Replace each known piece in the text with stars."""
-        return self._candidates.sub(self._scrub_run, text)
+    def replace(self, text: str, cover: Callable[[str], str]) -> str:
+        """Replace each known piece in the text with what `cover` returns for it."""
+        return self._candidates.sub(lambda found: self._replace_in_run(found[0], cover), text)
 
     def trim_partial_secret(self, text: str) -> str:
         """If the text ends in the start of a secret, cut that to its first three characters."""
@@ -119,18 +124,21 @@ class _Scrubber:
                 return text[: _HARMLESS_LENGTH - length]
         return text
 
-    def _scrub_run(self, found: re.Match[str]) -> str:
-        """Mask the known pieces in one run of text. Pieces that touch share one mask."""
-        run = found[0]
+    def _replace_in_run(self, run: str, cover: Callable[[str], str]) -> str:
+        """Cover the known pieces in one run of text. Pieces that touch are covered as one."""
         # The hits are merged lazily: a run that is all keys has one at nearly every character.
         hits_by_size = (_find_pieces(run, size, pieces) for size, pieces in self._pieces.items())
-        kept = []
-        masked_to = -1
+        stretches: list[list[int]] = []
         for start, end in heapq.merge(*hits_by_size):
-            if start > masked_to:
-                kept.append(run[max(masked_to, 0) : start] + MASK)
-            masked_to = max(masked_to, end)
-        return "".join(kept) + run[max(masked_to, 0) :]
+            if not stretches or start > stretches[-1][1]:
+                stretches.append([start, end])
+            stretches[-1][1] = max(stretches[-1][1], end)
+        kept = []
+        done = 0
+        for start, end in stretches:
+            kept += [run[done:start], cover(run[start:end])]
+            done = end
+        return "".join(kept) + run[done:]
 
 
 def _find_pieces(run: str, size: int, pieces: set[str]) -> Iterator[tuple[int, int]]:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tomllib
 
+import httpx
 import pytest
 
 from tests.harness import (
@@ -22,6 +23,8 @@ from tests.harness import (
 )
 from tests.jars import tea_house
 from tests.peers import peer
+from tests.ports import free_port
+from tests.rigs.browser import VIEWS
 from tests.rigs.pack_author import Author, add_test_pack
 
 pytestmark = pytest.mark.timeout(900)
@@ -131,6 +134,13 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     assert pack.call("set", 'category:"shop",key:"gold",value:5')["ok"]
     assert "gold = 5" in run("db", "get", "pack.shop", "global", "gold").stdout
     assert "already running" in run("run").stdout
+
+    link = httpx.URL(re.findall(r"http://\S+", run("web", str(free_port())).stdout)[0])
+    with httpx.Client(follow_redirects=True, trust_env=False, timeout=30) as browser:
+        assert "Questions are being answered." in browser.get(link).text
+        assert {browser.get(link.join(path)).status_code for path in VIEWS.values()} == {200}
+        assert "No lava." in browser.get(link.join("/knowledge?note=rules.md")).text
+    assert run("web", "stop").returncode == 0
 
     # Wine turns an access list into a mode.
     assert [path.stat().st_mode & 0o007 for path in (keys_path(server.folder), private)] == [0, 0]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from bridge.features.web import stand_ins
+
 
 class Form:
     """A form's fields by name. One that was not sent is empty, and lines end in LF."""
@@ -22,6 +24,23 @@ class Form:
         """Return a field's whole text. Of several with one name, the last counts."""
         return self._fields.get(name, [""])[-1]
 
+    def restored(self) -> "Form":
+        """Return the form with what its stand-ins stand for. Raises DeniedError if it cannot."""
+        form = Form()
+        form._fields = {
+            name: [stand_ins.restore(text) for text in texts]
+            for name, texts in self._fields.items()
+        }
+        return form
+
+    def without_keys(self) -> "Form":
+        """Return what may be shown again of a form that was not run.
+
+        A form that asks for a provider's key gives nothing, since the key may be in any field.
+        """
+        self.take_secrets()
+        return Form() if "key" in self else self
+
     def all(self, name: str) -> list[str]:
         """Return the text of each field with this name that is not blank, such as ticked boxes."""
         return [text.strip() for text in self._fields.get(name, []) if text.strip()]
@@ -39,7 +58,7 @@ class Form:
 
     def is_changed(self, name: str) -> bool:
         """Return True if a field differs from its hidden twin, which holds what was shown."""
-        return name in self and self[name] != self[f"was:{name}"]
+        return name in self and self.as_typed(name) != self.as_typed(f"was:{name}")
 
     def was_typed(self, name: str) -> bool:
         """Return True if a field was sent, and is not just what its twin says was shown."""

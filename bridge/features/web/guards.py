@@ -59,6 +59,14 @@ def check_host(request: web.BaseRequest) -> None:
         raise RefusedError(HTTPStatus.FORBIDDEN, _WRONG_HOST)
 
 
+class OutdatedFormError(Exception):
+    """A form from this site, but from an earlier login. It is not run, but may be shown again."""
+
+    def __init__(self, form: Form) -> None:
+        super().__init__()
+        self.form = form
+
+
 async def read_form(request: web.BaseRequest, session: Session) -> Form:
     """Return the form in a POST, if it comes from a page that this session was shown."""
     own_origin = f"http://{request.host}"
@@ -67,9 +75,11 @@ async def read_form(request: web.BaseRequest, session: Session) -> Form:
     if not (is_own_origin and is_own_site):
         raise RefusedError(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
     form = await _read_fields(request)
-    if not secrets.compare_digest(form.take("token").encode(), session.form_token.encode()):
-        raise RefusedError(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
-    return form
+    if secrets.compare_digest(form.take("token").encode(), session.form_token.encode()):
+        return form
+    if "Origin" in request.headers:  # Only then is it known to be from this site.
+        raise OutdatedFormError(form)
+    raise RefusedError(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
 
 
 async def _read_fields(request: web.BaseRequest) -> Form:

@@ -8,9 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from bridge.common.i18n import _, duration, language, language_names, languages, ngettext
-from bridge.common.secrets import scrub
 from bridge.common.version import VERSION
-from bridge.features.web import hints
+from bridge.features.web import hints, stand_ins
 from bridge.features.web.page import Page, address
 from bridge.features.web.pages import PAGES
 from bridge.features.web.visit import Visit
@@ -51,7 +50,7 @@ class Renderer:
             "linked": hints.link_commands,
             "seconds": _seconds,
         }
-        self._templates.tests["holding_a_secret"] = lambda text: scrub(text) != text
+        self._templates.tests["partly_hidden"] = stand_ins.is_hiding
         for name in self._templates.list_templates():
             self._templates.get_template(name)
 
@@ -85,8 +84,8 @@ def _made_safe(value: object) -> object:
 
 
 def _editable(text: object) -> Markup:
-    """Escape a field's text. It keeps its tabs and colour codes, since it will be saved again."""
-    return escape(scrub(str(text)))
+    """Escape a field's text. Nothing is tidied or lost, since it will be saved again."""
+    return escape(stand_ins.hide(str(text)))
 
 
 def _number(count: float) -> str:

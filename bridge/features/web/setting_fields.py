@@ -13,13 +13,20 @@ def is_group(setting: Setting) -> bool:
     return setting["type"] in ("section", "blocks")
 
 
+def is_lines(setting: Setting) -> bool:
+    """Return True if a list can be edited as one entry on each line. Any other is shown as JSON."""
+    return setting["type"] == "list" and all(
+        isinstance(entry, str) and _lines_of(entry) == [entry] for entry in setting["value"] or []
+    )
+
+
 def as_text(setting: Setting) -> str:
     """Return what the setting's field shows. That of a secret is always empty."""
     value = setting["value"]
     if setting["isSecret"] or value is None or value == {}:
         return ""
-    if setting["type"] == "list":
-        return "\n".join(map(str, value))
+    if is_lines(setting):
+        return "\n".join(value)
     if setting["type"] in _TEXT_TYPES:
         return str(value)
     if isinstance(value, float) and value.is_integer():
@@ -32,9 +39,16 @@ def as_argument(setting: Setting, text: str) -> str | None:
 
     Nothing is checked here: the command does that.
     """
+    shown = as_text(setting)
+    if shown == shown.strip():  # Spaces at the ends are stray, unless the value has some already.
+        text = text.strip()
     if not text and (setting["isOptional"] or setting["type"] not in ("list", "text", "longText")):
         return None
-    if setting["type"] == "list":
-        entries = [line.strip() for line in text.split("\n") if line.strip()]
-        return json.dumps(entries, ensure_ascii=False)
+    if is_lines(setting) or (setting["type"] == "list" and not text):
+        return json.dumps(_lines_of(text), ensure_ascii=False)
     return json.dumps(text, ensure_ascii=False) if setting["type"] in _TEXT_TYPES else text
+
+
+def _lines_of(text: str) -> list[str]:
+    """Return the lines that are not blank, without the spaces around them."""
+    return [line.strip() for line in text.split("\n") if line.strip()]

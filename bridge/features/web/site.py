@@ -9,13 +9,20 @@ from pathlib import Path
 from aiohttp import web
 
 from bridge.commands.dispatcher import CommandDispatcher
+from bridge.common.errors import DeniedError
 from bridge.common.http_server import HttpServer
 from bridge.common.i18n import N_, languages, speaking
 from bridge.common.tasks import report
-from bridge.features.web.access import LONGEST_SESSION_SECONDS, Access, Session
+from bridge.features.web.access import LONGEST_SESSION_SECONDS, Access, Outcome, Session
 from bridge.features.web.forms import Form
-from bridge.features.web.guards import HEADERS, RefusedError, check_host, read_form
-from bridge.features.web.page import Page
+from bridge.features.web.guards import (
+    HEADERS,
+    OutdatedFormError,
+    RefusedError,
+    check_host,
+    read_form,
+)
+from bridge.features.web.page import Action, Page
 from bridge.features.web.pages import PAGES
 from bridge.features.web.pages.shared import SHARED_ACTIONS
 from bridge.features.web.rendering import renderer
@@ -28,6 +35,13 @@ _STATIC_TYPES = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
 
 _BAD_LINK = N_("This link has been used, or it has expired.")
 _NOT_LOGGED_IN = N_("You are not logged in, or your session has ended.")
+_NOT_SAVED = N_(
+    "Your session has ended, so nothing was saved. To keep what you typed, log in from another "
+    "tab, and then reload this one."
+)
+_OUTDATED_FORM = N_(
+    "Nothing was changed, because that form is from an earlier login. Check it, and send it again."
+)
 _LOGGED_OUT = N_("You are logged out.")
 _NOT_FOUND = N_("There is no such page.")
 _BUG = N_("That failed because of a bug. The bridge's output has the details.")
@@ -87,12 +101,13 @@ class Site:
         if request.method == "GET" and request.path == "/login":
             return self._log_in(request, session)
         if not session:
-            raise RefusedError(HTTPStatus.FORBIDDEN, _NOT_LOGGED_IN)
+            message = _NOT_SAVED if request.method == "POST" else _NOT_LOGGED_IN
+            raise RefusedError(HTTPStatus.FORBIDDEN, message)
         page = self._pages.get(request.path)
         if page and request.method == "GET":
-            return await self._show(request, session, page)
+            return _html(await self._render(request, session, page, session.take_outcome()))
         if page and request.method == "POST":
-            return await self._submit(request, session, page, await read_form(request, session))
+            return await self._submit(request, session, page)
         raise RefusedError(HTTPStatus.NOT_FOUND, _NOT_FOUND)
 
     def _log_in(self, request: web.BaseRequest, session: Session | None) -> web.Response:
@@ -116,16 +131,21 @@ class Site:
             )
         return response
 
-    async def _show(self, request: web.BaseRequest, session: Session, page: Page) -> web.Response:
-        """Render a page, with the outcome of the form that led to it."""
-        visit = Visit(self._commands, request.query, session.take_outcome())
+    async def _render(
+        self, request: web.BaseRequest, session: Session, page: Page, outcome: Outcome
+    ) -> str:
+        """Return a page's HTML, with the outcome of the form that led to it."""
+        visit = Visit(self._commands, request.query, outcome)
         values = await page.view(visit)
-        return _html(self._renderer.page(page, values, visit, session.form_token))
+        return self._renderer.page(page, values, visit, session.form_token)
 
-    async def _submit(
-        self, request: web.BaseRequest, session: Session, page: Page, form: Form
-    ) -> web.Response:
+    async def _submit(self, request: web.BaseRequest, session: Session, page: Page) -> web.Response:
         """Do what a form asks, and redirect, so that reloading the page does not repeat it."""
+        try:
+            form = await read_form(request, session)
+        except OutdatedFormError as outdated:
+            outcome = Outcome([Reply.deny(_OUTDATED_FORM)], outdated.form.without_keys())
+            return _html(await self._render(request, session, page, outcome), HTTPStatus.FORBIDDEN)
         visit = Visit(self._commands, request.query)
         here = str(request.rel_url.with_path(page.path, keep_query=True))
         if form["do"] in ("log_out", "close_page"):
@@ -141,11 +161,7 @@ class Site:
         action = (SHARED_ACTIONS | page.actions).get(form["do"])
         if not action:
             raise RefusedError(HTTPStatus.NOT_FOUND, _NOT_FOUND)
-        destination = await action(visit, form)
-        if visit.has_failed:
-            visit.outcome.form = form
-        elif not (destination or visit.outcome.replies or visit.outcome.result):
-            visit.outcome.replies.append(Reply.say("Nothing was changed."))
+        destination = await _act(action, visit, form)
         session.outcome = visit.outcome
         return _redirect(destination or here)
 
@@ -156,6 +172,21 @@ class Site:
     def _notice(self, message: str, status: HTTPStatus, *, can_go_on: bool) -> web.Response:
         """Return a page with one message, and either a way back or the way to log in."""
         return _html(self._renderer.notice(message, can_go_on=can_go_on), status)
+
+
+async def _act(action: Action, visit: Visit, form: Form) -> str | None:
+    """Run a form's action, and return the address that it leads to. A form that fails is kept."""
+    try:
+        form = form.restored()
+    except DeniedError as error:
+        visit.outcome = Outcome([Reply.error(str(error))], form.without_keys())
+        return None
+    destination = await action(visit, form)
+    if visit.has_failed:
+        visit.outcome.form = form
+    elif not (destination or visit.outcome.replies or visit.outcome.result):
+        visit.outcome.replies.append(Reply.say("Nothing was changed."))
+    return destination
 
 
 def _html(text: str, status: HTTPStatus = HTTPStatus.OK) -> web.Response:

@@ -82,6 +82,10 @@ async def run(host, line):
     return await host.commands.run(Sender(Channel.SHELL), f"dbwapi {line}")
 
 
+async def setting(host, key):
+    return (await run(host, f"config get {key}")).data["value"]
+
+
 async def new_link(host):
     reply = await run(host, "web")
     return reply.data["url"]

@@ -9,7 +9,7 @@ from bridge.commands.command import Group, build_tree
 from bridge.commands.parser.arguments import Rest
 from bridge.features.web.charts import Series, bar_chart
 from bridge.features.web.visit import write_line
-from tests.features.web.conftest import fields_in, run, text_of
+from tests.features.web.conftest import fields_in, run, setting, text_of
 from tests.harness import KEY, keys_path, settings_path, until, write, write_settings
 from tests.mock_provider import failure
 from tests.rigs.browser import VIEWS
@@ -20,10 +20,6 @@ MARKUP = '"><script>alert(1)</script></textarea>'
 
 def saved_keys(server):
     return json.loads(keys_path(server.folder).read_text())["keyNames"]
-
-
-async def setting(host, key):
-    return (await run(host, f"config get {key}")).data["value"]
 
 
 @pytest.mark.parametrize("value", ["clear", "a b", 'a" 5', "a\\", "'a'", "a\n", "\ta", "a\nb c"])
@@ -146,15 +142,6 @@ async def test_a_note_is_saved_as_typed_and_never_over_another_edit(host, admin)
     assert not note.exists()
 
 
-async def test_a_key_in_a_note_is_not_shown_and_the_editor_says_so(host, admin):
-    write(host.paths.notes / "mine.md", f"My key is {KEY}")
-
-    page = await admin.get("/knowledge?note=mine.md")
-
-    assert fields_in(page, "save_note")["text"] == "My key is ****"
-    assert "the stars replace it" in text_of(page)
-
-
 async def test_an_answer_is_approved_tried_changed_and_removed(host, admin):
     path, question = "/knowledge?tab=answers", f"Where is {MARKUP}?"
     await admin.submit(path, "teach", question=question, answer="North.")
@@ -206,7 +193,7 @@ async def test_a_persona_is_added_renamed_and_removed(host, admin):
     assert await setting(host, "triggers.!poet.memory") == 2
 
     await admin.submit(page.url, "remove_block")
-    assert "!poet" not in (await run(host, "persona list")).text
+    assert "!poet" not in (await run(host, "config get triggers")).text
 
 
 @pytest.mark.parametrize(("code", "word"), [("ru", "Модели"), ("ja", "モデル")])

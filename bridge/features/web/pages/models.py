@@ -48,7 +48,7 @@ async def add_provider(visit: Visit, form: Form) -> str | None:
 @PAGE.action
 async def save_provider(visit: Visit, form: Form) -> str | None:
     name, key = form["name"], form.take("key")
-    if form.is_changed("url"):
+    if form["url"]:
         await visit.do("keyname seturl {} {}", name, _unless_secret(form, "url"))
     if key and not visit.has_failed:  # It may be meant for the address that was just refused.
         await visit.do("keyname setkey {} {}", name, key)

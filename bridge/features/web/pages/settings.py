@@ -6,8 +6,9 @@ from typing import Any
 from bridge.common.i18n import N_, _
 from bridge.features.web.forms import Form
 from bridge.features.web.page import Page, address
-from bridge.features.web.setting_fields import Setting, as_argument, as_text, is_group
+from bridge.features.web.setting_fields import Setting, as_argument, as_text, is_group, is_lines
 from bridge.features.web.visit import Visit
+from bridge.text.spans import Reply, safe_to_show, shorten
 
 # A section that is not named here, such as a new feature's, goes by its key.
 _TITLES = {
@@ -27,6 +28,11 @@ _OFTEN_CHANGED = {
     *("system", "public", "players", "permissionLevel", "playerDailyLimit", "serverDailyLimit"),
 }
 _SHORT_FORM_FIELDS = 8
+_SHOWN_LENGTH = 500
+_CHANGED_MEANWHILE = N_(
+    "{key} was not saved, because it has been changed since you opened the page. Saving again "
+    "replaces it with yours. It is now: {value}"
+)
 
 
 async def view(visit: Visit) -> dict[str, Any]:
@@ -40,7 +46,7 @@ async def view(visit: Visit) -> dict[str, Any]:
     if blocks and not (block or is_new or has_own_fields):
         block = blocks[0]
     settings = group["fields"] if is_new else _plain_settings(block or group)
-    fields = [setting | {"text": as_text(setting)} for setting in settings]
+    fields = [one | {"text": as_text(one), "is_lines": is_lines(one)} for one in settings]
     is_short = len(fields) <= _SHORT_FORM_FIELDS
     first = [field for field in fields if is_short or _comes_first(field)]
     return {
@@ -60,17 +66,14 @@ PAGE = Page("settings", "/settings", N_("Settings"), view)
 
 @PAGE.action
 async def save(visit: Visit, form: Form) -> str | None:
-    changes = {key: form[key] for key in form.changed()} | form.take_secrets()
+    changes = {key: form.as_typed(key) for key in form.changed()} | form.take_secrets()
     naming_key = form["named_by"]
     # A block's new name changes the keys of its other settings, so it is saved last.
     for key in sorted(changes, key=lambda key: key == naming_key):
         if setting := await visit.read("config get {}", key):
-            if (argument := as_argument(setting, changes[key])) is None:
-                await visit.do("config reset {}", key)
-            else:
-                await visit.do("config set {} {}", key, argument)
+            await _save_one(visit, setting, changes[key], shown=form.as_typed(f"was:{key}"))
     if naming_key in changes:
-        return visit.on_success(address(PAGE.path, open=form["group"], block=changes[naming_key]))
+        return visit.on_success(address(PAGE.path, open=form["group"], block=form[naming_key]))
     return None
 
 
@@ -94,6 +97,18 @@ async def remove_block(visit: Visit, form: Form) -> str | None:
         "config remove {} {}", form["group"], json.dumps(form["name"], ensure_ascii=False)
     )
     return visit.on_success(address(PAGE.path, open=form["group"]))
+
+
+async def _save_one(visit: Visit, setting: Setting, typed: str, *, shown: str) -> None:
+    """Save one field, unless that would undo a change that the admin has not seen."""
+    key, current = setting["key"], as_text(setting)
+    if current not in (shown, typed):
+        value = shorten(safe_to_show(current), _SHOWN_LENGTH)
+        visit.outcome.replies.append(Reply.deny(_CHANGED_MEANWHILE, key=key, value=value))
+    elif (argument := as_argument(setting, typed)) is None:
+        await visit.do("config reset {}", key)
+    else:
+        await visit.do("config set {} {}", key, argument)
 
 
 def _groups(settings: list[Setting]) -> dict[str, Setting]:
