@@ -125,7 +125,7 @@ async def test_a_budget_with_no_price_sends_nothing_and_says_what_to_add(rig, pr
     await rig.start(paid=paid(provider.url, 5))
     provider.replies((200, {}, {"data": [{"id": "m"}]}))
 
-    assert '"price": {"input": 0.15, "output": 0.6}' in str(await rig.failure())
+    assert "dbwapi model price" in str(await rig.failure())
     assert [request.path for request in provider.requests] == ["/v1/models"]
 
 

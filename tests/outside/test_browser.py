@@ -72,7 +72,7 @@ def test_from_a_report_to_a_corrected_answer_on_a_phone(server, provider, start_
     tab = open_page()
     tab.set_viewport_size(PHONE)
 
-    tab.get_by_role("link", name="Questions", exact=True).click()
+    tab.get_by_role("link", name="Questions 1", exact=True).click()
     tab.get_by_role("link", name="Reports 1").click()
     expect(tab.get_by_role("heading", name=question)).to_be_visible()
     tab.get_by_text("Write the answer").click()

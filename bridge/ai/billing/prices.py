@@ -92,11 +92,10 @@ class Prices:
         if model.provider.budget is None or self.of(model) or not self._record(model).list_at:
             return None
         return _(
-            "{name} has a monthlyBudgetUsd, but the price of {model} is not known. Give that model "
-            '"price": {example}, in dollars for a million tokens, or run dbwapi model price',
+            "{name} has a monthly budget, but the price of {model} is not known. Give it, in "
+            "dollars for a million tokens, with dbwapi model price",
             name=model.provider.name,
             model=model.id,
-            example='{"input": 0.15, "output": 0.6}',
         )
 
     def cost(self, model: Model, tokens: Tokens, reported: float | None, cached: int = 0) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bridge.commands.command import Effect, Group, Sender
+from bridge.commands.command import Channel, Effect, Group, Sender
 from bridge.commands.parser.arguments import ArgumentType
 from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.i18n import N_, _, did_you_mean
@@ -42,8 +42,13 @@ class Change:
 
 def all_settings(host: Host) -> Setting:
     """Return every setting in force, with each plugin's own."""
-    root = describe(host.config.settings)
-    plugins = describe_plugins(host.config.settings, _plugin_kinds(host))
+    return _described(host, host.config.settings)
+
+
+def _described(host: Host, settings: Settings) -> Setting:
+    """Return every setting of one version of the file, with each plugin's own."""
+    root = describe(settings)
+    plugins = describe_plugins(settings, _plugin_kinds(host))
     return replace(
         root, settings=tuple(plugins if s.key == plugins.key else s for s in root.settings)
     )
@@ -180,6 +185,11 @@ def _check(host: Host, sender: Sender, change: Change, before: Settings, after: 
     """Make the checks that loading the file does not: who may do this, and what plugins take."""
     if sender.channel.is_through_log:
         check_trust_is_kept(host.config.sections, before, after)
+    if sender.channel is Channel.PAGE and not change.setting.has_settings:
+        # A form sends a whole value, made from the one in force. It would undo a hand edit.
+        values = {one.key: one.value for one in _described(host, before).walk()}
+        if values.get(change.setting.key) != change.setting.value:
+            raise InvalidError("{key} has been edited by hand", key=change.setting.key)
     if change.setting.path[0] == PLUGINS.key:
         check_own_settings(before, after, _plugin_kinds(host))
     new_prefixes = _prefixes(after) - _prefixes(before)

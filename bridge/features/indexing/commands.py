@@ -24,17 +24,19 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     is_in_game = sender.channel.is_through_log
     await notes.update_index(until_done=not is_in_game)
     await server.catch_up(every_file=True, until_done=not is_in_game)
-    note_files = await _answers_file(knowledge) | notes.files()
+    answers_file = await _answers_file(knowledge)
+    note_files = answers_file | notes.files()
     not_notes = {name for name, file in notes.left_out.items() if not file.is_note}
     tables = server.summary.tables
     server_files = server.summary.files | {name: server.summary.files.get(name) for name in tables}
     if server.problem:
         server_files[_("The server's files")] = server.problem
+    data = _as_data(note_files, not_notes, {}) + _as_data(server_files, server_files, tables)
     reply = Reply.say(
         "Files in {folder}: {number}",
         folder=notes.folder,
         number=len(note_files),
-        data=_as_data(note_files, not_notes, {}) + _as_data(server_files, server_files, tables),
+        data=[file | {"isAnswers": file["name"] in answers_file} for file in data],
     ).lines(_file_lines(note_files, is_in_game=is_in_game))
     if notes.files():
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))

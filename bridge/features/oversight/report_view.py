@@ -1,4 +1,4 @@
-"""The commands `ai reports` and `ai reports dismiss`."""
+"""The commands that list, count and dismiss reports."""
 
 from collections.abc import Sequence
 
@@ -40,6 +40,14 @@ async def show_reports(recorder: Recorder, sender: Sender, number: int = 1) -> R
     for report in shown:
         reply = reply.lines(_report_lines(report, sender, is_corrected=report.id in corrected))
     return page.with_footer(reply, sender, "ai reports")
+
+
+@COMMANDS.command("ai reports count", "Say how many reports are waiting")
+async def count_reports(recorder: Recorder, sender: Sender) -> Reply:
+    await recorder.catch_up()
+    total = len(_ids(recorder))
+    data = {"total": total, "isOn": recorder.settings.days > 0}
+    return Reply.say("Reported answers: {number}", number=total, data=data)
 
 
 def _ids(recorder: Recorder) -> list[str]:

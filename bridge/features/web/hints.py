@@ -18,6 +18,7 @@ _BUTTONS = {
     "ai resume": ("resume", N_("Resume")),
     "ai unmute": ("unmute", N_("Unmute")),
     "model add": ("choose_models", N_("Choose models")),
+    "model price": ("edit_model", N_("Set the price")),
     "reload": ("reload", N_("Reload the files")),
 }
 _PAGES = {
@@ -25,7 +26,7 @@ _PAGES = {
     "(?:model|keyname) [a-z]+|ai test": models.PAGE,
     "ai (?:log|reports|unanswered|mute|unmute)": questions.PAGE,
     "knowledge (?:list|preview|note [a-z]+)|ai (?:teach|answers|unteach)": knowledge.PAGE,
-    "(?:config|persona|rank|blocked) [a-z]+": settings.PAGE,
+    "config [a-z]+": settings.PAGE,
 }
 _COMMAND = re.compile(rf"({ROOT} (?:{'|'.join(_PAGES)}))(?![a-z])")
 

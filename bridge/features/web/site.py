@@ -24,7 +24,7 @@ from bridge.features.web.guards import (
 )
 from bridge.features.web.page import Action, Page
 from bridge.features.web.pages import PAGES
-from bridge.features.web.pages.shared import SHARED_ACTIONS
+from bridge.features.web.pages.shared import SHARED_ACTIONS, shared_view
 from bridge.features.web.rendering import renderer
 from bridge.features.web.visit import Visit
 from bridge.text.spans import Reply
@@ -136,7 +136,7 @@ class Site:
     ) -> str:
         """Return a page's HTML, with the outcome of the form that led to it."""
         visit = Visit(self._commands, request.query, outcome)
-        values = await page.view(visit)
+        values = await shared_view(visit) | await page.view(visit)
         return self._renderer.page(page, values, visit, session.form_token)
 
     async def _submit(self, request: web.BaseRequest, session: Session, page: Page) -> web.Response:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bridge.commands.command import ROOT, Channel, Command, Sender
-from bridge.commands.dispatcher import CommandDispatcher
+from bridge.commands.dispatcher import MAX_LINE_LENGTH, CommandDispatcher
 from bridge.commands.parser.arguments import Rest
 from bridge.commands.parser.reader import quote
 from bridge.commands.parser.tree import Tree
 from bridge.features.web.access import Outcome
-from bridge.text.spans import Reply
+from bridge.text.spans import Reply, Status
 
 _PLACE = "{}"
 
@@ -36,7 +36,12 @@ class Visit:
         line = write_line(self.commands.tree, command, [str(value) for value in values])
         if line is None:
             return Reply.deny("That text would be read as another command. Start it differently.")
-        return await self.commands.run(Sender(Channel.PAGE), line)
+        reply = await self.commands.run(Sender(Channel.PAGE), line)
+        if reply.status is Status.BAD_SYNTAX and len(line) > MAX_LINE_LENGTH:
+            return Reply.deny("That text is too long. Shorten it, or split it in two.")
+        if reply.status is Status.BAD_SYNTAX and "" in values:
+            return Reply.deny("A field that is needed is empty. Fill it in.")
+        return reply
 
     async def read(self, command: str, *values: object) -> Any:
         """Run a command, and return its data. If it fails with none, its reply is shown."""

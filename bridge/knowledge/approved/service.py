@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from bridge.common.errors import DeniedError, InvalidError
 from bridge.common.i18n import _, speaking
+from bridge.common.secrets import scrub
 from bridge.knowledge.approved.file import NEW_FILE, AnswersFile, ApprovedAnswer, tidied
 from bridge.knowledge.approved.matching import Matcher
 from bridge.knowledge.index_access import IndexWorker
@@ -29,6 +30,10 @@ MAX_ANSWERS_FILE_BYTES = 2**20
 
 def checked_answer(question: str, answer: str) -> ApprovedAnswer:
     """Return an answer as it would be saved, or raise InvalidError."""
+    if any(scrub(text) != text for text in (question, answer)):
+        raise InvalidError(
+            "that text holds a key or a password, which no player is shown. Take it out"
+        )
     approved = tidied(safe_to_show(question), safe_to_show("\n".join(answer.splitlines())))
     if problem := approved.problem:
         raise InvalidError(problem)

@@ -264,3 +264,31 @@ async def test_a_plugins_secret_is_changed_but_never_shown(server, host, admin):
     assert await setting(host, "plugins.shop.price") == 2
     assert NEW_KEY not in admin.seen + host.paths.audit.read_text()
     assert KEY not in admin.seen
+
+
+async def test_the_file_of_approved_answers_links_to_their_list(host, admin):
+    await run(host, 'ai teach "Where?" "Here."')
+
+    page = await admin.get(VIEWS["sources"])
+
+    assert f'<a href="{VIEWS["answers"]}">approved-answers.txt</a>' in page.text
+
+
+async def test_a_field_that_is_empty_or_too_long_is_refused_in_the_pages_words(admin):
+    half_a_price = await admin.submit("/models?model=main.m", "save_model", input="1")
+    long_note = await admin.submit("/knowledge", "create_note", name="a", text="word " * 8000)
+
+    assert "A field that is needed is empty." in text_of(half_a_price)
+    assert "That text is too long." in text_of(long_note)
+    assert fields_in(long_note, "create_note")["text"] == "word " * 8000
+
+
+async def test_a_missing_price_leads_to_its_form_and_many_are_folded_away(host, admin, provider):
+    provider.replies((200, {}, {"data": [{"id": name} for name in "mabcde"]}))
+    await admin.submit("/models?choose=main", "add_models", models=[*"abcde"])
+
+    page = await admin.submit("/models?provider=main", "save_provider", budget="5")
+    form = await admin.post("/models", data=fields_in(page, "edit_model"))
+
+    assert fields_in(form, "save_model")["name"] == "main.m"
+    assert "More warnings: 3" in text_of(await admin.get("/"))

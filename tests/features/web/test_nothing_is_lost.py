@@ -6,8 +6,9 @@ import pytest
 
 from bridge.commands.parser.reader import quote
 from bridge.features.web import access
+from bridge.features.web.setting_fields import as_argument
 from tests.features.web.conftest import fields_in, new_link, run, setting, text_of
-from tests.harness import KEY, keys_path, write, write_settings
+from tests.harness import KEY, keys_path, settings_path, write, write_settings
 
 NOTE = "/knowledge?note=mine.md"
 PERSONA = "/settings?open=triggers"
@@ -40,13 +41,11 @@ async def test_a_mark_from_before_a_restart_is_not_saved(host, admin):
     assert fields_in(page, "save_note")["text"] == "Key: [****0123abcd]"
 
 
-async def test_the_spaces_at_the_end_of_a_setting_are_kept(server, host, admin):
-    write_settings(server.folder, '[plugins.shop]\nlabel = "[Shop] "\n')
-    await run(host, "reload")
+@pytest.mark.parametrize(("old", "saved"), [("[Shop] ", '"[Bar] "'), ("[Shop]", '"[Bar]"')])
+def test_spaces_at_the_end_are_kept_in_a_setting_that_has_them(old, saved):
+    label = {"type": "text", "value": old, "isSecret": False, "isOptional": False}
 
-    await append_to(admin, "/settings?open=plugins&block=shop", "save", "plugins.shop.label", "> ")
-
-    assert await setting(host, "plugins.shop.label") == "[Shop] > "
+    assert as_argument(label, "[Bar] ") == saved
 
 
 @pytest.mark.parametrize("system", [f"Never say {KEY}.", "§cBe\t\n  brief.", "One\rtwo\r\nthree"])
@@ -120,3 +119,26 @@ async def test_a_form_from_an_earlier_login_gives_no_key_back(admin):
 
     assert "earlier login" in text_of(page)
     assert key not in admin.seen
+
+
+async def test_a_form_does_not_undo_a_hand_edit_of_the_same_setting(server, host, admin):
+    fields = await admin.fields("/settings", "save")
+    write_settings(server.folder, 'blockedWords = ["byhand"]\n')
+
+    page = await admin.post("/settings", data=fields | {"blockedWords": "a", "maxLogFiles": "7"})
+
+    assert "was edited after it was loaded" in text_of(page)
+    assert '"byhand"' in settings_path(server.folder).read_text()
+    assert await setting(host, "maxLogFiles") == 7
+
+
+async def test_stars_never_replace_a_key_in_an_approved_answer(host, admin):
+    await run(host, 'ai teach "Where?" "Here."')
+    file = host.paths.notes / "approved-answers.txt"
+    write(file, file.read_text().replace("Here", KEY))
+
+    page = await append_to(admin, "/knowledge?tab=answers", "teach", "answer", " Hush.")
+
+    assert "holds a key or a password" in text_of(page)
+    assert KEY in file.read_text()
+    assert KEY not in admin.seen

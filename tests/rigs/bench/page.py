@@ -36,12 +36,12 @@ _MOST_ADDED_MS = 50  # One tick of the game.
 
 
 def measure(_peers: str | None) -> Iterator[Row]:
-    small = partial(_fill, players=20, days=7, questions=200, reports=20)
+    small = partial(_fill, players=5, days=2, questions=10, reports=1)
     large = partial(
         _fill, players=10_000, days=90, questions=MAX_LOGGED_QUESTIONS, reports=MAX_REPORTS
     )
     with (
-        running(small, once_started=partial(_remember, players=20)) as (small_server, _),
+        running(small, once_started=partial(_remember, players=5)) as (small_server, _),
         running(large, once_started=partial(_remember, players=10_000)) as (large_server, _),
         _logged_in(small_server) as small_page,
         _logged_in(large_server) as large_page,
@@ -55,7 +55,7 @@ def measure(_peers: str | None) -> Iterator[Row]:
             yield Row(
                 f"Admin page, {name}: 10,000 players and 90 days, median",
                 f"{large_ms:.1f} ms",
-                f"20 players and 7 days: {small_ms:.1f} ms",
+                f"5 players and 2 days: {small_ms:.1f} ms",
                 "under twice",
                 large_ms < 2 * small_ms,
             )

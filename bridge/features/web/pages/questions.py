@@ -9,21 +9,22 @@ from bridge.features.web.visit import Visit
 
 
 async def view(visit: Visit) -> dict[str, Any]:
-    """Return the one list that the address names, and the number of reports for their tab."""
+    """Return the one list that the address names."""
     tab = visit.query.get("tab", "")
     number = visit.number("page")
     player = visit.query.get("player", "").strip()
-    values = {
+    values: dict[str, Any] = {
         "tab": tab if tab in ("reports", "unanswered", "muted") else "log",
         "number": number,
         "player": player,
-        "reports": await visit.read("ai reports {}", number if tab == "reports" else 1),
     }
-    if tab == "unanswered":
+    if tab == "reports":
+        values["reports"] = await visit.read("ai reports {}", number)
+    elif tab == "unanswered":
         values["topics"] = await visit.read("ai unanswered") or []
     elif tab == "muted":
         values["muted"] = (await visit.read("status") or {}).get("muted", [])
-    elif tab != "reports":
+    else:
         if player:
             entries = await visit.read("ai log {} {}", player, number) or []
         else:
