@@ -21,10 +21,10 @@ _HOVER_LENGTH = 500
 _KINDS = {"instant": N_("instant answer"), "approved": N_("approved answer")}
 
 
-def row_limit(sender: Sender, in_game: int = _SHOWN_IN_GAME) -> int:
+def row_limit(sender: Sender, in_game: int = _SHOWN_IN_GAME, on_page: int = _SHOWN_ON_PAGE) -> int:
     """Return how many rows to show, which is fewer in the game and on the admin page."""
     if sender.channel is Channel.PAGE:
-        return _SHOWN_ON_PAGE
+        return on_page
     return in_game if sender.player else _SHOWN_ELSEWHERE
 
 

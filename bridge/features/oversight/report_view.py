@@ -18,6 +18,7 @@ from bridge.text.spans import Part, Reply, Span, faint, shorten, styled
 COMMANDS = Group(page=listing.PAGE, id=Token(lambda recorder: _ids(recorder)))
 
 _SHOWN_IN_GAME = 3
+_SHOWN_ON_PAGE = 5
 _NOT_IN_DATA = ("playerUuid", "reporterUuid", "hiddenUntil", "approvedDigest")
 
 
@@ -25,7 +26,7 @@ _NOT_IN_DATA = ("playerUuid", "reporterUuid", "hiddenUntil", "approvedDigest")
 async def show_reports(recorder: Recorder, sender: Sender, number: int = 1) -> Reply:
     await recorder.catch_up()
     reports = recorder.reports.newest_first(recorder.shown_period())
-    page = ListPage(reports, number, listing.row_limit(sender, _SHOWN_IN_GAME))
+    page = ListPage(reports, number, listing.row_limit(sender, _SHOWN_IN_GAME, _SHOWN_ON_PAGE))
     corrected = {report.id for report in page.rows if await _is_corrected(recorder, report)}
     shown = await _as_sender_may_read(recorder, sender, page.rows)
     data = {

@@ -22,6 +22,7 @@ from bridge.text.spans import Part, Reply, value
 COMMANDS = Group()
 
 _CACHED_SECONDS = 60
+_SHOWN_ON_PAGE = 10
 
 
 class _Searchable(NamedTuple):
@@ -92,7 +93,7 @@ def _rank(topic: Topic) -> tuple[int, int, list[str]]:
 async def show_unanswered(open_topics: OpenTopics, sender: Sender) -> Reply:
     recorder = open_topics.recorder
     await recorder.catch_up()
-    topics = await open_topics.most_asked(row_limit(sender))
+    topics = await open_topics.most_asked(row_limit(sender, on_page=_SHOWN_ON_PAGE))
     if not topics:
         empty = N_("No topic is open. One shows here when two players ask what no note covers.")
         return Reply.say(empty if recorder.settings.days else OFF, data=[])
