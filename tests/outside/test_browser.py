@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import KEY, NO_COOLDOWN, say, shell_data
+from tests.harness import KEY, NO_COOLDOWN, say, shell, shell_data
 from tests.mock_provider import completion
 from tests.ports import free_port
 from tests.rigs.browser import CHROMIUM, PHONE, VIEWS, new_tab, scrolls_sideways
@@ -96,3 +96,24 @@ def test_from_a_report_to_a_corrected_answer_on_a_phone(server, provider, start_
     tab.goto(urljoin(tab.url, VIEWS["reports"]))
     press(tab, "Dismiss")
     expect(tab.get_by_text("No reports.")).to_be_visible()
+
+
+def test_a_note_outlives_the_session_that_it_was_typed_in(server, start_bridge):
+    start_bridge()
+    port = str(free_port())
+    with new_tab() as tab:
+        tab.goto(shell_data(server.folder, "web", port)["url"])
+        tab.get_by_role("link", name="Knowledge").click()
+        tab.get_by_label("File name").fill("rules")
+        tab.get_by_label("Text").fill("An hour of work.")
+        tab.context.clear_cookies()
+        press(tab, "Save")
+        expect(tab.get_by_role("heading")).to_contain_text("reload this one")
+
+        tab.context.request.get(shell_data(server.folder, "web", port)["url"])
+        tab.reload()
+        expect(tab.get_by_role("alert")).to_contain_text("earlier login")
+        press(tab, "Save")
+
+        expect(tab.get_by_role("status")).to_contain_text("Saved the note rules.md.")
+    assert "An hour of work." in shell(server.folder, "knowledge", "note", "show", "rules").stdout
