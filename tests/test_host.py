@@ -79,6 +79,10 @@ async def gateway_answers(host, server):
         )
 
 
+async def web_answers(host, server):
+    return "Open this link" in (await run(host, f"web {free_port()}")).text
+
+
 ANSWERS = {
     "admin": admin_answers,
     "alerts": alerts_answer,
@@ -91,6 +95,7 @@ ANSWERS = {
     "script": script_answers,
     "datapack": datapack_answers,
     "gateway": gateway_answers,
+    "web": web_answers,
 }
 
 
