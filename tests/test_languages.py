@@ -63,7 +63,7 @@ config persona reset !q1 memory; config persona list; config persona remove !q1
 config rank add r1 tag t1; config rank set r1 team t1; config rank reset r1 team
 config rank show r1; config rank list; config rank remove r1; keyname presets
 keyname models k4
-ai log page 2; ai log Op 2; ai reports; ai reports dismiss 0
+ai log page 2; ai log Op 2; ai reports; ai reports count; ai reports dismiss 0
 """
 
 PERSONAS = """
