@@ -1,7 +1,7 @@
 """The earlier exchanges that go with one question, which may be erased while it is asked."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
@@ -43,18 +43,17 @@ class History:
         return cls("", "", 0, [], is_for_one_visit=False)
 
     @property
-    def messages(self) -> list[Message]:
-        """The exchanges, as messages for a model."""
-        return [
-            {"role": role, "content": text}
-            for question, answer in self.exchanges
-            for role, text in (("user", without_headings(question)), ("assistant", answer))
-        ]
-
-    @property
     def questions(self) -> list[str]:
         """The questions, oldest first."""
         return [exchange[0] for exchange in self.exchanges]
+
+    def as_messages(self, corrections: Mapping[str, str]) -> list[Message]:
+        """Return the exchanges as messages for a model. `corrections` has answers by question."""
+        messages: list[Message] = []
+        for question, answer in self.exchanges:
+            messages.append({"role": "user", "content": without_headings(question)})
+            messages.append({"role": "assistant", "content": corrections.get(question, answer)})
+        return messages
 
     def join(self, key: str, most_exchanges: int) -> None:
         """Name the conversation, and set how much of it is kept, unless it has been erased."""

@@ -46,7 +46,7 @@ async def build_messages(
     asked = question.messages or [
         {"role": "user", "content": facts.with_question(question.text, legend)}
     ]
-    return with_system([*history.messages, *asked], system)
+    return with_system([*history.as_messages(facts.corrections), *asked], system)
 
 
 def _fill_in(template: str, values: dict[str, str]) -> str:

@@ -61,15 +61,29 @@ class Research:
             self._count_search()
         asker = await self._find_asker()
         with self._in_readers_language():
-            return await self.host.shared(Knowledge).look_up(
+            facts = await self.host.shared(Knowledge).look_up(
                 self.question.text, history.questions, asker, by_meaning=may_spend
             )
+        if self._may_be_approved:
+            facts.corrections = await self._find_corrections(history)
+        return facts
 
     @property
     def _may_be_approved(self) -> bool:
         """Whether there are approved answers, and this question may be given one."""
         is_allowed = may_be_approved(self.voice, self.question)
         return is_allowed and self.host.shared(Knowledge).approved.has_file
+
+    async def _find_corrections(self, history: History) -> dict[str, str]:
+        """Return the approved answers to the earlier questions, to send in place of the old ones.
+
+        A small model repeats its own wrong answer, even when it is told that a fact overrides it.
+        """
+        corrections = {}
+        for question in history.questions:
+            if approved := await self.host.shared(Knowledge).approved.same(question):
+                corrections[question] = approved.answer
+        return corrections
 
     async def _look_up(self, history: History) -> Card | None:
         """Answer a look-up from the server's files, unless the player has chosen the model."""

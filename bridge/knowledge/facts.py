@@ -50,6 +50,8 @@ class Facts:
     """The passages that were found, best first. What a tool finds later is added."""
     approved: list[Passage] = field(default_factory=list)
     """The part of `passages` that staff have approved as answers to questions like this one."""
+    corrections: dict[str, str] = field(default_factory=dict)
+    """The approved answers to the conversation's earlier questions, by question."""
     tools: list[Tool] = field(default_factory=list)
     """Search tools, for a model that can look up more."""
     grid: list[Span] = field(default_factory=list)

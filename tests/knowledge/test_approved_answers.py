@@ -178,6 +178,8 @@ def test_a_similar_question_gets_it_as_the_first_fact(server, provider, start_br
     request = provider.requests[-1]
     assert request.prompt.index(ANSWER) < request.prompt.index("with a stick")
     assert "overrides any other fact and any earlier answer" in request.last_text
+    earlier = [message["content"] for message in request.body["messages"][1:-1]]
+    assert earlier == [QUESTION, ANSWER]
 
 
 def test_a_player_cannot_write_an_approved_answer_into_a_question(server, provider, start_bridge):
