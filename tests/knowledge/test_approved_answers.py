@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from bridge.knowledge.approved.file import ApprovedAnswer
+from bridge.knowledge.approved.service import ApprovedAnswers
 from tests.harness import NO_COOLDOWN, confirm, say, shell, shell_data, write, write_plugin
 from tests.jars import install_tea_house
 
@@ -259,3 +261,16 @@ def setup(bridge):
 
     assert f"{ANSWER} / La la." in say(server.join("Steve"), f"!guide {QUESTION}")
     assert [ANSWER in request.last_text for request in provider.requests] == [True]
+
+
+async def test_a_mistake_is_forgotten_once_its_file_is_deleted(tmp_path):
+    approved = ApprovedAnswers(tmp_path)
+    await approved.all()
+
+    write(approved.path, "Q: one\n")
+    assert "on line 1" in approved.describe_problem()
+    approved.path.unlink()
+
+    assert approved.describe_problem() is None
+    await approved.teach(ApprovedAnswer(QUESTION, ANSWER))
+    assert await approved.all() == [(QUESTION, ANSWER)]

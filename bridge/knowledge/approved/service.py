@@ -118,9 +118,9 @@ class ApprovedAnswers:
 
         This blocks only if the file has changed since its last use.
         """
-        if self._stamp != stamp_at(str(self.path)):
-            self.problem = self._read()[1]
-        return self._in_a_sentence(self.problem) if self.problem else None
+        is_current = self._stamp == stamp_at(str(self.path))
+        problem = self.problem if is_current else self._read()[1]
+        return self._in_a_sentence(problem) if problem else None
 
     def _in_a_sentence(self, problem: str) -> str:
         return _("{path} has a mistake: {problem}.", path=self.path, problem=problem)
@@ -129,10 +129,8 @@ class ApprovedAnswers:
         """Do some work in the worker thread, on the file as it is now."""
 
         def load_and_work() -> T:
-            stamp = stamp_at(str(self.path))
             # File times move in steps, so a change does not trust them to show a hand edit.
-            if is_change or stamp != self._stamp:
-                self._stamp = stamp
+            if is_change or self._stamp != stamp_at(str(self.path)):
                 self._load()
             return work()
 
@@ -141,6 +139,7 @@ class ApprovedAnswers:
     @speaking(None)  # A problem is for admins, in the server's language.
     def _load(self) -> None:
         """Take in the file, and warn of a mistake that is new."""
+        self._stamp = stamp_at(str(self.path))
         known_problem, old_answers = self.problem, self._file.answers
         self._file, self.problem = self._read()
         if self._file.answers != old_answers:
@@ -178,9 +177,9 @@ class ApprovedAnswers:
             raise DeniedError("{problem} Nothing was changed.", problem=problem)
 
     def _write(self, text: str) -> None:
-        """Replace the file, and have the next use read it."""
+        """Replace the file, and take it in now, so that `describe_problem` need not read it."""
         write_note(self.path, text)
-        self._stamp = None
+        self._load()
 
 
 def _too_large() -> str:
