@@ -395,6 +395,13 @@ async def test_a_plugins_secret_is_saved_and_never_shown_through_the_log(open_wi
     assert "config set plugins.shop.motto ****" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["token", "token-1", "password.main", "secret word"])
+async def test_a_secret_in_a_plugins_table_is_hidden_whatever_its_name_ends_in(open_with, name):
+    admin = await open_with(f'[plugins.other]\nbots = {{size = 1, "{name}" = "hunter2"}}\n')
+
+    assert "hunter2" not in str(await admin("config list", Channel.PAGE))
+
+
 def listing(*names, **more):
     return 200, {}, {"data": [{"id": name, **more} for name in names]}
 

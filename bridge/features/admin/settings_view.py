@@ -16,7 +16,7 @@ from bridge.text.spans import Part, Reply, Span, faint, shorten, styled, value
 _LINE_WIDTH = 100
 _SECRET_NAME = re.compile(r"(?i)key|token(?!s)|secret|pass|pwd|auth|credential|hook|dsn|\bpin\b")
 _SWITCH = re.compile(r"(?i)true|false|on|off|yes|no")
-_INNER_NAME = re.compile(r"""\b(\w+)["']? *[=:]""")
+_INNER_NAME = re.compile(r"""[{,]([^{,=:]*)[=:]""")
 _SECRET_TEXT = re.compile(r"://|(?=[\w-]*\d)[\w-]{16}")
 
 
