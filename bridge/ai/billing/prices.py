@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 _SECTION = "prices"
 _KEPT_SECONDS = 7 * 86_400
 _ASK_AGAIN_SECONDS = 15 * 60
+_LIST_KEPT_SECONDS = 60
 _TABLE_SECONDS = 30
 _HIGHEST_FACTOR = 4  # Any cost beyond this factor is taken as a fee for the call.
 
@@ -47,6 +49,14 @@ class _PriceRecord(msgspec.Struct):
     """The factor and the fee bring the price up to the last cost that was reported."""
 
 
+class _ListedPrices(NamedTuple):
+    """The prices in a provider's list of models, with the address and key that it was read with."""
+
+    provider: Provider
+    by_name: dict[str, Price]
+    read_at: float
+
+
 def budget_of(provider: Provider) -> Limit:
     """Return a provider's monthly budget as a ledger limit, which is unlimited if it has none."""
     most = UNLIMITED if provider.budget is None else provider.budget
@@ -64,6 +74,7 @@ class Prices:
         self._records = state.load(_SECTION, _PriceRecord)
         self._table_lock = asyncio.Lock()
         self._list_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._lists: dict[str, _ListedPrices] = {}
 
     def of(self, model: Model, prompt_tokens: int = 0) -> Price | None:
         """Return a model's price for a prompt of this size, or None if it is not known."""
@@ -143,10 +154,21 @@ class Prices:
             wanted = [m for m in models if m.provider == provider and self._needs_list_look_up(m)]
             if not wanted:
                 return
-            listing = [] if provider.problem else await self._client.connect().list_models(provider)
+            listed = {} if provider.problem else await self._listed_prices(provider)
             for model in wanted:
-                price = _listed_price(listing, model) or self.of(model)
+                price = listed.get(model.entry.name) or self.of(model)
                 self._change(model, price=price, list_at=self._clock())
+
+    async def _listed_prices(self, provider: Provider) -> dict[str, Price]:
+        """Return the prices that a provider lists. Models added together share one request."""
+        kept = self._lists.get(provider.name)
+        is_recent = kept and abs(self._clock() - kept.read_at) < _LIST_KEPT_SECONDS
+        if kept and is_recent and kept.provider == provider:
+            return kept.by_name
+        listing = await self._client.connect().list_models(provider)
+        by_name = {} if isinstance(listing, Result) else _prices_in(listing)
+        self._lists[provider.name] = _ListedPrices(provider, by_name, self._clock())
+        return by_name
 
     def _needs_table_look_up(self, model: Model) -> bool:
         """Return True if a remote model has not been looked up in the table for a week."""
@@ -198,17 +220,16 @@ def _read_table(models: list[Model]) -> dict[str, list[tuple[int, Price]]] | Non
     }
 
 
-def _listed_price(listing: list[Json] | Result, model: Model) -> Price | None:
-    """Return a model's price from a list like OpenRouter's, which gives dollars for each token."""
-    if isinstance(listing, Result):
-        return None
+def _prices_in(listing: list[Json]) -> dict[str, Price]:
+    """Return the prices in a list like OpenRouter's, which gives dollars for each token."""
+    prices: dict[str, Price] = {}
     for entry in listing:
-        if entry.get("id") == model.entry.name:
-            pricing = as_mapping(entry.get("pricing"))
-            per_token = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
-            if cached := pricing.get("input_cache_read"):
-                per_token["cachedInput"] = cached
-            with contextlib.suppress(msgspec.ValidationError):
-                rates = astuple(msgspec.convert(per_token, Price, strict=False))
-                return Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
-    return None
+        pricing = as_mapping(entry.get("pricing"))
+        per_token = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
+        if cached := pricing.get("input_cache_read"):
+            per_token["cachedInput"] = cached
+        with contextlib.suppress(msgspec.ValidationError):
+            rates = astuple(msgspec.convert(per_token, Price, strict=False))
+            price = Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
+            prices.setdefault(str(entry.get("id")), price)
+    return prices
