@@ -11,11 +11,12 @@ from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
-from bridge.common.i18n import N_, _, ngettext, sentence
+from bridge.common.i18n import N_, _, ngettext
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.presets import PRESETS, preset_for
 from bridge.config.urls import check_url, origin, shown_url
+from bridge.features.admin import unpriced
 from bridge.features.admin.listings import Listings
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
@@ -124,7 +125,7 @@ def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -
             "seturl.",
             name=name,
         )
-    check_url(url.strip())
+    check_url(url.strip(), _("That text"))
     _guard_key(host, sender, name, key)
 
 
@@ -149,7 +150,7 @@ async def add(host: Host, sender: Sender, name: str, url: str, key: str = "") ->
 def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
     """Refuse an invalid URL, and a command from the log that would send the key elsewhere."""
     entry = host.config.key_names[name]
-    check_url(url.strip())
+    check_url(url.strip(), _("That text"))
     changes_origin = origin(url.strip()) != origin(entry.api_url)
     if sender.channel.is_through_log and entry.key_as_typed and changes_origin:
         raise BridgeError(
@@ -218,9 +219,7 @@ async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply
     if set(out_of_use_before) & set(data["unpricedModels"]):
         reply = reply.warn(_(_STILL_OUT_OF_USE, name=name))
     # The warnings about prices would name the models that were out of use already.
-    about_prices = map(host.ai.prices.problem, host.config.models.values())
-    left_out = {sentence(problem) for problem in about_prices if problem}
-    return reply.warn(*(warning for warning in host.ai.warnings() if warning not in left_out))
+    return reply.warn(*unpriced.without_price_advice(host, host.ai.warnings()))
 
 
 def _with_price_advice(reply: Reply, sender: Sender, model: str) -> Reply:
@@ -234,8 +233,7 @@ def _with_price_advice(reply: Reply, sender: Sender, model: str) -> Reply:
 
 def _unpriced_models(host: Host, name: str) -> list[str]:
     """Return the models that a key name's budget keeps out of use for lack of a price."""
-    models = [model for model in host.config.models_of(name) if model.entry.enabled]
-    return [model.id for model in models if host.ai.prices.problem(model)]
+    return [model.id for model in unpriced.models(host) if model.provider.name == name]
 
 
 def _budget_data(host: Host, name: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Sender
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.features.admin import unpriced
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import DISK, MODELS, PARTIAL_OBSTACLES, REPLIES, Host
 from bridge.text.spans import Part, Reply, Span, Status, dollars, shorten, styled, value
@@ -37,6 +38,12 @@ async def report(host: Host, sender: Sender) -> Reply:
     obstacles = {name: text for name, text in found.items() if text}
     headline = _headline(obstacles)
     warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
+    warnings = unpriced.without_price_advice(host, warnings)
+    if advice := unpriced.advice(host):
+        if MODELS in obstacles:
+            obstacles[MODELS] = " ".join(filter(None, [advice, unpriced.other_outage(host)]))
+        else:
+            warnings.insert(0, advice)
     data = _as_data(host, obstacles, online)
     data.update(headline=headline.text, warnings=warnings)
     reply = Reply((headline,), Status.FAILED if obstacles else Status.OK, data)

@@ -283,7 +283,7 @@ async def test_a_field_that_is_empty_or_too_long_is_refused_in_the_pages_words(a
     assert fields_in(long_note, "create_note")["text"] == "word " * 8000
 
 
-async def test_a_missing_price_leads_to_its_form_and_many_are_folded_away(host, admin, provider):
+async def test_a_missing_price_leads_to_its_form(host, admin, provider):
     provider.replies((200, {}, {"data": [{"id": name} for name in "mabcde"]}))
     await admin.submit("/models?choose=main", "add_models", models=[*"abcde"])
 
@@ -291,4 +291,54 @@ async def test_a_missing_price_leads_to_its_form_and_many_are_folded_away(host, 
     form = await admin.post("/models", data=fields_in(page, "edit_model"))
 
     assert fields_in(form, "save_model")["name"] == "main.m"
+
+
+async def test_many_warnings_are_folded_away(host, admin):
+    before = len((await run(host, "status")).data["warnings"])
+    host.add_check(lambda: [f"Warning {number}." for number in range(6 - before)])
+
     assert "More warnings: 3" in text_of(await admin.get("/"))
+
+
+async def test_many_models_with_no_price_are_told_of_once(host, admin, provider):
+    provider.replies((200, {}, {"data": [{"id": name} for name in "abc"]}))
+    await run(host, "keyname budget main 5")
+    await admin.submit("/models?choose=main", "add_models", models=[*"abc"])
+
+    for text in ((await run(host, "status")).text, text_of(await admin.get("/"))):
+        assert text.count("dbwapi model price") == 1
+        assert all(f"main.{name}" in text for name in "mabc")
+
+    await run(host, "model price main.m 1 1")
+    [warning] = (await run(host, "status")).data["warnings"]
+    assert "no price: main.a, main.b, main.c." in warning
+
+
+async def test_models_added_together_share_one_list_of_prices(host, provider):
+    pricing = {"prompt": "0.000001", "completion": "0.000002"}
+    provider.replies((200, {}, {"data": [{"id": name, "pricing": pricing} for name in "mabc"]}))
+    await run(host, "keyname budget main 5")
+    await run(host, "keyname models main")
+    asked_before = len(provider.requests)
+
+    for name in "abc":
+        await run(host, f"model add main.{name}")
+
+    assert len(provider.requests) == asked_before
+    assert host.ai.prices.of(host.config.models["main.c"]).output == 2
+
+
+async def test_a_refusal_names_nothing_that_the_form_lacks(admin):
+    for text in ("First.", "Second."):
+        page = await admin.submit("/knowledge", "create_note", name="rules", text=text)
+
+    assert "Open it from the list" in text_of(page)
+    assert fields_in(page, "create_note")["text"] == "Second."
+    page = await admin.submit("/models", "add_provider", url="groq")
+    assert "That text is not a web address" in text_of(page)
+
+
+async def test_a_setting_without_its_section_is_not_taken_for_a_key(host):
+    reply = await run(host, "config get playerDailyLimit")
+
+    assert "no setting playerDailyLimit. Did you mean triggers.!ai.playerDailyLimit?" in reply.text

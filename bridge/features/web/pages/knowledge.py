@@ -6,6 +6,7 @@ from bridge.common.i18n import N_
 from bridge.features.web.forms import Form
 from bridge.features.web.page import Page, address
 from bridge.features.web.visit import Visit
+from bridge.text.spans import Reply
 
 _SOURCES_ON_A_PAGE = 50
 
@@ -47,7 +48,12 @@ async def unteach(visit: Visit, form: Form) -> None:
 
 @PAGE.action
 async def create_note(visit: Visit, form: Form) -> str | None:
-    await visit.do("knowledge note save {} {}", form["name"], form.as_typed("text"))
+    name = form["name"]
+    reply = await visit.run("knowledge note save {} {}", name, form.as_typed("text"))
+    if reply.status and not (await visit.run("knowledge note show {}", name)).status:
+        # The command asks for the note's version, for which this form has no field.
+        reply = Reply.deny("That note exists already. Open it from the list, or use another name.")
+    visit.outcome.replies.append(reply)
     return visit.on_success(PAGE.path)
 
 
