@@ -137,7 +137,7 @@ class Setting:
         listing = f"config get {self.key}" if self.path else "config list"
         others = [name for name in by_name if not typed.startswith(f"{name}.")]
         hint = did_you_mean(inside[0] if inside else typed, others, listing)
-        key = ".".join([*self.path, shorten(mask_possible_keys(typed), 80)])
+        key = ".".join([*self.path, typed if inside else shorten(mask_possible_keys(typed), 80)])
         raise BridgeError("There is no setting {key}. {hint}", key=key, hint=hint)
 
 

@@ -173,6 +173,7 @@ def test_the_log_is_paged_for_everyone_and_for_one_player(server, start_bridge):
         page = confirm(op)
         assert (page.count("Q: "), "Q: number 0" in page, "Older" in page) == (1, True, False)
     assert "no page 2" in shell(server.folder, "ai", "log", "page", "2").stdout
+    assert "dbwapi ai log page 2" in shell(server.folder, "ai", "log", "2").stdout
 
 
 @pytest.mark.parametrize("by_admin", [False, True])

@@ -108,11 +108,11 @@ def explain(error: Exception, provider: Provider) -> str:
         )
     if proxy := proxy_for(provider):
         return _(
-            "No way through the proxy {proxy} ({reason}). Check that proxy, and apiUrl",
+            "No way through the proxy {proxy} ({reason}). Check that proxy, and the address",
             proxy=shown_url(proxy),
             reason=reason,
         )
-    return _("{reason}. Check apiUrl, and that the provider is up", reason=reason)
+    return _("{reason}. Check the address, and that the provider is up", reason=reason)
 
 
 def _is_about_certificate(error: BaseException | None) -> bool:

@@ -148,7 +148,7 @@ class _Failure:
         """Return the status and the provider's own words, for admins."""
         if 300 <= self._status < 400:
             return _(
-                "HTTP {status}, a redirect, which is never followed. Check apiUrl",
+                "HTTP {status}, a redirect, which is never followed. Check the address",
                 status=self._status,
             )
         if not self._is_json:

@@ -44,7 +44,9 @@ def read_completion(parsed: Json, expected: Expected) -> Result:
     """Turn a chat completion into a Result, which is a failure if it holds no usable answer."""
     choice = first_choice(parsed)
     if not choice:
-        return Result(Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check apiUrl"))
+        return Result(
+            Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check the address")
+        )
     message, usage = as_mapping(choice.get("message")), as_mapping(parsed.get("usage"))
     ending = ending_of(finish_reason_of(choice))
     written = read_whole(content_of(message), expected)

@@ -7,6 +7,7 @@ import msgspec
 from bridge.commands.command import Group, Sender
 from bridge.commands.parser.arguments import Token
 from bridge.commands.parser.reader import quote
+from bridge.common.errors import DeniedError
 from bridge.common.i18n import N_, _, ngettext
 from bridge.features.oversight import listing
 from bridge.features.oversight.questions import Entry
@@ -26,7 +27,13 @@ async def show_log(
     recorder: Recorder, sender: Sender, name: str | None = None, page: int = 1
 ) -> Reply:
     host = recorder.host
-    uuid = (await host.game.find_player(name)).uuid if name else ""
+    try:
+        uuid = (await host.game.find_player(name)).uuid if name else ""
+    except DeniedError:
+        if not (name and name.isdecimal()):
+            raise
+        message = N_("There is no player {name}. For that page of the log, run {link}")
+        return Reply.deny(message, name=name, link=sender.link(f"ai log page {name}"))
     await recorder.catch_up()
     size = listing.row_limit(sender)
     found = await asyncio.to_thread(
