@@ -50,7 +50,8 @@ async def show_log(
     if len(found) > size:
         command = f"ai log {quote(name) if name else 'page'} {page + 1}"
         lines.append([styled("Older ones: {link}", link=sender.link(command))])
-    data = [msgspec.to_builtins(entry) | {"isOldest": entry is found[0]} for entry in entries]
+    data = [msgspec.to_builtins(entry) | {"isOldest": False} for entry in entries]
+    data[0]["isOldest"] = len(found) <= size
     return Reply.say(title, page=page, data=data).lines(lines)
 
 
