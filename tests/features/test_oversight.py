@@ -1,4 +1,5 @@
 import asyncio
+import re
 import time
 
 import pytest
@@ -151,7 +152,7 @@ def test_a_topic_goes_once_a_note_or_an_approved_answer_covers_it(server, start_
     say(op, "!ai land claim")
     assert unanswered(server) == [("claim land", 2, 2)]
     say(op, "!dbwapi ai unanswered")
-    assert op.messages[-1].span("[teach]").click[1] == '!dbwapi ai teach "claim land" "'
+    assert op.messages[-1].span("[teach]").click[1].endswith('dbwapi ai teach "claim land" "')
 
     if by_note:
         write(server.folder / "config" / "aidbwapi_knowledge" / "a.md", "Claims need a shovel.")
@@ -169,7 +170,7 @@ def test_the_log_is_paged_for_everyone_and_for_one_player(server, start_bridge):
 
     for command, next_page in (("ai log", "ai log page 2"), ("ai log Op", "ai log Op 2")):
         op.chat(f"!dbwapi {command}")
-        op.wait_for(f"Older ones: !dbwapi {next_page}")
+        op.wait_for(re.compile(f"Older ones: [!/]dbwapi {next_page}"))
         page = confirm(op)
         assert (page.count("Q: "), "Q: number 0" in page, "Older" in page) == (1, True, False)
     assert "no page 2" in shell(server.folder, "ai", "log", "page", "2").stdout

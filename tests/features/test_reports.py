@@ -149,7 +149,7 @@ def test_an_op_can_start_teaching_or_dismiss_with_a_click(server, start_bridge):
     say(op, "!dbwapi ai reports")
     listed = op.messages[-1]
 
-    assert listed.span("[teach]").click[1] == r'!dbwapi ai teach "a \"zebrafrog\"" "'
+    assert listed.span("[teach]").click[1].endswith(r'dbwapi ai teach "a \"zebrafrog\"" "')
     assert "Not done yet" in say(op, listed.span("[dismiss]").click[1])
     assert "Dismissed" in confirm(op)
     assert "zebrafrog" not in kept(server)

@@ -98,7 +98,7 @@ def test_in_chat_a_click_turns_the_page_until_every_player_and_day_has_been_show
     line, pages = "!dbwapi ai usage 14", []
     while line:
         seen = len(op.messages)
-        op.chat(line)
+        op.command(line) if line.startswith("/") else op.chat(line)
         footer = op.wait_for(f"Page {len(pages) + 1} of")
         pages.append("\n".join(message.text for message in op.messages[seen:]))
         links = [span.click[1] for span in footer.spans if span.text == "[more]"]
