@@ -177,7 +177,7 @@ class Section(Generic[T]):
     widens_trust: Callable[[Settings, Settings], str | None] = lambda before, after: None
     """Says how a change would trust more people, if it would. The log cannot make such a change.
 
-    This is for what no one setting decides. For the rest there is `About.is_shell_only`.
+    Use it when trust depends on several settings. For one alone, use `About.is_shell_only`.
     """
 
     def of(self, settings: Settings) -> T:

@@ -73,7 +73,7 @@ class _Asking:
 
     @property
     def question(self) -> Question:
-        """The question, as the research has come to read it."""
+        """The question, without a leading `ask` once the research has removed that."""
         return self.research.question
 
     async def run(self) -> None:
@@ -99,7 +99,7 @@ class _Asking:
             self.answer.facts = await self.research.find_facts(history, may_spend=False)
 
     async def _try_card(self) -> None:
-        """Answer with no model, if a card can: decide who sees it, remember, record."""
+        """Look for a card. If there is one, decide who sees it, and remember and record it."""
         ledger = self.host.ledger
         ledger.spend(limits_on_trying(self.voice))
         async with self.host.shared(Turns).of(self.voice, self.question):

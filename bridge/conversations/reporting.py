@@ -77,7 +77,7 @@ class Reporting:
         """Remember an answer, and return the code that reports it, or "" if reports are off."""
         if not (self.inbox and self.inbox.is_open):
             return ""
-        text = _text_of(answer)
+        text = answer.closest.text if answer.closest else answer.text
         origin, now = Origin.of(answer), self._host.clock()
         shown = ShownAnswer(chat, topic, text, origin, answer.facts.passages, is_public, now)
         answers = self._by_asker.get(chat.player.uuid, deque(maxlen=MAX_REPORTABLE_ANSWERS))
@@ -161,10 +161,3 @@ class Reporting:
         for answer in [*answers]:
             if not (keeps_public and answer.is_public):
                 answers.remove(answer)
-
-
-def _text_of(answer: Answer) -> str:
-    """Return an approved answer as staff wrote it, and any other as the player saw it."""
-    if answer.approved:
-        return answer.approved.answer
-    return answer.closest.text if answer.closest else answer.text

@@ -17,7 +17,7 @@ from bridge.config.settings import Section, Settings
 T = TypeVar("T")
 
 _ENABLED = "enabled"
-# Only its author knows whether a plugin's setting decides who is trusted, so each is taken to.
+# Any of a plugin's settings might decide who is trusted, so all of them are shell-only.
 _ABOUT = About(N_("A plugin's own settings. Its author says what they mean."), is_shell_only=True)
 _ABOUT_ENABLED = About(N_("Load this plugin."), is_shell_only=True)
 

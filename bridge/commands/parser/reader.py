@@ -117,4 +117,9 @@ def quote(token: str) -> str:
     """Return the token as it must be typed for `read_token` to give it back."""
     if token and " " not in token and not token.startswith(_QUOTES):
         return token
+    return in_quotes(token)
+
+
+def in_quotes(token: str) -> str:
+    """Return the token in double quotes, even if it needs none."""
     return '"' + token.replace("\\", "\\\\").replace('"', '\\"') + '"'

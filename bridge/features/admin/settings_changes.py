@@ -146,19 +146,20 @@ def change_command(
             # This comes first, since any other refusal could give away what the setting holds.
             check_not_shell_only(root.find(typed[0]))
         change = make(root, *typed)
-        host.config.try_edit(_edit_of(host, change), partial(_check, host, sender, change))
+        host.config.try_edit(_edit_of(root, change), partial(_check, host, sender, change))
 
     async def run(host: Host, sender: Sender, *typed: str) -> Reply:
-        return await _apply(host, sender, make(all_settings(host), *typed))
+        root = all_settings(host)
+        return await _apply(host, sender, root, make(root, *typed))
 
     group.command(usage, summary, Effect.SAVE, guard, follow_up=None, **types)(run)
 
 
-async def _apply(host: Host, sender: Sender, change: Change) -> Reply:
+async def _apply(host: Host, sender: Sender, root: Setting, change: Change) -> Reply:
     """Save a change, put it in force, and reply with any warning that it has brought about."""
     old_warnings = _warnings(host)
     check = partial(_check, host, sender, change)
-    has_waiting_edit = await host.config.edit_settings(_edit_of(host, change), check)
+    has_waiting_edit = await host.config.edit_settings(_edit_of(root, change), check)
     await host.shared(PluginLoader).apply_settings()
     warnings = [warning for warning in _warnings(host) if warning not in old_warnings]
     if has_waiting_edit:
@@ -169,9 +170,8 @@ async def _apply(host: Host, sender: Sender, change: Change) -> Reply:
     return Reply.say(change.message, key=key, value=shorten(shown, 200), data=data).warn(*warnings)
 
 
-def _edit_of(host: Host, change: Change) -> Callable[[str], str]:
+def _edit_of(root: Setting, change: Change) -> Callable[[str], str]:
     """Return a function that makes the change in the text of a settings file."""
-    root = all_settings(host)
 
     def edit(text: str) -> str:
         editor = Editor(root, text)

@@ -1,4 +1,4 @@
-"""Tells, once for them all, of the models that a budget keeps out of use for lack of a price."""
+"""Gives one warning for all the models that a budget keeps out of use for lack of a price."""
 
 from bridge.common.i18n import _, sentence
 from bridge.config.keynames import Model

@@ -151,20 +151,20 @@ def _model_and_source_charts(sums: Breakdown) -> _Lines:
         (_("by server or gateway client"), servers),
         (_("by trigger"), triggers),
     ):
-        bars = [(value(name), part) for name, part in _dearest_first(parts)]
+        bars = [(value(name), part) for name, part in _highest_cost_first(parts)]
         lines += _bar_chart(heading, bars, sums.total)
     return lines
 
 
 def _day_chart(summary: Summary, span: int) -> _Lines:
-    """Format the days with any usage, newest first. The dearest has a full bar."""
+    """Format the days with any usage, newest first. The most expensive has a full bar."""
     bars = [
         (value(summary.today - timedelta(days_ago)), day.total)
         for days_ago, day in enumerate(summary.days[:span])
         if day.parts
     ]
-    dearest = max((totals for _day, totals in bars), key=Totals.rank, default=Totals())
-    return _bar_chart(_("by day"), bars, dearest)
+    highest = max((totals for _day, totals in bars), key=Totals.rank, default=Totals())
+    return _bar_chart(_("by day"), bars, highest)
 
 
 def _top_heading(heading: str, shown: int, count: int) -> str:
@@ -183,7 +183,7 @@ def _bar_chart(heading: str, bars: Sequence[_Bar], whole: Totals) -> _Lines:
     return lines
 
 
-def _dearest_first(parts: Mapping[str, Totals]) -> list[tuple[str, Totals]]:
+def _highest_cost_first(parts: Mapping[str, Totals]) -> list[tuple[str, Totals]]:
     """Sort named totals by cost, and then by requests."""
     return sorted(parts.items(), key=lambda item: item[1].rank(), reverse=True)
 
@@ -217,6 +217,6 @@ def _span_as_data(summary: Summary, span: int) -> dict[str, Any]:
         "byServer": by_server,
     }
     return totals_as_data(sums.total) | {
-        key: {name: totals_as_data(part) for name, part in _dearest_first(parts)}
+        key: {name: totals_as_data(part) for name, part in _highest_cost_first(parts)}
         for key, parts in groups.items()
     }

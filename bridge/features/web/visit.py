@@ -7,7 +7,7 @@ from typing import Any
 from bridge.commands.command import ROOT, Channel, Command, Sender
 from bridge.commands.dispatcher import MAX_LINE_LENGTH, CommandDispatcher
 from bridge.commands.parser.arguments import Rest
-from bridge.commands.parser.reader import quote
+from bridge.commands.parser.reader import in_quotes, quote
 from bridge.commands.parser.tree import Tree
 from bridge.features.web.access import Outcome
 from bridge.text.spans import Reply, Status
@@ -84,14 +84,9 @@ def write_line(tree: Tree[Command], command: str, values: list[str]) -> str | No
         value = next(remaining)
         if not isinstance(node.argument.type, Rest):
             needs_quotes = value in node.literals or value != value.strip()
-            value = _in_quotes(value) if needs_quotes else quote(value)
+            value = in_quotes(value) if needs_quotes else quote(value)
         elif value.partition(" ")[0].strip() in node.literals:
             return None
         words.append(value)
         node = node.argument
     return " ".join(words)
-
-
-def _in_quotes(value: str) -> str:
-    """Quote a value, even one that `quote` would leave as it is."""
-    return quote(f"{value} ").removesuffix(' "') + '"'
