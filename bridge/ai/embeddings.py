@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from bridge.ai.providers.http import HttpClient
 
 MAX_DIMENSIONS = 8192
+"""Limit: REWRITE Numbers in an embedding. A failed call."""
 
 Vector = list[float]
 _Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]

@@ -9,8 +9,11 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
 
 MAX_PROMPT_BYTES = 512 * 1024
+"""Limit: REWRITE A prompt, with its tools. `BAD_REQUEST`."""
 MAX_PICTURE_BYTES = 12 * 2**20  # This is for all of one prompt's pictures, in base64.
+"""Limit: REWRITE Its pictures, in base64. `BAD_REQUEST`."""
 MAX_HEALTH_CHECK_TOKENS = 32
+"""Limit: REWRITE A health check's answer. Cut off."""
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]

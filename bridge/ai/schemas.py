@@ -12,6 +12,7 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import _
 
 _MOST_STARTS = 20  # From each opening bracket, the parser may read to the end of the text.
+"""Limit: REWRITE Places in an answer tried as JSON. It does not fit."""
 
 
 class Field(NamedTuple):

@@ -9,8 +9,11 @@ from bridge.common.errors import DeniedError
 from bridge.text.spans import Reply
 
 CODE_LIFE_SECONDS = 60
+"""Limit: REWRITE A `confirm` code's life. Cancelled."""
 _CODE_TRIES = 3
+"""Limit: REWRITE Wrong codes. Cancelled."""
 MAX_WRONG_CODES = 10
+"""Limit: REWRITE One sender's wrong codes in ten minutes. No code works."""
 _WRONG_CODE_SECONDS = 600
 
 Work = Callable[[], Awaitable[Reply]]

@@ -17,6 +17,7 @@ from bridge.state.audit import Audit
 from bridge.text.spans import Reply, Span, Status, shorten, styled
 
 MAX_LINE_LENGTH = 32_767
+"""Limit: REWRITE A line, from any way in. Refused."""
 
 _KEY_IN_CHAT = N_(
     "Everyone in chat saw that key, so it was not taken. Revoke it at the provider, and add a "

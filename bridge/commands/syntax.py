@@ -12,6 +12,7 @@ from bridge.text.spans import Part, Reply, Span, Status, faint, shorten
 
 _CONTEXT_LENGTH = 10
 _MOST_SUGGESTIONS = 40
+"""Limit: REWRITE Suggestions shown. The rest are counted."""
 
 
 def without_secrets(parse: Parse[Command]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from bridge.common.errors import InvalidError
 
 MAX_JSON_DEPTH = 64
+"""Limit: REWRITE Nesting of a value, or of a gateway body. Refused."""
 
 
 def loads(text: str | bytes | bytearray) -> Any:

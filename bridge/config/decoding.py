@@ -18,6 +18,7 @@ from bridge.common.secrets import mask_possible_keys
 
 T = TypeVar("T")
 MAX_CONFIG_BYTES = 4 * 2**20
+"""Limit: REWRITE Either file, or one of the server's own. Not loaded."""
 
 UNLIMITED = -1
 LimitValue = Annotated[int, msgspec.Meta(ge=UNLIMITED, le=2**53)]

@@ -24,8 +24,11 @@ _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
 _TOKEN_LIKE = re.compile(r"(?=[^/]*\d)[^/]{8,}|[^/]{20,}")
 MAX_KEY_NAME_LENGTH = 64
+"""Limit: REWRITE A key name. Refused."""
 MAX_MODEL_NAME_LENGTH = 200
+"""Limit: REWRITE A model's name. Refused."""
 MAX_API_KEY_LENGTH = 8000
+"""Limit: REWRITE A key. Refused."""
 NO_PROXY = "none"
 
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]

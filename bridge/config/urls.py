@@ -10,6 +10,7 @@ from bridge.common.errors import InvalidError
 from bridge.common.secrets import MASK
 
 MAX_URL_LENGTH = 2000
+"""Limit: REWRITE An `apiUrl`. Refused."""
 
 _COMPLETIONS = "/chat/completions"
 _DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -9,6 +9,7 @@ from bridge.events import PlayerJoined, PlayerLeft
 from bridge.host import Host
 
 MAX_IDLE_DAYS = 180
+"""Limit: REWRITE The conversations of a player who neither joins nor asks. Erased."""
 EXPIRY_SECONDS = 3600
 
 _SECTION = "idle since"

@@ -13,6 +13,7 @@ from bridge.events import PlayerLeft
 from bridge.host import Host
 
 UNDO_SECONDS = 60
+"""Limit: REWRITE The time to `undo` a `forget`. The copy in memory is dropped."""
 
 
 class PlayerForgotten(NamedTuple):

@@ -11,6 +11,8 @@ from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Limit, counted_apart
 
 MOST_LOOK_UPS_IN_A_ROW = 20
+"""Limit: REWRITE A player's look-ups and questions within five seconds, unless there is no cool-
+down. The same."""
 
 _LOOK_UP_SECONDS = 5
 _NO_MODEL_CAN_ANSWER = (

@@ -23,8 +23,12 @@ from bridge.host import Host
 log = logging.getLogger(__name__)
 
 MOST_EXCHANGES = 20
+"""Limit: REWRITE Exchanges in a conversation, a datapack's too; in length as the assistant's. The
+oldest are forgotten."""
 MAX_REMEMBERED_LENGTH = 2000
+"""Limit: REWRITE A question or an answer remembered. Cut."""
 MAX_HISTORY_LENGTH = 6000
+"""Limit: REWRITE Their length. The same."""
 _WRITE_SECONDS = 0.03
 _CATEGORY = "assistant"
 

@@ -16,8 +16,11 @@ from bridge.conversations.keywords import Keyword
 from bridge.text.spans import Span, text_of
 
 PAGE_ROWS = 16  # An open chat window shows 20.
+"""Limit: REWRITE A page. The rest waits for `more`."""
 MAX_READERS = 500
+"""Limit: REWRITE Players with unread pages. The oldest lose theirs."""
 MAX_PAGES = 200
+"""Limit: REWRITE Pages of an answer. Cut, with a note."""
 _ROW_WIDTH = 54
 _MARK_WIDTH = 6  # Each line starts with `[AiDb]`.
 # Where a page may end, best first: after a line, a sentence or a word.

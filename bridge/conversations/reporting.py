@@ -20,8 +20,11 @@ from bridge.host import Host
 from bridge.knowledge.passages import Passage
 
 MAX_REPORT_DELAY_MINUTES = 30
+"""Limit: REWRITE Minutes in which an answer can be reported. Refused."""
 MAX_REPORTABLE_PLAYERS = 500
+"""Limit: REWRITE Players whose answers can be reported. Those of the least active no longer can."""
 MAX_REPORTABLE_ANSWERS = 10
+"""Limit: REWRITE A player's answers that can be reported. The oldest no longer can."""
 
 _NO_REPORTS = N_("This server takes no reports. Tell an admin what was wrong.")
 

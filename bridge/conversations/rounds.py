@@ -26,8 +26,11 @@ from bridge.ledger.records import Limit
 from bridge.text.spans import shorten
 
 MAX_TOOL_ROUNDS = 3
+"""Limit: REWRITE Rounds of tool calls. It must answer in words."""
 MAX_CALLS_A_ROUND = 8
+"""Limit: REWRITE Tool calls in a round. The rest are dropped."""
 SCHEMA_TRIES = 3
+"""Limit: REWRITE Tries for an answer that fits a shape. `ALL_FAILED`."""
 
 _CORRECTION = "That does not fit:"
 

@@ -8,6 +8,7 @@ from bridge.common.tasks import Work
 from bridge.host import Host
 
 BRIEF_WAIT_SECONDS = 3
+"""Limit: REWRITE A question's wait for an index or an embedding. It goes without."""
 
 
 class BackgroundUpdate:

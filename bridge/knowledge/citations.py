@@ -7,6 +7,7 @@ from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms
 
 MOST_SOURCES = 3
+"""Limit: REWRITE Sources named. The likeliest."""
 
 _ANSWER_SAMPLE_LENGTH = 2000
 _PLENTY_OF_KEYWORDS = 8

@@ -30,6 +30,7 @@ from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of,
 from bridge.text.spans import Span
 
 MOST_ITEMS = 3
+"""Limit: REWRITE Items described for one question. Others are only named."""
 
 _OTHERS_NAMED = 8
 RECIPES = N_("Recipes")

@@ -23,7 +23,9 @@ from bridge.knowledge.note_files import (
 from bridge.text.spans import shorten
 
 MAX_NOTE_NAME_LENGTH = 120
+"""Limit: REWRITE A note's name, in a command. Refused."""
 MAX_NOTE_PART_LENGTH = 15_000  # A command line holds this even if each character is escaped.
+"""Limit: REWRITE A part of a note that a command shows. The rest is in the next part."""
 
 # Matches what leaves the folder, is hidden, or cannot be a file's or a folder's name on Windows.
 _BAD_NAME = re.compile(

@@ -13,8 +13,11 @@ from bridge.knowledge.watch import Watch, stamp_at, stamp_of
 from bridge.minecraft.content.sources import Statuses
 
 MAX_FILES = 5000
+"""Limit: REWRITE Files. Left out, with a warning."""
 MAX_NOTE_BYTES = 16 * 2**20
+"""Limit: REWRITE A file. The same."""
 MAX_TOTAL_BYTES = 64 * 2**20
+"""Limit: REWRITE All files. The same."""
 
 ANSWERS_FILE = "approved-answers.txt"
 """The file in the notes folder that holds the approved answers. It is not indexed as a note."""

@@ -27,8 +27,11 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WHOLE_NOTES_LENGTH = 6000
+"""Limit: REWRITE Notes that are sent whole. Searched."""
 MAX_FOUND_NOTES_LENGTH = 2800
+"""Limit: REWRITE Those and the nearest by meaning. The same."""
 MAX_AWAITED_BYTES = 2 * 2**20
+"""Limit: REWRITE Notes still to index that a question waits for. It searches what is indexed."""
 
 _FIRST_BATCH_SIZE = 32
 _REFUSALS_IN_A_ROW = 2

@@ -10,6 +10,7 @@ from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import shorten
 
 MAX_LISTING_LENGTH = 2500
+"""Limit: REWRITE A list of mods, plugins, datapacks or warps. Cut."""
 
 _ALWAYS_SENT_LENGTH = 200  # A short list goes with every question, so it works in any language.
 _MODS_DESCRIBED = 3

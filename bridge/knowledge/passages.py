@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bridge.common.i18n import _
 
 PASSAGE_LENGTH = 700
+"""Limit: REWRITE A passage. Split."""
 
 # Past this length, a section is also cut at fixed points, which are about this far apart.
 _LONG_SECTION_LENGTH = 50 * PASSAGE_LENGTH

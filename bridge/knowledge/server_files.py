@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_BUILD_SECONDS = 600
+"""Limit: REWRITE Indexing them all. The last index stays, with a warning."""
 MAX_JAR_SECONDS = 15
+"""Limit: REWRITE Reading one; a folder has six times as long. The same."""
 
 _CATALOG_FILE = "catalog.sqlite3"
 _DRAFT_FILE = "catalog.draft"

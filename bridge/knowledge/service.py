@@ -34,7 +34,9 @@ from bridge.minecraft.content.summary import plain_name
 T = TypeVar("T")
 
 MAX_LOOK_UP_LENGTH = 2000
+"""Limit: REWRITE A question or keywords looked up. Cut."""
 MOST_SEARCH_WORDS = 12
+"""Limit: REWRITE A question's words for `ai unanswered`. The rest are left out."""
 
 _NOTHING_FOUND = "Nothing found. Try other words."
 _STILL_READING = (

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from bridge.minecraft.content.sources import Statuses
 
 MOST_FILES_CHECKED = 300
+"""Limit: REWRITE Notes, and server's files, checked for a question. The rest are checked in the
+background."""
 FULL_CHECK_SECONDS = 5
 
 

@@ -8,10 +8,14 @@ from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms, is_unspaced, related_prefixes
 
 MOST_PASSAGES = 3
+"""Limit: REWRITE Passages from one search. The best are sent."""
 
 _LONGEST_QUESTION = 2000
+"""Limit: REWRITE A question searched for. Cut."""
 _MOST_TERMS = 48
+"""Limit: REWRITE Its terms. Cut."""
 _MOST_MATCHES = 5000
+"""Limit: REWRITE Matches ranked. The commonest terms are dropped."""
 _LEAST_SHARE_OF_BEST = 0.5
 
 # The text is stored as stemmed terms, so the tokenizer only has to split at spaces.

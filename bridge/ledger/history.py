@@ -12,6 +12,7 @@ from bridge.ledger.summary import Summary
 from bridge.state.database import State
 
 KEPT_DAYS = 90
+"""Limit: REWRITE Usage, and the models' failures and latency, kept. Deleted."""
 RUNNING_SPANS = (7, 30, KEPT_DAYS)
 
 _USAGE = "usage "

@@ -10,7 +10,9 @@ from bridge.common.player import Player
 from bridge.events import Advancement, Death
 
 MAX_ANNOUNCEMENT_LENGTH = 1000
+"""Limit: REWRITE The line of a death or an advancement, or its template. Not heard."""
 MOST_TEMPLATES = 20_000
+"""Limit: REWRITE Such templates. The rest are left out."""
 
 _KEY = re.compile(
     r"death\.(?:attack\.(?P<cause>.+?)(?:\.player|\.item|\.message)*|(?P<fell>fell)\..+)"

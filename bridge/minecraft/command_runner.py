@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PROBLEM_SECONDS = 3600
+"""Limit: REWRITE How long `status` shows a reply that was not understood. Forgotten."""
 
 # On Vanilla, Fabric and NeoForge all RCON clients share one buffer, so another can garble a reply.
 READ_TRIES = 3

@@ -19,8 +19,11 @@ NEW_KEYS_SINCE = (1, 21, 5)
 
 # Together these leave room for text in a command, whatever a span carries.
 _MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
+"""Limit: REWRITE What a click suggests. Shown without the click."""
 _MAX_ID_BYTES = 200
+"""Limit: REWRITE A translation key, or the id of a tooltip's item. Shown without it."""
 _MAX_HOVER_BYTES = 500
+"""Limit: REWRITE A tooltip's text. Cut."""
 
 _NAME_LENGTH = 60  # A span as short as this may be a name, so a line is not broken inside it.
 _SEPARATOR = re.compile(r" ?[,+→] ")

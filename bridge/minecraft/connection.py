@@ -10,11 +10,14 @@ from mcrcon import MCRcon
 from bridge.common.i18n import _
 
 MAX_COMMAND_BYTES = 1446  # The server reads 1,460 bytes once, and that must be the whole packet.
+"""Limit: REWRITE A command. Refused; chat is split to fit."""
 MAX_RCON_REPLY_BYTES = 4 * 2**20
+"""Limit: REWRITE A reply. Reconnects."""
 
 _LOGIN, _COMMAND, _RESPONSE = 3, 2, 0
 _HEAD = struct.Struct("<iii")
 _MAX_PACKET_BYTES = 64 * 1024
+"""Limit: REWRITE A packet of a reply. Reconnects."""
 _MAYBE_SPLIT_BYTES = 4000  # Replies are split at 4,096 bytes or more, with no end flag.
 
 

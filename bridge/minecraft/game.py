@@ -44,6 +44,7 @@ from bridge.text.spans import Span
 log = logging.getLogger(__name__)
 
 _ACTION_BAR_SECONDS = 2  # An action bar that has waited longer is out of date.
+"""Limit: REWRITE An action bar's wait. Dropped."""
 _RCON_OPENS_SECONDS = 2  # RCON may open this long after the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 

@@ -10,6 +10,7 @@ from bridge.minecraft.loglines import GARBLED
 log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 64 * 1024
+"""Limit: REWRITE A line. Skipped, with a warning."""
 
 
 class Line(NamedTuple):

@@ -13,7 +13,9 @@ from bridge.minecraft import loglines
 from bridge.minecraft.log_headers import find_layout, split
 
 _SAMPLE_HEAD_BYTES = 4 * 1024
+"""Limit: REWRITE Its start, from which the layout is taken. Not used."""
 _SAMPLE_TAIL_BYTES = 16 * 1024
+"""Limit: REWRITE Its end, in which the format is checked. Not checked."""
 # The format counts as unknown if this many of the latest entries cannot be read.
 _UNREAD_ENTRIES = 3
 _LATEST_ENTRIES = 12

@@ -14,6 +14,7 @@ from bridge.events import ServerPhase
 from bridge.minecraft.log_headers import STANDARD, Header, Layout, split
 
 MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
+"""Limit: REWRITE What `chatPatterns` see of a line. Cut."""
 
 SURELY_CHAT = 3
 GARBLED = "\N{REPLACEMENT CHARACTER}"
@@ -44,6 +45,7 @@ _SAY_SENDER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in bra
 _AFTER_BRACKET = re.compile(r">:? ")
 _AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
 _MOST_SPLITS = 3  # A rank or a nickname may hold the sign that ends a name.
+"""Limit: REWRITE Places tried as the end of a name. The rest is text."""
 # Styled Chat's format, on the server's own thread. A death message, which can hold a mob's
 # name, has more words before it, and a command's feedback has a colon.
 _STYLED_CHAT = re.compile(

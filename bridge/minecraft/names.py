@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 MAX_DISPLAY_NAME_LENGTH = 256
+"""Limit: REWRITE A display name. Nobody is answered."""
 
 # Round brackets after a name are as likely a remark, as in `Steve (fan)`, as a rank.
 _TAG = re.compile(r"\[[^\]]*]|【[^】]*】")

@@ -20,7 +20,9 @@ from bridge.minecraft.roster import Roster
 from bridge.text.spans import Span
 
 KEEP_SECONDS = 600
+"""Limit: REWRITE A line's or a message's wait for the server or the player. Dropped."""
 MAX_KEPT_LENGTH = 4_000_000
+"""Limit: REWRITE The messages that wait so. The oldest are dropped."""
 
 _CLOCK_POLL_SECONDS = 2
 _PLAIN_HEAD = server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip()

@@ -16,6 +16,7 @@ from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPass
 from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
+"""Limit: REWRITE The wait for a reply. Reconnects."""
 _RETRY_SECONDS = 0.25
 _IDLE_CHECK_SECONDS = 2
 _QUIET_SECONDS = 0.02  # Longer than the gap between the commands of one job.

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 MAX_SNBT_DEPTH = 128  # The server itself stops printing at 64.
+"""Limit: REWRITE Nesting of SNBT, as in a datapack's request. Refused."""
 TYPED = "$nbt"
 """The one key of a dict that stands for a tag which JSON has no type for: `{"$nbt": "5L"}`."""
 

@@ -24,6 +24,7 @@ from bridge.text.spans import Part, Reply, Span, Styled, as_spans, shorten, styl
 from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
+"""Limit: REWRITE A reply in chat. Raises."""
 
 _QUOTED_LENGTH = 60
 _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"

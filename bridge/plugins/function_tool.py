@@ -15,6 +15,7 @@ from bridge.common.player import Player
 from bridge.text.spans import shorten
 
 MAX_TOOL_RESULT_LENGTH = 8000
+"""Limit: REWRITE A function tool's result. Cut."""
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 

@@ -41,6 +41,7 @@ from bridge.store.category import Category
 from bridge.text.spans import Reply
 
 MAX_EVENTS_IN_PROGRESS = 10_000
+"""Limit: REWRITE Events that one is working on. It misses the next, which is reported."""
 
 ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
 PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])

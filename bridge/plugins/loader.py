@@ -20,7 +20,9 @@ from bridge.plugins.settings import is_enabled, section_of
 from bridge.plugins.turns import Turns
 
 _SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
+"""Limit: REWRITE `setup`, or an `on_unload`. Stopped."""
 _STOP_GRACE_SECONDS = 5
+"""Limit: REWRITE A loop of store calls with no `await`, when the bridge stops. Stopped."""
 
 
 class Source(NamedTuple):

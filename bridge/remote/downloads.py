@@ -20,7 +20,10 @@ from bridge.remote.session import Entry
 log = logging.getLogger(__name__)
 
 MAX_DOWNLOAD_BYTES = 32 * 2**20
+"""Limit: REWRITE Any other file, but for the log. The same; of a packed log, the rest is not
+read."""
 MAX_ARCHIVE_BYTES = 512 * 2**20
+"""Limit: REWRITE A jar or a zip. Left out, as damaged."""
 
 # Blocks are requested one at a time, so that the log's lines do not wait behind a jar.
 BLOCK_BYTES = 256 * 1024

@@ -29,6 +29,8 @@ from bridge.remote.uploads import Uploads
 
 _POLL_SECONDS = 0.01
 _STALLED_SECONDS = 60
+"""Limit: REWRITE The wait for many uploads or deletions, while none ends. Fails; they are kept, and
+sent later."""
 _BRIEF_SECONDS = 0.5
 _BRIEF_SHARE = 0.25
 _SHORT_LOG_BYTES = 8 * 1024

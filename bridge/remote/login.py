@@ -22,6 +22,7 @@ from bridge.config.keynames import key_variable
 
 PASSWORD_VARIABLE = "DBWAPI_SFTP_PASSWORD"
 REFUSED_LOGIN_SECONDS = 300
+"""Limit: REWRITE Tries of a login that was refused. Refused as before."""
 
 # The user name runs to the last @ before the folder. Panels put signs in it that a URL would
 # read otherwise: PufferPanel's is `admin@example.com#1a2b3c4d`.

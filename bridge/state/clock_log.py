@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 READING_SECONDS = 600
 DOUBTED_SECONDS = 86_400
+"""Limit: REWRITE The daemon's running time before an expired record is deleted. Deleted."""
 
 _READINGS_KEPT = DOUBTED_SECONDS // READING_SECONDS + 1
 

@@ -21,9 +21,13 @@ from bridge.text.spans import safe_to_show, shorten
 Area = Literal["ai", "db"]
 
 MAX_ERROR_LENGTH = 500
+"""Limit: REWRITE An error's message. Cut."""
 
 _ERRORS_HELD = 1000  # This is for each area. A batch of this size is also written early.
+"""Limit: REWRITE AI errors that can be shown; as many store errors. The oldest are only in the
+error files."""
 _MOST_UNWRITTEN = 10 * _ERRORS_HELD
+"""Limit: REWRITE Errors waiting for a full disk. The oldest are dropped."""
 _SECTION = "errors"
 
 

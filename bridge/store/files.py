@@ -16,7 +16,9 @@ from bridge.store import document, pausing
 from bridge.store.document import Document, Values
 
 MAX_CACHED_PLAYERS = 1000
+"""Limit: REWRITE Players cached, for each category. The oldest are reread when needed."""
 MAX_CACHED_BYTES = 8 * 2**20  # The total size of the cached files on disk.
+"""Limit: REWRITE Their files' size. The same."""
 
 _REFRESH_SECONDS = 2
 _SENDING_SECONDS = 0.5

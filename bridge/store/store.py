@@ -22,6 +22,7 @@ PACK_PREFIX = "pack."
 _THREADS = 16
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
 _MAX_CATEGORY_LENGTH = 64
+"""Limit: REWRITE A category's name, with a datapack's `pack.`. Refused."""
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 

@@ -11,7 +11,9 @@ from bridge.common.errors import StoreError
 from bridge.common.strict_json import MAX_JSON_DEPTH
 
 MAX_STORE_FILE_BYTES = 16 * 2**20
+"""Limit: REWRITE A file; also one item for each eight bytes of this. Refused."""
 _MAX_INT_BITS = 4096  # Python's JSON reader refuses numbers of over 4,300 digits.
+"""Limit: REWRITE A whole number. Refused."""
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SCALARS = frozenset({str, int, float, bool, type(None)})

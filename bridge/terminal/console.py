@@ -16,6 +16,7 @@ from bridge.terminal.output import show_reply
 from bridge.text.spans import Reply
 
 MAX_WAITING_LINES = 10_000
+"""Limit: REWRITE Commands waiting. Refused."""
 
 _ROOT_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")

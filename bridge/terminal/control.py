@@ -22,7 +22,9 @@ from bridge.terminal.output import render, render_json
 log = logging.getLogger(__name__)
 
 _MAX_SHELL_REQUEST_BYTES = 4 * 2**20
+"""Limit: REWRITE A request to the daemon. Hung up on."""
 _REQUEST_SECONDS = 5
+"""Limit: REWRITE The time to send it. Hung up on."""
 
 
 class ShellRequest(msgspec.Struct):

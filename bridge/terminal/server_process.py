@@ -22,6 +22,7 @@ from bridge.terminal.output import write_line
 log = logging.getLogger(__name__)
 
 _LONGEST_LINE_BYTES = 64 * 1024
+"""Limit: REWRITE An unfinished line from the server. Shown as it is."""
 _FINAL_OUTPUT_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
 _WINDOWS_FLAGS = 0

@@ -17,6 +17,7 @@ from bridge.terminal.console import Console
 log = logging.getLogger(__name__)
 
 MAX_TYPED_BYTES = 128 * 1024
+"""Limit: REWRITE A piped line. Skipped, with a warning."""
 
 
 @contextlib.asynccontextmanager

@@ -16,9 +16,13 @@ if TYPE_CHECKING:
 
 # From the line that passes one of these three limits, text is shown as it is.
 MAX_MARKDOWN_LENGTH = 20_000
+"""Limit: REWRITE Markdown. Shown as it is from that line on."""
 MAX_BRACKETS = 500  # The parser looks far ahead from each bracket for a link.
+"""Limit: REWRITE `[` in Markdown. Shown as it is from that line on."""
 MAX_MARKDOWN_DEPTH = 7  # This counts lists and quotes that are nested on one line.
+"""Limit: REWRITE Lists and quotes nested on one line. Shown as it is from that line on."""
 MAX_FORMULAS = 100
+"""Limit: REWRITE Formulas in an answer. The rest are shown as they are."""
 
 _LABEL_LENGTH = 60  # A column's heading is repeated in every row.
 

@@ -10,6 +10,7 @@ from bridge.common.errors import InvalidError
 from bridge.text.spans import Span, safe_to_show, shorten
 
 MAX_BLOCKED_WORDS = 2000
+"""Limit: REWRITE `blockedWords`. Refused."""
 
 _UNSPACED = "\u1100-\u11ff\u3000-\ud7ff"  # These scripts have no gap between words.
 _LETTER = rf"[^\W_{_UNSPACED}]"

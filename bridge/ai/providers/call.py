@@ -9,6 +9,7 @@ from bridge.common.i18n import _
 from bridge.config.keynames import Model
 
 OVERALL_TIME_OUTS = 5
+"""Limit: REWRITE A model's whole answer. Next model."""
 
 
 class Deadline:

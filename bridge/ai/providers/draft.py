@@ -14,6 +14,7 @@ from bridge.config.keynames import Model
 
 REASONING_ROOM = 4
 MAX_FIXES = 12
+"""Limit: REWRITE Fixes of one request for one model. Next model."""
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _CHOICE_PARAMS = ("n", "best_of")

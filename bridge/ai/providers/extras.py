@@ -11,6 +11,7 @@ from bridge.ai.outcomes import Result
 from bridge.ai.replies.loose_json import as_mappings
 
 MAX_KNOWN_EXTRAS = 4096
+"""Limit: REWRITE Tool calls' extras whose maker is known. The oldest are sent to any, and fixed."""
 
 _STANDARD_CALL_KEYS = ("id", "type", "function")
 

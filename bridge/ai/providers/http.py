@@ -25,8 +25,11 @@ from bridge.ledger.ledger import Reservation
 from bridge.text.spans import shorten
 
 MAX_REPLY_BYTES = 2 * 2**20
+"""Limit: REWRITE A provider's reply, one event, or a stream's text; never unpacked. Next model."""
 MAX_STREAM_BYTES = 32 * 2**20  # Each token comes wrapped in some 300 bytes.
+"""Limit: REWRITE A stream, with its framing. Next model."""
 MAX_MODEL_LIST_BYTES = 8 * 2**20
+"""Limit: REWRITE A provider's list of models. Not read."""
 
 _HEADERS = {
     "Accept": "application/json, text/event-stream",
@@ -38,7 +41,9 @@ _HEADERS = {
 _AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
 _TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _LIST_SECONDS = 15
+"""Limit: REWRITE The wait for it. Not read."""
 _CONTEXT_SECONDS = 2
+"""Limit: REWRITE The wait for Ollama to state its context. Inferred from the token count."""
 _USAGE_SECONDS = 2  # How long to wait for the token count after the answer has ended.
 # How long to read on after the last event. Only a reply read to its end keeps the connection.
 _CLOSE_SECONDS = 0.1

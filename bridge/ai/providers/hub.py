@@ -19,6 +19,8 @@ from bridge.config.keynames import Provider
 from bridge.ledger.ledger import Reservation
 
 MAX_IDENTITY_LENGTH = 64
+"""Limit: REWRITE A player's name, a persona or a question's id in a header. 400; a bridge cuts it
+first."""
 
 PLAYER_UUID = "Dbwapi-Player-Uuid"
 PLAYER_NAME = "Dbwapi-Player-Name"

@@ -21,6 +21,7 @@ from bridge.config.keynames import NO_PROXY, Provider
 from bridge.config.urls import proxy_url, shown_url, url_secrets
 
 CONNECT_SECONDS = 5
+"""Limit: REWRITE The wait for a connection. Next model."""
 FAILURES = (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, OSError, ValueError)
 
 _NO_CONNECTION = N_("All connection attempts failed")

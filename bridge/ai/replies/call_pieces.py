@@ -9,6 +9,8 @@ from bridge.ai.replies.loose_json import Json, as_mapping, as_text, parse
 
 # Each check of whether a call is finished reads all its arguments, so their number is limited.
 _MOST_CHECKS = 100
+"""Limit: REWRITE Checks of whether a streamed tool call is finished, while its pieces arrive. It is
+taken as unfinished until the stream ends."""
 
 
 class _Piece(NamedTuple):

@@ -13,6 +13,8 @@ from bridge.ai.replies.marks import Mark
 from bridge.ai.replies.text_calls import TextCall, closing_end, is_call, parse_calls
 
 MAX_CALL_CANDIDATES = 100
+"""Limit: REWRITE Code fences and other places in an answer that are tried as a tool call. A long
+one counts as several. The rest are text."""
 
 _TAIL_LENGTH = 200  # No unfinished mark is longer.
 _CANDIDATE_LENGTH = 1000  # A longer candidate counts as several.

@@ -36,6 +36,7 @@ from bridge.ledger.records import Asker
 log = logging.getLogger(__name__)
 
 MAX_REJECTED_TOOL_SETS = 256
+"""Limit: REWRITE Sets of tools known to be rejected. The oldest are offered again."""
 
 HEALTH_CHECKER = Asker("health check")
 

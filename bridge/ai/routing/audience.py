@@ -7,6 +7,7 @@ from bridge.ai.routing.attempts import Attempt
 from bridge.ai.routing.contexts import Contexts
 
 MAX_LIVE_BYTES = 128 * 1024  # The rest of a longer answer comes when it is whole.
+"""Limit: REWRITE Text passed on while it is written. The rest comes at the end."""
 
 _UPDATE_SECONDS = 0.03
 

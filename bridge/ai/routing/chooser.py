@@ -11,6 +11,7 @@ from bridge.ai.routing.traffic import Traffic
 from bridge.config.keynames import Model
 
 PROBE_SECONDS = 5
+"""Limit: REWRITE Tries while every model is in an outage. `ALL_FAILED`."""
 """The least time between probes. A probe is a try of a model that is cooling down."""
 
 _DRAWING_ROUNDS = 100

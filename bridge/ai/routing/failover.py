@@ -33,6 +33,7 @@ from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
 
 LONGEST_WAIT_AFTER_BURST_SECONDS = 300
+"""Limit: REWRITE The extra wait for a rate limit that a crowd has met. It fails."""
 
 _POLL_SECONDS = 0.1
 _FIRST_PAUSE_SECONDS = 0.5

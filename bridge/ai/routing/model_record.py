@@ -13,6 +13,7 @@ DISABLED_RETRY_SECONDS = 15 * 60
 _CROWDED_SECONDS = 1
 _CLOCK_SLACK_SECONDS = 2
 _LONGEST_WAIT = 31 * 86_400  # This covers a monthly cap. Anything longer is a provider's mistake.
+"""Limit: REWRITE A wait that a provider asks for. Cut."""
 
 
 class SmallContext(msgspec.Struct, frozen=True):

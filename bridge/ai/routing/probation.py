@@ -21,6 +21,7 @@ from bridge.config.keynames import Model
 from bridge.ledger.ledger import Ledger
 
 LONGEST_PROBATION_WAIT_SECONDS = 4 * 3600
+"""Limit: REWRITE A wait on probation. The model is tried."""
 
 _DAY_SECONDS = 86_400
 _DAILY_SHARE = 0.02

@@ -10,8 +10,11 @@ from bridge.common.i18n import _
 from bridge.ledger.records import Asker
 
 MAX_WAITING = 1024
+"""Limit: REWRITE Requests waiting. `QUEUE_FULL` for whoever has most."""
 MAX_WAITING_BYTES = 32 * 2**20
+"""Limit: REWRITE Their size. The same."""
 TIME_OUT_MEMORY_SECONDS = 300
+"""Limit: REWRITE A time-out's weight on its asker's share. Forgotten."""
 
 
 def lane_of(asker: Asker) -> str:

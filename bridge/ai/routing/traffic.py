@@ -19,6 +19,7 @@ from bridge.config.settings import Settings
 from bridge.config.urls import is_local
 
 FIRST_PATIENCE_SECONDS = 6
+"""Limit: REWRITE Silence from a model of unknown pace. The next starts beside it."""
 """How long a model may be silent while its usual latency is not known."""
 
 _LEAST_PATIENCE_SECONDS = 3

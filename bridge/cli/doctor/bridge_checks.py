@@ -23,6 +23,7 @@ from bridge.store import document
 from bridge.store.store import STORE_FOLDER
 
 _MODELS_AT_ONCE = 8
+"""Limit: REWRITE Models tested at once. The others wait."""
 _EARLIER_DEFAULT_CONCURRENCY = 8  # A settings file that version 0.2.0 wrote still says this.
 _CHECKED_ELSEWHERE = ("rcon", "log", "chat", "models")
 _FIXES = {

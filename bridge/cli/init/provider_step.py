@@ -26,6 +26,7 @@ from bridge.terminal.control_client import ask_daemon
 from bridge.text.spans import Span, shorten
 
 _MODELS_SHOWN = 20
+"""Limit: REWRITE Models shown at a time. The rest are left out."""
 
 
 class _LeftOutError(Exception):

@@ -17,6 +17,7 @@ from bridge.text.spans import Reply, Span, shorten
 COMMANDS = Group()
 
 MAX_TESTS_THROUGH_LOG = 10
+"""Limit: REWRITE `ai test` through the log, in a day. Refused."""
 _NO_MORE_TESTS = N_("That is enough tests from here for today. Use dbwapi ai test in a shell.")
 
 _SPANS = [str(days) for days in RUNNING_SPANS]

@@ -22,6 +22,7 @@ COMMANDS = Group(
 )
 
 _CHAT_LENGTH = 2000
+"""Limit: REWRITE A stored value shown in chat. Cut; a shell shows all."""
 _PLAYER_SUMMARY = N_("The same for a player, by name or UUID")
 _NOT_JSON = N_(
     "That starts like JSON but is not: {error}. Fix it, or put it in double quotes to store it as "

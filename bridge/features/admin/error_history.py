@@ -10,6 +10,7 @@ from bridge.state.error_log import Area
 from bridge.text.spans import Reply, faint, value
 
 MAX_ERRORS_SHOWN = 50
+"""Limit: REWRITE Errors shown. Refused."""
 
 
 def add_error_commands(group: Group, area: Area, summary: str, empty_message: str) -> None:

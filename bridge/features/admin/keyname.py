@@ -23,6 +23,7 @@ from bridge.host import Host
 from bridge.text.spans import Reply, Span, dollars, faint, styled
 
 _MOST_MODELS_IN_CHAT = 40
+"""Limit: REWRITE Models that `keyname models` lists in chat. The rest are counted."""
 _STILL_OUT_OF_USE = N_(
     "The models of {name} that have no price stay out of use. See dbwapi model list."
 )

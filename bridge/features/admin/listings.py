@@ -10,6 +10,7 @@ from bridge.host import Host
 
 _KEPT_SECONDS = 60
 _QUICK_SECONDS = 3
+"""Limit: REWRITE The wait of `model add` for the provider's list. No warning is given."""
 _NO_LISTING = Listing([], [])
 
 

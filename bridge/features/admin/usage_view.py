@@ -30,6 +30,7 @@ from bridge.text.spans import Part, Reply, Span, bar, faint, shorten, value
 
 USUAL_DAYS = 30
 MAX_PLAYERS_LISTED = 100
+"""Limit: REWRITE Players that `ai usage` lists. `--json` has them all."""
 
 _PLAYERS_FIRST = 5
 _GATEWAY = "gateway:"

@@ -26,6 +26,7 @@ from bridge.text.spans import Reply
 
 FIRST_CHECK_SECONDS = 30
 LONGEST_CHECK_SECONDS = 3600
+"""Limit: REWRITE The time between checks of models that are down. It grows no longer."""
 BRIEF_SECONDS = 300
 """A rate limit, a gap between failures or a recovery counts as brief if shorter than this."""
 

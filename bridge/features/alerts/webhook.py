@@ -25,9 +25,13 @@ from bridge.text.spans import shorten
 log = logging.getLogger(__name__)
 
 MAX_WAITING_ALERTS = 100
+"""Limit: REWRITE Those waiting for it. The oldest is dropped."""
 MAX_ALERT_LENGTH = 900  # After escaping, the text still fits in Discord's 2,000 characters.
+"""Limit: REWRITE One's text. Cut."""
 WEBHOOK_SECONDS = 15
+"""Limit: REWRITE The webhook's time to reply. Tried again."""
 LONGEST_ALERT_WAIT = 86_400
+"""Limit: REWRITE Their wait. Dropped."""
 
 _NEWS_SECONDS = 3600
 _SECTION = "webhook"

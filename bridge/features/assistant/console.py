@@ -6,6 +6,7 @@ from bridge.features.assistant.persona import cut_off_note, voice_of
 from bridge.features.assistant.settings import TRIGGERS
 
 MAX_ASKS_THROUGH_LOG = 10
+"""Limit: REWRITE From the game or the server's console, in a day. Refused."""
 
 # `ai usage` lists an admin's questions under this name, apart from the players'.
 _SOURCE = "assistant"

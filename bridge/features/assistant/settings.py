@@ -17,6 +17,7 @@ from bridge.config.settings import Section, Settings
 from bridge.text.spans import Color, shorten
 
 MAX_ACTION_NAME_LENGTH = 48
+"""Limit: REWRITE An action's name. Refused."""
 _TOKENS_A_QUESTION = 1200  # The default question's size in bytes, which is its worst case.
 
 _OpLevel = Annotated[int, Meta(ge=0, le=4)]

@@ -25,8 +25,11 @@ from bridge.text.spans import Reply, Span, faint, shorten, styled
 log = logging.getLogger(__name__)
 
 CLAIM_SECONDS = 300
+"""Limit: REWRITE A `claim` code's life. Cancelled."""
 MAX_UNCLAIMED = 256
+"""Limit: REWRITE Unclaimed names whose last question is kept. The oldest must ask again."""
 MAX_NOTICES = 10  # For one name within `CLAIM_SECONDS`, since everyone has to read them.
+"""Limit: REWRITE Notices for one such name, until a player joins or its codes end. None is sent."""
 _NOTICE_SECONDS = 2
 _NAMES_IN_A_NOTICE = 3
 

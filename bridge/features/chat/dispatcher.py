@@ -25,7 +25,9 @@ from bridge.text.spans import Reply, Span
 from bridge.text.word_filter import find_blocked_word
 
 MAX_TRIGGER_LENGTH = 2000
+"""Limit: REWRITE Text after a trigger. Refused."""
 MAX_IN_PROGRESS = 2048  # At this limit, reading the log pauses, so no line is dropped.
+"""Limit: REWRITE Commands and questions in progress. Later lines wait in the log."""
 
 _COMMAND_IN_CHAT = re.compile(rf"\s*[!/]{ROOT}(?!\S)", re.IGNORECASE)
 _COMMAND = re.compile(rf"/?(?:{ROOT}|{CONSOLE_WORD})(?!\S)", re.IGNORECASE)

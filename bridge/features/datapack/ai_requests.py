@@ -26,7 +26,9 @@ from bridge.features.datapack.settings import DATAPACKS
 from bridge.host import Host
 
 MAX_ANSWER_LENGTH = 65_536
+"""Limit: REWRITE An answer. `cut_short`."""
 MAX_FIELD_LENGTH = 4096
+"""Limit: REWRITE A string field. Asked for again."""
 
 _FIELDS = {
     "string": Field(str, most=MAX_FIELD_LENGTH),

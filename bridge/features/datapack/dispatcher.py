@@ -42,6 +42,7 @@ from bridge.text.spans import safe_to_show
 log = logging.getLogger(__name__)
 
 PLAYER_WAIT_SECONDS = 600
+"""Limit: REWRITE An answer's wait for its player. `PLAYER_LEFT`."""
 
 _SECTION = "datapack answers"
 _WRITE_KINDS = ("set", "add", "delete")
@@ -53,6 +54,7 @@ _BUSY_SECONDS = 30  # Polling stays fast this long after a request, since anothe
 _RECONNECT_SECONDS = 5
 _FAST_POLL_SECONDS = 0.1
 _WARNINGS_PER_MINUTE = 10
+"""Limit: REWRITE Different warnings in a minute. Not shown."""
 # Matches where an answer could pass for someone's chat: a leading symbol, and each later line.
 _MAY_PASS_FOR_CHAT = re.compile(r"^(?=[^\w])|(?<=\n)")
 

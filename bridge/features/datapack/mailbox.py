@@ -21,9 +21,12 @@ from bridge.minecraft.server_commands import Command, Nbt
 T = TypeVar("T")
 
 MAX_REQUEST_BYTES = 128 * 1024
+"""Limit: REWRITE A request as SNBT, without its `context`. `BAD_REQUEST`."""
 MAX_PARTS = 512
+"""Limit: REWRITE Its parts. `cut_short`."""
 VISIBLE_TICKETS = 127  # The pack shows this many tickets at most. The rest are in its backlog.
 MAX_COMMANDS = 1000  # This applies to one response.
+"""Limit: REWRITE Commands to send a value. `BAD_REQUEST`."""
 
 DELIVER = "aidbwapi:bridge/deliver"
 SHOW = "aidbwapi:show"

@@ -15,10 +15,15 @@ from bridge.text.spans import shorten
 T = TypeVar("T", bound=msgspec.Struct)
 
 MAX_CHOICE_LENGTH = 200
+"""Limit: REWRITE A choice. `BAD_REQUEST`."""
 MAX_FIELDS = 32
+"""Limit: REWRITE `fields`. `BAD_REQUEST`."""
 MAX_FIELD_NAME_LENGTH = 32
+"""Limit: REWRITE A field's name, or a listener's. `BAD_REQUEST`."""
 MAX_KEY_LENGTH = 256
+"""Limit: REWRITE A key, or a conversation's name. `BAD_REQUEST`."""
 MAX_LISTEN_SECONDS = 300
+"""Limit: REWRITE `seconds` to listen. `BAD_REQUEST`."""
 
 STORE_ERROR = "STORE_ERROR"
 PLAYER_LEFT = "PLAYER_LEFT"

@@ -31,7 +31,9 @@ from bridge.store.values import digest
 from bridge.text.spans import shorten
 
 MAX_CATEGORIES = 256
+"""Limit: REWRITE Categories. `BAD_REQUEST`."""
 MAX_VALUE_BYTES = 128 * 1024  # It is measured as JSON. An admin can store more than a pack could.
+"""Limit: REWRITE A value, as JSON. `BAD_REQUEST`."""
 
 _REQUEST_TYPES: dict[str, type[messages.KeyRequest]] = {
     "set": messages.SetRequest,

@@ -15,6 +15,7 @@ from bridge.minecraft.connection import byte_size
 from bridge.minecraft.server_commands import OWN_COMMAND_BYTES, Command, modify_storage
 
 MAX_PART_BYTES = 1300
+"""Limit: REWRITE A part. Split."""
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x1f]|(?<= ) ")
 _LATER_SPACE = re.compile(r"(?<= ) ")

@@ -25,7 +25,9 @@ from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show, shorten
 
 MAX_EXCERPT_LENGTH = 7400
+"""Limit: REWRITE The excerpt. Frames and older errors go first."""
 MAX_REPORT_BYTES = 4 * 2**20
+"""Limit: REWRITE What is read of a crash report. Its start."""
 
 # Each of these lengths is the most characters that one part of the excerpt may take.
 _MODS_LENGTH = 1500

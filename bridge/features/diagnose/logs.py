@@ -18,7 +18,9 @@ from bridge.features.diagnose.warnings import Entry, Warnings, fingerprint_of
 from bridge.minecraft.log_headers import find_layout
 
 MAX_DIAGNOSED_LOG_BYTES = 32 * 2**20
+"""Limit: REWRITE Of a log. Its end, or a packed one's start."""
 MAX_DIAGNOSED_REMOTE_BYTES = 2**20
+"""Limit: REWRITE Of a log over SFTP. Its end."""
 
 _LINE_BYTES = 4096
 _ENTRY_LINES = 2000

@@ -18,10 +18,15 @@ from bridge.features.gateway import errors
 
 AUTO = "auto"
 MAX_ANSWER_TOKENS = 8192
+"""Limit: REWRITE `max_tokens`. Cut."""
 MAX_MESSAGES = 2048
+"""Limit: REWRITE `messages`. 400."""
 MAX_TOOLS = 128
+"""Limit: REWRITE `tools`. 400."""
 MAX_STOPS = 16
+"""Limit: REWRITE `stop` strings. 400."""
 MAX_NAME_LENGTH = 128
+"""Limit: REWRITE A `name` in a request. 400."""
 
 _NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")  # OpenAI rejects a name with these.
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]

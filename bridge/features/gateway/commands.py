@@ -11,6 +11,7 @@ from bridge.store.store import PACK_PREFIX, check_name
 from bridge.text.spans import Reply, faint, value
 
 MAX_TOKEN_NAME_LENGTH = 32
+"""Limit: REWRITE A token's name. Refused."""
 
 COMMANDS = Group(
     name=Known(

@@ -17,6 +17,7 @@ from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker, TokenUsage
 
 MAX_EMBEDDING_INPUTS = 256
+"""Limit: REWRITE Texts to embed at once. 400."""
 _BATCH = 16  # A larger batch could make the provider's reply too large to read.
 
 _Text = Annotated[str, Meta(min_length=1)]

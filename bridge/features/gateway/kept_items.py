@@ -13,6 +13,7 @@ from bridge.features.gateway.chat_format import Json
 from bridge.features.gateway.requests import MAX_BODY_BYTES
 
 MAX_KEPT_ITEM_BYTES = 4 * 2**20  # This applies to each token.
+"""Limit: REWRITE A token's output kept for `item_reference`. The least recently used is dropped."""
 
 _NOT_KEPT = (
     "`input` refers to an item that the gateway does not have. It keeps a token's recent output "

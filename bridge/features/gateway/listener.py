@@ -10,7 +10,9 @@ from bridge.host import Host
 
 # This is half of a usual limit on open files. The store and RCON need the rest.
 MAX_CONNECTIONS = 512
+"""Limit: REWRITE Connections. Closed."""
 IDLE_SECONDS = 30
+"""Limit: REWRITE The wait for a whole request head. Closed."""
 
 
 class Listener:

@@ -15,8 +15,12 @@ from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker
 
 MAX_OPEN_QUESTIONS = 4096
+"""Limit: REWRITE Players' questions that are remembered, to count each once. The oldest is
+dropped."""
 MAX_REQUESTS_A_QUESTION = 16  # Every tool round of every try at a shape takes 12.
+"""Limit: REWRITE Requests that count as one question of a player. The next is a new question."""
 LONGEST_PAUSE_IN_A_QUESTION_SECONDS = 600
+"""Limit: REWRITE The pause between two requests of one question. The next is a new question."""
 
 Ask = Callable[[Reservation], Awaitable[Completion]]
 

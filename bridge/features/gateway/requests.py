@@ -20,11 +20,15 @@ from bridge.store.values import checked_copy
 from bridge.text.spans import shorten
 
 MAX_BODY_BYTES = 2**20  # Pictures do not count toward this.
+"""Limit: REWRITE A body, less its pictures. 413."""
 BODY_SECONDS = 10
+"""Limit: REWRITE The time to send it. 408."""
 # These two apply to each token. The AI queue's own bound is not enough, because identical requests
 # share one place in the queue.
 MAX_ACTIVE_REQUESTS = 128
+"""Limit: REWRITE A token's requests in progress. 429."""
 MAX_ACTIVE_BYTES = 32 * 2**20
+"""Limit: REWRITE Their size. 429."""
 
 _PICTURE = re.compile(rb";base64,[\w+/=\\]*+")  # Java writes = as \u003d.
 

@@ -8,6 +8,8 @@ from bridge.host import Host
 from bridge.ledger.history import KEPT_DAYS
 
 MAX_VISITORS = 20_000
+"""Limit: REWRITE Players of other servers who can be found by name. The one longest away is
+dropped, as is anyone whose usage is no longer kept."""
 
 _SECTION = "visitors"
 _REFRESH_SECONDS = 3600

@@ -14,8 +14,11 @@ from bridge.features.oversight.reports import Fact, Report, digest_of
 from bridge.knowledge.citations import cited_sources
 
 MAX_REPORTS_OF_PLAYER = 10
+"""Limit: REWRITE A player's reports there. Refused."""
 MAX_REPORTED_LENGTH = 2000
+"""Limit: REWRITE A question or an answer in a report. Cut."""
 MOST_REPORTED_FACTS = 5
+"""Limit: REWRITE Facts in a report. The rest are left out."""
 
 _ALERT_SECONDS = 300
 _ALERT = N_("A player has reported a wrong answer. To see it, run dbwapi ai reports.")

@@ -16,6 +16,7 @@ COMMANDS = Group(
 )
 
 MAX_MUTE_DAYS = 365
+"""Limit: REWRITE A mute that ends by itself. Refused."""
 
 _UNITS = {
     # NOTE: The ways to type this unit after a number, with ", " between.

@@ -10,6 +10,7 @@ from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_LOGGED_QUESTIONS = 10_000
+"""Limit: REWRITE Questions in `ai log`. The same, oldest first."""
 
 _SECTION = "questions"
 _PRIVATE_TEXT = "private"

@@ -22,11 +22,13 @@ from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Reply, safe_to_show, shorten
 
 MAX_LOGGED_LENGTH = 500
+"""Limit: REWRITE A question or an answer there. Cut."""
 
 _DAY = 86_400
 _ALL_TIME = Period(-math.inf, math.inf)
 _NO_TIME = Period(0, 0)
 _REPEAT_SECONDS = 5
+"""Limit: REWRITE A player's failed or blocked questions there. Not logged."""
 
 
 class Recorder:

@@ -10,7 +10,9 @@ from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_SEARCH_WORDS = 2000
+"""Limit: REWRITE Such words. The oldest that only one player asked is dropped."""
 MAX_ASKS_OF_WORD = 50
+"""Limit: REWRITE Times counted for one. It counts no higher."""
 LEAST_PLAYERS = 2
 
 _SECTION = "search words"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bridge.features.oversight.search_words import Ask, is_shared
 
 MOST_GROUPED_WORDS = 200
+"""Limit: REWRITE Words that are grouped into topics. The least asked are left out."""
 
 
 class Topic(NamedTuple):

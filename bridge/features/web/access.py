@@ -9,8 +9,11 @@ from bridge.features.web.forms import Form
 from bridge.text.spans import Reply
 
 LINK_SECONDS = 600
+"""Limit: REWRITE A link's life. Run `dbwapi web` again."""
 SESSION_IDLE_SECONDS = 3600
+"""Limit: REWRITE A session that is not used. The same."""
 LONGEST_SESSION_SECONDS = 43_200
+"""Limit: REWRITE A session in all. The same."""
 
 
 @dataclass

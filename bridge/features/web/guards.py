@@ -13,6 +13,7 @@ from bridge.features.web.access import Session
 from bridge.features.web.forms import Form
 
 MAX_FORM_BYTES = 2**21
+"""Limit: REWRITE A form. Refused."""
 _FIELDS_READ = 2000
 _BODY_SECONDS = 30
 

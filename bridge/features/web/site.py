@@ -30,6 +30,7 @@ from bridge.features.web.visit import Visit
 from bridge.text.spans import Reply
 
 MAX_PAGE_CONNECTIONS = 64
+"""Limit: REWRITE Connections. Closed."""
 _KEEP_ALIVE_SECONDS = 30
 _STATIC_TYPES = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
 

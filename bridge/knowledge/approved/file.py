@@ -12,7 +12,9 @@ from bridge.common.i18n import N_, _
 from bridge.knowledge.passages import Passage
 
 MAX_APPROVED_QUESTION_LENGTH = 300
+"""Limit: REWRITE An approved answer's question. Refused, or left out with a warning."""
 MAX_APPROVED_ANSWER_LENGTH = 4000
+"""Limit: REWRITE An approved answer. The same."""
 
 SOURCE = N_("Approved by staff")
 NEW_FILE = """\

@@ -9,6 +9,7 @@ from bridge.knowledge.guide_terms import GuideTerms
 from bridge.knowledge.terms import Terms
 
 MOST_SIMILAR_ANSWERS = 2
+"""Limit: REWRITE Approved answers that are facts for a similar question. The closest are sent."""
 
 _LEAST_SHARE_OF_TERMS = 0.4
 

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_ANSWERS_FILE_BYTES = 2**20
+"""Limit: REWRITE The file of approved answers. The same."""
 
 
 def checked_answer(question: str, answer: str) -> ApprovedAnswer:

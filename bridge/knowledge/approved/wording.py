@@ -13,6 +13,7 @@ from bridge.knowledge.approved.typos import is_typo
 from bridge.knowledge.terms import Terms, folded, in_katakana
 
 MOST_TYPOS = 2
+"""Limit: REWRITE Typos in a question that gets an approved answer. It goes to a model."""
 
 _JAPANESE = "\u3041-\u3096\u30a1-\u30faー\u3400-\u9fff々"
 # Matches a number with its sign, a word, or a sign that means something, as in "VIP+".

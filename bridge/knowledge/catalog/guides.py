@@ -14,6 +14,7 @@ from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_GUIDE_PASSAGES = 3
+"""Limit: REWRITE Passages of quests and books. The best are sent."""
 
 OTHER_LANGUAGES = "other"
 """Stands for the language of all pages that are not in English, Russian or Japanese."""

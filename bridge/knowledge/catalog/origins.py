@@ -24,6 +24,8 @@ from bridge.minecraft.content.origins.model import (
 from bridge.minecraft.content.things import Registry, registry_of
 
 MOST_ORIGINS = 40
+"""Limit: REWRITE Loot tables, ores, traders or enchantments for one item. The likeliest loot is
+kept."""
 
 _SCHEMA = """
 CREATE TABLE origins (id INTEGER PRIMARY KEY, json BLOB);

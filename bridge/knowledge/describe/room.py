@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 MAX_FACT_LENGTH = 2400
+"""Limit: REWRITE One recipe's description. Cut."""
 
 
 def take(entries: Iterable[str], room: int) -> list[str]:

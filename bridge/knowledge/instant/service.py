@@ -27,6 +27,7 @@ from bridge.knowledge.service import Knowledge
 from bridge.text.spans import Span, styled
 
 MAX_INSTANT_QUESTION_LENGTH = 200
+"""Limit: REWRITE A question that can be a look-up. It goes to the model."""
 
 _NAMES_CHECKED = 4
 _STILL_READING = N_("The server's files are still being read. Try again in a minute.")

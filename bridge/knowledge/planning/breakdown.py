@@ -14,6 +14,7 @@ from bridge.knowledge.planning.workbench import Workbench
 from bridge.minecraft.content.scripts.changes import Change
 
 MAX_WORKBENCH_WORK = 200_000
+"""Limit: REWRITE Using an inventory for a part of a plan. It says that it is cut short."""
 
 
 @dataclass

@@ -20,6 +20,7 @@ from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import GAME, Registry, id_of, mod_of, registry_of
 
 MAX_CRAFTABLE_WORK = 300_000
+"""Limit: REWRITE Listing what an inventory can make. It says that it is cut short."""
 
 
 class Craftable(NamedTuple):

@@ -20,6 +20,7 @@ from bridge.knowledge.planning.simplex import TOLERANCE, LinearProgram
 from bridge.knowledge.planning.work import Work
 
 MAX_SEARCH_WORK = 700_000
+"""Limit: REWRITE Searching for a plan with nothing missing. It says that it is cut short."""
 
 _WORK_PER_VARIABLE = 50
 _WORK_PER_NODE = 150

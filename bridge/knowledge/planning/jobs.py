@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bridge.knowledge.planning.rules import Rule
 
 MAX_PLAN_STEPS = 80
+"""Limit: REWRITE The steps of a plan. It says that it is cut short."""
 
 # What stays in the crafting grid is fixed in the game's code, so it is known only for its items.
 _CONTAINERS = {

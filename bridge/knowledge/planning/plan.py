@@ -18,6 +18,7 @@ from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import mod_of
 
 MAX_PLAN_COUNT = 1_000_000
+"""Limit: REWRITE The items that a plan is for. It is refused."""
 COAL_TICKS = 1600
 """How long a piece of coal burns in a furnace."""
 

@@ -18,6 +18,7 @@ from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_EARLIER_QUESTIONS = 4
+"""Limit: REWRITE Earlier questions that a follow-up can refer to. The latest count."""
 
 _IN_ENGLISH = re.compile(r"\b(how|whats?|where|which|why|the|make|recipe|you|does|my|this|and)\b")
 _CONTINUES = re.compile(

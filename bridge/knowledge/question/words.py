@@ -10,6 +10,7 @@ from bridge.knowledge.intent import is_intent_word
 from bridge.knowledge.terms import folded
 
 MOST_QUESTION_WORDS = 24
+"""Limit: REWRITE Words of a question in which names are looked for. The rest are skipped."""
 
 _SHORTEST_HALF = 3
 _COMPOUND_LENGTH = 24

@@ -12,9 +12,13 @@ from bridge.minecraft.content.quests.view import View
 from bridge.text.spans import shorten
 
 MOST_NEXT_QUESTS = 5
+"""Limit: REWRITE Quests suggested to do next. The same."""
 MOST_NEXT_IN_CHAPTER = 2
+"""Limit: REWRITE Suggestions from one chapter. Other chapters come first."""
 MOST_NEXT_TASKS = 3
+"""Limit: REWRITE Tasks listed for each of those. The same."""
 MOST_LINKED_QUESTS = 8
+"""Limit: REWRITE Quests listed before it, and after it. The same."""
 
 _SOURCE = N_("Quests")
 _AS_OF_SAVE = "as of the server's last save"

@@ -7,6 +7,7 @@ from bridge.knowledge.guide_terms import language_of
 from bridge.knowledge.terms import Terms, folded
 
 _LONGEST_QUEST_QUESTION = 300
+"""Limit: REWRITE A question that is tested for being about quests. Cut."""
 
 _QUEST = re.compile(r"\bquest(s|lines?|book)?\b|\b(квест|задани)\w*|クエスト")
 _NEXT = re.compile(

@@ -17,7 +17,9 @@ from bridge.minecraft.content.quests.view import View
 from bridge.minecraft.content.sources import QUESTS_FOLDER
 
 MOST_QUESTS_DESCRIBED = 2
+"""Limit: REWRITE Quests described for one question. Those not yet completed come first."""
 MAX_PROGRESS_SECONDS = 2
+"""Limit: REWRITE Fetching and reading the asker's progress. The same."""
 
 
 async def find_progress(host: Host, question: str, player: Player) -> Progress | None:

@@ -14,6 +14,7 @@ from bridge.minecraft.content.packs import Pack, listed, parse_object
 from bridge.minecraft.content.summary import Manifest
 
 MAX_LANGUAGES = 300
+"""Limit: REWRITE Languages in one. The same."""
 
 _LANGUAGE = re.compile(r"assets/([^/]+)/lang/(\w+)\.json")
 _DEPRECATED = "assets/minecraft/lang/deprecated.json"

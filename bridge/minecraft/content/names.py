@@ -19,6 +19,7 @@ from bridge.minecraft.content.things import (
 )
 
 MAX_ITEM_NAME_LENGTH = 80
+"""Limit: REWRITE An item's name. Cut."""
 
 ENGLISH = "en_us"
 RUSSIAN = "ru_ru"

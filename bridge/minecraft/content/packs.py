@@ -14,10 +14,15 @@ import msgspec
 from bridge.common.errors import InvalidError
 
 MAX_PACK_ENTRIES = 200_000
+"""Limit: REWRITE Files in a jar or pack, with its nested jars. It is left out, by name."""
 MAX_ENTRY_BYTES = 8 * 2**20
+"""Limit: REWRITE One file in it, unpacked. The same."""
 MAX_NESTED_JAR_BYTES = 64 * 2**20
+"""Limit: REWRITE A nested jar. The same."""
 MAX_PACK_BYTES = 256 * 2**20
+"""Limit: REWRITE All that is read of it. The same."""
 MAX_JAR_DEPTH = 4
+"""Limit: REWRITE Jars within jars. The same."""
 
 # The game's parser allows comments, a trailing comma and a raw line break.
 # Strings are matched to be kept.

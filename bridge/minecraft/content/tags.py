@@ -15,6 +15,7 @@ from bridge.minecraft.content.things import (
 )
 
 MAX_TAG_MEMBERS = 5000
+"""Limit: REWRITE Items in a tag. Cut."""
 
 # The folder under `tags/` that holds each registry's tags.
 _FOLDERS = {

@@ -1,4 +1,4 @@
-"""Inputs past the limits of `docs/limits.md`, each with the words that must refuse it."""
+"""Inputs past the limits of `docs/internals/limits.md`, each with the words that must refuse it."""
 
 import gzip
 from collections.abc import Callable

@@ -18,6 +18,7 @@ from bridge.minecraft.content.reader import Content
 
 # Any number of small files can point to one long text in a language file.
 MAX_GUIDE_LENGTH_OF_MOD = 5_000_000
+"""Limit: REWRITE All the guides of one mod. Further pages are left out."""
 
 # Of two pages that are equally about an item, the earlier one is used to describe it.
 _FORMATS = descriptions, guideme, engineers_manual, patchouli, modonomicon, ponder

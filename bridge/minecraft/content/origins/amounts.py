@@ -9,6 +9,7 @@ from bridge.minecraft.content.origins.fields import short_id
 from bridge.minecraft.content.origins.model import Amount, Stack
 
 MAX_LOOT_RANGE = 256
+"""Limit: REWRITE Values of a random count in loot. No figure is given."""
 
 Spread = dict[int, float]
 """The chance of each value of a random whole number."""

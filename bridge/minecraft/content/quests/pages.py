@@ -7,6 +7,7 @@ from bridge.minecraft.content.quests.model import Details, Progress, QuestBook, 
 from bridge.minecraft.content.quests.view import View
 
 MOST_TASKS_LISTED = 12
+"""Limit: REWRITE Tasks, and rewards, listed for a quest. The same."""
 
 
 def quest_pages(book: QuestBook) -> Iterator[Page]:

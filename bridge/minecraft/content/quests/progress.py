@@ -11,7 +11,9 @@ from bridge.minecraft.content.quests.files import JSON5, SNBT, flag, object_id, 
 from bridge.minecraft.content.quests.model import Progress
 
 MAX_PROGRESS_BYTES = 4 * 2**20
+"""Limit: REWRITE A team's progress file, or any party's file. The asker's progress is unknown."""
 MAX_PARTIES = 2000
+"""Limit: REWRITE Parties. The same."""
 
 _MEMBER_RANKS = ("member", "officer", "owner")  # Allies and invited players share no progress.
 _CACHED_TEAMS = 2

@@ -14,7 +14,9 @@ from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_line
 
 MAX_QUEST_TITLE_LENGTH = 80
+"""Limit: REWRITE A title. Cut."""
 MAX_TASK_LENGTH = 400
+"""Limit: REWRITE The words for a task or a reward. Cut."""
 
 _UNNAMED = "Unnamed"
 

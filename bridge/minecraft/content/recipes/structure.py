@@ -15,8 +15,11 @@ from bridge.minecraft.content.summary import plain_line
 from bridge.minecraft.content.things import Registry, is_tag, make_thing, mod_of, registry_of
 
 MAX_STRUCTURE_LENGTH = 700
+"""Limit: REWRITE A recipe that is not interpreted. Cut, and marked so."""
 MAX_COMPONENTS_LENGTH = 120
+"""Limit: REWRITE The components of a stack in a recipe. Cut, and marked so."""
 MAX_RECIPE_MENTIONS = 200
+"""Limit: REWRITE The items by which such a recipe is found. Cut."""
 
 _ID = re.compile(r"#?[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,128}")
 _RESULT_KEY = re.compile(r"(?i)result|output|product")

@@ -16,6 +16,8 @@ from bridge.minecraft.content.sources import Kind, Source
 from bridge.text.spans import safe_to_show
 
 MOST_WITHHELD_ON_SUSPICION = 150
+"""Limit: REWRITE Recipes left out because one call may change them. They are kept, and called the
+defaults."""
 
 _LOOT_TABLE = re.compile(r"data/([^/]+)/loot_table/(.+)\.json")
 _ID_IN_JSON = re.compile(r'"(?:name|item|id)"\s*:\s*"([\w.-]+:[\w./-]+)"')

@@ -8,6 +8,7 @@ from bridge.minecraft.content.scripts.tracing.values import ARGUMENT, PARSED, Ou
 from bridge.minecraft.content.things import full_id
 
 MOST_RECIPES_LOOPED_OVER = 1000
+"""Limit: REWRITE Recipes of a type that a loop is followed through. It may change any of them."""
 
 
 class RecipeLoops:

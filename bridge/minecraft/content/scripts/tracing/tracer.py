@@ -26,7 +26,9 @@ from bridge.minecraft.content.scripts.tracing.values import (
 )
 
 MAX_SCRIPT_STEPS = 500_000
+"""Limit: REWRITE Steps in following one script or listener. Recipes are called the defaults."""
 MAX_STEPS_OF_ALL_SCRIPTS = 3_000_000
+"""Limit: REWRITE In following all of one mod's. The same."""
 
 # KubeJS's groups of events have names such as `ServerEvents` and `LootJS`.
 _EVENT_GROUP_ENDINGS = ("Events", "JS")

@@ -10,7 +10,9 @@ from typing import Any
 from tree_sitter import Node
 
 MAX_SCRIPT_TEXT_LENGTH = 1000
+"""Limit: REWRITE A text that one builds. The rest counts as unknown."""
 MAX_SCRIPT_ALTERNATIVES = 2000
+"""Limit: REWRITE Values that one variable may have. It counts as unknown."""
 
 HOLE = "\0"
 """Stands in a text for a part that is unknown."""
