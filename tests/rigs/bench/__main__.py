@@ -1,9 +1,12 @@
+"""Runs the benchmark's parts, and prints their figures as a Markdown table."""
+
 import compileall
 import os
 import platform
 import subprocess
 import sys
 import venv
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +28,7 @@ from tests.rigs.bench import (
     page,
     plans,
     remote,
+    results,
     scale,
     store,
 )
@@ -61,9 +65,10 @@ _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of others' data, for the parts knowledge and instant. See docs/performance.md.",
+    help="A folder of others' data, which tests/rigs/bench/knowledge.py describes.",
 )
-def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None:
+@click.option("--save", is_flag=True, help="Keep the figures, for scripts/update_docs.py to show.")
+def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None, save: bool) -> None:
     """Print a Markdown table of the named parts, or of all."""
     if sys.platform != "linux":
         raise click.ClickException("The benchmark reads /proc, so it needs Linux.")
@@ -73,7 +78,8 @@ def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None
     click.echo(
         f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n"
     )
-    click.echo("| What | Bridge | Beside | Target | Met |\n| --- | --- | --- | --- | --- |")
+    _print_row(results.HEADINGS)
+    _print_row(["---"] * len(results.HEADINGS))
     for name in parts or PARTS:
         measure = partial(PARTS[name], peers)
         if name == "knowledge":
@@ -81,9 +87,16 @@ def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None) -> None
             measure = partial(knowledge.measure, python, data)
         elif name == "instant":
             measure = partial(instant.measure, data)
+        rows = []
         for row in measure():
-            verdict = {True: "yes", False: "**no**", None: ""}[row.is_met]
-            click.echo(f"| {row.what} | {row.bridge} | {row.beside} | {row.target} | {verdict} |")
+            _print_row(results.cells(row))
+            rows.append(row)
+        if save:
+            results.save(name, rows)
+
+
+def _print_row(cells: Sequence[str]) -> None:
+    click.echo(f"| {' | '.join(cells)} |")
 
 
 def _python_with(name: str, packages: list[str]) -> str:

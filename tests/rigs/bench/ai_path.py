@@ -1,4 +1,8 @@
-"""Times one AI request to a loopback mock, with the bridge, bare httpx and LiteLLM's router."""
+"""Times one AI request to a loopback mock, with the bridge, bare httpx and LiteLLM's router.
+
+There are eleven rounds of 300 requests, sent one at a time, with each client in its own process.
+The bridge's time includes the queue, the choice of model and saving the counts.
+"""
 
 import contextlib
 import statistics

@@ -1,4 +1,21 @@
-"""Whether an answer comes, how soon, and within budget. LiteLLM's router meets the same mocks."""
+"""Measures whether an answer comes, how soon and at what cost, beside LiteLLM's router.
+
+The bridge has its default settings. Times run from a player's chat line to the answer in chat.
+LiteLLM has its defaults, an ordered fallback and the same 60 s timeout, and is called directly. It
+sees each mock as a plain OpenAI-compatible URL, so its tables of known models cannot help it.
+
+The rejected requests go through the gateway. One counts as handled if the right model answers (or
+none, for a moderated prompt), and if a request that needed a fix takes only one try the next time.
+The cases are rebuilt from public reports, and the bridge was written with them in view.
+
+When a crowd asks, the first word of each answer comes after a tenth of its time, and the wait is
+until the last word. The time to the first line is the median of five questions to SmolLM2-135M.
+The two 503 errors go to the first two of 20 questions.
+
+In the budget test, LiteLLM sends all 100 questions at once, and the bridge sends as many as the
+budget allows. The mocks bill each request as it arrives. After a kill the bridge counts the worst
+case of each request in flight, which is why it stops well short of the budget.
+"""
 
 import contextlib
 import json
@@ -60,12 +77,18 @@ def _dialects(mock: Mocks, router: Router | None) -> Iterator[Row]:
                 answered += case["expect"] == "same_model" and bool(second.requests)
     total = len(dialect_cases.CASES)
     beside = f"LiteLLM: {theirs}; it sends {answered} more to the second model" if router else ""
-    yield Row("Providers' dialects handled", f"{ours} of {total}", beside, "All", ours == total)
+    yield Row(
+        "Requests that a provider rejects, handled correctly",
+        f"{ours} of {total}",
+        beside,
+        "All",
+        ours == total,
+    )
 
     replies = cases("provider-replies")
     right = sum(map(_is_read_right, replies))
     yield Row(
-        "Providers' replies read right",
+        "Providers' replies classified correctly",
         f"{right} of {len(replies)}",
         "",
         "All",
@@ -111,7 +134,9 @@ def _hang(mock: Mocks, router: Router | None) -> Iterator[Row]:
         f"{first:.1f} s, and {following:.2f} s for the next",
         first <= 8 and following < 1,
     )
-    yield Row("The first model hangs: an answer", figure, beside, "8 s, then at once", is_met)
+    yield Row(
+        "The first model hangs: the wait for an answer", figure, beside, "8 s, then at once", is_met
+    )
 
 
 def _blips(mock: Mocks, router: Router | None) -> Iterator[Row]:

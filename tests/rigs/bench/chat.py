@@ -1,4 +1,14 @@
-"""The daemon beside MCDReforged: reply time, log lines a second, memory and wake-ups."""
+"""Measures reply time, log lines a second, memory and wake-ups, beside MCDReforged.
+
+The two take turns for five rounds, and each figure is that of the median round. A round sends 500
+pings to a one-line plugin, 5 ms apart. Each is timed from just before the log is written until the
+tellraw's packet is read. The bridge's time includes a file and RCON, while MCDReforged uses only
+pipes.
+
+Memory is read after one AI answer, with no console prompt and no gateway. Each of those would add
+several MiB. Wake-ups are the context switches of all threads over 5 s. Both programs get the same
+flood of log lines.
+"""
 
 import contextlib
 import json

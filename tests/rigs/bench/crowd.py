@@ -1,4 +1,10 @@
-"""Chat under strain: a crowd with a flooder in it, a slow disk, a datapack's requests, and lag."""
+"""Measures chat under strain: a crowd with a flooder, a slow disk, datapack requests and lag.
+
+The flooder asks 200 times a second, and the first provider fails half of its requests. The slow
+disk is a sleep before each of the bridge's writes. An answer waits up to 60 ms for its counts and
+history to be saved, and is then sent anyway. On the lagging server a tick takes 50 ms, and an
+answer takes 2 s.
+"""
 
 import contextlib
 import statistics

@@ -1,4 +1,9 @@
-"""What a player waits on a full Paper or Folia server, whose cut replies take more commands."""
+"""Measures what a player waits on a full server, where Paper and Folia cut long replies.
+
+400 players join, and a random half of them leave, before the bridge starts. That is the hard case
+for Folia, where the bridge must pick the others out of the user cache. Folia runs one RCON command
+in each 50 ms tick. Each time covers 20 rounds, and includes the simulated server's own work.
+"""
 
 import contextlib
 import statistics
@@ -47,7 +52,7 @@ def _measure_on(flavor: str, provider: MockProvider) -> Iterator[Row]:
         def join_and_ask(number: int) -> None:
             reply_ms(server, server.join(f"New{number}"), "!ai hi", "You said")
 
-        yield Row("The same: a player joins and asks at once", _timed(join_and_ask))
+        yield Row("On that server, a player joins and asks at once", _timed(join_and_ask))
         if flavor != "folia":
             yield from _reading_data(server, provider)
 
@@ -64,8 +69,8 @@ def _reading_data(server: Server, provider: MockProvider) -> Iterator[Row]:
     def get(_number: int) -> None:
         pack.call("get", 'category:"c",key:"k"', steve)
 
-    yield Row("The same: an answer that reads a full inventory", _timed(ask_for_inventory))
-    yield Row("The same: a datapack's `get`", _timed(get))
+    yield Row("On that server, an answer that reads a full inventory", _timed(ask_for_inventory))
+    yield Row("On that server, a datapack's `get`", _timed(get))
 
 
 def _timed(work: Callable[[int], None]) -> str:

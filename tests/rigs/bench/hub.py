@@ -1,4 +1,12 @@
-"""Measures how many requests a second one hub answers, for players on other servers."""
+"""Measures how many requests a second one hub answers, for players on other servers.
+
+Eight tokens, whose own limits are off, send 3,000 different streamed requests of 2 KB. They are
+sent once with no player, and once for 1,000 players under the default daily limits. The mock
+answers at once, and shares the machine with the hub and the client.
+
+With a real model the ceiling is lower: `maxConcurrentRequests` divided by the seconds that an
+answer takes.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,17 @@
-"""What a player reads, and how soon, when they ask about real mods through the real daemon."""
+"""Measures what a player reads, and how soon, when they ask about real mods.
+
+Each question is typed by a new player, on a simulated NeoForge server with the game's data and the
+mods that `knowledge.py` lists.
+
+The rows with a real model use Farmer's Delight alone, and SmolLM3-3B at Q4_K_M in Ollama 0.24,
+with 300 tokens for an answer. They take another quarter of an hour, and run only if
+`DBWAPI_BENCH_MODEL` holds a URL and a model, such as `http://127.0.0.1:11434/v1 smollm3`.
+
+An answer counts as right if it names the right ingredients or mods, which flatters the model. Some
+answers that count also make false statements, and are right only because the bridge draws the
+recipe under them. Three of the six questions that go to the model ask which mods are installed,
+and this model often fails to say so although its prompt lists them.
+"""
 
 import contextlib
 import os
@@ -58,7 +71,13 @@ def _shares(reads: list[Read]) -> Iterator[Row]:
     right = sum(read.is_right for read in instant)
     figure = f"{len(instant)} of {len(look_ups)}, of which {right} are right"
     is_met = len(instant) >= 0.8 * len(look_ups) and right == len(instant)
-    yield Row("A modpack's look-ups answered with no model", figure, "", "80%, all right", is_met)
+    yield Row(
+        "A modpack's recipe and item questions that get an instant answer",
+        figure,
+        "",
+        "80%, all right",
+        is_met,
+    )
     others = [read for read in reads if read not in look_ups]
     asked = sum(not read.is_instant for read in others)
     what = "Small talk and how-does-it-work questions that go to the model"
@@ -84,7 +103,7 @@ def _beside_a_model(data: Path, game_jar: str, provider: dict) -> Iterator[Row]:
     first = median(slow.first_seconds for _read, slow in pairs)
     last = median(slow.last_seconds for _read, slow in pairs)
     yield Row(
-        "The wait for a whole look-up, median",
+        "The wait for a whole instant answer, median",
         f"{card * 1000:.0f} ms, {last / card:,.0f} times shorter",
         f"`instant = false`: {last:.1f} s, and {first:.1f} s for its first line",
         "50 times",

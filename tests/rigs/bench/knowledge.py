@@ -1,4 +1,27 @@
-"""Whether the right facts go with a question, and how fast the notes are searched at 10 MB."""
+"""Measures whether the right facts go with a question, and how fast 10 MB of notes are searched.
+
+The notes are model-written, and the questions are model-labelled. They are worded as players type,
+with slang, typos and synonyms. The search was tuned on half of the questions, and the other half
+is counted. The Japanese notes are short enough to be sent whole. Only the first search counts,
+before a model rewords anything. The embeddings come from paraphrase-multilingual-MiniLM-L12-v2. A
+figure in characters is the mean length of the facts.
+
+The mod's 30 questions and the modpack's 62 are model-written too. They and the crash reports were
+in view while the code was written.
+
+`--data` names a folder of others' work. The rows that need it are left out without it. It holds:
+
+- `farmersdelight.zip`: the manifest, data and language files of Farmer's Delight 1.2.4a, by
+  vectorwing (MIT), laid out as in its jar.
+- `mods/*.zip`: the same for Create, Mekanism, Mekanism Generators and Occultism (all MIT), Applied
+  Energistics 2 (LGPL-3.0) and NeoForge (LGPL-2.1), by their authors. For the questions on the game
+  itself, set `DBWAPI_GAME_JAR` to the inner server jar of 1.21.1.
+- `xquad/`: 60 paragraphs of XQuAD, by Artetxe, Ruder and Yogatama (CC BY-SA 4.0), as `notes-en.md`
+  and `notes-ru.md`. `questions.jsonl` has 160 of their questions, each with a `question` and an
+  `answer` in `en` and `ru`.
+- `crashes/`: six crash reports and two logs from the tests of Aternos's codex-minecraft (MIT).
+  `causes.jsonl` gives each `file` and its model-labelled `must_contain`.
+"""
 
 import asyncio
 import contextlib
@@ -118,7 +141,9 @@ def _mod_questions(jar: Path) -> Row:
     length = mean(map(len, prompts))
     figure = f"{right} of {len(asked)}, in {length:,.0f} characters"
     is_met = right >= 0.95 * len(asked) and length < 4000
-    return Row("A mod's facts are sent", figure, "", "95%, in under 4,000", is_met)
+    return Row(
+        "The model gets the right facts about a mod", figure, "", "95%, in under 4,000", is_met
+    )
 
 
 def _crashes(folder: Path) -> Row:

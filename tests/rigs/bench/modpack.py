@@ -1,4 +1,8 @@
-"""A made-up modpack of 400 jars, 40,000 recipes and as many loot tables, under the real daemon."""
+"""Measures indexing and searching on a made-up modpack of 400 jars.
+
+Each jar has 100 items in four languages, 100 recipes, 100 loot tables and 500 empty classes. Times
+run from when the daemon is ready. Each of the 200 searches includes the check for changed files.
+"""
 
 import contextlib
 import gc
@@ -74,7 +78,13 @@ def measure(_peers: str | None) -> Iterator[Row]:
         "A search of them: from the chat line to the provider", figure, "", "50 ms", max(times) < 50
     )
     growth = max(grown, reopened) - bare
-    yield Row("The idle daemon grows by", f"{growth:.1f} MiB", "", "15 MiB", growth < 15)
+    yield Row(
+        "Extra memory that the idle bridge takes for them",
+        f"{growth:.1f} MiB",
+        "",
+        "15 MiB",
+        growth < 15,
+    )
 
 
 def _searches(steve: Player, provider: MockProvider, names: list[str]) -> list[float]:

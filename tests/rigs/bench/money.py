@@ -1,4 +1,14 @@
-"""Compares what a budget is charged with the real bill, when calls hang, break off or run long."""
+"""Compares what a budget is charged with the real bill, when calls hang, break off or run long.
+
+The model costs $3 and $15 for a million tokens. The mock bills the prompt and each token that it
+sends. A provider that ignores the output cap writes 14,000 tokens.
+
+Each day runs in simulated time: 40 players ask at once, and then one asks each minute. The other
+rows use a real daemon. The kills come 3 s after 40 players have asked. The players who leave do so
+0.3 s into a 0.5 s answer, with `online-mode=false`.
+
+One case has no bound and is not measured: a crowd whose answers are all cut off halfway.
+"""
 
 import asyncio
 import contextlib

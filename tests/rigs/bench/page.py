@@ -1,4 +1,10 @@
-"""The admin page's speed on a small server and on a very large one, and chat's wait beside it."""
+"""Times the admin page on a small server and on a very large one, and chat while pages load.
+
+Two daemons take turns to serve each page 30 times, over HTTP with no browser. The small server has
+5 players, 2 days of history, 10 logged questions and 1 report. The large one has 10,000 players,
+90 days, 10,000 questions and 500 reports. Chat is timed with 200 pings while every page is loaded
+in a loop.
+"""
 
 import contextlib
 import json

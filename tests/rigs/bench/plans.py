@@ -1,4 +1,13 @@
-"""Whether crafting plans are right, and how long they take on a pack of 400 mods."""
+"""Measures whether crafting plans are right, and how long they take on a pack of 400 mods.
+
+Each task of Plancraft 0.4.9, by Dagan, Keller and Lascarides (MIT), goes through `dbwapi knowledge
+plan`, and the plan is replayed against Plancraft's own recipes. The random tasks are made by
+undoing recipes. Those two rows need `DBWAPI_PLANCRAFT` to name the `plancraft` folder of its
+wheel.
+
+Each time covers 100 plans on the jars of `modpack.py`. Plans run on the catalog's thread, so they
+can delay another instant answer, but not chat.
+"""
 
 import asyncio
 import contextlib

@@ -40,7 +40,9 @@ def measure(data: Path) -> Iterator[Row]:
 
     right = sum(has_right_facts(case, facts.prompt) for case, facts in serious)
     length = mean(len(facts.prompt) for _case, facts in found)
-    what = "A modpack's facts are sent" + ("" if game_jar else ", without the game's jar")
+    what = "The model gets the right facts about a modpack" + (
+        "" if game_jar else ", without the game's jar"
+    )
     figure = f"{right} of {len(serious)}, in {length:,.0f} characters"
     is_met = right >= 0.95 * len(serious) and length < 4000
     yield Row(what, figure, "", "95%, in under 4,000", is_met)

@@ -1,4 +1,13 @@
-"""A rented server, 100 ms away: how soon a command is answered, and what idling moves."""
+"""Measures a rented server 100 ms away: how soon a command is answered, and the idle traffic.
+
+OpenSSH and the simulated server are behind a proxy that delays each byte. `!dbwapi status` is
+typed 30 times, at random moments from 5 s after the bridge connects, and is timed from the log's
+write to the tellraw's arrival. A command that is typed sooner, or right after the server restarts,
+takes longer. `db set` waits until the server has the change.
+
+The hour is scaled up from 30 idle seconds with a player online. TCP's headers are estimated at 104
+bytes for each packet and its acknowledgement.
+"""
 
 import contextlib
 import statistics
@@ -54,7 +63,7 @@ def _measure(cleanup: contextlib.ExitStack, how: str, has_tunnel: bool) -> Itera
 
     words = "db", "set", "assistant", "global", "key"
     times = [seconds_for(partial(shell_data, folder / "home", *words, str(n))) for n in range(5)]
-    yield Row("The same: `dbwapi db set` from a shell", f"worst {max(times):.2f} s")
+    yield Row("Over that link, `dbwapi db set` from a terminal", f"worst {max(times):.2f} s")
 
     time.sleep(_SETTLING_SECONDS)
     for wire in wires:
@@ -64,4 +73,6 @@ def _measure(cleanup: contextlib.ExitStack, how: str, has_tunnel: bool) -> Itera
     data = sum(wire.bytes for wire in wires) * scale
     whole = data + sum(wire.packets for wire in wires) * _HEADERS_BYTES * scale
     figure = f"{data:.1f} MB, or {whole:.1f} with TCP's headers"
-    yield Row("The same: an idle hour, with the datapack", figure, "", "Under 5 MB", whole < 5)
+    yield Row(
+        "Over that link, an idle hour, with the datapack", figure, "", "Under 5 MB", whole < 5
+    )

@@ -1,4 +1,7 @@
-"""Ten times a large server. Each job runs at a tenth of its size too, to show how cost grows."""
+"""Measures how cost grows with size, up to ten times a large server.
+
+Each job runs in a fresh process, at full size and at a tenth of it.
+"""
 
 import asyncio
 import contextlib

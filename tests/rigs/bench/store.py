@@ -1,4 +1,8 @@
-"""The store's `set`, beside the least that it could cost, and its `get`."""
+"""Times the store's `set` beside a bare safe write of the same file, and its `get`.
+
+The player's file has 20 keys. The two kinds of write take turns 1,000 times, and there are 100,000
+cached reads. The burst is queued with `in_thread`, so its keys share writes.
+"""
 
 import asyncio
 import os

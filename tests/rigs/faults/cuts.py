@@ -1,4 +1,8 @@
-"""The link to a rented server is cut while commands come, values are stored and the log rotates."""
+"""The link to a rented server is cut while commands come, values are stored and the log rotates.
+
+It runs once against OpenSSH with a tunnel, and once against the mock of Pterodactyl. With no sshd
+the first is skipped, and the run says so.
+"""
 
 import contextlib
 import json

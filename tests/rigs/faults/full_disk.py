@@ -1,4 +1,8 @@
-"""A disk that fills up under a running daemon, and is freed again, time after time."""
+"""A disk that fills up under a running daemon, and is freed again, time after time.
+
+The disk is an 8 MiB tmpfs, and the writes are those of `kills.py`. Where the run may not mount
+one, it uses `RLIMIT_FSIZE` and says so.
+"""
 
 import contextlib
 import os

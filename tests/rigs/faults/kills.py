@@ -1,4 +1,10 @@
-"""`kill -9` in the middle of writes to the store and the config files."""
+"""`kill -9` in the middle of writes to the store and the config files.
+
+Five clients write at once: to two store files, both config files and `state.sqlite3`. The daemon
+is frozen at random moments until it has a store or config file open for writing, and is then
+killed. Kills are not aimed at `state.sqlite3`. Each daemon is forked from a process that has done
+the imports, and then runs the real `dbwapi run`.
+"""
 
 import contextlib
 import multiprocessing

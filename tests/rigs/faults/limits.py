@@ -1,4 +1,9 @@
-"""Input past each limit, sent to a daemon under a memory cap, which must refuse it quickly."""
+"""Input past each limit, sent to a daemon under a memory cap, which must refuse it quickly.
+
+The cap is 384 MiB. The time does not count the wait for a timeout, or the sending of a flood. The
+run does not reach the bounds of caches and records, the plugins' timeouts, most daily limits, or
+the limits of `init` and `doctor`.
+"""
 
 import time
 

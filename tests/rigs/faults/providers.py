@@ -1,4 +1,9 @@
-"""Providers that drip, never end, send a gigabyte, redirect, or echo the key."""
+"""Providers that drip, never end, send a gigabyte, redirect, or echo the key.
+
+There are 30 such behaviours. The gigabyte comes plain, compressed or in headers. Each is met
+through chat, the shell, the gateway and a datapack, with a timeout of 1 s. No 12 characters of the
+key may appear in any output, reply, request or file.
+"""
 
 import contextlib
 import time

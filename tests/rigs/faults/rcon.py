@@ -1,4 +1,9 @@
-"""RCON that drops, stalls, splits a reply or restarts: first at each byte, then under a daemon."""
+"""RCON that drops, stalls, splits a reply or restarts: first at each byte, then under a daemon.
+
+The client alone meets drops, splits, stalls and restarts at each byte of a short reply. In a reply
+of two packets it meets drops and splits at each byte, and stalls between the packets. The daemon
+meets such faults at random, while it runs actions and datapacks' requests.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,10 @@
-"""A million mixed events, through which the daemon's memory, threads and files must stay flat."""
+"""A million mixed events, through which the daemon's memory, threads and files must stay flat.
+
+About 95% of the events are ordinary log lines. The rest are questions (some meet a 500, a 429 or a
+400), store writes, joins and leaves among 500 players, commands, requests from the gateway and
+from datapacks, RCON drops, reloads and rotations. The run fails if, from its fourth tenth to its
+last, the median rises by more than 4 MiB, 2 threads or 2 open files.
+"""
 
 import itertools
 from collections import Counter
