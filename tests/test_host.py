@@ -150,8 +150,8 @@ def test_setting_up_the_features_touches_no_file_and_starts_nothing(tmp_path):
 
 @pytest.fixture
 def greeter(tmp_path, monkeypatch):
-    """The feature in docs/design.md, as a folder and a line."""
-    page = (ROOT / "docs" / "design.md").read_text("utf-8")
+    """The feature in CONTRIBUTING.md, as a folder and a line."""
+    page = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
     folder = tmp_path / "more" / "greeter"
     write(folder / "__init__.py", page.split("```python\n")[1].split("```")[0])
     write(folder / "default_settings.toml", page.split("```toml\n")[1].split("```")[0])

@@ -24,6 +24,7 @@ def check(tmp_path):
             encoding="utf-8",
             check=False,
         )
+        print(done.stdout)  # If the test fails, pytest then shows each check's whole line.
         assert "Traceback" not in done.stderr, done.stderr
         return done
 

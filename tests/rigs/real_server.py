@@ -35,7 +35,7 @@ from bridge.minecraft.properties import Overrides, Properties
 from bridge.minecraft.rcon import RCON_TIMEOUT_SECONDS, log_in
 from bridge.text.spans import Span
 from tests.harness import Daemon, shell, write, write_keys, write_settings
-from tests.mock_provider import MockProvider, free_port
+from tests.mock_provider import MockProvider, completion, free_port
 
 EULA = "https://aka.ms/MinecraftEULA"
 PEERS = Path(os.environ.get("DBWAPI_PEERS") or Path.home() / ".cache" / "aidbwapi-bridge")
@@ -87,6 +87,10 @@ class Trial:
     def start_bridge(self) -> None:
         """The bridge starts and connects"""
         provider = self.cleanup.enter_context(contextlib.closing(MockProvider()))
+        # Facts may come before the question, such as that the notes are still being read.
+        provider.behaviour = lambda request: completion(
+            f"You said: {request.last_text.splitlines()[-1]}"
+        )
         write_keys(self.paths.root, mock=provider.url)
         write_settings(self.paths.root, '[[triggers]]\nprefix = "!ai"\nname = "Guide"\n')
         self.daemon = Daemon(self.paths.root)
