@@ -23,7 +23,7 @@ from bridge.knowledge.intent import Intent, intent_of, is_intent_word
 from bridge.knowledge.notes import Notes
 from bridge.knowledge.overview import describe_server
 from bridge.knowledge.passages import Passage
-from bridge.knowledge.planning.naming import find_item
+from bridge.knowledge.planning.naming import count_in, find_item
 from bridge.knowledge.planning.plan import Plan, check_count, make_plan
 from bridge.knowledge.question.understanding import understand, understand_keywords
 from bridge.knowledge.server_files import ServerFiles
@@ -34,9 +34,11 @@ from bridge.minecraft.content.summary import plain_name
 T = TypeVar("T")
 
 MAX_LOOK_UP_LENGTH = 2000
-"""Limit: REWRITE A question or keywords looked up. Cut."""
+"""Limit: The text of a question, or of a model's search, that is used to find facts. The rest is
+ignored.
+"""
 MOST_SEARCH_WORDS = 12
-"""Limit: REWRITE A question's words for `ai unanswered`. The rest are left out."""
+"""Limit: The words of one question that count for `ai unanswered`. Later words are ignored."""
 
 _NOTHING_FOUND = "Nothing found. Try other words."
 _STILL_READING = (
@@ -119,7 +121,7 @@ class Knowledge:
     async def plan(
         self,
         item: str,
-        count: int,
+        count: int | None,
         player: Player | None,
         present: Callable[[Catalog, Plan], T],
         *,
@@ -127,16 +129,20 @@ class Knowledge:
     ) -> T:
         """Make a plan for an item's id or name, and return what `present` makes of it.
 
-        With a player it uses their inventory. If it `may_wait`, the server's files are indexed
-        first, however long that takes. Raises DeniedError or RconError.
+        If `count` is None, `item` may include the count, as in "4 pistons". With a player, the plan
+        uses their inventory. With `may_wait`, the server's files are indexed first, however long
+        that takes. Raises DeniedError or RconError.
         """
-        check_count(count)
+        item = item[:MAX_LOOK_UP_LENGTH]
+        if count is not None:
+            check_count(count)
         await self.files.catch_up(every_file=may_wait, until_done=may_wait)
         inventory = await read_inventory(self._host, player) if player else {}
 
         def work_out(catalog: Catalog) -> T:
-            target = find_item(catalog, item[:MAX_LOOK_UP_LENGTH])
-            return present(catalog, make_plan(catalog, target, count, inventory))
+            target = find_item(catalog, item)
+            amount = count or count_in(catalog, item)
+            return present(catalog, make_plan(catalog, target, amount, inventory))
 
         if (result := await self.files.read(work_out)) is not None:
             return result

@@ -1,5 +1,7 @@
 """Plans as an admin, a model and a plugin get them, from a player's real inventory."""
 
+import shlex
+
 import pytest
 
 from tests.harness import NO_COOLDOWN, say, shell, shell_data, write_plugin
@@ -15,6 +17,8 @@ NAMES = {
     "item.test.helmet": "Helmet",
     "item.test.red_cup": "Red Cup",
     "item.test.blue_cup": "Blue Cup",
+    "item.test.kettle_13": "Old Pot",
+    "item.test.drill": "Tier 2 Drill",
 }
 RECIPES = crafted("kettle", 1, *["ingot"] * 3), smelted("ingot", "ore"), smelted("ingot", "helmet")
 HEAD, OFF_HAND = 103, -106
@@ -68,10 +72,46 @@ def test_the_command_takes_an_id_or_a_name_and_explains_each_refusal(server, sta
     assert all(cup in refusal("cup") for cup in ("test:red_cup", "test:blue_cup"))
     assert "No item is called test:spoon" in refusal("test:spoon")
     assert "1000000" in refusal("kettle", "1000001")
+    assert "Invalid integer '1.5'" in refusal("copper", "kettle", "1.5")
+    assert "A plan is for 1 to" in refusal("0", "copper", "kettles")
     steve.leave()
     assert "Steve is not online" in refusal("kettle", "1", "Steve")
     server.stop()
     assert "RCON" in refusal("kettle", "1", "Steve")
+
+
+def test_a_name_of_several_words_needs_no_quotes(server, start_bridge):
+    install(server)
+    start_bridge()
+    op = server.join("Op", op=4)
+
+    def order(line):
+        data = plan(server, *line.split())
+        return data["item"], data["count"], data["carried"]
+
+    assert order("copper kettle") == ("test:kettle", 1, {})
+    assert order("copper kettle 2") == ("test:kettle", 2, {})
+    assert order("copper kettle 2 Steve") == ("test:kettle", 2, {"test:ingot": 2})
+    assert order("tier 2 drill 5") == ("test:drill", 5, {})
+    # Players put the count first, so admins will too.
+    assert order("4 copper kettles") == order("copper kettle x4") == ("test:kettle", 4, {})
+    assert order("kettle_13") == ("test:kettle_13", 1, {})
+    assert order("3 red_cup") == ("test:red_cup", 3, {})
+    assert "The plan for 2 Copper Kettle" in say(op, "!dbwapi knowledge plan copper kettle 2")
+
+
+def test_a_plan_command_that_is_misread_shows_a_command_that_works(server, start_bridge):
+    install(server)
+    start_bridge()
+
+    def follow_hint(line):
+        done = shell(server.folder, "knowledge", "plan", *line.split())
+        assert done.returncode == 1
+        hint = (done.stdout + done.stderr).rpartition("knowledge plan")[2]
+        return plan(server, *shlex.split(hint))
+
+    assert follow_hint("copper kettle Steve")["carried"] == {"test:ingot": 2}
+    assert follow_hint("tier 2 drill")["item"] == "test:drill"
 
 
 @pytest.mark.slow

@@ -36,6 +36,15 @@ def find_item(catalog: Catalog, text: str) -> str:
     )
 
 
+def count_in(catalog: Catalog, text: str) -> int:
+    """Return the count that stands beside an item's name, as in "4 pistons", or else 1."""
+    if " " not in text.strip():  # A number in an id, such as music_disc_13, is not a count.
+        return 1
+    question = read_name(catalog, text.replace("_", " "))
+    amount = question.subjects[0].amount if question else None
+    return 1 if amount is None else amount
+
+
 def _things_named(catalog: Catalog, text: str) -> tuple[list[str], list[str]]:
     """Return the thing whose whole name a text is, and else those that the text may mean."""
     question = read_name(catalog, text)
