@@ -8,7 +8,9 @@ from bridge.common.tasks import Work
 from bridge.host import Host
 
 BRIEF_WAIT_SECONDS = 3
-"""Limit: REWRITE A question's wait for an index or an embedding. It goes without."""
+"""Limit: How long a question waits for indexing, or for the embedding model. The question is then
+answered from what is ready.
+"""
 
 
 class BackgroundUpdate:

@@ -7,7 +7,7 @@ from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms
 
 MOST_SOURCES = 3
-"""Limit: REWRITE Sources named. The likeliest."""
+"""Limit: The sources that are named under an answer. The likeliest ones are named."""
 
 _ANSWER_SAMPLE_LENGTH = 2000
 _PLENTY_OF_KEYWORDS = 8

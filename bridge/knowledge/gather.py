@@ -21,9 +21,13 @@ from bridge.knowledge.quests.search import find_quest_facts
 from bridge.knowledge.world import find_world_facts
 
 MAX_CATALOG_FACTS_LENGTH = 3800
-"""Limit: REWRITE All their facts for one question. The least useful are left out."""
+"""Limit: All the facts from the server's files that are sent with a question. The least useful
+facts are left out.
+"""
 MAX_ITEM_FACTS_LENGTH = 2400
-"""Limit: REWRITE Their recipes and uses. The rest are counted."""
+"""Limit: The recipes, uses and crafting plans that are sent with a question, roughly. Further
+recipes are only counted.
+"""
 
 _ORIGINS_ROOM = 1400
 _GUIDES_ROOM = 1500

@@ -1,4 +1,8 @@
-"""Indexes the notes folder with SQLite FTS5, on disk so that the index costs no memory."""
+"""Indexes the notes folder with SQLite FTS5, on disk so that the index costs no memory.
+
+The notes are indexed in short steps on one connection, so that questions can run between the steps.
+Whoever finds a change takes the first step, so a small edit is in the next answer.
+"""
 
 import contextlib
 import hashlib
@@ -95,7 +99,10 @@ class Index:
             return self._recovering(partial(self._search, question))
         except sqlite3.OperationalError as error:
             found = self.drop_outdated(self.words.find(question))
-            message = "Cannot index the changes in %s: %s. Check the disk's free space."
+            message = (
+                "The assistant cannot use your latest changes to the notes in %s: %s. Check that "
+                "the disk has free space."
+            )
             self._log.warning(message, self._folder, error)
             return found
 

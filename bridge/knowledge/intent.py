@@ -1,4 +1,9 @@
-"""Guesses what a question asks for, from its keywords in English, Russian and Japanese."""
+"""Guesses what a question asks for, from its keywords in English, Russian and Japanese.
+
+In any other language, an item's whole name still brings its recipes and uses. Small talk gets no
+facts, and neither does "how many diamonds do I have?", which a model with tools answers from the
+inventory. A question about a height, a chest or a trader gets no recipes.
+"""
 
 import re
 from typing import NamedTuple

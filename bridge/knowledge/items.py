@@ -30,7 +30,7 @@ from bridge.minecraft.content.things import GAME, Registry, is_measured, mod_of,
 from bridge.text.spans import Span
 
 MOST_ITEMS = 3
-"""Limit: REWRITE Items described for one question. Others are only named."""
+"""Limit: The items that are described to a model for one question. Other items are only named."""
 
 _OTHERS_NAMED = 8
 RECIPES = N_("Recipes")

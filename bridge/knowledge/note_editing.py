@@ -1,4 +1,7 @@
-"""Reads and changes one note for a command, which can reach no file but a note."""
+"""Reads and changes one note for a command, which can reach no file but a note.
+
+A command line has a maximum length, so a long note is shown and saved in parts.
+"""
 
 import hashlib
 import os
@@ -23,9 +26,11 @@ from bridge.knowledge.note_files import (
 from bridge.text.spans import shorten
 
 MAX_NOTE_NAME_LENGTH = 120
-"""Limit: REWRITE A note's name, in a command. Refused."""
-MAX_NOTE_PART_LENGTH = 15_000  # A command line holds this even if each character is escaped.
-"""Limit: REWRITE A part of a note that a command shows. The rest is in the next part."""
+"""Limit: The name of a note in a command. A longer name is refused."""
+MAX_NOTE_PART_LENGTH = 15_000
+"""Limit: The text that `knowledge note show` shows at once. The rest is in the next part, so that
+each part fits in a `knowledge note save` command even if every character is escaped.
+"""
 
 # Matches what leaves the folder, is hidden, or cannot be a file's or a folder's name on Windows.
 _BAD_NAME = re.compile(
@@ -49,7 +54,7 @@ class EditableNote:
         steps = name.split("/")
         if len(name) > MAX_NOTE_NAME_LENGTH or any(map(_BAD_NAME.search, steps)):
             raise InvalidError(
-                "a note needs a short, plain name inside its folder, such as rules.md or "
+                "a note cannot have that name. Use a short, plain name, such as rules.md or "
                 "guides/claims.md"
             )
         self.name = name if _OTHER_SUFFIX.search(name) else f"{name}.md"
@@ -57,11 +62,17 @@ class EditableNote:
         if not self.name.lower().endswith(NOTE_SUFFIXES):
             raise InvalidError("a note's name must end in .md or .txt")
         if self.name.casefold() == ANSWERS_FILE and not is_ordinary_note(self._path):
-            raise InvalidError("that file holds the approved answers. Use dbwapi ai teach")
+            raise InvalidError(
+                "that file holds the approved answers, and is not a note. To change an answer, "
+                "run dbwapi ai teach"
+            )
         target = Path(os.path.realpath(self._path))
         is_note = target.name.lower().endswith(NOTE_SUFFIXES)
         if not (is_note and target.is_relative_to(os.path.realpath(folder))):
-            raise InvalidError("that name is a link to another place. Edit the file there")
+            raise InvalidError(
+                "that note is a link to another place, which commands cannot open. Use a text "
+                "editor instead"
+            )
 
     def read(self, part: int) -> tuple[str, int, str]:
         """Return the text of one part, the number of parts, and the whole note's version."""
@@ -73,7 +84,10 @@ class EditableNote:
         """Create the note or, given its version, replace it or one part. Return the new version."""
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not is_text(text) or _HALF_CHARACTER.search(text):
-            raise InvalidError("the text has control codes in it. Take them out")
+            raise InvalidError(
+                "the text contains invisible control characters. Delete them, or type the text "
+                "again"
+            )
         if version:
             old_text = self._read_unchanged(version)
             if part:
@@ -83,8 +97,8 @@ class EditableNote:
                 text = "".join([*parts[: part - 1], text, *parts[part:]])
         elif self._path.exists():
             raise DeniedError(
-                "The note {name} exists already. To replace it, put its version after the text: "
-                "{version}",
+                "The note {name} already exists. To replace it, repeat the command with this "
+                "version code after the text: {version}",
                 name=self.name,
                 version=_version_of(self._read_whole()),
             )
@@ -104,7 +118,8 @@ class EditableNote:
     def _check_exists(self) -> None:
         if not self._path.is_file():
             raise DeniedError(
-                "There is no note {name}. To see them, run dbwapi knowledge note list.",
+                "There is no note called {name}. To list your notes, run dbwapi knowledge note "
+                "list.",
                 name=shorten(self.name, 80),
             )
 
@@ -122,8 +137,8 @@ class EditableNote:
         text = self._read_whole()
         if _version_of(text) != version:
             raise DeniedError(
-                "Someone has changed {name} since you opened it, so it was left as it is. Open it "
-                "again, and repeat your change.",
+                "Someone has changed {name} since you opened it, so your change was not made. "
+                "Open the note again, and repeat your change.",
                 name=self.name,
             )
         return text
@@ -132,7 +147,11 @@ class EditableNote:
         """Cut a text into parts, between lines if it can. Raise if the wanted one is not there."""
         parts = _PART.findall(text) or [""]
         if wanted > len(parts):
-            message = _("The last part of {name} is {part}.", name=self.name, part=len(parts))
+            message = _(
+                "The note {name} has no such part. Its last part is number {part}.",
+                name=self.name,
+                part=len(parts),
+            )
             raise DeniedError(message)
         return parts
 

@@ -13,11 +13,11 @@ from bridge.knowledge.watch import Watch, stamp_at, stamp_of
 from bridge.minecraft.content.sources import Statuses
 
 MAX_FILES = 5000
-"""Limit: REWRITE Files. Left out, with a warning."""
+"""Limit: The number of notes. Further notes are left out, with a warning."""
 MAX_NOTE_BYTES = 16 * 2**20
-"""Limit: REWRITE A file. The same."""
+"""Limit: The size of one note. A larger note is left out, with a warning."""
 MAX_TOTAL_BYTES = 64 * 2**20
-"""Limit: REWRITE All files. The same."""
+"""Limit: The size of all notes together. Notes that do not fit are left out, with a warning."""
 
 ANSWERS_FILE = "approved-answers.txt"
 """The file in the notes folder that holds the approved answers. It is not indexed as a note."""
@@ -85,16 +85,22 @@ class Listing:
         is_named_as_note = name.lower().endswith(NOTE_SUFFIXES)
         if name.startswith(".") and not is_top:
             is_note = is_named_as_note and not _NOT_MEANT_AS_NOTE.fullmatch(name)
-            self._leave_out(path, _("its name starts with a dot. Rename it to use it"), is_note)
+            self._leave_out(
+                path,
+                _("its name starts with a dot. To use it, remove the dot from the name"),
+                is_note,
+            )
         elif stat.S_ISDIR(status.st_mode):
             if is_top or not Path(path).is_symlink():
                 with os.scandir(path) as entries:
                     return [entry.path for entry in entries]
-            self._leave_out(path, _("it is a link to a folder. Put the folder itself here"))
+            self._leave_out(
+                path, _("it is a link to a folder. Replace the link with the folder itself")
+            )
         elif is_named_as_note and stat.S_ISREG(status.st_mode):
             self._add_note(NoteFile(path, stamp_of(status), status.st_size))
         else:
-            reason = _("only .md and .txt files are read. Save its text as one of those")
+            reason = _("the bridge reads only .md and .txt files. Save the text as a .txt file")
             self._leave_out(path, reason, not _NOT_MEANT_AS_NOTE.fullmatch(name))
         return []
 
@@ -104,7 +110,10 @@ class Listing:
         if name == ANSWERS_FILE and not is_ordinary_note(Path(note.path)):
             return
         if len(self.notes) == MAX_FILES:
-            reason = _("there are over {limit:,} files. Join some", limit=MAX_FILES)
+            reason = _(
+                "there are over {limit:,} notes. Combine some of them into one file",
+                limit=MAX_FILES,
+            )
             self.left_out[_FILES_OVER_LIMIT] = LeftOut(note.path, note.stamp, reason)
         elif note.size > MAX_NOTE_BYTES or self._total_bytes + note.size > MAX_TOTAL_BYTES:
             self._leave_out(note.path, why_too_large())
@@ -154,7 +163,8 @@ def is_text(text: str) -> bool:
 def why_too_large() -> str:
     """Return the reason to give for a note that is past a limit on size, with the next step."""
     return _(
-        "a file may be {one} MiB, and all together {all}. Trim it",
+        "the limit is {one} MiB for one note, and {all} MiB for all notes together. Shorten or "
+        "delete some notes",
         one=MAX_NOTE_BYTES >> 20,
         all=MAX_TOTAL_BYTES >> 20,
     )
@@ -163,7 +173,10 @@ def why_too_large() -> str:
 def why_unreadable(error: OSError | UnicodeError) -> str:
     """Return the reason to give for a note that could not be read, with the next step."""
     if isinstance(error, UnicodeError):
-        return _("it is not UTF-8 text. Save it with the encoding UTF-8")
+        return _(
+            "the file is not UTF-8 text. Open it in Notepad, choose File > Save as, set Encoding "
+            "to UTF-8, and click Save"
+        )
     if isinstance(error, FileNotFoundError):
         return _("it is a link to a file that is missing. Fix the link, or delete it")
-    return _("{reason}. Check its permissions", reason=cause(error))
+    return _("{reason}. Check that the bridge has permission to read it", reason=cause(error))

@@ -27,11 +27,17 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WHOLE_NOTES_LENGTH = 6000
-"""Limit: REWRITE Notes that are sent whole. Searched."""
+"""Limit: The total length of the notes, if all of them are to be sent with each question. Longer
+notes are searched, and only the matching passages are sent.
+"""
 MAX_FOUND_NOTES_LENGTH = 2800
-"""Limit: REWRITE Those and the nearest by meaning. The same."""
+"""Limit: The passages of notes that one search finds by words and by meaning together. The best
+matches are sent.
+"""
 MAX_AWAITED_BYTES = 2 * 2**20
-"""Limit: REWRITE Notes still to index that a question waits for. It searches what is indexed."""
+"""Limit: The new notes that a question waits for the bridge to index. With more, the question
+searches only what is already indexed.
+"""
 
 _FIRST_BATCH_SIZE = 32
 _REFUSALS_IN_A_ROW = 2
@@ -307,7 +313,9 @@ class Notes:
                 return work()
             except (OSError, sqlite3.Error) as error:
                 log.warning(
-                    "Cannot search %s: %s. Check the disk's free space.", self.folder, error
+                    "Cannot search the notes in %s: %s. Check that the disk has free space.",
+                    self.folder,
+                    error,
                 )
                 if type(error) is sqlite3.DatabaseError:
                     # The word index rebuilds itself, so the damage must be in the vectors.

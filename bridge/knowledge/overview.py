@@ -10,7 +10,9 @@ from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import shorten
 
 MAX_LISTING_LENGTH = 2500
-"""Limit: REWRITE A list of mods, plugins, datapacks or warps. Cut."""
+"""Limit: A list of mods, server plugins, datapacks or warps that is sent to a model. A longer list
+is cut.
+"""
 
 _ALWAYS_SENT_LENGTH = 200  # A short list goes with every question, so it works in any language.
 _MODS_DESCRIBED = 3

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bridge.common.i18n import _
 
 PASSAGE_LENGTH = 700
-"""Limit: REWRITE A passage. Split."""
+"""Limit: One passage of a note or a guide book. Longer text is split into several passages."""
 
 # Past this length, a section is also cut at fixed points, which are about this far apart.
 _LONG_SECTION_LENGTH = 50 * PASSAGE_LENGTH

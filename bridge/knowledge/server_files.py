@@ -27,9 +27,13 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_BUILD_SECONDS = 600
-"""Limit: REWRITE Indexing them all. The last index stays, with a warning."""
+"""Limit: The time to index all of the server's files. The previous index stays in use, with a
+warning.
+"""
 MAX_JAR_SECONDS = 15
-"""Limit: REWRITE Reading one; a folder has six times as long. The same."""
+"""Limit: The time to read one jar or zip (a folder gets six times as long). The file is left out,
+and `knowledge list` names it.
+"""
 
 _CATALOG_FILE = "catalog.sqlite3"
 _DRAFT_FILE = "catalog.draft"
@@ -45,6 +49,9 @@ class ServerFiles:
 
     A question starts each check of the files, so idling costs nothing. The old catalog stays in use
     until a new one is complete.
+
+    A file that could not be read is tried again at a reload or a restart, and when the file or its
+    permissions change.
     """
 
     def __init__(self, host: Host) -> None:
@@ -76,7 +83,10 @@ class ServerFiles:
             try:
                 return use(self._catalog) if self._catalog else None
             except sqlite3.DatabaseError as error:
-                log.warning("The catalog of recipes is damaged (%s), and is made again.", error)
+                log.warning(
+                    "The bridge's index of recipes is damaged (%s). The bridge will rebuild it.",
+                    error,
+                )
             self._switch_catalog(None)
             with contextlib.suppress(OSError):
                 cache_file(self._host, _CATALOG_FILE).unlink()
@@ -141,11 +151,11 @@ class ServerFiles:
             await self._build(inputs)
         except (OSError, sqlite3.Error, subprocess.SubprocessError) as error:
             self.problem = _(
-                "they could not be indexed ({reason}). Check the free space and memory, then run "
-                "dbwapi reload",
+                "the bridge could not read the mods and datapacks ({reason}). Check that there is "
+                "free disk space and memory, and then run dbwapi reload",
                 reason=str(error) or type(error).__name__,
             )
-            log.warning("The server's files are left out: %s.", self.problem)
+            log.warning("The assistant cannot use the server's latest files: %s.", self.problem)
         else:
             self._failed_fingerprint = b""
             self.problem = None
@@ -173,7 +183,8 @@ class ServerFiles:
         await asyncio.to_thread(self._switch_catalog, draft.with_name(_CATALOG_FILE), draft)
         if left_out := [name for name, problem in self.summary.files.items() if problem]:
             log.warning(
-                "Left out: %s. See dbwapi knowledge list.", shorten(", ".join(left_out), 300)
+                "The assistant cannot use these files: %s. To see why, run dbwapi knowledge list.",
+                shorten(", ".join(left_out), 300),
             )
 
     def _switch_catalog(self, file: Path | None, draft: Path | None = None) -> None:

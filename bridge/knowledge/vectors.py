@@ -16,7 +16,9 @@ from pathlib import Path
 from bridge.knowledge.passages import Passage
 
 MAX_EMBEDDED_PASSAGES = 5000
-"""Limit: REWRITE Passages with embeddings. The rest are found by words alone."""
+"""Limit: The passages of notes that can be searched by meaning. The rest are searched by words
+only.
+"""
 
 _CHUNK_LENGTH = 300  # Small models read little more, and a short text has one meaning.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")

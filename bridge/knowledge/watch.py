@@ -1,4 +1,8 @@
-"""Notices changed files, at a cost for each question that does not grow with their number."""
+"""Notices changed files, at a cost for each question that does not grow with their number.
+
+The operating system's file watcher would miss edits on some mounts, and a timer would cost CPU time
+while nobody asks.
+"""
 
 import os
 import stat
@@ -8,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from bridge.minecraft.content.sources import Statuses
 
 MOST_FILES_CHECKED = 300
-"""Limit: REWRITE Notes, and server's files, checked for a question. The rest are checked in the
-background."""
+"""Limit: The notes, and separately the server's files, that each question checks for changes. The
+rest are checked in the background, so an edit of an old file may apply one answer later.
+"""
 FULL_CHECK_SECONDS = 5
 
 

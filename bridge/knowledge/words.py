@@ -8,14 +8,18 @@ from bridge.knowledge.passages import Passage
 from bridge.knowledge.terms import Terms, is_unspaced, related_prefixes
 
 MOST_PASSAGES = 3
-"""Limit: REWRITE Passages from one search. The best are sent."""
+"""Limit: The passages of notes that one search by words finds. The best matches are sent."""
 
 _LONGEST_QUESTION = 2000
-"""Limit: REWRITE A question searched for. Cut."""
+"""Limit: The characters of a question that are searched for in the notes. The rest are ignored."""
 _MOST_TERMS = 48
-"""Limit: REWRITE Its terms. Cut."""
+"""Limit: The different words of a question that are searched for in the notes. Later words are
+ignored.
+"""
 _MOST_MATCHES = 5000
-"""Limit: REWRITE Matches ranked. The commonest terms are dropped."""
+"""Limit: The matches that one search of the notes ranks. The commonest words are dropped from the
+search.
+"""
 _LEAST_SHARE_OF_BEST = 0.5
 
 # The text is stored as stemmed terms, so the tokenizer only has to split at spaces.

@@ -27,10 +27,13 @@ from bridge.minecraft.content.origins.model import (
 )
 
 MOST_WORLD_FACTS = 4
-"""Limit: REWRITE Mobs, places, traders, enchantments and advancements for one question. Other loot
-is only named."""
+"""Limit: The mobs, places, traders, enchantments and advancements that are described for one
+question. Other places with loot are only named.
+"""
 MAX_WORLD_FACTS_LENGTH = 2400
-"""Limit: REWRITE The facts on them. Less detail is given."""
+"""Limit: The facts about mobs, places, traders, enchantments and advancements for one question,
+roughly. Less detail is given.
+"""
 
 _LOOT = N_("Loot")
 _TRADES = N_("Trades")

@@ -187,7 +187,7 @@ def test_in_the_game_sending_needs_the_code(server, provider, start_bridge):
     provider.replies("All is well.")
     start_bridge()
     steve = server.join("Steve", op=4)
-    assert "nothing to send" in shell(server.folder, "ai", "diagnose", "send").stdout
+    assert "no report to send" in shell(server.folder, "ai", "diagnose", "send").stdout
 
     assert "Average time per tick" in say(steve, "!dbwapi ai diagnose")
     say(steve, "!dbwapi ai diagnose send")

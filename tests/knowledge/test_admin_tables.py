@@ -48,7 +48,7 @@ def test_a_rule_that_does_nothing_or_undoes_another_gets_a_warning(tmp_path):
         assert not catalog.summary.uninterpreted
 
     assert misspelt.endswith("has the type jam:boil. Did you mean jam:boiling?")
-    assert f"replace those in {TABLES}/a.toml" in twice
+    assert f"replace the rules in {TABLES}/a.toml" in twice
 
 
 @pytest.mark.parametrize("recipe_type", ["crafting_shapeless", "jam:mixing"])

@@ -40,7 +40,7 @@ def test_an_answer_is_saved_changed_listed_and_removed(folder):
     shell_data(folder, "ai", "unteach", QUESTION)
 
     assert listed(folder) == {}
-    assert "No answer is approved" in shell(folder, "ai", "unteach", QUESTION).stdout
+    assert "There is no approved answer" in shell(folder, "ai", "unteach", QUESTION).stdout
 
 
 def test_an_answer_cannot_pass_for_another_entry(folder):

@@ -62,7 +62,9 @@ def told(provider):
 def wait_until_embedded(server, provider):
     """Wait for the notes' vectors, which a question on a busy machine would go without."""
     eventually(lambda: embedded(provider))
-    eventually(lambda: "to embed: 0" in shell(server.folder, "knowledge", "list").stdout)
+    eventually(
+        lambda: "to send to that model: 0" in shell(server.folder, "knowledge", "list").stdout
+    )
 
 
 def test_a_note_is_found_by_meaning_and_each_text_is_paid_for_once(

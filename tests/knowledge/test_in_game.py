@@ -121,7 +121,7 @@ def test_status_names_a_note_that_is_left_out_until_it_is_fixed(server, start_br
     write(note, "No lava.".encode("utf-16-le"))
     daemon = start_bridge()
 
-    eventually(lambda: "rules.txt is left out: it is not UTF-8 text. Save it" in daemon.output)
+    eventually(lambda: "rules.txt is left out: the file is not UTF-8 text" in daemon.output)
     assert "left out, such as rules.txt." in shell(server.folder, "status").stdout
 
     write(note, "No lava.")

@@ -206,11 +206,11 @@ def test_a_look_up_that_the_files_may_not_settle_goes_to_the_model(card, questio
 @pytest.mark.parametrize(
     ("question", "line"),
     [
-        ("recipe lamp", "This pack's scripts may change this. Check it in JEI, EMI or REI."),
+        ("recipe lamp", "The modpack's scripts may have changed this. Check in JEI, EMI or REI."),
         ("recipe generator", "- 1 Feather"),
         ("where moss", "- The chest in an Igloo's basement: 1 (50% chance)"),
-        ("uses stool", "No known recipe takes Stool."),
-        ("plan jade", "There are no steps for 1 Jade: it is not usually crafted."),
+        ("uses stool", "No known recipe uses Stool."),
+        ("plan jade", "There is no plan for 1 Jade: this item is not usually crafted."),
     ],
 )
 def test_a_command_is_answered_even_then(card, question, line):
@@ -224,7 +224,7 @@ def test_a_command_is_answered_even_then(card, question, line):
         ("how do I smelt tin", "1 Tin Ingot: Furnace"),
         ("how do I bake a cake", "- 1 Egg"),
         ("how do I make a boat", "- 1 Oak Log or the like"),
-        ("what y level is jade", "- Jade Ore in the Nether: y=0 to 40, most at y=20"),
+        ("what y level is jade", "- Jade Ore in the Nether: y=0 to 40, most common at y=20"),
         ("how do I get silk", "- Killing Moth, Giant Moth: 1 (25% chance)"),
         ("where do I find a relic", "- The chest in an Igloo's basement: 1 (50% chance)"),
         ("what do giant moths drop?", "Giant Moth drops:"),
@@ -270,7 +270,7 @@ def test_a_card_has_the_step_before_and_other_ways_but_no_unpacking(card):
         "1 Tin Ingot: Furnace",
         "- 1 Tin Dust",
         "It takes 10 seconds, and fuel.",
-        "Before that:",
+        "To make that ingredient:",
         "- Crafting Table, in any arrangement: 1 Gravel → 1 Tin Dust",
         "Other ways include:",
         "- Crafting Table, in any arrangement: 1 Bell + 1 Flint + 1 Bone → 1 Tin Ingot",

@@ -46,7 +46,7 @@ async def test_a_note_is_replaced_only_at_the_version_that_was_shown(run, notes)
     old = (await run("show", "rules")).data["version"]
     write(notes / "rules.md", "Edited meanwhile.")
 
-    assert "exists already" in (await run("save", "rules", "Mine.")).text
+    assert "already exists" in (await run("save", "rules", "Mine.")).text
     assert "Someone has changed" in (await run("save", "rules", "Mine.", old)).text
     assert "Someone has changed" in (await run("remove", "rules", old)).text
     assert (notes / "rules.md").read_text() == "Edited meanwhile."

@@ -66,7 +66,8 @@ def test_what_is_not_utf8_text_is_refused_by_name_once(notes, index, caplog, dat
     write(notes / "a.txt", data)
 
     assert found(index) == found(index) == index.first(1) == []
-    assert caplog.text.count("a.txt is left out: it is not UTF-8 text. Save it with") == 1
+    assert caplog.text.count("a.txt is left out: the file is not UTF-8 text.") == 1
+    assert "Notepad, choose File > Save as, set Encoding to UTF-8, and click Save." in caplog.text
 
 
 @pytest.mark.parametrize("space", ["\xa0", "\u3000"])

@@ -1,6 +1,5 @@
 """How recipes are read by tables, and what happens to those that no table explains."""
 
-import json
 import re
 
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 
 from bridge.knowledge.describe.recipes import RecipeFormatter
 from bridge.knowledge.describe.things import Namer
-from tests.harness import ROOT, shell, write
+from tests.harness import shell, write
 from tests.jars import shapeless, tea_house
 from tests.knowledge.recipe_reading import catalog_of, told
 
@@ -18,8 +17,6 @@ TAGS = {
     "data/c/tags/item/x.json": {"values": ["clay", "mud", "sand"]},
     "data/c/tags/item/y.json": {"values": ["mud", "sand", "flint"]},
 }
-DOC = (ROOT / "docs" / "recipe-types.md").read_text("utf-8")
-DOC_RECIPE, DOC_TABLE, DOC_SENTENCE = re.findall(r"(?s)```\w*\n(.*?)\n```", DOC)[:3]
 
 
 @pytest.mark.parametrize(
@@ -136,28 +133,6 @@ def test_a_result_with_a_name_of_its_own_says_so(tmp_path):
     assert 'To make 1 Poisonous Potato (named "Ruby") (' in told(tmp_path, recipe)
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [DOC_TABLE, "\ufeff" + DOC_TABLE.replace("\n", " \r\n").replace("machineI", "machine_i")],
-)
-def test_the_table_in_the_docs_gives_the_sentence_in_the_docs(tmp_path, saved):
-    write(tmp_path / TABLES / "Tea.TOML", saved.encode())
-    words = {"item.tea.green": "Green Tea", "item.tea.leaf": "Dried Leaf"}
-    files = {
-        "assets/tea/lang/en_us.json": words,
-        "data/minecraft/tags/fluid/water.json": {"values": ["water", "flowing_water"]},
-    }
-
-    assert told(tmp_path, json.loads(DOC_RECIPE), files) == DOC_SENTENCE
-
-
-def test_a_table_in_which_a_note_would_hide_an_input_is_refused(tmp_path):
-    write(tmp_path / TABLES / "a.toml", DOC_TABLE.replace('key = "time"', 'key = "strainer"'))
-
-    with catalog_of(tmp_path, {}) as catalog:
-        assert "strainer is also in notes" in catalog.summary.files[f"{TABLES}/a.toml"]
-
-
 def test_an_admins_rule_replaces_ours(tmp_path):
     rule = 'type = "stonecutting"\nlike = "crafting_shapeless"\nmachine = "Chisel"'
     write(tmp_path / TABLES / "a.toml", f"[[recipe]]\n{rule}")
@@ -173,7 +148,7 @@ def test_the_list_names_a_mistake_in_a_table_and_what_is_left_unexplained(folder
 
     listed = shell(folder, "knowledge", "list").stdout
 
-    assert "tea:steeping: 1 (its table does not explain container.id)" in listed
+    assert "tea:steeping: 1 (the recipe table does not explain container.id: check" in listed
     assert re.search(r"jam.toml is left out: unknown key imputs .*inputs", listed)
 
 

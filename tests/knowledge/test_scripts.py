@@ -315,6 +315,6 @@ def test_the_list_of_sources_names_an_export_with_no_recipes(folder):
     done = shell(folder, "knowledge", "list")
 
     listed = " ".join(done.stdout.split())
-    assert f"{EXPORT} is left out: it has no recipes. Run dbwapi script install" in listed
-    assert "Recipes left out because scripts change them: 2." in listed
-    assert f"Left out: {EXPORT}" in done.stderr
+    assert f"{EXPORT} is left out: this KubeJS export has no recipes. To export them" in listed
+    assert "Recipes left out because the modpack's scripts change them: 2." in listed
+    assert f"cannot use these files: {EXPORT}" in done.stderr

@@ -165,7 +165,7 @@ def nested(depth):
         (lambda: jar({"META-INF/neoforge.mods.toml": "[[mods"}), "it is damaged"),
         (lambda: mod("x", "X", {"data/x/recipe/a.json": b" " * 9 * 2**20}), "is over 8 MiB"),
         (lambda: jar({"fabric.mod.json": {"id": "x"}}, zipfile.ZIP_BZIP2), "Java cannot read"),
-        (lambda: nested(6), "nested over 4 deep"),
+        (lambda: nested(6), "over 4 levels deep"),
     ],
 )
 def test_a_bad_jar_is_skipped_by_name_and_nothing_of_it_is_used(folder, prompt, make, problem):
@@ -225,7 +225,9 @@ def test_a_jar_that_would_never_be_read_to_its_end_costs_no_other(folder, prompt
     write(folder / "mods" / "z.jar", mod("z", "Z", {"pack.mcmeta": endless}))
 
     assert "Mods (1): Tea House." in prompt("mods?")
-    assert "z.jar is left out: it takes too long" in shell(folder, "knowledge", "list").stdout
+    assert (
+        "z.jar is left out: reading it took too long" in shell(folder, "knowledge", "list").stdout
+    )
 
 
 def test_a_note_is_sent_with_every_heading_that_it_is_under(folder, prompt):

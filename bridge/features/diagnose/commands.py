@@ -30,7 +30,10 @@ _SYSTEM_PROMPT = (
 )
 
 
-@COMMANDS.command("ai diagnose", "Show what would be sent to ask why the server crashed or lags")
+@COMMANDS.command(
+    "ai diagnose",
+    "Prepare a report on why the server crashed or lags. Nothing is sent to the AI yet",
+)
 async def show(host: Host, sender: Sender) -> Reply:
     # Imported here, because no other command needs its regular expressions compiled.
     from bridge.features.diagnose.excerpt import build_excerpt
@@ -40,21 +43,28 @@ async def show(host: Host, sender: Sender) -> Reply:
     shown = shorten(excerpt, _SHOWN_IN_GAME) if sender.player else excerpt
     return Reply.ok(faint(shown), data={"excerpt": excerpt}).line(
         styled(
-            "This is what {command} sends to the AI. It is kept in {path}, where you may edit it.",
+            "To send this report to the AI, run {command}. You can edit the report first: it is "
+            "saved in {path}.",
             path=_excerpt_path(host),
             command=sender.link("ai diagnose send"),
         )
     )
 
 
-@COMMANDS.command("ai diagnose send", "Send that, and show the diagnosis", Effect.RISKY)
+@COMMANDS.command(
+    "ai diagnose send",
+    "Send the report that ai diagnose prepared to the AI, and show the answer",
+    Effect.RISKY,
+)
 async def send(host: Host, sender: Sender) -> Reply:
     saved = read_bytes(_excerpt_path(host)) or b""
     excerpt = saved.decode("utf-8-sig", "replace").strip()
     if not excerpt:
-        raise DeniedError("There is nothing to send yet. Run dbwapi ai diagnose first.")
+        raise DeniedError("There is no report to send yet. Run dbwapi ai diagnose first.")
     if time.time() - _excerpt_path(host).stat().st_mtime > _FRESH_SECONDS:
-        raise DeniedError("That excerpt is over an hour old. Run dbwapi ai diagnose again.")
+        raise DeniedError(
+            "The report was not sent, because it is over an hour old. Run dbwapi ai diagnose again."
+        )
     system = _SYSTEM_PROMPT.format(language=language_names(language())[0])
     messages = [{"role": "system", "content": system}, {"role": "user", "content": excerpt}]
     with host.ledger.reserve(Asker("ai diagnose")) as reservation:

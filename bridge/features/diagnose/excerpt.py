@@ -25,9 +25,11 @@ from bridge.minecraft.server_kind import ServerKind
 from bridge.text.spans import safe_to_show, shorten
 
 MAX_EXCERPT_LENGTH = 7400
-"""Limit: REWRITE The excerpt. Frames and older errors go first."""
+"""Limit: The report that `ai diagnose` prepares. Lines of stack traces and older errors are dropped
+first.
+"""
 MAX_REPORT_BYTES = 4 * 2**20
-"""Limit: REWRITE What is read of a crash report. Its start."""
+"""Limit: How much of a crash report `ai diagnose` reads. The rest of the file is skipped."""
 
 # Each of these lengths is the most characters that one part of the excerpt may take.
 _MODS_LENGTH = 1500

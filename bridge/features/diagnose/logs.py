@@ -1,4 +1,8 @@
-"""Extracts the errors and warnings from a server's log, and records what in it is private."""
+"""Extracts the errors and warnings from a server's log, and records what in it is private.
+
+Chat lines are not taken. A warning that names a player is left out, unless it reports a failure
+such as "Failed to save".
+"""
 
 import gzip
 import io
@@ -18,9 +22,13 @@ from bridge.features.diagnose.warnings import Entry, Warnings, fingerprint_of
 from bridge.minecraft.log_headers import find_layout
 
 MAX_DIAGNOSED_LOG_BYTES = 32 * 2**20
-"""Limit: REWRITE Of a log. Its end, or a packed one's start."""
+"""Limit: How much of a log `ai diagnose` reads. Only the end of the log is read, or the start of a
+compressed log.
+"""
 MAX_DIAGNOSED_REMOTE_BYTES = 2**20
-"""Limit: REWRITE Of a log over SFTP. Its end."""
+"""Limit: How much of the current log `ai diagnose` reads over SFTP. Only the end of the log is
+read.
+"""
 
 _LINE_BYTES = 4096
 _ENTRY_LINES = 2000

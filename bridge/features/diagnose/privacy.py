@@ -1,4 +1,9 @@
-"""Redacts players, addresses, chat and secrets from the lines of an excerpt."""
+"""Redacts players, addresses, chat and secrets from the lines of an excerpt.
+
+That covers players' names and what they typed, database user names, addresses, paths of home
+folders, and whatever looks like a secret. A server plugin can put anything in an error's message,
+which is why the admin sees the excerpt before it is sent.
+"""
 
 import contextlib
 import ipaddress

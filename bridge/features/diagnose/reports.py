@@ -1,4 +1,7 @@
-"""Extracts the parts of a crash report that are known to be safe and useful."""
+"""Extracts the parts of a crash report that are known to be safe and useful.
+
+The list of players and the seed are not among those parts.
+"""
 
 import re
 from collections.abc import Iterator

@@ -10,7 +10,9 @@ from cachetools import LRUCache
 
 _KEPT_KINDS = 500
 _KEPT_OF_A_KIND = 3
-"""Limit: REWRITE Warnings of one log that start alike. The oldest is dropped."""
+"""Limit: The warnings that start with the same words, which `ai diagnose` keeps from one log. The
+oldest is dropped.
+"""
 _WORDS_OF_A_KIND = 4
 _NEWEST = 3  # The last warnings before a stop rank first, whatever they say.
 

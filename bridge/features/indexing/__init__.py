@@ -90,16 +90,20 @@ def _embedding_problems(host: Host) -> Iterator[str]:
     if model := host.config.embedding_model:
         health = host.ai.health
         if host.config.models and not host.config.chat_models:
-            yield _("embeddingModel names your only model, so none is left to chat. Empty it.")
+            yield _(
+                "Your only model is set as embeddingModel, so no model can answer questions. Add "
+                "another model, or run dbwapi config reset knowledge.embeddingModel."
+            )
         if problem := health.problem(model) or health.record(model).disabled_because:
             yield _(
-                "Notes are searched by words alone, since {model} cannot be used: {problem}.",
+                "Your notes are searched by words only, because the embedding model {model} "
+                "cannot be used: {problem}.",
                 model=model.id,
                 problem=problem.rstrip("."),
             )
     elif name:
         yield _(
-            "embeddingModel has the key name {name}, which is not set up. {hint}",
+            "The setting embeddingModel uses the key name {name}, which is not set up. {hint}",
             name=key_name,
             hint=did_you_mean(key_name, host.config.providers, "keyname list"),
         )

@@ -24,7 +24,7 @@ def _check_answer(_host: Host, _sender: Sender, question: str, answer: str) -> N
 
 @ANSWER_COMMANDS.command(
     "ai teach <question> <answer>",
-    "Save the answer that a question is to get. Put each in quotes",
+    "Save an approved answer to a question. Put the question and the answer in quotes",
     Effect.RISKY,
     _check_answer,
 )
@@ -65,7 +65,7 @@ async def list_answers(host: Host, sender: Sender, number: int = 1) -> Reply:
     ).lines(_answer_lines(sender, answer) for answer in page.rows)
     if not answers:
         link = sender.link("ai teach ", sender.link('ai teach "<question>" "<answer>"').text)
-        reply = reply.line(styled("To add one, send {command}", command=link))
+        reply = reply.line(styled("To add an approved answer, send {command}", command=link))
     return page.with_footer(reply, sender, "ai answers").warn(problem)
 
 
@@ -78,7 +78,7 @@ def _answer_lines(sender: Sender, approved: ApprovedAnswer) -> list[Part]:
 
 
 def _old_answer(old: ApprovedAnswer) -> Part:
-    return faint(_("The answer was: {answer}", answer=_in_brief(old)))
+    return faint(_("The old answer was: {answer}", answer=_in_brief(old)))
 
 
 def _in_brief(approved: ApprovedAnswer) -> str:

@@ -16,7 +16,10 @@ _SHOWN_IN_GAME = 50
 _TYPES_SHOWN_IN_GAME = 5
 
 
-@COMMANDS.command("knowledge list", "List what the assistant answers from, and what it cannot use")
+@COMMANDS.command(
+    "knowledge list",
+    "List the files that the assistant gets its facts from, and any that it cannot read",
+)
 async def list_sources(host: Host, sender: Sender) -> Reply:
     knowledge = host.shared(Knowledge)
     notes = knowledge.notes
@@ -41,28 +44,33 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
     if notes.files():
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
     if notes.is_indexing:
-        reply = reply.line(faint(_("They are still being read.")))
+        reply = reply.line(
+            faint(_("The bridge is still reading these files. Run this command again in a minute."))
+        )
     reply = reply.line(styled("The server's own files: {number}", number=len(server_files)))
     reply = reply.lines(_file_lines(server_files, is_in_game=is_in_game))
     reply = reply.lines(_uninterpreted_lines(server.summary, is_in_game=is_in_game))
     if server.updater.is_running:
-        reply = reply.line(faint(_("They are still being read.")))
+        reply = reply.line(
+            faint(_("The bridge is still reading these files. Run this command again in a minute."))
+        )
     for name, warnings in tables.items():
         for warning in warnings:
             reply = reply.warn(f"{name}: {warning}")
     if server.summary.recipes_withheld:
         reply = reply.warn(
             _(
-                "Recipes left out because scripts change them: {number}. With KubeJS, run dbwapi "
-                "script install and then /reload, so that the assistant knows the final recipes.",
+                "Recipes left out because the modpack's scripts change them: {number}. If the "
+                "server has KubeJS, run dbwapi script install, and then /reload in the game. The "
+                "assistant will then know the changed recipes.",
                 number=server.summary.recipes_withheld,
             )
         )
     if server.summary.unclear_scripts:
         reply = reply.warn(
             _(
-                "It is unclear which recipes these scripts change, so some are given with a "
-                "doubt: {names}",
+                "The bridge cannot tell which recipes these scripts change: {names}. Answers will "
+                "warn that some recipes may be different on this server.",
                 names=shorten(", ".join(server.summary.unclear_scripts), 300),
             )
         )
@@ -102,7 +110,10 @@ def _file_lines(files: dict[str, str | None], *, is_in_game: bool) -> list[list[
     in_use = [[Span(name, "yellow")] for name, problem in files.items() if not problem]
     lines = left_out + in_use
     if is_in_game and len(lines) > _SHOWN_IN_GAME:
-        return [*lines[:_SHOWN_IN_GAME], [faint(_("The rest show in a shell."))]]
+        return [
+            *lines[:_SHOWN_IN_GAME],
+            [faint(_("To see the rest, run this command in a terminal."))],
+        ]
     return lines
 
 
@@ -111,14 +122,18 @@ def _uninterpreted_lines(summary: Summary, *, is_in_game: bool) -> list[list[Spa
     if not summary.uninterpreted:
         return []
     heading = _(
-        "These recipes are not interpreted, so the assistant is unsure of them. "
-        "See docs/recipe-types.md to add a table."
+        "The bridge does not understand these types of recipe, so answers about them may be "
+        "wrong. To add a recipe table for a type, see docs/reference/recipe-types.md."
     )
     lines = [heading]
     for recipes in summary.uninterpreted[: _TYPES_SHOWN_IN_GAME if is_in_game else None]:
         line = f"{recipes.type}: {recipes.count}"
         if recipes.key:
-            line += " " + _("(its table does not explain {key})", key=recipes.key)
+            line += " " + _(
+                "(the recipe table does not explain {key}: check the spelling, or add it to "
+                "inputs, outputs, notes or ignore)",
+                key=recipes.key,
+            )
         if not is_in_game:
             line += "\n  " + _("For example: {name}", name=recipes.example)
         lines.append(line)
@@ -128,19 +143,24 @@ def _uninterpreted_lines(summary: Summary, *, is_in_game: bool) -> list[list[Spa
 def _how_notes_are_searched(host: Host, knowledge: Knowledge) -> str:
     """Say whether the notes are sent whole, searched by words, or searched by meaning too."""
     if knowledge.notes.are_sent_whole:
-        return _("They are short, so they go whole with each question.")
+        return _("Your notes are short, so the model gets all of them with each question.")
     model = host.config.embedding_model
     if not model:
-        return _("They are searched by words. Set embeddingModel to search by meaning too.")
+        return _(
+            "Your notes are searched by words. To search by meaning too, set "
+            "knowledge.embeddingModel."
+        )
     status = host.ai.health.status(model)
     if status.reason:
         return _(
-            "They are searched by words alone for now. {model}: {reason}.",
+            "For now, your notes are searched by words only, because {model} is not available: "
+            "{reason}.",
             model=model.id,
             reason=status.reason.rstrip("."),
         )
     return _(
-        "They are searched by words, and by meaning with {model}. Pieces still to embed: {number}",
+        "Your notes are searched by words, and by meaning with {model}. Pieces of text still to "
+        "send to that model: {number}",
         model=model.id,
         number=knowledge.notes.texts_to_embed,
     )

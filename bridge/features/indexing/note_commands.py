@@ -48,7 +48,10 @@ async def list_notes(host: Host, sender: Sender, number: int = 1) -> Reply:
     return page.with_footer(reply, sender, "knowledge note list")
 
 
-@NOTE_COMMANDS.command("knowledge note show <name> [part]", "Show a note, with its version")
+@NOTE_COMMANDS.command(
+    "knowledge note show <name> [part]",
+    "Show a note and its version code, which you need to replace the note",
+)
 async def show_note(host: Host, sender: Sender, name: str, part: int = 1) -> Reply:
     note = EditableNote(host.paths.notes, name)
     text, parts, version = await asyncio.to_thread(note.read, part)
@@ -59,7 +62,7 @@ async def show_note(host: Host, sender: Sender, name: str, part: int = 1) -> Rep
         shown = "\n".join(shorten(whole, _LENGTH_SHOWN_IN_GAME).split("\n")[:_LINES_SHOWN_IN_GAME])
     reply = reply.line(shown)
     if shown != whole:
-        return reply.line(faint(_("The rest show in a shell.")))
+        return reply.line(faint(_("To see the rest, run this command in a terminal.")))
     if part < parts:
         link = sender.link(f"knowledge note show {quote(note.name)} {part + 1}")
         return reply.line(styled("For more, send {command}", command=link))
@@ -68,7 +71,7 @@ async def show_note(host: Host, sender: Sender, name: str, part: int = 1) -> Rep
 
 @NOTE_COMMANDS.command(
     "knowledge note save <name> <text> [version] [part]",
-    "Create a note or, given its version, replace it",
+    "Create a note. To replace a note, add the version code that knowledge note show prints",
     Effect.RISKY,
     _check_name,
 )

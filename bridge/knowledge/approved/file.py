@@ -12,16 +12,21 @@ from bridge.common.i18n import N_, _
 from bridge.knowledge.passages import Passage
 
 MAX_APPROVED_QUESTION_LENGTH = 300
-"""Limit: REWRITE An approved answer's question. Refused, or left out with a warning."""
+"""Limit: The question of an approved answer. `ai teach` refuses a longer one, and in the file it is
+skipped with a warning.
+"""
 MAX_APPROVED_ANSWER_LENGTH = 4000
-"""Limit: REWRITE An approved answer. The same."""
+"""Limit: The text of an approved answer. `ai teach` refuses a longer one, and in the file it is
+skipped with a warning.
+"""
 
 SOURCE = N_("Approved by staff")
 NEW_FILE = """\
 # Approved answers. Edit this file, or use: dbwapi ai teach "<question>" "<answer>"
-# Write Q: and a question, then A: and its answer, which may have several lines.
-# A line that starts with # is a comment. To start a line of an answer with
-# #, Q: or A:, put a backslash before it. Any player can have these read out.
+# Start each question with Q:, and start its answer on the next line with A:.
+# An answer may have several lines. A line that starts with # is a comment.
+# If a line of an answer must start with #, Q: or A:, put a backslash before it.
+# Any player can be shown these questions and answers, so write nothing secret here.
 """
 
 # A Russian keyboard's "A" and a Japanese one's letters look the same as the English ones.
@@ -45,13 +50,14 @@ class ApprovedAnswer(NamedTuple):
     def problem(self) -> str | None:
         """Why it cannot be used, or None if it can."""
         if not any(map(str.isalnum, self.question)):
-            return _("the question has no words. Write it as a player would")
+            return _("the question has no words. Write the question as a player would ask it")
         if not self.answer:
-            return _("the question has no answer. Write one")
+            return _("the question has no answer. Write an answer after the question")
         limits = MAX_APPROVED_QUESTION_LENGTH, MAX_APPROVED_ANSWER_LENGTH
         if len(self.question) > limits[0] or len(self.answer) > limits[1]:
             return _(
-                "a question may have {question:,} characters, and an answer {answer:,}. Shorten it",
+                "the text is too long. Shorten the question to {question:,} characters or fewer, "
+                "and the answer to {answer:,} or fewer",
                 question=limits[0],
                 answer=limits[1],
             )
@@ -128,7 +134,8 @@ class AnswersFile:
             entry.rows.append(row)
         elif line.strip():
             self._problems[row] = _(
-                "the text is out of place. Write one Q: line, then one A: line, for each answer"
+                "the text is out of place. Start each question with Q:, and start its answer on "
+                "the next line with A:"
             )
             if entry:
                 entry.is_damaged = True

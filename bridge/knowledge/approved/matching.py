@@ -1,4 +1,8 @@
-"""Finds the approved answer to a question, and those to questions like it."""
+"""Finds the approved answer to a question, and those to questions like it.
+
+An exact match always wins over a match with typos. One shared word can make a question similar, so
+the model is told which question each answer was approved for.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,7 +13,9 @@ from bridge.knowledge.guide_terms import GuideTerms
 from bridge.knowledge.terms import Terms
 
 MOST_SIMILAR_ANSWERS = 2
-"""Limit: REWRITE Approved answers that are facts for a similar question. The closest are sent."""
+"""Limit: The approved answers that a model gets with a similar question. The closest matches are
+sent.
+"""
 
 _LEAST_SHARE_OF_TERMS = 0.4
 

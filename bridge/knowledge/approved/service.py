@@ -26,14 +26,17 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_ANSWERS_FILE_BYTES = 2**20
-"""Limit: REWRITE The file of approved answers. The same."""
+"""Limit: The size of the file of approved answers. `ai teach` refuses to add more, and a larger
+file is skipped with a warning.
+"""
 
 
 def checked_answer(question: str, answer: str) -> ApprovedAnswer:
     """Return an answer as it would be saved, or raise InvalidError."""
     if any(scrub(text) != text for text in (question, answer)):
         raise InvalidError(
-            "that text holds a key or a password, which no player is shown. Take it out"
+            "the text contains an API key or a password, which players must not see. Delete it "
+            "from the text"
         )
     approved = tidied(safe_to_show(question), safe_to_show("\n".join(answer.splitlines())))
     if problem := approved.problem:
@@ -106,7 +109,8 @@ class ApprovedAnswers:
             self._check_may_change()
             if not (old := self._matcher.equal(question)):
                 raise DeniedError(
-                    "No answer is approved for {question}. To see them all, run dbwapi ai answers.",
+                    "There is no approved answer to {question}. To list the approved answers, run "
+                    "dbwapi ai answers.",
                     question=f'"{shorten(question, 80)}"',
                 )
             self._write(self._file.edited(old))
@@ -169,8 +173,8 @@ class ApprovedAnswers:
         """Raise if an edit could lose what the admin wrote: the file is a note, or is damaged."""
         if is_ordinary_note(self.path):
             raise DeniedError(
-                "{path} is one of your notes, and the approved answers need that name. Rename the "
-                "note, and try again.",
+                "The bridge saves approved answers in {path}, but one of your notes has that "
+                "name. Rename the note, and try again.",
                 path=self.path,
             )
         if self.problem:
@@ -185,6 +189,7 @@ class ApprovedAnswers:
 
 def _too_large() -> str:
     return _(
-        "the approved answers may take {limit} MiB. Move the long ones to notes",
+        "the file of approved answers cannot be larger than {limit} MiB. Move the longest answers "
+        "into notes",
         limit=MAX_ANSWERS_FILE_BYTES >> 20,
     )

@@ -1,4 +1,9 @@
-"""Tells a slip of the finger from a different word that is one letter away."""
+"""Tells a slip of the finger from a different word that is one letter away.
+
+Only English has a dictionary. In Russian only the likeliest slips count as typos, and in Japanese
+none do. A player's or a mod's name that is one letter from an English word can be mistaken for a
+typo.
+"""
 
 import functools
 from os.path import commonprefix
@@ -67,7 +72,11 @@ def _is_word(word: str) -> bool:
 
 @functools.cache
 def _english_words() -> str:
-    """Return the dictionary, a word to a line. As a set it would take ten times the memory."""
+    """Return pyspellchecker's English dictionary, with one word on each line.
+
+    Only a dictionary can tell a typo from a real word that is one letter away. It takes about 13
+    MiB, so it is loaded at the first possible typo. As a set it would take ten times the memory.
+    """
     from spellchecker import SpellChecker  # Most servers never need it.
 
     return "\n".join(["", *_GAME_WORDS.split(), *SpellChecker("en"), ""])

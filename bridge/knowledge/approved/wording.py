@@ -2,6 +2,11 @@
 
 A wrong match is worse than none. So only what cannot change the meaning is dropped. The order of
 the words stays, and so do numbers, prepositions, pronouns and "not", all of which a search drops.
+
+These make no difference: capitals, punctuation, spaces, full-width letters, hiragana for katakana,
+British or American spelling, greetings, "please", articles, "how to" for "how do I", plurals,
+Russian endings and polite Japanese endings. Another number or sign ("tier 2", "VIP+") makes another
+question, and so does kana in place of kanji.
 """
 
 import re
@@ -13,7 +18,9 @@ from bridge.knowledge.approved.typos import is_typo
 from bridge.knowledge.terms import Terms, folded, in_katakana
 
 MOST_TYPOS = 2
-"""Limit: REWRITE Typos in a question that gets an approved answer. It goes to a model."""
+"""Limit: The typos that a question may have and still get its approved answer. A question with more
+typos goes to a model.
+"""
 
 _JAPANESE = "\u3041-\u3096\u30a1-\u30faー\u3400-\u9fff々"
 # Matches a number with its sign, a word, or a sign that means something, as in "VIP+".

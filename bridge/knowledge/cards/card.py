@@ -1,4 +1,9 @@
-"""The card, which is an answer from the server's files, and the helpers that lay out its lines."""
+"""The card, which is an answer from the server's files, and the helpers that lay out its lines.
+
+The manual calls a card an instant answer. A card is in the player's language, or in Russian or
+Japanese if the question is. A recipe's notes, most conditions of loot, and a few names stay in
+English.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

@@ -9,7 +9,7 @@ from bridge.minecraft.content.things import Registry, mod_of, registry_of
 from bridge.text.spans import Span, faint
 
 MOST_CHOICES = 20
-"""Limit: REWRITE Items offered for a name that fits several. The rest are counted."""
+"""Limit: The items that a player is offered when a name fits several. The rest are only counted."""
 
 
 def choices_card(labels: Labels, subject: Subject, shortcut: Shortcut) -> Card:

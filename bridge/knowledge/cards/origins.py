@@ -42,6 +42,7 @@ _TRADES_SHOWN = 6
 _ACTIONS = {"killing": N_("Killing {names}"), "breaking": N_("Breaking {names}")}
 # An ore's place is English text. These are common enough to translate.
 _DIMENSIONS = (N_("in the Overworld"), N_("in the Nether"), N_("in the End"))
+_OTHER_DROPS = N_("The mob may also drop its equipment, or items that are not listed here.")
 
 
 def origins_card(
@@ -82,7 +83,7 @@ def drops_card(labels: Labels, loot: Loot) -> Card:
     heading = styled("{source} drops:", source=_mob_or_block(labels, loot.place.subject))
     lines = [[*heading], *bulleted(drops, len(alike))]
     if loot.place.topic is Topic.MOB:
-        lines.append(remark(N_("Its equipment, and drops that only code adds, are not listed.")))
+        lines.append(remark(_OTHER_DROPS))
     return _unless_scripted(labels, loot.place.subject, lines)
 
 
@@ -110,10 +111,12 @@ def _ore_line(labels: Labels, ore: Ore) -> Line:
     where = _(ore.where) if ore.where in _DIMENSIONS else ore.where
     bands = list(map(_band, ore.heights))
     if ore.has_unknown_heights:
-        bands.append(_("at heights that the server's files do not give"))
+        bands.append(_("at unknown heights"))
     name, heights = labels.thing(ore.items[0], Shortcut.USES), Span("; ".join(bands))
     line = [*styled("{ore} {where}: {bands}", ore=name, where=Span(where), bands=heights)]
-    return [*line, faint(_(" (settings may limit it)"))] if ore.is_conditional else line
+    return (
+        [*line, faint(_(" (may depend on the server's settings)"))] if ore.is_conditional else line
+    )
 
 
 def _band(heights: Heights) -> str:
@@ -123,8 +126,8 @@ def _band(heights: Heights) -> str:
         return band
     start, end = heights.commonest
     if end == heights.lowest:
-        return _("{band}, more the lower you go", band=band)
-    return _("{band}, most at y={level}", band=band, level=(start + end) // 2)
+        return _("{band}, more common lower down", band=band)
+    return _("{band}, most common at y={level}", band=band, level=(start + end) // 2)
 
 
 def _loot_lines(
@@ -175,7 +178,7 @@ def _mob_or_block(labels: Labels, subject: str) -> Span:
 def _ways(drop: Drop, *, may_differ: bool) -> Line:
     """Return how much comes in the plainest way. The other ways show on hover."""
     way = drop.ways[0]
-    text = _("possible")
+    text = _("amount unknown")
     if amount := way.amount:
         text = f"{amount.least}-{amount.most}" if amount.least < amount.most else str(amount.most)
         if amount.chance < 1:

@@ -22,8 +22,8 @@ def plan_card(labels: Labels, plan: Plan) -> Card:
     """Return the card with a plan's materials, what else it needs, and its steps in order."""
     goal = Styled(labels.counted(plan.target, plan.count))
     if not plan.steps:
-        lines = [[*styled("There are no steps for {goal}: it is not usually crafted.", goal=goal)]]
-        return Card([*lines, *_doubts(labels, plan)], is_enough=False)
+        line = styled("There is no plan for {goal}: this item is not usually crafted.", goal=goal)
+        return Card([[*line], *_doubts(labels, plan)], is_enough=False)
     lines = [[*styled("The plan for {goal}:", goal=goal)], *_needs(labels, plan)]
     lines += _doubts(labels, plan)
     lines += (_step(labels, number, step) for number, step in enumerate(plan.steps, 1))
@@ -33,7 +33,7 @@ def plan_card(labels: Labels, plan: Plan) -> Card:
 def craftable_card(labels: Labels, craftable: Craftable) -> Card:
     """Return the card that lists what can be made. A click on an item asks for its plan."""
     if not craftable.items:
-        return Card([[Span(_("No recipe was found that takes only what you carry."))]])
+        return Card([[Span(_("No recipe was found that uses only the items in your inventory."))]])
     entries = [
         labels.counted(thing, count, Shortcut.PLAN)
         for thing, count in craftable.items[:_CRAFTABLE_SHOWN]
@@ -41,7 +41,9 @@ def craftable_card(labels: Labels, craftable: Craftable) -> Card:
     heading = _("With what you carry, you can make any one of these:")
     lines = [[Span(heading)], listed(entries, len(craftable.items))]
     if craftable.is_cut_short:
-        lines.append(remark(N_("The search was cut short, so there may be more.")))
+        lines.append(
+            remark(N_("The search stopped early, so you may be able to make other items too."))
+        )
     return Card(lines)
 
 
@@ -54,7 +56,7 @@ def _needs(labels: Labels, plan: Plan) -> Iterator[Line]:
     if plan.missing:
         yield line(N_("To gather: {items}"), _amounts(labels, plan.missing))
     else:
-        yield [Span(_("You carry all the materials."), "green")]
+        yield [Span(_("You have all the materials."), "green")]
     if plan.carried:
         yield line(N_("From your inventory: {items}"), _amounts(labels, plan.carried))
     yield line(N_("Made at: {items}"), (labels.machine(*machine) for machine in plan.machines))
@@ -63,7 +65,7 @@ def _needs(labels: Labels, plan: Plan) -> Iterator[Line]:
         yield line(N_("Needed, but not used up: {items}"), tools)
     if plan.fuel_ticks:
         coal = labels.counted(_COAL, math.ceil(plan.fuel_ticks / COAL_TICKS))
-        yield line(N_("Fuel: {items}, or as much other fuel"), [coal])
+        yield line(N_("Fuel: {items}, or other fuel that burns as long"), [coal])
     if plan.leftovers:
         yield line(N_("Left over: {items}"), _amounts(labels, plan.leftovers))
 
@@ -71,9 +73,9 @@ def _needs(labels: Labels, plan: Plan) -> Iterator[Line]:
 def _doubts(labels: Labels, plan: Plan) -> Iterator[Line]:
     """Yield each reason why the materials may not be the real ones."""
     if plan.has_chance:
-        yield remark(N_("Some results come by chance, so the amounts are averages."))
+        yield remark(N_("Some results are random, so the amounts are averages."))
     if plan.is_cut_short:
-        yield warning(N_("The search was cut short, so there may be a better plan."))
+        yield warning(N_("The search stopped early, so there may be a better plan."))
     if not plan.is_certain:
         yield warning(N_("A setting or a script may have turned some of these recipes off."))
     if unknown := list(dict.fromkeys(plan.scripted + plan.doubtful)):

@@ -22,7 +22,7 @@ _RESULTS_SHOWN = 18
 _RESULTS_OF_A_LESSER_MACHINE = 4
 _PROCESSES_SHOWN = 3
 
-SCRIPTED = N_("This pack's scripts may change this. Check it in JEI, EMI or REI.")
+SCRIPTED = N_("The modpack's scripts may have changed this. Check in JEI, EMI or REI.")
 _NOT_UNDERSTOOD = N_("Some recipes could not be read. JEI, EMI or REI shows them all.")
 MAKING_CHANGED = Change.RECIPES | Change.PERHAPS_RECIPES | Change.IN_DOUBT
 _USES_CHANGED = Change.USES | Change.PERHAPS_USES
@@ -63,7 +63,7 @@ def uses_card(labels: Labels, things: Sequence[str], uses: Sequence[AnyRecipe]) 
     certain = [use for use in known if use.is_certain]
     first, *others = map(labels.thing, things)
     if not certain:
-        heading = styled("No known recipe takes {item}.", item=first)
+        heading = styled("No known recipe uses {item}.", item=first)
     elif others:
         heading = styled("Made with {item} and {other}:", item=first, other=others[0])
     else:
@@ -110,7 +110,7 @@ def _steps_before(labels: Labels, recipe: Recipe) -> list[Line]:
         return []
     steps = list(islice(earlier_steps(labels.catalog, recipe), _STEPS_SHOWN))
     lines = [recipe_in_a_line(labels, step) for step in steps]
-    return [remark(N_("Before that:")), *bulleted(lines)] if lines else []
+    return [remark(N_("To make that ingredient:")), *bulleted(lines)] if lines else []
 
 
 def _results_by_machine(labels: Labels, uses: Sequence[Recipe]) -> list[Line]:

@@ -13,10 +13,10 @@ def enchantment_card(enchantment: Enchantment) -> Card:
     if enchantment.description:
         lines.append([Span(enchantment.description)])
     if enchantment.goes_on:
-        lines.append([*styled("It goes on: {items}", items=Span(enchantment.goes_on))])
+        lines.append([*styled("Can be applied to: {items}", items=Span(enchantment.goes_on))])
     if enchantment.conflicts:
         rivals = listed([[value(other)] for other in enchantment.conflicts])
-        lines.append([*styled("It conflicts with: {names}", names=Styled(rivals))])
+        lines.append([*styled("Cannot be combined with: {names}", names=Styled(rivals))])
     if enchantment.traits:
         lines.append([faint(" ".join(map(_, enchantment.traits)))])
     return Card(lines)

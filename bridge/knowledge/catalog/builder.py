@@ -61,7 +61,9 @@ def build(job: BuildJob, file: Path) -> None:
     summary = content.finish_summary()
     for at in job.left_out:
         summary.gave_up = True
-        summary.files[inputs.sources[at].name(root)] = _("it takes too long to read")
+        summary.files[inputs.sources[at].name(root)] = _(
+            "reading it took too long or crashed. To try again, run dbwapi reload"
+        )
 
     with contextlib.closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA)

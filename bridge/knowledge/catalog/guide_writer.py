@@ -19,8 +19,9 @@ from bridge.minecraft.content.things import GAME, Registry, mod_of
 from bridge.text.spans import safe_to_show
 
 MOST_THINGS_OF_PAGE = 200
-"""Limit: REWRITE Items that one page of a guide is about. The rest are found only by their
-words."""
+"""Limit: The items that one page of a guide book is linked to. For other items, only a search by
+words finds the page.
+"""
 
 _SHARE_OF_SCRIPT = 0.2
 # Among so few passages, a word is unlikely to be found by chance.

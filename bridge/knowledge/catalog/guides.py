@@ -1,4 +1,8 @@
-"""The part of the catalog that holds the passages of guide books and quests."""
+"""The part of the catalog that holds the passages of guide books and quests.
+
+A passage is sent only if its page is about an item that the question names, or if its title or one
+of its sentences has the question's words. Words are matched, and not meanings.
+"""
 
 import json
 import re
@@ -14,7 +18,9 @@ from bridge.minecraft.content.names import ENGLISH
 from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_GUIDE_PASSAGES = 3
-"""Limit: REWRITE Passages of quests and books. The best are sent."""
+"""Limit: The passages of guide books and quests that are sent with a question. The best matches are
+sent.
+"""
 
 OTHER_LANGUAGES = "other"
 """Stands for the language of all pages that are not in English, Russian or Japanese."""

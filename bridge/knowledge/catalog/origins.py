@@ -24,8 +24,9 @@ from bridge.minecraft.content.origins.model import (
 from bridge.minecraft.content.things import Registry, registry_of
 
 MOST_ORIGINS = 40
-"""Limit: REWRITE Loot tables, ores, traders or enchantments for one item. The likeliest loot is
-kept."""
+"""Limit: The loot tables, ores, traders and enchantments that are looked up for one item, each
+counted separately. The rest are skipped, starting with the least likely loot.
+"""
 
 _SCHEMA = """
 CREATE TABLE origins (id INTEGER PRIMARY KEY, json BLOB);

@@ -13,7 +13,7 @@ from bridge.minecraft.content.quests.model import Details, Outline, QuestBook, W
 from bridge.minecraft.content.things import is_tag
 
 MOST_QUEST_NAMES_TRIED = 300
-"""Limit: REWRITE Names compared with it. The likeliest."""
+"""Limit: The names of quests that are compared with a question. The best matches are compared."""
 
 _ORIGINAL = ""  # Stands for the language that the book was written in.
 _ASKED_IN = (ENGLISH, RUSSIAN, JAPANESE)

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 MAX_FACT_LENGTH = 2400
-"""Limit: REWRITE One recipe's description. Cut."""
+"""Limit: One fact for a model, such as the description of a recipe. A longer fact is cut, and
+marked as cut.
+"""
 
 
 def take(entries: Iterable[str], room: int) -> list[str]:

@@ -1,4 +1,8 @@
-"""Chooses the card for a look-up on an item, and judges whether that card is enough."""
+"""Chooses the card for a look-up on an item, and judges whether that card is enough.
+
+For an item that is only found, `recipe` shows where to find it. For an item that is only made,
+`where` shows its recipe.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +36,7 @@ from bridge.minecraft.content.origins.model import Loot, Ore, Topic, Trader
 from bridge.minecraft.content.recipes.model import Recipe, interpreted
 from bridge.minecraft.content.things import GAME, Registry, id_of, make_thing, mod_of
 
-ENGLISH_NAMES = N_("The game's own items are found by their English names.")
+ENGLISH_NAMES = N_("For Minecraft's own items, type the English name.")
 
 _SHORTCUTS = {
     LookUp.MAKE: Shortcut.RECIPE,
@@ -50,7 +54,9 @@ _SHORTCUTS = {
     LookUp.PROCESS: Shortcut.USES,
     LookUp.PLAN: Shortcut.PLAN,
 }
-_NOT_USUAL = N_("The usual way may be missing. The files do not tell what grows or lies about.")
+_NOT_USUAL = N_(
+    "There may be an easier way to get this item: it may grow or occur naturally in the world."
+)
 _HEAT = re.compile(r"(?i)furnace|smelt|smok|campfire|cook|oven|brew|kettle")
 
 
@@ -237,7 +243,7 @@ class _ItemLookUp:
         if made_there := made_at_lines(self._labels, self._thing):
             card = Card(made_there + (card.lines if uses else []), is_enough=False)
         elif not self._traits.is_only_an_ingredient:
-            card.lines.append(remark(N_("It may have other uses, which recipes do not tell.")))
+            card.lines.append(remark(N_("This item may also have uses that are not recipes.")))
             card.is_enough &= self._question.look_up is LookUp.USES
         return self._with_links(card, Shortcut.USES)
 

@@ -32,7 +32,9 @@ def passage_card(question: str, passages: Sequence[Passage]) -> Card | None:
     best = max(passages, key=share, default=None) if topic else None
     if not best or share(best) < _LEAST_SHARE:
         return None
-    heading = styled("Without the AI, this is the closest passage in {source}:", source=best.source)
+    heading = styled(
+        "The AI cannot answer now, but this text from {source} may help:", source=best.source
+    )
     return Card([[*heading], [*Markdown(best.text)]])
 
 

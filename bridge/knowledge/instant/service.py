@@ -1,4 +1,10 @@
-"""Answers a question from the server's files, if it is a look-up or no model can answer it."""
+"""Answers a question from the server's files, if it is a look-up or no model can answer it.
+
+A wrong instant answer is worse than a slow one. So a question in ordinary words goes to a model if
+it asks for more than a look-up, if its item is not certain, if the files may not hold the answer,
+if the recipe is in doubt, or if a note names the item. After a shortcut such as `recipe`, the last
+three cases still get the card, with a line that says what is in doubt.
+"""
 
 import contextlib
 from collections.abc import Sequence
@@ -27,7 +33,7 @@ from bridge.knowledge.service import Knowledge
 from bridge.text.spans import Span, styled
 
 MAX_INSTANT_QUESTION_LENGTH = 200
-"""Limit: REWRITE A question that can be a look-up. It goes to the model."""
+"""Limit: A question that can get an instant answer. A longer question goes to a model."""
 
 _NAMES_CHECKED = 4
 _STILL_READING = N_("The server's files are still being read. Try again in a minute.")
@@ -94,8 +100,8 @@ class InstantAnswers:
                     return card
             if not found:
                 return self._why_not_found()
-            heading = [Span(_("Without the AI, this is the closest in the server's files:"))]
-            return Card([heading, *found.card.lines], found.card.links)
+            heading = _("The AI cannot answer now, but the server's files may help:")
+            return Card([[Span(heading)], *found.card.lines], found.card.links)
 
     def _why_not_found(self) -> Card | None:
         """Return why what seems to be a look-up has no card, which the model's error omits."""
@@ -148,7 +154,8 @@ class InstantAnswers:
         for name in found.names:
             if notes := mentioning(name, await self._search_notes(name)):
                 found.card.is_enough = False
-                words = _("The server's notes mention it too: {source}", source=notes[0].source)
+                message = N_("This may be different on this server. See the staff's note: {source}")
+                words = _(message, source=notes[0].source)
                 found.card.lines.append([Span(words, "gold")])
                 return
 

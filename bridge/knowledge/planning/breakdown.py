@@ -1,4 +1,11 @@
-"""Breaks an item down by the usual ways, and uses what the player has wherever it helps."""
+"""Breaks an item down by the usual ways, and uses what the player has wherever it helps.
+
+A carried item is used if it is at most three steps from an ingredient, such as a block to unpack or
+ore to smelt. A conversion that would waste most of the item is skipped.
+
+Leftovers and certain by-products are used again. A random output counts at its average, and only
+where that is the usual way to get it.
+"""
 
 import contextlib
 from collections import Counter, defaultdict
@@ -14,7 +21,9 @@ from bridge.knowledge.planning.workbench import Workbench
 from bridge.minecraft.content.scripts.changes import Change
 
 MAX_WORKBENCH_WORK = 200_000
-"""Limit: REWRITE Using an inventory for a part of a plan. It says that it is cut short."""
+"""Limit: The units of work spent on making a crafting plan's ingredients from an inventory. The
+plan says that the search stopped early.
+"""
 
 
 @dataclass

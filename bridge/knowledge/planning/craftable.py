@@ -20,7 +20,9 @@ from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import GAME, Registry, id_of, mod_of, registry_of
 
 MAX_CRAFTABLE_WORK = 300_000
-"""Limit: REWRITE Listing what an inventory can make. It says that it is cut short."""
+"""Limit: The units of work spent on listing what an inventory can make. The answer says that the
+search stopped early.
+"""
 
 
 class Craftable(NamedTuple):
@@ -37,6 +39,9 @@ def find_craftable(catalog: Catalog, inventory: Mapping[str, int]) -> Craftable:
 
     A step is done at a crafting table, in a furnace, or in a machine that is carried. It is sure to
     work, and wastes nothing: no tool is melted down.
+
+    Each count is how many the search could make if nothing else is made. Machines, gear and
+    much-used materials come first. Look-alikes, such as a second colour of bed, come last.
     """
     stock = materials_in(inventory)
     reach = Reach(catalog.recipes)

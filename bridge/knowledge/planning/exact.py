@@ -4,6 +4,9 @@ It is an integer program, solved by branch and bound. Its variables are how ofte
 and how much of each thing goes to each group. Its constraints say that nothing is used more than it
 is carried or made. So a resource that two branches want is shared out rightly, and the count makes
 no difference to the time.
+
+Plain backtracking would take longer as the count grows. The solver is our own, because a library
+would add tens of megabytes to the daemon.
 """
 
 import heapq
@@ -20,7 +23,9 @@ from bridge.knowledge.planning.simplex import TOLERANCE, LinearProgram
 from bridge.knowledge.planning.work import Work
 
 MAX_SEARCH_WORK = 700_000
-"""Limit: REWRITE Searching for a plan with nothing missing. It says that it is cut short."""
+"""Limit: The units of work spent on searching for a crafting plan with nothing missing. The plan
+says that the search stopped early.
+"""
 
 _WORK_PER_VARIABLE = 50
 _WORK_PER_NODE = 150

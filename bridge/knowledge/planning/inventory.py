@@ -10,7 +10,11 @@ class Inventory(dict[str, int]):
     def __init__(self, counts: Mapping[str, int], treasured: Mapping[str, int]) -> None:
         super().__init__(counts)
         self.treasured = Counter(treasured)
-        """Those that are enchanted, named, damaged or filled. They still serve as tools."""
+        """The items that are enchanted, named, damaged or filled, which a plan does not use up.
+
+        They still count as tools, and can be upgraded at a smithing table if the plan is for that
+        upgrade.
+        """
 
 
 def materials_in(inventory: Mapping[str, int]) -> Counter[str]:

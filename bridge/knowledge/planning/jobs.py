@@ -9,7 +9,9 @@ from typing import NamedTuple
 from bridge.knowledge.planning.rules import Rule
 
 MAX_PLAN_STEPS = 80
-"""Limit: REWRITE The steps of a plan. It says that it is cut short."""
+"""Limit: The steps of a crafting plan whose recipes feed each other, and so must take turns. The
+plan says that the search stopped early.
+"""
 
 # What stays in the crafting grid is fixed in the game's code, so it is known only for its items.
 _CONTAINERS = {

@@ -18,7 +18,7 @@ from bridge.minecraft.content.scripts.changes import Change
 from bridge.minecraft.content.things import mod_of
 
 MAX_PLAN_COUNT = 1_000_000
-"""Limit: REWRITE The items that a plan is for. It is refused."""
+"""Limit: The number of items that a crafting plan is for. A larger count is refused."""
 COAL_TICKS = 1600
 """How long a piece of coal burns in a furnace."""
 
@@ -106,7 +106,11 @@ def make_plan(
 ) -> Plan:
     """Return a plan for `count` new items. Raises DeniedError if the count is out of range.
 
-    Those of the target that are carried already are neither counted nor used.
+    Target items that the player already carries are neither counted nor used, so there is no plan
+    for copying a smithing template.
+
+    An item whose recipe a script changes is listed as missing. A recipe that a setting may turn off
+    is used only if it is the usual one, and is marked as uncertain.
     """
     check_count(count)
     stock = _stock_for(catalog, target, inventory)

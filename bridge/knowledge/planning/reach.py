@@ -9,7 +9,9 @@ from bridge.knowledge.planning.rules import Rule
 from bridge.knowledge.planning.work import OutOfWorkError, Work
 
 MAX_REACH_WORK = 400_000
-"""Limit: REWRITE Finding the recipes that an inventory leads to. It says that it is cut short."""
+"""Limit: The units of work spent on finding the recipes that an inventory leads to. The answer says
+that the search stopped early.
+"""
 
 _WORK_PER_ROW = 40
 _WORK_PER_TAKER = 2

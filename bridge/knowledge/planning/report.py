@@ -15,38 +15,50 @@ class CraftingStep(msgspec.Struct, frozen=True, omit_defaults=True):
     recipe: str
     """The recipe's id."""
     times: int
+    """How many times the recipe is made."""
     inputs: dict[str, int]
+    """What the step uses up, in total for all those times."""
     outputs: dict[str, int]
+    """What the step makes, in total for all those times."""
     returned: dict[str, int] = {}
-    """The empty containers that stay in the crafting grid."""
+    """The empty buckets and bottles that stay in the crafting grid. The JSON has this field only if
+    there are some.
+    """
 
 
 class CraftingPlan(msgspec.Struct, frozen=True, rename="camel"):
     """How to make a number of new items. Items are ids, and each dict maps them to counts."""
 
     item: str
+    """The id of the item to make."""
     count: int
+    """How many new items to make."""
     steps: list[CraftingStep]
     """The steps, in an order in which they can be done."""
     missing: dict[str, int]
-    """What must still be gathered."""
+    """What must still be gathered. For an item that cannot be crafted, this is the item itself."""
     carried: dict[str, int]
     """What is taken from the player's inventory."""
     leftovers: dict[str, int]
+    """What the steps are sure to make, and do not use."""
     tools: list[str]
-    """What is needed, is not used up, and is not carried."""
+    """The ids of items that are needed but not used up, and that the player does not carry."""
     machines: list[str]
-    """The English name of each place where a step is done."""
+    """The English name of each machine or block where a step is done."""
     fuel_ticks: int
-    """The burn time that the steps need. A piece of coal gives 1,600."""
+    """The furnace fuel that the steps need, in ticks. A piece of coal burns for 1,600 ticks."""
     has_chance: bool
-    """Whether some step's output is an average."""
+    """Whether some output is random, so that its amount is an average."""
     uncertain_recipes: list[str]
-    """The steps' recipes that a condition or a script may have turned off."""
+    """The ids of the steps' recipes that a setting or a script may have turned off."""
     maybe_craftable: list[str]
-    """Those of `missing` that scripts, or recipes that are not interpreted, may make."""
+    """The items in `missing` that may be made by a script's recipe, or by a recipe that the bridge
+    does not understand.
+    """
     cut_short: bool
-    """Whether a limit ended the search, so that some of `missing` might be made after all."""
+    """Whether the search stopped at a limit. The steps still work, but a plan with less missing may
+    exist.
+    """
 
 
 def report(catalog: Catalog, plan: Plan) -> CraftingPlan:

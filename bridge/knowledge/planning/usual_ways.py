@@ -2,6 +2,14 @@
 
 It is Dijkstra's search over recipes: the easiest thing is settled first, and a recipe is looked at
 once each of its inputs is settled. So a usual way never leads in a circle.
+
+The usual recipe is the one from the item's own mod that takes the least effort. A crafting table or
+a furnace is preferred to a machine.
+
+Some things count as gathered even though they can be made. A likely drop, such as leather, is
+crafted only from what the player carries. No file says how a log is stripped or how a Matter Ball
+is condensed, so those are gathered too. Where things are only made from each other, the search may
+stop at a different one than a player would.
 """
 
 import heapq

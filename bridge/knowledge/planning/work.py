@@ -1,4 +1,7 @@
-"""Bounds a search by the work that it does, so that its result does not depend on the clock."""
+"""Limits a search by the work that it does, and not by the clock.
+
+The same question then gets the same plan on any machine.
+"""
 
 
 class OutOfWorkError(Exception):

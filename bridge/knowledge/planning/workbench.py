@@ -9,8 +9,9 @@ from bridge.knowledge.planning.rules import Rule
 from bridge.knowledge.planning.work import Work
 
 MOST_STEPS_DEEP = 3
-"""Limit: REWRITE The steps to a thing in that list, or to a part of a plan from an inventory. It is
-not listed, or is made in the usual way."""
+"""Limit: The crafting steps from a player's inventory to an item. An item that needs more is not
+listed as one that they can make, and a crafting plan makes it in the usual way.
+"""
 
 _WORK_PER_TRY = 60
 

@@ -14,7 +14,9 @@ from bridge.minecraft.content.summary import plain_name
 from bridge.minecraft.content.things import GAME, id_of, is_measured, mod_of, registry_of
 
 MOST_SUBJECTS = 4
-"""Limit: REWRITE Things that one question is about. The first count."""
+"""Limit: The items or other things that one question can be about. Only the first ones are looked
+up.
+"""
 
 _WORDS_IN_A_NAME = 6
 _SHORTEST_SURE_TYPO = 6

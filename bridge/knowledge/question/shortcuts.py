@@ -10,23 +10,33 @@ from bridge.knowledge.terms import folded
 
 
 class Shortcut(StrEnum):
-    """A word that a player types after a prefix, and before a name or a question."""
+    """A word that a player types after a prefix, and before an item's name or a question.
+
+    If no item has that name, as in "where is spawn?", the text is an ordinary question.
+    """
 
     # NOTE: The words that a player may type before an item's name, with ", " between. The first is
     # shown.
     RECIPE = N_("recipe, recipes")
+    """Shows the usual recipe for an item, and a few other ways to make it."""
     # NOTE: The words that a player may type before an item's name, with ", " between. The first is
     # shown.
     USES = N_("uses")
+    """Shows what is made with an item."""
     # NOTE: The words that a player may type before an item's name, with ", " between. The first is
     # shown.
     WHERE = N_("where")
+    """Shows the ores, drops, chests and trades that give an item."""
     # NOTE: The words that a player may type before an item's name, with ", " between. The first is
     # shown.
     PLAN = N_("plan")
+    """Shows a crafting plan. A count may come before the item, as in `4 pistons` or `2 stacks of
+    torches`. A stack counts as 64.
+    """
     # NOTE: The words that a player may type before a question that is to go to the model, with
     # ", " between. The first is shown.
     ASK = N_("ask")
+    """Sends the question to a model, even if it has an instant answer."""
 
     def typed_after(self, prefix: str, rest: str = "") -> str:
         """Return the line to type, such as `!ai recipe piston`, in the reader's language."""

@@ -1,4 +1,12 @@
-"""Works out what a question asks for and about what, in the light of the questions before it."""
+"""Works out what a question asks for and about what, in the light of the questions before it.
+
+A material means its ingot or gem ("brass"), and a mod's name or short form ("mek") chooses that
+mod's item. Plurals, typos, joined words, shortened words ("wind gen") and initials are understood,
+and the model is told when a name is only similar to the one that was typed.
+
+A name must cover a whole phrase, so "iron farm" gets no facts about iron. An unusual word beside a
+name can therefore hide the name, but a model with tools can still look it up.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +26,9 @@ from bridge.minecraft.content.names import ENGLISH, JAPANESE, RUSSIAN
 from bridge.minecraft.content.things import GAME, mod_of
 
 MOST_EARLIER_QUESTIONS = 4
-"""Limit: REWRITE Earlier questions that a follow-up can refer to. The latest count."""
+"""Limit: The earlier questions that a follow-up such as "what is it for?" can refer to. Older
+questions are ignored.
+"""
 
 _IN_ENGLISH = re.compile(r"\b(how|whats?|where|which|why|the|make|recipe|you|does|my|this|and)\b")
 _CONTINUES = re.compile(

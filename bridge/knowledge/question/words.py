@@ -10,7 +10,8 @@ from bridge.knowledge.intent import is_intent_word
 from bridge.knowledge.terms import folded
 
 MOST_QUESTION_WORDS = 24
-"""Limit: REWRITE Words of a question in which names are looked for. The rest are skipped."""
+"""Limit: The words of a question that are searched for the names of items. Later words are skipped.
+"""
 
 _SHORTEST_HALF = 3
 _COMPOUND_LENGTH = 24

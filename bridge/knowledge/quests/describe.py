@@ -12,13 +12,17 @@ from bridge.minecraft.content.quests.view import View
 from bridge.text.spans import shorten
 
 MOST_NEXT_QUESTS = 5
-"""Limit: REWRITE Quests suggested to do next. The same."""
+"""Limit: The quests that are suggested for "what next?". The rest are only counted."""
 MOST_NEXT_IN_CHAPTER = 2
-"""Limit: REWRITE Suggestions from one chapter. Other chapters come first."""
+"""Limit: The quests that are suggested from one chapter. More are suggested only if other chapters
+have too few.
+"""
 MOST_NEXT_TASKS = 3
-"""Limit: REWRITE Tasks listed for each of those. The same."""
+"""Limit: The tasks that are listed for each suggested quest. The rest are only counted."""
 MOST_LINKED_QUESTS = 8
-"""Limit: REWRITE Quests listed before it, and after it. The same."""
+"""Limit: The quests that are listed as needed for a quest, or as unlocked by it. The rest are only
+counted.
+"""
 
 _SOURCE = N_("Quests")
 _AS_OF_SAVE = "as of the server's last save"

@@ -7,7 +7,9 @@ from bridge.knowledge.guide_terms import language_of
 from bridge.knowledge.terms import Terms, folded
 
 _LONGEST_QUEST_QUESTION = 300
-"""Limit: REWRITE A question that is tested for being about quests. Cut."""
+"""Limit: The characters of a question that are checked for words about quests. The rest are
+ignored.
+"""
 
 _QUEST = re.compile(r"\bquest(s|lines?|book)?\b|\b(квест|задани)\w*|クエスト")
 _NEXT = re.compile(

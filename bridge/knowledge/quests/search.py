@@ -17,9 +17,13 @@ from bridge.minecraft.content.quests.view import View
 from bridge.minecraft.content.sources import QUESTS_FOLDER
 
 MOST_QUESTS_DESCRIBED = 2
-"""Limit: REWRITE Quests described for one question. Those not yet completed come first."""
+"""Limit: The quests that are described for one question. Quests that are not yet completed are
+chosen first.
+"""
 MAX_PROGRESS_SECONDS = 2
-"""Limit: REWRITE Fetching and reading the asker's progress. The same."""
+"""Limit: The time to download and read a player's progress in the quest book. The question is
+answered without their progress.
+"""
 
 
 async def find_progress(host: Host, question: str, player: Player) -> Progress | None:

@@ -14,7 +14,9 @@ from bridge.minecraft.content.packs import Pack, listed, parse_object
 from bridge.minecraft.content.summary import Manifest
 
 MAX_LANGUAGES = 300
-"""Limit: REWRITE Languages in one. The same."""
+"""Limit: The languages in one jar or datapack. The jar or datapack is left out, and `knowledge
+list` names it.
+"""
 
 _LANGUAGE = re.compile(r"assets/([^/]+)/lang/(\w+)\.json")
 _DEPRECATED = "assets/minecraft/lang/deprecated.json"
@@ -65,7 +67,10 @@ class Layers:
         added = Layers(pack_format=self.pack_format)
         added._read(pack, where)
         if len(added.words) > MAX_LANGUAGES:
-            raise InvalidError("it has over {limit} languages", limit=MAX_LANGUAGES)
+            raise InvalidError(
+                "it has over {limit} languages, which is more than the bridge reads",
+                limit=MAX_LANGUAGES,
+            )
         for block in _filters(pack):
             self.files = {k: v for k, v in self.files.items() if not _blocks(block, k)}
         self.mods |= added.mods

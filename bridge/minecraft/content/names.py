@@ -19,7 +19,7 @@ from bridge.minecraft.content.things import (
 )
 
 MAX_ITEM_NAME_LENGTH = 80
-"""Limit: REWRITE An item's name. Cut."""
+"""Limit: The name of an item. A longer name is cut."""
 
 ENGLISH = "en_us"
 RUSSIAN = "ru_ru"

@@ -14,15 +14,25 @@ import msgspec
 from bridge.common.errors import InvalidError
 
 MAX_PACK_ENTRIES = 200_000
-"""Limit: REWRITE Files in a jar or pack, with its nested jars. It is left out, by name."""
+"""Limit: The files in one jar or datapack, including the jars inside it. The jar or datapack is
+left out, and `knowledge list` names it.
+"""
 MAX_ENTRY_BYTES = 8 * 2**20
-"""Limit: REWRITE One file in it, unpacked. The same."""
+"""Limit: The unpacked size of one file that is read from a jar or datapack. The jar or datapack is
+left out, and `knowledge list` names it.
+"""
 MAX_NESTED_JAR_BYTES = 64 * 2**20
-"""Limit: REWRITE A nested jar. The same."""
+"""Limit: The size of a jar inside another jar. The outer jar is left out, and `knowledge list`
+names it.
+"""
 MAX_PACK_BYTES = 256 * 2**20
-"""Limit: REWRITE All that is read of it. The same."""
+"""Limit: The unpacked size of all that is read from one jar or datapack. The jar or datapack is
+left out, and `knowledge list` names it.
+"""
 MAX_JAR_DEPTH = 4
-"""Limit: REWRITE Jars within jars. The same."""
+"""Limit: The levels of jars inside other jars. The outer jar is left out, and `knowledge list`
+names it.
+"""
 
 # The game's parser allows comments, a trailing comma and a raw line break.
 # Strings are matched to be kept.
@@ -44,7 +54,10 @@ class Pack:
         self.names = set(_walk(files) if isinstance(files, Path) else files.namelist())
         self._outermost._entries += len(self.names)
         if self._outermost._entries > MAX_PACK_ENTRIES:
-            raise InvalidError("it holds over {limit:,} files", limit=MAX_PACK_ENTRIES)
+            raise InvalidError(
+                "it holds over {limit:,} files, which is more than the bridge reads",
+                limit=MAX_PACK_ENTRIES,
+            )
 
     def read(self, name: str, max_bytes: int = MAX_ENTRY_BYTES) -> bytes:
         """Return a file's content, or raise InvalidError if that would exceed a limit."""
@@ -52,15 +65,27 @@ class Pack:
         if isinstance(files, zipfile.ZipFile) and (
             files.getinfo(name).compress_type not in _JAVA_METHODS
         ):
-            raise InvalidError("{name} is packed in a way that Java cannot read", name=name)
+            raise InvalidError(
+                "the file {name} inside it is compressed in a way that Java cannot read. Zip the "
+                "files again with the Deflate method",
+                name=name,
+            )
         opened = (files / name).open("rb") if isinstance(files, Path) else files.open(name)
         with opened as file:
             data = file.read(max_bytes + 1)
         self._outermost._bytes_read += len(data)
         if len(data) > max_bytes:
-            raise InvalidError("{name} is over {limit} MiB", name=name, limit=max_bytes >> 20)
+            raise InvalidError(
+                "the file {name} inside it is over {limit} MiB, which is more than the bridge "
+                "reads",
+                name=name,
+                limit=max_bytes >> 20,
+            )
         if self._outermost._bytes_read > MAX_PACK_BYTES:
-            raise InvalidError("it unpacks to over {limit} MiB", limit=MAX_PACK_BYTES >> 20)
+            raise InvalidError(
+                "it unpacks to over {limit} MiB, which is more than the bridge reads",
+                limit=MAX_PACK_BYTES >> 20,
+            )
         return data
 
     def text(self, name: str) -> str:
@@ -70,7 +95,11 @@ class Pack:
     def nested(self, name: str) -> "Pack":
         """Open a jar that is inside this pack."""
         if self._depth == MAX_JAR_DEPTH:
-            raise InvalidError("it has jars nested over {limit} deep", limit=MAX_JAR_DEPTH)
+            raise InvalidError(
+                "it has jars inside jars over {limit} levels deep, which is more than the bridge "
+                "reads",
+                limit=MAX_JAR_DEPTH,
+            )
         return Pack(zipfile.ZipFile(io.BytesIO(self.read(name, MAX_NESTED_JAR_BYTES))), self)
 
 

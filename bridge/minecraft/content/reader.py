@@ -135,7 +135,10 @@ class Content:
         """Return the summary, with the files that proved malformed. Call this after all reading."""
         self.summary.announcements = templates_in(self.layers.words[ENGLISH])
         for name in self.layers.unreadable:
-            self.summary.files[safe_to_show(name)] = _("it is not in the form that the game reads")
+            self.summary.files[safe_to_show(name)] = _(
+                "the bridge does not understand the content of this file. If you wrote the file, "
+                "check it for mistakes"
+            )
         return self.summary
 
     def _add(self, source: Source, where: str) -> None:
@@ -175,7 +178,10 @@ class Content:
                 summary.plugins += read_plugin(pack)
             case Kind.DATAPACK:
                 if "pack.mcmeta" not in pack.names:
-                    raise InvalidError("it has no pack.mcmeta at its top. Zip the folder's content")
+                    raise InvalidError(
+                        "it has no pack.mcmeta at its top level. If it is a zip, zip the files "
+                        "inside the datapack's folder, and not the folder itself"
+                    )
                 layers.add(pack, where)
                 summary.datapacks.append(
                     Manifest("", plain_line(path.name.removesuffix(".zip"), 64))
@@ -217,7 +223,7 @@ class Content:
 def _why_unreadable(error: Exception) -> str:
     """Return the reason to give for a source that could not be read, with the next step."""
     if isinstance(error, BridgeError):
-        return _("it or its settings cannot be read. Check them")
+        return _("the bridge cannot read it, or its settings file. Check both for mistakes")
     if isinstance(error, OSError) and error.filename:
-        return _("{reason}. Check its permissions", reason=cause(error))
-    return _("it is damaged. Get a fresh copy")
+        return _("{reason}. Check that the bridge has permission to read it", reason=cause(error))
+    return _("it is damaged. Download it again")

@@ -45,16 +45,39 @@ class Kind(StrEnum):
     """The kind of a source, which decides how it is read."""
 
     GAME = N_("game")
+    """The game's jar: items, recipes, loot, the heights and biomes of ores, enchantments and
+    advancements. Also trades from Minecraft 26.1, and brewing from 26.3.
+    """
     MOD = N_("mod")
+    """`mods/`: each mod's name and description, the same data as for the game, and fuels on
+    NeoForge. Also item descriptions, Ponder scenes, and the guide books of Patchouli, GuideME,
+    Modonomicon and Immersive Engineering.
+    """
     PLUGIN = N_("plugin")
+    """`plugins/`: each server plugin's name, description and commands."""
     DATAPACK = N_("datapack")
+    """The enabled datapacks: the same data as for the game. They override the game and the mods."""
     KUBEJS = N_("KubeJS data")
+    """`kubejs/data/` and `kubejs/assets/`: the same data as for a mod."""
     SCRIPTS = N_("scripts")
+    """`kubejs/server_scripts/`, `kubejs/startup_scripts/` and CraftTweaker's `scripts/`: which
+    recipes, tags, loot and trades they change. `.ts` files and scripts in `local/kubejs/` are not
+    read.
+    """
     EXPORT = N_("KubeJS export")
+    """`local/kubejs/export/`: the final recipes, as written by the bridge's KubeJS script or by
+    `/kubejs export debug`.
+    """
     QUESTS = N_("quests")
+    """FTB Quests, in SNBT or JSON5: each quest's text, tasks, rewards and dependencies."""
     BOOKS = N_("books")
+    """`patchouli_books/`: the modpack's own guide books."""
     WARPS = N_("warps")
+    """EssentialsX: the names of warps, but never their positions. With `per-warp-permission`, no
+    warp is named.
+    """
     RECIPE_TYPES = N_("recipe types")
+    """`config/aidbwapi_recipe_types/`: your own recipe tables."""
 
 
 class Source(NamedTuple):

@@ -15,7 +15,7 @@ from bridge.minecraft.content.things import (
 )
 
 MAX_TAG_MEMBERS = 5000
-"""Limit: REWRITE Items in a tag. Cut."""
+"""Limit: The items in one tag. Further items are left out."""
 
 # The folder under `tags/` that holds each registry's tags.
 _FOLDERS = {

@@ -11,7 +11,7 @@ from bridge.minecraft.content.names import ENGLISH, Names
 from bridge.minecraft.content.summary import plain_name
 
 MAX_GUIDE_PAGE_LENGTH = 100_000
-"""Limit: REWRITE One page of a guide. The rest is left out."""
+"""Limit: One page of a mod's guide book. The rest of the page is left out."""
 
 # These stand for what only the running game could fill in, so that the gap is not overlooked.
 CONFIG_VALUE = "[a value from the server's config]"

@@ -15,7 +15,7 @@ from bridge.minecraft.content.summary import plain_name
 from bridge.minecraft.content.things import mod_of
 
 MOST_BOOK_MACROS = 200
-"""Limit: REWRITE Macros of a Patchouli book. The rest are not expanded."""
+"""Limit: The macros of a Patchouli book. Further macros are not expanded."""
 
 _FILE = re.compile(r"(?:assets|data)/([^/]+)/patchouli_books/(.+)\.json")
 _ENTRY = re.compile(r"(.+?)/(\w+)/entries/(.+)")

@@ -1,4 +1,9 @@
-"""Reads the guides of every known format."""
+"""Reads the guides of every known format.
+
+Guides are read in English, Russian and Japanese. A secret or locked entry is left out even for a
+player who has unlocked it. That is most of the books of Botania and PneumaticCraft, and several of
+Occultism's chapters.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,9 +21,10 @@ from bridge.minecraft.content.guides.pages import Page
 from bridge.minecraft.content.guides.subjects import Subjects
 from bridge.minecraft.content.reader import Content
 
-# Any number of small files can point to one long text in a language file.
 MAX_GUIDE_LENGTH_OF_MOD = 5_000_000
-"""Limit: REWRITE All the guides of one mod. Further pages are left out."""
+"""Limit: The characters in all the guide books of one mod. Further pages are left out, because any
+number of small files can point to one long text.
+"""
 
 # Of two pages that are equally about an item, the earlier one is used to describe it.
 _FORMATS = descriptions, guideme, engineers_manual, patchouli, modonomicon, ponder

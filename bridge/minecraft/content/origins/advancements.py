@@ -1,4 +1,7 @@
-"""Reads the advancements that are not hidden."""
+"""Reads the advancements that are not hidden.
+
+An advancement that comes after a hidden one is left out too.
+"""
 
 from collections.abc import Iterator, Mapping
 

@@ -9,7 +9,9 @@ from bridge.minecraft.content.origins.fields import short_id
 from bridge.minecraft.content.origins.model import Amount, Stack
 
 MAX_LOOT_RANGE = 256
-"""Limit: REWRITE Values of a random count in loot. No figure is given."""
+"""Limit: The different values that a random count in a loot table can have. The loot is described
+without a number.
+"""
 
 Spread = dict[int, float]
 """The chance of each value of a random whole number."""

@@ -11,7 +11,9 @@ from bridge.minecraft.content.origins.model import Amount, Drop, Stack, Way
 from bridge.minecraft.content.origins.rolls import Budget, Roller
 
 MOST_SITUATIONS = 300
-"""Limit: REWRITE Combinations of a loot table's conditions. Its loot is given with a doubt."""
+"""Limit: The combinations of conditions that are tried for one loot table. Its loot is marked as
+uncertain.
+"""
 
 _DIGITS = 9
 _PLAIN: Situation = frozenset()

@@ -10,7 +10,7 @@ from bridge.minecraft.content.summary import plain_line
 from bridge.minecraft.content.things import Registry, full_id, is_tag, is_valid_id, make_thing
 
 MAX_LABEL_LENGTH = 300
-"""Limit: REWRITE An advancement's or an enchantment's text. Cut."""
+"""Limit: The name or description of an advancement or an enchantment. Longer text is cut."""
 
 Json = dict[str, Any]
 

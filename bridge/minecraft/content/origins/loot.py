@@ -1,4 +1,8 @@
-"""Reads every loot table that a player can get items from, with what mods add to it."""
+"""Reads every loot table that a player can get items from, with what mods add to it.
+
+A chance is for one chest, kill or catch, with no Luck. Fortune and Looting are given at their
+highest level. No number is given if it depends on something that is not understood.
+"""
 
 import contextlib
 from collections import defaultdict

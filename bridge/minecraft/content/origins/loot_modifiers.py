@@ -1,4 +1,8 @@
-"""Reads NeoForge's global loot modifiers, by which mods add to tables that are not theirs."""
+"""Reads NeoForge's global loot modifiers, by which mods add to tables that are not theirs.
+
+`neoforge:add_table` is understood, and so are the modifiers of Occultism and Farmer's Delight. Loot
+that any other modifier names is marked as uncertain.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

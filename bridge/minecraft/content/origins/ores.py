@@ -1,4 +1,8 @@
-"""Reads at which heights and in which biomes ores generate."""
+"""Reads at which heights and in which biomes ores generate.
+
+Heights that come from a mod's config, such as Mekanism's, are unknown. On Fabric, a mod's code
+places its ores, so they are marked as uncertain.
+"""
 
 import contextlib
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Names where a loot table is used. The game's code and structures decide that, by its id."""
+"""Names where a loot table is used. The game's code and structures decide that, by its id.
+
+A mod's chest is named after the id of its loot table.
+"""
 
 import re
 

@@ -12,9 +12,9 @@ from bridge.minecraft.content.packs import listed
 from bridge.minecraft.content.things import Registry, full_id
 
 MAX_LOOT_STEPS = 50_000
-"""Limit: REWRITE Working out one loot table. The table is left out."""
+"""Limit: The steps spent on working out one loot table. The loot table is left out."""
 MAX_LOOT_DEPTH = 12
-"""Limit: REWRITE Loot tables inside each other. The table is left out."""
+"""Limit: The levels of loot tables inside other loot tables. The loot table is left out."""
 
 _COMPOSITES = ("alternatives", "group", "sequence")
 

@@ -1,4 +1,8 @@
-"""Puts a quest's tasks and rewards into words, following their classes in FTB Quests."""
+"""Puts a quest's tasks and rewards into words, following their classes in FTB Quests.
+
+For a reward table, a complex item filter or an add-on's own task, the player is sent to the quest
+book.
+"""
 
 from typing import Any
 

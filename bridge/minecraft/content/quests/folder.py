@@ -12,9 +12,13 @@ from bridge.minecraft.content.sources import Kind
 from bridge.text.spans import safe_to_show
 
 MAX_QUESTS = 20_000
-"""Limit: REWRITE Quests in the book. Further chapters are left out, by name."""
+"""Limit: The quests in the quest book. Further chapters are left out, and `knowledge list` names
+them.
+"""
 MAX_QUEST_PARTS = 500
-"""Limit: REWRITE One quest's tasks, rewards or dependencies. Its chapter is left out, by name."""
+"""Limit: The tasks, rewards or dependencies of one quest, each counted separately. The quest's
+chapter is left out, and `knowledge list` names it.
+"""
 
 # The add-on FTB Quests Lang Splitter merges the files in `lang/<locale>/` over `<locale>.snbt`.
 _LANGUAGE_FILE = re.compile(r"lang/([a-z]{2,4}(?:_[a-z]{2,4})?)[./].+", re.IGNORECASE)

@@ -9,7 +9,7 @@ from bridge.minecraft.content.packs import listed, parse_object
 from bridge.text.spans import safe_to_show
 
 MAX_QUEST_TEXT_LENGTH = 20_000
-"""Limit: REWRITE A description. Later lines are left out."""
+"""Limit: The description of a quest. Later lines are left out."""
 
 _SCRAMBLED = "(scrambled text)"
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")

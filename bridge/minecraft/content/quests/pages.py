@@ -7,7 +7,9 @@ from bridge.minecraft.content.quests.model import Details, Progress, QuestBook, 
 from bridge.minecraft.content.quests.view import View
 
 MOST_TASKS_LISTED = 12
-"""Limit: REWRITE Tasks, and rewards, listed for a quest. The same."""
+"""Limit: The tasks, and separately the rewards, that are listed for a quest. The rest are only
+counted.
+"""
 
 
 def quest_pages(book: QuestBook) -> Iterator[Page]:

@@ -1,4 +1,7 @@
-"""Reads one player's progress in the quest book, from the files that FTB keeps in the world."""
+"""Reads one player's progress in the quest book, from the files that FTB keeps in the world.
+
+Those are in `<world>/ftbteams/` and `<world>/ftbquests/`.
+"""
 
 import asyncio
 import functools
@@ -11,9 +14,11 @@ from bridge.minecraft.content.quests.files import JSON5, SNBT, flag, object_id, 
 from bridge.minecraft.content.quests.model import Progress
 
 MAX_PROGRESS_BYTES = 4 * 2**20
-"""Limit: REWRITE A team's progress file, or any party's file. The asker's progress is unknown."""
+"""Limit: The size of a team's quest progress file, or of any party's file. The question is answered
+without the player's progress.
+"""
 MAX_PARTIES = 2000
-"""Limit: REWRITE Parties. The same."""
+"""Limit: The parties in FTB Teams. Questions are answered without the player's progress."""
 
 _MEMBER_RANKS = ("member", "officer", "owner")  # Allies and invited players share no progress.
 _CACHED_TEAMS = 2

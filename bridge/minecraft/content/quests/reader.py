@@ -14,9 +14,9 @@ from bridge.minecraft.content.reader import Content
 from bridge.minecraft.content.summary import plain_line
 
 MAX_QUEST_TITLE_LENGTH = 80
-"""Limit: REWRITE A title. Cut."""
+"""Limit: The title of a quest or a chapter. A longer title is cut."""
 MAX_TASK_LENGTH = 400
-"""Limit: REWRITE The words for a task or a reward. Cut."""
+"""Limit: The description of a quest's task or reward. A longer description is cut."""
 
 _UNNAMED = "Unnamed"
 

@@ -7,7 +7,8 @@ from bridge.minecraft.content.names import Names
 from bridge.minecraft.content.things import id_of, is_tag, make_thing, with_variety
 
 MOST_ALTERNATIVES_NAMED = 6
-"""Limit: REWRITE Items named where any of several will do. The rest are counted."""
+"""Limit: The items that are named when a quest accepts any of several. The rest are only counted.
+"""
 
 _FILTER_MODS = ("ftbfiltersystem:", "itemfilters:")
 _FILTER_TERM = re.compile(r"(?:ftbfiltersystem:)?(item|item_tag|mod)\(([\w.:/-]++)\)")

@@ -1,4 +1,9 @@
-"""Works out what one team sees in the quest book, by the rules in FTB Quests' `Quest.java`."""
+"""Works out what one team sees in the quest book, by the rules in FTB Quests' `Quest.java`.
+
+A quest that a team has revealed is told only to that team's members. As in the book, a hidden
+dependency is counted but not named. With `disable_gui`, players cannot open the book, so no quest
+is told.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable

@@ -1,4 +1,7 @@
-"""Adds the admin's own recipe tables to ours, and says what is wrong with each."""
+"""Adds the admin's own recipe tables to ours, and says what is wrong with each.
+
+The tables are read from subfolders too. Links, backups and names that start with a dot are skipped.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -60,7 +63,7 @@ def _decode(name: str, data: bytes) -> Table:
             raise InvalidError(message, problem=error, example=example) from None
         raise
     if table == Table():
-        raise InvalidError("it has no rules. Start each one with the line [[recipe]]")
+        raise InvalidError("it has no rules. Start each rule with the line [[recipe]]")
     for rule in table.recipe:
         _check_values(rule)
     return table
@@ -75,7 +78,10 @@ def _check_values(rule: RecipeRule) -> None:
     for note in rule.notes:
         for found in _IN_BRACES.findall(note.text):
             if not PLACEHOLDER.fullmatch(found):
-                message = N_("a note has {found}, which means nothing. For its key, write {right}")
+                message = N_(
+                    "a text in notes has {found}, which the bridge cannot fill in. To show the "
+                    "value of the key, write {right}"
+                )
                 raise InvalidError(message, found=found, right="{value}")
 
 
@@ -92,7 +98,9 @@ def _without_likes(table: Table, earlier: Tables) -> Table:
         bases = [*own.rules_for(like)] or [*earlier.rules_for(like)]
         if not bases:
             hint = did_you_mean(like, [*own.recipe_types, *earlier.recipe_types])
-            message = N_("like names {type}, which has no table. {hint}")
+            message = N_(
+                "the key like is set to {type}, but no table has rules for that type. {hint}"
+            )
             raise InvalidError(message, type=like, hint=hint or _("Check its spelling"))
         rule = replace(rule, rename=table.rename | rule.rename)
         return (replace(extend(base, rule), type=rule.type) for base in bases)
@@ -115,11 +123,12 @@ def _warning(recipe_type: str, on_server: Collection[str], earlier_file: str | N
         return _(
             "No recipe on this server has the type {type}. {hint}",
             type=recipe_type,
-            hint=did_you_mean(recipe_type, on_server) or _("Correct it, or delete the rule."),
+            hint=did_you_mean(recipe_type, on_server) or _("Fix the type, or delete the rule."),
         )
     if earlier_file:
         return _(
-            "Its rules for {type} replace those in {name}. Keep a type's rules in one file.",
+            "This file's rules for {type} replace the rules in {name}. Keep all the rules for a "
+            "type in one file.",
             type=recipe_type,
             name=earlier_file,
         )

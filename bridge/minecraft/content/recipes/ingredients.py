@@ -22,7 +22,7 @@ from bridge.minecraft.content.things import (
 )
 
 MAX_RECIPE_COUNT = 10**12
-"""Limit: REWRITE A number in a recipe. It is not interpreted."""
+"""Limit: Any number in a recipe. The recipe is treated as not understood."""
 
 _TYPE_KEYS = ("neoforge:ingredient_type", "fabric:type", "type")
 _NOTHING = {"minecraft:air", "fluid minecraft:empty", "block minecraft:air"}

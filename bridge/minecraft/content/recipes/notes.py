@@ -13,7 +13,7 @@ from bridge.minecraft.content.summary import plain_line, plain_name
 from bridge.minecraft.content.things import full_id
 
 MAX_RECIPE_NOTE_LENGTH = 300
-"""Limit: REWRITE A sentence on a recipe's condition. Cut."""
+"""Limit: A sentence about what a recipe needs, such as heat or time. A longer sentence is cut."""
 
 PLACEHOLDER = re.compile(r"\{(value|seconds|percent|name)\}")
 

@@ -16,7 +16,9 @@ from bridge.minecraft.content.summary import Uninterpreted, plain_line
 from bridge.minecraft.content.things import full_id, is_tag, is_words
 
 MOST_UNINTERPRETED_TYPES = 100
-"""Limit: REWRITE Such recipes' types in `knowledge list`. The rarest are left out."""
+"""Limit: The recipe types that `knowledge list` shows as not understood. The types with the fewest
+recipes are not shown.
+"""
 
 _FilesByReason = dict[tuple[str, str], list[str]]
 """The files that are not interpreted, by their type and by what its table does not explain."""

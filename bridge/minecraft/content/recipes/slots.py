@@ -14,7 +14,9 @@ from bridge.minecraft.content.recipes.tables import SlotRule
 from bridge.minecraft.content.things import Registry, is_measured, is_tag
 
 MAX_RECIPE_SLOTS = 256
-"""Limit: REWRITE A recipe's inputs and outputs, or its grid's cells. It is not interpreted."""
+"""Limit: The inputs and outputs of a recipe, or the cells of its grid. The recipe is treated as not
+understood.
+"""
 
 _DROPLETS_PER_MILLIBUCKET = 81
 

@@ -15,11 +15,17 @@ from bridge.minecraft.content.summary import plain_line
 from bridge.minecraft.content.things import Registry, is_tag, make_thing, mod_of, registry_of
 
 MAX_STRUCTURE_LENGTH = 700
-"""Limit: REWRITE A recipe that is not interpreted. Cut, and marked so."""
+"""Limit: The raw data that a model gets for a recipe that is not understood. Longer data is cut,
+and marked as cut.
+"""
 MAX_COMPONENTS_LENGTH = 120
-"""Limit: REWRITE The components of a stack in a recipe. Cut, and marked so."""
+"""Limit: The description of an item's components in a recipe. A longer description is cut, and
+marked as cut.
+"""
 MAX_RECIPE_MENTIONS = 200
-"""Limit: REWRITE The items by which such a recipe is found. Cut."""
+"""Limit: The items that are linked to a recipe that is not understood. A question about any other
+item in it does not find the recipe.
+"""
 
 _ID = re.compile(r"#?[a-z0-9_.-]{1,64}:[a-z0-9_./-]{1,128}")
 _RESULT_KEY = re.compile(r"(?i)result|output|product")

@@ -1,4 +1,9 @@
-"""Leaves out the recipes that scripts change, and records what they do to each thing."""
+"""Leaves out the recipes that scripts change, and records what they do to each thing.
+
+Scripts are never run. The model is told which items they change, and only an answer about such an
+item has a warning. Their changes to tags are applied, but changes to loot and trades are only
+noted.
+"""
 
 import re
 from collections import defaultdict
@@ -16,8 +21,9 @@ from bridge.minecraft.content.sources import Kind, Source
 from bridge.text.spans import safe_to_show
 
 MOST_WITHHELD_ON_SUSPICION = 150
-"""Limit: REWRITE Recipes left out because one call may change them. They are kept, and called the
-defaults."""
+"""Limit: The recipes that are left out because one call in a script might change them. If there are
+more, all are kept, and the model is told that they are the default recipes.
+"""
 
 _LOOT_TABLE = re.compile(r"data/([^/]+)/loot_table/(.+)\.json")
 _ID_IN_JSON = re.compile(r'"(?:name|item|id)"\s*:\s*"([\w.-]+:[\w./-]+)"')

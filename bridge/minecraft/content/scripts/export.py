@@ -100,13 +100,13 @@ def _read_debug_export(content: Content, source: Source) -> dict[str, File | Non
     stamp = index if index.exists() else source.file / "recipes"
     if not recipes and index.exists():
         problem = _(
-            "it has no recipes. Run dbwapi script install and then /reload, so that the bridge's "
-            "script writes them, or delete the folder"
+            "this KubeJS export has no recipes. To export them, run dbwapi script install, and "
+            "then /reload in the game. Or delete the folder"
         )
     elif recipes and _is_stale(stamp, chain(_times_of_inputs(content), _times_of_folders(content))):
         problem = _(
-            "a script, a mod or a datapack is newer. Run /kubejs export debug again, which "
-            "reloads the server's data, or delete the folder"
+            "this KubeJS export is out of date, because a script, a mod or a datapack is newer. "
+            "Run /kubejs export debug again (it reloads the server's data), or delete the folder"
         )
     else:
         return recipes

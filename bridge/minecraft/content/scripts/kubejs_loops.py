@@ -8,7 +8,9 @@ from bridge.minecraft.content.scripts.tracing.values import ARGUMENT, PARSED, Ou
 from bridge.minecraft.content.things import full_id
 
 MOST_RECIPES_LOOPED_OVER = 1000
-"""Limit: REWRITE Recipes of a type that a loop is followed through. It may change any of them."""
+"""Limit: The recipes of one type that a KubeJS loop is followed through. The bridge assumes that
+the loop may change any of them.
+"""
 
 
 class RecipeLoops:

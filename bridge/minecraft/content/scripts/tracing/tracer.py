@@ -26,9 +26,13 @@ from bridge.minecraft.content.scripts.tracing.values import (
 )
 
 MAX_SCRIPT_STEPS = 500_000
-"""Limit: REWRITE Steps in following one script or listener. Recipes are called the defaults."""
+"""Limit: The steps spent on following one script or event listener. The model is told that recipes
+are the defaults, which the script may change.
+"""
 MAX_STEPS_OF_ALL_SCRIPTS = 3_000_000
-"""Limit: REWRITE In following all of one mod's. The same."""
+"""Limit: The steps spent on following all KubeJS scripts, or all CraftTweaker scripts. The model is
+told that recipes are the defaults, which the scripts may change.
+"""
 
 # KubeJS's groups of events have names such as `ServerEvents` and `LootJS`.
 _EVENT_GROUP_ENDINGS = ("Events", "JS")

@@ -10,9 +10,13 @@ from typing import Any
 from tree_sitter import Node
 
 MAX_SCRIPT_TEXT_LENGTH = 1000
-"""Limit: REWRITE A text that one builds. The rest counts as unknown."""
+"""Limit: A string that a KubeJS or CraftTweaker script builds. The rest of the string is treated as
+unknown.
+"""
 MAX_SCRIPT_ALTERNATIVES = 2000
-"""Limit: REWRITE Values that one variable may have. It counts as unknown."""
+"""Limit: The possible values of one variable in a KubeJS or CraftTweaker script. The variable's
+value is treated as unknown.
+"""
 
 HOLE = "\0"
 """Stands in a text for a part that is unknown."""
