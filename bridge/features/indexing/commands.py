@@ -41,7 +41,7 @@ async def list_sources(host: Host, sender: Sender) -> Reply:
         number=len(note_files),
         data=[file | {"isAnswers": file["name"] in answers_file} for file in data],
     ).lines(_file_lines(note_files, is_in_game=is_in_game))
-    if notes.files():
+    if any(problem is None for problem in notes.files().values()):
         reply = reply.line(faint(_how_notes_are_searched(host, knowledge)))
     if notes.is_indexing:
         reply = reply.line(
