@@ -17,7 +17,7 @@ from bridge.ai.messages import Tokens
 from bridge.ai.outcomes import Outcome, Result, timed_out
 from bridge.ai.providers.call import Call
 from bridge.ai.providers.client import LazyClient
-from bridge.ai.routing.failure_reasons import no_answer_error
+from bridge.ai.routing.failure_reasons import FailureReasons
 from bridge.ai.routing.health import Health, ModelState
 from bridge.ai.routing.probation import Probation
 from bridge.common.errors import AiError
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from bridge.ai.providers.http import HttpClient
 
 MAX_DIMENSIONS = 8192
-"""Limit: REWRITE Numbers in an embedding. A failed call."""
+"""Limit: The numbers in one embedding. A reply with more counts as a failed request."""
 
 Vector = list[float]
 _Number = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
@@ -73,7 +73,13 @@ async def request_vectors(
     except msgspec.ValidationError:
         reply = _Reply([])
     if len(reply.data) != len(texts):
-        return Result(Outcome.SERVER_ERROR, _("The reply is not one embedding for each text")), []
+        return Result(
+            Outcome.SERVER_ERROR,
+            _(
+                "The provider did not return an embedding for each text. Check that embeddingModel "
+                "names an embedding model"
+            ),
+        ), []
     counted = reply.usage.prompt_tokens if reply.usage else None
     vectors = [entry.embedding for entry in sorted(reply.data, key=lambda entry: entry.index or 0)]
     return Result(Outcome.OK, tokens=Tokens(counted) if counted else None), vectors
@@ -91,6 +97,7 @@ class Embeddings:
     health: Health
     probation: Probation
     gate: Gate
+    reasons: FailureReasons
 
     async def of(self, texts: Sequence[str]) -> list[Vector]:
         """Return a vector for each text on the bridge's own account, or none if that fails."""
@@ -104,20 +111,20 @@ class Embeddings:
         """Return a vector for each text, and charge the reservation. Raises AiError."""
         model = self.config.embedding_model
         if not model:
-            raise no_answer_error({}, {})
+            raise self.reasons.no_answer([], {})
         self._check_gate(reservation)
         await self.prices.look_up([model])
         self._check_gate(reservation)  # The look-up can take seconds.
         if self.health.is_due_a_try(model):
             self.health.postpone_next_try(model)
         elif self.health.status(model).state is not ModelState.READY:
-            raise no_answer_error({model.id: self.health.status(model)}, {})
+            raise self.reasons.no_answer([model], {})
         try:
             result, vectors = await self._send_metered(model, texts, reservation)
         except NotSentError as refusal:
             result, vectors = refusal.result or Result(Outcome.OVER_BUDGET), []
         if not vectors:
-            raise no_answer_error({model.id: self.health.status(model)}, {model.id: result})
+            raise self.reasons.no_answer([model], {model.id: result})
         return vectors
 
     def may_send(self, model: Model, texts: Sequence[str]) -> bool:

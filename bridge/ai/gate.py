@@ -11,7 +11,7 @@ from bridge.common.i18n import N_, _
 from bridge.common.player import Player
 from bridge.state.database import State
 
-PAUSED = N_("The AI is paused. To go on: dbwapi ai resume")
+PAUSED = N_("The AI is paused. To resume it, run: dbwapi ai resume")
 
 _PAUSE = "pause"
 _MUTES = "mutes"
@@ -89,7 +89,10 @@ class Gate:
         """Return the error for a player who may not ask now, or None if they may."""
         mute = self.muted().get(player_uuid) if player_uuid in self._mutes else None
         if mute:
-            message = _("{name} is muted. To lift that: dbwapi ai unmute {name}", name=mute.name)
+            message = _(
+                "{name} is muted. To unmute this player, run: dbwapi ai unmute {name}",
+                name=mute.name,
+            )
             seconds_left = mute.until - self._clock() if mute.until else mute.until
             return AiError(AiErrorKind.MUTED, message, seconds_left)
         return AiError(AiErrorKind.PAUSED, _(PAUSED)) if self.is_paused else None

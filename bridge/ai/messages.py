@@ -9,11 +9,13 @@ from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import N_, _
 
 MAX_PROMPT_BYTES = 512 * 1024
-"""Limit: REWRITE A prompt, with its tools. `BAD_REQUEST`."""
-MAX_PICTURE_BYTES = 12 * 2**20  # This is for all of one prompt's pictures, in base64.
-"""Limit: REWRITE Its pictures, in base64. `BAD_REQUEST`."""
+"""Limit: The size of a prompt, with its tools. A larger request fails with `BAD_REQUEST`."""
+MAX_PICTURE_BYTES = 12 * 2**20
+"""Limit: The size of all the images in one prompt, in base64. A larger request fails with
+`BAD_REQUEST`."""
 MAX_HEALTH_CHECK_TOKENS = 32
-"""Limit: REWRITE A health check's answer. Cut off."""
+"""Limit: The answer to a health check, which is a test request that the bridge sends after an
+outage. The rest of the answer is cut off."""
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
@@ -88,7 +90,10 @@ class Request(msgspec.Struct, frozen=True):
         try:
             data = msgspec.json.encode(self)
         except UnicodeEncodeError:
-            problem = _("The prompt holds half a character (a lone surrogate). Remove it.")
+            problem = _(
+                "The prompt contains an invalid Unicode character (a lone surrogate). Remove that "
+                "character."
+            )
         except (TypeError, ValueError, RecursionError, OverflowError) as error:
             problem = _(
                 "The prompt cannot be written as JSON ({error}). Use plain text, lists and dicts.",

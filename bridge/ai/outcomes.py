@@ -19,23 +19,48 @@ _CAP_RULE = re.compile(r"(?i)tokens\W? must be less than")
 
 
 class Outcome(StrEnum):
-    """The ways in which a call to a provider can end."""
+    """The ways in which a call to a provider can end.
+
+    The manual's table of outcomes shows each member's docstring. The values are stored, so they
+    must not change.
+    """
 
     OK = N_("ok")
+    """The model answered. Its penalty points are halved, rounding down."""
     EMPTY = N_("empty")
+    """The answer had no text, or had a tool call that cannot be run."""
     TOO_LARGE = N_("too large")
-    UNSUPPORTED = N_("unsupported")  # This model takes no tools, or no images.
+    """The prompt was too long for the model. The bridge first retries with less history and fewer
+    notes."""
+    UNSUPPORTED = N_("unsupported")
+    """The model does not support the request's tools or images."""
     REFUSED = N_("refused")
+    """The provider's content filter blocked the request. No other model is asked."""
     BAD_REQUEST = N_("bad request")
+    """The provider rejected the request (HTTP 400 or 422). The bridge first fixes what the error
+    names, and retries. Once two provider URLs have rejected the request, it fails."""
     RATE_LIMITED = N_("rate limited")
+    """The provider's rate limit was reached (HTTP 429). A wait that the provider asks for replaces
+    the cooldown."""
     OUT_OF_QUOTA = N_("out of quota")
+    """The quota or credit at the provider is used up. If the reset time is known, the cooldown
+    lasts until then."""
     BAD_KEY = N_("bad key")
+    """The provider rejected the API key, or has blocked the account."""
     UNKNOWN_MODEL = N_("unknown model")
+    """The provider has no model of this name."""
     SERVER_ERROR = N_("server error")
+    """The reply was an HTTP 5xx error, a redirect, a broken stream, or a page from something else,
+    such as a firewall."""
     TIMED_OUT = N_("timed out")
+    """The model wrote nothing for `requestTimeoutSeconds`, or did not finish in five times as
+    long."""
     UNREACHABLE = N_("unreachable")
-    OVER_BUDGET = N_("over budget")  # Too little is left for this request, so it was not sent.
-    NOT_RECORDED = N_("cost cannot be saved")  # The ledger cannot be written, so it was not sent.
+    """The connection failed, or there was a DNS, proxy or certificate error."""
+    OVER_BUDGET = N_("over budget")
+    """The request was not sent, because too little of the budget is left."""
+    NOT_RECORDED = N_("cost cannot be saved")
+    """The request was not sent, because it has a budget and its cost cannot be written to disk."""
 
     @property
     def words(self) -> str:
@@ -91,7 +116,9 @@ class Result:
 
 def timed_out(seconds: float) -> Result:
     """Return the result of a call that did not finish in this many seconds."""
-    return Result(Outcome.TIMED_OUT, _("No whole answer in {seconds:g} s", seconds=seconds))
+    return Result(
+        Outcome.TIMED_OUT, _("The answer was not finished within {seconds:g} s", seconds=seconds)
+    )
 
 
 class Penalty(NamedTuple):

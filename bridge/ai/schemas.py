@@ -11,8 +11,10 @@ import msgspec
 from bridge.common.errors import AiError, AiErrorKind
 from bridge.common.i18n import _
 
-_MOST_STARTS = 20  # From each opening bracket, the parser may read to the end of the text.
-"""Limit: REWRITE Places in an answer tried as JSON. It does not fit."""
+_MOST_STARTS = 20
+"""Limit: The opening brackets in an answer from which the bridge tries to read JSON, since each try
+may read to the end of the text. If none of them starts suitable JSON, the answer does not fit the
+schema."""
 
 
 class Field(NamedTuple):
@@ -56,7 +58,8 @@ class Schema:
                 self._check = lambda data: msgspec.convert(data, kind)
         except (TypeError, ValueError) as error:
             message = _(
-                "That shape is neither a type that JSON can hold nor a JSON Schema: {error}",
+                "The schema must be a JSON Schema, or a Python type that can be written as JSON: "
+                "{error}",
                 error=error,
             )
             raise AiError(AiErrorKind.BAD_REQUEST, message) from None

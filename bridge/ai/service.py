@@ -19,19 +19,21 @@ from bridge.ai.messages import Completion, Request
 from bridge.ai.progress import Progress, Stage
 from bridge.ai.providers.client import LazyClient
 from bridge.ai.providers.hub import is_hub
+from bridge.ai.providers.listings import Listings
 from bridge.ai.routing.attempts import AttemptRunner
 from bridge.ai.routing.audience import Audience
 from bridge.ai.routing.chooser import Chooser
 from bridge.ai.routing.contexts import Contexts
 from bridge.ai.routing.failover import Failover, Routing
-from bridge.ai.routing.failure_reasons import describe_outage
+from bridge.ai.routing.failure_reasons import FailureReasons
 from bridge.ai.routing.health import Health
+from bridge.ai.routing.model_warnings import ModelWarnings
 from bridge.ai.routing.probation import Probation
 from bridge.ai.routing.queue import RequestQueue, lane_of
 from bridge.ai.routing.traffic import Traffic
 from bridge.ai.stats import ANSWERED, RequestEnded, Stats
 from bridge.common.errors import AiError, AiErrorKind, BridgeError, LimitError
-from bridge.common.i18n import _, sentence, speaking
+from bridge.common.i18n import _, speaking
 from bridge.common.tasks import Tasks
 from bridge.config.files import Config
 from bridge.config.keynames import Model
@@ -103,12 +105,23 @@ class Ai:
             lambda: min(config.settings.max_concurrent_requests, traffic.width)
         )
         traffic: Traffic = Traffic(on_widened=self.queue.admit)
-        self.prices = Prices(state, clock, client)
+        self.listings = Listings(client, clock)
+        self.prices = Prices(state, clock, self.listings)
         self.health = health = Health(config, state, ledger, self.prices, errors, events, clock)
+        self._warnings = ModelWarnings(config, health, self.prices)
+        self._reasons = reasons = FailureReasons(config, health, self._warnings)
         metering = Metering(ledger, self.prices)
         self.probation = Probation(config, ledger, self.prices, health, clock)
         self.embeddings = Embeddings(
-            config, client, ledger, self.prices, metering, health, self.probation, self.gate
+            config,
+            client,
+            ledger,
+            self.prices,
+            metering,
+            health,
+            self.probation,
+            self.gate,
+            reasons,
         )
         self._contexts = Contexts(client, health, errors, events)
         chooser = Chooser(health, traffic, clock, random or Random())
@@ -124,7 +137,7 @@ class Ai:
             ledger,
         )
         self.routing = Routing(
-            config, clock, self.queue, health, traffic, chooser, runner, self._tasks
+            config, clock, self.queue, health, traffic, chooser, runner, reasons, self._tasks
         )
         events.on(ConfigChanged, lambda _event: runner.forget_rejected_tools())
         events.on(ConfigChanged, lambda _event: self.queue.admit())
@@ -172,26 +185,20 @@ class Ai:
                 self._events.emit(RequestEnded(outcome, all_limits, only_models))
         return answer
 
-    def outage(self, patience: float, models: Sequence[Model] | None = None) -> str | None:
-        """Return why no model, or none of these, is likely to answer within `patience` seconds."""
-        models = self._config.chat_models if models is None else models
-        return describe_outage({model.id: self.health.outlook(model) for model in models}, patience)
+    def outage(self, seconds: float, models: Sequence[Model] | None = None) -> str | None:
+        """Return why no model, or none of these, is likely to answer within this many seconds."""
+        return self._reasons.outage(self._config.chat_models if models is None else models, seconds)
 
     async def look_up_prices(self) -> None:
         """Look up every configured model's price that is missing or old."""
         await self.prices.look_up(self._config.models.values())
 
-    def warnings(self) -> list[str]:
-        """Return what an admin should fix: unknown prices, small contexts and spent budgets."""
-        in_use = [model for model in self._config.models.values() if model.entry.enabled]
-        problems = [*map(self.prices.problem, in_use), *map(self._contexts.warning, in_use)]
-        warnings = [sentence(problem) for problem in problems if problem]
-        spent = [model.provider.name for model in in_use if self.health.has_run_out(model)]
-        for name in dict.fromkeys(spent):
-            warnings.append(
-                _("The monthly budget of {name} is spent. See dbwapi ai usage.", name=name)
-            )
-        return warnings
+    def warnings(self, models: Sequence[Model] | None = None) -> list[str]:
+        """Return what an admin should fix about any model, or about these.
+
+        There is one warning for each kind of problem, and it names all the models that have it.
+        """
+        return self._warnings.about(self._warnings.enabled_models() if models is None else models)
 
     def warm_up(self) -> None:
         """Set up the HTTP client and the prices, so that the first asker need not wait for them."""
@@ -199,7 +206,9 @@ class Ai:
             try:
                 self.connect().pool_for(provider)
             except ValueError as error:
-                log.warning("%s cannot be reached. %s.", provider.name, error)
+                log.warning(
+                    "The bridge cannot connect to the provider of %s. %s.", provider.name, error
+                )
         self._refresh_prices_in_background()
 
     def connect(self) -> "HttpClient":
@@ -228,8 +237,8 @@ class Ai:
         """Tell admins what the calls that were in flight at a kill have been charged."""
         for key_name, usd in self.ledger.cut_off_by_kill.items():
             message = _(
-                "Calls were in flight when the bridge was killed. They count as {usd}, the most "
-                "that they could have cost. The real bill is probably lower",
+                "The bridge stopped suddenly while requests were in progress. They count as {usd}, "
+                "the most that they could have cost. The real bill is probably lower",
                 usd=dollars(usd),
             )
             self.errors.add("ai", "INTERRUPTED", key_name, message)
@@ -239,9 +248,10 @@ class Ai:
         """Start a price look-up, at most once a minute. Only a call that needs a price waits."""
 
         async def refresh() -> None:
-            before = self.warnings()
+            models = self._warnings.enabled_models()
+            before = self._warnings.about_prices(models)
             await self.look_up_prices()
-            for warning in self.warnings():
+            for warning in self._warnings.about_prices(models):
                 if warning not in before:
                     log.warning("%s", warning)
 

@@ -16,7 +16,7 @@ WAIT_BOUNDS = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, math.inf)
 
 _RECENT_SECONDS = 3600
 _MOST_RECENT = 1000
-"""Limit: REWRITE Requests behind `status`'s last hour. The oldest are left out."""
+"""Limit: The requests that `status` counts for the last hour. The oldest are left out."""
 
 
 class RequestEnded(NamedTuple):

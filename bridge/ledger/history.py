@@ -12,7 +12,8 @@ from bridge.ledger.summary import Summary
 from bridge.state.database import State
 
 KEPT_DAYS = 90
-"""Limit: REWRITE Usage, and the models' failures and latency, kept. Deleted."""
+"""Limit: How long usage figures, and each model's failures and answer times, are kept. Older
+figures are deleted."""
 RUNNING_SPANS = (7, 30, KEPT_DAYS)
 
 _USAGE = "usage "

@@ -80,7 +80,7 @@ class Limit(NamedTuple):
     account: Account
     most: float
     """The most that is allowed. A negative number means no limit."""
-    refusal: str = N_("That is at its limit. Try again in {wait}.")
+    refusal: str = N_("A usage limit has been reached. Try again in {wait}.")
     seconds: float | None = None
     """The length of the sliding window for a rate limit, or None for a daily or monthly limit."""
     unit: Literal["requests", "tokens", "usd"] = "requests"

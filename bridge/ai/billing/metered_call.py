@@ -1,4 +1,18 @@
-"""Keeps one call to what was reserved for it, and works out its bill."""
+"""Keeps one call to what was reserved for it, and works out its bill.
+
+A call that reports its usage is charged that. Otherwise, under a budget or a token limit:
+
+- A call that was seen to its end counts a token for each byte of the request and of the answer, up
+  to about the output cap. One from a model that reasons counts the whole cap.
+- A call that times out, loses its connection or is cancelled counts its worst case. So does one
+  that is in flight at a kill, which the ledger finds at the next start.
+
+With no such limit, these count a token for four bytes, and a kill counts nothing. A call that is
+rejected, or never connects, costs nothing.
+
+The bridge has no tokenizer, so a stream may pass its cap before that is certain. It is ended soon
+after, and the answer is marked as cut off.
+"""
 
 import math
 from dataclasses import dataclass, field

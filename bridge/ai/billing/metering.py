@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 
 MINUTE_LIMIT_SECONDS = 61  # It has a second to spare: a provider counts a request when it arrives.
 IGNORES_CAP = N_(
-    "it ignores maxOutputTokens, and the budget has too little left for what it may write. Raise "
-    "monthlyBudgetUsd, or use another model"
+    "the model ignores maxOutputTokens, and its answer could cost more than is left of the budget. "
+    "Raise the budget with dbwapi keyname budget, or use another model"
 )
 
 _SMALL_PROMPT_BYTES = 4000
@@ -115,7 +115,10 @@ class Metering:
     async def _fit_cap(self, claims: list[Claim], size: CallSize) -> int:
         """Return the output cap that the claims have room for, or raise if the call cannot fit."""
         if claims and not size.takes_cap:
-            detail = _("It takes no cap on its answer, so no budget or token limit could be kept")
+            detail = _(
+                "The length of this model's answers cannot be limited, so it cannot be used with a "
+                "budget or a token limit. Use another model"
+            )
             raise NotSentError(Result(Outcome.UNSUPPORTED, detail))
         cap = await self._room.wait(claims, size.answer_tokens * size.choices) // size.choices
         if cap < min(size.answer_tokens, FEWEST_TOKENS):
@@ -160,11 +163,14 @@ class Metering:
             return NotSentError(Result(Outcome.OVER_BUDGET, _(IGNORES_CAP), wait))
         self._ledger.record_shortfall(limit, is_small=size.prompt_bytes <= _SMALL_PROMPT_BYTES)
         if limit.unit != "tokens":
-            detail = _("Too little of monthlyBudgetUsd is left")
+            detail = _("Too little of the monthly budget is left for this request")
             return NotSentError(Result(Outcome.OVER_BUDGET, detail, wait))
         needed = claim.amount(FEWEST_TOKENS)
         if 0 < limit.most < needed:
-            message = "A question to %s may take %d tokens, but the day's limit is %d. Raise it."
+            message = (
+                "A question to %s may need %d tokens, but its daily token limit is only %d. "
+                "Raise that limit."
+            )
             log.warning(message, limit.account.name, needed, limit.most)
         return limit.error(wait)
 

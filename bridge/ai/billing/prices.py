@@ -1,23 +1,25 @@
-"""Finds each model's price: from the admin, else from a price table, else from its provider."""
+"""Finds each model's price: from the admin, else from a price table, else from its provider.
+
+The table is the package genai-prices, which goes by the provider's URL. It is read in a process of
+its own, and the prices are stored, because importing it takes over 30 MB for an answer that is
+needed once a week. Its higher rates for very long prompts are used too. A provider's own list is
+read only under a budget. If the provider reports a higher cost, the next call reserves that much.
+"""
 
 import asyncio
-import contextlib
 import logging
 import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from bridge.ai.messages import Tokens
-from bridge.ai.outcomes import Result
-from bridge.ai.providers.client import LazyClient
-from bridge.ai.replies.loose_json import Json, as_mapping
-from bridge.common.i18n import N_, _
+from bridge.ai.providers.listings import Listings
+from bridge.common.i18n import N_
 from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import Model, Price, Provider
 from bridge.config.urls import is_local, shown_url
@@ -29,7 +31,6 @@ log = logging.getLogger(__name__)
 _SECTION = "prices"
 _KEPT_SECONDS = 7 * 86_400
 _ASK_AGAIN_SECONDS = 15 * 60
-_LIST_KEPT_SECONDS = 60
 _TABLE_SECONDS = 30
 _HIGHEST_FACTOR = 4  # Any cost beyond this factor is taken as a fee for the call.
 
@@ -49,14 +50,6 @@ class _PriceRecord(msgspec.Struct):
     """The factor and the fee bring the price up to the last cost that was reported."""
 
 
-class _ListedPrices(NamedTuple):
-    """The prices in a provider's list of models, with the address and key that it was read with."""
-
-    provider: Provider
-    by_name: dict[str, Price]
-    read_at: float
-
-
 def budget_of(provider: Provider) -> Limit:
     """Return a provider's monthly budget as a ledger limit, which is unlimited if it has none."""
     most = UNLIMITED if provider.budget is None else provider.budget
@@ -67,14 +60,13 @@ def budget_of(provider: Provider) -> Limit:
 class Prices:
     """The price of every model, and the cost of a call at that price."""
 
-    def __init__(self, state: State, clock: Callable[[], float], client: LazyClient) -> None:
+    def __init__(self, state: State, clock: Callable[[], float], listings: Listings) -> None:
         self._state = state
         self._clock = clock
-        self._client = client
+        self._listings = listings
         self._records = state.load(_SECTION, _PriceRecord)
         self._table_lock = asyncio.Lock()
         self._list_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._lists: dict[str, _ListedPrices] = {}
 
     def of(self, model: Model, prompt_tokens: int = 0) -> Price | None:
         """Return a model's price for a prompt of this size, or None if it is not known."""
@@ -98,16 +90,10 @@ class Prices:
         for_prompt = found.factor * price.of(prompt_tokens, 0) + found.fee
         return Claim(budget_of(model.provider), for_prompt, found.factor * price.of(0, 1))
 
-    def problem(self, model: Model) -> str | None:
-        """Return advice for admins if a model has a budget, but no price could be found."""
-        if model.provider.budget is None or self.of(model) or not self._record(model).list_at:
-            return None
-        return _(
-            "{name} has a monthly budget, but the price of {model} is not known. Give it, in "
-            "dollars for a million tokens, with dbwapi model price",
-            name=model.provider.name,
-            model=model.id,
-        )
+    def is_missing(self, model: Model) -> bool:
+        """Return True if a model has a budget, but no price could be found for it."""
+        has_been_looked_up = bool(self._record(model).list_at)
+        return model.provider.budget is not None and has_been_looked_up and not self.of(model)
 
     def cost(self, model: Model, tokens: Tokens, reported: float | None, cached: int = 0) -> float:
         """Return a call's cost in dollars. An admin's price overrides what the provider reports."""
@@ -154,21 +140,10 @@ class Prices:
             wanted = [m for m in models if m.provider == provider and self._needs_list_look_up(m)]
             if not wanted:
                 return
-            listed = {} if provider.problem else await self._listed_prices(provider)
+            listed = await self._listings.prices(provider)
             for model in wanted:
                 price = listed.get(model.entry.name) or self.of(model)
                 self._change(model, price=price, list_at=self._clock())
-
-    async def _listed_prices(self, provider: Provider) -> dict[str, Price]:
-        """Return the prices that a provider lists. Models added together share one request."""
-        kept = self._lists.get(provider.name)
-        is_recent = kept and abs(self._clock() - kept.read_at) < _LIST_KEPT_SECONDS
-        if kept and is_recent and kept.provider == provider:
-            return kept.by_name
-        listing = await self._client.connect().list_models(provider)
-        by_name = {} if isinstance(listing, Result) else _prices_in(listing)
-        self._lists[provider.name] = _ListedPrices(provider, by_name, self._clock())
-        return by_name
 
     def _needs_table_look_up(self, model: Model) -> bool:
         """Return True if a remote model has not been looked up in the table for a week."""
@@ -212,24 +187,9 @@ def _read_table(models: list[Model]) -> dict[str, list[tuple[int, Price]]] | Non
             check=True,
         ).stdout
     except (OSError, subprocess.SubprocessError) as error:
-        log.warning("The price table cannot be read: %s. Install the bridge again.", error)
+        log.warning("The list of model prices cannot be read: %s. Reinstall the bridge.", error)
         return None
     return {
         model.id: [(above, Price(*rates)) for above, *rates in tiers]
         for model, tiers in zip(models, msgspec.json.decode(output), strict=True)
     }
-
-
-def _prices_in(listing: list[Json]) -> dict[str, Price]:
-    """Return the prices in a list like OpenRouter's, which gives dollars for each token."""
-    prices: dict[str, Price] = {}
-    for entry in listing:
-        pricing = as_mapping(entry.get("pricing"))
-        per_token = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
-        if cached := pricing.get("input_cache_read"):
-            per_token["cachedInput"] = cached
-        with contextlib.suppress(msgspec.ValidationError):
-            rates = astuple(msgspec.convert(per_token, Price, strict=False))
-            price = Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
-            prices.setdefault(str(entry.get("id")), price)
-    return prices

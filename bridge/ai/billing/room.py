@@ -1,4 +1,14 @@
-"""Decides how much of a budget or a token limit a call may reserve, and when."""
+"""Decides how much of a budget or a token limit a call may reserve, and when.
+
+Nobody knows what a call that never ends has cost, so it is charged its worst case. To keep an
+outage cheap, calls that have written nothing yet may reserve only `SILENT_SHARE` of a budget. For a
+model at $3 and $15 per million tokens, a budget of $5 lets 14 calls start together, and $0.25 lets
+one.
+
+A call that is writing keeps its whole reservation, because some providers write on, and charge for
+it, after the bridge has gone. So 40 answers from that model that are all cut off halfway count as
+$1.36.
+"""
 
 import asyncio
 from collections import defaultdict

@@ -9,7 +9,8 @@ from bridge.common.i18n import _
 from bridge.config.keynames import Model
 
 OVERALL_TIME_OUTS = 5
-"""Limit: REWRITE A model's whole answer. Next model."""
+"""Limit: The time for a model's whole answer, as a multiple of `requestTimeoutSeconds`. The request
+times out, and the next model is asked."""
 
 
 class Deadline:
@@ -60,7 +61,9 @@ class Deadline:
         """Return a timed-out result that says which of the two limits was reached."""
         if self._started_at + self.overall_seconds < self._progress_at + self._seconds:
             return timed_out(self.overall_seconds)
-        return Result(Outcome.TIMED_OUT, _("No new text for {seconds:g} s", seconds=self._seconds))
+        return Result(
+            Outcome.TIMED_OUT, _("The model sent no text for {seconds:g} s", seconds=self._seconds)
+        )
 
     def _expire_or_check_later(self) -> None:
         """Expire if a limit has been reached, or else set a timer for the nearer limit."""

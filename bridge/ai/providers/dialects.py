@@ -110,13 +110,16 @@ class Dialect(msgspec.Struct, frozen=True, omit_defaults=True):
     def lessons(self) -> list[str]:
         """Describe each difference from the standard form, for admins."""
         names = sorted(self.dropped | self.dropped_from_messages)
-        lessons = [_("no {name}", name=name) for name in names]
+        lessons = [_("{name} is left out", name=name) for name in names]
         lessons += [_(form) for form in sorted(self.forms)]
         if self.cap_names != CAP_NAMES:
-            names = [_("the cap is {name}", name=name) for name in self.cap_names]
-            lessons += names or [_("no cap")]
+            names = [
+                _("the answer's length is limited with {name}", name=name)
+                for name in self.cap_names
+            ]
+            lessons += names or [_("the answer's length is not limited")]
         if self.highest_cap:
-            lessons.append(_("at most {tokens:,} tokens", tokens=self.highest_cap))
+            lessons.append(_("an answer has at most {tokens:,} tokens", tokens=self.highest_cap))
         return lessons
 
     def _possible_fixes(self, sent: Body, complaint: str) -> Iterator["Dialect"]:

@@ -1,4 +1,10 @@
-"""Writes a request for one model, and rewrites it when that model rejects it."""
+"""Writes a request for one model, and rewrites it when that model rejects it.
+
+A change to the form of the request is remembered for the model: see `dialects.py`. Three changes
+apply to one request only. A prompt that is too long loses history and then notes, but never the
+persona or the question. An output cap that does not fit is lowered. Optional tools are dropped if
+the model cannot use them. A gateway client's messages and tools are never dropped.
+"""
 
 import contextlib
 import re
@@ -14,7 +20,8 @@ from bridge.config.keynames import Model
 
 REASONING_ROOM = 4
 MAX_FIXES = 12
-"""Limit: REWRITE Fixes of one request for one model. Next model."""
+"""Limit: The times that one request is adjusted and sent again to a model that rejects it. The next
+model is asked."""
 
 _TOOL_PARAMS = ("tool_choice", "parallel_tool_calls")
 _CHOICE_PARAMS = ("n", "best_of")

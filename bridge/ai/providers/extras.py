@@ -1,4 +1,8 @@
-"""Sends the extra fields of a provider's tool calls back to that provider, and to no other."""
+"""Sends the extra fields of a provider's tool calls back to that provider, and to no other.
+
+After a restart the bridge no longer knows whose they are. A provider that rejects them then gets
+the request again without them.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,7 +15,8 @@ from bridge.ai.outcomes import Result
 from bridge.ai.replies.loose_json import as_mappings
 
 MAX_KNOWN_EXTRAS = 4096
-"""Limit: REWRITE Tool calls' extras whose maker is known. The oldest are sent to any, and fixed."""
+"""Limit: The extra fields of tool calls for which the bridge remembers which provider wrote them.
+The oldest may be sent to any provider, and are left out if that provider rejects them."""
 
 _STANDARD_CALL_KEYS = ("id", "type", "function")
 

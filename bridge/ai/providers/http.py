@@ -25,11 +25,14 @@ from bridge.ledger.ledger import Reservation
 from bridge.text.spans import shorten
 
 MAX_REPLY_BYTES = 2 * 2**20
-"""Limit: REWRITE A provider's reply, one event, or a stream's text; never unpacked. Next model."""
-MAX_STREAM_BYTES = 32 * 2**20  # Each token comes wrapped in some 300 bytes.
-"""Limit: REWRITE A stream, with its framing. Next model."""
+"""Limit: The size of a provider's reply, of one event in a stream, or of a stream's text. The reply
+is dropped, and the next model is asked. Compressed replies are never unpacked."""
+MAX_STREAM_BYTES = 32 * 2**20
+"""Limit: The size of a whole stream, in which each token comes wrapped in some 300 bytes. The
+stream is ended, and the next model is asked."""
 MAX_MODEL_LIST_BYTES = 8 * 2**20
-"""Limit: REWRITE A provider's list of models. Not read."""
+"""Limit: The size of a provider's list of models. A larger list is not read, but you can still add
+a model by its name."""
 
 _HEADERS = {
     "Accept": "application/json, text/event-stream",
@@ -41,9 +44,11 @@ _HEADERS = {
 _AS_EVENTS = {"Content-Type": "text/event-stream; charset=utf-8-sig"}
 _TRUST_NOBODY = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _LIST_SECONDS = 15
-"""Limit: REWRITE The wait for it. Not read."""
+"""Limit: The wait for a provider's list of models. The list is not read, but you can still add a
+model by its name."""
 _CONTEXT_SECONDS = 2
-"""Limit: REWRITE The wait for Ollama to state its context. Inferred from the token count."""
+"""Limit: The wait for Ollama to report a model's context size. The bridge works out the size from
+the reply's token count instead."""
 _USAGE_SECONDS = 2  # How long to wait for the token count after the answer has ended.
 # How long to read on after the last event. Only a reply read to its end keeps the connection.
 _CLOSE_SECONDS = 0.1
@@ -220,7 +225,7 @@ async def _read_reply(
         status, headers = response.status_code, response.headers
         return classify(status, headers, bytes(unread), clock(), sent, stream.expected)
     if not stream.finish_reason:
-        return Result(Outcome.SERVER_ERROR, _("The answer broke off before its end"))
+        return Result(Outcome.SERVER_ERROR, _("The answer stopped before it was complete"))
     return read_completion(stream.as_completion(), stream.expected)
 
 

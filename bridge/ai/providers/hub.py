@@ -19,8 +19,8 @@ from bridge.config.keynames import Provider
 from bridge.ledger.ledger import Reservation
 
 MAX_IDENTITY_LENGTH = 64
-"""Limit: REWRITE A player's name, a persona or a question's id in a header. 400; a bridge cuts it
-first."""
+"""Limit: The length of a player's name, a persona or a question's id in a header that is sent to a
+hub. The hub replies with HTTP 400. A bridge shortens these values before it sends them."""
 
 PLAYER_UUID = "Dbwapi-Player-Uuid"
 PLAYER_NAME = "Dbwapi-Player-Name"
@@ -104,7 +104,10 @@ def with_player_refusal(result: Result) -> Result:
         wait = seconds
     refusal: AiError | LimitError
     if code == MUTED:
-        message = _("This player is muted on the hub. To lift that, run dbwapi ai unmute there.")
+        message = _(
+            "This player is muted on the hub. To unmute the player, run dbwapi ai unmute on the "
+            "hub."
+        )
         refusal = AiError(AiErrorKind.MUTED, message, wait)
     elif code == OUT_OF_QUESTIONS and wait:
         refusal = LimitError(_NO_QUESTIONS_LEFT, wait, used_up="requests")

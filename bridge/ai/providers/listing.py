@@ -1,11 +1,15 @@
-"""Reads a provider's list of models: which are for chat, and whether a name is among them."""
+"""Reads a provider's list of models: their names, which are for chat, and their prices."""
 
+import contextlib
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+from msgspec.structs import astuple
+
 from bridge.ai.outcomes import Result
-from bridge.ai.replies.loose_json import Json, as_text
-from bridge.config.keynames import Provider
+from bridge.ai.replies.loose_json import Json, as_mapping, as_text
+from bridge.config.keynames import Price, Provider
 
 if TYPE_CHECKING:
     from bridge.ai.providers.http import HttpClient
@@ -28,6 +32,8 @@ class Listing(NamedTuple):
 
     chat: list[str]
     others: list[str]
+    prices: dict[str, Price]
+    """The price of each model whose price is in the list."""
     takes_any_name: bool = False
     """True for llama.cpp with one model, which answers with that whatever name it is sent."""
 
@@ -46,7 +52,8 @@ async def fetch_listing(client: "HttpClient", provider: Provider) -> Listing | R
     listed = await client.list_models(provider)
     if isinstance(listed, Result):
         return listed
-    found = Listing([], [], [entry.get("owned_by") for entry in listed] == ["llamacpp"])
+    takes_any_name = [entry.get("owned_by") for entry in listed] == ["llamacpp"]
+    found = Listing([], [], _prices_in(listed), takes_any_name)
     entries = {as_text(entry.get("id")).removeprefix("models/"): entry for entry in listed}
     for name in sorted(filter(str.isprintable, entries.keys() - {""}), key=str.lower):
         if _is_for_chat(name, entries[name]):
@@ -76,3 +83,18 @@ def _is_for_chat(name: str, entry: Json) -> bool:
         case {"type": "embedding" | "embeddings" | "image" | "audio" | "rerank" | "moderation"}:
             return False
     return not _NOT_FOR_CHAT.search(name)
+
+
+def _prices_in(listing: list[Json]) -> dict[str, Price]:
+    """Return the prices in a list like OpenRouter's, which gives dollars for each token."""
+    prices: dict[str, Price] = {}
+    for entry in listing:
+        pricing = as_mapping(entry.get("pricing"))
+        per_token = {"input": pricing.get("prompt"), "output": pricing.get("completion")}
+        if cached := pricing.get("input_cache_read"):
+            per_token["cachedInput"] = cached
+        with contextlib.suppress(msgspec.ValidationError):
+            rates = astuple(msgspec.convert(per_token, Price, strict=False))
+            price = Price(*(min(rate * 1e6, 1e9) for rate in rates if rate is not msgspec.UNSET))
+            prices.setdefault(str(entry.get("id")), price)
+    return prices

@@ -21,7 +21,8 @@ from bridge.config.keynames import NO_PROXY, Provider
 from bridge.config.urls import proxy_url, shown_url, url_secrets
 
 CONNECT_SECONDS = 5
-"""Limit: REWRITE The wait for a connection. Next model."""
+"""Limit: The wait for a connection to a provider. The provider counts as unreachable, and the next
+model is asked."""
 FAILURES = (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, OSError, ValueError)
 
 _NO_CONNECTION = N_("All connection attempts failed")
@@ -42,8 +43,8 @@ def proxy_for(provider: Provider) -> str | None:
         proxy = proxy_url(found.strip())
     except InvalidError as error:
         raise InvalidError(
-            "In HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, {error}. Fix it and start the bridge again, "
-            "or give the key name a proxy of its own",
+            "The environment variable HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is wrong: {error}. Fix "
+            "the variable and restart the bridge, or set a proxy for this key name",
             error=error,
         ) from None
     for secret in url_secrets(proxy):
@@ -69,7 +70,7 @@ async def send_through_proxy(pool: httpx.AsyncClient, request: httpx.Request) ->
         raise httpx.ConnectTimeout("") from None
     if response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
         await response.aclose()
-        raise httpx.ProxyError(_("HTTP 407: it wants a user name and password"))
+        raise httpx.ProxyError(_("HTTP 407: the proxy needs a user name and password"))
     return response
 
 
@@ -103,17 +104,20 @@ def explain(error: Exception, provider: Provider) -> str:
         reason = _("No connection in {seconds} s", seconds=CONNECT_SECONDS)
     if _is_about_certificate(error):
         return _(
-            "Its certificate is not trusted ({reason}). Check the system's clock. If an antivirus "
-            "or a proxy signs it, add that one's root certificate to the system",
+            "The site's certificate is not trusted ({reason}). Check this computer's date and "
+            "time. If an antivirus or a proxy inspects your HTTPS traffic, add its root "
+            "certificate to the system",
             reason=reason,
         )
     if proxy := proxy_for(provider):
         return _(
-            "No way through the proxy {proxy} ({reason}). Check that proxy, and the address",
+            "Could not connect through the proxy {proxy} ({reason}). Check the proxy and the URL",
             proxy=shown_url(proxy),
             reason=reason,
         )
-    return _("{reason}. Check the address, and that the provider is up", reason=reason)
+    return _(
+        "{reason}. Check that the URL is right and that the provider is running", reason=reason
+    )
 
 
 def _is_about_certificate(error: BaseException | None) -> bool:

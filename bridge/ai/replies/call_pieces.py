@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from bridge.ai.replies.expected import Expected
 from bridge.ai.replies.loose_json import Json, as_mapping, as_text, parse
 
-# Each check of whether a call is finished reads all its arguments, so their number is limited.
 _MOST_CHECKS = 100
-"""Limit: REWRITE Checks of whether a streamed tool call is finished, while its pieces arrive. It is
-taken as unfinished until the stream ends."""
+"""Limit: The checks of whether a streamed tool call is complete, each of which reads all its
+arguments. The call counts as incomplete until the stream ends."""
 
 
 class _Piece(NamedTuple):

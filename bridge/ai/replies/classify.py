@@ -148,11 +148,14 @@ class _Failure:
         """Return the status and the provider's own words, for admins."""
         if 300 <= self._status < 400:
             return _(
-                "HTTP {status}, a redirect, which is never followed. Check the address",
+                "HTTP {status}, a redirect, which the bridge does not follow. Check the provider's "
+                "URL",
                 status=self._status,
             )
         if not self._is_json:
-            return _("HTTP {status}, with a body that is not the API's", status=self._status)
+            return _(
+                "HTTP {status}, and the reply does not come from an AI API", status=self._status
+            )
         is_wrapped = "raw" in self.metadata or (self.complaint and not self.message)
         words = self.complaint if is_wrapped else (self.message or self._labels)
         return f"HTTP {self._status}: {words}"

@@ -45,7 +45,8 @@ def read_completion(parsed: Json, expected: Expected) -> Result:
     choice = first_choice(parsed)
     if not choice:
         return Result(
-            Outcome.SERVER_ERROR, _("The reply is not a chat completion. Check the address")
+            Outcome.SERVER_ERROR,
+            _("The reply is not an answer from a chat API. Check the provider's URL"),
         )
     message, usage = as_mapping(choice.get("message")), as_mapping(parsed.get("usage"))
     ending = ending_of(finish_reason_of(choice))
@@ -65,15 +66,17 @@ def read_completion(parsed: Json, expected: Expected) -> Result:
         fingerprint=as_text(parsed.get("system_fingerprint")),
     )
     if ending is Ending.FILTERED or as_text(message.get("refusal")).strip():
-        detail = _("The provider's filter stopped the answer")
+        detail = _("The provider's content filter stopped the answer")
         return replace(result, outcome=Outcome.REFUSED, detail=detail)
     if ending is Ending.BROKEN:
-        detail = _("The answer broke off before its end")
+        detail = _("The answer stopped before it was complete")
         return replace(result, outcome=Outcome.SERVER_ERROR, detail=detail, is_cut_short=True)
     # A server may send a call both as text and as a real call, which must not run twice.
     calls = _tool_calls(message.get("tool_calls"), expected) or _text_calls(written, expected)
     if not calls and (written.has_call_markup or ending is Ending.BAD_CALL):
-        detail = _("It wrote a tool call that cannot be read, or that names no tool it was offered")
+        detail = _(
+            "The model tried to use a tool, but wrote the call wrongly or named an unknown tool"
+        )
         return replace(result, outcome=Outcome.EMPTY, detail=detail, has_bad_call=True)
     text = written.answer.strip()
     if text or calls:
@@ -82,7 +85,8 @@ def read_completion(parsed: Json, expected: Expected) -> Result:
     detail = _("The answer has no text")
     if result.is_cut_short:
         detail = _(
-            "The answer has no text. It ran out of tokens: raise maxOutputTokens, or its own cap"
+            "The answer has no text, because the model ran out of tokens. Raise maxOutputTokens, "
+            "or max_tokens if the model's params set it"
         )
     return replace(result, outcome=Outcome.EMPTY, detail=detail)
 

@@ -1,4 +1,25 @@
-"""Separates a model's answer from the reasoning, tool calls and special tokens in its text."""
+"""Separates a model's answer from the reasoning, tool calls and special tokens in its text.
+
+These rules decide the doubtful cases:
+
+- A mark in quotes, in code or inside a JSON value is text. But an end of turn that is followed by
+  another turn ends the answer, even in code.
+- A plain tag that is used as a word, as in `/note <thought> to save one`, is text. A thinking tag
+  that is closed later still marks reasoning.
+- JSON with no mark, bare or fenced, is a call only if it does not start in the middle of a
+  sentence, and no prose follows it. It is run if it names an offered tool, even with extra keys or
+  with its arguments beside the name. If it has only a call's fields and names another tool, the
+  next model is asked, unless the request asked for JSON. Any other JSON is text.
+- Text after a marked call is dropped, since the model wrote it before it had the result. A call
+  that comes both as text and as a real call runs once.
+- A gateway client that offers tools gets a call that was written as text in `tool_calls`. One that
+  offers none, or sets `tool_choice` to `none`, gets the text as it was written.
+
+Some models start inside a thinking block, and mark only its end. Text is held back until that mark
+if the model's last answer began that way, if its name suggests so, or if the text opens as
+reasoning usually does. Otherwise a reader of the stream sees the lines before the mark. They do not
+enter the history, and the model's next answer is held back.
+"""
 
 import contextlib
 import json
@@ -13,8 +34,8 @@ from bridge.ai.replies.marks import Mark
 from bridge.ai.replies.text_calls import TextCall, closing_end, is_call, parse_calls
 
 MAX_CALL_CANDIDATES = 100
-"""Limit: REWRITE Code fences and other places in an answer that are tried as a tool call. A long
-one counts as several. The rest are text."""
+"""Limit: The code blocks and other places in an answer that are checked for a tool call, with a
+long one counted as several. The rest are treated as text."""
 
 _TAIL_LENGTH = 200  # No unfinished mark is longer.
 _CANDIDATE_LENGTH = 1000  # A longer candidate counts as several.

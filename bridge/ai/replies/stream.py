@@ -1,4 +1,10 @@
-"""Puts a streamed reply together, event by event."""
+"""Puts a streamed reply together, event by event.
+
+A stream that ends with `[DONE]` and no `finish_reason` is complete, unless it stops inside a tool
+call. A `finish_reason` such as `network_error` or `abort` means that it broke, and one such as
+`content_filter` or `safety` means that it was moderated. Text, reasoning and pieces of a tool call
+all count as progress for the timeout, but keep-alive comments do not.
+"""
 
 from collections.abc import Callable
 

@@ -12,7 +12,8 @@ from bridge.ai.replies.loose_json import Json, as_mapping, as_text
 from bridge.ai.replies.marks import CALL_MARK
 
 MAX_TEXT_CALLS_LENGTH = 65_536
-"""Limit: REWRITE Tool calls written as text. Next model."""
+"""Limit: The length of the tool calls that a model writes as plain text. The calls are not run, and
+the next model is asked."""
 
 NAME_KEYS = ("name", "tool_name", "tool", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")

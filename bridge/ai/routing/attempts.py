@@ -36,7 +36,8 @@ from bridge.ledger.records import Asker
 log = logging.getLogger(__name__)
 
 MAX_REJECTED_TOOL_SETS = 256
-"""Limit: REWRITE Sets of tools known to be rejected. The oldest are offered again."""
+"""Limit: The sets of tools that the bridge remembers a model has rejected. The oldest sets are
+offered to their models again."""
 
 HEALTH_CHECKER = Asker("health check")
 
@@ -292,21 +293,27 @@ class AttemptRunner:
         model = attempt.model
         if last.dialect != first.dialect:
             self.health.learn_dialect(model, last.dialect)
-            log.info("%s is asked its own way: %s.", model.id, "; ".join(last.dialect.lessons()))
+            changes = "; ".join(last.dialect.lessons())
+            log.info("The bridge now adjusts its requests to suit %s: %s.", model.id, changes)
         if first.has_tools and not last.has_tools:
             until = asyncio.get_running_loop().time() + _WITHOUT_TOOLS_SECONDS
             self._rejected_tools[_tools_key(attempt)] = until
-            detail = _("It says that it takes none. Put a model that does before it")
+            detail = _(
+                "This model does not support tools, such as actions. If you need them, give a "
+                "model that supports tools a better priority"
+            )
             self.health.report(model, "TOOLS_DROPPED", _("answers without tools"), detail)
         elif not attempt.offers_tools:
-            detail = _("No model could use them for this request")
+            detail = _("No model could use the tools for this request")
             self.health.report(model, "TOOLS_DROPPED", _("answered without tools"), detail)
 
 
 def _without_tool_calls(result: Result) -> Result:
     """Drop the tool calls of a model that was offered no tools. With no text, it has failed."""
     if not result.text:
-        return Result(Outcome.EMPTY, _("It called a tool, though it was offered none"))
+        return Result(
+            Outcome.EMPTY, _("The model tried to use a tool, but this request has no tools")
+        )
     return replace(result, tool_calls=(), reasoning="")
 
 

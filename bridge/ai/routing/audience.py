@@ -6,8 +6,9 @@ from bridge.ai.progress import Progress, Stage
 from bridge.ai.routing.attempts import Attempt
 from bridge.ai.routing.contexts import Contexts
 
-MAX_LIVE_BYTES = 128 * 1024  # The rest of a longer answer comes when it is whole.
-"""Limit: REWRITE Text passed on while it is written. The rest comes at the end."""
+MAX_LIVE_BYTES = 128 * 1024
+"""Limit: The part of an answer that is passed on while the model is still writing. The rest is
+passed on when the answer is complete."""
 
 _UPDATE_SECONDS = 0.03
 

@@ -1,4 +1,15 @@
-"""Picks the model to try next."""
+"""Picks the model to try next.
+
+The models that the request prefers come first, and then the others by priority. Models of equal
+priority take turns. A model with penalty points is skipped with the probability `points / (points +
+penaltyCurveFactor)`. If `_DRAWING_ROUNDS` passes pick nothing, the best model that is not cooling
+down is taken.
+
+If every model is cooling down, one is probed, so that a short outage does not cost a server with
+one model several minutes. The best goes first, and then the others in turn. Only a cooldown after
+an outage, or after a 429 that named no wait, can be cut short in this way. A wait that the provider
+named is always kept, and so is a wait on probation.
+"""
 
 import itertools
 import math
@@ -11,8 +22,8 @@ from bridge.ai.routing.traffic import Traffic
 from bridge.config.keynames import Model
 
 PROBE_SECONDS = 5
-"""Limit: REWRITE Tries while every model is in an outage. `ALL_FAILED`."""
-"""The least time between probes. A probe is a try of a model that is cooling down."""
+"""Limit: The shortest time between probes, which are early retries of a model while all models are
+cooling down. Other requests wait for up to `retryWaitSeconds`, and then fail."""
 
 _DRAWING_ROUNDS = 100
 

@@ -1,4 +1,9 @@
-"""An adaptive limit on concurrent calls to one provider."""
+"""An adaptive limit on concurrent calls to one provider.
+
+The limit is lowered after a 429, a 5xx or a timeout while other calls are in flight, and after
+three answers in a row that start much later than a lone one does. After a 429, a 503 or a 529 with
+more than `FIRST_LIMIT` calls in flight, it stays for an hour at what the provider could take.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,14 @@
-"""Learns that a model's context is too small for its prompts, and how much to send it instead."""
+"""Learns that a model's context is too small for its prompts, and how much to send it instead.
+
+The reply's token count is compared with the context that Ollama's `/api/ps` reports. An answer to a
+prompt that was cut is thrown away, and the model is asked again with less. Later prompts are fitted
+to the context until Ollama reports another size, until `model reset`, or for a week.
+
+Behind a proxy that hides `/api/ps`, only a cut to a power of two from 2,048 up is recognised, and
+dropped history is not noticed. If `system_fingerprint` does not name Ollama either, one such count
+may be chance, so answers are shown until a cut is confirmed. A reply with no token count cannot be
+checked.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +18,7 @@ from bridge.ai.providers.client import LazyClient
 from bridge.ai.providers.draft import Draft
 from bridge.ai.routing.health import Health
 from bridge.ai.routing.model_record import SmallContext
+from bridge.ai.routing.model_warnings import small_contexts_warning
 from bridge.common.i18n import _
 from bridge.config.keynames import Model
 from bridge.events import EventBus, Trouble
@@ -17,7 +28,6 @@ from bridge.state.error_log import ErrorLog
 # for the answer and the chat template.
 _SHARE_TO_USE = 0.8
 _SMALL_PROMPT_TOKENS = 512
-_ADVISED_CONTEXT = 16_384
 _CLEAR_DIFFERENCE_TOKENS = 10
 _LARGEST_OVERESTIMATE = 2  # The estimate is not expected to be this many times the true count.
 
@@ -91,31 +101,20 @@ class Contexts:
         self._largest_whole.pop(model.id, None)
         budget = int(min(context, estimate) * _SHARE_TO_USE)
         self._learn_small_context(model, SmallContext(context, budget, bool(reported)))
-        detail = _("The prompt did not fit its context of {tokens:,} tokens", tokens=context)
+        detail = _(
+            "The prompt is longer than the {tokens:,} tokens that the model can read",
+            tokens=context,
+        )
         return replace(
             result, outcome=Outcome.TOO_LARGE, detail=detail, text="", tool_calls=(), budget=budget
-        )
-
-    def warning(self, model: Model) -> str | None:
-        """Return advice for admins if a model's context is known to be too small."""
-        if not (small := self.health.record(model).small_context):
-            return None
-        return _(
-            "{model} has a context of only {tokens:,} tokens, and Ollama silently drops the start "
-            "of a longer prompt. It is now sent less history and fewer notes. Start Ollama with "
-            "OLLAMA_CONTEXT_LENGTH={advised}, or raise num_ctx in the model's Modelfile. Then run "
-            "dbwapi model reset {model}",
-            model=model.id,
-            tokens=small.tokens,
-            advised=max(_ADVISED_CONTEXT, 2 * small.tokens),
         )
 
     def _learn_small_context(self, model: Model, context: SmallContext) -> None:
         """Store that a model's context is too small, and warn admins the first time."""
         was_known = self.health.record(model).small_context is not None
         self.health.learn_context(model, context)
-        warning = self.warning(model)
-        if warning and not was_known:
+        if not was_known:
+            warning = small_contexts_warning({model.id: context.tokens})
             self.errors.add("ai", "CONTEXT_TOO_SMALL", model.id, warning)
             self.events.emit(Trouble(warning))  # The daemon logs it, and tells online admins.
 

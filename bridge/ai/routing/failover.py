@@ -2,6 +2,13 @@
 
 It starts the next model when one fails, starts a second beside one that is silent (hedging), and
 waits when no model can be tried just now.
+
+A request waits if some model can be tried within `retryWaitSeconds` of its turn. A test never
+waits. A request does not go back to a model that timed out on it, and gives only one try to a model
+that has been down for longer than that wait.
+
+A stream that breaks before any of it was shown goes to the next model. After that, the answer is
+marked as cut off.
 """
 
 import asyncio
@@ -20,7 +27,7 @@ from bridge.ai.providers.call import Call
 from bridge.ai.routing.attempts import Attempt, AttemptRunner
 from bridge.ai.routing.audience import Audience
 from bridge.ai.routing.chooser import PROBE_SECONDS, Chooser
-from bridge.ai.routing.failure_reasons import no_answer_error
+from bridge.ai.routing.failure_reasons import FailureReasons
 from bridge.ai.routing.health import Health, ModelState, ModelStatus
 from bridge.ai.routing.queue import RequestQueue, lane_of
 from bridge.ai.routing.traffic import Traffic
@@ -33,7 +40,8 @@ from bridge.config.keynames import Model
 from bridge.ledger.ledger import Reservation
 
 LONGEST_WAIT_AFTER_BURST_SECONDS = 300
-"""Limit: REWRITE The extra wait for a rate limit that a crowd has met. It fails."""
+"""Limit: The extra time that a request waits when many requests at once have hit a provider's rate
+limit. The request fails with `RATE_LIMITED`."""
 
 _POLL_SECONDS = 0.1
 _FIRST_PAUSE_SECONDS = 0.5
@@ -54,6 +62,7 @@ class Routing:
     traffic: Traffic
     chooser: Chooser
     runner: AttemptRunner
+    reasons: FailureReasons
     tasks: Tasks
     """Owns the attempts, some of which outlive their request."""
 
@@ -172,9 +181,10 @@ class Failover:
                 return False
             if traffic.mark_overdue(attempt.call):
                 detail = _(
-                    "It is taking much longer than usual. Any other model goes first for now"
+                    "The model is taking much longer than usual. For now, the bridge asks your "
+                    "other models first"
                 )
-                self._health.report(attempt.model, "SILENT", _("silent"), detail)
+                self._health.report(attempt.model, "SILENT", _("slow to answer"), detail)
         return True
 
     def _start(self, model: Model) -> None:
@@ -318,8 +328,7 @@ class Failover:
         models = self._candidates()
         seconds = min(map(self._seconds_until_try, models), default=math.inf)
         if seconds == math.inf:
-            statuses = {model.id: self._health.status(model) for model in models}
-            raise no_answer_error(statuses, self._failures)
+            raise self._routing.reasons.no_answer(models, self._failures)
         self._audience.set_stage(Stage.WAITING_FOR_MODEL)
         # Another request's success may end the wait sooner.
         await asyncio.sleep(min(seconds, _POLL_SECONDS))

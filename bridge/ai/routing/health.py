@@ -32,7 +32,7 @@ _QUIRK_SECONDS = 7 * 86_400  # Providers change, and to learn a quirk again cost
 _SMALLEST_PROMPT_TOKENS = 100
 _REJECTIONS_IN_A_ROW = 3
 _REJECTIONS_KEPT = 100
-_ON_PROBATION = N_("{reason}, and waits to spare the budget (dbwapi ai test tries it now)")
+_ON_PROBATION = N_("{reason}. Retries are delayed to save money; dbwapi ai test retries now")
 
 
 class ModelState(StrEnum):
@@ -127,7 +127,7 @@ class Health:
         """Return whether a model may be tried now, and if not, why and for how long."""
         record, now = self.record(model), self._clock()
         if not model.entry.enabled:
-            return ModelStatus(ModelState.DISABLED, _("turned off by an admin"))
+            return ModelStatus(ModelState.DISABLED, _("disabled by an admin"))
         if reason := self.problem(model) or record.disabled_because:
             return ModelStatus(ModelState.DISABLED, reason)
         waits = [(self._ledger.wait(limit), limit.refusal) for limit in model_limits(model)]
@@ -173,8 +173,18 @@ class Health:
         return self._is_out_of_budget(model)
 
     def problem(self, model: Model) -> str | None:
-        """Return what in the admin's files keeps a model from being used, if anything does."""
-        return model.provider.problem or self._prices.problem(model)
+        """Return what in the admin's files keeps a model from being used, in a few words.
+
+        `ModelWarnings` has the advice, which it gives once for all the models.
+        """
+        if model.provider.problem:
+            return _("the API key is not set")
+        return _("a price is needed for the budget") if self._prices.is_missing(model) else None
+
+    def has_rejected_key(self, model: Model) -> bool:
+        """Return True if a model is disabled because its provider rejected the API key."""
+        record = self.record(model)
+        return record.key_fault is Outcome.BAD_KEY and bool(record.disabled_because)
 
     def is_due_a_try(self, model: Model) -> bool:
         """Return True if a model was disabled automatically, and it is time to try it again."""
@@ -256,10 +266,10 @@ class Health:
             return
         if not record.longest_overrun and model.provider.budget is not None:
             detail = _(
-                "It wrote more than maxOutputTokens allows. More of the budget is reserved for "
-                "each of its answers from now on"
+                "The model wrote more than maxOutputTokens allows. From now on, the bridge "
+                "reserves more of the budget for each of its answers"
             )
-            self.report(model, "CAP_IGNORED", _("ignores its output cap"), detail)
+            self.report(model, "CAP_IGNORED", _("ignores maxOutputTokens"), detail)
         record.longest_overrun = tokens
         self.save(model)
 

@@ -12,8 +12,9 @@ DISABLED_RETRY_SECONDS = 15 * 60
 
 _CROWDED_SECONDS = 1
 _CLOCK_SLACK_SECONDS = 2
-_LONGEST_WAIT = 31 * 86_400  # This covers a monthly cap. Anything longer is a provider's mistake.
-"""Limit: REWRITE A wait that a provider asks for. Cut."""
+_LONGEST_WAIT = 31 * 86_400
+"""Limit: The wait that a provider can ask for, in seconds, which is enough for a monthly quota. A
+longer wait is taken as a mistake, and shortened to this."""
 
 
 class SmallContext(msgspec.Struct, frozen=True):
@@ -122,6 +123,8 @@ class Record(msgspec.Struct, omit_defaults=True):
                 self.guessed_limit_ends = now + LIMITS[outcome].wait(settings)
             self.disabled_because = self.last_failure = ""
         elif outcome in DISABLING:
+            if outcome is Outcome.UNKNOWN_MODEL and self.key_fault is Outcome.BAD_KEY:
+                self.key_fault = None  # The provider accepted the key this time.
             self.disabled_because = f"{outcome.words} ({result.detail})"
             self.retry_at = now + DISABLED_RETRY_SECONDS
 

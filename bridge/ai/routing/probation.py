@@ -3,6 +3,10 @@
 A call that never ends has to be charged its worst case. After one, each paid model of that key name
 is on probation until it answers a real request: it gets one request at a time, each only after it
 has passed a health check, and the wait grows after each failure.
+
+The first wait is 5 s. It doubles after a failed health check, and grows fourfold after a failed
+question. With a budget of $5, and a model at $3 and $15 per million tokens, the wait between health
+checks grows to about 15 minutes. Admins never see the word "probation".
 """
 
 import asyncio
@@ -21,7 +25,8 @@ from bridge.config.keynames import Model
 from bridge.ledger.ledger import Ledger
 
 LONGEST_PROBATION_WAIT_SECONDS = 4 * 3600
-"""Limit: REWRITE A wait on probation. The model is tried."""
+"""Limit: The delay between retries of a paid model with a budget, after its requests have timed out
+or been cut off. The delay stops growing."""
 
 _DAY_SECONDS = 86_400
 _DAILY_SHARE = 0.02

@@ -1,4 +1,11 @@
-"""The queue of AI requests, which is bounded, and fair among askers."""
+"""The queue of AI requests, which is bounded, and fair among askers.
+
+Askers take turns. No asker gets the last free slot, and an asker gets one slot fewer for each of
+its requests that timed out lately. When the queue is full, whoever holds most of it loses a place.
+
+The queue lets out only as many requests as the providers have shown that they can take. A provider
+serves waiting requests in order of arrival, so one asker's flood would be ahead of everyone there.
+"""
 
 import asyncio
 from collections import Counter, deque
@@ -10,11 +17,14 @@ from bridge.common.i18n import _
 from bridge.ledger.records import Asker
 
 MAX_WAITING = 1024
-"""Limit: REWRITE Requests waiting. `QUEUE_FULL` for whoever has most."""
+"""Limit: The AI requests that wait in the queue. Whoever has the most requests waiting loses one,
+which fails with `QUEUE_FULL`."""
 MAX_WAITING_BYTES = 32 * 2**20
-"""Limit: REWRITE Their size. The same."""
+"""Limit: The total size of the AI requests that wait in the queue. Whoever holds the most of the
+queue loses a request, which fails with `QUEUE_FULL`."""
 TIME_OUT_MEMORY_SECONDS = 300
-"""Limit: REWRITE A time-out's weight on its asker's share. Forgotten."""
+"""Limit: How long a timeout lowers the number of requests that its asker may have in progress.
+After that, the timeout is forgotten."""
 
 
 def lane_of(asker: Asker) -> str:

@@ -1,4 +1,16 @@
-"""Follows the calls in flight, to tell a model that hangs from one that is slow or busy."""
+"""Follows the calls in flight, to tell a model that hangs from one that is slow or busy.
+
+A model is late when it has been silent for twice its usual wait and a second more, but at least
+`_LEAST_PATIENCE_SECONDS`. Its usual wait is about the longest of its last five times to a first
+word, since the bridge started. Later requests go straight to the other models. A call that was
+overtaken runs on until it writes or times out, so a model that is only slow loses a race or two,
+and is then waited for.
+
+At a local address, waiting for a free slot is not silence while the call ahead is being written. At
+any address, the timeout starts again when a call ahead is answered. While more than `FIRST_LIMIT`
+answers are written at once, each may take longer in proportion, since a server may share its speed
+among them.
+"""
 
 import asyncio
 import contextlib
@@ -19,8 +31,8 @@ from bridge.config.settings import Settings
 from bridge.config.urls import is_local
 
 FIRST_PATIENCE_SECONDS = 6
-"""Limit: REWRITE Silence from a model of unknown pace. The next starts beside it."""
-"""How long a model may be silent while its usual latency is not known."""
+"""Limit: The wait for a model's first word, while the model's usual speed is not known. The next
+model is asked as well, and the first to write is used."""
 
 _LEAST_PATIENCE_SECONDS = 3
 _LATENCIES_KEPT = 5

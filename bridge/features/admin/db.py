@@ -22,11 +22,16 @@ COMMANDS = Group(
 )
 
 _CHAT_LENGTH = 2000
-"""Limit: REWRITE A stored value shown in chat. Cut; a shell shows all."""
-_PLAYER_SUMMARY = N_("The same for a player, by name or UUID")
+"""Limit: The length of a stored value that is shown in chat. The rest is cut off. A terminal shows
+the whole value."""
+_PLAYER_SUMMARY = N_("Do the same with a player's values. Give the player's name or UUID")
+_OLD_COPY = N_(
+    "This reply uses the bridge's last copy of the server's files, which may be out of date. "
+    "{reason}"
+)
 _NOT_JSON = N_(
-    "That starts like JSON but is not: {error}. Fix it, or put it in double quotes to store it as "
-    "text."
+    "The value looks like JSON, but is not valid: {error}. Fix the value, or put it in double "
+    "quotes to store it as text."
 )
 
 
@@ -37,7 +42,7 @@ class _Scope(NamedTuple):
     db: Db
 
 
-@COMMANDS.command("db list", "List the categories")
+@COMMANDS.command("db list", "List the store's categories")
 async def list_categories(host: Host, sender: Sender) -> Reply:
     store = host.store
     names = sorted(store.categories)
@@ -46,11 +51,12 @@ async def list_categories(host: Host, sender: Sender) -> Reply:
     reply = Reply.say("Categories: {number}", number=len(names), data=data)
     reply = reply.lines([sender.link(f"db info {quote(name)}", name)] for name in names)
     return reply.lines(
-        [faint(_("{name} (on disk, but nothing has registered it)", name=name))] for name in unused
+        [faint(_("{name} (on disk, but no plugin or program has registered it)", name=name))]
+        for name in unused
     )
 
 
-@COMMANDS.command("db info <category>", "Show its folder, keys and cached players")
+@COMMANDS.command("db info <category>", "Show a category's folder, keys and cached players")
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     category = host.store.category(name)
     keys = await category.global_db.in_thread(category.global_db.keys)
@@ -94,7 +100,7 @@ def _for_each_scope(usage: str, summary: str, effect: Effect) -> Callable[[Handl
 def _old_copy_warning(host: Host) -> str | None:
     """Return a warning if a remote server is out of reach, so that its files may differ."""
     problem = host.folder.problem
-    return _("This is from the bridge's last copy. {reason}", reason=problem) if problem else None
+    return _(_OLD_COPY, reason=problem) if problem else None
 
 
 def _guard_category(host: Host, sender: Sender, name: str, *_others: str) -> None:
@@ -105,10 +111,15 @@ def _guard_category(host: Host, sender: Sender, name: str, *_others: str) -> Non
 def _guard_private_category(host: Host, sender: Sender, name: str, *_others: str) -> None:
     """Refuse access from the game to the players' values in a private category."""
     if host.store.category(name).is_private and sender.player:
-        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
+        raise BridgeError(
+            "That category is private, so you cannot use its players' values from the game. Run "
+            "the command in a terminal."
+        )
 
 
-@_for_each_scope("db get <category> {} [key]", N_("Show a value, or the keys"), Effect.SHOW)
+@_for_each_scope(
+    "db get <category> {} [key]", N_("Show a stored value. With no key, list the keys"), Effect.SHOW
+)
 async def get(sender: Sender, scope: _Scope, key: str | None = None) -> Reply:
     keys, stored = await scope.db.in_thread(lambda: (scope.db.keys(), scope.db.get(key or "")))
     if key is None:
@@ -121,7 +132,11 @@ async def get(sender: Sender, scope: _Scope, key: str | None = None) -> Reply:
     return Reply.ok(value(key), " = ", value(_as_json(sender, stored)), data={"value": stored})
 
 
-@_for_each_scope("db set <category> {} <key> <value>", N_("Store JSON, or else text"), Effect.RISKY)
+@_for_each_scope(
+    "db set <category> {} <key> <value>",
+    N_("Store a value, as JSON or as plain text"),
+    Effect.RISKY,
+)
 async def put(sender: Sender, scope: _Scope, key: str, typed: str) -> Reply:
     stored = _parse_value(typed)
     await scope.db.in_thread(scope.db.set, key, stored)
@@ -136,7 +151,7 @@ async def delete(sender: Sender, scope: _Scope, key: str) -> Reply:
     return Reply.say("Deleted {key} from {place}.", key=key, place=scope.label)
 
 
-@COMMANDS.command("db save", "Write the error log and the counts now", Effect.ADJUST)
+@COMMANDS.command("db save", "Write the error log and the usage counts to disk now", Effect.ADJUST)
 async def save(host: Host, sender: Sender) -> Reply:
     await host.state.flush()
     errors_written = await host.error_files.flush()
@@ -169,7 +184,10 @@ def _parse_value(typed: str) -> object:
 def _no_such_key(scope: _Scope, key: str, keys: list[str]) -> Reply:
     """Return the refusal for a missing key, with a similar key if there is one."""
     reply = Reply.deny("There is no key {key} in {place}.", key=shorten(key, 80), place=scope.label)
-    return reply.warn(did_you_mean(key, keys[:1000]) or _("With no key, db get lists them all."))
+    return reply.warn(
+        did_you_mean(key, keys[:1000])
+        or _("To list all the keys, run dbwapi db get without a key.")
+    )
 
 
 def _as_json(sender: Sender, stored: object) -> str:
@@ -180,5 +198,8 @@ def _as_json(sender: Sender, stored: object) -> str:
 def _shorten_for_chat(sender: Sender, text: str) -> str:
     """Shorten long text for a player. Any other sender gets all of it."""
     if sender.player and len(text) > _CHAT_LENGTH:
-        return _("{text} (dbwapi in a shell shows all of it)", text=shorten(text, _CHAT_LENGTH))
+        return _(
+            "{text} (to see all of it, run the command in a terminal)",
+            text=shorten(text, _CHAT_LENGTH),
+        )
     return text

@@ -10,7 +10,7 @@ from bridge.state.error_log import Area
 from bridge.text.spans import Reply, faint, value
 
 MAX_ERRORS_SHOWN = 50
-"""Limit: REWRITE Errors shown. Refused."""
+"""Limit: The errors that `ai errors` or `db errors` shows at once. A higher count is refused."""
 
 
 def add_error_commands(group: Group, area: Area, summary: str, empty_message: str) -> None:
@@ -37,7 +37,9 @@ def add_error_commands(group: Group, area: Area, summary: str, empty_message: st
         )
 
     @group.command(
-        f"{area} errors clear", "Empty that list; the log on disk stays whole", Effect.ADJUST
+        f"{area} errors clear",
+        "Clear the list of errors. The error files on disk are kept",
+        Effect.ADJUST,
     )
     async def clear(host: Host, sender: Sender) -> Reply:
         count = len(host.errors.held[area])

@@ -14,12 +14,14 @@ from bridge.text.spans import Part, Reply, faint, styled, value
 COMMANDS = Group()
 
 
-@COMMANDS.command("status", "Say whether questions are being answered, and if not, why")
+@COMMANDS.command("status", "Show whether questions are being answered, and what to fix")
 async def status(host: Host, sender: Sender) -> Reply:
     return await status_view.report(host, sender)
 
 
-@COMMANDS.command("reload", "Reread both config files and the plugins", Effect.ADJUST)
+@COMMANDS.command(
+    "reload", "Reload the settings file, the key names file and the plugins", Effect.ADJUST
+)
 async def reload(host: Host, sender: Sender) -> Reply:
     config = host.config
     loader = host.shared(PluginLoader)
@@ -27,10 +29,12 @@ async def reload(host: Host, sender: Sender) -> Reply:
     try:
         await config.reload()
     except ConfigError as error:
-        problem = _("{error} The last good values stay in force.", error=error)
+        problem = _(
+            "{error} Until you fix this, the bridge keeps its previous settings.", error=error
+        )
     if not await host.refresher.refresh():
         problem = problem or _(
-            "The server's own files were not read again. {why}",
+            "The bridge could not reload the server's files. {why}",
             why=host.refresher.failure,
         )
     host.reopen_store()
@@ -54,14 +58,16 @@ async def version(host: Host, sender: Sender) -> Reply:
     return Reply.ok(NAME, " ", value(VERSION), data={"version": VERSION})
 
 
-@COMMANDS.command("help [command]", "List the commands, or explain some", command=Rest())
+@COMMANDS.command(
+    "help [command]", "List all commands, or explain one command or group", command=Rest()
+)
 async def show_help(host: Host, sender: Sender, topic: str = "") -> Reply:
     words = topic.lstrip("/!").removeprefix(ROOT).split()
     steps = host.commands.tree.parse(" ".join([ROOT, *words])).steps
     if words and len(steps) == 1:
         raise BridgeError(
-            "There is no such command here. See dbwapi help; for init, run and doctor, see "
-            "dbwapi --help in a shell."
+            "There is no such command here. For the list of commands, run dbwapi help. For init, "
+            "run and doctor, type dbwapi --help in a terminal."
         )
     commands = steps[-1].node.commands()
     data = [{"usage": command.usage, "summary": command.summary} for command in commands]

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bridge.ai.billing.prices import budget_of
-from bridge.ai.outcomes import Result
+from bridge.ai.outcomes import Outcome, Result
 from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
@@ -16,17 +16,13 @@ from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, clean_key, key_variable, read_dollars, show_key
 from bridge.config.presets import PRESETS, preset_for
 from bridge.config.urls import check_url, origin, shown_url
-from bridge.features.admin import unpriced
-from bridge.features.admin.listings import Listings
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import Host
 from bridge.text.spans import Reply, Span, dollars, faint, styled
 
 _MOST_MODELS_IN_CHAT = 40
-"""Limit: REWRITE Models that `keyname models` lists in chat. The rest are counted."""
-_STILL_OUT_OF_USE = N_(
-    "The models of {name} that have no price stay out of use. See dbwapi model list."
-)
+"""Limit: The models that `keyname models` lists in chat. The reply says how many more there are. A
+terminal shows them all."""
 
 
 def _mask_url_argument(typed: str) -> str:
@@ -46,7 +42,7 @@ COMMANDS = Group(
 )
 
 
-@COMMANDS.command("keyname list", "List the key names, with keys masked")
+@COMMANDS.command("keyname list", "List the key names (saved provider URLs with their API keys)")
 async def list_key_names(host: Host, sender: Sender) -> Reply:
     data = [_as_data(host, name) for name in host.config.key_names]
     if not data:
@@ -69,7 +65,7 @@ async def list_key_names(host: Host, sender: Sender) -> Reply:
 async def info(host: Host, sender: Sender, name: str) -> Reply:
     entry = _as_data(host, name)
     message = N_(
-        "Key name {name}\nURL: {apiUrl}\nKey: {apiKey}\nDay resets at midnight in: "
+        "Key name {name}\nURL: {apiUrl}\nKey: {apiKey}\nTime zone for daily limits and the budget: "
         "{resetTimezone}\nModels: {listed}"
     )
     reply = Reply.say(message, **entry, listed=", ".join(entry["models"]) or _("none"), data=entry)
@@ -81,7 +77,7 @@ async def info(host: Host, sender: Sender, name: str) -> Reply:
     return reply.warn(provider.problem)
 
 
-@COMMANDS.command("keyname presets", "List the well-known providers and their addresses")
+@COMMANDS.command("keyname presets", "List well-known providers and their URLs")
 async def list_presets(host: Host, sender: Sender) -> Reply:
     data = [
         {"title": p.title, "keyName": p.key_name, "apiUrl": p.url, "isLocal": p.is_local}
@@ -92,18 +88,14 @@ async def list_presets(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.command("keyname models <keyName>", "List the models that its provider offers")
+@COMMANDS.command("keyname models <keyName>", "List the models that a key name's provider offers")
 async def list_offered_models(host: Host, sender: Sender, name: str) -> Reply:
     provider = host.config.providers[name]
     if provider.problem:
         return Reply.error(provider.problem)
-    listing = await host.shared(Listings).fetch(provider)
+    listing = await host.ai.listings.fetch(provider)
     if isinstance(listing, Result):
-        return Reply.deny(
-            "{name} gave no list of models: {reason}. You can still add a model by its name.",
-            name=name,
-            reason=listing.detail or listing.outcome.words,
-        )
+        return _explain_missing_list(name, listing)
     ids = {model: f"{name}.{model}" for model in listing.chat}
     models = [
         {"name": model, "model": model_id, "isAdded": model_id in host.config.models}
@@ -118,12 +110,30 @@ async def list_offered_models(host: Host, sender: Sender, name: str) -> Reply:
     return reply
 
 
+def _explain_missing_list(name: str, failure: Result) -> Reply:
+    """Return the reply for a provider that gave no list of models."""
+    reason = failure.detail or failure.outcome.words
+    if failure.outcome is Outcome.BAD_KEY:
+        return Reply.deny(
+            "The API key of {name} is wrong, or is not allowed to list models ({reason}). To "
+            "replace the key, run this in a terminal: dbwapi keyname setkey {quoted}",
+            name=name,
+            reason=reason,
+            quoted=quote(name),
+        )
+    return Reply.deny(
+        "{name} gave no list of models: {reason}. You can still add a model by its name.",
+        name=name,
+        reason=reason,
+    )
+
+
 def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -> None:
     """Refuse a name that is in use, an invalid URL, or a key that this sender may not set."""
     if name in host.config.key_names:
         raise BridgeError(
-            "The key name {name} is already in use. Choose another, or change it with setkey or "
-            "seturl.",
+            "The key name {name} is already in use. Choose another name, or change the existing "
+            "one with dbwapi keyname setkey or dbwapi keyname seturl.",
             name=name,
         )
     check_url(url.strip(), _("That text"))
@@ -132,7 +142,7 @@ def _guard_add(host: Host, sender: Sender, name: str, url: str, key: str = "") -
 
 @COMMANDS.command(
     "keyname add <keyName> <apiUrl> [apiKey]",
-    "Add an endpoint and its key",
+    "Save a provider's URL and API key under a name that you choose",
     Effect.RISKY,
     _guard_add,
     keyName=Token(),
@@ -155,13 +165,16 @@ def _guard_url(host: Host, sender: Sender, name: str, url: str) -> None:
     changes_origin = origin(url.strip()) != origin(entry.api_url)
     if sender.channel.is_through_log and entry.key_as_typed and changes_origin:
         raise BridgeError(
-            "That would send the key to another address, which is refused from the game and the "
-            "server's console. Use dbwapi in a shell."
+            "This would send the API key to another address, so you cannot do it from the game or "
+            "the server console. Run the command in a terminal."
         )
 
 
 @COMMANDS.command(
-    "keyname seturl <keyName> <apiUrl>", "Change an endpoint's address", Effect.RISKY, _guard_url
+    "keyname seturl <keyName> <apiUrl>",
+    "Change the URL of a key name's provider",
+    Effect.RISKY,
+    _guard_url,
 )
 async def set_url(host: Host, sender: Sender, name: str, url: str) -> Reply:
     await _update_key_name(host, name, api_url=url.strip())
@@ -173,13 +186,16 @@ def _guard_key(host: Host, sender: Sender, name: str, key: str) -> None:
     """Refuse a key of the form `env:NAME` if the command came through the log."""
     if sender.channel.is_through_log and key_variable(key) is not None:
         raise BridgeError(
-            "env: could send any of this machine's secrets to any address, so it is refused from "
-            "the game and the server's console. Use dbwapi in a shell."
+            "A key that starts with env: can read this computer's secrets, so you cannot set it "
+            "from the game or the server console. Run the command in a terminal."
         )
 
 
 @COMMANDS.command(
-    "keyname setkey <keyName> <apiKey>", "Change an endpoint's key", Effect.RISKY, _guard_key
+    "keyname setkey <keyName> <apiKey>",
+    "Replace the API key of a key name",
+    Effect.RISKY,
+    _guard_key,
 )
 async def set_key(host: Host, sender: Sender, name: str, key: str) -> Reply:
     await _update_key_name(host, name, api_key=clean_key(key))
@@ -197,7 +213,7 @@ def _guard_budget(host: Host, sender: Sender, name: str, typed: str) -> None:
 
 @COMMANDS.command(
     "keyname budget <keyName> <usd>",
-    "Limit its dollars a month; -1 for no limit",
+    "Set a key name's monthly budget in dollars. -1 removes the budget",
     Effect.RISKY,
     _guard_budget,
     usd=Token(),
@@ -209,44 +225,23 @@ async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply
             "{name} has no monthly budget now.", name=name, data=_budget_data(host, name)
         )
     usd = read_dollars(typed)
-    out_of_use_before = _unpriced_models(host, name)
     await _update_key_name(host, name, monthly_budget_usd=usd)
-    data = _budget_data(host, name)
     message = N_("Set the monthly budget of {name} to {usd}.")
-    reply = Reply.say(message, name=name, usd=dollars(usd), data=data)
-    for model in _unpriced_models(host, name):
-        if model not in out_of_use_before:
-            reply = _with_price_advice(reply, sender, model)
-    if set(out_of_use_before) & set(data["unpricedModels"]):
-        reply = reply.warn(_(_STILL_OUT_OF_USE, name=name))
-    # The warnings about prices would name the models that were out of use already.
-    return reply.warn(*unpriced.without_price_advice(host, host.ai.warnings()))
-
-
-def _with_price_advice(reply: Reply, sender: Sender, model: str) -> Reply:
-    """Add to a reply that a model is now out of use, and how to give its price."""
-    words = f"model price {quote(model)} "
-    link = sender.link(words, sender.link(f"{words}<input> <output>").text)
-    warning = N_("{model} is now out of use, since the price of {model} is not known.")
-    reply = reply.warn(_(warning, model=model))
-    return reply.line(styled("Give it, in dollars for a million tokens: {link}", link=link))
-
-
-def _unpriced_models(host: Host, name: str) -> list[str]:
-    """Return the models that a key name's budget keeps out of use for lack of a price."""
-    return [model.id for model in unpriced.models(host) if model.provider.name == name]
+    reply = Reply.say(message, name=name, usd=dollars(usd), data=_budget_data(host, name))
+    return reply.warn(*host.ai.warnings(host.config.models_of(name)))
 
 
 def _budget_data(host: Host, name: str) -> dict[str, Any]:
-    """Return a key name's budget, and the models that it keeps out of use, as JSON data."""
+    """Return a key name's budget, and the models that it needs a price for, as JSON data."""
+    enabled = [model for model in host.config.models_of(name) if model.entry.enabled]
     return {
         "keyName": name,
         "monthlyBudgetUsd": host.config.providers[name].budget,
-        "unpricedModels": _unpriced_models(host, name),
+        "unpricedModels": [model.id for model in enabled if host.ai.prices.is_missing(model)],
     }
 
 
-@COMMANDS.command("keyname remove <keyName>", "Say what removing it would take")
+@COMMANDS.command("keyname remove <keyName>", "Show what would be removed, but remove nothing yet")
 async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
     warning = ngettext(
         "This would remove {name}, its key and its {count} model. To go ahead: {link}",
@@ -257,7 +252,9 @@ async def warn_of_removal(host: Host, sender: Sender, name: str) -> Reply:
 
 
 @COMMANDS.command(
-    "keyname remove <keyName> <confirm>", "With true, remove it and its models", Effect.RISKY
+    "keyname remove <keyName> <confirm>",
+    "Remove a key name and its models, if you add true",
+    Effect.RISKY,
 )
 async def remove(host: Host, sender: Sender, name: str, is_confirmed: bool) -> Reply:
     if not is_confirmed:

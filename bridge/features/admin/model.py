@@ -17,7 +17,7 @@ from bridge.config.decoding import UNLIMITED
 from bridge.config.keynames import KeyEntry, ModelEntry, Price, read_dollars
 from bridge.features.admin import model_view
 from bridge.features.admin.keyname import KEY_NAME
-from bridge.features.admin.listings import Listings
+from bridge.features.admin.new_model_id import NewModelId
 from bridge.host import Host
 from bridge.text.spans import Reply, styled
 
@@ -35,7 +35,7 @@ async def list_models(host: Host, sender: Sender) -> Reply:
     return model_view.listing(host, sender)
 
 
-@COMMANDS.command("model info <model>", "Show a model's state and use")
+@COMMANDS.command("model info <model>", "Show a model's state, usage and price")
 async def info(host: Host, sender: Sender, model_id: str) -> Reply:
     await host.ai.look_up_prices()
     return model_view.details(host, host.config.models[model_id])
@@ -45,12 +45,13 @@ def _guard_add(host: Host, sender: Sender, model_id: str, *_limits: int) -> None
     """Refuse a model id that is malformed, has an unknown key name, or is already in use."""
     key_name, _dot, name = model_id.partition(".")
     if not name:
-        raise BridgeError("Name the model as <keyName>.<model>, such as groq.openai/gpt-oss-120b.")
+        raise BridgeError(
+            "Write the key name, a dot and the model's name, as in: dbwapi model add "
+            "groq.openai/gpt-oss-120b"
+        )
     KEY_NAME.check(host, key_name)
     if model_id in host.config.models:
-        raise BridgeError(
-            "The model {model} is already there. See dbwapi model list.", model=model_id
-        )
+        raise BridgeError("You have already added {model}. See dbwapi model list.", model=model_id)
 
 
 async def _warn_if_unlisted(
@@ -58,7 +59,7 @@ async def _warn_if_unlisted(
 ) -> Reply:
     """Add to the reply of `model add` whether the provider lists that model."""
     key_name, _dot, name = model_id.partition(".")
-    listing = await host.shared(Listings).to_check(host.config.providers[key_name], name)
+    listing = await host.ai.listings.to_check(host.config.providers[key_name], name)
     is_listed = listing.has(name)
     nearest = _nearest(name, listing) if is_listed is False else None
     nearest_id = nearest and f"{key_name}.{nearest}"
@@ -84,11 +85,11 @@ def _nearest(name: str, listing: Listing) -> str | None:
 
 @COMMANDS.command(
     "model add <model> [dailyLimit] [minuteLimit]",
-    "Add <keyName>.<model>, last in priority",
+    "Add a model, written as <keyName>.<model>. It is tried after your other models",
     Effect.RISKY,
     _guard_add,
     _warn_if_unlisted,
-    model=Token(lambda host: [f"{name}." for name in host.config.key_names]),
+    model=NewModelId(lambda host: [f"{name}." for name in host.config.key_names]),
 )
 async def add(
     host: Host, sender: Sender, model_id: str, daily: int = UNLIMITED, minute: int = UNLIMITED
@@ -98,13 +99,16 @@ async def add(
     await _save_models(host, {model_id: ModelEntry(name, priority, daily, minute)})
     message = N_("Added {model} at priority {priority}. Try it: {link}")
     link = sender.link(f"ai test {quote(model_id)}")
-    data = {"model": model_id, "priority": priority}
+    warnings = host.ai.warnings()
+    data = {"model": model_id, "priority": priority, "warnings": warnings}
     reply = Reply.say(message, model=model_id, priority=priority, link=link, data=data)
-    return reply.warn(*host.ai.warnings())
+    return reply.warn(*warnings)
 
 
 @COMMANDS.command(
-    "model move <model> (up|down)", "Swap it with the next level of priority", Effect.SAVE
+    "model move <model> (up|down)",
+    "Move a model up or down in the order in which models are tried",
+    Effect.SAVE,
 )
 async def move(host: Host, sender: Sender, model_id: str, direction: str) -> Reply:
     models = host.config.models.values()
@@ -114,11 +118,11 @@ async def move(host: Host, sender: Sender, model_id: str, direction: str) -> Rep
     new_index = levels.index(entry.priority) + step
     if new_index < 0:
         return Reply.deny(
-            "{model} is already in the first level. See dbwapi model list.", model=model_id
+            "{model} already has the first priority. See dbwapi model list.", model=model_id
         )
     if new_index == len(levels):
         return Reply.deny(
-            "{model} is already in the last level. See dbwapi model list.", model=model_id
+            "{model} already has the last priority. See dbwapi model list.", model=model_id
         )
     displaced = [model for model in models if model.entry.priority == levels[new_index]]
     moved = {model.id: replace(model.entry, priority=entry.priority) for model in displaced}
@@ -127,7 +131,9 @@ async def move(host: Host, sender: Sender, model_id: str, direction: str) -> Rep
 
 
 @COMMANDS.command(
-    "model priority <model> <n>", "Set it: lower goes first, and equals share the load", Effect.SAVE
+    "model priority <model> <n>",
+    "Set a model's priority. Lower numbers are tried first, and equal numbers take turns",
+    Effect.SAVE,
 )
 async def set_priority(host: Host, sender: Sender, model_id: str, priority: int) -> Reply:
     await _update_model(host, model_id, priority=priority)
@@ -138,7 +144,7 @@ async def set_priority(host: Host, sender: Sender, model_id: str, priority: int)
 
 @COMMANDS.command(
     "model limit <model> (daily|minute) <value>",
-    "Limit its requests; -1 for no limit",
+    "Limit a model's requests per day or per minute. -1 removes the limit",
     Effect.RISKY,
 )
 async def set_limit(host: Host, sender: Sender, model_id: str, period: str, limit: int) -> Reply:
@@ -157,7 +163,7 @@ def _guard_price(host: Host, sender: Sender, model_id: str, *typed: str) -> None
 
 @COMMANDS.command(
     "model price <model> <input> <output>",
-    "Set its dollars for a million tokens",
+    "Set a model's price, in dollars per million tokens",
     Effect.RISKY,
     _guard_price,
     input=Token(),
@@ -174,46 +180,53 @@ async def set_price(host: Host, sender: Sender, model_id: str, *typed: str) -> R
     )
 
 
-@COMMANDS.command("model enable <model>", "Use it again", Effect.SAVE)
+@COMMANDS.command("model enable <model>", "Enable a model that was disabled", Effect.SAVE)
 async def enable(host: Host, sender: Sender, model_id: str) -> Reply:
     model = host.config.models[model_id]
     if not model.entry.enabled:
         await _update_model(host, model_id, enabled=True)
     host.ai.health.enable(model)
-    return Reply.say("Enabled {model}.", model=model_id).warn(host.ai.health.problem(model))
+    warnings = model_view.warnings_about(host, [model])
+    return Reply.say("Enabled {model}.", model=model_id).warn(*warnings)
 
 
-@COMMANDS.command("model disable <model>", "Stop using it", Effect.SAVE)
+@COMMANDS.command("model disable <model>", "Disable a model, but keep its settings", Effect.SAVE)
 async def disable(host: Host, sender: Sender, model_id: str) -> Reply:
     await _update_model(host, model_id, enabled=False)
     return Reply.say("Disabled {model}.", model=model_id)
 
 
-@COMMANDS.command("model reset <model>", "Forget its failures, and try it again", Effect.ADJUST)
+@COMMANDS.command(
+    "model reset <model>",
+    "Clear a model's penalty points and cooldown, so that it is tried again",
+    Effect.ADJUST,
+)
 async def reset(host: Host, sender: Sender, model_id: str) -> Reply:
     model = host.config.models[model_id]
     host.ai.health.reset(model)
-    reply = Reply.say("Cleared the penalty points and cool-down of {model}.", model=model_id)
+    reply = Reply.say("Cleared the penalty points and cooldown of {model}.", model=model_id)
     if host.ai.health.record(model).last_failure:
         link = sender.link(f"ai test {quote(model_id)}")
         return reply.line(styled("To see whether it works now: {link}", link=link))
     return reply
 
 
-@COMMANDS.command("model resetall", "Do that for every model", Effect.ADJUST)
+@COMMANDS.command(
+    "model resetall", "Clear the penalty points and cooldowns of all models", Effect.ADJUST
+)
 async def reset_all(host: Host, sender: Sender) -> Reply:
     models = host.config.models.values()
     for model in models:
         host.ai.health.reset(model)
     cleared = ngettext(
-        "Cleared the penalty points and cool-downs of {count} model.",
-        "Cleared the penalty points and cool-downs of {count} models.",
+        "Cleared the penalty points and cooldowns of {count} model.",
+        "Cleared the penalty points and cooldowns of {count} models.",
         len(models),
     )
     return Reply.ok(cleared)
 
 
-@COMMANDS.command("model remove <model>", "Say what removing it would take")
+@COMMANDS.command("model remove <model>", "Show what would be removed, but remove nothing yet")
 async def warn_of_removal(host: Host, sender: Sender, model_id: str) -> Reply:
     link = sender.link(f"model remove {quote(model_id)} true")
     return Reply.deny(
@@ -221,7 +234,7 @@ async def warn_of_removal(host: Host, sender: Sender, model_id: str) -> Reply:
     )
 
 
-@COMMANDS.command("model remove <model> <confirm>", "With true, remove it", Effect.RISKY)
+@COMMANDS.command("model remove <model> <confirm>", "Remove a model, if you add true", Effect.RISKY)
 async def remove(host: Host, sender: Sender, model_id: str, is_confirmed: bool) -> Reply:
     if not is_confirmed:
         return await warn_of_removal(host, sender, model_id)

@@ -1,11 +1,13 @@
 """Formats the replies of `model list` and `model info`."""
 
 import math
+from collections.abc import Sequence
 
 import msgspec
 
 from bridge.ai.billing.metering import model_limits
 from bridge.ai.routing.health import ModelState, ModelStatus
+from bridge.ai.routing.model_warnings import unset_keys_warnings
 from bridge.commands.command import Sender
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration, ngettext
@@ -40,6 +42,10 @@ _COLORS: dict[ModelState, Color] = {
 _WIDEST_COLUMN = 40
 _RECENT_DAYS = 7
 _SPANS = {"today": 1, "last7Days": _RECENT_DAYS, "last30Days": 30, "last90Days": KEPT_DAYS}
+_PENALTY_POINTS_NOTE = N_(
+    "A model gets penalty points when it fails, and is then chosen less often. Each answer halves "
+    "its points."
+)
 
 
 def listing(host: Host, sender: Sender) -> Reply:
@@ -57,7 +63,7 @@ def listing(host: Host, sender: Sender) -> Reply:
     for model, usage in zip(models, usages, strict=True):
         points = health.penalty_points(model)
         status = _status_to_show(host, model)
-        penalty = ", " + _("PP {points}", points=points) if points else ""
+        penalty = ngettext("{count} penalty point", "{count} penalty points", points)
         lines.append(
             [
                 faint(f"{model.entry.priority} "),
@@ -66,17 +72,19 @@ def listing(host: Host, sender: Sender) -> Reply:
                 *usage,
                 faint(" " + _("today") + _padding(_width(usage), usage_width)),
                 _format_state(status._replace(reason=shorten(status.reason, 90))),
-                faint(penalty),
+                faint(f", {penalty}" if points else ""),
             ]
         )
         recent = host.ledger.daily.calls(model.id, _RECENT_DAYS)
         if recent.count:
             lines.append([faint(f"  {_calls_in_words(recent, _RECENT_DAYS)}")])
+    if any(map(health.penalty_points, models)):
+        lines.append([faint(_(_PENALTY_POINTS_NOTE))])
     data = [_as_data(host, model) for model in models]
     return (
         Reply.say("Models, by priority: {number}", number=len(data), data=data)
         .lines(lines)
-        .warn(*host.ai.warnings()[:3])
+        .warn(*warnings_about(host, models))
     )
 
 
@@ -89,9 +97,11 @@ def details(host: Host, model: Model) -> Reply:
     daily, minute = model_limits(model)
     shown = data | {"state": _format_state(_status_to_show(host, model))}
     message = N_(
-        "Model {model}\nState: {state}\nPriority: {priority}\nPenalty points (PP): {penaltyPoints}"
+        "Model {model}\nState: {state}\nPriority: {priority}\nPenalty points: {penaltyPoints}"
     )
     reply = Reply.say(message, **shown, data=data)
+    if host.ai.health.penalty_points(model):
+        reply = reply.line(faint(_(_PENALTY_POINTS_NOTE)))
     reply = reply.line(_("Today:"), " ", *_format_usage(host, daily))
     reply = reply.line(_("Last minute:"), " ", *_format_usage(host, minute))
     shown_count = 0
@@ -103,25 +113,39 @@ def details(host: Host, model: Model) -> Reply:
         reply = reply.line(styled("Price: {price}", price=price_in_words(price)))
     record = host.ai.health.record(model)
     if lessons := record.dialect.lessons():
-        reply = reply.line(styled("Asked its own way: {lessons}", lessons="; ".join(lessons)))
+        reply = reply.line(
+            styled(
+                "The bridge adjusts its requests to suit this model: {lessons}",
+                lessons="; ".join(lessons),
+            )
+        )
     if tokens := record.longest_overrun:
         reply = reply.line(
-            styled("Ignores its output cap. Tokens in its longest answer: {tokens}", tokens=tokens)
+            styled(
+                "This model ignores maxOutputTokens. Tokens in its longest answer: {tokens}",
+                tokens=tokens,
+            )
         )
-    return reply
+    return reply.warn(*warnings_about(host, [model]))
+
+
+def warnings_about(host: Host, models: Sequence[Model]) -> list[str]:
+    """Return what an admin should fix about these models and their key names, each thing once."""
+    return [*unset_keys_warnings(models), *host.ai.warnings(models)]
 
 
 def price_in_words(price: Price) -> str:
     """Describe a price for a million tokens. Cached input is named only if its price differs."""
     if price.cached_input is not msgspec.UNSET and price.cached_input != price.input:
         return _(
-            "{input} in, {cached} for cached input and {output} out, for a million tokens",
+            "{input} for input, {cached} for cached input and {output} for output, per million "
+            "tokens",
             input=dollars(price.input),
             cached=dollars(price.cached_input),
             output=dollars(price.output),
         )
     return _(
-        "{input} in and {output} out, for a million tokens",
+        "{input} for input and {output} for output, per million tokens",
         input=dollars(price.input),
         output=dollars(price.output),
     )
@@ -133,13 +157,13 @@ def _calls_in_words(calls: Calls, days: int) -> str:
         "{span}: {calls}, {failures} failed ({percent:g}%)",
         span=span_in_words(days),
         failures=calls.failures,
-        calls=ngettext("{count} call", "{count} calls", calls.count),
+        calls=ngettext("{count} request", "{count} requests", calls.count),
         percent=round(100 * calls.failures / calls.count, 1),
     )
     if calls.usual_seconds is None:
         return text
     return _(
-        "{calls}. Usually {usual:.1f} s, when slow {slow:.1f} s",
+        "{calls}. A typical answer takes {usual:.1f} s, a slow one {slow:.1f} s",
         calls=text,
         usual=calls.usual_seconds,
         slow=calls.slow_seconds,
@@ -162,7 +186,9 @@ def _status_to_show(host: Host, model: Model) -> ModelStatus:
     """Return a model's status. One that may be tried again also names its last failure."""
     status, outlook = host.ai.health.status(model), host.ai.health.outlook(model)
     if status.state is ModelState.READY and outlook.state is ModelState.OUTAGE:
-        return status._replace(reason=_("no answer since: {failure}", failure=outlook.reason))
+        return status._replace(
+            reason=_("its last request failed: {failure}", failure=outlook.reason)
+        )
     return status
 
 
@@ -204,6 +230,7 @@ def _as_data(host: Host, model: Model) -> dict[str, object]:
         "priority": model.entry.priority,
         "state": status.state.value,
         "reason": status.reason,
+        "warnings": warnings_about(host, [model]),
         "secondsLeft": math.ceil(status.seconds_left),
         "penaltyPoints": health.penalty_points(model),
         "sentToday": host.ledger.used(daily),

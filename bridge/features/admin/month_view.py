@@ -64,8 +64,10 @@ def _usd_of_ended_calls(provider: Provider, day: Breakdown) -> float:
 
 def _month_line(host: Host, provider: Provider, forecast: float) -> list[Part]:
     """Format a provider's spending this month, and the forecast for the whole month."""
-    trend = _("heading for {usd}", usd=dollars(forecast))
+    trend = _("forecast {usd}", usd=dollars(forecast))
     if provider.budget is not None and forecast > provider.budget:
-        trend = _("heading for {usd}, which the budget will not allow", usd=dollars(forecast))
+        trend = _(
+            "forecast {usd}, so the budget may run out before the month ends", usd=dollars(forecast)
+        )
     title = styled("This month, {name}: ", name=provider.name)
     return [title, *spent_of_budget(host, provider), f", {trend}"]

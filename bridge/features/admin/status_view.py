@@ -8,13 +8,12 @@ from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Sender
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import N_, _, duration, ngettext
-from bridge.features.admin import unpriced
 from bridge.features.admin.money import spent_of_budget
 from bridge.host import DISK, MODELS, PARTIAL_OBSTACLES, REPLIES, Host
-from bridge.text.spans import Part, Reply, Span, Status, dollars, shorten, styled, value
+from bridge.text.spans import Part, Reply, Span, Status, dollars, faint, shorten, styled, value
 
 _RCON_SECONDS = 3
-_WARNINGS_SHOWN = 5
+_WARNINGS_SHOWN = 8
 _COUNTS = N_(
     "Key names: {keyNames}, models: {models}, AI errors: {aiErrors}, store errors: {dbErrors}"
 )
@@ -37,27 +36,26 @@ async def report(host: Host, sender: Sender) -> Reply:
         found.pop(REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
     headline = _headline(obstacles)
-    warnings = [warning for warning in host.warnings() if warning not in obstacles.values()]
-    warnings = unpriced.without_price_advice(host, warnings)
-    if advice := unpriced.advice(host):
-        if MODELS in obstacles:
-            obstacles[MODELS] = " ".join(filter(None, [advice, unpriced.other_outage(host)]))
-        else:
-            warnings.insert(0, advice)
+    # An obstacle ends with the warnings that explain it, which need not be shown again.
+    shown = {line for obstacle in obstacles.values() for line in (obstacle, *obstacle.splitlines())}
+    warnings = [warning for warning in host.warnings() if warning not in shown]
     data = _as_data(host, obstacles, online)
     data.update(headline=headline.text, warnings=warnings)
     reply = Reply((headline,), Status.FAILED if obstacles else Status.OK, data)
     reply = reply.warn(*obstacles.values()).lines(
         [
             _connection_line(data["playersOnline"], data["logSecondsOld"]),
-            [styled("Active: {active}, queued: {queued}", **data)],
+            [styled("Active requests: {active}, queued: {queued}", **data)],
             _last_hour_line(data),
             _spending_line(host, data["usdThisMonth"]),
             *_muted_lines(host),
             [styled(_COUNTS, **data)],
         ]
     )
-    return reply.warn(*warnings[:_WARNINGS_SHOWN])
+    reply = reply.warn(*warnings[:_WARNINGS_SHOWN])
+    if left_out := len(warnings[_WARNINGS_SHOWN:]):
+        return reply.line(faint(_("and {more} more", more=left_out)))
+    return reply
 
 
 def _headline(obstacles: dict[str, str]) -> Span:
@@ -68,7 +66,12 @@ def _headline(obstacles: dict[str, str]) -> Span:
         return Span(_("Questions are being answered, but the disk is full."), "red", bold=True)
     if obstacles.keys() == {MODELS}:
         return Span(
-            _("Look-ups are being answered, but other questions are not."), "gold", bold=True
+            _(
+                "Only instant answers, such as recipes, are working. Other questions are not being "
+                "answered."
+            ),
+            "gold",
+            bold=True,
         )
     if obstacles.keys() <= PARTIAL_OBSTACLES:
         return Span(_("Some questions are not being answered."), "red", bold=True)
@@ -84,7 +87,8 @@ async def _try_rcon(host: Host) -> tuple[int, str | None]:
         return 0, str(error)
     except TimeoutError:
         return 0, _(
-            "The server did not answer over RCON in {seconds} s. If it is frozen, restart it.",
+            "The server did not reply over RCON within {seconds} s. If the server is frozen, "
+            "restart it.",
             seconds=_RCON_SECONDS,
         )
 
@@ -118,10 +122,12 @@ def _connection_line(online: int | None, log_age: float | None) -> list[Part]:
     """Format the state of RCON and of the log. An argument of None means "not working"."""
     rcon = log = Span(_("not working"), "red")
     if online is not None:
-        rcon = value(ngettext("up, {count} player online", "up, {count} players online", online))
+        rcon = value(
+            ngettext("working, {count} player online", "working, {count} players online", online)
+        )
     if log_age is not None:
         log = value(_("last written {time} ago", time=duration(log_age)))
-    return [styled("RCON: {rcon}. Log: {log}", rcon=rcon, log=log)]
+    return [styled("Server connection (RCON): {rcon}. Server log: {log}", rcon=rcon, log=log)]
 
 
 def _last_hour_line(data: dict[str, Any]) -> list[Part]:

@@ -30,13 +30,14 @@ from bridge.text.spans import Part, Reply, Span, bar, faint, shorten, value
 
 USUAL_DAYS = 30
 MAX_PLAYERS_LISTED = 100
-"""Limit: REWRITE Players that `ai usage` lists. `--json` has them all."""
+"""Limit: The players that `ai usage` lists. Those who spent least are left out. `--json` lists them
+all."""
 
 _PLAYERS_FIRST = 5
 _GATEWAY = "gateway:"
 _INTERRUPTED_NOTE = N_(
-    "Calls that timed out, broke off or were cut off by a kill are listed as interrupted, at the "
-    "most that they could have cost."
+    '"interrupted" means requests that timed out or were cut off. Their real cost is unknown, so '
+    "with a budget they count as the most that they could have cost."
 )
 
 _Lines = list[list[Part]]
@@ -150,7 +151,7 @@ def _model_and_source_charts(sums: Breakdown) -> _Lines:
     for heading, parts in (
         (_("by model"), sums.by_model()),
         (_("by server or gateway client"), servers),
-        (_("by trigger"), triggers),
+        (_("by prefix or program"), triggers),
     ):
         bars = [(value(name), part) for name, part in _highest_cost_first(parts)]
         lines += _bar_chart(heading, bars, sums.total)
