@@ -200,6 +200,10 @@ class Ai:
         """
         return self._warnings.about(self._warnings.enabled_models() if models is None else models)
 
+    def advice_for(self, models: Sequence[Model]) -> list[str]:
+        """Return only the warnings that explain why one of these models cannot answer."""
+        return self._warnings.advice_for(models)
+
     def warm_up(self) -> None:
         """Set up the HTTP client and the prices, so that the first asker need not wait for them."""
         for provider in self._config.providers.values():

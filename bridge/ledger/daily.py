@@ -24,7 +24,10 @@ class DailyFigures:
         """By model id. Unlike a sum of days these never go down, as a metric's counter must not."""
 
     def count_instant_answer(self) -> None:
-        """Count a question that was answered with no model."""
+        """Count a question that was answered with no model.
+
+        A reply that only asks which item is meant is not an answer, and is not counted.
+        """
         key = str(self._today())
         self._instant[key] = self._instant.get(key, 0) + 1
         self._state.put(_INSTANT, key, self._instant[key])

@@ -39,9 +39,9 @@ async def test_a_model_that_is_still_writing_is_not_down(rig, provider, piece):
 @pytest.mark.parametrize(
     ("piece", "message"),
     [
-        (b": keep-alive\n\n", "No new text for 1 s"),
-        (event(content=""), "No new text for 1 s"),
-        (event(content="la "), "No whole answer in 5 s"),
+        (b": keep-alive\n\n", "The model sent no text for 1 s"),
+        (event(content=""), "The model sent no text for 1 s"),
+        (event(content="la "), "The answer was not finished within 5 s"),
     ],
 )
 async def test_a_stream_that_never_ends_times_out(rig, provider, piece, message):

@@ -80,7 +80,7 @@ def test_key_names_are_added_changed_and_removed(admin, provider):
 def test_models_are_ordered_by_add_move_and_priority(admin):
     admin("model add main.b")
     admin("model add main.c.1")
-    assert "already there" in admin("model add main.b", code=1)
+    assert "already added" in admin("model add main.b", code=1)
     assert "no key name nope" in admin("model add nope.b", code=1)
 
     admin("model move main.c.1 up")
@@ -89,7 +89,7 @@ def test_models_are_ordered_by_add_move_and_priority(admin):
     admin("model priority main.b 1")
     admin("model move main.m down")
     assert admin.order() == [("main.b", 0), ("main.c.1", 0), ("main.m", 1)]
-    assert "already in the last level" in admin("model move main.m down", code=1)
+    assert "already has the last priority" in admin("model move main.m down", code=1)
 
     admin("model remove main.b", code=1)
     admin("model remove main.c.1 true")
@@ -122,7 +122,7 @@ def test_status_is_not_healthy_after_a_reset_until_the_model_answers(admin, prov
     assert "dbwapi ai test main.m" in admin("model reset main.m")
 
     assert "bad key" in admin("status", code=1)
-    assert "ready: no answer since: bad key" in admin("model list")
+    assert "ready: its last request failed: bad key" in admin("model list")
     admin("ai test")
     assert "bad key" not in admin("status")
 
@@ -135,7 +135,7 @@ def test_a_test_is_sent_at_once_to_a_model_that_waits_on_probation(admin, provid
         admin("ai test", code=1)
     provider.replies("Hello")
 
-    assert "listed as interrupted" in admin("ai usage")
+    assert '"interrupted" means' in admin("ai usage")
     month = admin.data("ai usage")["thisMonth"]["main"]
     assert month["headingForUsd"] == month["usd"] > 0
     assert admin("ai test").endswith("Hello")
@@ -200,8 +200,8 @@ def test_values_are_set_got_and_deleted(admin, server):
 
     assert admin(f"db get guild player {steve.uuid} rank") == "[AiDb] rank = 2"
     assert admin.data("db info guild")["globalKeys"] == ["key"]
-    assert "starts like JSON" in admin("db set guild global key {oops", code=1)
-    assert "starts like JSON" in admin("db set guild global key", "9" * 5000, code=1)
+    assert "looks like JSON" in admin("db set guild global key {oops", code=1)
+    assert "looks like JSON" in admin("db set guild global key", "9" * 5000, code=1)
     assert "No category nope" in admin("db set nope global key 1", code=1)
     admin("db delete guild player Steve rank")
     assert "no key rank" in admin("db get guild player Steve rank", code=1)

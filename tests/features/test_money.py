@@ -20,7 +20,7 @@ def test_a_budget_asks_for_a_price_and_then_usage_shows_the_month(server, provid
     start_bridge()
 
     warned = shell(server.folder, "keyname", "budget", "main", "5").stdout
-    assert "the price of main.m is not known" in warned
+    assert "dbwapi model price main.m <input> <output>" in warned
     assert "not an amount" in shell(server.folder, "model", "price", "main.m", "0,5", "1").stdout
     shell(server.folder, "model", "price", "main.m", "$100", "2000")
     assert say(server.join("Steve"), "!ai hi") == "[AiDb] Hi"
@@ -28,7 +28,7 @@ def test_a_budget_asks_for_a_price_and_then_usage_shows_the_month(server, provid
     usage = shell_data(server.folder, "ai", "usage")
     assert usage["today"]["byPlayer"]["Steve"]["usd"] == usage["thisMonth"]["main"]["usd"] == 0.012
     assert 0.012 < usage["thisMonth"]["main"]["headingForUsd"] <= 0.012 * 32
-    assert "$0.012/$5.00, heading for $" in shell(server.folder, "ai", "usage").stdout
+    assert "$0.012/$5.00, forecast $" in shell(server.folder, "ai", "usage").stdout
 
     shell(server.folder, "keyname", "budget", "main", "-1")
     saved = json.loads(keys_path(server.folder).read_text())["keyNames"]["main"]

@@ -23,7 +23,10 @@ def problems(server):
     lead = "Questions are not being answered." if found else "Questions are being answered."
     lead = "Some questions are not being answered." if "some" in found else lead
     if [*found] == ["models"]:
-        lead = "Look-ups are being answered, but other questions are not."
+        lead = (
+            "Only instant answers, such as recipes, are working. "
+            "Other questions are not being answered."
+        )
     assert answer["message"].startswith("\n".join([lead, *found.values()]))
     return found
 
@@ -42,7 +45,7 @@ def test_a_healthy_bridge_shows_rcon_the_log_the_queue_waits_and_spending(
 
     assert problems(server) == {}
     online = len(server.entities("@a"))
-    for part in (f"up, {online} player", "last written", "queued: 0", "1 answered, 0 failed"):
+    for part in (f"working, {online} player", "last written", "queued: 0", "1 answered, 0 failed"):
         assert part in shown
     assert "usually" in shown
     assert "$0.001/$5.00" in shown

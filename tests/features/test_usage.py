@@ -125,7 +125,7 @@ def test_with_no_bridge_running_the_overview_agrees_with_usage(server, provider)
         assert [day["requests"] for day in overview["byDay"]] == [10] * int(days)
         assert overview["total"]["usd"] == period["usd"]
         assert [top["name"] for top in overview["topPlayers"]] == [*period["byPlayer"]][:10]
-    assert "Last 90 days: 1,800 calls" in shell(server.folder, "model", "info", "main.m").stdout
+    assert "Last 90 days: 1,800 requests" in shell(server.folder, "model", "info", "main.m").stdout
 
 
 async def test_the_overview_has_the_status_the_budgets_and_both_kinds_of_answer(host):
@@ -176,4 +176,4 @@ async def test_model_list_shows_failures_and_latency(host, provider):
     recent = {model["model"]: model["last7Days"] for model in listing.data}
     assert (recent["free.m"]["failureRate"], recent["main.m"]["failureRate"]) == (0.5, None)
     assert recent["free.m"]["slowSeconds"] >= recent["free.m"]["usualSeconds"] > 0
-    assert "Last 7 days: 2 calls, 1 failed (50%). Usually " in listing.text
+    assert "Last 7 days: 2 requests, 1 failed (50%). A typical answer takes " in listing.text

@@ -1,4 +1,10 @@
-"""Learns from a model's rejections how it wants its requests written."""
+"""Learns from a model's rejections how it wants its requests written.
+
+A rejected output cap gets its other name, or a lower value. Another rejected parameter, or field of
+a message, is left out. Of `response_format` and `tool_choice`, only the kind that is not supported
+is left out, and never because of a bad schema. `Form` lists the changes to a request's shape. A fix
+that leads to an answer is remembered for a week, or until `model reset`.
+"""
 
 import hashlib
 import re

@@ -11,7 +11,6 @@ from bridge.common.i18n import N_
 from bridge.features.admin import overview_view, usage_view
 from bridge.features.admin.error_history import add_error_commands
 from bridge.features.admin.model import MODEL
-from bridge.features.admin.model_view import warnings_about
 from bridge.host import Host
 from bridge.ledger.history import RUNNING_SPANS
 from bridge.ledger.records import Account, Asker, Limit
@@ -82,7 +81,7 @@ def _failed_test(host: Host, error: AiError, model_id: str | None) -> Reply:
     speaks_of_all = error.kind in (AiErrorKind.ALL_FAILED, AiErrorKind.NO_MODELS)
     is_misleading = speaks_of_all and 0 < len(tested) < len(chat_models)
     reply = Reply.error(str(error) if is_misleading else f"{error.kind}: {error}")
-    return replace(reply, data={"kind": error.kind, "warnings": warnings_about(host, tested)})
+    return replace(reply, data={"kind": error.kind, "warnings": host.ai.advice_for(tested)})
 
 
 @COMMANDS.command(

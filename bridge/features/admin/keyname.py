@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bridge.ai.billing.prices import budget_of
 from bridge.ai.outcomes import Outcome, Result
-from bridge.commands.command import Effect, Group, Known, Sender, Sensitive
+from bridge.commands.command import Channel, Effect, Group, Known, Sender, Sensitive
 from bridge.commands.parser.arguments import Boolean, Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import BridgeError
@@ -227,8 +227,20 @@ async def set_budget(host: Host, sender: Sender, name: str, typed: str) -> Reply
     usd = read_dollars(typed)
     await _update_key_name(host, name, monthly_budget_usd=usd)
     message = N_("Set the monthly budget of {name} to {usd}.")
-    reply = Reply.say(message, name=name, usd=dollars(usd), data=_budget_data(host, name))
-    return reply.warn(*host.ai.warnings(host.config.models_of(name)))
+    data = _budget_data(host, name)
+    reply = Reply.say(message, name=name, usd=dollars(usd), data=data)
+    reply = reply.warn(*host.ai.warnings(host.config.models_of(name)))
+    can_click = sender.player or sender.channel is Channel.PAGE
+    if can_click and data["unpricedModels"]:
+        return _with_price_link(reply, sender, data["unpricedModels"][0])
+    return reply
+
+
+def _with_price_link(reply: Reply, sender: Sender, model: str) -> Reply:
+    """Add a line to a reply, on which a click starts to set a model's price."""
+    words = f"model price {quote(model)} "
+    link = sender.link(words, sender.link(f"{words}<input> <output>").text)
+    return reply.line(styled("To set the price of {model} now: {link}", model=model, link=link))
 
 
 def _budget_data(host: Host, name: str) -> dict[str, Any]:

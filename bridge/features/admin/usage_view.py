@@ -1,4 +1,9 @@
-"""Formats the reply of `ai usage`, which shows requests, tokens and money."""
+"""Formats the reply of `ai usage`, which shows requests, tokens and money.
+
+A renamed player is listed once, under the newest name. An old name finds them too, until someone
+else asks under it. A number from 1 to 90 always means days, so a player with such a name is found
+only by UUID.
+"""
 
 import asyncio
 import re
