@@ -203,7 +203,10 @@ class Host:
     def _state_problem(self) -> str | None:
         """Return what to tell an admin if the state database cannot be written."""
         if problem := self.state.problem:
-            return _("{problem} Models under a budget are not asked until then.", problem=problem)
+            return _(
+                "{problem} Until this is fixed, the bridge does not use models that have a budget.",
+                problem=problem,
+            )
         return None
 
     def _reopen_store_at_start(self, phase: ServerPhase) -> None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 
 class About(NamedTuple):
-    """What commands and forms tell of a setting. It goes in the field's `Annotated` type."""
+    """Describes a setting for commands, forms and the manual. It goes in an `Annotated` type."""
 
     meaning: str
-    """One or two plain sentences, marked with `N_`."""
+    """A few plain sentences. Mark them with `N_`, unless only the manual shows them."""
     is_shell_only: bool = False
     """True if it decides who is trusted, and so is never changed through the server's log.
 
@@ -18,3 +18,5 @@ class About(NamedTuple):
     """True for text that needs a box of several lines."""
     choices: Callable[[], Iterable[str]] | None = None
     """Gives the allowed values, where the type cannot."""
+    command: str = ""
+    """For a field of the key file, the command that changes it, if there is one."""

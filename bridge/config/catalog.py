@@ -146,6 +146,13 @@ def describe(settings: Settings) -> Setting:
     return _filled(Setting((), _type_of(type(settings)), About("")), as_plain(settings))
 
 
+def describe_fields(kind: type[msgspec.Struct]) -> list[Setting]:
+    """Return the fields of a struct that no command lists, such as those of the key file."""
+    described = _type_of(kind)
+    assert isinstance(described, inspect.StructType)
+    return list(_fields_of(Setting((), described, About("")), described))
+
+
 def describe_table(
     path: tuple[str, ...], about: About, values: Mapping[str, object], kind: type | None
 ) -> Setting:

@@ -1,7 +1,7 @@
 """Turns a change of a setting into an edit of the settings file's text.
 
 An edit finds a block by its name and an entry by its value, never by a position. So it means the
-same in the text that is in force and in a file that has been edited by hand since.
+same in the text that was loaded and in a file that has been edited by hand since.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,10 @@ class Editor:
     def reset(self, setting: Setting) -> None:
         """Put a setting back to its default. Raises InvalidError if it has none."""
         if setting.is_required:
-            raise InvalidError("{key} has no default. Give it a value instead", key=setting.key)
+            raise InvalidError(
+                "{key} has no default, so it cannot be reset. Set it to a new value instead",
+                key=setting.key,
+            )
         if setting.kind is Kind.SECTION:
             for inner in setting.settings:
                 if not inner.is_required:
@@ -48,7 +51,10 @@ class Editor:
             self.text = with_value(self.text, (*place, len(entries)), entry)
 
     def remove(self, setting: Setting, name: str) -> None:
-        """Remove an entry from a list, or the block with this name."""
+        """Remove an entry from a list, or the block with this name.
+
+        Removing the last persona leaves none. Only `reset` brings back the default `!ai`.
+        """
         index = self._index_of(setting, name)
         place = self._place_of(setting)
         self.text = without(self.text, (*place, index))
@@ -87,7 +93,9 @@ class Editor:
             self.text = with_value(self.text, place, _default_entries(setting))
         entries = value_at(self.text, place)
         if not isinstance(entries, list):  # The file does not check a plugin's own settings.
-            raise BridgeError("{key} is not a list. Use dbwapi config set.", key=setting.key)
+            raise BridgeError(
+                "{key} is not a list. To change it, use dbwapi config set.", key=setting.key
+            )
         return entries
 
 

@@ -15,28 +15,18 @@ from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, did_you_mean, sentence
 from bridge.common.secrets import mask_possible_keys
+from bridge.config.allowed import TYPE_WORDS, with_range
 
 T = TypeVar("T")
 MAX_CONFIG_BYTES = 4 * 2**20
-"""Limit: REWRITE Either file, or one of the server's own. Not loaded."""
+"""Limit: The size of a config file, or of a server file such as `ops.json`. A larger file is not
+loaded, and an error says so."""
 
 UNLIMITED = -1
 LimitValue = Annotated[int, msgspec.Meta(ge=UNLIMITED, le=2**53)]
 
-_TYPE_WORDS = {
-    "int": N_("a whole number"),
-    "float": N_("a number"),
-    "bool": N_("true or false"),
-    "str": N_("text in quotes"),
-    "array": N_("a list in [ ]"),
-    "object": N_("a group of keys"),
-}
-_MISMATCHES = {
-    "Object missing required field (?P<key>.*)": N_("it needs the key {key}"),
-    "Expected (?P<kind>.*), got (?P<other>.*)": N_("Expected {kind}, got {other}"),
-    "Expected (?P<kind>.*) >= (?P<least>.*)": N_("Expected {kind} of at least {least}"),
-    "Expected (?P<kind>.*) <= (?P<most>.*)": N_("Expected {kind} of at most {most}"),
-}
+_TRY_AGAIN = N_("Fix the file, and try again.")
+_WRONG_TYPE_OR_RANGE = re.compile(r"Expected `[^`]*`(?:, got | [<>]=? )")
 
 
 class Strict(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
@@ -49,7 +39,10 @@ def read_bytes(path: Path) -> bytes | None:
         with path.open("rb") as file:
             size = file.seek(0, 2)
             if size > MAX_CONFIG_BYTES:
-                message = N_("{path} is over {limit} MiB. Put back a copy of the right file.")
+                message = N_(
+                    "{path} is larger than {limit} MiB, so it is probably damaged or the wrong "
+                    "file. Restore it from a backup."
+                )
                 raise ConfigError(message, path=path, limit=MAX_CONFIG_BYTES >> 20)
             file.seek(0)
             return file.read()
@@ -59,15 +52,18 @@ def read_bytes(path: Path) -> bytes | None:
         raise ConfigError(cannot_read(path, error)) from None
 
 
-def decode(path: Path, data: bytes, kind: type[T]) -> T:
-    """Decode TOML or JSON, by the file's name, forgiving letter case and stray spaces in keys."""
+def decode(path: Path, data: bytes, kind: type[T], next_step: str = _TRY_AGAIN) -> T:
+    """Decode TOML or JSON, by the file's name, forgiving letter case and stray spaces in keys.
+
+    Raises ConfigError, which names the file and the mistake, and ends with `next_step`.
+    """
     try:
         return decode_text(data, kind, is_toml=path.suffix == ".toml")
     except ValueError as error:
         problem = str(error)
     problem = problem if problem.endswith(("?", "？")) else sentence(problem)
-    message = N_("Cannot load {path}: {problem} The file is left as it is; fix it.")
-    raise ConfigError(message, path=path, problem=problem)
+    message = N_("Cannot load {path}: {problem} {next_step}")
+    raise ConfigError(message, path=path, problem=problem, next_step=_(next_step))
 
 
 def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
@@ -75,13 +71,15 @@ def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
     try:
         text = data.decode("utf-8-sig")
         if not is_toml and not text.strip():
-            raise InvalidError("it is empty. Put back a copy, or delete it to start afresh")
+            raise InvalidError(
+                "the file is empty. Restore it from a backup, or delete it to start again"
+            )
         raw = tomllib.loads(text) if is_toml else strict_json.loads(text)
         described = inspect.type_info(kind)
         top_keys = {normalize_key(field.encode_name) for field in getattr(described, "fields", ())}
         return _convert(_normalize(raw, described, "", top_keys), kind, "")
     except UnicodeDecodeError:
-        problem = _("it is not UTF-8 text. In your editor, save it with the encoding UTF-8")
+        problem = _("the file is not UTF-8 text. In your editor, save it with the encoding UTF-8")
     except json.JSONDecodeError as error:
         problem = _(
             "line {line}, column {column}: {error}. Look there for a missing or extra comma, quote "
@@ -91,9 +89,12 @@ def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
             error=error.msg,
         )
     except tomllib.TOMLDecodeError as error:
-        problem = _("{error}. Text goes in quotes, and true and false are lower case", error=error)
+        problem = _(
+            "{error}. Check that text is in quotes, and that true and false are lower case",
+            error=error,
+        )
     except RecursionError:
-        problem = _("it is nested too deeply. Flatten it")
+        problem = _("lists or groups are nested too deeply. Remove the extra brackets")
     except ValueError as error:
         problem = str(error).rstrip(". ")
     raise ValueError(problem)
@@ -110,7 +111,7 @@ def _convert(raw: object, kind: type[T], where: str) -> T:
     try:
         return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise ValueError(_reword_validation_error(str(error), where)) from None
+        raise ValueError(_reword_validation_error(str(error), kind, where)) from None
 
 
 def normalize_key(key: str) -> str:
@@ -136,13 +137,13 @@ def _normalize(raw: object, kind: inspect.Type, where: str, top_keys: Container[
             }
         case inspect.CollectionType(item_type=inner), list():
             return [
-                _normalize(item, inner, f"{where}[{index}]", top_keys)
+                _normalize(item, inner, _place_of_item(where, index, item, inner), top_keys)
                 for index, item in enumerate(raw)
             ]
         case inspect.CollectionType(item_type=inspect.StructType()), dict() if (
             where.count(".") == 1
         ):
-            raise InvalidError("write [[{key}]], with two brackets, above each one", key=key)
+            raise InvalidError("write [[{key}]], with two brackets, instead of [{key}]", key=key)
         case inspect.FloatType(
             ge=float() | int() as low, le=float() | int() as high
         ), int() | float():
@@ -160,6 +161,16 @@ def _normalize(raw: object, kind: inspect.Type, where: str, top_keys: Container[
         case inspect.AnyType(), _:
             return raw
     return raw.strip() if isinstance(raw, str) else raw
+
+
+def _place_of_item(where: str, index: int, item: object, kind: inspect.Type) -> str:
+    """Return the path of a list's item. A block goes by its name, as it does in commands."""
+    if where.count(".") == 1 and isinstance(kind, inspect.StructType) and isinstance(item, dict):
+        naming_key = kind.fields[0].encode_name
+        name = str(item.get(naming_key, ""))
+        if naming_key in ("name", "prefix") and re.fullmatch(r"\S{1,48}", name):
+            return f"{where}.{name}"
+    return f"{where}[{index}]"
 
 
 def _normalize_struct(
@@ -186,12 +197,12 @@ def _unknown_key_message(key: str, known: list[str], where: str, top_keys: Conta
     """Return the error message for an unknown key, with a hint. A possible secret is masked."""
     if normalize_key(key) in top_keys:
         # A line added at the end of a TOML file joins the last section.
-        hint = _("Move it above the first [section]")
+        hint = _("This setting belongs to no section. Move it above the first [section]")
     elif suggestion := did_you_mean(key, known):
         hint = suggestion
     else:
         key = key if _looks_like_words(key) else mask_possible_keys(key)
-        hint = _("The keys there are {keys}", keys=", ".join(known))
+        hint = _("The allowed keys are {keys}", keys=", ".join(known))
     if where:
         return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
     return _("unknown key {key}. {hint}", key=key, hint=hint)
@@ -208,12 +219,35 @@ def _looks_like_words(key: str) -> bool:
     return not has_number and max(lengths) <= 24 and sum(lengths) >= 3 * len(words)
 
 
-def _reword_validation_error(message: str, where: str) -> str:
+def _reword_validation_error(message: str, kind: type, where: str) -> str:
     """Reword one of msgspec's messages, which are for programmers, for an admin."""
     problem, _at, inner = message.partition(" - at `$")
-    problem = re.sub(r"`(\w+)(?: \| null)?`", lambda m: _(_TYPE_WORDS.get(m[1], m[1])), problem)
-    for pattern, plain in _MISMATCHES.items():
-        if found := re.fullmatch(pattern, problem):
-            problem = _(plain, **found.groupdict())
-    place = (where + inner.rstrip("`")).lstrip(".")
+    inner = inner.rstrip("`")
+    place = (where + inner).lstrip(".")
+    expected = _type_at(inspect.type_info(kind), inner)
+    if _WRONG_TYPE_OR_RANGE.match(problem) and type(expected) in TYPE_WORDS:
+        what = with_range(_(TYPE_WORDS[type(expected)]), expected, is_too_high="<=" in problem)
+        return _("{key} must be {what}", key=place or _("its content"), what=what)
+    if isinstance(expected, inspect.LiteralType):
+        choices = ", ".join(map(str, expected.values))
+        return _("{key} must be one of {choices}", key=place, choices=choices)
+    if problem.endswith("of length >= 1"):
+        return _("{key} must not be empty", key=place)
+    if missing := re.fullmatch("Object missing required field `(.*)`", problem):
+        problem = _("the key {key} is missing. Add it", key=missing[1])
+    problem = problem.replace("`", "")
     return f"{place}: {problem}" if place else problem
+
+
+def _type_at(kind: inspect.Type, path: str) -> inspect.Type:
+    """Return the type at one of msgspec's paths, such as `.players[0]`, without its `| None`."""
+    step = re.match(r"\.(\w+)|\[[^]]*]", path)
+    match kind:
+        case inspect.UnionType(types=[inner, inspect.NoneType()]):
+            return _type_at(inner, path)
+        case inspect.StructType(fields=fields) | inspect.DataclassType(fields=fields) if step:
+            types = {field.encode_name: field.type for field in fields}
+            return _type_at(types.get(step[1], inspect.AnyType()), path[step.end() :])
+        case inspect.CollectionType(item_type=inner) | inspect.DictType(value_type=inner) if step:
+            return _type_at(inner, path[step.end() :])
+    return inspect.AnyType() if path else kind

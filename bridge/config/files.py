@@ -1,4 +1,4 @@
-"""Holds the configuration in force, and loads and saves its two files."""
+"""Holds the current configuration, and loads and saves its two files."""
 
 import asyncio
 import codecs
@@ -30,10 +30,11 @@ from bridge.config.toml_edits import with_value
 from bridge.events import ConfigChanged, EventBus
 
 NO_MODELS_ADVICE = N_(
-    "No model is set up, and only look-ups such as recipes work without one. To add one, run "
-    "dbwapi init, or dbwapi keyname add <keyName> <apiUrl> and then dbwapi model add "
+    "No model is set up, so players get only instant answers, such as recipes. To add a model, "
+    "run dbwapi init. Or run dbwapi keyname add <keyName> <apiUrl> and then dbwapi model add "
     "<keyName>.<model>."
 )
+_FIX_AND_RELOAD = N_("Fix the file and save it. If the bridge is running, also run dbwapi reload.")
 
 TextEdit = Callable[[str], str]
 SettingsCheck = Callable[[Settings, Settings], None]
@@ -43,7 +44,7 @@ _LANGUAGE = re.compile(rb"(?im)^[^#\w\n]*language *= *[\"']? *([\w-]+)")
 
 
 class Config:
-    """The settings and key names in force. If a file fails to load, its last good values stay."""
+    """The current settings and key names. If a file fails to load, its last good values stay."""
 
     def __init__(self, paths: Paths, events: EventBus) -> None:
         self._paths = paths
@@ -83,7 +84,8 @@ class Config:
         """Read and apply the key names file. A missing one counts as empty."""
         path = self._paths.key_names
         data = read_bytes(path)
-        self._apply_key_names(KeyNames() if data is None else decode(path, data, KeyNames), data)
+        loaded = KeyNames() if data is None else decode(path, data, KeyNames, _FIX_AND_RELOAD)
+        self._apply_key_names(loaded, data)
 
     def load(self) -> None:
         """Read both files, writing any that is missing. One error reports the faults of both."""
@@ -167,21 +169,22 @@ class Config:
         await self.edit_settings(lambda text: with_value(text, tuple(key.split(".")), value))
 
     async def edit_settings(self, edit: TextEdit, check: SettingsCheck | None = None) -> bool:
-        """Edit the settings file as it stands, and put that one change in force.
+        """Edit the settings file as it stands, and apply only that change.
 
-        A hand edit stays in the file, and waits for `reload`. Return whether there is one.
+        The change is made twice, in the file and in the text that was loaded, so that a hand edit
+        is neither lost nor applied before `reload`. Return whether there is such an edit.
         Raises what `try_edit` does.
         """
         async with self._saving:
-            in_file, in_force = await asyncio.to_thread(self.try_edit, edit, check)
+            in_file, to_apply = await asyncio.to_thread(self.try_edit, edit, check)
             await asyncio.to_thread(save_config, self._paths.settings, in_file)
-            self._apply_settings(in_force)
+            self._apply_settings(to_apply)
             has_waiting_edit = self._decode_settings(in_file) != self.settings
         self._events.emit(ConfigChanged())
         return has_waiting_edit
 
     def try_edit(self, edit: TextEdit, check: SettingsCheck | None = None) -> tuple[bytes, bytes]:
-        """Return the file and the text in force as an edit would leave them. Save nothing.
+        """Return the file and the loaded text as an edit would leave them. Save nothing.
 
         Raises InvalidError if the result breaks a rule, and ConfigError if the file does not load
         or has a hand edit that clashes with this one.
@@ -202,8 +205,8 @@ class Config:
             raise problems[-1]
         if problems:
             raise ConfigError(
-                "{name} was edited after it was loaded, and this change does not fit both "
-                "versions. Run dbwapi reload, then try again.",
+                "{name} was edited after it was loaded, and this change conflicts with that edit. "
+                "Run dbwapi reload, then try again.",
                 name=self._paths.settings.name,
             )
         return results[0], results[1]
@@ -216,8 +219,8 @@ class Config:
         async with self._saving:
             if read_bytes(path) != self._loaded_key_names:
                 raise ConfigError(
-                    "{name} was edited after it was loaded, and saving now would undo that. Run "
-                    "dbwapi reload, then try again.",
+                    "{name} was edited after it was loaded, and saving now would overwrite that "
+                    "edit. Run dbwapi reload, then try again.",
                     name=path.name,
                 )
             entries = dict(self.key_names)
@@ -236,7 +239,7 @@ class Config:
 
     def _decode_settings(self, data: bytes) -> Settings:
         """Decode the settings, with every feature's section. Raises ConfigError."""
-        return decode(self._paths.settings, data, type(self.settings))
+        return decode(self._paths.settings, data, type(self.settings), _FIX_AND_RELOAD)
 
     def _edited(self, data: bytes, edit: TextEdit, check: SettingsCheck | None) -> bytes:
         """Return the content of a settings file after an edit, if that passes every check."""
@@ -245,10 +248,16 @@ class Config:
             edited = bom + edit(data.decode("utf-8-sig")).encode()
             if len(edited) > MAX_CONFIG_BYTES:
                 limit = MAX_CONFIG_BYTES >> 20
-                raise InvalidError("the settings file would be over {limit} MiB", limit=limit)
+                raise InvalidError(
+                    "the settings file would be larger than {limit} MiB. Use a shorter value",
+                    limit=limit,
+                )
             after = decode_text(edited, type(self.settings), is_toml=True)
         except (UnicodeError, TOMLDecodeError, RecursionError):
-            raise InvalidError("the settings file cannot hold that value") from None
+            raise InvalidError(
+                "the settings file cannot store that value. Remove any unusual characters or "
+                "extra brackets"
+            ) from None
         except ValueError as error:
             raise InvalidError(str(error).rstrip(".。")) from None
         if check:
@@ -256,7 +265,7 @@ class Config:
         return edited
 
     def _apply_settings(self, data: bytes) -> None:
-        """Put this content of the settings file in force, with its language. Raises ConfigError."""
+        """Apply this content of the settings file, with its language. Raises ConfigError."""
         self.settings = self._decode_settings(data)
         self._loaded_settings = data
         set_server_language(find_language(self.settings.language) or ENGLISH)

@@ -17,6 +17,7 @@ from bridge.common.errors import BridgeError, InvalidError
 from bridge.common.i18n import _, did_you_mean
 from bridge.common.secrets import Secret, mask
 from bridge.common.strict_json import find_repeat
+from bridge.config.about import About
 from bridge.config.decoding import UNLIMITED, LimitValue, Strict
 from bridge.config.urls import check_url, check_webhook, endpoint, proxy_url, url_secrets
 
@@ -24,11 +25,11 @@ _AROUND_KEY = " \t\r\n\"'\xa0\ufeff\u200b\u3000"
 _BEFORE_KEY = re.compile(rf"(?i)^(?:[\s{_AROUND_KEY}]|authorization:|bearer\s)+")
 _TOKEN_LIKE = re.compile(r"(?=[^/]*\d)[^/]{8,}|[^/]{20,}")
 MAX_KEY_NAME_LENGTH = 64
-"""Limit: REWRITE A key name. Refused."""
+"""Limit: The length of a key name. A longer name is refused."""
 MAX_MODEL_NAME_LENGTH = 200
-"""Limit: REWRITE A model's name. Refused."""
+"""Limit: The length of a model's name. A longer name is refused."""
 MAX_API_KEY_LENGTH = 8000
-"""Limit: REWRITE A key. Refused."""
+"""Limit: The length of an API key. A longer key is refused."""
 NO_PROXY = "none"
 
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
@@ -37,10 +38,20 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 class Price(Strict, frozen=True):
     """A model's price, in dollars for a million tokens."""
 
-    input: Dollars
-    output: Dollars
-    cached_input: Dollars | msgspec.UnsetType = msgspec.UNSET
-    """The price of prompt tokens that the provider has cached. If unset, they cost `input`."""
+    input: Annotated[
+        Dollars,
+        About("Dollars for a million tokens that are sent to the model.", command="model price"),
+    ]
+    output: Annotated[
+        Dollars, About("Dollars for a million tokens that the model writes.", command="model price")
+    ]
+    cached_input: Annotated[
+        Dollars | msgspec.UnsetType,
+        About(
+            "Dollars for a million input tokens that the provider has cached. If it is not set, "
+            "they cost the same as other input."
+        ),
+    ] = msgspec.UNSET
 
     def of(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> float:
         """Return the cost of a call. The cached tokens are some of the prompt's."""
@@ -52,51 +63,133 @@ class Price(Strict, frozen=True):
 class ModelEntry(Strict, frozen=True):
     """One model, as the key names file lists it."""
 
-    name: str
-    priority: Annotated[int, Meta(ge=-(2**31), le=2**32)] = 0
-    daily_limit: LimitValue = UNLIMITED
-    minute_limit: LimitValue = UNLIMITED
-    enabled: bool = True
-    params: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
-    price: Price | msgspec.UnsetType = msgspec.UNSET
-    hedge: bool | msgspec.UnsetType = msgspec.UNSET
-    """False forbids starting another model in parallel while this one has not answered."""
+    name: Annotated[
+        str, About("The model's name, exactly as the provider spells it.", command="model add")
+    ]
+    priority: Annotated[
+        int,
+        Meta(ge=-(2**31), le=2**32),
+        About(
+            "Models with a lower number are tried first. Models with the same number take turns.",
+            command="model priority",
+        ),
+    ] = 0
+    daily_limit: Annotated[
+        LimitValue,
+        About(
+            "How many requests may be sent to this model in a day. Failed requests count too. -1 "
+            "means no limit.",
+            command="model limit",
+        ),
+    ] = UNLIMITED
+    minute_limit: Annotated[
+        LimitValue,
+        About(
+            "How many requests may be sent to this model in a minute. Failed requests count too. "
+            "-1 means no limit.",
+            command="model limit",
+        ),
+    ] = UNLIMITED
+    enabled: Annotated[
+        bool, About("Whether the bridge may use this model.", command="model disable")
+    ] = True
+    params: Annotated[
+        dict[str, Any] | msgspec.UnsetType,
+        About(
+            'Extra fields for each request to this model, such as {"max_tokens": 300}. They '
+            "cannot include model, messages or stream."
+        ),
+    ] = msgspec.UNSET
+    price: Annotated[
+        Price | msgspec.UnsetType,
+        About(
+            'What the model costs, such as {"input": 0.15, "output": 0.6}. If it is not set, the '
+            "bridge looks the price up.",
+            command="model price",
+        ),
+    ] = msgspec.UNSET
+    hedge: Annotated[
+        bool | msgspec.UnsetType,
+        About(
+            "If this model stays silent for a while, the bridge may send the request to another "
+            "model too. Set this to false to prevent that."
+        ),
+    ] = msgspec.UNSET
 
     def __post_init__(self) -> None:
         if not (self.name.isprintable() and 0 < len(self.name) <= MAX_MODEL_NAME_LENGTH):
             raise InvalidError(
-                "a model's name is 1 to {limit} characters, as its provider spells it",
+                "a model's name must have 1 to {limit} characters. Copy it exactly as the "
+                "provider spells it",
                 limit=MAX_MODEL_NAME_LENGTH,
             )
         reserved = {"model", "messages", "stream"} & set(self.params or ())
         if reserved:
             taken = min(reserved)
-            raise InvalidError("params cannot set {taken}: the bridge does. Remove it", taken=taken)
+            raise InvalidError(
+                "params cannot set {taken}, because the bridge sets that field. Remove it from "
+                "params",
+                taken=taken,
+            )
 
 
 class KeyEntry(Strict, frozen=True):
     """One key name, as the file lists it: an endpoint, its API key and its models."""
 
-    api_url: str
-    api_key: str | None = ""
-    reset_timezone: str | msgspec.UnsetType = msgspec.UNSET
-    models: tuple[ModelEntry, ...] = ()
-    monthly_budget_usd: Annotated[float, Meta(le=1e9)] | msgspec.UnsetType | None = msgspec.UNSET
-    proxy: str | msgspec.UnsetType = msgspec.UNSET
+    api_url: Annotated[
+        str,
+        About("The provider's URL, with or without /chat/completions.", command="keyname seturl"),
+    ]
+    api_key: Annotated[
+        str | None,
+        About(
+            "The API key, or env:NAME to read it from an environment variable. If that variable "
+            "is not set, only the models of this key name are skipped. A local model may need no "
+            "key.",
+            command="keyname setkey",
+        ),
+    ] = ""
+    reset_timezone: Annotated[
+        str | msgspec.UnsetType,
+        About(
+            "The time zone in which this provider's day and month end, such as "
+            "America/Los_Angeles. If it is not set, UTC is used."
+        ),
+    ] = msgspec.UNSET
+    models: Annotated[
+        tuple[ModelEntry, ...], About("The models to use at this provider.", command="model add")
+    ] = ()
+    monthly_budget_usd: Annotated[
+        Annotated[float, Meta(le=1e9)] | msgspec.UnsetType | None,
+        About(
+            "How many dollars this key name may spend in a calendar month. If it is not set, or "
+            "is -1, there is no budget.",
+            command="keyname budget",
+        ),
+    ] = msgspec.UNSET
+    proxy: Annotated[
+        str | msgspec.UnsetType,
+        About(
+            "A proxy such as http://host:3128 or socks5://user:password@host:1080. Write none to "
+            "connect directly. If it is not set, the system's proxy is used."
+        ),
+    ] = msgspec.UNSET
 
     def __post_init__(self) -> None:
         check_url(self.api_url)
         if key_variable(self.api_key or "") is None and not _is_sendable(self.key_as_typed):
             raise InvalidError(
-                "apiKey has a character that no key has, such as a line break or a curly "
-                "quote. Copy it again from the provider"
+                "apiKey is too long, or has a character that is not allowed, such as a line break "
+                "or a curly quote. Copy it again from the provider"
             )
         self.timezone()
         self.proxy_url()
         if self.budget is not None and self.budget < 0:
-            raise InvalidError("monthlyBudgetUsd is below 0. For no budget, leave it out")
+            raise InvalidError("monthlyBudgetUsd must be 0 or more. For no budget, remove it")
         if twin := find_repeat(model.name for model in self.models):
-            raise InvalidError("the model {twin} is there twice. Keep one", twin=twin)
+            raise InvalidError(
+                "the model {twin} is listed twice. Remove one of the two entries", twin=twin
+            )
 
     def __repr__(self) -> str:
         return f"KeyEntry({self.shown_key})"
@@ -135,16 +228,30 @@ class KeyEntry(Strict, frozen=True):
             return zoneinfo.ZoneInfo(zone)
         hint = did_you_mean(self.reset_timezone, zones.values())
         raise InvalidError(
-            "resetTimezone is not a time zone such as America/Los_Angeles. {hint}", hint=hint
+            "resetTimezone must be the name of a time zone, such as America/Los_Angeles. {hint}",
+            hint=hint,
         )
 
 
 class KeyNames(Strict, frozen=True):
     """The whole key names file."""
 
-    key_names: dict[str, KeyEntry] = field(default_factory=dict)
-    webhook: str | msgspec.UnsetType = msgspec.UNSET
-    """The webhook is here, not in the settings, since whoever has its address can post to it."""
+    key_names: Annotated[
+        dict[str, KeyEntry],
+        About(
+            "Your providers, each under a key name that you choose. A key name cannot contain a "
+            "dot.",
+            command="keyname add",
+        ),
+    ] = field(default_factory=dict)
+    webhook: Annotated[
+        str | msgspec.UnsetType,
+        About(
+            "The URL that alerts are sent to, or env:NAME to read it from an environment variable.",
+            command="webhook set",
+        ),
+    ] = msgspec.UNSET
+    """The webhook is here, not in the settings, since anyone who has its URL can post to it."""
 
     def __post_init__(self) -> None:
         if self.webhook and key_variable(self.webhook) is None:
@@ -153,13 +260,14 @@ class KeyNames(Strict, frozen=True):
             fits = 0 < len(name) <= MAX_KEY_NAME_LENGTH
             if not (fits and name.isprintable() and name.strip() == name):
                 raise InvalidError(
-                    "a key name is 1 to {limit} characters, with no space at its ends",
+                    "a key name must have 1 to {limit} characters, and must not start or end with "
+                    "a space",
                     limit=MAX_KEY_NAME_LENGTH,
                 )
             if "." in name:
                 raise InvalidError(
-                    "a key name cannot hold a dot, which parts it from the model's name. Use - "
-                    "or _ instead"
+                    "a key name cannot contain a dot, because a dot separates it from the model's "
+                    "name. Use - or _ instead"
                 )
 
     def encode(self) -> bytes:
@@ -201,8 +309,9 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
         key = clean_key(os.environ.get(variable, ""))
         if not key or not _is_sendable(key):
             problem = _(
-                "The environment variable {variable}, which holds the key of {name}, is not set to "
-                "a key. Set it where the bridge starts, and restart the bridge.",
+                "The API key of {name} should be in the environment variable {variable}, but that "
+                "variable is not set to a key. Set it in the terminal or service that starts the "
+                "bridge, and restart the bridge.",
                 variable=variable,
                 name=name,
             )
@@ -228,8 +337,8 @@ def make_webhook(typed: str) -> Provider:
         except InvalidError:
             url = ""
             problem = _(
-                "The environment variable {variable} is not set to a webhook's address. Set it "
-                "where the bridge starts, and restart the bridge.",
+                "The environment variable {variable} is not set to a webhook's URL. Set it in the "
+                "terminal or service that starts the bridge, and restart the bridge.",
                 variable=variable,
             )
     for secret in [*url_secrets(url), *_TOKEN_LIKE.findall(urlsplit(url).path)]:
@@ -240,7 +349,7 @@ def make_webhook(typed: str) -> Provider:
 def read_dollars(typed: str) -> float:
     """Parse an amount such as `5` or `$0.15`. Raises BridgeError."""
     if not re.fullmatch(r"\$?(?:[0-9]{1,8}\.?|[0-9]{0,8}\.[0-9]{1,9})", typed):
-        raise BridgeError("That is not an amount of dollars. Write one such as 5 or 0.15.")
+        raise BridgeError("That is not an amount of dollars. Type a number such as 5 or 0.15.")
     return float(typed.removeprefix("$"))
 
 

@@ -25,7 +25,10 @@ class Settings(Strict, frozen=True):
     language: Annotated[
         str,
         About(
-            N_("The language of all that the bridge says. A player can pick their own."),
+            N_(
+                "The language of the bridge's messages. Each player can choose another language "
+                "for themselves."
+            ),
             choices=languages,
         ),
     ] = ENGLISH
@@ -34,7 +37,8 @@ class Settings(Strict, frozen=True):
         Meta(ge=0, le=4),
         About(
             N_(
-                "The op level that a player needs for the admin commands. 0 lets everyone use them."
+                "The op level that a player needs for the admin commands. 0 lets every player use "
+                "them."
             ),
             is_shell_only=True,
         ),
@@ -43,8 +47,8 @@ class Settings(Strict, frozen=True):
         bool,
         About(
             N_(
-                "Ask for a one-time code before a change that came from the game or the server's "
-                "console."
+                "Ask for a one-time code before running a saved or risky command from the game or "
+                "the server console."
             ),
             is_shell_only=True,
         ),
@@ -53,8 +57,9 @@ class Settings(Strict, frozen=True):
         bool,
         About(
             N_(
-                "Trust players' names although the server is in offline mode. Turn this on only "
-                "behind a proxy that checks accounts."
+                "Trust players' names even though the server has online-mode=false. Ops can then "
+                "make changes from the game, and conversations are saved. Turn this on only if a "
+                "proxy checks players' accounts."
             ),
             is_shell_only=True,
         ),
@@ -65,20 +70,27 @@ class Settings(Strict, frozen=True):
         Meta(ge=1, le=600),
         About(
             N_(
-                "How many seconds a model may write nothing. A whole answer may take five times "
-                "as long."
+                "How many seconds the bridge waits for new text from a model before it gives up "
+                "on that model. A whole answer may take five times as long."
             )
         ),
     ] = 60
     max_concurrent_requests: Annotated[
-        int, Meta(ge=1, le=100), About(N_("The most AI requests that are sent at one time."))
+        int,
+        Meta(ge=1, le=100),
+        About(
+            N_(
+                "How many AI requests may be in progress at the same time. Other requests wait in "
+                "a queue."
+            )
+        ),
     ] = 64
     retry_wait_seconds: Annotated[
         float,
         Meta(ge=0, le=600),
         About(
             N_(
-                "How many seconds a question waits for a model that is rate limited or briefly "
+                "How many seconds a request may wait when every model is rate limited or briefly "
                 "down."
             )
         ),
@@ -86,47 +98,78 @@ class Settings(Strict, frozen=True):
     max_output_tokens: Annotated[
         int,
         Meta(ge=16, le=1_000_000),
-        About(N_("The longest answer, in tokens. A model that reasons gets four times as many.")),
+        About(
+            N_(
+                "The longest answer, in tokens (a token is a short word or part of a word). A "
+                "reasoning model gets four times as many. A plugin, a gateway client or a model's "
+                "params can override this."
+            )
+        ),
     ] = 2048
     penalty_curve_factor: Annotated[
         float,
         Meta(gt=0, le=1e12),
-        About(N_("The higher this is, the less often a model is skipped for its past failures.")),
+        About(
+            N_(
+                "A model gets penalty points when it fails, and is then sometimes skipped. The "
+                "chance is points / (points + this number), so a higher number means less "
+                "skipping."
+            )
+        ),
     ] = 4.0
     rate_limit_seconds: Annotated[
         _Seconds,
         About(
-            N_("How many seconds a model rests after a rate limit, if its provider names no wait.")
+            N_(
+                "A model's cooldown, in seconds, after it hits a rate limit. If the provider says "
+                "how long to wait, the bridge uses that time instead."
+            )
         ),
     ] = 60
     server_error_seconds: Annotated[
-        _Seconds, About(N_("How many seconds a model rests after an error at its provider."))
+        _Seconds,
+        About(N_("A model's cooldown, in seconds, after an error on the provider's side.")),
     ] = 120
     timeout_cooldown_seconds: Annotated[
-        _Seconds, About(N_("How many seconds a model rests after it took too long."))
+        _Seconds, About(N_("A model's cooldown, in seconds, after a timeout."))
     ] = 60
     connection_failure_seconds: Annotated[
         _Seconds,
-        About(N_("How many seconds a model rests after its provider could not be reached.")),
+        About(
+            N_("A model's cooldown, in seconds, after the bridge fails to connect to its provider.")
+        ),
     ] = 300
 
     debug_logging: Annotated[
-        bool, About(N_("Print each line of the server's log that is skipped, with the reason."))
+        bool,
+        About(
+            N_(
+                "Print each line of the server's log that the bridge skips, with the reason. This "
+                "helps if the bridge does not react to chat."
+            )
+        ),
     ] = False
     flush_interval_minutes: Annotated[
         float,
         Meta(gt=0, le=525_600),
-        About(N_("How many minutes pass between writes of the error log.")),
+        About(
+            N_(
+                "How often, in minutes, the bridge writes its errors to a log file. It also "
+                "writes them when the server or the bridge stops, and after every 1,000 errors."
+            )
+        ),
     ] = 180
     max_log_files: Annotated[
-        int, Meta(ge=1, le=10_000), About(N_("How many files of the error log are kept."))
+        int,
+        Meta(ge=1, le=10_000),
+        About(N_("How many error log files the bridge keeps. It deletes the oldest first.")),
     ] = 20
     chat_patterns: Annotated[
         tuple[str, ...],
         About(
             N_(
-                "Regular expressions for chat lines that the bridge does not understand by "
-                "itself. They decide who a line is from."
+                "Regular expressions for chat formats that the bridge does not recognise. Each "
+                "needs the groups (?P<player>...) and (?P<text>...)."
             ),
             is_shell_only=True,
         ),
@@ -135,8 +178,9 @@ class Settings(Strict, frozen=True):
         tuple[str, ...],
         About(
             N_(
-                "A question with one of these words is refused, and a public answer has it "
-                "starred out. A * at the end covers any ending."
+                "The bridge refuses questions that contain these words, and replaces the words "
+                "with stars in public answers. A * at the start or end matches any letters, so "
+                "grief* also blocks griefer."
             )
         ),
     ] = ()
@@ -144,15 +188,19 @@ class Settings(Strict, frozen=True):
         float,
         Meta(gt=0, le=3600),
         About(
-            N_("How many seconds a plugin's handler may take, not counting its waits for the AI.")
+            N_(
+                "How many seconds a plugin may take to handle one command, chat line or event. "
+                "Time spent waiting for the AI does not count."
+            )
         ),
     ] = 30
     plugin_minute_limit: Annotated[
         LimitValue,
-        About(N_("How many AI requests each plugin may send in a minute. -1 is no limit.")),
+        About(N_("How many AI requests each plugin may send in a minute. -1 means no limit.")),
     ] = 300
     plugin_daily_limit: Annotated[
-        LimitValue, About(N_("How many AI requests each plugin may send in a day. -1 is no limit."))
+        LimitValue,
+        About(N_("How many AI requests each plugin may send in a day. -1 means no limit.")),
     ] = 2000
 
     def __post_init__(self) -> None:
@@ -192,18 +240,28 @@ class KnowledgeSettings(Strict, frozen=True):
         str,
         About(
             N_(
-                "The model that finds long notes by their meaning, as <keyName>.<model>. With "
-                "none, they are found by their words."
+                "An embedding model, written as <keyName>.<model>, that searches long notes by "
+                "meaning. Its provider receives your notes and players' questions. If this is "
+                "empty, notes are searched by their words only."
             )
         ),
     ] = ""
     list_mods: Annotated[
-        bool, About(N_("Let players learn which mods, plugins and datapacks the server has."))
+        bool,
+        About(
+            N_(
+                "Let the assistant tell players which mods, server plugins and datapacks the "
+                "server has."
+            )
+        ),
     ] = True
 
     def __post_init__(self) -> None:
         if self.embedding_model.strip() and not all(self.embedding_names):
-            raise InvalidError('embeddingModel is written as "<keyName>.<model>"')
+            raise InvalidError(
+                "embeddingModel must be a key name, a dot and a model, such as "
+                '"gemini.gemini-embedding-001"'
+            )
         if self.embedding_model.strip():
             ModelEntry(self.embedding_names[1])  # This raises if the name is not valid.
 
@@ -218,7 +276,9 @@ KNOWLEDGE = Section(
     "knowledge",
     KnowledgeSettings,
     KnowledgeSettings(),
-    about=About(N_("What the assistant knows by itself, and how it searches your notes.")),
+    about=About(
+        N_("What the assistant may say about your server, and how it searches your notes.")
+    ),
 )
 """This section is here, not with its feature, since it removes a model from the chat models."""
 
@@ -244,7 +304,7 @@ def _check_chat_pattern(pattern: str, where: str) -> None:
         groups = re.compile(pattern).groupindex
     except re.error as error:
         raise InvalidError(
-            "{where} is not a regular expression: {error}", where=where, error=error
+            "{where} is not a valid regular expression: {error}", where=where, error=error
         ) from None
     if not {"player", "text"} <= groups.keys():
         raise InvalidError(

@@ -12,8 +12,8 @@ def check_not_shell_only(setting: Setting) -> None:
     """Raise DeniedError if the setting is marked as shell-only."""
     if setting.about.is_shell_only:
         raise DeniedError(
-            "{key} decides who is trusted, so it cannot be changed from the game or the server's "
-            "console. Use dbwapi in a shell, or the admin page.",
+            "For security, {key} cannot be changed from the game or the server console. Use "
+            "dbwapi in a terminal, or the admin page.",
             key=setting.key,
         )
 
@@ -32,7 +32,7 @@ def check_trust_is_kept(
     for section in sections:
         if reason := section.widens_trust(before, after):
             raise DeniedError(
-                "{reason} So it cannot be done from the game or the server's console. Use dbwapi "
-                "in a shell, or the admin page.",
+                "{reason} For security, it cannot be made from the game or the server console. "
+                "Use dbwapi in a terminal, or the admin page.",
                 reason=reason,
             )

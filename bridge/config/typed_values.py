@@ -8,6 +8,7 @@ from typing import Any
 
 from bridge.common.errors import InvalidError
 from bridge.common.i18n import N_, _
+from bridge.config.allowed import with_range
 from bridge.config.catalog import Kind, Setting
 from bridge.config.decoding import UNLIMITED, normalize_key
 
@@ -21,7 +22,6 @@ _TAKES = {
     Kind.TABLE: N_("keys and values, such as {a = 1, b = 2}"),
     Kind.SECTION: N_("keys and values, such as {a = 1, b = 2}"),
 }
-_HIGHEST_SHOWN = 10**9  # A higher maximum is there only to keep arithmetic safe.
 
 
 def read_value(setting: Setting, typed: str) -> Any:
@@ -51,7 +51,7 @@ def read_value(setting: Setting, typed: str) -> Any:
             parts = filter(str.strip, re.split("[,、，]", typed if literal is None else text))
             return [read_value(setting.item(""), part) for part in parts]
     raise InvalidError(
-        "{key} takes {what}", key=setting.key.rstrip("."), what=what_it_takes(setting)
+        "{key} must be {what}", key=setting.key.rstrip("."), what=what_it_takes(setting)
     )
 
 
@@ -59,15 +59,7 @@ def what_it_takes(setting: Setting) -> str:
     """Say which values a setting takes, such as `a whole number from 0 to 4`."""
     if setting.choices:
         return ", ".join(map(str, setting.choices))
-    what = _(_TAKES.get(setting.kind, N_("text")))
-    low, high = setting.minimum, setting.maximum
-    if setting.above is not None:
-        return _("{what} above {low:.12g}", what=what, low=low)
-    if low is None:
-        return what
-    if high is None or high > _HIGHEST_SHOWN:
-        return _("{what} of at least {low:.12g}", what=what, low=low)
-    return _("{what} from {low:.12g} to {high:.12g}", what=what, low=low, high=high)
+    return with_range(_(_TAKES.get(setting.kind, N_("text"))), setting.type)
 
 
 def usual_values(setting: Setting) -> list[str]:

@@ -10,7 +10,7 @@ from bridge.common.errors import InvalidError
 from bridge.common.secrets import MASK
 
 MAX_URL_LENGTH = 2000
-"""Limit: REWRITE An `apiUrl`. Refused."""
+"""Limit: The length of the URL of a provider, a proxy or the webhook. A longer URL is refused."""
 
 _COMPLETIONS = "/chat/completions"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -24,8 +24,8 @@ def check_url(url: str, name: str = "apiUrl") -> None:
     """
     if _split_if_valid(url) is None:
         raise InvalidError(
-            "{name} is not a web address. One looks like https://api.groq.com/openai/v1 and has no "
-            "spaces",
+            "{name} is not a valid URL. A URL has no spaces, and looks like "
+            "https://api.groq.com/openai/v1",
             name=name,
         )
 
@@ -33,7 +33,9 @@ def check_url(url: str, name: str = "apiUrl") -> None:
 def check_webhook(url: str) -> None:
     """Raise InvalidError unless the webhook is an HTTP or HTTPS URL."""
     if _split_if_valid(url) is None:
-        raise InvalidError("the webhook is not a web address. Copy all of it, from https:// on")
+        raise InvalidError(
+            "the webhook is not a valid URL. Copy the whole URL, starting with https://"
+        )
 
 
 def proxy_url(typed: str) -> str:
@@ -42,9 +44,7 @@ def proxy_url(typed: str) -> str:
     url = re.sub(r"(?i)^socks://", "socks5://", typed if "://" in typed else f"http://{typed}")
     parts = _split_if_valid(url, _PROXY_SCHEMES)
     if parts is None or not ("://" in typed or parts.port or "." in typed):
-        raise InvalidError(
-            "the proxy is not an address such as http://host:3128 or socks5://host:1080"
-        )
+        raise InvalidError("the proxy must be a URL such as http://host:3128 or socks5://host:1080")
     return url
 
 

@@ -37,7 +37,10 @@ def old_store_warnings(properties: Properties, server: ServerFolder) -> list[str
     old, new = properties.default_world / STORE_FOLDER, properties.world / STORE_FOLDER
     if new.exists() or not old.exists():
         return []
-    message = N_("This world has no store yet. If {old} is its store, move that to {new}.")
+    message = N_(
+        "This world has no store (data saved by plugins and datapacks) yet, but there is a store "
+        "in {old}. If it belongs to this world, move that folder to {new}."
+    )
     return [_(message, old=server.where(old), new=server.where(new))]
 
 

@@ -18,15 +18,21 @@ T = TypeVar("T")
 
 _ENABLED = "enabled"
 # Any of a plugin's settings might decide who is trusted, so all of them are shell-only.
-_ABOUT = About(N_("A plugin's own settings. Its author says what they mean."), is_shell_only=True)
-_ABOUT_ENABLED = About(N_("Load this plugin."), is_shell_only=True)
+_ABOUT = About(
+    N_("Each plugin can have its own settings. The plugin's author documents what they mean."),
+    is_shell_only=True,
+)
+_ABOUT_ENABLED = About(N_("Whether this plugin is enabled."), is_shell_only=True)
 
 
 def _check(settings: Settings) -> None:
     """Check that no plugin has two sections, and that each `enabled` is true or false."""
     sections = PLUGINS.of(settings)
     if repeated := find_repeat([*map(normalize_key, sections)]):
-        raise InvalidError("two sections are for the plugin {name}. Keep one", name=repeated)
+        raise InvalidError(
+            "the plugin {name} has two sections under [plugins]. Merge them into one section",
+            name=repeated,
+        )
     for name in sections:
         is_enabled(settings, name)
 
@@ -57,7 +63,7 @@ def read_section(settings: Settings, name: str, kind: type[T]) -> T:
 
 
 def describe_plugins(settings: Settings, kinds: Mapping[str, type | None]) -> Setting:
-    """Describe `[plugins]`. `kinds` has the plugins in force, each with its dataclass if any."""
+    """Describe `[plugins]`. `kinds` has the loaded plugins, each with its dataclass if any."""
     names = {normalize_key(name): name for name in (*PLUGINS.of(settings), *kinds)}
     sections = []
     for name in names.values():

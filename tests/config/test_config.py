@@ -97,25 +97,37 @@ ACTION = '[[actions]]\nname = "a"\ndescription = "d"\n'
         ("debugLogging = True", "true and false are lower case"),
         ("requestTimeoutSecond = 5", "Did you mean requestTimeoutSeconds?"),
         ("requestTimeoutSeconds = 601", "requestTimeoutSeconds is 601, but must be from 1 to 600"),
-        ("penaltyCurveFactor = nan", "penaltyCurveFactor"),
-        ("commandPermissionLevel = true", "commandPermissionLevel: Expected a whole number"),
+        ("penaltyCurveFactor = nan", "penaltyCurveFactor must be a number above 0"),
+        ("flushIntervalMinutes = 0", "must be a number above 0, up to 525600"),
+        ("maxConcurrentRequests = 0", "maxConcurrentRequests must be a whole number from 1 to 100"),
+        (f"pluginDailyLimit = {2**60}", "pluginDailyLimit must be a whole number from -1 to "),
+        ("blockedWords = 'spam'", "blockedWords must be a list in [ ]"),
+        ("blockedWords = [1]", "blockedWords[0] must be text in quotes"),
+        ("gateway = 1", "gateway must be a group of keys"),
+        ("[gateway]\nhost = ''", "gateway.host must not be empty"),
+        ("[[triggers]]\nprefix = '!a'\ncolor = 1", "triggers.!a.color must be one of aqua"),
+        ("[[ranks]]\nname = 'vip'\nonlyModels = []", "ranks.vip.onlyModels must be true or false"),
+        (
+            "commandPermissionLevel = true",
+            "commandPermissionLevel must be a whole number from 0 to 4",
+        ),
         ("debugLogging = true\nDEBUGLOGGING = false", "'debugLogging' is there twice"),
         (
             "[gateway]\ndebugLogging = true",
-            "debugLogging in gateway. Move it above the first [section]",
+            "debugLogging in gateway. This setting belongs to no section. Move it above the first",
         ),
-        ("[[triggers]]\nsystem = 'x'", "triggers[0]: it needs the key prefix"),
+        ("[[triggers]]\nsystem = 'x'", "triggers[0]: the key prefix is missing"),
         (
             "[[triggers]]\nprefix = '!a'\n[[triggers]]\nprefix = '!A'",
-            "two triggers have the prefix !a",
+            "two personas in [[triggers]] have the prefix !a",
         ),
         (
             "[[triggers]]\nprefix = '!a'\ncolor = 'pink'",
-            "triggers[0].color must be one of aqua, black",
+            "triggers.!a.color must be one of aqua, black",
         ),
         ("[triggers]\nprefix = '!a'", "write [[triggers]], with two brackets"),
-        (ACTION + 'command = "seed"\ntriggers = ["ai"]', "no trigger. Did you mean !ai?"),
-        ("chatPatterns = ['(']", "chatPatterns[0] is not a regular expression"),
+        (ACTION + 'command = "seed"\ntriggers = ["ai"]', "from that list. Did you mean !ai?"),
+        ("chatPatterns = ['(']", "chatPatterns[0] is not a valid regular expression"),
         ("chatPatterns = ['(.*): (.*)']", "(?P<player>...)"),
         (ACTION + 'command = "give {player} {item}"', "{item} must be both in command and under"),
         (ACTION + 'command = "xp {n}"\nparameters.n = {type = "int"}', "needs both min and max"),
@@ -138,21 +150,25 @@ def test_bad_settings_are_explained_and_change_nothing(tmp_path, config, toml, w
 
     assert "aidbwapi_core-common.toml" in str(caught.value)
     assert words in str(caught.value)
+    assert str(caught.value).endswith("run dbwapi reload.")
     assert (config.settings.max_log_files, settings_path(tmp_path).read_bytes()) == (7, before)
 
 
 @pytest.mark.parametrize(
     ("entry", "words"),
     [
-        ({"apiKey": KEY}, "keyNames.groq: it needs the key apiUrl"),
-        ({"apiUrl": KEY}, "apiUrl is not a web address"),
-        ({"apiUrl": "http://host:99999"}, "apiUrl is not a web address"),
+        ({"apiKey": KEY}, "keyNames.groq: the key apiUrl is missing"),
+        ({"apiUrl": KEY}, "apiUrl is not a valid URL"),
+        ({"apiUrl": "http://host:99999"}, "apiUrl is not a valid URL"),
         ({"apiUrl": URL, "apiKeys": KEY}, "Did you mean apiKey?"),
         ({"apiUrl": URL, KEY: "apiKey"}, "unknown key sk-p****"),
         ({"apiUrl": URL, "apiKey": f"“{KEY}”"}, "Copy it again"),
         ({"apiUrl": URL, "resetTimezone": "Asia/Tokio"}, "Did you mean Asia/Tokyo?"),
-        ({"apiUrl": URL, "models": [{"name": "m", "dailyLimit": -2}]}, "models[0].dailyLimit"),
-        ({"apiUrl": URL, "models": [{"name": "m"}, {"name": "m"}]}, "the model m is there twice"),
+        (
+            {"apiUrl": URL, "models": [{"name": "m", "dailyLimit": -2}]},
+            "models[0].dailyLimit must be a whole number of at least -1",
+        ),
+        ({"apiUrl": URL, "models": [{"name": "m"}, {"name": "m"}]}, "the model m is listed twice"),
         (
             {"apiUrl": URL, "models": [{"name": "m", "params": {"stream": True}}]},
             "cannot set stream",

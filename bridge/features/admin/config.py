@@ -34,7 +34,7 @@ LANGUAGE = Known(
 COMMANDS = Group(enabled=Boolean(), seconds=Integer(1, 600), code=LANGUAGE)
 
 
-@COMMANDS.command("config show", "Show the settings in force")
+@COMMANDS.command("config show", "Show the current settings")
 async def show(host: Host, sender: Sender) -> Reply:
     data = msgspec.to_builtins(host.config.settings)
     if sender.channel is not Channel.SHELL:  # Any of a plugin's values may be a secret.
@@ -48,7 +48,7 @@ async def show(host: Host, sender: Sender) -> Reply:
     )
 
 
-@COMMANDS.command("config list", "List every setting by its key")
+@COMMANDS.command("config list", "List every setting with its value")
 async def list_settings(host: Host, sender: Sender) -> Reply:
     root = all_settings(host)
     data = [settings_view.as_data(sender, setting) for setting in root.settings]
@@ -76,7 +76,7 @@ change_command(
 change_command(
     COMMANDS,
     "config reset <key>",
-    N_("Put a setting back to its default"),
+    N_("Reset a setting to its default"),
     lambda root, key: changes.resetting(root.find(key)),
     key=_KEY,
 )
@@ -98,17 +98,25 @@ change_command(
 )
 
 
-@COMMANDS.command("config debug <enabled>", "Say why log lines are skipped", Effect.SAVE)
+@COMMANDS.command(
+    "config debug <enabled>",
+    "Turn on (true) or off (false) the messages about skipped log lines",
+    Effect.SAVE,
+)
 async def set_debug(host: Host, sender: Sender, enabled: bool) -> Reply:
     return await _save_setting(host, "debugLogging", enabled)
 
 
-@COMMANDS.command("config timeout <seconds>", "Set how long a model may take", Effect.SAVE)
+@COMMANDS.command(
+    "config timeout <seconds>", "Set how long to wait for new text from a model", Effect.SAVE
+)
 async def set_timeout(host: Host, sender: Sender, seconds: int) -> Reply:
     return await _save_setting(host, "requestTimeoutSeconds", seconds)
 
 
-@COMMANDS.command("config language <code>", "Set the server's language", Effect.SAVE)
+@COMMANDS.command(
+    "config language <code>", "Set the language of the bridge's messages", Effect.SAVE
+)
 async def set_language(host: Host, sender: Sender, code: str) -> Reply:
     return await _save_setting(host, "language", code)
 

@@ -80,11 +80,13 @@ change_command(
     system=Value(),
 )
 _PERSONAS.declare(
-    "config persona set <prefix> <field> <value>", N_("Change one field"), _PERSONAS.set
+    "config persona set <prefix> <field> <value>",
+    N_("Change one setting of a persona"),
+    _PERSONAS.set,
 )
 _PERSONAS.declare(
     "config persona reset <prefix> <field>",
-    N_("Put one field back to its default"),
+    N_("Reset one setting of a persona to its default"),
     _PERSONAS.reset,
 )
 _PERSONAS.declare("config persona remove <prefix>", N_("Remove a persona"), _PERSONAS.remove)
@@ -95,14 +97,18 @@ COMMANDS.command("config rank show <name>", "Show a rank", name=_RANKS.types["na
 change_command(
     COMMANDS,
     "config rank add <name> <field> <value>",
-    N_("Add a rank, by players, permissionLevel, team or tag"),
+    N_("Add a rank. The field says who has it: players, permissionLevel, team or tag"),
     _RANKS.add,
     field=Token(lambda _host: _WAYS_TO_HAVE_A_RANK),
     value=Value(),
 )
-_RANKS.declare("config rank set <name> <field> <value>", N_("Change one field"), _RANKS.set)
 _RANKS.declare(
-    "config rank reset <name> <field>", N_("Put one field back to its default"), _RANKS.reset
+    "config rank set <name> <field> <value>", N_("Change one setting of a rank"), _RANKS.set
+)
+_RANKS.declare(
+    "config rank reset <name> <field>",
+    N_("Reset one setting of a rank to its default"),
+    _RANKS.reset,
 )
 _RANKS.declare("config rank remove <name>", N_("Remove a rank"), _RANKS.remove)
 
@@ -124,7 +130,7 @@ change_command(
 change_command(
     COMMANDS,
     "config blocked remove <word>",
-    N_("Allow it again"),
+    N_("Unblock a word or a phrase"),
     lambda root, typed: changes.removing(root.child(_BLOCKED_WORDS), typed),
     word=Value(suggesting(lambda root: root.child(_BLOCKED_WORDS), changes.entries_of)),
 )

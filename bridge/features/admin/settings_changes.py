@@ -23,8 +23,7 @@ from bridge.plugins.settings import PLUGINS, check_own_settings, describe_plugin
 from bridge.text.spans import Reply, shorten
 
 _WAITING_EDIT = N_(
-    "The settings file also has an edit by hand that is not in force yet. Run dbwapi reload to "
-    "apply it."
+    "The settings file also has an edit that is not loaded yet. Run dbwapi reload to apply it."
 )
 
 
@@ -41,7 +40,7 @@ class Change:
 
 
 def all_settings(host: Host) -> Setting:
-    """Return every setting in force, with each plugin's own."""
+    """Return every current setting, with each plugin's own."""
     return _described(host, host.config.settings)
 
 
@@ -60,7 +59,7 @@ def setting_to(setting: Setting, typed: str) -> Change:
         return resetting(setting)
     new = read_value(setting, typed)
     if new == MASK and setting.path[0] == PLUGINS.key:
-        raise InvalidError("those stars only hide the value. Give the value itself")
+        raise InvalidError("**** only hides the saved value. Type the real value instead")
     return Change(
         setting, lambda editor: editor.set(setting, new), N_("Set {key} to {value}."), new
     )
@@ -77,7 +76,9 @@ def resetting(setting: Setting) -> Change:
 def adding(setting: Setting, entry: object) -> Change:
     """Return the change that adds an entry to a list, or a block to the blocks."""
     if str(entry).casefold() in map(str.casefold, entries_of(setting)):
-        raise BridgeError("{key} has that already. See dbwapi config get {key}.", key=setting.key)
+        raise BridgeError(
+            "{key} already has that entry. See dbwapi config get {key}.", key=setting.key
+        )
     message = N_("Added {value} to {key}.")
     return Change(setting, lambda editor: editor.add(setting, entry), message, [entry])
 
@@ -105,7 +106,9 @@ def removing(setting: Setting, typed: str) -> Change:
 def read_entry(setting: Setting, typed: str) -> object:
     """Return the one entry of a list that some text stands for. Raises BridgeError."""
     if setting.kind not in (Kind.LIST, Kind.BLOCKS):
-        raise BridgeError("{key} is not a list. Use dbwapi config set.", key=setting.key)
+        raise BridgeError(
+            "{key} is not a list. To change it, use dbwapi config set.", key=setting.key
+        )
     return read_value(setting.item(""), typed)
 
 
@@ -156,7 +159,11 @@ def change_command(
 
 
 async def _apply(host: Host, sender: Sender, root: Setting, change: Change) -> Reply:
-    """Save a change, put it in force, and reply with any warning that it has brought about."""
+    """Save a change, apply it, and reply with any new warning that it causes.
+
+    A plugin is reloaded only if its own settings changed. A question that is in progress finishes
+    with the persona as it was.
+    """
     old_warnings = _warnings(host)
     check = partial(_check, host, sender, change)
     has_waiting_edit = await host.config.edit_settings(_edit_of(root, change), check)
@@ -186,17 +193,21 @@ def _check(host: Host, sender: Sender, change: Change, before: Settings, after: 
     if sender.channel.is_through_log:
         check_trust_is_kept(host.config.sections, before, after)
     if sender.channel is Channel.PAGE and not change.setting.has_settings:
-        # A form sends a whole value, made from the one in force. It would undo a hand edit.
+        # A form sends a whole value, made from the loaded one. It would undo a hand edit.
         values = {one.key: one.value for one in _described(host, before).walk()}
         if values.get(change.setting.key) != change.setting.value:
-            raise InvalidError("{key} has been edited by hand", key=change.setting.key)
+            raise InvalidError(
+                "{key} has been edited by hand in the settings file. Run dbwapi reload, then try "
+                "again",
+                key=change.setting.key,
+            )
     if change.setting.path[0] == PLUGINS.key:
         check_own_settings(before, after, _plugin_kinds(host))
     new_prefixes = _prefixes(after) - _prefixes(before)
     for plugin in _own_plugins(host):
         for prefix in new_prefixes.intersection(map(str.casefold, plugin.triggers)):
             raise InvalidError(
-                "the plugin {name} has the prefix {prefix}. Choose another",
+                "the plugin {name} already uses the prefix {prefix}. Choose another prefix",
                 name=plugin.name,
                 prefix=prefix,
             )
@@ -209,7 +220,7 @@ def _prefixes(settings: Settings) -> set[str]:
 
 
 def _own_plugins(host: Host) -> list[Plugin]:
-    """Return the admin's plugins that are in force, without the built-in assistant."""
+    """Return the admin's plugins that are loaded, without the built-in assistant."""
     return [plugin for plugin in host.shared(PluginLoader).registry.in_force if plugin.is_limited]
 
 

@@ -28,11 +28,13 @@ def details(sender: Sender, setting: Setting) -> Reply:
         return reply.lines(summary_lines(sender, setting) or [[_("none")]])
     reply = Reply.ok(f"{setting.key}: ", value(as_text(data["value"])), data=data)
     reply = reply.line(data["meaning"])
-    reply = reply.line(styled("It takes: {what}", what=Span(what_it_takes(setting))))
+    reply = reply.line(styled("Allowed values: {what}", what=Span(what_it_takes(setting))))
     if not setting.is_required:
         reply = reply.line(styled("Default: {value}", value=as_text(data["default"])))
     if setting.about.is_shell_only:
-        reply = reply.line(faint(_("It cannot be changed from the game or the server's console.")))
+        reply = reply.line(
+            faint(_("This setting cannot be changed from the game or the server console."))
+        )
     return reply
 
 

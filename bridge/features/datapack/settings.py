@@ -12,10 +12,12 @@ CATEGORIES_SECTION = "datapack categories"
 """The section of the state that lists the categories that datapacks have registered."""
 
 _DAILY_LIMIT_MESSAGE = N_(
-    "Datapacks have used up their budget. Ask less often, or raise datapacks.dailyLimit."
+    "Datapacks have reached their daily limit of AI requests. Ask less often, or raise the "
+    "setting datapacks.dailyLimit."
 )
 _MINUTE_LIMIT_MESSAGE = N_(
-    "Datapacks have used up their budget. Ask less often, or raise datapacks.minuteLimit."
+    "Datapacks have sent too many AI requests in one minute. Ask less often, or raise the setting "
+    "datapacks.minuteLimit."
 )
 
 
@@ -25,12 +27,20 @@ class DatapackSettings(Strict, frozen=True):
     minute_limit: Annotated[
         LimitValue,
         About(
-            N_("How many AI requests all datapacks together may send in a minute. -1 is no limit.")
+            N_(
+                "How many AI requests all datapacks together may send in a minute. -1 means no "
+                "limit."
+            )
         ),
     ] = 20
     daily_limit: Annotated[
         LimitValue,
-        About(N_("How many AI requests all datapacks together may send in a day. -1 is no limit.")),
+        About(
+            N_(
+                "How many AI requests all datapacks together may send in a day. A request that "
+                "fails because of an outage does not count. -1 means no limit."
+            )
+        ),
     ] = 500
 
     def limits(self) -> list[Limit]:

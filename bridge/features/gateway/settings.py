@@ -11,24 +11,35 @@ from bridge.config.settings import Section
 from bridge.ledger.records import Account, Limit
 
 _DAILY_LIMIT_MESSAGE = (
-    "This token has used up its day. Ask less often, or raise gateway.dailyLimit."
+    "This gateway token has reached its daily limit. Send fewer requests, or raise the setting "
+    "gateway.dailyLimit."
 )
-_MINUTE_LIMIT_MESSAGE = "This token asks too fast. Ask less often, or raise gateway.minuteLimit."
+_MINUTE_LIMIT_MESSAGE = (
+    "This gateway token has sent too many requests in one minute. Send them more slowly, or raise "
+    "the setting gateway.minuteLimit."
+)
 
 
 class GatewaySettings(Strict, frozen=True):
     """The `[gateway]` section of the settings file."""
 
     enabled: Annotated[
-        bool, About(N_("Open the gateway's port. A client also needs a token."), is_shell_only=True)
+        bool,
+        About(
+            N_(
+                "Turn the gateway on. Each client also needs a gateway token, which dbwapi "
+                "gateway add creates."
+            ),
+            is_shell_only=True,
+        ),
     ] = False
     host: Annotated[
         str,
         Meta(min_length=1),
         About(
             N_(
-                "The address that the gateway listens on. With 127.0.0.1, only this machine can "
-                "reach it."
+                "The IP address that the gateway listens on. With 127.0.0.1, only programs on "
+                "this computer can connect. The gateway does not encrypt its traffic."
             ),
             is_shell_only=True,
         ),
@@ -40,10 +51,21 @@ class GatewaySettings(Strict, frozen=True):
     ] = 8765
     minute_limit: Annotated[
         LimitValue,
-        About(N_("How many AI requests each token may send in a minute. -1 is no limit.")),
+        About(
+            N_(
+                "How many AI requests may be sent with each gateway token in a minute. -1 means "
+                "no limit."
+            )
+        ),
     ] = 300
     daily_limit: Annotated[
-        LimitValue, About(N_("How many AI requests each token may send in a day. -1 is no limit."))
+        LimitValue,
+        About(
+            N_(
+                "How many AI requests may be sent with each gateway token in a day. -1 means no "
+                "limit."
+            )
+        ),
     ] = 2000
 
     def limits(self, client: str) -> list[Limit]:

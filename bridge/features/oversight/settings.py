@@ -17,13 +17,19 @@ class QuestionLogSettings(Strict, frozen=True):
         int,
         Meta(ge=0, le=365),
         About(
-            N_("How many days questions are kept. 0 keeps none, and erases those that are there.")
+            N_(
+                "How many days the question log keeps each question. 0 erases the log, and turns "
+                "off both the log and players' reports."
+            )
         ),
     ] = 7
     private_text: Annotated[
         bool,
         About(
-            N_("Keep the text of private questions and answers too. Players are told so."),
+            N_(
+                "Also keep the text of private questions and answers. The bridge tells players "
+                "that it does this. Turning this off erases that text."
+            ),
             is_shell_only=True,
         ),
     ] = False
@@ -38,7 +44,7 @@ def _keeps_private_text_longer(before: Settings, after: Settings) -> str | None:
     """Say so if a change keeps private text for more days, as turning the log back on does."""
     old, new = QUESTION_LOG.of(before), QUESTION_LOG.of(after)
     if new.private_text and new.days > old.days:
-        return _("That would keep private questions for longer.")
+        return _("This change would keep private questions for longer.")
     return None
 
 
@@ -47,5 +53,5 @@ QUESTION_LOG: Section[QuestionLogSettings] = Section(
     QuestionLogSettings,
     QuestionLogSettings(),
     widens_trust=_keeps_private_text_longer,
-    about=About(N_("What is kept of the questions that players ask.")),
+    about=About(N_("The question log records the questions that players ask.")),
 )

@@ -113,7 +113,7 @@ def test_an_action_for_a_rank_is_offered_to_it_alone_and_needs_confirm(server, p
     ("settings", "complaint"),
     [
         *(
-            (f'{block}\nplayers = ["{entry}"]', "can be nobody")
+            (f'{block}\nplayers = ["{entry}"]', "is not a player's name or UUID")
             for block in (
                 "",
                 '[[ranks]]\nname = "a"',
@@ -129,13 +129,13 @@ def test_an_action_for_a_rank_is_offered_to_it_alone_and_needs_confirm(server, p
                 "069a79f4-44e9-4726-a5be",
             )
         ),
-        ('[[ranks]]\nname = "a"', "nobody has this rank"),
+        ('[[ranks]]\nname = "a"', "must say who has it"),
         ('[[ranks]]\nname = "a"\ntag = "x] run op Steve"', "one word"),
         ('ranks = ["vpi"]\n[[ranks]]\nname = "vip"\ntag = "a"', "Did you mean vip?"),
-        ('[[ranks]]\nname = "a"\ntag = "a"\ntriggers = ["!ia"]', "no trigger"),
-        ("onlyModels = true", "no models"),
-        ('[[ranks]]\nname = "a"\ntag = "a"\nonlyModels = true', "no models"),
-        ('aliases = ["!AI"]', "two triggers"),
+        ('[[ranks]]\nname = "a"\ntag = "a"\ntriggers = ["!ia"]', "no persona has that prefix"),
+        ("onlyModels = true", "models is empty"),
+        ('[[ranks]]\nname = "a"\ntag = "a"\nonlyModels = true', "models is empty"),
+        ('aliases = ["!AI"]', "two personas"),
     ],
 )
 def test_a_rule_that_can_fit_nobody_is_an_error(tmp_path, settings, complaint):
