@@ -59,7 +59,10 @@ class Sender:
     channel: Channel
     player: Player | None = None
     is_guessed: bool = False
-    """Whether the name in chat matched the player only with its tags left out."""
+    """Whether the name in chat matched the player only with its tags left out.
+
+    `[Admin] Steve` and `[Not] Steve` then look alike, so each change needs `confirm`.
+    """
 
     def __str__(self) -> str:
         return f"{self.player.name} ({self.channel.value})" if self.player else self.channel.value
@@ -103,7 +106,10 @@ class Known(Token):
 
 @dataclass(frozen=True, eq=False)
 class Command:
-    """One command: its usage line, its handler and how much it can change."""
+    """One command: its usage line, its handler and how much it can change.
+
+    The handler returns styled spans, which each front end shows in its own way.
+    """
 
     usage: str
     summary: str

@@ -9,11 +9,12 @@ from bridge.common.errors import DeniedError
 from bridge.text.spans import Reply
 
 CODE_LIFE_SECONDS = 60
-"""Limit: REWRITE A `confirm` code's life. Cancelled."""
+"""Limit: The time for which a `confirm` code works. After that, the command is cancelled."""
 _CODE_TRIES = 3
-"""Limit: REWRITE Wrong codes. Cancelled."""
+"""Limit: The number of tries to type one `confirm` code. The command is then cancelled."""
 MAX_WRONG_CODES = 10
-"""Limit: REWRITE One sender's wrong codes in ten minutes. No code works."""
+"""Limit: The number of wrong `confirm` codes from one sender in ten minutes. Even a right code
+from that sender is then refused, until the oldest wrong one is ten minutes old."""
 _WRONG_CODE_SECONDS = 600
 
 Work = Callable[[], Awaitable[Reply]]
@@ -53,8 +54,8 @@ class Confirmations:
         held = self._pending.pop(identity, None)
         if held is None or held.expires <= self._clock():
             raise DeniedError(
-                "Nothing is waiting for you to confirm. A code lasts {seconds} s and works once; "
-                "ask again for a new one.",
+                "Nothing is waiting for you to confirm. A code works once, within {seconds} "
+                "seconds. Repeat your request to get a new code.",
                 seconds=CODE_LIFE_SECONDS,
             )
         # Forged lines could otherwise ask again and again, with three guesses each time.
@@ -64,13 +65,16 @@ class Confirmations:
         if sum(who == identity for _at, who in self._wrong_guesses) >= MAX_WRONG_CODES:
             raise DeniedError(
                 "Too many wrong codes were sent in your name. Wait ten minutes, or use dbwapi in "
-                "a shell."
+                "a terminal."
             )
         if secrets.compare_digest(held.code.encode(), code.encode(errors="replace")):
             return held.work
         self._wrong_guesses.append((self._clock(), identity))
         held.tries_left -= 1
         if not held.tries_left:
-            raise DeniedError("That is the third wrong code, so it is cancelled. Start again.")
+            raise DeniedError(
+                "That is the third wrong code, so your request is cancelled. Repeat it to get a "
+                "new code."
+            )
         self._pending[identity] = held
         raise DeniedError("That code is wrong. Tries left: {tries}.", tries=held.tries_left)

@@ -17,15 +17,15 @@ from bridge.state.audit import Audit
 from bridge.text.spans import Reply, Span, Status, shorten, styled
 
 MAX_LINE_LENGTH = 32_767
-"""Limit: REWRITE A line, from any way in. Refused."""
+"""Limit: The length of a command, wherever it is typed. A longer command is refused."""
 
 _KEY_IN_CHAT = N_(
-    "Everyone in chat saw that key, so it was not taken. Revoke it at the provider, and add a "
-    "new one with dbwapi in a shell."
+    "Everyone in chat saw that key, so the bridge did not save it. Revoke it on the provider's "
+    "website, and add a new key with dbwapi in a terminal."
 )
 _KEY_IN_LOG = N_(
-    "The server has logged that key in logs/latest.log. If others can read the log, revoke the "
-    "key and set a new one with dbwapi in a shell."
+    "The server has logged that key in logs/latest.log. If other people can read the log, revoke "
+    "the key and set a new key with dbwapi in a terminal."
 )
 
 
@@ -37,7 +37,7 @@ class CommandDispatcher:
         self._audit = audit
         self._confirmations = Confirmations()
         self._change_lock = asyncio.Lock()
-        summary = N_("Go ahead with what you asked for")
+        summary = N_("Confirm a command with its one-time code")
         self._confirm = Command("confirm <code>", summary, self._run_confirmed, Effect.SHOW, {})
         self._set_commands([])
 
@@ -79,7 +79,10 @@ class CommandDispatcher:
             reply = Reply.error(str(error))
         except Exception as error:
             report(error)
-            reply = Reply.deny("That failed because of a bug. The bridge's output has the details.")
+            reply = Reply.deny(
+                "That failed because of a bug in the bridge. An admin can find the details in the "
+                "bridge console."
+            )
         return reply.warn(_(_KEY_IN_LOG)) if exposes_key else reply
 
     def _set_commands(self, commands: list[Command]) -> None:
@@ -94,7 +97,10 @@ class CommandDispatcher:
     async def _check_and_run(
         self, sender: Sender, parse: Parse[Command], *, is_confirmed: bool
     ) -> Reply:
-        """Check the permission, syntax and arguments, then ask to confirm or run the handler."""
+        """Check the permission, syntax and arguments, then ask to confirm or run the handler.
+
+        A confirmed command comes here a second time, so every check is made again.
+        """
         command = parse.command
         # Anyone may confirm, since the waiting work makes its own checks.
         if command is not self._confirm:

@@ -1,4 +1,10 @@
-"""Decides who may run which commands. Each check raises DeniedError with the reason."""
+"""Decides who may run which commands. Each check raises DeniedError with the reason.
+
+A terminal, the bridge console and the admin page may do anything, because whoever has them has the
+files too. Every other line comes through the server's log, where a nickname or a newline in logged
+text can fake it. A line from the KubeJS or Carpet script counts no more than chat does, because an
+op can make it name anyone. Replies go to the real player, who sees what was done in their name.
+"""
 
 import contextlib
 import time
@@ -24,12 +30,13 @@ class Permissions:
         """Raise DeniedError unless the sender may use the admin commands from this channel."""
         if sender.channel is Channel.CHAT and self.game.is_bukkit:
             raise DeniedError(
-                "On this server, type /dbwapi rather than !dbwapi: chat can be faked."
+                "On this server, type /dbwapi instead of !dbwapi, because chat messages can be "
+                "faked."
             )
         if sender.player and not await self.is_admin(sender.player):
             level = self.config.settings.command_permission_level
             raise DeniedError(
-                "You do not have permission. That needs op level {level}; ask an admin.",
+                "You do not have permission. This command needs op level {level}. Ask an admin.",
                 level=level,
             )
 
@@ -46,8 +53,8 @@ class Permissions:
         if not self.game.trusts_names:
             raise DeniedError(
                 "With online-mode=false anyone can join under any name, so changes from the game "
-                "are refused. Use dbwapi in a shell, or set trustOfflineOps if a proxy checks "
-                "accounts."
+                "are refused. Use dbwapi in a terminal. If a proxy checks players' accounts, you "
+                "can turn on trustOfflineOps there."
             )
         if player not in (await self._online_players()).values():
             raise DeniedError("{name} is not online, so nothing was changed.", name=player.name)

@@ -2,17 +2,23 @@
 
 import re
 
-from bridge.commands.command import ROOT, Command, Sender, Sensitive
-from bridge.commands.parser.arguments import Value
+from bridge.commands.command import ROOT, Channel, Command, Sender, Sensitive
+from bridge.commands.parser.arguments import Token, Value
 from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
-from bridge.common.i18n import _
+from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
 from bridge.text.spans import Part, Reply, Span, Status, faint, shorten
 
 _CONTEXT_LENGTH = 10
 _MOST_SUGGESTIONS = 40
-"""Limit: REWRITE Suggestions shown. The rest are counted."""
+"""Limit: The number of next words that a syntax error suggests. The others are only counted."""
+_FEW_COMMANDS = 2
+_EXPECTED = {
+    ErrorKind.EXPECTED_INT: N_("a whole number"),
+    ErrorKind.INVALID_INT: N_("a whole number"),
+    ErrorKind.EXPECTED_BOOL: N_("true or false"),
+}
 
 
 def without_secrets(parse: Parse[Command]) -> str:
@@ -55,18 +61,26 @@ def _shown(parse: Parse[Command], index: int) -> str:
 def syntax_error(
     tree: Tree[Command], sender: Sender, parse: Parse[Command], error: ParseError
 ) -> Reply:
-    """Build the reply that points at an error as the game does, and says what could follow."""
+    """Build the reply that points at an error as the game does, and says what to type instead."""
     before, after = _split_masked(parse, error.cursor)
     message = str(error)
     if error.kind in (ErrorKind.INVALID_BOOL, ErrorKind.INVALID_INT) and "****" in after:
         message = _(error.kind.value, found=after.partition(" ")[0])
+    reply = Reply.error(shorten(message, 200), status=Status.BAD_SYNTAX)
+    if sender.channel is Channel.PAGE:  # A form made the line, so nobody would recognise it.
+        return reply.lines(_expected_value(parse, error) + _usage_lines(sender, parse))
     ellipsis = "..." if len(before) > _CONTEXT_LENGTH else ""
-    reply = Reply.error(shorten(message, 200), status=Status.BAD_SYNTAX).line(
+    reply = reply.line(
         faint(ellipsis + before[-_CONTEXT_LENGTH:]),
         Span(shorten(after, 200), "red", underlined=True),
         Span("<--[HERE]", "red", italic=True),
     )
-    return reply.lines(_what_can_follow(tree, sender, parse))
+    return reply.lines(
+        _expected_value(parse, error)
+        + _next_words(tree, sender, parse)
+        + _usage_lines(sender, parse)
+        + _advice_on_quotes(parse, error)
+    )
 
 
 def usage_line(sender: Sender, command: Command) -> list[Part]:
@@ -95,26 +109,52 @@ def _split_masked(parse: Parse[Command], cursor: int) -> tuple[str, str]:
     return masked[: word_start + offset], masked[word_start + offset :]
 
 
-def _what_can_follow(
-    tree: Tree[Command], sender: Sender, parse: Parse[Command]
-) -> list[list[Part]]:
-    """Return lines with the words that can come next, and the usage if few commands are left."""
+def _expected_value(parse: Parse[Command], error: ParseError) -> list[list[Part]]:
+    """Return a line that names the argument, if the game's message names only its type."""
+    argument = parse.steps[-1].node.argument if parse.steps else None
+    if not argument or error.kind not in _EXPECTED:
+        return []
+    what = _(_EXPECTED[error.kind])
+    return [[_("The value of {name} must be {what}.", name=argument.name, what=what)]]
+
+
+def _next_words(tree: Tree[Command], sender: Sender, parse: Parse[Command]) -> list[list[Part]]:
+    """Return a line with the words that can come next, if there are any."""
     if not parse.steps:
         return []
-    last = parse.steps[-1]
-    understood = parse.text[: last.end]
-    lines: list[list[Part]] = []
+    understood = parse.text[: parse.steps[-1].end]
     words = tree.suggest(f"{understood} ").words
-    if words and mask_possible_keys(understood) == understood:
-        start = f"{understood} ".removeprefix(f"{ROOT} ")
-        lines.append([faint(_("Next:"))])
-        for word in words[:_MOST_SUGGESTIONS]:
-            has_more = tree.parse(f"{understood} {word}").steps[-1].node.children()
-            gap = " " if has_more else ""
-            lines[0] += [" ", sender.link(start + word + gap, word)]
-        if len(words) > _MOST_SUGGESTIONS:
-            lines[0] += [" ", faint(_("and {more} more", more=len(words) - _MOST_SUGGESTIONS))]
-    commands = last.node.commands()
-    if len(commands) <= 2:
-        lines += [usage_line(sender, command) for command in commands]
-    return lines
+    if not words or mask_possible_keys(understood) != understood:
+        return []
+    start = f"{understood} ".removeprefix(f"{ROOT} ")
+    line: list[Part] = [faint(_("Next:"))]
+    for word in words[:_MOST_SUGGESTIONS]:
+        has_more = tree.parse(f"{understood} {word}").steps[-1].node.children()
+        gap = " " if has_more else ""
+        line += [" ", sender.link(start + word + gap, word)]
+    if len(words) > _MOST_SUGGESTIONS:
+        line += [" ", faint(_("and {more} more", more=len(words) - _MOST_SUGGESTIONS))]
+    return [line]
+
+
+def _usage_lines(sender: Sender, parse: Parse[Command]) -> list[list[Part]]:
+    """Return the usage of each command that the line could still become.
+
+    If there are many, and a fixed word must come next, the list of those words says enough.
+    """
+    if not parse.steps:
+        return []
+    node = parse.steps[-1].node
+    commands = node.commands()
+    if len(commands) > _FEW_COMMANDS and not node.argument:
+        return []
+    return [[faint(_("Usage:")), " ", *usage_line(sender, command)] for command in commands]
+
+
+def _advice_on_quotes(parse: Parse[Command], error: ParseError) -> list[list[Part]]:
+    """Return a line about quotes, if the wrong word may be the second word of a name."""
+    follows_name = bool(parse.steps) and isinstance(parse.steps[-1].node.type, Token)
+    is_extra_word = error.kind in (ErrorKind.EXPECTED_INT, ErrorKind.UNKNOWN_ARGUMENT)
+    if not (follows_name and is_extra_word):
+        return []
+    return [[faint(_('If a value has a space in it, put it in quotes: "two words".'))]]

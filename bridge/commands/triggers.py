@@ -25,7 +25,9 @@ def check_prefix(prefix: str) -> None:
     """Raise InvalidError if this cannot be a trigger's prefix."""
     word = prefix.strip().casefold()
     if not word or not word.isprintable() or word.lstrip("!/") == "dbwapi":
-        raise InvalidError('a trigger\'s prefix must be a word of its own, such as "!ai"')
+        raise InvalidError(
+            'a prefix must be a word such as "!ai". It cannot be empty, and it cannot be dbwapi'
+        )
 
 
 def match_prefix(prefixes: Iterable[str], line: str, *, is_slash: bool) -> PrefixMatch | None:
