@@ -43,7 +43,7 @@ def test_from_an_empty_set_up_to_a_first_answer(server, provider, start_daemon, 
     tab.keyboard.press("Tab")
     expect(tab.get_by_role("link", name="Skip to the content")).to_be_focused()
     tab.get_by_role("link", name="Add a provider, and choose its models.").press("Enter")
-    tab.get_by_label("Or another address").fill(provider.url)
+    tab.get_by_label("Or another provider's URL").fill(provider.url)
     tab.get_by_label("API key").fill(KEY)
     tab.keyboard.press("Enter")
     tab.get_by_label("large").check()
@@ -108,7 +108,7 @@ def test_a_note_outlives_the_session_that_it_was_typed_in(server, start_bridge):
         tab.get_by_label("Text").fill("An hour of work.")
         tab.context.clear_cookies()
         press(tab, "Save")
-        expect(tab.get_by_role("heading")).to_contain_text("reload this one")
+        expect(tab.get_by_role("heading")).to_contain_text("reload this tab")
 
         tab.context.request.get(shell_data(server.folder, "web", port)["url"])
         tab.reload()

@@ -96,7 +96,7 @@ def _save_replies(tab, folder):
     tab.click("button[value=add_models]")
     _save(tab, folder, "reply", "added")
     tab.goto(urljoin(tab.url, VIEWS["notes"]))
-    tab.get_by_label("What would this question get?").fill("How do I claim land?")
+    tab.get_by_label("Test a question").fill("How do I claim land?")
     tab.click("button[value=preview]")
     _save(tab, folder, "reply", "preview")
     for name in ("log", "reports"):

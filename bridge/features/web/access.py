@@ -9,11 +9,11 @@ from bridge.features.web.forms import Form
 from bridge.text.spans import Reply
 
 LINK_SECONDS = 600
-"""Limit: REWRITE A link's life. Run `dbwapi web` again."""
+"""Limit: The time for which a login link works. Run `dbwapi web` again to get a new link."""
 SESSION_IDLE_SECONDS = 3600
-"""Limit: REWRITE A session that is not used. The same."""
+"""Limit: The time that you stay logged in without using the page. You are then logged out."""
 LONGEST_SESSION_SECONDS = 43_200
-"""Limit: REWRITE A session in all. The same."""
+"""Limit: The time that you stay logged in while you use the page. You are then logged out."""
 
 
 @dataclass

@@ -15,8 +15,8 @@ def _guard_channel(page: AdminPage, sender: Sender) -> None:
     """Refuse a line that came through the log, where it can be faked and its reply read."""
     if sender.channel.is_through_log:
         raise DeniedError(
-            "The admin page is as private as the shell, so it is not opened or closed from here. "
-            "Type this in a shell, or in the bridge's console."
+            "For security, the admin page cannot be opened or closed from the game or the server "
+            "console. Type this command in a terminal, or in the bridge console."
         )
 
 
@@ -31,7 +31,7 @@ def _guard_open(page: AdminPage, sender: Sender, _port: int | None = None) -> No
 
 
 @COMMANDS.command(
-    "web [port]", "Open the admin page, and show a link that logs in", Effect.ADJUST, _guard_open
+    "web [port]", "Open the admin page, and show a login link", Effect.ADJUST, _guard_open
 )
 async def open_page(page: AdminPage, sender: Sender, port: int | None = None) -> Reply:
     port = await page.open(port)
@@ -43,7 +43,8 @@ async def open_page(page: AdminPage, sender: Sender, port: int | None = None) ->
         data=data,
     )
     tunnel = _(
-        "From another computer, first run there: ssh -N -L {port}:127.0.0.1:{port} USER@SERVER",
+        "If your browser is on another computer, first run this on that computer: ssh -N -L "
+        "{port}:127.0.0.1:{port} USER@SERVER",
         port=port,
     )
     return reply.line(Span(url, "aqua")).line(faint(tunnel))

@@ -13,7 +13,7 @@ from bridge.features.web.access import Session
 from bridge.features.web.forms import Form
 
 MAX_FORM_BYTES = 2**21
-"""Limit: REWRITE A form. Refused."""
+"""Limit: The size of a form that a browser sends. A larger form is refused, and changes nothing."""
 _FIELDS_READ = 2000
 _BODY_SECONDS = 30
 
@@ -35,7 +35,8 @@ HEADERS = {
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1])(:[0-9]{1,5})?", re.IGNORECASE)
 
 _WRONG_HOST = N_(
-    "This page answers only at 127.0.0.1 or localhost. From another computer, use an SSH tunnel."
+    "This page only opens at 127.0.0.1 or localhost. From another computer, use the ssh command "
+    "that dbwapi web shows."
 )
 _FOREIGN_FORM = N_(
     "That form is from another site or an earlier login, so nothing was changed. Open the page "

@@ -1,15 +1,14 @@
-"""Fits a reply to the page: a command that it names becomes a button, or a link to its page."""
+"""Fits a reply to the page: a command that it names becomes a button, or a link to its control."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from bridge.commands.command import ROOT
 from bridge.commands.parser.reader import ParseError, Reader
 from bridge.common.i18n import N_, _
+from bridge.features.web.controls import COMMAND, link_for
 from bridge.features.web.page import Page
-from bridge.features.web.pages import knowledge, models, overview, questions, settings
 from bridge.text.spans import Reply, Span, Status
 
 # Each command that one click can run, with its shared action and the button's label.
@@ -21,14 +20,6 @@ _BUTTONS = {
     "model price": ("edit_model", N_("Set the price")),
     "reload": ("reload", N_("Reload the files")),
 }
-_PAGES = {
-    "status|reload|ai (?:usage|resume|pause|errors)": overview.PAGE,
-    "(?:model|keyname) [a-z]+|ai test": models.PAGE,
-    "ai (?:log|reports|unanswered|mute|unmute)": questions.PAGE,
-    "knowledge (?:list|preview|note [a-z]+)|ai (?:teach|answers|unteach)": knowledge.PAGE,
-    "config [a-z]+": settings.PAGE,
-}
-_COMMAND = re.compile(rf"({ROOT} (?:{'|'.join(_PAGES)}))(?![a-z])")
 
 
 class Piece(NamedTuple):
@@ -37,6 +28,7 @@ class Piece(NamedTuple):
     text: str
     is_value: bool = False
     page: Page | None = None
+    address: str = ""
     action: str = ""
     argument: str = ""
 
@@ -58,9 +50,10 @@ def shown_replies(replies: list[Reply]) -> Iterator[tuple[bool, list[Line]]]:
 
 
 def _lines(reply: Reply) -> list[Line]:
-    """Split a reply into lines. Of a syntax error only the cause is kept: nobody typed the line."""
+    """Split a reply into lines. The usage line of a syntax error stays text."""
+    is_bad_syntax = reply.status is Status.BAD_SYNTAX
     lines: list[list[Span]] = [[]]
-    for span in reply.body:
+    for span in (Span(reply.text),) if is_bad_syntax else reply.body:
         first, *others = span.text.split("\n")
         lines[-1].append(span.with_text(first))
         lines += [[span.with_text(text)] for text in others]
@@ -69,22 +62,29 @@ def _lines(reply: Reply) -> list[Line]:
             [piece for span in spans if span.text for piece in _pieces(span)],
             all(span.color == "red" for span in spans if span.text),
         )
-        for spans in (lines[:1] if reply.status is Status.BAD_SYNTAX else lines)
+        for spans in lines
     ]
 
 
 def link_commands(message: str) -> list[Piece]:
-    """Split one of the bridge's messages, so that each command in it links to its page."""
-    return [
-        Piece(text, page=_page_of(text) if index % 2 else None)
-        for index, text in enumerate(_COMMAND.split(message))
-    ]
+    """Split a message, so that each command in it links to the control that does the same.
+
+    These are links and never buttons, because a message can quote a provider or a player.
+    """
+    pieces, end = [], 0
+    for command in COMMAND.finditer(message):
+        page, address = link_for(command)
+        pieces.append(Piece(message[end : command.start()]))
+        pieces.append(Piece(command[0], page=page, address=address))
+        end = command.end()
+    return [*pieces, Piece(message[end:])]
 
 
 def _pieces(span: Span) -> Iterator[Piece]:
     """Yield the pieces of a span. Only one that the bridge made clickable can be a button."""
     if span.suggest and span.text.startswith(ROOT):
-        yield _button(span.suggest) or Piece(span.text, page=_page_of(span.text))
+        button = _button(span.suggest)
+        yield from [button] if button else link_commands(span.text)
     elif span.color == "red":
         yield from link_commands(span.text)
     else:
@@ -100,9 +100,3 @@ def _button(command: str) -> Piece | None:
                 argument = Reader(command, len(start)).read_token()
             return Piece(_(label), action=action, argument=argument)
     return None
-
-
-def _page_of(command: str) -> Page | None:
-    """Return the page that does what a command does, if there is one."""
-    words = command.removeprefix(f"{ROOT} ")
-    return next((page for pattern, page in _PAGES.items() if re.match(pattern, words)), None)

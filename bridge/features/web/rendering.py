@@ -1,4 +1,7 @@
-"""Fills in the templates. Every value is escaped, and has its secrets masked."""
+"""Fills in the templates. Every value is escaped, and has its secrets masked.
+
+The templates have no script, so that the page's security policy can forbid every script.
+"""
 
 import functools
 from datetime import datetime

@@ -47,7 +47,8 @@ class AdminPage:
             self.host.tasks.start(self._close_when_unused(site, self._server))
         if port not in (None, self.port):
             raise BridgeError(
-                "The admin page is open on port {port}. To move it, first run dbwapi web stop.",
+                "The admin page is already open on port {port}. To use another port, first run "
+                "dbwapi web stop.",
                 port=self.port,
             )
         return self.port

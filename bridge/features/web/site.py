@@ -30,22 +30,25 @@ from bridge.features.web.visit import Visit
 from bridge.text.spans import Reply
 
 MAX_PAGE_CONNECTIONS = 64
-"""Limit: REWRITE Connections. Closed."""
+"""Limit: The number of open connections to the admin page. Extra connections are closed."""
 _KEEP_ALIVE_SECONDS = 30
 _STATIC_TYPES = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
 
 _BAD_LINK = N_("This link has been used, or it has expired.")
 _NOT_LOGGED_IN = N_("You are not logged in, or your session has ended.")
 _NOT_SAVED = N_(
-    "Your session has ended, so nothing was saved. To keep what you typed, log in from another "
-    "tab, and then reload this one."
+    "Your session has ended, so nothing was saved. To keep what you typed, log in again in "
+    "another tab, and then reload this tab."
 )
 _OUTDATED_FORM = N_(
     "Nothing was changed, because that form is from an earlier login. Check it, and send it again."
 )
 _LOGGED_OUT = N_("You are logged out.")
 _NOT_FOUND = N_("There is no such page.")
-_BUG = N_("That failed because of a bug. The bridge's output has the details.")
+_BUG = N_(
+    "That failed because of a bug in the bridge. An admin can find the details in the bridge "
+    "console."
+)
 
 
 class Site:

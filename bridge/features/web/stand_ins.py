@@ -42,7 +42,7 @@ def _original_of(stand_in: str) -> str:
         if known == stand_in:
             return original
     raise DeniedError(
-        "Nothing was saved: the bridge no longer knows what {mark} stands for. Open the page in a "
-        "new tab, and copy the new mark from there.",
+        "Nothing was saved. The mark {mark} stood for hidden text that the bridge no longer "
+        "remembers. Open the page in a new tab, and copy the new mark from there.",
         mark=stand_in,
     )

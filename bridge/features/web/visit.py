@@ -17,7 +17,7 @@ _PLACE = "{}"
 
 @dataclass
 class Visit:
-    """What a page works with. It reaches the bridge through commands, and in no other way.
+    """Runs commands for one page, which can reach the bridge in no other way.
 
     A command is given as its fixed words with `{}` for each value, as in `model move {} up`.
     """
@@ -35,12 +35,15 @@ class Visit:
         """Run a command, and return its reply without showing it."""
         line = write_line(self.commands.tree, command, [str(value) for value in values])
         if line is None:
-            return Reply.deny("That text would be read as another command. Start it differently.")
+            return Reply.deny(
+                "The first word of that text is also part of a command. Start the text with a "
+                "different word."
+            )
         reply = await self.commands.run(Sender(Channel.PAGE), line)
         if reply.status is Status.BAD_SYNTAX and len(line) > MAX_LINE_LENGTH:
             return Reply.deny("That text is too long. Shorten it, or split it in two.")
         if reply.status is Status.BAD_SYNTAX and "" in values:
-            return Reply.deny("A field that is needed is empty. Fill it in.")
+            return Reply.deny("A required field is empty. Fill it in.")
         return reply
 
     async def read(self, command: str, *values: object) -> Any:

@@ -29,7 +29,7 @@ def test_only_a_shell_or_the_console_of_a_running_bridge_opens_the_page(server, 
     assert "dbwapi run" in refused.stdout
     daemon, port = start_bridge(), free_port()
 
-    assert "in a shell" in say(server.join("Op", op=4), f"!dbwapi web {port}")
+    assert "in a terminal" in say(server.join("Op", op=4), f"!dbwapi web {port}")
     assert not is_open(port)
 
     link = shell_data(server.folder, "web", str(port))["url"]

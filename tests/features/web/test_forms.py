@@ -103,6 +103,7 @@ async def test_models_are_limited_ordered_and_removed(server, host, admin):
     assert (saved["apiKey"], saved["monthlyBudgetUsd"]) == (KEY, 5)
     assert (model["priority"], model["dailyLimit"], model["price"]["output"]) == (1, 7, 2.5)
     assert "Expected integer" in text_of(refused)
+    assert "Usage: dbwapi model limit <model>" in text_of(refused)
     assert fields_in(refused, "save_model")["minute"] == "3 4"
 
     await admin.submit("/models?provider=main", "remove_provider")
@@ -148,7 +149,7 @@ async def test_an_answer_is_approved_tried_changed_and_removed(host, admin):
     await admin.submit(path, "teach", answer=f"South. {MARKUP}")
 
     tried = await admin.submit("/knowledge", "preview", question=question)
-    assert f"with no model: South. {MARKUP}" in text_of(tried)
+    assert f"without a model: South. {MARKUP}" in text_of(tried)
     assert "<script" not in admin.seen
 
     await admin.submit(path, "unteach")
@@ -234,7 +235,7 @@ async def test_an_action_and_a_rank_are_added_from_their_blank_forms(host, admin
         named = {keys[name].removeprefix("was:"): text for name, text in typed.items()}
         return await admin.submit(path, "add_block", **named)
 
-    assert "nobody has this rank" in text_of(await add("ranks", name="vip"))
+    assert "must say who has it" in text_of(await add("ranks", name="vip"))
     await add("ranks", name="vip", players="Steve\r\nAlex", onlyModels="false")
     await add(
         "actions",
@@ -278,7 +279,7 @@ async def test_a_field_that_is_empty_or_too_long_is_refused_in_the_pages_words(a
     half_a_price = await admin.submit("/models?model=main.m", "save_model", input="1")
     long_note = await admin.submit("/knowledge", "create_note", name="a", text="word " * 8000)
 
-    assert "A field that is needed is empty." in text_of(half_a_price)
+    assert "A required field is empty." in text_of(half_a_price)
     assert "That text is too long." in text_of(long_note)
     assert fields_in(long_note, "create_note")["text"] == "word " * 8000
 
@@ -335,7 +336,7 @@ async def test_a_refusal_names_nothing_that_the_form_lacks(admin):
     assert "Open it from the list" in text_of(page)
     assert fields_in(page, "create_note")["text"] == "Second."
     page = await admin.submit("/models", "add_provider", url="groq")
-    assert "That text is not a web address" in text_of(page)
+    assert "That text is not a valid URL" in text_of(page)
 
 
 async def test_a_setting_without_its_section_is_not_taken_for_a_key(host):

@@ -37,7 +37,7 @@ async def test_a_mark_from_before_a_restart_is_not_saved(host, admin):
     page = await admin.submit(NOTE, "save_note", text="Key: [****0123abcd]")
 
     assert note.read_text() == KEY
-    assert "no longer knows" in text_of(page)
+    assert "no longer remembers" in text_of(page)
     assert fields_in(page, "save_note")["text"] == "Key: [****0123abcd]"
 
 
@@ -100,7 +100,7 @@ async def test_a_note_outlives_the_session_that_it_was_typed_in(host, admin, clo
     clock.now += access.SESSION_IDLE_SECONDS
     link = await new_link(host)
 
-    assert "reload this one" in text_of(await admin.post(NOTE, data=typed, headers=as_browser))
+    assert "reload this tab" in text_of(await admin.post(NOTE, data=typed, headers=as_browser))
     await admin.log_in(link)
     reloaded = await admin.post(NOTE, data=typed, headers=as_browser)
     assert (reloaded.status_code, note.read_text()) == (403, "Old.")

@@ -37,7 +37,7 @@ async def add_provider(visit: Visit, form: Form) -> str | None:
     presets = await visit.read("keyname presets")
     preset = None if url else _find(presets, "keyName", form["preset"])
     if not (preset or url):
-        visit.outcome.replies.append(Reply.deny("Choose a provider, or type its address."))
+        visit.outcome.replies.append(Reply.deny("Choose a provider, or type its URL."))
         return None
     name = name or await _unused_name(visit, preset["keyName"] if preset else "provider")
     values = [name, preset["apiUrl"] if preset else url, *([key] if key else [])]

@@ -30,8 +30,8 @@ _OFTEN_CHANGED = {
 _SHORT_FORM_FIELDS = 8
 _SHOWN_LENGTH = 500
 _CHANGED_MEANWHILE = N_(
-    "{key} was not saved, because it has been changed since you opened the page. Saving again "
-    "replaces it with yours. It is now: {value}"
+    "{key} was not saved, because it has been changed since you opened the page. Save again to "
+    "replace the new value with yours. It is now: {value}"
 )
 
 
