@@ -48,6 +48,7 @@ gateway add t2; gateway grant t1 c1; gateway list; db set c1 global k 5; db set 
 db set c1 player Op k 5; db get c1 global; db get c1 global z; db get c1 player Op
 db get assistant player Op; db list; db delete c1 global k; db delete c1 player Op k; db info c1
 db info c9; db save; db errors; db errors clear; gateway revoke t1 c1; gateway revoke t1 c1
+datapack new X; datapack new con; datapack new d1; datapack new d1
 gateway remove t1; datapack install; plugin list; knowledge list; ai diagnose send; ai diagnose
 ai diagnose send; plugin new X; plugin new ai; plugin new p1; plugin new p1; script list
 ai answers; ai teach 1 2; ai teach 1 3; ai teach ? 2; ai answers; knowledge preview 1; ai unteach 1

@@ -12,10 +12,11 @@ from bridge.common.secrets import scrub
 from bridge.conversations.answer import Answer
 from bridge.conversations.ask import ask
 from bridge.conversations.personas import Persona, Personas, Voice
+from bridge.conversations.prompt import fill_placeholders
 from bridge.conversations.question import ConversationId, Question
 from bridge.features.datapack.messages import (
-    DENIED,
     Ask,
+    ErrorCode,
     Job,
     RequestError,
     Response,
@@ -47,12 +48,13 @@ async def perform(host: Host, job: Job) -> Response:
         player = await host.game.roster.find(uuid) or Player("", uuid)
     try:
         with host.languages.speaking_to(uuid):
-            answer = await ask(host, _persona(host, request), _question(host, request, player))
+            persona = _persona(host, request)
+            answer = await ask(host, persona, await _question(host, request, player))
             return _response(request, answer)
     except LimitError as error:
         raise AiError.for_limit(error) from error
     except DeniedError as error:
-        raise RequestError(error, kind=DENIED) from None
+        raise RequestError(error, kind=ErrorCode.DENIED) from None
 
 
 def _read_request(job: Job) -> Ask:
@@ -79,8 +81,15 @@ def _persona(host: Host, request: Ask) -> Persona:
         raise RequestError(error) from None
 
 
-def _question(host: Host, request: Ask, player: Player | None) -> Question:
-    """Build the question, under the limits that all datapacks share."""
+async def _question(host: Host, request: Ask, player: Player | None) -> Question:
+    """Build the question, under the limits that all datapacks share.
+
+    The prompt's placeholders are filled in here, because a question from chat or from a plugin is
+    always sent as it was written. `ask` fills in those of every system prompt.
+    """
+    prompt = _joined(request.prompt)
+    if not request.literal:
+        prompt = await fill_placeholders(host.game, prompt, player)
     conversation = None
     if request.conversation:
         owner = player.uuid if player and not request.shared else ""
@@ -91,7 +100,7 @@ def _question(host: Host, request: Ask, player: Player | None) -> Question:
     elif request.fields:
         schema = _FieldsSchema(request.fields)
     return Question(
-        _joined(request.prompt),
+        prompt,
         player,
         system=_joined(request.system),
         conversation=conversation,

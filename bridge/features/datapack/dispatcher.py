@@ -1,7 +1,9 @@
 """Polls the world's queue, answers each request once, and resends a response until it arrives.
 
 The world is the source of truth: a request is pending for as long as its ticket is in the queue.
-So a bridge that restarts, and a world that is rolled back, need no special handling.
+So a bridge that restarts, and a world that is rolled back, need no special handling. A question
+that a model was answering when the bridge was killed is asked again, and a `listen` starts again.
+The command that runs a callback also removes its ticket, so a lost RCON reply cannot run it twice.
 """
 
 import asyncio
@@ -27,7 +29,7 @@ from bridge.features.datapack import ai_requests, mailbox
 from bridge.features.datapack.install import is_installed
 from bridge.features.datapack.listening import Listening
 from bridge.features.datapack.messages import (
-    PLAYER_LEFT,
+    ErrorCode,
     Job,
     RequestError,
     Response,
@@ -290,7 +292,8 @@ class Dispatcher:
 
 def _player_to_run_as(ticket: Ticket, answered: _Answered) -> str:
     """Return the UUID of the player that the callback needs, or an empty string for nobody."""
-    if answered.callback == mailbox.IGNORE or answered.response.data.get("error") == PLAYER_LEFT:
+    has_left = answered.response.data.get("error") == ErrorCode.PLAYER_LEFT
+    if answered.callback == mailbox.IGNORE or has_left:
         return ""
     return ticket.player_uuid
 

@@ -1,6 +1,7 @@
 """Installs, upgrades and removes the library datapack in a world."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,7 @@ from bridge.common.files import cannot_write, remove_empty_folders
 from bridge.common.i18n import N_
 from bridge.common.server_folder import LOCAL, ServerFolder
 
+LIBRARY_NAME = "aidbwapi"
 NO_DATAPACKS = N_("Folia cannot run datapack functions. Use a Python plugin or the gateway.")
 
 _SOURCE = Path(__file__).with_name("pack")
@@ -29,12 +31,10 @@ def install(world: Path, server: ServerFolder = LOCAL) -> Path:
     """Make the world's copy match this bridge's, and return its folder. It is safe to repeat."""
     folder = pack_folder(world)
     try:
-        wanted = _read_pack_files(_SOURCE)
-        found = _read_pack_files(folder)
-        # The server ignores the folder until it has a pack.mcmeta, so that file is written last.
-        for name in sorted(wanted, key=lambda name: name.suffix == ".mcmeta"):
-            if found.get(name) != wanted[name]:
-                server.write(folder / name, wanted[name])
+        wanted = read_pack_files(_SOURCE)
+        found = read_pack_files(folder)
+        changed = {name: data for name, data in wanted.items() if found.get(name) != data}
+        write_pack_files(folder, changed, server)
         for name in found.keys() - wanted.keys():
             server.delete(folder / name)
     except OSError as error:
@@ -46,7 +46,7 @@ def remove(world: Path, server: ServerFolder) -> None:
     """Delete the pack's files from a world. An admin's own notes in its folder stay."""
     folder = pack_folder(world)
     with server.emptying(folder):
-        for name in _read_pack_files(folder):
+        for name in read_pack_files(folder):
             server.delete(folder / name)
         remove_empty_folders(folder)
 
@@ -54,7 +54,7 @@ def remove(world: Path, server: ServerFolder) -> None:
 def upgrade(world: Path, server: ServerFolder = LOCAL) -> bool:
     """Replace an unedited pack from an earlier release, and return whether there was one."""
     try:
-        files = _read_pack_files(pack_folder(world))
+        files = read_pack_files(pack_folder(world))
     except OSError:
         return False
     contents = sorted(path.name.encode() + data.replace(b"\r", b"") for path, data in files.items())
@@ -72,7 +72,7 @@ def state(world: Path) -> Literal["missing", "outdated", "current"]:
     if not is_installed(world):
         return "missing"
     try:
-        is_current = _read_pack_files(pack_folder(world)) == _read_pack_files(_SOURCE)
+        is_current = read_pack_files(pack_folder(world)) == read_pack_files(_SOURCE)
     except OSError:
         return "outdated"
     return "current" if is_current else "outdated"
@@ -86,12 +86,24 @@ def is_installed(world: Path) -> bool:
         return False
 
 
+def has_any_file(world: Path) -> bool:
+    """Return True if the pack's folder holds a file, which `install` might replace."""
+    return any(path.is_file() for path in pack_folder(world).rglob("*"))
+
+
 def pack_folder(world: Path) -> Path:
     """Return the folder where the library pack belongs in a world."""
-    return world / "datapacks" / "aidbwapi"
+    return world / "datapacks" / LIBRARY_NAME
 
 
-def _read_pack_files(folder: Path) -> dict[Path, bytes]:
+def write_pack_files(folder: Path, files: Mapping[Path, bytes], server: ServerFolder) -> None:
+    """Write a pack's files, given their contents by relative path. Raises OSError."""
+    # The server ignores the folder until it has a pack.mcmeta, so that file is written last.
+    for name in sorted(files, key=lambda name: name.suffix == ".mcmeta"):
+        server.write(folder / name, files[name])
+
+
+def read_pack_files(folder: Path) -> dict[Path, bytes]:
     """Return the contents of the files that a server would load, by relative path.
 
     Other files, such as an admin's notes or a file manager's, are not ours.

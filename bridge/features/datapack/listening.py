@@ -7,6 +7,7 @@ from bridge.common.i18n import N_, _, duration
 from bridge.common.player import Player
 from bridge.events import PlayerChatted, PlayerLeft
 from bridge.features.datapack.messages import (
+    ErrorCode,
     Job,
     Listen,
     RequestError,
@@ -70,14 +71,14 @@ class Listening:
             try:
                 return await asyncio.wait_for(self._next_line(events), request.seconds)
             except TimeoutError:
-                return declined("TIMED_OUT", _("Nothing was said in time."))
+                return declined(ErrorCode.TIMED_OUT, _("Nothing was said in time."))
 
     async def _next_line(self, events: asyncio.Queue[_Event]) -> Response:
         """Wait for a chat line with no blocked word, or until the request cannot go on."""
         while True:
             event = await events.get()
             if event is None:
-                return declined("REPLACED", _("Something else is listening now."))
+                return declined(ErrorCode.REPLACED, _("Something else is listening now."))
             if isinstance(event, PlayerLeft):
                 return player_left()
             word = find_blocked_word(event.text, self._host.config.settings.blocked_words)

@@ -12,6 +12,7 @@ from bridge.common.i18n import _
 from bridge.features.datapack import mailbox, messages
 from bridge.features.datapack.journal import Journal, PendingWrite, WriteResult
 from bridge.features.datapack.messages import (
+    ErrorCode,
     Job,
     RequestError,
     Response,
@@ -71,7 +72,7 @@ async def perform(host: Host, job: Job, journal: Journal) -> Response:
         return await db.in_thread(lambda: _value_response(ticket, db.get(request.key)))
     except (StoreError, OSError) as error:
         message = _("The store could not do that. The bridge's output tells an admin why.")
-        raise RequestError(message, kind=messages.STORE_ERROR) from error
+        raise RequestError(message, kind=ErrorCode.STORE_ERROR) from error
 
 
 def _read_and_write(
@@ -85,7 +86,7 @@ def _read_and_write(
             new = _sum(old, request)
             if new is None:
                 message = _("That would take the number past its limit.")
-                return declined("OUT_OF_RANGE", message, _value_response(ticket, old))
+                return declined(ErrorCode.OUT_OF_RANGE, message, _value_response(ticket, old))
             result = WriteResult(number=writer.literal(new))
             data = success(value=new)
         elif _is_as_expected(old, request, writer):
@@ -94,7 +95,7 @@ def _read_and_write(
             data = success()
         else:
             message = _("The stored value is not the one that was expected.")
-            return declined("NOT_AS_EXPECTED", message, _value_response(ticket, old))
+            return declined(ErrorCode.NOT_AS_EXPECTED, message, _value_response(ticket, old))
         category = PACK_PREFIX + request.category
         owner = _owner_uuid(ticket, request)
         write = PendingWrite(category, owner, request.key, digest(new), result)

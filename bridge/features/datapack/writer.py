@@ -1,6 +1,9 @@
 """Writes values into command storage, in commands that each fit one RCON packet.
 
-Text is only ever written inside a quoted string, so it cannot become part of a command.
+Text is only ever written inside a quoted string, so it cannot become part of a command. It
+arrives unchanged, `§` included, with two exceptions before 1.21.5. A NUL becomes U+FFFD. And Paper
+and Spigot collapse runs of spaces, so there a new part starts inside each run. Where there are no
+parts, as in a field or a list, the later spaces of a run become no-break spaces.
 """
 
 import bisect
