@@ -407,7 +407,7 @@ async def test_datapacks_get_each_waiting_request_done_once(not_started, provide
     assert over_budget["error"] == "RATE_LIMITED"
     await asyncio.to_thread(author.call, "get", 'category:"quest",key:"state"')
     assert author.holds("{value:{stage:2b,seed:5L,speed:1.5f,ids:[I;1,2],done:true}}")
-    assert "Already up to date" in (await upgraded.reply("datapack install")).text
+    assert "is already up to date" in (await upgraded.reply("datapack install")).text
 
 
 @covers("server/kubejs/*")

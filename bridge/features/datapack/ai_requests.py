@@ -27,9 +27,9 @@ from bridge.features.datapack.settings import DATAPACKS
 from bridge.host import Host
 
 MAX_ANSWER_LENGTH = 65_536
-"""Limit: REWRITE An answer. `cut_short`."""
+"""Limit: An answer to a datapack. A longer answer is cut, and the response has `cut_short`."""
 MAX_FIELD_LENGTH = 4096
-"""Limit: REWRITE A string field. Asked for again."""
+"""Limit: A string in an answer's `fields`. The model is asked again."""
 
 _FIELDS = {
     "string": Field(str, most=MAX_FIELD_LENGTH),
@@ -62,12 +62,16 @@ def _read_request(job: Job) -> Ask:
     request = checked(job.request, Ask)
     if not job.callback and (request.fields or not job.ticket.player_uuid):
         raise RequestError(
-            "The answer has nowhere to go. Give a callback, or ask for text as a player."
+            "This request needs a callback. Add one, or run aidbwapi:ask as a player and without "
+            "fields, to show the answer in chat."
         )
     if not _joined(request.prompt).strip():
         raise RequestError("The prompt is empty. Put the question in request.prompt.")
     if request.choices and request.fields:
-        raise RequestError("Give choices or fields, not both. A field can be a list of choices.")
+        raise RequestError(
+            "A request cannot have both choices and fields. Remove choices, and add a field whose "
+            "type is the list of choices."
+        )
     return request
 
 

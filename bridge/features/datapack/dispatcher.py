@@ -44,7 +44,8 @@ from bridge.text.spans import safe_to_show
 log = logging.getLogger(__name__)
 
 PLAYER_WAIT_SECONDS = 600
-"""Limit: REWRITE An answer's wait for its player. `PLAYER_LEFT`."""
+"""Limit: How long a response waits for a player who has left. The callback then runs as the server,
+with the error `PLAYER_LEFT`."""
 
 _SECTION = "datapack answers"
 _WRITE_KINDS = ("set", "add", "delete")
@@ -56,7 +57,8 @@ _BUSY_SECONDS = 30  # Polling stays fast this long after a request, since anothe
 _RECONNECT_SECONDS = 5
 _FAST_POLL_SECONDS = 0.1
 _WARNINGS_PER_MINUTE = 10
-"""Limit: REWRITE Different warnings in a minute. Not shown."""
+"""Limit: The number of different warnings about datapacks in one minute. Further warnings are not
+shown."""
 # Matches where an answer could pass for someone's chat: a leading symbol, and each later line.
 _MAY_PASS_FOR_CHAT = re.compile(r"^(?=[^\w])|(?<=\n)")
 
@@ -107,7 +109,7 @@ class Dispatcher:
                 except (RconLostError, ReplyError) as error:
                     failures_in_a_row += 1
                     if failures_in_a_row > _READ_TRIES:
-                        self._warn(f"Datapacks are not being answered. {error}")
+                        self._warn(f"The bridge cannot answer datapacks at the moment. {error}")
                         await asyncio.sleep(_PAUSE_AFTER_FAILURES_SECONDS)
                 except RconError:
                     await self._wait_for_connection(connections)
@@ -131,7 +133,10 @@ class Dispatcher:
         self._forget_all_but({ticket.key for ticket in tickets})
         has_backlog = len(tickets) >= mailbox.VISIBLE_TICKETS
         if has_backlog and await self._mailbox.take_refused_flag():
-            self._warn("Datapacks sent over 4,000 requests at once, and the rest were refused.")
+            self._warn(
+                "Datapacks sent over 4,000 requests at once, and the rest were refused. Change the "
+                "datapack so that it sends fewer requests at a time."
+            )
         for ticket in tickets:
             if ticket.key not in self._in_progress and ticket.key not in self._answered:
                 await self._start_request(ticket)
@@ -166,7 +171,9 @@ class Dispatcher:
             self._failed_reads[ticket.key] += 1
             if self._failed_reads[ticket.key] < _READ_TRIES:
                 raise
-            unreadable = RequestError("The request could not be read over RCON. Make it smaller.")
+            unreadable = RequestError(
+                "The bridge could not read the request over RCON. Make the request smaller."
+            )
             self._save_response(ticket, callback, self._report_failure(ticket, unreadable))
         else:
             job = Job(ticket, callback, request)
@@ -245,7 +252,8 @@ class Dispatcher:
                 player = ""
             if not delivered and not await self._mailbox.has_function(mailbox.DELIVER):
                 raise BridgeError(
-                    "The library datapack is not loaded. Enable it, or run {reload}.",
+                    "The library datapack is not loaded. Run {reload}, or /datapack enable if the "
+                    "datapack was disabled.",
                     reload=self._host.game.kind.reload_command,
                 )
             try:

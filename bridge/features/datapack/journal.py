@@ -24,7 +24,8 @@ from bridge.store.store import Store
 from bridge.store.values import digest
 
 _MAX_JOURNAL_BYTES = 512 * 1024
-"""Limit: REWRITE The record of writes that are done. One older file is kept."""
+"""Limit: The size of `datapack-writes.log`, which records the finished writes. A new file is
+started, and one older file is kept."""
 _TICKET = r"(\[I;-?\d+,-?\d+])"
 _DONE_LINE = re.compile(rf"{_TICKET} ([01])(?: ([-+.\w]+))?\n")
 _PENDING_LAST_LINE = re.compile(rf"{_TICKET} \? ([\w=-]+)\n\Z")

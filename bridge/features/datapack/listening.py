@@ -21,10 +21,8 @@ from bridge.host import Host
 from bridge.text.spans import Reply
 from bridge.text.word_filter import find_blocked_word
 
-_NOTICE_WITH_NAME = N_("{name} is listening. Your next line in chat goes to them, within {time}.")
-_NOTICE_WITHOUT_NAME = N_(
-    "The game is listening. Your next line in chat goes to it, within {time}."
-)
+_NOTICE_WITH_NAME = N_("{name} is listening. Type your reply in chat within {time}.")
+_NOTICE_WITHOUT_NAME = N_("The game is listening. Type your reply in chat within {time}.")
 
 _Event = PlayerChatted | PlayerLeft | None
 """What a request waits for. None means that a newer request has replaced it."""
@@ -43,7 +41,10 @@ class Listening:
         request = checked(job.request, Listen)
         uuid = job.ticket.player_uuid
         if not (job.callback and uuid):
-            raise RequestError("Run aidbwapi:listen as a player, and give it a callback.")
+            raise RequestError(
+                "aidbwapi:listen needs a player and a callback. Run it with execute as, and set "
+                "request.callback."
+            )
         if older := self._queues.get(uuid):
             older.put_nowait(None)
         events = self._queues[uuid] = asyncio.Queue()
@@ -71,14 +72,16 @@ class Listening:
             try:
                 return await asyncio.wait_for(self._next_line(events), request.seconds)
             except TimeoutError:
-                return declined(ErrorCode.TIMED_OUT, _("Nothing was said in time."))
+                return declined(ErrorCode.TIMED_OUT, _("You did not reply in time."))
 
     async def _next_line(self, events: asyncio.Queue[_Event]) -> Response:
         """Wait for a chat line with no blocked word, or until the request cannot go on."""
         while True:
             event = await events.get()
             if event is None:
-                return declined(ErrorCode.REPLACED, _("Something else is listening now."))
+                return declined(
+                    ErrorCode.REPLACED, _("This conversation ended because another one started.")
+                )
             if isinstance(event, PlayerLeft):
                 return player_left()
             word = find_blocked_word(event.text, self._host.config.settings.blocked_words)

@@ -21,12 +21,15 @@ from bridge.minecraft.server_commands import Command, Nbt
 T = TypeVar("T")
 
 MAX_REQUEST_BYTES = 128 * 1024
-"""Limit: REWRITE A request as SNBT, without its `context`. `BAD_REQUEST`."""
+"""Limit: The size of a request as SNBT, without its `context`. The request fails with
+`BAD_REQUEST`."""
 MAX_PARTS = 512
-"""Limit: REWRITE Its parts. `cut_short`."""
+"""Limit: The number of `parts` in a response. The rest of the text is left out, and the response
+has `cut_short`."""
 VISIBLE_TICKETS = 127  # The pack shows this many tickets at most. The rest are in its backlog.
-MAX_COMMANDS = 1000  # This applies to one response.
-"""Limit: REWRITE Commands to send a value. `BAD_REQUEST`."""
+MAX_COMMANDS = 1000
+"""Limit: The number of commands that it takes to write one response into the world. The request
+fails with `BAD_REQUEST`."""
 
 DELIVER = "aidbwapi:bridge/deliver"
 SHOW = "aidbwapi:show"
@@ -57,8 +60,9 @@ class Mailbox:
             return msgspec.convert(found.value if found else [], list[Ticket])
         except (msgspec.ValidationError, RequestError):
             raise BridgeError(
-                "The datapacks' queue is not as the library pack writes it. Run dbwapi datapack "
-                "install and {reload}, then /function aidbwapi:bridge/reset.",
+                "The queue of datapack requests is damaged. Run dbwapi datapack install. Then, in "
+                "the game, run {reload} and /function aidbwapi:bridge/reset, which deletes the "
+                "waiting requests.",
                 reload=self._game.kind.reload_command,
             ) from None
 
@@ -73,7 +77,9 @@ class Mailbox:
             return ""
         name = found.value
         if not (isinstance(name, str) and _FUNCTION_NAME.fullmatch(name)):
-            raise RequestError('The callback is no function\'s name. Write it as "mypack:answer".')
+            raise RequestError(
+                'The callback must be the full name of a function, such as "mypack:answer".'
+            )
         if not await self.has_function(name):
             raise RequestError(
                 "The callback {name} is not loaded. Check its name, and run {reload}.",
@@ -139,7 +145,7 @@ class Mailbox:
         connections = set()
         for command in _draft_commands(writer, response, stamp):
             if not await self._run(command):
-                raise RequestError("The server did not take the response: it is not valid NBT.")
+                raise RequestError("The server rejected the response because it is not valid NBT.")
             connections.add(self._rcon.connections)
         # After a reconnection, the server may have restarted and lost the draft's beginning.
         if len(connections) == 1:
@@ -158,7 +164,10 @@ class Mailbox:
             message = N_("The request is {size:,} bytes, and the limit is {limit:,}. Shorten it.")
             raise RequestError(message, size=error.size, limit=MAX_REQUEST_BYTES) from None
         except snbt.OverLimitError:
-            message = N_("The request is nested over {limit} deep. Split it up.")
+            message = N_(
+                "The request has more than {limit} levels of nested lists and compounds. Use fewer "
+                "levels."
+            )
             raise RequestError(message, limit=snbt.MAX_SNBT_DEPTH) from None
 
     async def _run(self, command: Command[T]) -> T:
@@ -238,8 +247,10 @@ def _draft_commands(writer: Writer, response: Response, stamp: int) -> list[Comm
         commands = list(itertools.islice(steps, MAX_COMMANDS + 1))
     except ValueError as error:
         raise RequestError(
-            "That value cannot be sent to a datapack: {error}.", error=error
+            "The value cannot be sent to a datapack: {error}.", error=error
         ) from None
     if len(commands) > MAX_COMMANDS:
-        raise RequestError("That value is too large to send to a datapack. Split it among keys.")
+        raise RequestError(
+            "The value is too large to send to a datapack. Store it in parts, under several keys."
+        )
     return commands

@@ -19,15 +19,15 @@ from bridge.text.spans import shorten
 T = TypeVar("T", bound=msgspec.Struct)
 
 MAX_CHOICE_LENGTH = 200
-"""Limit: REWRITE A choice. `BAD_REQUEST`."""
+"""Limit: One of a request's `choices`. The request fails with `BAD_REQUEST`."""
 MAX_FIELDS = 32
-"""Limit: REWRITE `fields`. `BAD_REQUEST`."""
+"""Limit: The number of `fields` in a request. The request fails with `BAD_REQUEST`."""
 MAX_FIELD_NAME_LENGTH = 32
-"""Limit: REWRITE A field's name, or a listener's. `BAD_REQUEST`."""
+"""Limit: A name in `fields`, or the `name` of a `listen`. The request fails with `BAD_REQUEST`."""
 MAX_KEY_LENGTH = 256
-"""Limit: REWRITE A key, or a conversation's name. `BAD_REQUEST`."""
+"""Limit: A request's `key`, `conversation` or `persona`. The request fails with `BAD_REQUEST`."""
 MAX_LISTEN_SECONDS = 300
-"""Limit: REWRITE `seconds` to listen. `BAD_REQUEST`."""
+"""Limit: The `seconds` of a `listen`. The request fails with `BAD_REQUEST`."""
 
 Kind = Literal["ask", "register", "get", "set", "add", "delete"]
 _Int = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
@@ -316,5 +316,5 @@ def checked(request: object, kind: type[T]) -> T:
         problem = shorten(str(error).replace("`$", "`request"), 200)
     unknown = re.search(r"unknown field `(.*)`", problem)
     hint = did_you_mean(unknown[1], kind.__struct_fields__) if unknown else ""
-    hint = hint or _("See docs/datapacks.md.")
-    raise RequestError("The request does not fit: {problem}. {hint}", problem=problem, hint=hint)
+    hint = hint or _("See docs/reference/datapack-api.md.")
+    raise RequestError("The request is not valid: {problem}. {hint}", problem=problem, hint=hint)

@@ -32,9 +32,11 @@ from bridge.store.values import digest
 from bridge.text.spans import shorten
 
 MAX_CATEGORIES = 256
-"""Limit: REWRITE Categories. `BAD_REQUEST`."""
-MAX_VALUE_BYTES = 128 * 1024  # It is measured as JSON. An admin can store more than a pack could.
-"""Limit: REWRITE A value, as JSON. `BAD_REQUEST`."""
+"""Limit: The number of categories that all datapacks together may register. `register` fails with
+`BAD_REQUEST`."""
+MAX_VALUE_BYTES = 128 * 1024
+"""Limit: The size, as JSON, of a value that a datapack stores or reads. The request fails with
+`BAD_REQUEST`, even if an admin stored the value."""
 
 _REQUEST_TYPES: dict[str, type[messages.KeyRequest]] = {
     "set": messages.SetRequest,
@@ -46,7 +48,9 @@ async def perform(host: Host, job: Job, journal: Journal) -> Response:
     """Carry out one store request, and return its response. Raises RequestError."""
     ticket = job.ticket
     if ticket.kind == "get" and not job.callback:
-        raise RequestError("The value has nowhere to go. Give a callback.")
+        raise RequestError(
+            "aidbwapi:get needs a callback that receives the value. Set request.callback."
+        )
     if ticket.kind == "register":
         name = checked(job.request, messages.Register).category
         return await _register(host, PACK_PREFIX + name)
@@ -71,7 +75,10 @@ async def perform(host: Host, job: Job, journal: Journal) -> Response:
             return Response(success(found=await db.in_thread(db.delete, request.key)))
         return await db.in_thread(lambda: _value_response(ticket, db.get(request.key)))
     except (StoreError, OSError) as error:
-        message = _("The store could not do that. The bridge's output tells an admin why.")
+        message = _(
+            "The stored data could not be read or saved. An admin can see the reason in the bridge "
+            "console."
+        )
         raise RequestError(message, kind=ErrorCode.STORE_ERROR) from error
 
 
@@ -85,7 +92,10 @@ def _read_and_write(
         if isinstance(request, messages.AddRequest):
             new = _sum(old, request)
             if new is None:
-                message = _("That would take the number past its limit.")
+                message = _(
+                    "The number was not changed, because the result would be outside the allowed "
+                    "range."
+                )
                 return declined(ErrorCode.OUT_OF_RANGE, message, _value_response(ticket, old))
             result = WriteResult(number=writer.literal(new))
             data = success(value=new)
@@ -94,7 +104,9 @@ def _read_and_write(
             result = WriteResult()
             data = success()
         else:
-            message = _("The stored value is not the one that was expected.")
+            message = _(
+                "Nothing was saved, because the stored value is different from the expected value."
+            )
             return declined(ErrorCode.NOT_AS_EXPECTED, message, _value_response(ticket, old))
         category = PACK_PREFIX + request.category
         owner = _owner_uuid(ticket, request)
@@ -132,7 +144,10 @@ def _sum(old: Any, addition: messages.AddRequest) -> object:
     else:
         number = old
     if type(number) not in (int, float) or (is_long and isinstance(addition.amount, float)):
-        raise RequestError("The stored value is no int, long or double that this can be added to.")
+        raise RequestError(
+            "aidbwapi:add needs a stored int, long or double, and can add only an integer to a "
+            "long. Replace the value with aidbwapi:set."
+        )
     total = number + addition.amount
     if not (addition.min <= total <= addition.max and -(2**63) <= total < 2**63):
         return None
@@ -144,7 +159,9 @@ async def _register(host: Host, name: str) -> Response:
     others = sum(other.startswith(PACK_PREFIX) and other != name for other in host.store.categories)
     if others >= MAX_CATEGORIES:
         raise RequestError(
-            "Datapacks may have {limit} categories. Use keys in one of them.", limit=MAX_CATEGORIES
+            "Datapacks have reached the limit of {limit} categories. Store your values in an "
+            "existing category.",
+            limit=MAX_CATEGORIES,
         )
     try:
         category = host.store.register(name)
@@ -162,7 +179,8 @@ def _owner_uuid(ticket: Ticket, request: messages.KeyRequest) -> str:
         return uuid_text(request.player)
     if request.player and not ticket.player:
         raise RequestError(
-            "The request has player:true, but no player ran it. Use execute as, or give a UUID."
+            "The request has player:true, but the function was not run as a player. Use execute "
+            "as, or set player to a UUID."
         )
     return ticket.player_uuid if request.player else ""
 
@@ -170,7 +188,9 @@ def _owner_uuid(ticket: Ticket, request: messages.KeyRequest) -> str:
 def _check_storable(ticket: Ticket, value: object) -> None:
     """Raise RequestError if the value is missing, or a `get` could not return it later."""
     if value is msgspec.UNSET:
-        raise RequestError("The request has no value. To remove one, run aidbwapi:delete.")
+        raise RequestError(
+            "The request has no value. Set request.value, or run aidbwapi:delete to delete the key."
+        )
     _value_response(ticket, value)
 
 
@@ -183,7 +203,8 @@ def _value_response(ticket: Ticket, value: object) -> Response:
         return Response(success(found=False))
     if len(msgspec.json.encode(value)) > MAX_VALUE_BYTES:
         raise RequestError(
-            "That value is over {limit:,} bytes. Split it among keys.", limit=MAX_VALUE_BYTES
+            "The value is larger than {limit:,} bytes. Store it in parts, under several keys.",
+            limit=MAX_VALUE_BYTES,
         )
     if isinstance(value, str):
         return Response(success(found=True), value, ("text", "value"))

@@ -18,7 +18,8 @@ from bridge.minecraft.connection import byte_size
 from bridge.minecraft.server_commands import OWN_COMMAND_BYTES, Command, modify_storage
 
 MAX_PART_BYTES = 1300
-"""Limit: REWRITE A part. Split."""
+"""Limit: The size of one string in a response, which must fit in one command. A longer text is
+split into parts, and a longer array fails with `BAD_REQUEST`."""
 
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x1f]|(?<= ) ")
 _LATER_SPACE = re.compile(r"(?<= ) ")
@@ -91,7 +92,9 @@ class Writer:
                     f"{self._compound_key(key)}:{self.literal(item)}" for key, item in value.items()
                 )
                 return f"{{{','.join(entries)}}}"
-        raise InvalidError("it holds a null, an empty key or a huge number, which NBT cannot")
+        raise InvalidError(
+            "it contains a null, an empty key or a very large number, which NBT does not support"
+        )
 
     @property
     def _loses_spaces(self) -> bool:
@@ -111,8 +114,8 @@ class Writer:
             return
         if not (value and isinstance(value, list | dict)) or snbt.typed_literal(value):
             raise InvalidError(
-                "an array or a path inside it is too long for one command. Keep each to about "
-                "{limit:,} bytes",
+                "an array or an NBT path inside it is too long for one command. Keep arrays and "
+                "paths under about {limit:,} bytes",
                 limit=MAX_PART_BYTES,
             )
         yield from self._write_commands(storage, path, verb, type(value)())
@@ -157,7 +160,10 @@ class Writer:
 def _path_key(key: str) -> str:
     """Return a key as it is written in an NBT path, where no version has escapes."""
     if _NEEDS_ESCAPE.search(key):
-        raise InvalidError("it is large, and has a key with a control character or two spaces")
+        raise InvalidError(
+            "in a value this large, a key must not contain a control character or two spaces in a "
+            "row"
+        )
     return key if _PLAIN_KEY.fullmatch(key) else snbt.quote(key)
 
 

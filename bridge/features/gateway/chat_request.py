@@ -1,7 +1,8 @@
 """Validates a client's chat request, and rebuilds it from the fields named here and no others.
 
 Other fields could multiply the bill (`n`, `service_tier`), pick a model that the admin did not
-(OpenRouter's `models`), or make a provider fail in a way that would cool the model down.
+(OpenRouter's `models`), or make a provider fail in a way that would cool the model down. A
+valid request that gets a provider's 5xx or a timeout still does that, as a player's would.
 """
 
 import re
@@ -18,15 +19,15 @@ from bridge.features.gateway import errors
 
 AUTO = "auto"
 MAX_ANSWER_TOKENS = 8192
-"""Limit: REWRITE `max_tokens`. Cut."""
+"""Limit: The `max_tokens` of a request. A larger number is lowered to the limit."""
 MAX_MESSAGES = 2048
-"""Limit: REWRITE `messages`. 400."""
+"""Limit: The number of `messages` in a request. The request fails with status 400."""
 MAX_TOOLS = 128
-"""Limit: REWRITE `tools`. 400."""
+"""Limit: The number of `tools` in a request. The request fails with status 400."""
 MAX_STOPS = 16
-"""Limit: REWRITE `stop` strings. 400."""
+"""Limit: The number of `stop` strings in a request. The request fails with status 400."""
 MAX_NAME_LENGTH = 128
-"""Limit: REWRITE A `name` in a request. 400."""
+"""Limit: The `name` of a message, a function or a schema. The request fails with status 400."""
 
 _NOT_IN_A_NAME = re.compile(r"[\s<|\\/>]")  # OpenAI rejects a name with these.
 _Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -56,7 +57,9 @@ class _Picture(Struct, omit_defaults=True):
     def __post_init__(self) -> None:
         # A local model server would fetch any address, or any file, from inside the network.
         if not self.url.startswith("data:image/") or ";base64," not in self.url[:50]:
-            raise ValueError("Send an image itself, as data:image/png;base64,..., not a link")
+            raise ValueError(
+                "Links to images are not supported. Send the image as data:image/png;base64,..."
+            )
 
 
 class _Image(Struct, tag="image_url"):
@@ -118,10 +121,12 @@ class _Message(Struct, omit_defaults=True):
         if self.content is None and self.role != "assistant":
             raise ValueError("Expected `content`")
         if self.tool_calls and self.role != "assistant":
-            raise ValueError("Only the role `assistant` has `tool_calls`")
+            raise ValueError("Only the role `assistant` may have `tool_calls`")
         has_call_id = self.tool_call_id is not None
         if has_call_id != (self.role == "tool"):
-            raise ValueError("The role `tool`, and no other, needs a `tool_call_id`")
+            raise ValueError(
+                "The role `tool` needs a `tool_call_id`, and other roles must not have one"
+            )
         self._normalize()
 
     def _normalize(self) -> None:
@@ -193,31 +198,54 @@ class _Params(Struct, kw_only=True):
     """The parameters that are passed on to the provider."""
 
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    """From 0 to 2."""
     top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
+    """From 0 to 1."""
     frequency_penalty: _Penalty | None = None
+    """From -2 to 2."""
     presence_penalty: _Penalty | None = None
+    """From -2 to 2."""
     seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
+    """A 64-bit integer."""
     stop: str | Annotated[list[str], Meta(max_length=MAX_STOPS)] | None = None
+    """A string or a list of strings."""
     max_tokens: int | None = None
+    """The default is the setting `maxOutputTokens`. A number above the gateway's limit is lowered.
+    A model's own `params` override it, under either name."""
     max_completion_tokens: int | None = None
+    """Another name for `max_tokens`."""
     response_format: _ResponseFormat | None = None
+    """`text`, `json_object` or `json_schema`."""
     tool_choice: Literal["none", "auto", "required"] | _Tool | None = None
+    """`none`, `auto`, `required` or one function."""
     parallel_tool_calls: bool | None = None
+    """Whether the model may call several tools at once."""
 
 
 class ChatRequest(_Params, kw_only=True):
     """The body of a request for a chat completion."""
 
     messages: Annotated[list[_Message], Meta(min_length=1, max_length=MAX_MESSAGES)]
+    """Text, tool calls, tool results, and images as `data:` URLs. `input_text` and `input_image`
+    parts work too. The role `developer` becomes `system`, and a list of text parts is joined."""
     model: str | None = None
+    """A known id or model name, such as `groq.openai/gpt-oss-120b` or `openai/gpt-oss-120b`, is
+    tried first, and then the other models. Any other name means `auto`, the usual failover order.
+    The reply names the model that answered."""
     tools: Annotated[list[_Tool], Meta(max_length=MAX_TOOLS)] | None = None
+    """Only functions. A `$ref` must stay inside its schema. A call that the model writes as text
+    comes back in `tool_calls`."""
     functions: list[Any] | None = None
+    """Refused. Use `tools`."""
     stream: bool | None = None
+    """Sends text as it is written, and whole tool calls at the end. If the model stops midway,
+    `finish_reason` is `length`. An error after the start is the last event."""
     stream_options: _StreamOptions | None = None
+    """Only `include_usage` is read."""
 
     def __post_init__(self) -> None:
         if self.functions:
-            raise ValueError("`functions` is the old form, which is not served. Send `tools`")
+            raise ValueError("`functions` is not supported. Send `tools` instead")
 
     def as_request(self, config: Config) -> Request:
         """Convert to the AI layer's request. An unknown model name counts as `auto`."""

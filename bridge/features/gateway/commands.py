@@ -11,25 +11,32 @@ from bridge.store.store import PACK_PREFIX, check_name
 from bridge.text.spans import Reply, faint, value
 
 MAX_TOKEN_NAME_LENGTH = 32
-"""Limit: REWRITE A token's name. Refused."""
+"""Limit: The name of a gateway token. `gateway add` refuses a longer name."""
 
 COMMANDS = Group(
     name=Known(
         lambda gateway: gateway.clients.by_name,
-        N_("No token is named {name}. {hint}"),
+        N_("There is no gateway token named {name}. {hint}"),
         "gateway list",
     ),
     category=Token(lambda gateway: gateway.host.store.categories),
 )
 
 
-@COMMANDS.command("gateway list", "Show the address, the tokens' names and their categories")
+@COMMANDS.command(
+    "gateway list", "Show the gateway's URL, and each token's name and store categories"
+)
 async def list_tokens(gateway: Gateway, sender: Sender) -> Reply:
     clients = sorted(gateway.clients.by_name.items())
     problem = gateway.why_not_listening()
     tokens = [{"name": name, "categories": client.categories} for name, client in clients]
     data = {"url": gateway.url, "problem": problem, "tokens": tokens}
-    reply = Reply.say("Gateway at {url}, tokens: {number}", **data, number=len(tokens), data=data)
+    reply = Reply.say(
+        "The gateway's URL is {url}. Gateway tokens: {number}",
+        **data,
+        number=len(tokens),
+        data=data,
+    )
     return reply.lines(
         (value(name), " ", faint(", ".join(client.categories) or _("no categories")))
         for name, client in clients
@@ -40,39 +47,58 @@ def _guard_add(gateway: Gateway, sender: Sender, name: str) -> None:
     """Refuse to add a token where a log would record it, or under a bad or taken name."""
     if sender.channel.is_through_log:
         raise BridgeError(
-            "A token is shown only in a shell or the bridge's console, where no log keeps it. Run "
-            "dbwapi gateway add there."
+            "A gateway token is secret, so it cannot be shown here. Run dbwapi gateway add in a "
+            "terminal or in the bridge console."
         )
     if not (len(name) <= MAX_TOKEN_NAME_LENGTH and re.fullmatch(r"[\w.-]+", name)):
         raise BridgeError(
-            "A token's name is up to {limit} letters, digits, _, . and -, such as lobby.",
+            "A token's name may have up to {limit} letters, digits, dots, _ and -. Choose a name "
+            "such as lobby.",
             limit=MAX_TOKEN_NAME_LENGTH,
         )
     if name in gateway.clients.by_name:
         raise BridgeError(
-            "There is a token named {name} already. Choose another name, or to replace it, first "
+            "A token named {name} already exists. Choose another name. To replace the token, first "
             "run dbwapi gateway remove {name}.",
             name=name,
         )
 
 
 @COMMANDS.command(
-    "gateway add <name>", "Make a token, and show it once", Effect.RISKY, _guard_add, name=Token()
+    "gateway add <name>",
+    "Create a gateway token for a mod or another server",
+    Effect.RISKY,
+    _guard_add,
+    name=Token(),
 )
 async def add(gateway: Gateway, sender: Sender, name: str) -> Reply:
     token = await gateway.clients.add(name)
     url = gateway.url
     data = {"name": name, "url": url, "token": token}
-    reply = Reply.say("Added {name}. Its base URL is {url}", name=name, url=url, data=data)
+    reply = Reply.say(
+        "Added the gateway token {name}. Give the mod or server this base URL: {url}",
+        name=name,
+        url=url,
+        data=data,
+    )
     # The token comes last and has no style, so that a script can take the last word.
-    shown = _("Its token is shown only this once: {token}", token=token)
+    shown = _(
+        "Use this token as the API key. Copy it now, because it is shown only once: {token}",
+        token=token,
+    )
     return reply.warn(gateway.why_not_listening()).line(shown)
 
 
-@COMMANDS.command("gateway remove <name>", "Stop a token at once", Effect.RISKY)
+@COMMANDS.command(
+    "gateway remove <name>",
+    "Delete a gateway token, and cancel its requests in progress",
+    Effect.RISKY,
+)
 async def remove(gateway: Gateway, sender: Sender, name: str) -> Reply:
     await gateway.clients.remove(name)
-    return Reply.say("Removed {name}. The values that it stored are kept.", name=name)
+    return Reply.say(
+        "Removed the gateway token {name}. The values that it saved stay in the store.", name=name
+    )
 
 
 def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
@@ -88,14 +114,18 @@ def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> 
 
 @COMMANDS.command(
     "gateway grant <name> <category>",
-    "Let a token read and write a category, new or not",
+    "Let a gateway token read and write a store category, which may be new",
     Effect.RISKY,
     _guard_grant,
 )
 async def grant(gateway: Gateway, sender: Sender, name: str, category: str) -> Reply:
     gateway.host.store.register(category)
     await gateway.clients.set_grant(name, category, is_granted=True)
-    return Reply.say("{name} can now read and write {category}.", name=name, category=category)
+    return Reply.say(
+        "The token {name} can now read and write the category {category}.",
+        name=name,
+        category=category,
+    )
 
 
 def _guard_revoke(gateway: Gateway, sender: Sender, name: str, category: str) -> None:
@@ -103,15 +133,19 @@ def _guard_revoke(gateway: Gateway, sender: Sender, name: str, category: str) ->
     granted = gateway.clients.by_name[name].categories
     if category not in granted:
         hint = did_you_mean(category, granted, "gateway list")
-        raise BridgeError("{name} was not granted that. {hint}", name=name, hint=hint)
+        raise BridgeError(
+            "The token {name} has no access to that category. {hint}", name=name, hint=hint
+        )
 
 
 @COMMANDS.command(
     "gateway revoke <name> <category>",
-    "Take a category away from a token",
+    "Remove a gateway token's access to a store category",
     Effect.RISKY,
     _guard_revoke,
 )
 async def revoke(gateway: Gateway, sender: Sender, name: str, category: str) -> Reply:
     await gateway.clients.set_grant(name, category, is_granted=False)
-    return Reply.say("{name} can no longer use {category}.", name=name, category=category)
+    return Reply.say(
+        "The token {name} can no longer use the category {category}.", name=name, category=category
+    )

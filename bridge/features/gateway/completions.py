@@ -36,7 +36,7 @@ async def list_models(host: Host, _: ClientRequest) -> object:
 async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
     """Return one model's entry, or raise a 404 if no model has that name."""
     if name != AUTO and not host.config.find_models(name):
-        message = f"There is no such model. See /v1/models, or use {AUTO}."
+        message = f"There is no such model. See /v1/models, or use the model {AUTO}."
         raise HttpError("model_not_found", message)
     return _model_entry(name)
 

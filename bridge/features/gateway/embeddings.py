@@ -1,4 +1,7 @@
-"""Answers `/v1/embeddings` with the model that `embeddingModel` names."""
+"""Answers `/v1/embeddings` with the model that `embeddingModel` names.
+
+There is no failover, because another model's vectors could not be compared with the earlier ones.
+"""
 
 import base64
 import struct
@@ -17,23 +20,28 @@ from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker, TokenUsage
 
 MAX_EMBEDDING_INPUTS = 256
-"""Limit: REWRITE Texts to embed at once. 400."""
+"""Limit: The number of texts in one request for embeddings. The request fails with status 400."""
 _BATCH = 16  # A larger batch could make the provider's reply too large to read.
 
 _Text = Annotated[str, Meta(min_length=1)]
 
 
-class _Request(Struct):
+class EmbeddingsRequest(Struct):
     """The body of a request for embeddings."""
 
     input: _Text | Annotated[list[_Text], Meta(min_length=1, max_length=MAX_EMBEDDING_INPUTS)]
+    """A text or a list of texts."""
     encoding_format: Literal["float", "base64"] | None = None
+    """`float` or `base64`."""
     dimensions: int | None = None
+    """If given, it must be the embedding model's own number of dimensions."""
 
 
 async def embed(host: Host, request: ClientRequest) -> object:
     """Return a vector for each input text, under the token's limits."""
-    asked = errors.validate(await request.read_json(), _Request, "a request for embeddings")
+    asked = errors.validate(
+        await request.read_json(), EmbeddingsRequest, "a request for embeddings"
+    )
     model = host.config.embedding_model
     if not model:
         message = "No embedding model is set up. An admin can set embeddingModel under [knowledge]."
@@ -53,7 +61,10 @@ async def embed(host: Host, request: ClientRequest) -> object:
                 host.ledger.refund(receipt)
             raise errors.from_ai_error(error, has_tools=False) from None
     if asked.dimensions not in (None, len(vectors[0])):
-        raise errors.bad_request(f"The model here has {len(vectors[0])} dimensions. Ask for those.")
+        raise errors.bad_request(
+            f"The embedding model has {len(vectors[0])} dimensions. Ask for that number, "
+            "or leave out `dimensions`."
+        )
     encode = _as_base64 if asked.encoding_format == "base64" else list
     tokens = TokenUsage.total_of(reservation.charges).tokens
     return {

@@ -7,7 +7,7 @@ one player has a code of its own, and goes only to a client that has named the p
 
 import math
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -20,27 +20,42 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 5
 
-_TOO_LONG = "That exceeds the maximum context length of the models here."
+_TOO_LONG = "The request exceeds the maximum context length of this bridge's models."
 
-_CODES_BY_STATUS = {
-    400: ("invalid_request", "unsupported_input", "content_filter", "context_length_exceeded"),
-    401: ("invalid_api_key",),
-    403: ("category_not_granted", hub.MUTED),
-    404: ("key_not_found", "model_not_found", "unknown_url"),
-    405: ("wrong_method",),
-    408: ("slow_body",),
-    412: ("precondition_failed",),
-    413: ("request_too_large",),
-    415: ("compressed_body",),
-    429: (
-        "rate_limit_exceeded",
-        "queue_full",
-        "too_many_requests",
-        hub.OUT_OF_QUESTIONS,
-        hub.OUT_OF_TOKENS,
-    ),
-    500: ("store_error", "internal_error"),
-    503: ("all_failed", "no_models", "paused"),
+
+class Code(NamedTuple):
+    """An error code's HTTP status, and its cause as the manual gives it."""
+
+    status: int
+    cause: str
+
+
+CODES = {
+    "invalid_request": Code(400, "The request is malformed, or the model rejected it."),
+    "unsupported_input": Code(400, "No model supports the request's tools or images."),
+    "content_filter": Code(400, "The provider's moderation refused the prompt."),
+    "context_length_exceeded": Code(400, "The prompt is too long for the models or the bridge."),
+    "invalid_api_key": Code(401, "The gateway token is missing, wrong or removed."),
+    "category_not_granted": Code(403, "The gateway token has no access to the category."),
+    hub.MUTED: Code(403, "The player is muted. `retry_after` is null if the mute has no end."),
+    "key_not_found": Code(404, "The store has no such key."),
+    "model_not_found": Code(404, "No model has that name."),
+    "unknown_url": Code(404, "The gateway has no such path."),
+    "wrong_method": Code(405, "The path does not support that HTTP method."),
+    "slow_body": Code(408, "The body did not arrive in time."),
+    "precondition_failed": Code(412, "`If-Match` or `If-None-Match` prevented the write."),
+    "request_too_large": Code(413, "The body, or the items that it refers to, are too large."),
+    "compressed_body": Code(415, "The body is compressed."),
+    "rate_limit_exceeded": Code(429, "The gateway token, or every model, is at a limit or budget."),
+    "queue_full": Code(429, "Too many requests are waiting for a model."),
+    "too_many_requests": Code(429, "The gateway token has too many requests in progress."),
+    hub.OUT_OF_QUESTIONS: Code(429, "The player has reached their daily limit of questions."),
+    hub.OUT_OF_TOKENS: Code(429, "The player has reached their daily limit of model tokens."),
+    "store_error": Code(500, "The store's file is full, is damaged or cannot be written."),
+    "internal_error": Code(500, "The bridge has a bug."),
+    "all_failed": Code(503, "No model answered."),
+    "no_models": Code(503, "No model is set up and enabled."),
+    "paused": Code(503, "An admin has paused the AI."),
 }
 _TYPE_BY_STATUS = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -50,7 +65,7 @@ class HttpError(Exception):
 
     def __init__(self, code: str, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
-        self.status = next(status for status, codes in _CODES_BY_STATUS.items() if code in codes)
+        self.status = CODES[code].status
         self.headers = headers or {}
         default_kind = "invalid_request_error" if self.status < 500 else "server_error"
         kind = _TYPE_BY_STATUS.get(self.status, default_kind)
@@ -68,15 +83,15 @@ def validate(body: object, kind: type[T], what: str) -> T:
     try:
         return msgspec.convert(body, kind)
     except msgspec.ValidationError as error:
-        raise bad_request(f"That is not {what}: {shorten(str(error), 300)}.") from None
+        raise bad_request(f"The body is not {what}: {shorten(str(error), 300)}.") from None
 
 
 def bad_token() -> HttpError:
     """Return the error for a token that is missing, wrong or removed."""
     return HttpError(
         "invalid_api_key",
-        "The token is missing, wrong or removed. An admin makes one with dbwapi gateway add "
-        "<name>. Send it as the API key, in Authorization: Bearer <token>.",
+        "The gateway token is missing, wrong or removed. An admin can create a token with dbwapi "
+        "gateway add <name>. Send the token as the API key, in Authorization: Bearer <token>.",
         {"WWW-Authenticate": "Bearer"},
     )
 
@@ -117,7 +132,7 @@ def from_ai_error(error: AiError, *, has_tools: bool) -> HttpError:
     # If the message mentions tools, a bridge that is the client asks again without them.
     extras = "tools or images" if has_tools else "images"
     if error.outcome == Outcome.UNSUPPORTED:
-        message = f"This input is not supported by the models here. Try it with no {extras}."
+        message = f"This input is not supported by this bridge's models. Try it with no {extras}."
         return HttpError("unsupported_input", message)
     return bad_request(
         f"The model rejected the request. Check its length, its parameters and any {extras}. An "

@@ -1,6 +1,7 @@
 """Keeps recent output items in memory, so that a client can refer to one by its id.
 
 The Vercel AI SDK does that by default: it sends an `item_reference` in place of an earlier answer.
+The items are never written to disk, where they would be a record of what players asked.
 """
 
 import contextlib
@@ -12,13 +13,14 @@ from bridge.features.gateway import errors
 from bridge.features.gateway.chat_format import Json
 from bridge.features.gateway.requests import MAX_BODY_BYTES
 
-MAX_KEPT_ITEM_BYTES = 4 * 2**20  # This applies to each token.
-"""Limit: REWRITE A token's output kept for `item_reference`. The least recently used is dropped."""
+MAX_KEPT_ITEM_BYTES = 4 * 2**20
+"""Limit: The output that is kept in memory for each gateway token, for `item_reference`. The item
+that was unused for the longest time is dropped."""
 
 _NOT_KEPT = (
-    "`input` refers to an item that the gateway does not have. It keeps a token's recent output "
-    "only, and only until it restarts. Send whole items instead. In the Vercel AI SDK, set "
-    "providerOptions: { openai: { store: false } }, or use openai.chat('auto')."
+    "`input` refers to an item that the gateway does not have. The gateway keeps only a token's "
+    "recent output, and loses that at a restart. Send whole items instead. In the Vercel AI SDK, "
+    "set providerOptions: { openai: { store: false } }, or use openai.chat('auto')."
 )
 
 
@@ -48,7 +50,7 @@ class KeptItems:
                 if size > MAX_BODY_BYTES:
                     raise errors.too_large(
                         f"The items that `input` refers to are over {MAX_BODY_BYTES:,} bytes. "
-                        "Send fewer."
+                        "Refer to fewer items."
                     )
                 item = msgspec.json.decode(self._encoded[name])
             resolved.append(item)

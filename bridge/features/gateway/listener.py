@@ -10,9 +10,10 @@ from bridge.host import Host
 
 # This is half of a usual limit on open files. The store and RCON need the rest.
 MAX_CONNECTIONS = 512
-"""Limit: REWRITE Connections. Closed."""
+"""Limit: The number of open connections. Connections beyond the limit are closed."""
 IDLE_SECONDS = 30
-"""Limit: REWRITE The wait for a whole request head. Closed."""
+"""Limit: How long a connection may take to send the headers of a request. The connection is
+closed."""
 
 
 class Listener:

@@ -1,4 +1,9 @@
-"""Answers for a player on another server, under this bridge's mutes and daily limits."""
+"""Answers for a player on another server, under this bridge's mutes and daily limits.
+
+A question counts once, however many tool rounds and retries it takes, and does not count if no
+model takes it. All of its model tokens count. Each player takes their own turn in the AI queue, so
+the players of a busy server do not share one turn.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -15,12 +20,14 @@ from bridge.ledger.ledger import Reservation
 from bridge.ledger.records import Asker
 
 MAX_OPEN_QUESTIONS = 4096
-"""Limit: REWRITE Players' questions that are remembered, to count each once. The oldest is
-dropped."""
-MAX_REQUESTS_A_QUESTION = 16  # Every tool round of every try at a shape takes 12.
-"""Limit: REWRITE Requests that count as one question of a player. The next is a new question."""
+"""Limit: The number of players' questions that a hub remembers, so that it counts each only once.
+The oldest question is forgotten."""
+MAX_REQUESTS_A_QUESTION = 16  # A bridge sends up to 12, with tool rounds and retries.
+"""Limit: The number of requests that a hub counts as one question of a player. The next request
+counts as a new question."""
 LONGEST_PAUSE_IN_A_QUESTION_SECONDS = 600
-"""Limit: REWRITE The pause between two requests of one question. The next is a new question."""
+"""Limit: The pause between two requests of one question to a hub. The next request counts as a new
+question."""
 
 Ask = Callable[[Reservation], Awaitable[Completion]]
 
@@ -37,8 +44,8 @@ class _Question:
     def covers(self, messages: Sequence[Message]) -> bool:
         """Return True if one more request can be part of this question.
 
-        An answer ends a question, unless the model is told that it had the wrong shape. So using
-        an id again buys no second answer.
+        An answer ends a question, unless the model is told that it had the wrong shape. So a
+        client cannot get a second answer for free by sending the same id again.
         """
         corrections = min(count_corrections(messages), SCHEMA_TRIES - 1)
         return self.requests < MAX_REQUESTS_A_QUESTION and self.answers <= corrections

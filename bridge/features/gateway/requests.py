@@ -19,16 +19,17 @@ from bridge.features.gateway.errors import HttpError
 from bridge.store.values import checked_copy
 from bridge.text.spans import shorten
 
-MAX_BODY_BYTES = 2**20  # Pictures do not count toward this.
-"""Limit: REWRITE A body, less its pictures. 413."""
+MAX_BODY_BYTES = 2**20
+"""Limit: The size of a request's body, without its images. The request fails with status 413."""
 BODY_SECONDS = 10
-"""Limit: REWRITE The time to send it. 408."""
-# These two apply to each token. The AI queue's own bound is not enough, because identical requests
-# share one place in the queue.
+"""Limit: How long a client may take to send a request's body. The request fails with status 408."""
+# The AI queue's own limit is not enough, because identical requests share one place in the queue.
 MAX_ACTIVE_REQUESTS = 128
-"""Limit: REWRITE A token's requests in progress. 429."""
+"""Limit: The number of requests that one gateway token has in progress. A further request fails
+with status 429."""
 MAX_ACTIVE_BYTES = 32 * 2**20
-"""Limit: REWRITE Their size. 429."""
+"""Limit: The total size of the requests that one gateway token has in progress. A further request
+fails with status 429."""
 
 _PICTURE = re.compile(rb";base64,[\w+/=\\]*+")  # Java writes = as \u003d.
 
@@ -66,7 +67,7 @@ class ClientRequest:
             max_bytes += MAX_PICTURE_BYTES
         _check_size(request.content_length or 0, max_bytes)
         if request.headers.get("Content-Encoding", "identity").lower() != "identity":
-            message = "A compressed body is not taken. Send plain JSON."
+            message = "A compressed body is not supported. Send plain JSON."
             raise HttpError("compressed_body", message)
         try:
             async with asyncio.timeout(BODY_SECONDS):
@@ -79,10 +80,10 @@ class ClientRequest:
                     if sum(active.size for active in self.active_for_client) > MAX_ACTIVE_BYTES:
                         raise _too_many(f"{MAX_ACTIVE_BYTES:,} bytes of requests")
         except TimeoutError:
-            message = f"The body did not arrive within {BODY_SECONDS} s. Send it again."
+            message = f"The body did not arrive within {BODY_SECONDS} seconds. Send it again."
             raise HttpError("slow_body", message) from None
         except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
-            raise errors.bad_request("The body was cut short. Send it again.") from None
+            raise errors.bad_request("The body is incomplete. Send the request again.") from None
         # A megabyte of tiny items takes long enough to check that chat would notice.
         return await asyncio.to_thread(_parse_body, body)
 
@@ -130,10 +131,10 @@ def _parse_body(body: bytearray) -> Any:
 def _check_size(size: int, max_bytes: int) -> None:
     """Raise HttpError if a body of this size is over the limit."""
     if size > max_bytes:
-        raise errors.too_large(f"The body is over {max_bytes:,} bytes. Send less.")
+        raise errors.too_large(f"The body is over {max_bytes:,} bytes. Send a smaller request.")
 
 
 def _too_many(limit: str) -> HttpError:
     """Return the error for a token that has too much in progress."""
-    message = f"A token may have {limit} in progress. Wait for some to be answered."
+    message = f"A gateway token may have up to {limit} in progress. Wait for an answer, then retry."
     return HttpError("too_many_requests", message, errors.retry_after())

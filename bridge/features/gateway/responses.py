@@ -16,7 +16,7 @@ from bridge.features.gateway.requests import ClientRequest
 from bridge.features.gateway.responses_format import ResponseBuilder
 from bridge.host import Host
 
-_SAME_IN_CHAT = ("model", "temperature", "top_p", "parallel_tool_calls", "stream")
+SAME_IN_CHAT = ("model", "temperature", "top_p", "parallel_tool_calls", "stream")
 
 
 class _TextOptions(Struct):
@@ -25,31 +25,46 @@ class _TextOptions(Struct):
     format: Json | None = None
 
 
-class _Request(Struct):
+class ResponsesRequest(Struct):
     """The fields of a Responses request that must be converted or checked here."""
 
     input: str | list[Json]
+    """A text, or a list of messages, function calls and their output. An `item_reference` stands
+    for an earlier output item of the same gateway token. If that item is no longer kept, the status
+    is 400."""
     instructions: str | None = None
+    """The system prompt."""
     max_output_tokens: int | None = None
+    """The same as `max_tokens` in a chat request."""
     tools: list[Json] | None = None
+    """Only functions."""
     tool_choice: str | Json | None = None
+    """`none`, `auto`, `required` or one function."""
     text: _TextOptions | None = None
+    """Only `format` is read."""
     previous_response_id: str | None = None
+    """Refused. Send the whole conversation in `input`."""
     conversation: Any = None
+    """Refused. Send the whole conversation in `input`."""
     store: bool | None = None
+    """Unless this is `false`, recent output is kept in memory for `item_reference`, until the
+    gateway restarts or the token is removed."""
 
     def __post_init__(self) -> None:
         if self.previous_response_id or self.conversation:
-            raise ValueError("Whole responses are not kept here. Send the conversation in `input`")
+            raise ValueError(
+                "`previous_response_id` and `conversation` are not supported. Send the whole "
+                "conversation in `input`"
+            )
 
 
 async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object:
     """Answer a Responses request, as one JSON object or as a stream of events."""
     body = await request.read_json(takes_pictures=True)
-    asked = errors.validate(body, _Request, "a request for a response")
+    asked = errors.validate(body, ResponsesRequest, "a request for a response")
     if not isinstance(asked.input, str):
         asked.input = kept.resolve(asked.input)
-    unchanged_fields = {name: body.get(name) for name in _SAME_IN_CHAT}
+    unchanged_fields = {name: body.get(name) for name in SAME_IN_CHAT}
     chat = read_chat_request(unchanged_fields | _as_chat_fields(asked))
     ask = partial(ask_as_client, host, chat, request)
     on_output = None if asked.store is False else kept.keep
@@ -59,7 +74,7 @@ async def respond(host: Host, kept: KeptItems, request: ClientRequest) -> object
     return builder.whole(await ask(Progress()))
 
 
-def _as_chat_fields(asked: _Request) -> Json:
+def _as_chat_fields(asked: ResponsesRequest) -> Json:
     """Convert the fields that have another name or form in a chat request."""
     system = [{"role": "system", "content": asked.instructions}] if asked.instructions else []
     items = (
@@ -100,6 +115,7 @@ def _as_chat_messages(items: list[Json]) -> list[Json]:
                 pass  # Only the provider that wrote the reasoning could read it.
             case _:
                 raise errors.bad_request(
-                    "`input` may hold messages, function calls and their output."
+                    "`input` has an item of an unsupported type. Send only messages, function "
+                    "calls and their output."
                 )
     return messages

@@ -65,7 +65,10 @@ class Routes:
             failure = error
         except Exception as error:
             report(error)
-            message = "That failed because of a bug. The bridge's output has the details."
+            message = (
+                "The request failed because of a bug in the bridge. An admin can see the details "
+                "in the bridge console."
+            )
             failure = HttpError("internal_error", message)
         log.debug("The gateway answered %s with %d: %s", request.remote, failure.status, failure)
         response = _json_response(failure.body, failure.status, failure.headers)
@@ -86,13 +89,13 @@ class Routes:
         methods = self._handlers_for(_normalize_path(request.rel_url.parts[1:]))
         if not methods:
             message = (
-                "There is no such path. Under /v1 there are chat/completions, responses, "
+                "There is no such path. The paths under /v1 are chat/completions, responses, "
                 "embeddings, models and store."
             )
             raise HttpError("unknown_url", message)
         if request.method not in methods:
             allowed = ", ".join(methods)
-            message = f"This path takes only {allowed}."
+            message = f"This path supports only {allowed}."
             raise HttpError("wrong_method", message, {"Allow": allowed})
         return methods[request.method]
 

@@ -107,8 +107,9 @@ class Gateway:
             sock = socket.create_server((settings.host, settings.port), family=family)
         except (OSError, TypeError) as error:  # TypeError means an invalid host name.
             self.problem = _(
-                "The gateway cannot listen on {url}: {error}. Free that port, or set another host "
-                "or port under [gateway], then run dbwapi reload.",
+                "The gateway cannot listen on {url}: {error}. Stop the program that uses this "
+                "port, or change host or port under [gateway] in the settings. Then run dbwapi "
+                "reload.",
                 url=self.url,
                 error=error,
             )
@@ -123,6 +124,6 @@ class Gateway:
         log.info("The gateway is listening on %s", self.url)
         if not ipaddress.ip_address(sock.getsockname()[0]).is_loopback:
             log.warning(
-                "The gateway is plain HTTP, and other machines can reach it. Keep it to a private "
-                "network, or put a TLS proxy in front of it."
+                "Other machines can reach the gateway, which uses plain HTTP with no encryption. "
+                "Use it only on a private network, or put a TLS proxy in front of it."
             )

@@ -43,7 +43,7 @@ class Storage:
         if category not in self._granted_categories(request):
             raise HttpError(
                 "category_not_granted",
-                "This token was not granted that category. An admin can run dbwapi gateway grant "
+                "This token has no access to the category. An admin can run dbwapi gateway grant "
                 f"{request.client} <category>.",
             )
         try:
@@ -58,7 +58,7 @@ class Storage:
             raise HttpError(
                 "store_error",
                 "The store's file is full, damaged or cannot be used, so nothing was changed. An "
-                "admin can see why in the bridge's output.",
+                "admin can see the reason in the bridge console.",
             ) from None
 
     def _granted_categories(self, request: ClientRequest) -> tuple[str, ...]:
@@ -102,12 +102,16 @@ def _write_conditionally(db: Db, request: web.BaseRequest, key: str, value: obje
     with db.locked():
         stored = db.get(key, _MISSING)
         if _matches_etag(stored, request.if_none_match):
-            raise HttpError("precondition_failed", "That value is there, so nothing was changed.")
+            raise HttpError(
+                "precondition_failed",
+                "The stored value matches If-None-Match, so nothing was changed. To replace the "
+                "value, leave out that header.",
+            )
         if "If-Match" in request.headers and not _matches_etag(stored, request.if_match):
             raise HttpError(
                 "precondition_failed",
-                "The value is not as that header says, so nothing was changed. GET it again, and "
-                "send its ETag as it is, in its quotes.",
+                "The stored value does not match If-Match, so nothing was changed. GET the value "
+                "again, and send its ETag unchanged, including the quotes.",
             )
         if value is not _MISSING:
             db.set(key, value)
@@ -126,5 +130,5 @@ def _etag_header(value: object) -> dict[str, str]:
 
 def _not_found() -> HttpError:
     """Return the error for a key that is not in the store."""
-    message = "There is no such key. The same path without a key lists those that there are."
+    message = "There is no such key. To list the keys, GET the same path without a key."
     return HttpError("key_not_found", message)

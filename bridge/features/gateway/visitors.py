@@ -8,8 +8,8 @@ from bridge.host import Host
 from bridge.ledger.history import KEPT_DAYS
 
 MAX_VISITORS = 20_000
-"""Limit: REWRITE Players of other servers who can be found by name. The one longest away is
-dropped, as is anyone whose usage is no longer kept."""
+"""Limit: The number of players from other servers whom a hub can find by name. The player who has
+not asked for the longest time is forgotten, and so is anyone whose usage history has expired."""
 
 _SECTION = "visitors"
 _REFRESH_SECONDS = 3600
@@ -42,7 +42,7 @@ class Visitors:
         return Player(name, player.uuid)
 
     def drop_old(self) -> None:
-        """Drop those longest away: past the limit, and those whose usage is no longer kept."""
+        """Forget the oldest visitors beyond the limit, and those whose usage has expired."""
         visits, state = self._visits, self._host.state
         expired_at = state.clock_log.earliest(self._host.clock()) - _KEPT_SECONDS
         while visits:

@@ -125,10 +125,10 @@ def test_a_malformed_request_gets_its_cause_and_blocks_nothing(author, provider)
         'prompt:" "': "empty",
         'prompt:"hi",choices:[]': "request.choices",
         'prompt:"hi",fields:{a:"date"}': "date",
-        'prompt:"hi",choices:["a"],fields:{a:"int"}': "not both",
-        f"prompt:{'[' * 130}{']' * 130}": "nested over 128",
+        'prompt:"hi",choices:["a"],fields:{a:"int"}': "cannot have both choices and fields",
+        f"prompt:{'[' * 130}{']' * 130}": "more than 128 levels",
         f"prompt:{['a' * 50_000] * 3}": "the limit is 131,072",
-        f"prompt:{['a' * 50_000] * 90}": "could not be read",
+        f"prompt:{['a' * 50_000] * 90}": "could not read the request",
     }
     for entries in [*causes, 'prompt:"fine"']:
         author.send("ask", entries)
@@ -146,9 +146,9 @@ def test_a_request_that_nobody_could_hear_back_from_costs_nothing(author, provid
     author.send("ask", 'prompt:"hi"', steve, callback="test:mistyped")
     assert "test:mistyped is not loaded" in steve.next_message().text
     author.send("ask", 'prompt:"hi"', steve, callback="test:note {a:1}")
-    assert "no function's name" in steve.next_message().text
+    assert "must be the full name of a function" in steve.next_message().text
     author.send("ask", 'prompt:"hi"', callback=None)
-    author.daemon.wait_for("nowhere to go")
+    author.daemon.wait_for("needs a callback")
     author.server.run("data modify storage aidbwapi:io request set value 5")
     author.server.run("function aidbwapi:ask")
     author.daemon.wait_for("Expected `object`")

@@ -12,7 +12,7 @@ from tests.harness import until, write_settings
 async def test_a_token_is_never_made_through_the_log(gateway):
     reply = await gateway.run("gateway add lobby", Channel.SERVER_CONSOLE)
 
-    assert "only in a shell" in reply.text
+    assert "Run dbwapi gateway add in a terminal" in reply.text
     assert [token["name"] for token in (await gateway.run("gateway list")).data["tokens"]] == [
         "mod"
     ]
@@ -38,7 +38,7 @@ async def test_a_mistake_names_its_cause(gateway):
         ("grant mod log", "reserved"),
         ("grant mod ../up", "cannot be a category"),
         ("grant mod pack.unheard", "No category"),
-        ("revoke mod guild", "was not granted"),
+        ("revoke mod guild", "has no access to that category"),
     ]:
         reply = await gateway.run(f"gateway {words}")
 

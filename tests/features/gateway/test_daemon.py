@@ -27,7 +27,7 @@ def test_tokens_from_any_way_in_survive_a_kill_and_are_in_no_file(server, start_
     assert status(f"{url}/models", alone) == 200  # It is listening once it is ready.
     removed = add_token(folder, "removed")
     daemon.type("gateway add console")
-    console = daemon.wait_for("only this once").split()[-1]
+    console = daemon.wait_for("shown only once").split()[-1]
     shell(folder, "gateway", "grant", "console", "guild")
     shell(folder, "gateway", "remove", "removed")
 
