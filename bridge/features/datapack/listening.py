@@ -1,4 +1,7 @@
-"""Answers `aidbwapi:listen`, which gives a datapack a player's next line of chat."""
+"""Answers `aidbwapi:listen`, which gives a datapack a player's next line of chat.
+
+It uses no model, so it counts towards no limit on AI requests.
+"""
 
 import asyncio
 import contextlib

@@ -214,7 +214,10 @@ def _wrapper_path(ticket: Ticket) -> str:
 
 
 def _with_text_in_parts(writer: Writer, response: Response) -> dict[str, Any]:
-    """Return a response's data, with its strings cut into parts that each fit one command."""
+    """Return a response's data, with its strings cut into parts that each fit one command.
+
+    The pack cannot join them again: that takes a macro, which could run the text as a command.
+    """
     data = dict(response.data)
     if "value" in data:
         split_value = writer.split_long(data["value"])

@@ -238,8 +238,8 @@ class ChatRequest(_Params, kw_only=True):
     functions: list[Any] | None = None
     """Refused. Use `tools`."""
     stream: bool | None = None
-    """Sends text as it is written, and whole tool calls at the end. If the model stops midway,
-    `finish_reason` is `length`. An error after the start is the last event."""
+    """Sends text as it is written, and whole tool calls at the end. An error after the start is
+    sent as the last event."""
     stream_options: _StreamOptions | None = None
     """Only `include_usage` is read."""
 

@@ -44,7 +44,10 @@ async def describe_model(host: Host, name: str, _: ClientRequest) -> object:
 async def ask_as_client(
     host: Host, chat: ChatRequest, request: ClientRequest, progress: Progress
 ) -> Completion:
-    """Send a chat request to the AI under its token's and its player's limits. Raises HttpError."""
+    """Send a chat request to the AI under its token's and its player's limits. Raises HttpError.
+
+    Each token takes its own turn in the AI queue, and appears as `gateway:<name>` in `ai usage`.
+    """
     source, asked = f"gateway:{request.client}", chat.as_request(host.config)
     limits = GATEWAY.of(host.config.settings).limits(request.client)
     ask = partial(host.ai.ask, asked, progress=progress, limits=limits)
