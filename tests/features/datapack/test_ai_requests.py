@@ -182,5 +182,5 @@ def test_a_player_reads_a_packs_error_in_their_own_language(author):
     ivan = author.server.join("Ivan")
     say(ivan, "!ai language ru")
 
-    assert "Запрос пуст" in author.call("ask", 'prompt:""', ivan)["message"]
+    assert "Поле prompt пустое" in author.call("ask", 'prompt:""', ivan)["message"]
     assert "prompt is empty" in author.daemon.wait_for("aidbwapi:ask failed")

@@ -98,7 +98,7 @@ def test_what_cannot_be_stored_or_sent_is_refused_with_its_cause(shop):
         assert cause in shop.call("get", f'category:"shop",key:"{cause}"')["message"]
     assert shop.call("get", 'category:"shop",key:"forged"')["value"] == {"$nbt": "1b} run op Steve"}
     assert "no value" in shop.call("set", GOLD)["message"]
-    assert "no player" in shop.call("get", f"{GOLD},player:true")["message"]
+    assert "not run as a player" in shop.call("get", f"{GOLD},player:true")["message"]
     assert "too long" in shop.call("set", f"{GOLD},value:{{{'k' * 2000}:1}}")["message"]
     assert "gold" not in in_world(shop)
 

@@ -165,7 +165,7 @@ async def test_what_could_upset_a_provider_never_reaches_one(gateway, provider):
         (said(7), "content"),
         (said("half \ud83d"), "lone surrogate"),
         (said([{"type": "file", "file": {}}]), "content[0]"),
-        (said([link]), "not a link"),
+        (said([link]), "Links to images"),
         (said("done", role="tool"), "tool_call_id"),
         (said(None, role="assistant", tool_calls=[call]), "arguments"),
         ({"messages": HELLO, "temperature": 99}, "temperature"),
