@@ -134,6 +134,39 @@ def test_a_server_with_no_jar_is_warned_of(server, start_bridge):
     eventually(lambda: "will miss deaths" in shell(server.folder, "status").stdout)
 
 
+def jar_warnings(server):
+    """Return the plugins that `plugin list`, and then `doctor`, name in a warning about the jar."""
+    outputs = [shell(server.folder, *words).stdout for words in (["plugin", "list"], ["doctor"])]
+    return [
+        re.findall(r"jar file was not found: (.+?)\. .*dbwapi reload", text) for text in outputs
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_running", [False, True], ids=["stopped", "running"])
+def test_plugin_list_and_doctor_name_the_plugins_that_need_the_missing_jar(
+    server, start_bridge, is_running
+):
+    write_plugin(server.folder, "cheer", "def setup(bridge):\n    bridge.on_advancement(print)")
+    write_plugin(server.folder, "greet", "def setup(bridge):\n    bridge.on_join(print)")
+    write_plugin(server.folder, "mourn", "def setup(bridge):\n    bridge.on_death(print)")
+    if is_running:
+        start_bridge()
+    assert jar_warnings(server) == [["cheer, mourn"], ["cheer, mourn"]]
+
+    write(server.folder / "versions" / "1.21.1" / "server.jar", game_jar())
+    shell(server.folder, "reload")
+
+    assert jar_warnings(server) == [[], []]
+
+
+@pytest.mark.slow
+def test_a_missing_jar_is_not_mentioned_when_no_plugin_needs_it(server):
+    write_plugin(server.folder, "greet", "def setup(bridge):\n    bridge.on_join(print)")
+
+    assert jar_warnings(server) == [[], []]
+
+
 @pytest.mark.local_only
 def test_a_plugin_that_needs_the_server_loads_when_it_comes_and_meets_who_is_there(
     make_server, start_daemon

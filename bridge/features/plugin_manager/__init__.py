@@ -1,6 +1,7 @@
 """Finds and manages the admin's own plugins, in `config/aidbwapi_plugins/` or installed."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from bridge.common.i18n import _, did_you_mean
@@ -9,6 +10,7 @@ from bridge.events import HostClosing
 from bridge.features.plugin_manager.commands import COMMANDS
 from bridge.features.plugin_manager.files import find_plugins, installed_plugins
 from bridge.features.plugin_manager.game_events import AnnouncementEvents, ServerLifecycle
+from bridge.features.plugin_manager.game_jar import warnings_from_index
 from bridge.features.plugin_manager.watchdog import Watchdog
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader, Source
@@ -37,9 +39,10 @@ def setup(host: Host) -> None:
                 yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
 
     loader.finders.append(find_all)
+    AnnouncementEvents(host)
     ServerLifecycle(host)
     host.add_settings(PLUGINS, defaults=Path(__file__).with_name("default_settings.toml"))
     host.add_check(unknown_section_warnings)
-    host.add_check(AnnouncementEvents(host).warnings)
+    host.add_check(partial(warnings_from_index, host))
     host.on(HostClosing, watchdog.stop)
     host.add_commands(COMMANDS, host)

@@ -5,6 +5,7 @@ import asyncio
 from bridge.commands.command import Effect, Group, Sender
 from bridge.common.i18n import _, ngettext
 from bridge.events import PlayerChatted
+from bridge.features.plugin_manager.game_jar import current_warning, needs_game_jar
 from bridge.features.plugin_manager.scaffold import write_plugin
 from bridge.host import Host
 from bridge.plugins.loader import PluginLoader
@@ -24,13 +25,15 @@ async def list_plugins(host: Host, sender: Sender) -> Reply:
             "triggers": list(plugin.triggers),
             "tools": list(plugin.tools),
             "readsChat": plugin.hears(PlayerChatted),
+            "needsGameJar": needs_game_jar(plugin),
             "errors": plugin.guard.failures,
             "lastError": plugin.guard.last_failure or None,
         }
         for plugin in plugins
     ]
     lines = (line for plugin in plugins for line in _plugin_lines(plugin))
-    return Reply.say("Plugins: {number}", number=len(data), data=data).lines(lines)
+    reply = Reply.say("Plugins: {number}", number=len(data), data=data).lines(lines)
+    return reply.warn(await current_warning(host))
 
 
 @COMMANDS.command("plugin new <name>", "Write a plugin to start from, and its test", Effect.RISKY)

@@ -2,20 +2,18 @@
 
 import asyncio
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from bridge.common.errors import RconError
-from bridge.common.i18n import _
 from bridge.common.player import Player
 from bridge.events import (
-    Advancement,
-    Death,
     PluginListenersChanged,
     ServerExited,
     ServerPhase,
     ServerStarted,
     ServerStopped,
 )
+from bridge.features.plugin_manager.game_jar import EVENTS_FROM_JAR
 from bridge.host import Host
 from bridge.knowledge.service import Knowledge
 from bridge.minecraft.announcements import Announcements
@@ -38,7 +36,7 @@ class AnnouncementEvents:
     def _update_subscription(self, _event: PluginListenersChanged) -> None:
         """Subscribe to log lines only while a plugin needs them, since all must then be parsed."""
         self._subscription.close()
-        if self._host.events.has_listeners(Death, Advancement):
+        if self._host.events.has_listeners(*EVENTS_FROM_JAR):
             self._subscription.callback(self._host.on(LogLine, self._on_log_line))
 
     def _on_log_line(self, line: LogLine) -> None:
@@ -47,17 +45,6 @@ class AnnouncementEvents:
         may_name_a_player = roster.is_stale or any(name in line.message for name in roster.online)
         if line.is_announcement and may_name_a_player:
             self._host.tasks.start(self._parse_and_emit(line.message, roster.online))
-
-    def warnings(self) -> Iterator[str]:
-        """Yield a warning if plugins want these events, but the game's templates are missing."""
-        is_wanted = self._host.events.has_listeners(Death, Advancement) and self._host.is_daemon
-        if not (is_wanted and self._files.updater.has_run):
-            return
-        if "death.attack.generic" not in self._files.summary.announcements:
-            yield _(
-                "Plugins will miss deaths and advancements: the game's jar was not found in the "
-                "server's folder. See dbwapi knowledge list."
-            )
 
     async def _parse_and_emit(self, message: str, online_when_logged: Mapping[str, Player]) -> None:
         """Match a message against the game's templates, and emit the first event that fits."""
