@@ -78,9 +78,12 @@ class Bridge(Handlers):
         elif isinstance(question, str):
             chat, text = None, question
         else:
-            raise TypeError("give ask the persona first, and then the question as text or a Chat")
+            raise TypeError(
+                "ask takes the persona first, and then the question as text or a Chat, as in "
+                'bridge.ask("!ai", chat)'
+            )
         if not text.strip():
-            raise DeniedError("The question is empty. Give some text.")
+            raise DeniedError("The question is empty. Type what you want to ask.")
         guarded_finder = partial(self._call, find_tools) if find_tools else None
         asked = Question(
             without_half_characters(text),
@@ -180,7 +183,7 @@ class Bridge(Handlers):
     def set_language(self, player: Player, code: str) -> None:
         """Set the language in which the bridge speaks to a player from now on."""
         if not (found := find_language(code)):
-            raise ValueError(f"there is no language {code!r}")
+            raise ValueError(f'there is no language {code!r}. Use a code such as "en"')
         self._host.languages.pick(player.uuid, found)
 
     async def is_first_time(self, player: Player, occasion: str) -> bool:
@@ -267,7 +270,7 @@ class Bridge(Handlers):
         count is out of range, or if the player is not online.
         """
         if not (isinstance(item, str) and type(count) is int and isinstance(player, Player | None)):
-            raise TypeError("give plan an item's id or name, a whole number, and a Player or None")
+            raise TypeError("plan takes an item's id or name, a whole number, and a Player or None")
         with waiting_for_bridge():
             return await self._host.shared(Knowledge).plan(item, count, player, report)
 
@@ -296,13 +299,16 @@ class Bridge(Handlers):
         A chat line can be faked, so use this before acting on the strength of who spoke.
         """
         if not callable(work):
-            raise TypeError("give confirm the function itself, with no ()")
+            raise TypeError("confirm takes the function itself, so leave out the () after its name")
         await self._host.permissions.check_is_present(player)
 
         async def confirmed() -> Reply:
             loaded = [plugin.name for plugin in self._registry.in_force if plugin.is_loaded]
             if self._name not in loaded:
-                raise DeniedError("That is no longer on offer, so nothing was done.")
+                raise DeniedError(
+                    "Nothing was done, because the plugin that sent you this code is no longer "
+                    "running."
+                )
             await self._host.permissions.check_is_present(player)
             return as_reply(await self._call(work, asker=self._asker(player)))
 

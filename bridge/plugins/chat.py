@@ -24,7 +24,7 @@ from bridge.text.spans import Part, Reply, Span, Styled, as_spans, shorten, styl
 from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
-"""Limit: REWRITE A reply in chat. Raises."""
+"""Limit: The length of a plugin's chat message. A longer message raises ValueError."""
 
 _QUOTED_LENGTH = 60
 _BLANK = r"(?:[^\S\n]|[\u115f\u1160\u2800\u3164\uffa0])"
@@ -99,7 +99,7 @@ class Chat(ChatMessage):
         """Take back this player's report of the answer with this code. Raises DeniedError."""
         with waiting_for_bridge():
             await self._host.shared(Reporting).withdraw(self.player, code)
-        await self.reply(_("Your report is taken back, and erased."))
+        await self.reply(_("Your report has been cancelled and deleted."))
 
     def record(
         self,
@@ -162,7 +162,7 @@ async def tell(
     length = sum(len(span.text) for span in reply.body)
     if length > MAX_REPLY_LENGTH:
         raise ValueError(
-            f"{length:,} characters are too many for chat: {MAX_REPLY_LENGTH:,} at most"
+            f"{length:,} characters are too many for chat. The limit is {MAX_REPLY_LENGTH:,}"
         )
     mark, *body = reply.spans
     if not player:

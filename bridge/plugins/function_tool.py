@@ -15,7 +15,7 @@ from bridge.common.player import Player
 from bridge.text.spans import shorten
 
 MAX_TOOL_RESULT_LENGTH = 8000
-"""Limit: REWRITE A function tool's result. Cut."""
+"""Limit: The length of what a plugin's tool returns to the model. A longer result is cut short."""
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
@@ -38,11 +38,14 @@ class FunctionTool:
         hints = typing.get_type_hints(function, include_extras=True)
         for position, (name, given) in enumerate(inspect.signature(function).parameters.items()):
             if given.kind not in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY):
-                raise TypeError(f"a tool's {given} must be a parameter with a name")
+                raise TypeError(f"a tool cannot take {given}. Use ordinary named parameters")
             if position == 0 and hints.get(name, Player) is Player:
                 self._asker = name
             elif hints.get(name, Player) in (Player, Player | None):
-                raise TypeError(f"annotate {name}: as Player if it is first, else as str or such")
+                raise TypeError(
+                    f"annotate {name} with a type such as str or int. Only a tool's first "
+                    "parameter can be a Player"
+                )
             else:
                 default = msgspec.NODEFAULT if given.default is given.empty else given.default
                 fields.append((name, hints[name], default))
@@ -58,7 +61,9 @@ class FunctionTool:
     def for_asker(self, asker: Player | None) -> Tool:
         """Return the tool for one question, bound to the player who asks."""
         if self.needs_asker and not asker:
-            raise TypeError(f"the tool {self.name} takes the asker, and no player is asking")
+            raise TypeError(
+                f"the tool {self.name} needs a player, but no player is asking. Pass player="
+            )
         return Tool(self.name, self._description, partial(self._run, asker), self._parameters)
 
     async def _run(self, asker: Player | None, values: Any = None) -> str:

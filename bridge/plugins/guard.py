@@ -161,13 +161,16 @@ class Guard:
                         break
                 left = run.seconds_left(seconds)
                 if left <= 0:
-                    what = N_("timed out: still waiting after {seconds:g} s, so it was stopped")
+                    what = N_(
+                        "timed out: this code was still waiting after {seconds:g} s, so the bridge "
+                        "stopped it"
+                    )
                     raise self.report_at(_waiting_at(run.work), what, seconds=seconds)
                 await asyncio.wait([task], timeout=max(left, _CHECK_SECONDS))
         finally:
             task.cancel()
         if task.cancelled():
-            raise self.report_at([], N_("was cancelled"))
+            raise self.report_at([], N_("its code was cancelled before it had finished"))
         result, error = task.result()
         if error:
             raise error

@@ -41,7 +41,9 @@ from bridge.store.category import Category
 from bridge.text.spans import Reply
 
 MAX_EVENTS_IN_PROGRESS = 10_000
-"""Limit: REWRITE Events that one is working on. It misses the next, which is reported."""
+"""Limit: The number of events that one plugin is handling at once. The plugin misses further
+events, and this is reported as its error.
+"""
 
 ChatHandler = TypeVar("ChatHandler", bound=Callable[[Chat], object])
 PlayerHandler = TypeVar("PlayerHandler", bound=Callable[[Player], object])
@@ -51,7 +53,10 @@ LogHandler = TypeVar("LogHandler", bound=Callable[[re.Match[str]], object])
 PlainHandler = TypeVar("PlainHandler", bound=Callable[[], object])
 AnyHandler = TypeVar("AnyHandler", bound=Callable[..., object])
 
-_TOO_SLOW = N_("it cannot keep up with its events, and misses some. Listen for fewer")
+_TOO_SLOW = N_(
+    "events arrive faster than this plugin handles them, so some are skipped. Make its handlers "
+    "faster, or listen for fewer events"
+)
 
 
 class Handlers(Services):

@@ -19,10 +19,14 @@ from bridge.plugins.registry import Plugin, Registry
 from bridge.plugins.settings import is_enabled, section_of
 from bridge.plugins.turns import Turns
 
-_SETUP_SECONDS = 5  # The bridge is not ready until each setup has ended.
-"""Limit: REWRITE `setup`, or an `on_unload`. Stopped."""
+_SETUP_SECONDS = 5
+"""Limit: The time for a plugin's `setup`, or for one `on_unload` handler. The code is stopped at
+its next `await`, because the bridge cannot start or stop until it has ended.
+"""
 _STOP_GRACE_SECONDS = 5
-"""Limit: REWRITE A loop of store calls with no `await`, when the bridge stops. Stopped."""
+"""Limit: The time that a plugin's loop of store calls may run without an `await`, when the bridge
+is stopping. The loop is ended between two calls.
+"""
 
 
 class Source(NamedTuple):

@@ -84,7 +84,9 @@ class Registry:
         check_prefix(prefix)
         for owner in self.newest:
             if prefix.strip().casefold() in map(str.casefold, owner.triggers):
-                raise ValueError(f"The trigger {prefix} belongs to {owner.name}. Choose another.")
+                raise ValueError(
+                    f"The trigger {prefix} belongs to {owner.name}. Choose another prefix."
+                )
         plugin.triggers[prefix.strip()] = handler
 
     def add_command(self, plugin: Plugin, command: Command) -> None:

@@ -36,8 +36,14 @@ Prompt = str | Sequence[Message]
 Tools = Sequence[Tool | Callable[..., object]]
 FindAnyTools = Callable[[], Awaitable[Tools]]
 
-_PLUGINS_DAY = N_("This plugin has used up its day. Ask less often, or raise pluginDailyLimit.")
-_PLUGINS_MINUTE = N_("This plugin asks too fast. Ask less often, or raise pluginMinuteLimit.")
+_PLUGINS_DAY = N_(
+    "This plugin has reached its daily limit of AI requests. An admin can raise the setting "
+    "pluginDailyLimit."
+)
+_PLUGINS_MINUTE = N_(
+    "This plugin has sent too many AI requests in one minute. Wait a little, or ask an admin to "
+    "raise the setting pluginMinuteLimit."
+)
 
 
 class _Options(TypedDict, total=False):
@@ -88,7 +94,9 @@ class Services:
         """
         if str(name).casefold().startswith(PACK_PREFIX):
             raise StoreError(
-                "Names that start with {prefix} are datapacks'. Choose another.", prefix=PACK_PREFIX
+                "Category names that start with {prefix} are reserved for datapacks. Choose "
+                "another name.",
+                prefix=PACK_PREFIX,
             )
         category = self._host.store.register(name)
         self._use_category(category)
@@ -176,10 +184,14 @@ class Services:
         """
         if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
             raise TypeError(
-                "on_wait, on_text and on_cut are plain functions. To await, spawn a task"
+                "on_wait, on_text and on_cut must be plain functions, not async. To await "
+                "something in them, use bridge.spawn"
             )
         if conversation is not None and not isinstance(prompt, str):
-            raise TypeError("with a conversation, the prompt is text: the bridge adds the rest")
+            raise TypeError(
+                "with a conversation, the prompt must be text, because the bridge adds the earlier "
+                "messages itself"
+            )
         messages = checked_messages(prompt)
         voice = self._plain_voice(model, failover=failover)
         question = Question(
@@ -240,7 +252,10 @@ class Services:
             return ""
         if owner := player or current_player():
             return owner.uuid
-        raise TypeError("say whose conversation it is: give player=, or shared=True")
+        raise TypeError(
+            "this code is not handling a player, so say whose conversation it is: pass player= or "
+            "shared=True"
+        )
 
     def _plain_voice(self, model: str | Sequence[str] | None, *, failover: bool) -> Voice:
         """Return a voice with these models, and with no prompt or knowledge of its own."""
@@ -254,7 +269,9 @@ class Services:
         for name in voice.models:
             if not config.find_models(name):
                 hint = did_you_mean(name, config.models, "model list")
-                log.warning("%s prefers %s, which is not a model. %s", self._name, name, hint)
+                log.warning(
+                    "%s asks for the model %s, which is not set up. %s", self._name, name, hint
+                )
         return voice
 
     def _tool_finder(
@@ -267,7 +284,7 @@ class Services:
 
         def prepare(found: Tools) -> list[Tool]:
             if callable(found):
-                raise TypeError("tools is a list, as in tools=[get_balance]")
+                raise TypeError("tools must be a list, as in tools=[get_balance]")
             return [self._guarded(_as_tool(tool, asker)) for tool in found]
 
         async def find() -> list[Tool]:

@@ -250,7 +250,12 @@ def _is_bridges_own(work: object) -> bool:
 
 def _stopped() -> Stopped:
     """Return the exception that ends a loop."""
-    return Stopped(_("its loop of store calls held up a reload or a stop. Use set_many, or await"))
+    return Stopped(
+        _(
+            "a long loop of store calls was stopped, because it kept the bridge from reloading or "
+            "stopping. Use set_many, or put an await in the loop"
+        )
+    )
 
 
 async def _see_through(wait: Callable[[], Awaitable[object]]) -> bool:

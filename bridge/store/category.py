@@ -274,6 +274,7 @@ def _file_name(player: str | uuid.UUID) -> str:
         return str(uuid.UUID(str(player).strip()))
     except ValueError:
         raise StoreError(
-            "{text!r} is not a UUID. Player values go by player.uuid, not by name.",
+            "{text!r} is not a UUID. A player's values are stored by UUID, so use player.uuid and "
+            "not the name.",
             text=str(player)[:40],
         ) from None

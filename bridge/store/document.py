@@ -65,7 +65,10 @@ def load(
         problem = cannot_read(server.where(path), error)
     except (ValueError, StoreError) as error:
         kind = "FILE_DAMAGED"
-        message = N_("{path} is damaged: {reason}. It is left as it is: fix it, or move it away.")
+        message = N_(
+            "{path} is damaged: {reason}. The bridge has not changed the file. Fix it, or move it "
+            "to another folder to start with no values."
+        )
         problem = _(message, path=server.where(path), reason=str(error).rstrip("."))
     errors.add("db", kind, server.where(path), problem)
     raise StoreFileError(problem)
@@ -75,7 +78,10 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
     """Replace the file with these values. Raises StoreError if they are too large or that fails."""
     data = encode(values)
     if len(data) > MAX_STORE_FILE_BYTES:
-        message = N_("That would take {path} over {limit} MiB. Store less.")
+        message = N_(
+            "Nothing was stored, because {path} would be over {limit} MiB. Store a smaller "
+            "value, or delete some keys first."
+        )
         raise StoreError(message, path=server.where(path), limit=MAX_STORE_FILE_BYTES >> 20)
     try:
         server.write(path, data)
@@ -90,7 +96,7 @@ def save(path: Path, values: Values, errors: ErrorLog, server: ServerFolder) -> 
 
 def failed_write(path: Path, error: OSError, errors: ErrorLog) -> StoreFileError:
     """Log that a file could not be written, and return the error to raise."""
-    problem = _("{problem} The old values stand.", problem=cannot_write(path, error))
+    problem = _("{problem} The file still has its old values.", problem=cannot_write(path, error))
     errors.add("db", "FILE_WRITE_ERROR", str(path), problem)
     return StoreFileError(problem)
 

@@ -16,9 +16,13 @@ from bridge.store import document, pausing
 from bridge.store.document import Document, Values
 
 MAX_CACHED_PLAYERS = 1000
-"""Limit: REWRITE Players cached, for each category. The oldest are reread when needed."""
-MAX_CACHED_BYTES = 8 * 2**20  # The total size of the cached files on disk.
-"""Limit: REWRITE Their files' size. The same."""
+"""Limit: The number of players' files that one category keeps in memory. The oldest are dropped
+from memory, and read again when they are needed.
+"""
+MAX_CACHED_BYTES = 8 * 2**20
+"""Limit: The total size on disk of the players' files that one category keeps in memory. The oldest
+are dropped from memory, and read again when they are needed.
+"""
 
 _REFRESH_SECONDS = 2
 _SENDING_SECONDS = 0.5
@@ -77,7 +81,8 @@ class Files:
         with self._locked_for_writing(name):
             if name in self._changing:  # The outer change would overwrite this one.
                 raise StoreError(
-                    "An update's function cannot write to the same file. Do that after."
+                    "The function that is passed to update cannot write to the same file. Write "
+                    "after update has returned."
                 )
             path = Path(self._path(name))
             before = self._load(name)

@@ -22,7 +22,9 @@ PACK_PREFIX = "pack."
 _THREADS = 16
 _NAME = re.compile(r"\w[\w-]*(\.[\w-]+)*")
 _MAX_CATEGORY_LENGTH = 64
-"""Limit: REWRITE A category's name, with a datapack's `pack.`. Refused."""
+"""Limit: The length of a category's name, including the prefix that a datapack's category gets. A
+longer name is refused.
+"""
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
@@ -44,8 +46,9 @@ class Store:
             for other in (*self.categories, *self.names_on_disk()):
                 if other != name and other.casefold() == name.casefold():
                     raise StoreError(
-                        "The category {other} exists, and on Windows {name} would be the same "
-                        "folder. Spell it {other}.",
+                        "The name {name} differs from the existing category {other} only in upper "
+                        "and lower case, so on Windows they would share a folder. Spell it "
+                        "{other}.",
                         other=other,
                         name=name,
                     )
@@ -115,5 +118,5 @@ def _name_problem(name: str) -> str | None:
             limit=_MAX_CATEGORY_LENGTH,
         )
     if name.casefold() == LOG_FOLDER or _WINDOWS_DEVICE.fullmatch(name):
-        return _("it is reserved. Choose another")
+        return _("it is reserved. Choose another name")
     return None

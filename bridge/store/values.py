@@ -11,9 +11,13 @@ from bridge.common.errors import StoreError
 from bridge.common.strict_json import MAX_JSON_DEPTH
 
 MAX_STORE_FILE_BYTES = 16 * 2**20
-"""Limit: REWRITE A file; also one item for each eight bytes of this. Refused."""
-_MAX_INT_BITS = 4096  # Python's JSON reader refuses numbers of over 4,300 digits.
-"""Limit: REWRITE A whole number. Refused."""
+"""Limit: The size of one file of the store. A larger file is not read or written, and a value with
+more than one item for every eight bytes of this limit is refused.
+"""
+_MAX_INT_BITS = 4096
+"""Limit: The size of a whole number in the store. A larger number is refused, because Python cannot
+read JSON numbers of over 4,300 digits.
+"""
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -33,7 +37,8 @@ def checked_copy(value: Any) -> Any:
             return _checked_scalar(value)
         if depth_left == 0:
             raise StoreError(
-                "The value is nested over {limit} deep. Flatten it.", limit=MAX_JSON_DEPTH
+                "The value has lists or dicts nested over {limit} levels deep. Use fewer levels.",
+                limit=MAX_JSON_DEPTH,
             )
         items_left -= len(value)
         if items_left < 0:
@@ -53,7 +58,7 @@ def digest(value: object) -> str:
 def checked_key(key: object) -> str:
     """Return the key, or raise StoreError if it is not valid text."""
     if type(key) is not str:
-        raise StoreError("A key is text, not {kind}. Use str(key).", kind=type(key).__name__)
+        raise StoreError("A key must be text, not {kind}. Use str(key).", kind=type(key).__name__)
     _checked_scalar(key)
     return key
 
@@ -63,16 +68,16 @@ def _checked_scalar(value: Any) -> Any:
     kind = type(value)
     if kind not in _SCALARS:
         raise StoreError(
-            "The value holds a {kind}, which JSON cannot. Use str, int, float, bool, None, list or "
-            "dict.",
+            "A value of the type {kind} cannot be stored as JSON. Use str, int, float, bool, None, "
+            "list or dict.",
             kind=kind.__name__,
         )
     if kind is float and not math.isfinite(value):
         raise StoreError(
-            "The value holds {value}, which JSON cannot. Use a finite number or None.", value=value
+            "The number {value} cannot be stored as JSON. Use a finite number or None.", value=value
         )
     if kind is int and value.bit_length() > _MAX_INT_BITS:
-        raise StoreError("The value holds too large a number. Store it as text.")
+        raise StoreError("A number in the value is too large. Store that number as text.")
     if kind is str and _LONE_SURROGATE.search(value):
         raise StoreError("The text holds half a character (a lone surrogate). Remove it.")
     return value

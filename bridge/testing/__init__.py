@@ -1,4 +1,4 @@
-"""Tests a plugin with no server and no key. See docs/plugins.md."""
+"""Tests a plugin with no server and no API key. See docs/reference/plugin-api.md."""
 
 from bridge.testing.mock_server import MockServer
 

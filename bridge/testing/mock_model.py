@@ -23,6 +23,8 @@ class MockModel:
         self.requests.append(body)
         answer = self.answers.popleft() if self.answers else body["messages"][-1]["content"]
         if answer is None:
-            return web.json_response({"error": {"message": "The test has it down."}}, status=500)
+            return web.json_response(
+                {"error": {"message": "The test asked for an outage."}}, status=500
+            )
         message = {"role": "assistant", "content": as_text(answer)}
         return web.json_response({"choices": [{"message": message, "finish_reason": "stop"}]})

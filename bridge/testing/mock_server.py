@@ -150,7 +150,7 @@ class MockServer:
     def use_tool(self, player: Player, name: str, /, **arguments: object) -> object:
         """Call a tool as the assistant's model would, and return what the model would read."""
         tool = self._plugin.tools[name](player, False)
-        assert tool, "each is offered to a player in private"
+        assert tool, "every tool is offered to a player who asks in private"
         values = [tool.schema.read(json.dumps(arguments))] if tool.schema else []
         return self._act(lambda: tool.run(*values))[0]
 

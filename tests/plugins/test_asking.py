@@ -157,7 +157,7 @@ def test_the_assistant_calls_a_plugins_tool_and_hears_its_refusal(server, provid
     [
         ("f(): pass", "docstring"),
         ("f(asker, count): 'Doc'", "annotate count"),
-        ("f(*counts: int): 'Doc'", "with a name"),
+        ("f(*counts: int): 'Doc'", "named parameters"),
         ("f(thing: type): 'Doc'", "JSON"),
     ],
 )

@@ -65,7 +65,9 @@ def test_an_installed_package_is_a_plugin_until_it_is_turned_off(server, tmp_pat
     assert "ModuleNotFoundError" in run("plugin", "list").stdout
     write_settings(server.folder, "[plugins.Bakery]\nenabled = false\n[plugins.bakry]\n")
     assert run("prices").returncode == 2
-    assert "[plugins.bakry] is for no plugin. Did you mean bakery?" in run("status").stdout
+    assert (
+        "[plugins.bakry], but no plugin has that name. Did you mean bakery?" in run("status").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,7 @@ def test_a_code_is_void_once_its_plugin_is_turned_off(server, start_bridge):
     write_settings(server.folder, "[plugins.stall]\nenabled = false")
     shell(server.folder, "reload")
 
-    assert "no longer on offer" in confirm(steve)
+    assert "no longer running" in confirm(steve)
 
 
 def test_the_mock_knows_a_killer_who_is_a_player_and_remembers_one_who_left(tmp_path):

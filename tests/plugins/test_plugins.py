@@ -136,7 +136,7 @@ def test_the_typed_example_and_its_misuse_are_told_apart_by_mypy(tmp_path):
         ("\nimport no_such_module\n", "bad.py, line 2: ModuleNotFoundError"),
         ("import sys\nsys.exit(3)\n", "bad.py, line 2: SystemExit"),
         ("def setup(b):\n    b.trigger(print)\n", "line 2: TypeError: give the trigger its prefix"),
-        ("x = 1\n", "no function setup(bridge)"),
+        ("x = 1\n", "has no setup function"),
         (
             "def setup(b):\n    b.trigger('!half')(print)\n    b.trigger('!AI')(print)\n",
             "line 3: ValueError: The trigger !AI belongs to assistant",
@@ -347,6 +347,6 @@ def test_a_plugin_that_blocks_the_bridge_is_named_while_it_does(server, start_br
 
     server.join("Steve").chat("!hog")
 
-    assert "hog.py, line" in daemon.wait_for("holding up the whole bridge")
+    assert "hog.py, line" in daemon.wait_for("blocking the whole bridge")
     (server.folder / "go").touch()
     assert states(server)["hog"]["errors"] == 1

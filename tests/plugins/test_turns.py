@@ -141,9 +141,9 @@ def test_an_endless_loop_is_named_and_ended_by_a_reload(server, start_bridge, wo
 
     server.join("Steve").chat(word)
 
-    assert f"busy.py, line {line}" in daemon.wait_for("holds up its other code")
+    assert f"busy.py, line {line}" in daemon.wait_for("blocking the rest of this plugin")
     assert shell(server.folder, "reload").returncode == 0
-    assert daemon.wait_for("held up a reload or a stop")
+    assert daemon.wait_for("kept the bridge from reloading or stopping")
     assert "pong" in shell(server.folder, "ping").stdout
     daemon.process.terminate()
     assert daemon.wait() == 0
@@ -153,7 +153,7 @@ def test_an_endless_loop_is_ended_by_a_stop(server, start_bridge):
     write_plugin(server.folder, "busy", ENDLESS)
     daemon = start_bridge()
     server.join("Steve").chat("!loop")
-    daemon.wait_for("holds up its other code")
+    daemon.wait_for("blocking the rest of this plugin")
 
     daemon.process.terminate()
 

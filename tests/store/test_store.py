@@ -237,7 +237,7 @@ def test_a_damaged_file_is_reported_and_never_overwritten(guild, path, errors, c
     guild.global_db.set("a", 1)
     write(path, content)
 
-    with pytest.raises(StoreError, match=r"global\.json is damaged.*fix it"):
+    with pytest.raises(StoreError, match=r"global\.json is damaged.*Fix it"):
         guild.global_db.set("b", 2)
 
     assert path.read_bytes() == content

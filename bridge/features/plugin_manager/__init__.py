@@ -36,7 +36,12 @@ def setup(host: Host) -> None:
         for name in PLUGINS.of(host.config.settings):
             if normalize_key(name) not in map(normalize_key, names):
                 hint = did_you_mean(name, names, "plugin list")
-                yield _("[plugins.{name}] is for no plugin. {hint}", name=name, hint=hint)
+                yield _(
+                    "The settings file has a section [plugins.{name}], but no plugin has that "
+                    "name. {hint}",
+                    name=name,
+                    hint=hint,
+                )
 
     loader.finders.append(find_all)
     AnnouncementEvents(host)

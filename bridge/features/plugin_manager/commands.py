@@ -15,7 +15,7 @@ from bridge.text.spans import Part, Reply, Span, faint, value
 COMMANDS = Group()
 
 
-@COMMANDS.command("plugin list", "Show each plugin's state")
+@COMMANDS.command("plugin list", "List the plugins, and show whether each one works")
 async def list_plugins(host: Host, sender: Sender) -> Reply:
     plugins = host.shared(PluginLoader).registry.in_force
     data = [
@@ -36,11 +36,14 @@ async def list_plugins(host: Host, sender: Sender) -> Reply:
     return reply.warn(await current_warning(host))
 
 
-@COMMANDS.command("plugin new <name>", "Write a plugin to start from, and its test", Effect.RISKY)
+@COMMANDS.command("plugin new <name>", "Create a small working plugin and its test", Effect.RISKY)
 async def new_plugin(host: Host, sender: Sender, name: str) -> Reply:
     taken = host.shared(PluginLoader).registry.match(f"!{name}", is_slash=False)
     if taken:
-        return Reply.deny("The trigger {prefix} is in use. Choose another name.", prefix=f"!{name}")
+        return Reply.deny(
+            "The prefix {prefix} is already in use. Choose another name for the plugin.",
+            prefix=f"!{name}",
+        )
     plugin, test, command = await asyncio.to_thread(write_plugin, host.paths.plugins, name)
     return Reply.say(
         "Wrote {plugin} and {test}. Run dbwapi reload, and type {prefix} in chat. To run the test: "
@@ -74,7 +77,7 @@ def _plugin_lines(plugin: Plugin) -> list[list[Part]]:
         [value(plugin.name), " ", state, faint(f" {', '.join(offers)}".rstrip())]
     ]
     if plugin.hears(PlayerChatted):
-        lines.append(["  ", Span(_("It reads all chat."), "gold")])
+        lines.append(["  ", Span(_("This plugin reads all chat messages."), "gold")])
     failures = plugin.guard.failures
     last = plugin.guard.last_failure
     if failures:

@@ -28,11 +28,17 @@ def find_plugins(folder: Path) -> list[Source]:
     visible = sorted(path for path in folder.glob("*") if not path.name.startswith(("_", ".")))
     for path in visible:
         if path.name.lower().endswith(".py.txt"):
-            log.warning("%s is not loaded. A plugin's file has a name that ends in .py.", path)
+            log.warning(
+                "%s was not loaded. Rename the file so that it ends in .py, without .txt.", path
+            )
         elif not (path / "__init__.py").exists() and any(path.glob("*/__init__.py")):
-            log.warning("%s is not loaded. Move the plugin's folder out of it.", path)
+            log.warning(
+                "%s was not loaded, because the plugin is one folder too deep. Move the inner "
+                "folder up into aidbwapi_plugins.",
+                path,
+            )
         elif not (path / "__init__.py").exists() and any(path.glob("main.py")):
-            log.warning("%s is not loaded. Rename its main.py to __init__.py.", path)
+            log.warning("%s was not loaded. Rename its main.py to __init__.py.", path)
     return [
         as_source(path)
         for path in visible
@@ -114,5 +120,5 @@ def _call_setup(module: object, bridge: Bridge) -> object:
     """Call a module's `setup(bridge)`. Raises TypeError if it has none."""
     setup = getattr(module, "setup", None)
     if not callable(setup):
-        raise TypeError(_("it has no function setup(bridge). Add one"))
+        raise TypeError(_("the plugin has no setup function. Add def setup(bridge): to its file"))
     return setup(bridge)

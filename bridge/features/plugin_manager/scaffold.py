@@ -16,7 +16,11 @@ _TEMPLATES = Path(__file__).with_name("templates")
 def write_plugin(folder: Path, name: str) -> tuple[Path, Path, str]:
     """Write a starter plugin and its test. Return both paths, and the command to run the test."""
     if not _NAME.fullmatch(name) or name in ("dbwapi", "assistant", "tests"):
-        raise BridgeError("Name the plugin with small English letters, digits and _, such as bard.")
+        raise BridgeError(
+            "A plugin cannot have that name. Use up to 32 lower-case English letters, digits and "
+            "_, and start with a letter, as in bard. The names dbwapi, assistant and tests are "
+            "reserved."
+        )
     check_name(name)  # The plugin's store category gets the same name.
     plugin = folder / f"{name}.py"
     test = folder / "tests" / f"test_{name}.py"

@@ -68,7 +68,10 @@ class Watchdog:
             if is_looping(step, BLOCKING_SECONDS):
                 self._reported.add(step)
                 frames = traceback.extract_stack(step.gr_frame)
-                what = N_("its loop of store calls holds up its other code. Use set_many, or await")
+                what = N_(
+                    "a long loop of store calls is blocking the rest of this plugin. Use set_many, "
+                    "or put an await in the loop"
+                )
                 plugin.guard.report_at([(f.filename, f.lineno or 0) for f in frames], what)
 
     def _plugins(self) -> list[Plugin]:
@@ -90,7 +93,10 @@ class Watchdog:
 def _report_blocking(plugin: Plugin, location: tuple[str, int]) -> None:
     """Report that a plugin is blocking the event loop at this file and line."""
     if plugin.is_loaded:
-        what = _("it is holding up the whole bridge. Await slow work, as with asyncio.to_thread")
+        what = _(
+            "this code is blocking the whole bridge. Run slow work with await "
+            "asyncio.to_thread(...)"
+        )
         plugin.guard.report_at([location], what)
     else:  # A slow import is not a failure.
         _file, line = location
