@@ -17,7 +17,7 @@ E = TypeVar("E")
 
 
 class HostOpened:
-    """The host has opened, for the daemon or one shell command. Features load their data now."""
+    """The host has opened, for the daemon or for one command. Features load their data now."""
 
 
 class DaemonStarted:
@@ -52,7 +52,7 @@ class ModelDisabled(NamedTuple):
 
 
 class Trouble(NamedTuple):
-    """A problem that online admins should be told of at once."""
+    """A problem that the admins who are online should be told about at once."""
 
     message: str
     """The text is not yet translated."""
@@ -108,25 +108,40 @@ class PlayerChatted(NamedTuple):
 
 
 class Death(NamedTuple):
-    """A player has died."""
+    """A player has died.
+
+    Example:
+        bridge.on_death(lambda death: db.set("last_cause", death.cause))
+    """
 
     player: Player
+    """The Player who died."""
     cause: str
-    """The game's own word, such as `arrow`, `lava`, `fall`, `mob` or `player`."""
+    """The game's own word for the cause, such as `arrow`, `lava`, `fall`, `mob` or `player`."""
     killer: str | None
-    """A mob's or a player's name, as shown. Players can give a mob any name."""
+    """The name of the mob or the player, as shown, or None.
+
+    Players can give a mob any name, even another player's, so this proves nothing.
+    """
     item: str | None
-    """The weapon, if it has a name of its own."""
+    """The weapon's name if it has been given one, or None."""
     message: str
+    """The whole death message."""
     killer_player: Player | None
-    """The online player who is shown under the name `killer`."""
+    """The online Player who is shown under the name `killer`, or None. This is no proof either."""
 
 
 class Advancement(NamedTuple):
-    """A player has made an advancement."""
+    """A player has made an advancement.
+
+    Example:
+        bridge.on_advancement(lambda made: db.set("latest", made.title))
+    """
 
     player: Player
+    """The Player who made the advancement."""
     title: str
+    """The advancement's title, such as `Stone Age`."""
     kind: str
     """`task`, `goal` or `challenge`."""
 

@@ -12,10 +12,15 @@ from bridge.plugins.services import Services
 
 @contextlib.asynccontextmanager
 async def open_bridge(folder: str | PathLike[str]) -> AsyncIterator[Services]:
-    """Open the AI and the store in a folder. This needs no server or daemon, and loads no plugin.
+    """Open the AI and the store for a program of your own, with no server or running bridge.
 
-    The folder is laid out as a server's is, and is created if it is missing. Only one process at a
-    time can have it open.
+    You get Services, which has `request_ai`, the limits and the store, but not `ask`. No plugin is
+    loaded, and the plugins' limits do not apply. The API keys go in the folder's `config/`, as for
+    a server. A missing folder is created. Only one process at a time can open it.
+
+    Example:
+        async with open_bridge("my-folder") as bridge:
+            print(await bridge.request_ai("Hello"))
     """
     host = build_host(Paths(Path(folder).absolute()))
     async with host.open_services():

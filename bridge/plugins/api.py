@@ -42,12 +42,20 @@ T = TypeVar("T")
 
 @outside_plugins_turn
 class Bridge(Handlers):
-    """The whole plugin API: asking the AI, the store, the game and its events."""
+    """The object that a plugin's `setup` function receives. It has the whole plugin API.
+
+    Example:
+        def setup(bridge: Bridge) -> None: bridge.log.info("Ready")
+    """
 
     def __init__(self, host: Host, plugin: Plugin, registry: Registry) -> None:
         super().__init__(host, plugin, registry)
         self.log = logging.getLogger(f"bridge.plugins.{plugin.name}")
-        """Writes to the daemon's output."""
+        """A logger that writes to the bridge console.
+
+        Example:
+            bridge.log.info("The shop is open.")
+        """
 
     def ask(
         self,
@@ -65,13 +73,25 @@ class Bridge(Handlers):
         temperature: float | None = None,
         fresh: bool = False,
     ) -> Answer:
-        """Ask a persona a question. Await the Answer, or iterate it to stream the text.
+        """Ask a persona a question, as `!ai` does, and return an Answer to await or iterate.
 
-        persona:    a trigger's prefix, a Voice, or an `async` function from a player to a Voice.
-        question:   text, or a Chat, whose question then goes in `ai log`.
-        find_tools: an `async` function that returns more tools. It runs only within the limits.
+        It applies the persona's permissions, limits, history and knowledge, and any mute. It raises
+        the errors of `request_ai`, and DeniedError for an empty question. Options that are not
+        listed here work as in `request_ai`.
 
-        The other options mean what they do in `request_ai`.
+        Args:
+            persona: A Voice, a prefix such as `"!ai"`, or an `async` function that gets a Player or
+                None and returns a Voice. A prefix gives you that persona's prompt, models,
+                knowledge, access and daily limits, but not its history.
+            question: Text, or a Chat. A Chat is asked for its own player, is remembered if the
+                voice has `memory`, and is recorded in `ai log`.
+            find_tools: An `async` function that returns more tools. It is only called if the
+                question is within the limits.
+
+        Example:
+            sage = Voice("!sage", "You are a sage.", knowledge=True, memory=4)
+            answer = await bridge.ask(sage, chat)
+            await chat.reply(Markdown(answer.text), *answer.footer)
         """
         if isinstance(question, Chat):
             chat, text, player = question, question.text, question.player
@@ -106,47 +126,91 @@ class Bridge(Handlers):
         return self._guarded_voice(persona) if callable(persona) else self._checked(persona)
 
     def own_settings(self, kind: type[T]) -> T:
-        """Return the settings file's `[plugins.<name>]` as this dataclass. Raises ConfigError."""
+        """Return the plugin's section of the settings file, `[plugins.<name>]`, as a dataclass.
+
+        Admins may write `dailyLimit` or `daily_limit`. An unknown key or a wrong type raises a
+        ConfigError that names it, so the plugin does not load. `dbwapi config set
+        plugins.<name>.<key> <value>` reloads only this plugin.
+
+        Example:
+            @dataclass
+            class Options:
+                daily_limit: int = 5
+
+            options = bridge.own_settings(Options)
+        """
         self._plugin.settings_kind = kind
         return read_section(self._host.config.settings, self._name, kind)
 
     def keep(self, name: str, make: Callable[[], T]) -> T:
-        """Return a named object that survives reloads, but not restarts. `make` creates it once."""
+        """Return a named object that survives reloads, but not restarts. `make` creates it once.
+
+        Example:
+            scores = bridge.keep("scores", dict)
+        """
         if name not in self._plugin.kept:
             self._plugin.kept[name] = make()
         kept: T = self._plugin.kept[name]
         return kept
 
     def unhurried(self) -> contextlib.AbstractContextManager[None]:
-        """Return a context manager inside which time does not count towards the time-out."""
+        """Return a context manager inside which time does not count towards the timeout.
+
+        Example:
+            with bridge.unhurried(): await asyncio.sleep(0.1)
+        """
         return waiting_for_bridge()
 
     async def tell(self, player: Player, *parts: Part) -> None:
-        """Send a chat message to one player. It waits for them if they are away."""
+        """Send a chat message to one player, even on the death screen.
+
+        If the player or the server is away, the message is kept for ten minutes. The call does not
+        wait for that.
+
+        Example:
+            await bridge.tell(player, "You have ", Span("3 coins", "gold"))
+        """
         if not isinstance(player, Player):
             raise TypeError("tell needs a Player. Get one with await bridge.find_player(name)")
         await tell(self._host, player, Reply.ok(*parts))
 
     async def broadcast(self, *parts: Part) -> None:
-        """Send a chat message to every player, with blocked words hidden."""
+        """Send a chat message to every player, with blocked words hidden.
+
+        If the server is down, the message is kept for ten minutes, as with `tell`.
+
+        Example:
+            await bridge.broadcast("The hunt begins!")
+        """
         await tell(self._host, None, Reply.ok(*parts))
 
     async def show_action_bar(self, player: Player, *parts: Part) -> None:
-        """Show a short text above the hotbar, for about three seconds, if the server has time."""
+        """Show a short text above the hotbar for about three seconds, unless the server is busy.
+
+        Example:
+            await bridge.show_action_bar(player, "Thinking...")
+        """
         with waiting_for_bridge():
             await self._host.game.show_action_bar(player, as_spans(parts))
 
     async def take_back(self, player: Player) -> None:
-        """Erase the messages that are still waiting for this player."""
+        """Delete the messages that are still waiting to be sent to this player.
+
+        Example:
+            await bridge.take_back(player)
+        """
         self._host.game.outbox.take_back(player)
         await self._host.game.outbox.file.save()
 
     async def forget(self, player: Player, *, everything: bool = False) -> None:
-        """Erase a player's conversations, waiting messages, and part of the question log.
+        """Erase a player's conversations, waiting messages and logged questions.
 
-        In a handler of that player's own line or event, this does what `Chat.forget` does, since
-        the line may be faked. Anywhere else, or with `everything`, it erases their public questions
-        too, with no undo.
+        In a handler of that player's own line or event, it works as `!ai forget` does, because the
+        line may be faked: public questions stay, and the bridge offers and handles `undo`. Anywhere
+        else, or with `everything`, it also erases public questions, and there is no undo.
+
+        Example:
+            await bridge.forget(player, everything=True)
         """
         forgetting, asker = self._host.shared(Forgetting), current_asker()
         with waiting_for_bridge():
@@ -166,28 +230,48 @@ class Bridge(Handlers):
         return self.as_typed(others[0]) if others else ""
 
     def as_typed(self, prefix: str) -> str:
-        """Return how to type a trigger's prefix here, such as `/ai` where that is set up."""
+        """Return how players type a prefix on this server, such as `/ai` for `!ai`.
+
+        Example:
+            await chat.reply(f"Try {bridge.as_typed('!ai')}")
+        """
         word = without_marks(prefix).lower()
         if self._host.game.has_slash_command(word):
             return f"/{word}"
         return self._host.game.chat_plugins.as_typed(prefix)
 
     def check_may_ask(self, player: Player | None = None) -> None:
-        """Raise AiError, as `request_ai` would, if the AI is paused or the player is muted."""
+        """Raise AiError, as `request_ai` would, if the AI is paused or the player is muted.
+
+        Example:
+            bridge.check_may_ask(player)
+        """
         self._host.ai.gate.check(player.uuid if player else "")
 
     def star_out(self, spans: Sequence[Span]) -> list[Span]:
-        """Hide `blockedWords` in some text. Public messages get this automatically."""
+        """Return the spans with `blockedWords` hidden, as `broadcast` does by itself.
+
+        Example:
+            await chat.reply(*bridge.star_out([Span(chat.text)]))
+        """
         return star_out(spans, self.settings.blocked_words)
 
     def set_language(self, player: Player, code: str) -> None:
-        """Set the language in which the bridge speaks to a player from now on."""
+        """Set the language in which the bridge speaks to a player from now on.
+
+        Example:
+            bridge.set_language(player, "ja")
+        """
         if not (found := find_language(code)):
             raise ValueError(f'there is no language {code!r}. Use a code such as "en"')
         self._host.languages.pick(player.uuid, found)
 
     async def is_first_time(self, player: Player, occasion: str) -> bool:
-        """Return True once for each player and occasion, across restarts."""
+        """Return True only once for each player and occasion, even across restarts.
+
+        Example:
+            if await bridge.is_first_time(player, "visit"): await chat.reply("Welcome!")
+        """
         state = self._host.state
         section = f"occasions {self._name} {occasion}"
         async with self.keep("is_first_time", asyncio.Lock):
@@ -199,22 +283,33 @@ class Bridge(Handlers):
 
     @property
     def trusts_names(self) -> bool:
-        """Whether a name proves who a player is. With `online-mode=false` it does not.
+        """Whether a name proves who a player is.
 
-        `trustOfflineOps` makes this true anyway.
+        It is False with `online-mode=false`, unless `trustOfflineOps` is turned on.
+
+        Example:
+            if not bridge.trusts_names: raise DeniedError("The bank is closed.")
         """
         return self._host.game.trusts_names
 
     @property
     def ops_see_commands(self) -> bool:
-        """Whether the server tells its ops of each command that changes or shows something."""
+        """Whether the server tells its ops about the commands that the bridge runs.
+
+        Example:
+            if not bridge.ops_see_commands: await bridge.run_command("save-all")
+        """
         return self._host.game.properties.broadcasts_rcon
 
     async def run_command(self, command: str, *, vanilla: bool = False) -> str:
-        """Run a server command with full rights, once, and return its reply. Raises RconError.
+        """Run a server command once, with full rights, and return its reply or raise RconError.
 
-        `vanilla` gets past a Paper or Spigot plugin that has taken over the game's command.
-        Never put text from a player or a model in a command.
+        **Never put text from a player or a model in a command.** `vanilla=True` runs the game's own
+        command, also after `execute ... run`, where a server plugin has replaced it. Paper may cut
+        a long reply. A UUID does not find a player who is on the death screen.
+
+        Example:
+            await bridge.run_command("weather clear", vanilla=True)
         """
         game, command = self._host.game, command.removeprefix("/")
         with waiting_for_bridge():
@@ -223,38 +318,70 @@ class Bridge(Handlers):
             return await game.rcon.run(command)
 
     async def player_data(self, player: Player, path: str) -> Any:
-        """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
+        """Return the whole value at an NBT path of a player, or None if there is none.
+
+        It raises RconError if the server's reply is not understood.
+
+        Example:
+            x, y, z = await bridge.player_data(player, "Pos")
+        """
         with waiting_for_bridge():
             return await self._host.game.player_data(player, path)
 
     async def inventory(self, player: Player, *, with_armor: bool = False) -> dict[str, int]:
-        """Count a player's items by id. Raises DeniedError if they are not online."""
+        """Count a player's items by id. `with_armor` also counts what they wear.
+
+        It raises DeniedError if the player is not online.
+
+        Example:
+            sticks = (await bridge.inventory(player)).get("minecraft:stick", 0)
+        """
         with waiting_for_bridge():
             return dict(await read_inventory(self._host, player, with_armor=with_armor))
 
     async def is_on_team(self, player: Player, team: str) -> bool:
-        """Ask the server whether the player is on this scoreboard team."""
+        """Return whether the player is on this scoreboard team.
+
+        Example:
+            is_red = await bridge.is_on_team(player, "red")
+        """
         return await self._run(server_commands.belongs_to(player.uuid, "team", team))
 
     async def has_tag(self, player: Player, tag: str) -> bool:
-        """Ask the server whether the player has this tag, as `/tag` gives it."""
+        """Return whether the player has this tag, as given by `/tag`.
+
+        Example:
+            is_vip = await bridge.has_tag(player, "vip")
+        """
         return await self._run(server_commands.belongs_to(player.uuid, "tag", tag))
 
     async def time_of_day(self) -> int:
-        """Return the ticks since sunrise in the overworld, from 0 to 23,999."""
+        """Return the ticks since sunrise in the overworld, from 0 to 23,999.
+
+        Example:
+            await chat.reply(clock_time(await bridge.time_of_day()))
+        """
         with waiting_for_bridge():
             return await self._host.game.time_of_day()
 
     async def weather(self) -> queries.Weather:
-        """Return "clear", "rain" or "thunderstorm", for the overworld."""
+        """Return the overworld's weather: `clear`, `rain` or `thunderstorm`.
+
+        Example:
+            is_dry = await bridge.weather() == "clear"
+        """
         with waiting_for_bridge():
             return await queries.weather(self._host.game.runner)
 
     async def look_up(self, question: str, player: Player | None = None, before: str = "") -> Facts:
-        """Find what the admin's notes and the server's files say about a question.
+        """Return the Facts that the assistant would have for a question.
 
-        With a player, "what is this for?" is about the item in their hand. `before` is their last
-        question, which a bare follow-up is about.
+        With a player, "what is this for?" is about the item in their hand. `before` is their
+        previous question, which a follow-up may refer to. For a muted player, it searches by words
+        only.
+
+        Example:
+            facts = await bridge.look_up(chat.text, player)
         """
         knowledge = self._host.shared(Knowledge)
         with waiting_for_bridge():
@@ -264,10 +391,13 @@ class Bridge(Handlers):
             return await knowledge.look_up(question, before, asker, by_meaning=not is_refused)
 
     async def plan(self, item: str, count: int = 1, player: Player | None = None) -> CraftingPlan:
-        """Work out the materials and the steps for new items, less what the player carries.
+        """Return a CraftingPlan for an item's id or name, using what the player carries.
 
-        `item` is an id or a name. Raises DeniedError if it is not clear which item that is, if the
-        count is out of range, or if the player is not online.
+        It waits until the server's files are indexed. It raises DeniedError if the item is unknown
+        or unclear, the count is out of range, or the player is not online.
+
+        Example:
+            plan = await bridge.plan("stick", 4, player)
         """
         if not (isinstance(item, str) and type(count) is int and isinstance(player, Player | None)):
             raise TypeError("plan takes an item's id or name, a whole number, and a Player or None")
@@ -275,7 +405,13 @@ class Bridge(Handlers):
             return await self._host.shared(Knowledge).plan(item, count, player, report)
 
     async def online_players(self) -> list[Player]:
-        """Return everyone who is online. Raises RconError if the server does not name them all."""
+        """Return everyone who is online, including vanished players.
+
+        It raises RconError if the server does not name them all.
+
+        Example:
+            names = [each.name for each in await bridge.online_players()]
+        """
         roster = self._host.game.roster
         with waiting_for_bridge():
             online = await roster.refresh()
@@ -284,19 +420,34 @@ class Bridge(Handlers):
         return list(online.values())
 
     async def find_player(self, name_or_uuid: str) -> Player:
-        """Find someone who is or has been on the server, or raise DeniedError."""
+        """Return a Player who is or has been on the server.
+
+        An unknown name raises DeniedError. An unknown UUID gives a Player with that UUID as its
+        name.
+
+        Example:
+            steve = await bridge.find_player("Steve")
+        """
         return await self._host.game.find_player(name_or_uuid)
 
     async def op_level(self, player: Player) -> int:
-        """Return the player's op level from `ops.json`, which is 0 if they are no op."""
+        """Return the player's op level from `ops.json`, or 0 if they are not an op.
+
+        Example:
+            is_op = await bridge.op_level(player) > 0
+        """
         return await self._host.game.op_level(player)
 
     async def confirm(
         self, player: Player, what: str, work: Callable[[], Awaitable[object]]
     ) -> None:
-        """Show the player a one-time code, and do the work only if they send it back.
+        """Show the player a one-time code, and call `work` only if they send it back.
 
-        A chat line can be faked, so use this before acting on the strength of who spoke.
+        The player then sees what `work` returns, or "Done." A chat line can be faked, so use this
+        before you trust who spoke.
+
+        Example:
+            await bridge.confirm(player, "Reset your gold", player_db.of(player.uuid).clear)
         """
         if not callable(work):
             raise TypeError("confirm takes the function itself, so leave out the () after its name")
@@ -316,19 +467,30 @@ class Bridge(Handlers):
         await tell(self._host, player, self._host.commands.ask_to_confirm(sender, what, confirmed))
 
     def audit(self, text: str) -> None:
-        """Add a line to the record of changes, `.aidbwapi/audit.log`."""
+        """Add a line to the record of changes, `.aidbwapi/audit.log`.
+
+        Example:
+            bridge.audit(f"{player.name} left the guild.")
+        """
         self._host.audit.record(text)
 
     def private_folder(self) -> Path:
-        """Return a folder for this plugin's own files, outside the world and for its owner only."""
+        """Return a folder for this plugin's files, outside the world and closed to other users.
+
+        Example:
+            files = list(bridge.private_folder().iterdir())
+        """
         folder = self._host.paths.private / "plugins" / self._name
         make_folder(folder)
         return folder
 
     def private_file(self, name: str) -> Path:
-        """Return the path of a file in `private_folder()`, creating it if it is missing.
+        """Return the path of a file in `private_folder()`, and create the file if it is missing.
 
-        It belongs to the server's account even under `sudo`.
+        It belongs to the server's account, even under `sudo`.
+
+        Example:
+            bridge.private_file("winner.txt").write_text(player.name)
         """
         path = self.private_folder() / name
         if not path.exists():

@@ -34,28 +34,51 @@ _PADDING = re.compile(rf"({_BLANK}{{8}}){_BLANK}+")
 @outside_plugins_turn
 @dataclass(frozen=True)
 class Chat(ChatMessage):
-    """A player's chat line, with the ways to answer it."""
+    """A player's chat line, with the methods to answer it.
+
+    Example:
+        await chat.reply(f"{chat.player.name} said {chat.text}")
+    """
 
     _host: Host = field(repr=False)
     _topic: str = field(default="", repr=False)
     """The topic under which later pages, and the answers that can be reported, are kept."""
 
     async def reply(self, *parts: Part) -> None:
-        """Answer this player alone. Text of any length stays text: it cannot run or click."""
+        """Answer only this player.
+
+        In a trigger, long Markdown is split into pages, and the prefix with `more` shows the next.
+
+        Example:
+            await chat.reply("Hello!")
+        """
         await tell(self._host, self.player, self._first_page(parts, is_public=False))
 
     async def reply_to_all(self, *parts: Part) -> None:
-        """Answer in public. If this player is away just then, they get it when they are back."""
+        """Answer in public, in pages as `reply` does.
+
+        If this player is away just then, they get the answer when they return.
+
+        Example:
+            await chat.reply_to_all(Markdown("**Hear ye!**"))
+        """
         await tell(self._host, None, self._first_page(parts, is_public=True), asker=self.player)
 
     async def refuse(self, *parts: Part) -> None:
-        """Tell this player in red why their request is refused."""
+        """Tell this player in red why their request is refused.
+
+        Example:
+            await chat.refuse("The shop is closed.")
+        """
         await tell(self._host, self.player, Reply.error(*parts))
 
     async def forget(self) -> None:
-        """Erase this player's conversations, and tell them how to undo that for a minute.
+        """Erase this player's conversations, and tell them how to undo that within a minute.
 
         What they asked in public stays in `ai log`.
+
+        Example:
+            await chat.forget()
         """
         with waiting_for_bridge():
             forgetting = self._host.shared(Forgetting)
@@ -63,7 +86,13 @@ class Chat(ChatMessage):
         await self.reply(*erased_notice(self.prefix if can_undo else ""))
 
     async def undo_forget(self) -> None:
-        """Restore what this player has just erased, and tell them. Raises DeniedError."""
+        """Restore what this player has just erased, and tell them.
+
+        It raises DeniedError if there is nothing to restore.
+
+        Example:
+            await chat.forget(); await chat.undo_forget()
+        """
         with waiting_for_bridge():
             await self._host.shared(Forgetting).undo(self.player)
         await self.reply(_("Your conversations with the AI are back."))
@@ -71,17 +100,24 @@ class Chat(ChatMessage):
     def report_link(self, answer: Answer, *, is_public: bool = False) -> list[Span]:
         """Return the clickable `[wrong?]` to put after an answer, or nothing if reports are off.
 
-        It starts with a space, to share the answer's last line. The bridge handles the click.
+        Pass `is_public=True` if everyone will see the answer. The bridge handles the click, and the
+        line that cancels a report.
+
+        Example:
+            await chat.reply(answer.text, *chat.report_link(answer))
         """
         code = self._host.shared(Reporting).remember(self, self._topic, answer, is_public=is_public)
         link = Span(_("[wrong?]"), "gray", suggest=Keyword.WRONG.typed_after(self.prefix, code))
         return [Span(" "), link] if code else []
 
     async def report(self, code: str = "") -> None:
-        """Report this trigger's latest answer as wrong, or the one with this code.
+        """Report the last answer that this trigger gave the player a link for, or that of `code`.
 
-        The line may be faked, so the player is told what staff will see, and how to take it back.
-        Raises DeniedError, or AiError if they are muted.
+        The line may be faked, so the player is told what admins will see, and how to cancel the
+        report. It raises DeniedError if there is no such answer, or AiError if the player is muted.
+
+        Example:
+            chat.report_link(answer); await chat.report()
         """
         answer = self._host.shared(Reporting).report(self.player, self._topic, code)
         undo = Keyword.UNDO.typed_after(self.prefix, answer.code)
@@ -96,7 +132,11 @@ class Chat(ChatMessage):
         )
 
     async def withdraw_report(self, code: str) -> None:
-        """Take back this player's report of the answer with this code. Raises DeniedError."""
+        """Cancel this player's report of the answer with this code, or raise DeniedError.
+
+        Example:
+            with suppress(DeniedError): await chat.withdraw_report(chat.text)
+        """
         with waiting_for_bridge():
             await self._host.shared(Reporting).withdraw(self.player, code)
         await self.reply(_("Your report has been cancelled and deleted."))
@@ -109,12 +149,22 @@ class Chat(ChatMessage):
         *,
         is_public: bool = False,
     ) -> None:
-        """Put this question in `ai log` and `ai unanswered`. An answer of None is a failure."""
+        """Record a question that you sent with `request_ai` in `ai log` and `ai unanswered`.
+
+        An answer of None records a failure.
+
+        Example:
+            with bridge.reserve() as place: chat.record("Use bones.", place, facts)
+        """
         event = QuestionEnded.of(self, answer, reservation.charges, facts, is_public=is_public)
         self._host.events.emit(event)
 
     async def explain(self, error: BridgeError) -> None:
-        """Tell the player in plain words what failed. Only an admin is shown the details."""
+        """Tell the player in plain words what failed. Only an admin is shown the details.
+
+        Example:
+            await chat.explain(DeniedError("The shop is closed."))
+        """
         if isinstance(error, AiError):
             reply, details = Reply.error(error.plain_words), f"{error.kind}: {error}"
         elif isinstance(error, DeniedError):

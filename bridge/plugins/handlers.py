@@ -71,10 +71,21 @@ class Handlers(Services):
     def trigger(
         self, prefix: str, *aliases: str, is_public: bool = False, voice: FindVoice | None = None
     ) -> Callable[[ChatHandler], ChatHandler]:
-        """Call the handler with a Chat for each chat line that starts with any of these.
+        """Call the handler with a Chat for each chat line that starts with the prefix.
 
-        `is_public` lets `ai log` keep the text of a line that has a blocked word. With a `voice`,
-        a datapack can name the trigger as its persona.
+        A trigger has no cooldown or limit for each player unless you add one with `reserve`.
+
+        Args:
+            prefix: What players type, such as `!hello`.
+            aliases: Other prefixes for the same handler.
+            is_public: Whether `ai log` may keep the text of a line that has a blocked word.
+            voice: An `async` function that gets a Player or None, and returns a Voice. With it, a
+                datapack can name this trigger as its persona.
+
+        Example:
+            @bridge.trigger("!hello", "!hi")
+            async def hello(chat):
+                await chat.reply(f"Hello, {chat.player.name}!")
         """
         if not all(isinstance(word, str) for word in (prefix, *aliases)):
             raise TypeError('give the trigger its prefix, as in @bridge.trigger("!bard")')
@@ -120,9 +131,23 @@ class Handlers(Services):
     def command(
         self, usage: str, summary: str = "", effect: Effect = Effect.ADJUST, **types: ArgumentType
     ) -> Callable[[AnyHandler], AnyHandler]:
-        """Add `/dbwapi <usage>` for admins, such as `guild rank <name> (up|down) [steps]`.
+        """Add a command for admins to `/dbwapi`.
 
-        The handler gets the Sender, then the arguments, and returns text, a Reply or nothing.
+        The handler gets the Sender and then the arguments. It returns text, a Reply or nothing.
+
+        Args:
+            usage: The command's words, with `<required>` and `[optional]` arguments, and choices
+                such as `(up|down)`.
+            summary: The description that `help` shows.
+            effect: How much the command can change. Use `Effect.RISKY` if it changes anything of
+                value.
+            types: The types of the arguments, by name. An argument without a type is text.
+
+        Example:
+            @bridge.command("goal <coins>", "Set the goal", Effect.RISKY, coins=Integer(1, 500))
+            def set_goal(sender, coins):
+                db.set("goal", coins)
+                return f"The goal is {coins} coins."
         """
         if not isinstance(usage, str):
             raise TypeError('give the command its words, as in @bridge.command("quest top")')
@@ -147,11 +172,25 @@ class Handlers(Services):
     def tool(self, /, *, is_public: bool) -> Callable[[AnyHandler], AnyHandler]: ...
 
     def tool(self, function: Any = None, /, *, is_public: bool = False) -> Any:
-        """Let the assistant call the function. The model reads its docstring and annotations.
+        '''Let the assistant's model call this function.
 
-        A first parameter that is a Player gets the asker. Only one that `is_public` is offered
-        where all see the answer.
-        """
+        The model reads the function's name, docstring, annotations and result. A first parameter
+        that is a Player, or has no annotation, gets the player who asks, and the model cannot
+        choose it. Raise DeniedError to refuse and tell the model why.
+
+        Any player can talk the model into calling a tool, many times over, so check and limit what
+        it gives. The assistant's own tools and actions override a tool of the same name.
+
+        Args:
+            is_public: Write `@bridge.tool(is_public=True)` to offer the tool to public personas
+                too. A persona with `tools = false` gets no tools.
+
+        Example:
+            @bridge.tool
+            def get_balance(asker: Player, coin: Literal["gold", "silver"]) -> int:
+                """Get how many coins the asking player has."""
+                return player_db.get(asker.uuid, coin, 0)
+        '''
         if function is None:
             return partial(self.tool, is_public=is_public)
         tool = FunctionTool(function)
@@ -172,7 +211,11 @@ class Handlers(Services):
         return function
 
     def tools_for(self, asker: Player | None, *, is_public: bool = False) -> list[Tool]:
-        """Return every plugin's tools that suit this question."""
+        """Return the tools of all plugins that may be offered for this player's question.
+
+        Example:
+            await bridge.request_ai(chat.text, tools=bridge.tools_for(player))
+        """
         offers = [offer for plugin in self._registry.in_force for offer in plugin.tools.values()]
         tools = [offer(asker, is_public) for offer in offers]
         return [tool for tool in tools if tool]
@@ -186,7 +229,11 @@ class Handlers(Services):
     def on_join(self, handler: Any = None, *, already_online: bool = False) -> Any:
         """Call the handler with each Player who joins.
 
-        With `already_online`, it is also called for each who is there when the plugin loads.
+        With `@bridge.on_join(already_online=True)`, it is also called for each player who is online
+        when the plugin loads or reloads.
+
+        Example:
+            bridge.on_join(lambda player: bridge.tell(player, "Welcome!"))
         """
         if handler is None:
             return partial(self.on_join, already_online=already_online)
@@ -207,12 +254,22 @@ class Handlers(Services):
         return handler
 
     def on_leave(self, handler: PlayerHandler) -> PlayerHandler:
-        """Call the handler with each Player who leaves."""
+        """Call the handler with each Player who leaves.
+
+        Example:
+            bridge.on_leave(lambda player: bridge.broadcast(f"Bye, {player.name}!"))
+        """
         self._listen(PlayerLeft, lambda e: self._start_handler(handler, e.player, player=e.player))
         return handler
 
     def on_chat(self, handler: ChatHandler) -> ChatHandler:
-        """Call the handler with a Chat for each line that is for no trigger and no command."""
+        """Call the handler with a Chat for each line that is not for a trigger or a command.
+
+        `plugin list` tells admins that the plugin reads all chat.
+
+        Example:
+            bridge.on_chat(lambda chat: db.set("last_speaker", chat.player.name))
+        """
 
         def on_event(event: PlayerChatted) -> None:
             self._start_handler(handler, Chat(*event, "", self._host), player=event.player)
@@ -221,19 +278,34 @@ class Handlers(Services):
         return handler
 
     def on_death(self, handler: DeathHandler) -> DeathHandler:
-        """Call the handler with a Death for each player who dies."""
+        """Call the handler with a Death each time that a player dies.
+
+        Example:
+            bridge.on_death(lambda death: bridge.tell(death.player, "Bad luck!"))
+        """
         self._listen(Death, lambda death: self._start_handler(handler, death, player=death.player))
         return handler
 
     def on_advancement(self, handler: AdvancementHandler) -> AdvancementHandler:
-        """Call the handler with an Advancement for each that a player makes."""
+        """Call the handler with an Advancement each time that a player makes one.
+
+        Example:
+            bridge.on_advancement(lambda made: bridge.tell(made.player, "Well done!"))
+        """
         self._listen(
             Advancement, lambda made: self._start_handler(handler, made, player=made.player)
         )
         return handler
 
     def on_log(self, pattern: str | re.Pattern[str]) -> Callable[[LogHandler], LogHandler]:
-        """Call the handler with the match, for each line that is not chat and has the pattern."""
+        """Call the handler with the `re.Match` of each log line that contains the pattern.
+
+        The line's header is not searched. Commands, `/me`, `/say` and chat in a known format are
+        left out. Start the pattern with `^`, because names that players choose appear in the log.
+
+        Example:
+            bridge.on_log("^Can't keep up")(lambda match: bridge.broadcast("Lag!"))
+        """
         if not isinstance(pattern, str | re.Pattern):
             raise TypeError('give on_log its pattern, as in @bridge.on_log("^Can\'t keep up")')
         compiled = re.compile(pattern)
@@ -249,22 +321,45 @@ class Handlers(Services):
         return register
 
     def on_server_start(self, handler: PlainHandler) -> PlainHandler:
-        """Call the handler when a server that has just started takes commands."""
+        """Call the handler when a server that has just started accepts commands.
+
+        It is not called for a server that was already running, so use `setup` for that.
+
+        Example:
+            bridge.on_server_start(lambda: bridge.run_command("weather clear"))
+        """
         self._listen(ServerStarted, lambda _event: self._start_handler(handler))
         return handler
 
     def on_server_stop(self, handler: PlainHandler) -> PlainHandler:
-        """Call the handler when the server stops or crashes."""
+        """Call the handler when the server stops or crashes. It is too late for commands.
+
+        If the server is killed, the bridge notices that only at the next start.
+
+        Example:
+            bridge.on_server_stop(lambda: db.delete("boss_fight"))
+        """
         self._listen(ServerStopped, lambda _event: self._start_handler(handler))
         return handler
 
     def on_unload(self, handler: AnyHandler) -> AnyHandler:
-        """Call the handler before a reload, and when the bridge stops."""
+        """Call the handler before a reload, and when the bridge stops.
+
+        Example:
+            bridge.on_unload(lambda: bridge.log.info("Goodbye"))
+        """
         self._plugin.on_unload.append(handler)
         return handler
 
     def every(self, seconds: float) -> Callable[[PlainHandler], PlainHandler]:
-        """Call the handler again and again, whether or not it fails, and never twice at once."""
+        """Call the handler after each interval, whether or not the server is running.
+
+        It never runs twice at once, and a failure does not end the schedule. An interval of a
+        minute or more continues across restarts.
+
+        Example:
+            bridge.every(seconds=600)(lambda: bridge.broadcast("Take a break!"))
+        """
         if not isinstance(seconds, int | float):
             raise TypeError("give every its interval, as in @bridge.every(seconds=60)")
 
@@ -281,9 +376,12 @@ class Handlers(Services):
         return register
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
-        """Run work in the background, with no time limit, until the plugin is unloaded.
+        """Run a coroutine in the background, with no timeout, until the plugin is unloaded.
 
-        Only the daemon runs it: for a shell's command, the task is cancelled before it begins.
+        Only a running bridge does this. During a single terminal command, the task never starts.
+
+        Example:
+            bridge.spawn(bridge.broadcast("The hunt begins!"))
         """
         task = self._in_background(
             self._plugin.guard.call_in_background(lambda: work, seconds=None)

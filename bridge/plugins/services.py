@@ -69,28 +69,60 @@ class _Options(TypedDict, total=False):
 
 @outside_plugins_turn
 class Services:
-    """AI requests, limits and the store. `open_bridge` gives this, and `Bridge` extends it."""
+    """The part of the API that needs no server: `request_ai`, the limits and the store.
+
+    `open_bridge` gives this, and Bridge extends it.
+
+    Example:
+        assert isinstance(bridge, Services)
+    """
 
     def __init__(self, host: Host, name: str, *, is_limited: bool) -> None:
         self._host = host
         self._is_limited = is_limited
         self._name = name
         self.folder = host.paths.root
-        """The server folder."""
+        """The server's folder. For a remote server, it is the bridge's own folder.
+
+        Example:
+            notes = bridge.folder / "notes.txt"
+        """
         self.config_folder = host.paths.config
+        """The folder that holds the settings file.
+
+        Example:
+            riddles = bridge.config_folder / "riddles.txt"
+        """
 
     @property
     def settings(self) -> Settings:
-        """The settings in force, with `requestTimeoutSeconds` as `request_timeout_seconds`."""
+        """The bridge's current settings, with their names in snake case.
+
+        Read this each time that you need it, because a change does not reload your plugin.
+
+        Example:
+            seconds = bridge.settings.request_timeout_seconds
+        """
         return self._host.config.settings
 
     def register_category(
         self, name: str, *, private: bool = False, in_world: bool = True
     ) -> Category:
-        """Return a category of the store, and create it if it is new.
+        """Return a category, which is a named part of the store. It is created if it is new.
 
-        If it is `private`, not even an op can read its players' values from the game. Unless it is
-        `in_world`, those are kept in `.aidbwapi/`.
+        Ops can read and change its values in the game with `db get`, `db set` and `db delete`.
+
+        Args:
+            name: The category's name, in letters, digits, `_` and `-`.
+            private: Whether players' values are out of reach of those commands in the game.
+            in_world: False keeps players' files in `.aidbwapi/store/`, and not in the world. Any
+                such file in the world is moved there, or deleted if that player already has one
+                there.
+
+        Example:
+            guild = bridge.register_category("guild")
+            guild.global_db.set("motto", "Dig deep")
+            guild.player_db.set(player.uuid, "rank", 2)
         """
         if str(name).casefold().startswith(PACK_PREFIX):
             raise StoreError(
@@ -107,22 +139,44 @@ class Services:
 
     @property
     def has_models(self) -> bool:
-        """Whether any chat model is set up."""
+        """Whether any chat model is set up.
+
+        Example:
+            if not bridge.has_models: bridge.log.warning("No model is set up.")
+        """
         return bool(self._host.config.chat_models)
 
     def usage_today(self, source: str, player: Player | None = None) -> Tally:
-        """Return a trigger's requests and tokens, by its prefix: one player's, or everyone's."""
+        """Return today's Tally for a trigger's prefix, for one player or for everyone.
+
+        Example:
+            songs = bridge.usage_today("!bard", player).requests
+        """
         return self._host.ledger.today(Account(source, player.uuid if player else ""))
 
     def reserve(self, *limits: Limit) -> AbstractContextManager[Reservation]:
-        """Hold a place under each limit for a `with` block, or raise LimitError.
+        """Hold a place under each limit during a `with` block, or raise LimitError.
 
-        Give the reservation to `request_ai`. Only an answer then uses the place up.
+        Pass the reservation to `request_ai`. Only an answer uses the place up, so an outage costs
+        nothing. The counts survive restarts.
+
+        Example:
+            own = Account("!bard", player.uuid)
+            daily, cooldown = Limit(own, 20), Limit(own, 1, seconds=10)
+            with bridge.reserve(daily, cooldown) as place:
+                song = await bridge.request_ai("Sing", reservation=place)
         """
         return self._host.ledger.reserve(current_asker() or Asker(self._name), limits)
 
     async def spend(self, *limits: Limit) -> None:
-        """Count one use of something, on disk, or raise LimitError."""
+        """Count one use of anything else, or raise LimitError. The count survives restarts.
+
+        Do not name the account after a trigger's prefix, because each of that trigger's answers is
+        already counted there.
+
+        Example:
+            await bridge.spend(Limit(Account("gifts", player.uuid), 3))
+        """
         self._host.ledger.spend(limits)
         await self._host.state.flush()
 
@@ -163,24 +217,51 @@ class Services:
         on_cut: Callable[[], object] | None = None,
         reservation: Reservation | None = None,
     ) -> Any:
-        """Ask the AI, with failover, and return its text. Raises AiError.
+        """Send your own prompt to the AI, with failover, and return the answer's text.
 
-        prompt:  text, or messages in OpenAI's format.
-        shape:   a type, such as a dataclass, or a JSON Schema. The answer is checked against it,
-                 asked for again if it does not fit, and returned as that type.
-        optional_text: passages of the system prompt or the question that may be left out for a
-                 model with a small context, the most useful first.
-        model:   one or more to try first, as `gemini.gemini-flash-latest`, or by name alone.
-        failover: False to try no other model than those.
-        tools:   what the model may call. A model that cannot call tools answers without them.
-        conversation: a name under which the bridge keeps what was said, and sends it along. Each
-                 player has their own, unless it is `shared`.
-        player:  whom it is for, if not the player whose line or event is being handled.
-        fresh:   True for an answer that an identical request does not share.
-        on_turn: called when the request's wait in the queue ends.
-        on_wait: gets True when a wait for a busy or failing model starts, and False at its end.
-        on_text: gets all that is written so far. Return True once you have shown any of it.
-        on_cut:  called if the text that is returned stops short of its end.
+        It raises AiError if no answer comes. In a trigger you need not catch that, because the
+        player is told. The four `on_` options must be quick, plain functions. To await something in
+        them, use `spawn`.
+
+        Args:
+            prompt: Text, or a list of messages. If a model has no room for them all, the oldest
+                messages before the user's last one are left out.
+            shape: A type such as a dataclass or `list[str]`, a dict of Fields, or a JSON Schema.
+                The answer is checked, asked for up to 3 times, and returned as that type. No tool
+                is run again for a retry. If no answer fits, ShapeError is raised.
+            system: The system prompt.
+            optional_text: Passages of the system prompt or the question, most useful first, that
+                may be left out for a model with a small context. `facts.optional_text` is such a
+                list.
+            model: One or more models to try first, as `keyname.model` or by name alone. A model
+                that is not set up is skipped, with a warning.
+            failover: False tries only those models. If none of them is set up, the error names
+                them.
+            tools: Functions or Tools that the model may call. A model that cannot call tools
+                answers without them.
+            max_tokens: The length limit for the answer. A model's own `params` override it.
+            temperature: How varied the answer is, from 0 to 2. A model's own `params` override it.
+            conversation: A name under which the bridge keeps the latest questions and answers,
+                across restarts, and sends them with the prompt. The prompt must be text. Outside a
+                handler for a player, as in `every` or `spawn`, also pass `player` or `shared`.
+            shared: True gives all players one conversation. Otherwise each player has their own,
+                which `!ai forget` erases.
+            player: The player whose conversation and usage this is, and whom a tool gets. By
+                default it is the player whose line or event is being handled.
+            fresh: True asks for a separate answer. Otherwise identical requests that wait at the
+                same time share one.
+            on_turn: Called when the wait in the queue ends.
+            on_wait: Called with True when a wait for a busy or failing model starts, and with False
+                when it ends.
+            on_text: Called repeatedly with all the text so far. Return True once you have shown any
+                of it, so that no other model takes over. The text starts again after a tool call or
+                a failover, and its end may only be in the result.
+            on_cut: Called if the returned text was cut off. Without it, a warning is logged.
+            reservation: A place under your own limits, from `reserve`.
+
+        Example:
+            song = await bridge.request_ai("Sing about bees.", system="You are a bard.")
+            mobs = await bridge.request_ai("Name three mobs.", shape=list[str])
         """
         if any(map(inspect.iscoroutinefunction, (on_wait, on_text, on_cut))):
             raise TypeError(
@@ -224,13 +305,21 @@ class Services:
     async def end_conversation(
         self, name: str, *, shared: bool = False, player: Player | None = None
     ) -> None:
-        """Erase what `request_ai` has kept under this name."""
+        """Erase the conversation that `request_ai` has kept under this name.
+
+        Example:
+            await bridge.end_conversation("story")
+        """
         with waiting_for_bridge():
             await self.memory.end(self._owner_uuid(player, shared=shared), self._key_of(name))
 
     @property
     def memory(self) -> Memory:
-        """The conversations and the unread pages."""
+        """The Memory, which holds all conversations and unread pages.
+
+        Example:
+            await bridge.memory.end(player.uuid, "diary")
+        """
         return self._host.shared(Memory)
 
     def _conversation_id(
@@ -247,7 +336,10 @@ class Services:
         return f"plugin:{self._name}:{conversation}"
 
     def _owner_uuid(self, player: Player | None, *, shared: bool) -> str:
-        """Return the UUID of the player whose conversation it is, or "" if it is shared."""
+        """Return the UUID of the player whose conversation it is, or "" if it is shared.
+
+        By default it is one player's, so that their words reach nobody else and can be erased.
+        """
         if shared:
             return ""
         if owner := player or current_player():

@@ -38,16 +38,33 @@ class _Folder(Files):
 
 
 class Db:
-    """One file's values. A write returns once it is on disk, or raises StoreError."""
+    """The values in one file of the store. A category's `global_db` is a Db.
+
+    A value is a `str`, `int`, `float`, `bool` or None, or a list or dict of those, and comes back
+    unchanged. Anything else raises StoreError. So does a damaged or read-only file, which is left
+    as it is.
+
+    When a write returns, the value is on disk. A crash, a power cut or a full disk leaves either
+    the old file or the new one. A hand edit, a deleted file or a restored backup shows at the next
+    `get`, or within 2 seconds on a remote server.
+
+    Example:
+        songs = db.get("songs", [])
+        db.set("songs", [*songs, "Ode to a creeper"])
+    """
 
     def __init__(self, files: _Folder, name: str) -> None:
         self._files = files
         self._name = name
 
     async def in_thread(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Call `work`, such as this Db's `set`, in a thread, and return its result.
+        """Make a call, such as this Db's `set`, in a thread while your other handlers run.
 
-        One file's calls keep their order, and a burst of `set` and `delete` shares one write.
+        The calls on one file keep their order. Calls of `set` and `delete` that wait together share
+        one write.
+
+        Example:
+            await db.in_thread(db.set, "motto", "Dig deep")
         """
         files = self._files
         sync = partial(files.synced_with_server, self._name)
@@ -60,21 +77,41 @@ class Db:
         return cast(T, None if work == self.set else existed)
 
     def get(self, key: str, default: Any = None) -> Any:
-        """Return a copy of the key's value, or `default` if the key is not set."""
+        """Return a copy of the key's value, or `default` if the key is not set.
+
+        If you change the copy, `set` it again.
+
+        Example:
+            motto = db.get("motto", "None yet")
+        """
         has_read = self._files.begin_call(self._name)
         value = has_read[key] = self._files.read(self._name).get(key, MISSING)
         return default if value is MISSING else checked_copy(value)
 
     def set(self, key: str, value: Any) -> None:
-        """Store a value that JSON can hold under the key."""
+        """Store a value under the key.
+
+        Example:
+            db.set("motto", "Dig deep")
+        """
         self.set_many({checked_key(key): value})
 
     def set_many(self, values: Mapping[str, Any]) -> None:
-        """Store several values with one write. If any is rejected, none is stored."""
+        """Store several values with one write. If any is rejected, none is stored.
+
+        Every write saves the whole file, so this is faster than many calls of `set`.
+
+        Example:
+            db.set_many({"gold": 5, "silver": 20})
+        """
         pausing.call(self._store, dict(values), self._files.begin_call(self._name))
 
     def update(self, key: str, compute: Callable[[Any], Any], default: Any = None) -> Any:
-        """Store and return `compute(old value)`, with no other write in between."""
+        """Store and return `compute(old value)`, with no other write in between.
+
+        Example:
+            db.update("visits", lambda visits: visits + 1, 0)
+        """
         has_read = self._files.begin_call(self._name)
         self._files.prepare_change(self._name)
         with pausing.holding(self._files.change(self._name)) as values:
@@ -84,25 +121,40 @@ class Db:
         return result
 
     def delete(self, key: str) -> bool:
-        """Delete the key, and return whether it existed."""
+        """Delete the key, and return whether it existed.
+
+        Example:
+            db.delete("motto")
+        """
         self._files.begin_call(self._name).pop(checked_key(key), None)
         return pausing.call(self._apply, [(key, MISSING)])[0]
 
     def locked(self) -> AbstractContextManager[object]:
-        """Return a lock that stops other threads writing the file. Never await inside it.
+        """Return a lock that stops other threads from writing the file. Never await inside it.
 
-        Use it in a worker thread: on the event loop, the store calls inside it block the loop.
+        Use it in a worker thread, because on the event loop the calls inside it block the bridge.
+
+        Example:
+            with db.locked(): db.set("old_motto", db.get("motto"))
         """
         self._files.begin_call(self._name)
         return pausing.holding(self._files.lock_for(self._name))
 
     def clear(self) -> None:
-        """Delete every value, even if the file is damaged."""
+        """Delete every value, even if the file is damaged.
+
+        Example:
+            db.clear()
+        """
         self._files.begin_call(self._name).clear()
         pausing.call(self._files.erase, self._name)
 
     def keys(self) -> list[str]:
-        """Return the keys that have a value."""
+        """Return the keys that have a value.
+
+        Example:
+            keys = db.keys()
+        """
         self._files.begin_call(self._name)
         return list(self._files.read(self._name))
 
@@ -137,49 +189,93 @@ class Db:
 
 
 class PlayerDb:
-    """A Db for each player, by UUID."""
+    """A Db for each player, by UUID. A category's `player_db` is a PlayerDb.
+
+    Example:
+        player_db = bridge.register_category("bank").player_db
+    """
 
     def __init__(self, files: _Folder) -> None:
         self._files = files
 
     def of(self, player: str | uuid.UUID) -> Db:
-        """Return one player's Db. Raises StoreError if `player` is not a UUID."""
+        """Return one player's Db. It raises StoreError if `player` is not a UUID.
+
+        Example:
+            player_db.of(player.uuid).clear()
+        """
         return Db(self._files, _file_name(player))
 
     def get(self, player: str | uuid.UUID, key: str, default: Any = None) -> Any:
-        """Return a copy of the player's value, or `default` if the key is not set."""
+        """Return a copy of the player's value, or `default` if the key is not set.
+
+        Example:
+            gold = player_db.get(player.uuid, "gold", 0)
+        """
         return self.of(player).get(key, default)
 
     def set(self, player: str | uuid.UUID, key: str, value: Any) -> None:
-        """Store a value that JSON can hold under the player's key."""
+        """Store a value under the player's key.
+
+        Example:
+            player_db.set(player.uuid, "gold", 5)
+        """
         self.of(player).set(key, value)
 
     def set_many(self, player: str | uuid.UUID, values: Mapping[str, Any]) -> None:
-        """Store several values with one write. If any is rejected, none is stored."""
+        """Store several values with one write. If any is rejected, none is stored.
+
+        Example:
+            player_db.set_many(player.uuid, {"gold": 5, "silver": 20})
+        """
         self.of(player).set_many(values)
 
     def update(
         self, player: str | uuid.UUID, key: str, compute: Callable[[Any], Any], default: Any = None
     ) -> Any:
-        """Store and return `compute(old value)`, with no other write in between."""
+        """Store and return `compute(old value)`, with no other write in between.
+
+        Example:
+            player_db.update(player.uuid, "gold", lambda gold: gold + 1, 0)
+        """
         return self.of(player).update(key, compute, default)
 
     def delete(self, player: str | uuid.UUID, key: str) -> bool:
-        """Delete the player's key, and return whether it existed."""
+        """Delete the player's key, and return whether it existed.
+
+        Example:
+            player_db.delete(player.uuid, "gold")
+        """
         return self.of(player).delete(key)
 
     def keys(self, player: str | uuid.UUID) -> list[str]:
-        """Return the keys under which the player has a value."""
+        """Return the keys under which the player has a value.
+
+        Example:
+            keys = player_db.keys(player.uuid)
+        """
         return self.of(player).keys()
 
     def players(self) -> list[str]:
-        """Return the UUID of each player who has a value. This reads every player's file."""
+        """Return the UUID of each player who has a value.
+
+        This reads every player's file, so call it in a thread.
+
+        Example:
+            uuids = await asyncio.to_thread(player_db.players)
+        """
         return pausing.call(lambda: [player for player, values in self._read_all() if values])
 
     def ranking(
         self, key: str, count: int = 10, *, lowest_first: bool = False
     ) -> list[tuple[str, Any]]:
-        """Return the UUIDs with the highest numbers under the key, each with its number."""
+        """Return pairs of a UUID and its number under the key, with the highest number first.
+
+        This reads every player's file, so call it in a thread.
+
+        Example:
+            richest = await asyncio.to_thread(player_db.ranking, "gold", 3)
+        """
         found = ((player, values.get(key)) for player, values in self._read_all())
         numbers = (pair for pair in found if type(pair[1]) in (int, float))
         best = heapq.nsmallest if lowest_first else heapq.nlargest
@@ -197,7 +293,11 @@ class PlayerDb:
 
 
 class Category:
-    """A named part of the store, with global values and values for each player."""
+    """A named part of the store, with a `global_db` and a `player_db`.
+
+    Example:
+        db = bridge.register_category("bank").global_db
+    """
 
     def __init__(
         self,

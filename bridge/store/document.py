@@ -31,7 +31,10 @@ class Document(NamedTuple):
     """The file's size, times and inode, which a write changes. None if it is too new to tell."""
 
     def is_current(self, path: str) -> bool:
-        """Return True if the file has surely not changed since it was read."""
+        """Return True if the file has surely not changed since it was read.
+
+        Each read asks the disk, because a file watcher would miss edits on some mounts.
+        """
         try:
             return self.stamp == _stamp(os.stat(path))  # noqa: PTH116 - A Path costs more.
         except OSError as error:

@@ -38,10 +38,23 @@ serverErrorSeconds = 0
 
 
 class MockServer:
-    """Runs one plugin in a real bridge, with a mock game and a mock model. Use it in a `with`.
+    """Runs one plugin in a real bridge, with a simulated server and a mock provider.
 
-    Each action waits for the plugin's handlers, raises what they raised, and returns the messages
-    that were shown meanwhile.
+    It uses a temporary folder, and needs no API key. Each action waits for the plugin's handlers,
+    raises what they raised, and returns the messages that were shown meanwhile, unless its entry
+    says otherwise. There is no persona `!ai`, so use a Voice, or let a setting name the persona.
+
+    Args:
+        plugin: The plugin's file or folder.
+        settings: TOML to add to the settings file.
+
+    Example:
+        from bridge.testing import MockServer
+
+        with MockServer("config/aidbwapi_plugins/bard.py") as server:
+            steve = server.join("Steve")
+            server.ai_answers("La la")
+            assert server.chat(steve, "!bard creepers") == ["La la"]
     """
 
     def __init__(self, plugin: str | PathLike[str], settings: str = "") -> None:
@@ -51,13 +64,31 @@ class MockServer:
         self._game = MockGame()
         self._model = MockModel()
         self.commands = self._game.commands
-        """The server commands that the plugin has run."""
+        """The server commands that the plugin has run.
+
+        Example:
+            assert server.commands == []
+        """
         self.replies = self._game.replies
-        """The server's replies, keyed by a part of the command. Others get an empty reply."""
+        """What the server replies to a command that contains these words.
+
+        No command is really run, and most get an empty reply.
+
+        Example:
+            server.replies["clear"] = "Removed 1 item(s)"
+        """
         self.messages = self._game.messages
-        """Each message so far, as a pair of its reader's name (or `@a`) and its text."""
+        """Each message so far, as a pair of its reader's name (or `@a`) and its text.
+
+        Example:
+            assert ("Steve", "Welcome!") in server.messages
+        """
         self.requests = self._model.requests
-        """The body of each request to the AI."""
+        """The body of each request that was sent to the AI.
+
+        Example:
+            assert server.requests == []
+        """
         self._failures = 0
         self._user_cache: dict[str, dict[str, str]] = {}
         self._exit_stack = contextlib.AsyncExitStack()
@@ -82,12 +113,19 @@ class MockServer:
     def ai_answers(self, *answers: object) -> None:
         """Queue the model's next answers: text, JSON values for a shape, or None for an outage.
 
-        Once they are used up, the model echoes each question.
+        When they are used up, the model repeats each question.
+
+        Example:
+            server.ai_answers("La la", {"roll": 4}, None)
         """
         self._model.answers += answers
 
     def join(self, name: str) -> Player:
-        """Have a player join, and return that player."""
+        """Have a player join, and return that Player.
+
+        Example:
+            alex = server.join("Alex")
+        """
         player = Player(name, str(uuid.uuid5(uuid.NAMESPACE_OID, name)))
         self._game.online[name] = player
         self._user_cache[name] = {"name": name, "uuid": player.uuid}
@@ -96,37 +134,65 @@ class MockServer:
         return player
 
     def leave(self, player: Player) -> list[str]:
-        """Have a player leave."""
+        """Have a player leave.
+
+        Example:
+            server.leave(steve)
+        """
         del self._game.online[player.name]
         return self._emit(Presence(player.name, has_joined=False))
 
     def chat(self, player: Player, text: str) -> list[str]:
-        """Have a player send a line of chat."""
+        """Have a player send a line of chat.
+
+        Example:
+            server.chat(steve, "!bard creepers")
+        """
         return self._emit(ChatLine([Reading(player.name, text)], is_on_chat_thread=False))
 
     def click(self, player: Player) -> list[str]:
-        """Send the last link that was shown, such as a code to confirm or `[more]`."""
+        """Send the last link that was shown, such as a code to confirm or `[more]`.
+
+        Example:
+            server.chat(steve, "!gift"); server.click(steve)
+        """
         return self.chat(player, self._game.links[-1])
 
     def die(
         self, player: Player, cause: str = "generic", killer: Player | str | None = None
     ) -> list[str]:
-        """Have a player die. The killer is another player, or the name of a mob."""
+        """Have a player die. The killer is another player, or the name of a mob.
+
+        Example:
+            server.die(steve, "mob", "Zombie")
+        """
         name = killer.name if isinstance(killer, Player) else killer
         message = f"{player.name} was slain by {name}" if name else f"{player.name} died"
         by_player = self._game.online.get(name or "")
         return self._emit(Death(player, cause, name, None, message, by_player))
 
     def advance(self, player: Player, title: str, kind: str = "task") -> list[str]:
-        """Have a player make an advancement. `kind` is `task`, `goal` or `challenge`."""
+        """Have a player make an advancement. `kind` is `task`, `goal` or `challenge`.
+
+        Example:
+            server.advance(steve, "Stone Age")
+        """
         return self._emit(Advancement(player, title, kind))
 
     def log(self, message: str) -> list[str]:
-        """Have the server log a line."""
+        """Have the server log a line.
+
+        Example:
+            server.log("Can't keep up!")
+        """
         return self._emit(LogLine(message, is_announcement=False))
 
     def restart(self) -> list[str]:
-        """Have every player leave, and the server stop and start again."""
+        """Have every player leave, and the server stop and start again.
+
+        Example:
+            server.restart()
+        """
         shown = []
         for player in list(self._game.online.values()):
             shown += self.leave(player)
@@ -135,27 +201,47 @@ class MockServer:
         return shown
 
     def run_schedules(self) -> list[str]:
-        """Call each `every` handler once, now."""
+        """Call each `every` handler once, now.
+
+        Example:
+            server.run_schedules()
+        """
         return self._act(lambda: asyncio.gather(*(run() for run in self._plugin.schedules)))[1]
 
     def wait(self, seconds: float) -> list[str]:
-        """Let the plugin's background tasks run for this long. Between actions they are paused."""
+        """Let the plugin's background tasks run for this long. Between actions they are paused.
+
+        Example:
+            server.wait(0.1)
+        """
         return self._act(lambda: asyncio.sleep(seconds))[1]
 
     def command(self, words: str) -> str:
-        """Run `dbwapi <words>` as from a shell, and return the reply."""
+        """Run `dbwapi <words>` as from a terminal, and return the reply.
+
+        Example:
+            assert server.command("ping") == "Pong"
+        """
         sender = Sender(Channel.SHELL)
         return self._act(lambda: self._host.commands.run(sender, f"{ROOT} {words}"))[0].text
 
     def use_tool(self, player: Player, name: str, /, **arguments: object) -> object:
-        """Call a tool as the assistant's model would, and return what the model would read."""
+        """Call a tool as the assistant's model would, and return what the model would read.
+
+        Example:
+            server.use_tool(steve, "get_balance", coin="gold")
+        """
         tool = self._plugin.tools[name](player, False)
         assert tool, "every tool is offered to a player who asks in private"
         values = [tool.schema.read(json.dumps(arguments))] if tool.schema else []
         return self._act(lambda: tool.run(*values))[0]
 
     def category(self, name: str) -> Category:
-        """Return one of the store's categories, to check or to fill."""
+        """Return a Category of the store, so that the test can read or fill it.
+
+        Example:
+            server.category("bank").global_db.set("gold", 5)
+        """
         return self._host.store.category(name)
 
     async def _open(self) -> None:

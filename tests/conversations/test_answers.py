@@ -340,18 +340,18 @@ def reply_to_more(player):
 
 MISTAKES = {
     "await bridge.ask(chat, VOICE)": "the persona first",
-    "await bridge.ask(None, chat)": "a persona is a trigger's prefix",
-    "await bridge.ask(lambda player: 'x', chat)": "a persona is a trigger's prefix",
-    "await bridge.ask(Voice('!t', system=None), chat)": "system are text",
+    "await bridge.ask(None, chat)": "the persona must be a prefix",
+    "await bridge.ask(lambda player: 'x', chat)": "the persona must be a prefix",
+    "await bridge.ask(Voice('!t', system=None), chat)": "system must be text",
     "await bridge.ask(Voice('!t', failover=False), chat)": "needs a model",
-    "await bridge.ask(Voice('!t', memory='4'), chat)": "memory is a whole number",
-    "await bridge.ask(Voice('!t', limits=Limit(Account('a'), 1)), chat)": "limits are a list",
-    "await bridge.ask(VOICE, chat, tools=hang)": "tools is a list",
-    "await bridge.request_ai('hi', tools=hang)": "tools is a list",
+    "await bridge.ask(Voice('!t', memory='4'), chat)": "memory must be a whole number",
+    "await bridge.ask(Voice('!t', limits=Limit(Account('a'), 1)), chat)": "limits must be a list",
+    "await bridge.ask(VOICE, chat, tools=hang)": "tools must be a list",
+    "await bridge.request_ai('hi', tools=hang)": "tools must be a list",
     "await bridge.ask(VOICE, chat, find_tools=hang)": "timed out",
     "await bridge.ask(hang, chat)": "timed out",
     "await leave_and_wait(bridge.ask(VOICE, chat))": "cancelled, as by leaving its loop",
-    "await bridge.ask('!bad', chat)": "memory is a whole number",
+    "await bridge.ask('!bad', chat)": "memory must be a whole number",
     "bridge.ask(VOICE, chat).text": "nothing has been asked yet",
 }
 

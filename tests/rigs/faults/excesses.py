@@ -131,7 +131,7 @@ EXCESSES = [
            lambda t: t.send_to_control_channel(b""), "hung up", takes_a_while=True),
     Excess("three wrong codes", _wrong_codes, "cancelled"),
     Excess("a long RCON command", _shell("run", 1447), "RCON takes 1,446"),
-    Excess("a long chat reply", _shell("broadcast", 100_001), "100,000 at most"),
+    Excess("a long chat reply", _shell("broadcast", 100_001), "limit is 100,000"),
 
     Excess("a large settings file", _settings("#" * 5 * _MIB), "over 4 MiB"),
     Excess("deep settings", _settings(f"a = {_nested(100_000)}"), "nested too deeply"),
@@ -161,7 +161,7 @@ EXCESSES = [
     Excess("a value of many items", _shell("store", 3_000_000, 0), "too many items"),
     Excess("a deep value", _shell(*_SET, _nested(65)), "nested over 64"),
     Excess("a very deep value", _shell(*_SET, _nested(16_000)), "nested over 64"),
-    Excess("a large number", _shell(*_SET, "9" * 2000), "too large a number"),
+    Excess("a large number", _shell(*_SET, "9" * 2000), "value is too large"),
     Excess("a large store file", lambda t: t.load_player_file(b" " * 17 * _MIB), "over 16 MiB"),
     Excess("a deep store file", lambda t: t.load_player_file(b"[" * _MIB), "nested over 64"),
     Excess("a long category name", _shell("gateway", "grant", "mod", "x" * 65), "up to 64"),
