@@ -50,7 +50,7 @@ def test_it_finds_what_would_otherwise_fail_in_silence(server, provider):
 
     assert code == 1
     assert "Make the prefix !ask" in faults["Settings"]
-    assert "rules.txt is left out: it is not UTF-8" in faults["Knowledge"]
+    assert "rules.txt is left out: the file is not UTF-8" in faults["Knowledge"]
     assert "global.json is damaged" in faults["Store"]
 
 

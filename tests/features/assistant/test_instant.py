@@ -285,7 +285,7 @@ def test_a_note_that_names_the_item_sends_the_question_to_the_model(server, prov
 
     lines = lines_of(read(steve, "!ai recipe copper kettle"))
 
-    assert "The server's notes mention it too: rules.md (Bans)" in lines
+    assert "This may be different on this server. See the staff's note: rules.md (Bans)" in lines
     assert say(steve, KETTLE).startswith("[AiDb] From the model.")
 
 
@@ -306,12 +306,12 @@ def test_with_no_model_look_ups_work_and_others_get_a_passage(server, join, sett
 
     assert refusal.startswith(error)
     assert passage == [
-        "Without the AI, this is the closest passage in rules.md (Griefing):",
+        "The AI cannot answer now, but this text from rules.md (Griefing) may help:",
         "The punishment for griefing is a ban of 7 days.",
     ]
     assert error in say(steve, "!ai how do I tame a wolf?")
     assert lines_of(read(steve, "!ai how do I make a cup?", "Glass Cup"))[1:3] == [
-        "Without the AI, this is the closest in the server's files:",
+        "The AI cannot answer now, but the server's files may help:",
         "Which one do you mean?",
     ]
     assert "is called unobtainium." in lines_of(read(steve, "!ai recipe unobtainium", "called"))[1]

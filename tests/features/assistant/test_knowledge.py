@@ -122,7 +122,7 @@ def test_files_as_people_save_them_are_read_and_others_are_named(folder, search,
     write(folder / "picture.png", b"axolotls")
 
     assert search("axolotl?") == ["deep/RULES.MD (Pets)"]
-    assert "old.txt is left out: it is not UTF-8" in caplog.text
+    assert "old.txt is left out: the file is not UTF-8" in caplog.text
 
 
 def test_a_deleted_file_is_forgotten_and_a_damaged_index_is_made_again(folder, search, tmp_path):

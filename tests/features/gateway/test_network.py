@@ -76,7 +76,7 @@ def test_a_player_at_the_hubs_limit_gets_the_closest_passage(network):
         say(steve, f"!ai {text}")
 
     assert "today's limit" in say(steve, "!ai what is the punishment for griefing?")
-    steve.wait_for("this is the closest passage in rules.md")
+    steve.wait_for("but this text from rules.md")
 
 
 def test_the_hub_mutes_a_player_that_it_knows_only_from_another_server(

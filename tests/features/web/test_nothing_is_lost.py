@@ -139,6 +139,6 @@ async def test_stars_never_replace_a_key_in_an_approved_answer(host, admin):
 
     page = await append_to(admin, "/knowledge?tab=answers", "teach", "answer", " Hush.")
 
-    assert "holds a key or a password" in text_of(page)
+    assert "contains an API key or a password" in text_of(page)
     assert KEY in file.read_text()
     assert KEY not in admin.seen
