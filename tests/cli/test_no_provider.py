@@ -44,7 +44,7 @@ def test_a_server_set_up_by_a_script_with_no_provider_is_told_what_works(server,
     assert "only look-ups such as recipes work" in daemon.output
     assert "only look-ups such as recipes can be answered" in doctor.stdout
     answer = json.loads(status.stdout)
-    assert answer["message"].startswith("Look-ups are being answered, but other questions are not.")
+    assert answer["message"].startswith("Only instant answers, such as recipes, are working.")
     assert [*answer["data"]["problems"]] == ["models"]
 
 

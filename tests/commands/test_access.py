@@ -174,7 +174,7 @@ def test_a_key_in_a_slash_command_is_taken_with_a_warning_and_never_shown(paper)
 def test_through_the_log_nobody_can_read_a_key_out(paper, words):
     before = saved(paper)
 
-    assert "Use dbwapi in a shell" in say(paper.join("Op", op=4), f"/dbwapi keyname {words}")
+    assert "in a terminal" in say(paper.join("Op", op=4), f"/dbwapi keyname {words}")
     assert saved(paper) == before
     assert shell(paper.folder, "keyname", "seturl", "main", "https://example.com").returncode == 0
 
@@ -212,7 +212,7 @@ def test_an_op_cannot_touch_a_players_private_values_from_the_game(server, start
 
     reply = say(op, f"!dbwapi db {words} assistant player Steve !ai" + " []" * (words == "set"))
 
-    assert "private to each player" in reply
+    assert "category is private" in reply
     assert (
         "my secret"
         in shell(server.folder, "db", "get", "assistant", "player", "Steve", "!ai").stdout
@@ -265,5 +265,5 @@ def test_forged_lines_cannot_use_up_a_models_day_with_tests(server, provider, st
         daemon.wait_for("answered in")
     server.console("dbwapi ai test")
 
-    daemon.wait_for("enough tests")
+    daemon.wait_for("today's limit of tests")
     assert len(provider.requests) == 10

@@ -167,7 +167,7 @@ def test_a_player_hears_plain_words_and_only_an_op_the_details(server, provider,
     assert say(steve, "!ai hi") == "[AiDb] The AI has reached its limit. Try again in 10 min."
     assert {span.color for span in steve.messages[-1].spans} == {"red"}
     op.chat("!ai hi")
-    assert op.wait_for("RATE_LIMITED: Every model is at a limit. main.m")
+    assert op.wait_for("RATE_LIMITED: Every model has reached a limit. main.m")
 
 
 def test_a_bad_key_disables_the_model_tells_ops_and_leaks_nowhere(server, provider, start_bridge):
@@ -175,9 +175,9 @@ def test_a_bad_key_disables_the_model_tells_ops_and_leaks_nowhere(server, provid
     daemon = start_bridge("debugLogging = true\n" + NO_COOLDOWN)
     steve, op = server.join("Steve"), server.join("Op", op=4)
 
-    assert "not answering" in say(steve, "!ai hi")
+    assert "Ask an admin to replace it" in say(steve, "!ai hi")
     assert "Disabled main.m: bad key" in op.next_message().text
-    assert "not set up" in say(steve, "!ai hi")
+    assert "Ask an admin to replace it" in say(steve, "!ai hi")
     shell(server.folder, "model", "enable", "main.m")
     assert say(steve, "!ai hi") == "[AiDb] back"
 

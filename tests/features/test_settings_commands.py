@@ -496,11 +496,11 @@ async def test_a_budget_names_the_models_that_it_puts_out_of_use(open_with, prov
 
     reply = await admin("keyname budget p 5")
 
-    assert "p.m is now out of use" in reply.text
+    assert "cannot use p.m, because" in reply.text
     assert "dbwapi model price p.m <input> <output>" in reply.text
     again = await admin("keyname budget p 4")
-    assert "stay out of use" in again.text
-    assert "p.m" not in again.text + (await admin("keyname budget q 5")).text
+    assert again.text.count("cannot use p.m") == 1
+    assert "p.m" not in (await admin("keyname budget q -1")).text
     await admin("model price p.m 1 2")
     assert (await admin("keyname budget p 6")).data["unpricedModels"] == []
 

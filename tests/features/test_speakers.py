@@ -217,7 +217,7 @@ def test_a_name_guessed_from_its_tags_needs_the_code_for_any_change(
         return op.next_message().text
 
     assert reply_to("!ai hi") == "[AiDb] You said: hi"
-    assert "Active: 0" in reply_to("!dbwapi ai status")
+    assert "Active requests: 0" in reply_to("!dbwapi ai status")
     for words in ("reload", "db save", "ai errors clear", "config timeout 9", "model resetall"):
         assert "Not done yet" in reply_to(f"!dbwapi {words}")
     assert "From Op" not in all_text_under(server.folder / ".aidbwapi")

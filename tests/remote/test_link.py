@@ -361,7 +361,7 @@ def test_an_archive_that_fails_at_first_is_read_later(server, wings, wire, home,
 
     with wire.down():
         daemon.wait_for("Cannot reach SFTP")
-        assert "were not read again" in shell(home.folder, "reload").stdout
+        assert "could not reload" in shell(home.folder, "reload").stdout
         steve.chat("!ai before")
         server.rotate_log()
 

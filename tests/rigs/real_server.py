@@ -188,7 +188,7 @@ class Trial:
         expect("not-for-the-log" not in self._log(), "a key was logged")
         self._play("/dbwapi model info mock.m", "mock.m")
         self._type("dbwapi ai status")
-        self._wait(lambda: "Active: " in self.daemon.output, "the console got no answer")
+        self._wait(lambda: "Active requests: " in self.daemon.output, "the console got no answer")
 
     def _play(self, line: str, awaited: str) -> str:
         """Have a player join and type the line. Return the message that holds `awaited`."""

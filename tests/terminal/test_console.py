@@ -66,7 +66,7 @@ def test_a_slow_command_neither_blocks_nor_tramples_what_is_typed(open_console, 
     eventually(lambda: provider.requests)
     console.press(CTRL_D)
     console.type("ai status")
-    console.wait_for("Active: 1")
+    console.wait_for("Active requests: 1")
     console.press("model li")
     console.wait_for_line("> model li")
 
@@ -82,7 +82,7 @@ def test_a_panels_terminal_gets_no_prompt_but_takes_commands(cleanup, server):
     panel = dbwapi_on_terminal(cleanup, server.folder, "run", size=(0, 0))
     panel.press("dbwapi ai status\n")
 
-    panel.wait_for("Active: 0")
+    panel.wait_for("Active requests: 0")
     assert "\x1b[?" not in panel.written
 
 

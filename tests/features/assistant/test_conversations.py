@@ -108,7 +108,7 @@ def test_an_admin_can_erase_anyones_history_but_not_read_it_in_the_game(server, 
     steve, op = server.join("Steve"), server.join("Op", op=4)
     say(steve, "!ai swamp")
     steve.leave()
-    assert "private to each player" in say(op, "!dbwapi db get assistant player Steve !ai")
+    assert "category is private" in say(op, "!dbwapi db get assistant player Steve !ai")
 
     say(op, "!dbwapi ai forget steve")
 

@@ -130,7 +130,7 @@ async def test_a_second_bridge_waits_as_long_as_the_firsts_providers_ask(second,
     provider.replies(failure(429, retry_after=900))
     backup.replies(failure(401))
 
-    with pytest.raises(AiError, match="at a limit"):
+    with pytest.raises(AiError, match="reached a limit"):
         await ask(second, Request(HELLO))
 
     status = second.ai.health.status(second.config.models["hub.auto"])

@@ -56,7 +56,8 @@ async def test_a_warning_that_several_replies_share_is_shown_once(host, admin, p
     page = await admin.submit("/models?choose=main", "add_models", models=["a", "b"])
 
     replies = text_of(page).partition("Models, in the order")[0]
-    assert replies.count("the price of main.m is not known") == 1
+    assert replies.count("needs a price") == 1
+    assert "cannot use main.m, main.a, main.b, because" in replies
 
 
 async def test_a_second_key_of_a_provider_gets_a_name_of_its_own(server, admin, provider):
@@ -312,7 +313,7 @@ async def test_many_models_with_no_price_are_told_of_once(host, admin, provider)
 
     await run(host, "model price main.m 1 1")
     [warning] = (await run(host, "status")).data["warnings"]
-    assert "no price: main.a, main.b, main.c." in warning
+    assert "cannot use main.a, main.b, main.c, because" in warning
 
 
 async def test_models_added_together_share_one_list_of_prices(host, provider):

@@ -1,5 +1,6 @@
 """The Models page: providers with their keys, and the models in the order they are tried."""
 
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -67,6 +68,7 @@ async def remove_provider(visit: Visit, form: Form) -> str | None:
 async def add_models(visit: Visit, form: Form) -> str | None:
     for name in dict.fromkeys(form.all("models") + form.all("other")):
         await visit.do("model add {}", f"{form['name']}.{name}")
+    _keep_last_warnings(visit.outcome.replies)
     if not visit.outcome.replies:
         visit.outcome.replies.append(Reply.deny("Tick a model, or type its name."))
     return visit.on_success(PAGE.path)
@@ -133,3 +135,14 @@ async def _unused_name(visit: Visit, usual: str) -> str:
     taken = {provider["name"] for provider in await visit.read("keyname list")}
     names = (f"{usual}{number}" if number > 1 else usual for number in count(1))
     return next(name for name in names if name not in taken)
+
+
+def _keep_last_warnings(replies: list[Reply]) -> None:
+    """Remove the warnings of each `model add` but the last, whose warnings name all the models."""
+    added = [(at, reply.data) for at, reply in enumerate(replies) if isinstance(reply.data, dict)]
+    for at, data in added[:-1]:
+        body = list(replies[at].body)
+        for warning in data["warnings"]:
+            position = [span.text for span in body].index(warning)
+            del body[position - 1 : position + 1]  # The line break goes too.
+        replies[at] = replace(replies[at], body=tuple(body))
