@@ -187,7 +187,7 @@ async def test_with_nothing_to_try_the_error_says_what_to_do(rig, monkeypatch):
     await rig.start(key=one_model(dead_url()) | {"apiKey": "env:NO_SUCH_KEY"})
     error = await rig.failure()
     assert error.kind == "NO_MODELS"
-    assert "NO_SUCH_KEY, which holds the key of key, is not set" in str(error)
+    assert "key should be in the environment variable NO_SUCH_KEY" in str(error)
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions", "/chat/completions/"])

@@ -201,7 +201,7 @@ def test_replacing_a_bad_key_puts_its_model_back_in_use(server, strict_provider)
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        (["--url", "api.example", "--model", "m"], "--url is not a web address"),
+        (["--url", "api.example", "--model", "m"], "--url is not a valid URL"),
         (["--url", "http://127.0.0.1:1"], "needs both --url and --model"),
         (["--url", "http://127.0.0.1:1", "--model", "m", "--key-env", KEY], "not the key itself"),
     ],

@@ -41,7 +41,7 @@ def test_a_server_set_up_by_a_script_with_no_provider_is_told_what_works(server,
 
     assert (init.returncode, doctor.returncode, status.returncode) == (0, 0, 1)
     assert ADVICE in init.stdout
-    assert "only look-ups such as recipes work" in daemon.output
+    assert "only instant answers, such as recipes" in daemon.output
     assert "only look-ups such as recipes can be answered" in doctor.stdout
     answer = json.loads(status.stdout)
     assert answer["message"].startswith("Only instant answers, such as recipes, are working.")

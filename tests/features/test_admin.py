@@ -62,8 +62,8 @@ def test_with_no_daemon_commands_still_work_and_exit_as_they_should(server, prov
 
 def test_key_names_are_added_changed_and_removed(admin, provider):
     assert "already in use" in admin("keyname add main", provider.url, code=1)
-    assert "not a web address" in admin("keyname add x api.groq.com", code=1)
-    assert "cannot hold a dot" in admin("keyname add a.b", provider.url, code=1)
+    assert "not a valid URL" in admin("keyname add x api.groq.com", code=1)
+    assert "cannot contain a dot" in admin("keyname add a.b", provider.url, code=1)
     assert "NO_SUCH_KEY" in admin("keyname add", "my key", provider.url, "env:NO_SUCH_KEY")
     admin("keyname setkey", "my key", "abcd")
     admin("keyname seturl", "my key", "https://example.com/v2")

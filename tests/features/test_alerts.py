@@ -335,8 +335,8 @@ def test_the_address_is_a_secret(server, webhook, start):
     ]
 
     assert [done.returncode for done in (shown[0], shown[-1])] == [0, 1]
-    assert "not taken" in say(op, f"!dbwapi webhook set {webhook.url}")
-    assert "not taken" in say(op, "!dbwapi webhok set https://discord.com/api/webhooks/1/abc")
+    assert "did not save it" in say(op, f"!dbwapi webhook set {webhook.url}")
+    assert "did not save it" in say(op, "!dbwapi webhok set https://discord.com/api/webhooks/1/abc")
     daemon.stop()
     kept = all_text_under(server.folder, keys_path(server.folder).name, "latest.log")
     assert "planted-webhook" not in "".join([kept, daemon.output, *(d.stdout for d in shown)])
@@ -346,7 +346,7 @@ def test_the_address_is_a_secret(server, webhook, start):
 def test_it_may_come_from_the_environment_and_can_be_removed(server, webhook):
     assert "HOOK is not set" in shell(server.folder, "webhook", "set", "env:HOOK").stdout
     assert shell(server.folder, "webhook", "test", env={"HOOK": webhook.url}).returncode == 0
-    assert "not a web address" in shell(server.folder, "webhook", "set", "discord").stdout
+    assert "not a valid URL" in shell(server.folder, "webhook", "set", "discord").stdout
 
     shell(server.folder, "webhook", "remove")
 

@@ -348,7 +348,7 @@ def test_broken_settings_stop_the_start_and_are_left_as_they_are(server, start_d
     daemon = start_daemon(server, wait=False)
 
     assert daemon.wait() == 1
-    assert "maxLogFiles: Expected a whole number of at least 1" in daemon.output
+    assert "maxLogFiles must be a whole number from 1 to 10000" in daemon.output
     assert settings_path(server.folder).read_text() == "maxLogFiles = 0"
 
 

@@ -149,7 +149,7 @@ async def test_a_change_keeps_the_files_form_and_a_hand_edit(open_with):
 
     reply = await admin("config set questionlog.days 30")
 
-    assert "an edit by hand that is not in force yet" in reply.text
+    assert "an edit that is not loaded yet" in reply.text
     assert admin.file == by_hand.replace("= 1", "= 30")
     assert (admin.settings.question_log.days, admin.settings.max_log_files) == (30, 20)
     await admin("config reset questionLog")
@@ -171,27 +171,27 @@ async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(op
     [
         ("config set gateway.prot 1", "Did you mean gateway.port?"),
         ("config get port", "Did you mean gateway.port?"),
-        ("config set gateway.port 70000", "at most 65535"),
-        ("config set gateway.port x", "takes a whole number from 1 to 65535"),
-        ("config set debugLogging maybe", "takes true or false"),
+        ("config set gateway.port 70000", "gateway.port must be a whole number from 1 to 65535"),
+        ("config set gateway.port x", "must be a whole number from 1 to 65535"),
+        ("config set debugLogging maybe", "must be true or false"),
         ("config set retryWaitSeconds nan", "must be from 0 to 600"),
         ("config set language xx", "must be one of en"),
         ("config set gateway {port = 1, prot = 2}", "Did you mean port?"),
-        ("config set blockedWords [1", "takes a list"),
-        ("config add chatPatterns (", "not a regular expression"),
+        ("config set blockedWords [1", "must be a list"),
+        ("config add chatPatterns (", "not a valid regular expression"),
         ("config add language ru", "not a list"),
-        ("config set plugins.shop.emeralds many", "takes a whole number"),
-        ('config set plugins.shop {emeralds = "many"}', "Expected a whole number"),
-        ("config set triggers.ai.name \ud800", "cannot hold"),
-        ("config set plugins.shop.apiToken ****", "only hide the value"),
-        ("config persona add !Shop", "the plugin shop has the prefix !shop"),
-        ("config persona set !ai aliases !shop", "the plugin shop has the prefix !shop"),
-        ("config persona add !AI", "two triggers have the prefix"),
+        ("config set plugins.shop.emeralds many", "must be a whole number"),
+        ('config set plugins.shop {emeralds = "many"}', "emeralds must be a whole number"),
+        ("config set triggers.ai.name \ud800", "cannot store"),
+        ("config set plugins.shop.apiToken ****", "only hides the saved value"),
+        ("config persona add !Shop", "the plugin shop already uses the prefix !shop"),
+        ("config persona set !ai aliases !shop", "the plugin shop already uses the prefix !shop"),
+        ("config persona add !AI", "two personas in [[triggers]] have the prefix"),
         ("config persona set !ai colour red", "Did you mean color?"),
-        ("config persona set !ai ranks vip", "no [[ranks]] block"),
+        ("config persona set !ai ranks vip", "no rank with that name"),
         ("config persona reset !ai prefix", "has no default"),
         ("config persona remove !aj", "Did you mean !ai?"),
-        ("config rank add vip playerDailyLimit 5", "nobody has this rank"),
+        ("config rank add vip playerDailyLimit 5", "must say who has it"),
         ("config blocked add a*b", "with * only at its ends"),
         ("config blocked remove word", "no such entry"),
     ],
@@ -353,7 +353,7 @@ async def test_tab_offers_keys_and_then_their_values(open_with):
 async def test_trust_is_changed_from_the_shell_and_never_through_the_log(open_with, line):
     admin = await open_with(GUARDED)
 
-    assert "Use dbwapi in a shell" in (await admin(line, LOG, works=False)).text
+    assert "Use dbwapi in a terminal" in (await admin(line, LOG, works=False)).text
     assert admin.file == GUARDED
     await admin(line, Channel.PAGE)
 

@@ -79,7 +79,7 @@ def test_another_real_world_keeps_its_own_store(make_server):
 
     assert shell_data(server.folder, "db", "get", "assistant", "global") == {"keys": []}
     assert stored(first.world) == {"era": 1}
-    assert "has no store yet" in shell(server.folder, "status").stdout
+    assert "has no store (" in shell(server.folder, "status").stdout
 
 
 @pytest.mark.slow

@@ -86,8 +86,8 @@ def test_settings_are_typed_however_they_are_spelt(tmp_path, section):
     ("line", "problem"),
     [
         ("topPrise = 9", "unknown key topPrise in plugins.shop. Did you mean top_price?"),
-        ('topPrice = "dear"', "plugins.shop.top_price: Expected a whole number"),
-        ('enabled = "maybe"', "plugins.shop.enabled: Expected true or false"),
+        ('topPrice = "dear"', "plugins.shop.top_price must be a whole number"),
+        ('enabled = "maybe"', "plugins.shop.enabled must be true or false"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, line, problem):

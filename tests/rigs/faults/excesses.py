@@ -137,7 +137,7 @@ EXCESSES = [
     Excess("deep settings", _settings(f"a = {_nested(100_000)}"), "nested too deeply"),
     Excess("a setting out of range", _settings("maxConcurrentRequests = 101"), "at most 100"),
     Excess("a long key name", _shell("keyname", "add", "x" * 65, _URL), "1 to 64"),
-    Excess("a long address", _shell("keyname", "add", "a", _URL + "x" * 2000), "not a web address"),
+    Excess("a long address", _shell("keyname", "add", "a", _URL + "x" * 2000), "not a valid URL"),
     Excess("a long key", _shell("keyname", "add", "a", _URL, "x" * 8001), "Copy it again"),
     Excess("a long model name", _shell("model", "add", "main." + "x" * 201), "1 to 200"),
 
