@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 
 from bridge.ai.messages import Message, with_system
 from bridge.common.errors import DeniedError, RconError
@@ -35,29 +36,54 @@ async def build_messages(
     `{player}` and the like get stand-ins, and their values go with the question. The asker's
     own system prompt comes last, since a datapack may write that anew for each request.
     """
-    names = dict.fromkeys(name.lower() for name in _PLACEHOLDER.findall(voice.system))
-    values = {name: await _value_of(name, game, question.player) for name in names}
+    values = await _values_for(voice.system, game, question.player)
+    if "player" in values and not question.player:
+        values["player"] = "an admin"  # This is usually `ai ask`, typed in a terminal.
     if len(voice.system) + len(facts.shared_prompt) < _WORTH_CACHING_LENGTH:
         persona, legend = _fill_in(voice.system, values), ""
     else:
         persona = _fill_in(voice.system, _STAND_INS)
         legend = "\n".join(f"{_STAND_INS[name]} is {value}" for name, value in values.items())
-    system = "\n\n".join(filter(None, [persona.strip(), facts.shared_prompt, question.system]))
+    own = await fill_placeholders(game, question.system, question.player, question.optional_text)
+    system = "\n\n".join(filter(None, [persona.strip(), facts.shared_prompt, own]))
     asked = question.messages or [
         {"role": "user", "content": facts.with_question(question.text, legend)}
     ]
     return with_system([*history.as_messages(facts.corrections), *asked], system)
 
 
-def _fill_in(template: str, values: dict[str, str]) -> str:
-    """Replace each placeholder with its value."""
-    return _PLACEHOLDER.sub(lambda found: values[found[1].lower()], template)
+async def fill_placeholders(
+    game: Game, text: str, player: Player | None, passages: Sequence[str] = ()
+) -> str:
+    """Fill in `{player}`, `{dimension}` and `{time}`, except within these quoted passages.
+
+    The text may hold a player's own words, so no value may say anything about another player.
+    With no player, the name and the dimension are "unknown".
+    """
+    return _fill_in(text, await _values_for(text, game, player), passages)
+
+
+def _fill_in(template: str, values: dict[str, str], passages: Sequence[str] = ()) -> str:
+    """Replace each placeholder with its value, unless it is within one of the passages."""
+    quoted = [range(at, at + len(text)) for text in passages if (at := template.find(text)) >= 0]
+
+    def replace(found: re.Match[str]) -> str:
+        is_quoted = any(found.start() in span for span in quoted)
+        return found[0] if is_quoted else values[found[1].lower()]
+
+    return _PLACEHOLDER.sub(replace, template)
+
+
+async def _values_for(template: str, game: Game, player: Player | None) -> dict[str, str]:
+    """Return the values of the placeholders that the template uses, by name."""
+    names = dict.fromkeys(name.lower() for name in _PLACEHOLDER.findall(template))
+    return {name: await _value_of(name, game, player) for name in names}
 
 
 async def _value_of(placeholder: str, game: Game, player: Player | None) -> str:
     """Return a placeholder's value, or "unknown" if the server cannot give it."""
     if placeholder == "player":
-        return player.name if player else "an admin"
+        return player.name if player and player.name else _UNKNOWN
     try:
         if placeholder == "time":
             return clock_time(await game.time_of_day())

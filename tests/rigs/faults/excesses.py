@@ -184,7 +184,7 @@ EXCESSES = [
 
     Excess("a large request", _pack("ask", f'prompt:"{"x" * 129 * _KIB}"'), "limit is 131,072"),
     Excess("a long list", _pack("ask", f"prompt:[{'1,' * 70_000}1]"), "limit is 131,072"),
-    Excess("a deep request", _pack("ask", f"prompt:{_nested(130)}"), "over 128 deep"),
+    Excess("a deep request", _pack("ask", f"prompt:{_nested(130)}"), "than 128 levels"),
     Excess("a long choice", _pack("ask", f'prompt:"a",choices:["{"x" * 201}"]'), "length <= 200"),
     Excess("too many fields", _pack("ask", f'prompt:"a",fields:{{{_FIELDS}}}'), "length <= 32"),
     Excess("a long store key", _pack("get", f'category:"shop",key:"{"x" * 257}"'), "length <= 256"),
@@ -193,7 +193,7 @@ EXCESSES = [
            lambda t: _answer_to_pack(t, f'{{"a":"{"x" * 5000}"}}', ',fields:{a:"string"}'),
            "ALL_FAILED"),
     Excess("a large value for a pack",
-           lambda t: _large_value_for_pack(t, b'"%b"' % (b"x" * 129 * _KIB)), "over 131,072"),
+           lambda t: _large_value_for_pack(t, b'"%b"' % (b"x" * 129 * _KIB)), "than 131,072"),
     Excess("a value of too many commands",
            lambda t: _large_value_for_pack(t, b"[%b1]" % (b"1," * 2000)), "too large to send"),
     Excess("the datapacks' minute",
