@@ -134,7 +134,7 @@ def test_a_report_that_may_be_faked_can_be_taken_back_before_an_op_reads_it(serv
     listed = say(op, "!dbwapi ai reports")
     assert "too new to show" in listed
     assert "zebrafrog" not in repr(op.messages[-1].spans)
-    assert "taken back" in confirm(steve)
+    assert "has been cancelled" in confirm(steve)
 
     assert "no recent answer" in say(steve, "!ai wrong")
     assert "zebrafrog" not in kept(server)

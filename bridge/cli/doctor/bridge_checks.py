@@ -16,6 +16,7 @@ from bridge.common.errors import StoreError
 from bridge.common.i18n import N_, _, duration, ngettext, sentence
 from bridge.config.keynames import NO_PROXY, Model
 from bridge.features.assistant.settings import small_token_limits
+from bridge.features.plugin_manager.game_jar import warning_from_folder
 from bridge.knowledge.left_out import say_left_out
 from bridge.state.error_log import ErrorLog
 from bridge.state.file import StateFile, copy_state
@@ -242,6 +243,9 @@ def check_plugins(server: Inspection) -> Iterator[Finding]:
                 plugin["errors"],
             )
             yield note(message, fix, **plugin)
+    listeners = [plugin["name"] for plugin in listed if plugin.get("needsGameJar")]
+    if warning := asyncio.run(warning_from_folder(listeners, server.paths, server.game)):
+        yield note(warning)
     if loaded := [plugin["name"] for plugin in listed if plugin["state"] == "loaded"]:
         yield fine("Loaded: {plugins}.", plugins=", ".join(loaded))
 

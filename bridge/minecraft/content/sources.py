@@ -162,6 +162,14 @@ async def refresh_sources(
     return all(done)
 
 
+async def has_game_jar(root: Path, server: ServerKind, folder: ServerFolder) -> bool | None:
+    """Return whether the game's jar is there, or None if a remote server cannot be reached."""
+    patterns, _loader = _game_jar_patterns(server)
+    if not await folder.refresh(root, *patterns, names_only=True):
+        return None
+    return any(jar.is_file() for pattern in patterns for jar in root.glob(pattern))
+
+
 async def _refresh_export(export: Path, folder: ServerFolder, *, in_full: bool) -> bool:
     """Download KubeJS's export, and return False if the link is down."""
     index = export / "index.json"
