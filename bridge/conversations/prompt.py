@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from bridge.ai.messages import Message, with_system
 from bridge.common.errors import DeniedError, RconError
@@ -36,7 +36,7 @@ async def build_messages(
     `{player}` and the like get stand-ins, and their values go with the question. The asker's
     own system prompt comes last, since a datapack may write that anew for each request.
     """
-    values = await _values_for(voice.system, game, question.player)
+    values = await _values_for(voice.system, game, question.player, _STAND_INS)
     if "player" in values and not question.player:
         values["player"] = "an admin"  # This is usually `ai ask`, typed in a terminal.
     if len(voice.system) + len(facts.shared_prompt) < _WORTH_CACHING_LENGTH:
@@ -44,8 +44,7 @@ async def build_messages(
     else:
         persona = _fill_in(voice.system, _STAND_INS)
         legend = "\n".join(f"{_STAND_INS[name]} is {value}" for name, value in values.items())
-    own = await fill_placeholders(game, question.system, question.player, question.optional_text)
-    system = "\n\n".join(filter(None, [persona.strip(), facts.shared_prompt, own]))
+    system = "\n\n".join(filter(None, [persona.strip(), facts.shared_prompt, question.system]))
     asked = question.messages or [
         {"role": "user", "content": facts.with_question(question.text, legend)}
     ]
@@ -53,31 +52,26 @@ async def build_messages(
 
 
 async def fill_placeholders(
-    game: Game, text: str, player: Player | None, passages: Sequence[str] = ()
+    game: Game, text: str, player: Player | None, names: Collection[str] = _STAND_INS.keys()
 ) -> str:
-    """Fill in `{player}`, `{dimension}` and `{time}`, except within these quoted passages.
+    """Fill in `{player}`, `{dimension}` and `{time}`, or only those of them that `names` has.
 
-    The text may hold a player's own words, so no value may say anything about another player.
     With no player, the name and the dimension are "unknown".
     """
-    return _fill_in(text, await _values_for(text, game, player), passages)
+    return _fill_in(text, await _values_for(text, game, player, names))
 
 
-def _fill_in(template: str, values: dict[str, str], passages: Sequence[str] = ()) -> str:
-    """Replace each placeholder with its value, unless it is within one of the passages."""
-    quoted = [range(at, at + len(text)) for text in passages if (at := template.find(text)) >= 0]
-
-    def replace(found: re.Match[str]) -> str:
-        is_quoted = any(found.start() in span for span in quoted)
-        return found[0] if is_quoted else values[found[1].lower()]
-
-    return _PLACEHOLDER.sub(replace, template)
+def _fill_in(template: str, values: dict[str, str]) -> str:
+    """Replace each placeholder that has a value."""
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), template)
 
 
-async def _values_for(template: str, game: Game, player: Player | None) -> dict[str, str]:
-    """Return the values of the placeholders that the template uses, by name."""
-    names = dict.fromkeys(name.lower() for name in _PLACEHOLDER.findall(template))
-    return {name: await _value_of(name, game, player) for name in names}
+async def _values_for(
+    template: str, game: Game, player: Player | None, names: Collection[str]
+) -> dict[str, str]:
+    """Return the value of each of these placeholders that the template uses."""
+    used = dict.fromkeys(name.lower() for name in _PLACEHOLDER.findall(template))
+    return {name: await _value_of(name, game, player) for name in used if name in names}
 
 
 async def _value_of(placeholder: str, game: Game, player: Player | None) -> str:

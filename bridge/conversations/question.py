@@ -55,7 +55,7 @@ class Question:
     messages: Sequence[Message] = ()
     """Messages to send exactly as they are, in place of the text."""
     system: str = ""
-    """More of the system prompt, to follow the persona's. Its placeholders are filled in too."""
+    """More of the system prompt, to follow the persona's."""
     conversation: ConversationId | None = None
     knowledge: bool | None = None
     """Whether to search the server's notes and files. With None, the persona decides."""

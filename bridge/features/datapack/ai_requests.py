@@ -88,12 +88,11 @@ def _persona(host: Host, request: Ask) -> Persona:
 async def _question(host: Host, request: Ask, player: Player | None) -> Question:
     """Build the question, under the limits that all datapacks share.
 
-    The prompt's placeholders are filled in here, because a question from chat or from a plugin is
-    always sent as it was written. `ask` fills in those of every system prompt.
+    Only `{player}` is filled in for the prompt. A prompt often quotes another player, who could
+    otherwise write `{dimension}` to learn where the asking player is.
     """
-    prompt = _joined(request.prompt)
-    if not request.literal:
-        prompt = await fill_placeholders(host.game, prompt, player)
+    prompt = await fill_placeholders(host.game, _joined(request.prompt), player, ["player"])
+    system = await fill_placeholders(host.game, _joined(request.system), player)
     conversation = None
     if request.conversation:
         owner = player.uuid if player and not request.shared else ""
@@ -106,7 +105,7 @@ async def _question(host: Host, request: Ask, player: Player | None) -> Question
     return Question(
         prompt,
         player,
-        system=_joined(request.system),
+        system=system,
         conversation=conversation,
         knowledge=None if request.knowledge is None else bool(request.knowledge),
         schema=schema,

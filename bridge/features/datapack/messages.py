@@ -177,8 +177,6 @@ class Ask(BaseRequest):
     """The question, as a string or as a list that the bridge joins."""
     system: _Text = ""
     """Instructions for the model, as a string or as a list that the bridge joins."""
-    literal: _Flag = 0
-    """`true` sends `prompt` as it is, with no placeholders filled in."""
     choices: _Choices | None = None
     """The answers that are allowed, such as `["yes","no"]`."""
     fields: _Fields | None = None

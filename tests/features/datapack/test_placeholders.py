@@ -1,18 +1,10 @@
-"""`{player}`, `{dimension}` and `{time}` in the prompts of datapacks and plugins."""
+"""`{player}`, `{dimension}` and `{time}` in the prompts of datapacks."""
 
 import re
 
-from tests.harness import eventually, say, write_plugin
+from tests.harness import eventually
 
 ALL = "{player} in {dimension} at {time}"
-PLUGIN = """
-def setup(bridge):
-    @bridge.trigger("!p")
-    async def answer(chat):
-        note = "Type /tpa {player}."
-        system = "Help {player}. " + note
-        await chat.reply(await bridge.request_ai(chat.text, system=system, optional_text=[note]))
-"""
 
 
 def sent(provider):
@@ -21,14 +13,14 @@ def sent(provider):
     return [re.sub(r"\d\d:\d\d \(\w+\)", "HH:MM", content) for content in contents]
 
 
-def test_the_prompt_and_the_system_prompt_are_filled_in(author, provider):
+def test_the_system_prompt_gets_all_three_and_the_prompt_only_the_name(author, provider):
     steve = author.server.join("Steve")
 
     author.call("ask", f'system:"Help {ALL}",prompt:["Greet ","{ALL}"]', steve)
 
     assert sent(provider) == [
         "Help Steve in overworld at HH:MM",
-        "Greet Steve in overworld at HH:MM",
+        "Greet Steve in {dimension} at {time}",
     ]
 
 
@@ -37,19 +29,19 @@ def test_with_no_player_the_name_and_the_dimension_are_unknown(author, provider)
 
     author.call("ask", f'system:"{ALL}",prompt:"{ALL}"')
 
-    assert sent(provider) == ["unknown in unknown at HH:MM"] * 2
+    assert sent(provider) == ["unknown in unknown at HH:MM", "unknown in {dimension} at {time}"]
 
 
 def test_a_player_who_has_left_is_unknown(make_author, provider):
     author = make_author(bridge=False)
     steve = author.server.join("Steve")
-    author.send("ask", f'prompt:"{ALL}"', steve)
+    author.send("ask", f'system:"{ALL}",prompt:"Greet {{player}}"', steve)
     steve.leave()
 
     author.start_bridge()
     eventually(lambda: provider.requests)
 
-    assert sent(provider) == ["unknown in unknown at HH:MM"]
+    assert sent(provider) == ["unknown in unknown at HH:MM", "Greet unknown"]
 
 
 def test_other_braces_stay_and_nothing_names_another_player(author, provider):
@@ -61,14 +53,6 @@ def test_other_braces_stay_and_nothing_names_another_player(author, provider):
     assert sent(provider) == [words, words]
 
 
-def test_a_literal_prompt_is_sent_as_it_is(author, provider):
-    steve = author.server.join("Steve")
-
-    author.call("ask", f'system:"Help {{player}}",prompt:"{ALL}",literal:true', steve)
-
-    assert sent(provider) == ["Help Steve", ALL]
-
-
 def test_an_earlier_answer_in_a_shared_conversation_is_not_filled_in(author, provider):
     steve, alex = author.server.join("Steve"), author.server.join("Alex")
     shared = 'conversation:"inn",shared:true'
@@ -78,13 +62,3 @@ def test_an_earlier_answer_in_a_shared_conversation_is_not_filled_in(author, pro
     author.call("ask", f'prompt:"{{player}} enters",{shared}', alex)
 
     assert sent(provider) == ["Steve enters", "Where is {dimension}?", "Alex enters"]
-
-
-def test_a_plugins_system_prompt_is_filled_in_but_not_its_notes_or_question(make_author, provider):
-    author = make_author(bridge=False)
-    write_plugin(author.server.folder, "p", PLUGIN)
-    author.start_bridge()
-
-    say(author.server.join("Steve"), f"!p {ALL}")
-
-    assert sent(provider) == ["Help Steve. Type /tpa {player}.", ALL]
