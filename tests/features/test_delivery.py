@@ -13,6 +13,7 @@ from bridge.features import build_host
 from bridge.minecraft.rcon import RCON_TIMEOUT_SECONDS
 from bridge.text.spans import Span
 from tests.harness import NO_COOLDOWN, all_text_under, eventually, say, shell, until
+from tests.outbox import outbox_path, wait_until_kept
 from tests.standin import Fault
 
 PUBLIC = NO_COOLDOWN + "public = true\n"
@@ -26,13 +27,9 @@ def ask_and_hold(provider, *players):
     eventually(lambda: len(provider.requests) == before + len(players))
 
 
-def wait_until_kept(server):
-    eventually((server.folder / ".aidbwapi" / "outbox.json").exists)
-
-
 def count_kept_for_players(server):
-    kept = json.loads((server.folder / ".aidbwapi" / "outbox.json").read_bytes())
-    return sum(bool(message["reader"]) for message in kept)
+    kept = json.loads(outbox_path(server).read_bytes())
+    return sum(bool(message["reader"]) and "You said" in str(message) for message in kept)
 
 
 @pytest.mark.parametrize("settings", [NO_COOLDOWN, PUBLIC], ids=["private", "public"])
@@ -44,7 +41,7 @@ def test_answers_outlast_a_restart_of_the_server(server, provider, start_bridge,
 
     getattr(server, ending)()
     provider.release()
-    wait_until_kept(server)
+    wait_until_kept(server, "You said")
     server.start()
     # Whoever joins in the middle of a public answer is sent it again, to be on the safe side.
     eventually(lambda: count_kept_for_players(server) == len(names))
@@ -61,7 +58,7 @@ def ask_and_leave(server, provider):
     ask_and_hold(provider, steve := server.join("Steve"))
     steve.leave()
     provider.release()
-    wait_until_kept(server)
+    wait_until_kept(server, "You said")
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])
@@ -75,7 +72,7 @@ def test_an_answer_waits_for_a_player_who_left_even_if_the_bridge_restarts(
     start_bridge()
 
     assert server.join("Steve").next_message().text == "[AiDb] You said: from Steve"
-    eventually(lambda: not (server.folder / ".aidbwapi" / "outbox.json").exists())
+    eventually(lambda: not outbox_path(server).exists())
 
 
 @pytest.mark.parametrize("is_running", [True, False])

@@ -13,6 +13,7 @@ from tests.harness import (
     write,
     write_keys,
 )
+from tests.outbox import wait_until_kept
 from tests.standin import Fault
 
 CHAT_THREAD = "Async Chat Thread - #0"
@@ -164,7 +165,7 @@ def test_a_ranked_player_who_leaves_at_once_is_still_the_speaker(server, start_b
         steve.chat("!ai two")
         steve.leave()
 
-    eventually((server.folder / ".aidbwapi" / "outbox.json").exists)
+    wait_until_kept(server, "You said: two")
     assert server.join("Steve").next_message().text == "[AiDb] You said: two"
     assert alex.messages == []
 

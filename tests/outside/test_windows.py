@@ -22,6 +22,7 @@ from tests.harness import (
     write_plugin,
 )
 from tests.jars import tea_house
+from tests.outbox import wait_until_kept
 from tests.peers import peer
 from tests.ports import free_port
 from tests.rigs.browser import VIEWS
@@ -154,7 +155,7 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     eventually(lambda: provider.requests[-1].last_text == "later")
     steve.leave()
     provider.release()
-    eventually((private / "outbox.json").exists)
+    wait_until_kept(server, "You said: later")
     daemon.kill()
     write(private / "state.sqlite3-wal", "")
     write(private / "state.sqlite3", "damaged" * 999)
