@@ -132,7 +132,7 @@ _PLAIN_WORDS = {
     AiErrorKind.ALL_FAILED: N_("The AI is not answering right now. {when}"),
     AiErrorKind.NO_MODELS: N_("The AI is not set up on this server. Ask an admin."),
     AiErrorKind.BAD_REQUEST: N_(
-        "The AI could not take that question. Try a shorter or simpler one."
+        "The AI could not handle that question. Try a shorter or simpler one."
     ),
     AiErrorKind.REFUSED: N_("The AI would not answer that. Try asking another way."),
     AiErrorKind.QUEUE_FULL: N_("Too many questions are waiting. {when}"),
@@ -167,7 +167,7 @@ class AiError(BridgeError):
         """A translated message that any player may see, with when to try again if that is known."""
         when = _("Try again in a moment.")
         if self.kind is AiErrorKind.MUTED:
-            when = _("Ask an admin to lift that.")
+            when = _("Ask an admin to unmute you.")
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
         return _(_PLAIN_WORDS[self.kind], when=when)
@@ -201,4 +201,4 @@ class ShapeError(AiError):
 
     @property
     def plain_words(self) -> str:
-        return _("The AI's answer did not fit what was asked for. Try again.")
+        return _("The AI's answer was not in the required format. Try again.")

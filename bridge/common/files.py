@@ -213,14 +213,31 @@ def make_folder(path: Path) -> None:
 
 
 def cannot_read(path: object, error: OSError) -> str:
-    """Return the translated message for a file that could not be read."""
-    message = N_("Cannot read {path}: {reason}. Run the bridge as the account that owns it.")
+    """Return the translated message for a file that could not be read, with fitting advice."""
+    if isinstance(error, PermissionError):  # Windows raises this for a locked file too.
+        message = N_(
+            "Cannot read {path}: {reason}. Check that the account that runs the bridge may read "
+            "it, and that no other program has locked it."
+        )
+    else:
+        message = N_(
+            "Cannot read {path}: {reason}. Check that it exists, and that it is a normal file."
+        )
     return _(message, path=path, reason=cause(error))
 
 
 def cannot_write(path: Path, error: OSError) -> str:
-    """Return the translated message for a file that could not be written."""
-    message = N_("Cannot write {path}: {reason}. Check its permissions and the disk's free space.")
+    """Return the translated message for a file that could not be written, with fitting advice."""
+    if is_out_of_room(error):
+        message = N_(
+            "Cannot write {path}: {reason}. Make some free space on that disk, for example by "
+            "deleting old logs or backups."
+        )
+    else:
+        message = N_(
+            "Cannot write {path}: {reason}. Check that it is not read-only or open in another "
+            "program, and that the account that runs the bridge may change it."
+        )
     return _(message, path=path, reason=cause(error))
 
 
@@ -234,5 +251,8 @@ def disk_is_full(folder: Path) -> str:
 
 
 def cause(error: OSError) -> str:
-    """Return the system's reason for an error, translated if it is a common one."""
-    return _(error.strerror or str(error))
+    """Return the system's reason for an error, translated if it is a common one.
+
+    It goes inside a sentence, so the full stop that Windows may end it with is removed.
+    """
+    return _((error.strerror or str(error)).rstrip(". "))

@@ -2,6 +2,9 @@
 
 A message is whole sentences with named places, never pieces glued together: word order, and the
 number of plural forms, differ between languages.
+
+The server's language belongs to the process, and a player's to their task. Events and AI calls drop
+the player's language, so that nothing is recorded in it.
 """
 
 import contextlib

@@ -6,6 +6,7 @@ from pathlib import Path
 from bridge.common.errors import ConfigError
 
 PRIVATE_FOLDER = ".aidbwapi"
+_COPY_FOLDER = "copy-of-server"
 
 
 class Paths:
@@ -21,7 +22,7 @@ class Paths:
         # A local server's folder may have got the remote login file from a backup.
         has_server = os.access(root / "server.properties", os.F_OK)
         self.is_remote = not has_server and os.access(self.remote, os.F_OK)
-        self.server = root / PRIVATE_FOLDER / "copy-of-server" if self.is_remote else root
+        self.server = root / PRIVATE_FOLDER / _COPY_FOLDER if self.is_remote else root
         self.properties = self.server / "server.properties"
         self.ops = self.server / "ops.json"
         self.user_cache = self.server / "usercache.json"
@@ -50,8 +51,20 @@ class Paths:
         """Raise ConfigError unless this is a server's folder, or is set up for a remote server."""
         if not (self.is_remote or self.properties.is_file()):
             raise ConfigError(
-                "{folder} is not a Minecraft server's folder: it has no server.properties. Go to "
-                "that folder, or name it with --server. A new server must be started once first. "
-                "For a rented one, run dbwapi init --remote.",
+                "{folder} is not a Minecraft server's folder: it has no server.properties. Run "
+                "dbwapi in your server's folder, or give that folder with --server. If the server "
+                "is new, start it once first. For a rented server, run dbwapi init --remote.",
                 folder=self.root,
             )
+
+
+def path_to_show(path: Path) -> str:
+    """Return a path for a message that asks an admin to fix one of the server's files.
+
+    A file in the copy of a remote server is named by its place in the server's folder. Otherwise
+    the admin would edit the copy, which the next download replaces.
+    """
+    for folder in path.parents:
+        if (folder.parent.name, folder.name) == (PRIVATE_FOLDER, _COPY_FOLDER):
+            return path.relative_to(folder).as_posix()
+    return str(path)

@@ -2,6 +2,9 @@
 
 All code reads them as plain files under `paths.server`. For a server on another machine that is a
 copy, so a reader calls `refresh` first, and a writer goes through `write` and `delete`.
+
+A copy is used so that a plugin's store call never fails with the network, and so that jars can be
+read by `zipfile` in another process.
 """
 
 import contextlib

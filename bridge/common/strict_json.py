@@ -8,7 +8,8 @@ from typing import Any
 from bridge.common.errors import InvalidError
 
 MAX_JSON_DEPTH = 64
-"""Limit: REWRITE Nesting of a value, or of a gateway body. Refused."""
+"""Limit: The levels of nesting in a stored value, or in the JSON of a gateway request. A deeper
+value is refused."""
 
 
 def loads(text: str | bytes | bytearray) -> Any:
@@ -19,7 +20,7 @@ def loads(text: str | bytes | bytearray) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique_keys)
     except RecursionError:
-        raise InvalidError("it is nested over {limit} deep", limit=MAX_JSON_DEPTH) from None
+        raise InvalidError("it is nested over {limit} levels deep", limit=MAX_JSON_DEPTH) from None
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         repeated = find_repeat(key for key, _value in pairs)
-        raise InvalidError("the key {key!r} is there twice. Keep one", key=repeated)
+        raise InvalidError("the key {key!r} appears twice. Delete one of the two", key=repeated)
     return found
 
 

@@ -10,9 +10,11 @@ from bridge.common.player import Player
 from bridge.events import Advancement, Death
 
 MAX_ANNOUNCEMENT_LENGTH = 1000
-"""Limit: REWRITE The line of a death or an advancement, or its template. Not heard."""
+"""Limit: The length of a death or advancement message, or of its template. Plugins get no event for
+a longer one."""
 MOST_TEMPLATES = 20_000
-"""Limit: REWRITE Such templates. The rest are left out."""
+"""Limit: The number of death and advancement templates that are read from a language file. The rest
+are ignored."""
 
 _KEY = re.compile(
     r"death\.(?:attack\.(?P<cause>.+?)(?:\.player|\.item|\.message)*|(?P<fell>fell)\..+)"

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PROBLEM_SECONDS = 3600
-"""Limit: REWRITE How long `status` shows a reply that was not understood. Forgotten."""
+"""Limit: How long `status` reports an RCON reply that was not understood. The problem is no longer
+shown."""
 
 # On Vanilla, Fabric and NeoForge all RCON clients share one buffer, so another can garble a reply.
 READ_TRIES = 3
@@ -98,8 +99,9 @@ class CommandRunner:
             raise  # The reply was understood, and the caller knows whose value it is.
         except ValueError:
             raise ReplyError(
-                "The server's reply to `{command}` was not understood: {reply}. A plugin or a mod "
-                "may have changed that command. Run dbwapi doctor, and report what it prints.",
+                "The server's reply to `{command}` was not understood: {reply}. A server plugin or "
+                "a mod may have changed that command. Run dbwapi doctor, and send its output in a "
+                "bug report.",
                 command=_name_of(command),
                 reply=quoted_reply(reply, _QUOTED_LENGTH),
             ) from None

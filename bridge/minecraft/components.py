@@ -3,6 +3,8 @@
 Minecraft 1.21.5 renamed the keys of click and hover events, and a server ignores the keys of the
 other era. Components are made with the new keys, and `with_old_keys` converts one as it is sent. So
 a message that is kept while the server is upgraded still suits it.
+
+Sending the keys of both eras would nearly double the size of a line of items.
 """
 
 import bisect
@@ -18,12 +20,14 @@ from bridge.text.spans import Span, safe_to_show, shorten
 NEW_KEYS_SINCE = (1, 21, 5)
 
 # Together these leave room for text in a command, whatever a span carries.
-_MAX_SUGGESTION_BYTES = 256  # The chat box holds 256 characters.
-"""Limit: REWRITE What a click suggests. Shown without the click."""
+_MAX_SUGGESTION_BYTES = 256
+"""Limit: The size of the text that a click puts in the chat box, which holds 256 characters. The
+message is shown without the click."""
 _MAX_ID_BYTES = 200
-"""Limit: REWRITE A translation key, or the id of a tooltip's item. Shown without it."""
+"""Limit: The size of a translation key, or of the id of a tooltip's item. The text is shown without
+the translation or the tooltip."""
 _MAX_HOVER_BYTES = 500
-"""Limit: REWRITE A tooltip's text. Cut."""
+"""Limit: The size of a tooltip's text. The text is cut."""
 
 _NAME_LENGTH = 60  # A span as short as this may be a name, so a line is not broken inside it.
 _SEPARATOR = re.compile(r" ?[,+→] ")

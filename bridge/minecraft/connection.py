@@ -9,15 +9,16 @@ from mcrcon import MCRcon
 
 from bridge.common.i18n import _
 
-MAX_COMMAND_BYTES = 1446  # The server reads 1,460 bytes once, and that must be the whole packet.
-"""Limit: REWRITE A command. Refused; chat is split to fit."""
+MAX_COMMAND_BYTES = 1446
+"""Limit: The size of an RCON command, since the server reads a packet in one read of 1,460 bytes. A
+longer command is refused, and a long chat message is split into several commands."""
 MAX_RCON_REPLY_BYTES = 4 * 2**20
-"""Limit: REWRITE A reply. Reconnects."""
+"""Limit: The size of an RCON reply. The command fails, and the bridge reconnects."""
 
 _LOGIN, _COMMAND, _RESPONSE = 3, 2, 0
 _HEAD = struct.Struct("<iii")
 _MAX_PACKET_BYTES = 64 * 1024
-"""Limit: REWRITE A packet of a reply. Reconnects."""
+"""Limit: The size of one packet of an RCON reply. The command fails, and the bridge reconnects."""
 _MAYBE_SPLIT_BYTES = 4000  # Replies are split at 4,096 bytes or more, with no end flag.
 
 
@@ -87,7 +88,7 @@ class Connection(MCRcon):
         if out_type == _LOGIN and reply_id == -1:
             raise WrongPasswordError
         if reply_id != request_id:
-            raise ConnectionError(_("a reply came for another request"))
+            raise ConnectionError(_("the server replied to a different command"))
         if len(reply) >= _MAYBE_SPLIT_BYTES:
             reply += self._read_rest(request_id)
         return reply.decode(errors="replace")
@@ -119,7 +120,7 @@ class Connection(MCRcon):
         """Read one packet, and return its request id and its body."""
         length, reply_id, _kind = _HEAD.unpack(self._read(_HEAD.size))
         if not 10 <= length <= _MAX_PACKET_BYTES:
-            raise ConnectionError(_("what answers there does not speak RCON"))
+            raise ConnectionError(_("the program on that port does not use RCON"))
         return reply_id, self._read(length - 8)[:-2]
 
     def _read(self, length: int) -> bytes:

@@ -41,6 +41,9 @@ async def enabled_now(runner: CommandRunner, world: Path) -> list[str]:
 
     Paper names only the first four. The rest come from level.dat, less those that the server lists
     as disabled, and the result must have as many packs as the server counts.
+
+    So a change of order, or a swap among more than four disabled packs, shows only after the world
+    is next saved.
     """
     enabled = await runner.run(server_commands.list_datapacks("enabled"))
     ids = enabled.ids
@@ -49,8 +52,9 @@ async def enabled_now(runner: CommandRunner, world: Path) -> list[str]:
         ids = await asyncio.to_thread(_complete_cut_list, world, enabled, disabled)
     if len(ids) != enabled.total:
         error = ReplyError(
-            "The server cut its list of {count} datapacks short, and level.dat does not match it, "
-            "so answers about recipes may be out of date. Run save-all in the server's console.",
+            "The server listed only some of its {count} datapacks, and the others have changed "
+            "since the world was last saved. Answers about recipes may be out of date. Type "
+            "save-all in the server console.",
             count=enabled.total,
         )
         runner.report(_PROBLEM, error)

@@ -41,7 +41,7 @@ async def follow(path: Path, folder: ServerFolder, words: Words) -> "Follower":
             return Follower(file, _RemoteChanges(path, folder), words, sample)
         return Follower(LogFile(path, folder), _LocalChanges(path), words, sample)
     except OSError as error:
-        raise ConfigError(cannot_read(path, error)) from None
+        raise ConfigError(cannot_read(folder.where(path), error)) from None
 
 
 def _read_sample(path: Path, folder: ServerFolder) -> LogSample:
@@ -118,7 +118,7 @@ class Follower:
 
     def _explain(self, error: OSError | LinkError) -> str:
         """Return the warning for a failure to read the log."""
-        return cannot_read(self.file.path, error) if isinstance(error, OSError) else str(error)
+        return cannot_read(self.file.where, error) if isinstance(error, OSError) else str(error)
 
     def _wake_waiters(self, count: int) -> None:
         """Let this many of the earliest `catch_up` calls return."""

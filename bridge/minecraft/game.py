@@ -43,8 +43,9 @@ from bridge.text.spans import Span
 
 log = logging.getLogger(__name__)
 
-_ACTION_BAR_SECONDS = 2  # An action bar that has waited longer is out of date.
-"""Limit: REWRITE An action bar's wait. Dropped."""
+_ACTION_BAR_SECONDS = 2
+"""Limit: How long an action bar message waits for a busy server. The message is out of date, and is
+dropped."""
 _RCON_OPENS_SECONDS = 2  # RCON may open this long after the server says that it has loaded.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 5
 
@@ -247,12 +248,17 @@ class Game:
     async def player_data(self, player: Player, path: str) -> Any:
         """Return the player's NBT at a path such as `Pos`, as plain values, or else None."""
         if not self.kind.has_data_commands:
-            raise DeniedError("This server cannot show a player's data.")
+            raise DeniedError(
+                "The bridge cannot read a player's data on this server, because Folia has no /data "
+                "command."
+            )
         try:
             nbt = await queries.read_nbt(self.runner, server_commands.entity(player.uuid), path)
         except snbt.OverLimitError as error:
             raise RconError(
-                "Cannot read the server's answer about {path}: {error}", path=path, error=error
+                "Cannot read {path} in the player's data: {error}. Ask for a smaller part of it.",
+                path=path,
+                error=error,
             ) from None
         return nbt.value if nbt else None
 
@@ -298,7 +304,9 @@ class Game:
             if player := among((await self.roster.current()).values()):
                 return player
         # The hint does not use the online players, since some of them may be vanished.
-        hint = did_you_mean(name_or_uuid, [p.name for p in known]) or _("Give their UUID.")
+        hint = did_you_mean(name_or_uuid, [p.name for p in known]) or _(
+            "Check the spelling, or type the player's UUID instead."
+        )
         raise DeniedError("{why} {hint}", why=why, hint=hint)
 
     async def show_action_bar(self, player: Player, spans: Iterable[Span]) -> None:

@@ -1,4 +1,8 @@
-"""Cuts the log's bytes into lines, and drops those that cannot matter without parsing them."""
+"""Cuts the log's bytes into lines, and drops those that cannot matter without parsing them.
+
+A search for a few words is much cheaper than parsing, so a flood of other lines delays no answer.
+`debugLogging` turns the search off.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -10,7 +14,7 @@ from bridge.minecraft.loglines import GARBLED
 log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 64 * 1024
-"""Limit: REWRITE A line. Skipped, with a warning."""
+"""Limit: The size of a log line. A longer line is skipped, with a warning."""
 
 
 class Line(NamedTuple):
@@ -75,6 +79,6 @@ class LineFilter:
 def _report_long_line() -> None:
     """Warn that a line was skipped for its length."""
     log.warning(
-        "A line of the server's log is too long (over 64 KiB) and was skipped. If it was "
-        "meant for the bridge, send a shorter one."
+        "A line of the server's log is too long (over 64 KiB) and was skipped. If it was a command "
+        "for the bridge, send a shorter command."
     )

@@ -27,18 +27,18 @@ _FIELDS = {
     "thread": r"(?P<thread>[^\]]{1,200})",
     "logger": r"(?P<logger>[^\s\[\]<>]{0,200})",
 }
-_CUSTOM = [
-    re.compile(layout.format_map(_FIELDS))
-    for layout in (
-        r"{time} {level} \[{thread}] {logger} - ",  # The docker-minecraft-server image's example.
-        r"{time} \[{thread}] {level} {logger} - ",  # Log4j's default.
-        r"{time} \[{thread}/{level}](?: \[{logger}])?: ",  # The game's, with another date.
-        r"\[{date} {level}]: ",  # Paper's console.
-        r"\[{date} {level}] ",
-        r"{time} \[{level}]: ",
-        r"{time} \[{level}] ",
-    )
-]
+CUSTOM_LAYOUTS = {
+    # This one is the example of the docker-minecraft-server image.
+    "%d %-5level [%t] %logger - %msg%n": r"{time} {level} \[{thread}] {logger} - ",
+    "%d [%t] %-5level %logger - %msg%n": r"{time} \[{thread}] {level} {logger} - ",
+    "%d [%t/%level]: %msg%n": r"{time} \[{thread}/{level}](?: \[{logger}])?: ",
+    "[%d %level]: %msg%n": r"\[{date} {level}]: ",
+    "[%d %level] %msg%n": r"\[{date} {level}] ",
+    "%d [%level]: %msg%n": r"{time} \[{level}]: ",
+    "%d [%level] %msg%n": r"{time} \[{level}] ",
+}
+"""Each Log4j pattern that is read besides the servers' own, with what matches its header."""
+_CUSTOM = [re.compile(layout.format_map(_FIELDS)) for layout in CUSTOM_LAYOUTS.values()]
 # `%logger{1}` leaves the class's name alone, and `%logger{1.}` the packages' initials too.
 _GAME_LOGGER = re.compile(
     r"net\.minecraft\.|minecraft/|Minecraft(/|$)|n\.m\."

@@ -24,7 +24,10 @@ from bridge.text.spans import shorten
 
 log = logging.getLogger(__name__)
 
-_NO_LOG = N_("Cannot read the server's log, {path}. Start the server, or name its log with --log.")
+_NO_LOG = N_(
+    "Cannot read the server's log, {path}. Start the server. If it writes its log to another file, "
+    "give that file to dbwapi run with --log."
+)
 
 
 @dataclass
@@ -135,4 +138,4 @@ class LogReader:
 def log_skipped_line(line: str, why: str) -> None:
     """Say in the debug log why a line was skipped, with anything like a key masked."""
     if log.isEnabledFor(logging.DEBUG):
-        log.debug("Skipped, as %s: %s", why, shorten(mask_possible_keys(line), 300))
+        log.debug("Skipped a log line, because %s: %s", why, shorten(mask_possible_keys(line), 300))

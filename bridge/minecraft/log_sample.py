@@ -13,9 +13,11 @@ from bridge.minecraft import loglines
 from bridge.minecraft.log_headers import find_layout, split
 
 _SAMPLE_HEAD_BYTES = 4 * 1024
-"""Limit: REWRITE Its start, from which the layout is taken. Not used."""
+"""Limit: The part at the start of the log from which the header's format is learnt. Later lines
+cannot change the format."""
 _SAMPLE_TAIL_BYTES = 16 * 1024
-"""Limit: REWRITE Its end, in which the format is checked. Not checked."""
+"""Limit: The part at the end of the log that is checked for unknown headers. Earlier lines are not
+checked."""
 # The format counts as unknown if this many of the latest entries cannot be read.
 _UNREAD_ENTRIES = 3
 _LATEST_ENTRIES = 12
@@ -88,7 +90,12 @@ class LogSample:
             self._kinds = {}
 
     def has_unknown_format(self) -> bool:
-        """Return True if no line has a known header, or several of the latest entries lack one."""
+        """Return True if no line has a known header, or several of the latest entries lack one.
+
+        A message that quotes several lines of another Minecraft server's log looks the same, until
+        the next chat line. Custom text between a known header and the message is noticed only when
+        a player asks a question.
+        """
         first = _whole_lines(self._head)
         last = _whole_lines(self._tail)
         if len(self._tail) == _SAMPLE_TAIL_BYTES:

@@ -1,4 +1,8 @@
-"""Reads each byte that is added to the server's log once, across rotations of either kind."""
+"""Reads each byte that is added to the server's log once, across rotations of either kind.
+
+A position is an offset and the bytes before it. That identifies the file after a rename, a copy or
+gzip, with no inode and no open handle.
+"""
 
 import gzip
 import os
@@ -69,6 +73,11 @@ class LogFile:
                 start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
                 self._position = _Position(start).after(file.read(_TAIL_BYTES))
             self._hold(self._open_latest())
+
+    @property
+    def where(self) -> str:
+        """The log's path as an admin would look for it. For a remote server that is a URL."""
+        return self._folder.where(self.path)
 
     @property
     def is_mid_line(self) -> bool:

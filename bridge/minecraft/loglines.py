@@ -13,18 +13,22 @@ from bridge.common.i18n import N_
 from bridge.events import ServerPhase
 from bridge.minecraft.log_headers import STANDARD, Header, Layout, split
 
-MAX_CHAT_PATTERN_LENGTH = 4096  # Chat is at most 256; only the console and mods go beyond it.
-"""Limit: REWRITE What `chatPatterns` see of a line. Cut."""
+MAX_CHAT_PATTERN_LENGTH = 4096
+"""Limit: The length of the text that `chatPatterns` are matched against. The rest of the line is
+ignored. A player's chat has at most 256 characters, so only the server console and mods write
+more."""
 
 SURELY_CHAT = 3
 GARBLED = "\N{REPLACEMENT CHARACTER}"
 NOT_UTF8 = N_(
-    "The server's log is not in UTF-8, so questions in some scripts cannot be read. Start Java "
-    "with -Dfile.encoding=UTF-8, in place of any other file.encoding."
+    "The server's log is not in UTF-8, so the bridge cannot read questions in some languages. In "
+    "the command that starts the server, put -Dfile.encoding=UTF-8 right after java, and remove "
+    "any other -Dfile.encoding. Then restart the server."
 )
 NOT_UNDERSTOOD = N_(
-    "Players seem to be chatting, but no chat line is in a format that the bridge knows, so none "
-    "is answered. Add that format to chatPatterns: see docs/servers.md."
+    "Players seem to be chatting, but the bridge does not know this server's chat format, so it "
+    "cannot answer them. Add the format to the setting chatPatterns, as docs/reference/servers.md "
+    "explains."
 )
 
 _SYSTEM_CHAT = "System chat: "
@@ -44,8 +48,10 @@ _SCRIPT_STARTS = {  # By logger.
 _SAY_SENDER = re.compile(r"\[(?:[^\[\]]|\[[^\]]*+])*+]")  # A rank may be in brackets too.
 _AFTER_BRACKET = re.compile(r">:? ")
 _AFTER_NAME = re.compile(r"\[[^\]]{0,256}]|(?P<end>(?:>:|[:>»›→➤➜▶⇒]{1,8}) )")
-_MOST_SPLITS = 3  # A rank or a nickname may hold the sign that ends a name.
-"""Limit: REWRITE Places tried as the end of a name. The rest is text."""
+_MOST_SPLITS = 3
+"""Limit: The number of signs, such as `>` or `:`, that are tried as the end of the name in a chat
+line. Later signs count as text. More than one is tried because a rank or a nickname may contain
+such a sign."""
 # Styled Chat's format, on the server's own thread. A death message, which can hold a mob's
 # name, has more words before it, and a command's feedback has a colon.
 _STYLED_CHAT = re.compile(

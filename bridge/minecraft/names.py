@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 MAX_DISPLAY_NAME_LENGTH = 256
-"""Limit: REWRITE A display name. Nobody is answered."""
+"""Limit: The length of a player's name in chat, with its ranks. A question under a longer name is
+not answered."""
 
 # Round brackets after a name are as likely a remark, as in `Steve (fan)`, as a rank.
 _TAG = re.compile(r"\[[^\]]*]|【[^】]*】")

@@ -1,4 +1,9 @@
-"""Delivers chat messages, and keeps them for a while if the server or the reader is away."""
+"""Delivers chat messages, and keeps them for a while if the server or the reader is away.
+
+A message whose RCON reply timed out counts as shown if its reader is still online afterwards. After
+any other lost reply it is sent again: a line that is shown twice does less harm than an answer that
+never comes.
+"""
 
 import asyncio
 import contextlib
@@ -20,9 +25,11 @@ from bridge.minecraft.roster import Roster
 from bridge.text.spans import Span
 
 KEEP_SECONDS = 600
-"""Limit: REWRITE A line's or a message's wait for the server or the player. Dropped."""
+"""Limit: How long a question or an answer waits for a server that is down, or for a player who has
+left. It is dropped."""
 MAX_KEPT_LENGTH = 4_000_000
-"""Limit: REWRITE The messages that wait so. The oldest are dropped."""
+"""Limit: The total length of the chat messages that wait for the server or for a player. The oldest
+are dropped."""
 
 _CLOCK_POLL_SECONDS = 2
 _PLAIN_HEAD = server_commands.tellraw_by_uuid("0" * 36, "").text.rstrip()

@@ -1,6 +1,9 @@
 """Finds the players that a cut `list uuids` leaves out. On Paper that is all after the fifth.
 
 A name from the log or from a file is only a candidate. The server confirms each one.
+
+Folia has no `data` command, so there the only source is `usercache.json`. That needs `save-user-
+cache-on-stop-only: false` in `spigot.yml`, which is the default.
 """
 
 import contextlib

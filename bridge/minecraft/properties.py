@@ -9,7 +9,7 @@ import javaproperties
 
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_, _
-from bridge.common.paths import Paths
+from bridge.common.paths import Paths, path_to_show
 from bridge.common.secrets import Secret
 from bridge.common.server_folder import LOCAL, ServerFolder
 from bridge.config.decoding import read_bytes
@@ -54,16 +54,17 @@ class Properties:
             self._exact: dict[str, str] = javaproperties.loads(text)
         except ValueError:
             raise ConfigError(
-                "Cannot load {path}: a \\u there is not followed by four hex digits. Write a "
-                "backslash as \\\\.",
-                path=paths.properties,
+                "Cannot load {path}: it has a backslash before the letter u, as in C:\\users. "
+                "Write each backslash twice, or use / instead.",
+                path=path_to_show(paths.properties),
             ) from None
         self._folded = {key.casefold(): value for key, value in self._exact.items()}
         try:
             os.fsencode(self._raw("level-name"))
         except UnicodeEncodeError:
             raise ConfigError(
-                "This system's locale cannot spell the world's name. Start with LC_ALL=C.UTF-8."
+                "The world's name has letters that this computer's locale does not support. Set "
+                "the environment variable LC_ALL=C.UTF-8, and start the bridge again."
             ) from None
         Secret(self.get("rcon.password"))  # Scrubbed from the start, even if RCON is off.
 
@@ -101,10 +102,11 @@ class Properties:
         if not (is_missing or candidate_worlds(self.world, self._paths.server)):
             return []
         message = N_(
-            "The store goes in {world}, but there is no world there. Start the server, or if it "
-            "has the flag --universe, give the same to dbwapi run once."
+            "The bridge keeps its store in the world's folder, but there is no world in {world}. "
+            "Start the server to create the world. If you start the server with --universe, run "
+            "dbwapi run once with the same --universe."
         )
-        return [_(message, world=self.world)]
+        return [_(message, world=path_to_show(self.world))]
 
     @property
     def checks_accounts(self) -> bool:

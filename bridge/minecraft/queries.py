@@ -31,7 +31,10 @@ async def read_nbt(
     """
     found = await runner.run(server_commands.get_data(holder, path, max_bytes), urgent=True)
     if found is NoNbt.BAD_PATH:
-        raise RconError("{path} is not an NBT path to one value.", path=path)
+        raise RconError(
+            "{path} is not an NBT path to one value. Use a path such as Pos or Inventory[0].",
+            path=path,
+        )
     if found is NoNbt.CUT:
         uncut = server_commands.get_uncut_data(holder, path, max_bytes)
         return await runner.run(uncut, urgent=True)

@@ -1,8 +1,12 @@
-"""Runs server commands one at a time on a worker thread, connecting again whenever it must."""
+"""Runs server commands one at a time on a worker thread, connecting again whenever it must.
+
+A command whose reply is lost is not sent again, unless its caller says that it is safe to repeat.
+"""
 
 import asyncio
 import itertools
 import queue
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -11,12 +15,13 @@ from typing import NamedTuple
 
 from bridge.common.errors import BridgeError, RconError, RconLostError
 from bridge.common.files import cause
-from bridge.common.i18n import N_, _
+from bridge.common.i18n import N_
 from bridge.minecraft.connection import MAX_COMMAND_BYTES, Connection, WrongPasswordError, byte_size
 from bridge.minecraft.properties import RconLogin
 
 RCON_TIMEOUT_SECONDS = 10
-"""Limit: REWRITE The wait for a reply. Reconnects."""
+"""Limit: The time that the server has to reply over RCON. The command fails, and the bridge
+reconnects."""
 _RETRY_SECONDS = 0.25
 _IDLE_CHECK_SECONDS = 2
 _QUIET_SECONDS = 0.02  # Longer than the gap between the commands of one job.
@@ -89,7 +94,10 @@ class Rcon:
         """Queue a command for the worker, and wait for its reply."""
         size = byte_size(command)
         if size > MAX_COMMAND_BYTES:
-            message = N_("That command is {size:,} bytes; RCON takes {limit:,}. Split it up.")
+            message = N_(
+                "That command is {size:,} bytes long, but RCON allows only {limit:,}. Split it "
+                "into shorter commands."
+            )
             raise RconError(message, size=size, limit=MAX_COMMAND_BYTES)
         if self._worker.ident is None:
             self._worker.start()
@@ -175,25 +183,32 @@ def log_in(login: RconLogin, timeout: float) -> Connection:
             connection.connect()
         except WrongPasswordError:
             continue
-        except (OSError, UnicodeError) as error:
-            why = cause(error) if isinstance(error, OSError) else _("that is no host name")
+        except (socket.gaierror, UnicodeError) as error:
+            raise RconError(
+                "Cannot reach RCON at {address}: that host name was not found. Check the name in "
+                "--rcon-host, or server-ip in server.properties. In Docker, check that the "
+                "server's container is running.",
+                address=login.address,
+            ) from error
+        except OSError as error:
             if login.folder.rcon_place.is_in_clear:
                 raise RconError(
-                    "Cannot reach RCON at {address}: {reason}. Start or restart the server. If it "
-                    "is running, see that your panel has opened that port, or give another to "
-                    "dbwapi init.",
+                    "Cannot reach RCON at {address}: {reason}. Start or restart the server in your "
+                    "panel. If that does not help, check that the panel lists this port for your "
+                    "server. To use another port, run dbwapi init.",
                     address=login.address,
-                    reason=why,
+                    reason=cause(error),
                 ) from error
             raise RconError(
-                "Cannot reach RCON at {address}: {reason}. Start the server; if it is running, "
-                "restart it, since it reads enable-rcon and rcon.port only at start-up.",
+                "Cannot reach RCON at {address}: {reason}. Start the server. If it is already "
+                "running, restart it, because it reads its RCON settings only when it starts.",
                 address=login.address,
-                reason=why,
+                reason=cause(error),
             ) from error
         return connection
     raise RconError(
-        "The server at {address} refused the RCON password. It reads rcon.password only at "
-        "start-up: if you changed it in server.properties, restart the server.",
+        "The server at {address} refused the RCON password. If you changed rcon.password in "
+        "server.properties, restart the server. If you run several servers, give each its own "
+        "rcon.port.",
         address=login.address,
     )

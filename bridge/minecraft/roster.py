@@ -1,4 +1,7 @@
-"""Tracks who is online by asking the server: the log can be faked, the user cache is stale."""
+"""Tracks who is online by asking the server.
+
+The log mostly just says when to ask, since join messages can be hidden or faked.
+"""
 
 import asyncio
 import contextlib
@@ -57,10 +60,10 @@ class Roster:
         if not self.unidentified:
             return None
         return _(
-            "The server cut its list of players short, and the bridge could identify only {known} "
+            "The server did not list all its players, and the bridge could identify only {known} "
             "of {total}. The others get no answers. In spigot.yml, set "
             "save-user-cache-on-stop-only: false, and restart the server. If that does not help, "
-            "run dbwapi doctor, and report what it prints.",
+            "run dbwapi doctor, and send its output in a bug report.",
             known=len(self.online),
             total=len(self.online) + self.unidentified,
         )

@@ -4,8 +4,18 @@ Nothing here does any input or output: `CommandRunner` sends them. A parser rais
 a reply that it does not understand, and never returns a part of a result as if it were the whole.
 
 Paper and its forks end each message after 33 pieces of text, and add `...`. A piece is a name, a
-number, a comma or a bracket, and may be of any length. `docs/server-commands.md` says how the
-bridge gets the rest, and which sources each command was checked against.
+number, a comma or a bracket, and may be of any length. So `list uuids` names five players,
+`datapack list` four packs, and `data get` about one stack of items. `player_search`, `datapacks`
+and `get_uncut_data` get the rest.
+
+Each command's docstring says which servers' source code it was checked against. For all of them,
+these were read too:
+
+- Vanilla's English messages from 1.21.1 to 26.1. Those of 26.3 were not available.
+- Paper's patches for 1.21.1, 1.21.4 and the 26.3 development branch.
+- NeoForge's patches for 1.21.1, and those for RCON and `datapack` in a later fork. NeoForge ends
+  each message with a line break.
+- Folia's patches for 1.21.1. Later versions are assumed to lack the same commands.
 """
 
 import re
@@ -92,7 +102,10 @@ class PlayerList(NamedTuple):
 
 
 def list_players(namespace: str) -> Command[PlayerList]:
-    """List the online players, with their UUIDs."""
+    """List the online players, with their UUIDs.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
 
     def parse(reply: str) -> PlayerList:
         total, entries = _match(_PLAYER_LIST, strip_formatting(reply)).groups()
@@ -103,7 +116,12 @@ def list_players(namespace: str) -> Command[PlayerList]:
 
 
 def list_display_names(namespace: str) -> Command[str | None]:
-    """Get the names with their teams' prefixes, as one text, or None if the server cut it."""
+    """Get the players' names with their teams' prefixes.
+
+    The result is one text, or None if the server cut it.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
 
     def parse(reply: str) -> str | None:
         names = _match(_PLAYER_LIST, strip_formatting(reply))[2].strip()
@@ -113,9 +131,12 @@ def list_display_names(namespace: str) -> Command[str | None]:
 
 
 def count_online(names: Iterable[str]) -> Command[int]:
-    """Count how many of these accounts are online.
+    """Count how many of some accounts are online, when Paper has cut the list of players.
 
-    A selector can exclude many names but require only one, hence the double negative.
+    A selector can exclude many names but require only one, hence the double negative. One command
+    has room for about 60 names.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
     """
 
     def parse(reply: str) -> int:
@@ -132,6 +153,8 @@ def player_uuids(name: str | None = None) -> Command[dict[str, str]]:
 
     Each player gets a short message of their own. One that is cut all the same is left out, so
     compare the result with the number of players.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
     """
 
     def parse(reply: str) -> dict[str, str]:
@@ -142,7 +165,10 @@ def player_uuids(name: str | None = None) -> Command[dict[str, str]]:
 
 
 def account_names(name: str | None = None) -> Command[dict[str, str]]:
-    """Get account names by display name, for one player or all. Paper and Spigot only."""
+    """Get account names by display name, for one player or all. Paper and Spigot only.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
+    """
     return Command(
         _data_of_each(name, "bukkit.lastKnownName"),
         lambda reply: _by_display_name(reply, snbt.QUOTED.pattern),
@@ -150,14 +176,22 @@ def account_names(name: str | None = None) -> Command[dict[str, str]]:
 
 
 def is_in_world(player_uuid: str) -> Command[bool]:
-    """Ask whether the player is online, and not on the death screen."""
+    """Ask whether a player is online and not on the death screen, before a datapack is answered.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
     return Command(f"execute if entity {player_uuid}", _parse_test)
 
 
 def belongs_to(player_uuid: str, group: Literal["team", "tag"], name: str) -> Command[bool]:
-    """Ask whether the player is on a team, or has a tag."""
+    """Ask whether a player is on a team or has a tag, to find their rank.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
     if not _WORD.fullmatch(name):
-        raise InvalidError("A team or a tag has only letters, digits and _ . + - in its name.")
+        raise InvalidError(
+            "The name of a team or a tag may contain only letters, digits and _ . + -"
+        )
 
     def parse(reply: str) -> bool:
         return bool(reply.strip()) and _parse_test(reply)  # After `as`, a failure is silent.
@@ -177,7 +211,12 @@ def uuid_text(numbers: Iterable[int]) -> str:
 
 
 def tellraw(target: str, component: str) -> Command[bool]:
-    """Show a message to a name or a selector. The result says whether anyone was there."""
+    """Show a chat message to a player, or to everyone.
+
+    The result says whether anyone was there.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
 
     def parse(reply: str) -> bool:
         return not _match(r"(No player was found)?", reply)[1]
@@ -186,7 +225,12 @@ def tellraw(target: str, component: str) -> Command[bool]:
 
 
 def tellraw_by_uuid(player_uuid: str, component: str) -> Command[bool]:
-    """Show a message to a UUID. The reply is the same whether or not the player is there."""
+    """Show a chat message to a player whose name cannot be used in a command.
+
+    The reply is the same whether or not the player is there.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
     inner = tellraw("@s", component)
     text = f"execute as {player_uuid} run {inner.text}"
     return Command(text, inner.parse, inner.effect, inner.label)
@@ -208,6 +252,8 @@ def reads_old_event_keys() -> Command[bool]:
     """Ask whether the server is older than 1.21.5, and so ignores a malformed `hover_event`.
 
     Nobody is shown anything, since RCON is not a player.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
     """
 
     def parse(reply: str) -> bool:
@@ -217,7 +263,12 @@ def reads_old_event_keys() -> Command[bool]:
 
 
 def show_action_bar(player_uuid: str, namespace: str, component: str) -> Command[None]:
-    """Show text above the hotbar. Only Paper takes a namespace here, after `run`."""
+    """Show a question's progress above the hotbar.
+
+    Only Paper takes a namespace here, after `run`.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3.
+    """
 
     def parse(reply: str) -> None:
         _match(r"(?:Showing new actionbar title for .*)?", reply)
@@ -230,7 +281,12 @@ def show_action_bar(player_uuid: str, namespace: str, component: str) -> Command
 
 
 def time_on_timeline(namespace: str) -> Command[int | None]:
-    """Get the ticks since sunrise. Before 26.1 the command means something else, and gives None."""
+    """Get the ticks since sunrise, from 26.1 on.
+
+    On an older server the command means something else, and the result is None.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
 
     def parse(reply: str) -> int | None:
         ticks = _match(r"Timeline \S+ is at (\d+) tick\(s\)|The time is -?\d+", reply)[1]
@@ -240,7 +296,10 @@ def time_on_timeline(namespace: str) -> Command[int | None]:
 
 
 def daytime(namespace: str) -> Command[int]:
-    """Get the ticks since sunrise, before 26.1."""
+    """Get the ticks since sunrise, before 26.1.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
     return Command(
         f"{namespace}time query daytime",
         lambda reply: int(_match(r"The time is (-?\d+)", reply)[1]),
@@ -248,14 +307,22 @@ def daytime(namespace: str) -> Command[int]:
 
 
 def has_weather(kind: Literal["raining", "thundering"]) -> Command[bool]:
-    """Ask whether it is raining, or whether it is thundering."""
+    """Ask whether it is raining, or whether it is thundering.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
     # 26.3 renamed `condition` to `type`, and each version ignores the other key.
     predicate = f'{{condition:"weather_check",type:"weather_check",{kind}:true}}'
     return Command(f"execute if predicate {predicate}", _parse_test)
 
 
 def tick_query() -> Command[str | None]:
-    """Get the server's report on its speed, or None if it has no such command, as on Folia."""
+    """Get the server's report on its speed, for `ai diagnose`.
+
+    The result is None if the server has no such command, as on Folia.
+
+    Checked against: vanilla 1.21.1 and 26.1.2.
+    """
 
     def parse(reply: str) -> str | None:
         if reply.startswith(_UNKNOWN_COMMAND):
@@ -274,7 +341,10 @@ class PackList(NamedTuple):
 
 
 def list_datapacks(state: Literal["enabled", "available"]) -> Command[PackList]:
-    """List the enabled datapacks in the order in which they apply, or the disabled ones."""
+    """List the enabled datapacks in the order in which they apply, or the disabled ones.
+
+    Checked against: vanilla 1.21.1 and 26.1.2, Paper and NeoForge.
+    """
 
     def parse(reply: str) -> PackList:
         if re.fullmatch(r"There are no (?:more )?data packs \w+", reply.strip()):
@@ -315,7 +385,14 @@ def entity(entity_uuid: str) -> str:
 
 
 def get_data(holder: str, path: str, max_bytes: int) -> Command[Nbt | NoNbt]:
-    """Read a value. Paper cuts all but the smallest, and any server cuts a long list or array."""
+    """Read a player's data, or a datapack's request.
+
+    Paper cuts all but the smallest values, and any server cuts a list or an array of over 128
+    items. On Paper, a team prefix with about 30 differently coloured letters leaves no room even
+    for one number, so that player's health cannot be read.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
+    """
 
     def parse(reply: str) -> Nbt | NoNbt:
         if reply.startswith(_NO_SUCH_DATA):
@@ -334,11 +411,13 @@ def get_data(holder: str, path: str, max_bytes: int) -> Command[Nbt | NoNbt]:
 
 
 def get_uncut_data(holder: str, path: str, max_bytes: int) -> Command[Nbt | None]:
-    """Read a compound, a list or an array of any length, or get None if it is missing.
+    """Read a value that `data get` cut short. The command fails on purpose, and changes nothing.
 
-    The command asks for the value as a string, and the server's refusal quotes all of the value
-    as one piece of text. It can never change anything: for a value that is a string or a number,
-    no substring runs from index 1 to index 0.
+    It asks for the value as a string, and the server's refusal quotes all of the value as one piece
+    of text. For a value that is a string or a number, no substring runs from index 1 to index 0.
+    The result is None if the value is missing.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
     """
 
     def parse(reply: str) -> Nbt | None:
@@ -352,7 +431,10 @@ def get_uncut_data(holder: str, path: str, max_bytes: int) -> Command[Nbt | None
 
 
 def collapses_spaces() -> Command[bool]:
-    """Ask whether the server turns two spaces into one. It quotes a path that it cannot find."""
+    """Ask whether the server turns two spaces into one. It quotes a path that it cannot find.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
+    """
     return Command(
         'data get storage aidbwapi:bridge "a  b"',
         lambda reply: _match(r'Found no elements matching "a( +)b"', reply)[1] == " ",
@@ -360,10 +442,12 @@ def collapses_spaces() -> Command[bool]:
 
 
 def modify_storage(name: str, path: str, verb: str, value: str) -> Command[bool]:
-    """Set or append a value given as SNBT. The result is False if the server rejects it.
+    """Set or append a value in a command storage, to answer a datapack.
 
-    `verb` is `set` or `append`. The command is never sent twice, because a second `append` would
-    double the value.
+    The value is SNBT, and the result is False if the server rejects it. `verb` is `set` or
+    `append`. The command is never sent twice, because a second `append` would double the value.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
     """
 
     def parse(reply: str) -> bool:
@@ -376,7 +460,10 @@ def modify_storage(name: str, path: str, verb: str, value: str) -> Command[bool]
 
 
 def remove_from_storage(name: str, path: str) -> Command[str]:
-    """Remove the value at a path in a command storage, if there is one."""
+    """Remove the value at a path in a command storage, if there is one.
+
+    Checked against: vanilla 1.21.1, 26.1.2 and 26.3, and Paper.
+    """
     return Command(f"data remove storage {name} {path}", _parse_change, Effect.REPEATABLE)
 
 
@@ -384,7 +471,10 @@ def remove_from_storage(name: str, path: str) -> Command[str]:
 
 
 def has_function(name: str) -> Command[bool]:
-    """Ask whether a function is loaded. It does not run, because its arguments are missing."""
+    """Ask whether a function is loaded. It does not run, because its arguments are missing.
+
+    Checked against: vanilla 1.21.1 and 26.1.2, and Paper.
+    """
 
     def parse(reply: str) -> bool:
         return not _match(r"(Unknown function) \S+|Found no elements matching nothing", reply)[1]
@@ -393,9 +483,11 @@ def has_function(name: str) -> Command[bool]:
 
 
 def run_function(name: str, arguments: str, player_uuid: str = "") -> Command[None]:
-    """Run a function that is safe to run twice, as the player if one is given.
+    """Run a datapack's function that is safe to run twice, as a player if one is given.
 
     The reply is empty if that player is not there.
+
+    Checked against: vanilla 1.21.1 and 26.1.2, and Paper.
     """
 
     def parse(reply: str) -> None:

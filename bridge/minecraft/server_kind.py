@@ -14,7 +14,8 @@ from bridge.common.server_folder import ServerFolder
 from bridge.minecraft.log_headers import find_layout, split
 
 _LOG_START_BYTES = 256 * 1024
-"""Limit: REWRITE The log's start that is read. Not read."""
+"""Limit: The part at the start of the log that is searched for the server's kind and version. The
+rest is not searched."""
 _VERSION = re.compile(r"(?:Starting minecraft server version |\(MC: )(\d+(?:\.\d+)+)")
 _STARTUP_MESSAGES = (
     "Starting minecraft server version ",

@@ -4,8 +4,9 @@ import math
 import re
 from typing import Any
 
-MAX_SNBT_DEPTH = 128  # The server itself stops printing at 64.
-"""Limit: REWRITE Nesting of SNBT, as in a datapack's request. Refused."""
+MAX_SNBT_DEPTH = 128
+"""Limit: The levels of nesting in SNBT, such as a datapack's request. A deeper value is refused.
+The server itself prints only 64 levels."""
 TYPED = "$nbt"
 """The one key of a dict that stands for a tag which JSON has no type for: `{"$nbt": "5L"}`."""
 

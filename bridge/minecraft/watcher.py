@@ -46,7 +46,8 @@ class Watcher(events.FileSystemEventHandler):
             self._observer.start()
         except OSError as error:
             log.warning(
-                "Cannot watch %s (%s), so answers may take a second longer.",
+                "Cannot watch %s for changes (%s). The bridge checks the log regularly instead, so "
+                "answers may take up to a second longer.",
                 self._folder,
                 cause(error),
             )

@@ -66,7 +66,11 @@ def save_flags(paths: Paths, flags: Flags) -> None:
 
 
 def find_world(paths: Paths, level_name: str) -> Path:
-    """Return the world's folder, from the level name, the saved flags and `bukkit.yml`."""
+    """Return the world's folder, from the level name, the saved flags and `bukkit.yml`.
+
+    The flags override `bukkit.yml`. A place that was only guessed, by `running_world`, is used
+    until there is a world in the usual place again.
+    """
     flags = read_flags(paths)
     name = flags.world or level_name
     container = _bukkit_container(paths)
@@ -74,7 +78,11 @@ def find_world(paths: Paths, level_name: str) -> Path:
         container = flags.universe
     world = Path(os.path.normpath(paths.server / container / name))
     if paths.is_remote and not world.is_relative_to(paths.server):  # So it is not in the copy.
-        raise ConfigError("The world is outside the server's folder. Over SFTP it must be inside.")
+        raise ConfigError(
+            "The world is outside the server's folder, where the bridge cannot use it over SFTP. "
+            "Move the world into the server's folder, and change level-name in server.properties "
+            "to match."
+        )
     return world
 
 

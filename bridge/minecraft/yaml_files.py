@@ -5,10 +5,16 @@ from typing import Any
 
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import N_
+from bridge.common.paths import path_to_show
 from bridge.config.decoding import read_bytes
 
 _NOT_YAML = N_(
-    "Cannot load {path}: it is not YAML in UTF-8 at line {line}. Fix it; a tab is a common cause."
+    "Cannot load {path}: it is not YAML in the UTF-8 encoding. Open it in a text editor, check its "
+    "content, and save it as UTF-8."
+)
+_MISTAKE_AT_LINE = N_(
+    "Cannot load {path}: there is a YAML mistake at line {line}. Fix that line. A common mistake "
+    "is a tab in place of spaces."
 )
 
 
@@ -20,9 +26,11 @@ def load_yaml(path: Path, errors: str = "strict") -> tuple[str, dict[Any, Any]]:
         text = (read_bytes(path) or b"").decode(errors=errors)
         loaded = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = mark.line + 1 if mark else "?"
-        raise ConfigError(_NOT_YAML, path=path, line=line) from None
+        if mark := getattr(error, "problem_mark", None):
+            raise ConfigError(
+                _MISTAKE_AT_LINE, path=path_to_show(path), line=mark.line + 1
+            ) from None
+        raise ConfigError(_NOT_YAML, path=path_to_show(path)) from None
     return text, loaded if isinstance(loaded, dict) else {}
 
 

@@ -20,10 +20,11 @@ from bridge.remote.session import Entry
 log = logging.getLogger(__name__)
 
 MAX_DOWNLOAD_BYTES = 32 * 2**20
-"""Limit: REWRITE Any other file, but for the log. The same; of a packed log, the rest is not
-read."""
+"""Limit: The size of a file that is downloaded over SFTP, other than a jar, a zip or `latest.log`.
+A larger file is treated as damaged. Of a larger `.log.gz`, only the start is read."""
 MAX_ARCHIVE_BYTES = 512 * 2**20
-"""Limit: REWRITE A jar or a zip. Left out, as damaged."""
+"""Limit: The size of a jar or a zip that is downloaded over SFTP. A larger file is treated as
+damaged, and is skipped."""
 
 # Blocks are requested one at a time, so that the log's lines do not wait behind a jar.
 BLOCK_BYTES = 256 * 1024
@@ -168,4 +169,9 @@ class Downloads:
         reason = cause(error)
         if self.failures.get(path) != reason:
             self.failures[path] = reason
-            log.warning("Cannot fetch the server's %s: %s.", self._copy.name_of(path), reason)
+            log.warning(
+                "Cannot download the server's %s: %s. In your panel, check that your account may "
+                "read this file.",
+                self._copy.name_of(path),
+                reason,
+            )

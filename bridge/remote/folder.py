@@ -29,8 +29,8 @@ from bridge.remote.uploads import Uploads
 
 _POLL_SECONDS = 0.01
 _STALLED_SECONDS = 60
-"""Limit: REWRITE The wait for many uploads or deletions, while none ends. Fails; they are kept, and
-sent later."""
+"""Limit: How long a command waits for its uploads and deletions while none of them finishes. The
+command fails, but the changes are kept and are sent later."""
 _BRIEF_SECONDS = 0.5
 _BRIEF_SHARE = 0.25
 _SHORT_LOG_BYTES = 8 * 1024
@@ -44,7 +44,10 @@ class SftpFolder(ServerFolder):
 
     def __init__(self, paths: Paths) -> None:
         if not paths.log.is_relative_to(paths.server):
-            raise ConfigError("--log is for a server on this machine. Leave it out.")
+            raise ConfigError(
+                "--log works only for a server on this computer, not over SFTP. Run the command "
+                "again without --log."
+            )
         self._link = Link(paths)
         self._copy = Copy(paths)
         self._downloads = Downloads(self._link, self._copy, paths)
@@ -282,8 +285,10 @@ class SftpFolder(ServerFolder):
         """Return a sentence on how many files wait to be uploaded, or an empty string."""
         count = self._copy.count_unsent()
         waiting = ngettext(
-            "{count} changed file is kept here, and is sent when the server can be reached.",
-            "{count} changed files are kept here, and are sent when the server can be reached.",
+            "{count} changed file is saved on this computer, and will be uploaded when the server "
+            "can be reached.",
+            "{count} changed files are saved on this computer, and will be uploaded when the "
+            "server can be reached.",
             count,
         )
         return waiting if count else ""

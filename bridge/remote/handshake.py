@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import re
+import socket
 from collections.abc import Iterator
 
 import asyncssh
@@ -47,7 +48,11 @@ async def fetch_host_key(address: Address) -> SSHKey:
             raise _handshake_error(address, error) from None
         raise unreachable_error(address, error) from None
     if not key:
-        raise LoginError("{place} shows no host key. Check the address.", place=address.place)
+        raise LoginError(
+            "{place} did not identify itself with a host key. Check the SFTP address in your "
+            "panel.",
+            place=address.place,
+        )
     return key
 
 
@@ -57,14 +62,18 @@ async def open_sftp(login: Login) -> tuple[SSHClientConnection, SFTPClient]:
     password = login.secret().reveal() or None
     variable = key_variable(login.password)
     if variable and not password:
-        raise LoginError("The SFTP password's variable, {name}, is not set.", name=variable)
+        raise LoginError(
+            "The SFTP password should be in the environment variable {name}, but that variable is "
+            "not set. Set it, and start the bridge again.",
+            name=variable,
+        )
     try:
         host_key = asyncssh.import_public_key(login.host_key)
         keys = [asyncssh.read_private_key(login.ssh_key, password)] if login.ssh_key else None
     except (OSError, ValueError) as error:
         raise LoginError(
-            "Cannot use the SSH keys: {reason}. Run dbwapi init --remote again. An --ssh-key "
-            "is the file with no .pub.",
+            "Cannot use the SSH keys: {reason}. Run dbwapi init --remote again. With --ssh-key, "
+            "give your private key, which is the file whose name does not end in .pub.",
             reason=str(error).rstrip("."),
         ) from None
     with _as_link_errors(address), contextlib.ExitStack() as on_failure:
@@ -96,8 +105,9 @@ def _as_link_errors(address: Address) -> Iterator[None]:
         yield
     except asyncssh.HostKeyNotVerifiable:
         raise LoginError(
-            "{place} has another host key than before, so no password was sent. If your host says "
-            "that it has changed, run dbwapi init --remote again.",
+            "The host key of {place} has changed, so this may be a different computer. The bridge "
+            "did not send your password. Ask your hosting company whether they changed the key. If "
+            "they did, run dbwapi init --remote again.",
             place=address.place,
         ) from None
     except asyncssh.PermissionDenied:
@@ -116,23 +126,24 @@ def _handshake_error(address: Address, error: asyncssh.Error | OSError) -> LinkE
     """Return the error for a port that answered, but did not complete the SSH handshake."""
     if not isinstance(error, asyncssh.KeyExchangeFailed):
         return LinkError(
-            "The SSH handshake with {place} failed: {reason}. Something answers there, but it may "
-            "not be SFTP. Check that this is the panel's SFTP port, and not FTP's or the game's.",
+            "The SSH handshake with {place} failed: {reason}. This may be the wrong port. Check "
+            "that it is the SFTP port that your panel shows, and not the port for FTP or for the "
+            "game.",
             place=address.place,
             reason=_reason(error),
         )
     if found := _NO_COMMON_ALGORITHM.search(error.reason):
         return LinkError(
             "The SSH handshake with {place} failed: it offers no {kind} algorithm that the bridge "
-            "accepts, only {offered}. Ask your host to update its SFTP server. If it has a new "
-            "host key, run dbwapi init --remote again.",
+            "accepts, only {offered}. Send this message to your hosting company, and ask them to "
+            "update their SFTP server. If its host key changes, run dbwapi init --remote again.",
             place=address.place,
             kind=found["kind"],
             offered=shorten(found["offered"], 200),
         )
     return LinkError(
-        "The SSH handshake with {place} failed: {reason}. No password was sent. Ask your host "
-        "which algorithms its SFTP server offers, and to update it if they are old.",
+        "The SSH handshake with {place} failed: {reason}. No password was sent. Send this message "
+        "to your hosting company, and ask whether their SFTP server needs an update.",
         place=address.place,
         reason=_reason(error),
     )
@@ -140,15 +151,19 @@ def _handshake_error(address: Address, error: asyncssh.Error | OSError) -> LinkE
 
 def _reason(error: asyncssh.Error | OSError) -> str:
     """Return a short reason for a network or SSH error."""
+    if isinstance(error, ConnectionRefusedError):
+        return _("Connection refused")
+    if isinstance(error, socket.gaierror):  # Windows says only "getaddrinfo failed".
+        return _("that host name was not found")
     reason = error.reason if isinstance(error, asyncssh.Error) else cause(error)
-    reason = _("Connection refused") if isinstance(error, ConnectionRefusedError) else reason
     return shorten(reason, 200) or _("timed out")
 
 
 def unreachable_error(address: Address, error: asyncssh.Error | OSError) -> LinkError:
     """Return the error for a host that cannot be reached."""
     return LinkError(
-        "Cannot reach SFTP at {place}: {reason}. Check the network, and that your host is up.",
+        "Cannot reach SFTP at {place}: {reason}. Check your internet connection, and that your "
+        "panel is online and shows this SFTP address.",
         place=address.place,
         reason=_reason(error),
     )

@@ -22,7 +22,8 @@ from bridge.config.keynames import key_variable
 
 PASSWORD_VARIABLE = "DBWAPI_SFTP_PASSWORD"
 REFUSED_LOGIN_SECONDS = 300
-"""Limit: REWRITE Tries of a login that was refused. Refused as before."""
+"""Limit: How long the bridge waits before it tries an SFTP login that was refused. The login is
+tried again. Until then the same error is shown, so that the host does not ban the bridge."""
 
 # The user name runs to the last @ before the folder. Panels put signs in it that a URL would
 # read otherwise: PufferPanel's is `admin@example.com#1a2b3c4d`.
@@ -58,9 +59,12 @@ def read_address(url: str) -> Address:
     except ValueError:
         host = ""
     if not host or parts.scheme != "sftp" or parts.query or parts.fragment:
-        raise InvalidError("write the address as sftp://user@host:port/folder. FTP will not do")
+        raise InvalidError(
+            "write the address as sftp://user@host:port/folder. The bridge needs SFTP, and cannot "
+            "use FTP"
+        )
     if ":" in user:
-        raise InvalidError("leave the password out of the address. It is asked for")
+        raise InvalidError("leave the password out of the address. dbwapi init will ask you for it")
     if not user:
         raise InvalidError("put your SFTP user name in the address, as in sftp://user@host:port")
     path = unquote(parts.path)
@@ -73,13 +77,23 @@ class Login(Strict, frozen=True, omit_defaults=True):
     """The content of the login file: how to reach the server's SFTP and its RCON."""
 
     url: str
+    """The SFTP address, from `--remote`."""
     host_key: str
+    """The host's public key, saved at the first connection, even with `--yes`. The password is
+    never sent to a host that shows another key."""
     password: str = ""
-    """The password, or `env:NAME`. With `ssh_key`, it is that key's passphrase."""
+    """The SFTP password, or `env:NAME` to read it from an environment variable. `init` asks for
+    it, unless `DBWAPI_SFTP_PASSWORD` is set."""
     ssh_key: str = ""
+    """A private key file to log in with, from `--ssh-key`. `password` is then its passphrase."""
     rcon_in_clear: bool = False
+    """Whether you agreed to unencrypted RCON, when `init` asked or with `--rcon-in-clear`. `--yes`
+    alone does not agree to it."""
     rcon_host: str | None = None
+    """The host of RCON if it is not the SFTP host, from `--rcon-host`."""
     rcon_port: Annotated[int, msgspec.Meta(ge=1, le=65_535)] | None = None
+    """A port that is forwarded to `rcon.port`, from `--rcon-port`. If RCON does not answer on that
+    port, `init` changes `rcon.port` instead."""
 
     def __post_init__(self) -> None:
         read_address(self.url)

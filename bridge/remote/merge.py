@@ -2,6 +2,9 @@
 
 Both started from the same `base`, so a key that only one side has changed takes that side's value.
 Where both changed a key differently, that is a clash, and the bridge's value is used.
+
+Keys are merged at any depth, and a list counts as one value. This is done for the store's files,
+for `server.properties` and for YAML files.
 """
 
 import contextlib

@@ -22,7 +22,7 @@ from bridge.store.store import STORE_FOLDER, refresh_store
 
 log = logging.getLogger(__name__)
 
-LINK_DROPPED = N_("The link to the server dropped. Try again.")
+LINK_DROPPED = N_("The SFTP connection to the server was lost. Try again.")
 
 _SETTINGS_FILES = "server.properties", "ops.json", "bukkit.yml", "spigot.yml", "commands.yml"
 

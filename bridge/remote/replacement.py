@@ -2,10 +2,14 @@
 
 The new content goes to a draft, which is then renamed. A lost link or a kill at any step leaves the
 old file whole, under its name or the backup name, and the next attempt finishes the write.
+
+Each upload first downloads the file. SFTP's times are whole seconds, so only the content shows an
+edit that was made in the panel.
 """
 
 import asyncio
 import errno
+import posixpath
 import stat
 import time
 from collections.abc import Callable
@@ -19,12 +23,17 @@ from bridge.remote.session import Entry, Session
 from bridge.text.spans import shorten
 
 _CLASH = N_(
-    "In {name}, the bridge and an edit on the server both changed {keys}. The bridge's value is "
-    "used. The edited file is kept there as {kept}."
+    "Someone changed {keys} in {name} on the server while the bridge was changing the same value. "
+    "The bridge kept its own value. The edited file is saved on the server as {kept}, so you can "
+    "make the edit again."
+)
+_CLASH_OF_WHOLE_FILE = N_(
+    "Someone edited {name} on the server while the bridge was changing it too. The bridge kept its "
+    "own version. The edited file is saved on the server as {kept}."
 )
 _CLASH_WITH_DELETION = N_(
-    "{name} was deleted on the server while the bridge changed {keys}. It now holds only what the "
-    "bridge changed."
+    "Someone deleted {name} on the server while the bridge was changing {keys} in it. The bridge "
+    "created the file again, with only its own changes."
 )
 
 
@@ -152,6 +161,8 @@ class Replacement:
 
 def clash_message(name: str, clashes: list[str], kept: str | None) -> str:
     """Return the warning that both sides changed these keys. `kept` is None after a deletion."""
+    if kept and clashes == [posixpath.basename(name)]:  # This kind of file is not merged by key.
+        return _(_CLASH_OF_WHOLE_FILE, name=name, kept=kept)
     keys = shorten(", ".join(clashes), 200)
     return _(_CLASH if kept else _CLASH_WITH_DELETION, name=name, keys=keys, kept=kept)
 

@@ -22,7 +22,8 @@ from bridge.remote.login import Address, Login
 from bridge.text.spans import shorten
 
 SFTP_TIMEOUT_SECONDS = 30
-"""Limit: REWRITE The wait for a reply, and more for a large one. Reconnects."""
+"""Limit: The time that the host has to reply to an SFTP request, with extra time for a large file.
+The bridge reconnects."""
 
 _SLOWEST_BYTES_A_SECOND = 20_000
 _REQUESTS_AT_ONCE = 32

@@ -28,12 +28,13 @@ _FILES_AT_ONCE = 8
 _CLASH_WARNING_SECONDS = 3600
 
 _NOT_TAKEN = N_(
-    "The server does not take {name}: {reason}. Check its free space and your account's rights. "
-    "The change is kept here, and sent again."
+    "Cannot upload {name} to the server: {reason}. In your panel, check the free disk space, and "
+    "that your account may change this file. The change is saved on this computer, and the bridge "
+    "will try again."
 )
 _DAMAGED = N_(
-    "The server's {name} is damaged: {reason}. Fix it there. The bridge's change is kept here, "
-    "and is then merged in."
+    "The server's {name} is damaged: {reason}. Fix that file in your panel. The bridge will then "
+    "add its own change, which is saved on this computer."
 )
 
 

@@ -11,7 +11,7 @@ from bridge.text.spans import safe_to_show
 log = logging.getLogger(__name__)
 
 _MAX_AUDIT_BYTES = 2**20
-"""Limit: REWRITE `audit.log`. One older file is kept."""
+"""Limit: The size of `audit.log`. The file replaces `audit.old.log`, and a new one is started."""
 
 
 class Audit:

@@ -2,6 +2,9 @@
 
 Reading goes by the clock, and ignores what has expired. Deleting goes by `earliest`, so that all
 is still there when a wrong clock is corrected.
+
+So under a fast clock a mute has ended, and a new day and month have begun, but all of that comes
+back once the clock is right.
 """
 
 import asyncio
@@ -10,7 +13,8 @@ from collections.abc import Callable
 
 READING_SECONDS = 600
 DOUBTED_SECONDS = 86_400
-"""Limit: REWRITE The daemon's running time before an expired record is deleted. Deleted."""
+"""Limit: How long the bridge runs before it deletes an expired record, in case the clock is wrong.
+The record is deleted."""
 
 _READINGS_KEPT = DOUBTED_SECONDS // READING_SECONDS + 1
 

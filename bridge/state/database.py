@@ -172,7 +172,8 @@ class State:
                 self.delete(section, key)
         if damaged:
             message = N_(
-                "In {path}, {number} of the records of {section} were damaged, and start afresh."
+                "Some records in {path} were damaged, so the bridge deleted them ({number} in the "
+                "section {section}). If this happens again, check the disk for errors."
             )
             self._report_loss(
                 _(message, path=self._file.path, number=len(damaged), section=section)
@@ -204,7 +205,9 @@ class State:
             return self._file.run(lambda database: database.execute(query, values).fetchall())
         except (sqlite3.Error, OSError) as error:
             raise BridgeError(
-                "Cannot read {path}: {error}. Check the disk.", path=self._file.path, error=error
+                "Cannot read {path}: {error}. Check that the disk is connected and has no errors.",
+                path=self._file.path,
+                error=error,
             ) from None
 
     def _queue(self, section: str, key: str, data: bytes | None) -> None:
@@ -229,7 +232,9 @@ class State:
                     self._unwritten = batch | self._unwritten
                 problem = self._cannot_write(error)
                 if not self.problem:
-                    log.warning("%s Counts are kept in memory until then.", problem)
+                    log.warning(
+                        "%s Until that is fixed, the bridge keeps its counts in memory.", problem
+                    )
                 self.problem = problem
                 return problem
             self.problem = None

@@ -21,13 +21,14 @@ from bridge.text.spans import safe_to_show, shorten
 Area = Literal["ai", "db"]
 
 MAX_ERROR_LENGTH = 500
-"""Limit: REWRITE An error's message. Cut."""
+"""Limit: The length of a message in the error log. The text is cut."""
 
-_ERRORS_HELD = 1000  # This is for each area. A batch of this size is also written early.
-"""Limit: REWRITE AI errors that can be shown; as many store errors. The oldest are only in the
-error files."""
+_ERRORS_HELD = 1000
+"""Limit: The number of AI errors that commands can show, and the same number of store errors. Older
+errors are only in the error files."""
 _MOST_UNWRITTEN = 10 * _ERRORS_HELD
-"""Limit: REWRITE Errors waiting for a full disk. The oldest are dropped."""
+"""Limit: The number of errors that wait to be written while the disk is full. The oldest are
+dropped."""
 _SECTION = "errors"
 
 
@@ -109,7 +110,11 @@ class ErrorLog:
             except OSError as error:
                 self._unwritten.extendleft(reversed(batch))
                 problem = cannot_write(folder, error)
-                raise StoreError("{problem} The errors stay in memory.", problem=problem) from None
+                raise StoreError(
+                    "{problem} The bridge keeps the error log in memory, and will try to write it "
+                    "again.",
+                    problem=problem,
+                ) from None
             return written
 
     def _delete_oldest_saved(self, area: Area, keep: int) -> None:

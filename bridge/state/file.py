@@ -38,13 +38,14 @@ PRAGMA user_version = {FORMAT};
 """
 _FAILURES = sqlite3.Error, UnicodeDecodeError  # SQLite's message may quote the damaged bytes.
 _LOST = N_(
-    "Usage counts, this month's spending, cool-downs and gateway tokens start afresh: check each "
-    "budget against its provider's bill, and make the tokens again. Settings, keys and the store "
-    "are not in that file."
+    "The usage counts, this month's spending, the cooldowns and the gateway tokens are lost. Lower "
+    "each budget by what its provider has already billed this month, and create any gateway tokens "
+    "again. Your settings, API keys and store are not affected."
 )
 _PARTLY_LOST = N_(
-    "The records that could still be read were rescued, and the others start afresh. Check each "
-    "budget against its provider's bill, and make again any gateway tokens that are refused."
+    "The bridge rescued the records that it could still read, and the others are lost. If dbwapi "
+    "ai usage shows less than a provider's bill, lower that budget by the difference. If a gateway "
+    "token is refused, create it again."
 )
 
 
@@ -68,7 +69,8 @@ class StateFile:
                 self._replace_if_damaged(error)
         except (sqlite3.Error, OSError) as error:
             raise BridgeError(
-                "Cannot open {path}: {error}. Check the folder's permissions and free space.",
+                "Cannot open {path}: {error}. Check that the disk is not full, and that the "
+                "account that runs the bridge may change that folder.",
                 path=path,
                 error=error,
             ) from None
@@ -153,7 +155,9 @@ class StateFile:
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise BridgeError(
-                    "{path} was written by a newer bridge. Upgrade this one.", path=self.path
+                    "{path} was written by a newer version of the bridge. Upgrade the bridge to "
+                    "open it.",
+                    path=self.path,
                 )
             if not found:
                 database.executescript(_SCHEMA)
@@ -195,7 +199,11 @@ class StateFile:
             with contextlib.suppress(FileNotFoundError):
                 Path(f"{self.path}{part}").replace(f"{kept}{part}")
         self._report_loss(
-            _("{path} was damaged, and is kept as {name}.", path=self.path, name=kept.name)
+            _(
+                "{path} was damaged, so the bridge renamed it to {name} and started a new file.",
+                path=self.path,
+                name=kept.name,
+            )
         )
         self._open()
 

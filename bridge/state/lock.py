@@ -62,10 +62,11 @@ def _busy_error(paths: Paths) -> FolderBusyError:
     """Return the error that says who holds the lock: a shell command or another bridge."""
     if paths.command_mark.exists():
         return CommandRunningError(
-            "A dbwapi command is at work in {folder}. Try again when it ends.", folder=paths.root
+            "Another dbwapi command is still running in {folder}. Try again when it has finished.",
+            folder=paths.root,
         )
     return FolderBusyError(
-        "Another bridge is already running on {folder}. Stop it first, or send it commands, such "
-        "as dbwapi status.",
+        "Another bridge is already running in {folder}. You can use that bridge with commands such "
+        "as dbwapi status. To start a new bridge, stop the running one first.",
         folder=paths.root,
     )

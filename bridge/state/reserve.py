@@ -14,8 +14,8 @@ from pathlib import Path
 from bridge.common.files import has_room
 
 RESERVED_BYTES = 2**20
-"""Limit: REWRITE Disk space reserved for `state.sqlite3`, and as much for its journal. Models under
-a budget are not asked."""
+"""Limit: The disk space that is reserved for `state.sqlite3`, and again for its journal. If a full
+disk uses up the reserve, models that have a budget are not asked."""
 
 _TOP_UP_BYTES = RESERVED_BYTES + 2**18  # The surplus keeps top-ups rare.
 _UNLIMITED_PAGES = 2**30

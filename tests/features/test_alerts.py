@@ -6,12 +6,15 @@ import threading
 
 import pytest
 
+from bridge.ai.stats import ANSWERED, RequestEnded
 from bridge.common.paths import Paths
 from bridge.daemon import running
 from bridge.events import RconLost
 from bridge.features import build_host
 from bridge.features.alerts import outages
 from bridge.features.alerts.webhook import Webhook
+from bridge.features.datapack.settings import DATAPACKS
+from bridge.features.gateway.settings import GATEWAY
 from bridge.minecraft.loglines import CrashLine
 from tests.harness import (
     KEY,
@@ -24,6 +27,7 @@ from tests.harness import (
     say,
     shell,
     until,
+    write,
     write_keys,
     write_settings,
 )
@@ -158,7 +162,7 @@ def test_the_models_that_a_persona_is_held_to_are_told_of_and_to_an_admin_who_co
     provider.replies(failure(503), failure(503), "Hello")
 
     say(steve, "!ai 1")
-    server.join("Op", op=4).wait_for("held to are down")
+    server.join("Op", op=4).wait_for("may only use models that are down: main.free.")
     for number in (2, 3):
         say(steve, f"!ai {number}")
 
@@ -216,7 +220,35 @@ def test_a_days_limit_is_told_of_at_80_percent_and_when_spent(server, webhook, s
 
     daemon.stop()
     assert webhook.events == ["budget_low", "budget_spent"]
-    assert "!ai has used 4 of today's 5 requests" in webhook.taken[0]["text"]
+    assert "!ai: 4 of today's 5 requests are used" in webhook.taken[0]["text"]
+    assert "raise the setting serverDailyLimit" in webhook.taken[1]["text"]
+
+
+@pytest.mark.parametrize(
+    ("section", "owner", "setting"),
+    [
+        ("datapacks", "All datapacks", "datapacks.dailyLimit"),
+        ("gateway", "Gateway token shop", "gateway.dailyLimit"),
+    ],
+)
+async def test_a_spent_limit_is_named_as_an_admin_knows_it(
+    server, webhook, section, owner, setting
+):
+    write_settings(server.folder, f"[{section}]\ndailyLimit = 1")
+    write(keys_path(server.folder), json.dumps({"keyNames": {}, "webhook": webhook.url}))
+    async with running(host := build_host(Paths(server.folder), is_daemon=True)):
+        settings = host.config.settings
+        limits = {
+            "datapacks": DATAPACKS.of(settings).limits(),
+            "gateway": GATEWAY.of(settings).limits("shop"),
+        }[section]
+        host.ledger.spend(limits)
+
+        host.events.emit(RequestEnded(ANSWERED, limits, None))
+        await until(lambda: "budget_spent" in webhook.events)
+
+    assert webhook.taken[-1]["text"].startswith(f"{owner}: all of today's")
+    assert webhook.taken[-1]["text"].endswith(f"raise the setting {setting}.")
 
 
 @pytest.mark.parametrize("restarts_at_once", [False, True])
@@ -277,7 +309,7 @@ def test_an_alert_waits_out_a_busy_webhook_and_a_kill(
     provider.replies(failure(503))
     say(server.join("Steve"), "!ai 1")
     daemon.wait_for("HTTP 502")
-    assert "did not take an alert" in shell(server.folder, "status").stdout
+    assert "Could not send an alert" in shell(server.folder, "status").stdout
     daemon.kill()
 
     webhook.behaviour = webhook.take

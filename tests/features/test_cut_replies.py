@@ -217,7 +217,7 @@ def test_a_list_of_datapacks_that_cannot_be_completed_fails_status(make_server, 
     steve = server.join("Steve")
 
     say(steve, "!ai hi")
-    assert "Run save-all" in problems(server)["replies"]
+    assert "Type save-all" in problems(server)["replies"]
 
     server.save()
     say(steve, "!ai hi")

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import socket
 
 import pytest
 
@@ -7,7 +8,7 @@ from bridge.common.errors import RconError, RconLostError
 from bridge.common.paths import Paths
 from bridge.common.secrets import Secret
 from bridge.minecraft.properties import Overrides, Properties, RconLogin
-from bridge.minecraft.rcon import Rcon
+from bridge.minecraft.rcon import Rcon, log_in
 from tests.harness import write
 from tests.standin import Fault
 
@@ -110,7 +111,7 @@ async def test_a_command_too_long_for_a_packet_is_refused_and_the_longest_is_not
         ("enable-rcon=true", "enable-rcon=false", "RCON is off.*dbwapi init"),
         ("rcon.password=", "rcon.password=x", "refused the RCON password.*restart"),
         ("rcon.port=", "rcon.port=x", "rcon.port.*is not a port"),
-        ("rcon.port=", "motd=\\u12\nrcon.port=", "four hex digits"),
+        ("rcon.port=", "motd=\\u12\nrcon.port=", "backslash before the letter u"),
     ],
 )
 async def test_what_is_in_the_way_is_named(server, rcon, old, new, words):
@@ -154,4 +155,14 @@ async def test_a_port_that_answers_in_another_protocol_is_named_as_such():
         with contextlib.closing(Rcon(lambda: login)) as rcon, pytest.raises(RconError) as caught:
             await rcon.run("list")
 
-    assert "does not speak RCON" in str(caught.value)
+    assert "does not use RCON" in str(caught.value)
+
+
+def test_an_unknown_host_name_is_not_blamed_on_a_stopped_server(monkeypatch):
+    def fail_to_resolve(*_arguments):
+        raise socket.gaierror(socket.EAI_NONAME, "getaddrinfo failed")
+
+    monkeypatch.setattr(socket, "create_connection", fail_to_resolve)
+
+    with pytest.raises(RconError, match=r"host name was not found\. Check the name in --rcon-host"):
+        log_in(RconLogin("minecraft", 25575, Secret("password-1")), timeout=1)

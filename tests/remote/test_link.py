@@ -79,7 +79,10 @@ def test_with_the_link_down_values_are_kept_and_commands_wait(
         server.rotate_log("truncate")
         op.chat("!ai three")
 
-    assert (status.returncode, "1 changed file is kept here" in status.stdout) == (1, True)
+    assert (status.returncode, "1 changed file is saved on this computer" in status.stdout) == (
+        1,
+        True,
+    )
     assert sorted(op.next_message().text[17:] for _ in range(3)) == ["one", "three", "two"]
     assert eventually(lambda: read(stored) == {"stock": 7})
 
@@ -288,7 +291,7 @@ def test_a_change_that_the_server_refuses_is_reported_and_kept(wings, home, stor
 
     wings.before = refuse
     done = shell(home.folder, "stock", "3")
-    assert "does not take world/aidbwapi_core/shop/global.json" in done.stderr
+    assert "Cannot upload world/aidbwapi_core/shop/global.json" in done.stderr
     assert read(stored) == {"stock": 0}
 
     wings.before = lambda *_: None

@@ -113,14 +113,14 @@ def test_changes_to_different_keys_are_merged_quietly(sides, base, ours, theirs,
 def test_a_clash_is_named_and_neither_value_is_lost(sides, ours, theirs, key):
     (warning,) = sides.merge({"p": {"x": 1}, "n": 1}, ours | {"n": 1}, theirs | {"n": 2})
 
-    assert f"both changed {key}." in warning
+    assert f"Someone changed {key} in {STORED}" in warning
     assert (sides.values(), sides.beside()) == (ours | {"n": 2}, [_as_bytes(theirs | {"n": 2})])
 
 
 def test_a_deleted_file_gets_back_only_what_the_bridge_changed(sides):
     (warning,) = sides.merge({"a": 1, "b": 1}, {"a": 2, "b": 1}, None)
 
-    assert ("was deleted" in warning, sides.values(), sides.beside()) == (True, {"a": 2}, [])
+    assert ("Someone deleted" in warning, sides.values(), sides.beside()) == (True, {"a": 2}, [])
 
 
 def test_an_edit_that_leaves_the_size_and_the_time_is_merged(sides):

@@ -28,7 +28,7 @@ def test_errors_that_could_not_be_written_are_written_next_time(tmp_path):
     errors, blocked = ErrorLog(), tmp_path / "log"
     errors.add("db", "FILE_WRITE_ERROR", "global.json", "fault")
     blocked.touch()
-    with pytest.raises(StoreError, match="stay in memory"):
+    with pytest.raises(StoreError, match="keeps the error log in memory"):
         errors.flush(blocked, keep_files=2)
 
     blocked.unlink()

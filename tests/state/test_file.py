@@ -101,4 +101,4 @@ def test_the_records_on_each_side_of_the_damage_are_rescued(tmp_path, damaged):
     with contextlib.closing(State(path)) as state:
         assert (state.get("meters", "usd", int), state.get("before all", "a", int)) == (25, 1)
         assert 950 < len(state.keys("first") + state.keys("last")) < 1000
-        assert "were rescued" in state.losses[0]
+        assert "rescued the records" in state.losses[0]

@@ -10,6 +10,7 @@ from functools import cached_property
 from bridge.common.errors import RconError
 from bridge.common.i18n import _
 from bridge.events import PlayerJoined, Trouble
+from bridge.features.alerts.kinds import AlertKind
 from bridge.features.alerts.webhook import Webhook
 from bridge.host import Host
 from bridge.text.spans import Reply
@@ -41,8 +42,8 @@ class Alerts:
     def __init__(self, host: Host, webhook: Webhook) -> None:
         self._host = host
         self._webhook = webhook
-        self._latest_notices: dict[str, tuple[_Notice, Callable[[], bool]]] = {}
-        """The latest notice of each event, and a function that says if it is still current."""
+        self._latest_notices: dict[AlertKind, tuple[_Notice, Callable[[], bool]]] = {}
+        """The latest notice of each kind, and a function that says if it is still current."""
 
     @cached_property
     def _open(self) -> dict[str, float]:
@@ -80,16 +81,16 @@ class Alerts:
 
     def send(
         self,
-        event: str,
+        kind: AlertKind,
         build_message: BuildMessage,
         is_current: Callable[[], bool] = lambda: False,
     ) -> None:
         """Send an alert to the webhook, the log and the online admins.
 
-        An admin who joins later gets the latest alert of each event, while `is_current()` is true.
+        An admin who joins later gets the latest alert of each kind, while `is_current()` is true.
         """
-        self._webhook.add(event, build_message().text)
-        self._latest_notices[event] = self._announce(build_message), is_current
+        self._webhook.add(kind, build_message().text)
+        self._latest_notices[kind] = self._announce(build_message), is_current
 
     def report_trouble(self, trouble: Trouble) -> None:
         """Send a problem to the log and the online admins.

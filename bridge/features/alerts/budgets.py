@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from functools import partial
 
 from bridge.ai.billing.prices import budget_of
-from bridge.common.i18n import N_, duration
+from bridge.commands.parser.reader import quote
+from bridge.common.i18n import N_, _, duration
 from bridge.config.keynames import Provider
 from bridge.features.alerts.alerts import Alerts
+from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
 from bridge.ledger.records import Limit
 from bridge.text.spans import Reply, dollars
@@ -14,24 +16,26 @@ from bridge.text.spans import Reply, dollars
 LOW_SHARE = 0.8
 
 _MESSAGES = {
-    ("budget_low", "usd"): N_(
+    (AlertKind.BUDGET_LOW, "usd"): N_(
         "{name} has used {used} of its monthly budget of {most}. See dbwapi ai usage."
     ),
-    ("budget_spent", "usd"): N_(
-        "The monthly budget of {name}, {most}, is spent. It starts afresh in {wait}. To raise it: "
-        "dbwapi keyname budget {name} <usd>"
+    (AlertKind.BUDGET_SPENT, "usd"): N_(
+        "The monthly budget of {name}, {most}, is spent. It resets in {wait}. To raise it, run: "
+        "dbwapi keyname budget {quoted} <usd>"
     ),
-    ("budget_low", "requests"): N_(
-        "{name} has used {used} of today's {most} requests. See dbwapi ai usage."
+    (AlertKind.BUDGET_LOW, "requests"): N_(
+        "{name}: {used} of today's {most} requests are used. See dbwapi ai usage."
     ),
-    ("budget_spent", "requests"): N_(
-        "{name} has spent all of today's {most} requests. They start afresh in {wait}."
+    (AlertKind.BUDGET_SPENT, "requests"): N_(
+        "{name}: all of today's {most} requests are used. The limit resets in {wait}. To allow "
+        "more, raise the setting {setting}."
     ),
-    ("budget_low", "tokens"): N_(
-        "{name} has used {used} of today's {most} tokens. See dbwapi ai usage."
+    (AlertKind.BUDGET_LOW, "tokens"): N_(
+        "{name}: {used} of today's {most} tokens are used. See dbwapi ai usage."
     ),
-    ("budget_spent", "tokens"): N_(
-        "{name} has spent all of today's {most} tokens. They start afresh in {wait}."
+    (AlertKind.BUDGET_SPENT, "tokens"): N_(
+        "{name}: all of today's {most} tokens are used. The limit resets in {wait}. To allow "
+        "more, raise the setting {setting}."
     ),
 }
 
@@ -41,16 +45,14 @@ def check(host: Host, alerts: Alerts, limits: Iterable[Limit]) -> None:
 
     `limits` are the limits of a request that has just ended.
     """
-    for name, provider in host.config.providers.items():
+    for provider in host.config.providers.values():
         if provider.budget:
             is_spent = _have_paid_models_run_out(host, provider)
-            _check_limit(host, alerts, name, budget_of(provider), is_spent=is_spent)
+            _check_limit(host, alerts, budget_of(provider), is_spent=is_spent)
     for limit in limits:
         is_shared_daily_limit = limit.seconds is None and not limit.account.player_uuid
         if limit.most > 0 and is_shared_daily_limit:
-            _check_limit(
-                host, alerts, limit.account.name, limit, is_spent=host.ledger.has_run_out(limit)
-            )
+            _check_limit(host, alerts, limit, is_spent=host.ledger.has_run_out(limit))
 
 
 def _have_paid_models_run_out(host: Host, provider: Provider) -> bool:
@@ -64,27 +66,47 @@ def _have_paid_models_run_out(host: Host, provider: Provider) -> bool:
     return bool(paid_models) and all(host.ai.health.has_run_out(model) for model in paid_models)
 
 
-def _check_limit(host: Host, alerts: Alerts, name: str, limit: Limit, *, is_spent: bool) -> None:
+def _check_limit(host: Host, alerts: Alerts, limit: Limit, *, is_spent: bool) -> None:
     """Send the "low" and "spent" alerts for one limit, each at most once in its period."""
     used = host.ledger.spent(limit)
     ends = host.ledger.period_end(limit)
     is_low = used >= limit.most * LOW_SHARE - 1e-9
-    for event, is_due in (("budget_low", is_low), ("budget_spent", is_spent)):
+    for kind, is_due in ((AlertKind.BUDGET_LOW, is_low), (AlertKind.BUDGET_SPENT, is_spent)):
         # The cause includes the amount and the period, so a change in either alerts again.
-        cause = f"{event} {limit.account.name} {limit.unit} {limit.most} {ends:.0f}"
+        cause = f"{kind} {limit.account.name} {limit.unit} {limit.most} {ends:.0f}"
         if is_due and alerts.open(cause, until=ends):
             wait = ends - host.clock()
-            alerts.send(event, partial(_build_message, event, name, limit, used, wait))
+            alerts.send(kind, partial(_build_message, kind, limit, used, wait))
 
 
-def _build_message(event: str, name: str, limit: Limit, used: float, wait: float) -> Reply:
+def _build_message(kind: AlertKind, limit: Limit, used: float, wait: float) -> Reply:
     """Build the alert for a limit that is low or spent. It resets in `wait` seconds."""
     format_amount = dollars if limit.unit == "usd" else "{:.0f}".format
-    message = _MESSAGES[event, limit.unit]
+    name, setting = _owner_and_setting(limit)
     return Reply.deny(
-        message,
+        _MESSAGES[kind, limit.unit],
         name=name,
+        quoted=quote(name),
+        setting=setting,
         used=format_amount(used),
         most=format_amount(limit.most),
         wait=duration(wait),
     )
+
+
+def _owner_and_setting(limit: Limit) -> tuple[str, str]:
+    """Return whose limit this is, as an admin knows them, and the setting that raises it.
+
+    An account's own name, such as `datapack:tries`, would mean nothing to the reader.
+    """
+    match limit.account.name.split(":", 1):
+        case ["key", name]:
+            return name, ""  # A budget is raised with a command.
+        case ["datapack", "tries"]:
+            return _("All datapacks"), "datapacks.dailyLimit"
+        case ["plugin", name]:
+            return _("Plugin {name}", name=name), "pluginDailyLimit"
+        case ["token", name]:
+            return _("Gateway token {name}", name=name), "gateway.dailyLimit"
+    persona_prefix = limit.account.name
+    return persona_prefix, "serverDailyTokens" if limit.unit == "tokens" else "serverDailyLimit"

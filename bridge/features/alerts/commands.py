@@ -1,4 +1,4 @@
-"""The `webhook` commands, which set, test and remove the address that alerts are posted to."""
+"""The `webhook` commands, which set, test and remove the URL that alerts are posted to."""
 
 from bridge.commands.command import Effect, Group, Sender, Sensitive
 from bridge.common.errors import BridgeError
@@ -25,7 +25,7 @@ def _guard_url(webhook: Webhook, sender: Sender, url: str) -> None:
 
 @COMMANDS.command(
     "webhook set <url>",
-    "Send alerts to Discord, or to any address that takes JSON",
+    "Send alerts to a webhook URL, such as a Discord channel's",
     Effect.RISKY,
     _guard_url,
 )
@@ -33,22 +33,25 @@ async def set_url(webhook: Webhook, sender: Sender, url: str) -> Reply:
     await webhook.host.config.edit_key_names(lambda _entries: None, webhook=clean_key(url))
     webhook.reset_failure()
     reply = Reply.say(
-        "Alerts go to that webhook now. Try it: {link}", link=sender.link("webhook test")
+        "Alerts will now be sent to that webhook. To test it: {link}",
+        link=sender.link("webhook test"),
     )
     return reply.warn(*webhook.warnings())
 
 
-@COMMANDS.command("webhook test", "Send it a trial alert", Effect.RISKY)
+@COMMANDS.command("webhook test", "Send a test alert to the webhook", Effect.RISKY)
 async def send_test(webhook: Webhook, sender: Sender) -> Reply:
     if not webhook.host.config.webhook:
-        return Reply.deny("There is no webhook yet. In a shell: dbwapi webhook set")
+        return Reply.deny(
+            "There is no webhook yet. To add one, type this in a terminal: dbwapi webhook set"
+        )
     if failure := await webhook.test(_("This is a test. The bridge's alerts will come here.")):
         return Reply.error(explain_failure(failure))
-    return Reply.say("The webhook took it.")
+    return Reply.say("The webhook accepted the test alert. Look for it in your channel.")
 
 
-@COMMANDS.command("webhook remove", "Stop sending alerts there", Effect.RISKY)
+@COMMANDS.command("webhook remove", "Stop sending alerts to the webhook", Effect.RISKY)
 async def remove(webhook: Webhook, sender: Sender) -> Reply:
     await webhook.host.config.edit_key_names(lambda _entries: None, webhook="")
     webhook.reset_failure()
-    return Reply.say("Alerts go only to online admins now.")
+    return Reply.say("Removed the webhook. Admins who are in the game still get alerts.")

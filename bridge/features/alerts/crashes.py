@@ -11,19 +11,20 @@ from bridge.common.errors import RconLostError
 from bridge.common.i18n import N_
 from bridge.events import RconConnected, RconLost, ServerExited, ServerPhase
 from bridge.features.alerts.alerts import Alerts
+from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
 from bridge.minecraft.loglines import CrashLine
 from bridge.text.spans import Reply
 
-_CRASHED = "server_crashed"
+_CRASHED = AlertKind.SERVER_CRASHED
 _SETTLE_SECONDS = 2  # Time for a connection that only dropped to come back.
 _LAST_LINES_SECONDS = 0.3
 _DYING_SECONDS = 300  # After a crash the server still saves, if it can.
-_NEWS_SECONDS = 3600  # Admins who join this soon are told. Nobody is online during a crash.
-_LOGGED_CRASH = N_("The server has crashed. To learn why: dbwapi ai diagnose")
+_NEWS_SECONDS = 3600  # Nobody is online during a crash, so admins who join this soon are told.
+_LOGGED_CRASH = N_("The server has crashed. To find out why, run: dbwapi ai diagnose")
 _VANISHED = N_(
-    "The server has crashed or was killed: it went away without stopping. To learn why: dbwapi ai "
-    "diagnose"
+    "The server has crashed or was killed: the connection was lost, and the log shows no normal "
+    "stop. To find out why, run: dbwapi ai diagnose"
 )
 
 

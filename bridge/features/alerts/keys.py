@@ -7,35 +7,39 @@ from bridge.ai.outcomes import Outcome
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_
 from bridge.features.alerts.alerts import Alerts, BuildMessage
+from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
 from bridge.text.spans import Reply
 
 _CAUSE_PREFIX = "fault "
 _BAD_KEY = N_(
-    "The key of {name} has stopped working. Disabled {model}: {reason}. Set a new one in a shell: "
-    "dbwapi keyname setkey {quoted}"
+    "The API key for {name} has stopped working, so the bridge disabled {model}: {reason}. Get a "
+    "new key from the provider, and type this in a terminal: dbwapi keyname setkey {quoted}"
 )
 _NO_QUOTA = N_(
-    "The key of {name} is out of quota or credit. Wait for it to reset, or add credit at the "
-    "provider."
+    "The API key for {name} has no quota or credit left. Add credit on the provider's website, or "
+    "wait until the quota resets."
 )
-_DISABLED = N_("Disabled {model}: {reason}. Once that is fixed: dbwapi model enable {quoted}")
+_DISABLED = N_(
+    "The bridge disabled {model}: {reason}. After you have fixed the cause, run: dbwapi model "
+    "enable {quoted}"
+)
 
 
 def check(host: Host, alerts: Alerts) -> None:
     """Send an alert for each new fault of a key or a model, and close the faults that ended."""
     causes = set()
-    for event, subject, build_message in _find_faults(host):
-        cause = f"{_CAUSE_PREFIX}{event} {subject}"
+    for kind, subject, build_message in _find_faults(host):
+        cause = f"{_CAUSE_PREFIX}{kind} {subject}"
         causes.add(cause)
         if alerts.open(cause):
-            alerts.send(event, build_message)
+            alerts.send(kind, build_message)
     for cause in set(alerts.open_causes(_CAUSE_PREFIX)) - causes:
         alerts.close(cause)
 
 
-def _find_faults(host: Host) -> Iterator[tuple[str, str, BuildMessage]]:
-    """Yield the event name, subject and message of each current fault.
+def _find_faults(host: Host) -> Iterator[tuple[AlertKind, str, BuildMessage]]:
+    """Yield the kind, subject and message of each current fault.
 
     The subject of a key's fault is the key, so all of its models share one alert.
     """
@@ -48,8 +52,9 @@ def _find_faults(host: Host) -> Iterator[tuple[str, str, BuildMessage]]:
         key = f"{name} {model.provider.fingerprint}"
         say = partial(Reply.deny, name=name, model=model.id, reason=record.disabled_because)
         if record.key_fault is Outcome.BAD_KEY and record.disabled_because:
-            yield "key_failed", key, partial(say, _BAD_KEY, quoted=quote(name))
+            yield AlertKind.KEY_FAILED, key, partial(say, _BAD_KEY, quoted=quote(name))
         elif record.disabled_because:
-            yield "model_disabled", model.id, partial(say, _DISABLED, quoted=quote(model.id))
+            build_message = partial(say, _DISABLED, quoted=quote(model.id))
+            yield AlertKind.MODEL_DISABLED, model.id, build_message
         elif record.key_fault is Outcome.OUT_OF_QUOTA:
-            yield "key_out_of_quota", key, partial(say, _NO_QUOTA)
+            yield AlertKind.KEY_OUT_OF_QUOTA, key, partial(say, _NO_QUOTA)

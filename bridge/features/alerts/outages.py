@@ -21,12 +21,13 @@ from bridge.common.tasks import wait_for_event
 from bridge.config.keynames import Model
 from bridge.events import ConfigChanged
 from bridge.features.alerts.alerts import Alerts
+from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
 from bridge.text.spans import Reply
 
 FIRST_CHECK_SECONDS = 30
 LONGEST_CHECK_SECONDS = 3600
-"""Limit: REWRITE The time between checks of models that are down. It grows no longer."""
+"""Limit: The time between health checks of models that are down. The interval stops doubling."""
 BRIEF_SECONDS = 300
 """A rate limit, a gap between failures or a recovery counts as brief if shorter than this."""
 
@@ -35,8 +36,14 @@ _DOWN = "models_down"
 _FLAPS = 3
 """The models are flapping if there were this many alerts within `_FLAP_SECONDS`."""
 _FLAP_SECONDS = 1800
-_ALL_DOWN = "models_down", N_("All models are down. {why}")
-_SOME_DOWN = "only_models_down", N_("The models that some players are held to are down. {why}")
+_ALL_DOWN = AlertKind.MODELS_DOWN, N_("All models are down. {why}")
+_SOME_DOWN = (
+    AlertKind.ONLY_MODELS_DOWN,
+    N_(
+        "Some questions get no answer, because they may only use models that are down: "
+        "{models}. {why}"
+    ),
+)
 _BACK = N_("The models are answering again.")
 _UNRELATED_OUTCOMES = ("", AiErrorKind.REFUSED, AiErrorKind.QUEUE_FULL)
 """A request that ends in one of these ways says nothing about the models' health."""
@@ -90,10 +97,11 @@ class Outages:
             return
         self._last_failure = now
         if self._alerts.open(cause):
-            event, message = _ALL_DOWN if cause == _DOWN else _SOME_DOWN
+            kind, message = _ALL_DOWN if cause == _DOWN else _SOME_DOWN
+            model_ids = ", ".join(model.id for model in self._models_of(cause))
             self._alerts.send(
-                event,
-                lambda: Reply.deny(message, why=explain_outage() or why),
+                kind,
+                lambda: Reply.deny(message, models=model_ids, why=explain_outage() or why),
                 is_current=lambda: self._alerts.is_open(cause),
             )
             self._alerted_at.append(now)
@@ -114,7 +122,7 @@ class Outages:
                 self._alerts.close(cause)
             elif not self._host.ai.outage(BRIEF_SECONDS, models):
                 self._alerts.close(cause)
-                self._alerts.send("models_back", lambda: Reply.say(_BACK))
+                self._alerts.send(AlertKind.MODELS_BACK, lambda: Reply.say(_BACK))
 
     async def _run_health_checks(self) -> None:
         """Send health checks during an outage, at doubling intervals.

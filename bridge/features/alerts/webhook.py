@@ -18,6 +18,7 @@ from bridge.common.i18n import _
 from bridge.common.secrets import MASK
 from bridge.common.tasks import wait_for_event
 from bridge.config.urls import origin
+from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
 from bridge.text.redaction import redact_for_public
 from bridge.text.spans import shorten
@@ -25,13 +26,14 @@ from bridge.text.spans import shorten
 log = logging.getLogger(__name__)
 
 MAX_WAITING_ALERTS = 100
-"""Limit: REWRITE Those waiting for it. The oldest is dropped."""
-MAX_ALERT_LENGTH = 900  # After escaping, the text still fits in Discord's 2,000 characters.
-"""Limit: REWRITE One's text. Cut."""
+"""Limit: The number of alerts that wait for the webhook. The oldest alert is dropped."""
+MAX_ALERT_LENGTH = 900
+"""Limit: The length of an alert. The text is cut, so that it fits in Discord's 2,000 characters
+even after escaping."""
 WEBHOOK_SECONDS = 15
-"""Limit: REWRITE The webhook's time to reply. Tried again."""
-LONGEST_ALERT_WAIT = 86_400
-"""Limit: REWRITE Their wait. Dropped."""
+"""Limit: The time that the webhook has to reply. The alert is sent again later."""
+LONGEST_ALERT_WAIT_SECONDS = 86_400
+"""Limit: How long an alert waits for a webhook that keeps failing. The alert is dropped."""
 
 _NEWS_SECONDS = 3600
 _SECTION = "webhook"
@@ -85,10 +87,10 @@ class Webhook:
             return [target.problem]
         return [explain_failure(self._failure)] if self._failure else []
 
-    def add(self, event: str, text: str) -> None:
+    def add(self, kind: AlertKind, text: str) -> None:
         """Queue an alert if a webhook is set. A full queue drops its oldest alert."""
         if self.host.config.webhook:
-            alert = self._make_alert(event, text)
+            alert = self._make_alert(kind, text)
             self._queue.append(alert)
             self.host.state.put(_SECTION, alert.id, alert)
             if len(self._queue) > MAX_WAITING_ALERTS:
@@ -102,7 +104,7 @@ class Webhook:
 
     async def test(self, text: str) -> Failure | None:
         """Post a test alert at once, ahead of the queue. Return the failure, if any."""
-        self._failure = await self._post(self._make_alert("test", text))
+        self._failure = await self._post(self._make_alert(AlertKind.TEST, text))
         self._retry_now.set()  # The queued alerts may get through now.
         return self._failure
 
@@ -130,7 +132,7 @@ class Webhook:
             alert = self._queue[0]
             now = time.monotonic()  # The system's clock may be wrong.
             first_seen = {queued.id: first_seen.get(queued.id, now) for queued in self._queue}
-            is_recent = now - first_seen[alert.id] < LONGEST_ALERT_WAIT
+            is_recent = now - first_seen[alert.id] < LONGEST_ALERT_WAIT_SECONDS
             failure = None
             if is_recent and self.host.config.webhook:
                 failure = await self._post(alert)
@@ -172,7 +174,7 @@ class Webhook:
         wait = retry_after(reply.headers, (), {}, "", time.time()) or 0
         return Failure(f"HTTP {reply.status_code}", wait if is_temporary else None)
 
-    def _make_alert(self, event: str, text: str) -> Alert:
+    def _make_alert(self, kind: AlertKind, text: str) -> Alert:
         """Create an alert, with secrets, paths and addresses removed and mentions disabled.
 
         The webhook's channel has more readers than the server has admins.
@@ -180,7 +182,7 @@ class Webhook:
         config = self.host.config
         hosts = {origin(provider.url)[1] or "" for provider in config.providers.values()}
         text = redact_for_public(text, self.host.paths.root, hosts).translate(_NO_PINGS)
-        return Alert(event, shorten(text, MAX_ALERT_LENGTH), self.host.clock(), uuid.uuid4().hex)
+        return Alert(kind, shorten(text, MAX_ALERT_LENGTH), self.host.clock(), uuid.uuid4().hex)
 
     def _dequeue(self, alert: Alert) -> None:
         """Remove an alert from the queue and from disk, if it is still there."""
@@ -192,8 +194,8 @@ class Webhook:
 def explain_failure(failure: Failure) -> str:
     """Return the warning that tells an admin why a post failed, and what to do."""
     return _(
-        "The webhook did not take an alert: {reason}. If that lasts, copy its address again, and "
-        "give it to dbwapi webhook set.",
+        "Could not send an alert to the webhook: {reason}. If this keeps happening, copy the "
+        "webhook's URL again, and enter it with dbwapi webhook set.",
         reason=failure.reason,
     )
 

@@ -38,10 +38,10 @@ async def health(host: Host) -> web.Response:
 async def metrics(host: Host, _request: ClientRequest) -> web.Response:
     """Return the metrics in Prometheus's text format."""
     headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
-    return web.Response(body=generate_latest(_Metrics(host)), headers=headers)
+    return web.Response(body=generate_latest(Metrics(host)), headers=headers)
 
 
-class _Metrics(Collector):
+class Metrics(Collector):
     """A Prometheus collector that reads the host's state at each scrape."""
 
     def __init__(self, host: Host) -> None:
@@ -52,11 +52,11 @@ class _Metrics(Collector):
         host = self._host
         ai = host.ai
         for name, description, number in (
-            ("answering", "1 if questions are being answered", not host.obstacles()),
-            ("rcon_up", "1 if the server can be reached", not host.game.problem),
-            ("players_online", "Players online", len(host.game.roster.online)),
-            ("requests_active", "AI requests being answered", ai.queue.active),
-            ("requests_queued", "AI requests waiting their turn", ai.queue.waiting),
+            ("answering", "1 if questions are answered, even on a full disk", not host.obstacles()),
+            ("rcon_up", "1 if the server can be reached over RCON", not host.game.problem),
+            ("players_online", "The number of players online", len(host.game.roster.online)),
+            ("requests_active", "The number of AI requests in flight", ai.queue.active),
+            ("requests_queued", "The number of AI requests in the queue", ai.queue.waiting),
         ):
             yield GaugeMetricFamily(f"aidbwapi_{name}", description, float(number))
         yield from self._request_metrics()
@@ -65,12 +65,16 @@ class _Metrics(Collector):
 
     def _call_metrics(self) -> Iterator[Metric]:
         """Yield each model's calls and failures since the start, and its histogram of latency."""
-        ended = CounterMetricFamily("aidbwapi_model_calls", "Calls to it", labels=["model"])
+        ended = CounterMetricFamily(
+            "aidbwapi_model_calls", "Requests sent to the model", labels=["model"]
+        )
         failed = CounterMetricFamily(
-            "aidbwapi_model_failures", "Calls to it that failed", labels=["model"]
+            "aidbwapi_model_failures", "Requests to the model that failed", labels=["model"]
         )
         latency = HistogramMetricFamily(
-            "aidbwapi_model_latency_seconds", "From a call to its whole answer", labels=["model"]
+            "aidbwapi_model_latency_seconds",
+            "The time that the model takes to answer",
+            labels=["model"],
         )
         for model_id in self._host.config.models:
             calls = self._host.ledger.daily.calls_since_start[model_id]
@@ -91,21 +95,27 @@ class _Metrics(Collector):
         spent = {name: used(budget_of(key)) for name, key in keys.items()}
         budgets = {name: key.budget for name, key in keys.items() if key.budget is not None}
         yield _labelled_gauge("model_up", "1 if the model is ready", "model", is_up)
-        yield _labelled_gauge("model_requests_today", "Requests sent to it today", "model", sent)
-        yield _labelled_gauge("month_spent_dollars", "Spent this month", "key_name", spent)
-        yield _labelled_gauge("month_budget_dollars", "Its monthly budget", "key_name", budgets)
+        yield _labelled_gauge(
+            "model_requests_today", "Requests sent to the model today", "model", sent
+        )
+        yield _labelled_gauge("month_spent_dollars", "Dollars spent this month", "key_name", spent)
+        yield _labelled_gauge(
+            "month_budget_dollars", "The monthly budget in dollars", "key_name", budgets
+        )
 
     def _request_metrics(self) -> Iterator[Metric]:
         """Yield the count of AI requests by outcome, and the histogram of their waits."""
         stats = self._host.ai.stats
-        ended = CounterMetricFamily("aidbwapi_requests", "AI requests ended", labels=["outcome"])
+        ended = CounterMetricFamily(
+            "aidbwapi_requests", "AI requests that have ended", labels=["outcome"]
+        )
         # The two usual outcomes are reported even at zero, or a rate would miss the first of each.
         for outcome in dict.fromkeys([ANSWERED, AiErrorKind.ALL_FAILED, *stats.outcomes]):
             ended.add_metric([outcome.lower()], stats.outcomes[outcome])
         yield ended
         yield HistogramMetricFamily(
             "aidbwapi_wait_seconds",
-            "From a request to its whole answer",
+            "The time from a request to its complete answer, including the queue and any failover",
             buckets=_buckets(WAIT_BOUNDS, stats.waits),
             sum_value=stats.seconds_waited,
         )

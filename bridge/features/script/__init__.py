@@ -51,8 +51,8 @@ async def _explain_withheld(host: Host, typed: ScriptCommand) -> None:
     if player := online.get(typed.player_name):
         with host.languages.speaking_to(player.uuid):
             reply = Reply.deny(
-                "That may hold a key, so it was kept out of the log, and not run. Run it with "
-                "dbwapi in a shell, or in the bridge's console."
+                "That command was not run, because it may contain a secret that would be saved in "
+                "the server's log. Type it in a terminal or in the bridge console instead."
             )
         await host.game.tell(player, reply.spans)
 
@@ -70,4 +70,8 @@ async def _update_scripts(host: Host) -> None:
         outline = outline_of(host)
         if written := await asyncio.to_thread(scripts.install, outline):
             names = ", ".join(path.name for path in written)
-            log.info("Updated %s. For the game to know: %s", names, scripts.how_to_load(written))
+            log.info(
+                "Updated the slash commands in %s. To load them, type this in the game: %s",
+                names,
+                scripts.how_to_load(written),
+            )

@@ -13,10 +13,13 @@ from bridge.text.spans import Reply, value
 
 COMMANDS = Group()
 
-_NO_MOD = N_("Neither KubeJS nor Carpet is in mods/. The script needs one of them.")
+_NO_MOD = N_(
+    "Neither KubeJS nor Carpet is in the server's mods folder. The script that adds /ai and "
+    "/dbwapi needs one of these mods."
+)
 
 
-@COMMANDS.command("script list", "Show the scripts that give the game its slash commands")
+@COMMANDS.command("script list", "List the KubeJS or Carpet scripts that add /ai and /dbwapi")
 async def list_scripts(host: Host, sender: Sender) -> Reply:
     outline = outline_of(host)
     scripts = find_scripts(host.paths, host.game)
@@ -32,7 +35,9 @@ async def list_scripts(host: Host, sender: Sender) -> Reply:
     return reply.lines([value(name), " ", _(state)] for name, state in files.items())
 
 
-@COMMANDS.command("script install", "Write them, for KubeJS or Carpet", Effect.SAVE)
+@COMMANDS.command(
+    "script install", "Add /ai and /dbwapi to a server that has KubeJS or Carpet", Effect.SAVE
+)
 async def install_scripts(host: Host, sender: Sender) -> Reply:
     await host.refresher.refresh(with_store=False)
     scripts = find_scripts(host.paths, host.game)
@@ -47,7 +52,7 @@ async def install_scripts(host: Host, sender: Sender) -> Reply:
     outline = outline_of(host)
     written = await asyncio.to_thread(scripts.install, outline)
     await host.folder.finish_sending()
-    reply = Reply.say("It is installed, and up to date.")
+    reply = Reply.say("The script is installed, and up to date.")
     if written:
         load = scripts.how_to_load(written)
         reply = reply.line(_("If the server is running, load it with {reload}.", reload=load))

@@ -17,8 +17,13 @@ from bridge.features.script.mods import MODS, Mod
 from bridge.features.script.outline import Outline
 from bridge.minecraft.game import Game
 
-NOT_OURS = N_("{name} is not the bridge's, so it is left as it is.")
-REMOVED = N_("Removed {name}, which was written for an older version. Restart the server.")
+NOT_OURS = N_(
+    "{name} is your own script, so the bridge did not change it. To use the bridge's script "
+    "instead, delete yours and run dbwapi script install."
+)
+REMOVED = N_(
+    "Removed {name}, which was written for an older version of Minecraft. Restart the server."
+)
 
 _MARKER_LINE = (
     "// Written by dbwapi, which writes it again when it must. To keep edits, delete this line."

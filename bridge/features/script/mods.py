@@ -1,4 +1,10 @@
-"""Describes the supported scripting mods, and renders each one's script from an outline."""
+"""Describes the supported scripting mods, and renders each one's script from an outline.
+
+A prefix of more than one word gets no slash command. Under Carpet, neither does a prefix that is
+not in Latin letters, or a subcommand with a digit or a `-`. Those are typed in chat instead.
+
+Only players get the commands. The console, command blocks and RCON have no player to log.
+"""
 
 import json
 import re

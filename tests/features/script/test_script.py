@@ -177,7 +177,7 @@ def test_its_line_proves_no_more_than_any_other(modded, start_daemon, flavor):
     log(server, "Steve", "dbwapi status")
     assert "do not have permission" in steve.next_message().text
     log(server, "Op", "dbwapi keyname setkey", 1)
-    assert "kept out of the log" in op.next_message().text
+    assert "saved in the server's log" in op.next_message().text
     log(server, "Op", "dbwapi config timeout 9")
     link = re.search(r"/(dbwapi confirm \d+)", op.next_message().text)
     assert shell_data(server.folder, "config", "show")["requestTimeoutSeconds"] == 60
@@ -238,7 +238,7 @@ def test_an_admins_own_script_of_that_name_is_never_touched(make_server):
     write(server.folder / "mods" / JARS["fabric"], b"")
     own = write(server.world / "scripts" / "ai.sc", "__command() -> 1")
 
-    assert "ai.sc is not the bridge's" in shell(server.folder, "script", "install").stdout
+    assert "ai.sc is your own script" in shell(server.folder, "script", "install").stdout
     shell(server.folder, "uninstall", "--yes")
 
     assert [(path, path.read_text()) for path in own.parent.iterdir()] == [

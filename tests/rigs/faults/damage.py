@@ -29,7 +29,7 @@ def run(trial: Trial) -> str:
         wait_until(rig.paths.control.exists, "the shell's channel")
         rig.must("ai", "usage")
         rig.must("db", "save")
-        is_reported = bool(is_stopped) and "start afresh" in rig.daemon.output
+        is_reported = bool(is_stopped) and "are lost" in rig.daemon.output
         check(is_reported or not (is_stopped and is_gone), "the state was lost in silence")
         reported += is_reported
         check("Traceback" not in rig.daemon.output, f"the daemon met a bug\n{rig.daemon.output}")

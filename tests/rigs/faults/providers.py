@@ -84,7 +84,7 @@ def _ways_in(rig: Rig, player: Player, gateway: httpx.Client) -> list[Callable[[
     def in_chat() -> str:
         player.chat("!ai Hello")
         shown = player.next_message(timeout=60).text
-        while shown.startswith(("[AiDb] Disabled", "[AiDb] The key of")):  # Notices for ops.
+        while shown.startswith(("[AiDb] The bridge disabled", "[AiDb] The API key")):  # Alerts.
             shown = player.next_message(timeout=60).text
         # A page can take several messages, and none may pass for the next answer.
         player.chat("!dbwapi version")
