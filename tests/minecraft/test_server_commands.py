@@ -1,6 +1,5 @@
 """The one place for commands holds them all, and its parsers take nothing that is not a reply."""
 
-import inspect
 import re
 
 import pytest
@@ -9,21 +8,9 @@ from bridge.common.player import Player
 from bridge.minecraft import server_commands as commands
 from bridge.minecraft.server_commands import Effect, NoNbt
 from tests.harness import ROOT
+from tests.rigs.manual.servers import COMMAND_MAKERS, sample_command
 
 STEVE = Player("Steve", "00000001-0000-0002-0000-000300000004")
-ARGUMENTS = {"names": ["Steve"], "max_bytes": 1000, "kind": "raining", "state": "enabled"}
-MAKERS = {
-    name: function
-    for name, function in vars(commands).items()
-    if inspect.isfunction(function)
-    and "Command[" in str(function.__annotations__.get("return"))
-    and function is not commands.refusable  # It wraps another command.
-}
-
-
-def make(name):
-    parameters = inspect.signature(MAKERS[name]).parameters
-    return MAKERS[name](*(ARGUMENTS.get(parameter, "x") for parameter in parameters))
 
 
 def test_only_the_runner_and_a_plugins_own_command_reach_rcon():
@@ -37,19 +24,19 @@ def test_only_the_runner_and_a_plugins_own_command_reach_rcon():
 def test_doctor_sends_every_command_that_only_reads():
     source = (ROOT / "bridge" / "cli" / "doctor" / "reply_checks.py").read_text("utf-8")
 
-    reads = {name for name in MAKERS if make(name).effect is Effect.NONE}
+    reads = {name for name in COMMAND_MAKERS if sample_command(name).effect is Effect.NONE}
 
-    assert reads == {*re.findall(r"server_commands\.(\w+)\(", source)} & MAKERS.keys()
+    assert reads == {*re.findall(r"server_commands\.(\w+)\(", source)} & COMMAND_MAKERS.keys()
 
 
-@pytest.mark.parametrize("name", MAKERS)
+@pytest.mark.parametrize("name", COMMAND_MAKERS)
 @pytest.mark.parametrize(
     "reply",
     ["Error: Player not found.", "An unexpected error occurred trying to execute that command"],
 )
 def test_no_parser_takes_another_reply_for_its_own(name, reply):
     with pytest.raises(ValueError, match=r"expected forms|no entity data"):
-        make(name).parse(reply)
+        sample_command(name).parse(reply)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +101,7 @@ def test_only_the_packs_that_are_named_whole_are_taken(entries, ids):
 def test_a_cut_is_told_from_dots_in_a_string(text, is_cut):
     reply = f"Storage a:b has the following contents: {text}\n"
 
-    assert (make("get_data").parse(reply) is NoNbt.CUT) == is_cut
+    assert (sample_command("get_data").parse(reply) is NoNbt.CUT) == is_cut
 
 
 @pytest.mark.parametrize(
