@@ -119,6 +119,8 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     server.start()
     daemon = start_daemon(server, program=program)
     steve, pack = server.join("Steve"), Author(server, None)
+    # This waits for the first catalog. Until then, a note is put before each question.
+    assert run("knowledge", "list").returncode == 0
 
     assert "You said: lava? Привет" in say(steve, "!ai lava? Привет")
     # Each new catalog takes the place of one that is open.
