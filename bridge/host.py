@@ -14,6 +14,7 @@ from bridge.commands.permissions import Permissions
 from bridge.common.files import disk_is_full, has_room
 from bridge.common.i18n import N_, _
 from bridge.common.paths import Paths
+from bridge.common.problems import Problem
 from bridge.common.tasks import Tasks, Work
 from bridge.config.files import Config
 from bridge.events import EventBus, HostClosing, HostOpened, ServerPhase
@@ -36,12 +37,7 @@ from bridge.store.store import STORE_FOLDER, Store
 
 T = TypeVar("T")
 
-SOME_QUESTIONS = "some"
-MODELS = "models"
-REPLIES = "replies"
-DISK = "disk"
-STATE = "state"
-PARTIAL_OBSTACLES = {SOME_QUESTIONS, MODELS, REPLIES, DISK, STATE}
+PARTIAL_OBSTACLES = {Problem.SOME, Problem.MODELS, Problem.REPLIES, Problem.DISK, Problem.STATE}
 """The names of the problems that leave other questions answered."""
 
 _NOT_RUNNING = N_("The bridge is not running. Start it: dbwapi run")
@@ -91,13 +87,13 @@ class Host:
             lambda: old_store_warnings(self.game.properties, self.folder),
         ]
         self._obstacles: dict[str, Callable[[], object]] = {
-            "bridge": lambda: not is_daemon and _(_NOT_RUNNING),
-            "rcon": lambda: self.game.problem,
-            REPLIES: self.game.reply_problem,
-            "log": self.log_reader.problem,
-            STATE: self._state_problem,
-            "paused": lambda: self.ai.gate.is_paused and _(PAUSED),
-            MODELS: lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
+            Problem.BRIDGE: lambda: not is_daemon and _(_NOT_RUNNING),
+            Problem.RCON: lambda: self.game.problem,
+            Problem.REPLIES: self.game.reply_problem,
+            Problem.LOG: self.log_reader.problem,
+            Problem.STATE: self._state_problem,
+            Problem.PAUSED: lambda: self.ai.gate.is_paused and _(PAUSED),
+            Problem.MODELS: lambda: self.ai.outage(self.config.settings.retry_wait_seconds),
         }
         self._shared: dict[object, Any] = {}
 
@@ -113,7 +109,7 @@ class Host:
         """Add a source of warnings, which are shown at start-up, by `status` and by `reload`."""
         self._checks.append(check)
 
-    def add_obstacle(self, name: str, check: Callable[[], str | None]) -> None:
+    def add_obstacle(self, name: Problem, check: Callable[[], str | None]) -> None:
         """Add a check that says why questions are not answered, for `status` and `/healthz`."""
         self._obstacles[name] = check
 
@@ -140,7 +136,7 @@ class Host:
     async def problems(self) -> dict[str, str]:
         """Return the obstacles, and a full disk, on which questions are still answered."""
         disk_problem = await self.disk_problem()
-        return ({DISK: disk_problem} if disk_problem else {}) | self.obstacles()
+        return ({Problem.DISK: disk_problem} if disk_problem else {}) | self.obstacles()
 
     async def disk_problem(self) -> str | None:
         """Return what to tell an admin if the disk of the bridge or of the store is full."""

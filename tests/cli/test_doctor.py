@@ -151,7 +151,7 @@ def test_a_damaged_state_file_is_named_where_it_is(server):
 def test_a_file_that_stops_several_checks_is_reported_once(server):
     write(server.folder / "server.properties", r"motd=C:\users")
 
-    assert shell(server.folder, "doctor").stdout.count("four hex digits") == 1
+    assert shell(server.folder, "doctor").stdout.count("backslash before the letter u") == 1
 
 
 @pytest.mark.slow

@@ -109,7 +109,7 @@ def test_a_wrong_shape_runs_no_tool_again_and_is_named_as_such(server, provider,
     )
     daemon = start_bridge()
 
-    assert "did not fit" in say(server.join("Steve"), "!npc shape")
+    assert "not in the required format" in say(server.join("Steve"), "!npc shape")
 
     daemon.stop()
     assert daemon.output.count("Paid Steve 3") == 1

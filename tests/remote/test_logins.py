@@ -76,4 +76,4 @@ def test_a_port_that_is_not_ssh_is_named_as_a_failed_handshake(server, home):
     done = init(home, f"sftp://steve@127.0.0.1:{server.rcon_port}")
 
     assert "SSH handshake" in done.stdout
-    assert "may not be SFTP" in done.stdout
+    assert "may be the wrong port" in done.stdout

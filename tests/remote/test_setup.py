@@ -108,7 +108,7 @@ def test_another_host_key_gets_no_password_and_yes_does_not_trust_it(server, win
 
     run, again = shell(home.folder, "run"), init(home, wings.url(server.folder))
 
-    assert (run.returncode, "another host key" in run.stdout) == (1, True)
+    assert (run.returncode, "may be a different computer" in run.stdout) == (1, True)
     assert (again.returncode, "posing as your host" in again.stdout) == (1, True)
     assert (wings.logins, login_file(home).read_bytes()) == ([], before)
 
@@ -126,7 +126,7 @@ def test_a_wrong_password_is_tried_once(server, wings, home):
 @pytest.mark.parametrize(
     ("url", "advice"),
     [
-        ("ftp://steve@127.0.0.1:PORT", "FTP will not do"),
+        ("ftp://steve@127.0.0.1:PORT", "cannot use FTP"),
         ("sftp://127.0.0.1:PORT", "user name"),
         ("sftp://steve@127.0.0.1:port", "sftp://user@host"),
         (f"sftp://{USER}:{PASSWORD}@127.0.0.1:PORT", "leave the password out"),
@@ -156,7 +156,7 @@ def test_a_port_that_answers_is_kept_and_any_other_becomes_the_servers(
     done = init(home, url, "--rcon-port", str(port := free_port()), env={})
 
     assert f"+ rcon.port={port}" in done.stdout
-    assert "panel has opened that port" in shell(home.folder, "status").stdout
+    assert "the panel lists this port" in shell(home.folder, "status").stdout
     assert "rconPort" not in login_file(home).read_text()
 
 

@@ -184,7 +184,7 @@ class Trial:
             self.rcon.command(command)
         self._play("/ai Slash", "You said: Slash")
         self.rcon.command("op Checker")
-        self._play("/dbwapi keyname setkey mock not-for-the-log", "kept out of the log")
+        self._play("/dbwapi keyname setkey mock not-for-the-log", "saved in the server's log")
         expect("not-for-the-log" not in self._log(), "a key was logged")
         self._play("/dbwapi model info mock.m", "mock.m")
         self._type("dbwapi ai status")

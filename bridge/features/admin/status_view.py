@@ -8,8 +8,9 @@ from bridge.ai.billing.prices import budget_of
 from bridge.commands.command import Sender
 from bridge.common.errors import BridgeError, RconError
 from bridge.common.i18n import N_, _, duration, ngettext
+from bridge.common.problems import Problem
 from bridge.features.admin.money import spent_of_budget
-from bridge.host import DISK, MODELS, PARTIAL_OBSTACLES, REPLIES, Host
+from bridge.host import PARTIAL_OBSTACLES, Host
 from bridge.text.spans import Part, Reply, Span, Status, dollars, faint, shorten, styled, value
 
 _RCON_SECONDS = 3
@@ -32,8 +33,8 @@ async def report(host: Host, sender: Sender) -> Reply:
         with contextlib.suppress(BridgeError):
             await host.state.flush()
     found = await host.problems() | {"rcon": rcon_problem}
-    if found.get(REPLIES) == rcon_problem:  # Do not show the same problem twice.
-        found.pop(REPLIES, None)
+    if found.get(Problem.REPLIES) == rcon_problem:  # Do not show the same problem twice.
+        found.pop(Problem.REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
     headline = _headline(obstacles)
     # An obstacle ends with the warnings that explain it, which need not be shown again.
@@ -62,9 +63,9 @@ def _headline(obstacles: dict[str, str]) -> Span:
     """Return the first line, which says whether all, some or no questions are being answered."""
     if not obstacles:
         return Span(_("Questions are being answered."), "green")
-    if obstacles.keys() == {DISK}:
+    if obstacles.keys() == {Problem.DISK}:
         return Span(_("Questions are being answered, but the disk is full."), "red", bold=True)
-    if obstacles.keys() == {MODELS}:
+    if obstacles.keys() == {Problem.MODELS}:
         return Span(
             _(
                 "Only instant answers, such as recipes, are working. Other questions are not being "
@@ -99,7 +100,7 @@ def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, An
     log_age = host.log_reader.seconds_since_written()
     spent = sum(host.ledger.used(budget_of(key)) for key in host.config.providers.values())
     return {
-        "answering": obstacles.keys() <= {DISK},
+        "answering": obstacles.keys() <= {Problem.DISK},
         "problems": obstacles,
         "playersOnline": None if "rcon" in obstacles else online,
         "logSecondsOld": None if log_age is None else round(log_age, 1),

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from bridge.common.i18n import _, duration
+from bridge.common.problems import Problem
 from bridge.conversations.expiry import expire_hourly
 from bridge.conversations.memory import Memory
 from bridge.conversations.personas import Personas
@@ -23,7 +24,7 @@ from bridge.features.assistant.settings import (
     small_token_limits,
 )
 from bridge.features.assistant.visitors import visitor_limits
-from bridge.host import SOME_QUESTIONS, Host
+from bridge.host import Host
 from bridge.minecraft.world import folders_in
 from bridge.plugins.api import Bridge
 from bridge.plugins.loader import PluginLoader, Source
@@ -37,8 +38,8 @@ def setup(host: Host) -> None:
     host.add_check(partial(_unknown_models, host))
     host.add_check(lambda: small_token_limits(host.config.settings))
     host.add_check(partial(_conversations_in_other_worlds, host))
-    host.add_obstacle("assistant", partial(_first_obstacle, host, stops_all=True))
-    host.add_obstacle(SOME_QUESTIONS, partial(_first_obstacle, host, stops_all=False))
+    host.add_obstacle(Problem.ASSISTANT, partial(_first_obstacle, host, stops_all=True))
+    host.add_obstacle(Problem.SOME, partial(_first_obstacle, host, stops_all=False))
     host.on_start(lambda: expire_hourly(host.shared(Memory).expire))
     set_up = partial(_set_up_plugin, host)
     source = Source("assistant", folder, set_up, is_limited=False, reads=TRIGGERS.of)

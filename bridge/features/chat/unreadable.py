@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from bridge.common.errors import RconError
 from bridge.common.i18n import _
+from bridge.common.problems import Problem
 from bridge.events import ServerPhase, Trouble
 from bridge.host import Host
 from bridge.minecraft import loglines
@@ -27,7 +28,7 @@ class UnreadableChat:
         self._reset()
         host.log_reader.wanted_words.append(lambda: [] if self._has_read_chat else _SIGNS_OF_CHAT)
         host.add_check(lambda: map(_, self._problems))
-        host.add_obstacle("chat", self._obstacle)
+        host.add_obstacle(Problem.CHAT, self._obstacle)
         host.on(ChatLine, self._on_chat)
         host.on(SkippedLine, self._on_skipped_line)
         host.on(ServerPhase, self._on_phase)

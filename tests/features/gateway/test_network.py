@@ -88,7 +88,7 @@ def test_the_hub_mutes_a_player_that_it_knows_only_from_another_server(
     eventually(lambda: provider.requests)
 
     assert shell(network.hub.folder, "ai", "mute", "steve").returncode == 0
-    steve.wait_for("An admin has muted you from the AI. Ask an admin to lift that.")
+    steve.wait_for("An admin has muted you from the AI. Ask an admin to unmute you.")
     provider.release()
     alex.chat("!ai Two")
     alex.wait_for("You said: Two")
