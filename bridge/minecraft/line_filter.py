@@ -15,14 +15,17 @@ log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 64 * 1024
 """Limit: The size of a log line. A longer line is skipped, with a warning."""
+MOST_LINES_BEFORE = 20
+"""Limit: The lines that are searched for the error before a command from the server console. If
+other threads log more lines than that between the two, the command is ignored."""
 
 
 class Line(NamedTuple):
-    """A line of the log, with the line before it."""
+    """A line of the log, with the lines before it."""
 
     text: str
-    text_before: str
-    """The line before it, whether or not that one was kept."""
+    lines_before: Sequence[str]
+    """The last few lines before it, oldest first, whether or not they were kept."""
 
 
 class LineFilter:
@@ -31,7 +34,7 @@ class LineFilter:
     def __init__(self) -> None:
         self._unfinished = b""
         self._is_skipping = False
-        self._last_line = ""
+        self._last_lines: list[str] = []
 
     def skip_to_next_line(self) -> None:
         """Discard everything up to the next line break."""
@@ -48,7 +51,7 @@ class LineFilter:
         if self._is_skipping:
             _, newline, chunk = chunk.partition(b"\n")
             self._is_skipping = not newline
-            self._last_line = ""
+            self._last_lines = []
         finished, newline, self._unfinished = (self._unfinished + chunk).rpartition(b"\n")
         if len(self._unfinished) > MAX_LINE_BYTES:
             _report_long_line()
@@ -58,21 +61,22 @@ class LineFilter:
 
         # Replace a typed GARBLED, so that the character always means a byte that is not UTF-8.
         text = finished.replace(GARBLED.encode(), b"?").decode(errors="replace")
-        line_before = self._last_line
-        self._last_line = text[text.rfind("\n") + 1 :]
+        earlier = self._last_lines
+        self._last_lines = [*earlier, *text.rsplit("\n", MOST_LINES_BEFORE)][-MOST_LINES_BEFORE:]
         folded = strip_formatting(text).casefold()
         # Most of a busy log holds none of the words, which one search of the whole text shows.
         present = [""] if words is None else [word for word in words if word in folded]
         if not present:
             return []
         # Not splitlines(): players can type U+2028, and it must not start a line of their own.
-        lines = [line_before, *text.split("\n")]
+        lines = [*earlier, *text.split("\n")]
         kept = []
-        for number, plain in enumerate(folded.split("\n"), 1):
+        for number, plain in enumerate(folded.split("\n"), len(earlier)):
             if len(lines[number]) > MAX_LINE_BYTES:
                 _report_long_line()
             elif any(word in plain for word in present):
-                kept.append(Line(lines[number], lines[number - 1]))
+                before = lines[max(0, number - MOST_LINES_BEFORE) : number]
+                kept.append(Line(lines[number], before))
         return kept
 
 

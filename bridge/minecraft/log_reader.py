@@ -84,7 +84,7 @@ class LogReader:
                 has_styled_chat = self.game.chat_plugins.has_styled_chat
                 entry = loglines.parse(
                     line.text,
-                    line.text_before,
+                    line.lines_before,
                     patterns,
                     has_styled_chat=has_styled_chat,
                     layout=follower.sample.layout,

@@ -180,7 +180,7 @@ _PHASES = {
 
 def parse(
     line: str,
-    line_before: str = "",
+    lines_before: Sequence[str] = (),
     chat_patterns: Sequence[str] = (),
     *,
     has_styled_chat: bool = False,
@@ -191,7 +191,7 @@ def parse(
     Any other line is returned as a SkippedLine.
     """
     header, message = split(line, layout)
-    if message.endswith(_HERE) and _is_unknown_command_error(line_before, layout):
+    if message.endswith(_HERE) and _follows_unknown_command_error(header, lines_before, layout):
         typed = message.removeprefix(_SYSTEM_CHAT).removesuffix(_HERE)
         if not header or (header.is_from_game and re.match(r"/?\w", typed)):
             return ConsoleCommand(typed)
@@ -234,12 +234,22 @@ def as_logged(line: str, senders: Iterable[str], layout: Layout = STANDARD) -> L
     return LogLine(message, bool(header and header.is_from_game))
 
 
-def _is_unknown_command_error(line: str, layout: Layout) -> bool:
-    """Return True if this line is the game's "Unknown or incomplete command" error."""
-    header, message = split(line, layout)
-    if not header or not header.is_from_game:
-        return False
-    return bool(_UNKNOWN_COMMAND.fullmatch(message.removeprefix(_SYSTEM_CHAT)))
+def _follows_unknown_command_error(
+    header: Header | None, lines_before: Sequence[str], layout: Layout
+) -> bool:
+    """Return True if the line with this header follows "Unknown or incomplete command".
+
+    Most servers log the error and the command as two messages, so another thread's line can come
+    between them. Paper logs them as one, whose second line has no header and must come directly.
+    """
+    for line in reversed(lines_before):
+        earlier, message = split(line, layout)
+        if not earlier:
+            return False
+        if not header or earlier.thread == header.thread:
+            is_error = _UNKNOWN_COMMAND.fullmatch(message.removeprefix(_SYSTEM_CHAT))
+            return earlier.is_from_game and bool(is_error)
+    return False
 
 
 def _parse_script_line(message: str, header: Header) -> ScriptCommand | None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bridge.common.server_folder import LOCAL
 from bridge.minecraft import logfile
 from bridge.minecraft.follower import follow
-from bridge.minecraft.line_filter import LineFilter
+from bridge.minecraft.line_filter import MOST_LINES_BEFORE, LineFilter
 from bridge.minecraft.logfile import LogFile
 from tests.harness import write
 
@@ -156,7 +156,7 @@ PIECES = st.sampled_from(["\n", "\n", "!ai", "!A§cI", "İß", "語", "\u2028", 
 @given(st.lists(PIECES).map("".join), st.integers(1, 9))
 def test_the_filter_keeps_the_same_lines_however_the_bytes_arrive(text, size):
     data, line_filter = text.encode(), LineFilter()
-    lines = ["", *text.split("\n")[:-1]]
+    lines = text.split("\n")[:-1]
 
     kept = [
         line
@@ -164,7 +164,9 @@ def test_the_filter_keeps_the_same_lines_however_the_bytes_arrive(text, size):
         for line in line_filter.feed(data[at : at + size], ["!ai"])
     ]
 
-    assert kept == [(line, lines[n]) for n, line in enumerate(lines[1:]) if "!" in line]
+    assert kept == [
+        (line, lines[:n][-MOST_LINES_BEFORE:]) for n, line in enumerate(lines) if "!" in line
+    ]
 
 
 def test_an_endless_line_is_dropped_whole_and_the_next_is_read(caplog):

@@ -10,13 +10,14 @@ from tests.harness import cases
 ONLINE = {"Steve", "Alex", ".BedrockBob"}
 MAIN = "[12:00:01] [Server thread/INFO]: "
 CHAT_THREAD = "[12:00:01] [Async Chat Thread - #3/INFO]: "
+RCON_THREAD = "[12:00:01] [RCON Client /127.0.0.1 #4/INFO]: "
 
 
 def events(*lines, patterns=()):
     """Return `(kind, player, text)` for each line that means something."""
     found = []
     for line in LineFilter().feed("".join(f"{line}\n" for line in lines).encode(), None):
-        match loglines.parse(line.text, line.text_before, patterns):
+        match loglines.parse(line.text, line.lines_before, patterns):
             case loglines.ChatLine(readings):
                 known = [(author(name, ONLINE), text) for name, text, _sayer in readings]
                 found += [("chat", name, text) for name, text in known if name][:1]
@@ -133,9 +134,30 @@ def test_whatever_a_player_types_stays_their_own_chat(typed, header):
     assert events(error, f"{header}<Alex> {typed}") == [("chat", "Alex", typed)]
 
 
+@pytest.mark.parametrize(
+    ("between", "header", "is_command"),
+    [
+        ([RCON_THREAD + "Thread RCON Client /127.0.0.1 shutting down"], MAIN, True),
+        ([CHAT_THREAD + "not chat"] * 19, MAIN, True),
+        ([MAIN + "Saving the game"], MAIN, False),
+        (["tp<--[HERE]"], MAIN, False),
+        ([RCON_THREAD + "A message of two lines:"], "", False),
+        ([], CHAT_THREAD, False),
+    ],
+)
+def test_only_another_threads_lines_may_part_a_console_command_from_its_error(
+    between, header, is_command
+):
+    error = MAIN + "Unknown or incomplete command, see below for error"
+
+    found = events(error, *between, f"{header}dbwapi status<--[HERE]")
+
+    assert (("console", None, "dbwapi status") in found) == is_command
+
+
 @given(st.text(), st.text(), st.sampled_from(["", MAIN, CHAT_THREAD]))
 def test_any_line_at_all_gets_a_verdict(text, text_before, header):
-    assert isinstance(loglines.parse(header + text, text_before), loglines.Entry)
+    assert isinstance(loglines.parse(header + text, [text_before]), loglines.Entry)
 
 
 @pytest.mark.parametrize("opening", "[({【")

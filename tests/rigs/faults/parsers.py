@@ -54,7 +54,7 @@ def _command(text: str) -> None:
 
 def _log_line(text: str) -> None:
     for line in LineFilter().feed(f"{text}\n".encode(), None):
-        event = loglines.parse(line.text, line.text_before, has_styled_chat=True)
+        event = loglines.parse(line.text, line.lines_before, has_styled_chat=True)
         for reading in event.readings if isinstance(event, loglines.ChatLine) else ():
             check(author(reading.display_name, {"Steve"}) in ("Steve", None), "a stranger")
 
