@@ -9,12 +9,17 @@ _PIECE_LENGTH = 12  # Providers echo keys in part. This many characters in a row
 _PLAIN_WORD_LENGTH = 9
 _HARMLESS_LENGTH = 3  # Nearly any text ends in so short a piece of some key.
 _KEY_LIKE = re.compile(r"(?![0-9-]+$)[A-Za-z0-9_-]{16}|(?>.*?://).*[@?]", re.DOTALL)
+_SETTING_NAME = re.compile(r"[a-z]{2,14}(?:[A-Z][a-z]{1,14})+(?![A-Za-z0-9_-])")
+_NAME_CHARACTERS = re.compile(r"[A-Za-z0-9_.-]+")
+_KEY_PREFIX = re.compile(r"(?i)(?:[a-z]?sk|hf|xai|pplx|nvapi)[-_]")
+_LONGEST_NAME_WORD_LENGTH = 28
+"""Limit: One word of a misspelt setting's name. A name with a longer word is masked like a key."""
 
 
 class Secret:
     """A key or password that prints masked, and that no encoder accepts.
 
-    Creating a Secret registers its value with `scrub`.
+    Creating a Secret registers its value with `scrub`, so no code can forget to do that.
     """
 
     __slots__ = ("_value",)
@@ -72,7 +77,10 @@ def scrub_unfinished(text: str) -> str:
 
 
 def mask_possible_keys(command: str) -> str:
-    """Mask each word that may be a key, in a mistyped command that could not be parsed."""
+    """Mask each word that may be a key, in a mistyped command that could not be parsed.
+
+    A setting's name is as long as a key, but stays readable.
+    """
     words = command.split(" ")
     indexes = [index for index, word in enumerate(words) if word]
     key_word_place = next(
@@ -80,12 +88,43 @@ def mask_possible_keys(command: str) -> str:
     )
     is_about_hooks = "hook" in command.lower()
     for place, index in enumerate(indexes):
+        # In `config set NAME VALUE`, the name may be misspelt in any way.
+        is_name_expected = place >= 2 and words[indexes[place - 2]].lower() == "config"
+        if is_name_expected and _looks_like_words(words[index]):
+            continue
         # In `keyname add groq URL KEY`, any word after the name may be the key.
         is_after_name = key_word_place is not None and place > key_word_place + 2
         is_webhook = "://" in words[index] and is_about_hooks
-        if is_after_name or is_webhook or _KEY_LIKE.match(words[index]):
+        if is_after_name or is_webhook or _may_be_key(words[index]):
             words[index] = mask(words[index])
     return " ".join(words)
+
+
+def mask_unless_name(typed: str) -> str:
+    """Return what was typed as a setting's name. It is masked only if it seems to be a secret."""
+    return typed if _looks_like_words(typed) else mask_possible_keys(typed)
+
+
+def _may_be_key(word: str) -> bool:
+    """Return True if a word is long enough to be a key, and is not written like a setting."""
+    name = _SETTING_NAME.match(word)
+    if name and _looks_like_words(name[0]):
+        word = word[name.end() + 1 :]  # In `someSetting=VALUE`, the value may still be a key.
+    return bool(_KEY_LIKE.match(word))
+
+
+def _looks_like_words(typed: str) -> bool:
+    """Return True if the text looks like a name made of words, and not like a pasted secret.
+
+    A secret splits into short runs of letters and digits, or starts with a provider's prefix.
+    """
+    if not _NAME_CHARACTERS.fullmatch(typed) or _KEY_PREFIX.match(typed):
+        return False
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", typed)
+    lengths = [len(word) for word in words] or [0]
+    has_number = re.search(r"\d{4}|\d\D+\d", typed)
+    is_short = max(lengths) <= _LONGEST_NAME_WORD_LENGTH
+    return not has_number and is_short and sum(lengths) >= 3 * len(words)
 
 
 class _Scrubber:

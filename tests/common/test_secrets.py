@@ -3,7 +3,7 @@ import tracemalloc
 import msgspec
 import pytest
 
-from bridge.common.secrets import Secret, mask, mask_possible_keys, scrub
+from bridge.common.secrets import Secret, mask, mask_possible_keys, mask_unless_name, scrub
 from bridge.text.spans import safe_to_show
 
 
@@ -46,6 +46,41 @@ def test_a_plain_word_used_as_a_key_is_hidden_only_in_what_its_provider_echoes()
 )
 def test_what_may_be_a_key_in_a_mistyped_command_is_masked(typed, shown):
     assert mask_possible_keys(typed) == shown
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "dbwapi config sett maxConcurrentRequests 8",
+        "dbwapi config set maxConcurentRequests",
+        "dbwapi config set max_concurrent_requests",
+        "dbwapi config set MAXCONCURRENTREQUESTS",
+        "dbwapi maxConcurrentRequests=8",
+        "dbwapi confg set requestTimeoutSeconds 5",
+    ],
+)
+def test_a_settings_name_is_not_masked_even_if_it_is_misspelt(typed):
+    assert mask_possible_keys(typed) == typed
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "gsk_0123456789abcdef",
+        "sk-my-local-secret-key",
+        "AIzaSyBqKwVtRxLmNpQoZcDfGhJkTyUiEaWsXv",
+        "qTzWnVbKxLpRmYcHsJdGfNaE",
+        "https://me:password@example.com",
+    ],
+)
+def test_a_key_in_the_place_of_a_settings_name_is_masked(key):
+    assert mask_unless_name(key) == mask(key)
+    for line in (f"dbwapi config set {key}", f"dbwapi maxConcurrentRequests={key}"):
+        assert key not in mask_possible_keys(line)
+
+
+def test_a_key_that_looks_like_a_setting_is_masked_where_a_key_belongs():
+    assert mask_possible_keys("dbwapi keyname setky a myVerySecretPhrase").endswith(" myVe****")
 
 
 @pytest.mark.parametrize("unit", ["://", "a"])
