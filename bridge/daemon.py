@@ -18,6 +18,7 @@ from bridge.common.errors import (
     LinkError,
     LoginError,
 )
+from bridge.common.hints import PLAIN_COMMAND
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks, report, wait_for_event
 from bridge.common.version import NAME, VERSION
@@ -29,6 +30,7 @@ from bridge.minecraft.properties import Overrides
 from bridge.terminal.console import Console
 from bridge.terminal.control import serve_shells
 from bridge.terminal.output import start_logging, write_line, writing_in_background
+from bridge.terminal.question_lines import showing_questions
 from bridge.terminal.server_process import ServerProcess
 from bridge.terminal.stdin import reading_input
 from bridge.terminal.window import on_window_close
@@ -81,7 +83,7 @@ async def running(host: Host) -> AsyncIterator[None]:
             log.warning("%s", disk_problem)
         tasks = Tasks()
         follower = await follow(host.paths.log, host.folder, host.log_reader.words)
-        with contextlib.closing(follower):
+        with contextlib.closing(follower), showing_questions(host.events):
             try:
                 await host.events.emit_and_wait(DaemonStarted())
                 tasks.keep_running(partial(host.log_reader.read, follower))
@@ -151,7 +153,10 @@ class _Daemon:
                 return 0
             is_new = not self._paths.properties.is_file()
             if is_new:
-                log.info("This server is new. The bridge starts once it has a server.properties.")
+                log.info(
+                    "This server is new. The bridge will start when the server has created "
+                    "server.properties."
+                )
             # The bridge starts before the server, so that the whole log is followed.
             is_up = not is_new and await self._try_to_start_bridge()
             if self._stopping.is_set():
@@ -199,7 +204,7 @@ class _Daemon:
                 if tries >= _BUSY_TRIES and not isinstance(error, CommandRunningError):
                     raise
                 if tries == _BUSY_TRIES:
-                    log.info("Waiting for a dbwapi command in this folder to end.")
+                    log.info("Waiting for another dbwapi command in this folder to finish.")
                 await asyncio.sleep(_LOCK_RETRY_SECONDS)
             except LinkError as error:
                 if isinstance(error, LoginError):
@@ -221,7 +226,10 @@ class _Daemon:
             raise
         except Exception as error:
             report(error)
-            log.warning("The server runs without the bridge. Fix that, then type: dbwapi reload")
+            log.warning(
+                "The server runs without the bridge. Fix the problem above, then type this here: "
+                "dbwapi reload"
+            )
             self._console.drop_waiting()
             return False
         return True
@@ -242,6 +250,7 @@ class _Daemon:
         """Run `dbwapi init` or `dbwapi doctor` for someone whose panel has no shell."""
         given = self._overrides
         variables = {
+            "DBWAPI_COMMAND": PLAIN_COMMAND,  # The hints will be read in the bridge console.
             "DBWAPI_SERVER": self._paths.root,
             "DBWAPI_RCON_HOST": given.rcon_host,
             "DBWAPI_RCON_PORT": given.rcon_port,

@@ -47,8 +47,9 @@ def run_one_shot(paths: Paths, overrides: Overrides, request: Json) -> Json:
     if not has_room(paths.private):  # The daemon may have had no room to publish its port.
         raise BridgeError(disk_is_full(paths.root))
     raise BridgeError(
-        "Another bridge has {folder} open but does not answer here. If it runs in a container or "
-        "as another user, run dbwapi there too.",
+        "A bridge is running in {folder}, but this command cannot reach it. If that bridge runs "
+        "in a container or as another user, run this command in the same container or as that "
+        "user.",
         folder=paths.root,
     )
 

@@ -86,7 +86,8 @@ def write_plugin(folder, name, source):
 
 
 def environment(**more):
-    return {**os.environ, "PYTHONUTF8": "1", "LANGUAGE": "en", **more}
+    """Hints say plain `dbwapi`, wherever the tests' program and folders are."""
+    return {**os.environ, "PYTHONUTF8": "1", "LANGUAGE": "en", "DBWAPI_COMMAND": "dbwapi", **more}
 
 
 def shell(folder, *words, stdin="", env=None, program=DBWAPI):

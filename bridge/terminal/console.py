@@ -9,6 +9,7 @@ from bridge.commands.command import CONSOLE_WORD, ROOT, Channel, Effect, Sender
 from bridge.commands.dispatcher import CommandDispatcher
 from bridge.commands.parser.tree import Suggestions
 from bridge.commands.syntax import holds_key, without_secrets
+from bridge.common import hints
 from bridge.common.i18n import _
 from bridge.common.secrets import mask_possible_keys, scrub
 from bridge.common.tasks import Tasks
@@ -16,7 +17,7 @@ from bridge.terminal.output import show_reply
 from bridge.text.spans import Reply
 
 MAX_WAITING_LINES = 10_000
-"""Limit: REWRITE Commands waiting. Refused."""
+"""Limit: The commands that wait to be run in the bridge console. Another command is refused."""
 
 _ROOT_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
@@ -71,7 +72,9 @@ class Console:
         elif words and words[0] in _PROGRAM_WORDS:
             self._tasks.start(self._run_program(words))
         elif self._waiting.qsize() >= MAX_WAITING_LINES:
-            message = _("Too many commands are waiting, so that one was not run. Send it again.")
+            message = _(
+                "Too many commands are waiting, so your command was not run. Send it again later."
+            )
             show_reply(Reply.error(message))
         elif line.strip():
             self._waiting.put_nowait(f"{ROOT} {line[start:]}".strip())
@@ -113,7 +116,8 @@ class Console:
         """Pass a line to the server, unless it sets a key, which the server would log."""
         if _SETS_KEY.search(line):
             message = _(
-                "The server would log that key, so it was not sent. Start the line with dbwapi."
+                "That line was not sent, because the server would write the key to its log. Start "
+                "the line with dbwapi."
             )
             show_reply(Reply.error(message))
         elif self._to_server and line.strip():
@@ -121,7 +125,8 @@ class Console:
 
     def _command_start(self, line: str) -> int | None:
         """Return where the words after `dbwapi` begin, or None if the line is the server's."""
-        found = _ROOT_WORD.match(line)
+        # The bridge's own output has hints for a terminal, and they may be pasted here too.
+        found = re.match(rf"\s*{re.escape(hints.command())}\s+", line) or _ROOT_WORD.match(line)
         if not found and not self._to_server:
             found = _OPTIONAL_SLASH.match(line)
         return found.end() if found else None

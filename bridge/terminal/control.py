@@ -1,4 +1,8 @@
-"""Serves `dbwapi ...` typed in a shell, on a loopback port that needs the folder's token."""
+"""Serves `dbwapi ...` typed in a shell, on a loopback port that needs the folder's token.
+
+This uses TCP, because Python's asyncio has no Unix sockets on Windows. The token is in a file that
+only its owner can read.
+"""
 
 import asyncio
 import contextlib
@@ -12,19 +16,21 @@ import msgspec
 
 from bridge.commands.command import ROOT, Channel, Sender
 from bridge.commands.dispatcher import CommandDispatcher
+from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_write, cause, rewrite_private
 from bridge.common.paths import Paths
 from bridge.common.tasks import Tasks
 from bridge.terminal.control_client import HOST
-from bridge.terminal.output import render, render_json
+from bridge.terminal.output import render, render_json, with_command
 
 log = logging.getLogger(__name__)
 
 _MAX_SHELL_REQUEST_BYTES = 4 * 2**20
-"""Limit: REWRITE A request to the daemon. Hung up on."""
+"""Limit: The size of a command that a terminal sends to the bridge. The bridge closes the
+connection."""
 _REQUEST_SECONDS = 5
-"""Limit: REWRITE The time to send it. Hung up on."""
+"""Limit: The time that a terminal has to send its command. The bridge closes the connection."""
 
 
 class ShellRequest(msgspec.Struct):
@@ -33,6 +39,8 @@ class ShellRequest(msgspec.Struct):
     words: list[str]
     style: str = "plain"
     """`plain`, `color`, `json`, or `complete` for what could finish the last word."""
+    command: str = msgspec.field(default_factory=hints.command)
+    """What is typed in that shell in place of `dbwapi`, for the hints in the reply."""
 
 
 async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[str, Any]:
@@ -43,11 +51,13 @@ async def respond(commands: CommandDispatcher, request: ShellRequest) -> dict[st
         following = commands.tree.suggest(f"{commands.tree.join([ROOT, *finished])} ").words
         matching = [word for word in following if word.startswith(partial_word)]
         return {"status": 0, "output": "\n".join(matching)}
+    started = hints.now()
     reply = await commands.run(Sender(Channel.SHELL), commands.tree.join([ROOT, *request.words]))
     if request.style == "json":
         output = render_json(reply)
     else:
-        output = render(reply.spans, in_color=request.style == "color")
+        spans = with_command(reply.spans, request.command, since=started)
+        output = render(spans, in_color=request.style == "color")
     return {"status": int(reply.status), "output": output}
 
 
@@ -88,13 +98,18 @@ async def serve_shells(
         server = await asyncio.start_server(accept, HOST, 0, limit=_MAX_SHELL_REQUEST_BYTES)
     except OSError as error:
         raise BridgeError(
-            "Cannot listen on {host}: {reason}. Check the firewall.", host=HOST, reason=cause(error)
+            "The bridge cannot listen on {host} for commands from a terminal: {reason}. Check "
+            "your firewall.",
+            host=HOST,
+            reason=cause(error),
         ) from None
     try:
         try:
             publish()
         except BridgeError as error:
-            log.warning("%s Until that is fixed, shell commands cannot reach the bridge.", error)
+            log.warning(
+                "%s Until that is fixed, commands from a terminal cannot reach the bridge.", error
+            )
         yield publish
     finally:
         with contextlib.suppress(OSError):

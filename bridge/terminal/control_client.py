@@ -6,6 +6,7 @@ import socket
 import sys
 from typing import Any
 
+from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
 
@@ -36,8 +37,9 @@ def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:
         except OSError:
             return None
         connection.settimeout(None)
+        request = {"token": channel["token"], "command": hints.command(), **request}
         try:
-            connection.sendall(json.dumps({"token": channel["token"], **request}).encode() + b"\n")
+            connection.sendall(json.dumps(request).encode() + b"\n")
             response: dict[str, Any] = json.loads(reader.readline())
         except (OSError, ValueError):
             raise BridgeError(

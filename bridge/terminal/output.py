@@ -1,18 +1,23 @@
 """Renders spans, and the daemon's own log, for a terminal."""
 
 import contextlib
+import copy
 import json
 import logging
+import os
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
+from bridge.common import hints
 from bridge.common.secrets import scrub
 from bridge.terminal.control_client import wants_color
 from bridge.terminal.output_buffer import OutputBuffer
 from bridge.text.spans import Color, Reply, Span, safe_to_show
 
+_OWN_CODE = f"{Path(__file__).parent.parent}{os.sep}"
 _ANSI: dict[Color, str] = {
     "black": "black",
     "dark_blue": "blue",
@@ -38,6 +43,22 @@ def render(spans: Iterable[Span], *, in_color: bool) -> str:
     return "".join(
         _with_ansi_codes(span) if in_color else safe_to_show(span.text) for span in spans
     )
+
+
+def with_command(spans: Iterable[Span], command: str, *, since: int = 0) -> list[Span]:
+    """Return the spans with hints that name this command, for a terminal that needs it.
+
+    Only links, and messages that were made after the moment `since`, are changed. So an answer or
+    a stored value stays as it is, even if it repeats a message. A red error or warning may have
+    been made earlier, as when the bridge started.
+    """
+
+    def rewrite(span: Span) -> str:
+        if span.suggest and span.text.startswith(f"{hints.PLAIN_COMMAND} "):
+            return command + span.text.removeprefix(hints.PLAIN_COMMAND)
+        return hints.rewrite_noted(span.text, command, since=0 if span.color == "red" else since)
+
+    return [span.with_text(rewrite(span)) for span in spans]
 
 
 def render_json(reply: Reply) -> str:
@@ -89,10 +110,25 @@ class LogHandler(logging.Handler):
         color: Color | None = "red" if record.levelno >= logging.WARNING else None
         when = time.strftime("%H:%M:%S ", time.localtime(record.created))
         try:
-            spans = [Span(when, "gray"), Span(self.format(record), color)]
+            spans = [Span(when, "gray"), Span(self._text_of(record), color)]
             write_line(render(spans, in_color=True), to_stderr=self._to_stderr)
         except Exception:
             self.handleError(record)
+
+    def _text_of(self, record: logging.LogRecord) -> str:
+        """Format a record, with hints that name the command which starts this program.
+
+        A warning's arguments are often whole messages. Other arguments may be a player's text, and
+        so may anything that a plugin logs.
+        """
+        if not record.pathname.startswith(_OWN_CODE):
+            return self.format(record)
+        command = hints.command()
+        record = copy.copy(record)
+        in_template = command.replace("%", "%%") if record.args else command
+        record.msg = hints.rewrite_all(str(record.msg), in_template)
+        text = self.format(record)
+        return hints.rewrite_noted(text, command) if record.levelno >= logging.WARNING else text
 
 
 def _with_ansi_codes(span: Span) -> str:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 MAX_BUFFERED_LENGTH = 2_000_000
-"""Limit: REWRITE Output that nothing is reading. The oldest is dropped."""
+"""Limit: The bridge's output that waits for a terminal to read it. The oldest is dropped."""
 _FINAL_OUTPUT_SECONDS = 5
 
 

@@ -23,7 +23,7 @@ from bridge.terminal.output import write_line
 
 _PROMPT = "> "
 _LINES_RECALLED = 1000
-"""Limit: REWRITE Lines of history recalled. The oldest are left out."""
+"""Limit: The earlier lines that the bridge console can recall. Older lines are not offered."""
 _REPAINT_SECONDS = 0.02  # A flood of output redraws the prompt no more often than this.
 
 

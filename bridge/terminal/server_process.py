@@ -1,4 +1,7 @@
-"""Runs the Minecraft server as a child of the bridge, so that one window serves both."""
+"""Runs the Minecraft server as a child of the bridge, so that one window serves both.
+
+The server's console is a pipe here, so the server turns off its own Tab completion and colours.
+"""
 
 import asyncio
 import contextlib
@@ -22,7 +25,7 @@ from bridge.terminal.output import write_line
 log = logging.getLogger(__name__)
 
 _LONGEST_LINE_BYTES = 64 * 1024
-"""Limit: REWRITE An unfinished line from the server. Shown as it is."""
+"""Limit: A line of the server's output that has not ended yet. The part so far is shown."""
 _FINAL_OUTPUT_SECONDS = 2  # Something that the server started may hold its output open for ever.
 _HAS_LOADED = re.compile(r"Done \([\d.,]+s\)!")
 _WINDOWS_FLAGS = 0
@@ -65,8 +68,8 @@ class ServerProcess(asyncio.SubprocessProtocol):
             )
         except OSError as error:
             raise BridgeError(
-                "Cannot start {name}: {reason}. If it is a script, put its shell first, as in: "
-                "dbwapi run -- sh run.sh",
+                "Cannot start {name}: {reason}. If it is a script, put sh before its name, for "
+                "example: dbwapi run -- sh run.sh",
                 name=self._command[0],
                 reason=cause(error),
             ) from None
@@ -77,7 +80,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
         if isinstance(console, asyncio.WriteTransport) and not console.is_closing():
             console.write(f"{line}\n".encode(errors="replace"))
         else:
-            log.warning("The server is not reading its console, so it did not get that line.")
+            log.warning("The server did not get that line, because it is not reading its console.")
 
     def stop(self) -> None:
         """Send `stop` once. There is no time limit, since a large world takes long to save."""
@@ -94,7 +97,10 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._interruptions += 1
         self.stop()
         if self._interruptions == 2:
-            log.warning("Still waiting. One more Ctrl-C kills the server, and loses unsaved play.")
+            log.warning(
+                "The server is still stopping. If you press Ctrl-C again, the server is killed, "
+                "and anything that it has not saved is lost."
+            )
         elif self._interruptions > 2 and self._transport and not self._has_exited.is_set():
             _kill_with_children(self._transport.get_pid())
 
@@ -145,7 +151,8 @@ def _find_program(name: str, folder: Path) -> str:
     """Return the full path of a program on PATH or in the folder, or raise BridgeError."""
     if not folder.is_dir():
         raise BridgeError(
-            "There is no folder {folder}. Make it, or name another with --server.", folder=folder
+            "The folder {folder} does not exist. Create it, or give another folder with --server.",
+            folder=folder,
         )
     is_bare_name = Path(name).name == name
     on_path = shutil.which(name) if is_bare_name else None
@@ -154,13 +161,13 @@ def _find_program(name: str, folder: Path) -> str:
         return str(Path(found).absolute())
     if (folder / name).is_file():
         raise BridgeError(
-            "Cannot start {name}: it is not a program. Give the whole command, as in: dbwapi run "
-            "-- java -jar server.jar nogui, or: dbwapi run -- sh run.sh",
+            "Cannot start {name}, because it is not a program. Give the whole command, for "
+            "example: dbwapi run -- java -jar server.jar nogui",
             name=name,
         )
-    advice = _("Install it, or give its full path.")
+    advice = _("Install that program, or give its full path.")
     if " -" in name:
-        advice = _("Take away the quotes around the command.")
+        advice = _("Remove the quotes around the command.")
     raise BridgeError(
         "Cannot start the server: there is no program {name}. {advice}", name=name, advice=advice
     )

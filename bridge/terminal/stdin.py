@@ -17,7 +17,8 @@ from bridge.terminal.console import Console
 log = logging.getLogger(__name__)
 
 MAX_TYPED_BYTES = 128 * 1024
-"""Limit: REWRITE A piped line. Skipped, with a warning."""
+"""Limit: A line that is piped into the bridge console. A longer line is skipped, with a
+warning."""
 
 
 @contextlib.asynccontextmanager
