@@ -1,4 +1,4 @@
-# A Paper server with the bridge beside it. See docs/setup.md.
+# A Paper server with the bridge beside it. See docs/reference/setup.md.
 
 name: minecraft
 
@@ -23,10 +23,11 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     environment:
+      DBWAPI_COMMAND: docker compose exec bridge dbwapi # What the hints tell you to type.
       DBWAPI_RCON_HOST: minecraft
       DBWAPI_WEB_HOST: 0.0.0.0 # Docker cannot forward a port to the container's own 127.0.0.1.
     ports:
-      - "127.0.0.1:8766:8766" # The admin page, for this machine only. See docs/admin-page.md.
+      - "127.0.0.1:8766:8766" # The admin page, for this machine only. See docs/guide.md.
     volumes:
       - server:/data
     depends_on:

@@ -6,10 +6,13 @@ Imports wait until they are needed, so that a command to a running daemon answer
 import os
 import sys
 from itertools import takewhile
+from pathlib import Path
 
 import click
 
+from bridge.cli.invocation import name_server_in_hints
 from bridge.cli.program import program
+from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import _
@@ -24,13 +27,16 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
     # Look for --json here, since a usage error may stop click before it reads that option.
     as_json = "--json" in takewhile(lambda word: word != "--", sys.argv)
+    name_server_in_hints(Path())
     try:
         # Left to itself on Windows, click would expand the * and ~ in a key or a server's command.
         status = program(prog_name="dbwapi", standalone_mode=False, windows_expand_args=False)
     except click.Abort:
         status = _INTERRUPTED
     except click.UsageError as error:
-        command = error.ctx.command_path.strip() if error.ctx else "dbwapi"
+        command = error.ctx.command_path.strip() if error.ctx else hints.PLAIN_COMMAND
+        if not as_json:
+            command = hints.command() + command.removeprefix(hints.PLAIN_COMMAND)
         message = error.format_message() + " " + _("See {command} --help.", command=command)
         status = _show_error(message, error.exit_code, as_json=as_json)
     except BridgeError as error:
@@ -45,5 +51,7 @@ def _show_error(message: str, status: int, *, as_json: bool) -> int:
     from bridge.terminal.output import show_reply
     from bridge.text.spans import Reply, Status
 
+    if not as_json:
+        message = hints.rewrite_noted(message, hints.command())
     show_reply(Reply.error(message, status=Status(status)), as_json=as_json)
     return status

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from bridge.cli.invocation import name_server_in_hints
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
 
@@ -17,12 +18,34 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FOLDER = click.Path(file_okay=False, readable=False, path_type=Path)
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _SHARED: list[tuple[str, str, Any, str]] = [
-    ("server", "DIR", _FOLDER, "The server's folder, if not this one."),
-    ("rcon-host", "HOST", str, "Where RCON is, if not where server.properties says."),
-    ("rcon-port", "PORT", click.IntRange(1, 65_535), "RCON's port, likewise."),
-    ("rcon-password", "TEXT", str, "RCON's password, likewise. Others here can see options."),
-    ("rcon-password-file", "FILE", _FILE, "A file that holds it, and overrides --rcon-password."),
-    ("log", "FILE", _FILE, "The server's log, if not logs/latest.log."),
+    ("server", "DIR", _FOLDER, "The server's folder. The default is the current folder."),
+    (
+        "rcon-host",
+        "HOST",
+        str,
+        "The host that RCON runs on. The default is rcon.ip or server-ip from server.properties, "
+        "or else 127.0.0.1.",
+    ),
+    (
+        "rcon-port",
+        "PORT",
+        click.IntRange(1, 65_535),
+        "The RCON port. The default is rcon.port from server.properties.",
+    ),
+    (
+        "rcon-password",
+        "TEXT",
+        str,
+        "The RCON password. The default is rcon.password from server.properties. Other accounts on "
+        "this computer can see a command line, so --rcon-password-file is safer.",
+    ),
+    (
+        "rcon-password-file",
+        "FILE",
+        _FILE,
+        "A file that contains the RCON password. It overrides --rcon-password.",
+    ),
+    ("log", "FILE", _FILE, "The server's log file. The default is logs/latest.log."),
 ]
 
 
@@ -74,6 +97,7 @@ def shared_options(*, from_environment: bool = False) -> Callable[[F], F]:
                 envvar=f"DBWAPI_{name.upper().replace('-', '_')}" if from_environment else None,
                 show_envvar=from_environment,
                 expose_value=False,
+                is_eager=name == "server",  # The examples in --help name the server too.
                 callback=_store_option,
             )(command)
         return command
@@ -86,6 +110,8 @@ def _store_option(ctx: click.Context, option: click.Parameter, given: object) ->
     options = ctx.ensure_object(Options)
     if given and option.name:
         setattr(options, option.name, given)
+        if option.name == "server":
+            name_server_in_hints(options.server)
 
 
 def _read_password(path: Path) -> str:
@@ -97,10 +123,14 @@ def _read_password(path: Path) -> str:
     if password:
         return password
     raise ConfigError(
-        "{path} is missing or empty. Put RCON's password in it, and nothing else.", path=path
+        "{path} is missing or empty. Put only the RCON password in that file.", path=path
     )
 
 
 json_option = click.option(
-    "--json", is_flag=True, help="Answer in JSON.", expose_value=False, callback=_store_option
+    "--json",
+    is_flag=True,
+    help="Print the reply as one JSON object, for a script to read.",
+    expose_value=False,
+    callback=_store_option,
 )

@@ -9,6 +9,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from bridge.cli.options import Options, json_option, pass_options, shared_options
+from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import _
 from bridge.terminal.control_client import ask_daemon, wants_color
@@ -64,7 +65,8 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     if response["status"] == _BAD_SYNTAX and not options.json:
         # The tree does not know the program's own words, so it cannot say that one is misspelt.
         for nearest in get_close_matches(words[0].lower(), _OWN_WORDS, 1, 0.65):
-            click.echo(_("Did you mean dbwapi {command}?", command=nearest))
+            hint = _("Did you mean dbwapi {command}?", command=nearest)
+            click.echo(hints.rewrite_all(hint, hints.command()))
     return int(response["status"])
 
 
@@ -78,7 +80,7 @@ def _output_style(options: Options) -> str:
 def _agrees_to_send() -> bool:
     """Ask whether to send the diagnosis to the model. The default is no."""
     try:
-        return click.confirm(_("Send it now?"), default=False, err=True)
+        return click.confirm(_("Send this to the model now?"), default=False, err=True)
     except click.Abort:  # There is nobody to ask.
         return False
 
@@ -92,11 +94,11 @@ def _with_prompted_key(words: list[str]) -> list[str]:
         return words
     if sys.stdin.isatty():
         if is_webhook:
-            question = _("The webhook's address (not shown)")
+            question = _("Webhook URL (hidden as you type)")
         elif is_optional:
-            question = _("API key (not shown; Enter for none)")
+            question = _("API key (hidden as you type; press Enter if there is none)")
         else:
-            question = _("API key (not shown)")
+            question = _("API key (hidden as you type)")
         key = click.prompt(question, "", hide_input=True, show_default=False, err=True)
     else:
         key = sys.stdin.readline() if is_needed else ""

@@ -9,14 +9,15 @@ from collections.abc import Sequence
 
 import click
 
+from bridge.common import hints
 from bridge.common.i18n import ENGLISH, N_, _, spellings
-from bridge.terminal.output import render, write_line
+from bridge.terminal.output import render, with_command, write_line
 from bridge.text.spans import Part, Span, as_spans, faint, styled, value
 
 
 def show(*parts: Part) -> None:
-    """Print one line from parts that are already translated."""
-    write_line(render(as_spans(parts), in_color=True))
+    """Print one line from parts that are already translated. Its hints name this program."""
+    write_line(render(with_command(as_spans(parts), hints.command()), in_color=True))
 
 
 def say(message: str, /, **places: object) -> None:

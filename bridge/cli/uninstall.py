@@ -44,7 +44,7 @@ def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
     server = Inspection(paths, Overrides())
     if server.link_problem:
         raise BridgeError(
-            "{problem} If that server is gone for good, just delete {folder}.",
+            "{problem} If that server no longer exists, you only need to delete {folder}.",
             problem=server.link_problem,
             folder=paths.root,
         )
@@ -70,17 +70,23 @@ def run_uninstall(paths: Paths, *, yes: bool, purge: bool) -> int:
             "RCON is still on. If nothing else uses it, set enable-rcon=false in server.properties."
         )
     if data and not purge:
-        say("Kept your keys, settings and data. To delete them too: dbwapi uninstall --purge")
+        say(
+            "Your API keys, settings and data were kept. To delete them too, run: dbwapi "
+            "uninstall --purge"
+        )
     return 0 if is_done else 1
 
 
 def _ask_to_go_ahead() -> bool:
     """Ask whether to make the listed changes. With no terminal to ask on, suggest `--yes`."""
     try:
-        return confirm(_("Go ahead?"), default=False)
+        return confirm(_("Make these changes?"), default=False)
     except click.Abort:
         if not sys.stdin.isatty():
-            say("It cannot ask here. To agree to it all, add --yes.")
+            say(
+                "This console cannot ask you questions. To make these changes without a question, "
+                "add --yes."
+            )
         raise
 
 
@@ -95,7 +101,7 @@ def _check_is_stopped(paths: Paths) -> None:
         if paths.opened_mark.exists() or paths.lock.exists():
             asyncio.run(lock())
     except FolderBusyError:
-        raise BridgeError("The bridge is running here. Stop it, then try again.") from None
+        raise BridgeError("The bridge is still running. Stop the bridge, then try again.") from None
 
 
 def _undo_steps(server: Inspection) -> Iterator[_Step]:
@@ -109,13 +115,13 @@ def _undo_steps(server: Inspection) -> Iterator[_Step]:
     aliases = bukkit.Aliases(paths.server, server.kind, (), server.folder)
     try:
         if words := aliases.ours():
-            what = _("In commands.yml, take out the aliases: {words}", words=", ".join(words))
+            what = _("In commands.yml, delete the aliases: {words}", words=", ".join(words))
             yield _Step(what, paths.server / "commands.yml", aliases.remove)
     except BridgeError as error:  # The rest can be undone all the same.
         warn(str(error))
     if datapack.is_installed(world):
         folder = datapack.pack_folder(world)
-        what = _("Take out the library datapack, {folder}", folder=server.folder.where(folder))
+        what = _("Delete the library datapack, {folder}", folder=server.folder.where(folder))
         yield _Step(what, folder, partial(datapack.remove, world, server.folder))
     for path in our_scripts(paths, server.game):
         yield _delete_step(server, path)

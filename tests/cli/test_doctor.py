@@ -49,7 +49,7 @@ def test_it_finds_what_would_otherwise_fail_in_silence(server, provider):
     code, faults = examine(server)
 
     assert code == 1
-    assert "Make the prefix !ask" in faults["Settings"]
+    assert "change the prefix to !ask" in faults["Settings"]
     assert "rules.txt is left out: the file is not UTF-8" in faults["Knowledge"]
     assert "global.json is damaged" in faults["Store"]
 
@@ -189,7 +189,7 @@ def test_a_serial_queue_and_a_budget_get_a_note_and_the_budget_is_not_touched(se
 
     report = " ".join(shell(server.folder, "doctor").stdout.split())
 
-    assert "Set maxConcurrentRequests = 64" in report
+    assert "dbwapi config set maxConcurrentRequests 64" in report
     assert ("dbwapi ai test paid.m" in report, provider.requests) == (True, [])
 
 
@@ -210,7 +210,9 @@ def test_it_names_a_chat_plugin_that_strips_the_mark(make_server, files, named):
     for name, text in files.items():
         write(server.folder / "plugins" / name, text)
 
-    found = re.findall(r"(\w+) takes a leading !.*\n.*/ai", shell(server.folder, "doctor").stdout)
+    found = re.findall(
+        r"(\w+) treats a ! at the start.*\n.*/ai", shell(server.folder, "doctor").stdout
+    )
 
     assert found == ([named] if named else [])
 
@@ -241,4 +243,55 @@ def test_its_count_is_of_all_that_it_found_and_of_each_cause_once(server, provid
 
     lines = [line.split()[0] for line in shown.splitlines()]
     assert (lines.count("FAIL"), shown.count("UNSET"), shown.count("global.json")) == (13, 1, 12)
-    assert f"13 things to fix, and {lines.count('note')} note" in shown
+    assert f"13 problems to fix, and {lines.count('note')} note" in shown
+
+
+@pytest.mark.slow
+def test_one_failed_model_of_six_is_reported_as_that(server, provider):
+    working = {"apiUrl": provider.url, "models": [{"name": name} for name in "abcde"]}
+    write_private_keys(server, good=working, down=dead_url())
+
+    report = shell(server.folder, "doctor").stdout
+
+    assert report.count("FAIL") == 1
+    assert "down.m did not answer" in report
+    assert "Models that work: 5 of 6." in report
+
+
+@pytest.mark.slow
+def test_a_problem_that_several_models_share_is_given_once(server, provider):
+    models = [{"name": "a"}, {"name": "b"}, *({"name": n, "enabled": False} for n in "cd")]
+    write_private_keys(server, one={"apiUrl": provider.url, "apiKey": KEY, "models": models})
+    provider.behaviour = lambda _request: failure(401)
+
+    report = shell(server.folder, "doctor").stdout
+
+    assert "one.a, one.b did not answer: bad key" in report
+    assert report.count("dbwapi keyname setkey one") == 1
+    assert "An admin has disabled one.c, one.d." in report
+    assert "dbwapi model enable <model>" in report
+
+
+@pytest.mark.slow
+def test_a_missing_game_jar_is_noted_only_if_instant_answers_need_it(make_server):
+    server = make_server("paper")
+
+    def is_noted():
+        return "there are no instant answers" in shell(server.folder, "doctor").stdout
+
+    assert is_noted()
+    write_settings(server.folder, '[[triggers]]\nprefix = "!ai"\ninstant = false')
+    assert not is_noted()
+    write_settings(server.folder, "")
+    write(server.folder / "versions" / "1.21.1" / "paper-1.21.1.jar", b"")
+    assert not is_noted()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["maxConcurentRequests", "max_parallel_questions"])
+def test_a_misspelt_setting_is_named_in_full(server, name):
+    for words in (["config", "set", name, "8"], ["config", "sett", name, "8"]):
+        assert name in shell(server.folder, *words).stdout
+    write_settings(server.folder, f"{name} = 8")
+
+    assert name in examine(server)[1]["Settings"]

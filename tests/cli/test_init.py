@@ -30,12 +30,12 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     init = dbwapi_on_terminal(cleanup, server.folder, "init")
     init.wait_for("+ rcon.ip=127.0.0.1")
     init.answer("Make this change?", "")
-    init.answer("Which provider?", "ollama")
-    init.answer("Its address", strict_provider.url)
+    init.answer("Which provider", "ollama")
+    init.answer("The provider's URL", strict_provider.url)
     init.answer("API key", "sk-mistyped-0123456789")
-    init.answer("What now?", "")
+    init.answer("What do you want to do?", "")
     init.answer("API key", f" Bearer {KEY} ")
-    init.answer("Which model?", "1")
+    init.answer("Which model", "1")
     init.wait_for("+ ai:")
     init.answer("Make this change?", "")
     assert init.exit_code() == 0
@@ -45,13 +45,13 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
 
     again = dbwapi_on_terminal(cleanup, server.folder, "init")
     again.answer("Add a second provider", "y")
-    again.answer("Which provider?", "13")
-    again.answer("Its address", dead_url())
+    again.answer("Which provider", "13")
+    again.answer("The provider's URL", dead_url())
     again.answer("API key", "")
     again.answer("The model's name", "spare")
-    again.answer("What now?", "keep")
-    again.answer("Add another?", "")
-    again.answer("Install it?", "y")
+    again.answer("What do you want to do?", "keep")
+    again.answer("Add another provider", "")
+    again.answer("Install the datapack?", "y")
 
     assert again.exit_code() == 0
     assert "Paper 1.21.1" in init.screen
@@ -81,20 +81,20 @@ def test_a_wrong_address_can_be_changed_and_a_missing_v1_is_added(cleanup, serve
 
     provider.behaviour = only_under_v1
     init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
-    init.answer("Which provider?", "13")
-    init.answer("Its address", provider.url.removesuffix("/v1"))
+    init.answer("Which provider", "13")
+    init.answer("The provider's URL", provider.url.removesuffix("/v1"))
     init.answer("API key", "")
-    init.answer("Which model?", "1")
+    init.answer("Which model", "1")
     assert init.exit_code() == 0
     init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
     init.answer("Add a second provider", "y")
-    init.answer("Which provider?", "13")
-    init.answer("Its address", dead_url())
+    init.answer("Which provider", "13")
+    init.answer("The provider's URL", dead_url())
     init.answer("API key", "")
     init.answer("The model's name", "spare")
-    init.answer("What now?", "change")
-    init.answer("Its address", provider.url)
-    init.answer("Add another?", "")
+    init.answer("What do you want to do?", "change")
+    init.answer("The provider's URL", provider.url)
+    init.answer("Add another provider", "")
 
     assert init.exit_code() == 0
     assert {entry["apiUrl"] for entry in saved_keys(server.folder).values()} == {provider.url}
@@ -108,7 +108,7 @@ def test_leaving_at_a_question_leaves_nothing_half_done(
     before = snapshot(server.folder)
     init = dbwapi_on_terminal(cleanup, server.folder, "init", "--url", strict_provider.url)
     init.answer("API key", KEY)
-    init.wait_for_line("Which model?")
+    init.wait_for_line("Which model")
 
     init.press(key)
 
@@ -151,9 +151,9 @@ def test_a_script_can_run_it_twice(new_server, strict_provider, snapshot):
 
     assert (first.returncode, second.returncode) == (0, 0)
     assert "saved as env:MY_KEY" in first.stdout
-    assert f"Keep port {server.rcon_port} off the internet" in first.stdout
+    assert f"Keep port {server.rcon_port} to the internet" in first.stdout
     assert saved_keys(server.folder)["local"]["apiKey"] == "env:MY_KEY"
-    assert "needs no restart" in second.stdout
+    assert "do not need to restart" in second.stdout
     after = snapshot(server.folder / "config"), (server.folder / "server.properties").read_bytes()
     assert after == before
 
@@ -250,11 +250,11 @@ def test_a_hosted_provider_is_offered_a_budget_which_needs_a_price(
     init = dbwapi_on_terminal(cleanup, folder, "init", "--url", address, "--model", "m")
     init.answer("Make this change?", "")
     init.answer("API key", KEY)
-    init.answer("cost a month", "2,5")
+    init.answer("Monthly budget", "2,5")
     init.wait_for("not an amount")
-    init.answer("cost a month", "$2.50")
-    init.answer("Input", "0.15")
-    init.answer("Output", CTRL_C if gives_up else "0.6")
+    init.answer("Monthly budget", "$2.50")
+    init.answer("Price of input", "0.15")
+    init.answer("Price of output", CTRL_C if gives_up else "0.6")
     init.wait_for("no monthly budget" if gives_up else "Set the price")
 
     saved = saved_keys(folder)["hosted"]
@@ -318,8 +318,8 @@ def test_a_chat_plugin_that_strips_the_mark_is_seen_and_another_prefix_offered(
 
     init = dbwapi_on_terminal(cleanup, server.folder, "init", "--no-datapack")
     init.answer("Add a second provider", "n")
-    init.wait_for("Chatty takes a leading !")
-    init.answer("Use @ai", "y")
+    init.wait_for("Chatty treats a ! at the start")
+    init.answer("to @ai?", "y")
     init.wait_for("@ai hello")
 
     settings = shell_data(server.folder, "config", "show")

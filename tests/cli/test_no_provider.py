@@ -7,7 +7,7 @@ import pytest
 from tests.harness import keys_path, shell, write_keys
 from tests.mock_provider import dead_url
 
-ADVICE = "For other questions, add a provider at any time: dbwapi"
+ADVICE = "To answer other questions, add a provider at any time with: dbwapi"
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_server_set_up_by_a_script_with_no_provider_is_told_what_works(server,
     assert (init.returncode, doctor.returncode, status.returncode) == (0, 0, 1)
     assert ADVICE in init.stdout
     assert "only instant answers, such as recipes" in daemon.output
-    assert "only look-ups such as recipes can be answered" in doctor.stdout
+    assert "players get only instant answers, such as recipes" in doctor.stdout
     answer = json.loads(status.stdout)
     assert answer["message"].startswith("Only instant answers, such as recipes, are working.")
     assert [*answer["data"]["problems"]] == ["models"]
@@ -57,4 +57,4 @@ def test_doctor_fails_if_a_provider_has_no_model_in_use(server, provider):
     doctor = shell(server.folder, "doctor")
 
     assert doctor.returncode == 1
-    assert "No model is in use" in doctor.stdout
+    assert "No model is enabled" in doctor.stdout

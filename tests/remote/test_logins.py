@@ -26,8 +26,8 @@ def test_a_user_name_works_as_the_panel_shows_it(wings, home, case):
 
     done = init(home, case["url"].format(port=wings.port), "--rcon-in-clear")
 
-    assert (done.returncode, "answers over RCON" in done.stdout) == (0, True)
-    assert "It answers at sftp://" in shell(home.folder, "doctor").stdout
+    assert (done.returncode, "Connected to the server over RCON" in done.stdout) == (0, True)
+    assert "Connected to sftp://" in shell(home.folder, "doctor").stdout
 
 
 @pytest.mark.parametrize("scheme", ["sftp://", "SFTP://", ""])
@@ -45,7 +45,7 @@ def test_a_login_that_was_stored_percent_encoded_still_opens(server, wings, home
     url = f"sftp://admin%40example.com%231a2b3c4d@127.0.0.1:{wings.port}/"
     wings.rent_out(server.folder, home.folder, url=url)
 
-    assert "It answers at sftp://" in shell(home.folder, "doctor").stdout
+    assert "Connected to sftp://" in shell(home.folder, "doctor").stdout
 
 
 @pytest.mark.slow

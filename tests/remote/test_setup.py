@@ -35,17 +35,17 @@ def test_a_panels_customer_gets_to_a_first_answer(
     home.folder.mkdir()
     setup = dbwapi_on_terminal(cleanup, home.folder, "init", "--remote", url)
     setup.wait_for(rclone.key.get_fingerprint())
-    setup.answer("Trust it?", "")
+    setup.answer("Trust this host key?", "")
     setup.answer("password", "Mistyped-1")
-    setup.wait_for("does not work")
+    setup.wait_for("refused that user name or password")
     setup.answer("password", PASSWORD)
-    setup.answer("Use it even so?", "y")
-    setup.answer("port's number", str(rclone.port))
-    setup.wait_for("RCON needs another")
-    setup.answer("port's number", str(port))
+    setup.answer("Use RCON without encryption?", "y")
+    setup.answer("port for RCON", str(rclone.port))
+    setup.wait_for("Choose another port")
+    setup.answer("port for RCON", str(port))
     setup.answer("Make this change?", "")
-    setup.answer("Which provider?", "13")
-    setup.answer("Its address", provider.url)
+    setup.answer("Which provider", "13")
+    setup.answer("The provider's URL", provider.url)
     setup.answer("API key", "")
     setup.answer("The model's name", "m")
     setup.answer("Make this change?", "")
@@ -58,7 +58,7 @@ def test_a_panels_customer_gets_to_a_first_answer(
     assert server.rcon_port == port
     assert "rcon.ip=127" not in (server.folder / "server.properties").read_text()
     doctor = shell(home.folder, "doctor")
-    assert (doctor.returncode, "in the clear" in doctor.stdout) == (0, True)
+    assert (doctor.returncode, "RCON is not encrypted" in doctor.stdout) == (0, True)
     assert PASSWORD not in setup.written + daemon.output + doctor.stdout
     assert PASSWORD not in all_text_under(home.folder, login_file(home).name)
     assert login_file(home).stat().st_mode & 0o077 == 0
@@ -72,7 +72,7 @@ def test_rcon_goes_through_a_tunnel_where_there_is_one(
     options = "--ssh-key", host.key_file, "--url", provider.url, "--model", "m", "--datapack"
     done = init(home, host.url(server.folder), *options, env={})
     assert "through an SSH tunnel" in done.stdout
-    assert "answers over RCON" in shell(home.folder, "init", "--yes").stdout
+    assert "Connected to the server over RCON" in shell(home.folder, "init", "--yes").stdout
     assert (server.world / "datapacks" / "aidbwapi" / "pack.mcmeta").is_file()
 
     (daemon := start_daemon(home)).wait_for("Connected")
@@ -98,7 +98,7 @@ def test_with_no_tunnel_nothing_reaches_rcon_without_a_clear_yes(
     for done in (unasked, just_enter):
         assert (done.returncode, "--rcon-in-clear" in done.stdout) == (1, True)
     assert (server.log_path.read_text(), home.folder.exists()) == (log, False)
-    assert "answers over RCON" in init(home, url, *key, "--rcon-in-clear").stdout
+    assert "Connected to the server over RCON" in init(home, url, *key, "--rcon-in-clear").stdout
 
 
 def test_another_host_key_gets_no_password_and_yes_does_not_trust_it(server, wings, home):
@@ -109,7 +109,7 @@ def test_another_host_key_gets_no_password_and_yes_does_not_trust_it(server, win
     run, again = shell(home.folder, "run"), init(home, wings.url(server.folder))
 
     assert (run.returncode, "may be a different computer" in run.stdout) == (1, True)
-    assert (again.returncode, "posing as your host" in again.stdout) == (1, True)
+    assert (again.returncode, "pretending to be your server" in again.stdout) == (1, True)
     assert (wings.logins, login_file(home).read_bytes()) == ([], before)
 
 
@@ -130,7 +130,7 @@ def test_a_wrong_password_is_tried_once(server, wings, home):
         ("sftp://127.0.0.1:PORT", "user name"),
         ("sftp://steve@127.0.0.1:port", "sftp://user@host"),
         (f"sftp://{USER}:{PASSWORD}@127.0.0.1:PORT", "leave the password out"),
-        (f"sftp://{USER}@127.0.0.1:PORT/elsewhere", "no server.properties is at"),
+        (f"sftp://{USER}@127.0.0.1:PORT/elsewhere", "that folder has no server.properties"),
         (f"sftp://{USER}@127.0.0.1:CLOSED", "Cannot reach SFTP"),
     ],
 )

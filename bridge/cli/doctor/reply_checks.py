@@ -24,7 +24,7 @@ _SHORT_REPLY, _LONG_REPLY = 120, 600
 _SHORT_NAME = 3
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\[I;)[-\d, ]{7,}")
 _REPORT_IT = N_(
-    "Send all of this output in a bug report. Keys and players' names have been taken out."
+    "Please send this whole report in a bug report. It has no API keys or player names."
 )
 
 
@@ -152,12 +152,14 @@ async def _exchange(game: Game, command: Command[Any]) -> _Exchange:
 def _success_message(count: int, player: Player) -> str:
     """Return the message that says that every reply was understood."""
     text = ngettext(
-        "The reply to {count} command was understood.",
-        "The replies to all {count} commands were understood.",
+        "The bridge understood the server's reply to {count} command.",
+        "The bridge understood the server's replies to all {count} commands.",
         count,
     )
     if player is _NOBODY:
-        text += " " + _("To check those about players too, run this while someone is online.")
+        text += " " + _(
+            "To test the commands about players too, run this again while a player is online."
+        )
     return text
 
 
@@ -170,7 +172,9 @@ def _as_finding(exchange: _Exchange, players: list[Player]) -> Finding:
         return fine("`{command}` gave {reply}", command=command, reply=shown)
     shown = quoted_reply(reply, _LONG_REPLY)
     return broken(
-        "`{command}` gave {reply}, which is not understood.", command=command, reply=shown
+        "`{command}` gave {reply}, which the bridge does not understand.",
+        command=command,
+        reply=shown,
     )
 
 

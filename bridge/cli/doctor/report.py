@@ -5,11 +5,13 @@ import platform
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from bridge.cli.doctor import bridge_checks, reply_checks, server_checks
-from bridge.cli.prompts import show
+from bridge.cli.doctor import bridge_checks, model_checks, reply_checks, server_checks
+from bridge.cli.invocation import PROGRAM_PLACEHOLDER, SERVER_PLACEHOLDER, invocation
+from bridge.cli.prompts import remark, show
 from bridge.cli.server import chat_checks
 from bridge.cli.server.findings import Finding, Verdict, broken
 from bridge.cli.server.inspection import Inspection
+from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, ngettext, sentence
@@ -32,7 +34,7 @@ _CHECKS: dict[str, Callable[[Inspection], Iterator[Finding]]] = {
     N_("Settings"): bridge_checks.check_settings,
     N_("Permissions"): server_checks.check_permissions,
     N_("Keys"): bridge_checks.check_keys,
-    N_("Models"): bridge_checks.check_models,
+    N_("Models"): model_checks.check_models,
     N_("Knowledge"): bridge_checks.check_knowledge,
     N_("Store"): bridge_checks.check_store,
     N_("State"): bridge_checks.check_state,
@@ -55,6 +57,7 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
     about = f"{VERSION}, Python {platform.python_version()}, {platform.system()}"
     if not as_json:
         show(Span(f"{NAME} {about}", "gray"))
+    hints.set_command(redact_for_public(invocation(paths.root).for_public(), paths.root, set()))
     checks = []
     hosts: set[str] = set()
     for link, found in _run_checks(paths, overrides, hosts):
@@ -64,6 +67,8 @@ def run_doctor(paths: Paths, overrides: Callable[[], Overrides], *, as_json: boo
         checks.append({"link": link, **finding._asdict()})
         if not as_json:
             _show_finding(link, finding)
+    if not as_json:
+        _explain_placeholders(f"{check['text']} {check['mend']}" for check in checks)
     counts = Counter(check["verdict"] for check in checks)
     faults = counts[Verdict.BROKEN]
     summary = Span(_summary(faults, counts[Verdict.NOTE]))
@@ -115,7 +120,7 @@ def _run_check(
 
 def _summary(faults: int, notes: int) -> str:
     """Return the last line, which counts the faults and the notes."""
-    to_fix = ngettext("{count} thing to fix", "{count} things to fix", faults)
+    to_fix = ngettext("{count} problem to fix", "{count} problems to fix", faults)
     if not notes:
         return sentence(to_fix) if faults else _("Nothing is broken.")
     noted = ngettext("{count} note", "{count} notes", notes)
@@ -133,9 +138,29 @@ def _show_finding(link: str, finding: Finding) -> None:
     """Print a finding in columns, with its fix on the next line."""
     mark, color = _MARKS[finding.verdict]
     label = _padded(mark, (word for word, _color in _MARKS.values())) + _padded(link, _CHECKS)
-    show(Span(label, color), finding.text)
-    if finding.mend:
-        show(" " * width(label), Span(f"-> {finding.mend}", "yellow"))
+    # A text may come from the running bridge, so its hints were not noted in this process.
+    text, fix = (hints.rewrite_all(part, hints.command()) for part in (finding.text, finding.mend))
+    show(Span(label, color), text)
+    if fix:
+        show(" " * width(label), Span(f"-> {fix}", "yellow"))
+
+
+def _explain_placeholders(texts: Iterable[str]) -> None:
+    """If a hint in these texts was shown with a placeholder for a path, say what to put there."""
+    command = hints.command()
+    if all(hints.rewrite_all(text, command) == text for text in texts):
+        return
+    if SERVER_PLACEHOLDER in command:
+        remark(
+            "This report hides your paths. Replace {name} with the path of the server's folder.",
+            name=SERVER_PLACEHOLDER,
+        )
+    if PROGRAM_PLACEHOLDER in command:
+        remark(
+            "This report hides your paths. Replace {name} with the folder that you typed to start "
+            "this program.",
+            name=PROGRAM_PLACEHOLDER,
+        )
 
 
 def _padded(word: str, others: Iterable[str]) -> str:

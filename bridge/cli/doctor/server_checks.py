@@ -28,17 +28,17 @@ _RUN_INIT = N_("Run dbwapi init, then restart the server.")
 def check_sftp(server: Inspection) -> Iterator[Finding]:
     """Report a remote server's address, and any problems with its files."""
     if server.paths.is_remote:
-        yield fine("It answers at {address}.", address=server.folder.where(server.paths.server))
+        yield fine("Connected to {address}.", address=server.folder.where(server.paths.server))
         yield from map(broken, server.folder.warnings())
 
 
 def check_folder(server: Inspection) -> Iterator[Finding]:
     """Report the kind of server, and check that its world can be found."""
-    yield fine("A {kind} server.", kind=server.kind)
+    yield fine("Found a {kind} server.", kind=server.kind)
     if warnings := server.game.properties.world_warnings():
         yield from map(broken, warnings)
     elif not server.game.properties.world.is_dir():
-        yield note("Its world has not been made yet.", N_("Start the server once."))
+        yield note("The server has not created its world yet.", N_("Start the server once."))
 
 
 def check_log(server: Inspection) -> Iterator[Finding]:
@@ -50,7 +50,7 @@ def check_log(server: Inspection) -> Iterator[Finding]:
         if server.paths.is_remote:
             fix = N_("Start the server.")
         else:
-            fix = N_("Start the server. If it logs elsewhere, use --log.")
+            fix = N_("Start the server. If its log is in another place, give the path with --log.")
         yield broken(cannot_read(path, error), fix)
         return
     if sample.has_unknown_format():
@@ -63,25 +63,37 @@ def check_rcon(server: Inspection) -> Iterator[Finding]:
     """Check that RCON is on, that it is set up safely, and that it answers."""
     settings = RconSettings(server.paths, server.folder)
     if not (settings.is_on or server.overrides.rcon_password):
-        yield broken("It is off in server.properties, so nobody can be answered.", _RUN_INIT)
+        yield broken(
+            "RCON is turned off in server.properties, so the bridge cannot answer players.",
+            _RUN_INIT,
+        )
         return
     if settings.broadcasts:
-        yield note("What the bridge does over RCON is shown to every op.", _RUN_INIT)
+        yield note("Every op sees the bridge's RCON commands in chat.", _RUN_INIT)
     if settings.is_on and settings.has_weak_password:
-        fix = _("Empty rcon.password. Run dbwapi init, then restart the server.")
-        yield note("Its password is short.", fix)
+        fix = _(
+            "In server.properties, delete the value of rcon.password. Run dbwapi init to make a "
+            "new password, then restart the server."
+        )
+        yield note("The RCON password is short, and may be easy to guess.", fix)
     if server.folder.rcon_place.is_in_clear:
         yield note(
-            "It crosses the internet in the clear, password included.",
-            N_("If your host has a firewall, let only this machine reach its port."),
+            "RCON is not encrypted, so its password could be read on the way to the server.",
+            N_(
+                "If your hosting company offers a firewall, allow only this computer to reach the "
+                "RCON port."
+            ),
         )
     elif not (settings.is_only_local(server.kind) or server.overrides.rcon_host):
-        yield note("It listens beyond this machine.", N_("Keep its port off the internet."))
+        yield note(
+            "Other computers may be able to connect to RCON.",
+            N_("Do not open the RCON port to the internet in your router or firewall."),
+        )
     login = server.game.properties.rcon_login(server.overrides, server.folder)
     online = asyncio.run(server.game.roster.list_players()).total
     message = ngettext(
-        "It answers at {address}, with {count} player online.",
-        "It answers at {address}, with {count} players online.",
+        "Connected to {address}. {count} player is online.",
+        "Connected to {address}. {count} players are online.",
         online,
     )
     yield fine(message, address=login.address)
@@ -105,10 +117,12 @@ def _check_aliases(server: Inspection) -> Iterator[Finding]:
         yield note(bukkit.OVERRIDES, _RUN_INIT, word=word, owner=owner)
     if words := aliases.missing():
         yield note(
-            '/{command} works, but also gets "Unknown command".', _RUN_INIT, command=words[0]
+            '/{command} works, but the server also replies "Unknown command".',
+            _RUN_INIT,
+            command=words[0],
         )
     elif not overriding:
-        yield fine("They are logged, and have their aliases.")
+        yield fine("The server logs slash commands, and the aliases are in commands.yml.")
 
 
 def _check_script(server: Inspection) -> Iterator[Finding]:
@@ -120,13 +134,14 @@ def _check_script(server: Inspection) -> Iterator[Finding]:
         yield note(scripts.why_unsupported)
         for path in scripts.ours():
             yield broken(
-                "{name} was written for an older version, and cannot work on this one.",
-                N_("Run dbwapi init, which removes it. Then restart the server."),
+                "{name} was written for an older Minecraft version, and cannot work on this "
+                "server.",
+                N_("Run dbwapi init to delete that script. Then restart the server."),
                 name=path.name,
             )
         return
     states = scripts.states(server.outline())
-    fix = N_("Run dbwapi script install.")
+    fix = N_("Run: dbwapi script install")
     for path, state in states.items():
         name = path.name
         match state:
@@ -134,7 +149,9 @@ def _check_script(server: Inspection) -> Iterator[Finding]:
                 yield fine("{name} is up to date.", name=name)
             case State.MISSING:
                 yield note(
-                    "{name} is missing, so the game has no slash command for it.", fix, name=name
+                    "{name} is not installed, so its slash commands do not work in the game.",
+                    fix,
+                    name=name,
                 )
             case State.STALE:
                 yield note("{name} is out of date.", fix, name=name)
@@ -147,25 +164,31 @@ def check_ops(server: Inspection) -> Iterator[Finding]:
     needed = server.config.settings.command_permission_level
     levels = asyncio.run(op_levels(server.paths.ops, server.folder)).values()
     if needed == 0:
-        yield note("Every player may change the bridge.", N_("Set commandPermissionLevel = 2."))
+        yield note(
+            "Every player can use the admin commands and change the bridge's settings.",
+            N_("To allow only ops, run: dbwapi config set commandPermissionLevel 2"),
+        )
     elif admins := sum(level >= needed for level in levels):
         message = ngettext(
-            "{count} op may use dbwapi in the game.",
-            "{count} ops may use dbwapi in the game.",
+            "{count} op can use the admin commands in the game.",
+            "{count} ops can use the admin commands in the game.",
             admins,
         )
         yield fine(message)
     else:
         yield note(
-            "Nobody has op level {needed}, so dbwapi works only in a shell or console.",
-            N_("In the server's console: op YOUR_NAME"),
+            "No player has op level {needed}, so nobody can use the admin commands in the game.",
+            N_("Type this in the server console: op YOUR_NAME"),
             needed=needed,
         )
     if not server.game.trusts_names:
         yield note(
-            "With online-mode=false, changes from the game are refused, and a "
-            "conversation ends when its player leaves.",
-            N_("Use a shell, or set trustOfflineOps if a proxy checks accounts."),
+            "With online-mode=false, anyone can join under an op's name. So the bridge refuses "
+            "changes from the game, and ends a conversation when its player leaves.",
+            N_(
+                "Make changes in a terminal. If a proxy checks your players' accounts, you can "
+                "turn on the setting trustOfflineOps."
+            ),
         )
 
 
@@ -184,9 +207,13 @@ def check_permissions(server: Inspection) -> Iterator[Finding]:
     if full := [path for path in folders if not has_room(path)]:
         faults.append(broken(disk_is_full(full[0])))
     for path, what, mode in (
-        (paths.key_names, N_("Other accounts may read the keys in {path}."), "600"),
-        (paths.remote, N_("Other accounts may read the keys in {path}."), "600"),
-        (paths.private, N_("Other accounts may look into {path}."), "700"),
+        (
+            paths.key_names,
+            N_("Other accounts on this computer can read the keys in {path}."),
+            "600",
+        ),
+        (paths.remote, N_("Other accounts on this computer can read the keys in {path}."), "600"),
+        (paths.private, N_("Other accounts on this computer can read the files in {path}."), "700"),
     ):
         if path.exists() and not is_private(path):
             fix = _how_to_restrict(path.relative_to(paths.root), mode)
@@ -194,15 +221,25 @@ def check_permissions(server: Inspection) -> Iterator[Finding]:
     is_world_writable = paths.plugins.exists() and paths.plugins.stat().st_mode & stat.S_IWOTH
     if is_world_writable and sys.platform != "win32":  # On Windows the mode says nothing of this.
         fix = _how_to_restrict(paths.plugins.relative_to(paths.root), "o-w")
-        faults.append(broken("Other accounts may put code in {path}.", fix, path=paths.plugins))
-    yield from dict.fromkeys(faults) or [fine("The bridge can write where it needs to.")]
+        faults.append(
+            broken(
+                "Other accounts on this computer can add plugins to {path}, and the bridge would "
+                "run them.",
+                fix,
+                path=paths.plugins,
+            )
+        )
+    yield from dict.fromkeys(faults) or [fine("The bridge can write its files.")]
 
 
 def _how_to_restrict(path: Path, mode: str) -> str:
     """Return the advice on how to keep other accounts out of a path."""
     if sys.platform == "win32":
-        return _("Start the bridge as its owner, with the server's folder on an NTFS drive.")
-    return _("In the server's folder: chmod {mode} {path}", mode=mode, path=path)
+        return _(
+            "Keep the server's folder on an NTFS drive, and start the bridge from the Windows "
+            "account that owns these files."
+        )
+    return _("Run this in the server's folder: chmod {mode} {path}", mode=mode, path=path)
 
 
 def check_datapack(server: Inspection) -> Iterator[Finding]:
@@ -212,8 +249,13 @@ def check_datapack(server: Inspection) -> Iterator[Finding]:
         case "current" | "outdated" if not server.kind.has_data_commands:
             yield note(install.NO_DATAPACKS)
         case "current":
-            yield fine("Installed, and up to date.")
+            yield fine("The library datapack is installed and up to date.")
         case "missing":
-            yield fine("Not installed. Only your own datapacks would need it.")
+            yield fine(
+                "The library datapack is not installed. You need it only for datapacks that use "
+                "the bridge."
+            )
         case "outdated":
-            yield broken("The world's copy is not the one that this bridge speaks to.", fix)
+            yield broken(
+                "The library datapack in the world does not match this version of the bridge.", fix
+            )

@@ -34,12 +34,12 @@ def _offer_to_remove_overriding(context: InitContext, aliases: bukkit.Aliases) -
         return
     for word, owner in overriding.items():
         warn(bukkit.OVERRIDES, word=word, owner=owner)
-    question = _("Take that out of commands.yml?")
+    question = _("Delete the bridge's alias from commands.yml?")
     if context.agrees(question, default=True, given=context.options.aliases):
         aliases.remove([*overriding])
         context.server.finish_sending()
         context.restart_for.append("commands.yml")
-        done("Took that out of commands.yml.")
+        done("Deleted the alias from commands.yml.")
 
 
 def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
@@ -47,18 +47,19 @@ def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
     server = context.server
     for word, owner in aliases.taken().items():
         remark(
-            "{owner} has a command /{word} too. To keep the two apart, give the persona another "
-            "prefix in the settings.",
+            "{owner} also has a command /{word}. To avoid a conflict, choose another prefix for "
+            "the assistant in the settings.",
             owner=owner,
             word=word,
         )
     words = aliases.missing()
     if not words:
-        done("commands.yml has the aliases.")
+        done("commands.yml already has the aliases.")
         return
     typed = ", ".join(f"/{word}" for word in words)
     say(
-        'The server says "Unknown command" to {commands}. This in commands.yml stops it:',
+        'When a player types {commands}, the server replies "Unknown command". These lines in '
+        "commands.yml stop that reply:",
         commands=typed,
     )
     for word in words:
@@ -69,6 +70,6 @@ def _offer_aliases(context: InitContext, aliases: bukkit.Aliases) -> None:
         if "commands.yml" not in context.restart_for:
             context.restart_for.append("commands.yml")
         done(
-            "Saved. In the server's own console, type {word} in place of dbwapi from now on.",
+            "Saved. From now on, type {word} instead of dbwapi in the server console.",
             word=CONSOLE_WORD,
         )

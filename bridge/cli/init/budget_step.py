@@ -16,7 +16,9 @@ from bridge.one_shot import run_one_shot
 
 def offer_budget(server: Inspection, key_name: str, model_id: str) -> None:
     """Ask for a monthly budget for a key name, and set it if one is given."""
-    usd = _ask_dollars(_("The most that it may cost a month, in dollars (Enter for no limit)"), "")
+    usd = _ask_dollars(
+        _("Monthly budget for this provider, in US dollars (press Enter for no limit)"), ""
+    )
     if usd and _run_and_show(server, "keyname", "budget", key_name, usd):
         try:
             ensure_price(server, model_id)
@@ -29,8 +31,11 @@ def ensure_price(server: Inspection, model_id: str) -> None:
     """Ask for the model's price if it is not known, since a budget needs a price."""
     info = _run_command(server, "model", "info", model_id)["data"] or {}
     if not info.get("price"):
-        say("Copy its price from the provider, in dollars for a million tokens.")
-        prices = [_ask_dollars(side, None) for side in (_("Input"), _("Output"))]
+        say(
+            "A budget needs the model's prices. Find them on the provider's website, in dollars "
+            "per million tokens."
+        )
+        prices = [_ask_dollars(side, None) for side in (_("Price of input"), _("Price of output"))]
         _run_and_show(server, "model", "price", model_id, *prices)
 
 

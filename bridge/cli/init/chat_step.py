@@ -30,15 +30,21 @@ def set_up_chat(context: InitContext) -> None:
     warn(chat_checks.stripped_prefix_warning(server))
     old = prefixes[0]
     word = old[1:]
-    say("Players can type {slash} or {doubled} as it is.", slash=f"/{word}", doubled=f"!{old}")
+    say(
+        "If you change nothing, players can type {slash} or {doubled}.",
+        slash=f"/{word}",
+        doubled=f"!{old}",
+    )
     question = _(
-        "Use @{word} in place of {old}, with a fresh history and count?", word=word, old=old
+        "Change the prefix from {old} to @{word}? Conversations and daily counts will start again.",
+        word=word,
+        old=old,
     )
     if context.agrees(question, default=False):
         asyncio.run(server.config.edit_settings(_use_at_sign))
         server.ask_bridge("reload")
         context.has_new_prefix = True
-        done("Saved. In chat it is now {prefix}.", prefix=f"@{word}")
+        done("Saved. Players now type {prefix} in chat.", prefix=f"@{word}")
 
 
 def _use_at_sign(text: str) -> str:

@@ -14,7 +14,7 @@ def say_what_is_next(context: InitContext) -> None:
     """Say what is left to do: restart, start the bridge, ask a question, and add a model."""
     server = context.server
     has_model = bool(server.config.chat_models)
-    heading("Next")
+    heading("What to do next")
     if context.restart_for:
         mention_restart(context)
     elif context.rcon.is_on:
@@ -23,7 +23,7 @@ def say_what_is_next(context: InitContext) -> None:
         say("Start the bridge: {command}", command=context.command_line("run"))
         if not server.paths.is_remote:
             both = context.command_line("run", "--", *start_command(server.paths.root, server.kind))
-            say("Or the bridge and the server in one window: {command}", command=both)
+            say("Or start the bridge and the server in one window: {command}", command=both)
     for prefix in server.prefixes[:1]:
         typed = _prefix_to_suggest(context, prefix)
         example = N_("{prefix} hello") if has_model else N_("{prefix} recipe piston")
@@ -31,20 +31,22 @@ def say_what_is_next(context: InitContext) -> None:
     again = context.command_line("init")
     if not has_model:
         say(
-            "With no provider, players can look up recipes, what an item is used for, where it is "
-            "found, and plans for crafting it. For other questions, add a provider at any time: "
-            "{command}",
+            "Without a provider, players get instant answers about recipes, the uses of an item, "
+            "where to find it and how to craft it. To answer other questions, add a provider at "
+            "any time with: {command}",
             command=again,
         )
     elif context.is_first_run:
-        remark("Later, run {command} again for a second provider and other extras.", command=again)
+        remark("To add a second provider or the datapack later, run: {command}", command=again)
 
 
 def mention_restart(context: InitContext) -> None:
     """Say that the server must be restarted, if any change so far needs that."""
     if context.restart_for:
         what = ", ".join(context.restart_for)
-        message = _("Restart the server if it is running, to apply: {what}.", what=what)
+        message = _(
+            "If the server is running, restart it to apply the changes to: {what}.", what=what
+        )
         show(Span(message, bold=True))
 
 
@@ -65,4 +67,4 @@ def _check_connection(server: Inspection) -> None:
     if problem := server.rcon_problem():
         show(str(problem))
     else:
-        done("The server answers over RCON, and needs no restart.")
+        done("Connected to the server over RCON. You do not need to restart the server.")

@@ -1,16 +1,14 @@
 """What the steps of `dbwapi init` share: its options, the server, and the changes so far."""
 
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import click
 
+from bridge.cli.invocation import join_arguments
 from bridge.cli.prompts import confirm
 from bridge.cli.server.inspection import Inspection
 from bridge.cli.server.rcon_settings import RconSettings
+from bridge.common import hints
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import _, find_language, languages, sentence
 from bridge.config.keynames import ModelEntry, is_variable_name
@@ -38,7 +36,9 @@ class InitOptions(NamedTuple):
         if self.yes and names_provider and not (self.url and self.model):
             raise click.UsageError(_("With --yes, a provider needs both --url and --model."))
         if (self.ssh_key or self.rcon_in_clear) and not self.remote:
-            raise click.UsageError(_("--ssh-key and --rcon-in-clear go with --remote."))
+            raise click.UsageError(
+                _("--ssh-key and --rcon-in-clear can only be used with --remote.")
+            )
         if self.language and not find_language(self.language):
             choices = ", ".join(languages())
             raise click.UsageError(
@@ -84,8 +84,5 @@ class InitContext:
         return default if self.options.yes else confirm(question, default=default)
 
     def command_line(self, *words: str) -> str:
-        """Return a `dbwapi` command as it must be typed from the admin's current folder."""
-        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        root = self.server.paths.root
-        where = [] if root == Path.cwd() else ["--server", str(root)]
-        return join(["dbwapi", *where, *words])
+        """Return a `dbwapi` command as it must be typed in the admin's terminal."""
+        return f"{hints.command()} {join_arguments(words)}"

@@ -21,15 +21,21 @@ def set_up_datapack(context: InitContext) -> None:
         say(datapack.NO_DATAPACKS)
         return
     if state == "current":
-        done("It is installed, and up to date.")
+        done("The library datapack is installed and up to date.")
         return
-    say("It lets your own datapacks use the AI and the store. Chat works without it.")
+    say(
+        "The library datapack lets other datapacks use the AI and store data. You do not need it "
+        "for chat."
+    )
     is_update = state == "outdated"
-    question = _("Update it?") if is_update else _("Install it?")
+    question = _("Update the datapack?") if is_update else _("Install the datapack?")
     if context.agrees(question, default=is_update, given=context.options.datapack):
         folder = datapack.install(world, server.folder)
         server.finish_sending()
-        done("Installed it in {folder}", folder=server.folder.where(folder))
+        done("Installed the datapack in {folder}", folder=server.folder.where(folder))
         context.restart_for.append(_("the datapack"))
     else:
-        say("If you want it later: {command}", command=context.command_line("datapack", "install"))
+        say(
+            "To install it later, run: {command}",
+            command=context.command_line("datapack", "install"),
+        )

@@ -31,7 +31,9 @@ def set_up_embeddings(server: Inspection, provider: Provider) -> None:
         model = Model(f"{provider.name}.{name}", provider, ModelEntry(name))
         if asyncio.run(probes.try_embedding(model, config.settings)).outcome is Outcome.OK:
             _save_embedding_model(server, model.id)
-            done("Long notes will be searched by meaning too, with {model}.", model=model.id)
+            done(
+                "The bridge will also use {model}, to search your notes by meaning.", model=model.id
+            )
             return
 
 

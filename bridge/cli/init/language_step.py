@@ -27,7 +27,7 @@ def set_up_language(context: InitContext) -> None:
         return
     with speaking(code):
         name = language_names(code)[0]
-        question = _("Language of the bridge, in the game too: {name}?", name=name)
+        question = _("Use {name} for the bridge's messages, here and in the game?", name=name)
         if not (given or context.agrees(question, default=True)):
             return
     asyncio.run(server.config.save_setting("language", code))

@@ -11,7 +11,7 @@ from bridge.common.i18n import N_, _
 from bridge.minecraft.properties import as_port
 from bridge.remote.login import load_login, save_login
 
-_PORT_IS_TAKEN = N_("That is the game's port, or SFTP's. RCON needs another.")
+_PORT_IS_TAKEN = N_("The game or SFTP already uses that port. Choose another port for RCON.")
 
 
 def choose_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
@@ -32,7 +32,10 @@ def choose_rcon_port(server: Inspection, *, may_ask: bool) -> int | None:
             save_login(server.paths, replace(login, rcon_port=forwarded_port))
         return None
     if login.rcon_in_clear and not given:
-        remark("RCON needs a port of its own. In your panel, add one under Network or Ports.")
+        remark(
+            "RCON needs its own port. In your panel, add a port on the page called Network or "
+            "Ports."
+        )
         given = _ask_for_port(login.rcon_port or listening_port, taken) if may_ask else None
     return None if given == login.rcon_port else given
 
@@ -45,7 +48,7 @@ def forget_forwarded_port(server: Inspection) -> None:
 def _ask_for_port(default: int | None, taken: tuple[int | None, ...]) -> int:
     """Ask until the answer is a valid port that is not taken."""
     while True:
-        typed = ask(_("That port's number"), str(default) if default else None)
+        typed = ask(_("Number of the port for RCON"), str(default) if default else None)
         port = as_port(unicodedata.normalize("NFKC", typed))
         if not port:
             warn("Type a number from 1 to {last}.", last=65_535)

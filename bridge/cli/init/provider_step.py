@@ -16,7 +16,7 @@ from bridge.cli.init.context import InitContext
 from bridge.cli.prompts import ask, choose, confirm, done, heading, remark, say, show_numbered, warn
 from bridge.cli.server import probes
 from bridge.cli.server.inspection import Inspection
-from bridge.common.i18n import N_, _, ngettext, sentence
+from bridge.common.i18n import N_, _, sentence
 from bridge.config.keynames import KeyEntry, Model, ModelEntry, Provider, clean_key, make_provider
 from bridge.config.presets import PRESETS, Preset, preset_for
 from bridge.config.urls import check_url, endpoint, is_local, shown_url
@@ -26,7 +26,7 @@ from bridge.terminal.control_client import ask_daemon
 from bridge.text.spans import Span, shorten
 
 _MODELS_SHOWN = 20
-"""Limit: REWRITE Models shown at a time. The rest are left out."""
+"""Limit: The models that `init` lists at a time. Type part of a name to find the others."""
 
 
 class _LeftOutError(Exception):
@@ -63,17 +63,20 @@ def set_up_providers(context: InitContext) -> None:
         if options.url and options.model:
             add_unasked(server, options.url, options.model, options.key_env)
         elif not models:
-            say("No provider was added, since there is no --url and --model.")
+            say("No provider was added. To add one with --yes, also give --url and --model.")
         return
     if not models:
-        say("Recipes and other look-ups work with no provider. Other questions need one.")
+        say(
+            "A provider is the service that runs the AI model. Instant answers, such as recipes, "
+            "work without a provider. All other questions need one."
+        )
     if options.url or options.model or options.key_env or not models:
         add_by_asking(server, options.url, options.model, options.key_env)
     while not context.is_first_run and server.config.models:
         if len(server.config.models) == 1:
-            question = _("Add a second provider, to answer when this one cannot?")
+            question = _("Add a second provider, which answers when the first one fails?")
         else:
-            question = _("Add another?")
+            question = _("Add another provider or model?")
         if not confirm(question, default=False):
             break
         add_by_asking(server, None, None, None)
@@ -96,7 +99,7 @@ def add_unasked(server: Inspection, url: str, model: str, key_env: str | None) -
         _enable_again(server, draft)
         embedding_step.set_up_embeddings(server, draft.provider)
     else:
-        say("It is saved all the same. To try it again later: {command}", command="dbwapi doctor")
+        say("The model was saved anyway. To test it again later, run: dbwapi doctor")
 
 
 def add_by_asking(
@@ -115,13 +118,13 @@ def _add_preset(server: Inspection, preset: Preset, model: str | None, key_env: 
     draft.model = model.strip() if model else _ask_model(preset, draft)
     while not (has_answered := _test_model(server, draft)):
         options = [
-            _("Keep it anyway"),
+            _("Keep this model anyway"),
             _("Pick another model"),
             _("Type the key again"),
-            _("Change the address"),
-            _("Leave it out"),
+            _("Change the provider's URL"),
+            _("Skip this provider"),
         ]
-        match choose(_("What now?"), options, default=0):
+        match choose(_("What do you want to do? Type a number"), options, default=0):
             case 0:
                 break
             case 1:
@@ -152,7 +155,8 @@ def _ask_provider() -> Preset:
         for p in PRESETS
     ]
     picked = choose(
-        _("Which provider?"), [*titles, _("Another, by its address"), _("None for now")]
+        _("Which provider do you want to use? Type its number"),
+        [*titles, _("Another provider (you type its URL)"), _("None for now")],
     )
     if picked > len(PRESETS):
         raise _LeftOutError
@@ -165,9 +169,9 @@ def _ask_provider() -> Preset:
 def _ask_url(default: str | None) -> str:
     """Ask until the answer is a valid address for a provider."""
     while True:
-        url = ask(_("Its address"), default)
+        url = ask(_("The provider's URL"), default)
         try:
-            check_url(url, _("That"))
+            check_url(url, _("The URL"))
         except ValueError as error:
             warn(sentence(error))
         else:
@@ -189,7 +193,11 @@ def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | N
             for name in names
         ]
         change = [_("Replace the key of {name}", name=name) for name in names]
-        picked = choose(_("Which key?"), [*keep, *change, _("Add another key")], default=0)
+        picked = choose(
+            _("Which API key do you want to use? Type a number"),
+            [*keep, *change, _("Add another key")],
+            default=0,
+        )
         if picked < len(keep):
             return _Draft(names[picked], entries[names[picked]])
         key = _ask_key(preset)
@@ -203,20 +211,33 @@ def _ask_key_name(preset: Preset, entries: dict[str, KeyEntry], key_env: str | N
 def _ask_key(preset: Preset) -> str:
     """Ask for an API key without showing it. Only a hosted preset must have one."""
     needs_key = preset in PRESETS and not preset.is_local
-    question = _("API key (not shown)") if needs_key else _("API key (not shown; Enter for none)")
+    question = (
+        _("API key (hidden as you type)")
+        if needs_key
+        else _("API key (hidden as you type; press Enter if there is none)")
+    )
     while True:
         key = clean_key(ask(question, "", is_secret=True))
         try:
             KeyEntry(preset.url, key)
         except ValueError:
-            warn("That has a character that no key has. Copy it again from the provider.")
+            warn(
+                "That text has a character that cannot be in an API key. Copy the key again from "
+                "the provider."
+            )
             continue
         if key or not needs_key:
             return key
         say(
-            "Make one on {title}'s web site, under API keys, and paste it here.", title=preset.title
+            "{title} needs an API key. Create a key on its website, under API keys, and paste it "
+            "here.",
+            title=preset.title,
         )
-        if choose(_("What now?"), [_("Type the key again"), _("Leave it out")], default=0):
+        if choose(
+            _("What do you want to do? Type a number"),
+            [_("Type the key again"), _("Skip this provider")],
+            default=0,
+        ):
             raise _LeftOutError
 
 
@@ -229,8 +250,11 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
             more = len(shown) - _MODELS_SHOWN
             remark("     and {more} more. Type part of a name to search.", more=more)
         if names:
-            typed = ask(_("Which model?"), "1" if len(shown) == 1 else None)
-        elif not (typed := ask(_("The model's name (Enter to leave this provider out)"), "")):
+            typed = ask(
+                _("Which model do you want to use? Type its number or name"),
+                "1" if len(shown) == 1 else None,
+            )
+        elif not (typed := ask(_("The model's name (press Enter to skip this provider)"), "")):
             raise _LeftOutError
         if typed.isdecimal() and 0 < int(typed[:9]) <= len(shown):
             typed = shown[int(typed) - 1]
@@ -241,7 +265,7 @@ def _ask_model(preset: Preset, draft: _Draft) -> str:
         try:
             return ModelEntry(typed).name  # An unlisted name is allowed, since it is tested.
         except ValueError as error:
-            warn("That cannot be used: {problem}.", problem=error)
+            warn("That name cannot be used: {problem}.", problem=error)
 
 
 def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
@@ -255,10 +279,8 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         if not isinstance(listed, Result):
             return listed.chat
         is_not_found = listed.status == HTTPStatus.NOT_FOUND
-        why = (
-            _("there is none at that address") if is_not_found else probes.describe_failure(listed)
-        )
-        warn("It gave no list: {reason}.", reason=why)
+        why = _("there is no list at that URL") if is_not_found else probes.describe_failure(listed)
+        warn("Could not get the list of models: {reason}.", reason=why)
         parts = urlsplit(draft.entry.api_url)
         if is_not_found and not (parts.path.strip("/") or draft.entry.models):
             # A local server shows its address without the /v1 that its API is under.
@@ -267,8 +289,12 @@ def _listed_models(preset: Preset, draft: _Draft) -> list[str]:
         if listed.outcome is not Outcome.BAD_KEY:
             break
         # Some keys may chat but not list.
-        options = [_("Type the key again"), _("Go on with this key"), _("Leave it out")]
-        match choose(_("What now?"), options, default=0) if draft.entry.key_as_typed else 0:
+        options = [_("Type the key again"), _("Continue with this key"), _("Skip this provider")]
+        match (
+            choose(_("What do you want to do? Type a number"), options, default=0)
+            if draft.entry.key_as_typed
+            else 0
+        ):
             case 1:
                 break
             case 2:
@@ -314,17 +340,17 @@ def _save(server: Inspection, draft: _Draft) -> None:
         done("{model} is set up already.", model=draft.id)
         return
     asyncio.run(config.edit_key_names(lambda entries: entries.update({draft.name: entry})))
-    saved = ngettext(
-        "Saved {model}, number {place} of {count} model.",
-        "Saved {model}, number {place} of {count} models.",
-        len(config.models),
+    done(
+        "Saved {model}. Its place in the order of models is {place} of {total}.",
+        model=draft.id,
+        place=list(config.models).index(draft.id) + 1,
+        total=len(config.models),
     )
-    done(saved, model=draft.id, place=list(config.models).index(draft.id) + 1)
     key = entry.key_as_typed
     if key.startswith("env:"):
         say(
-            "Its key is saved as {key}, and not itself. Set that variable wherever the bridge "
-            "starts.",
+            "The API key itself was not saved, only {key}. Set that environment variable wherever "
+            "you start the bridge.",
             key=key,
         )
     if response := ask_daemon(server.paths, {"words": ["reload"]}):

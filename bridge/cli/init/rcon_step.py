@@ -12,7 +12,7 @@ def set_up_rcon(context: InitContext) -> None:
     """Offer the changes that RCON needs, and warn of any setting that is unsafe."""
     server = context.server
     rcon = context.rcon
-    heading("RCON, through which the bridge answers players")
+    heading("RCON (the connection that the bridge uses to answer players)")
     changes = rcon.needed_changes(server.kind, server.overrides)
     port = None
     if server.paths.is_remote:
@@ -24,9 +24,9 @@ def set_up_rcon(context: InitContext) -> None:
         if context.agrees(_("Make this change?"), default=True):
             rcon.apply(changes)
             context.restart_for.append("server.properties")
-            done("Saved server.properties. Every other line is as it was.")
+            done("Saved server.properties. No other line was changed.")
     else:
-        done("server.properties has what the bridge needs.")
+        done("server.properties needs no changes.")
     if port and str(port) == rcon.values.get("rcon.port"):
         forget_forwarded_port(server)
     _warn_of_problems(context)
@@ -40,10 +40,14 @@ def _warn_of_problems(context: InitContext) -> None:
         warn("RCON is off, so the bridge cannot answer anyone yet.")
         return
     if rcon.has_weak_password:
-        warn("rcon.password is short. It was kept, as other tools may use it; do change it.")
+        warn(
+            "rcon.password is short. It was not changed, because other tools may use it. Please "
+            "choose a longer password."
+        )
     if not (rcon.is_only_local(server.kind) or server.folder.rcon_place.is_in_clear):
         warn(
-            "Keep port {port} off the internet: do not forward it, or open it in a firewall.",
+            "Do not open port {port} to the internet in your router or firewall. Anyone who logs "
+            "in to RCON controls the server.",
             port=rcon.values.get("rcon.port", "25575"),
         )
 
@@ -52,12 +56,12 @@ def _show_changes(context: InitContext, changes: dict[str, str]) -> None:
     """Print the changes as a diff, with the password hidden."""
     server = context.server
     rcon = context.rcon
-    say("In server.properties:")
+    say("The bridge needs this change in server.properties:")
     for key, new in changes.items():
         old = rcon.values.get(key)
         if key == PASSWORD:
             given = server.overrides.rcon_password
-            new = _("(yours)") if given else _("(32 random characters)")
+            new = _("(the password that you gave)") if given else _("(32 random characters)")
             if old:
                 old = _("(not shown)")
         if old is not None:

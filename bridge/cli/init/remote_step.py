@@ -40,7 +40,7 @@ class RemoteStep:
         """Check the address and the folder, and load any earlier login."""
         if (paths.root / "server.properties").exists():
             raise ConfigError(
-                "{folder} is a server's own folder. Use --remote in a new, empty one.",
+                "{folder} already contains a server. Use --remote in a new, empty folder.",
                 folder=paths.root,
             )
         try:
@@ -62,14 +62,14 @@ class RemoteStep:
             self._known_key = before.host_key if before.address.place == self._address.place else ""
         if self._is_move and (ask_daemon(paths, {"words": ["version"]}) or Copy(paths).unsent()):
             raise BridgeError(
-                "This folder is still at work for another server. Run dbwapi db save, and stop the "
-                "bridge. If that server is gone, delete {folder}.",
+                "This folder is still in use for another server. Run dbwapi db save, and stop the "
+                "bridge. If that server no longer exists, delete {folder}.",
                 folder=Copy(paths).records,
             )
 
     def run(self, overrides: Overrides, ssh_key: str | None, *, in_clear: bool) -> None:
         """Confirm the host key, log in, test the tunnel for RCON, and save the login."""
-        heading("SFTP, through which the bridge reads the server's files")
+        heading("SFTP (the connection that the bridge uses to read the server's files)")
         host_key = self._confirm_host_key(asyncio.run(fetch_host_key(self._address)))
         login = replace(
             self._previous_login or Login(self._url, ""), url=self._url, host_key=host_key
@@ -88,7 +88,10 @@ class RemoteStep:
         if self._is_move:
             shutil.rmtree(self._paths.server, ignore_errors=True)
         save_login(self._paths, login)
-        done("Saved the login in {path}, for your account alone.", path=self._paths.remote)
+        done(
+            "Saved the login in {path}. Only your account can read that file.",
+            path=self._paths.remote,
+        )
 
     def _log_in(self, login: Login, rcon_port: int | None) -> tuple[Login, bool]:
         """Return a working login and whether the host allows a tunnel, asking for the password."""
@@ -102,7 +105,11 @@ class RemoteStep:
             try:
                 return login, asyncio.run(_check_server(login, rcon_port))
             except LoginError as error:
-                warn(str(error) if login.ssh_key else _("That login does not work."))
+                warn(
+                    str(error)
+                    if login.ssh_key
+                    else _("The server refused that user name or password. Try again.")
+                )
             login = self._with_typed_password(login)
         return login, asyncio.run(_check_server(login, rcon_port))
 
@@ -114,24 +121,36 @@ class RemoteStep:
             return text
         say("The host key of {place} is {key}", place=place, key=key.get_fingerprint())
         if self._known_key:
-            warn("That is another key than before. Someone may be posing as your host: ask them.")
-            is_trusted = not self._yes and confirm(_("Trust it?"), default=False)
+            warn(
+                "This host key is different from the saved one. Someone may be pretending to be "
+                "your server. Ask your hosting company whether the key has changed."
+            )
+            is_trusted = not self._yes and confirm(_("Trust this host key?"), default=False)
         else:
-            remark("From now on, no other key is taken. Your host can tell you if it is theirs.")
-            is_trusted = self._yes or confirm(_("Trust it?"), default=True)
+            remark(
+                "A host key identifies the server, and the bridge will accept only this key from "
+                "now on. Your hosting company can confirm that the key is theirs."
+            )
+            is_trusted = self._yes or confirm(_("Trust this host key?"), default=True)
         if not is_trusted:
-            message = N_("Nothing was changed. To trust that key, run this with no --yes.")
+            message = N_(
+                "Nothing was changed. To trust the new host key, run this command again without "
+                "--yes."
+            )
             raise BridgeError(message if self._yes else _("Nothing was changed."))
         return text
 
     def _with_typed_password(self, login: Login) -> Login:
         """Ask for the password, or the SSH key's passphrase, and return the login with it."""
         if self._yes:
-            raise ConfigError("With --yes, put the password in {name}.", name=PASSWORD_VARIABLE)
+            raise ConfigError(
+                "With --yes, put the password in the environment variable {name}.",
+                name=PASSWORD_VARIABLE,
+            )
         if login.ssh_key:
-            question = _("The key's passphrase (not shown)")
+            question = _("The SSH key's passphrase (hidden as you type)")
         else:
-            question = _("The panel's password (not shown)")
+            question = _("SFTP password, usually your panel password (hidden as you type)")
         return replace(login, password=ask(question, is_secret=True))
 
     def _confirm_no_tunnel(self, *, is_agreed: bool) -> None:
@@ -139,16 +158,15 @@ class RemoteStep:
         if self._previous_login and self._previous_login.rcon_in_clear:
             return
         warn(
-            "With no SSH tunnel, RCON crosses the internet in the clear, password included. "
-            "Whoever can listen on the way can read every answer, and run any command on your "
-            "server."
+            "Without an SSH tunnel, RCON and its password are not encrypted. Anyone who can watch "
+            "the connection can read every answer, and run any command on your server."
         )
         if not is_agreed and not self._yes:
-            is_agreed = confirm(_("Use it even so?"), default=False)
+            is_agreed = confirm(_("Use RCON without encryption?"), default=False)
         if not is_agreed:
             raise BridgeError(
-                "This host allows no tunnel, so nothing was sent or changed. To agree to RCON in "
-                "the clear, add --rcon-in-clear."
+                "This host does not allow an SSH tunnel, so nothing was changed. To use RCON "
+                "without encryption, add --rcon-in-clear."
             )
 
 
@@ -164,8 +182,9 @@ async def _check_server(login: Login, rcon_port: int | None) -> bool:
             )
         except FileNotFoundError:
             raise ConfigError(
-                "The login works, but no server.properties is at that address. Start the server "
-                "once. On a panel, end the address at its port. Elsewhere, add the server's folder."
+                "The login works, but that folder has no server.properties. A new server must be "
+                "started once first. For a panel, put nothing after the port in the SFTP address. "
+                "For other hosts, add the server's folder after the port."
             ) from None
         except OSError as error:
             raise BridgeError(cannot_read("server.properties", error)) from None

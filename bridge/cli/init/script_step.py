@@ -25,19 +25,21 @@ def set_up_script(context: InitContext, scripts: Scripts) -> None:
     words = [root.word for root in scripts.mod.supported_outline(outline).roots]
     provided_words = [] if foreign else words  # A script of the admin's own may lack our commands.
     if not any(state in (State.MISSING, State.STALE) for state in states.values()):
-        done("It is installed, and up to date.")
+        done("The script is installed and up to date.")
         context.slash_words = provided_words
         return
     say(
-        "A small script for {mod} gives the game {commands}, with Tab.",
+        "A small script for {mod} adds {commands} to the game, with Tab completion.",
         mod=scripts.mod.name,
         commands=", ".join(f"/{word}" for word in words),
     )
-    if context.agrees(_("Install it?"), default=True, given=context.options.script):
+    if context.agrees(_("Install the script?"), default=True, given=context.options.script):
         for path in scripts.install(outline):
             server.finish_sending()
             done("Wrote {path}", path=server.folder.where(path))
         context.restart_for.append(_("the script"))
         context.slash_words = provided_words
     else:
-        say("If you want it later: {command}", command=context.command_line("script", "install"))
+        say(
+            "To install it later, run: {command}", command=context.command_line("script", "install")
+        )

@@ -16,6 +16,7 @@ from bridge.cli.init.language_step import set_up_language, system_language
 from bridge.cli.init.provider_step import set_up_providers
 from bridge.cli.init.rcon_step import set_up_rcon
 from bridge.cli.init.script_step import set_up_script
+from bridge.cli.invocation import name_server_in_hints
 from bridge.cli.prompts import choose, done, say, show, warn
 from bridge.cli.server.inspection import Inspection
 from bridge.common.errors import ConfigError
@@ -38,6 +39,7 @@ def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
         step.run(overrides, options.ssh_key, in_clear=options.rcon_in_clear)
         paths = Paths(paths.root)
     server = Inspection(_find_server(paths, options), overrides)
+    name_server_in_hints(server.paths.root)
     if server.link_problem:
         raise server.link_problem
     server.finish_sending()
@@ -47,7 +49,10 @@ def run_init(paths: Paths, overrides: Overrides, options: InitOptions) -> None:
     except click.Abort:
         show("\n", _("Stopped. Each step marked ✓ is saved, and nothing else was changed."))
         if not sys.stdin.isatty():
-            say("It cannot ask here. Run it in a shell, or agree to it all: dbwapi init --yes")
+            say(
+                "This console cannot ask you questions. Use a terminal, or accept the default "
+                "answers with: dbwapi init --yes"
+            )
         mention_restart(context)
         raise
     say_what_is_next(context)
@@ -79,11 +84,15 @@ def _find_server(paths: Paths, options: InitOptions) -> Paths:
         return paths
     if options.yes:
         raise ConfigError(
-            "{folder} has no server.properties, but {other} has. If that is the server, name it "
-            "with --server.",
+            "There is no server in {folder}, but there is one in {other}. To use that server, "
+            "give its folder with --server.",
             folder=paths.root,
             other=nearby[0],
         )
-    say("This folder is not a server's, but there is one close by.")
-    picked = choose(_("Which server?"), [str(folder) for folder in nearby], default=0)
+    say("There is no server in this folder, but one was found nearby.")
+    picked = choose(
+        _("Which server do you want to set up? Type its number"),
+        [str(folder) for folder in nearby],
+        default=0,
+    )
     return Paths(nearby[picked], None if paths.log.is_relative_to(paths.root) else paths.log)

@@ -1,6 +1,9 @@
 """Adds and removes the aliases of our slash commands on Paper and Spigot.
 
-An alias in commands.yml stops the server from answering "Unknown command".
+An alias in commands.yml stops the server from answering "Unknown command". The bridge reads the
+commands from the log, so they work without one. The alias runs something silent: an `execute` that
+matches nobody, or on Paper before 1.21.6, `paper:callback`. An alias would hide another command of
+the same name, so none is added for a command of the server or of a server plugin.
 """
 
 import asyncio
@@ -77,8 +80,8 @@ class Aliases:
             text = _with_alias(text, word, self.target)
         if not _parses_to(text, before | {"aliases": wanted}):
             raise ConfigError(
-                "{path} is laid out in a way that cannot safely be added to. Start the server "
-                "once, which tidies it, and run dbwapi init again.",
+                "The bridge cannot safely edit {path}, because its layout is unusual. Start the "
+                "server once, so that it rewrites the file. Then run: dbwapi init",
                 path=self._path,
             )
         self._save(text)
@@ -108,8 +111,8 @@ class Aliases:
             text = _without_key(text, yaml.compose(text, yaml.SafeLoader), "aliases")
         if not _parses_to(text, wanted):
             raise ConfigError(
-                "{path} is laid out in a way that cannot safely be changed. Take these aliases out "
-                "by hand: {words}",
+                "The bridge cannot safely edit {path}, because its layout is unusual. Delete "
+                "these aliases from the file yourself: {words}",
                 path=self._path,
                 words=", ".join(words),
             )

@@ -21,7 +21,7 @@ def check_chat(server: Inspection) -> Iterator[Finding]:
     yield from unreadable_chat(server)
     if prefixes := stripped_prefixes(server):
         word = prefixes[0][1:]
-        fix = _("Have players type /{word}, or let dbwapi init change the prefix.", word=word)
+        fix = _("Tell players to type /{word}, or change the prefix with: dbwapi init", word=word)
         yield note(stripped_prefix_warning(server), fix)
 
 
@@ -60,7 +60,8 @@ def stripped_prefixes(server: Inspection) -> list[str]:
 def stripped_prefix_warning(server: Inspection) -> str:
     """Return the warning that names the plugin which removes a leading `!`."""
     return _(
-        "{plugin} takes a leading ! to mean shout, and drops it, so {prefix} is not seen.",
+        "{plugin} treats a ! at the start of a message as a shout and removes the !, so the "
+        "bridge never sees {prefix}.",
         plugin=server.game.chat_plugins.shout_plugin,
         prefix=stripped_prefixes(server)[0],
     )

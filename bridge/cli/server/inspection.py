@@ -28,7 +28,8 @@ from bridge.remote.login import load_login
 from bridge.terminal.control_client import ask_daemon
 
 _LOG_END_BYTES = 64 * 1024
-"""Limit: REWRITE The log's end that is read. Not read."""
+"""Limit: The end of the log that `init` and `doctor` search for chat lines. Earlier lines are
+not checked."""
 _RCON_SECONDS = 3
 _API_KEY = re.compile(r'(?i)"\s*api[\W_]?key\s*"\s*:\s*"([^"\n]+)')
 

@@ -70,7 +70,11 @@ class RconSettings:
             return address == "localhost"
 
     def needed_changes(self, kind: ServerKind, overrides: Overrides) -> dict[str, str]:
-        """Return the properties that must change for the bridge, with their new values."""
+        """Return the properties that must change for the bridge, with their new values.
+
+        RCON is turned on with a random password, and stops its broadcasts to ops. A local Paper
+        server is also bound to 127.0.0.1, which other servers have no setting for.
+        """
         changes = {}
         if not self._is_true("enable-rcon", "false"):
             changes["enable-rcon"] = "true"
