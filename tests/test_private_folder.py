@@ -110,7 +110,7 @@ def test_the_daemon_waits_for_a_slow_shell_command(server, provider, start_daemo
         eventually(lambda: provider.requests)
         try:
             daemon = start_daemon(server, wait=False)
-            daemon.wait_for("Waiting for a dbwapi command")
+            daemon.wait_for("Waiting for another dbwapi command")
             assert not is_stopped or daemon.stop() == 0
         finally:
             provider.release()

@@ -56,7 +56,7 @@ def test_init_and_run_take_a_new_server_to_its_first_answer(
     assert again.exit_code() == 0
     assert "Paper 1.21.1" in init.screen
     assert "ollama.big answered" in init.screen
-    assert "Restart the server" in init.screen
+    assert "If the server is running, restart it" in init.screen
     assert [m["model"] for m in shell_data(server.folder, "model", "list")] == [
         "ollama.big",
         "local.spare",
@@ -150,8 +150,8 @@ def test_a_script_can_run_it_twice(new_server, strict_provider, snapshot):
     second = unasked(server, f"{strict_provider.url}/", "--key-env", "MY_KEY")
 
     assert (first.returncode, second.returncode) == (0, 0)
-    assert "saved as env:MY_KEY" in first.stdout
-    assert f"Keep port {server.rcon_port} to the internet" in first.stdout
+    assert "not saved, only env:MY_KEY" in first.stdout
+    assert f"Do not open port {server.rcon_port} to the internet" in first.stdout
     assert saved_keys(server.folder)["local"]["apiKey"] == "env:MY_KEY"
     assert "do not need to restart" in second.stdout
     after = snapshot(server.folder / "config"), (server.folder / "server.properties").read_bytes()
@@ -233,7 +233,7 @@ def test_a_broken_key_file_is_reported_before_any_question(new_server):
 @pytest.mark.slow
 def test_it_finds_a_server_close_by(server):
     for folder in (server.world, server.folder.parent):
-        done = shell(folder, "init", stdin="\nnone\nn\n")
+        done = shell(folder, "init", stdin="\nnone\nn\n", env={"DBWAPI_COMMAND": ""})
 
         assert f"server in {server.folder}" in done.stdout
         assert f"dbwapi --server {server.folder} run" in done.stdout
@@ -380,7 +380,7 @@ def test_a_plugins_command_gets_no_alias(new_server):
     shown = shell(server.folder, "init", "--yes").stdout
 
     assert aliased_words(server) == {"dbwapi", "icanhasbukkit"}
-    assert "AutoItems has a command /ai" in shown
+    assert "AutoItems also has a command /ai" in shown
     assert "chat: !ai recipe piston" in shown
 
 

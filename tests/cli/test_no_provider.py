@@ -14,9 +14,9 @@ ADVICE = "To answer other questions, add a provider at any time with: dbwapi"
     "answers",
     [
         ["none"],
-        ["groq", "", "leave"],
-        ["another", "{provider}", "sk-mistyped-0123456789", "leave"],
-        ["another", "{provider}", "sk-mistyped-0123456789", "go on", "m", "leave"],
+        ["groq", "", "skip"],
+        ["another", "{provider}", "sk-mistyped-0123456789", "skip"],
+        ["another", "{provider}", "sk-mistyped-0123456789", "continue", "m", "skip"],
         ["ollama", "{nowhere}", ""],
     ],
     ids=["none", "no key", "no list", "no answer", "not running"],

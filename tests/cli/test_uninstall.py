@@ -77,7 +77,7 @@ def test_a_running_bridge_must_be_stopped_first(set_up, start_daemon):
 
     done = shell(server.folder, "uninstall", "--yes", "--purge")
 
-    assert (done.returncode, "Stop it" in done.stdout) == (1, True)
+    assert (done.returncode, "Stop the bridge" in done.stdout) == (1, True)
     assert keys_path(server.folder).exists()
 
 

@@ -150,7 +150,7 @@ def test_a_port_that_answers_is_kept_and_any_other_becomes_the_servers(
     forwarded = cleanup.enter_context(contextlib.closing(Wire(server.rcon_port)))
     url, properties = wings.url(server.folder), server.folder / "server.properties"
     init(home, url, "--rcon-in-clear", "--rcon-port", str(forwarded.port))
-    assert f"127.0.0.1:{forwarded.port}," in shell(home.folder, "doctor").stdout
+    assert f"Connected to 127.0.0.1:{forwarded.port}." in shell(home.folder, "doctor").stdout
     assert f"rcon.port={server.rcon_port}" in properties.read_text()
 
     done = init(home, url, "--rcon-port", str(port := free_port()), env={})

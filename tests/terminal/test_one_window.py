@@ -113,7 +113,7 @@ def test_only_a_third_ctrl_c_kills_a_server_that_will_not_stop(server, start_bot
     for number, words in (
         (signal.SIGINT, "got stop"),
         (signal.SIGTERM, None),
-        (signal.SIGINT, "One more Ctrl-C"),
+        (signal.SIGINT, "press Ctrl-C again"),
         (signal.SIGINT, "Stopped"),
     ):
         daemon.process.send_signal(number)
@@ -149,7 +149,7 @@ def test_a_panel_user_can_set_up_from_the_console(make_server, start_both):
     daemon.wait_for("RCON is off")
 
     daemon.type(f"dbwapi init --yes --url {dead_url()} --model m")
-    daemon.wait_for("Restart the server")
+    daemon.wait_for("If the server is running, restart it")
     daemon.type("stop")
 
     assert daemon.wait() == 0
