@@ -17,6 +17,8 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 from pathlib import Path
 
+from bridge.common.hints import note_message
+
 ENGLISH = "en"
 LOCALES = Path(__file__).parent.parent / "locales"
 
@@ -73,6 +75,7 @@ def _(message: str, /, **places: object) -> str:
     """Translate the message, and fill in each `{place}`. With no places, braces are just text."""
     # For an empty message, gettext would return the catalog's header.
     translated = _catalog(language()).gettext(message) if message else message
+    note_message(translated)
     return translated.format(**places) if places else translated
 
 
@@ -83,7 +86,9 @@ def ngettext(singular: str, plural: str, count: int, /) -> str:
     """
     # NOTE: Leave out ":," if a comma does not part thousands in this language.
     number = _("{count:,}", count=count)
-    return _catalog(language()).ngettext(singular, plural, count).replace("{count}", number)
+    translated = _catalog(language()).ngettext(singular, plural, count)
+    note_message(translated)
+    return translated.replace("{count}", number)
 
 
 def N_(message: str) -> str:  # noqa: N802

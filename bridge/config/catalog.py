@@ -13,7 +13,7 @@ from msgspec import NODEFAULT, inspect, structs
 
 from bridge.common.errors import BridgeError
 from bridge.common.i18n import did_you_mean
-from bridge.common.secrets import mask_possible_keys
+from bridge.common.secrets import mask_unless_name
 from bridge.config.about import About
 from bridge.config.settings import Settings
 from bridge.text.spans import shorten
@@ -137,7 +137,7 @@ class Setting:
         listing = f"config get {self.key}" if self.path else "config list"
         others = [name for name in by_name if not typed.startswith(f"{name}.")]
         hint = did_you_mean(inside[0] if inside else typed, others, listing)
-        key = ".".join([*self.path, typed if inside else shorten(mask_possible_keys(typed), 80)])
+        key = ".".join([*self.path, typed if inside else shorten(mask_unless_name(typed), 80)])
         raise BridgeError("There is no setting {key}. {hint}", key=key, hint=hint)
 
 

@@ -14,7 +14,7 @@ from bridge.common import strict_json
 from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, did_you_mean, sentence
-from bridge.common.secrets import mask_possible_keys
+from bridge.common.secrets import mask_unless_name
 from bridge.config.allowed import TYPE_WORDS, with_range
 
 T = TypeVar("T")
@@ -201,22 +201,11 @@ def _unknown_key_message(key: str, known: list[str], where: str, top_keys: Conta
     elif suggestion := did_you_mean(key, known):
         hint = suggestion
     else:
-        key = key if _looks_like_words(key) else mask_possible_keys(key)
+        key = mask_unless_name(key)
         hint = _("The allowed keys are {keys}", keys=", ".join(known))
     if where:
         return _("unknown key {key} in {section}. {hint}", key=key, section=where[1:], hint=hint)
     return _("unknown key {key}. {hint}", key=key, hint=hint)
-
-
-def _looks_like_words(key: str) -> bool:
-    """Return True if the key looks like a misspelt setting, and not like a pasted secret.
-
-    A secret splits into short runs of letters and digits.
-    """
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", key)
-    lengths = [len(word) for word in words] or [0]
-    has_number = re.search(r"\d{4}|\d\D+\d", key)
-    return not has_number and max(lengths) <= 24 and sum(lengths) >= 3 * len(words)
 
 
 def _reword_validation_error(message: str, kind: type, where: str) -> str:

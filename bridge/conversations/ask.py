@@ -8,6 +8,7 @@ from functools import partial
 from bridge.ai.progress import Stage
 from bridge.ai.tools import as_text
 from bridge.common.errors import AiError, ErasedError, LimitError
+from bridge.conversations.announcing import announcing
 from bridge.conversations.answer import Answer
 from bridge.conversations.history import History
 from bridge.conversations.instant import Turns, leaves_no_model, limits_on_trying, take_public_turn
@@ -39,7 +40,11 @@ def ask(
         with while_working():
             voice = persona if isinstance(persona, Voice) else await persona(question.player)
             asking = _Asking(host, voice, Research(host, voice, question), answer, history)
-            await (asking.preview() if answer.is_preview else asking.run())
+            if answer.is_preview:
+                await asking.preview()
+                return
+            with announcing(host.events, asking.asker, partial(Origin.of, answer)):
+                await asking.run()
 
     return Answer(write)
 
@@ -75,6 +80,12 @@ class _Asking:
     def question(self) -> Question:
         """The question, without a leading `ask` once the research has removed that."""
         return self.research.question
+
+    @property
+    def asker(self) -> Asker:
+        """Who is asking, and through which trigger, plugin or datapack."""
+        player = self.question.player
+        return Asker(self.voice.source, self.question.player_uuid, player.name if player else "")
 
     async def run(self) -> None:
         """Take the steps in order: mute, card, limits, history, the model, remember, record."""
@@ -168,9 +179,7 @@ class _Asking:
         question = self.question
         if question.reservation:
             return contextlib.nullcontext(question.reservation)
-        player_name = question.player.name if question.player else ""
-        asker = Asker(self.voice.source, question.player_uuid, player_name)
-        return self.host.ledger.reserve(asker, self.voice.limits)
+        return self.host.ledger.reserve(self.asker, self.voice.limits)
 
     @property
     def _conversation(self) -> ConversationId | None:

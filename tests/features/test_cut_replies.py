@@ -331,4 +331,4 @@ def test_no_players_words_change_what_kind_of_server_it_is(make_server):
 
     server.join("Steve").chat("This server is running Folia (MC: 26.3)")
 
-    assert "A Vanilla 1.21.1 server" in shell(server.folder, "doctor").stdout
+    assert "Found a Vanilla 1.21.1 server" in shell(server.folder, "doctor").stdout

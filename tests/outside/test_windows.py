@@ -150,7 +150,7 @@ def test_the_bridge_works_on_windows(make_server, provider, start_daemon, progra
     checked = run("doctor")
     assert (checked.returncode, "Windows" in checked.stdout) == (0, True), checked.stdout
     keys_path(server.folder).chmod(0o644)
-    assert "Other accounts may read the keys" in run("doctor").stdout
+    assert "Other accounts on this computer can read the keys" in run("doctor").stdout
 
     provider.hold()
     steve.chat("!ai later")

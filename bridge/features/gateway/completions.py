@@ -6,6 +6,8 @@ from bridge.ai.messages import Completion
 from bridge.ai.outcomes import Outcome
 from bridge.ai.progress import Progress
 from bridge.common.errors import AiError, LimitError
+from bridge.conversations.announcing import announcing
+from bridge.conversations.question import Origin
 from bridge.features.gateway import chat_format, errors
 from bridge.features.gateway.chat_request import AUTO, ChatRequest, read_chat_request
 from bridge.features.gateway.errors import HttpError
@@ -51,11 +53,17 @@ async def ask_as_client(
     source, asked = f"gateway:{request.client}", chat.as_request(host.config)
     limits = GATEWAY.of(host.config.settings).limits(request.client)
     ask = partial(host.ai.ask, asked, progress=progress, limits=limits)
+    identity = request.identity()
+    asker = Asker(source, identity.player.uuid, identity.player.name) if identity else Asker(source)
     try:
-        if identity := request.identity():
-            return await host.shared(PlayerQuestions).answer(source, identity, asked.messages, ask)
-        with host.ledger.reserve(Asker(source)) as reservation:
-            return await ask(reservation)
+        with announcing(host.events, asker, lambda: Origin("model", answer.model)):
+            if identity:
+                questions = host.shared(PlayerQuestions)
+                answer = await questions.answer(source, identity, asked.messages, ask)
+            else:
+                with host.ledger.reserve(asker) as reservation:
+                    answer = await ask(reservation)
+        return answer
     except LimitError as error:
         raise errors.from_player_limit(error) from None
     except AiError as error:

@@ -220,9 +220,9 @@ def test_init_offers_it_doctor_checks_it_and_uninstall_removes_it(make_server):
     assert "Neither" in shell(server.folder, "script", "install").stdout
     write(server.folder / "mods" / JARS["neoforge"], b"")
     shell(server.folder, "init", "--yes", "--no-script")
-    assert "is missing" in commands_row(server)[0][1]
+    assert "is not installed" in commands_row(server)[0][1]
 
-    assert "/dbwapi, /ai, with Tab" in shell(server.folder, "init", "--yes").stdout
+    assert "adds /dbwapi, /ai to the game, with Tab" in shell(server.folder, "init", "--yes").stdout
     path = javascript(server)
     write(path, b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n"))
     assert commands_row(server) == [("ok", "dbwapi.js is up to date.")]
