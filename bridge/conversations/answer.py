@@ -12,7 +12,7 @@ from bridge.knowledge.facts import Facts
 from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Span
 
-_CANCELLED = "this question was cancelled, as by leaving its loop. Ask again"
+_CANCELLED = "this question was cancelled, for example by leaving its async for loop. Ask again"
 
 
 class Answer:

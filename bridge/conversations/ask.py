@@ -13,7 +13,7 @@ from bridge.conversations.answer import Answer
 from bridge.conversations.history import History
 from bridge.conversations.instant import Turns, leaves_no_model, limits_on_trying, take_public_turn
 from bridge.conversations.memory import Memory
-from bridge.conversations.personas import Persona, Voice, model_ids_of
+from bridge.conversations.personas import Persona, Voice, conversation_key, model_ids_of
 from bridge.conversations.prompt import build_messages
 from bridge.conversations.question import ConversationId, Origin, Question, QuestionEnded
 from bridge.conversations.research import Research
@@ -160,11 +160,12 @@ class _Asking:
             is_fresh=question.is_fresh,
             optional_text=[*question.optional_text, *facts.optional_text],
         )
-        if question.schema:
-            answer.progress.hide_text()  # Half of a JSON value is of no use to anyone.
-            completion, answer.value = await rounds.ask_for_value(question.schema)
-        else:
-            completion = await rounds.ask_for_text()
+        with rounds.counted_if_cancelled():
+            if question.schema:
+                answer.progress.hide_text()  # Half of a JSON value is of no use to anyone.
+                completion, answer.value = await rounds.ask_for_value(question.schema)
+            else:
+                completion = await rounds.ask_for_text()
         answer.completion, answer.facts = completion, facts
         answer.usage = TokenUsage.total_of(reservation.charges[earlier_charges:])
 
@@ -187,9 +188,7 @@ class _Asking:
         voice, question = self.voice, self.question
         if question.conversation or not question.chat:
             return question.conversation
-        # Kept apart, or making a persona public would bring private history into the open.
-        key = voice.source.casefold() + (" in public" if voice.is_public else "")
-        return ConversationId(question.player_uuid, key, voice.memory)
+        return ConversationId(question.player_uuid, conversation_key(voice), voice.memory)
 
     async def _recall(self) -> History:
         """Return the earlier exchanges of the question's conversation, which are loaded once."""

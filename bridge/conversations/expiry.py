@@ -9,7 +9,8 @@ from bridge.events import PlayerJoined, PlayerLeft
 from bridge.host import Host
 
 MAX_IDLE_DAYS = 180
-"""Limit: REWRITE The conversations of a player who neither joins nor asks. Erased."""
+"""Limit: How long conversations are kept for a player who neither joins nor asks. They are then
+erased."""
 EXPIRY_SECONDS = 3600
 
 _SECTION = "idle since"
@@ -34,7 +35,7 @@ class IdleTimes:
     """Records since when each player who has conversations has neither played nor asked.
 
     A player's time starts when `update` first finds them idle. So a conversation that an older
-    version stored counts from the upgrade.
+    version stored counts from the upgrade, once the clock can be trusted.
     """
 
     def __init__(self, host: Host) -> None:

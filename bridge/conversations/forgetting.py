@@ -1,7 +1,9 @@
 """Erases what is kept of a player's questions, and lets the player undo that for a minute."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -13,7 +15,8 @@ from bridge.events import PlayerLeft
 from bridge.host import Host
 
 UNDO_SECONDS = 60
-"""Limit: REWRITE The time to `undo` a `forget`. The copy in memory is dropped."""
+"""Limit: The time in which a player can `undo` a `forget` or a `clear`. After that, what was erased
+cannot be restored."""
 
 
 class PlayerForgotten(NamedTuple):
@@ -36,7 +39,7 @@ class _Offer:
 
 
 class Forgetting:
-    """Runs `forget` and `undo`. Get it with `host.shared(Forgetting)`, once the host is open."""
+    """Runs `forget`, `clear` and `undo`. Get it with `host.shared`, once the host is open."""
 
     def __init__(self, host: Host) -> None:
         self._host = host
@@ -53,18 +56,18 @@ class Forgetting:
     async def erase_with_undo(self, player: Player, prefix: str) -> bool:
         """Erase a player's private records, and return whether there is anything to undo.
 
-        A chat line can be faked, so a copy stays in memory for a minute. A second call adds to that
-        copy, or two faked lines would destroy it. Raises StoreError.
+        The disk is erased at once. `undo` restores everything but the answers that were still
+        waiting to be delivered, and keeps what was asked since. Raises StoreError.
         """
-        async with self._lock_for(player):
-            earlier = self._withdraw_offer(player)
-            offer = self._offers[player.uuid] = _Offer(prefix, earlier.steps)
-            try:
-                await self._erase(player, offer.steps)
-            finally:
-                loop = asyncio.get_running_loop()
-                offer.timer = loop.call_later(UNDO_SECONDS, self._withdraw_offer, player)
-            return bool(offer.steps)
+        return await self._with_undo(player, prefix, partial(self._erase, player))
+
+    async def clear_with_undo(self, player: Player, prefix: str, key: str) -> bool:
+        """Erase one conversation only, and return whether there is anything to undo.
+
+        The player's other conversations, logged questions and reports stay. Raises StoreError.
+        """
+        clear = partial(self._host.shared(Memory).clear, player, key)
+        return await self._with_undo(player, prefix, clear)
 
     def offers_undo(self, player: Player, prefix: str) -> bool:
         """Return True if the player has just been told to type `undo` after this prefix."""
@@ -72,11 +75,13 @@ class Forgetting:
         return bool(offer.steps) and _word_of(offer.prefix) == _word_of(prefix)
 
     async def undo(self, player: Player) -> None:
-        """Restore what the player's `forget` erased. Raises DeniedError or StoreError."""
+        """Restore what `forget` or `clear` erased. Raises DeniedError or StoreError."""
         async with self._lock_for(player):
             steps = self._offers.get(player.uuid, _Offer()).steps
             if not steps:
-                raise DeniedError("There is nothing to undo. That works for a minute after forget.")
+                raise DeniedError(
+                    "There is nothing to undo. You can undo clear or forget for one minute only."
+                )
             while steps:
                 restore = steps.pop()
                 try:
@@ -84,6 +89,24 @@ class Forgetting:
                 except StoreError:
                     steps.append(restore)  # The player can try again.
                     raise
+
+    async def _with_undo(
+        self, player: Player, prefix: str, erase: Callable[[UndoSteps], Awaitable[None]]
+    ) -> bool:
+        """Call `erase`, offer to undo it, and return whether there is anything to undo.
+
+        A chat line can be faked, so a copy stays in memory for a minute. A second call adds to that
+        copy, or two faked lines would destroy it.
+        """
+        async with self._lock_for(player):
+            earlier = self._withdraw_offer(player)
+            offer = self._offers[player.uuid] = _Offer(prefix, earlier.steps)
+            try:
+                await erase(offer.steps)
+            finally:
+                loop = asyncio.get_running_loop()
+                offer.timer = loop.call_later(UNDO_SECONDS, self._withdraw_offer, player)
+            return bool(offer.steps)
 
     async def _erase(self, player: Player, undo_steps: UndoSteps | None) -> None:
         """Erase the conversations, the waiting messages, and what other features keep."""

@@ -86,5 +86,9 @@ class History:
         must_stop = bool(self.exchanges) or has_left
         if must_stop and self._interrupter and not self._interrupter.expired():
             self._interrupter.reschedule(0)
+        self.detach()
+
+    def detach(self) -> None:
+        """Drop the exchanges, and keep this question's answer out of the conversation."""
         self.exchanges = []
         self.most_exchanges = 0

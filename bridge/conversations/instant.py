@@ -11,8 +11,8 @@ from bridge.ledger.ledger import Ledger
 from bridge.ledger.records import Limit, counted_apart
 
 MOST_LOOK_UPS_IN_A_ROW = 20
-"""Limit: REWRITE A player's look-ups and questions within five seconds, unless there is no cool-
-down. The same."""
+"""Limit: The questions that one player may ask in five seconds, instant answers included. Further
+questions are refused, unless the persona has no cooldown."""
 
 _LOOK_UP_SECONDS = 5
 _NO_MODEL_CAN_ANSWER = (

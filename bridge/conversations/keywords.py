@@ -17,16 +17,31 @@ class Keyword(StrEnum):
 
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     HELP = N_("help")
+    """Shows what the persona can do, and how many questions the player has left today."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     MORE = N_("more")
+    """Shows the next page of a long answer."""
+    # NOTE: The words that a player may type for this, with ", " between. The first is shown.
+    NEXT = N_("next, next page")
+    """Does the same as `more`. After a plugin's prefix, this word is left to the plugin."""
+    # NOTE: The words that a player may type for this, with ", " between. The first is shown.
+    STOP = N_("stop, stop it, cancel")
+    """Ends the player's answers in progress, and drops this persona's unread pages."""
+    # NOTE: The words that a player may type for this, with ", " between. The first is shown.
+    CLEAR = N_("clear, reset, new chat, start over")
+    """Starts a new conversation with this persona."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     FORGET = N_("forget, forget me, forget all, forget everything")
+    """Erases all of the player's conversations and private questions."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     UNDO = N_("undo")
+    """Restores what `clear` or `forget` has just erased."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     LANGUAGE = N_("language, lang")
+    """Lets the player choose the language of the bridge's messages."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     WRONG = N_("wrong, wrong answer")
+    """Reports the last answer to the admins."""
 
     def typed_after(self, prefix: str, code: str = "") -> str:
         """Return the line to type, such as `!ai more`, in the reader's language.
@@ -40,9 +55,10 @@ class Keyword(StrEnum):
 def read_keyword(text: str) -> tuple[Keyword | None, str]:
     """Return the keyword that the text is, or None, and its argument.
 
-    That is the word after `language`, or the code of an answer after `wrong` or `undo`.
+    The argument is the word after `language`, or the code of an answer after `wrong` or `undo`.
+    The keyword must be the whole text, so "stop the creeper" is a question. So is "/clear".
     """
-    words = _fold(text).strip(" .!?。").split()
+    words = _without_final_marks(_fold(text)).lstrip(" .!?。").split()
     is_question = text.endswith(("?", "？"))  # Such as "язык эльфов?"
     if found := _WORDS_AND_CODE.fullmatch(" ".join(words)):
         keyword = _keywords().get(found[1])
@@ -66,6 +82,12 @@ def _keywords() -> dict[str, Keyword]:
         for keyword in Keyword
         for word in spellings(keyword, code)
     }
+
+
+def _without_final_marks(text: str) -> str:
+    """Return the text without the punctuation and the spaces at its end."""
+    marks = [character for character in text if unicodedata.category(character)[0] in "PZ"]
+    return text.rstrip("".join(marks) + "~")
 
 
 def _fold(text: str) -> str:

@@ -23,12 +23,13 @@ from bridge.host import Host
 log = logging.getLogger(__name__)
 
 MOST_EXCHANGES = 20
-"""Limit: REWRITE Exchanges in a conversation, a datapack's too; in length as the assistant's. The
+"""Limit: The questions, with their answers, that a plugin's or a datapack's conversation keeps. The
 oldest are forgotten."""
 MAX_REMEMBERED_LENGTH = 2000
-"""Limit: REWRITE A question or an answer remembered. Cut."""
+"""Limit: The length of one question or answer in a conversation. Only the start of a longer text is
+remembered."""
 MAX_HISTORY_LENGTH = 6000
-"""Limit: REWRITE Their length. The same."""
+"""Limit: The length of a whole conversation. The oldest questions and answers are forgotten."""
 _WRITE_SECONDS = 0.03
 _CATEGORY = "assistant"
 
@@ -48,7 +49,9 @@ class _Erased:
 class Memory:
     """Every conversation, and the unread pages. Get it with `host.shared(Memory)`, once open.
 
-    Where anyone can join under any name, a player's conversations are held for one visit only.
+    Conversations are the store's private category `assistant`, which not even an op can read from
+    the game. Its files are outside the world, so that a world can be shared without them. Where
+    anyone can join under any name, a player's conversations are held for one visit only.
     """
 
     def __init__(self, host: Host) -> None:
@@ -144,6 +147,30 @@ class Memory:
                 history.is_erased_by_admin = True
         self._category.take_players_from_world()  # It may have been restored while the server ran.
         return self._erase_from_disk(erased, undo_steps)
+
+    async def clear(self, player: Player, key: str, undo_steps: UndoSteps) -> None:
+        """Erase one conversation, and add the ways to restore it. Raises StoreError."""
+
+        def copy_and_delete() -> dict[str, object]:
+            try:
+                exchanges = db.get(key)
+            except StoreError:  # A damaged file gives no history, so there is nothing to clear.
+                return {}
+            db.delete(key)
+            return {key: exchanges} if exchanges else {}
+
+        for history in self._in_use:
+            if (history.owner, history.key) == (player.uuid, key):
+                history.detach()
+        erased = _Erased(player.uuid, {})
+        self._erased.add(erased)
+        if exchanges := self._visits.get(player.uuid, {}).pop(key, None):
+            erased.visit[key] = exchanges
+            undo_steps.append(partial(self._restore_in_memory, erased, {}))
+        db = self._db.of(player.uuid)
+        erased.stored = await db.in_thread(copy_and_delete)
+        if erased.stored:
+            undo_steps.append(partial(self._restore_on_disk, erased))
 
     async def expire(self) -> None:
         """Erase the conversations of the players who have been idle for too long."""

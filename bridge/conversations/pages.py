@@ -13,14 +13,15 @@ from bridge.common.errors import DeniedError
 from bridge.common.i18n import _, ngettext
 from bridge.common.player import Player
 from bridge.conversations.keywords import Keyword
-from bridge.text.spans import Span, text_of
+from bridge.text.spans import Span, button, faint, text_of
 
-PAGE_ROWS = 16  # An open chat window shows 20.
-"""Limit: REWRITE A page. The rest waits for `more`."""
+PAGE_ROWS = 16
+"""Limit: The rows of chat in one page of an answer. The rest waits for `more`, so that a page fits
+in the 20 rows of an open chat window."""
 MAX_READERS = 500
-"""Limit: REWRITE Players with unread pages. The oldest lose theirs."""
+"""Limit: The players whose unread pages are kept. The oldest unread pages are dropped."""
 MAX_PAGES = 200
-"""Limit: REWRITE Pages of an answer. Cut, with a note."""
+"""Limit: The pages of one answer. The rest is cut off, and the last page says so."""
 _ROW_WIDTH = 54
 _MARK_WIDTH = 6  # Each line starts with `[AiDb]`.
 # Where a page may end, best first: after a line, a sentence or a word.
@@ -44,6 +45,31 @@ class _Unread(NamedTuple):
 
     asker: str
     pages: Sequence[Page]
+    total: int = 0
+    """How many pages the whole answer has."""
+    offers_follow_up: bool = False
+
+    def place(self, prefix: str) -> Page:
+        """Return the number of the page that is being shown, and `[more]` if others are left."""
+        if self.total == 1:
+            return []
+        number = f"{self.total - len(self.pages)}/{self.total}"
+        if not self.pages:
+            return [faint(f" {number}")]
+        line, hover = Keyword.MORE.typed_after(prefix), _("Show the next page")
+        more = button(_("[more]"), line, hover=hover, color="aqua", underlined=True)
+        return [faint(f" {number} "), more]
+
+    def follow_up(self, prefix: str) -> Page:
+        """Return the `[reply]` button, if it is offered and the last page is being shown.
+
+        Earlier pages have `[more]` instead. A full page with both would not fit in one RCON
+        command, and the second command would start a new row of chat.
+        """
+        if self.pages or not self.offers_follow_up:
+            return []
+        hover = _("Ask a follow-up question")
+        return [Span(" "), button(_("[reply]"), f"{prefix} ", hover=hover, color="gray")]
 
 
 UnreadPages = dict[tuple[str, str], _Unread]
@@ -63,6 +89,7 @@ class Pages:
         shown: int = 0,
         *,
         is_public: bool,
+        offers_follow_up: bool = False,
     ) -> Page:
         """Return an answer's first page, without the `shown` characters, and keep the rest."""
         topic, asker, prefix = reader
@@ -70,8 +97,9 @@ class Pages:
         if is_public:
             for key in [key for key in self._unread if key[0] == topic]:
                 del self._unread[key]
-        self._unread[topic, "" if is_public else asker.uuid] = _Unread(asker.uuid, rest)
-        return after([*first, *_more_link(rest, prefix), *footer], shown)
+        unread = _Unread(asker.uuid, rest, 1 + len(rest), offers_follow_up)
+        self._unread[topic, "" if is_public else asker.uuid] = unread
+        return after([*first, *unread.place(prefix), *footer, *unread.follow_up(prefix)], shown)
 
     def has_more(self, reader: Reader) -> bool:
         """Return whether this reader has unread pages."""
@@ -81,10 +109,20 @@ class Pages:
         """Return the reader's next page, or raise DeniedError if there is none."""
         unread = self._left_for(reader)
         if not unread.pages:
-            raise DeniedError("There is no more to show. Ask a new question.")
+            raise DeniedError("There are no more pages to show. Ask a new question.")
         page, *rest = unread.pages
-        self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=rest)
-        return page + _more_link(rest, reader.prefix)
+        unread = self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=rest)
+        return [*page, *unread.place(reader.prefix), *unread.follow_up(reader.prefix)]
+
+    def skip_rest(self, reader: Reader) -> bool:
+        """Drop a reader's unread pages, and return whether there were any.
+
+        Other players can still read on in a public answer.
+        """
+        unread = self._left_for(reader)
+        if unread.pages:
+            self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=())
+        return bool(unread.pages)
 
     def forget(self, asker: Player) -> UnreadPages:
         """Remove and return the unread pages of every answer that this player asked for."""
@@ -163,9 +201,3 @@ def _slice(spans: Page, offsets: list[int], start: int, end: int) -> Iterator[Sp
         span, at = spans[index], offsets[index]
         if text := span.text[max(0, start - at) : end - at]:
             yield span.with_text(text)
-
-
-def _more_link(rest: Sequence[Page], prefix: str) -> Page:
-    """Return the clickable `[more]`, or nothing if no pages are left."""
-    link = Span(_("[more]"), "aqua", underlined=True, suggest=Keyword.MORE.typed_after(prefix))
-    return [Span(" "), link] if rest else []

@@ -65,10 +65,18 @@ class Personas:
         if persona := self.by_prefix().get(prefix.strip().casefold()):
             return persona
         raise InvalidError(
-            "There is no persona {name}. Give the prefix of a trigger. {hint}",
+            "There is no persona {name}. Name a persona by its prefix, such as !ai. {hint}",
             name=shorten(prefix, 40),
             hint=did_you_mean(prefix, self.by_prefix()),
         )
+
+
+def conversation_key(voice: Voice) -> str:
+    """Return the key of each player's conversation with a persona in chat.
+
+    Public ones are kept apart, or making a persona public would reveal its private history.
+    """
+    return voice.source.casefold() + (" in public" if voice.is_public else "")
 
 
 def model_ids_of(voice: Voice, config: Config) -> list[str]:
@@ -85,7 +93,7 @@ def model_ids_of(voice: Voice, config: Config) -> list[str]:
     if chat_ids and not found and not voice.failover:
         raise UnknownModelError(
             _(
-                "{source} may only use {models}, and there is no such chat model. {hint}",
+                "{source} may only use {models}, but no such chat model is set up. {hint}",
                 source=voice.source,
                 models=shorten(", ".join(voice.models), 200),
                 hint=did_you_mean(voice.models[0], chat_ids, "model list"),

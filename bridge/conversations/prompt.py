@@ -1,4 +1,10 @@
-"""Builds the messages for a question, in the order that lets a model cache the most."""
+"""Builds the messages for a question, in the order that lets a model cache the most.
+
+A local model reads only the part of a prompt that differs from the last one, and hosted providers
+charge less for the part that does not. A question's own facts go in the last user message. Many
+chat templates take one system message and put the tools after it, so a change at its end would take
+the tools and the history out of the cache. Facts are never cut to raise the share that is cached.
+"""
 
 import logging
 import re

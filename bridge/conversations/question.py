@@ -95,6 +95,11 @@ class Origin(NamedTuple):
             return cls("approved")
         return cls("instant") if answer.card or answer.closest else cls()
 
+    @classmethod
+    def of_reservation(cls, reservation: Reservation) -> Self:
+        """Return the origin of an answer that a plugin asked for under its own reservation."""
+        return cls("model", reservation.models[-1]) if reservation.models else cls()
+
 
 class QuestionEnded(NamedTuple):
     """The event for a question from chat that was answered, failed, or was blocked."""

@@ -1,4 +1,8 @@
-"""Remembers the answers that were just shown, in memory only, so that a player can report one."""
+"""Remembers the answers that were just shown, in memory only, so that a player can report one.
+
+A private answer therefore reaches the question log only if it is reported. Anyone may report a
+public answer, once, and the report then names both players.
+"""
 
 import secrets
 from collections import deque
@@ -20,13 +24,16 @@ from bridge.host import Host
 from bridge.knowledge.passages import Passage
 
 MAX_REPORT_DELAY_MINUTES = 30
-"""Limit: REWRITE Minutes in which an answer can be reported. Refused."""
+"""Limit: The time in which a player can report an answer. A later report is refused, and so is a
+report after a restart of the bridge."""
 MAX_REPORTABLE_PLAYERS = 500
-"""Limit: REWRITE Players whose answers can be reported. Those of the least active no longer can."""
+"""Limit: The players whose recent answers can be reported. The answers of the player who asked
+longest ago can no longer be reported."""
 MAX_REPORTABLE_ANSWERS = 10
-"""Limit: REWRITE A player's answers that can be reported. The oldest no longer can."""
+"""Limit: The recent answers to one player that can be reported. An older answer can no longer be
+reported."""
 
-_NO_REPORTS = N_("This server takes no reports. Tell an admin what was wrong.")
+_NO_REPORTS = N_("Reports are turned off on this server. Tell an admin what was wrong.")
 
 
 @dataclass(eq=False)

@@ -1,7 +1,9 @@
 """Asks a model in as many rounds as it takes to run its tool calls and get the right shape."""
 
+import asyncio
+import contextlib
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,11 +28,12 @@ from bridge.ledger.records import Limit
 from bridge.text.spans import shorten
 
 MAX_TOOL_ROUNDS = 3
-"""Limit: REWRITE Rounds of tool calls. It must answer in words."""
+"""Limit: The rounds of tool calls for one question. The model must then answer without tools."""
 MAX_CALLS_A_ROUND = 8
-"""Limit: REWRITE Tool calls in a round. The rest are dropped."""
+"""Limit: The tool calls in one reply of a model. Further calls are not run."""
 SCHEMA_TRIES = 3
-"""Limit: REWRITE Tries for an answer that fits a shape. `ALL_FAILED`."""
+"""Limit: The tries to get an answer in the requested shape. The request then fails with
+`ALL_FAILED`."""
 
 _CORRECTION = "That does not fit:"
 
@@ -60,11 +63,28 @@ class Rounds:
     """How many messages stand between the system prompt and the user's last message."""
     _tool_results: list[str] = field(init=False, default_factory=list)
     _wants_json: bool = field(init=False, default=False)
+    _last_model: str = field(init=False, default="")
+    """The id of the model that replied in the latest round."""
 
     def __post_init__(self) -> None:
         after_system = self.messages[history_start(self.messages) :]
         from_user = [at for at, one in enumerate(after_system) if one.get("role") == "user"]
         self._history_length = from_user[-1] if from_user else 0
+
+    @contextlib.contextmanager
+    def counted_if_cancelled(self) -> Iterator[None]:
+        """Count the question if the block is cancelled after a model has written anything.
+
+        The AI service counts it only while a request is in flight. Without this, a player could
+        avoid the daily limit by stopping between two rounds.
+        """
+        try:
+            yield
+        except asyncio.CancelledError:
+            writer = self.progress.model if self.progress.text else ""
+            if model := writer or self._last_model:
+                self.ai.ledger.settle(self.reservation, model)
+            raise
 
     async def ask_for_text(self) -> Completion:
         """Ask, and run the tools that the model calls, until it answers in words."""
@@ -102,8 +122,9 @@ class Rounds:
                 {"role": "user", "content": f"{_CORRECTION} {problem}. {schema.instruction}"},
             ]
         message = _(
-            "No answer fitted the shape in {tries} tries; {model} ended with: {problem}. Try a "
-            "simpler shape or a stronger model.",
+            "No answer had the requested shape after {tries} tries. The last answer from "
+            "{model} had this problem: {problem}. Try a simpler shape or a stronger "
+            "model.",
             tries=SCHEMA_TRIES,
             model=completion.model,
             problem=problem,
@@ -126,7 +147,7 @@ class Rounds:
             nonce=secrets.token_hex() if self.is_fresh else "",
         )
         try:
-            return await self.ai.ask(
+            completion = await self.ai.ask(
                 request, self.reservation, self.progress, self.limits_per_round
             )
         except LimitError as error:
@@ -134,6 +155,8 @@ class Rounds:
                 raise
             # A plugin that has set no limits of its own is promised an AiError.
             raise HubLimitError(error) from error
+        self._last_model = completion.model
+        return completion
 
     async def _run_tool_calls(self, completion: Completion) -> None:
         """Run the tool calls of a reply, and add them and their results to the messages."""

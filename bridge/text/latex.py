@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped]
 
 MAX_FORMULA_LENGTH = 500
-"""Limit: REWRITE A LaTeX formula. Shown as it is."""
+"""Limit: The length of a LaTeX formula in an answer. A longer formula is shown unchanged."""
 
 _BODY = rf"{{1,{MAX_FORMULA_LENGTH}}}?"
 _GROUP = r"\{(?:[^{}\n]|\{[^{}\n]{0,60}\}){0,120}\}"

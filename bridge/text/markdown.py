@@ -14,15 +14,17 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-# From the line that passes one of these three limits, text is shown as it is.
 MAX_MARKDOWN_LENGTH = 20_000
-"""Limit: REWRITE Markdown. Shown as it is from that line on."""
-MAX_BRACKETS = 500  # The parser looks far ahead from each bracket for a link.
-"""Limit: REWRITE `[` in Markdown. Shown as it is from that line on."""
-MAX_MARKDOWN_DEPTH = 7  # This counts lists and quotes that are nested on one line.
-"""Limit: REWRITE Lists and quotes nested on one line. Shown as it is from that line on."""
+"""Limit: The length of the Markdown in an answer. From the line that passes the limit, the text is
+shown without formatting."""
+MAX_BRACKETS = 500
+"""Limit: The `[` characters in an answer's Markdown, each of which is slow to parse. From the line
+that passes the limit, the text is shown without formatting."""
+MAX_MARKDOWN_DEPTH = 7
+"""Limit: The lists and quotes that are nested on one line of Markdown. From that line on, the text
+is shown without formatting."""
 MAX_FORMULAS = 100
-"""Limit: REWRITE Formulas in an answer. The rest are shown as they are."""
+"""Limit: The LaTeX formulas in one answer. Further formulas are shown unchanged."""
 
 _LABEL_LENGTH = 60  # A column's heading is repeated in every row.
 

@@ -83,6 +83,27 @@ def faint(text: str) -> Span:
     return Span(text, "gray")
 
 
+def button(
+    label: str, line: str, *, hover: str, color: Color = "yellow", underlined: bool = False
+) -> Span:
+    """Return text that puts `line` in the player's chat box when it is clicked.
+
+    The bridge makes all of its clickable text here, so that none lacks a `hover` that says what it
+    does. Translate that first, and keep it short: a row of buttons should fit in one RCON command.
+    """
+    return Span(label, color, underlined=underlined, suggest=line, hover=hover)
+
+
+def command_button(line: str, label: str | None = None, *, underlined: bool = False) -> Span:
+    """Return a button that shows a command, or shows a label and names the command on hover."""
+    command = line.rstrip()
+    if label and label != command:
+        hover = _("Click to fill in {command}", command=command)
+    else:
+        hover = _("Click to fill this in")
+    return button(label or command, line, hover=hover, underlined=underlined)
+
+
 def bar(used: float, whole: float) -> list[Span]:
     """Draw a progress bar of how much of the whole is used, rounded up to a full cell."""
     filled = _BAR_CELLS

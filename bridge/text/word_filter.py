@@ -10,7 +10,7 @@ from bridge.common.errors import InvalidError
 from bridge.text.spans import Span, safe_to_show, shorten
 
 MAX_BLOCKED_WORDS = 2000
-"""Limit: REWRITE `blockedWords`. Refused."""
+"""Limit: The entries in `blockedWords`. A longer list is refused."""
 
 _UNSPACED = "\u1100-\u11ff\u3000-\ud7ff"  # These scripts have no gap between words.
 _LETTER = rf"[^\W_{_UNSPACED}]"
@@ -24,12 +24,15 @@ _MIXED_WORD = re.compile(r"(?<![a-zа-я])(?:[a-z]++[а-я]|[а-я]++[a-z])[a-z�
 def check_words(words: Sequence[str]) -> None:
     """Raise InvalidError if the `blockedWords` setting is too long or has a malformed entry."""
     if len(words) > MAX_BLOCKED_WORDS:
-        raise InvalidError("blockedWords may have {limit:,} entries", limit=MAX_BLOCKED_WORDS)
+        raise InvalidError(
+            "blockedWords may have at most {limit:,} entries. Remove some of them",
+            limit=MAX_BLOCKED_WORDS,
+        )
     for word in words:
         if not re.fullmatch(r"[^*,]+", _fold(word).strip("* ")):
             raise InvalidError(
-                'blockedWords has "{word}". Put each word in quotes of its own, with * only at its '
-                'ends, as in ["a", "b*"]',
+                'blockedWords has the invalid entry "{word}". Put each word in its own '
+                'quotes, and use * only at the start or end of a word, as in ["a", "b*"]',
                 word=shorten(word, 40),
             )
 

@@ -164,7 +164,10 @@ def test_a_player_hears_plain_words_and_only_an_op_the_details(server, provider,
     start_bridge()
     steve, op = server.join("Steve"), server.join("Op", op=2)
 
-    assert say(steve, "!ai hi") == "[AiDb] The AI has reached its limit. Try again in 10 min."
+    assert say(steve, "!ai hi") == (
+        "[AiDb] The AI has reached its limit. Try again in 10 min. "
+        "If this keeps happening, tell an admin."
+    )
     assert {span.color for span in steve.messages[-1].spans} == {"red"}
     op.chat("!ai hi")
     assert op.wait_for("RATE_LIMITED: Every model has reached a limit. main.m")

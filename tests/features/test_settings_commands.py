@@ -192,7 +192,7 @@ async def test_a_block_is_found_by_its_name_in_a_file_that_was_edited_by_hand(op
         ("config persona reset !ai prefix", "has no default"),
         ("config persona remove !aj", "Did you mean !ai?"),
         ("config rank add vip playerDailyLimit 5", "must say who has it"),
-        ("config blocked add a*b", "with * only at its ends"),
+        ("config blocked add a*b", "use * only at the start or end"),
         ("config blocked remove word", "no such entry"),
     ],
 )

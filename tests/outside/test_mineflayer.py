@@ -35,7 +35,7 @@ def test_a_player_types_ai_and_reads_the_coloured_answer(
     seen = json.loads(output)
     assert provider.requests[0].last_text == "How do I tame a wolf?"
     assert seen["text"].endswith(
-        'Guide: Feed it bones, or /summon wolf.\n[AiDb] Say "schön" \\ 狼 [wrong?]'
+        'Guide: Feed it bones, or /summon wolf.\n[AiDb] Say "schön" \\ 狼 [wrong?] [reply]'
     )
     for styled in ("§6Guide", "§lbones", "§b/summon wolf"):
         assert styled in seen["coded"]

@@ -125,7 +125,7 @@ def test_a_long_reply_in_markdown_is_paged(server, provider, start_bridge, npc):
     first = alex.wait_for("[more]")
     alex.chat(next(span.click[1] for span in first.spans if span.click))
 
-    assert alex.wait_for("line 19").text.endswith("• line 19 *****")
+    assert alex.wait_for("line 19").text.endswith("• line 19 ***** 2/2")
     assert "line 19" not in "".join(message.text for message in steve.messages)
     assert say(alex, "!npc more") == "[AiDb] Go on"
 

@@ -96,7 +96,7 @@ async def test_an_answer_that_never_fits_is_a_logged_error_after_three_tries(tmp
     provider.replies("no JSON here")
 
     async with open_bridge(tmp_path) as services:
-        with pytest.raises(AiError, match="No answer fitted"):
+        with pytest.raises(AiError, match="No answer had the requested shape"):
             await services.request_ai("hi", shape=Item)
 
     assert len(provider.requests) == 3

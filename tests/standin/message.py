@@ -25,6 +25,7 @@ ANSI_COLORS = {
 }
 _ANSI_FORMATS = {"bold": 1, "italic": 3, "underlined": 4, "strikethrough": 9}
 _REPORT = re.compile(r"\S+ \S+ #[0-9a-f]{8}")
+_FOLLOW_UP = re.compile(r"\S+ ")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -61,17 +62,19 @@ class Message:
     report_link: Span | None = None
     """The `[wrong?]` that ends an answer. It is kept out of `spans`, so that a test of what an
     answer says need not repeat it. A test of size or layout must use `whole_text`."""
+    follow_up_link: Span | None = None
+    """The `[reply]` after that, which is kept out of `spans` too."""
 
     @classmethod
     def received(cls, spans: list[Span]) -> "Message":
-        """Make the message for a chat line, with any link that reports it set apart."""
-        click = spans[-1].click if spans else None
-        if not (click and spans[-1].text.startswith("[") and _REPORT.fullmatch(click[1])):
-            return cls(spans)
-        *body, gap, link = spans
-        if text := gap.text.removesuffix(" "):
-            body.append(gap._replace(text=text))
-        return cls(body, report_link=link)
+        """Make the message for a chat line, with the links that end an answer set apart."""
+        spans, follow_up_link = _without_last_link(spans, _FOLLOW_UP)
+        spans, report_link = _without_last_link(spans, _REPORT)
+        return cls(spans, report_link=report_link, follow_up_link=follow_up_link)
+
+    @property
+    def closing_links(self) -> list[Span]:
+        return [link for link in (self.report_link, self.follow_up_link) if link]
 
     @property
     def text(self) -> str:
@@ -79,8 +82,8 @@ class Message:
 
     @property
     def whole_text(self) -> str:
-        """All that the player sees, with the link that reports it."""
-        return f"{self.text} {self.report_link.text}" if self.report_link else self.text
+        """All that the player sees, with the links that end an answer."""
+        return " ".join([self.text, *(link.text for link in self.closing_links)])
 
     @property
     def items(self) -> list[str]:
@@ -95,9 +98,19 @@ class Message:
         raise AssertionError(f"No span has {text!r}: {[span.text for span in self.spans]}")
 
     def ansi(self) -> str:
-        return "".join(span.ansi() for span in self.spans) + (
-            f" {self.report_link.ansi()}" if self.report_link else ""
-        )
+        body = "".join(span.ansi() for span in self.spans)
+        return " ".join([body, *(link.ansi() for link in self.closing_links)])
 
     def __repr__(self) -> str:
         return f"Message({self.text!r})"
+
+
+def _without_last_link(spans: list[Span], line: re.Pattern[str]) -> tuple[list[Span], Span | None]:
+    """Take off a last button whose click fills in such a line, and the space before it."""
+    click = spans[-1].click if len(spans) > 1 else None
+    if not (click and spans[-1].text.startswith("[") and line.fullmatch(click[1])):
+        return spans, None
+    *body, gap, link = spans
+    if text := gap.text.removesuffix(" "):
+        body.append(gap._replace(text=text))
+    return body, link

@@ -59,7 +59,8 @@ def _unknown_models(host: Host) -> Iterator[str]:
         for model in dict.fromkeys(model for form in forms for model in form.models):
             if not host.config.find_models(model):
                 yield _(
-                    "The trigger {prefix} prefers {model}, which is not in dbwapi model list.",
+                    "The persona {prefix} is set to use {model}, but there is no such model. "
+                    "Check the name with dbwapi model list.",
                     prefix=trigger.prefix,
                     model=model,
                 )
@@ -80,7 +81,7 @@ def _obstacle(host: Host, trigger: Trigger) -> str | None:
     config = host.config
     for limit in filter(host.ledger.has_run_out, server_limits(trigger)):
         return _(
-            "{prefix} has used up {setting}. Raise it, or wait {wait}.",
+            "{prefix} has used up {setting} for today. Raise that setting, or wait {wait}.",
             prefix=trigger.prefix,
             setting="serverDailyTokens" if limit.unit == "tokens" else "serverDailyLimit",
             wait=duration(host.ledger.until_reset(limit)),
@@ -89,7 +90,8 @@ def _obstacle(host: Host, trigger: Trigger) -> str | None:
     patience = config.settings.retry_wait_seconds
     if trigger.only_models and not host.ai.outage(patience) and host.ai.outage(patience, own):
         return _(
-            "{prefix} has onlyModels, and none of its models can answer. See dbwapi model list.",
+            "{prefix} may only use its own models (onlyModels is on), and none of them "
+            "can answer. To see why, run dbwapi model list.",
             prefix=trigger.prefix,
         )
     return None

@@ -10,7 +10,7 @@ from bridge.common.i18n import N_, _
 # If a player has several questions open, the bar shows the first of these that applies.
 _TEXTS = {
     Stage.ANSWERING: Span(N_("Answering your question…"), "green"),
-    Stage.WAITING_FOR_MODEL: Span(N_("The AI is busy. Your question is waiting for it…"), "gold"),
+    Stage.WAITING_FOR_MODEL: Span(N_("The AI is busy. Please wait…"), "gold"),
     Stage.QUEUED: Span(N_("Your question is waiting its turn…"), "gray"),
 }
 _FIRST_SECONDS = 0.05  # Long enough to learn whether there is a wait at all.

@@ -114,13 +114,14 @@ class Actions:
     async def _run(self, action: Action, words: dict[str, str], *, is_blind: bool) -> str:
         """Check the permission and limits, run the command, and return a line for the player.
 
-        If `is_blind`, the line and the limits are the same whether or not the command ran.
+        If `is_blind`, the line and the limits are the same whether or not the command ran, so that
+        they cannot reveal a vanished player. Only the audit log says what happened.
         """
         bridge, player = self.bridge, self.player
         # Checked again: a `deop` or a reload may have come before the player confirmed.
         allowed = [await is_allowed(bridge, player, rule) for rule in (action, self.trigger)]
         if not (action in ACTIONS.of(bridge.settings) and all(allowed)):
-            raise DeniedError("You may no longer ask for that.")
+            raise DeniedError("You no longer have permission for that action.")
         bridge.check_may_ask(player)
         exact_words = await self._with_online_names(action, words)
         if not (is_blind or exact_words):
@@ -143,7 +144,11 @@ class Actions:
         if reply := await bridge.run_command(command):
             bridge.audit(f"The server answered: {reply[:300]}")
         if "<--[HERE]" in reply:
-            bridge.log.warning("Fix the command of the action %s: %s", action.name, reply)
+            bridge.log.warning(
+                "The server rejected the command of the action %s. Fix it in the settings: %s",
+                action.name,
+                reply,
+            )
             return False
         return True
 

@@ -6,11 +6,15 @@ from bridge.features.assistant.persona import cut_off_note, voice_of
 from bridge.features.assistant.settings import TRIGGERS
 
 MAX_ASKS_THROUGH_LOG = 10
-"""Limit: REWRITE From the game or the server's console, in a day. Refused."""
+"""Limit: The uses of `ai ask` in one day from the game or the server console. Further uses are
+refused, but a terminal still works."""
 
 # `ai usage` lists an admin's questions under this name, apart from the players'.
 _SOURCE = "assistant"
-_NO_MORE = N_("That is enough questions from here for today. Use dbwapi ai ask in a shell.")
+_NO_MORE = N_(
+    "Today's limit for ai ask in the game and the server console is reached. Run "
+    "dbwapi ai ask in a terminal instead."
+)
 
 
 async def ask(bridge: Bridge, sender: Sender, question: str) -> Reply:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bridge import AiError, Bridge, Chat, Player, Span, Trigger, styled
 from bridge.common.i18n import (
+    N_,
     _,
     find_language,
     language,
@@ -17,8 +18,17 @@ from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.ranks import is_allowed
 from bridge.features.assistant.settings import TRIGGERS
 from bridge.knowledge.question.shortcuts import LOOK_UPS
+from bridge.text.spans import button, command_button
 
 _NEW_LINE = Span("\n")
+_KEYWORD_HELP = {
+    Keyword.MORE: N_("{command} shows the next page of a long answer."),
+    Keyword.STOP: N_("{command} stops an answer."),
+    Keyword.CLEAR: N_("{command} starts a new conversation."),
+    Keyword.WRONG: N_("{command} reports a wrong answer to staff."),
+    Keyword.FORGET: N_("{command} erases all your conversations with the AI."),
+    Keyword.LANGUAGE: N_("{command} changes your language."),
+}
 
 
 async def welcome(bridge: Bridge, player: Player) -> None:
@@ -35,8 +45,8 @@ async def welcome(bridge: Bridge, player: Player) -> None:
                 prefix = bridge.as_typed(trigger.prefix)
                 line = styled(
                     "This server has an AI. Type {prefix} and a question, or {help}.",
-                    prefix=_link(prefix, f"{prefix} "),
-                    help=_link(Keyword.HELP.typed_after(prefix)),
+                    prefix=_question_button(prefix, prefix),
+                    help=command_button(Keyword.HELP.typed_after(prefix)),
                 )
                 await bridge.tell(player, line)
             return
@@ -44,20 +54,19 @@ async def welcome(bridge: Bridge, player: Player) -> None:
 
 async def show_help(bridge: Bridge, chat: Chat, trigger: Trigger) -> None:
     """Show how to ask, what the persona can do, and how much the player has left."""
-    example = _link(_("{prefix} how do I tame a wolf?", prefix=chat.prefix), f"{chat.prefix} ")
-    more, wrong, forget, pick = (
-        _link(keyword.typed_after(chat.prefix))
-        for keyword in (Keyword.MORE, Keyword.WRONG, Keyword.FORGET, Keyword.LANGUAGE)
-    )
+    example = _("{prefix} how do I tame a wolf?", prefix=chat.prefix)
     lines = [
-        styled("Put your question after the prefix: {example}", example=example),
+        styled(
+            "Ask a question like this: {example}",
+            example=_question_button(example, chat.prefix),
+        ),
         [Span(" ".join(await _abilities(bridge, chat.player, trigger)))],
         *_look_up_lines(chat, trigger),
         *_allowance_lines(bridge, chat.player, trigger),
-        styled("{command} shows the next page of a long answer.", command=more),
-        styled("{command} reports a wrong answer to staff.", command=wrong),
-        styled("{command} erases your conversations with the AI.", command=forget),
-        styled("{command} picks your language.", command=pick),
+        *(
+            styled(message, command=command_button(keyword.typed_after(chat.prefix)))
+            for keyword, message in _KEYWORD_HELP.items()
+        ),
     ]
     others = [
         bridge.as_typed(other.prefix)
@@ -84,23 +93,27 @@ async def pick_language(bridge: Bridge, chat: Chat, typed: str) -> None:
         return
     choices = [span for code in languages() for span in _language_link(chat, code)]
     if typed:
-        await chat.reply(Span(_("That language is not here. Click one of these:"), "red"), *choices)
+        await chat.reply(
+            Span(_("That language is not available. Click one of these:"), "red"), *choices
+        )
     else:
         await chat.reply(_("Click your language:"), *choices)
 
 
 def _language_link(chat: Chat, code: str) -> list[Span]:
     """Return a space and a language's own name, which a player can click to pick that language."""
-    command = Keyword.LANGUAGE.typed_after(chat.prefix)
-    return [Span(" "), _link(f"[{language_names(code)[0]}]", f"{command} {code}")]
+    line = f"{Keyword.LANGUAGE.typed_after(chat.prefix)} {code}"
+    with speaking(code):  # The player who wants this language can read it.
+        hover = _("Use this language")
+    return [Span(" "), button(f"[{language_names(code)[0]}]", line, hover=hover)]
 
 
 async def _abilities(bridge: Bridge, player: Player, trigger: Trigger) -> list[str]:
     """Return sentences that say what the persona can see and do for this player."""
     sentences = [
-        _("Everyone sees its answers.")
+        _("Everyone sees the AI's answers.")
         if trigger.public
-        else _("Other players do not see its answers.")
+        else _("Other players do not see the AI's answers.")
     ]
     if trigger.knowledge:
         sentences.append(_("It can look up this server's rules, mods and recipes."))
@@ -117,8 +130,10 @@ def _look_up_lines(chat: Chat, trigger: Trigger) -> list[Sequence[Span]]:
     if not (trigger.instant and trigger.knowledge):
         return []
     words = ", ".join(spellings(shortcut)[0] for shortcut in LOOK_UPS)
-    example = _link(_("{prefix} recipe piston", prefix=chat.prefix))
-    return [styled("Look-ups are free ({words}): {example}", words=Span(words), example=example)]
+    example = command_button(_("{prefix} recipe piston", prefix=chat.prefix))
+    return [
+        styled("Instant answers are free ({words}): {example}", words=Span(words), example=example)
+    ]
 
 
 def _allowance_lines(bridge: Bridge, player: Player, trigger: Trigger) -> list[Sequence[Span]]:
@@ -150,6 +165,6 @@ def _least_left(*limits: tuple[int, int]) -> int | None:
     return min((max(0, most - used) for most, used in limits if most >= 0), default=None)
 
 
-def _link(text: str, suggest: str = "") -> Span:
-    """Return text that puts `suggest`, or else itself, in the chat box when it is clicked."""
-    return Span(text, "yellow", suggest=suggest or text)
+def _question_button(label: str, prefix: str) -> Span:
+    """Return a button that puts the prefix in the chat box, ready for a question."""
+    return button(label, f"{prefix} ", hover=_("Start a question"))

@@ -28,6 +28,7 @@ from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.actions import Actions
 from bridge.features.assistant.limits import cooldown_limit, daily_limits
 from bridge.features.assistant.live import LiveAnswer
+from bridge.features.assistant.open_questions import OpenQuestions
 from bridge.features.assistant.ranks import as_ranked, is_allowed
 
 
@@ -57,16 +58,22 @@ class ChatPersona:
     trigger: Trigger
     pages: Pages
     action_bars: ActionBars
+    open_questions: OpenQuestions
 
     async def handle(self, chat: Chat) -> None:
         """Answer a chat line: a keyword such as `more`, or else a question."""
         bridge, player = self.bridge, chat.player
         keyword, argument = read_keyword(chat.text)
+        is_waiting = self.action_bars.has_open_question(player)
         match keyword:
-            case Keyword.MORE | Keyword.WRONG if self.action_bars.has_open_question(player):
-                await chat.reply(_("Your answer is still being written. One moment."))
-            case Keyword.MORE:
+            case Keyword.MORE | Keyword.NEXT | Keyword.WRONG if is_waiting:
+                await chat.reply(_("Your answer is still being written. Please wait."))
+            case Keyword.MORE | Keyword.NEXT:
                 await chat.reply(*self.pages.turn(self._reader(chat)))
+            case Keyword.STOP:
+                await self._stop(chat)
+            case Keyword.CLEAR:
+                await self._clear(chat)
             case Keyword.WRONG:
                 await chat.report()
             case Keyword.FORGET:
@@ -78,13 +85,32 @@ class ChatPersona:
             case Keyword.HELP:
                 await guide.show_help(bridge, chat, await self._trigger_for(player, chat.prefix))
             case _:
-                with contextlib.suppress(ErasedError):  # The player has left, or said `forget`.
+                with (
+                    self.open_questions.stoppable(self._reader(chat)),
+                    contextlib.suppress(ErasedError),  # The player has left, or said `forget`.
+                ):
                     await self._answer(chat)
 
     async def voice(self, player: Player | None) -> Voice:
         """Return the voice for a datapack or a plugin. They set their own pace: no cool-down."""
         trigger = await self._trigger_for(player, self.trigger.prefix) if player else self.trigger
         return voice_of(trigger, player)
+
+    async def _stop(self, chat: Chat) -> None:
+        """End the player's questions to any persona, and drop this persona's unread pages."""
+        had_question = self.open_questions.stop(chat.player)
+        had_pages = self.pages.skip_rest(self._reader(chat))
+        if had_question or had_pages:
+            await chat.reply(_("Stopped your answer. You can ask a new question."))
+        else:
+            await chat.reply(_("There is no answer to stop."))
+
+    async def _clear(self, chat: Chat) -> None:
+        """End the player's conversation with this persona, and any answer that belongs to it."""
+        reader = self._reader(chat)
+        self.open_questions.stop(chat.player, reader.topic)
+        self.pages.skip_rest(reader)
+        await chat.clear(Voice(self.trigger.prefix, is_public=self.trigger.public))
 
     async def _voice_in_chat(self, chat: Chat, _player: Player | None) -> Voice:
         """Return the voice for a chat line, which also has the cool-down and the history."""
@@ -156,7 +182,14 @@ class ChatPersona:
         if answer.is_cut:
             body.append(cut_off_note())
         footer = [*answer.footer, *chat.report_link(answer, is_public=is_public)]
-        page = self.pages.start(self._reader(chat), body, footer, shown, is_public=is_public)
+        page = self.pages.start(
+            self._reader(chat),
+            body,
+            footer,
+            shown,
+            is_public=is_public,
+            offers_follow_up=self.trigger.memory > 0,
+        )
         await _send(chat, page, is_public=is_public)
 
     async def _show_card(self, chat: Chat, answer: Answer, card: Card, *, is_public: bool) -> None:
@@ -166,7 +199,14 @@ class ChatPersona:
         links = card.link_line
         if not card.asks_back:
             links += chat.report_link(answer, is_public=is_public)
-        page = self.pages.start(self._reader(chat), body, links, is_public=is_public)
+        is_remembered = self.trigger.memory > 0 and not answer.closest
+        page = self.pages.start(
+            self._reader(chat),
+            body,
+            links,
+            is_public=is_public,
+            offers_follow_up=is_remembered and not card.asks_back,
+        )
         await _send(chat, page, is_public=is_public)
 
     def _reader(self, chat: Chat) -> Reader:

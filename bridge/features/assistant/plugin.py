@@ -6,6 +6,7 @@ from bridge import Bridge, Effect, Reply, Rest, Sender, StoreError
 from bridge.features.assistant.action_bar import ActionBars
 from bridge.features.assistant.console import ask
 from bridge.features.assistant.guide import welcome
+from bridge.features.assistant.open_questions import OpenQuestions
 from bridge.features.assistant.persona import ChatPersona
 from bridge.features.assistant.preview import preview
 from bridge.features.assistant.settings import TRIGGERS
@@ -16,17 +17,18 @@ def setup(bridge: Bridge) -> None:
     # Opened now, so that the conversations are private before anyone can read the store.
     pages = bridge.memory.pages
     action_bars = ActionBars(bridge)
+    open_questions = bridge.keep("open questions", OpenQuestions)  # They outlast a reload.
     for trigger in TRIGGERS.of(bridge.settings):
-        persona = ChatPersona(bridge, trigger, pages, action_bars)
+        persona = ChatPersona(bridge, trigger, pages, action_bars, open_questions)
         register = bridge.trigger(*trigger.prefixes, is_public=trigger.public, voice=persona.voice)
         register(persona.handle)
     bridge.on_join(partial(welcome, bridge))
-    bridge.command("ai ask <question>", "Ask the assistant", Effect.SHOW, question=Rest())(
+    bridge.command("ai ask <question>", "Ask the AI a question", Effect.SHOW, question=Rest())(
         partial(ask, bridge)
     )
     bridge.command(
         "knowledge preview <question>",
-        "Show what a question would get, at no cost",
+        "Show how a question would be answered, without using a model",
         Effect.SHOW,
         question=Rest(),
     )(partial(preview, bridge))

@@ -13,13 +13,18 @@ async def preview(bridge: Bridge, sender: Sender, question: str) -> Reply:
     data, facts = _as_data(answer), answer.facts
     if answer.card:
         if answer.approved:
-            reply = Reply.say("It gets this approved answer, with no model:", data=data)
+            reply = Reply.say("This question gets an approved answer, without a model:", data=data)
         else:
-            reply = Reply.say("It gets this from the server's files, with no model:", data=data)
+            reply = Reply.say(
+                "This question gets an instant answer from the server's files, without a model:",
+                data=data,
+            )
         return reply.line(*answer.card.body)
     if not (facts.overview or facts.passages):
-        return Reply.say("It goes to a model, with no facts about this server.", data=data)
-    reply = Reply.say("It goes to a model, with these facts:", data=data)
+        return Reply.say(
+            "This question goes to a model, with no facts about this server.", data=data
+        )
+    reply = Reply.say("This question goes to a model, with these facts:", data=data)
     for passage in facts.passages:
         reply = reply.line(Span(passage.source, "yellow"))
         if not sender.channel.is_through_log:  # The texts would flood the chat.

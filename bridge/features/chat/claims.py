@@ -20,16 +20,19 @@ from bridge.host import Host
 from bridge.minecraft.loglines import Reading
 from bridge.minecraft.names import author, untagged
 from bridge.minecraft.players import read_entries
-from bridge.text.spans import Reply, Span, faint, shorten, styled
+from bridge.text.spans import Reply, Span, command_button, faint, shorten, styled
 
 log = logging.getLogger(__name__)
 
 CLAIM_SECONDS = 300
-"""Limit: REWRITE A `claim` code's life. Cancelled."""
+"""Limit: How long the code works with which a player proves that a nickname is theirs. The player
+must then ask again to get a new code."""
 MAX_UNCLAIMED = 256
-"""Limit: REWRITE Unclaimed names whose last question is kept. The oldest must ask again."""
-MAX_NOTICES = 10  # For one name within `CLAIM_SECONDS`, since everyone has to read them.
-"""Limit: REWRITE Notices for one such name, until a player joins or its codes end. None is sent."""
+"""Limit: The unknown nicknames whose last question is kept until a player claims the name. The
+oldest question is dropped, and its player must ask again."""
+MAX_NOTICES = 10
+"""Limit: The notices that all players get about one unknown nickname. No more are sent until a
+player joins or the codes expire."""
 _NOTICE_SECONDS = 2
 _NAMES_IN_A_NOTICE = 3
 
@@ -37,8 +40,8 @@ _NAMES_IN_A_NOTICE = 3
 # player has a valid code at the same time.
 _CLAIM = re.compile(rf"\s*(?:[!/]+(?=.*\d{{10}}))?{ROOT} +claim +(\d+)\s*", re.IGNORECASE)
 _NOTICE = N_(
-    "{name} asked for the AI, but that name does not say which player it is. If that was you, "
-    "send this in chat (a click fills it in): {link}"
+    "{name} asked for the AI, but the AI cannot tell which player has that name. "
+    "If that was you, click this and press Enter: {link}"
 )
 
 
@@ -90,11 +93,14 @@ class Claims:
         """
         name = untagged(reading.display_name)
         if await self._is_an_ops(reading.display_name):
-            log.info("%r is no online player's name, and an op's is never claimed.", name[:80])
+            log.info("Ignored chat from %r: no online player matches that op's name.", name[:80])
             return
         before = self._unanswered.pop(name, None)
         if not (before and _is_fresh(before)):
-            log.info("%r is no online player's name, until one claims it.", shorten(name, 80))
+            log.info(
+                "%r is no online player's name. Players get a code with which to claim it.",
+                shorten(name, 80),
+            )
             before = _Unanswered("", time.monotonic())
         # A failed claim must not replace the question that is waiting.
         question = before.text if find_claim_code(reading.text) else reading.text
@@ -132,13 +138,15 @@ class Claims:
         is_an_ops = await self._is_an_ops(display_name)
         account = author(display_name, self._game.roster.online)
         if account == player.name:
-            reply = Reply.say("Your name needs no code. That notice was for someone else.")
+            reply = Reply.say("You do not need to send a code. That message was for someone else.")
         elif account or is_an_ops or not name:
-            reply = Reply.deny("That name cannot be yours here. Take another, and ask again.")
+            reply = Reply.deny(
+                "You cannot use that nickname with the AI. Change your nickname, and ask again."
+            )
         else:
             self._speakers.claim(player, display_name)
             self._host.audit.record(f"{player.name} claimed the name {name} in chat")
-            reply = Reply.say("You are known as {name} now.", name=name)
+            reply = Reply.say("The AI now knows that you are {name}.", name=name)
         await self._game.tell(player, reply.spans)
         if account or is_an_ops:
             return None
@@ -175,8 +183,7 @@ class Claims:
     def _build_notice(self, player: Player, names: Span) -> Reply:
         """Build the notice that asks a player to send their code if one of the names is theirs."""
         line = f"{ROOT} claim {self._issue_code(player)}"
-        link = Span(line, "yellow", underlined=True, suggest=line)
-        spans = styled(_NOTICE, name=names, link=link)
+        spans = styled(_NOTICE, name=names, link=command_button(line, underlined=True))
         return Reply.ok(*(span if span.color else faint(span.text) for span in spans))
 
     def _issue_code(self, player: Player) -> str:

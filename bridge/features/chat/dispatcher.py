@@ -21,13 +21,14 @@ from bridge.plugins.chat import Chat
 from bridge.plugins.loader import PluginLoader
 from bridge.plugins.registry import Match
 from bridge.terminal.output import show_reply
-from bridge.text.spans import Reply, Span
+from bridge.text.spans import Reply, command_button
 from bridge.text.word_filter import find_blocked_word
 
 MAX_TRIGGER_LENGTH = 2000
-"""Limit: REWRITE Text after a trigger. Refused."""
-MAX_IN_PROGRESS = 2048  # At this limit, reading the log pauses, so no line is dropped.
-"""Limit: REWRITE Commands and questions in progress. Later lines wait in the log."""
+"""Limit: The length of the text after a prefix such as `!ai`. A longer line is refused."""
+MAX_IN_PROGRESS = 2048
+"""Limit: The commands and questions from the game that are in progress at once. Reading the log
+pauses, so later lines wait and none is lost."""
 
 _COMMAND_IN_CHAT = re.compile(rf"\s*[!/]{ROOT}(?!\S)", re.IGNORECASE)
 _COMMAND = re.compile(rf"/?(?:{ROOT}|{CONSOLE_WORD})(?!\S)", re.IGNORECASE)
@@ -164,9 +165,15 @@ class ChatDispatcher:
         """Run the command or trigger in a player's line, or tell them why it cannot run."""
         player, text, is_guessed = spoken
         if self._unreadable.is_garbled(text):
-            reply = Reply.deny("The server garbled that, so it was not sent. Tell an admin.")
+            reply = Reply.deny(
+                "The server garbled some letters in your message, so the AI did not get it. "
+                "Tell an admin."
+            )
         elif channel is Channel.CHAT and find_claim_code(text):
-            reply = Reply.deny("That code is wrong, used or out of date. Just ask again.")
+            reply = Reply.deny(
+                "That code is wrong, used or out of date. Ask your question again to get a "
+                "new code."
+            )
         elif channel is Channel.SLASH and find_claim_code(f"/{text}"):
             reply = Reply.deny("Send that code as a chat line, with no slash.")
         elif command := _as_command(text, channel):
@@ -176,8 +183,10 @@ class ChatDispatcher:
             return
         else:
             link = f"/{self._stripped_trigger(text)}"
-            message = N_("To ask for the AI here, type {link}: chat takes the ! off.")
-            reply = Reply.say(message, link=Span(link, "yellow", suggest=f"{link} "))
+            message = N_(
+                "To use the AI on this server, type {link}. The chat here removes a ! at the start."
+            )
+            reply = Reply.say(message, link=command_button(f"{link} "))
         await self._game.tell(player, reply.spans, urgent=not reply.status)
 
     async def _run_trigger(self, player: Player, trigger: Match) -> None:
@@ -186,7 +195,7 @@ class ChatDispatcher:
         prefix = self._game.chat_plugins.as_typed(trigger.prefix)
         chat = Chat(player, trigger.text, prefix, self._host)
         if len(chat.text) > MAX_TRIGGER_LENGTH:
-            message = N_("That is too long. Keep it within {limit:,} characters.")
+            message = N_("Your message is too long. Use at most {limit:,} characters.")
             await chat.refuse(_(message, limit=MAX_TRIGGER_LENGTH))
         elif word := find_blocked_word(chat.text, self._host.config.settings.blocked_words):
             self._host.events.emit(

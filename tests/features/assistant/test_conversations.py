@@ -196,7 +196,11 @@ def test_a_long_answer_is_paged_with_a_clickable_more(server, provider, start_br
         pages.append(confirm(steve))
 
     assert len(pages) > 2
-    assert "".join(page.removeprefix("[AiDb] ").removesuffix(" [more]") for page in pages) == answer
+    texts = [
+        page.removeprefix("[AiDb] ").removesuffix(" [more]").removesuffix(f" {number}/{len(pages)}")
+        for number, page in enumerate(pages, 1)
+    ]
+    assert "".join(texts) == answer
     assert len(provider.requests) == 1
 
 

@@ -28,7 +28,7 @@ def test_more_works_in_every_language(server, provider, start_bridge, word):
     provider.replies("line\n" * 20 + "end")
     say(steve := server.join("Steve"), "!ai 1")
 
-    assert say(steve, f"!ai {word}").endswith("end")
+    assert say(steve, f"!ai {word}").endswith("end 2/2")
 
 
 @pytest.mark.parametrize("word", ["забудь", "Забудь всё!", "忘れて"])

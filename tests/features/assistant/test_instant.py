@@ -294,7 +294,7 @@ def test_a_note_that_names_the_item_sends_the_question_to_the_model(server, prov
     [
         (NO_COOLDOWN, None, "The AI is not set up"),
         (NO_WAIT + NO_COOLDOWN, dead_url, "The AI is not answering"),
-        (NO_COOLDOWN + "serverDailyLimit = 0", dead_url, "The server has reached today's limit"),
+        (NO_COOLDOWN + "serverDailyLimit = 0", dead_url, "The daily limit for this is set to 0"),
     ],
 )
 def test_with_no_model_look_ups_work_and_others_get_a_passage(server, join, settings, url, error):

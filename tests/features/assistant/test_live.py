@@ -56,8 +56,8 @@ def test_only_the_first_page_is_streamed_and_more_goes_on_from_it(server, provid
     shown += chat_of(steve, "[more]")
     steve.chat("!ai more")
 
-    whole = "\n".join(shown + chat_of(steve, "Line 24")).replace("[more]", "")
-    assert whole.split() == "".join(lines).split()
+    whole = "\n".join(shown + chat_of(steve, "Line 24")).replace("1/2 [more]", "")
+    assert whole.split() == [*"".join(lines).split(), "2/2"]
     assert "Line 16" not in "".join(shown)
 
 

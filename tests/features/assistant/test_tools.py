@@ -214,7 +214,7 @@ def test_an_action_not_open_to_all_needs_confirm_and_has_its_cool_down(server, s
         meanwhile()
         return confirm(op)
 
-    assert "may no longer" in ask_and_confirm(lambda: server.deop(op))
+    assert "no longer have permission" in ask_and_confirm(lambda: server.deop(op))
     assert changes(server) == []
 
     server.op(op, 2)
