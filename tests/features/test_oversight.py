@@ -1,5 +1,4 @@
 import asyncio
-import re
 import time
 
 import pytest
@@ -170,9 +169,10 @@ def test_the_log_is_paged_for_everyone_and_for_one_player(server, start_bridge):
 
     for command, next_page in (("ai log", "ai log page 2"), ("ai log Op", "ai log Op 2")):
         op.chat(f"!dbwapi {command}")
-        op.wait_for(re.compile(f"Older ones: [!/]dbwapi {next_page}"))
+        assert op.wait_for("Page 1 of 2").span("[more]").click[1].endswith(f"dbwapi {next_page}")
         page = confirm(op)
-        assert (page.count("Q: "), "Q: number 0" in page, "Older" in page) == (1, True, False)
+        assert (page.count("Q: "), "Q: number 0" in page, "[more]" in page) == (1, True, False)
+        assert page.endswith("Page 2 of 2")
     assert "no page 2" in shell(server.folder, "ai", "log", "page", "2").stdout
     assert "dbwapi ai log page 2" in shell(server.folder, "ai", "log", "2").stdout
 
@@ -245,7 +245,7 @@ def test_with_0_days_nothing_is_kept(server, start_bridge):
     say(server.join("Steve"), "!all zebrafrog")
 
     assert "zebrafrog" not in kept(server)
-    assert "days is 0" in shell(server.folder, "ai", "log").stdout
+    assert "question log is turned off" in shell(server.folder, "ai", "log").stdout
 
 
 def test_a_mute_ends_a_question_that_is_out_covers_plugins_and_outlasts_a_kill(

@@ -118,7 +118,7 @@ def test_a_bystander_can_report_a_public_answer_which_its_asker_cannot_erase(ser
 
     undo = say(alex, click).partition("type ")[2]
 
-    assert "gone already" in say(steve, undo)
+    assert "already been deleted" in say(steve, undo)
     assert [(one["player"], one["reporter"]) for one in reports(server)] == [("Steve", "Alex")]
     shell(server.folder, "ai", "forget", "Steve")
     assert reports(server) == []
@@ -132,7 +132,7 @@ def test_a_report_that_may_be_faked_can_be_taken_back_before_an_op_reads_it(serv
     op.wait_for("A player has reported")
 
     listed = say(op, "!dbwapi ai reports")
-    assert "too new to show" in listed
+    assert "its text is hidden here" in listed
     assert "zebrafrog" not in repr(op.messages[-1].spans)
     assert "has been cancelled" in confirm(steve)
 
@@ -167,7 +167,7 @@ def test_where_anyone_can_take_an_ops_name_the_game_shows_no_private_report(
     say(op, ask(op, "!ai zebrafrog"))
     op.wait_for("A player has reported")
 
-    assert "Its text is private" in say(op, "!dbwapi ai reports")
+    assert "This report is private" in say(op, "!dbwapi ai reports")
     assert reports(server)[0]["question"] == "zebrafrog"
 
 
@@ -203,7 +203,7 @@ def test_the_link_ends_the_answers_last_line_within_the_chat_window(
     lines = "\n".join(message.whole_text for message in steve.messages).splitlines()
     widths = [len(line) + line.count("あ") for line in lines]
     assert sum(math.ceil(width / 54) for width in widths) <= 20
-    assert lines[-1].removeprefix("[AiDb]").removesuffix("[wrong?]").strip()
+    assert lines[-1].removeprefix("[AiDb]").partition("[wrong?]")[0].strip()
 
 
 def test_a_flood_is_stopped_alerts_once_and_is_paged(server, start_bridge):
@@ -238,7 +238,7 @@ def test_with_0_days_there_is_no_link_and_no_report(server, start_bridge):
     say(steve, "!ai zebrafrog")
 
     assert steve.messages[-1].report_link is None
-    assert "takes no reports" in say(steve, "!ai wrong")
+    assert "Reports are turned off" in say(steve, "!ai wrong")
 
 
 @pytest.mark.parametrize(("days", "is_kept"), [(6, True), (8, False)])

@@ -14,11 +14,13 @@ from bridge.features.oversight.reports import Fact, Report, digest_of
 from bridge.knowledge.citations import cited_sources
 
 MAX_REPORTS_OF_PLAYER = 10
-"""Limit: REWRITE A player's reports there. Refused."""
+"""Limit: The reports by one player that are waiting in `ai reports`. Further reports are
+refused."""
 MAX_REPORTED_LENGTH = 2000
-"""Limit: REWRITE A question or an answer in a report. Cut."""
+"""Limit: The length of a question or an answer in a report. A longer text is shortened."""
 MOST_REPORTED_FACTS = 5
-"""Limit: REWRITE Facts in a report. The rest are left out."""
+"""Limit: The facts that are kept with a report. The rest are left out, starting with facts that the
+answer did not use."""
 
 _ALERT_SECONDS = 300
 _ALERT = N_("A player has reported a wrong answer. To see it, run dbwapi ai reports.")
@@ -43,8 +45,8 @@ class ReportInbox:
         waiting = recorder.reports.newest_first(recorder.shown_period())
         if sum(other.reporter_uuid == reporter.uuid for other in waiting) >= MAX_REPORTS_OF_PLAYER:
             raise DeniedError(
-                "Too many of your reports are waiting for staff: the limit is {limit}. Try again "
-                "when they have read them.",
+                "Too many of your reports are waiting for staff: the limit is {limit}. Try "
+                "again after staff have dealt with them.",
                 limit=MAX_REPORTS_OF_PLAYER,
             )
         report = Report(
@@ -72,7 +74,7 @@ class ReportInbox:
         if not self._recorder.reports.delete(
             lambda report: report.id == code and report.reporter_uuid == reporter.uuid
         ):
-            raise DeniedError("That report is gone already.")
+            raise DeniedError("That report has already been deleted.")
         await self._host.state.purge()
 
     def _alert_admins(self) -> None:

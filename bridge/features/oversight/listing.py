@@ -10,7 +10,7 @@ from bridge.conversations.question import AnswerKind
 from bridge.host import Host
 from bridge.text.spans import Part, Span, faint, shorten, styled, value
 
-OFF = N_("Nothing is kept: days is 0 under [questionLog].")
+OFF = N_("The question log is turned off. To turn it on, run dbwapi config set questionLog.days 7")
 PAGE = Integer(1, 100_000)
 
 _SHOWN_IN_GAME = 10
@@ -60,7 +60,8 @@ def exchange_lines(sender: Sender, question: str | None, answer: str | None) -> 
 
 def teach_link(sender: Sender, question: str) -> Span:
     """Return a link that starts `ai teach` for a question, and leaves the answer to be typed."""
-    return sender.link(f'ai teach {quote(question)} "', _("[teach]"))
+    link = sender.link(f'ai teach {quote(question)} "', _("[teach]"))
+    return link._replace(hover=_('Type the right answer, and end it with a " mark'))
 
 
 def _fitted(text: str, sender: Sender) -> Span:

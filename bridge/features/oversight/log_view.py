@@ -4,7 +4,8 @@ import asyncio
 
 import msgspec
 
-from bridge.commands.command import Group, Sender
+from bridge.commands.command import Channel, Group, Sender
+from bridge.commands.paging import ListPage
 from bridge.commands.parser.arguments import Token
 from bridge.commands.parser.reader import quote
 from bridge.common.errors import DeniedError
@@ -12,7 +13,7 @@ from bridge.common.i18n import N_, _, ngettext
 from bridge.features.oversight import listing
 from bridge.features.oversight.questions import Entry
 from bridge.features.oversight.recorder import Recorder
-from bridge.text.spans import Part, Reply, dollars, styled
+from bridge.text.spans import Part, Reply, dollars
 
 COMMANDS = Group(player=Token(lambda recorder: recorder.host.game.roster.online), page=listing.PAGE)
 
@@ -21,7 +22,8 @@ _OUTCOMES = {"failed": N_("no answer"), "blocked": N_("blocked word")}
 
 
 @COMMANDS.command(
-    "ai log [player] [page]", "Show the latest questions; of private ones, only who and when"
+    "ai log [player] [page]",
+    "Show the latest questions. The text of private questions is hidden by default",
 )
 async def show_log(
     recorder: Recorder, sender: Sender, name: str | None = None, page: int = 1
@@ -43,16 +45,18 @@ async def show_log(
     if not await listing.may_read_private(host, sender):
         entries = [entry if entry.is_public else entry.without_text() for entry in entries]
     if not entries:
-        empty = _PAST_THE_END if page > 1 else N_("No questions lately.")
+        empty = _PAST_THE_END if page > 1 else N_("There are no recent questions.")
         return Reply.say(empty if recorder.settings.days else listing.OFF, page=page, data=[])
-    title = N_("The latest questions:") if page == 1 else N_("Earlier questions, page {page}:")
+    title = N_("The latest questions:") if page == 1 else N_("Earlier questions:")
     lines = [line for entry in entries for line in _entry_lines(entry, sender)]
-    if len(found) > size:
-        command = f"ai log {quote(name) if name else 'page'} {page + 1}"
-        lines.append([styled("Older ones: {link}", link=sender.link(command))])
     data = [msgspec.to_builtins(entry) | {"isOldest": False} for entry in entries]
     data[0]["isOldest"] = len(found) <= size
-    return Reply.say(title, page=page, data=data).lines(lines)
+    reply = Reply.say(title, data=data).lines(lines)
+    if sender.channel is Channel.PAGE:  # It has its own pager, so the log need not be counted.
+        return reply
+    total = await asyncio.to_thread(recorder.questions.count, recorder.shown_period(), uuid)
+    command = f"ai log {quote(name) if name else 'page'}"
+    return ListPage(range(total), page, size).with_footer(reply, sender, command)
 
 
 @COMMANDS.command("ai log page <page>", "Show everyone's earlier questions")

@@ -16,7 +16,8 @@ COMMANDS = Group(
 )
 
 MAX_MUTE_DAYS = 365
-"""Limit: REWRITE A mute that ends by itself. Refused."""
+"""Limit: The length of a mute that ends by itself. A longer time is refused, but a mute with no
+time is permanent."""
 
 _UNITS = {
     # NOTE: The ways to type this unit after a number, with ", " between.
@@ -38,7 +39,7 @@ def _guard_time(host: Host, sender: Sender, name: str, time: str | None = None) 
 
 @COMMANDS.command(
     "ai mute <player> [time]",
-    "Keep a player from the AI, for good or for a time such as 30m",
+    "Stop a player from using the AI, permanently or for a time such as 30m",
     Effect.SAVE,
     _guard_time,
 )
@@ -51,10 +52,14 @@ async def mute(host: Host, sender: Sender, name: str, time: str | None = None) -
     if seconds:
         return Reply.say("Muted {player} for {time}.", player=player.name, time=duration(seconds))
     link = sender.link(f"ai unmute {player.name}")
-    return Reply.say("Muted {player}. To lift that: {link}", player=player.name, link=link)
+    return Reply.say(
+        "Muted {player}. To unmute this player, run {link}", player=player.name, link=link
+    )
 
 
-@COMMANDS.command("ai unmute <player>", "Let them ask again", Effect.SAVE, player=_MUTED)
+@COMMANDS.command(
+    "ai unmute <player>", "Let a muted player use the AI again", Effect.SAVE, player=_MUTED
+)
 async def unmute(host: Host, sender: Sender, name: str) -> Reply:
     muted = host.ai.gate.muted()
     # Try the name saved with the mute first, since the server forgets players who stay away.
@@ -75,20 +80,20 @@ async def unmute(host: Host, sender: Sender, name: str) -> Reply:
     return Reply.say("{player} may ask the AI again.", player=name)
 
 
-@COMMANDS.command("ai pause", "Stop all AI requests, those that are out too", Effect.SAVE)
+@COMMANDS.command("ai pause", "Pause the AI, and cancel the requests in progress", Effect.SAVE)
 async def pause(host: Host, sender: Sender) -> Reply:
     host.ai.gate.set_paused(True)
     await _flush_state(host)
-    return Reply.say("Paused the AI. To go on: {link}", link=sender.link("ai resume"))
+    return Reply.say("Paused the AI. To resume, run {link}", link=sender.link("ai resume"))
 
 
-@COMMANDS.command("ai resume", "End the pause", Effect.SAVE)
+@COMMANDS.command("ai resume", "Resume the AI after a pause", Effect.SAVE)
 async def resume(host: Host, sender: Sender) -> Reply:
     if not host.ai.gate.is_paused:
         return Reply.say("The AI was not paused.")
     host.ai.gate.set_paused(False)
     await _flush_state(host)
-    return Reply.say("The AI takes questions again.")
+    return Reply.say("Resumed the AI. Players can ask questions again.")
 
 
 async def _flush_state(host: Host) -> None:
@@ -96,7 +101,10 @@ async def _flush_state(host: Host) -> None:
     try:
         await host.state.flush()
     except BridgeError as error:
-        raise BridgeError("That holds only until the bridge stops. {error}", error=error) from None
+        raise BridgeError(
+            "The change applies now, but it will be lost when the bridge stops. {error}",
+            error=error,
+        ) from None
 
 
 def _parse_duration(typed: str) -> int:
@@ -110,7 +118,8 @@ def _parse_duration(typed: str) -> int:
         if 0 < seconds <= MAX_MUTE_DAYS * 86_400:
             return seconds
     raise BridgeError(
-        "That is not a time of up to a year. Write one such as 30m, 2h or 7d, or leave it out."
+        "Write the time like 30m, 2h or 7d, up to one year. For a permanent mute, "
+        "leave the time out."
     )
 
 

@@ -10,10 +10,11 @@ from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_LOGGED_QUESTIONS = 10_000
-"""Limit: REWRITE Questions in `ai log`. The same, oldest first."""
+"""Limit: The questions in `ai log`. The oldest are erased."""
 
 _SECTION = "questions"
 _PRIVATE_TEXT = "private"
+_ALL_KEYS = 2**31
 
 
 class Entry(msgspec.Struct, frozen=True, rename="camel"):
@@ -41,7 +42,7 @@ class Questions:
     """The question log, in the state database.
 
     A key is `<time> <number> <UUID> <kind of text>`, so pruning can select by key alone. Call
-    `latest`, `forget` and `prune` in a thread, since they read the disk.
+    `latest`, `count`, `forget` and `prune` in a thread, since they read the disk.
     """
 
     def __init__(self, state: State) -> None:
@@ -61,9 +62,12 @@ class Questions:
 
         The `skip` newest are left out. Only the keys up to those that are returned are read.
         """
-        bounds = _sortable_time(period.oldest), _sortable_time(period.newest)
-        keys = self._state.last_keys(_SECTION, skip + count, bounds, containing=player_uuid)
+        keys = self._newest_keys(skip + count, period, player_uuid)
         return [entry for _key, entry in self._read(keys[skip:][::-1])]
+
+    def count(self, period: Period, player_uuid: str = "") -> int:
+        """Return how many entries a period has, of one player or of everyone."""
+        return len(self._newest_keys(_ALL_KEYS, period, player_uuid))
 
     def forget(self, player_uuid: str, *, keeps_public: bool) -> dict[str, Entry]:
         """Delete a player's entries, or only the private ones, and return those by key."""
@@ -92,6 +96,11 @@ class Questions:
         for key, entry in self._read(private):
             self._state.put(_SECTION, key.replace(_PRIVATE_TEXT, "-"), entry.without_text())
             self._state.delete(_SECTION, key)
+
+    def _newest_keys(self, most: int, period: Period, player_uuid: str) -> list[str]:
+        """Return the keys of a period's newest entries, newest first."""
+        bounds = _sortable_time(period.oldest), _sortable_time(period.newest)
+        return self._state.last_keys(_SECTION, most, bounds, containing=player_uuid)
 
     def _read(self, keys: list[str]) -> Iterator[tuple[str, Entry]]:
         """Yield each key with its entry, skipping the keys that have none."""

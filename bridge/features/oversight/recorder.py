@@ -22,13 +22,14 @@ from bridge.ledger.records import TokenUsage
 from bridge.text.spans import Reply, safe_to_show, shorten
 
 MAX_LOGGED_LENGTH = 500
-"""Limit: REWRITE A question or an answer there. Cut."""
+"""Limit: The length of a question or an answer in `ai log`. A longer text is shortened."""
 
 _DAY = 86_400
 _ALL_TIME = Period(-math.inf, math.inf)
 _NO_TIME = Period(0, 0)
 _REPEAT_SECONDS = 5
-"""Limit: REWRITE A player's failed or blocked questions there. Not logged."""
+"""Limit: The time between two of a player's failed or blocked questions in `ai log`. A question
+that fails sooner is not logged."""
 
 
 class Recorder:

@@ -19,6 +19,9 @@ COMMANDS = Group(page=listing.PAGE, id=Token(lambda recorder: _ids(recorder)))
 
 _SHOWN_IN_GAME = 3
 _SHOWN_ON_PAGE = 5
+_CHAT_IS_PUBLIC = N_(
+    "All players see what you send in chat. To keep this question private, use a terminal."
+)
 _NOT_IN_DATA = ("playerUuid", "reporterUuid", "hiddenUntil", "approvedDigest")
 
 
@@ -35,7 +38,9 @@ async def show_reports(recorder: Recorder, sender: Sender, number: int = 1) -> R
         "reports": [_report_data(one, is_corrected=one.id in corrected) for one in shown],
     }
     if not shown:
-        empty = N_("No answer has been reported. A player does that by clicking [wrong?].")
+        empty = N_(
+            "No answer has been reported. Players can report an answer by clicking [wrong?]."
+        )
         return Reply.say(empty if recorder.settings.days else listing.OFF, data=data)
     reply = Reply.say("Reported answers: {number}", number=len(reports), data=data)
     for report in shown:
@@ -43,7 +48,7 @@ async def show_reports(recorder: Recorder, sender: Sender, number: int = 1) -> R
     return page.with_footer(reply, sender, "ai reports")
 
 
-@COMMANDS.command("ai reports count", "Say how many reports are waiting")
+@COMMANDS.command("ai reports count", "Show how many reports are waiting")
 async def count_reports(recorder: Recorder, sender: Sender) -> Reply:
     await recorder.catch_up()
     total = len(_ids(recorder))
@@ -64,7 +69,7 @@ def _guard_id(recorder: Recorder, sender: Sender, report_id: str) -> None:
         )
 
 
-@COMMANDS.command("ai reports dismiss <id>", "Erase a report", Effect.RISKY, _guard_id)
+@COMMANDS.command("ai reports dismiss <id>", "Delete a report", Effect.RISKY, _guard_id)
 async def dismiss(recorder: Recorder, sender: Sender, report_id: str) -> Reply:
     report_id = report_id.lower()
     recorder.reports.delete(lambda report: report.id == report_id)
@@ -121,7 +126,8 @@ def _report_lines(report: Report, sender: Sender, *, is_corrected: bool) -> list
         body += _fact_lines(report, sender)
     else:
         hidden = _(
-            "Its text is private, or too new to show here. Run dbwapi ai reports in a shell."
+            "This report is private, so its text is hidden here. To read it, run dbwapi "
+            "ai reports in a terminal."
         )
         body = [["  ", faint(hidden)]]
     return [heading, *body, *_action_lines(report, sender, is_corrected=is_corrected)]
@@ -143,9 +149,10 @@ def _action_lines(report: Report, sender: Sender, *, is_corrected: bool) -> list
     dismissal = f"ai reports dismiss {report.id}"
     if not sender.player:
         return [["  ", styled("To dismiss it: {link}", link=sender.link(dismissal))]]
-    line: list[Part] = ["  ", sender.link(dismissal, _("[dismiss]"))]
+    dismiss_button = sender.link(dismissal, _("[dismiss]"))._replace(hover=_("Delete this report"))
+    line: list[Part] = ["  ", dismiss_button]
     if report.question and not is_corrected:
         line += [" ", listing.teach_link(sender, report.question)]
         if sender.channel is Channel.CHAT and not report.is_public:
-            line += [" ", faint(_("All players see what you send in chat. A shell is private."))]
+            line += [" ", faint(_(_CHAT_IS_PUBLIC))]
     return [line]

@@ -10,7 +10,7 @@ from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_REPORTS = 500
-"""Limit: REWRITE Reports in `ai reports`. The oldest is erased."""
+"""Limit: The reports in `ai reports`. The oldest report is erased."""
 
 _SECTION = "reports"
 

@@ -10,9 +10,11 @@ from bridge.features.oversight.period import Period
 from bridge.state.database import State
 
 MAX_SEARCH_WORDS = 2000
-"""Limit: REWRITE Such words. The oldest that only one player asked is dropped."""
+"""Limit: The words that are kept for `ai unanswered`. The oldest word that only one player has
+asked about is dropped."""
 MAX_ASKS_OF_WORD = 50
-"""Limit: REWRITE Times counted for one. It counts no higher."""
+"""Limit: The questions that are counted for one word in `ai unanswered`. The count goes no
+higher."""
 LEAST_PLAYERS = 2
 
 _SECTION = "search words"

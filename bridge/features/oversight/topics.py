@@ -6,7 +6,8 @@ from typing import NamedTuple
 from bridge.features.oversight.search_words import Ask, is_shared
 
 MOST_GROUPED_WORDS = 200
-"""Limit: REWRITE Words that are grouped into topics. The least asked are left out."""
+"""Limit: The words that `ai unanswered` groups into topics. The words that were asked about least
+are left out."""
 
 
 class Topic(NamedTuple):

@@ -95,9 +95,15 @@ async def show_unanswered(open_topics: OpenTopics, sender: Sender) -> Reply:
     await recorder.catch_up()
     topics = await open_topics.most_asked(row_limit(sender, on_page=_SHOWN_ON_PAGE))
     if not topics:
-        empty = N_("No topic is open. One shows here when two players ask what no note covers.")
+        empty = N_(
+            "There are no unanswered topics. A topic is listed when two players ask about "
+            "something that your notes do not cover."
+        )
         return Reply.say(empty if recorder.settings.days else OFF, data=[])
-    reply = Reply.say("Asked about, but not in your notes:", data=[*map(_topic_data, topics)])
+    reply = Reply.say(
+        "Players asked about these topics, which are not in your notes:",
+        data=[*map(_topic_data, topics)],
+    )
     return reply.lines(_topic_line(topic, sender) for topic in topics)
 
 
