@@ -154,7 +154,7 @@ def test_an_over_long_question_is_refused_and_an_over_long_line_reported(
     server.log("<Steve> !ai " + "x" * 3000)
     server.log("<Steve> !ai " + "x" * 300_000)
 
-    assert "too long. Keep it within 2,000 characters" in steve.next_message().text
+    assert "too long. Use at most 2,000 characters" in steve.next_message().text
     daemon.wait_for("log is too long")
     assert provider.requests == []
 

@@ -299,7 +299,7 @@ def test_a_time_is_read_or_refused_but_never_guessed(server, typed, understood):
 
     done = shell(server.folder, "ai", "mute", "Steve", typed)
 
-    assert (f"for {understood}." if understood else "such as 30m") in done.stdout
+    assert (f"for {understood}." if understood else "Write the time like 30m") in done.stdout
 
 
 def test_a_pause_stops_all_but_an_admins_test_and_costs_nobody_a_question(
@@ -341,6 +341,6 @@ def test_a_blocked_word_is_never_sent_and_never_shown_in_public(server, provider
 
     assert "Alex: ********\n" in say(alex, "!all 1")
     alex.wait_for("[more]")
-    assert say(alex, "!all more").endswith("line *******")
+    assert say(alex, "!all more").endswith("line ******* 2/2")
     assert say(alex, "!bard") == "[AiDb] *****!"
     assert say(alex, "!ai 2") == "[AiDb] Grief!"

@@ -55,7 +55,7 @@ def test_starring_out_leaves_no_word_and_moves_no_text(texts):
 
 @pytest.mark.parametrize("word", ["", "*", " * ", "one, two", "f*ck"])
 def test_an_entry_that_would_block_all_or_nothing_is_an_error(word):
-    with pytest.raises(ValueError, match="quotes of its own"):
+    with pytest.raises(ValueError, match="its own quotes"):
         check_words([word])
 
 

@@ -93,7 +93,7 @@ class Claims:
         """
         name = untagged(reading.display_name)
         if await self._is_an_ops(reading.display_name):
-            log.info("Ignored chat from %r: no online player matches that op's name.", name[:80])
+            log.info("%r is no online player's name, and nobody may claim an op's name.", name[:80])
             return
         before = self._unanswered.pop(name, None)
         if not (before and _is_fresh(before)):

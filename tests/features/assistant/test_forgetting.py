@@ -129,7 +129,7 @@ def test_undo_brings_back_the_unread_pages_and_the_question_log(server, provider
     say(steve, "!ai undo")
 
     assert [shell_data(server.folder, *view) for view in views] == before
-    assert say(steve, "!ai more").endswith("end")
+    assert say(steve, "!ai more").endswith("end 2/2")
 
 
 def test_nobody_else_can_undo_it(server, steve):
