@@ -11,7 +11,7 @@ from bridge.common.errors import BridgeError
 from bridge.common.i18n import did_you_mean
 from bridge.common.player import Player
 from bridge.common.secrets import mask_possible_keys
-from bridge.text.spans import Reply, Span, shorten
+from bridge.text.spans import Reply, Span, command_button, shorten
 
 ROOT = "dbwapi"
 CONSOLE_WORD = "aidb"
@@ -75,8 +75,7 @@ class Sender:
     def link(self, words: str, label: str | None = None) -> Span:
         """Return a span that shows a command as this sender would type it. A click fills it in."""
         mark = {Channel.CHAT: "!", Channel.SLASH: "/"}.get(self.channel, "")
-        command = f"{mark}{ROOT} {words}"
-        return Span(label or command.rstrip(), "yellow", suggest=command)
+        return command_button(f"{mark}{ROOT} {words}", label)
 
 
 @dataclass(frozen=True)

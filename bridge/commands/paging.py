@@ -40,5 +40,6 @@ class ListPage(Generic[T]):
         footer: list[Part] = [faint(place)]
         if self._number < self._count:
             label = _("[more]") if sender.player else None
-            footer += [" ", sender.link(f"{command} {self._number + 1}", label)]
+            link = sender.link(f"{command} {self._number + 1}", label)
+            footer += [" ", link._replace(hover=_("Show the next page"))]
         return reply.line(*footer)

@@ -139,6 +139,9 @@ _PLAIN_WORDS = {
     AiErrorKind.PAUSED: N_("An admin has paused the AI. Try again later."),
     AiErrorKind.MUTED: N_("An admin has muted you from the AI. {when}"),
 }
+# A wrong URL looks like an outage, an empty account like a limit, and bad `params` like a bad
+# question. The bridge cannot always tell which it is.
+_MAY_NEED_ADMIN = (AiErrorKind.ALL_FAILED, AiErrorKind.RATE_LIMITED, AiErrorKind.BAD_REQUEST)
 
 
 @dataclass(eq=False)
@@ -153,6 +156,8 @@ class AiError(BridgeError):
     """The model that took the request, if the request itself was why it gave no answer."""
     outcome: str | None = None
     """The outcome of the request at that model, such as `too large` or `empty`."""
+    needs_admin: bool = False
+    """Whether waiting cannot help, because every model is disabled, such as for a bad API key."""
 
     def __post_init__(self) -> None:
         self.args = (self.message,)
@@ -165,12 +170,17 @@ class AiError(BridgeError):
     @property
     def plain_words(self) -> str:
         """A translated message that any player may see, with when to try again if that is known."""
+        if self.needs_admin:
+            return _("The AI cannot answer until an admin fixes its setup. Tell an admin.")
         when = _("Try again in a moment.")
         if self.kind is AiErrorKind.MUTED:
             when = _("Ask an admin to unmute you.")
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
-        return _(_PLAIN_WORDS[self.kind], when=when)
+        words = _(_PLAIN_WORDS[self.kind], when=when)
+        if self.kind in _MAY_NEED_ADMIN:
+            return _("{advice} If this keeps happening, tell an admin.", advice=words)
+        return words
 
 
 class UnknownModelError(AiError):

@@ -47,6 +47,8 @@ class Reservation(Receipt):
     """The tokens and dollars of each call made for it."""
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     """Lets a hub tell which requests belong to one question."""
+    models: list[str] = field(default_factory=list)
+    """The id of the model that took each of its requests."""
 
 
 class Ledger:
@@ -84,6 +86,7 @@ class Ledger:
 
     def settle(self, reservation: Reservation, model: str) -> None:
         """Count the question, once, however many rounds it takes."""
+        reservation.models.append(model)
         if reservation in self._unsettled:
             self._unsettled.remove(reservation)
             self._record(reservation, model, Tally(1))

@@ -12,7 +12,8 @@ from bridge.conversations.forgetting import UNDO_SECONDS, Forgetting
 from bridge.conversations.keywords import Keyword
 from bridge.conversations.memory import Memory
 from bridge.conversations.pages import Reader
-from bridge.conversations.question import ChatMessage, QuestionEnded
+from bridge.conversations.personas import Voice, conversation_key
+from bridge.conversations.question import ChatMessage, Origin, QuestionEnded
 from bridge.conversations.reporting import Reporting
 from bridge.host import Host
 from bridge.knowledge.facts import Facts
@@ -20,7 +21,17 @@ from bridge.ledger.ledger import Reservation
 from bridge.plugins.guard import waiting_for_bridge
 from bridge.plugins.turns import outside_plugins_turn
 from bridge.text.markdown import Markdown
-from bridge.text.spans import Part, Reply, Span, Styled, as_spans, shorten, styled
+from bridge.text.spans import (
+    Part,
+    Reply,
+    Span,
+    Styled,
+    as_spans,
+    button,
+    command_button,
+    shorten,
+    styled,
+)
 from bridge.text.word_filter import star_out
 
 MAX_REPLY_LENGTH = 100_000
@@ -85,6 +96,18 @@ class Chat(ChatMessage):
             can_undo = await forgetting.erase_with_undo(self.player, self.prefix)
         await self.reply(*erased_notice(self.prefix if can_undo else ""))
 
+    async def clear(self, voice: Voice) -> None:
+        """Erase only this player's conversation with one voice, and tell them how to undo that.
+
+        Example:
+            await chat.clear(Voice("!npc"))
+        """
+        with waiting_for_bridge():
+            forgetting, key = self._host.shared(Forgetting), conversation_key(voice)
+            can_undo = await forgetting.clear_with_undo(self.player, self.prefix, key)
+        offer = _undo_offer(self.prefix) if can_undo else []
+        await self.reply(_("Started a new conversation."), *offer)
+
     async def undo_forget(self) -> None:
         """Restore what this player has just erased, and tell them.
 
@@ -107,7 +130,8 @@ class Chat(ChatMessage):
             await chat.reply(answer.text, *chat.report_link(answer))
         """
         code = self._host.shared(Reporting).remember(self, self._topic, answer, is_public=is_public)
-        link = Span(_("[wrong?]"), "gray", suggest=Keyword.WRONG.typed_after(self.prefix, code))
+        line = Keyword.WRONG.typed_after(self.prefix, code)
+        link = button(_("[wrong?]"), line, hover=_("Report this answer"), color="gray")
         return [Span(" "), link] if code else []
 
     async def report(self, code: str = "") -> None:
@@ -127,7 +151,7 @@ class Chat(ChatMessage):
                 'Reported. Staff will see the question "{question}" and its answer. If you did '
                 "not want that, type {link}",
                 question=Styled(_for_public(quoted, self._host)),
-                link=Span(undo, "yellow", underlined=True, suggest=undo),
+                link=command_button(undo, underlined=True),
             )
         )
 
@@ -157,7 +181,8 @@ class Chat(ChatMessage):
             with bridge.reserve() as place: chat.record("Use bones.", place, facts)
         """
         event = QuestionEnded.of(self, answer, reservation.charges, facts, is_public=is_public)
-        self._host.events.emit(event)
+        origin = Origin.of_reservation(reservation) if answer else Origin()
+        self._host.events.emit(event._replace(origin=origin))
 
     async def explain(self, error: BridgeError) -> None:
         """Tell the player in plain words what failed. Only an admin is shown the details.
@@ -191,15 +216,18 @@ class Chat(ChatMessage):
 def erased_notice(prefix: str) -> list[Part]:
     """Return the message that follows `forget`. With a prefix, it says how to undo that."""
     erased = _("All your conversations with the AI are erased.")
-    if not prefix:
-        return [erased]
+    return [erased, *_undo_offer(prefix)] if prefix else [erased]
+
+
+def _undo_offer(prefix: str) -> list[Part]:
+    """Return a space, and the sentence that says how to undo `forget` or `clear`."""
     line = Keyword.UNDO.typed_after(prefix)
     offer = styled(
         "If you did not want that, type {link} within {wait}.",
-        link=Span(line, "yellow", underlined=True, suggest=line),
+        link=command_button(line, underlined=True),
         wait=Span(duration(UNDO_SECONDS)),
     )
-    return [erased, " ", *offer]
+    return [" ", *offer]
 
 
 async def tell(

@@ -134,7 +134,9 @@ def test_a_persona_keeps_its_prompt_its_permission_and_its_limits(server, provid
     assert "today's limit" in say(steve, "!as !ai")
     assert "permission" in say(server.join("Alex"), "!as !ai")
     assert "did not work" in say(steve, "!as !aii")
-    daemon.wait_for("There is no persona !aii. Give the prefix of a trigger. Did you mean !ai?")
+    daemon.wait_for(
+        "There is no persona !aii. Name a persona by its prefix, such as !ai. Did you mean !ai?"
+    )
 
 
 def test_an_answer_in_a_shape_has_its_value(server, provider, start_bridge):
@@ -185,7 +187,7 @@ async def test_a_request_held_to_a_mistyped_model_names_it(tmp_path, provider):
             await bridge.request_ai("hi", failover=False)
 
     assert str(caught.value) == (
-        "library may only use main.n, and there is no such chat model. Did you mean main.m?"
+        "library may only use main.n, but no such chat model is set up. Did you mean main.m?"
     )
     assert (caught.value.kind, provider.requests) == ("NO_MODELS", [])
     assert "not set up" not in caught.value.plain_words
@@ -270,7 +272,8 @@ def test_a_plugin_can_build_the_prompt_and_record_the_question_itself(
 
     assert "Sources checked: rules.md" in say(server.join("Steve"), "!own where is the border?")
     assert "The border is at 9000." in provider.requests[0].prompt
-    assert "where is the border?" in json.dumps(shell_data(server.folder, "ai", "log"))
+    (entry,) = shell_data(server.folder, "ai", "log")
+    assert (entry["question"], entry["model"]) == ("where is the border?", "main.m")
 
 
 def test_a_persona_can_be_named_while_the_plugins_load_or_be_added_later(server, start_bridge):
@@ -327,7 +330,7 @@ def test_an_answer_that_waits_for_a_lagging_server_is_still_stopped(
     lag_is_over.set()
     steve.wait_for("The first line")
 
-    assert "no more to show" in eventually(lambda: reply_to_more(steve))
+    assert "no more pages" in eventually(lambda: reply_to_more(steve))
     assert not any("Secret" in command for command in server.rcon_commands)
 
 
@@ -350,7 +353,7 @@ MISTAKES = {
     "await bridge.request_ai('hi', tools=hang)": "tools must be a list",
     "await bridge.ask(VOICE, chat, find_tools=hang)": "timed out",
     "await bridge.ask(hang, chat)": "timed out",
-    "await leave_and_wait(bridge.ask(VOICE, chat))": "cancelled, as by leaving its loop",
+    "await leave_and_wait(bridge.ask(VOICE, chat))": "cancelled, for example by leaving",
     "await bridge.ask('!bad', chat)": "memory must be a whole number",
     "bridge.ask(VOICE, chat).text": "nothing has been asked yet",
 }

@@ -63,7 +63,7 @@ def test_a_lookalike_does_nothing_as_steve_and_is_answered_once_it_is_claimed(
     assert "If that was you" in say(alex, "!ai where is it?")
     assert len(provider.requests) == 1
 
-    assert "known as" in say(alex, own_link)
+    assert "knows that you are" in say(alex, own_link)
     assert alex.next_message().text == "[AiDb] You said: where is it?"
     assert "swamp" not in str(provider.requests[1].body)
     assert say(alex, "!ai again") == "[AiDb] You said: again"
@@ -91,7 +91,7 @@ def test_a_code_works_once_so_seeing_it_in_chat_gains_nothing(server, provider, 
     steve, alex = server.join("Steve"), nicknamed(server, "Alex", "Steve fan")
     say(alex, "!ai hi")
     steves_link = link_in(steve.next_message())
-    assert "needs no code" in say(steve, steves_link)
+    assert "do not need to send a code" in say(steve, steves_link)
 
     assert "If that was you" in say(alex, steves_link)
     assert "If that was you" in say(alex, "!ai hi")
@@ -104,7 +104,7 @@ def test_a_nickname_is_claimed_for_a_visit_and_a_rank_for_good(server, start_bri
     say(steve, "!ai one")
     for player in (alex, steve):
         player.chat(link_in(eventually(lambda p=player: p.messages)[0]))
-        player.wait_for("known as")
+        player.wait_for("knows that you are")
     steve.wait_for("You said: one")
     alex.leave()
     server.join("Alex")
@@ -200,7 +200,7 @@ def test_a_nicknamed_op_can_run_commands_once_it_is_claimed(server, start_bridge
     op = nicknamed(server, "Op", "Boss", op=4)
     say(op, "!dbwapi status")
 
-    assert "known as" in confirm(op)
+    assert "knows that you are" in confirm(op)
     assert "models: 1" in op.next_message().text
 
 
@@ -232,7 +232,7 @@ def test_a_claim_vouches_for_no_tags_and_for_no_command_that_was_waiting(server,
     op = nicknamed(server, "Op", "Boss", op=4)
     server.log("<[Not] Boss> !dbwapi model resetall")
 
-    assert "known as" in say(op, link_in(op.next_message()))
+    assert "knows that you are" in say(op, link_in(op.next_message()))
 
     assert "Not done yet" in op.next_message().text
     server.log("<[Not] Boss> !dbwapi model resetall")
@@ -254,7 +254,7 @@ def test_a_nickname_cannot_test_whether_an_op_is_online(server, start_bridge, is
     alex.nickname = "[Not] Admin"
 
     assert notice.startswith("[AiDb] Nick asked")
-    assert "cannot be yours" in confirm(alex)
+    assert "cannot use that nickname" in confirm(alex)
 
 
 INSTALLED = {"chatty": "plugins/Chatty-3.0.jar", "styled": "mods/styled-chat-2.6.1+1.21.jar"}
@@ -274,7 +274,7 @@ def test_each_chat_plugins_line_is_its_players(start_on, provider, case):
         server.write_log(
             f"{case['lines'][0]}\n".replace(text, link_in(players[name].messages[0])).encode()
         )
-        players[name].wait_for("known as")
+        players[name].wait_for("knows that you are")
     if kind == "stripped":
         assert "/ai" in players[name].next_message().text
     asked = [text[4:]] if text and text.startswith("!ai") else []

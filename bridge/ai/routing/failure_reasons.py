@@ -88,7 +88,7 @@ class FailureReasons:
         message = "\n".join([reasons, *advice]) if advice else f"{reasons} {_(hint)}"
         needs_new_key = not enabled and any(map(self.health.has_rejected_key, models))
         error_type = RejectedKeyError if needs_new_key else AiError
-        return error_type(kind, message, wait, *_blame(kind, tried))
+        return error_type(kind, message, wait, *_blame(kind, tried), needs_admin=not enabled)
 
 
 def _kind_and_wait(

@@ -40,7 +40,7 @@ def unreadable_chat(server: Inspection) -> Iterator[Finding]:
     patterns = server.config.settings.chat_patterns
     has_styled_chat = server.game.chat_plugins.has_styled_chat
     entries = [
-        loglines.parse(line, "", patterns, has_styled_chat=has_styled_chat, layout=layout)
+        loglines.parse(line, (), patterns, has_styled_chat=has_styled_chat, layout=layout)
         for line in lines
     ]
     prefixes = [prefix.casefold() for prefix in server.prefixes]

@@ -19,6 +19,7 @@ from bridge.minecraft.content.things import (
     registry_of,
     variety_of,
 )
+from bridge.text import spans
 from bridge.text.spans import Color, Span, Styled, faint, shorten, styled
 
 GAME_LANGUAGES = {"ru": RUSSIAN, "ja": JAPANESE}
@@ -33,6 +34,13 @@ _BUTTONS = {
     Shortcut.WHERE: N_("[Where]"),
     Shortcut.PLAN: N_("[Plan]"),
     Shortcut.ASK: N_("[Ask the AI]"),
+}
+_HOVERS = {
+    Shortcut.RECIPE: N_("Show the recipe"),
+    Shortcut.USES: N_("Show its uses"),
+    Shortcut.WHERE: N_("Show where to get it"),
+    Shortcut.PLAN: N_("Plan all the steps"),
+    Shortcut.ASK: N_("Ask the AI instead"),
 }
 # A machine's words may go on after its name. These endings are common enough to translate.
 _MACHINE_ENDINGS = (N_(", in any arrangement"), N_(" over a Basin"), N_(" over heat"))
@@ -56,6 +64,7 @@ class Labels:
             suggest=asks.typed_after(self.prefix, thing) if self.prefix else None,
             translate=self.catalog.names.translation_key(thing),
             item=self.tooltip(thing),
+            hover=_(_HOVERS[asks]) if self.prefix else None,
         )
 
     def tooltip(self, thing: str) -> str | None:
@@ -136,7 +145,8 @@ class Labels:
 def button(prefix: str, shortcut: Shortcut, rest: str) -> list[Span]:
     """Return a button that types a shortcut and what follows it, or none if there is no prefix."""
     typed = shortcut.typed_after(prefix, rest)
-    return [Span(_(_BUTTONS[shortcut]), "green", suggest=typed)] if prefix else []
+    label, hover = _(_BUTTONS[shortcut]), _(_HOVERS[shortcut])
+    return [spans.button(label, typed, hover=hover, color="green")] if prefix else []
 
 
 def _with_amount(name: Line, count: float, *, is_fluid: bool) -> Line:

@@ -172,7 +172,7 @@ def _mob_or_block(labels: Labels, subject: str) -> Span:
     """Return the name of a mob or a block. A click on a block asks where it is found."""
     if registry_of(subject) is Registry.BLOCK:
         return labels.thing(id_of(subject), Shortcut.WHERE)
-    return labels.thing(subject)._replace(suggest=None)
+    return labels.thing(subject)._replace(suggest=None, hover=None)
 
 
 def _ways(drop: Drop, *, may_differ: bool) -> Line:

@@ -30,7 +30,7 @@ from bridge.knowledge.question.model import Question
 from bridge.knowledge.question.shortcuts import Shortcut, read_shortcut
 from bridge.knowledge.question.understanding import understand
 from bridge.knowledge.service import Knowledge
-from bridge.text.spans import Span, styled
+from bridge.text.spans import Span, command_button, styled
 
 MAX_INSTANT_QUESTION_LENGTH = 200
 """Limit: A question that can get an instant answer. A longer question goes to a model."""
@@ -121,8 +121,7 @@ class InstantAnswers:
         is_follow_up = shortcut is Shortcut.WHERE and bool(self.earlier)
         if not shortcut or name or is_follow_up or not self.prefix:
             return None
-        typed = shortcut.typed_after(self.prefix)
-        link = Span(typed.rstrip(), "yellow", suggest=typed)
+        link = command_button(shortcut.typed_after(self.prefix))
         if shortcut is Shortcut.ASK:
             words = styled("Put your question after {command}.", command=link)
         else:
