@@ -19,7 +19,11 @@ outage. The rest of the answer is cut off."""
 TEST_PROMPT = ({"role": "user", "content": "Say hello in one short sentence."},)
 
 Message = Mapping[str, Any]
-"""One message in OpenAI's format, such as `{"role": "user", "content": "Hello"}`."""
+"""One message of a prompt, as a dict in OpenAI's format.
+
+Example:
+    await bridge.request_ai([{"role": "user", "content": "Hello"}])
+"""
 
 
 def history_start(messages: Sequence[Message]) -> int:

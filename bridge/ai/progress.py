@@ -10,7 +10,11 @@ from bridge.common.tasks import wait_for_event
 
 
 class Stage(Enum):
-    """What a request is waiting for."""
+    """What a request is waiting for: `QUEUED`, `ANSWERING` or `WAITING_FOR_MODEL`.
+
+    Example:
+        is_queued = answer.stage is Stage.QUEUED
+    """
 
     QUEUED = auto()
     """It is waiting for its turn."""

@@ -18,14 +18,20 @@ schema."""
 
 
 class Field(NamedTuple):
-    """One value of an object whose fields are known only at run time."""
+    """One value of a shape that is written as a dict, and not as a type.
+
+    Example:
+        await bridge.request_ai("Roll a die.", shape={"roll": Field(int, 1, 6)})
+    """
 
     kind: type | tuple[str, ...]
     """`int`, `float`, `bool`, `str`, or the words to choose from."""
     least: float | None = None
+    """The lowest number that is allowed."""
     most: float | None = None
-    """The highest value, or for text the greatest length."""
+    """The highest number that is allowed, or for text the greatest length."""
     description: str = ""
+    """What the model is told about this value."""
 
     def as_type(self) -> Any:
         """Return the field as an annotated type, from which msgspec makes a schema and a check."""

@@ -12,12 +12,18 @@ from bridge.ai.schemas import Schema
 
 @dataclass(frozen=True)
 class Tool:
-    """A function that a model may call, with the description that the model is given."""
+    """A tool whose name and description you give yourself, for the `tools` option.
+
+    Example:
+        await bridge.request_ai("Rain?", tools=[Tool("sky", "Get weather", bridge.weather)])
+    """
 
     name: str
+    """The name by which the model calls the tool."""
     description: str
+    """What the model is told that the tool does."""
     run: Callable[..., Awaitable[object]]
-    """The function to call, whose result the model reads.
+    """The `async` function to call, whose result the model reads.
 
     It gets one object with the checked arguments, or nothing if there are no `parameters`.
     """

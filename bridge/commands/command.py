@@ -38,23 +38,35 @@ class Channel(Enum):
 
 
 class Effect(IntEnum):
-    """How much a command can change, and so how sure we must be of who sent it."""
+    """How much a command can change, which decides whether its sender must confirm it.
+
+    Example:
+        bridge.command("ping", effect=Effect.SHOW)(lambda sender: "Pong")
+    """
 
     SHOW = auto()
+    """The command only shows something."""
     ADJUST = auto()
-    """Changes something, but no saved setting. It is logged.
+    """The command changes something, but no saved setting. It is written to the audit log.
 
     It needs `confirm` only from a sender whose name was guessed.
     """
     SAVE = auto()
-    """Changes a saved setting. It needs `confirm` whenever it came through the log."""
+    """The command changes a saved setting.
+
+    It needs `confirm` if it came through the server's log, because a chat line can be faked.
+    """
     RISKY = auto()
-    """Changes anything else of value. It needs `confirm` as SAVE does."""
+    """The command changes anything else of value. It needs `confirm` as `SAVE` does."""
 
 
 @dataclass(frozen=True)
 class Sender:
-    """Who sent a command, and through which channel. A console or a shell has no player."""
+    """Who sent a command. Its `player` is None for a console or a terminal.
+
+    Example:
+        bridge.command("me")(lambda sender: sender.player.name if sender.player else "Admin")
+    """
 
     channel: Channel
     player: Player | None = None

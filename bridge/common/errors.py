@@ -29,7 +29,11 @@ from bridge.common.i18n import N_, _, duration
 
 
 class BridgeError(Exception):
-    """A failure that a user can fix. It is shown as a message, never as a traceback."""
+    """The base of the bridge's errors. It is shown as a message, never as a traceback.
+
+    Example:
+        with suppress(BridgeError): await bridge.run_command("save-all")
+    """
 
     _places: Mapping[str, object] = {}
 
@@ -44,11 +48,19 @@ class BridgeError(Exception):
 
 
 class DeniedError(BridgeError):
-    """A refusal, in words that any player may see."""
+    """A refusal, in words that any player may see. Raise it in any handler to refuse.
+
+    Example:
+        if not chat.text: raise DeniedError("Say what you want to buy.")
+    """
 
 
 class LimitError(DeniedError):
-    """A limit has been reached. Trying again may work after `retry_after` seconds."""
+    """A DeniedError for a limit that is reached. Try again after `retry_after` seconds.
+
+    Example:
+        with suppress(LimitError): await bridge.spend(Limit(Account("gifts"), 0))
+    """
 
     def __init__(self, refusal: str, retry_after: float, used_up: str | None = None) -> None:
         super().__init__(refusal)
@@ -61,14 +73,22 @@ class LimitError(DeniedError):
 
 
 class ErasedError(DeniedError):
-    """The conversation was erased while its question was open."""
+    """A DeniedError for a conversation that was erased while its question was in progress.
+
+    Example:
+        with suppress(ErasedError): await bridge.request_ai("Go on", conversation="story")
+    """
 
     def __init__(self) -> None:
         super().__init__(N_("That conversation has been erased. Start a new one."))
 
 
 class ConfigError(BridgeError):
-    """A settings file, or one of the server's own files, cannot be used."""
+    """A settings file, or one of the server's own files, cannot be used.
+
+    Example:
+        if not bridge.has_models: raise ConfigError("This plugin needs a model.")
+    """
 
 
 class InvalidError(BridgeError, ValueError):
@@ -92,7 +112,11 @@ class LoginError(LinkError):
 
 
 class StoreError(BridgeError):
-    """The store rejected a category or a value, or cannot use one of its files."""
+    """The store rejected a category or a value, or cannot use one of its files.
+
+    Example:
+        with suppress(StoreError): db.set("players", {player})
+    """
 
 
 class StoreFileError(StoreError):
@@ -100,7 +124,11 @@ class StoreFileError(StoreError):
 
 
 class RconError(BridgeError):
-    """A command failed over RCON. Unless a subclass says otherwise, the command did not run."""
+    """A command failed over RCON. Unless a subclass says otherwise, the command did not run.
+
+    Example:
+        with suppress(RconError): await bridge.online_players()
+    """
 
 
 class RconLostError(RconError):
@@ -115,7 +143,11 @@ class ReplyError(RconError):
 
 
 class AiErrorKind(StrEnum):
-    """Why an AI request got no answer."""
+    """Why an AI request got no answer. It is the `kind` of an AiError.
+
+    Example:
+        may_retry = {AiErrorKind.RATE_LIMITED, AiErrorKind.QUEUE_FULL}
+    """
 
     RATE_LIMITED = "RATE_LIMITED"
     ALL_FAILED = "ALL_FAILED"
@@ -146,7 +178,14 @@ _MAY_NEED_ADMIN = (AiErrorKind.ALL_FAILED, AiErrorKind.RATE_LIMITED, AiErrorKind
 
 @dataclass(eq=False)
 class AiError(BridgeError):
-    """An AI request got no answer. The message is for admins; `plain_words` is for anyone."""
+    """An AI request got no answer.
+
+    Its message is for admins, and its `plain_words` may be shown to any player. It also has a
+    `kind`, and `retry_after` in seconds or None.
+
+    Example:
+        with suppress(AiError): await bridge.request_ai("Hello")
+    """
 
     kind: AiErrorKind
     message: str
@@ -207,7 +246,11 @@ class HubLimitError(AiError):
 
 
 class ShapeError(AiError):
-    """The model answered, but never in the shape that was asked for."""
+    """An AiError for a model that answered, but never in the shape that was asked for.
+
+    Example:
+        with suppress(ShapeError): await bridge.request_ai("Name a mob.", shape=list[str])
+    """
 
     @property
     def plain_words(self) -> str:

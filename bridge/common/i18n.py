@@ -134,6 +134,9 @@ def duration(seconds: float) -> str:
     """Format a length of time, such as `5 min`.
 
     It is rounded up, so that someone who waits this long has waited long enough.
+
+    Example:
+        assert duration(300) == "5 min"
     """
     if seconds < 120:
         return _("{seconds} s", seconds=max(1, math.ceil(seconds)))

@@ -9,7 +9,11 @@ _UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 @dataclass(frozen=True, slots=True)
 class Player:
-    """A Minecraft account, by name and UUID."""
+    """A Minecraft account, with its `name` (never a nickname) and its `uuid` as text.
+
+    Example:
+        await chat.reply(f"Hello, {player.name}!")
+    """
 
     name: str
     """The account's name, not a nickname."""

@@ -20,7 +20,11 @@ _UNDESCRIBED = About("")
 
 
 class Settings(Strict, frozen=True):
-    """The top-level keys of the settings file, with their defaults."""
+    """The top-level keys of the settings file, with their defaults.
+
+    Example:
+        settings: Settings = bridge.settings
+    """
 
     language: Annotated[
         str,

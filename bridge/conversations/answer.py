@@ -16,7 +16,11 @@ _CANCELLED = "this question was cancelled, for example by leaving its async for 
 
 
 class Answer:
-    """An answer to one question. Nothing is asked until it is awaited or iterated."""
+    """The answer to one question. Nothing is asked until you await it or iterate it.
+
+    Example:
+        answer: Answer = await bridge.ask(Voice("!sage"), chat)
+    """
 
     def __init__(self, write: Callable[["Answer"], Coroutine[Any, Any, None]]) -> None:
         """Store `write`, the async function that asks the model and fills in this answer."""
@@ -26,19 +30,24 @@ class Answer:
         self.completion: Completion | None = None
         """The model's last reply, once there is one."""
         self.card: Card | None = None
-        """The answer, if it came from the server's files or from staff, with no model."""
+        """The Card of an instant answer or an approved answer, or None if a model answered."""
         self.approved: ApprovedAnswer | None = None
-        """What the card shows, if staff approved it."""
+        """An approved answer's `question` and `answer`, or None for any other answer."""
         self.is_preview = False
         """Whether the asking stops short of a model. See `preview`."""
         self.is_card_public = False
-        """Whether the card may be shown to everyone, as a public voice's limits allow."""
+        """Whether a public voice's limits allow this card to be shown to everyone.
+
+        If not, show it only to the player who asked.
+        """
         self.closest: Card | None = None
-        """What the files and notes have on the question, if it failed for lack of a model."""
+        """With `instant`, the closest Card after an error that left no model, if there is one."""
         self.value: Any = None
         """The checked value, if the question asked for a shape."""
         self.facts = Facts()
+        """The Facts that were found for the question."""
         self.usage = TokenUsage()
+        """What all the calls for this answer used, as `usage.tokens` and `usage.usd`."""
         self.last_check: Callable[[], None] = lambda: None
         """What `check_may_show` runs."""
 
@@ -57,9 +66,13 @@ class Answer:
         return self
 
     async def __aiter__(self) -> AsyncGenerator[str, None]:
-        """Yield the text so far at each change of text or stage, and last the whole text.
+        """Yield all the text so far, each time that the text or the stage changes.
 
-        Leaving the loop early cancels the question.
+        The text is empty at first, and starts again after a tool call or a failover. The last text
+        is the whole answer. Leaving the loop early cancels the question.
+
+        Example:
+            async for text in bridge.ask(Voice("!sage"), chat): bridge.log.info(text)
         """
         writing = self._start()
         try:
@@ -75,9 +88,12 @@ class Answer:
         yield self.text
 
     async def preview(self) -> Self:
-        """Await this in place of the answer, to get only its `card`, or else its `facts`.
+        """Await this in place of the answer, to fill in only its `card`, or else its `facts`.
 
         No model is called, not even for a search by meaning. Nothing is counted or remembered.
+
+        Example:
+            await bridge.ask(Voice("!sage", knowledge=True), chat).preview()
         """
         if self._task:
             raise RuntimeError("this question has been asked already. Preview a new one")
@@ -114,12 +130,12 @@ class Answer:
 
     @property
     def is_done(self) -> bool:
-        """Whether the asking has ended, with an answer or without."""
+        """Whether the question has ended, with or without an answer."""
         return self._task is not None and self._task.done()
 
     @property
     def is_cut(self) -> bool:
-        """Whether the text stops short of its end."""
+        """Whether the text was cut off before its end."""
         return self.completion is not None and self.completion.is_cut_short
 
     @property
@@ -133,16 +149,22 @@ class Answer:
         return self.facts.footer(self.text)
 
     def check_may_show(self) -> None:
-        """Raise if the answer must no longer be shown: after a mute or, for a Chat, `forget`.
+        """Raise if the player has been muted since, or has erased the conversation of a Chat.
 
-        `ask` has checked this once. Check again if you wait for anything before you show the text.
+        `ask` has checked this once. Check again if you await anything before you show the text.
+
+        Example:
+            answer.check_may_show()
         """
         self.last_check()
 
     def mark_shown(self) -> None:
         """Record that someone has seen the text so far, so that no other model takes over.
 
-        Call it before you await anything. If the model then fails, the answer ends there, and
-        `is_cut` is true.
+        Call it before you show text that cannot be taken back, and before any `await`. If the model
+        then fails, the answer ends there, and `is_cut` is true.
+
+        Example:
+            answer.mark_shown()
         """
         self.progress.mark_shown()

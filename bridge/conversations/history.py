@@ -16,7 +16,11 @@ Exchange = tuple[str, str]
 
 @dataclass(eq=False)
 class History:
-    """The earlier exchanges that go with one question, and where its answer will be kept."""
+    """The earlier exchanges that go with one question, and where its answer will be kept.
+
+    Example:
+        history: History = bridge.memory.begin(player.uuid, "diary")
+    """
 
     owner: str
     """The UUID that names the file in the store."""

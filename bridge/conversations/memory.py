@@ -52,6 +52,9 @@ class Memory:
     Conversations are the store's private category `assistant`, which not even an op can read from
     the game. Its files are outside the world, so that a world can be shared without them. Where
     anyone can join under any name, a player's conversations are held for one visit only.
+
+    Example:
+        await bridge.memory.end(player.uuid, "diary")
     """
 
     def __init__(self, host: Host) -> None:

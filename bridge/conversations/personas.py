@@ -13,10 +13,14 @@ from bridge.text.spans import shorten
 
 
 class Voice(NamedTuple):
-    """A persona's settings as they apply to one player, whose rank may change some."""
+    """A persona's prompt, models and limits, as they apply to one player.
+
+    Example:
+        sage = Voice("!sage", "You are a sage.", knowledge=True, memory=4)
+    """
 
     source: str
-    """The account that is charged, such as a trigger's prefix."""
+    """The account that is charged, and the name of the history. Use your trigger's prefix."""
     system: str = ""
     """The system prompt. `{player}`, `{dimension}` and `{time}` in it are filled in."""
     models: Sequence[str] = ()
@@ -26,16 +30,23 @@ class Voice(NamedTuple):
     knowledge: bool = False
     """Whether the server's notes and files are searched for facts."""
     limits: Sequence[Limit] = ()
+    """The Limits that each question counts towards."""
     can_search: bool = True
-    """Whether the model gets tools to search for more facts."""
+    """Whether, with `knowledge`, the model gets tools to search for more facts."""
     memory: int = 0
-    """How many earlier exchanges go with a question from chat."""
+    """How many earlier questions and answers are sent with a Chat."""
     is_public: bool = False
-    """Whether every player will see the answer."""
+    """Whether you will show the answer to everyone.
+
+    Its history is then kept apart from the private one, and `ai log` keeps its text.
+    """
     sees_items: bool = False
-    """Whether "what is this?" may use the item in the player's hand, and a plan their inventory."""
+    """Whether, with `knowledge`, "what is this?" is about the item in the player's hand.
+
+    Crafting plans then use their inventory too.
+    """
     instant: bool = False
-    """Whether a look-up is answered from the server's files, with no model and outside `limits`."""
+    """Whether, with `knowledge`, instant answers are given, with no model and outside `limits`."""
 
 
 FindVoice = Callable[[Player | None], Awaitable[Voice]]

@@ -35,6 +35,7 @@ class ChatMessage:
     """A line that a player typed in chat."""
 
     player: Player
+    """The Player who typed the line."""
     text: str
     """What the player typed after the prefix."""
     prefix: str

@@ -41,7 +41,11 @@ _LABEL = re.compile(
 
 @dataclass
 class Facts:
-    """What the notes and the server's files say that is relevant to one question."""
+    """What the notes and the server's files say about one question.
+
+    Example:
+        await bridge.request_ai(chat.text, system=facts.prompt, tools=facts.tools)
+    """
 
     question: str = ""
     overview: list[str] = field(default_factory=list)
@@ -81,10 +85,14 @@ class Facts:
         return _join_paragraphs(*paragraphs)
 
     def with_question(self, question: str, values: str = "") -> str:
-        """Return the last message: the values of placeholders, the other facts, and the question.
+        """Return the question with the facts that are not in `shared_prompt`, as the last message.
 
-        They do not go at the end of the system prompt, because many chat templates put the tools
-        after that, and a change there would take the tools and the history out of the cache.
+        `values` is text that explains the prompt's placeholders. These facts do not go in the
+        system prompt, because a change there would keep the model from caching the tools and the
+        history.
+
+        Example:
+            await bridge.request_ai(facts.with_question(chat.text), system=facts.shared_prompt)
         """
         values_paragraph = f"{_VALUES_HEADING}\n{values}" if values else ""
         context = _join_paragraphs(values_paragraph, self._own_prompt)
@@ -112,7 +120,11 @@ class Facts:
         return _join_paragraphs(*paragraphs)
 
     def footer(self, answer: str) -> list[Span]:
-        """Return what to show after the answer: the grid, a warning about scripts, and sources."""
+        """Return what to show after the answer: the grid, a warning about scripts, and sources.
+
+        Example:
+            await chat.reply(answer.text, *facts.footer(answer.text))
+        """
         lines = []
         if self.is_scripted:
             lines.append(_("This server's scripts may have changed recipes. Check in the game."))

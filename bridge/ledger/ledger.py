@@ -40,7 +40,11 @@ class Receipt:
 
 @dataclass(frozen=True, eq=False)
 class Reservation(Receipt):
-    """One question's place in the day's counts. If no answer is settled, it costs nothing."""
+    """One question's place under some limits. It costs nothing unless an answer comes.
+
+    Example:
+        with bridge.reserve() as place: await bridge.request_ai("Sing", reservation=place)
+    """
 
     asker: Asker
     charges: list[tuple[int, float]] = field(default_factory=list)

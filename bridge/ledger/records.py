@@ -35,7 +35,11 @@ EMBEDDER = Asker("embeddings")
 
 
 class Tally(NamedTuple):
-    """A count of requests and tokens."""
+    """A count of `requests` and `tokens`.
+
+    Example:
+        requests, tokens = bridge.usage_today("!bard")
+    """
 
     requests: int = 0
     tokens: int = 0
@@ -66,7 +70,11 @@ class Usage(NamedTuple):
 
 
 class Account(NamedTuple):
-    """The key under which spending is counted."""
+    """The name under which use is counted, for one player or for everyone together.
+
+    Example:
+        own, shared = Account("!bard", player.uuid), Account("!bard")
+    """
 
     name: str
     """An asker's source, or anything else that is counted, such as `model:groq.llama`."""
@@ -75,16 +83,25 @@ class Account(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """A cap on one account's requests, tokens or dollars."""
+    """A cap on one account's requests, tokens or dollars.
+
+    Example:
+        cooldown = Limit(Account("!bard", player.uuid), 1, seconds=10)
+    """
 
     account: Account
+    """The Account whose use is limited."""
     most: float
     """The most that is allowed. A negative number means no limit."""
     refusal: str = N_("A usage limit has been reached. Try again in {wait}.")
+    """The message of the LimitError. `{wait}` in it is replaced with the time to wait."""
     seconds: float | None = None
-    """The length of the sliding window for a rate limit, or None for a daily or monthly limit."""
+    """The length of a sliding window, for a limit on requests. With None, the limit is daily."""
     unit: Literal["requests", "tokens", "usd"] = "requests"
-    """Dollars are limited by the calendar month."""
+    """What is counted. A plugin can use `requests`, or for a daily limit `tokens`.
+
+    A limit on tokens is never exceeded. The bridge's own budgets count `usd` by calendar month.
+    """
     zone: tzinfo | None = None
     """The time zone in which the day ends, or None for this machine's."""
 

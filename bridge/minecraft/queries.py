@@ -50,7 +50,11 @@ async def time_of_day(runner: CommandRunner, namespace: str) -> int:
 
 
 def clock_time(ticks: int) -> str:
-    """Format the ticks since sunrise as a time of day, such as `07:30 (morning)`."""
+    """Format the ticks since sunrise as a time of day, such as `07:30 (morning)`.
+
+    Example:
+        assert clock_time(1500) == "07:30 (morning)"
+    """
     hours, minutes = divmod((ticks + 6000) % DAY_TICKS * 60 // 1000, 60)
     part = next(name for end, name in _PARTS_OF_DAY.items() if ticks % DAY_TICKS < end)
     return f"{hours:02}:{minutes:02} ({part})"

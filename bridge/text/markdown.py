@@ -53,7 +53,11 @@ _STYLES: dict[str, Callable[[Span], Span]] = {
 
 
 class Markdown(Styled):
-    """Markdown text converted to spans, for use as a part of a message."""
+    """Markdown text, such as a model's answer, as a part of a message.
+
+    Example:
+        await chat.reply(Markdown("Well **met**!"))
+    """
 
     def __new__(cls, text: str) -> Self:
         return super().__new__(cls, to_spans(text))

@@ -16,6 +16,11 @@ Color = Literal[
     "black", "dark_blue", "dark_green", "dark_aqua", "dark_red", "dark_purple", "gold", "gray",
     "dark_gray", "blue", "green", "aqua", "red", "light_purple", "yellow", "white",
 ]  # fmt: skip
+"""The name of one of the game's 16 colours.
+
+Example:
+    color: Color = "dark_aqua"
+"""
 
 # Colour codes, terminal escapes, control characters and half characters: none of it is text.
 _NOT_TEXT = re.compile(
@@ -25,20 +30,37 @@ _BAR_CELLS = 10
 
 
 class Span(NamedTuple):
-    """A run of text in one style."""
+    """A piece of text in one style. A terminal shows only its text and its style.
+
+    Example:
+        await chat.reply(Span("Stick", "yellow", item="minecraft:stick"))
+    """
 
     text: str
+    """The text to show."""
     color: Color | None = None
+    """One of the game's 16 colours."""
     bold: bool = False
+    """Whether the text is bold."""
     italic: bool = False
+    """Whether the text is italic."""
     underlined: bool = False
+    """Whether the text is underlined."""
     strikethrough: bool = False
+    """Whether the text is crossed out."""
     suggest: str | None = None
     """What a click puts in the player's chat box. The player still has to send it."""
     translate: str | None = None
-    """A key by which each player's game shows its own words. The text shows if it lacks the key."""
+    """A translation key without arguments, which each player sees in their own language.
+
+    `text` is shown instead if their game lacks the key, or if `text` has a line break or a blocked
+    word, or is too long for one message or page.
+    """
     item: str | None = None
-    """The id of an item whose tooltip shows on hover."""
+    """The id of an item whose tooltip is shown on hover.
+
+    If the server lacks the item, the text still arrives, but nearby items lose their tooltips too.
+    """
     hover: str | None = None
     """Text that shows on hover, if there is no item."""
 
@@ -58,9 +80,13 @@ Part = str | Span | Styled
 
 
 def styled(message: str, /, **places: object) -> Styled:
-    """Translate a message as `_` does, and return it as spans.
+    """Fill in the `{places}` of a message, and return it as spans.
 
-    Each place is shown in yellow, unless its value is given as a Span or as Styled.
+    Each value is shown in yellow, unless it is a Span or is already styled. A message of the
+    bridge's own is translated first.
+
+    Example:
+        await chat.reply(styled("You have {coins} coins.", coins=5))
     """
     if not places:
         return Styled([Span(_(message))])
@@ -163,7 +189,11 @@ class Status(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """A command's result: styled text for people, a status, and `data` for `--json`."""
+    """A command's result: styled text for people, a status, and `data` for `--json`.
+
+    Example:
+        bridge.command("score")(lambda sender: Reply.ok("Score: 3", data={"score": 3}))
+    """
 
     body: tuple[Span, ...]
     status: Status = Status.OK

@@ -21,7 +21,11 @@ class ArgumentType(Protocol):
 
 @dataclass(frozen=True)
 class Token(ArgumentType):
-    """One word, or a string in quotes."""
+    """An argument that is one word, or text in quotes.
+
+    Example:
+        bridge.command("greet <name>", name=Token())(lambda sender, name: f"Hi, {name}")
+    """
 
     suggest: Callable[[Any], Iterable[str]] | None = None
 
@@ -34,7 +38,11 @@ class Token(ArgumentType):
 
 @dataclass(frozen=True)
 class Integer(ArgumentType):
-    """A whole number from `minimum` to `maximum`."""
+    """An argument that is a whole number from `minimum` to `maximum`.
+
+    Example:
+        bridge.command("double <n>", n=Integer(1, 5))(lambda sender, n: str(n * 2))
+    """
 
     minimum: int = -(2**31)
     maximum: int = 2**31 - 1
@@ -51,7 +59,11 @@ class Integer(ArgumentType):
 
 @dataclass(frozen=True)
 class Boolean(ArgumentType):
-    """Either `true` or `false`."""
+    """An argument that is either `true` or `false`.
+
+    Example:
+        bridge.command("pvp <on>", on=Boolean())(lambda sender, on: "On" if on else "Off")
+    """
 
     def read(self, reader: Reader) -> bool:
         return reader.read_bool()
@@ -62,7 +74,11 @@ class Boolean(ArgumentType):
 
 @dataclass(frozen=True)
 class Rest(ArgumentType):
-    """All that is left of the line, as typed."""
+    """An argument that is the rest of the line, as it was typed.
+
+    Example:
+        bridge.command("echo <text>", text=Rest())(lambda sender, text: text)
+    """
 
     def read(self, reader: Reader) -> str:
         return reader.read_rest()

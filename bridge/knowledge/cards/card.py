@@ -16,7 +16,13 @@ Line = list[Span]
 
 @dataclass
 class Card:
-    """An answer that no model wrote."""
+    """An answer that no model wrote.
+
+    Show its `body` and then its `link_line`. Its `text` is the body as plain text.
+
+    Example:
+        if card := answer.card: await chat.reply(*card.body, *card.link_line)
+    """
 
     lines: list[Line]
     links: list[Span] = field(default_factory=list)

@@ -10,7 +10,11 @@ from bridge.minecraft.content.things import is_tag
 
 
 class CraftingStep(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One recipe, done some number of times. Each count is the total for all those times."""
+    """One recipe, done some number of times. Each count is the total for all those times.
+
+    Example:
+        recipes = [step.recipe for step in (await bridge.plan("stick", 4)).steps]
+    """
 
     recipe: str
     """The recipe's id."""
@@ -27,7 +31,11 @@ class CraftingStep(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class CraftingPlan(msgspec.Struct, frozen=True, rename="camel"):
-    """How to make a number of new items. Items are ids, and each dict maps them to counts."""
+    """How to make a number of new items. Items are ids, and each dict maps them to counts.
+
+    Example:
+        lacking = (await bridge.plan("stick", 4)).missing
+    """
 
     item: str
     """The id of the item to make."""

@@ -34,7 +34,11 @@ _ACCOUNT_NAME = re.compile(r"(?a)[*.]?[\w.+-]{1,16}")  # Floodgate's prefix is `
 
 
 class Trigger(Strict, frozen=True):
-    """One `[[triggers]]` block: a persona, who may use it, and its limits."""
+    """One `[[triggers]]` block: a persona, who may use it, and its limits.
+
+    Example:
+        Trigger(prefix="!sage", system="You are a sage.")
+    """
 
     prefix: Annotated[
         str,
@@ -205,6 +209,9 @@ class Rank(Strict, frozen=True):
     """One `[[ranks]]` block: a group of players with their own models and limits.
 
     A player has the rank by any one of `players`, `permission_level`, `team` and `tag`.
+
+    Example:
+        Rank(name="vip", tag="vip")
     """
 
     name: Annotated[
@@ -309,7 +316,11 @@ class Rank(Strict, frozen=True):
 
 
 class Parameter(Strict, frozen=True):
-    """One value of an action that the model picks. Free text could change the command."""
+    """One value of an action that the model picks. Free text could change the command.
+
+    Example:
+        Parameter(type="int", min=1, max=8)
+    """
 
     type: Annotated[
         Literal["int", "number", "bool", "choice", "player"],
@@ -346,7 +357,11 @@ class Parameter(Strict, frozen=True):
 
 
 class Action(Strict, frozen=True):
-    """One `[[actions]]` block: a server command that the model may run."""
+    """One `[[actions]]` block: a server command that the model may run.
+
+    Example:
+        Action(name="sun", description="Stop the rain.", command="weather clear")
+    """
 
     name: Annotated[
         str,
