@@ -11,6 +11,7 @@ A docstring has its text first. An `Args:` section may follow, and an `Example:`
 """
 
 import ast
+import importlib
 import inspect
 import itertools
 import re
@@ -151,8 +152,11 @@ def _top_level_docstring(name: str) -> str:
     """Return the docstring of a class, a function or a type alias."""
     for statement in _parse(_PACKAGE / "__init__.pyi").body:
         if statement.names[0].name == name:
-            module = _PACKAGE.joinpath(*statement.module.split(".")).with_suffix(".py")
-            return _docstrings_of(_parse(module).body)[name]
+            # A class may be defined elsewhere. A type alias does not know its own module.
+            found = _find(name)
+            module = found.__module__ if inspect.isclass(found) else f"bridge.{statement.module}"
+            source = Path(inspect.getfile(importlib.import_module(module)))
+            return _docstrings_of(_parse(source).body)[name]
     return inspect.getdoc(_find(name))
 
 
