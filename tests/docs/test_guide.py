@@ -23,7 +23,7 @@ MODELS = {"groq": "llama-3.1-8b-instant", "gemini": "gemini-2.5-flash"}
 def provider(provider):
     def behave(request):
         if request.path.endswith("/models"):
-            return 200, {}, {"data": [{"id": MODELS["groq"]}]}
+            return 200, {}, {"data": [{"id": MODELS["groq"]}, {"id": "qwen3-32b"}]}
         return completion("Give it bones until hearts appear.")
 
     provider.behaviour = behave

@@ -21,8 +21,8 @@ _REPLY_SECONDS = 200
 _USUAL_MODEL = "SmolLM2-360M-Instruct"
 _FIRST_LINES = ("!ai How do I make a copper kettle?", "!ai What do I need for 3 tea sets?")
 _INTRODUCTION = """\
-You are Steve, an op on a stand-in server that has one small mod.
-You carry 8 copper ingots and 2 bricks. Look-ups are answered from the mod's jar, with no model:
+You are Steve, an op on a simulated server that has one small mod.
+You carry 8 copper ingots and 2 bricks. These instant answers come from the mod's jar, with no model:
 """
 _GREETING = """
 Type as you would in chat, and Ctrl-C to leave. Try:
@@ -69,7 +69,9 @@ def demo(model: str | None, no_model: bool) -> None:
             try:
                 _start_model(_chosen_model(model, no_model=no_model), folder, running)
             except local_model.NoModelError as error:
-                click.echo(f"\nThere is no model, so only look-ups and commands work. {error}")
+                click.echo(
+                    f"\nThere is no model, so only instant answers and commands work. {error}"
+                )
             click.echo(_GREETING)
             _play(steve, folder)
 
