@@ -22,7 +22,7 @@ _USUAL_MODEL = "SmolLM2-360M-Instruct"
 _FIRST_LINES = ("!ai How do I make a copper kettle?", "!ai What do I need for 3 tea sets?")
 _INTRODUCTION = """\
 You are Steve, an op on a simulated server that has one small mod.
-You carry 8 copper ingots and 2 bricks. These instant answers come from the mod's jar, with no model:
+You carry 8 copper ingots and 2 bricks. These answers come from the mod's jar, with no model:
 """
 _GREETING = """
 Type as you would in chat, and Ctrl-C to leave. Try:
