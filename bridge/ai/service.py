@@ -283,7 +283,9 @@ class Ai:
             # If the asker gave up while a model was at work, the reservation is settled by now.
             elif isinstance(error, BridgeError) or not self.ledger.is_settled(reservation):
                 self.ledger.refund(receipt)
-                self.ledger.refund(reservation)
+                # An asker who gives up between two tool rounds must still wait for the cooldown.
+                if isinstance(error, BridgeError) or not (reservation.charges or progress.text):
+                    self.ledger.refund(reservation)
             raise
         # After a tool round the question is not answered yet, and may still meet an outage.
         if not _is_tool_round(request, answer):

@@ -22,20 +22,20 @@ class Keyword(StrEnum):
     MORE = N_("more")
     """Shows the next page of a long answer."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
-    NEXT = N_("next, next page")
+    NEXT = N_("next, next page, next please")
     """Does the same as `more`. After a plugin's prefix, this word is left to the plugin."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
-    STOP = N_("stop, stop it, cancel")
+    STOP = N_("stop, stop it, stop please, please stop, cancel")
     """Ends the player's answers in progress, and drops this persona's unread pages."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
-    CLEAR = N_("clear, reset, new chat, start over")
-    """Starts a new conversation with this persona."""
+    CLEAR = N_("clear, reset, clear chat, clear history, reset chat, new chat, start over")
+    """Starts a new conversation with this persona, and stops its answer in progress."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     FORGET = N_("forget, forget me, forget all, forget everything")
     """Erases all of the player's conversations and private questions."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     UNDO = N_("undo")
-    """Restores what `clear` or `forget` has just erased."""
+    """Restores the conversations that `clear` or `forget` erased in the last minute."""
     # NOTE: The words that a player may type for this, with ", " between. The first is shown.
     LANGUAGE = N_("language, lang")
     """Lets the player choose the language of the bridge's messages."""

@@ -13,7 +13,7 @@ from bridge.common.errors import DeniedError
 from bridge.common.i18n import _, ngettext
 from bridge.common.player import Player
 from bridge.conversations.keywords import Keyword
-from bridge.text.spans import Span, button, faint, text_of
+from bridge.text.spans import Span, button, text_of
 
 PAGE_ROWS = 16
 """Limit: The rows of chat in one page of an answer. The rest waits for `more`, so that a page fits
@@ -53,12 +53,13 @@ class _Unread(NamedTuple):
         """Return the number of the page that is being shown, and `[more]` if others are left."""
         if self.total == 1:
             return []
-        number = f"{self.total - len(self.pages)}/{self.total}"
+        # Not in gray, which is the colour of a public answer's own text.
+        number = Span(f" {self.total - len(self.pages)}/{self.total}", "aqua")
         if not self.pages:
-            return [faint(f" {number}")]
+            return [number]
         line, hover = Keyword.MORE.typed_after(prefix), _("Show the next page")
         more = button(_("[more]"), line, hover=hover, color="aqua", underlined=True)
-        return [faint(f" {number} "), more]
+        return [number.with_text(f"{number.text} "), more]
 
     def follow_up(self, prefix: str) -> Page:
         """Return the `[reply]` button, if it is offered and the last page is being shown.
@@ -112,7 +113,9 @@ class Pages:
             raise DeniedError("There are no more pages to show. Ask a new question.")
         page, *rest = unread.pages
         unread = self._unread[reader.topic, reader.player.uuid] = unread._replace(pages=rest)
-        return [*page, *unread.place(reader.prefix), *unread.follow_up(reader.prefix)]
+        # A public answer is only in its asker's conversation, so nobody else can follow it up.
+        follow_up = unread.follow_up(reader.prefix) if unread.asker == reader.player.uuid else []
+        return [*page, *unread.place(reader.prefix), *follow_up]
 
     def skip_rest(self, reader: Reader) -> bool:
         """Drop a reader's unread pages, and return whether there were any.

@@ -101,7 +101,7 @@ class ChatPersona:
         had_question = self.open_questions.stop(chat.player)
         had_pages = self.pages.skip_rest(self._reader(chat))
         if had_question or had_pages:
-            await chat.reply(_("Stopped your answer. You can ask a new question."))
+            await chat.reply(_("Stopped your answer."))
         else:
             await chat.reply(_("There is no answer to stop."))
 

@@ -16,12 +16,12 @@ from tests.harness import (
     write_plugin,
     write_settings,
 )
-from tests.mock_provider import completion, streamed
+from tests.mock_provider import completion, failure, streamed
 
 LONG_ANSWER = "".join(f"Line {number}\n" for number in range(40))
 SAGE = '[[triggers]]\nprefix = "!sage"\ncooldownSeconds = 0\n'
 ONE_A_DAY = f"{NO_COOLDOWN}playerDailyLimit = 1\n"
-STOPPED = "[AiDb] Stopped your answer. You can ask a new question."
+STOPPED = "[AiDb] Stopped your answer."
 QUIZ = """
 from bridge import Markdown
 
@@ -61,6 +61,8 @@ def is_being_answered(player):
         ),
         (Keyword.STOP, ["stop", "Stop!!!", "stop ,", "СТОП", "хватит)", "やめて！", "ストップ〜"]),
         (Keyword.CLEAR, ["clear", "Reset.", "reset?", "Сброс", "очистить;", "リセット", "ｸﾘｱ"]),
+        (Keyword.STOP, ["Please stop", "キャンセル"]),
+        (Keyword.CLEAR, ["clear chat", "очистить чат"]),
         (None, ["stop the creeper from exploding", "next boss", "clear inventory", "/clear"]),
     ],
 )
@@ -111,6 +113,22 @@ def test_stop_drops_only_the_players_own_unread_pages(server, provider, start_br
     alex.wait_for("2/3 [more]")
 
 
+def test_only_the_asker_is_offered_a_follow_up_to_a_public_answer(server, provider, start_bridge):
+    provider.replies("line\n" * 20)
+    start_bridge(f"{NO_COOLDOWN}public = true")
+    steve, alex = server.join("Steve"), server.join("Alex")
+    steve.chat("!ai list")
+
+    for player in (steve, alex):
+        player.wait_for("[more]")
+        assert say(player, "!ai next").endswith("line 2/2")
+
+    assert steve.messages[-1].follow_up_link
+    assert not alex.messages[-1].follow_up_link
+    colors = {span.text.strip(): span.color for span in alex.messages[-1].spans}
+    assert colors["2/2"] != colors["line"]
+
+
 def test_a_stopped_stream_is_counted_and_logged_but_not_remembered(server, provider, start_bridge):
     stopped = threading.Event()
     provider.replies(streamed("First\n", stopped.wait, "Second\n"), "Next answer")
@@ -155,6 +173,21 @@ def test_stopping_between_two_tool_rounds_does_not_avoid_the_limit(server, provi
     assert say(steve, "!ai stop") == STOPPED
 
     assert "today's limit" in say(steve, "!ai dig again")
+
+
+def test_stopping_while_a_later_round_waits_does_not_avoid_the_cooldown(
+    server, provider, start_bridge
+):
+    provider.replies(completion(calls=[("dig", {})]), failure(429, retry_after=50))
+    write_plugin(server.folder, "digger", SLOW_TOOL.replace("await asyncio.Event().wait()", ""))
+    start_bridge('retryWaitSeconds = 60\n[[triggers]]\nprefix = "!ai"\ncooldownSeconds = 600')
+    steve = server.join("Steve")
+    assert say(steve, "!ai dig") == "[AiDb] Digging"
+    eventually(lambda: any("The AI is busy" in bar.text for bar in steve.action_bars))
+
+    assert say(steve, "!ai stop") == STOPPED
+
+    assert "Wait a little between questions" in say(steve, "!ai dig again")
 
 
 def test_a_paid_request_runs_to_its_end_and_is_charged_what_it_cost(server, provider, start_bridge):
