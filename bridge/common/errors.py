@@ -174,6 +174,7 @@ _PLAIN_WORDS = {
 # A wrong URL looks like an outage, an empty account like a limit, and bad `params` like a bad
 # question. The bridge cannot always tell which it is.
 _MAY_NEED_ADMIN = (AiErrorKind.ALL_FAILED, AiErrorKind.RATE_LIMITED, AiErrorKind.BAD_REQUEST)
+_BRIEF_LIMIT_SECONDS = 120  # A limit that ends this soon is a per-minute one, and needs no admin.
 
 
 @dataclass(eq=False)
@@ -217,7 +218,9 @@ class AiError(BridgeError):
         if self.retry_after:
             when = _("Try again in {wait}.", wait=duration(self.retry_after))
         words = _(_PLAIN_WORDS[self.kind], when=when)
-        if self.kind in _MAY_NEED_ADMIN:
+        ends_soon = 0 < (self.retry_after or 0) <= _BRIEF_LIMIT_SECONDS
+        is_brief_limit = self.kind is AiErrorKind.RATE_LIMITED and ends_soon
+        if self.kind in _MAY_NEED_ADMIN and not is_brief_limit:
             return _("{advice} If this keeps happening, tell an admin.", advice=words)
         return words
 

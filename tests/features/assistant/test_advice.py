@@ -31,6 +31,16 @@ def test_a_failure_that_may_not_pass_by_itself_points_to_an_admin(
     assert say(server.join("Steve"), "!ai hi").endswith("If this keeps happening, tell an admin.")
 
 
+def test_a_brief_rate_limit_only_says_how_long_to_wait(server, provider, start_bridge):
+    provider.replies(failure(429, retry_after=100))
+    start_bridge(NO_WAIT + NO_COOLDOWN)
+
+    advice = say(server.join("Steve"), "!ai hi")
+
+    assert advice.startswith("[AiDb] The AI has reached its limit. Try again in")
+    assert "admin" not in advice
+
+
 def test_a_daily_limit_of_zero_does_not_say_to_wait(server, start_bridge):
     start_bridge(f"{NO_COOLDOWN}playerDailyLimit = 0")
 
