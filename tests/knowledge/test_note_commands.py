@@ -67,6 +67,7 @@ async def test_a_note_longer_than_a_command_line_is_edited_in_parts(run, notes):
     await run("save", "long", edited, shown["version"], "2")
 
     assert shown["parts"] == 4
+    assert "Part 2 of 4" in (await run("show", "long", "2")).text
     assert (notes / "long.md").read_text() == text.replace("\n1000 ", "\nchanged ")
     assert "last part" in (await run("show", "long", "5")).text
 

@@ -97,6 +97,7 @@ def test_a_name_of_several_words_needs_no_quotes(server, start_bridge):
     assert order("4 copper kettles") == order("copper kettle x4") == ("test:kettle", 4, {})
     assert order("kettle_13") == ("test:kettle_13", 1, {})
     assert order("3 red_cup") == ("test:red_cup", 3, {})
+    assert order("4 test:kettle") == ("test:kettle", 4, {})
     assert "The plan for 2 Copper Kettle" in say(op, "!dbwapi knowledge plan copper kettle 2")
 
 
@@ -112,6 +113,7 @@ def test_a_plan_command_that_is_misread_shows_a_command_that_works(server, start
 
     assert follow_hint("copper kettle Steve")["carried"] == {"test:ingot": 2}
     assert follow_hint("tier 2 drill")["item"] == "test:drill"
+    assert follow_hint("4 copper kettle Steve")["count"] == 4
 
 
 @pytest.mark.slow

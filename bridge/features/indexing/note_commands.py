@@ -61,6 +61,8 @@ async def show_note(host: Host, sender: Sender, name: str, part: int = 1) -> Rep
     if sender.channel.is_through_log:
         shown = "\n".join(shorten(whole, _LENGTH_SHOWN_IN_GAME).split("\n")[:_LINES_SHOWN_IN_GAME])
     reply = reply.line(shown)
+    if parts > 1:
+        reply = reply.line(faint(_("Part {part} of {parts}", part=part, parts=parts)))
     if shown != whole:
         return reply.line(faint(_("To see the rest, run this command in a terminal.")))
     if part < parts:

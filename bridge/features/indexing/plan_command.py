@@ -22,6 +22,7 @@ PLAN_COMMANDS = Group()
 
 _COUNT = r"-?[0-9][0-9.,]*"  # It matches 1.5 and 1,000 too, so that they get a syntax error.
 _PLAYER = r"""(?:["'].*|[^ ]+)"""
+_COUNT_FIRST = re.compile(r"([0-9]{1,9}) +(.+)")
 _NAME_WITHOUT_QUOTES = re.compile(rf"""[^ "'].*?(?=(?: {_COUNT}(?: {_PLAYER})?)? ?$)""")
 
 
@@ -57,6 +58,8 @@ async def show_plan(
     try:
         return await host.shared(Knowledge).plan(item, count, player, _as_reply, may_wait=may_wait)
     except DeniedError as error:
+        if count is None and (found := _COUNT_FIRST.fullmatch(item)):  # As players type it.
+            return await show_plan(host, sender, found[2], int(found[1]))
         first_words, _space, last_word = item.rpartition(" ")
         if first_words and not player and await _is_player(host, last_word):
             return _suggest_count(sender, error, f"{quote(first_words)} {count or 1} {last_word}")
