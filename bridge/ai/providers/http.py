@@ -15,6 +15,7 @@ from bridge.ai.outcomes import Outcome, Result, timed_out
 from bridge.ai.providers import hub, network, ollama
 from bridge.ai.replies.classify import classify
 from bridge.ai.replies.completions import read_completion
+from bridge.ai.replies.echoes import without_echoes
 from bridge.ai.replies.loose_json import Json, as_mappings, first_choice, parse
 from bridge.ai.replies.stream import Stream
 from bridge.common.i18n import _
@@ -92,7 +93,7 @@ class HttpClient:
             result = _failure(error, provider)
         if identity:
             result = hub.with_player_refusal(result)
-        return result if result.outcome is Outcome.OK else _without_key(result, provider)
+        return result if result.outcome is Outcome.OK else _safe_to_log(result, provider, body)
 
     async def list_models(self, provider: Provider) -> list[Json] | Result:
         """Return what the provider says of each model, or a Result that says why it does not."""
@@ -159,12 +160,12 @@ class HttpClient:
                 async for _chunk in _collect(reply, body, MAX_MODEL_LIST_BYTES):
                     pass
         except (_TooLongError, *network.FAILURES) as error:
-            return _without_key(_failure(error, provider), provider)
+            return _safe_to_log(_failure(error, provider), provider)
         found = parse(bytes(body)) or {}
         if "data" in found and reply.is_success:
             return found
         failure = classify(reply.status_code, reply.headers, bytes(body), self._clock())
-        return _without_key(failure, provider)
+        return _safe_to_log(failure, provider, sent or b"")
 
     @contextlib.asynccontextmanager
     async def _open(
@@ -265,8 +266,8 @@ def _bearer(provider: Provider) -> dict[str, str]:
     return {"Authorization": f"Bearer {provider.key.reveal()}"} if provider.key else {}
 
 
-def _without_key(failure: Result, provider: Provider) -> Result:
-    """Return a failure with its detail shortened, and any echo of the API key removed."""
+def _safe_to_log(failure: Result, provider: Provider, sent: bytes = b"") -> Result:
+    """Return a failure with its detail shortened, and no echo of the API key or of the prompt."""
     # Cut with room to spare before scrubbing, so that no cut leaves half a key showing.
     detail = provider.key.scrub_echo(" ".join(failure.detail[:2000].split()))
-    return replace(failure, detail=shorten(detail, 400).rstrip("."))
+    return replace(failure, detail=without_echoes(shorten(detail, 400).rstrip("."), sent))
