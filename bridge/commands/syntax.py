@@ -8,6 +8,7 @@ from bridge.commands.parser.reader import ErrorKind, ParseError, quote
 from bridge.commands.parser.tree import Parse, Tree
 from bridge.common.i18n import N_, _
 from bridge.common.secrets import mask_possible_keys
+from bridge.config.keynames import FIELD_NAMES
 from bridge.text.spans import Part, Reply, Span, Status, faint, shorten
 
 _CONTEXT_LENGTH = 10
@@ -24,7 +25,8 @@ _EXPECTED = {
 def without_secrets(parse: Parse[Command]) -> str:
     """Return the typed line with its secrets masked. If it did not parse, mask likely keys."""
     if parse.error:
-        return mask_possible_keys(parse.text)
+        pairs = zip(parse.text.split(" "), mask_possible_keys(parse.text).split(" "), strict=True)
+        return " ".join(typed if typed in FIELD_NAMES else masked for typed, masked in pairs)
     words = []
     for index, step in enumerate(parse.steps):
         shown = _shown(parse, index)

@@ -22,7 +22,7 @@ from bridge.config.keynames import (
     Model,
     ModelEntry,
     Provider,
-    make_provider,
+    make_providers,
     make_webhook,
 )
 from bridge.config.settings import KNOWLEDGE, Section, Settings, settings_type
@@ -141,8 +141,8 @@ class Config:
         ]
 
     def warnings(self) -> list[str]:
-        """Return a warning for each unusable provider, and one if there is no chat model."""
-        found = [provider.problem for provider in self.providers.values() if provider.problem]
+        """Return a warning if an `env:` key is not set, and one if there is no chat model."""
+        found = list({provider.problem for provider in self.providers.values() if provider.problem})
         return found if self.chat_models else [*found, _(NO_MODELS_ADVICE)]
 
     def find_models(self, name: str) -> list[Model]:
@@ -276,7 +276,7 @@ class Config:
         self.key_names = loaded.key_names
         self._typed_webhook = loaded.webhook or ""
         self.webhook = make_webhook(self._typed_webhook) if self._typed_webhook else None
-        self.providers = {name: make_provider(name, key) for name, key in self.key_names.items()}
+        self.providers = make_providers(self.key_names)
         models = [
             Model(f"{name}.{entry.name}", self.providers[name], entry)
             for name, key in self.key_names.items()

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import zoneinfo
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
 from datetime import UTC, tzinfo
 from typing import Annotated, Any
@@ -233,6 +234,12 @@ class KeyEntry(Strict, frozen=True):
         )
 
 
+FIELD_NAMES = frozenset(
+    one.encode_name for kind in (KeyEntry, ModelEntry) for one in msgspec.structs.fields(kind)
+)
+"""The fields of a key name and of a model. An admin may type one where a command expects a key."""
+
+
 class KeyNames(Strict, frozen=True):
     """The whole key names file."""
 
@@ -323,6 +330,23 @@ def make_provider(name: str, entry: KeyEntry) -> Provider:
     return Provider(
         name, url, Secret(key), entry.timezone(), problem, entry.budget, proxy, fingerprint
     )
+
+
+def make_providers(entries: Mapping[str, KeyEntry]) -> dict[str, Provider]:
+    """Build every provider. Those whose `env:` keys are not set share one warning about it."""
+    providers = {name: make_provider(name, entry) for name, entry in entries.items()}
+    unset = [name for name, provider in providers.items() if provider.problem]
+    if len(unset) < 2:
+        return providers
+    variables = (key_variable(entries[name].key_as_typed) or "" for name in unset)
+    problem = _(
+        "The API keys of {names} should come from the environment, but there is no key in "
+        "{variables}. Set each variable in the terminal or service that starts the bridge, and "
+        "restart the bridge.",
+        names=", ".join(unset),
+        variables=", ".join(dict.fromkeys(variables)),
+    )
+    return providers | {name: replace(providers[name], problem=problem) for name in unset}
 
 
 def make_webhook(typed: str) -> Provider:

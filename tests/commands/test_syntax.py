@@ -63,3 +63,9 @@ async def test_the_admin_page_gets_no_cursor_because_nobody_typed_the_line(refus
     assert message == "Expected integer"
     assert expected == "The value of seconds must be a whole number."
     assert usage.startswith("Usage: dbwapi config timeout <seconds>")
+
+
+async def test_a_field_of_the_key_names_file_is_not_masked_like_a_key(refusal):
+    _, cursor, *_ = await refusal("keyname set main monthlyBudgetUsd mySecretPassword")
+
+    assert cursor.endswith(" monthlyBudgetUsd mySe****<--[HERE]")

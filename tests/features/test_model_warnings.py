@@ -83,11 +83,13 @@ async def test_small_contexts_are_one_warning_with_a_size_that_suits_them_all(op
     assert "OLLAMA_CONTEXT_LENGTH=32768" in warning
 
 
-async def test_a_variable_that_is_not_set_is_reported_once_for_its_key_name(open_host):
+async def test_keys_that_are_not_in_the_environment_are_one_warning(open_host):
     host = await open_host(apiKey="env:NO_SUCH_VARIABLE")
 
     for line in ("status", "model list", "ai test"):
-        assert (await run(host, line)).text.count("NO_SUCH_VARIABLE") == 3
+        text = (await run(host, line)).text
+        assert text.count("NO_SUCH_VARIABLE") == 1
+        assert "The API keys of a, b, c should" in text
 
 
 async def test_one_failed_model_of_six_is_reported_as_that(open_host, provider):
@@ -145,7 +147,7 @@ def test_a_player_is_not_told_to_try_again_after_a_rejected_key(server, provider
     steve = server.join("Steve")
 
     for question in ("!ai first", "!ai second"):
-        assert say(steve, question).endswith("is wrong. Ask an admin to replace it.")
+        assert say(steve, question).endswith("until an admin fixes its setup. Tell an admin.")
 
 
 @pytest.mark.slow

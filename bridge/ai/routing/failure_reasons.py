@@ -22,14 +22,6 @@ _HEADLINES = {
 }
 
 
-class RejectedKeyError(AiError):
-    """No model is left, and a provider has rejected its API key. Asking again will not help."""
-
-    @property
-    def plain_words(self) -> str:
-        return _("The API key for this server's AI is wrong. Ask an admin to replace it.")
-
-
 @dataclass(frozen=True)
 class FailureReasons:
     """Puts into words why some models, or all of them, cannot answer."""
@@ -86,9 +78,7 @@ class FailureReasons:
             reasons = _list_reasons(statuses, tried, N_("{models} did not answer: {reason}"))
         advice = self.warnings.advice_for(models)
         message = "\n".join([reasons, *advice]) if advice else f"{reasons} {_(hint)}"
-        needs_new_key = not enabled and any(map(self.health.has_rejected_key, models))
-        error_type = RejectedKeyError if needs_new_key else AiError
-        return error_type(kind, message, wait, *_blame(kind, tried), needs_admin=not enabled)
+        return AiError(kind, message, wait, *_blame(kind, tried), needs_admin=not enabled)
 
 
 def _kind_and_wait(

@@ -59,9 +59,10 @@ class ModelWarnings:
         describe: Callable[[list[Model]], str],
     ) -> list[str]:
         """Return one warning about all the models with a problem, if one of `models` has it."""
-        affected = list(filter(has_problem, self.enabled_models()))
-        is_relevant = {model.id for model in models} & {model.id for model in affected}
-        return [describe(affected)] if is_relevant else []
+        enabled, wanted = self.enabled_models(), {model.id for model in models}
+        if not any(has_problem(model) for model in enabled if model.id in wanted):
+            return []
+        return [describe(list(filter(has_problem, enabled)))]
 
     def _small_context(self, model: Model) -> int:
         """Return the tokens in a model's context if that has proved too small, and else 0."""
@@ -73,9 +74,9 @@ class ModelWarnings:
 
 
 def unset_keys_warnings(models: Sequence[Model]) -> list[str]:
-    """Return a warning for each environment variable that should hold an API key, but is not set.
+    """Return the warning about `env:` keys that are not set, if it concerns one of these models.
 
-    `ModelWarnings.about` leaves these out, because they are among the config's own warnings.
+    `ModelWarnings.about` leaves it out, because it is among the config's own warnings.
     """
     problems = [model.provider.problem for model in models if model.entry.enabled]
     return list(dict.fromkeys(filter(None, problems)))
