@@ -60,6 +60,24 @@ async def test_a_warning_that_several_replies_share_is_shown_once(host, admin, p
     assert "cannot use main.m, main.a, main.b, because" in replies
 
 
+async def test_the_list_of_models_says_once_what_to_do_about_them(host, admin, provider):
+    provider.replies((200, {}, {"data": []}))
+    await run(host, "model add main.a")
+    await run(host, "keyname budget main 5")
+
+    assert text_of(await admin.get("/models")).count("cannot use main.m, main.a, because") == 1
+
+
+async def test_a_model_that_is_refused_does_not_hide_the_others_warning(host, admin, provider):
+    provider.replies((200, {}, {"data": [{"id": "a"}, {"id": "b"}]}))
+    await run(host, "keyname budget main 5")
+
+    page = await admin.submit("/models?choose=main", "add_models", models=["a", "b"], other="m")
+
+    assert "already added main.m" in text_of(page)
+    assert text_of(page).count("needs a price") == 1
+
+
 async def test_a_second_key_of_a_provider_gets_a_name_of_its_own(server, admin, provider):
     for _ in range(2):
         await admin.submit("/models", "add_provider", url=provider.url)

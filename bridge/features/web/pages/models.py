@@ -10,7 +10,7 @@ from bridge.config.decoding import UNLIMITED
 from bridge.features.web.forms import Form
 from bridge.features.web.page import Page, address
 from bridge.features.web.visit import Visit
-from bridge.text.spans import Reply
+from bridge.text.spans import Reply, Span
 
 
 async def view(visit: Visit) -> dict[str, Any]:
@@ -21,6 +21,7 @@ async def view(visit: Visit) -> dict[str, Any]:
     return {
         "providers": providers,
         "models": models,
+        "warnings": _warnings_to_show(visit, models),
         "presets": await visit.read("keyname presets") or [],
         "model": _find(models, "model", visit.query.get("model")),
         "provider": _find(providers, "name", visit.query.get("provider")),
@@ -139,10 +140,25 @@ async def _unused_name(visit: Visit, usual: str) -> str:
 
 def _keep_last_warnings(replies: list[Reply]) -> None:
     """Remove the warnings of each `model add` but the last, whose warnings name all the models."""
-    added = [(at, reply.data) for at, reply in enumerate(replies) if isinstance(reply.data, dict)]
-    for at, data in added[:-1]:
-        body = list(replies[at].body)
-        for warning in data["warnings"]:
-            position = [span.text for span in body].index(warning)
-            del body[position - 1 : position + 1]  # The line break goes too.
-        replies[at] = replace(replies[at], body=tuple(body))
+    added = [at for at, reply in enumerate(replies) if not reply.status]
+    for at in added[:-1]:
+        replies[at] = _without_warnings(replies[at])
+
+
+def _without_warnings(added: Reply) -> Reply:
+    """Return the reply of `model add` without the warnings that are about all the models."""
+    assert isinstance(added.data, dict)
+    body: list[Span] = []
+    for span in added.body:
+        if span.text in added.data["warnings"]:
+            body.pop()  # This is the line break before the warning.
+        else:
+            body.append(span)
+    return replace(added, body=tuple(body))
+
+
+def _warnings_to_show(visit: Visit, models: list[dict[str, Any]]) -> list[str]:
+    """Return each warning about the models once, unless a reply on this page already has it."""
+    warnings = dict.fromkeys(warning for model in models for warning in model["warnings"])
+    replies = "\n".join(reply.text for reply in visit.outcome.replies)
+    return [warning for warning in warnings if warning not in replies]
