@@ -26,9 +26,9 @@ class Channel(Enum):
 
     CHAT = "chat"
     SLASH = "a slash command"
-    SERVER_CONSOLE = "the server's console"
-    CONSOLE = "the bridge's console"
-    SHELL = "the shell"
+    SERVER_CONSOLE = "the server console"
+    CONSOLE = "the bridge console"
+    SHELL = "a terminal"
     PAGE = "the admin page"
 
     @property

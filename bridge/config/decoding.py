@@ -14,6 +14,7 @@ from bridge.common import strict_json
 from bridge.common.errors import ConfigError, InvalidError
 from bridge.common.files import cannot_read
 from bridge.common.i18n import N_, _, did_you_mean, sentence
+from bridge.common.paths import path_to_show
 from bridge.common.secrets import mask_unless_name
 from bridge.config.allowed import TYPE_WORDS, with_range
 
@@ -43,7 +44,7 @@ def read_bytes(path: Path) -> bytes | None:
                     "{path} is larger than {limit} MiB, so it is probably damaged or the wrong "
                     "file. Restore it from a backup."
                 )
-                raise ConfigError(message, path=path, limit=MAX_CONFIG_BYTES >> 20)
+                raise ConfigError(message, path=path_to_show(path), limit=MAX_CONFIG_BYTES >> 20)
             file.seek(0)
             return file.read()
     except FileNotFoundError:
@@ -63,7 +64,7 @@ def decode(path: Path, data: bytes, kind: type[T], next_step: str = _TRY_AGAIN) 
         problem = str(error)
     problem = problem if problem.endswith(("?", "？")) else sentence(problem)
     message = N_("Cannot load {path}: {problem} {next_step}")
-    raise ConfigError(message, path=path, problem=problem, next_step=_(next_step))
+    raise ConfigError(message, path=path_to_show(path), problem=problem, next_step=_(next_step))
 
 
 def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
@@ -79,7 +80,10 @@ def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
         top_keys = {normalize_key(field.encode_name) for field in getattr(described, "fields", ())}
         return _convert(_normalize(raw, described, "", top_keys), kind, "")
     except UnicodeDecodeError:
-        problem = _("the file is not UTF-8 text. In your editor, save it with the encoding UTF-8")
+        problem = _(
+            "the file is not UTF-8 text. Open it in Notepad, choose File > Save as, set Encoding "
+            "to UTF-8, and click Save"
+        )
     except json.JSONDecodeError as error:
         problem = _(
             "line {line}, column {column}: {error}. Look there for a missing or extra comma, quote "

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bridge.common.errors import ConfigError
 from bridge.common.paths import Paths
+from bridge.config.decoding import decode
 from bridge.config.keynames import clean_key, key_variable
 from bridge.features import build_host
 from tests.harness import KEY, ROOT, keys_path, settings_path, write, write_keys, write_settings
@@ -136,7 +137,7 @@ ACTION = '[[actions]]\nname = "a"\ndescription = "d"\n'
             "must be one of bool, choice, int",
         ),
         ("a = " + "[" * 5000, "nested too deeply"),
-        ("# é".encode("utf-16"), "save it with the encoding UTF-8"),
+        ("# é".encode("utf-16"), "Save as, set Encoding to UTF-8"),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -272,3 +273,8 @@ def test_an_unknown_key_is_named_unless_it_may_be_a_secret(tmp_path, key, shown)
         build_host(Paths(tmp_path)).config.read_settings()
 
     assert (f"unknown key {key}." in str(caught.value)) == shown
+
+
+def test_a_damaged_file_of_a_remote_server_is_not_named_by_its_local_copy(tmp_path):
+    with pytest.raises(ConfigError, match=r"^Cannot load ops\.json: "):
+        decode(tmp_path / ".aidbwapi" / "copy-of-server" / "ops.json", b"[{", list)

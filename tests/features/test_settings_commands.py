@@ -535,3 +535,15 @@ def test_an_open_question_and_unread_pages_outlast_a_change(server, provider, st
 
     eventually(lambda: any("Line 12." in message.text for message in steve.messages))
     assert len(provider.requests) == 1
+
+
+async def test_a_sentence_is_not_given_a_second_full_stop(tmp_path):
+    (tmp_path / "server.properties").touch()
+    async with build_host(Paths(tmp_path)).open() as host:
+        changed, reset = [
+            await host.commands.run(Sender(Channel.SHELL), f"dbwapi config {words}")
+            for words in ("set triggers.!ai.system Be kind.", "reset triggers.!ai.system")
+        ]
+
+    assert changed.text == "Set triggers.!ai.system to: Be kind."
+    assert not reset.text.endswith("..")

@@ -24,7 +24,7 @@ def test_each_file_with_a_mistake_is_left_out_with_the_next_step(tmp_path):
         "d.toml": (TABLE.replace('{ key = "fruit" }', '"fruit"'), "like this: inputs = [{ key"),
         "e.toml": (TABLE.replace('"jar"', '"jar", chance = 25'), "Write 25% as 0.25"),
         "f.toml": (TABLE + 'notes = [{ key = "time", text = "{time}" }]', "write {value}"),
-        "g.toml": (TABLE.encode("utf-16"), "save it with the encoding UTF-8"),
+        "g.toml": (TABLE.encode("utf-16"), "Save as, set Encoding to UTF-8"),
     }
     for name, (text, _step) in mistakes.items():
         write(tmp_path / TABLES / name, text)

@@ -118,4 +118,4 @@ def test_a_background_job_is_not_frozen_by_its_terminal(cleanup, server):
     cleanup.callback(os.kill, int((server.folder / "pid").read_text()), signal.SIGKILL)
 
     assert shell(server.folder, "config", "debug", "false").returncode == 0
-    bash.wait_for("From the shell")
+    bash.wait_for("From a terminal")

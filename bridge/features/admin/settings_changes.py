@@ -60,14 +60,14 @@ def setting_to(setting: Setting, typed: str) -> Change:
     new = read_value(setting, typed)
     if new == MASK and setting.path[0] == PLUGINS.key:
         raise InvalidError("**** only hides the saved value. Type the real value instead")
-    return Change(
-        setting, lambda editor: editor.set(setting, new), N_("Set {key} to {value}."), new
-    )
+    is_sentence = isinstance(new, str) and (" " in new or new.endswith("."))
+    message = N_("Set {key} to: {value}") if is_sentence else N_("Set {key} to {value}.")
+    return Change(setting, lambda editor: editor.set(setting, new), message, new)
 
 
 def resetting(setting: Setting) -> Change:
     """Return the change that puts a setting back to its default."""
-    message = N_("Put {key} back to its default: {value}.")
+    message = N_("Put {key} back to its default: {value}")
     if setting.kind is Kind.SECTION:
         message = N_("Put all of {key} back to the defaults.")
     return Change(setting, lambda editor: editor.reset(setting), message, setting.default)
