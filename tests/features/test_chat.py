@@ -179,7 +179,7 @@ def test_a_bad_key_disables_the_model_tells_ops_and_leaks_nowhere(server, provid
     steve, op = server.join("Steve"), server.join("Op", op=4)
 
     assert "until an admin fixes its setup" in say(steve, "!ai hi")
-    assert "Disabled main.m: bad key" in op.next_message().text
+    assert "disabled main.m: bad key" in op.next_message().text
     assert "until an admin fixes its setup" in say(steve, "!ai hi")
     shell(server.folder, "model", "enable", "main.m")
     assert say(steve, "!ai hi") == "[AiDb] back"
