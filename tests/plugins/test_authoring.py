@@ -2,10 +2,12 @@
 
 import shlex
 import subprocess
+import sys
 
 import pytest
 
 from bridge import ConfigError
+from bridge.features.plugin_manager import scaffold
 from bridge.testing import MockServer
 from tests.harness import confirm, say, shell, shell_data, write, write_plugin, write_settings
 
@@ -109,6 +111,21 @@ def test_a_new_plugin_works_passes_its_test_and_overwrites_nothing(server, start
     assert [result.returncode for result in refused] == [1] * 4
     assert say(server.join("Steve"), "!inn hi") == "[AiDb] You said: hi"
     assert [p["name"] for p in shell_data(server.folder, "plugin", "list")] == ["assistant", "inn"]
+
+
+def test_the_command_for_a_new_plugins_test_can_be_pasted_into_sh(tmp_path):
+    _plugin, test, command = scaffold.write_plugin(tmp_path / "Steve's&Alex's", "inn")
+
+    assert shlex.split(command) == [sys.executable, str(test)]
+
+
+def test_the_command_for_a_new_plugins_test_can_be_pasted_into_powershell(tmp_path, monkeypatch):
+    monkeypatch.setattr("bridge.common.quoting._IS_WINDOWS", True)
+    monkeypatch.setattr(sys, "executable", r"C:\My Tools\python.exe")
+
+    _plugin, test, command = scaffold.write_plugin(tmp_path / "My Server", "inn")
+
+    assert command == rf'C:\"My Tools"\python.exe "{test}"'
 
 
 async def test_the_mock_server_plays_each_event_and_raises_what_the_plugin_did(tmp_path):

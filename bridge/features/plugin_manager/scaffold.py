@@ -7,6 +7,7 @@ from string import Template
 
 from bridge.common.errors import BridgeError
 from bridge.common.files import cannot_write, write_atomic
+from bridge.common.quoting import join_command
 from bridge.store.store import check_name
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
@@ -26,12 +27,11 @@ def write_plugin(folder: Path, name: str) -> tuple[Path, Path, str]:
     test = folder / "tests" / f"test_{name}.py"
     for path in (plugin, folder / name, test):
         if path.exists():
-            raise BridgeError("{path} exists already. Choose another name.", path=path)
+            raise BridgeError("{path} already exists. Choose another name.", path=path)
     for path, template in ((test, "test.txt"), (plugin, "plugin.txt")):
         text = Template((_TEMPLATES / template).read_text("utf-8")).substitute(name=name)
         try:
             write_atomic(path, text.encode())
         except OSError as error:
             raise BridgeError(cannot_write(path, error)) from None
-    words = [f'"{word}"' if " " in word else word for word in (sys.executable, str(test))]
-    return plugin, test, " ".join(words)
+    return plugin, test, join_command([sys.executable, str(test)])
