@@ -45,10 +45,14 @@ def setup(bridge):
     @bridge.trigger("!example")
     async def example(chat):
         player = chat.player
-        answer = await bridge.ask(Voice("!example"), chat)
-        facts = await bridge.look_up(chat.text)
 {example}
+        await chat.reply("The example has run.")
 """
+# These lines take time, so they only go before an example that matches their pattern.
+SLOW_LINES = {
+    "answer|undo_forget": 'answer = await bridge.ask(Voice("!example"), chat)',
+    "facts": "facts = await bridge.look_up(chat.text)",
+}
 FOR_THE_MOCK = """
 def setup(bridge):
     bridge.on_join(lambda player: bridge.tell(player, "Welcome!"))
@@ -104,14 +108,15 @@ def refusals(monkeypatch):
 
 
 @contextlib.contextmanager
-def recording_calls():
-    """Collect the code of each function that is called in the threads that start meanwhile."""
+def checking_calls(functions):
+    """Fail unless each of these functions is called, in a thread that starts meanwhile."""
     called = set()
     threading.setprofile(lambda frame, _event, _argument: called.add(frame.f_code))
     try:
-        yield called
+        yield
     finally:
         threading.setprofile(None)
+    assert [code for code in functions if code not in called] == []
 
 
 def functions_in(code):
@@ -136,29 +141,31 @@ def play_every_event(server, player):
 def run_example(folder, example, name=""):
     """Run an example in a plugin, and check that each function which it defines gets called."""
     is_whole_plugin = example.startswith("def setup")
-    source = AROUND_EXAMPLE.format(example=textwrap.indent(example, " " * 8))
+    lines = [line for pattern, line in SLOW_LINES.items() if re.search(pattern, example)]
+    source = AROUND_EXAMPLE.format(example=textwrap.indent("\n".join([*lines, example]), " " * 8))
     if is_whole_plugin:
         source = f"from bridge import *\n{example}"
     path = write_plugin(folder, "example", source)
 
-    with recording_calls() as called, MockServer(path) as server:
+    checking = contextlib.nullcontext()  # Watching the calls doubles the time of a test.
+    if re.search(r"\b(def|lambda)\b", example):
+        checking = checking_calls(functions_in(compile(source, path, "exec")))
+
+    with checking, MockServer(path) as server:
         if not is_whole_plugin:
             run_trigger(server, example, name)
-
-    defined = functions_in(compile(source, path, "exec"))
-    assert [code for code in defined if code not in called] == []
 
 
 def run_trigger(server, example, name):
     """Run the trigger that holds an example, and then whatever the example has registered."""
     steve = server.join("Steve")
     server.replies.update(SERVER_REPLIES)
-    server.ai_answers("Use bones.", *AI_ANSWERS.get(name, []))
+    server.ai_answers(*AI_ANSWERS.get(name, []))
     folder = Path(server.command("folder"))
     if name in NEED_RECIPES:
         write(folder / "versions" / "1.21.1" / "server.jar", jar(STICK_RECIPE))
 
-    server.chat(steve, "!example How do I tame a wolf?")
+    assert "The example has run." in server.chat(steve, "!example How do I tame a wolf?")
 
     if name in COMMAND_LINES:
         server.command(COMMAND_LINES[name])
