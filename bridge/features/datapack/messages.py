@@ -77,8 +77,9 @@ class ErrorCode(StrEnum):
     STORE_ERROR = "STORE_ERROR"
     """A file of the store is damaged or cannot be written."""
     PLAYER_LEFT = "PLAYER_LEFT"
-    """The player left and did not come back in time, so the callback runs as the server. A `listen`
-    does not wait for the player, and a store request does not wait if the queue is long."""
+    """The player left and did not come back within ten minutes, so the callback runs as the server.
+    A `listen` does not wait for the player. Nor does a store request, if more than about 127
+    requests are waiting."""
 
 
 class ResponseFields(TypedDict, total=False):
@@ -93,7 +94,7 @@ class ResponseFields(TypedDict, total=False):
     text: str
     """The same text as one string. It is missing if the text has more than one part."""
     choice: str
-    """The one of `choices` that the model chose."""
+    """The answer that the model chose from `choices`."""
     fields: dict[str, Any]
     """The values of the `fields` that you asked for. A long string has only its first part here."""
     field_parts: dict[str, list[str]]
@@ -164,7 +165,9 @@ class BaseRequest(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """The fields that every request has."""
 
     callback: str = ""
-    """The function that the bridge runs when the response is ready, such as `"mypack:answer"`."""
+    """The function that the bridge runs when the response is ready, such as `"mypack:answer"`.
+    `get` and `listen` require it. If it is not loaded, the request fails before any model is asked,
+    and the player and the bridge console are told."""
     context: Any = None
     """Any NBT that the callback needs. It never leaves the server, and comes back unchanged in
     `response.context`."""
@@ -174,9 +177,11 @@ class Ask(BaseRequest):
     """The arguments of `aidbwapi:ask`."""
 
     prompt: _Text
-    """The question, as a string or as a list that the bridge joins."""
+    """The question, as a string or as a list that the bridge joins. `{player}` in it is filled in.
+    `{dimension}` and `{time}` are not, because a prompt may quote a player."""
     system: _Text = ""
-    """Instructions for the model, as a string or as a list that the bridge joins."""
+    """Instructions for the model, as a string or as a list that the bridge joins. `{player}`,
+    `{dimension}` and `{time}` in them are filled in."""
     choices: _Choices | None = None
     """The answers that are allowed, such as `["yes","no"]`."""
     fields: _Fields | None = None
@@ -231,7 +236,7 @@ class SetRequest(KeyRequest):
     """The arguments of `aidbwapi:set`."""
 
     value: Any = msgspec.UNSET
-    """The NBT to store. It is required."""
+    """The NBT to store. This field is required."""
     expected: Any = msgspec.UNSET
     """Write only if the stored value equals this one, and has the same NBT type."""
     if_missing: _Flag = 0
@@ -312,7 +317,16 @@ def checked(request: object, kind: type[T]) -> T:
         return msgspec.convert(request, kind)
     except msgspec.ValidationError as error:
         problem = shorten(str(error).replace("`$", "`request"), 200)
-    unknown = re.search(r"unknown field `(.*)`", problem)
-    hint = did_you_mean(unknown[1], kind.__struct_fields__) if unknown else ""
-    hint = hint or _("See docs/reference/datapack-api.md.")
+    hint = _hint_for(problem, kind) or _("See docs/reference/datapack-api.md.")
     raise RequestError("The request is not valid: {problem}. {hint}", problem=problem, hint=hint)
+
+
+def _hint_for(problem: str, kind: type[msgspec.Struct]) -> str:
+    """Return advice for one of msgspec's errors, or an empty string if there is none."""
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        return did_you_mean(unknown[1], kind.__struct_fields__)
+    if problem.startswith("Invalid enum value") and "`request.fields" in problem:
+        return _(
+            'Give each field the type "string", "int", "double", "boolean" or a list of choices.'
+        )
+    return ""

@@ -82,7 +82,9 @@ class Clients:
                 self._set_client(name, before)
                 raise BridgeError("Nothing was changed. {error}", error=error) from None
             raise BridgeError(
-                "That holds only until the bridge stops. {error}", error=error
+                "The access was removed, but the change could not be saved, so the access may come "
+                "back when the bridge restarts. {error}",
+                error=error,
             ) from None
 
     def _set_client(self, name: str, client: Client | None) -> None:

@@ -106,7 +106,10 @@ def _guard_grant(gateway: Gateway, sender: Sender, name: str, category: str) -> 
     check_name(category)
     known = gateway.host.store.categories.get(category)
     if sender.player and known and known.is_private:
-        raise BridgeError("That category is private to each player. Use dbwapi in a shell.")
+        raise BridgeError(
+            "That category holds players' private data, so you cannot grant it from the game. Run "
+            "this command in a terminal."
+        )
     if category.casefold().startswith(PACK_PREFIX):
         # This raises if the category does not exist, because only a datapack may create it.
         gateway.host.store.category(category)

@@ -58,9 +58,8 @@ class Gateway:
         if self.settings.enabled:
             return self.problem
         return _(
-            "The gateway is off. Set enabled = true under [gateway] in {file}, then run dbwapi "
-            "reload.",
-            file=self.host.paths.settings.name,
+            "The gateway is off. To turn it on, run this in a terminal: dbwapi config set "
+            "gateway.enabled true"
         )
 
     def load(self, _event: HostOpened) -> None:

@@ -121,6 +121,7 @@ def test_failures_arrive_typed_and_without_the_providers_words(author, provider)
 def test_a_malformed_request_gets_its_cause_and_blocks_nothing(author, provider):
     causes = {
         'promt:"hi"': "Did you mean prompt?",
+        'prompt:"hi",fields:{lucky:"bool"}': '"boolean" or a list of choices',
         "prompt:5": "request.prompt",
         'prompt:" "': "empty",
         'prompt:"hi",choices:[]': "request.choices",

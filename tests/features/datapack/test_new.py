@@ -10,6 +10,7 @@ from bridge.features.datapack.install import install, pack_folder, state
 from bridge.features.datapack.scaffold import check_pack_name, write_pack
 from tests.harness import all_text_under, confirm, eventually, say, shell, write, write_keys
 from tests.mock_provider import failure
+from tests.standin.flavors import FLAVORS
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,20 @@ def test_the_new_pack_answers_after_the_steps_that_the_reply_gives(
     assert "reached its limit" in ask(failure(402)).text
     eventually(lambda: "pack.my-guide" in shell(server.folder, "db", "list").stdout)
     assert server.rejected == []
+
+
+def test_the_console_shows_who_asked_through_a_pack_but_not_the_text(server, start_bridge):
+    shell(server.folder, "datapack", "new", "guide")
+    daemon = start_bridge()
+    server.join("Steve")
+    server.run("minecraft:reload" if FLAVORS[server.flavor].is_bukkit else "reload")
+
+    server.run("execute as Steve run function guide:ask")
+    daemon.wait_for("Question from Steve (datapack): main.m answered in")
+    server.run("function guide:ask")
+    daemon.wait_for("Question from datapack: main.m answered in")
+
+    assert "Greet" not in daemon.output
 
 
 def test_an_op_in_the_game_must_confirm_and_no_pack_is_overwritten(server, start_bridge):
