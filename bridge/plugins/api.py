@@ -76,8 +76,9 @@ class Bridge(Handlers):
         """Ask a persona a question, as `!ai` does, and return an Answer to await or iterate.
 
         It applies the persona's permissions, limits, history and knowledge, and any mute. It raises
-        the errors of `request_ai`, and DeniedError for an empty question. Options that are not
-        listed here work as in `request_ai`.
+        the errors of `request_ai`, and DeniedError for an empty question. It also takes these
+        options of `request_ai`: `system`, `shape`, `tools`, `conversation`, `shared`, `player`,
+        `max_tokens`, `temperature` and `fresh`.
 
         Args:
             persona: A Voice, a prefix such as `"!ai"`, or an `async` function that gets a Player or
@@ -136,6 +137,7 @@ class Bridge(Handlers):
             @dataclass
             class Options:
                 daily_limit: int = 5
+
 
             options = bridge.own_settings(Options)
         """

@@ -229,7 +229,7 @@ class Services:
             shape: A type such as a dataclass or `list[str]`, a dict of Fields, or a JSON Schema.
                 The answer is checked, asked for up to 3 times, and returned as that type. No tool
                 is run again for a retry. If no answer fits, ShapeError is raised.
-            system: The system prompt.
+            system: The system prompt. It is sent as it is, so `{player}` is not filled in.
             optional_text: Passages of the system prompt or the question, most useful first, that
                 may be left out for a model with a small context. `facts.optional_text` is such a
                 list.
@@ -243,7 +243,8 @@ class Services:
             temperature: How varied the answer is, from 0 to 2. A model's own `params` override it.
             conversation: A name under which the bridge keeps the latest questions and answers,
                 across restarts, and sends them with the prompt. The prompt must be text. Outside a
-                handler for a player, as in `every` or `spawn`, also pass `player` or `shared`.
+                handler for a player, as in `every` or `spawn`, also pass `player` or `shared`. If
+                the conversation is erased meanwhile, ErasedError is raised.
             shared: True gives all players one conversation. Otherwise each player has their own,
                 which `!ai forget` erases.
             player: The player whose conversation and usage this is, and whom a tool gets. By

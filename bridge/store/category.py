@@ -189,7 +189,9 @@ class Db:
 
 
 class PlayerDb:
-    """A Db for each player, by UUID. A category's `player_db` is a PlayerDb.
+    """A Db for each player. A category's `player_db` is a PlayerDb.
+
+    In its methods, `player` is the UUID as text, such as `chat.player.uuid`, and not a Player.
 
     Example:
         player_db = bridge.register_category("bank").player_db

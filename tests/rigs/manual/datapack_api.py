@@ -24,6 +24,6 @@ def _default_of(owner: type, name: str) -> str:
         return ""
     (field,) = (one for one in msgspec.structs.fields(owner) if one.name == name)
     if field.required:
-        return " It is required."
+        return " This field is required."
     is_number = isinstance(field.default, int) and field.default != 0
     return f" The default is {field.default}." if is_number else ""
