@@ -9,16 +9,18 @@ from typing import Any
 from bridge.common import hints
 from bridge.common.errors import BridgeError
 from bridge.common.paths import Paths
+from bridge.terminal.window import turn_on_color
 
 HOST = "127.0.0.1"
 _GREETING_SECONDS = 3
 
 
 def wants_color(*, to_stderr: bool = False) -> bool:
-    """Return True if the output is a terminal, and the environment does not turn colour off."""
+    """Return True if the output is a terminal with colours, and the environment allows them."""
     stream = sys.stderr if to_stderr else sys.stdout
     is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return bool(stream and stream.isatty() and not is_refused)
+    is_wanted = bool(stream and stream.isatty() and not is_refused)
+    return is_wanted and turn_on_color(to_stderr=to_stderr)
 
 
 def ask_daemon(paths: Paths, request: dict[str, Any]) -> dict[str, Any] | None:

@@ -27,6 +27,7 @@ from tests.peers import peer
 from tests.ports import free_port
 from tests.rigs.browser import VIEWS
 from tests.rigs.pack_author import Author, add_test_pack
+from tests.rigs.terminal import Terminal
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -54,6 +55,14 @@ import pathlib, sys
 print("Started", flush=True)
 command = sys.stdin.readline()
 pathlib.Path("saved.txt").write_text(command)
+"""
+COLOR_CHECK = """
+import ctypes, runpy, sys
+kernel, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+kernel.SetConsoleMode(kernel.GetStdHandle(-11), 3)  # A classic console starts like this.
+has_color = runpy.run_path(sys.argv[1])["turn_on_color"]()
+kernel.GetConsoleMode(kernel.GetStdHandle(-11), ctypes.byref(mode))
+print(has_color, mode.value)
 """
 
 
@@ -179,3 +188,19 @@ def test_closing_the_window_stops_the_server_in_order(server, start_daemon, prog
 
     daemon.wait_for("Stopped.")
     assert (server.folder / "saved.txt").read_text() == "stop\n"
+
+
+def test_the_console_is_told_to_obey_color_codes(tmp_path, cleanup):
+    python = peer("windows/python.exe")
+    check = write(tmp_path / "check.py", COLOR_CHECK)
+    module = ROOT / "bridge" / "terminal" / "window.py"
+    wine = {
+        "WINEDEBUG": "-all",
+        "WINEPREFIX": str(python.parent / "prefix"),
+        "WINEPATH": f"Z:{python.parent}/Library/bin",
+    }
+
+    console = Terminal("wine", python, f"Z:{check}", f"Z:{module}", env=wine)
+    cleanup.callback(console.close)
+
+    console.wait_for("True 7")
