@@ -58,7 +58,7 @@ def run_rig(name: str) -> NoReturn:
 
 def _install(requirement: str, is_pinned: bool) -> None:
     """Create the virtual environment if it is missing, and install into it with pip."""
-    print(f"Installing the bridge into {_FOLDER}. This is needed only once.", file=sys.stderr)
+    print(f"Installing the bridge into {_FOLDER}. This can take a few minutes.", file=sys.stderr)
     variables = dict(os.environ)
     if is_pinned:
         # Unlike options, variables also reach the environments that pip builds packages in. Newer

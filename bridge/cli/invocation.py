@@ -20,6 +20,7 @@ SERVER_PLACEHOLDER = "SERVER_FOLDER"
 PROGRAM_PLACEHOLDER = "PROGRAM_FOLDER"
 
 _STARTER_VARIABLE = "DBWAPI_STARTER"  # scripts/start.py puts its Python and its own path here.
+_HOME = "~/"
 _IS_WINDOWS = sys.platform == "win32"
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:\\/+-]+")
 
@@ -62,6 +63,7 @@ class Invocation(NamedTuple):
         if isinstance(word, str):
             return shown
         shows_server = word.is_relative_to(self.server) and self.server != Path.cwd()
+        shown = _from_home(shown)
         if shows_server or _names_account(shown):
             return str(PurePath(PROGRAM_PLACEHOLDER, word.name))
         return shown
@@ -85,11 +87,17 @@ def join_arguments(words: Sequence[str]) -> str:
 def _join(words: Sequence[str]) -> str:
     """Quote and join a program and its arguments."""
     if not _IS_WINDOWS:
-        return shlex.join(words)
+        return " ".join(map(_quote_for_sh, words))
     # PowerShell takes a line that starts with a quote as text, and cmd rejects the `&` that would
     # fix that. Both accept quotes that start later, as in C:\"My Tools"\dbwapi.
     program = "\\".join(map(_quote_for_windows, words[0].split("\\")))
     return f"{program} {join_arguments(words[1:])}".rstrip()
+
+
+def _quote_for_sh(word: str) -> str:
+    """Quote a word for sh, but not a `~/` at its start, which must stand for the home folder."""
+    home = _HOME if word.startswith(_HOME) else ""
+    return home + shlex.quote(word.removeprefix(home))
 
 
 def _quote_for_windows(word: str) -> str:
@@ -143,6 +151,14 @@ def _shortened(word: Word) -> str:
     is_bare_program = relative == word.name and not word.is_dir()
     starts_with_quote = _IS_WINDOWS and _join([relative]).startswith('"')
     return f".{os.sep}{relative}" if is_bare_program or starts_with_quote else relative
+
+
+def _from_home(path: str) -> str:
+    """Return a path with `~` for the home folder, except on Windows, where cmd does not know it."""
+    with contextlib.suppress(ValueError, RuntimeError):  # It is elsewhere, or there is no home.
+        if not _IS_WINDOWS:
+            return f"{_HOME}{PurePath(path).relative_to(Path.home())}"
+    return path
 
 
 def _names_account(path: str) -> bool:

@@ -1,5 +1,6 @@
 """Passes a shell's words to the `/dbwapi` command tree, to be run or completed."""
 
+import re
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -16,6 +17,7 @@ from bridge.terminal.control_client import ask_daemon, wants_color
 
 _BAD_SYNTAX = 2
 _OWN_WORDS = ["init", "run", "doctor", "uninstall"]
+_IS_WINDOWS = sys.platform == "win32"
 
 
 def completions(
@@ -45,6 +47,7 @@ def completions(
 @pass_options
 def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
     """Run a `/dbwapi` command, print its reply, and return its exit status."""
+    words = tuple(map(_without_bash_quotes, words))
     if wants_help or "-h" in words:
         typed = ["help", *(word for word in words if word != "-h")]
     else:
@@ -68,6 +71,14 @@ def send(options: Options, wants_help: bool, words: tuple[str, ...]) -> int:
             hint = _("Did you mean dbwapi {command}?", command=nearest)
             click.echo(hints.rewrite_all(hint, hints.command()))
     return int(response["status"])
+
+
+def _without_bash_quotes(word: str) -> str:
+    """Return `!sage` for `'!sage'` on Windows, and any other word as it is.
+
+    The manual writes a prefix in single quotes, as bash needs. Windows' cmd does not remove them.
+    """
+    return re.sub(r"^'(![^\s']+)'$", r"\1", word) if _IS_WINDOWS else word
 
 
 def _output_style(options: Options) -> str:

@@ -20,6 +20,7 @@ MAX_WAITING_LINES = 10_000
 """Limit: The commands that wait to be run in the bridge console. Another command is refused."""
 
 _ROOT_WORD = re.compile(rf"\s*[/!]?(?:{ROOT}|{CONSOLE_WORD})(?:\s+|$)", re.IGNORECASE)
+_START_SCRIPT = re.compile(r"""\s*py(?:thon[\d.]*)?\s.*?start\.py["']?(?:\s+|$)""")
 _OPTIONAL_SLASH = re.compile(r"\s*/?")
 _SETS_KEY = re.compile(r"(?i)^\s*(\S+\s+)?/?(key_?names?\s+(add|set_?key)|webhook\s+set)\s")
 _EXIT_WORDS = ("stop", "exit", "quit")
@@ -69,6 +70,10 @@ class Console:
         words = line[start:].split()
         if line[start:].strip().lower() in _EXIT_WORDS:
             show_reply(Reply.say("To stop, press Ctrl-C."))
+        elif words[:1] == ["run"]:
+            show_reply(Reply.say("The bridge is already running in this window."))
+        elif words[:1] == ["uninstall"]:
+            show_reply(Reply.error("Stop the bridge first. Then run this command in a terminal."))
         elif words and words[0] in _PROGRAM_WORDS:
             self._tasks.start(self._run_program(words))
         elif self._waiting.qsize() >= MAX_WAITING_LINES:
@@ -125,8 +130,9 @@ class Console:
 
     def _command_start(self, line: str) -> int | None:
         """Return where the words after `dbwapi` begin, or None if the line is the server's."""
-        # The bridge's own output has hints for a terminal, and they may be pasted here too.
-        found = re.match(rf"\s*{re.escape(hints.command())}\s+", line) or _ROOT_WORD.match(line)
+        # Commands for a terminal are pasted here too, from the bridge's hints and from the guide.
+        as_hinted = re.match(rf"\s*{re.escape(hints.command())}\s+", line)
+        found = as_hinted or _ROOT_WORD.match(line) or _START_SCRIPT.match(line)
         if not found and not self._to_server:
             found = _OPTIONAL_SLASH.match(line)
         return found.end() if found else None

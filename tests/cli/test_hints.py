@@ -8,12 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from bridge.cli import invocation
+from bridge.cli import invocation, passthrough
+from bridge.cli.init import start_command
 from bridge.cli.program import program
 from bridge.common import hints
 from bridge.common.i18n import _, speaking
 from bridge.common.paths import Paths
+from bridge.minecraft.server_kind import ServerKind
 from bridge.one_shot import dry_run
 from tests.harness import DBWAPI, ROOT, environment, shell, write, write_keys, write_plugin
 
@@ -125,6 +128,47 @@ def test_doctor_hides_the_account_and_the_servers_path_in_its_hints(server, tmp_
     assert "Replace PROGRAM_FOLDER with" in report
     assert "alice" not in report
     assert tmp_path.name not in report
+
+
+@pytest.mark.slow
+def test_doctors_hint_for_a_program_in_the_home_folder_can_be_pasted(server, tmp_path):
+    home = tmp_path / "home" / "alice"
+    (home / "my tools").mkdir(parents=True)
+    (home / "my tools" / "dbwapi").symlink_to(DBWAPI)
+
+    report = in_terminal("~/'my tools'/dbwapi doctor", server.folder, HOME=str(home))
+    pasted = in_terminal(hint_in(report, "run") + " --help", server.folder, HOME=str(home))
+
+    assert "Start the bridge." in pasted
+    assert "alice" not in report
+    assert "PROGRAM_FOLDER" not in report
+
+
+def test_on_windows_neoforge_is_started_without_the_pause_of_its_script(tmp_path, monkeypatch):
+    monkeypatch.setattr(start_command, "_IS_WINDOWS", True)
+    kind = ServerKind("NeoForge")
+    java = "java @user_jvm_args.txt @libraries/net/neoforged/neoforge/21.1.9/win_args.txt"
+    assert start_command.start_command(tmp_path, kind) == ["cmd", "/c", "run.bat", "nogui"]
+
+    write(tmp_path / "run.bat", f"@echo off\nREM See user_jvm_args.txt\n{java} %*\npause\n")
+
+    assert start_command.start_command(tmp_path, kind) == [*java.split(), "nogui"]
+
+
+def test_a_prefix_loses_the_single_quotes_that_cmd_leaves_on_it(monkeypatch):
+    sent = []
+
+    def respond(_options, request):
+        sent.extend(request["words"])
+        return {"output": "", "status": 0}
+
+    monkeypatch.setattr(passthrough, "_IS_WINDOWS", True)
+    monkeypatch.setattr(passthrough, "_respond", respond)
+    monkeypatch.setattr(hints, "_command", hints.command())
+
+    CliRunner().invoke(program, ["config", "persona", "add", "'!sage'", "Say", "'hi'"])
+
+    assert sent == ["config", "persona", "add", "!sage", "Say", "'hi'"]
 
 
 @pytest.mark.slow

@@ -119,3 +119,12 @@ def test_a_background_job_is_not_frozen_by_its_terminal(cleanup, server):
 
     assert shell(server.folder, "config", "debug", "false").returncode == 0
     bash.wait_for("From a terminal")
+
+
+def test_run_and_uninstall_say_why_they_do_not_work_here(server, start_daemon):
+    daemon = start_daemon(server)
+
+    daemon.type("dbwapi run\ndbwapi uninstall --purge")
+
+    daemon.wait_for("The bridge is already running in this window.")
+    daemon.wait_for("Stop the bridge first.")

@@ -170,3 +170,15 @@ def test_a_broken_settings_file_stops_the_bridge_but_not_the_server(server, star
 
     daemon.wait_for("Reloaded 0 key names")
     assert "keyname" not in server.log_path.read_text()
+
+
+@pytest.mark.parametrize(
+    "start", [r"py C:\aidbwapi\scripts\start.py", "python3 ~/aidbwapi/scripts/start.py"]
+)
+def test_the_guides_long_command_goes_to_the_bridge(server, provider, start_both, start):
+    daemon = start_both(server)
+
+    daemon.type(f"{start} keyname add a {provider.url} {KEY}")
+
+    daemon.wait_for("Added a")
+    assert KEY not in (server.folder / "logs" / "latest.log").read_text()

@@ -27,7 +27,9 @@ def say_what_is_next(context: InitContext) -> None:
     for prefix in server.prefixes[:1]:
         typed = _prefix_to_suggest(context, prefix)
         example = N_("{prefix} hello") if has_model else N_("{prefix} recipe piston")
-        say("Then type this in the game's chat: {line}", line=_(example, prefix=typed))
+        say(
+            "To try the bridge, type this in the game's chat: {line}", line=_(example, prefix=typed)
+        )
     again = context.command_line("init")
     if not has_model:
         say(
