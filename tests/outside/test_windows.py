@@ -190,6 +190,7 @@ def test_closing_the_window_stops_the_server_in_order(server, start_daemon, prog
     assert (server.folder / "saved.txt").read_text() == "stop\n"
 
 
+@pytest.mark.slow
 def test_the_console_is_told_to_obey_color_codes(tmp_path, cleanup):
     python = peer("windows/python.exe")
     check = write(tmp_path / "check.py", COLOR_CHECK)
