@@ -4,14 +4,12 @@ import contextlib
 import getpass
 import json
 import os
-import re
-import shlex
 import sys
-from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from bridge.common import hints
+from bridge.common.quoting import HOME, join_command
 
 COMMAND_VARIABLE = "DBWAPI_COMMAND"
 """Holds the whole command, where it cannot be worked out, as from inside a container."""
@@ -20,9 +18,7 @@ SERVER_PLACEHOLDER = "SERVER_FOLDER"
 PROGRAM_PLACEHOLDER = "PROGRAM_FOLDER"
 
 _STARTER_VARIABLE = "DBWAPI_STARTER"  # scripts/start.py puts its Python and its own path here.
-_HOME = "~/"
 _IS_WINDOWS = sys.platform == "win32"
-_PLAIN_ON_WINDOWS = re.compile(r"[\w.:\\/+-]+")
 
 Word = str | Path
 
@@ -40,7 +36,7 @@ class Invocation(NamedTuple):
     def from_anywhere(self) -> str:
         """Return a command that works in any folder, for someone who reads a service's log."""
         words = [*self.program, "--server", self.server]
-        return os.environ.get(COMMAND_VARIABLE) or _join([*map(str, words)])
+        return os.environ.get(COMMAND_VARIABLE) or join_command([*map(str, words)])
 
     def for_public(self) -> str:
         """Return the command with placeholders for what names the account or the server's path."""
@@ -55,7 +51,7 @@ class Invocation(NamedTuple):
         # The variable may have been set for this one command, so it is not enough by itself.
         is_default = self.server == default_server == Path.cwd()
         words = program if is_default else [*program, "--server", server]
-        return os.environ.get(COMMAND_VARIABLE) or _join(words)
+        return os.environ.get(COMMAND_VARIABLE) or join_command(words)
 
     def _public_word(self, word: Word) -> str:
         """Return one of the program's words, with a placeholder for a folder that is private."""
@@ -77,32 +73,6 @@ def invocation(server: Path) -> Invocation:
 def name_server_in_hints(server: Path) -> None:
     """Make the hints that this process prints act on the server in this folder."""
     hints.set_command(invocation(server).from_here())
-
-
-def join_arguments(words: Sequence[str]) -> str:
-    """Quote and join a command's arguments: for sh, or on Windows for both PowerShell and cmd."""
-    return " ".join(map(_quote_for_windows if _IS_WINDOWS else shlex.quote, words))
-
-
-def _join(words: Sequence[str]) -> str:
-    """Quote and join a program and its arguments."""
-    if not _IS_WINDOWS:
-        return " ".join(map(_quote_for_sh, words))
-    # PowerShell takes a line that starts with a quote as text, and cmd rejects the `&` that would
-    # fix that. Both accept quotes that start later, as in C:\"My Tools"\dbwapi.
-    program = "\\".join(map(_quote_for_windows, words[0].split("\\")))
-    return f"{program} {join_arguments(words[1:])}".rstrip()
-
-
-def _quote_for_sh(word: str) -> str:
-    """Quote a word for sh, but not a `~/` at its start, which must stand for the home folder."""
-    home = _HOME if word.startswith(_HOME) else ""
-    return home + shlex.quote(word.removeprefix(home))
-
-
-def _quote_for_windows(word: str) -> str:
-    """Put a word in double quotes if PowerShell or cmd would otherwise split or change it."""
-    return word if not word or _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"'
 
 
 def _program() -> list[Word]:
@@ -149,7 +119,7 @@ def _shortened(word: Word) -> str:
     relative = str(word.relative_to(Path.cwd()))
     # A shell looks for a bare name only on PATH, and a quote must not come first on Windows.
     is_bare_program = relative == word.name and not word.is_dir()
-    starts_with_quote = _IS_WINDOWS and _join([relative]).startswith('"')
+    starts_with_quote = _IS_WINDOWS and join_command([relative]).startswith('"')
     return f".{os.sep}{relative}" if is_bare_program or starts_with_quote else relative
 
 
@@ -157,7 +127,7 @@ def _from_home(path: str) -> str:
     """Return a path with `~` for the home folder, except on Windows, where cmd does not know it."""
     with contextlib.suppress(ValueError, RuntimeError):  # It is elsewhere, or there is no home.
         if not _IS_WINDOWS:
-            return f"{_HOME}{PurePath(path).relative_to(Path.home())}"
+            return f"{HOME}{PurePath(path).relative_to(Path.home())}"
     return path
 
 

@@ -124,7 +124,10 @@ class StoreFileError(StoreError):
 
 
 class RconError(BridgeError):
-    """A command failed over RCON. Unless a subclass says otherwise, the command did not run.
+    """A server command failed over RCON.
+
+    If only the reply was lost or not understood, the command may have run. So do not simply repeat
+    a command such as `give`.
 
     Example:
         with suppress(RconError): await bridge.online_players()

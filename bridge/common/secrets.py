@@ -90,7 +90,8 @@ def mask_possible_keys(command: str) -> str:
     for place, index in enumerate(indexes):
         # In `config set NAME VALUE`, the name may be misspelt in any way.
         is_name_expected = place >= 2 and words[indexes[place - 2]].lower() == "config"
-        if is_name_expected and _looks_like_words(words[index]):
+        follows_key_word = place - 1 == key_word_place
+        if is_name_expected and not follows_key_word and _looks_like_words(words[index]):
             continue
         # In `keyname add groq URL KEY`, any word after the name may be the key.
         is_after_name = key_word_place is not None and place > key_word_place + 2

@@ -47,7 +47,7 @@ class _Erased:
 
 
 class Memory:
-    """Every conversation, and the unread pages. Get it with `host.shared(Memory)`, once open.
+    """Every conversation, and the unread pages. A plugin gets it as `bridge.memory`.
 
     Conversations are the store's private category `assistant`, which not even an op can read from
     the game. Its files are outside the world, so that a world can be shared without them. Where

@@ -65,7 +65,7 @@ def test_a_message_is_rewritten_and_the_values_in_it_are_not(code):
 
 
 def test_a_path_with_spaces_is_quoted_for_both_powershell_and_cmd(monkeypatch):
-    monkeypatch.setattr(invocation, "_IS_WINDOWS", True)
+    monkeypatch.setattr("bridge.common.quoting._IS_WINDOWS", True)
     monkeypatch.delenv("DBWAPI_COMMAND", raising=False)
     started = invocation.Invocation([r"C:\My Tools\Scripts\dbwapi"], Path(r"D:\My Server"))
 

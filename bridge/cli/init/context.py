@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import click
 
-from bridge.cli.invocation import join_arguments
 from bridge.cli.prompts import confirm
 from bridge.cli.server.inspection import Inspection
 from bridge.cli.server.rcon_settings import RconSettings
 from bridge.common import hints
 from bridge.common.errors import ConfigError
 from bridge.common.i18n import _, find_language, languages, sentence
+from bridge.common.quoting import join_arguments
 from bridge.config.keynames import ModelEntry, is_variable_name
 from bridge.config.urls import check_url
 

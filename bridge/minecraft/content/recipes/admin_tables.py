@@ -20,7 +20,7 @@ from bridge.text.spans import safe_to_show
 
 # Editors and file managers leave these behind.
 _LEFTOVER = re.compile(r"(?is)(.*/)?(\..*|.*~|.*\.bak|thumbs\.db|desktop\.ini)")
-_FAULT_IN_A_SLOT = re.compile(r"recipe\[\d+\]\.(inputs|outputs)(\[\d+\])?: ")
+_FAULT_IN_A_SLOT = re.compile(r"recipe\[\d+\]\.(inputs|outputs)(\[\d+\])?:? ")
 _IN_BRACES = re.compile(r"\{\w*\}")
 
 
@@ -57,7 +57,7 @@ def _decode(name: str, data: bytes) -> Table:
     try:
         table = decode_text(data, Table, is_toml=True)
     except ValueError as error:
-        if _FAULT_IN_A_SLOT.match(str(error)):
+        if _FAULT_IN_A_SLOT.search(str(error)):
             message = N_("{problem}. Write it like this: {example}")
             example = 'inputs = [{ key = "ingredients[]" }]'
             raise InvalidError(message, problem=error, example=example) from None
