@@ -7,15 +7,14 @@ is limited, and the rest says what happens beyond the limit. The end of the name
     """Limit: The size of a log line. A longer line is skipped, with a warning."""
 '''
 
-import ast
 import importlib
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.harness import ROOT
 from tests.rigs.manual import table
+from tests.rigs.manual.attribute_docs import docstrings_in, parse
 
 _MARK = "Limit: "
 _UNITS = {
@@ -72,13 +71,11 @@ def find_limits() -> list[Limit]:
 
 def _limits_in(path: Path) -> Iterator[Limit]:
     module = ".".join(path.relative_to(ROOT / "bridge").with_suffix("").parts)
-    for statements in itertools.pairwise(ast.parse(path.read_text("utf-8")).body):
-        match statements:
-            case ast.Assign([ast.Name(name)]), ast.Expr(ast.Constant(str(docstring))):
-                if docstring.startswith(_MARK):
-                    text = " ".join(docstring.removeprefix(_MARK).split())
-                    what, _, beyond = text.partition(". ")
-                    yield Limit(module, name, what, beyond)
+    for name, docstring in docstrings_in(parse(path).body).items():
+        if docstring.startswith(_MARK):
+            text = " ".join(docstring.removeprefix(_MARK).split())
+            what, _, beyond = text.partition(". ")
+            yield Limit(module, name, what, beyond)
 
 
 def _area_of(limit: Limit) -> str:

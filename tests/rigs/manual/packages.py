@@ -6,6 +6,7 @@ import tomllib
 from bridge.features import FEATURES
 from tests.harness import ROOT
 from tests.rigs.manual import table
+from tests.rigs.manual.attribute_docs import parse
 
 
 def render(which: str) -> str:
@@ -26,5 +27,5 @@ def _describe(name: str) -> tuple[str, str]:
     is_package = (ROOT / "bridge" / name).is_dir()
     path = f"{name}/" if is_package else f"{name}.py"
     source = ROOT / "bridge" / (f"{path}__init__.py" if is_package else path)
-    docstring = ast.get_docstring(ast.parse(source.read_text("utf-8"))) or ""
+    docstring = ast.get_docstring(parse(source)) or ""
     return f"[`{path}`](../../bridge/{path})", docstring.partition("\n\n")[0]

@@ -10,10 +10,8 @@ A mark on the page chooses a layout, and names what to show:
 A docstring has its text first. An `Args:` section may follow, and an `Example:` section is last.
 """
 
-import ast
 import importlib
 import inspect
-import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -25,6 +23,7 @@ from typing import NamedTuple
 import bridge
 from bridge.testing import MockServer
 from tests.rigs.manual import table
+from tests.rigs.manual.attribute_docs import body_of, docstrings_in, parse
 
 _PACKAGE = Path(bridge.__file__).parent
 _SECTIONS = re.compile(r"(?s)(?P<text>.*?)(\nArgs:\n(?P<args>.*?))?(\nExample:\n(?P<example>.*))?")
@@ -48,7 +47,7 @@ def expand(names: Iterable[str]) -> Iterator[str]:
     for name in names:
         owner, _, member = name.partition(".")
         if member == "*":
-            members = _docstrings_in(_find(owner))
+            members = _members_of(_find(owner))
             yield from (f"{owner}.{each}" for each in members if not each.startswith("_"))
         else:
             yield name
@@ -57,7 +56,7 @@ def expand(names: Iterable[str]) -> Iterator[str]:
 def doc_of(name: str) -> Doc:
     """Return the docstring of a public name, such as `Span` or `Bridge.tell`, in its parts."""
     owner, _, member = name.partition(".")
-    found = _docstrings_in(_find(owner))[member] if member else _top_level_docstring(owner)
+    found = _members_of(_find(owner))[member] if member else _top_level_docstring(owner)
     if not found:
         raise LookupError(f"{name} has no docstring.")
     parts = _SECTIONS.fullmatch(found).groupdict("")
@@ -145,59 +144,26 @@ def _defaults(function: object) -> dict[str, str]:
     return defaults
 
 
-# Docstrings. They are read from the source, because Python does not keep those of attributes.
+# Docstrings
 
 
 def _top_level_docstring(name: str) -> str:
     """Return the docstring of a class, a function or a type alias."""
-    for statement in _parse(_PACKAGE / "__init__.pyi").body:
+    for statement in parse(_PACKAGE / "__init__.pyi").body:
         if statement.names[0].name == name:
             # A class may be defined elsewhere. A type alias does not know its own module.
             found = _find(name)
             module = found.__module__ if inspect.isclass(found) else f"bridge.{statement.module}"
             source = Path(inspect.getfile(importlib.import_module(module)))
-            return _docstrings_of(_parse(source).body)[name]
+            return docstrings_in(parse(source).body)[name]
     return inspect.getdoc(_find(name))
 
 
 @cache
-def _docstrings_in(kind: type) -> dict[str, str]:
+def _members_of(kind: type) -> dict[str, str]:
     """Return the docstring of each member of a class, including those that it inherits."""
     found = {}
     for base in reversed(kind.__mro__):
         if base.__module__.startswith("bridge."):
-            module = _parse(Path(inspect.getfile(base)))
-            (node,) = (node for node in module.body if getattr(node, "name", "") == base.__name__)
-            found |= _docstrings_of(node.body)
+            found |= docstrings_in(body_of(base))
     return found
-
-
-def _docstrings_of(body: list[ast.stmt]) -> dict[str, str]:
-    """Return the docstring of each name that a module or a class defines, or "" if it has none."""
-    found = {}
-    for statement, following in itertools.pairwise([*body, None]):
-        match statement:
-            case ast.FunctionDef(name="__init__"):
-                attributes = [each for each in statement.body if not _sets_local_variable(each)]
-                found |= _docstrings_of(attributes)
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                found[statement.name] = ast.get_docstring(statement) or ""
-            case ast.Assign([target]) | ast.AnnAssign(target):
-                found[ast.unparse(target).removeprefix("self.")] = _as_docstring(following)
-    return found
-
-
-def _sets_local_variable(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assign) and not ast.unparse(statement).startswith("self.")
-
-
-def _as_docstring(statement: ast.stmt | None) -> str:
-    match statement:
-        case ast.Expr(ast.Constant(str(text))):
-            return inspect.cleandoc(text)
-    return ""
-
-
-@cache
-def _parse(path: Path) -> ast.Module:
-    return ast.parse(path.read_text("utf-8"))
