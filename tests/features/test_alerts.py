@@ -15,6 +15,7 @@ from bridge.features.alerts import outages
 from bridge.features.alerts.webhook import Webhook
 from bridge.features.datapack.settings import DATAPACKS
 from bridge.features.gateway.settings import GATEWAY
+from bridge.ledger.records import Account, Limit
 from bridge.minecraft.loglines import CrashLine
 from tests.harness import (
     KEY,
@@ -221,7 +222,7 @@ def test_a_days_limit_is_told_of_at_80_percent_and_when_spent(server, webhook, s
     daemon.stop()
     assert webhook.events == ["budget_low", "budget_spent"]
     assert "!ai: 4 of today's 5 requests are used" in webhook.taken[0]["text"]
-    assert "raise the setting serverDailyLimit" in webhook.taken[1]["text"]
+    assert "raise the setting triggers.!ai.serverDailyLimit" in webhook.taken[1]["text"]
 
 
 @pytest.mark.parametrize(
@@ -249,6 +250,19 @@ async def test_a_spent_limit_is_named_as_an_admin_knows_it(
 
     assert webhook.taken[-1]["text"].startswith(f"{owner}: all of today's")
     assert webhook.taken[-1]["text"].endswith(f"raise the setting {setting}.")
+
+
+async def test_the_alert_for_a_plugins_own_limit_names_no_setting_of_the_bridge(server, webhook):
+    write(keys_path(server.folder), json.dumps({"keyNames": {}, "webhook": webhook.url}))
+    async with running(host := build_host(Paths(server.folder), is_daemon=True)):
+        limits = [Limit(Account("!bard"), 1)]
+        host.ledger.spend(limits)
+
+        host.events.emit(RequestEnded(ANSWERED, limits, None))
+        await until(lambda: "budget_spent" in webhook.events)
+
+    assert webhook.taken[-1]["text"].startswith("!bard: today's limit of 1 is reached.")
+    assert "serverDailyLimit" not in webhook.taken[-1]["text"]
 
 
 @pytest.mark.parametrize("restarts_at_once", [False, True])

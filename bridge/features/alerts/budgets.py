@@ -6,7 +6,9 @@ from functools import partial
 from bridge.ai.billing.prices import budget_of
 from bridge.commands.parser.reader import quote
 from bridge.common.i18n import N_, _, duration
+from bridge.config.catalog import describe
 from bridge.config.keynames import Provider
+from bridge.config.settings import Settings
 from bridge.features.alerts.alerts import Alerts
 from bridge.features.alerts.kinds import AlertKind
 from bridge.host import Host
@@ -38,6 +40,10 @@ _MESSAGES = {
         "more, raise the setting {setting}."
     ),
 }
+_SPENT_PLUGINS_OWN = N_(
+    "{name}: today's limit of {most} is reached. The limit resets in {wait}. It is set by a "
+    "plugin, so look in that plugin's settings or code."
+)
 
 
 def check(host: Host, alerts: Alerts, limits: Iterable[Limit]) -> None:
@@ -76,15 +82,20 @@ def _check_limit(host: Host, alerts: Alerts, limit: Limit, *, is_spent: bool) ->
         cause = f"{kind} {limit.account.name} {limit.unit} {limit.most} {ends:.0f}"
         if is_due and alerts.open(cause, until=ends):
             wait = ends - host.clock()
-            alerts.send(kind, partial(_build_message, kind, limit, used, wait))
+            alerts.send(
+                kind, partial(_build_message, host.config.settings, kind, limit, used, wait)
+            )
 
 
-def _build_message(kind: AlertKind, limit: Limit, used: float, wait: float) -> Reply:
+def _build_message(
+    settings: Settings, kind: AlertKind, limit: Limit, used: float, wait: float
+) -> Reply:
     """Build the alert for a limit that is low or spent. It resets in `wait` seconds."""
     format_amount = dollars if limit.unit == "usd" else "{:.0f}".format
-    name, setting = _owner_and_setting(limit)
+    name, setting = _owner_and_setting(settings, limit)
+    is_plugins_own = setting is None and kind is AlertKind.BUDGET_SPENT
     return Reply.deny(
-        _MESSAGES[kind, limit.unit],
+        _SPENT_PLUGINS_OWN if is_plugins_own else _MESSAGES[kind, limit.unit],
         name=name,
         quoted=quote(name),
         setting=setting,
@@ -94,10 +105,11 @@ def _build_message(kind: AlertKind, limit: Limit, used: float, wait: float) -> R
     )
 
 
-def _owner_and_setting(limit: Limit) -> tuple[str, str]:
+def _owner_and_setting(settings: Settings, limit: Limit) -> tuple[str, str | None]:
     """Return whose limit this is, as an admin knows them, and the setting that raises it.
 
-    An account's own name, such as `datapack:tries`, would mean nothing to the reader.
+    An account's own name, such as `datapack:tries`, would mean nothing to the reader. The setting
+    is None for a limit that a plugin made for itself.
     """
     match limit.account.name.split(":", 1):
         case ["key", name]:
@@ -108,5 +120,7 @@ def _owner_and_setting(limit: Limit) -> tuple[str, str]:
             return _("Plugin {name}", name=name), "pluginDailyLimit"
         case ["token", name]:
             return _("Gateway token {name}", name=name), "gateway.dailyLimit"
-    persona_prefix = limit.account.name
-    return persona_prefix, "serverDailyTokens" if limit.unit == "tokens" else "serverDailyLimit"
+    field = "serverDailyTokens" if limit.unit == "tokens" else "serverDailyLimit"
+    key = f"triggers.{limit.account.name}.{field}"
+    is_personas = any(setting.key == key for setting in describe(settings).walk())
+    return limit.account.name, key if is_personas else None
