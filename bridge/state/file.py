@@ -38,9 +38,9 @@ PRAGMA user_version = {FORMAT};
 """
 _FAILURES = sqlite3.Error, UnicodeDecodeError  # SQLite's message may quote the damaged bytes.
 _LOST = N_(
-    "The usage counts, this month's spending, the cooldowns and the gateway tokens are lost. Lower "
-    "each budget by what its provider has already billed this month, and create any gateway tokens "
-    "again. Your settings, API keys and store are not affected."
+    "The usage counts, this month's spending, the cooldowns, the mutes and the gateway tokens are "
+    "lost. Lower each budget by what its provider has already billed this month, and add any mutes "
+    "and gateway tokens again. Your settings, API keys and store are not affected."
 )
 _PARTLY_LOST = N_(
     "The bridge rescued the records that it could still read, and the others are lost. If dbwapi "

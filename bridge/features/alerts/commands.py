@@ -18,8 +18,8 @@ def _guard_url(webhook: Webhook, sender: Sender, url: str) -> None:
         check_webhook(clean_key(url))
     elif sender.channel.is_through_log:
         raise BridgeError(
-            "env: could send any of this machine's secrets to any address, so it is refused from "
-            "the game and the server's console. Use dbwapi in a shell."
+            "You cannot use env: from the game or the server console, because it could send this "
+            "computer's secrets to any URL. Type the command in a terminal instead."
         )
 
 
