@@ -122,7 +122,7 @@ _FIELDS = ",".join(f'f{n}:"int"' for n in range(33))
 # fmt: off
 EXCESSES = [
     Excess("a long log line", lambda t: t.log("<Steve> !ai " + "x" * 64 * _MIB), "too long"),
-    Excess("a long question", lambda t: t.chat("!ai " + "x" * 2001), "within 2,000"),
+    Excess("a long question", lambda t: t.chat("!ai " + "x" * 2001), "at most 2,000"),
     Excess("a long command", _shell("help", "x" * _MIB), "within 32,767"),
     Excess("a long console line", lambda t: t.console("x" * _MIB), "too long"),
     Excess("a flood on the control channel",
@@ -130,12 +130,12 @@ EXCESSES = [
     Excess("silence on the control channel",
            lambda t: t.send_to_control_channel(b""), "hung up", takes_a_while=True),
     Excess("three wrong codes", _wrong_codes, "cancelled"),
-    Excess("a long RCON command", _shell("run", 1447), "RCON takes 1,446"),
+    Excess("a long RCON command", _shell("run", 1447), "allows only 1,446"),
     Excess("a long chat reply", _shell("broadcast", 100_001), "limit is 100,000"),
 
-    Excess("a large settings file", _settings("#" * 5 * _MIB), "over 4 MiB"),
+    Excess("a large settings file", _settings("#" * 5 * _MIB), "than 4 MiB"),
     Excess("deep settings", _settings(f"a = {_nested(100_000)}"), "nested too deeply"),
-    Excess("a setting out of range", _settings("maxConcurrentRequests = 101"), "at most 100"),
+    Excess("a setting out of range", _settings("maxConcurrentRequests = 101"), "from 1 to 100"),
     Excess("a long key name", _shell("keyname", "add", "x" * 65, _URL), "1 to 64"),
     Excess("a long address", _shell("keyname", "add", "a", _URL + "x" * 2000), "not a valid URL"),
     Excess("a long key", _shell("keyname", "add", "a", _URL, "x" * 8001), "Copy it again"),
@@ -153,7 +153,7 @@ EXCESSES = [
     Excess("a player's day", lambda t: t.chat("!daily One", "!daily Two"), "today's limit"),
     Excess("long Markdown", lambda t: _answer_in_chat(t, "**a** " * 4000), "**a**"),
     Excess("deep Markdown", lambda t: _answer_in_chat(t, "> " * 5000), "> > >"),
-    Excess("a large knowledge file", lambda t: _knowledge(t, 1, 17 * _MIB), "may be 16 MiB"),
+    Excess("a large knowledge file", lambda t: _knowledge(t, 1, 17 * _MIB), "limit is 16 MiB"),
     Excess("too many knowledge files",
            lambda t: _knowledge(t, 5001, 1), "5,000", takes_a_while=True),
 
