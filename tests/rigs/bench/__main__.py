@@ -57,6 +57,11 @@ PARTS = {
 }
 _PEERS = ["mcdreforged", "litellm"]
 _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]
+_NOT_SAVED = (
+    "The part {part} was not saved, because this run measured less than the saved one. Run it with "
+    "the peers and the data that its file describes. If you removed a row on purpose, delete it "
+    "from tests/rigs/bench/results.json first."
+)
 
 
 @click.command()
@@ -67,7 +72,12 @@ _FOR_EMBEDDINGS = ["numpy", "tokenizers<1", "safetensors", "huggingface_hub"]
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder of others' data, which tests/rigs/bench/knowledge.py describes.",
 )
-@click.option("--save", is_flag=True, help="Keep the figures, for scripts/update_docs.py to show.")
+@click.option(
+    "--save",
+    is_flag=True,
+    help="Keep the figures, for scripts/update_docs.py to show. A part is not saved if this run "
+    "lacks one of its saved comparisons or rows.",
+)
 def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None, save: bool) -> None:
     """Print a Markdown table of the named parts, or of all."""
     if sys.platform != "linux":
@@ -91,7 +101,9 @@ def benchmark(parts: tuple[str, ...], no_peers: bool, data: Path | None, save: b
         for row in measure():
             _print_row(results.cells(row))
             rows.append(row)
-        if save:
+        if save and results.would_lose_figures(name, rows):
+            click.echo(_NOT_SAVED.format(part=name), err=True)
+        elif save:
             results.save(name, rows)
 
 

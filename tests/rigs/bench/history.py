@@ -1,7 +1,7 @@
 """Measures the commands that read the history, on a small server and on a very large one.
 
-In the large history, 1,000 of 10,000 players ask on each of 90 days. Run it with `python -m
-tests.rigs.bench.history`.
+In the large history, 1,000 of 10,000 players ask on each of 90 days.
+Run it with `python -m tests.rigs.bench.history`.
 """
 
 import asyncio

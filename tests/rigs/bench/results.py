@@ -16,6 +16,16 @@ def load() -> dict[str, list[Row]]:
     return {part: [Row(**row) for row in rows] for part, rows in parts.items()}
 
 
+def would_lose_figures(part: str, rows: list[Row]) -> bool:
+    """Return True if the saved run has more rows or comparisons, as it has beside `--no-peers`."""
+    saved = load().get(part, [])
+    return len(rows) < len(saved) or _count_comparisons(rows) < _count_comparisons(saved)
+
+
+def _count_comparisons(rows: list[Row]) -> int:
+    return sum(bool(row.beside) for row in rows)
+
+
 def save(part: str, rows: list[Row]) -> None:
     """Replace one part's saved rows."""
     parts = load() | {part: rows}
