@@ -145,7 +145,10 @@ class CommandRunner:
             raise
 
     def _text_of(self, command: Command[T]) -> str:
-        """Return the text to send, which goes past plugins once one has replaced a command."""
+        """Return the text to send, which goes past plugins once one has replaced a command.
+
+        The plain form comes first, because it is the only one that every server accepts.
+        """
         if self._connection_with_replaced_command == self._rcon.connections:
             return self._past_plugins(command.text)
         return command.text

@@ -10,8 +10,8 @@ from mcrcon import MCRcon
 from bridge.common.i18n import _
 
 MAX_COMMAND_BYTES = 1446
-"""Limit: The size of an RCON command, since the server reads a packet in one read of 1,460 bytes. A
-longer command is refused, and a long chat message is split into several commands."""
+"""Limit: The size of an RCON command. A longer command is refused, because the server reads at most
+1,460 bytes of a packet. A long chat message is split into several commands."""
 MAX_RCON_REPLY_BYTES = 4 * 2**20
 """Limit: The size of an RCON reply. The command fails, and the bridge reconnects."""
 

@@ -16,8 +16,9 @@ log = logging.getLogger(__name__)
 MAX_LINE_BYTES = 64 * 1024
 """Limit: The size of a log line. A longer line is skipped, with a warning."""
 MOST_LINES_BEFORE = 20
-"""Limit: The lines that are searched for the error before a command from the server console. If
-other threads log more lines than that between the two, the command is ignored."""
+"""Limit: The number of log lines before a server console command that are searched for the game's
+"Unknown or incomplete command" error. If other threads log more lines between the two, or a stack
+trace, the command is ignored."""
 
 
 class Line(NamedTuple):

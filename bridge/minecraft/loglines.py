@@ -241,6 +241,9 @@ def _follows_unknown_command_error(
 
     Most servers log the error and the command as two messages, so another thread's line can come
     between them. Paper logs them as one, whose second line has no header and must come directly.
+
+    The search stops at the thread's previous line, so an error is never used for a second command.
+    It also stops at a line with no header, because that could be the command of Paper's error.
     """
     for line in reversed(lines_before):
         earlier, message = split(line, layout)

@@ -44,7 +44,8 @@ async def locking(paths: Paths, *, is_command: bool) -> AsyncIterator[None]:
 def _lock_folder_itself(folder: Path, stack: contextlib.AsyncExitStack) -> None:
     """Lock the folder too, since the lock file can be deleted while it is held.
 
-    Windows does not allow that deletion, and so needs no second lock.
+    Windows does not allow that deletion, and so needs no second lock. The file's lock is still
+    needed, because a network mount may lock only files.
     """
     if sys.platform != "win32":
         import fcntl

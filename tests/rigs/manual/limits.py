@@ -21,9 +21,14 @@ _UNITS = {
     "LENGTH": "characters",
     "TOKENS": "tokens",
     "BITS": "bits",
+    "BYTES": "bytes",
     "SECONDS": "seconds",
     "MINUTES": "minutes",
     "DAYS": "days",
+}
+_LARGER_UNITS = {
+    "BYTES": {"MiB": 2**20, "KiB": 2**10},
+    "SECONDS": {"days": 86_400, "hours": 3600, "minutes": 60},
 }
 # Each limit is listed under the area that has the longest match for its module.
 _AREAS = {
@@ -93,9 +98,8 @@ def _area_of(limit: Limit) -> str:
 def _amount(limit: Limit) -> str:
     value = getattr(importlib.import_module(f"bridge.{limit.module}"), limit.name)
     suffix = limit.name.rpartition("_")[2]
-    if suffix != "BYTES":
-        return f"{value:,.15g} {_UNITS.get(suffix, '')}"
-    for unit, size in (("MiB", 2**20), ("KiB", 2**10)):
+    for unit, size in _LARGER_UNITS.get(suffix, {}).items():
         if value % size == 0:
-            return f"{value // size:,} {unit}"
-    return f"{value:,} bytes"
+            count = value // size
+            return f"{count:,} {unit.removesuffix('s') if count == 1 else unit}"
+    return f"{value:,.15g} {_UNITS.get(suffix, '')}"
