@@ -13,8 +13,8 @@ from collections.abc import Callable
 
 READING_SECONDS = 600
 DOUBTED_SECONDS = 86_400
-"""Limit: How long an expired record is kept hidden, counting only the time that the bridge runs. The
-record is then deleted. Until then, correcting a wrong clock brings it back."""
+"""Limit: How long an expired record is kept hidden, counting only the time that the bridge runs.
+The record is then deleted. Until then, correcting a wrong clock brings it back."""
 
 _READINGS_KEPT = DOUBTED_SECONDS // READING_SECONDS + 1
 
