@@ -13,7 +13,8 @@ _SETTING_NAME = re.compile(r"[a-z]{2,14}(?:[A-Z][a-z]{1,14})+(?![A-Za-z0-9_-])")
 _NAME_CHARACTERS = re.compile(r"[A-Za-z0-9_.-]+")
 _KEY_PREFIX = re.compile(r"(?i)(?:[a-z]?sk|hf|xai|pplx|nvapi)[-_]")
 _LONGEST_NAME_WORD_LENGTH = 28
-"""Limit: One word of a misspelt setting's name. A name with a longer word is masked like a key."""
+"""Limit: The length of one word in a mistyped setting's name that an error repeats. A name with a
+longer word could be an API key, so it is masked."""
 
 
 class Secret:

@@ -35,8 +35,8 @@ MAX_FOUND_NOTES_LENGTH = 2800
 matches are sent.
 """
 MAX_AWAITED_BYTES = 2 * 2**20
-"""Limit: The new notes that a question waits for the bridge to index. With more, the question
-searches only what is already indexed.
+"""Limit: The size of the new or changed notes that are indexed while a question waits. If there is
+more to index, the question searches only what is already indexed.
 """
 
 _FIRST_BATCH_SIZE = 32

@@ -21,7 +21,11 @@ _ROWS_PER_STEP = 200
 
 
 class History:
-    """Keeps the rows on disk, and running totals of them in memory."""
+    """Keeps the rows on disk, and running totals of them in memory.
+
+    The totals are not stored, so no kill can make them disagree with the rows. They are added up
+    at each start, and on each new day.
+    """
 
     def __init__(self, state: State, clock: Callable[[], float]) -> None:
         self._state = state

@@ -326,7 +326,11 @@ class Services:
     def _conversation_id(
         self, name: str | None, player: Player | None, *, shared: bool
     ) -> ConversationId | None:
-        """Return the id of this plugin's conversation of that name, if a name is given."""
+        """Return the id of this plugin's conversation of that name, if a name is given.
+
+        It belongs to its player unless it is `shared`. By default, a player's words therefore
+        reach nobody else's answer, and `forget` can erase them.
+        """
         if name is None:
             return None
         owner_uuid = self._owner_uuid(player, shared=shared)

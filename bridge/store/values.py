@@ -11,8 +11,8 @@ from bridge.common.errors import StoreError
 from bridge.common.strict_json import MAX_JSON_DEPTH
 
 MAX_STORE_FILE_BYTES = 16 * 2**20
-"""Limit: The size of one file of the store. A larger file is not read or written, and a value with
-more than one item for every eight bytes of this limit is refused.
+"""Limit: The size of one file of the store. A larger file is not read or written. A value is also
+refused if it contains more than about 2 million items, which is this size divided by eight.
 """
 _MAX_INT_BITS = 4096
 """Limit: The size of a whole number in the store. A larger number is refused, because Python cannot

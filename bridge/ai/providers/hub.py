@@ -58,7 +58,8 @@ def new_token() -> str:
 def is_hub(provider: Provider) -> bool:
     """Return True if a provider's key is a gateway token.
 
-    The admin chooses the key, so nothing that a provider says can make it a hub.
+    The admin chooses the key, so nothing that a provider says can make it a hub. The first
+    request also needs no handshake.
     """
     return bool(_TOKEN.fullmatch(provider.key.reveal()))
 

@@ -15,7 +15,8 @@ class TokenCount:
     """A low and a high estimate of the tokens in a reply, which comes in one piece or in many."""
 
     most: float = 0
-    """The high estimate. For prose it is about one and a half times the true count."""
+    """The high estimate. On English, Russian, Japanese, code and a crash log it was 1.05 to 2
+    times the count of SmolLM3's tokenizer. A tokenizer as old as GPT-2's can count more."""
     _pieces: int = 0
     _characters: int = 0
 

@@ -44,6 +44,7 @@ LONGEST_WAIT_AFTER_BURST_SECONDS = 300
 limit. The request fails with `RATE_LIMITED`."""
 
 _POLL_SECONDS = 0.1
+"""How often a waiting request checks again. Model choice and limits have no timers to wake it."""
 _FIRST_PAUSE_SECONDS = 0.5
 # A time-out is not retried, because the asker has already waited long enough for that model.
 _RETRYABLE = {*LIMITS, Outcome.SERVER_ERROR, Outcome.UNREACHABLE}

@@ -12,9 +12,9 @@ DISABLED_RETRY_SECONDS = 15 * 60
 
 _CROWDED_SECONDS = 1
 _CLOCK_SLACK_SECONDS = 2
-_LONGEST_WAIT = 31 * 86_400
-"""Limit: The wait that a provider can ask for, in seconds, which is enough for a monthly quota. A
-longer wait is taken as a mistake, and shortened to this."""
+_LONGEST_WAIT_SECONDS = 31 * 86_400
+"""Limit: The wait that a provider can ask for. A longer wait is shortened to the limit, which is
+enough for a monthly quota."""
 
 
 class SmallContext(msgspec.Struct, frozen=True):
@@ -75,7 +75,7 @@ class Record(msgspec.Struct, omit_defaults=True):
         """
         ends = self.outage[0], self.limited[0], self.guessed_limit_ends, self.probation_wait[0]
         last_end = max(*ends, self.retry_at)
-        began = max(self.seen_at, last_end - _LONGEST_WAIT)
+        began = max(self.seen_at, last_end - _LONGEST_WAIT_SECONDS)
         if now < began - _CLOCK_SLACK_SECONDS:
             self.suspended = self.suspended or msgspec.structs.replace(self, seen_at=began)
             self._copy_waits(Record())
@@ -134,7 +134,7 @@ def _end_of_limit(
 ) -> float | None:
     """Return when a model may be tried after a limit, or None if a 429 gives no hint of that."""
     if result.wait_seconds is not None:
-        return now + min(result.wait_seconds, _LONGEST_WAIT)
+        return now + min(result.wait_seconds, _LONGEST_WAIT_SECONDS)
     if result.resets_daily:
         return next_midnight(now, model.provider.timezone)
     if result.outcome is Outcome.OUT_OF_QUOTA:
