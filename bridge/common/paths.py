@@ -53,7 +53,8 @@ class Paths:
             raise ConfigError(
                 "{folder} is not a Minecraft server's folder: it has no server.properties. Run "
                 "dbwapi in your server's folder, or give that folder with --server. If the server "
-                "is new, start it once first. For a rented server, run dbwapi init --remote.",
+                "is new, start it once first. For a rented server, run dbwapi init --remote "
+                "sftp://USER@HOST:PORT",
                 folder=self.root,
             )
 

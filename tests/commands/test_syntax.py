@@ -24,11 +24,11 @@ async def refusal(tmp_path):
 
 
 async def test_a_word_in_place_of_a_number_is_explained(refusal):
-    message, cursor, expected, usage, quotes = await refusal("knowledge plan oak planks")
+    message, cursor, expected, usage, quotes = await refusal("knowledge note show my rules")
 
-    assert (message, cursor) == ("Expected integer", "... plan oak planks<--[HERE]")
-    assert expected == "The value of count must be a whole number."
-    assert usage.startswith("Usage: dbwapi knowledge plan <item> [count] [player] - ")
+    assert (message, cursor) == ("Expected integer", "...e show my rules<--[HERE]")
+    assert expected == "The value of part must be a whole number."
+    assert usage.startswith("Usage: dbwapi knowledge note show <name> [part] - ")
     assert "put it in quotes" in quotes
 
 

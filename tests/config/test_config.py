@@ -112,7 +112,7 @@ ACTION = '[[actions]]\nname = "a"\ndescription = "d"\n'
             "commandPermissionLevel = true",
             "commandPermissionLevel must be a whole number from 0 to 4",
         ),
-        ("debugLogging = true\nDEBUGLOGGING = false", "'debugLogging' is there twice"),
+        ("debugLogging = true\nDEBUGLOGGING = false", "'debugLogging' appears twice"),
         (
             "[gateway]\ndebugLogging = true",
             "debugLogging in gateway. This setting belongs to no section. Move it above the first",

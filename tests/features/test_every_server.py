@@ -140,6 +140,7 @@ def test_the_last_of_many_enabled_datapacks_gives_the_recipe(start, provider, ki
             write_files(server.world / "datapacks" / f"pack {number}", files)
 
     server = start(kind, prepare)
+    shell(server.folder, "knowledge", "list")  # It waits for the first index.
     steve = server.join("Steve")
 
     say(steve, "!ai how do I make a kettle?")

@@ -9,6 +9,7 @@ from tests.harness import (
     confirm,
     eventually,
     say,
+    shell,
     shell_data,
     write,
     write_keys,
@@ -265,6 +266,7 @@ def test_each_chat_plugins_line_is_its_players(start_on, provider, case):
     plugin, _, kind = case["id"].partition("-")
     jar = INSTALLED.get("chatty" if case["server"] != "fabric" and plugin != "glued" else plugin)
     server, _daemon = start_on(case["server"], *filter(None, [jar]))
+    shell(server.folder, "knowledge", "list")  # It waits for the first index.
     players = {name: server.join(name) for name in ("Steve", "Alex", ".BedrockBob", "Last")}
     _kind, name, text = case["expect"].values()
 
@@ -313,7 +315,7 @@ def test_admins_hear_when_players_chat_and_none_of_it_is_understood(server, star
         server.log(*line)
 
     assert "chatPatterns" in op.next_message().text
-    assert "chatPatterns" in daemon.wait_for("no chat")
+    assert "chatPatterns" in daemon.wait_for("does not know this server's chat format")
     assert say(steve, "!ai hi") == "[AiDb] You said: hi"
     assert "chatPatterns" not in say(op, "!dbwapi status")
 

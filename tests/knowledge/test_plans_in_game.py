@@ -153,6 +153,7 @@ def test_the_model_gets_plans_and_what_can_be_made(server, provider, start_bridg
     start_bridge(f"{NO_COOLDOWN}instant = false")
     plan(server, "kettle")  # This waits for the index.
 
+    provider.replies("Copper.")
     say(steve, "!ai what do I need for 2 copper kettles?")
     assert "They must still gather: 4 Raw Copper." in provider.requests[-1].prompt
 

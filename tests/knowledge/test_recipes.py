@@ -114,7 +114,7 @@ def test_load_conditions_are_judged(folder, prompt, condition, told, caplog):
     found = prompt("how to make a cup") + "\n"
 
     assert told in found if told else "Clay" not in found
-    assert "Left out" not in caplog.text
+    assert "cannot use these files" not in caplog.text
 
 
 def datapack(folder, name, files):
@@ -137,7 +137,7 @@ def test_a_datapack_can_remove_a_recipe(folder, prompt, files, caplog):
     datapack(folder, "p", files)
 
     assert "No recipe in the server's files makes it" in prompt(MAKE)
-    assert "Left out" not in caplog.text
+    assert "cannot use these files" not in caplog.text
 
 
 def test_the_last_enabled_datapack_wins(folder, prompt):

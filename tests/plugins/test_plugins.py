@@ -308,9 +308,9 @@ def test_a_plugins_own_limit_counts_answers_and_not_outages(server, provider, st
     start_bridge(NO_WAIT)
     steve = server.join("Steve")
 
-    replies = [say(steve, "!bard sing")[7:27] for _ in range(3)]
+    replies = [say(steve, "!bard sing")[7:37] for _ in range(3)]
 
-    assert replies == ["The AI is not answer", "La la", "A usage limit has been reached"]
+    assert replies == ["The AI is not answering right ", "La la", "A usage limit has been reached"]
 
 
 def test_stopping_during_a_listener_is_no_failure_of_the_plugins(server, start_bridge):

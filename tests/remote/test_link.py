@@ -138,7 +138,7 @@ def test_a_plain_set_of_a_key_that_was_edited_loses_neither_value(wire, home, st
         write(stored, '{"stock": 6}')
         shell(home.folder, "stock", "7")
 
-    daemon.wait_for("both changed stock")
+    daemon.wait_for("Someone changed stock")
     assert eventually(lambda: read(stored) == {"stock": 7})
     assert [read(path) for path in stored.parent.glob("*.old")] == [{"stock": 6}]
 
@@ -195,7 +195,7 @@ def test_an_edit_that_arrives_between_a_get_and_a_set_is_kept(
 
     assert read(stored) == {"sword": {"price": 500, "sold": 2}}
     assert [read(path) for path in stored.parent.glob("*.old")] == kept
-    assert ("both changed sword.sold" in daemon.output) == bool(kept)
+    assert ("Someone changed sword.sold" in daemon.output) == bool(kept)
 
 
 def test_a_command_is_not_warned_of_anothers_change(wire, home, stored, start_daemon):
@@ -244,7 +244,7 @@ def test_edits_on_both_sides_are_merged_after_a_kill(wire, home, stored, start_d
 
     assert read(stored) == {"stock": 7, "price": 500, "motto": "ours"}
     assert [read(path)["motto"] for path in stored.parent.glob("*.old")] == ["theirs"]
-    assert "both changed motto." in shell(home.folder, "status").stdout
+    assert "Someone changed motto in" in shell(home.folder, "status").stdout
 
 
 def test_a_command_says_when_the_server_lacks_its_change(wire, home, stored, start_daemon):

@@ -180,7 +180,7 @@ def test_a_prompt_that_ollama_cut_is_sent_again_shorter_and_admins_are_told(
     assert ollama.cuts == [True, False]
     assert "日曜日の夜" in chats(provider)[-1].prompt
     op.wait_for("OLLAMA_CONTEXT_LENGTH=16384")
-    assert f"only {ollama.context:,} tokens" in shell(server.folder, "status").stdout
+    assert f"main.m ({ollama.context:,} tokens)" in shell(server.folder, "status").stdout
     daemon.stop()
     start_daemon(server)
     assert say(op, "!ai 花火は？").startswith("[AiDb] On Sunday.")

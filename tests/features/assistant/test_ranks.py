@@ -86,7 +86,7 @@ def test_a_free_rank_never_falls_through_to_a_dear_model(server, provider, dear)
     alex = server.join("Alex")
 
     assert "not answering" in say(alex, "!ai 1")
-    assert "!ai has onlyModels" in shell(server.folder, "status").stdout
+    assert "!ai may only use its own models" in shell(server.folder, "status").stdout
     shell(server.folder, "model", "remove", "free.m", "true")
     assert "model for that was not found" in say(alex, "!ai 1")
     assert dear.requests == []
