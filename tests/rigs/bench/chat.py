@@ -66,13 +66,16 @@ def measure(peers: str | None) -> Iterator[Row]:
     yield Row("Idle wake-ups a second", f"{wakes:.1f}", beside, "5 or fewer", wakes <= 5)
     status = us["status_ms"]
     yield Row("`!dbwapi status` in chat, median", f"{status:.2f} ms", "", "Under 5 ms", status < 5)
-    for key, how in (("shell_ms", "daemon running"), ("lone_shell_ms", "no daemon")):
+    for key, how in (
+        ("shell_ms", "with the bridge running"),
+        ("lone_shell_ms", "with no bridge running"),
+    ):
         ratio = us[key] / us["python_ms"]
         figure, bare = (
             f"{us[key]:.0f} ms, {ratio:.1f} times",
             f"`python -c pass`: {us['python_ms']:.0f} ms",
         )
-        yield Row(f"`dbwapi status` from a shell, {how}", figure, bare, "8 times", ratio <= 8)
+        yield Row(f"`dbwapi status` from a terminal, {how}", figure, bare, "8 times", ratio <= 8)
 
 
 def _one_round() -> dict[str, float]:
