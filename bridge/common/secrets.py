@@ -91,8 +91,8 @@ def mask_possible_keys(command: str) -> str:
     for place, index in enumerate(indexes):
         # In `config set NAME VALUE`, the name may be misspelt in any way.
         is_name_expected = place >= 2 and words[indexes[place - 2]].lower() == "config"
-        follows_key_word = place - 1 == key_word_place
-        if is_name_expected and not follows_key_word and _looks_like_words(words[index]):
+        is_after_key_word = key_word_place is not None and place > key_word_place
+        if is_name_expected and not is_after_key_word and _looks_like_words(words[index]):
             continue
         # In `keyname add groq URL KEY`, any word after the name may be the key.
         is_after_name = key_word_place is not None and place > key_word_place + 2

@@ -81,8 +81,8 @@ def decode_text(data: bytes, kind: type[T], *, is_toml: bool) -> T:
         return _convert(_normalize(raw, described, "", top_keys), kind, "")
     except UnicodeDecodeError:
         problem = _(
-            "the file is not UTF-8 text. Open it in Notepad, choose File > Save as, set Encoding "
-            "to UTF-8, and click Save"
+            "the file is not UTF-8 text. Save it again as UTF-8. In Notepad, choose File > Save "
+            "as, set Encoding to UTF-8, and click Save"
         )
     except json.JSONDecodeError as error:
         problem = _(

@@ -174,8 +174,8 @@ def why_unreadable(error: OSError | UnicodeError) -> str:
     """Return the reason to give for a note that could not be read, with the next step."""
     if isinstance(error, UnicodeError):
         return _(
-            "the file is not UTF-8 text. Open it in Notepad, choose File > Save as, set Encoding "
-            "to UTF-8, and click Save"
+            "the file is not UTF-8 text. Save it again as UTF-8. In Notepad, choose File > Save "
+            "as, set Encoding to UTF-8, and click Save"
         )
     if isinstance(error, FileNotFoundError):
         return _("it is a link to a file that is missing. Fix the link, or delete it")

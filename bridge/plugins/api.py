@@ -75,7 +75,7 @@ class Bridge(Handlers):
     ) -> Answer:
         """Ask a persona a question, as `!ai` does, and return an Answer to await or iterate.
 
-        It applies the persona's permissions, limits, history and knowledge, and any mute. It raises
+        It applies the persona's permissions, limits and knowledge, and any mute. It raises
         the errors of `request_ai`, and DeniedError for an empty question. It also takes these
         options of `request_ai`: `system`, `shape`, `tools`, `conversation`, `shared`, `player`,
         `max_tokens`, `temperature` and `fresh`.

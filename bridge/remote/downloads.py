@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import logging
 import os
 import stat
@@ -10,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from bridge.common.files import cause, make_folder
+from bridge.common.files import cause, is_out_of_room, make_folder
 from bridge.common.paths import Paths
 from bridge.common.server_folder import Stamp
 from bridge.remote.copy import Copy, digest, is_archive
@@ -44,7 +45,8 @@ class Downloads:
         self._file_locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         self._files_at_once = asyncio.Semaphore(16)
         self._archives_at_once = asyncio.Semaphore(2)
-        self.failures: dict[Path, str] = {}
+        self.failures: dict[Path, tuple[int, str]] = {}
+        """The error number and the reason, for each file whose last download failed."""
 
     async def walk(self, path: Path, parts: Sequence[str], names_only: bool) -> None:
         """Update the files under `path` that match a glob pattern, given as its parts.
@@ -166,12 +168,12 @@ class Downloads:
 
     def _record_failure(self, path: Path, error: OSError) -> None:
         """Record why a file could not be downloaded, and log the reason if it is new."""
-        reason = cause(error)
-        if self.failures.get(path) != reason:
-            self.failures[path] = reason
-            log.warning(
-                "Cannot download the server's %s: %s. In your panel, check that your account may "
-                "read this file.",
-                self._copy.name_of(path),
-                reason,
-            )
+        failure = error.errno or errno.EIO, cause(error)
+        if self.failures.get(path) == failure:
+            return
+        self.failures[path] = failure
+        advice = "In your panel, check that your account may read this file."
+        if is_out_of_room(error):
+            advice = "Free some disk space on the computer that runs the bridge."
+        name = self._copy.name_of(path)
+        log.warning("Cannot download the server's %s: %s. %s", name, cause(error), advice)

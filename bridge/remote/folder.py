@@ -143,9 +143,9 @@ class SftpFolder(ServerFolder):
     def check_fetched(self, path: Path) -> None:
         """Raise OSError if the last download of the file, or of a folder above it, failed."""
         for part in (path, *path.parents):
-            reason = self._downloads.failures.get(part)
-            if reason and not self._copy.is_unsent(path):
-                raise OSError(errno.EIO, reason)
+            failure = self._downloads.failures.get(part)
+            if failure and not self._copy.is_unsent(path):
+                raise OSError(*failure)
 
     def write(self, path: Path, data: bytes) -> None:
         """Write a file in the copy, and start to upload it."""

@@ -39,13 +39,13 @@ PRAGMA user_version = {FORMAT};
 _FAILURES = sqlite3.Error, UnicodeDecodeError  # SQLite's message may quote the damaged bytes.
 _LOST = N_(
     "The usage counts, this month's spending, the cooldowns, the mutes and the gateway tokens are "
-    "lost. Lower each budget by what its provider has already billed this month, and add any mutes "
-    "and gateway tokens again. Your settings, API keys and store are not affected."
+    "lost. Until next month, lower each budget by what its provider has already billed, and add "
+    "any mutes and gateway tokens again. Your settings, API keys and store are not affected."
 )
 _PARTLY_LOST = N_(
     "The bridge rescued the records that it could still read, and the others are lost. If dbwapi "
-    "ai usage shows less than a provider's bill, lower that budget by the difference. If a gateway "
-    "token is refused, create it again."
+    "ai usage shows less than a provider's bill, lower that budget by the difference until next "
+    "month. If a gateway token is refused, create it again."
 )
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -73,7 +74,7 @@ def test_a_path_with_spaces_is_quoted_for_both_powershell_and_cmd(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", [DBWAPI, f"{sys.executable} -m bridge"])
+@pytest.mark.parametrize("start", [shlex.quote(DBWAPI), f"{shlex.quote(sys.executable)} -m bridge"])
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_hint_can_be_pasted(make_server, provider, start_daemon, tmp_path, start, is_running):
     server = make_server(folder="Steve's server")

@@ -37,6 +37,7 @@ def test_a_plain_word_used_as_a_key_is_hidden_only_in_what_its_provider_echoes()
     [
         ("dbwapi keyname setky groq short1", "dbwapi keyname setky groq shor****"),
         ("dbwapi config apiKey correcthorsebattery", "dbwapi config apiKey corr****"),
+        ("keyname add config url correcthorsebattery", "keyname add config **** corr****"),
         ("dbwapi gsk_0123456789abcdef", "dbwapi gsk_****"),
         ("dbwapi x https://me:pw@example.com", "dbwapi x http****"),
         (

@@ -77,8 +77,11 @@ def test_each_later_step_does_what_the_guide_shows(server, provider, start_daemo
             output = steve.next_message().whole_text
         elif language == "markdown":
             write(Paths(server.folder).notes / "rules.txt", example)
-        elif language == "text" and not shows(output, example):
+            shell(server.folder, "knowledge", "list")  # It waits for the first index.
+        elif "is ready" in example or "Question from" in example:
             eventually(lambda example=example: shows(daemon.output, example.replace("\n", "...")))
+        elif language == "text":
+            assert shows(output, example), output
 
 
 def test_the_bridge_console_takes_the_commands_as_they_are_written(server, provider, start_daemon):

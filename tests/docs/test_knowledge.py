@@ -5,12 +5,10 @@ import shlex
 
 import pytest
 
-from tests.harness import HOMES, NO_COOLDOWN, shell, shell_data, write
+from tests.harness import NO_COOLDOWN, shell, shell_data, write
 from tests.jars import install_tea_house
 from tests.rigs.manual import DOCS, code_blocks
 from tests.standin import Item
-
-pytestmark = pytest.mark.not_on("paper", "folia")  # They load no mods.
 
 PAGE = DOCS / "reference" / "knowledge.md"
 
@@ -26,8 +24,7 @@ def steve(server, start_bridge):
 
 def test_the_file_of_approved_answers_is_read_as_the_page_says(server, steve, provider):
     (text,) = code_blocks(PAGE, "text")
-    home = HOMES.get(server.folder, server.folder)
-    write(home / "config" / "aidbwapi_knowledge" / "approved-answers.txt", text)
+    write(server.folder / "config" / "aidbwapi_knowledge" / "approved-answers.txt", text)
 
     listed = shell_data(server.folder, "ai", "answers")
     steve.chat("!ai hey, how to cliam land")

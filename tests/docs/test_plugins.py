@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import HOMES, say, shell
+from tests.harness import say, shell
 from tests.rigs.manual import DOCS, code_blocks
 
 PAGE = DOCS / "authors" / "plugins.md"
@@ -23,7 +23,7 @@ def test_the_tutorial_leads_to_a_plugin_that_works_and_passes_its_test(server, s
     create, load = code_blocks(PAGE, "sh")
     setup, second_trigger, longer_test = code_blocks(PAGE, "python")
     listed, visits, passed = (text.strip() for text in code_blocks(PAGE, "text"))
-    folder = HOMES.get(server.folder, server.folder) / "config" / "aidbwapi_plugins"
+    folder = server.folder / "config" / "aidbwapi_plugins"
     plugin, test = folder / "inn.py", folder / "tests" / "test_inn.py"
     start_bridge()
     steve = server.join("Steve")

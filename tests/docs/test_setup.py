@@ -13,7 +13,9 @@ HOSTED_URL = "https://api.groq.com/openai/v1"
 
 
 def example(language, start):
-    return next(block for block in code_blocks(PAGE, language) if block.startswith(start))
+    block = next(block for block in code_blocks(PAGE, language) if block.startswith(start))
+    assert set(re.findall(r"https?://\S+", block)) <= {HOSTED_URL}, "A test would call this host."
+    return block
 
 
 @pytest.mark.slow

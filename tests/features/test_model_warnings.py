@@ -9,7 +9,16 @@ from bridge.commands.command import Channel, Sender
 from bridge.common.paths import Paths
 from bridge.features import build_host
 from bridge.text.spans import Status
-from tests.harness import KEY, NO_COOLDOWN, NO_WAIT, say, shell, write_keys, write_settings
+from tests.harness import (
+    KEY,
+    NO_COOLDOWN,
+    NO_WAIT,
+    eventually,
+    say,
+    shell,
+    write_keys,
+    write_settings,
+)
 from tests.mock_provider import failure
 
 ALL_SIX = "a.one, a.two, b.one, b.two, c.one, c.two"
@@ -156,7 +165,7 @@ def test_start_up_gives_the_warning_about_prices_once(server, provider, start_da
     write_keys(server.folder, **three_keys(provider.url, monthlyBudgetUsd=5))
     daemon = start_daemon(server)
 
-    daemon.wait_for(f"cannot use {ALL_SIX}, because")
+    eventually(lambda: f"cannot use {ALL_SIX}, because" in daemon.output)
     shell(server.folder, "model", "list")
 
     assert daemon.output.count("model price") == 1

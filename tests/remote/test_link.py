@@ -9,6 +9,7 @@ import uuid
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import asyncssh
 import pytest
 
 from bridge.features.datapack.install import install
@@ -37,6 +38,19 @@ def read(path):
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
+
+
+def test_a_file_that_the_host_refuses_is_explained_as_a_matter_of_permission(wings, home, stored):
+    def refuse(operation, name):
+        if (operation, name) == ("read", "global.json"):
+            raise asyncssh.SFTPPermissionDenied("denied")
+
+    wings.before = refuse
+
+    done = shell(home.folder, "db", "get", "shop", "global", "stock")
+
+    assert done.returncode == 1
+    assert "Permission denied. Check that the account" in done.stdout
 
 
 def test_a_write_that_is_cut_at_any_step_is_finished_at_the_next_connection(

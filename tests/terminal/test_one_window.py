@@ -155,7 +155,7 @@ def test_a_panel_user_can_set_up_from_the_console(make_server, start_both):
     assert daemon.wait() == 0
     again = start_both(server, until="Connected to the server")
     again.type("dbwapi doctor")
-    again.wait_for("Connected to")
+    again.wait_for("Connected to 127.0.0.1:")
 
 
 def test_a_broken_settings_file_stops_the_bridge_but_not_the_server(server, start_both):

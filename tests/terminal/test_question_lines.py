@@ -52,8 +52,7 @@ def test_each_question_gets_a_line_without_its_text(server, provider, start_daem
     lines = re.findall(r"Question from .*", daemon.output)
     assert len(lines) == 4
     assert all(re.search(r" \d+\.\d\d s\b", line) for line in lines)
-    assert not re.search("volcano|old oak", daemon.output)
-    assert "barrel" not in lines[-1]
+    assert not re.search("volcano|old oak|barrel", daemon.output)
 
 
 @pytest.mark.parametrize("kind", AiErrorKind)

@@ -127,7 +127,7 @@ def _ore_line(ore: Ore) -> str:
     """Return a line on where an ore's veins are."""
     bands = [_band(heights) for heights in ore.heights]
     if ore.has_unknown_heights:
-        bands.append("at unknown heights")
+        bands.append("at heights that the server's files do not give")
     doubt = " Settings or further conditions may limit it." if ore.is_conditional else ""
     return f"Veins of {ore.blocks} generate {ore.where}: {'; and '.join(bands)}.{doubt}"
 

@@ -153,7 +153,7 @@ class InstantAnswers:
         for name in found.names:
             if notes := mentioning(name, await self._search_notes(name)):
                 found.card.is_enough = False
-                message = N_("This may be different on this server. See the staff's note: {source}")
+                message = N_("This may differ here, because a staff note mentions it: {source}")
                 words = _(message, source=notes[0].source)
                 found.card.lines.append([Span(words, "gold")])
                 return

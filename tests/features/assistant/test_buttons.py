@@ -38,8 +38,8 @@ def test_the_buttons_of_answers_help_and_commands_have_translated_hover_text(
     for line in ("!ai more", "!ai wrong", "!ai language", "!ai clear", "!ai help"):
         op.chat(line)
     op.chat("!dbwapi model list")
-    eventually(lambda: "main.m" in [span.text for span in buttons_shown_to(op)])
-    eventually(lambda: "!ai язык" in [span.text for span in buttons_shown_to(op)])
+    awaited = {"main.m", "!ai язык", "[English]", "[ещё]"}
+    eventually(lambda: awaited <= {span.text for span in buttons_shown_to(op)})
 
     hovers = {span.text: span.hover for span in buttons_shown_to(op)}
     assert all(hovers.values())

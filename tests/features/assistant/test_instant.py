@@ -285,7 +285,7 @@ def test_a_note_that_names_the_item_sends_the_question_to_the_model(server, prov
 
     lines = lines_of(read(steve, "!ai recipe copper kettle"))
 
-    assert "This may be different on this server. See the staff's note: rules.md (Bans)" in lines
+    assert "This may differ here, because a staff note mentions it: rules.md (Bans)" in lines
     assert say(steve, KETTLE).startswith("[AiDb] From the model.")
 
 

@@ -32,7 +32,7 @@ def test_the_new_pack_answers_after_the_steps_that_the_reply_gives(
     assert "Installed the library datapack" in done.stdout
     assert f"type {reload} in the game, and after that /function my-guide:ask\n" in done.stdout
     start_daemon(server)
-    steve = server.join("Steve", op=4)
+    steve = server.join("Steve")
     server.run(reload.removeprefix("/"))
 
     def ask(reply):

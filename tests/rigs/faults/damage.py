@@ -1,6 +1,7 @@
 """Files change behind the bridge's back: the state is damaged or deleted, and the store edited."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from random import Random
@@ -29,7 +30,7 @@ def run(trial: Trial) -> str:
         wait_until(rig.paths.control.exists, "the shell's channel")
         rig.must("ai", "usage")
         rig.must("db", "save")
-        is_reported = bool(is_stopped) and "are lost" in rig.daemon.output
+        is_reported = bool(is_stopped and re.search("are lost|were damaged", rig.daemon.output))
         check(is_reported or not (is_stopped and is_gone), "the state was lost in silence")
         reported += is_reported
         check("Traceback" not in rig.daemon.output, f"the daemon met a bug\n{rig.daemon.output}")

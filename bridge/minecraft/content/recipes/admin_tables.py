@@ -57,7 +57,8 @@ def _decode(name: str, data: bytes) -> Table:
     try:
         table = decode_text(data, Table, is_toml=True)
     except ValueError as error:
-        if _FAULT_IN_A_SLOT.search(str(error)):
+        has_suggestion = str(error).endswith(("?", "？"))
+        if _FAULT_IN_A_SLOT.search(str(error)) and not has_suggestion:
             message = N_("{problem}. Write it like this: {example}")
             example = 'inputs = [{ key = "ingredients[]" }]'
             raise InvalidError(message, problem=error, example=example) from None
