@@ -30,6 +30,15 @@ def provider(provider):
     return provider
 
 
+@pytest.fixture
+def daemon(server, provider, start_daemon):
+    """Start a bridge that has the guide's two providers."""
+    for key_name, model in MODELS.items():
+        shell(server.folder, "keyname", "add", key_name, provider.url, KEY)
+        shell(server.folder, "model", "add", f"{key_name}.{model}")
+    return start_daemon(server)
+
+
 def blocks_of(first_step, last_step):
     """Return the language and the text of each example in these numbered steps."""
     steps = re.split(r"(?m)^## \d+\. ", GUIDE.read_text("utf-8"))
@@ -58,11 +67,7 @@ def test_init_asks_what_the_guide_shows(cleanup, make_server, provider):
         assert shows(screen, example.replace("\n", "...")), screen
 
 
-def test_each_later_step_does_what_the_guide_shows(server, provider, start_daemon):
-    for key_name, model in MODELS.items():
-        shell(server.folder, "keyname", "add", key_name, provider.url, KEY)
-        shell(server.folder, "model", "add", f"{key_name}.{model}")
-    daemon = start_daemon(server)
+def test_each_later_step_does_what_the_guide_shows(server, daemon):
     steve = server.join("Steve")
 
     output = ""
@@ -84,11 +89,7 @@ def test_each_later_step_does_what_the_guide_shows(server, provider, start_daemo
             assert shows(output, example), output
 
 
-def test_the_bridge_console_takes_the_commands_as_they_are_written(server, provider, start_daemon):
-    for key_name, model in MODELS.items():
-        shell(server.folder, "keyname", "add", key_name, provider.url, KEY)
-        shell(server.folder, "model", "add", f"{key_name}.{model}")
-    daemon = start_daemon(server)
+def test_the_bridge_console_takes_the_commands_as_they_are_written(server, daemon):
     server.join("Steve")
     lines = [text for language, text in blocks_of(4, 7) if language == "sh"]
 

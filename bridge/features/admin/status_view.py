@@ -32,7 +32,7 @@ async def report(host: Host, sender: Sender) -> Reply:
     if host.state.problem:  # There may be room again by now.
         with contextlib.suppress(BridgeError):
             await host.state.flush()
-    found = await host.problems() | {"rcon": rcon_problem}
+    found = await host.problems() | {Problem.RCON: rcon_problem}
     if found.get(Problem.REPLIES) == rcon_problem:  # Do not show the same problem twice.
         found.pop(Problem.REPLIES, None)
     obstacles = {name: text for name, text in found.items() if text}
@@ -102,7 +102,7 @@ def _as_data(host: Host, obstacles: dict[str, str], online: int) -> dict[str, An
     return {
         "answering": obstacles.keys() <= {Problem.DISK},
         "problems": obstacles,
-        "playersOnline": None if "rcon" in obstacles else online,
+        "playersOnline": None if Problem.RCON in obstacles else online,
         "logSecondsOld": None if log_age is None else round(log_age, 1),
         "active": host.ai.queue.active,
         "queued": host.ai.queue.waiting,
