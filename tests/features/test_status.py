@@ -105,7 +105,8 @@ def test_a_limit_counts_as_spent_once_questions_no_longer_fit(
     provider.replies(completion("42", tokens=2000))
     daemon, steve = start_daemon(server), server.join("Steve")
 
-    assert ["42" in say(steve, f"!ai {number}") for number in range(3)] == [True, True, False]
+    replies = [say(steve, f"!ai {number}") for number in range(3)]
+    assert [reply == "[AiDb] 42" for reply in replies] == [True, True, False]
     daemon.stop()
     start_daemon(server)
 
